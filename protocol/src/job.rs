@@ -1,0 +1,129 @@
+//! The one contract between the engine, which asks, and the grid, which answers.
+
+use std::fmt;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Blob;
+
+/// Names a job. An engine counts them upwards, so a higher id is a newer job.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct JobId(pub u64);
+
+/// Which advisor a glimpse is for, and which version of it.
+///
+/// Any change to an advisor's output raises its version, so that honest workers of different
+/// builds are never compared with each other.
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+pub struct JobKind {
+    /// The advisor.
+    pub id: u16,
+    /// Its version.
+    pub version: u16,
+}
+
+impl JobKind {
+    /// Influence fields.
+    pub const FIELD: Self = Self { id: 1, version: 1 };
+    /// Routes over cells.
+    pub const ROUTE: Self = Self { id: 2, version: 1 };
+}
+
+impl fmt::Display for JobKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "job kind {} version {}", self.id, self.version)
+    }
+}
+
+/// Which jobs go first when there is no room for all. The greater is the more urgent.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Priority {
+    /// No player would see the difference.
+    #[default]
+    Background,
+    /// A player is close enough to watch.
+    Watched,
+}
+
+/// A question for an advisor. The answer depends on `kind`, `glimpse` and `blobs` alone.
+#[derive(Debug, Clone, Default)]
+pub struct Job {
+    /// Matches the job to its [`Outcome`].
+    pub id: JobId,
+    /// The advisor that reads the glimpse.
+    pub kind: JobKind,
+    /// At most [`MAX_GLIMPSE_BYTES`](crate::MAX_GLIMPSE_BYTES).
+    pub glimpse: Vec<u8>,
+    /// At most [`MAX_BLOBS_PER_JOB`](crate::MAX_BLOBS_PER_JOB). The glimpse refers to them by index.
+    pub blobs: Vec<Blob>,
+    /// Its place in any queue.
+    pub priority: Priority,
+    /// How long after its submission the job fails.
+    pub deadline: Duration,
+    /// The expected work, in units of about a nanosecond of one core.
+    pub work: u32,
+    /// The least share of such jobs that the referee should check although the replicas agree.
+    pub audit_rate: f32,
+    /// The game's ids of the players in the glimpse, whose own workers should not see it.
+    pub players: Vec<u64>,
+    /// Whether a newer job will soon replace this one, so that it may be shed under load.
+    pub droppable: bool,
+}
+
+/// Who computed a piece of advice.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Origin {
+    /// Workers on the grid.
+    Worker,
+    /// The server itself.
+    Local,
+}
+
+/// What became of a job. Each ends once, as `Accepted` or `Failed`; `Revoked` may follow the first.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Outcome {
+    /// The advice passed every check that the grid makes.
+    Accepted {
+        /// The job.
+        id: JobId,
+        /// At most [`MAX_ADVICE_BYTES`](crate::MAX_ADVICE_BYTES), and still untrusted.
+        advice: Vec<u8>,
+        /// Who computed it.
+        origin: Origin,
+    },
+    /// No advice will come.
+    Failed {
+        /// The job.
+        id: JobId,
+        /// Why.
+        failure: Failure,
+    },
+    /// Advice that was accepted is no longer believed.
+    Revoked {
+        /// The job.
+        id: JobId,
+    },
+}
+
+/// Why a job ended without advice.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub enum Failure {
+    /// Neither workers nor the local advisor could take the job.
+    #[error("there was nowhere to run the job")]
+    Unplaced,
+    /// A queue or a budget was full.
+    #[error("the job was shed under load")]
+    Shed,
+    /// The deadline passed.
+    #[error("the job missed its deadline")]
+    Late,
+    /// The replicas disagreed and the referee could not decide in time.
+    #[error("the job's replicas disagreed")]
+    Disputed,
+    /// The server's own advisor could not read the glimpse.
+    #[error("the advisor refused the glimpse")]
+    Refused,
+}

@@ -1,0 +1,23 @@
+//! What the parts of npcgrid say to each other: jobs, glimpses, advice and their limits.
+//!
+//! **Internal to npcgrid.** The bytes are promised; the Rust names are not. Games use the
+//! `npcgrid` crate and volunteers `npcgrid-worker`.
+
+mod blob;
+mod geometry;
+mod job;
+pub mod tile;
+pub mod wire;
+
+pub use blob::{Blob, BlobHash};
+pub use geometry::{Cell, Vec2};
+pub use job::{Failure, Job, JobId, JobKind, Origin, Outcome, Priority};
+
+/// The most bytes in one glimpse. Larger jobs miss their deadlines on lossy links.
+pub const MAX_GLIMPSE_BYTES: usize = 8192;
+/// The most bytes in one piece of advice.
+pub const MAX_ADVICE_BYTES: usize = 8192;
+/// The most blobs that one job may list.
+pub const MAX_BLOBS_PER_JOB: usize = 128;
+/// The most bytes in one blob.
+pub const MAX_BLOB_BYTES: usize = 32_768;

@@ -1,0 +1,78 @@
+//! Jobs on their way out of the engine, built in recycled buffers.
+
+use std::collections::VecDeque;
+use std::mem;
+use std::sync::Arc;
+use std::time::Duration;
+
+use npcgrid_protocol::{Job, JobId, JobKind, MAX_BLOBS_PER_JOB, MAX_GLIMPSE_BYTES};
+
+/// The most players that a job names.
+pub const MAX_PLAYERS_PER_JOB: usize = 32;
+/// How many old jobs are tried for reuse before a new one is allocated.
+const REUSE_ATTEMPTS: usize = 16;
+
+/// Numbers the jobs, queues them for the driver, and reuses each once the driver lets go of it.
+#[derive(Debug)]
+pub struct Outbox {
+    deadline: Duration,
+    last_id: JobId,
+    ready: VecDeque<Arc<Job>>,
+    /// Oldest first, which is the likeliest to be free.
+    lent: VecDeque<Arc<Job>>,
+    /// Allocations whose job is out as a draft.
+    shells: Vec<Arc<Job>>,
+}
+
+impl Outbox {
+    /// An outbox whose jobs fail after `deadline`.
+    pub fn new(deadline: Duration) -> Self {
+        let (ready, lent) = (VecDeque::new(), VecDeque::new());
+        Self { deadline, last_id: JobId(0), ready, lent, shells: Vec::new() }
+    }
+
+    /// How long a job may take. Whoever waits for one gives up after this much game time.
+    pub fn deadline(&self) -> Duration {
+        self.deadline
+    }
+
+    /// An empty job with the next id and room for the largest glimpse, to fill in and post.
+    pub fn draft(&mut self, kind: JobKind) -> Job {
+        let Job { mut glimpse, mut blobs, mut players, .. } = self.reclaim().unwrap_or_default();
+        glimpse.clear();
+        glimpse.reserve(MAX_GLIMPSE_BYTES);
+        blobs.clear();
+        players.clear();
+        self.last_id.0 += 1;
+        let (id, deadline) = (self.last_id, self.deadline);
+        Job { id, kind, glimpse, blobs, players, deadline, ..Job::default() }
+    }
+
+    /// Queues a finished draft for the driver.
+    pub fn post(&mut self, job: Job) {
+        debug_assert!(job.glimpse.len() <= MAX_GLIMPSE_BYTES);
+        debug_assert!(job.blobs.len() <= MAX_BLOBS_PER_JOB);
+        let mut shell = self.shells.pop().unwrap_or_default();
+        *Arc::make_mut(&mut shell) = job;
+        self.ready.push_back(shell);
+    }
+
+    /// The oldest job that the driver has not yet taken.
+    pub fn poll(&mut self) -> Option<Arc<Job>> {
+        let job = self.ready.pop_front()?;
+        self.lent.push_back(Arc::clone(&job));
+        Some(job)
+    }
+
+    fn reclaim(&mut self) -> Option<Job> {
+        for _ in 0..self.lent.len().min(REUSE_ATTEMPTS) {
+            let mut shell = self.lent.pop_front()?;
+            if let Some(job) = Arc::get_mut(&mut shell).map(mem::take) {
+                self.shells.push(shell);
+                return Some(job);
+            }
+            self.lent.push_back(shell);
+        }
+        None
+    }
+}

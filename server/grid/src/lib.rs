@@ -1,0 +1,1 @@
+//! Internal to npcgrid: from jobs to checked results.

@@ -1,0 +1,1 @@
+//! NPC AI for game servers, with the heavy thinking done by untrusted workers.

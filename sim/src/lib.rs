@@ -1,0 +1,1 @@
+//! A small game that drives npcgrid: demo, experiments and benchmarks.

@@ -1,0 +1,45 @@
+//! The heavy half of npcgrid's AI: glimpse bytes in, advice bytes out.
+//!
+//! **Internal to npcgrid.** Advice is a pure function of a job's kind, glimpse and blobs, bit for
+//! bit, on every platform and at every SIMD level.
+
+use npcgrid_protocol::wire::WireError;
+use npcgrid_protocol::{Blob, JobKind};
+
+/// Why a job has no advice.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum AdviseError {
+    /// This build has no such advisor.
+    #[error("this build cannot compute {0}")]
+    UnknownKind(JobKind),
+    /// The glimpse or one of its blobs is faulty.
+    #[error("the glimpse cannot be read: {0}")]
+    Glimpse(#[from] WireError),
+}
+
+/// Computes advice. It keeps scratch memory between jobs, and nothing that affects an answer.
+#[derive(Debug, Default)]
+pub struct Advisor {}
+
+impl Advisor {
+    /// The job kinds that this build computes.
+    pub const KINDS: &[JobKind] = &[JobKind::FIELD, JobKind::ROUTE];
+
+    /// An advisor that uses the best SIMD level of this CPU.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Replaces `advice` with the answer to a job, and returns the work that it took, in the
+    /// units of [`Job::work`](npcgrid_protocol::Job::work).
+    pub fn advise(
+        &mut self,
+        kind: JobKind,
+        _glimpse: &[u8],
+        _blobs: &[Blob],
+        advice: &mut Vec<u8>,
+    ) -> Result<u32, AdviseError> {
+        advice.clear();
+        Err(AdviseError::UnknownKind(kind))
+    }
+}
