@@ -6,7 +6,9 @@
 mod blob;
 mod geometry;
 mod job;
+pub mod link;
 pub mod tile;
+pub mod url;
 pub mod wire;
 
 pub use blob::{Blob, BlobHash};

@@ -1,0 +1,228 @@
+//! The one URL that a worker needs: `npcgrid://HOST:PORT/CERTIFICATE/TICKET`.
+
+use std::fmt;
+use std::net::{Ipv6Addr, SocketAddr};
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+const SCHEME: &str = "npcgrid://";
+/// The longest name that DNS allows.
+const MAX_HOST_BYTES: usize = 253;
+
+/// The secret that admits a worker. `Debug` hides it.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Ticket([u8; 16]);
+
+impl Ticket {
+    /// A ticket of bytes that nobody can guess.
+    pub fn new(secret: [u8; 16]) -> Self {
+        Self(secret)
+    }
+
+    /// What a server keeps in its place, so that neither its tables nor the time that a look-up
+    /// takes gives a ticket away.
+    pub fn digest(&self) -> [u8; 32] {
+        blake3::derive_key("npcgrid ticket digest 1", &self.0)
+    }
+}
+
+impl fmt::Debug for Ticket {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Ticket(..)")
+    }
+}
+
+/// The blake3 hash of a server's certificate.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct CertificateHash([u8; 32]);
+
+impl CertificateHash {
+    /// Hashes a certificate in DER.
+    pub fn of(certificate: &[u8]) -> Self {
+        Self(blake3::hash(certificate).into())
+    }
+}
+
+/// Why some text is not a [`JoinUrl`]. It never quotes the text, which may hold a ticket.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum UrlError {
+    /// The scheme is wrong or missing.
+    #[error("the join URL must start with npcgrid://")]
+    Scheme,
+    /// The path does not have two parts.
+    #[error("the join URL must have the form npcgrid://HOST:PORT/CERTIFICATE/TICKET")]
+    Path,
+    /// The host is missing or malformed.
+    #[error("the join URL's host must be a name, an IPv4 address, or an IPv6 address in brackets")]
+    Host,
+    /// The port is missing or out of range.
+    #[error("the join URL needs a port from 1 to 65535 after its host")]
+    Port,
+    /// The certificate hash is malformed.
+    #[error("the join URL's certificate hash must be 64 hexadecimal digits")]
+    Certificate,
+    /// The ticket is malformed.
+    #[error("the join URL's ticket must be 32 hexadecimal digits; was the URL cut short?")]
+    Ticket,
+}
+
+/// Where a server is, how to recognise it, and a ticket to join it with.
+///
+/// `Display` gives the URL and `FromStr` reads it. The URL is a secret; `Debug` hides the ticket.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct JoinUrl {
+    host: String,
+    port: u16,
+    certificate: CertificateHash,
+    ticket: Ticket,
+}
+
+impl JoinUrl {
+    #[doc(hidden)]
+    pub fn new(address: SocketAddr, certificate: CertificateHash, ticket: Ticket) -> Self {
+        Self { host: address.ip().to_string(), port: address.port(), certificate, ticket }
+    }
+
+    /// The server's name or IP address, without brackets.
+    pub fn host(&self) -> &str {
+        &self.host
+    }
+
+    /// The server's UDP port.
+    pub fn port(&self) -> u16 {
+        self.port
+    }
+
+    /// The same invitation by way of another address, such as a relay's or the server's public one.
+    pub fn via(&self, address: SocketAddr) -> Self {
+        Self::new(address, self.certificate, self.ticket)
+    }
+
+    /// The host and port, as `HOST:PORT`. It is no secret.
+    pub fn address(&self) -> String {
+        let Self { host, port, .. } = self;
+        if host.contains(':') { format!("[{host}]:{port}") } else { format!("{host}:{port}") }
+    }
+
+    #[doc(hidden)]
+    pub fn certificate(&self) -> CertificateHash {
+        self.certificate
+    }
+
+    #[doc(hidden)]
+    pub fn ticket(&self) -> Ticket {
+        self.ticket
+    }
+}
+
+impl fmt::Display for JoinUrl {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{SCHEME}{}", self.address())?;
+        for part in [&self.certificate.0[..], &self.ticket.0] {
+            f.write_str("/")?;
+            part.iter().try_for_each(|byte| write!(f, "{byte:02x}"))?;
+        }
+        Ok(())
+    }
+}
+
+impl FromStr for JoinUrl {
+    type Err = UrlError;
+
+    /// Forgives what copying and pasting does: surrounding space, a final slash, and letter case.
+    fn from_str(text: &str) -> Result<Self, UrlError> {
+        let text = text.trim_start_matches('\u{feff}').trim();
+        let (_, rest) = text
+            .split_at_checked(SCHEME.len())
+            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case(SCHEME))
+            .ok_or(UrlError::Scheme)?;
+        let parts: Vec<_> = rest.strip_suffix('/').unwrap_or(rest).splitn(4, '/').collect();
+        let [address, certificate, ticket] = parts[..] else { return Err(UrlError::Path) };
+        let (host, port) = address.rsplit_once(':').ok_or(UrlError::Port)?;
+        Ok(Self {
+            port: port.parse().ok().filter(|&port| port != 0).ok_or(UrlError::Port)?,
+            host: parse_host(host).ok_or(UrlError::Host)?,
+            certificate: CertificateHash(parse_hex(certificate).ok_or(UrlError::Certificate)?),
+            ticket: Ticket(parse_hex(ticket).ok_or(UrlError::Ticket)?),
+        })
+    }
+}
+
+fn parse_host(text: &str) -> Option<String> {
+    if let Some(rest) = text.strip_prefix('[') {
+        return Some(rest.strip_suffix(']')?.parse::<Ipv6Addr>().ok()?.to_string());
+    }
+    let is_name = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_".contains(&byte));
+    (is_name && (1..=MAX_HOST_BYTES).contains(&text.len())).then(|| text.to_ascii_lowercase())
+}
+
+fn parse_hex<const BYTES: usize>(text: &str) -> Option<[u8; BYTES]> {
+    if text.len() != 2 * BYTES {
+        return None;
+    }
+    let digit = |index: usize| char::from(text.as_bytes()[index]).to_digit(16);
+    let mut bytes = [0; BYTES];
+    for (index, byte) in bytes.iter_mut().enumerate() {
+        *byte = (16 * digit(2 * index)? + digit(2 * index + 1)?) as u8;
+    }
+    Some(bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn url(address: &str) -> String {
+        format!("npcgrid://{address}/{}/{}", "0c".repeat(32), "a7".repeat(16))
+    }
+
+    #[test]
+    fn a_url_reads_back_as_it_was_written() {
+        for address in ["127.0.0.1:4433", "[::1]:1", "play.example:65535"] {
+            assert_eq!(url(address).parse::<JoinUrl>().unwrap().to_string(), url(address));
+        }
+    }
+
+    #[test]
+    fn a_pasted_url_reads_the_same_as_a_clean_one() {
+        let pasted = format!("\u{feff} {}/\r\n", url("play.example:1").to_uppercase());
+        assert_eq!(pasted.parse(), Ok(url("play.example:1").parse::<JoinUrl>().unwrap()));
+    }
+
+    #[test]
+    fn a_relay_changes_only_the_address() {
+        let direct: JoinUrl = url("play.example:1").parse().unwrap();
+        assert_eq!(direct.via("[::1]:9".parse().unwrap()).to_string(), url("[::1]:9"));
+    }
+
+    #[test]
+    fn debug_output_hides_the_ticket() {
+        let debug = format!("{:?}", url("host:1").parse::<JoinUrl>().unwrap());
+        assert!(debug.contains("host") && !debug.contains("a7") && !debug.contains("167"));
+    }
+
+    #[test]
+    fn the_faulty_part_of_a_url_is_named() {
+        let good = url("host:1");
+        for (text, error) in [
+            (String::new(), UrlError::Scheme),
+            ("npcgrid:/é".into(), UrlError::Scheme),
+            (good.replace("npcgrid", "https"), UrlError::Scheme),
+            ("npcgrid://host:1".into(), UrlError::Path),
+            (format!("{good}/more"), UrlError::Path),
+            (url(":1"), UrlError::Host),
+            (url("::1:1"), UrlError::Host),
+            (url("me@host:1"), UrlError::Host),
+            (url("host"), UrlError::Port),
+            (url("[::1]"), UrlError::Port),
+            (url("host:0"), UrlError::Port),
+            (url("host:65536"), UrlError::Port),
+            (good.replacen("0c", "é", 1), UrlError::Certificate),
+            (good[..good.len() - 1].into(), UrlError::Ticket),
+        ] {
+            assert_eq!(text.parse::<JoinUrl>(), Err(error), "{text}");
+        }
+    }
+}
