@@ -1,1 +1,20 @@
-//! Internal to npcgrid: from jobs to checked results.
+//! From jobs to checked results: placement, replicas, votes and trust.
+//!
+//! **Internal to npcgrid.** [`Grid`] has no sockets, threads or clocks, and knows nothing of
+//! games. A driver tells it what happened through `handle_*`, and learns what to do from `poll_*`.
+
+mod ballot;
+mod blobs;
+mod grid;
+mod lane;
+mod prices;
+mod roster;
+mod settings;
+mod status;
+mod worker;
+
+pub use grid::{Action, Computed, Dispatch, Grid, MAX_OPEN_JOBS};
+pub use prices::Prices;
+pub use roster::{TicketId, WorkerId};
+pub use settings::{GridSettings, Placement, Vote};
+pub use status::{JobCounts, Status, WorkerState, WorkerStatus};

@@ -1,0 +1,145 @@
+//! Where a job goes at first, and where it goes when its replicas let it down.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use npcgrid_protocol::{Failure, Job, MAX_BLOB_BYTES, MAX_BLOBS_PER_JOB, MAX_GLIMPSE_BYTES};
+
+use super::{Action, Dispatch, Grid, MAX_OPEN_JOBS, OpenJob, Own};
+use crate::ballot::{Progress, Quorum, Replica};
+use crate::roster::Candidate;
+use crate::worker::Worker;
+use crate::{Placement, Vote};
+
+/// A job that is cheaper to compute locally still goes to the grid rather than wait this long.
+const SPILL_WAIT: Duration = Duration::from_millis(100);
+/// A job that a newer one will replace is shed rather than wait this long for the local budget.
+const DROPPABLE_WAIT: Duration = Duration::from_millis(500);
+/// How many workers beyond its replicas one job may be sent to.
+const MAX_REPLACEMENTS: usize = 4;
+
+impl Grid {
+    /// Sends a new job to workers, or queues it for the local advisor.
+    pub(super) fn place(&mut self, now: Duration, open: &mut OpenJob) -> Result<(), Failure> {
+        if !is_within_limits(&open.job) {
+            return Err(Failure::Refused);
+        }
+        if self.jobs.len() >= MAX_OPEN_JOBS || self.jobs.contains_key(&open.job.id) {
+            return Err(Failure::Shed);
+        }
+        match self.settings.placement {
+            Placement::Grid => self.ship(now, open),
+            Placement::Local => self.keep(now, open, Duration::MAX),
+            Placement::Auto => {
+                let is_light = !self.prices.favour_grid(&open.job, self.settings.replicas);
+                if is_light && self.keep(now, open, SPILL_WAIT).is_ok() {
+                    return Ok(());
+                }
+                self.ship(now, open).or_else(|failure| {
+                    if self.local.is_open() {
+                        self.keep(now, open, Duration::MAX)
+                    } else {
+                        Err(failure)
+                    }
+                })
+            }
+        }
+    }
+
+    /// Replaces replicas that are late or gone, by other workers or else by the local advisor.
+    pub(super) fn reinforce(&mut self, now: Duration, open: &mut OpenJob) {
+        let time_left = open.deadline_at - now;
+        while !open.ballot.is_on_course()
+            && open.ballot.replicas.len() < self.settings.replicas + MAX_REPLACEMENTS
+        {
+            let suitable = |worker: &Worker| {
+                worker.computes(open.job.kind)
+                    && worker.has_room(now)
+                    && !worker.is_silent()
+                    && worker.round_trip() < time_left
+                    && !open.ballot.has_asked(worker.ticket)
+            };
+            let Some(candidate) = self.roster.draw(suitable).next() else { break };
+            self.send(now, open, candidate);
+        }
+        let is_rescued = open.ballot.is_on_course()
+            || (self.settings.placement == Placement::Auto
+                && self.keep(now, open, Duration::MAX).is_ok());
+        if !is_rescued && !open.ballot.has_a_chance() {
+            self.fail(open, Failure::Unplaced);
+        }
+    }
+
+    /// Queues a job for the local advisor, if it can start within `wait` and in time to be of use.
+    fn keep(&mut self, now: Duration, open: &mut OpenJob, wait: Duration) -> Result<(), Failure> {
+        let mut wait = wait.min(open.deadline_at - now);
+        if open.job.droppable {
+            wait = wait.min(DROPPABLE_WAIT);
+        }
+        if !self.local.admit(now, &open.job, wait) {
+            return Err(if self.local.is_open() { Failure::Shed } else { Failure::Unplaced });
+        }
+        open.own = Own::Advising;
+        Ok(())
+    }
+
+    /// Sends a job to freshly drawn workers, unless those with room could not decide it.
+    fn ship(&mut self, now: Duration, open: &mut OpenJob) -> Result<(), Failure> {
+        let (replicas, vote) = (self.settings.replicas, self.settings.vote);
+        let quorum = |drawn: usize| match vote {
+            Vote::Plurality => Quorum((drawn.min(replicas) / 2 + 1).max(2)),
+            Vote::First => Quorum(1),
+        };
+        let mut is_any_full = false;
+        let suitable = |worker: &Worker| {
+            let (computes, has_room) = (worker.computes(open.job.kind), worker.has_room(now));
+            is_any_full |= computes && !has_room;
+            computes && has_room
+        };
+        // A silent worker comes on top of the replicas, so that trying it delays no advice.
+        let (mut active, mut probe) = (Vec::with_capacity(replicas + 1), Vec::new());
+        for candidate in self.roster.draw(suitable) {
+            if !candidate.silent {
+                active.push(candidate);
+            } else if probe.len() < replicas.max(2) {
+                probe.push(candidate);
+            }
+            if active.len() >= replicas && quorum(replicas).is_within_reach_of(&active) {
+                break;
+            }
+        }
+        let mut drawn = active;
+        drawn.append(&mut probe);
+        open.ballot.quorum = quorum(drawn.len());
+        if !open.ballot.quorum.is_within_reach_of(&drawn) {
+            return Err(if is_any_full { Failure::Shed } else { Failure::Unplaced });
+        }
+        drawn.into_iter().for_each(|candidate| self.send(now, open, candidate));
+        Ok(())
+    }
+
+    fn send(&mut self, now: Duration, open: &mut OpenJob, candidate: Candidate) {
+        let Candidate { worker, ticket, trusted, .. } = candidate;
+        let state = self.roster.worker_mut(worker).expect("the worker was just drawn");
+        let (blob_numbers, new_blobs) = state.blobs.number(&open.job.blobs);
+        let dispatch = Dispatch { worker, job: Arc::clone(&open.job), blob_numbers, new_blobs };
+        let (bytes, progress) = (dispatch.bytes(), Progress::Due(now + state.patience(&open.job)));
+        state.on_sent(now, bytes);
+        open.ballot.replicas.push(Replica {
+            worker,
+            ticket,
+            trusted,
+            sent_at: now,
+            bytes,
+            progress,
+        });
+        self.totals.bytes_sent += bytes as u64;
+        self.actions.push_back(Action::Send(dispatch));
+    }
+}
+
+fn is_within_limits(job: &Job) -> bool {
+    job.glimpse.len() <= MAX_GLIMPSE_BYTES
+        && job.blobs.len() <= MAX_BLOBS_PER_JOB
+        && job.blobs.iter().all(|blob| blob.bytes().len() <= MAX_BLOB_BYTES)
+}

@@ -1,0 +1,30 @@
+//! What a job costs the server, here and on the grid.
+
+use npcgrid_protocol::Job;
+
+/// The server's CPU time for computing and for shipping.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Prices {
+    /// Computing one unit of [`Job::work`].
+    pub unit_nanos: f64,
+    /// Shipping one replica, whatever its size.
+    pub replica_nanos: f64,
+    /// Shipping one byte.
+    pub byte_nanos: f64,
+}
+
+impl Prices {
+    /// Whether shipping `job` to `replicas` workers is cheaper than computing it. Blobs are left
+    /// out, since each is sent once and serves many jobs.
+    pub(crate) fn favour_grid(&self, job: &Job, replicas: usize) -> bool {
+        let replica_nanos = self.replica_nanos + self.byte_nanos * job.glimpse.len() as f64;
+        replicas as f64 * replica_nanos < self.unit_nanos * f64::from(job.work)
+    }
+}
+
+impl Default for Prices {
+    /// As measured for quinn on an AMD EPYC, with paced jobs over 500 connections.
+    fn default() -> Self {
+        Self { unit_nanos: 1.0, replica_nanos: 80_000.0, byte_nanos: 7.0 }
+    }
+}

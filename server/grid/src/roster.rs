@@ -1,0 +1,160 @@
+//! Tickets, the workers that joined with them, and the random draw among them.
+
+use std::time::Duration;
+
+use npcgrid_protocol::JobKind;
+use npcgrid_protocol::link::Dismissal;
+use rand_chacha::ChaCha12Rng;
+use rand_chacha::rand_core::{Rng, SeedableRng};
+use rustc_hash::FxHashMap;
+
+use crate::worker::Worker;
+use crate::{WorkerState, WorkerStatus};
+
+/// The most workers that may be connected with one ticket.
+const MAX_WORKERS_PER_TICKET: usize = 64;
+/// The most tickets tried in one draw, so that a large, saturated grid is still cheap to ask.
+const MAX_TRIES: usize = 64;
+
+/// Names a ticket: one invitation, one vote, and what a ban attaches to.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TicketId(usize);
+
+/// Names one connection of a worker. Never reused.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct WorkerId(u64);
+
+#[derive(Debug)]
+struct Ticket {
+    name: String,
+    trusted: bool,
+    banned: bool,
+    workers: Vec<WorkerId>,
+}
+
+/// A worker that a draw came up with.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Candidate {
+    pub worker: WorkerId,
+    pub ticket: TicketId,
+    pub trusted: bool,
+    pub silent: bool,
+}
+
+#[derive(Debug)]
+pub(crate) struct Roster {
+    tickets: Vec<Ticket>,
+    workers: FxHashMap<WorkerId, Worker>,
+    /// The tickets that have a worker, in the order that the last draw left them in.
+    present: Vec<TicketId>,
+    joins: u64,
+    random: ChaCha12Rng,
+}
+
+impl Roster {
+    pub fn new(seed: u64) -> Self {
+        Self {
+            tickets: Vec::new(),
+            workers: FxHashMap::default(),
+            present: Vec::new(),
+            joins: 0,
+            random: ChaCha12Rng::seed_from_u64(seed),
+        }
+    }
+
+    pub fn add_ticket(&mut self, name: &str, trusted: bool) -> TicketId {
+        let name = name.to_owned();
+        self.tickets.push(Ticket { name, trusted, banned: false, workers: Vec::new() });
+        TicketId(self.tickets.len() - 1)
+    }
+
+    pub fn join(
+        &mut self,
+        id: TicketId,
+        kinds: &[JobKind],
+        round_trip: Duration,
+    ) -> Result<WorkerId, Dismissal> {
+        let ticket = self.tickets.get_mut(id.0).ok_or(Dismissal::UnknownTicket)?;
+        if ticket.banned {
+            return Err(Dismissal::Banned);
+        }
+        match ticket.workers.len() {
+            0 => self.present.push(id),
+            MAX_WORKERS_PER_TICKET => return Err(Dismissal::Full),
+            _ => {}
+        }
+        self.joins += 1;
+        let worker = WorkerId(self.joins);
+        ticket.workers.push(worker);
+        self.workers.insert(worker, Worker::new(id, kinds, round_trip));
+        Ok(worker)
+    }
+
+    pub fn leave(&mut self, id: WorkerId) {
+        let Some(worker) = self.workers.remove(&id) else { return };
+        let ticket = &mut self.tickets[worker.ticket.0];
+        ticket.workers.retain(|&other| other != id);
+        if ticket.workers.is_empty() {
+            self.present.retain(|&other| other != worker.ticket);
+        }
+    }
+
+    /// Bans a ticket for good, and returns the workers that thereby left.
+    pub fn ban(&mut self, id: TicketId) -> Vec<WorkerId> {
+        self.tickets[id.0].banned = true;
+        let workers = self.tickets[id.0].workers.clone();
+        workers.iter().for_each(|&worker| self.leave(worker));
+        workers
+    }
+
+    pub fn worker_mut(&mut self, id: WorkerId) -> Option<&mut Worker> {
+        self.workers.get_mut(&id)
+    }
+
+    /// Yields a `suitable` worker from each ticket that has one, in a fresh random order.
+    ///
+    /// Tickets are drawn, not workers, so neither speed nor more connections earn a larger share.
+    pub fn draw(
+        &mut self,
+        mut suitable: impl FnMut(&Worker) -> bool,
+    ) -> impl Iterator<Item = Candidate> {
+        // A Fisher-Yates shuffle, taken only as far as the caller reads.
+        (0..self.present.len().min(MAX_TRIES)).filter_map(move |place| {
+            let pick = place + below(&mut self.random, self.present.len() - place);
+            self.present.swap(place, pick);
+            let ticket = self.present[place];
+            let Ticket { workers, trusted, .. } = &self.tickets[ticket.0];
+            let (before, after) = workers.split_at(below(&mut self.random, workers.len()));
+            let mut workers = after.iter().chain(before).map(|id| (*id, &self.workers[id]));
+            let (id, worker) = workers.find(|(_, worker)| suitable(worker))?;
+            Some(Candidate { worker: id, ticket, trusted: *trusted, silent: worker.is_silent() })
+        })
+    }
+
+    pub fn status(&self) -> Vec<WorkerStatus> {
+        let mut rows = Vec::with_capacity(self.workers.len());
+        for ticket in &self.tickets {
+            let row = |state, worker: Option<&Worker>| WorkerStatus {
+                name: ticket.name.clone(),
+                state,
+                trusted: ticket.trusted,
+                round_trip: worker.map(Worker::round_trip),
+                outstanding_jobs: worker.map_or(0, Worker::outstanding_jobs),
+            };
+            if ticket.banned {
+                rows.push(row(WorkerState::Banned, None));
+            }
+            for worker in ticket.workers.iter().map(|id| &self.workers[id]) {
+                let state =
+                    if worker.is_silent() { WorkerState::Silent } else { WorkerState::Active };
+                rows.push(row(state, Some(worker)));
+            }
+        }
+        rows
+    }
+}
+
+/// A random number below `bound`, which is far too small for the bias to matter.
+fn below(random: &mut ChaCha12Rng, bound: usize) -> usize {
+    ((u64::from(random.next_u32()) * bound as u64) >> 32) as usize
+}

@@ -1,0 +1,157 @@
+//! The `[grid]` table of the settings file.
+
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer};
+
+/// Where jobs run.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Placement {
+    /// Where each costs the server least, or on the other side when that one is full or absent.
+    Auto,
+    /// On workers only.
+    Grid,
+    /// On the server only.
+    Local,
+}
+
+/// Which replies become advice.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Vote {
+    /// Identical bytes from most replicas and at least two, or one trusted worker's.
+    Plurality,
+    /// Whichever comes first.
+    First,
+}
+
+/// How jobs are placed and checked. Each value is checked as it is read, so that the parser can
+/// name its line.
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct GridSettings {
+    #[serde(deserialize_with = "placement")]
+    pub(crate) placement: Placement,
+    #[serde(deserialize_with = "replicas")]
+    pub(crate) replicas: usize,
+    #[serde(deserialize_with = "vote")]
+    pub(crate) vote: Vote,
+    #[serde(deserialize_with = "deadline")]
+    deadline: Duration,
+    #[serde(deserialize_with = "local_budget")]
+    pub(crate) local_budget: f64,
+    #[serde(deserialize_with = "referee_budget")]
+    pub(crate) referee_budget: f64,
+}
+
+impl GridSettings {
+    /// Where jobs run.
+    pub fn placement(&self) -> Placement {
+        self.placement
+    }
+
+    /// How long after its submission a job fails.
+    pub fn deadline(&self) -> Duration {
+        self.deadline
+    }
+}
+
+impl Default for GridSettings {
+    fn default() -> Self {
+        Self {
+            placement: Placement::Auto,
+            replicas: 2,
+            vote: Vote::Plurality,
+            deadline: Duration::from_secs(3),
+            local_budget: 0.5,
+            referee_budget: 0.1,
+        }
+    }
+}
+
+fn placement<'de, D: Deserializer<'de>>(input: D) -> Result<Placement, D::Error> {
+    let choices =
+        [("auto", Placement::Auto), ("grid", Placement::Grid), ("local", Placement::Local)];
+    one_of(input, "placement", &choices)
+}
+
+fn vote<'de, D: Deserializer<'de>>(input: D) -> Result<Vote, D::Error> {
+    one_of(input, "vote", &[("plurality", Vote::Plurality), ("first", Vote::First)])
+}
+
+fn replicas<'de, D: Deserializer<'de>>(input: D) -> Result<usize, D::Error> {
+    within(input, "replicas", 1..=9_i64, "workers").map(|count| count as usize)
+}
+
+fn deadline<'de, D: Deserializer<'de>>(input: D) -> Result<Duration, D::Error> {
+    within(input, "deadline", 0.05..=60.0, "seconds").map(Duration::from_secs_f64)
+}
+
+fn local_budget<'de, D: Deserializer<'de>>(input: D) -> Result<f64, D::Error> {
+    within(input, "local_budget", 0.0..=1.0, "core")
+}
+
+fn referee_budget<'de, D: Deserializer<'de>>(input: D) -> Result<f64, D::Error> {
+    within(input, "referee_budget", 0.001..=1.0, "core")
+}
+
+fn within<'de, D, T>(
+    input: D,
+    key: &str,
+    range: RangeInclusive<T>,
+    unit: &str,
+) -> Result<T, D::Error>
+where
+    D: Deserializer<'de>,
+    T: Deserialize<'de> + PartialOrd + Display,
+{
+    let value = T::deserialize(input)?;
+    if range.contains(&value) {
+        return Ok(value);
+    }
+    let (least, most) = range.into_inner();
+    Err(D::Error::custom(format!("`{key}` must be from {least} to {most} {unit}, not {value}")))
+}
+
+fn one_of<'de, D, T>(input: D, key: &str, choices: &[(&str, T)]) -> Result<T, D::Error>
+where
+    D: Deserializer<'de>,
+    T: Copy,
+{
+    let word = String::deserialize(input)?;
+    let choice = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(&word));
+    choice.map(|&(_, value)| value).ok_or_else(|| {
+        let names: Vec<_> = choices.iter().map(|(name, _)| format!("{name:?}")).collect();
+        D::Error::custom(format!("`{key}` must be one of {}, not {word:?}", names.join(", ")))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_is_left_out_has_its_default() {
+        let settings: GridSettings = toml::from_str("placement = 'Grid'\ndeadline = 5").unwrap();
+        let (placement, deadline) = (Placement::Grid, Duration::from_secs(5));
+        assert_eq!(settings, GridSettings { placement, deadline, ..GridSettings::default() });
+    }
+
+    #[test]
+    fn a_faulty_setting_is_named_with_its_line() {
+        for (line, cause) in [
+            ("replicas = 0", "`replicas` must be from 1 to 9 workers, not 0"),
+            ("replicas = -2", "`replicas` must be from 1 to 9 workers, not -2"),
+            ("deadline = nan", "`deadline` must be from 0.05 to 60 seconds, not NaN"),
+            ("local_budget = 50", "`local_budget` must be from 0 to 1 core, not 50"),
+            ("vote = 'most'", r#"`vote` must be one of "plurality", "first", not "most""#),
+            ("replica = 2", "unknown field `replica`"),
+        ] {
+            let error = toml::from_str::<GridSettings>(&format!("\n\n{line}")).unwrap_err();
+            let message = error.to_string();
+            assert!(message.contains("line 3") && message.contains(cause), "{message}");
+        }
+    }
+}

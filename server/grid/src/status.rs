@@ -1,0 +1,101 @@
+//! What an operator sees of the grid.
+
+use std::fmt;
+use std::time::Duration;
+
+use npcgrid_protocol::{Failure, Origin, Outcome};
+
+/// The workers as they are now, and totals since the server started.
+#[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Status {
+    /// Each connected worker and each banned ticket, in the order of their invitations.
+    pub workers: Vec<WorkerStatus>,
+    /// The jobs, by how they ended.
+    pub jobs: JobCounts,
+    /// Bytes of glimpses and blobs sent to workers, without QUIC's own.
+    pub bytes_sent: u64,
+    /// Bytes of advice received from workers, without QUIC's own.
+    pub bytes_received: u64,
+    /// The local advisor's work, in units of about a nanosecond of one core.
+    pub local_work: u64,
+    /// The referee's work, in the same units.
+    pub referee_work: u64,
+}
+
+/// One worker.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct WorkerStatus {
+    /// The name on its ticket. Several workers may share one.
+    pub name: String,
+    /// Whether it gets jobs.
+    pub state: WorkerState,
+    /// Whether its advice needs no second opinion.
+    pub trusted: bool,
+    /// The smoothed time from sending it a job to its reply. A banned ticket has none.
+    pub round_trip: Option<Duration>,
+    /// Jobs that it holds and has not answered.
+    pub outstanding_jobs: usize,
+}
+
+/// Whether a worker gets jobs. `Display` gives the name in lower case.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum WorkerState {
+    /// It gets its share.
+    Active,
+    /// It is connected but has stopped answering, and gets only an occasional job.
+    Silent,
+    /// The referee caught it giving wrong advice.
+    Banned,
+}
+
+impl fmt::Display for WorkerState {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Active => "active",
+            Self::Silent => "silent",
+            Self::Banned => "banned",
+        })
+    }
+}
+
+/// How many jobs ended in each way.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct JobCounts {
+    /// Answered by workers.
+    pub worker: u64,
+    /// Answered by the server itself.
+    pub local: u64,
+    /// Failed, because there was nowhere to run them.
+    pub unplaced: u64,
+    /// Failed, because a queue or a budget was full.
+    pub shed: u64,
+    /// Failed at their deadline.
+    pub late: u64,
+    /// Failed, because replicas disagreed and the referee could not decide in time.
+    pub disputed: u64,
+    /// Failed, because the server's advisor could not read them.
+    pub refused: u64,
+    /// Answered by workers, and counted as such, but later found to be wrong.
+    pub revoked: u64,
+}
+
+impl JobCounts {
+    /// Counts `outcome`. For drivers.
+    #[doc(hidden)]
+    pub fn record(&mut self, outcome: &Outcome) {
+        *match outcome {
+            Outcome::Accepted { origin: Origin::Worker, .. } => &mut self.worker,
+            Outcome::Accepted { origin: Origin::Local, .. } => &mut self.local,
+            Outcome::Failed { failure: Failure::Unplaced, .. } => &mut self.unplaced,
+            Outcome::Failed { failure: Failure::Shed, .. } => &mut self.shed,
+            Outcome::Failed { failure: Failure::Late, .. } => &mut self.late,
+            Outcome::Failed { failure: Failure::Disputed, .. } => &mut self.disputed,
+            Outcome::Failed { failure: Failure::Refused, .. } => &mut self.refused,
+            Outcome::Revoked { .. } => &mut self.revoked,
+        } += 1;
+    }
+}
