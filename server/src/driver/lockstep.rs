@@ -1,0 +1,63 @@
+//! Advice computed within the tick, so that equal input gives equal output at any speed.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use npcgrid_advisor::Advisor;
+use npcgrid_grid::{Computed, Status};
+use npcgrid_protocol::{Failure, Job, Origin, Outcome};
+
+use super::{Driver, compute};
+
+/// Computes each job as it is submitted, and releases the advice a fixed game time later.
+///
+/// It has no thread, port or budget. A job whose deadline is shorter than the delay fails at its
+/// deadline, as it would on a link that slow.
+#[derive(Debug)]
+pub struct Lockstep {
+    advice_delay: Duration,
+    advisor: Advisor,
+    /// Each with the game time of its release, soonest first.
+    held: VecDeque<(Duration, Outcome)>,
+    status: Status,
+}
+
+impl Lockstep {
+    /// A driver whose advice takes effect `advice_delay` after its glimpse.
+    pub fn new(advice_delay: Duration) -> Self {
+        let (advisor, held, status) = Default::default();
+        Self { advice_delay, advisor, held, status }
+    }
+
+    fn outcome(&mut self, job: &Job) -> Outcome {
+        if self.advice_delay > job.deadline {
+            return Outcome::Failed { id: job.id, failure: Failure::Late };
+        }
+        let Some(Computed { advice, work }) = compute(&mut self.advisor, job) else {
+            return Outcome::Failed { id: job.id, failure: Failure::Refused };
+        };
+        self.status.local_work += u64::from(work);
+        Outcome::Accepted { id: job.id, advice, origin: Origin::Local }
+    }
+}
+
+impl Driver for Lockstep {
+    fn submit(&mut self, now: Duration, job: Arc<Job>) {
+        let release_at = now.saturating_add(self.advice_delay.min(job.deadline));
+        let outcome = self.outcome(&job);
+        let place = self.held.partition_point(|&(at, _)| at <= release_at);
+        self.held.insert(place, (release_at, outcome));
+    }
+
+    fn poll(&mut self, now: Duration) -> Option<Outcome> {
+        self.held.front().filter(|&&(release_at, _)| release_at <= now)?;
+        let (_, outcome) = self.held.pop_front()?;
+        self.status.jobs.record(&outcome);
+        Some(outcome)
+    }
+
+    fn status(&self) -> Status {
+        self.status.clone()
+    }
+}

@@ -1,0 +1,48 @@
+//! Drivers carry jobs away from the tick and outcomes back to it. They hold no policy.
+
+mod error;
+mod lockstep;
+
+use std::fmt::Debug;
+use std::sync::Arc;
+use std::time::Duration;
+
+use npcgrid_advisor::Advisor;
+use npcgrid_grid::{Computed, Status};
+use npcgrid_protocol::url::JoinUrl;
+use npcgrid_protocol::{Job, Outcome};
+
+pub use error::NetworkError;
+pub use lockstep::Lockstep;
+
+/// The tick's only way to reach an advisor. `now` is game time.
+pub trait Driver: Send + Debug {
+    /// Takes a job, which will end in an outcome.
+    fn submit(&mut self, now: Duration, job: Arc<Job>);
+
+    /// Ends a tick's submissions. Until then a driver may hold them back, to hand them on together.
+    fn flush(&mut self) {}
+
+    /// The next outcome that is ready.
+    fn poll(&mut self, now: Duration) -> Option<Outcome>;
+
+    /// The workers and the totals.
+    fn status(&self) -> Status;
+
+    /// Mints a ticket, and returns the URL that a worker joins with.
+    fn invite(&mut self, _name: &str, _trusted: bool) -> Result<JoinUrl, NetworkError> {
+        Err(NetworkError::NotListening)
+    }
+}
+
+/// Runs the server's own advisor. It refuses a glimpse only if the engine has a bug.
+pub fn compute(advisor: &mut Advisor, job: &Job) -> Option<Computed> {
+    let mut advice = Vec::new();
+    match advisor.advise(job.kind, &job.glimpse, &job.blobs, &mut advice) {
+        Ok(work) => Some(Computed { advice, work }),
+        Err(error) => {
+            tracing::error!(kind = %job.kind, %error, "the server's advisor refused a job");
+            None
+        }
+    }
+}
