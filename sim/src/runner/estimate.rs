@@ -1,0 +1,145 @@
+//! Means over seeds, with 95% intervals by Student's t.
+
+use std::fmt;
+
+use serde::Serialize;
+use statrs::distribution::{ContinuousCDF, StudentsT};
+
+/// A measured value and how far the truth may lie from it.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+pub struct Estimate {
+    /// The best guess.
+    pub mean: f64,
+    /// Half the width of the 95% interval. A lone sample has none.
+    pub margin: Option<f64>,
+    /// How many samples, or pairs of them, it rests on.
+    pub samples: usize,
+}
+
+impl Estimate {
+    /// The mean of independent samples.
+    pub fn of(samples: &[f64]) -> Self {
+        let count = samples.len() as f64;
+        let mean = samples.iter().sum::<f64>() / count;
+        let margin = StudentsT::new(0.0, 1.0, count - 1.0).ok().map(|students| {
+            let squares: f64 = samples.iter().map(|sample| (sample - mean) * (sample - mean)).sum();
+            students.inverse_cdf(0.975) * (squares / (count - 1.0) / count).sqrt()
+        });
+        Self { mean, margin, samples: samples.len() }
+    }
+
+    /// The mean of `left - right`, paired by seed so that what a seed does to both cancels.
+    pub fn difference(left: &[f64], right: &[f64]) -> Self {
+        Self::residual(left, right, 1.0)
+    }
+
+    /// The mean of `above` over the mean of `below`, paired by seed.
+    ///
+    /// The interval is the delta method's, which unlike a mean of ratios bears samples of zero.
+    pub fn ratio(above: &[f64], below: &[f64]) -> Self {
+        let divisor = Self::of(below).mean;
+        let mean = Self::of(above).mean / divisor;
+        let residual = Self::residual(above, below, mean);
+        Self { mean, margin: residual.margin.map(|margin| margin / divisor.abs()), ..residual }
+    }
+
+    fn residual(left: &[f64], right: &[f64], scale: f64) -> Self {
+        assert_eq!(left.len(), right.len(), "paired samples come from the same seeds");
+        Self::of(&left.iter().zip(right).map(|(l, r)| l - scale * r).collect::<Vec<_>>())
+    }
+
+    /// The ends of the interval, which meet when there is none.
+    pub fn interval(self) -> [f64; 2] {
+        let margin = self.margin.unwrap_or(0.0);
+        [self.mean - margin, self.mean + margin]
+    }
+}
+
+impl From<f64> for Estimate {
+    fn from(sample: f64) -> Self {
+        Self::of(&[sample])
+    }
+}
+
+impl fmt::Display for Estimate {
+    /// Three significant digits, and the margin to the same place.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let size = self.mean.abs().max(self.margin.unwrap_or(0.0));
+        let places =
+            if size > 0.0 { (2.0 - libm::log10(size).floor()).clamp(0.0, 9.0) as usize } else { 0 };
+        write!(f, "{:.places$}", self.mean)?;
+        match self.margin {
+            Some(margin) if margin > 0.0 => write!(f, " ± {margin:.places$}"),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// The value that a `share` of `samples` lie at or under, interpolated. NaN if there are none.
+pub fn quantile(samples: &[f64], share: f64) -> f64 {
+    let mut sorted = samples.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    let Some(last) = sorted.len().checked_sub(1) else { return f64::NAN };
+    let rank = share.clamp(0.0, 1.0) * last as f64;
+    let (low, high) = (sorted[rank.floor() as usize], sorted[rank.ceil() as usize]);
+    low + rank.fract() * (high - low)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Random;
+
+    fn assert_interval(estimate: Estimate, expected: [f64; 2]) {
+        for (end, expected) in estimate.interval().into_iter().zip(expected) {
+            assert!((end - expected).abs() < 1e-5, "{estimate:?} should end at {expected}");
+        }
+    }
+
+    #[test]
+    fn intervals_match_the_tables_of_students_t() {
+        assert_interval(Estimate::of(&[-1.0, 1.0]), [-12.706_205, 12.706_205]);
+        let margin = 2.776_445 * 0.5_f64.sqrt();
+        assert_interval(Estimate::of(&[1.0, 2.0, 3.0, 4.0, 5.0]), [3.0 - margin, 3.0 + margin]);
+    }
+
+    #[test]
+    fn a_paired_difference_matches_students_own_example() {
+        // Hours of sleep gained by ten patients under two drugs, from the paper of 1908.
+        let first = [0.7, -1.6, -0.2, -1.2, -0.1, 3.4, 3.7, 0.8, 0.0, 2.0];
+        let second = [1.9, 0.8, 1.1, 0.1, -0.1, 4.4, 5.5, 1.6, 4.6, 3.4];
+        assert_interval(Estimate::difference(&second, &first), [0.700_114, 2.459_886]);
+    }
+
+    #[test]
+    fn the_interval_of_a_ratio_holds_the_truth_nineteen_times_in_twenty() {
+        let mut random = Random::new(7);
+        let holds = (0..2000).filter(|_| {
+            let below: Vec<_> = (0..8).map(|_| random.between(8.0..12.0)).collect();
+            let above: Vec<_> = below.iter().map(|b| 3.0 * b + random.between(-2.0..2.0)).collect();
+            let [low, high] = Estimate::ratio(&above, &below).interval();
+            (low..high).contains(&3.0)
+        });
+        assert!((1860..1930).contains(&holds.count()));
+    }
+
+    #[test]
+    fn a_lone_sample_claims_no_interval() {
+        assert_eq!(Estimate::of(&[4.0]).margin, None);
+    }
+
+    #[test]
+    fn estimates_print_three_significant_digits() {
+        assert_eq!(Estimate::of(&[1.0, 2.0, 3.0, 4.0, 5.0]).to_string(), "3.00 ± 1.96");
+        assert_eq!(Estimate::from(1234.56).to_string(), "1235");
+        assert_eq!(Estimate::from(0.012_345).to_string(), "0.0123");
+        assert_eq!(Estimate::of(&[0.0, 0.0]).to_string(), "0");
+    }
+
+    #[test]
+    fn quantiles_interpolate_between_ranks() {
+        let samples = [40.0, 10.0, 30.0, 20.0];
+        assert_eq!([0.0, 0.5, 1.0].map(|share| quantile(&samples, share)), [10.0, 25.0, 40.0]);
+        assert!(quantile(&[], 0.5).is_nan());
+    }
+}

@@ -1,0 +1,212 @@
+//! Plots of a table's columns, as panels of one SVG.
+
+use anyhow::{Context, Result};
+use plotters::coord::Shift;
+use plotters::prelude::*;
+
+use super::axis::{Axis, Scale};
+use super::table::{Row, Table};
+use super::{Estimate, Value};
+
+const PANEL_PIXELS: (u32, u32) = (560, 400);
+const TITLE_PIXELS: u32 = 64;
+const LEGEND_LINE_PIXELS: u32 = 20;
+const LEGEND_COLUMNS: usize = 3;
+const FONT: &str = "sans-serif";
+
+/// Okabe and Ito's colours, which stay apart for colour-blind readers.
+const COLOURS: [RGBColor; 7] = [
+    RGBColor(0, 114, 178),
+    RGBColor(213, 94, 0),
+    RGBColor(0, 158, 115),
+    RGBColor(204, 121, 167),
+    RGBColor(230, 159, 0),
+    RGBColor(86, 180, 233),
+    RGBColor(0, 0, 0),
+];
+
+type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
+
+/// One chart: a column of a table against another. Their headings label the axes.
+#[derive(Debug, Clone)]
+pub struct Panel {
+    title: String,
+    x: (String, Scale),
+    y: (String, Scale),
+    series: Option<String>,
+    only: Vec<(String, Value)>,
+}
+
+impl Panel {
+    /// The column headed `y` against the one headed `x`.
+    pub fn new(title: &str, x: (&str, Scale), y: (&str, Scale)) -> Self {
+        let own = |(heading, scale): (&str, Scale)| (heading.to_owned(), scale);
+        Self { title: title.to_owned(), x: own(x), y: own(y), series: None, only: Vec::new() }
+    }
+
+    /// Draws a line for each value in this column.
+    pub fn series(mut self, heading: &str) -> Self {
+        self.series = Some(heading.to_owned());
+        self
+    }
+
+    /// Leaves out the rows with any other value in this column.
+    pub fn only(mut self, heading: &str, value: impl Into<Value>) -> Self {
+        self.only.push((heading.to_owned(), value.into()));
+        self
+    }
+
+    /// The panel's lines, and the axis that their x values lie along.
+    fn lines(&self, table: &Table) -> Result<(Vec<Line>, Axis)> {
+        let (mut names, mut categories, mut lines) = (Vec::new(), Vec::new(), Vec::new());
+        let wanted = |row: &&Row| self.only.iter().all(|(at, value)| row.get(at) == Some(value));
+        for row in table.rows.iter().filter(wanted) {
+            let value = |heading| row.get(heading).with_context(|| format!("no column {heading}"));
+            let number =
+                |heading| value(heading)?.estimate().with_context(|| format!("{heading} is text"));
+            let name = self.series.as_deref().map(value).transpose()?;
+            let name = name.map(Value::to_string).unwrap_or_default();
+            let x = match self.x.1 {
+                Scale::Category => place(&mut categories, value(&self.x.0)?.to_string()) as f64,
+                Scale::Linear | Scale::Log => number(&self.x.0)?.mean,
+            };
+            let index = place(&mut names, name.clone());
+            lines.resize_with(names.len(), || Line { name: name.clone(), points: Vec::new() });
+            let y = number(&self.y.0)?;
+            if y.mean.is_finite() {
+                lines[index].points.push((x, y));
+            }
+        }
+        if self.x.1 != Scale::Category {
+            let axis = Axis::spanning(self.x.1, points(&lines).map(|&(x, _)| x));
+            return Ok((lines, axis));
+        }
+        // Side by side within a category, so that no interval hides another.
+        for (index, line) in lines.iter_mut().enumerate() {
+            let shift = 0.6 * ((index as f64 + 0.5) / names.len() as f64 - 0.5);
+            line.points.iter_mut().for_each(|(x, _)| *x += shift);
+        }
+        Ok((lines, Axis::categories(categories)))
+    }
+
+    fn draw(&self, table: &Table, area: &Area) -> Result<()> {
+        let (lines, x_axis) = self.lines(table)?;
+        // Few seeds make wide intervals, which may not squash the means out of sight.
+        let reach = |&(_, y): &(f64, Estimate)| {
+            let widest = points(&lines).map(|(_, y)| 2.0 * y.mean.abs()).fold(0.0, f64::max);
+            let floor = if self.y.1 == Scale::Log { y.mean / 2.0 } else { -widest };
+            y.interval().map(|end| end.max(floor).min(widest))
+        };
+        let y_axis = Axis::spanning(self.y.1, points(&lines).flat_map(reach));
+
+        let area = area.margin(8, 8, 8, 24).titled(&self.title, (FONT, 19))?;
+        let legend_lines = self.series.as_ref().map_or(0, |_| lines.len().div_ceil(LEGEND_COLUMNS));
+        let (legend, area) = area.split_vertically(legend_lines as u32 * LEGEND_LINE_PIXELS + 4);
+        let mut chart = ChartBuilder::on(&area)
+            .x_label_area_size(48)
+            .y_label_area_size(76)
+            .build_cartesian_2d(x_axis, y_axis)?;
+        chart
+            .configure_mesh()
+            .bold_line_style(BLACK.mix(0.1))
+            .label_style((FONT, 15))
+            .axis_desc_style((FONT, 16))
+            .x_desc(&self.x.0)
+            .y_desc(&self.y.0)
+            .draw()?;
+
+        for (index, line) in lines.iter().enumerate() {
+            let colour = COLOURS[index % COLOURS.len()];
+            let means = line.points.iter().map(|&(x, y)| (x, y.mean));
+            if self.x.1 != Scale::Category {
+                chart.draw_series(LineSeries::new(means, colour.stroke_width(2)))?;
+            }
+            chart.draw_series(line.points.iter().map(|&(x, y)| {
+                let [low, high] = y.interval();
+                ErrorBar::new_vertical(x, low, y.mean, high, colour.filled(), 8)
+            }))?;
+            if self.series.is_some() {
+                let x = 84 + (index % LEGEND_COLUMNS) as i32 * 150;
+                let y = 10 + (index / LEGEND_COLUMNS) as i32 * LEGEND_LINE_PIXELS as i32;
+                legend.draw(&Circle::new((x, y), 5, colour.filled()))?;
+                legend.draw(&Text::new(line.name.as_str(), (x + 10, y - 5), (FONT, 15)))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+#[derive(Debug)]
+struct Line {
+    name: String,
+    points: Vec<(f64, Estimate)>,
+}
+
+fn points(lines: &[Line]) -> impl Iterator<Item = &(f64, Estimate)> {
+    lines.iter().flat_map(|line| &line.points)
+}
+
+/// The index of `name` in `names`, where it is added if new.
+fn place(names: &mut Vec<String>, name: String) -> usize {
+    names.iter().position(|known| *known == name).unwrap_or_else(|| {
+        names.push(name);
+        names.len() - 1
+    })
+}
+
+/// Draws `panels`, two to a row, under a title and a caption.
+pub(super) fn svg(title: &str, caption: &str, panels: &[(&Table, &Panel)]) -> Result<String> {
+    let columns = panels.len().clamp(1, 2);
+    let rows = panels.len().div_ceil(columns).max(1);
+    let size = (PANEL_PIXELS.0 * columns as u32, PANEL_PIXELS.1 * rows as u32 + TITLE_PIXELS);
+    let mut svg = String::new();
+    {
+        let page = SVGBackend::with_string(&mut svg, size).into_drawing_area();
+        page.fill(&WHITE)?;
+        let (head, body) = page.split_vertically(TITLE_PIXELS);
+        head.draw(&Text::new(title, (16, 12), (FONT, 23)))?;
+        head.draw(&Text::new(caption, (16, 40), (FONT, 15).into_font().color(&BLACK.mix(0.6))))?;
+        for ((table, panel), area) in panels.iter().zip(body.split_evenly((rows, columns))) {
+            panel.draw(table, &area).with_context(|| format!("cannot plot {}", panel.title))?;
+        }
+        page.present()?;
+    }
+    Ok(svg)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn table() -> Table {
+        let row = |map, mode, cost: f64| {
+            Row::of("map", map).and("mode", mode).and("cost (s)", Estimate::of(&[cost, cost + 0.1]))
+        };
+        let rows = [("den", "<b>", 1.0), ("den", "exact", 2.0), ("arena", "<b>", f64::NAN)];
+        Table::new("Costs", rows.map(|(map, mode, cost)| row(map, mode, cost)).into())
+    }
+
+    fn panel(y: &str) -> Panel {
+        Panel::new("By map", ("map", Scale::Category), (y, Scale::Log)).series("mode")
+    }
+
+    #[test]
+    fn a_plot_names_its_axes_categories_and_series_as_text() {
+        let svg = svg("Title", "Caption", &[(&table(), &panel("cost (s)"))]).unwrap();
+        for text in ["Title", "Caption", "By map", "cost (s)", "den", "arena", "&lt;b&gt;"] {
+            assert!(svg.lines().any(|line| line == text), "{text} is missing");
+        }
+    }
+
+    #[test]
+    fn a_panel_can_keep_to_some_rows() {
+        let (lines, _) = panel("cost (s)").only("mode", "exact").lines(&table()).unwrap();
+        assert_eq!(lines.iter().map(|line| line.points[0].1.mean).collect::<Vec<_>>(), [2.05]);
+    }
+
+    #[test]
+    fn a_missing_column_is_named() {
+        let error = svg("", "", &[(&table(), &panel("speed"))]).unwrap_err();
+        assert_eq!(format!("{error:#}"), "cannot plot By map: no column speed");
+    }
+}

@@ -1,0 +1,163 @@
+//! What a study found, and the files that keep it.
+
+use std::fmt;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+use serde_json::{Map, json};
+
+use super::table::Table;
+use super::{Estimate, Panel, Row, plot};
+
+/// Rises when a result file changes in a way that would mislead its readers.
+const FORMAT_VERSION: u32 = 1;
+
+/// The tables, plots and headline figures of one study.
+#[derive(Debug, Clone, Default)]
+pub struct Report {
+    tables: Vec<(Table, Vec<Panel>)>,
+    figures: Vec<(String, Estimate)>,
+}
+
+impl Report {
+    /// Adds a table, and the panels that plot its columns.
+    ///
+    /// # Panics
+    /// If there are no rows, or their headings differ.
+    pub fn table(
+        mut self,
+        title: &str,
+        rows: impl IntoIterator<Item = Row>,
+        panels: impl IntoIterator<Item = Panel>,
+    ) -> Self {
+        self.tables.push((Table::new(title, Vec::from_iter(rows)), Vec::from_iter(panels)));
+        self
+    }
+
+    /// Adds a headline figure.
+    pub fn figure(mut self, key: &str, value: impl Into<Estimate>) -> Self {
+        self.figures.push((key.to_owned(), value.into()));
+        self
+    }
+
+    fn json(&self, provenance: &Provenance) -> Result<String> {
+        let (mut figures, mut intervals) = (Map::new(), Map::new());
+        for (key, estimate) in &self.figures {
+            figures.insert(key.clone(), json!(estimate.mean));
+            intervals.insert(key.clone(), json!(estimate.margin.map(|_| estimate.interval())));
+        }
+        let mut file = serde_json::to_value(provenance)?;
+        file["format"] = json!(FORMAT_VERSION);
+        file["figures"] = figures.into();
+        file["intervals"] = intervals.into();
+        file["tables"] = self.tables.iter().map(|(table, _)| table.json()).collect();
+        Ok(format!("{file:#}\n"))
+    }
+
+    fn svg(&self, provenance: &Provenance) -> Result<String> {
+        let panels = self.tables.iter().flat_map(|(t, panels)| panels.iter().map(move |p| (t, p)));
+        let quick = if provenance.quick { " Quick run." } else { "" };
+        let caption = format!("Means over seeds, with 95% intervals.{quick}");
+        plot::svg(provenance.title, &caption, &panels.collect::<Vec<_>>())
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.tables.iter().try_for_each(|(table, _)| writeln!(f, "{table}"))?;
+        let width = self.figures.iter().map(|(key, _)| key.len()).max().unwrap_or(0);
+        writeln!(f, "Figures (± is a 95% interval)")?;
+        self.figures.iter().try_for_each(|(key, value)| writeln!(f, "  {key:width$}  {value}"))
+    }
+}
+
+/// How a report came about: all that is needed to repeat it or to compare it with another.
+#[derive(Debug, Serialize)]
+pub(super) struct Provenance {
+    pub name: &'static str,
+    pub title: &'static str,
+    pub quick: bool,
+    pub seed: u64,
+    pub data: String,
+    pub seconds: f64,
+    pub machine: Machine,
+}
+
+/// The hardware and the build.
+#[derive(Debug, Serialize)]
+pub(super) struct Machine {
+    processor: Option<String>,
+    cores: usize,
+    system: &'static str,
+    architecture: &'static str,
+    version: &'static str,
+    debug_build: bool,
+}
+
+impl Machine {
+    pub fn this_one() -> Self {
+        let processor = fs::read_to_string("/proc/cpuinfo").ok().and_then(|text| {
+            let line = text.lines().find(|line| line.starts_with("model name"))?;
+            Some(line.split_once(':')?.1.trim().to_owned())
+        });
+        Self {
+            processor,
+            cores: super::cores(),
+            system: std::env::consts::OS,
+            architecture: std::env::consts::ARCH,
+            version: env!("CARGO_PKG_VERSION"),
+            debug_build: cfg!(debug_assertions),
+        }
+    }
+}
+
+/// Where a study's files go, known to take them.
+#[derive(Debug)]
+pub(super) struct Destination {
+    folder: PathBuf,
+    name: &'static str,
+}
+
+impl Destination {
+    /// Makes the folder and tries its files, so that no long run ends with nowhere to write.
+    /// Earlier results stay as they are.
+    pub fn prepare(folder: &Path, name: &'static str) -> Result<Self> {
+        fs::create_dir_all(folder)
+            .with_context(|| format!("cannot make the folder {}", folder.display()))?;
+        let destination = Self { folder: folder.to_owned(), name };
+        for path in [".json", ".svg", ".csv"].map(|ending| destination.path(ending)) {
+            let existed = path.symlink_metadata().is_ok();
+            File::options()
+                .create(true)
+                .append(true)
+                .open(&path)
+                .and_then(|_| if existed { Ok(()) } else { fs::remove_file(&path) })
+                .with_context(|| format!("cannot write {}", path.display()))?;
+        }
+        Ok(destination)
+    }
+
+    fn path(&self, ending: &str) -> PathBuf {
+        self.folder.join(format!("{}{ending}", self.name))
+    }
+
+    /// Writes the JSON, the plot and a CSV file for each table, and returns their paths.
+    pub fn write(&self, report: &Report, provenance: &Provenance) -> Result<Vec<PathBuf>> {
+        let save = |ending: &str, bytes: &[u8]| {
+            let path = self.path(ending);
+            fs::write(&path, bytes).with_context(|| format!("cannot write {}", path.display()))?;
+            anyhow::Ok(path)
+        };
+        let mut paths = vec![
+            save(".json", report.json(provenance)?.as_bytes())?,
+            save(".svg", report.svg(provenance)?.as_bytes())?,
+        ];
+        for (index, (table, _)) in report.tables.iter().enumerate() {
+            let ending = if index == 0 { ".csv".into() } else { format!("-{}.csv", index + 1) };
+            paths.push(save(&ending, &table.csv()?)?);
+        }
+        Ok(paths)
+    }
+}
