@@ -4,8 +4,10 @@
 //! `npcgrid` crate and volunteers `npcgrid-worker`.
 
 mod blob;
+pub mod field;
 mod geometry;
 mod job;
+pub mod law;
 pub mod link;
 pub mod tile;
 pub mod url;

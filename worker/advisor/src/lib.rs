@@ -3,8 +3,13 @@
 //! **Internal to npcgrid.** Advice is a pure function of a job's kind, glimpse and blobs, bit for
 //! bit, on every platform and at every SIMD level.
 
+mod field;
+
+use fearless_simd::Level;
 use npcgrid_protocol::wire::WireError;
 use npcgrid_protocol::{Blob, JobKind};
+
+use crate::field::FieldAdvisor;
 
 /// Why a job has no advice.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -18,8 +23,17 @@ pub enum AdviseError {
 }
 
 /// Computes advice. It keeps scratch memory between jobs, and nothing that affects an answer.
-#[derive(Debug, Default)]
-pub struct Advisor {}
+#[derive(Debug)]
+pub struct Advisor {
+    level: Level,
+    field: FieldAdvisor,
+}
+
+impl Default for Advisor {
+    fn default() -> Self {
+        Self::new()
+    }
+}
 
 impl Advisor {
     /// The job kinds that this build computes.
@@ -27,7 +41,12 @@ impl Advisor {
 
     /// An advisor that uses the best SIMD level of this CPU.
     pub fn new() -> Self {
-        Self::default()
+        Self::with_level(Level::new())
+    }
+
+    /// An advisor that uses `level`, to show that the level makes no difference.
+    pub fn with_level(level: Level) -> Self {
+        Self { level, field: FieldAdvisor::default() }
     }
 
     /// Replaces `advice` with the answer to a job, and returns the work that it took, in the
@@ -35,11 +54,14 @@ impl Advisor {
     pub fn advise(
         &mut self,
         kind: JobKind,
-        _glimpse: &[u8],
-        _blobs: &[Blob],
+        glimpse: &[u8],
+        blobs: &[Blob],
         advice: &mut Vec<u8>,
     ) -> Result<u32, AdviseError> {
         advice.clear();
-        Err(AdviseError::UnknownKind(kind))
+        match kind {
+            JobKind::FIELD => Ok(self.field.advise(self.level, glimpse, blobs, advice)?),
+            _ => Err(AdviseError::UnknownKind(kind)),
+        }
     }
 }

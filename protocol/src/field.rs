@@ -1,0 +1,343 @@
+//! Field jobs: who stands where in a few regions, and the pull on each subject there.
+//!
+//! A glimpse is one or more [`Region`]s, one after another. Its advice is one [`FieldAdvice`] for
+//! each subject, in the same order. Places count from the region's origin and sources are numbered
+//! within it, so a glimpse shows neither where in the world it is nor any of the game's ids.
+
+use serde::{Deserialize, Serialize};
+use zerocopy::little_endian::{F32, I16, U16};
+use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
+
+use crate::law::Law;
+use crate::wire::{self, Packed, WireError, require};
+use crate::{MAX_ADVICE_BYTES, Vec2};
+
+/// How many sources the engine keeps live for each subject: one SIMD vector.
+pub const NEAR_SOURCES: usize = 8;
+/// The most subjects in one job, over all its regions.
+pub const MAX_SUBJECTS: usize = 128;
+/// The most profiles in one region.
+pub const MAX_PROFILES: usize = 8;
+/// The most classes of source in one region.
+pub const MAX_CLASSES: usize = 48;
+/// The furthest that a subject can see, in metres.
+pub const MAX_SIGHT_METRES: f32 = 256.0;
+/// The highest speed, in metres a second.
+pub const MAX_SPEED: f32 = 200.0;
+/// The longest that advice is computed ahead.
+pub const MAX_LEAD_SECONDS: f32 = 4.0;
+/// The range of the softening length, in metres. The least keeps every pull finite.
+pub const SOFTENING_METRES: std::ops::RangeInclusive<f32> = 0.01..=16.0;
+/// How many tiles from the origin's own a region's walls may lie.
+pub const MAX_TILE_REACH: i8 = 5;
+/// Stands where a source's number would, when there is none.
+pub const NO_SOURCE: u16 = u16::MAX;
+
+const _: () = assert!(MAX_SUBJECTS * size_of::<FieldAdvice>() <= MAX_ADVICE_BYTES);
+
+macro_rules! records {
+    ($($record:item)*) => {$(
+        #[derive(Debug, Clone, Copy, Default, PartialEq)]
+        #[derive(FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
+        #[repr(C)]
+        $record
+    )*};
+}
+
+records! {
+    /// An offset from the region's origin, in 64ths of a metre.
+    pub struct Place([I16; 2]);
+
+    /// A velocity, in quarters of a metre a second.
+    pub struct Drift([i8; 2]);
+
+    /// What subjects of one kind and condition share.
+    pub struct Profile {
+        /// How far they see, in metres.
+        pub sight: F32,
+        /// Their top speed, in metres a second.
+        pub speed: F32,
+    }
+
+    /// A [`Law`] as it travels.
+    pub struct LawRecord {
+        weight: F32,
+        decay: F32,
+    }
+
+    /// An NPC that wants advice.
+    pub struct Subject {
+        /// Where it is.
+        pub place: Place,
+        /// How it is moving.
+        pub drift: Drift,
+        /// Its row of the table of laws.
+        pub profile: u8,
+        /// Its own number among the sources.
+        pub itself: U16,
+        /// Its goal and its attacker. The engine weighs these itself, so they stay out of the far
+        /// field. They go first among the near sources, for when they lose that role.
+        pub special: [U16; 2],
+    }
+
+    /// An entity that pulls on some subject.
+    pub struct Source {
+        /// Where it is.
+        pub place: Place,
+        /// How it is moving.
+        pub drift: Drift,
+        /// Its column of the table of laws.
+        pub class: u8,
+    }
+
+    /// Sources of one class that a crowded glimpse has no room to list.
+    pub struct Centroid {
+        /// Their mean place.
+        pub place: Place,
+        /// Their column of the table of laws.
+        pub class: u8,
+        /// How many they are.
+        pub count: U16,
+    }
+
+    /// A pull on one subject alone, felt through walls and beyond sight.
+    pub struct Personal {
+        /// The subject's number in the region.
+        pub subject: u8,
+        /// Where the pull comes from.
+        pub place: Place,
+        /// How it pulls.
+        pub law: LawRecord,
+    }
+
+    /// A tile with walls in it. Tiles that are not listed are open.
+    pub struct Walls {
+        /// Tiles from the one whose least corner is the origin.
+        pub tile: [i8; 2],
+        /// The tile's index among the job's blobs.
+        pub blob: u8,
+    }
+
+    /// The answer for one subject.
+    pub struct FieldAdvice {
+        /// Where the subject is expected to be when the advice is used.
+        pub centre: Place,
+        /// How far from the centre the polynomial holds, in 64ths of a metre.
+        pub radius: U16,
+        /// The far field about the centre, as a [`Polynomial`].
+        pub terms: [F32; 9],
+        /// The sources left out of the far field, strongest first, then [`NO_SOURCE`].
+        pub near: [U16; NEAR_SOURCES],
+    }
+}
+
+impl Place {
+    /// The steps in a metre.
+    pub const STEPS_PER_METRE: f32 = 64.0;
+    /// The furthest that a place can be from the origin, along either axis.
+    pub const MAX_METRES: f32 = i16::MAX as f32 / Self::STEPS_PER_METRE;
+
+    /// A place from whole steps.
+    #[inline]
+    pub fn from_steps(steps: [i16; 2]) -> Self {
+        Self(steps.map(I16::new))
+    }
+
+    /// The place within a step of `offset`, or the last one in that direction.
+    #[inline]
+    pub fn new(offset: Vec2) -> Self {
+        Self::from_steps([offset.x, offset.y].map(|metres| (metres * Self::STEPS_PER_METRE) as i16))
+    }
+
+    /// The offset in whole steps.
+    #[inline]
+    pub fn steps(self) -> [i16; 2] {
+        self.0.map(I16::get)
+    }
+
+    /// The offset in metres.
+    #[inline]
+    pub fn offset(self) -> Vec2 {
+        let [x, y] = self.steps().map(f32::from);
+        Vec2::new(x, y) * Self::STEPS_PER_METRE.recip()
+    }
+}
+
+impl Drift {
+    const STEPS_PER_UNIT: f32 = 4.0;
+
+    /// The drift within a step of `velocity`, or the fastest one on each axis.
+    #[inline]
+    pub fn new(velocity: Vec2) -> Self {
+        Self([velocity.x, velocity.y].map(|speed| (speed * Self::STEPS_PER_UNIT) as i8))
+    }
+
+    /// The velocity in metres a second.
+    #[inline]
+    pub fn velocity(self) -> Vec2 {
+        Vec2::new(self.0[0].into(), self.0[1].into()) * Self::STEPS_PER_UNIT.recip()
+    }
+}
+
+impl From<Law> for LawRecord {
+    fn from(law: Law) -> Self {
+        Self { weight: law.weight.into(), decay: law.decay.into() }
+    }
+}
+
+impl From<LawRecord> for Law {
+    fn from(record: LawRecord) -> Self {
+        Self { weight: record.weight.get(), decay: record.decay.get() }
+    }
+}
+
+/// How a region's fields are to be approximated.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Expansion {
+    /// Every source goes in the polynomial, about where things are now.
+    Plain,
+    /// The strongest sources are left to the engine, and the rest expanded about where things
+    /// will be.
+    NearFar {
+        /// How long after the glimpse the advice is expected to be in use.
+        lead_seconds: f32,
+    },
+}
+
+/// Subjects that stand close together, and everything that may pull on them.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Region<'a> {
+    /// The kind of advice wanted.
+    pub expansion: Expansion,
+    /// Keeps the field finite at a source.
+    pub softening_metres: f32,
+    /// The rows of `laws`.
+    #[serde(borrow)]
+    pub profiles: Packed<'a, Profile>,
+    /// For each class of source in turn, its law for each profile.
+    pub laws: Packed<'a, LawRecord>,
+    /// Who wants advice.
+    pub subjects: Packed<'a, Subject>,
+    /// Each source once.
+    pub sources: Packed<'a, Source>,
+    /// The sources that did not fit.
+    pub centroids: Packed<'a, Centroid>,
+    /// Pulls on single subjects.
+    pub personal: Packed<'a, Personal>,
+    /// What hides sources.
+    pub walls: Packed<'a, Walls>,
+}
+
+impl<'a> Region<'a> {
+    /// Reads and checks the next region of a glimpse whose job has `blobs` blobs.
+    pub fn take(glimpse: &mut &'a [u8], blobs: usize) -> Result<Self, WireError> {
+        let region: Self = wire::take(glimpse)?;
+        region.check_tables()?;
+        region.check_references(blobs)?;
+        Ok(region)
+    }
+
+    /// The law by which sources of `class` pull on subjects of `profile`.
+    pub fn law(&self, profile: u8, class: u8) -> Law {
+        self.laws[usize::from(class) * self.profiles.len() + usize::from(profile)].into()
+    }
+
+    /// Every law in the region.
+    pub fn all_laws(&self) -> impl Iterator<Item = Law> {
+        let personal = self.personal.iter().map(|personal| personal.law);
+        self.laws.iter().copied().chain(personal).map(Law::from)
+    }
+
+    fn check_tables(&self) -> Result<(), WireError> {
+        if let Expansion::NearFar { lead_seconds } = self.expansion {
+            require((0.0..=MAX_LEAD_SECONDS).contains(&lead_seconds), "the lead is out of range")?;
+        }
+        require(
+            SOFTENING_METRES.contains(&self.softening_metres),
+            "the softening is out of range",
+        )?;
+        let profiles = self.profiles.len();
+        require((1..=MAX_PROFILES).contains(&profiles), "a region has no profile or too many")?;
+        for Profile { sight, speed } in self.profiles.iter() {
+            require((0.0..=MAX_SIGHT_METRES).contains(&sight.get()), "a sight is out of range")?;
+            require((0.0..=MAX_SPEED).contains(&speed.get()), "a speed is out of range")?;
+        }
+        require(self.laws.len().is_multiple_of(profiles), "the table of laws is ragged")?;
+        require(self.laws.len() / profiles <= MAX_CLASSES, "a region has too many classes")?;
+        require(self.all_laws().all(Law::is_valid), "a weight or a decay is out of range")
+    }
+
+    fn check_references(&self, blobs: usize) -> Result<(), WireError> {
+        require(!self.subjects.is_empty(), "a region has no subject")?;
+        for subject in self.subjects.iter() {
+            let known = |source: &U16| is_source_or_none(*source, self.sources.len());
+            require(usize::from(subject.profile) < self.profiles.len(), "a profile is unknown")?;
+            require(known(&subject.itself), "a subject is an unknown source")?;
+            require(subject.special.iter().all(known), "a goal or attacker is an unknown source")?;
+        }
+        let of_sources = self.sources.iter().map(|source| source.class);
+        let highest = of_sources.chain(self.centroids.iter().map(|centroid| centroid.class)).max();
+        let classes = self.laws.len() / self.profiles.len();
+        require(highest.is_none_or(|class| usize::from(class) < classes), "a class is unknown")?;
+        for personal in self.personal.iter() {
+            require(usize::from(personal.subject) < self.subjects.len(), "a subject is unknown")?;
+        }
+        for walls in self.walls.iter() {
+            let reach = -MAX_TILE_REACH..=MAX_TILE_REACH;
+            require(walls.tile.iter().all(|at| reach.contains(at)), "a tile is out of reach")?;
+            require(usize::from(walls.blob) < blobs, "a tile's blob is not listed")?;
+        }
+        Ok(())
+    }
+}
+
+impl FieldAdvice {
+    /// No honest term comes near this, and no sum of such terms can overflow.
+    pub const MAX_TERM: f32 = 1e12;
+
+    /// Reads the advice for a job of `subjects` subjects.
+    pub fn all(advice: &[u8], subjects: usize) -> Result<&[Self], WireError> {
+        <[Self]>::ref_from_bytes_with_elems(advice, subjects)
+            .map_err(|_| WireError::Invalid("the advice is not one answer for each subject"))
+    }
+
+    /// Checks an answer from a region of `sources` sources.
+    #[inline]
+    pub fn check(&self, sources: usize) -> Result<(), WireError> {
+        let bounded = self.terms.iter().all(|term| term.get().abs() <= Self::MAX_TERM);
+        require(bounded, "a coefficient is too large or not a number")?;
+        let known = self.near.iter().all(|&source| is_source_or_none(source, sources));
+        require(known, "a near source is not in the glimpse")
+    }
+
+    /// Appends the answer to a job's advice.
+    pub fn write(&self, advice: &mut Vec<u8>) {
+        advice.extend_from_slice(self.as_bytes());
+    }
+}
+
+#[inline]
+fn is_source_or_none(source: U16, sources: usize) -> bool {
+    source.get() == NO_SOURCE || usize::from(source.get()) < sources
+}
+
+/// A field to second order about a point.
+///
+/// The field is the gradient of a potential, so its twelve coefficients are nine derivatives of
+/// that potential: `x, y, xx, xy, yy, xxx, xxy, xyy, yyy`.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Polynomial(pub [f32; 9]);
+
+impl Polynomial {
+    /// The field at `offset` from the point of expansion.
+    #[inline]
+    pub fn at(&self, offset: Vec2) -> Vec2 {
+        let [x, y, xx, xy, yy, xxx, xxy, xyy, yyy] = self.0;
+        let half = offset * 0.5;
+        // The Hessian halfway along the offset carries both the first and the second order.
+        let xx = xx + xxx * half.x + xxy * half.y;
+        let xy = xy + xxy * half.x + xyy * half.y;
+        let yy = yy + xyy * half.x + yyy * half.y;
+        Vec2::new(x + xx * offset.x + xy * offset.y, y + xy * offset.x + yy * offset.y)
+    }
+}

@@ -1,0 +1,176 @@
+//! Field advice: for each subject, the few sources to keep live and a polynomial for the rest.
+
+mod near;
+mod sources;
+mod taylor;
+mod walls;
+
+use fearless_simd::{Level, Simd, dispatch};
+use npcgrid_protocol::field::{
+    Expansion, FieldAdvice, MAX_SUBJECTS, NEAR_SOURCES, NO_SOURCE, Place, Region, Subject,
+};
+use npcgrid_protocol::law::Falloff;
+use npcgrid_protocol::wire::{self, WireError, require};
+use npcgrid_protocol::{Blob, MAX_GLIMPSE_BYTES, Vec2};
+
+use self::near::Ranking;
+use self::sources::Sources;
+use self::walls::WallMap;
+
+/// How long something usually keeps its course. Predictions level off over about this long.
+const PERSISTENCE_SECONDS: f32 = 2.0;
+/// The share of the way to the nearest far source over which the series is trusted.
+const TRUSTED_SHARE: f32 = 0.5;
+
+const WORK_PER_SUBJECT: u32 = 150;
+const WORK_PER_SOURCE_IN_RANGE: u32 = 3;
+const WORK_PER_LINE_OF_SIGHT: u32 = 60;
+
+/// Scratch memory for field jobs.
+#[derive(Debug, Default)]
+pub(crate) struct FieldAdvisor {
+    walls: WallMap,
+    /// Every source of the region, as the subjects of one profile feel it.
+    all: Sources,
+    /// Those of them that one subject may come to see.
+    seen: Sources,
+    ranking: Ranking,
+    work: u32,
+}
+
+/// What a region's subjects share.
+struct Scene<'a> {
+    region: Region<'a>,
+    falloff: Falloff,
+    softening_squared: f32,
+    /// For how long present velocities are carried on.
+    carry_seconds: f32,
+    lead_seconds: f32,
+}
+
+impl<'a> Scene<'a> {
+    fn new(region: Region<'a>) -> Self {
+        let lead_seconds = match region.expansion {
+            Expansion::Plain => 0.0,
+            Expansion::NearFar { lead_seconds } => lead_seconds,
+        };
+        Self {
+            region,
+            falloff: Falloff::of(region.all_laws()),
+            softening_squared: region.softening_metres * region.softening_metres,
+            carry_seconds: lead_seconds / (1.0 + 0.5 * lead_seconds / PERSISTENCE_SECONDS),
+            lead_seconds,
+        }
+    }
+}
+
+impl FieldAdvisor {
+    pub(crate) fn advise(
+        &mut self,
+        level: Level,
+        mut glimpse: &[u8],
+        blobs: &[Blob],
+        advice: &mut Vec<u8>,
+    ) -> Result<u32, WireError> {
+        wire::within(glimpse, MAX_GLIMPSE_BYTES)?;
+        require(!glimpse.is_empty(), "the glimpse has no region")?;
+        self.work = 0;
+        let mut answers = [FieldAdvice::default(); MAX_SUBJECTS];
+        let mut answered = 0;
+        while !glimpse.is_empty() {
+            let scene = Scene::new(Region::take(&mut glimpse, blobs.len())?);
+            let slots = answers
+                .get_mut(answered..answered + scene.region.subjects.len())
+                .ok_or(WireError::Invalid("the glimpse has too many subjects"))?;
+            answered += slots.len();
+            self.walls.load(&scene.region.walls, blobs)?;
+            dispatch!(level, simd => self.advise_region(simd, &scene, slots));
+        }
+        answers[..answered].iter().for_each(|answer| answer.write(advice));
+        Ok(self.work)
+    }
+
+    #[inline(always)]
+    fn advise_region<S: Simd>(&mut self, simd: S, scene: &Scene, answers: &mut [FieldAdvice]) {
+        for profile in 0..scene.region.profiles.len() as u8 {
+            self.all.load(&scene.region, profile, scene.carry_seconds);
+            for (number, subject) in scene.region.subjects.iter().enumerate() {
+                if subject.profile == profile {
+                    answers[number] = self.advise_subject(simd, scene, number as u8, subject);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn advise_subject<S: Simd>(
+        &mut self,
+        simd: S,
+        scene: &Scene,
+        number: u8,
+        subject: &Subject,
+    ) -> FieldAdvice {
+        let profile = scene.region.profiles[usize::from(subject.profile)];
+        let sight = profile.sight.get();
+        let stray = near::stray_metres(profile.speed.get(), scene.lead_seconds);
+        let place = self.expected_place(subject, scene.carry_seconds);
+        let centre = place.offset();
+
+        self.seen.select(simd, &self.all, centre, sight + stray);
+        self.work += WORK_PER_SUBJECT + WORK_PER_SOURCE_IN_RANGE * self.seen.len() as u32;
+        self.seen.silence_number(subject.itself.get());
+        if !self.walls.is_open() {
+            self.hide_behind_walls(scene, centre);
+        }
+
+        let special = subject.special.map(|source| source.get());
+        let near = match scene.region.expansion {
+            Expansion::Plain => [NO_SOURCE; NEAR_SOURCES],
+            Expansion::NearFar { .. } => {
+                self.ranking.strongest(simd, scene, &self.seen, stray, special)
+            }
+        };
+        near.into_iter().chain(special).for_each(|source| self.seen.silence_number(source));
+        self.seen.silence_beyond(simd, sight);
+        for personal in scene.region.personal.iter().filter(|pull| pull.subject == number) {
+            self.seen.push(personal.place.offset() - centre, personal.law.into());
+        }
+
+        let far = taylor::expand(simd, &self.seen, scene.falloff, scene.softening_squared);
+        let radius = TRUSTED_SHARE * far.nearest_metres.min(sight);
+        FieldAdvice {
+            centre: place,
+            radius: ((radius * Place::STEPS_PER_METRE) as u16).into(),
+            terms: far.polynomial.0.map(|term| canonical(term).into()),
+            near: near.map(Into::into),
+        }
+    }
+
+    /// Where the subject's velocity carries it, short of any wall.
+    fn expected_place(&self, subject: &Subject, carry_seconds: f32) -> Place {
+        let (now, carried) = (subject.place.offset(), subject.drift.velocity() * carry_seconds);
+        [1.0, 0.5, 0.25]
+            .into_iter()
+            .map(|share| Place::new(now + carried * share))
+            .find(|ahead| self.walls.can_walk(now, ahead.offset()))
+            .unwrap_or(subject.place)
+    }
+
+    /// Sources are sighted where they are now: where they are expected may be inside a wall.
+    fn hide_behind_walls(&mut self, scene: &Scene, centre: Vec2) {
+        for lane in 0..self.seen.len() {
+            if let Some(place) = self.seen.present_place(&scene.region, lane) {
+                self.work += WORK_PER_LINE_OF_SIGHT;
+                if !self.walls.can_see(centre, place.offset()) {
+                    self.seen.silence(lane);
+                }
+            }
+        }
+    }
+}
+
+/// One spelling for each value: NaNs and the sign of zero may differ between platforms.
+fn canonical(term: f32) -> f32 {
+    let limit = FieldAdvice::MAX_TERM;
+    if term.is_nan() || term == 0.0 { 0.0 } else { term.clamp(-limit, limit) }
+}
