@@ -2,6 +2,7 @@
 //!
 //! **Internal to npcgrid.** The `npcgrid-sim` command line is promised; the Rust names are not.
 
+pub mod network;
 mod random;
 pub mod runner;
 

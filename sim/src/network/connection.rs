@@ -1,0 +1,107 @@
+//! One virtual worker, from joining to leaving: its link, its queue and its advisor.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::time::Duration;
+
+use npcgrid_advisor::Advisor;
+use npcgrid_grid::{Computed, Dispatch};
+use npcgrid_protocol::JobId;
+
+use super::link::Lane;
+use super::{Conditions, Volunteer};
+use crate::Random;
+
+#[derive(Debug)]
+pub(super) struct Connection {
+    /// An index into the network's volunteers.
+    pub seat: usize,
+    pub advisor: Advisor,
+    conditions: Conditions,
+    slowness: f64,
+    outward: Lane,
+    homeward: Lane,
+    /// Blobs share one stream, so a job waits for all that were sent before its own.
+    blobs_arrive_at: Duration,
+    /// The answer to each job that the server still waits for. `None` is a refusal.
+    answers: BTreeMap<JobId, Option<Computed>>,
+    /// The jobs that have arrived and wait their turn.
+    queue: VecDeque<JobId>,
+    is_computing: bool,
+}
+
+impl Connection {
+    pub fn new(seat: usize, volunteer: &Volunteer, random: &mut Random) -> Self {
+        let mut conditions = volunteer.conditions.clone();
+        if let Some(round_trips) = &volunteer.round_trips {
+            conditions.round_trip = round_trips.draw(random);
+        }
+        Self {
+            seat,
+            advisor: Advisor::new(),
+            conditions,
+            slowness: volunteer.slowness,
+            outward: Lane::new(random.fork()),
+            homeward: Lane::new(random.fork()),
+            blobs_arrive_at: Duration::ZERO,
+            answers: BTreeMap::new(),
+            queue: VecDeque::new(),
+            is_computing: false,
+        }
+    }
+
+    pub fn round_trip(&self) -> Duration {
+        self.conditions.round_trip
+    }
+
+    /// Whether the server waits for nothing from it.
+    pub fn is_idle(&self) -> bool {
+        self.answers.is_empty()
+    }
+
+    /// Sends a job whose `answer` is already known, and says when the worker has all of it.
+    pub fn send(
+        &mut self,
+        now: Duration,
+        dispatch: &Dispatch,
+        answer: Option<Computed>,
+    ) -> Option<Duration> {
+        self.answers.insert(dispatch.job.id, answer);
+        let glimpse_bytes = dispatch.job.glimpse.len();
+        if !dispatch.new_blobs.is_empty() {
+            let bytes = dispatch.bytes() - glimpse_bytes;
+            let arrival = self.outward.send_message(&self.conditions, now, bytes)?;
+            self.blobs_arrive_at = self.blobs_arrive_at.max(arrival);
+        }
+        let arrival = self.outward.send_message(&self.conditions, now, glimpse_bytes)?;
+        Some(arrival.max(self.blobs_arrive_at))
+    }
+
+    /// A job has reached the worker.
+    pub fn enqueue(&mut self, id: JobId) {
+        self.queue.extend(self.answers.contains_key(&id).then_some(id));
+    }
+
+    /// Starts on the next job, if the worker is free, and says when that will be done.
+    pub fn start(&mut self, now: Duration) -> Option<(Duration, JobId)> {
+        if self.is_computing {
+            return None;
+        }
+        let id = self.queue.pop_front()?;
+        let work = self.answers[&id].as_ref().map_or(0, |computed| computed.work);
+        self.is_computing = true;
+        Some((now + Duration::from_nanos(work.into()).mul_f64(self.slowness), id))
+    }
+
+    /// Finishes a job, and says when its reply will reach the server.
+    pub fn finish(&mut self, now: Duration, id: JobId) -> Option<Duration> {
+        self.is_computing = false;
+        let bytes = self.answers.get(&id)?.as_ref().map_or(0, |computed| computed.advice.len());
+        self.homeward.send_message(&self.conditions, now, bytes)
+    }
+
+    /// Ends a job, by its reply or by the server's cancelling it, and gives its advice.
+    pub fn close(&mut self, id: JobId) -> Option<Vec<u8>> {
+        self.queue.retain(|&waiting| waiting != id);
+        Some(self.answers.remove(&id)??.advice)
+    }
+}

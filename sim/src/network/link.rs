@@ -1,0 +1,153 @@
+//! What a link does to packets. The relay and the virtual network share this one model.
+
+use std::ops::Range;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+
+use crate::Random;
+
+/// The longest round trip or jitter that a link may have.
+pub const MAX_DELAY: Duration = Duration::from_secs(60);
+
+/// The stream data in one QUIC packet, once the path's size has been probed.
+const PACKET_BYTES: usize = 1400;
+/// How long a QUIC peer may sit on an acknowledgement.
+const ACKNOWLEDGEMENT_DELAY: Duration = Duration::from_millis(25);
+/// Each try waits twice as long as the last, so no connection outlives this many.
+const MAX_TRIES: u32 = 12;
+
+/// The state of the path between a worker and the server. The default is a perfect one.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Conditions {
+    /// There and back. Each way takes half.
+    pub round_trip: Duration,
+    /// How far a round trip strays either way, evenly. As in a router's queue, no packet overtakes.
+    pub jitter: Duration,
+    /// The share of packets lost, each way.
+    pub loss: f64,
+    /// When nothing gets through, counted from the start of the run.
+    pub outages: Vec<Range<Duration>>,
+}
+
+impl Conditions {
+    /// A steady link that loses nothing.
+    pub fn with_round_trip(round_trip: Duration) -> Self {
+        Self { round_trip, ..Self::default() }
+    }
+
+    /// Fails unless every number is in its range.
+    pub fn check(&self) -> Result<()> {
+        ensure!(self.round_trip <= MAX_DELAY, "the round trip is over {MAX_DELAY:?}");
+        ensure!(self.jitter <= MAX_DELAY, "the jitter is over {MAX_DELAY:?}");
+        ensure!((0.0..=1.0).contains(&self.loss), "the loss {} is not from 0 to 1", self.loss);
+        Ok(())
+    }
+
+    /// When a packet sent at `now` would arrive with none ahead of it, unless it is lost.
+    fn arrival(&self, now: Duration, random: &mut Random) -> Option<Duration> {
+        if random.chance(self.loss) || self.outages.iter().any(|outage| outage.contains(&now)) {
+            return None;
+        }
+        let stray = self.jitter.mul_f64(random.between(0.0..2.0));
+        Some(now + (self.round_trip + stray).saturating_sub(self.jitter) / 2)
+    }
+}
+
+/// One direction of one link.
+#[derive(Debug, Clone)]
+pub(super) struct Lane {
+    random: Random,
+    last_arrival: Duration,
+}
+
+impl Lane {
+    pub fn new(random: Random) -> Self {
+        Self { random, last_arrival: Duration::ZERO }
+    }
+
+    /// When a packet sent at `now` arrives, unless it is lost.
+    pub fn send_packet(&mut self, conditions: &Conditions, now: Duration) -> Option<Duration> {
+        self.last_arrival = conditions.arrival(now, &mut self.random)?.max(self.last_arrival);
+        Some(self.last_arrival)
+    }
+
+    /// When the whole of a QUIC stream sent at `now` has arrived, unless the link stays dead.
+    pub fn send_message(
+        &mut self,
+        conditions: &Conditions,
+        now: Duration,
+        bytes: usize,
+    ) -> Option<Duration> {
+        (0..bytes.div_ceil(PACKET_BYTES).max(1)).try_fold(now, |latest, _| {
+            let arrival = self.send_packet(conditions, now);
+            Some(latest.max(arrival.or_else(|| self.resend(conditions, now))?))
+        })
+    }
+
+    /// QUIC gives a packet up for lost after nine eighths of a round trip, and then backs off.
+    /// Other streams do not wait for it.
+    fn resend(&mut self, conditions: &Conditions, mut sent: Duration) -> Option<Duration> {
+        let patience = conditions.round_trip * 9 / 8 + ACKNOWLEDGEMENT_DELAY;
+        (0..MAX_TRIES).find_map(|tries| {
+            sent += patience * (1 << tries);
+            conditions.arrival(sent, &mut self.random)
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const fn millis(count: u64) -> Duration {
+        Duration::from_millis(count)
+    }
+
+    /// The delays of 10,000 sends, `gap` apart.
+    fn delays(
+        gap: Duration,
+        mut send: impl FnMut(&mut Lane, Duration) -> Option<Duration>,
+    ) -> Vec<Duration> {
+        let mut lane = Lane::new(Random::new(3));
+        (0..10_000).filter_map(|index| Some(send(&mut lane, gap * index)? - gap * index)).collect()
+    }
+
+    #[test]
+    fn a_packet_takes_half_the_round_trip_give_or_take_half_the_jitter() {
+        let link = Conditions { jitter: millis(40), ..Conditions::with_round_trip(millis(200)) };
+        let delays = delays(millis(1000), |lane, now| lane.send_packet(&link, now));
+        assert!((millis(80)..millis(81)).contains(delays.iter().min().unwrap()));
+        assert!((millis(119)..millis(120)).contains(delays.iter().max().unwrap()));
+    }
+
+    #[test]
+    fn jitter_never_reorders_packets() {
+        let link = Conditions { jitter: millis(90), ..Conditions::with_round_trip(millis(100)) };
+        let delays = delays(Duration::ZERO, |lane, now| lane.send_packet(&link, now));
+        assert!(delays.is_sorted() && delays[0] < delays[9_999]);
+    }
+
+    #[test]
+    fn loss_drops_packets_but_only_delays_messages() {
+        let link = Conditions { loss: 0.1, ..Conditions::with_round_trip(millis(200)) };
+        let packets = delays(millis(1000), |lane, now| lane.send_packet(&link, now));
+        assert!((8_900..9_100).contains(&packets.len()));
+
+        let messages = delays(millis(1000), |lane, now| lane.send_message(&link, now, 4000));
+        let (prompt, late): (Vec<_>, Vec<_>) = messages.iter().partition(|&&d| d == millis(100));
+        assert_eq!(messages.len(), 10_000);
+        assert!((7_140..7_440).contains(&prompt.len()), "three packets all pass 72.9% of the time");
+        assert_eq!(late.into_iter().min(), Some(millis(350)));
+    }
+
+    #[test]
+    fn a_message_waits_out_an_outage() {
+        let outages = vec![millis(1000)..millis(2000)];
+        let link = Conditions { outages, ..Conditions::with_round_trip(millis(200)) };
+        let mut lane = Lane::new(Random::new(1));
+        assert_eq!(lane.send_packet(&link, millis(1000)), None);
+        assert_eq!(lane.send_message(&link, millis(1000), 1), Some(millis(2850)));
+        assert_eq!(lane.send_packet(&link, millis(2000)), Some(millis(2100)));
+    }
+}
