@@ -1,10 +1,11 @@
 //! What a server and a worker say to each other over QUIC.
 //!
-//! The worker opens one stream and sends a [`Hello`]. The server accepts it by opening the blob
-//! stream, or closes the connection with a [`Dismissal`]. Each job then has a stream of its own,
-//! with a [`Request`] one way and a [`Reply`] the other.
+//! The worker sends a [`Hello`]. The server sends a [`Welcome`] and then opens the blob stream, or
+//! closes the connection with a [`Dismissal`]. Each job has a stream of its own, with a [`Request`]
+//! one way and a [`Reply`] the other.
 
 use std::collections::VecDeque;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -16,6 +17,15 @@ use crate::{
 
 /// Names the protocol and its version in the TLS handshake.
 pub const ALPN: &[u8] = b"npcgrid/1";
+/// How long a connection survives in silence. It is short because QUIC backs off exponentially: after
+/// a longer outage a new connection carries advice sooner than the old one would.
+pub const IDLE_TIMEOUT: Duration = Duration::from_secs(3);
+/// The round trip assumed before any is measured. Half again QUIC's usual, which would let a
+/// handshake time out on a link of three seconds.
+pub const INITIAL_ROUND_TRIP: Duration = Duration::from_millis(500);
+/// The first congestion window. QUIC's usual 12 KB takes longer to grow on a slow link than a job
+/// may wait.
+pub const INITIAL_WINDOW_BYTES: u64 = 128 << 10;
 /// The most jobs that a server has outstanding on one connection.
 pub const MAX_JOBS_PER_WORKER: usize = 1024;
 /// A worker keeps the latest blobs of its connection, up to this many.
@@ -36,6 +46,23 @@ pub struct Hello {
 }
 
 impl Hello {
+    /// The most bytes in one.
+    pub const MAX_BYTES: usize = 1024;
+
+    /// Reads a whole stream.
+    pub fn decode(bytes: &[u8]) -> Result<Self, WireError> {
+        wire::decode(bytes, Self::MAX_BYTES)
+    }
+}
+
+/// The server's answer to a [`Hello`] that it accepts.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Welcome {
+    /// The job kinds that it has, so that a worker can tell which it is missing out on.
+    pub kinds: Vec<JobKind>,
+}
+
+impl Welcome {
     /// The most bytes in one.
     pub const MAX_BYTES: usize = 1024;
 
@@ -93,6 +120,13 @@ impl<'a> Reply<'a> {
     }
 }
 
+/// The bytes of one of this module's messages.
+pub fn encoded(message: &impl Serialize) -> Vec<u8> {
+    let mut bytes = Vec::with_capacity(wire::encoded_len(message));
+    wire::encode(message, &mut bytes);
+    bytes
+}
+
 /// What comes before each blob on the blob stream: its length.
 pub fn blob_header(blob: &Blob) -> [u8; 4] {
     (blob.bytes().len() as u32).to_le_bytes()
@@ -141,7 +175,7 @@ impl BlobCache {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub enum Dismissal {
     /// It is shutting down.
-    #[error("the other side is shutting down")]
+    #[error("it is shutting down")]
     Stopping = 0,
     /// The other side broke the protocol. The reason phrase says how.
     #[error("a message was malformed")]
@@ -183,12 +217,6 @@ mod tests {
 
     use super::*;
 
-    fn encoded(message: &impl Serialize) -> Vec<u8> {
-        let mut bytes = Vec::new();
-        wire::encode(message, &mut bytes);
-        bytes
-    }
-
     fn request<'a>(blob_numbers: &[u64], glimpse: &'a [u8]) -> Request<'a> {
         let (kind, blob_numbers) = (JobKind { id: 2, version: 1 }, blob_numbers.to_vec());
         Request { kind, blob_numbers, glimpse: Packed(glimpse) }
@@ -227,6 +255,7 @@ mod tests {
         ) {
             let again = [
                 Hello::decode(&bytes).map(|it| encoded(&it)),
+                Welcome::decode(&bytes).map(|it| encoded(&it)),
                 Request::decode(&bytes).map(|it| encoded(&it)),
                 Reply::decode(&bytes).map(|it| encoded(&it)),
             ];

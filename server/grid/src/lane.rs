@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 /// How much unspent budget is kept, so that a tick's jobs can start together.
 const BURST_SECONDS: f64 = 0.25;
 /// The most jobs that the driver holds at once. The rest wait here, where priority still counts.
-const MAX_RUNNING: usize = 256;
+pub(crate) const MAX_RUNNING: usize = 256;
 
 /// A token bucket of work units, with the jobs that wait for it.
 #[derive(Debug)]

@@ -13,7 +13,7 @@ mod settings;
 mod status;
 mod worker;
 
-pub use grid::{Action, Computed, Dispatch, Grid, MAX_OPEN_JOBS};
+pub use grid::{Action, Computed, Dispatch, Grid, MAX_COMPUTING_JOBS, MAX_OPEN_JOBS};
 pub use prices::Prices;
 pub use roster::{TicketId, WorkerId};
 pub use settings::{GridSettings, Placement, Vote};

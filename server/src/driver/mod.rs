@@ -2,6 +2,7 @@
 
 mod error;
 mod lockstep;
+mod threaded;
 
 use std::fmt::Debug;
 use std::sync::Arc;
@@ -14,6 +15,7 @@ use npcgrid_protocol::{Job, Outcome};
 
 pub use error::NetworkError;
 pub use lockstep::Lockstep;
+pub use threaded::Threaded;
 
 /// The tick's only way to reach an advisor. `now` is game time.
 pub trait Driver: Send + Debug {

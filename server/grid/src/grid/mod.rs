@@ -12,12 +12,14 @@ use npcgrid_protocol::{Blob, Failure, Job, JobId, JobKind, MAX_ADVICE_BYTES, Out
 use rustc_hash::FxHashMap;
 
 use crate::ballot::{Answer, Ballot, Progress, Replica};
-use crate::lane::Lane;
+use crate::lane::{Lane, MAX_RUNNING};
 use crate::roster::Roster;
 use crate::{GridSettings, Prices, Status, TicketId, WorkerId};
 
 /// The most jobs that the grid holds. It sheds any more.
 pub const MAX_OPEN_JOBS: usize = 16_384;
+/// The most [`Action::Compute`]s that the grid has outstanding, for the local advisor and referee.
+pub const MAX_COMPUTING_JOBS: usize = 2 * MAX_RUNNING;
 
 /// What the grid asks of its driver.
 #[derive(Debug)]

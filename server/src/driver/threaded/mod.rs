@@ -1,0 +1,173 @@
+//! The driver for real time: the grid and QUIC on one thread, the server's own advisor on another.
+
+mod advising;
+mod shell;
+
+use std::collections::VecDeque;
+use std::net::SocketAddr;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use npcgrid_grid::{Grid, GridSettings, MAX_COMPUTING_JOBS, MAX_OPEN_JOBS, Prices, Status};
+use npcgrid_protocol::url::JoinUrl;
+use npcgrid_protocol::{Failure, Job, JobId, Outcome};
+use tokio::runtime::Builder;
+use tokio::sync::{Notify, mpsc};
+
+use super::{Driver, NetworkError};
+use crate::quic::{self, Invitations, Listener};
+use shell::Shell;
+
+/// The most jobs on their way to the grid's thread, and the most that were shed and not yet polled.
+const MAX_QUEUED_JOBS: usize = 8192;
+
+/// Runs jobs off the tick thread, against the monotonic clock. Dropping it joins its threads.
+///
+/// `submit` and `poll` only touch preallocated queues. `flush` makes the one system call that
+/// wakes the grid's thread.
+#[derive(Debug)]
+pub struct Threaded {
+    jobs: SyncSender<Arc<Job>>,
+    outcomes: Receiver<Outcome>,
+    bell: Arc<Bell>,
+    has_unflushed_jobs: bool,
+    /// Jobs that found the queue full.
+    shed: VecDeque<JobId>,
+    shed_count: u64,
+    grid: SharedGrid,
+    invitations: Option<Invitations>,
+    threads: Vec<JoinHandle<()>>,
+}
+
+impl Threaded {
+    /// A driver that opens no port.
+    pub fn local(settings: &GridSettings) -> Result<Self, NetworkError> {
+        Self::start(settings, None)
+    }
+
+    /// A driver that also takes workers, over QUIC on the UDP port at `address`.
+    pub fn listen(settings: &GridSettings, address: SocketAddr) -> Result<Self, NetworkError> {
+        Self::start(settings, Some(address))
+    }
+
+    fn start(settings: &GridSettings, address: Option<SocketAddr>) -> Result<Self, NetworkError> {
+        let (listener, invitations) = address.map(Listener::bind).transpose()?.unzip();
+        let grid = Grid::new(settings, Prices::default(), u64::from_le_bytes(quic::random()?));
+        let grid = SharedGrid(Arc::new(Mutex::new(grid)));
+        let (job_sender, jobs) = sync_channel(MAX_QUEUED_JOBS);
+        // Room for every job that can be under way while the game is paused.
+        let (outcomes, outcome_receiver) = sync_channel(MAX_QUEUED_JOBS + MAX_OPEN_JOBS);
+        let bell = Arc::new(Bell::default());
+        let (to_compute, compute_receiver) = sync_channel(MAX_COMPUTING_JOBS);
+        let (computed_sender, computed) = mpsc::channel(MAX_COMPUTING_JOBS);
+        let mut driver = Self {
+            jobs: job_sender,
+            outcomes: outcome_receiver,
+            bell: Arc::clone(&bell),
+            has_unflushed_jobs: false,
+            shed: VecDeque::with_capacity(MAX_QUEUED_JOBS),
+            shed_count: 0,
+            grid: grid.clone(),
+            invitations,
+            threads: Vec::new(),
+        };
+        let shell = Shell { grid, bell, jobs, outcomes, to_compute, computed };
+        driver
+            .spawn("npcgrid-advisor", move || advising::run(&compute_receiver, &computed_sender))?;
+
+        // The runtime is made on its own thread: a game that uses tokio itself could not drop it.
+        let (report, started) = sync_channel(1);
+        driver.spawn("npcgrid-grid", move || {
+            let setup = Builder::new_current_thread().enable_all().build().and_then(|runtime| {
+                let links = runtime.block_on(async { quic::Links::open(listener) })?;
+                Ok((runtime, links))
+            });
+            match setup {
+                Ok((runtime, links)) => {
+                    drop(report);
+                    runtime.block_on(shell.run(links));
+                }
+                Err(error) => drop(report.send(error)),
+            }
+        })?;
+        started.recv().map_or(Ok(driver), |error| Err(NetworkError::System(error)))
+    }
+
+    fn spawn(
+        &mut self,
+        name: &str,
+        run: impl FnOnce() + Send + 'static,
+    ) -> Result<(), NetworkError> {
+        let thread = thread::Builder::new().name(name.into()).spawn(run);
+        self.threads.push(thread.map_err(NetworkError::System)?);
+        Ok(())
+    }
+}
+
+impl Driver for Threaded {
+    fn submit(&mut self, _now: Duration, job: Arc<Job>) {
+        let id = job.id;
+        self.has_unflushed_jobs = true;
+        if self.jobs.try_send(job).is_err() {
+            self.shed_count += 1;
+            // Beyond this a job gets no outcome, and the engine gives up on it at its deadline.
+            if self.shed.len() < MAX_QUEUED_JOBS {
+                self.shed.push_back(id);
+            }
+        }
+    }
+
+    fn flush(&mut self) {
+        if std::mem::take(&mut self.has_unflushed_jobs) {
+            self.bell.ring.notify_one();
+        }
+    }
+
+    fn poll(&mut self, _now: Duration) -> Option<Outcome> {
+        let shed = self.shed.pop_front().map(|id| Outcome::Failed { id, failure: Failure::Shed });
+        shed.or_else(|| self.outcomes.try_recv().ok())
+    }
+
+    fn status(&self) -> Status {
+        let mut status = self.grid.lock().status();
+        status.jobs.shed += self.shed_count;
+        status
+    }
+
+    fn invite(&mut self, name: &str, trusted: bool) -> Result<JoinUrl, NetworkError> {
+        let invitations = self.invitations.as_ref().ok_or(NetworkError::NotListening)?;
+        invitations.mint(name, || self.grid.lock().add_ticket(name, trusted))
+    }
+}
+
+impl Drop for Threaded {
+    fn drop(&mut self) {
+        self.bell.is_stopping.store(true, Ordering::Release);
+        self.bell.ring.notify_one();
+        for thread in self.threads.drain(..) {
+            // A thread that panicked has said so itself.
+            let _ = thread.join();
+        }
+    }
+}
+
+/// Wakes the grid's thread, to take jobs or to stop. Unlike tokio's channels it never allocates.
+#[derive(Debug, Default)]
+struct Bell {
+    ring: Notify,
+    is_stopping: AtomicBool,
+}
+
+/// The grid, which the game's thread locks only to read the status or to add a ticket.
+#[derive(Debug, Clone)]
+struct SharedGrid(Arc<Mutex<Grid>>);
+
+impl SharedGrid {
+    /// A panic on the grid's thread must not take the game down with it.
+    fn lock(&self) -> MutexGuard<'_, Grid> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

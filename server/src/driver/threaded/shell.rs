@@ -1,0 +1,101 @@
+//! The loop on the grid's thread: events into the grid, its actions and outcomes out.
+
+use std::pin::pin;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::sync::mpsc::{Receiver, SyncSender};
+use std::time::Duration;
+
+use npcgrid_grid::Action;
+use npcgrid_protocol::link::Dismissal;
+use npcgrid_protocol::{Job, Outcome};
+use tokio::sync::mpsc;
+use tokio::time::{Instant, sleep_until};
+
+use super::advising::Batch;
+use super::{Bell, MAX_QUEUED_JOBS, SharedGrid};
+use crate::quic::{Event, Links};
+
+pub(super) struct Shell {
+    pub grid: SharedGrid,
+    pub bell: Arc<Bell>,
+    pub jobs: Receiver<Arc<Job>>,
+    pub outcomes: SyncSender<Outcome>,
+    pub to_compute: SyncSender<Arc<Job>>,
+    pub computed: mpsc::Receiver<Batch>,
+}
+
+impl Shell {
+    /// Runs until the driver is dropped.
+    pub async fn run(mut self, mut links: Links) {
+        let start = Instant::now();
+        let mut timer = pin!(sleep_until(start));
+        let mut timer_at = None;
+        while !self.bell.is_stopping.load(Ordering::Acquire) {
+            tokio::select! {
+                () = self.bell.ring.notified() => {
+                    let (mut grid, now) = (self.grid.lock(), start.elapsed());
+                    for job in self.jobs.try_iter().take(MAX_QUEUED_JOBS) {
+                        grid.handle_job(now, job);
+                    }
+                }
+                Some(batch) = self.computed.recv() => {
+                    let (mut grid, now) = (self.grid.lock(), start.elapsed());
+                    for (id, computed) in batch {
+                        grid.handle_computed(now, id, computed);
+                    }
+                }
+                event = links.next_event() => self.handle(start.elapsed(), event, &mut links),
+                () = &mut timer, if timer_at.is_some() => {
+                    timer_at = None;
+                    self.grid.lock().handle_timeout(start.elapsed());
+                }
+            }
+            // Nearly every reply moves the timeout later. Waking early now and then is cheaper than
+            // following it.
+            if let Some(at) = self.drain(&mut links)
+                && timer_at.is_none_or(|timer_at| at < timer_at)
+                && let Some(instant) = start.checked_add(at)
+            {
+                timer_at = Some(at);
+                timer.as_mut().reset(instant);
+            }
+        }
+        links.close().await;
+    }
+
+    fn handle(&self, now: Duration, event: Event, links: &mut Links) {
+        let mut grid = self.grid.lock();
+        match event {
+            Event::Arrived(arrival) => {
+                if let Some(stale) = links.earlier_connection_of(&arrival) {
+                    links.dismiss(stale, Dismissal::Replaced);
+                    grid.handle_leave(now, stale);
+                }
+                let admission =
+                    grid.handle_join(arrival.ticket, &arrival.kinds, arrival.round_trip());
+                links.receive(arrival, admission);
+            }
+            Event::Replied { worker, id, advice } => grid.handle_reply(now, worker, id, advice),
+            Event::Left(worker) => grid.handle_leave(now, worker),
+        }
+    }
+
+    /// Does what the grid asks, and returns its next timeout.
+    fn drain(&self, links: &mut Links) -> Option<Duration> {
+        let mut grid = self.grid.lock();
+        // Each queue has room for all that the grid can have outstanding.
+        while let Some(action) = grid.poll_action() {
+            match action {
+                Action::Send(dispatch) => links.send(dispatch),
+                Action::Cancel { worker, id } => links.cancel(worker, id),
+                Action::Compute(job) => drop(self.to_compute.try_send(job)),
+                Action::Ban(worker) => links.dismiss(worker, Dismissal::Banned),
+            }
+        }
+        while let Some(outcome) = grid.poll_outcome() {
+            drop(self.outcomes.try_send(outcome));
+        }
+        grid.poll_timeout()
+    }
+}

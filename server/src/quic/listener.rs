@@ -1,0 +1,152 @@
+//! The UDP port, the certificate, and a worker's way from handshake to hello.
+
+use std::error::Error;
+use std::io;
+use std::net::{SocketAddr, UdpSocket};
+use std::sync::Arc;
+use std::time::Duration;
+
+use npcgrid_advisor::Advisor;
+use npcgrid_grid::TicketId;
+use npcgrid_protocol::JobKind;
+use npcgrid_protocol::link::{
+    ALPN, Dismissal, Hello, IDLE_TIMEOUT, INITIAL_ROUND_TRIP, INITIAL_WINDOW_BYTES,
+};
+use npcgrid_protocol::url::CertificateHash;
+use quinn::congestion::CubicConfig;
+use quinn::crypto::rustls::QuicServerConfig;
+use quinn::{Connection, Endpoint, EndpointConfig, Incoming, ServerConfig, TransportConfig};
+use rustls::pki_types::PrivatePkcs8KeyDer;
+use socket2::SockRef;
+use tokio::sync::mpsc::Sender;
+use tokio::time::timeout;
+
+use super::{Event, Invitations, dismiss, streams};
+use crate::NetworkError;
+
+const MAX_CONNECTIONS: usize = 4096;
+/// The most connection attempts that wait for their handshake to begin.
+const MAX_INCOMING: usize = 256;
+/// The time allowed for the handshake, and again for the hello.
+const GREETING_TIMEOUT: Duration = Duration::from_secs(10);
+/// Holds a tick's replies while the thread is busy. The system may grant less.
+const SOCKET_BUFFER_BYTES: usize = 4 << 20;
+
+/// A port that is bound but not yet served.
+pub(crate) struct Listener {
+    socket: UdpSocket,
+    config: ServerConfig,
+    invitations: Invitations,
+}
+
+/// A worker that has shown a known ticket, and waits to be let in.
+pub(crate) struct Arrival {
+    pub ticket: TicketId,
+    pub kinds: Vec<JobKind>,
+    pub(super) name: Arc<str>,
+    pub(super) instance: [u8; 8],
+    pub(super) connection: Connection,
+}
+
+impl Arrival {
+    /// As measured by the handshake.
+    pub fn round_trip(&self) -> Duration {
+        self.connection.rtt()
+    }
+}
+
+impl Listener {
+    /// Binds `address` under a new self-signed certificate.
+    pub fn bind(address: SocketAddr) -> Result<(Self, Invitations), NetworkError> {
+        let refused = |cause| NetworkError::Listen { address, cause };
+        let socket = UdpSocket::bind(address).map_err(refused)?;
+        let options = SockRef::from(&socket);
+        let resized = options.set_recv_buffer_size(SOCKET_BUFFER_BYTES);
+        if let Err(error) = resized.and(options.set_send_buffer_size(SOCKET_BUFFER_BYTES)) {
+            tracing::debug!(%error, "keeping the system's socket buffers");
+        }
+        let (config, certificate) =
+            server_config().map_err(|error| NetworkError::System(io::Error::other(error)))?;
+        let invitations = Invitations::new(socket.local_addr().map_err(refused)?, certificate);
+        Ok((Self { socket, config, invitations: invitations.clone() }, invitations))
+    }
+
+    /// Starts to accept workers on the current runtime, and reports each as an [`Event::Arrived`].
+    pub(super) fn serve(self, events: Sender<Event>) -> io::Result<Endpoint> {
+        let Self { socket, config, invitations } = self;
+        let runtime = Arc::new(quinn::TokioRuntime);
+        let endpoint = Endpoint::new(EndpointConfig::default(), Some(config), socket, runtime)?;
+        let acceptor = endpoint.clone();
+        tokio::spawn(async move {
+            while let Some(incoming) = acceptor.accept().await {
+                if acceptor.open_connections() >= MAX_CONNECTIONS {
+                    incoming.refuse();
+                } else {
+                    tokio::spawn(greet(incoming, invitations.clone(), events.clone()));
+                }
+            }
+        });
+        Ok(endpoint)
+    }
+}
+
+async fn greet(incoming: Incoming, invitations: Invitations, events: Sender<Event>) -> Option<()> {
+    let connection = timeout(GREETING_TIMEOUT, incoming).await.ok()?.ok()?;
+    let hello = async {
+        let mut stream = connection.accept_uni().await.ok()?;
+        streams::read_message(&connection, &mut stream, Hello::MAX_BYTES, Hello::decode).await
+    };
+    let Ok(hello) = timeout(GREETING_TIMEOUT, hello).await else {
+        dismiss(&connection, Dismissal::TooSlow, "no hello came");
+        return None;
+    };
+    let Hello { ticket, instance, mut kinds } = hello?;
+    let Some((ticket, name)) = invitations.recognise(ticket) else {
+        dismiss(&connection, Dismissal::UnknownTicket, "");
+        return None;
+    };
+    kinds.retain(|kind| Advisor::KINDS.contains(kind));
+    if kinds.is_empty() {
+        dismiss(&connection, Dismissal::NoCommonKind, "");
+        return None;
+    }
+    events.send(Event::Arrived(Arrival { ticket, kinds, name, instance, connection })).await.ok()
+}
+
+fn server_config() -> Result<(ServerConfig, CertificateHash), Box<dyn Error + Send + Sync>> {
+    let identity = rcgen::generate_simple_self_signed(["npcgrid".to_owned()])?;
+    let certificate = identity.cert.der();
+    let key = PrivatePkcs8KeyDer::from(identity.signing_key.serialize_der());
+    // Named outright, since the game may link another provider too.
+    let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
+    let mut tls = rustls::ServerConfig::builder_with_provider(provider)
+        .with_protocol_versions(&[&rustls::version::TLS13])?
+        .with_no_client_auth()
+        .with_single_cert(vec![certificate.clone()], key.into())?;
+    tls.alpn_protocols = vec![ALPN.to_vec()];
+    tls.send_tls13_tickets = 0;
+
+    let mut congestion = CubicConfig::default();
+    congestion.initial_window(INITIAL_WINDOW_BYTES);
+    let mut transport = TransportConfig::default();
+    transport
+        // A worker opens one stream, for its hello, and sends nothing larger than a reply.
+        .max_concurrent_uni_streams(1_u32.into())
+        .max_concurrent_bidi_streams(0_u32.into())
+        .stream_receive_window((16_u32 << 10).into())
+        .receive_window((2_u32 << 20).into())
+        .send_window(4 << 20)
+        .datagram_receive_buffer_size(None)
+        // One whole job is worth more than parts of several.
+        .send_fairness(false)
+        .max_idle_timeout(Some(IDLE_TIMEOUT.try_into()?))
+        .initial_rtt(INITIAL_ROUND_TRIP)
+        .congestion_controller_factory(Arc::new(congestion));
+
+    let mut config = ServerConfig::with_crypto(Arc::new(QuicServerConfig::try_from(tls)?));
+    config
+        .transport_config(Arc::new(transport))
+        .max_incoming(MAX_INCOMING)
+        .incoming_buffer_size(16 << 10);
+    Ok((config, CertificateHash::of(certificate)))
+}

@@ -1,0 +1,72 @@
+//! What goes over each of a connection's streams. `None` means that the stream broke off.
+
+use npcgrid_advisor::Advisor;
+use npcgrid_protocol::Blob;
+use npcgrid_protocol::link::{self, Dismissal, Reply, Welcome};
+use npcgrid_protocol::wire::WireError;
+use quinn::{Connection, ReadToEndError, RecvStream, SendStream, VarInt};
+use tokio::sync::mpsc::Receiver;
+
+use super::dismiss;
+
+/// Welcomes a worker, and then sends it `blobs` in order for as long as there are any.
+pub(super) async fn supply(connection: &Connection, mut blobs: Receiver<Blob>) -> Option<()> {
+    let welcome = link::encoded(&Welcome { kinds: Advisor::KINDS.to_vec() });
+    connection.open_uni().await.ok()?.write_all(&welcome).await.ok()?;
+    let mut stream = connection.open_uni().await.ok()?;
+    // Ahead of the jobs, which are of no use without them.
+    stream.set_priority(1).ok()?;
+    while let Some(blob) = blobs.recv().await {
+        stream.write_all(&link::blob_header(&blob)).await.ok()?;
+        stream.write_all(blob.bytes()).await.ok()?;
+    }
+    Some(())
+}
+
+/// Sends a request on a new stream, and returns the advice in the reply, if it has any.
+pub(super) async fn ask(connection: &Connection, request: Vec<u8>) -> Option<Vec<u8>> {
+    let (send, mut receive) = connection.open_bi().await.ok()?;
+    let mut unanswered = ResetOnDrop(Some(send));
+    let send = unanswered.0.as_mut()?;
+    send.write_chunk(request.into()).await.ok()?;
+    send.finish().ok()?;
+    let advice = |bytes: &[u8]| {
+        Ok(match Reply::decode(bytes)? {
+            Reply::Advice(advice) => Some(advice.to_vec()),
+            Reply::Busy | Reply::Miss | Reply::Refused => None,
+        })
+    };
+    let advice = read_message(connection, &mut receive, Reply::MAX_BYTES, advice).await??;
+    unanswered.0 = None;
+    Some(advice)
+}
+
+/// Reads a whole stream as one message. A malformed one closes the connection, with the cause.
+pub(super) async fn read_message<T>(
+    connection: &Connection,
+    stream: &mut RecvStream,
+    limit: usize,
+    decode: impl FnOnce(&[u8]) -> Result<T, WireError>,
+) -> Option<T> {
+    let cause = match stream.read_to_end(limit).await.map(|bytes| decode(&bytes)) {
+        Ok(Ok(message)) => return Some(message),
+        Ok(Err(error)) => error.to_string(),
+        Err(ReadToEndError::TooLong) => format!("the message is over the limit of {limit} bytes"),
+        Err(ReadToEndError::Read(_)) => return None,
+    };
+    tracing::warn!(address = %connection.remote_address(), "a worker broke the protocol: {cause}");
+    dismiss(connection, Dismissal::Malformed, &cause);
+    None
+}
+
+/// quinn goes on sending a stream that is dropped, and a stale job would hold up fresh ones.
+struct ResetOnDrop(Option<SendStream>);
+
+impl Drop for ResetOnDrop {
+    fn drop(&mut self) {
+        if let Some(stream) = &mut self.0 {
+            // This fails only when nothing is left to send.
+            let _ = stream.reset(VarInt::from_u32(0));
+        }
+    }
+}
