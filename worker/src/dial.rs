@@ -1,0 +1,178 @@
+//! Reaching the server, for as long as it takes.
+
+use std::collections::hash_map::{Entry, HashMap};
+use std::io;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
+use std::sync::Arc;
+use std::time::Duration;
+
+use npcgrid_protocol::link::{
+    IDLE_TIMEOUT, INITIAL_ROUND_TRIP, INITIAL_WINDOW_BYTES, MAX_JOBS_PER_WORKER,
+};
+use quinn::congestion::CubicConfig;
+use quinn::crypto::rustls::QuicClientConfig;
+use quinn::{ClientConfig, Connecting, Connection, Endpoint, EndpointConfig, TransportConfig};
+use tokio::task::JoinSet;
+use tokio::time::{Instant, sleep_until, timeout};
+
+use crate::error::Ending;
+use crate::status::SharedStatus;
+use crate::tls::tls_config;
+use crate::{JoinUrl, WorkerError};
+
+const FIRST_PAUSE: Duration = Duration::from_millis(750);
+const LONGEST_PAUSE: Duration = Duration::from_secs(15);
+/// The pause grows by this part of the outage so far, so a short outage has a short aftermath.
+const OUTAGE_PER_PAUSE: u32 = 16;
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
+const KEEP_ALIVE_INTERVAL: Duration = Duration::from_secs(1);
+/// The most addresses of one name that are tried.
+const MAX_ADDRESSES: usize = 8;
+/// Holds a tick's jobs while the thread is busy. The system may grant less.
+const SOCKET_BUFFER_BYTES: usize = 2 << 20;
+/// How long a stopping worker waits for its goodbye to leave.
+const GOODBYE_TIMEOUT: Duration = Duration::from_millis(100);
+
+pub(crate) struct Dialer {
+    url: JoinUrl,
+    config: ClientConfig,
+    /// By local address. They outlive connections, so that relays and NATs see one source port.
+    endpoints: HashMap<IpAddr, Endpoint>,
+    next_attempt_at: Instant,
+}
+
+impl Dialer {
+    pub fn new(url: JoinUrl) -> Self {
+        let config = client_config(&url);
+        Self { url, config, endpoints: HashMap::new(), next_attempt_at: Instant::now() }
+    }
+
+    /// Returns the first connection to finish its handshake. `outage_start` sets the back-off.
+    ///
+    /// Attempts overlap. Each must be given seconds on a slow link, but waiting for one to fail
+    /// would leave a link that has just come back unused for that long.
+    pub async fn connect(
+        &mut self,
+        outage_start: Instant,
+        status: &SharedStatus,
+    ) -> Result<Connection, WorkerError> {
+        let (mut attempts, mut tried) = (JoinSet::new(), String::new());
+        loop {
+            let cause = tokio::select! {
+                () = sleep_until(self.next_attempt_at) => {
+                    let started = self.start_attempts(&mut attempts, &mut tried).await;
+                    let chance = getrandom::u32().unwrap_or_default();
+                    self.next_attempt_at = Instant::now() + pause(outage_start.elapsed(), chance);
+                    let Err(error) = started else { continue };
+                    error.to_string()
+                }
+                Some(Ok(attempt)) = attempts.join_next() => match attempt {
+                    Ok(connection) => return Ok(connection),
+                    Err(Ending::Final(error)) => return Err(error),
+                    Err(Ending::Passing(cause)) => cause,
+                },
+            };
+            let address = self.url.address();
+            status.report_trouble(format!("cannot reach {address} over UDP{tried}: {cause}"));
+        }
+    }
+
+    /// Closes every connection, and gives the server a moment to hear of it.
+    pub async fn hang_up(self) {
+        for endpoint in self.endpoints.values() {
+            endpoint.close(0_u32.into(), &[]);
+            // A server that misses this finds out from the silence.
+            let _ = timeout(GOODBYE_TIMEOUT, endpoint.wait_idle()).await;
+        }
+    }
+
+    /// Starts a handshake with each of the host's addresses, and lists them in `tried`.
+    async fn start_attempts(
+        &mut self,
+        attempts: &mut JoinSet<Result<Connection, Ending>>,
+        tried: &mut String,
+    ) -> io::Result<()> {
+        let found = tokio::net::lookup_host(self.url.address()).await?;
+        let addresses: Vec<_> = found.take(MAX_ADDRESSES).collect();
+        if self.url.host().parse::<IpAddr>().is_err() {
+            *tried = format!(" at {addresses:?}");
+        }
+        let mut started = Err(io::Error::other("the name has no address"));
+        for address in addresses {
+            let attempt = self.start_attempt(address).map(|connecting| {
+                attempts.spawn(async {
+                    let handshake = timeout(HANDSHAKE_TIMEOUT, connecting).await;
+                    Ok(handshake.unwrap_or(Err(quinn::ConnectionError::TimedOut))?)
+                });
+            });
+            started = started.or(attempt);
+        }
+        started
+    }
+
+    fn start_attempt(&mut self, server: SocketAddr) -> io::Result<Connecting> {
+        let local = match server.ip() {
+            IpAddr::V4(ip) if ip.is_loopback() => Ipv4Addr::LOCALHOST.into(),
+            IpAddr::V6(ip) if ip.is_loopback() => Ipv6Addr::LOCALHOST.into(),
+            IpAddr::V4(_) => Ipv4Addr::UNSPECIFIED.into(),
+            IpAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),
+        };
+        let endpoint = match self.endpoints.entry(local) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => entry.insert(bind(local)?),
+        };
+        endpoint.connect_with(self.config.clone(), server, "npcgrid").map_err(io::Error::other)
+    }
+}
+
+/// The wait before the next attempt. `chance` spreads it out, so that a server that comes back is
+/// not met by all its workers at once.
+fn pause(outage: Duration, chance: u32) -> Duration {
+    let longest = (FIRST_PAUSE + outage / OUTAGE_PER_PAUSE).min(LONGEST_PAUSE);
+    longest.mul_f64(0.5 + 0.5 * f64::from(chance) / f64::from(u32::MAX))
+}
+
+fn bind(local: IpAddr) -> io::Result<Endpoint> {
+    let socket = UdpSocket::bind((local, 0))?;
+    if let Err(error) = socket2::SockRef::from(&socket).set_recv_buffer_size(SOCKET_BUFFER_BYTES) {
+        tracing::debug!(%error, "keeping the system's socket buffer");
+    }
+    Endpoint::new(EndpointConfig::default(), None, socket, Arc::new(quinn::TokioRuntime))
+}
+
+fn client_config(url: &JoinUrl) -> ClientConfig {
+    let mut congestion = CubicConfig::default();
+    congestion.initial_window(INITIAL_WINDOW_BYTES);
+    let mut transport = TransportConfig::default();
+    transport
+        // The welcome and the blobs.
+        .max_concurrent_uni_streams(2_u32.into())
+        // Twice the jobs, since the credit for a finished stream takes a round trip to return.
+        .max_concurrent_bidi_streams((2 * MAX_JOBS_PER_WORKER as u32).into())
+        .stream_receive_window((4_u32 << 20).into())
+        .receive_window((8_u32 << 20).into())
+        .send_window(2 << 20)
+        .datagram_receive_buffer_size(None)
+        .send_fairness(false)
+        .keep_alive_interval(Some(KEEP_ALIVE_INTERVAL))
+        .max_idle_timeout(IDLE_TIMEOUT.try_into().ok())
+        .initial_rtt(INITIAL_ROUND_TRIP)
+        .congestion_controller_factory(Arc::new(congestion));
+    let tls = QuicClientConfig::try_from(tls_config(url.certificate()))
+        .expect("aws-lc-rs has the cipher that QUIC starts with");
+    let mut config = ClientConfig::new(Arc::new(tls));
+    config.transport_config(Arc::new(transport));
+    config
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_pause_stays_short_through_a_short_outage_and_has_a_cap() {
+        assert!(pause(Duration::from_secs(10), u32::MAX) < Duration::from_millis(1500));
+        let month = Duration::from_secs(30 * 86_400);
+        assert_eq!((pause(month, 0), pause(month, u32::MAX)), (LONGEST_PAUSE / 2, LONGEST_PAUSE));
+    }
+}

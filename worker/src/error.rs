@@ -1,0 +1,91 @@
+//! Why a worker stops for good, and why a connection ends.
+
+use npcgrid_protocol::link::Dismissal;
+use quinn::{ConnectionError, TransportErrorCode};
+use rustls::AlertDescription;
+
+/// The most characters of a server's own words that are shown.
+const MAX_REASON_CHARACTERS: usize = 200;
+
+/// Something that trying again would not cure.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum WorkerError {
+    /// The number of threads is out of range.
+    #[error("the number of threads must be from 1 to 256, not {0}")]
+    Threads(usize),
+    /// The system refused a thread or random bytes.
+    #[error("the worker cannot run: {0}")]
+    System(String),
+    /// The server is not the one that the URL names.
+    #[error("the server's certificate is not the one in the join URL; ask for a new URL")]
+    WrongCertificate,
+    /// The server has no protocol version, or no job kind, in common with this build.
+    #[error("the server runs another version of npcgrid; install the worker that matches it")]
+    WrongVersion,
+    /// The server never minted the URL's ticket.
+    #[error("the server does not know the ticket in the join URL; ask for a new URL")]
+    UnknownTicket,
+    /// The server's referee caught a worker with this ticket giving wrong advice.
+    #[error("the server has banned this ticket for giving wrong advice")]
+    Banned,
+    /// A message from the server could not be read.
+    #[error("the server broke the protocol: {0}")]
+    MalformedByServer(String),
+    /// The server could not read a message from this worker.
+    #[error("the server says that this worker broke the protocol: {0}")]
+    MalformedByWorker(String),
+}
+
+/// Why a connection ended, or never began.
+#[derive(Debug)]
+pub(crate) enum Ending {
+    /// It is worth trying again.
+    Passing(String),
+    Final(WorkerError),
+}
+
+impl Ending {
+    pub fn malformed(cause: impl ToString) -> Self {
+        Self::Final(WorkerError::MalformedByServer(cause.to_string()))
+    }
+}
+
+impl From<ConnectionError> for Ending {
+    fn from(error: ConnectionError) -> Self {
+        let alert = |description| TransportErrorCode::crypto(u8::from(description));
+        Self::Final(match error {
+            ConnectionError::ApplicationClosed(close) => {
+                match Dismissal::from_code(close.error_code.into_inner()) {
+                    Some(Dismissal::UnknownTicket) => WorkerError::UnknownTicket,
+                    Some(Dismissal::Banned) => WorkerError::Banned,
+                    Some(Dismissal::NoCommonKind) => WorkerError::WrongVersion,
+                    Some(Dismissal::Malformed) => {
+                        WorkerError::MalformedByWorker(tame(&close.reason))
+                    }
+                    Some(dismissal) => return Self::Passing(dismissal.to_string()),
+                    None => return Self::Passing(tame(close.to_string().as_bytes())),
+                }
+            }
+            ConnectionError::ConnectionClosed(close)
+                if close.error_code == alert(AlertDescription::NoApplicationProtocol) =>
+            {
+                WorkerError::WrongVersion
+            }
+            // The alerts that rustls raises for the wrong hash and for the wrong key.
+            ConnectionError::TransportError(fault)
+                if fault.code == alert(AlertDescription::AccessDenied)
+                    || fault.code == alert(AlertDescription::DecryptError) =>
+            {
+                WorkerError::WrongCertificate
+            }
+            other => return Self::Passing(tame(other.to_string().as_bytes())),
+        })
+    }
+}
+
+/// A peer's words, cut short and made safe for one line of a terminal.
+fn tame(reason: &[u8]) -> String {
+    let printable = |character: char| if character.is_control() { ' ' } else { character };
+    String::from_utf8_lossy(reason).chars().take(MAX_REASON_CHARACTERS).map(printable).collect()
+}
