@@ -9,6 +9,7 @@ mod geometry;
 mod job;
 pub mod law;
 pub mod link;
+mod rect;
 pub mod tile;
 pub mod url;
 pub mod wire;
@@ -16,6 +17,7 @@ pub mod wire;
 pub use blob::{Blob, BlobHash};
 pub use geometry::{Cell, Vec2};
 pub use job::{Failure, Job, JobId, JobKind, Origin, Outcome, Priority};
+pub use rect::Rect;
 
 /// The most bytes in one glimpse. Larger jobs miss their deadlines on lossy links.
 pub const MAX_GLIMPSE_BYTES: usize = 8192;
