@@ -1,0 +1,7 @@
+//! The grid's policy, played against scripted workers with a trivial job kind.
+
+mod lateness;
+mod placement;
+mod properties;
+mod voting;
+mod world;
