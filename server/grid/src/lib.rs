@@ -3,6 +3,7 @@
 //! **Internal to npcgrid.** [`Grid`] has no sockets, threads or clocks, and knows nothing of
 //! games. A driver tells it what happened through `handle_*`, and learns what to do from `poll_*`.
 
+mod backlog;
 mod ballot;
 mod blobs;
 mod grid;
@@ -18,3 +19,4 @@ pub use prices::Prices;
 pub use roster::{TicketId, WorkerId};
 pub use settings::{GridSettings, Placement, Vote};
 pub use status::{JobCounts, Status, WorkerState, WorkerStatus};
+pub use worker::Path;

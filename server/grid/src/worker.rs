@@ -6,11 +6,16 @@ use npcgrid_protocol::link::MAX_JOBS_PER_WORKER;
 use npcgrid_protocol::{Job, JobKind};
 
 use crate::TicketId;
+use crate::backlog::Backlog;
 use crate::blobs::SentBlobs;
 
 /// A worker with this many bytes unanswered gets no more. The job that crosses the line still
 /// goes, or one with many new blobs could never be sent.
 const MAX_OUTSTANDING_BYTES: usize = 2 << 20;
+/// A worker gets no job that would wait this long for its link.
+const MAX_BACKLOG: Duration = Duration::from_millis(250);
+/// A worker whose replies take this much longer than its link does is short of CPU or of upload.
+const MAX_QUEUEING: Duration = Duration::from_millis(500);
 /// The fewest jobs at once that an overloaded worker is cut down to.
 const LEAST_WINDOW: usize = 8;
 /// How often a silent worker is tried again.
@@ -20,15 +25,29 @@ const LEAST_SLACK: Duration = Duration::from_millis(100);
 /// How many times slower than the server a volunteer's machine may be without seeming late.
 const SLOW_MACHINE_FACTOR: u64 = 4;
 
+/// What the transport has measured of the link to a worker.
+#[derive(Debug, Clone, Copy)]
+pub struct Path {
+    /// How fast it may send to the worker.
+    pub bytes_per_second: u64,
+    /// The time that a packet and its acknowledgement take.
+    pub round_trip: Duration,
+}
+
 #[derive(Debug)]
 pub(crate) struct Worker {
     pub ticket: TicketId,
     pub blobs: SentBlobs,
+    backlog: Backlog,
+    /// The round trip of the link alone, with no queue at either end.
+    path_round_trip: Option<Duration>,
     kinds: Vec<JobKind>,
     round_trip: Duration,
     deviation: Duration,
     /// The most jobs that it may hold: halved when it cannot keep up, and one more for each answer.
     window: usize,
+    /// Jobs sent before this say nothing about the window as it is now.
+    window_cut_at: Option<Duration>,
     outstanding_jobs: usize,
     outstanding_bytes: usize,
     last_sent_at: Duration,
@@ -41,10 +60,13 @@ impl Worker {
         Self {
             ticket,
             blobs: SentBlobs::default(),
+            backlog: Backlog::default(),
+            path_round_trip: None,
             kinds: kinds.to_vec(),
             round_trip,
             deviation: round_trip / 4,
             window: MAX_JOBS_PER_WORKER,
+            window_cut_at: None,
             outstanding_jobs: 0,
             outstanding_bytes: 0,
             last_sent_at: Duration::ZERO,
@@ -72,18 +94,26 @@ impl Worker {
     pub fn has_room(&self, now: Duration) -> bool {
         self.outstanding_jobs < self.window
             && self.outstanding_bytes < MAX_OUTSTANDING_BYTES
+            && self.backlog.delay(now) < MAX_BACKLOG
             && (!self.silent || now >= self.last_sent_at + PROBE_INTERVAL)
     }
 
-    /// How long a reply to `job` may take before it is late for this worker.
-    pub fn patience(&self, job: &Job) -> Duration {
+    /// When a reply to `job`, which has just been sent, turns late for this worker.
+    pub fn due(&self, now: Duration, job: &Job) -> Duration {
         let slack = (4 * self.deviation).max(self.round_trip / 4).max(LEAST_SLACK);
-        self.round_trip + slack + Duration::from_nanos(SLOW_MACHINE_FACTOR * u64::from(job.work))
+        let work = Duration::from_nanos(SLOW_MACHINE_FACTOR * u64::from(job.work));
+        now + self.backlog.delay(now) + self.round_trip + work + slack
+    }
+
+    pub fn on_path(&mut self, now: Duration, path: Path) {
+        self.backlog.set_rate(now, path.bytes_per_second);
+        self.path_round_trip = Some(path.round_trip);
     }
 
     pub fn on_sent(&mut self, now: Duration, bytes: usize) {
         self.outstanding_jobs += 1;
         self.outstanding_bytes += bytes;
+        self.backlog.add(now, bytes);
         self.last_sent_at = now;
     }
 
@@ -92,7 +122,12 @@ impl Worker {
         let sample = now.saturating_sub(sent_at);
         self.deviation = (3 * self.deviation + self.round_trip.abs_diff(sample)) / 4;
         self.round_trip = (7 * self.round_trip + sample) / 8;
-        self.window = (self.window + 1).min(MAX_JOBS_PER_WORKER);
+        let is_queueing = |path: Duration| self.round_trip.min(sample) > path + MAX_QUEUEING;
+        if self.path_round_trip.is_some_and(is_queueing) {
+            self.cut_window(now, sent_at);
+        } else if Some(sent_at) > self.window_cut_at {
+            self.window = (self.window + 1).min(MAX_JOBS_PER_WORKER);
+        }
         (self.last_heard_at, self.silent) = (now, false);
         self.release(bytes);
     }
@@ -103,14 +138,21 @@ impl Worker {
     }
 
     /// It declined a job, or the deadline passed.
-    pub fn on_unanswered(&mut self, sent_at: Duration, bytes: usize) {
+    pub fn on_unanswered(&mut self, now: Duration, sent_at: Duration, bytes: usize) {
         self.on_late(sent_at);
         // Silence has its own limit. It leaves the window alone, so that a link that comes back
         // carries its full share at once.
         if !self.silent {
-            self.window = (self.window / 2).max(LEAST_WINDOW);
+            self.cut_window(now, sent_at);
         }
         self.release(bytes);
+    }
+
+    fn cut_window(&mut self, now: Duration, sent_at: Duration) {
+        if Some(sent_at) > self.window_cut_at {
+            self.window = (self.window / 2).min(self.outstanding_jobs).max(LEAST_WINDOW);
+            self.window_cut_at = Some(now);
+        }
     }
 
     fn release(&mut self, bytes: usize) {

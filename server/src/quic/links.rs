@@ -5,7 +5,7 @@ use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
-use npcgrid_grid::{Dispatch, TicketId, WorkerId};
+use npcgrid_grid::{Dispatch, Path, TicketId, WorkerId};
 use npcgrid_protocol::link::{self, BLOB_CACHE_COUNT, Dismissal, Request};
 use npcgrid_protocol::wire::Packed;
 use npcgrid_protocol::{Blob, JobId};
@@ -102,6 +102,15 @@ impl Links {
         });
         let (identity, jobs) = ((ticket, instance), HashMap::new());
         self.links.insert(worker, Link { name, identity, connection, blobs, jobs });
+    }
+
+    /// The link to each worker, as congestion control sees it at present.
+    pub fn paths(&self) -> impl Iterator<Item = (WorkerId, Path)> {
+        self.links.iter().map(|(&worker, link)| {
+            let path = link.connection.stats().path;
+            let bytes_per_second = (path.cwnd as f64 / path.rtt.as_secs_f64()) as u64;
+            (worker, Path { bytes_per_second, round_trip: path.rtt })
+        })
     }
 
     /// Sends a replica. An [`Event::Replied`] follows, unless it is cancelled or the worker leaves.

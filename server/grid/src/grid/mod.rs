@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 use crate::ballot::{Answer, Ballot, Progress, Replica};
 use crate::lane::{Lane, MAX_RUNNING};
 use crate::roster::Roster;
-use crate::{GridSettings, Prices, Status, TicketId, WorkerId};
+use crate::{GridSettings, Path, Prices, Status, TicketId, WorkerId};
 
 /// The most jobs that the grid holds. It sheds any more.
 pub const MAX_OPEN_JOBS: usize = 16_384;
@@ -158,6 +158,13 @@ impl Grid {
         self.roster.join(ticket, kinds, round_trip)
     }
 
+    /// The link to a worker was measured. Until then the grid takes it to carry anything.
+    pub fn handle_path(&mut self, now: Duration, worker: WorkerId, path: Path) {
+        if let Some(worker) = self.roster.worker_mut(worker) {
+            worker.on_path(now, path);
+        }
+    }
+
     /// A worker's connection ended. The votes that it has cast still count.
     pub fn handle_leave(&mut self, now: Duration, worker: WorkerId) {
         self.roster.leave(worker);
@@ -202,7 +209,7 @@ impl Grid {
                     Progress::Voted(open.ballot.enter(advice))
                 }
                 _ => {
-                    state.on_unanswered(sent_at, bytes);
+                    state.on_unanswered(now, sent_at, bytes);
                     Progress::Void
                 }
             };
@@ -275,7 +282,7 @@ impl Grid {
         change(self, &mut open);
         self.judge(now, &mut open);
         if now >= open.deadline_at {
-            self.expire(&mut open);
+            self.expire(now, &mut open);
         } else if open.told == Told::Nothing && open.own == Own::Unasked {
             self.reinforce(now, &mut open);
         }
@@ -335,12 +342,12 @@ impl Grid {
     }
 
     /// The referee carries on past the deadline, or a lie at the last moment would go free.
-    fn expire(&mut self, open: &mut OpenJob) {
+    fn expire(&mut self, now: Duration, open: &mut OpenJob) {
         self.fail(open, if open.ballot.is_disputed() { Failure::Disputed } else { Failure::Late });
         for replica in open.ballot.replicas.iter_mut().filter(|it| it.is_outstanding()) {
             replica.progress = Progress::Void;
             if let Some(worker) = self.roster.worker_mut(replica.worker) {
-                worker.on_unanswered(replica.sent_at, replica.bytes);
+                worker.on_unanswered(now, replica.sent_at, replica.bytes);
                 self.actions.push_back(Action::Cancel { worker: replica.worker, id: open.job.id });
             }
         }

@@ -123,8 +123,9 @@ impl Grid {
         let state = self.roster.worker_mut(worker).expect("the worker was just drawn");
         let (blob_numbers, new_blobs) = state.blobs.number(&open.job.blobs);
         let dispatch = Dispatch { worker, job: Arc::clone(&open.job), blob_numbers, new_blobs };
-        let (bytes, progress) = (dispatch.bytes(), Progress::Due(now + state.patience(&open.job)));
+        let bytes = dispatch.bytes();
         state.on_sent(now, bytes);
+        let progress = Progress::Due(state.due(now, &open.job));
         open.ballot.replicas.push(Replica {
             worker,
             ticket,

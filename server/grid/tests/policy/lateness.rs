@@ -1,10 +1,11 @@
 //! Slow workers, silent workers and deadlines.
 
+use npcgrid_grid::Path;
 use npcgrid_grid::WorkerState::{self, Active};
 use npcgrid_protocol::link::MAX_JOBS_PER_WORKER;
 use npcgrid_protocol::{Failure, MAX_GLIMPSE_BYTES, Origin};
 
-use crate::world::Conduct::{Honest, Silent};
+use crate::world::Conduct::{Declining, Honest, Silent};
 use crate::world::{ON_GRID, World, accepted, failed, millis};
 
 /// Two workers on links of 100 ms hold a job, and `spare_millis` away is one who does not. One of
@@ -121,4 +122,43 @@ fn advice_resumes_within_a_second_of_an_outage_of_every_worker() {
     let before = world.grid.status().jobs.worker;
     world.stream(100, |_| {});
     assert_eq!(world.grid.status().jobs.worker - before, 100);
+}
+
+#[test]
+fn a_narrow_link_gets_what_it_can_carry_and_the_rest_goes_elsewhere() {
+    let mut world = World::new(ON_GRID);
+    let [narrow, ..] = [(); 3].map(|()| world.hire("honest", Honest, 100));
+    let path = Path { bytes_per_second: 1000, round_trip: millis(100) };
+    world.grid.handle_path(world.now, narrow, path);
+    world.stream(1000, |_| {});
+    world.settle();
+    assert_eq!(world.grid.status().jobs.worker, 1000);
+    // Ten seconds of 100-byte jobs, and a quarter of a second more in its queue.
+    assert!((100..=103).contains(&world.volunteer(narrow).jobs_received));
+}
+
+#[test]
+fn a_worker_that_declines_a_burst_is_cut_back_once_and_not_for_each_job() {
+    let mut world = World::new(ON_GRID);
+    let ticket = world.grid.add_ticket("busy", true);
+    let worker = world.join(ticket, Honest, 100);
+    world.submit(|_| {});
+    world.volunteer(worker).conduct = Declining;
+    (0..99).for_each(|_| _ = world.submit(|_| {}));
+    world.pass(millis(200));
+    (0..200).for_each(|_| _ = world.submit(|_| {}));
+    assert_eq!(world.volunteer(worker).held.len(), 99);
+}
+
+#[test]
+fn a_worker_much_slower_than_its_link_is_given_few_jobs_and_one_on_a_slow_link_its_share() {
+    for (path_millis, held) in [(100, 7..=8), (2000, 100..=170)] {
+        let mut world = World::new(ON_GRID);
+        let [slow, ..] =
+            [2000, 100, 100].map(|round_trip| world.hire("honest", Honest, round_trip));
+        let path = Path { bytes_per_second: u64::MAX, round_trip: millis(path_millis) };
+        world.grid.handle_path(world.now, slow, path);
+        world.stream(3000, |_| {});
+        assert!(held.contains(&world.volunteer(slow).held.len()));
+    }
 }

@@ -16,6 +16,9 @@ use super::advising::Batch;
 use super::{Bell, MAX_QUEUED_JOBS, SharedGrid};
 use crate::quic::{Event, Links};
 
+/// How often the grid hears what each link can carry.
+const PATH_INTERVAL: Duration = Duration::from_millis(200);
+
 pub(super) struct Shell {
     pub grid: SharedGrid,
     pub bell: Arc<Bell>,
@@ -30,11 +33,17 @@ impl Shell {
     pub async fn run(mut self, mut links: Links) {
         let start = Instant::now();
         let mut timer = pin!(sleep_until(start));
-        let mut timer_at = None;
+        let (mut timer_at, mut paths_at) = (None, Duration::ZERO);
         while !self.bell.is_stopping.load(Ordering::Acquire) {
             tokio::select! {
                 () = self.bell.ring.notified() => {
                     let (mut grid, now) = (self.grid.lock(), start.elapsed());
+                    if now >= paths_at + PATH_INTERVAL {
+                        paths_at = now;
+                        for (worker, path) in links.paths() {
+                            grid.handle_path(now, worker, path);
+                        }
+                    }
                     for job in self.jobs.try_iter().take(MAX_QUEUED_JOBS) {
                         grid.handle_job(now, job);
                     }
