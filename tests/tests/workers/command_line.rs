@@ -1,0 +1,71 @@
+//! What the worker binary says when it cannot go on.
+
+use npcgrid::JoinUrl;
+use npcgrid::WorkerState::{Active, Banned};
+use npcgrid::internal::Driver;
+use npcgrid_protocol::link::Dismissal;
+use npcgrid_protocol::url::{CertificateHash, Ticket};
+
+use crate::peers::{MockServer, dismissal, join_and_lie};
+use crate::process::WorkerProcess;
+use crate::rig::{Rig, until};
+
+fn start(url: &JoinUrl) -> WorkerProcess {
+    WorkerProcess::start(&[&url.to_string()])
+}
+
+#[tokio::test]
+async fn a_malformed_url_or_thread_count_is_named_and_the_ticket_is_not_repeated() {
+    let mut rig = Rig::new();
+    let url = rig.invite(false).to_string();
+    for (arguments, cause) in [
+        (&[&url[3..]][..], "the join URL must start with npcgrid://"),
+        (
+            &[&url[..url.len() - 1]],
+            "the join URL's ticket must be 32 hexadecimal digits; was the URL cut short?",
+        ),
+        (&[&url, "--threads", "0"], "the number of threads must be from 1 to 256, not 0"),
+    ] {
+        assert_eq!(WorkerProcess::start(arguments).failure().await, format!("error: {cause}"));
+    }
+    assert_eq!(rig.driver.status(), Default::default());
+}
+
+#[tokio::test]
+async fn a_wrong_certificate_and_an_unknown_ticket_are_named() {
+    let mut rig = Rig::new();
+    let url = rig.invite(false);
+    let address = url.address().parse().unwrap();
+    let wrong = JoinUrl::new(address, CertificateHash::of(b"another"), url.ticket());
+    assert!(start(&wrong).failure().await.contains("certificate is not the one in the join URL"));
+    let unknown = JoinUrl::new(address, url.certificate(), Ticket::new([0; 16]));
+    assert!(start(&unknown).failure().await.contains("does not know the ticket"));
+    assert_eq!(rig.driver.status(), Default::default());
+}
+
+#[tokio::test]
+async fn a_wrong_version_is_named() {
+    let server = MockServer::start(b"npcgrid/0", true);
+    tokio::select! {
+        message = start(&server.url).failure() => assert!(message.contains("another version")),
+        _ = server.accept() => panic!("the worker said hello"),
+    }
+}
+
+#[tokio::test]
+async fn a_ban_is_named_to_every_worker_with_the_ticket_and_to_any_that_comes_later() {
+    WorkerProcess::prepare();
+    let mut rig = Rig::new();
+    let (honest, shared) = (rig.invite(false), rig.invite(false));
+    let (_honest, bystander) = (start(&honest), start(&shared));
+    let liar = join_and_lie(&shared).await;
+    until("the workers to join", || rig.states().len() == 3).await;
+    while !rig.states().contains(&Banned) {
+        rig.get_advice(|_| {}).await;
+    }
+    assert_eq!(rig.states(), [Active, Banned]);
+    assert_eq!(dismissal(&liar).await.0, Dismissal::Banned);
+    for worker in [bystander, start(&shared)] {
+        assert!(worker.failure().await.contains("banned this ticket"));
+    }
+}

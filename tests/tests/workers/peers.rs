@@ -1,0 +1,127 @@
+//! A worker and a server played by hand, to say what the real ones never would.
+
+use std::sync::Arc;
+
+use npcgrid::JoinUrl;
+use npcgrid_advisor::Advisor;
+use npcgrid_protocol::link::{self, Dismissal, Hello, Reply, Request, Welcome};
+use npcgrid_protocol::url::{CertificateHash, Ticket};
+use npcgrid_protocol::wire::Packed;
+use npcgrid_worker::internal::tls_config;
+use quinn::crypto::rustls::{QuicClientConfig, QuicServerConfig};
+use quinn::{ClientConfig, Connection, ConnectionError, Endpoint, ServerConfig};
+use rustls::crypto::aws_lc_rs;
+use rustls::pki_types::PrivatePkcs8KeyDer;
+use rustls::sign::{CertifiedKey, SingleCertAndKey};
+use tokio::time::timeout;
+
+use crate::rig::{LOOPBACK, PATIENCE};
+
+pub fn hello(url: &JoinUrl) -> Hello {
+    Hello { ticket: url.ticket(), instance: [0; 8], kinds: Advisor::KINDS.to_vec() }
+}
+
+/// Connects as a worker would, and sends `hello`, whatever it is.
+pub async fn greet(url: &JoinUrl, hello: &[u8]) -> Connection {
+    let tls = QuicClientConfig::try_from(tls_config(url.certificate())).unwrap();
+    let mut transport = quinn::TransportConfig::default();
+    transport.keep_alive_interval(Some(link::IDLE_TIMEOUT / 6));
+    let mut config = ClientConfig::new(Arc::new(tls));
+    config.transport_config(Arc::new(transport));
+    let endpoint = Endpoint::client(LOOPBACK).unwrap();
+    let connecting = endpoint.connect_with(config, url.address().parse().unwrap(), "npcgrid");
+    let connection = connecting.unwrap().await.unwrap();
+    connection.open_uni().await.unwrap().write_all(hello).await.unwrap();
+    connection
+}
+
+/// Joins as a worker would, and then does nothing.
+pub async fn join(url: &JoinUrl) -> Connection {
+    let connection = greet(url, &link::encoded(&hello(url))).await;
+    let mut stream = connection.accept_uni().await.unwrap();
+    let welcome = stream.read_to_end(Welcome::MAX_BYTES).await.unwrap();
+    assert_eq!(Welcome::decode(&welcome).unwrap().kinds, Advisor::KINDS);
+    connection
+}
+
+/// Joins, and from then on gives `reply` to every job.
+pub async fn join_and_reply(url: &JoinUrl, reply: Vec<u8>) -> Connection {
+    let connection = join(url).await;
+    let jobs = connection.clone();
+    tokio::spawn(async move {
+        while let Ok((mut send, mut receive)) = jobs.accept_bi().await {
+            if receive.read_to_end(Request::MAX_BYTES).await.is_ok() {
+                let _ = send.write_all(&reply).await;
+            }
+        }
+    });
+    connection
+}
+
+/// Joins, and from then on gives well-formed replies with the wrong advice.
+pub async fn join_and_lie(url: &JoinUrl) -> Connection {
+    join_and_reply(url, link::encoded(&Reply::Advice(Packed(b"stand still")))).await
+}
+
+/// Waits for the other side to close `connection`, and returns its reasons.
+pub async fn dismissal(connection: &Connection) -> (Dismissal, String) {
+    match timeout(PATIENCE, connection.closed()).await.unwrap() {
+        ConnectionError::ApplicationClosed(close) => (
+            Dismissal::from_code(close.error_code.into_inner()).unwrap(),
+            String::from_utf8(close.reason.to_vec()).unwrap(),
+        ),
+        other => panic!("the connection ended with no dismissal: {other}"),
+    }
+}
+
+/// A server with a port and a certificate, and no mind of its own.
+pub struct MockServer {
+    endpoint: Endpoint,
+    pub url: JoinUrl,
+}
+
+impl MockServer {
+    /// Unless `has_its_key`, it signs with a key that is not its certificate's.
+    pub fn start(alpn: &[u8], has_its_key: bool) -> Self {
+        let generate = || rcgen::generate_simple_self_signed(["npcgrid".to_owned()]).unwrap();
+        let identity = generate();
+        let key = if has_its_key { identity.signing_key } else { generate().signing_key };
+        let key = PrivatePkcs8KeyDer::from(key.serialize_der());
+        let provider = Arc::new(aws_lc_rs::default_provider());
+        let key = provider.key_provider.load_private_key(key.into()).unwrap();
+        let certified = CertifiedKey::new(vec![identity.cert.der().clone()], key);
+        let mut tls = rustls::ServerConfig::builder_with_provider(provider)
+            .with_safe_default_protocol_versions()
+            .unwrap()
+            .with_no_client_auth()
+            .with_cert_resolver(Arc::new(SingleCertAndKey::from(certified)));
+        tls.alpn_protocols = vec![alpn.to_vec()];
+        let config = ServerConfig::with_crypto(Arc::new(QuicServerConfig::try_from(tls).unwrap()));
+        let endpoint = Endpoint::server(config, LOOPBACK).unwrap();
+        let certificate = CertificateHash::of(identity.cert.der());
+        let url = JoinUrl::new(endpoint.local_addr().unwrap(), certificate, Ticket::new([1; 16]));
+        Self { endpoint, url }
+    }
+
+    /// The next connection that says hello, passing over attempts that the worker gave up.
+    pub async fn accept(&self) -> Connection {
+        loop {
+            let incoming = timeout(PATIENCE, self.endpoint.accept()).await.unwrap().unwrap();
+            if let Ok(connection) = incoming.await
+                && let Ok(mut stream) = connection.accept_uni().await
+            {
+                let hello = stream.read_to_end(Hello::MAX_BYTES).await.unwrap();
+                assert_eq!(Hello::decode(&hello).unwrap().ticket, self.url.ticket());
+                return connection;
+            }
+        }
+    }
+
+    /// The next worker, welcomed.
+    pub async fn welcome(&self) -> Connection {
+        let connection = self.accept().await;
+        let welcome = link::encoded(&Welcome { kinds: Advisor::KINDS.to_vec() });
+        connection.open_uni().await.unwrap().write_all(&welcome).await.unwrap();
+        connection
+    }
+}

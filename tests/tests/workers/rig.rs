@@ -1,0 +1,130 @@
+//! A threaded driver to test against, real jobs to give it, and patience.
+
+use std::net::{Ipv4Addr, SocketAddr, SocketAddrV4};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use npcgrid::internal::{Driver, Threaded, compute};
+use npcgrid::{JoinUrl, WorkerState};
+use npcgrid_advisor::Advisor;
+use npcgrid_protocol::field::{
+    Expansion, NO_SOURCE, Place, Profile, Region, Source, Subject, Walls,
+};
+use npcgrid_protocol::law::Law;
+use npcgrid_protocol::tile::Tile;
+use npcgrid_protocol::wire::{self, Packed};
+use npcgrid_protocol::{Job, JobId, JobKind, Origin, Outcome};
+use npcgrid_worker::{Options, Worker};
+
+/// Any free port on loopback.
+pub const LOOPBACK: SocketAddr = SocketAddr::V4(SocketAddrV4::new(Ipv4Addr::LOCALHOST, 0));
+/// Far longer than anything takes, even on a heavily loaded machine.
+pub const PATIENCE: Duration = Duration::from_secs(60);
+
+/// Waits until `probe` finds something.
+pub async fn find<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
+    let start = Instant::now();
+    loop {
+        if let Some(found) = probe() {
+            return found;
+        }
+        assert!(start.elapsed() < PATIENCE, "gave up waiting for {what}");
+        tokio::time::sleep(Duration::from_millis(5)).await;
+    }
+}
+
+/// Waits until `condition` holds.
+pub async fn until(what: &str, mut condition: impl FnMut() -> bool) {
+    find(what, || condition().then_some(())).await;
+}
+
+/// A field job whose advice depends on its number and on its blob: a wall hides the source from
+/// the subject in every other one.
+pub fn field_job(number: u64) -> Job {
+    let mut tile = Tile::OPEN;
+    tile.rows[5] = if number.is_multiple_of(2) { u64::MAX } else { 0 };
+    tile.rows[63] = number % 16;
+    let none = NO_SOURCE.into();
+    let place = Place::from_steps([100, 100]);
+    let subject = Subject { place, itself: none, special: [none; 2], ..Subject::default() };
+    let place = Place::from_steps([(number % 1000) as i16, 640]);
+    let region = Region {
+        expansion: Expansion::Plain,
+        softening_metres: 0.5,
+        profiles: Packed(&[Profile { sight: 40.0.into(), speed: 5.0.into() }]),
+        laws: Packed(&[Law { weight: 20.0, decay: 2.0 }.into()]),
+        subjects: Packed(&[subject]),
+        sources: Packed(&[Source { place, ..Source::default() }]),
+        centroids: Packed(&[]),
+        personal: Packed(&[]),
+        walls: Packed(&[Walls::default()]),
+    };
+    let (id, kind, blobs) = (JobId(number), JobKind::FIELD, vec![tile.to_blob()]);
+    let mut job = Job { id, kind, blobs, deadline: PATIENCE, work: 1000, ..Job::default() };
+    wire::encode(&region, &mut job.glimpse);
+    job
+}
+
+/// What the advisor makes of a job when it is called directly.
+pub fn right_outcome(job: &Job, origin: Origin) -> Outcome {
+    let advice = compute(&mut Advisor::new(), job).unwrap().advice;
+    Outcome::Accepted { id: job.id, advice, origin }
+}
+
+/// A listening driver that places every job on the grid.
+pub struct Rig {
+    pub driver: Threaded,
+    jobs_made: u64,
+}
+
+impl Rig {
+    pub fn new() -> Self {
+        let settings = toml::from_str("placement = 'grid'").unwrap();
+        Self { driver: Threaded::listen(&settings, LOOPBACK).unwrap(), jobs_made: 0 }
+    }
+
+    pub fn invite(&mut self, trusted: bool) -> JoinUrl {
+        self.driver.invite("alice", trusted).unwrap()
+    }
+
+    /// Starts a worker on threads of this process, and waits for it to join.
+    pub async fn hire(&mut self, url: &JoinUrl) -> Worker {
+        let before = self.states().len();
+        let worker = Worker::start(url, &Options::default().threads(2)).unwrap();
+        until("a worker to join", || self.states().len() > before).await;
+        worker
+    }
+
+    pub fn states(&self) -> Vec<WorkerState> {
+        self.driver.status().workers.iter().map(|worker| worker.state).collect()
+    }
+
+    pub fn next_job(&mut self) -> Job {
+        self.jobs_made += 1;
+        field_job(self.jobs_made)
+    }
+
+    pub fn submit(&mut self, job: &Job) {
+        self.driver.submit(Duration::ZERO, Arc::new(job.clone()));
+        self.driver.flush();
+    }
+
+    pub async fn outcome(&mut self) -> Outcome {
+        find("an outcome", || self.driver.poll(Duration::ZERO)).await
+    }
+
+    /// Submits jobs one by one until workers answer one, and checks that advice. A stall of the
+    /// machine can make the grid shed a few.
+    pub async fn get_advice(&mut self, adjust: impl Fn(&mut Job)) {
+        let start = Instant::now();
+        while start.elapsed() < PATIENCE {
+            let mut job = self.next_job();
+            adjust(&mut job);
+            self.submit(&job);
+            if let accepted @ Outcome::Accepted { .. } = self.outcome().await {
+                return assert_eq!(accepted, right_outcome(&job, Origin::Worker));
+            }
+        }
+        panic!("no job was answered: {:?}", self.driver.status());
+    }
+}
