@@ -110,7 +110,7 @@ async fn a_dropped_driver_frees_its_port_and_its_workers_say_what_they_cannot_re
     let url = rig.invite(true);
     let worker = rig.hire(&url).await;
     drop(rig);
-    let _kept_from_other_tests = UdpSocket::bind(url.address()).unwrap();
+    let _kept_from_other_tests = find("the port", || UdpSocket::bind(url.address()).ok()).await;
     let expected = format!("cannot reach {} over UDP: timed out", url.address());
     until("the worker to say so", || worker.status().trouble.as_ref() == Some(&expected)).await;
 }

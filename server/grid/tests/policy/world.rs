@@ -179,7 +179,7 @@ impl World {
         while let Some(action) = self.grid.poll_action() {
             match action {
                 Action::Send(dispatch) => {
-                    self.deliver(dispatch.worker, dispatch.job.id, dispatch.bytes())
+                    self.deliver(dispatch.worker, dispatch.job.id, dispatch.bytes());
                 }
                 Action::Cancel { worker, id } => {
                     assert!(self.volunteer(worker).held.remove(&id).is_some());
