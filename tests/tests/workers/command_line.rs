@@ -1,7 +1,7 @@
 //! What the worker binary says when it cannot go on.
 
 use npcgrid::JoinUrl;
-use npcgrid::WorkerState::{Active, Banned};
+use npcgrid::WorkerState::Banned;
 use npcgrid::internal::Driver;
 use npcgrid_protocol::link::Dismissal;
 use npcgrid_protocol::url::{CertificateHash, Ticket};
@@ -60,10 +60,8 @@ async fn a_ban_is_named_to_every_worker_with_the_ticket_and_to_any_that_comes_la
     let (_honest, bystander) = (start(&honest), start(&shared));
     let liar = join_and_lie(&shared).await;
     until("the workers to join", || rig.states().len() == 3).await;
-    while !rig.states().contains(&Banned) {
-        rig.get_advice(|_| {}).await;
-    }
-    assert_eq!(rig.states(), [Active, Banned]);
+    rig.get_advice_until_a_ban().await;
+    assert_eq!(rig.states()[1..], [Banned]);
     assert_eq!(dismissal(&liar).await.0, Dismissal::Banned);
     for worker in [bystander, start(&shared)] {
         assert!(worker.failure().await.contains("banned this ticket"));

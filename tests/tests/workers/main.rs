@@ -4,6 +4,7 @@ mod command_line;
 mod drivers;
 mod faulty_server;
 mod faulty_worker;
+mod fleet;
 mod peers;
 mod process;
 mod rig;

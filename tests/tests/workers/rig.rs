@@ -127,4 +127,15 @@ impl Rig {
         }
         panic!("no job was answered: {:?}", self.driver.status());
     }
+
+    /// Checks one piece of advice after another until the draw has exposed a liar.
+    pub async fn get_advice_until_a_ban(&mut self) {
+        for _ in 0..200 {
+            self.get_advice(|_| {}).await;
+            if self.states().contains(&WorkerState::Banned) {
+                return;
+            }
+        }
+        panic!("nobody was banned: {:?}", self.driver.status());
+    }
 }
