@@ -30,6 +30,8 @@ impl JobKind {
     pub const FIELD: Self = Self { id: 1, version: 1 };
     /// Routes over cells.
     pub const ROUTE: Self = Self { id: 2, version: 1 };
+    /// Stops along a long journey, over summaries of tiles.
+    pub const ITINERARY: Self = Self { id: 3, version: 1 };
 }
 
 impl fmt::Display for JobKind {

@@ -10,6 +10,7 @@ mod job;
 pub mod law;
 pub mod link;
 mod rect;
+pub mod route;
 pub mod tile;
 pub mod url;
 pub mod wire;

@@ -4,4 +4,5 @@
 
 pub mod outbox;
 pub mod position;
+pub mod route;
 pub mod terrain;

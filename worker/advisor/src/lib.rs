@@ -4,12 +4,14 @@
 //! bit, on every platform and at every SIMD level.
 
 mod field;
+mod route;
 
 use fearless_simd::Level;
 use npcgrid_protocol::wire::WireError;
 use npcgrid_protocol::{Blob, JobKind};
 
 use crate::field::FieldAdvisor;
+use crate::route::RouteAdvisor;
 
 /// Why a job has no advice.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -27,6 +29,7 @@ pub enum AdviseError {
 pub struct Advisor {
     level: Level,
     field: FieldAdvisor,
+    route: RouteAdvisor,
 }
 
 impl Default for Advisor {
@@ -37,7 +40,7 @@ impl Default for Advisor {
 
 impl Advisor {
     /// The job kinds that this build computes.
-    pub const KINDS: &[JobKind] = &[JobKind::FIELD, JobKind::ROUTE];
+    pub const KINDS: &[JobKind] = &[JobKind::FIELD, JobKind::ROUTE, JobKind::ITINERARY];
 
     /// An advisor that uses the best SIMD level of this CPU.
     pub fn new() -> Self {
@@ -46,7 +49,7 @@ impl Advisor {
 
     /// An advisor that uses `level`, to show that the level makes no difference.
     pub fn with_level(level: Level) -> Self {
-        Self { level, field: FieldAdvisor::default() }
+        Self { level, field: FieldAdvisor::default(), route: RouteAdvisor::default() }
     }
 
     /// Replaces `advice` with the answer to a job, and returns the work that it took, in the
@@ -61,6 +64,8 @@ impl Advisor {
         advice.clear();
         match kind {
             JobKind::FIELD => Ok(self.field.advise(self.level, glimpse, blobs, advice)?),
+            JobKind::ROUTE => Ok(self.route.route(glimpse, blobs, advice)?),
+            JobKind::ITINERARY => Ok(self.route.itinerary(glimpse, blobs, advice)?),
             _ => Err(AdviseError::UnknownKind(kind)),
         }
     }

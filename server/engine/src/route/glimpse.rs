@@ -1,0 +1,136 @@
+//! Writes a batch as a job.
+
+use npcgrid_protocol::route::{
+    DISTRICT_SIDE, Endpoint, ItineraryGlimpse, RouteGlimpse, Spot, Square, Window,
+};
+use npcgrid_protocol::tile::TILE_SIDE;
+use npcgrid_protocol::wire::{self, Packed};
+use npcgrid_protocol::{Blob, BlobHash, Cell, JobId, JobKind, MAX_BLOBS_PER_JOB, Rect};
+use rustc_hash::FxHashMap;
+
+use super::atlas::{Chart, Page};
+use super::batch::{Batch, Question};
+use crate::outbox::Outbox;
+
+/// What a job costs the tick, with the driver's part.
+const POSTING_WORK: u32 = 2000;
+
+/// What a job of one kind costs an advisor.
+struct Rates {
+    square_side: i32,
+    per_job: u64,
+    /// For each square that is not solid, whether or not it is searched.
+    per_square: u64,
+    /// For each square that is searched, and for each unit of its roughness.
+    per_searched_square: u64,
+    per_roughness: u64,
+    per_start: u64,
+}
+
+const ROUTE_RATES: Rates = Rates {
+    square_side: TILE_SIDE,
+    per_job: 2000,
+    per_square: 30,
+    per_searched_square: 3000,
+    per_roughness: 60,
+    per_start: 2000,
+};
+const ITINERARY_RATES: Rates = Rates {
+    square_side: DISTRICT_SIDE,
+    per_job: 10_000,
+    per_square: 3000,
+    per_searched_square: 100_000,
+    per_roughness: 150,
+    per_start: 5000,
+};
+
+/// Scratch memory for glimpses.
+#[derive(Debug, Default)]
+pub struct GlimpseWriter {
+    squares: Vec<Square>,
+    blobs: Vec<Blob>,
+    blob_indices: FxHashMap<BlobHash, u8>,
+    spots: Vec<Spot>,
+    endpoints: Vec<Endpoint>,
+}
+
+impl GlimpseWriter {
+    /// Posts the job of a batch, unless the budget runs out before its districts are ready.
+    pub fn post(
+        &mut self,
+        batch: &Batch,
+        mut chart: Chart<'_>,
+        outbox: &mut Outbox,
+    ) -> Option<JobId> {
+        let Question { target, goal, window: cells, .. } = batch.question;
+        let (kind, rates) = match target.is_itinerary() {
+            true => (JobKind::ITINERARY, &ITINERARY_RATES),
+            false => (JobKind::ROUTE, &ROUTE_RATES),
+        };
+        let work = self.gather(batch, &mut chart, rates)?;
+        let columns = cells.in_squares(rates.square_side).width() as u8;
+        let window = Window { columns, squares: Packed(&self.squares) };
+        let relative = |cell: Cell| cell.shifted(-cells.min.x, -cells.min.y);
+        let starts = batch.members.iter().map(|member| member.start);
+        let mut job = outbox.draft(kind);
+        if target.is_itinerary() {
+            let ends = [goal].into_iter().chain(starts);
+            self.endpoints.clear();
+            self.endpoints.extend(ends.map(|end| Endpoint::new(relative(end), chart.door(end))));
+            let ends = Packed(&self.endpoints);
+            wire::encode(&ItineraryGlimpse { window, ends }, &mut job.glimpse);
+        } else {
+            self.spots.clear();
+            self.spots.extend(starts.map(relative).map(Spot::new));
+            let (goal, starts) = (relative(goal), Packed(&self.spots));
+            wire::encode(&RouteGlimpse { window, goal, starts }, &mut job.glimpse);
+        }
+        job.blobs.reserve(MAX_BLOBS_PER_JOB);
+        job.blobs.append(&mut self.blobs);
+        (job.priority, job.work) = (batch.priority, work);
+        let id = job.id;
+        outbox.post(job);
+        chart.budget.spend(POSTING_WORK);
+        Some(id)
+    }
+
+    /// Lists the squares of a batch's window, and estimates the work of searching them.
+    fn gather(&mut self, batch: &Batch, chart: &mut Chart<'_>, rates: &Rates) -> Option<u32> {
+        self.squares.clear();
+        self.blobs.clear();
+        self.blob_indices.clear();
+        let Question { target, goal, window, .. } = batch.question;
+        let searched = likely_searched(goal, batch.members.iter().map(|member| member.start));
+        let mut work = rates.per_job + rates.per_start * batch.members.len() as u64;
+        for place in window.in_squares(rates.square_side).cells() {
+            let page =
+                if target.is_itinerary() { chart.district(place)? } else { chart.tile(place) };
+            let (square, roughness) = match page {
+                Page::Solid => (Square::SOLID, 0),
+                Page::Open => (Square::OPEN, 0),
+                Page::Mixed { blob, roughness } => (self.listed(blob), u64::from(*roughness)),
+            };
+            if square != Square::SOLID {
+                let cells = Rect::at(place).in_cells(rates.square_side);
+                let whole = rates.per_searched_square + rates.per_roughness * roughness;
+                work +=
+                    rates.per_square + whole * cells.intersection(searched).area() / cells.area();
+            }
+            self.squares.push(square);
+        }
+        Some(work.try_into().unwrap_or(u32::MAX))
+    }
+
+    fn listed(&mut self, blob: &Blob) -> Square {
+        Square(*self.blob_indices.entry(blob.hash()).or_insert_with(|| {
+            self.blobs.push(blob.clone());
+            self.blobs.len() as u8 - 1
+        }))
+    }
+}
+
+/// The box round the ends, with room for detours.
+fn likely_searched(goal: Cell, starts: impl Iterator<Item = Cell>) -> Rect {
+    let ends = starts.map(Rect::at).fold(Rect::at(goal), Rect::union);
+    ends.grown((ends.width().max(ends.height()) / 4) as i32)
+}

@@ -1,0 +1,309 @@
+//! Turns requests for routes into batched jobs, and their advice into routes.
+//!
+//! A body of `size` x `size` cells is placed by its *anchor*, the least cell of its square. With the
+//! walls thickened to match, every search is for a body of one cell.
+//!
+//! A request is first asked as a route job over the tiles round its goal. If that cannot decide it,
+//! an itinerary job names stops on the way, and route jobs then give one leg at a time.
+
+mod atlas;
+mod batch;
+mod body;
+mod budget;
+mod edits;
+mod glimpse;
+mod itinerary;
+mod reply;
+mod step;
+#[cfg(test)]
+mod tests;
+mod traveller;
+mod window;
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use npcgrid_protocol::{Cell, JobId, Origin, Outcome, Priority, Rect};
+
+use self::atlas::Atlas;
+use self::batch::{Batches, Member, Question, Target};
+use self::budget::Budget;
+use self::edits::Edits;
+use self::glimpse::GlimpseWriter;
+use self::itinerary::Itineraries;
+use self::step::{Decision, Step};
+use self::traveller::{RequestId, Stage, Travellers, Trip};
+use crate::outbox::Outbox;
+use crate::position::{Layer, Position};
+use crate::terrain::{Floor, Terrain};
+
+/// The most cells along the side of a body.
+pub const MAX_BODY_SIZE: u8 = 16;
+/// The job of an answer that was plain without one. No real job has this id.
+pub const NO_JOB: JobId = JobId(0);
+
+const ADMISSION_WORK: u32 = 150;
+
+/// Asks the way for one traveller.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct RouteRequest {
+    /// A small dense index, which may be reused after [`Router::forget`].
+    pub traveller: u32,
+    /// Where it travels.
+    pub layer: Layer,
+    /// The body needs `size` x `size` open cells. From 1 to [`MAX_BODY_SIZE`].
+    pub size: u8,
+    /// The centre of the body.
+    pub start: Position,
+    /// Where it is going.
+    pub goal: Position,
+    /// How urgent its jobs are.
+    pub priority: Priority,
+}
+
+/// The one answer to a request.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Answer<'a> {
+    /// Who asked.
+    pub traveller: u32,
+    /// The job that decided it, or [`NO_JOB`].
+    pub job: JobId,
+    /// What was decided.
+    pub plan: Plan<'a>,
+}
+
+/// What came of a request.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Plan<'a> {
+    /// A way to walk.
+    Route {
+        /// Who found it.
+        origin: Origin,
+        /// For the centre of the body, from beside the start. There is at least one.
+        waypoints: &'a [Position],
+        /// Whether it ends by the goal. If not, ask again within 64 m of its end.
+        complete: bool,
+    },
+    /// There is no way, until the terrain changes.
+    Unreachable {
+        /// Who found that out.
+        origin: Origin,
+    },
+    /// Nothing was learnt. Asking again may help.
+    Failed,
+}
+
+/// An answer that needed no job.
+#[derive(Debug, Clone, Copy)]
+enum Plain {
+    Straight([Position; 2]),
+    NoRoom,
+}
+
+/// Plans routes for all travellers. Every request gets one answer, unless replaced or forgotten.
+#[derive(Debug, Default)]
+pub struct Router {
+    travellers: Travellers,
+    itineraries: Itineraries,
+    batches: Batches,
+    plain: VecDeque<(RequestId, Plain)>,
+    atlas: Atlas,
+    edits: Edits,
+    writer: GlimpseWriter,
+    waypoints: Vec<Position>,
+}
+
+impl Router {
+    /// A router with no requests.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Asks for a route, in place of any that the traveller has asked for before.
+    pub fn request(&mut self, request: RouteRequest) {
+        self.travellers.begin(request);
+    }
+
+    /// Drops a traveller's request and all that is kept for it.
+    pub fn forget(&mut self, traveller: u32) {
+        self.travellers.end(traveller);
+        self.itineraries.forget(traveller);
+    }
+
+    /// Must be told of every change to the terrain: for a new or cleared layer, of
+    /// [`Rect::EVERYWHERE`].
+    pub fn terrain_changed(&mut self, layer: Layer, min: Cell, max: Cell) {
+        self.atlas.invalidate(layer, Rect { min, max });
+        self.edits.record(layer, Rect { min, max });
+        for (request, _) in self.plain.drain(..) {
+            self.travellers.requeue(request);
+        }
+    }
+
+    /// Does a tick's share of the work: posts jobs, and gives up on those past their deadline.
+    pub fn dispatch(&mut self, now: Duration, terrain: &Terrain, outbox: &mut Outbox) {
+        self.batches.expire(now, outbox.deadline());
+        self.batches.recheck(terrain, &self.edits);
+        self.admit_requests(terrain);
+        self.post_batches(now, terrain, outbox);
+    }
+
+    /// Takes the outcome of a job, and tells whether the job was one that the router waited for.
+    ///
+    /// A revocation drops the itineraries that rest on the job. It gives `false`, since the routes
+    /// that rest on it are the caller's to drop.
+    pub fn handle(&mut self, outcome: &Outcome) -> bool {
+        match outcome {
+            Outcome::Accepted { id, advice, origin } => {
+                self.batches.land(*id).map(|batch| batch.read(advice, *origin)).is_some()
+            }
+            Outcome::Failed { id, .. } => self.batches.land(*id).is_some(),
+            Outcome::Revoked { id } => {
+                self.itineraries.revoke(*id);
+                false
+            }
+        }
+    }
+
+    /// The next answer. Call it until there is none, every tick: journeys of several jobs move on
+    /// to their next job here.
+    pub fn poll(&mut self) -> Option<Answer<'_>> {
+        let (traveller, job, decision) = self.next_plain().or_else(|| self.next_advised())?;
+        self.travellers.end(traveller);
+        let plan = match decision {
+            Decision::Route { origin, complete } => {
+                Plan::Route { origin, waypoints: &self.waypoints, complete }
+            }
+            Decision::Unreachable { origin } => Plan::Unreachable { origin },
+            Decision::Failed => Plan::Failed,
+        };
+        Some(Answer { traveller, job, plan })
+    }
+
+    fn admit_requests(&mut self, terrain: &Terrain) {
+        let mut budget = Budget::for_step();
+        for priority in [Priority::Watched, Priority::Background] {
+            while !budget.is_spent()
+                && self.batches.has_room(priority)
+                && let Some((request, trip)) = self.travellers.next_waiting(priority)
+            {
+                budget.spend(ADMISSION_WORK);
+                let Some(floor) = terrain.layer(trip.body.layer) else {
+                    let ends = [trip.start, trip.goal].map(|end| trip.body.centred_on(end));
+                    let ends = ends.map(|anchor| trip.body.centre(anchor));
+                    self.plain.push_back((request, Plain::Straight(ends)));
+                    continue;
+                };
+                let Some([start, goal]) =
+                    trip.body.anchors(floor, trip.start, trip.goal, &mut budget)
+                else {
+                    self.plain.push_back((request, Plain::NoRoom));
+                    continue;
+                };
+                let question = self.question(request, &trip, floor, start, goal);
+                self.batches.join(
+                    question,
+                    priority,
+                    Member { request, start },
+                    self.edits.stamp(),
+                );
+            }
+        }
+    }
+
+    /// What to ask next for a traveller, given the anchors of its start and its goal.
+    fn question(
+        &mut self,
+        request: RequestId,
+        trip: &Trip,
+        floor: &Floor,
+        start: Cell,
+        goal: Cell,
+    ) -> Question {
+        let body = trip.body;
+        let ask = |target, goal, window| Question { body, target, goal, window };
+        match trip.stage {
+            Stage::Route => {
+                let stop = self.itineraries.aim(
+                    request.traveller,
+                    body,
+                    [start, goal],
+                    floor,
+                    &self.edits,
+                );
+                let (target, end) = stop.map_or((Target::Goal, goal), |stop| (Target::Stop, stop));
+                let tiles = window::tiles_round(floor, end);
+                if tiles.contains(start) && tiles.contains(end) {
+                    ask(target, end, tiles)
+                } else {
+                    ask(Target::Survey, goal, window::districts_round(floor, goal))
+                }
+            }
+            Stage::Survey => ask(Target::Survey, goal, window::districts_round(floor, goal)),
+            Stage::Horizon => ask(Target::Horizon, goal, window::districts_round(floor, start)),
+        }
+    }
+
+    /// Itineraries have a budget of their own, since summarising a large map takes many ticks.
+    fn post_batches(&mut self, now: Duration, terrain: &Terrain, outbox: &mut Outbox) {
+        for lanes in batch::LANES {
+            let mut budget = Budget::for_step();
+            for lane in lanes {
+                while !budget.is_spent()
+                    && let Some(batch) = self.batches.next_to_post(lane)
+                {
+                    batch.members.retain(|member| self.travellers.is_current(member.request));
+                    let Question { body, target, goal, window } = batch.question;
+                    // An edit since the batch began may have made the floor too large for its window.
+                    let floor = terrain.layer(body.layer).filter(|floor| {
+                        target.is_itinerary() || window::tiles_round(floor, goal) == window
+                    });
+                    let Some(floor) = floor.filter(|_| !batch.members.is_empty()) else {
+                        batch
+                            .members
+                            .iter()
+                            .for_each(|member| self.travellers.requeue(member.request));
+                        self.batches.discard(lane);
+                        continue;
+                    };
+                    let chart = self.atlas.chart(body, floor, &mut budget);
+                    match self.writer.post(batch, chart, outbox) {
+                        Some(job) => self.batches.launch(lane, job, now),
+                        None => break,
+                    }
+                }
+            }
+        }
+    }
+
+    fn next_plain(&mut self) -> Option<(u32, JobId, Decision)> {
+        let mut answers = std::iter::from_fn(|| self.plain.pop_front());
+        let (request, plain) = answers.find(|&(request, _)| self.travellers.is_current(request))?;
+        let decision = match plain {
+            Plain::Straight(ends) => {
+                self.waypoints.clear();
+                self.waypoints.extend(ends);
+                Decision::Route { origin: Origin::Local, complete: true }
+            }
+            Plain::NoRoom => Decision::Unreachable { origin: Origin::Local },
+        };
+        Some((request.traveller, NO_JOB, decision))
+    }
+
+    fn next_advised(&mut self) -> Option<(u32, JobId, Decision)> {
+        let Self { batches, travellers, itineraries, edits, waypoints, .. } = self;
+        loop {
+            let (batch, index) = batches.next_landed(edits)?;
+            let request = batch.members[index].request;
+            if !travellers.is_current(request) {
+                continue;
+            }
+            let decision = match step::advance(batch, index, itineraries, edits, waypoints) {
+                Step::Answer(decision) => decision,
+                Step::Ask(stage) if travellers.retry(request, stage) => continue,
+                Step::Ask(_) => Decision::Failed,
+            };
+            return Some((request.traveller, batch.job, decision));
+        }
+    }
+}

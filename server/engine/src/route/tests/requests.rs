@@ -1,0 +1,199 @@
+//! The life of a request: replaced, forgotten, late, overtaken by edits, or answered with lies.
+
+use npcgrid_protocol::route::{MAX_STARTS, RouteAdvice, Verdict, Waypoint};
+use npcgrid_protocol::wire::{self, Packed};
+use npcgrid_protocol::{Failure, JobId};
+use proptest::prelude::*;
+
+use super::maps::{Dice, area_of, noise};
+use super::*;
+
+const START: Cell = Cell::new(2, 2);
+const GOAL: Cell = Cell::new(40, 2);
+
+/// A field of 200 x 50 cells, with traveller 0's job on its way.
+fn rig_in_flight(prepare: impl FnOnce(&mut Rig)) -> (Rig, Arc<Job>, Vec<u8>) {
+    let mut rig = Rig::on(&Map::from_fn(200, 50, |_, _| Ground::Open).unwrap());
+    prepare(&mut rig);
+    rig.request(0, rig.centre(START), rig.centre(GOAL));
+    let job = rig.dispatch().remove(0);
+    let advice = rig.advise(&job);
+    (rig, job, advice)
+}
+
+#[test]
+fn an_open_layer_needs_no_job() {
+    let mut rig = Rig::open();
+    assert_eq!(rig.ask(START, GOAL), Heard::Route(vec![rig.centre(START), rig.centre(GOAL)]));
+    assert_eq!(rig.job_count, 0);
+}
+
+#[test]
+fn advice_for_a_replaced_or_forgotten_request_is_dropped() {
+    let (mut rig, job, advice) = rig_in_flight(|_| ());
+    rig.request(0, rig.centre(GOAL), rig.centre(START));
+    assert!(rig.deliver(&job, advice) && rig.answers().is_empty());
+    assert_eq!(rig.settle(1), [Heard::Route(vec![rig.centre(GOAL), rig.centre(START)])]);
+
+    let (mut rig, job, advice) = rig_in_flight(|_| ());
+    rig.router.forget(0);
+    assert!(rig.deliver(&job, advice) && rig.tick().is_empty());
+}
+
+#[test]
+fn a_job_that_fails_or_is_never_heard_of_fails_its_requests_once() {
+    let (mut rig, job, advice) = rig_in_flight(|_| ());
+    let failure = Failure::Shed;
+    assert!(!rig.router.handle(&Outcome::Failed { id: JobId(99), failure }));
+    assert!(rig.router.handle(&Outcome::Failed { id: job.id, failure }));
+    assert_eq!(rig.settle(1), [Heard::Failed]);
+    assert!(!rig.deliver(&job, advice));
+
+    let (mut rig, job, advice) = rig_in_flight(|_| ());
+    rig.now += DEADLINE - TICK;
+    assert!(rig.tick().is_empty());
+    assert_eq!(rig.tick(), [(0, Heard::Failed)]);
+    assert!(!rig.deliver(&job, advice));
+}
+
+#[test]
+fn a_route_through_a_new_wall_is_planned_again() {
+    for is_built_first in [true, false] {
+        let (mut rig, job, advice) = rig_in_flight(|_| ());
+        let build = |rig: &mut Rig| rig.fill(Cell::new(20, 0), 1, 9, Ground::Blocked);
+        is_built_first.then(|| build(&mut rig));
+        rig.deliver(&job, advice);
+        build(&mut rig);
+        let [Heard::Route(waypoints)] = &rig.settle(1)[..] else { panic!() };
+        assert!(rig.walk(rig.centre(START), waypoints) > 40.0);
+    }
+}
+
+#[test]
+fn an_edit_that_misses_a_route_or_an_enclosure_costs_no_second_job() {
+    for is_walled_in in [false, true] {
+        let (mut rig, job, advice) =
+            rig_in_flight(|rig| _ = is_walled_in.then(|| rig.wall_in(GOAL, 2)));
+        rig.fill(Cell::new(20, 3), 1, 9, Ground::Blocked);
+        rig.deliver(&job, advice);
+        assert_eq!(rig.settle(1) == [Heard::Unreachable], is_walled_in);
+        assert_eq!(rig.job_count, 1);
+    }
+}
+
+#[test]
+fn a_wall_that_opens_while_the_job_is_away_does_not_give_unreachable() {
+    let (mut rig, job, advice) = rig_in_flight(|rig| rig.wall_in(GOAL, 2));
+    rig.fill(GOAL.shifted(2, 0), 1, 1, Ground::Open);
+    rig.deliver(&job, advice);
+    assert!(matches!(rig.settle(1)[..], [Heard::Route(_)]));
+}
+
+#[test]
+fn the_routers_sweep_agrees_with_separating_axes() {
+    let dice = &mut Dice::new(4);
+    let map = noise(80, 8, dice);
+    let mut clear_count = 0;
+    for size in 1..=4 {
+        let (rig, body) =
+            (Rig { size, ..Rig::on(&map) }, crate::route::body::Body { layer: 0, size });
+        for _ in 0..500 {
+            let ends = [(); 2].map(|()| dice.place(&rig, area_of(&map, Cell::default())));
+            let is_clear = rig.is_clear(rig.centre(ends[0]), rig.centre(ends[1]));
+            assert_eq!(
+                body.sweeps_clear(rig.terrain.layer(0).unwrap(), ends, Rect::EVERYWHERE),
+                is_clear
+            );
+            clear_count += usize::from(is_clear);
+        }
+    }
+    assert!((200..1800).contains(&clear_count));
+}
+
+#[test]
+fn a_flood_of_requests_is_spread_over_ticks_with_the_watched_first() {
+    let mut rig = Rig::on(&Map::from_fn(200, 50, |_, _| Ground::Open).unwrap());
+    let count = 5000;
+    for traveller in 0..count {
+        let goal = rig.centre(Cell::new(traveller as i32 % 200, traveller as i32 / 200));
+        let priority =
+            if traveller == count - 1 { Priority::Watched } else { Priority::Background };
+        let start = rig.centre(START);
+        rig.router.request(RouteRequest { traveller, layer: 0, size: 1, start, goal, priority });
+    }
+    let first = rig.dispatch();
+    assert!(first.len() < 500 && first[0].priority == Priority::Watched);
+    let jobs: Vec<_> = first.into_iter().chain((0..20).flat_map(|_| rig.dispatch())).collect();
+    assert_eq!(jobs.len(), 1024);
+    // The floor outgrows the windows of the batches that are still waiting.
+    rig.terrain.set_map(0, &noise(700, 0, &mut Dice::new(0))).unwrap();
+    rig.router.terrain_changed(0, Rect::EVERYWHERE.min, Rect::EVERYWHERE.max);
+    for job in jobs {
+        let advice = rig.advise(&job);
+        rig.deliver(&job, advice);
+    }
+    assert!(rig.settle(count as usize).iter().all(|heard| matches!(heard, Heard::Route(_))));
+}
+
+#[test]
+fn all_who_share_a_goal_share_as_few_jobs_as_hold_them() {
+    let (mut rig, ..) = rig_in_flight(|_| ());
+    for traveller in 0..300 {
+        let start = Cell::new(traveller as i32 % 100, traveller as i32 / 100);
+        rig.request(traveller, rig.centre(start), rig.centre(GOAL));
+    }
+    assert_eq!(rig.dispatch().len(), 300_usize.div_ceil(MAX_STARTS));
+}
+
+#[test]
+fn absurd_advice_fails() {
+    // The window begins one tile before the map.
+    let at = |cell: Cell, next| Waypoint::new(cell.shifted(64, 64), next);
+    let (start, goal) = (at(START, Some(0)), at(GOAL, None));
+    for (verdict, waypoints, is_sound) in [
+        (Verdict::Found(1), vec![goal, start], true),
+        (Verdict::Found(2), vec![goal, start], false),
+        (Verdict::Found(0), vec![goal, start], false),
+        (Verdict::Found(0), vec![start], false),
+        (Verdict::Found(0), vec![at(START, None)], false),
+        (Verdict::Found(1), vec![at(Cell::new(9000, 0), None), start], false),
+        (Verdict::Unreachable, vec![], false),
+    ] {
+        let (mut rig, job, _) = rig_in_flight(|_| ());
+        let (verdicts, mut bytes) = (Packed(&[verdict.into()]), Vec::new());
+        let advice = RouteAdvice { verdicts, waypoints: Packed(&waypoints), enclosure: None };
+        wire::encode(&advice, &mut bytes);
+        rig.deliver(&job, bytes);
+        assert_eq!(rig.settle(1) != [Heard::Failed], is_sound, "{advice:?}");
+    }
+}
+
+proptest! {
+    #[test]
+    fn damaged_advice_still_gives_each_request_one_answer(
+        damage in prop::collection::vec((any::<prop::sample::Index>(), any::<u8>()), 1..4),
+        distance in prop::sample::select(&[60, 900, 9000][..]),
+        damaged_kinds in 1..4_u16,
+    ) {
+        let mut rig = Rig::open();
+        rig.fill(Cell::new(30, -20), 1, 40, Ground::Blocked);
+        rig.wall_in(Cell::new(-9, 0), 2);
+        for (traveller, x) in [(0, 0), (1, -9)] {
+            rig.request(traveller, rig.centre(Cell::new(x, 0)), rig.centre(Cell::new(distance, 0)));
+        }
+        let mut answered = Vec::new();
+        for tick in 0..20 {
+            for job in rig.dispatch() {
+                let mut advice = rig.advise(&job);
+                if damaged_kinds >> (job.kind.id % 2) & 1 != 0 {
+                    damage.iter().for_each(|(at, byte)| *at.get_mut(&mut advice) = *byte);
+                }
+                rig.deliver(&job, advice);
+            }
+            rig.fill(Cell::new(10, tick), 1, 1, Ground::Blocked);
+            answered.extend(rig.answers().into_iter().map(|(traveller, _)| traveller));
+        }
+        answered.sort_unstable();
+        prop_assert_eq!(answered, [0, 1]);
+    }
+}

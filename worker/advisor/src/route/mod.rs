@@ -1,0 +1,84 @@
+//! Ways round walls: routes over cells, and itineraries over summaries of tiles.
+//!
+//! Each job is one search from the goal, which serves all of its starts. Costs are integers and
+//! ties are broken by the order of discovery, so the answer is the same everywhere.
+
+mod frontier;
+mod gates;
+mod grid;
+mod itinerary;
+mod jump;
+mod pocket;
+mod taut;
+mod tree;
+
+use npcgrid_protocol::Blob;
+use npcgrid_protocol::route::{ItineraryGlimpse, RouteGlimpse};
+use npcgrid_protocol::wire::WireError;
+
+use self::grid::Grid;
+use self::itinerary::ItinerarySearch;
+use self::jump::JumpSearch;
+use self::pocket::Pockets;
+use self::taut::Tautener;
+use self::tree::{Finding, Tree};
+
+/// A search gives up after this much work, and tautening after as much again. The hardest honest
+/// jobs take about a fifth of it.
+const MAX_SEARCH_WORK: u32 = 200_000_000;
+
+/// Answers route and itinerary jobs, in memory that it keeps from one to the next.
+#[derive(Debug, Default)]
+pub(crate) struct RouteAdvisor {
+    grid: Grid,
+    search: JumpSearch,
+    tautener: Tautener,
+    pockets: Pockets,
+    itineraries: ItinerarySearch,
+    tree: Tree,
+}
+
+impl RouteAdvisor {
+    /// Appends the advice of a route job, and returns the work that it took.
+    pub fn route(
+        &mut self,
+        glimpse: &[u8],
+        blobs: &[Blob],
+        advice: &mut Vec<u8>,
+    ) -> Result<u32, WireError> {
+        let RouteGlimpse { window, goal, starts } = RouteGlimpse::decode(glimpse, blobs.len())?;
+        let Self { grid, search, tautener, pockets, tree, .. } = self;
+        let starts = starts.iter().map(|start| start.cell());
+        grid.load(&window, blobs)?;
+        let is_thorough = search.run(grid, goal, starts.clone());
+        tree.clear();
+        tautener.begin(search);
+        pockets.clear();
+        let mut round_goal = None;
+        for start in starts {
+            let finding = if let Some(node) = search.settled_at(grid, start) {
+                Finding::Way(tautener.way_from(node, search, grid, tree))
+            } else if is_thorough && !grid.is_solid(start) {
+                let round_goal = *round_goal.get_or_insert_with(|| pockets.round(grid, goal));
+                Finding::of_no_way([round_goal, pockets.round(grid, start)])
+            } else {
+                Finding::Undecided
+            };
+            tree.record(finding);
+        }
+        Ok(tree.write(advice) + grid.work + search.work + tautener.work + pockets.work)
+    }
+
+    /// Appends the advice of an itinerary job, and returns the work that it took.
+    pub fn itinerary(
+        &mut self,
+        glimpse: &[u8],
+        blobs: &[Blob],
+        advice: &mut Vec<u8>,
+    ) -> Result<u32, WireError> {
+        let glimpse = ItineraryGlimpse::decode(glimpse, blobs.len())?;
+        self.tree.clear();
+        let work = self.itineraries.run(&glimpse, blobs, &mut self.tree)?;
+        Ok(work + self.tree.write(advice))
+    }
+}
