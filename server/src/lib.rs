@@ -1,14 +1,34 @@
 //! NPC AI for game servers, with the heavy thinking done by untrusted workers.
+//!
+//! The game owns the loop, the physics and the truth. On each tick it reports its [`Changes`] to a
+//! [`Server`] and gets back an [`Order`] for each NPC. Routes, lines of sight and influence fields
+//! are computed off the tick, by workers on other machines or by a thread of the server's own, and
+//! NPCs keep moving when that advice is late or absent. How they behave is data, in the
+//! [`Settings`].
+//!
+//! This is a whole game:
+//!
+//! ```
+#![doc = include_str!("../examples/hunt.rs")]
+//! ```
 
 mod driver;
 mod quic;
+mod server;
+mod settings;
 
 pub use driver::NetworkError;
+pub use npcgrid_engine::rulebook::{Kind, Tag};
+pub use npcgrid_engine::terrain::{Ground, Map, MapError, TerrainError};
+pub use npcgrid_engine::{Changes, Goal, InputError, Inspection, Order, Source, State};
 pub use npcgrid_grid::{JobCounts, Status, WorkerState, WorkerStatus};
 pub use npcgrid_protocol::url::{JoinUrl, UrlError};
+pub use server::Server;
+pub use settings::{Settings, SettingsError};
 
 /// For the simulator and the tests. Nothing here is promised.
 #[doc(hidden)]
 pub mod internal {
     pub use crate::driver::{Driver, Lockstep, Threaded, compute};
+    pub use crate::server::with_driver;
 }

@@ -2,7 +2,21 @@
 //!
 //! **Internal to npcgrid.** Games use the `npcgrid` crate.
 
+mod changes;
+mod clock;
+mod engine;
+mod error;
+mod field;
+mod order;
 pub mod outbox;
 pub mod position;
 pub mod route;
+pub mod rulebook;
+mod steer;
 pub mod terrain;
+mod world;
+
+pub use changes::{Changes, Goal};
+pub use engine::Engine;
+pub use error::InputError;
+pub use order::{Inspection, Order, Source, State};

@@ -23,12 +23,21 @@ pub struct Position {
 }
 
 impl Position {
+    /// The least corner of the cell at column 0, row 0.
+    pub const ORIGIN: Self = Self { x: 0, y: 0 };
+
     /// The position of a point, unless it is not finite or lies beyond the limit.
     #[inline]
     pub fn from_metres([x, y]: [f64; 2]) -> Option<Self> {
         let limit = f64::from(MAX_COORDINATE_METRES);
-        let steps = |metres: f64| floor(metres * f64::from(1 << FRACTION_BITS));
-        (x.abs() <= limit && y.abs() <= limit).then(|| Self { x: steps(x), y: steps(y) })
+        (x.abs() <= limit && y.abs() <= limit).then(|| Self::of_checked([x, y]))
+    }
+
+    /// The position of a point that is known to be within the limit.
+    #[inline]
+    pub(crate) fn of_checked(metres: [f64; 2]) -> Self {
+        let [x, y] = metres.map(|metres| floor(metres * f64::from(1 << FRACTION_BITS)));
+        Self { x, y }
     }
 
     /// The coordinates in metres.
@@ -54,11 +63,63 @@ impl Position {
         Vec2::new((other.x - self.x) as f32, (other.y - self.y) as f32) * STEP_METRES
     }
 
+    /// A hash for telling positions apart.
+    #[inline]
+    pub(crate) fn digest(self) -> u32 {
+        (self.x as u32).wrapping_mul(0x9e37_79b9).wrapping_add(self.y as u32)
+    }
+
     /// The position `offset` away, to within a step.
     #[inline]
     pub fn moved(self, offset: Vec2) -> Self {
         let steps = offset * STEP_METRES.recip();
         Self { x: self.x + steps.x as i64, y: self.y + steps.y as i64 }
+    }
+}
+
+/// The low half of a [`Position`], for the arrays that every NPC reads at random on every tick.
+///
+/// It wraps every 4,194 km, which does no harm between bodies that were found near each other.
+/// Each layer starts somewhere else, so a body that changes layer vanishes from those it leaves.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[repr(C, align(8))]
+pub(crate) struct Spot {
+    pub(crate) x: i32,
+    pub(crate) y: i32,
+}
+
+impl Spot {
+    #[inline]
+    pub(crate) fn new(position: Position, layer: Layer) -> Self {
+        // The plastic number's sequence spreads all 65,536 layers kilometres apart.
+        let start = |stride: u32| stride.wrapping_mul(layer.into()) as i32;
+        let (x, y) = (start(0xc13f_a9a9), start(0x91e1_0da5));
+        Self { x: x.wrapping_add(position.x as i32), y: y.wrapping_add(position.y as i32) }
+    }
+
+    /// The displacement from here to `other`, in steps.
+    #[inline]
+    pub(crate) fn steps_to(self, other: Self) -> [i32; 2] {
+        [other.x.wrapping_sub(self.x), other.y.wrapping_sub(self.y)]
+    }
+
+    /// The displacement from here to `other`.
+    #[inline]
+    pub(crate) fn to(self, other: Self) -> Vec2 {
+        let [x, y] = self.steps_to(other);
+        Vec2::new(x as f32, y as f32) * STEP_METRES
+    }
+
+    /// The spot `offset` away, to within a step.
+    #[inline]
+    pub(crate) fn moved(self, offset: Vec2) -> Self {
+        let steps = offset * STEP_METRES.recip();
+        Self { x: self.x.wrapping_add(steps.x as i32), y: self.y.wrapping_add(steps.y as i32) }
+    }
+
+    /// The spot furthest from this one.
+    pub(crate) fn antipode(self) -> Self {
+        Self { x: self.x ^ i32::MIN, y: self.y ^ i32::MIN }
     }
 }
 

@@ -53,6 +53,14 @@ pub enum MapError {
         /// What is wrong with it.
         cause: String,
     },
+    /// A file cannot be read, or does not hold a map.
+    #[error("{}: {cause}", path.display())]
+    File {
+        /// The file.
+        path: std::path::PathBuf,
+        /// What is wrong with it, and on which line.
+        cause: String,
+    },
 }
 
 /// A rectangle of ground: a whole level, or a patch for one.

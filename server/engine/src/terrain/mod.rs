@@ -1,6 +1,7 @@
 //! The ground of every layer, as sparse tiles of one bit per cell.
 
 mod directory;
+mod file;
 mod floor;
 mod map;
 mod moving_ai;

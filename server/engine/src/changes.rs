@@ -1,0 +1,108 @@
+//! What a game reports in one tick.
+
+use crate::position::Layer;
+use crate::rulebook::{Kind, Tag};
+
+/// Where an NPC should go.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub enum Goal {
+    /// Nowhere: it follows the influences alone, and stands still when there are none.
+    None,
+    /// A point of its own layer.
+    Point([f64; 2]),
+    /// Another entity, wherever that goes. The goal ends when the entity despawns.
+    Entity(u64),
+    /// A direction from the game's own pathfinder, which pulls as a goal ten metres away would.
+    /// Its length does not matter, except that zero means no goal.
+    Heading([f64; 2]),
+}
+
+/// What has changed in the game since its last tick.
+///
+/// Ids are the game's own. Whatever the order of the calls, changes apply in the order in which
+/// the methods are listed here, so an id can be despawned, spawned and given a goal in one tick.
+/// Keep one batch and [`clear`](Self::clear) it, so that its memory is reused.
+#[derive(Debug, Clone, Default)]
+pub struct Changes {
+    pub(crate) despawns: Vec<u64>,
+    pub(crate) spawns: Vec<(u64, Kind, [f64; 2])>,
+    pub(crate) updates: Vec<(u64, [f64; 2])>,
+    pub(crate) details: Vec<(u64, Detail)>,
+    pub(crate) homes: Vec<(u64, [f64; 2])>,
+    pub(crate) goals: Vec<(u64, Goal)>,
+}
+
+/// Changes that do not affect each other, so that their order does not matter.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Detail {
+    Layer(Layer),
+    Health(f64),
+    Tag(Tag, bool),
+    Attacker(u64),
+}
+
+impl Changes {
+    /// An empty batch.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Removes an entity.
+    pub fn despawn(&mut self, id: u64) {
+        self.despawns.push(id);
+    }
+
+    /// Adds an entity, on layer 0, with full health and no tags. An NPC's home is where it spawns.
+    pub fn spawn(&mut self, id: u64, kind: Kind, position: [f64; 2]) {
+        self.spawns.push((id, kind, position));
+    }
+
+    /// Says where an entity is now. Entities that have not moved may be left out. It is cheapest
+    /// to report them in the same order on every tick.
+    #[inline]
+    pub fn update(&mut self, id: u64, position: [f64; 2]) {
+        self.updates.push((id, position));
+    }
+
+    /// Moves an entity to another floor or instance, which for an NPC becomes its home.
+    pub fn layer(&mut self, id: u64, layer: u16) {
+        self.details.push((id, Detail::Layer(layer)));
+    }
+
+    /// Sets an entity's health, from 0 to 1, which rules test with `health_below`.
+    pub fn health(&mut self, id: u64, fraction: f64) {
+        self.details.push((id, Detail::Health(fraction)));
+    }
+
+    /// Sets or clears one of an entity's tags.
+    pub fn tag(&mut self, id: u64, tag: Tag, set: bool) {
+        self.details.push((id, Detail::Tag(tag, set)));
+    }
+
+    /// Says that `attacker` has just hurt `victim`, which rules test with `when = "attacker"`.
+    pub fn attack(&mut self, victim: u64, attacker: u64) {
+        self.details.push((victim, Detail::Attacker(attacker)));
+    }
+
+    /// Sets the point to which an NPC's leash is tied.
+    pub fn home(&mut self, id: u64, position: [f64; 2]) {
+        self.homes.push((id, position));
+    }
+
+    /// Sets an NPC's goal, which holds until the next is set. Repeating a goal changes nothing.
+    pub fn goal(&mut self, id: u64, goal: Goal) {
+        self.goals.push((id, goal));
+    }
+
+    /// Empties the batch for the next tick.
+    pub fn clear(&mut self) {
+        let Self { despawns, spawns, updates, details, homes, goals } = self;
+        despawns.clear();
+        spawns.clear();
+        updates.clear();
+        details.clear();
+        homes.clear();
+        goals.clear();
+    }
+}

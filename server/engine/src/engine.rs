@@ -1,0 +1,224 @@
+//! The engine as its owner sees it: the three steps of a tick, and the jobs between them.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use fearless_simd::Level;
+use npcgrid_protocol::tile::TileAt;
+use npcgrid_protocol::{Cell, Job, JobId, Outcome, Rect, Vec2};
+
+use crate::changes::Changes;
+use crate::error::{InputError, MAX_DT_SECONDS};
+use crate::field::{Advice, ExactField, Refresher};
+use crate::order::{Inspection, Order};
+use crate::outbox::Outbox;
+use crate::position::{Layer, MAX_COORDINATE_METRES};
+use crate::rulebook::{Mode, Rulebook};
+use crate::steer::{self, Course, Lookout, Steering};
+use crate::terrain::{Ground, Map, TerrainError};
+use crate::world::{Chore, Slot, World};
+
+/// Edits are held until the next tick, so that NPCs are gone through once for all of them. Past
+/// this many they are merged, which costs only needless checks.
+const MAX_EDITS: usize = 64;
+const EVERYWHERE: Rect = Rect {
+    min: Cell::new(-MAX_COORDINATE_METRES, -MAX_COORDINATE_METRES),
+    max: Cell::new(MAX_COORDINATE_METRES, MAX_COORDINATE_METRES),
+};
+
+/// The per-tick AI of one world.
+///
+/// A tick is [`begin_tick`](Self::begin_tick), then [`poll_job`](Self::poll_job) until there is
+/// none, then [`end_tick`](Self::end_tick). Outcomes may be [handled](Self::handle) at any time.
+#[derive(Debug)]
+pub struct Engine {
+    level: Level,
+    world: World,
+    outbox: Outbox,
+    refresher: Refresher,
+    lookout: Lookout,
+    exact: ExactField,
+    steering: Steering,
+    edits: Vec<(Layer, Rect)>,
+    revoked: Vec<JobId>,
+}
+
+impl Engine {
+    /// An empty, open world. Jobs are given up on after `deadline`.
+    pub fn new(rulebook: Rulebook, deadline: Duration) -> Self {
+        Self {
+            level: Level::new(),
+            world: World::new(rulebook),
+            outbox: Outbox::new(deadline),
+            refresher: Refresher::default(),
+            lookout: Lookout::default(),
+            exact: ExactField::default(),
+            steering: Steering::default(),
+            edits: Vec::new(),
+            revoked: Vec::new(),
+        }
+    }
+
+    /// The kinds, tags and rules.
+    pub fn rulebook(&self) -> &Rulebook {
+        &self.world.rulebook
+    }
+
+    /// Game time: the sum of the `dt`s of the ticks that have ended.
+    pub fn now(&self) -> Duration {
+        self.world.clock.now
+    }
+
+    /// Applies `changes` and posts the jobs that are due. After an error nothing has changed, and
+    /// the tick has not begun.
+    pub fn begin_tick(&mut self, dt: f64, changes: &Changes) -> Result<(), InputError> {
+        if !(0.0..=MAX_DT_SECONDS).contains(&dt) {
+            return Err(InputError::Dt(dt));
+        }
+        let world = &mut self.world;
+        world.apply(changes)?;
+        world.clock.start_tick(Duration::from_secs_f64(dt.abs()));
+        self.note_edits();
+        self.refresher.refresh(&mut self.world, &mut self.outbox);
+        let World { router, terrain, clock, .. } = &mut self.world;
+        router.dispatch(clock.now, terrain, &mut self.outbox);
+        Ok(())
+    }
+
+    /// The next job for the driver.
+    pub fn poll_job(&mut self) -> Option<Arc<Job>> {
+        self.outbox.poll()
+    }
+
+    /// Takes in what became of a job.
+    pub fn handle(&mut self, outcome: &Outcome) {
+        match *outcome {
+            Outcome::Revoked { id } => self.revoked.push(id),
+            _ if self.world.router.handle(outcome) => self.take_routes(),
+            _ => self.refresher.handle(&mut self.world, outcome),
+        }
+    }
+
+    /// Steers every NPC, and moves the clock on.
+    pub fn end_tick(&mut self) -> &[Order] {
+        self.take_routes();
+        self.drop_revoked();
+        self.lookout.refresh(self.level, &mut self.world);
+        if self.world.rulebook.navigation.mode == Mode::Exact {
+            self.exact.sum(self.level, &self.world);
+        }
+        self.steering.steer(self.level, &mut self.world, &self.exact.pulls);
+        self.world.bodies.end_tick();
+        self.world.clock.end_tick();
+        &self.steering.orders
+    }
+
+    fn take_routes(&mut self) {
+        let World { rulebook, clock, terrain, router, bodies, npcs, .. } = &mut self.world;
+        while let Some(answer) = router.poll() {
+            let slot = Slot(answer.traveller);
+            let (body, npc) = (&bodies.all[slot], bodies.marks[slot].npc as usize);
+            if let Some(floor) = terrain.layer(body.layer)
+                && let Some(course) = &mut npcs.memories[npc].course
+            {
+                let footing = (floor, body.position, rulebook.traits(body.kind).radius);
+                course.answer(answer.job, &answer.plan, footing, clock);
+            }
+        }
+    }
+
+    fn drop_revoked(&mut self) {
+        if self.revoked.is_empty() {
+            return;
+        }
+        self.revoked.sort_unstable();
+        let is_revoked = |job: JobId| self.revoked.binary_search(&job).is_ok();
+        let npcs = &mut self.world.npcs;
+        for (advice, memory) in npcs.advice.iter_mut().zip(&mut npcs.memories) {
+            if is_revoked(advice.job) {
+                *advice = Advice::default();
+            }
+            if let Some(course) = &mut memory.course {
+                course.revoke(is_revoked);
+            }
+        }
+        self.revoked.clear();
+    }
+
+    /// Replaces a layer's terrain with `map`, outside which everything is blocked.
+    pub fn set_map(&mut self, layer: Layer, map: &Map) -> Result<(), TerrainError> {
+        self.world.terrain.set_map(layer, map)?;
+        self.edited(layer, EVERYWHERE);
+        Ok(())
+    }
+
+    /// Makes a whole layer one kind of ground.
+    pub fn fill_terrain(&mut self, layer: Layer, ground: Ground) {
+        self.world.terrain.clear(layer, ground);
+        self.edited(layer, EVERYWHERE);
+    }
+
+    /// Pastes `patch` into a layer's terrain, with its first cell at `origin`.
+    pub fn edit_terrain(
+        &mut self,
+        layer: Layer,
+        origin: Cell,
+        patch: &Map,
+    ) -> Result<(), TerrainError> {
+        if let Some(cells) = self.world.terrain.edit(layer, origin, patch)? {
+            self.edited(layer, cells);
+        }
+        Ok(())
+    }
+
+    fn edited(&mut self, layer: Layer, cells: Rect) {
+        self.world.router.terrain_changed(layer, cells.min, cells.max);
+        let sight = self.world.rulebook.kinds.iter().map(|traits| traits.sight).fold(0.0, f32::max);
+        let reach = sight as i32;
+        let (min, max) = (cells.min.shifted(-reach, -reach), cells.max.shifted(reach, reach));
+        self.world.regions.stir(Chore::Field, layer, TileAt::of(min), TileAt::of(max));
+
+        let is_full = self.edits.len() >= MAX_EDITS;
+        match self.edits.iter_mut().rfind(|(its, _)| is_full && *its == layer) {
+            Some((_, merged)) => *merged = merged.union(cells),
+            None => self.edits.push((layer, cells)),
+        }
+    }
+
+    fn note_edits(&mut self) {
+        if self.edits.is_empty() {
+            return;
+        }
+        let World { rulebook, clock, terrain, router, bodies, npcs, .. } = &mut self.world;
+        for (mind, memory) in npcs.minds.iter().zip(&mut npcs.memories) {
+            let Some(course) = &mut memory.course else { continue };
+            let (layer, radius) = (bodies.all[mind.slot].layer, rulebook.traits(mind.kind).radius);
+            for &(_, cells) in self.edits.iter().filter(|(its, _)| *its == layer) {
+                match terrain.layer(layer) {
+                    Some(floor) => course.terrain_changed(floor, cells, radius, clock),
+                    None => course.reset(mind.slot, router),
+                }
+            }
+        }
+        self.edits.clear();
+    }
+
+    /// Why the NPC `id` moved as it did on the last tick.
+    pub fn inspect(&self, id: u64) -> Option<Inspection> {
+        let World { rulebook, clock, bodies, npcs, .. } = &self.world;
+        let npc = self.world.npc_in(bodies.slot_of(id)?)?;
+        let advice = &npcs.advice[npc];
+        let Vec2 { x, y } = steer::advised_pull(self.level, &self.world, npc, &self.exact.pulls);
+        let route = npcs.memories[npc].course.as_deref().map_or(&[][..], Course::route);
+        let age = clock.seconds_since(advice.taken) - clock.length.as_secs_f32();
+        Some(Inspection {
+            field: [x.into(), y.into()],
+            near: advice.near().map(|slot| bodies.all[slot].id).collect(),
+            route: route
+                .iter()
+                .map(|point| point.to_metres().map(|at| at * rulebook.unit))
+                .collect(),
+            advice_age: advice.origin.map(|_| f64::from(age.max(0.0))),
+        })
+    }
+}

@@ -1,0 +1,50 @@
+//! Why the engine refuses what a game reports.
+
+use crate::position::MAX_COORDINATE_METRES;
+
+/// The longest tick, in seconds.
+pub const MAX_DT_SECONDS: f64 = 60.0;
+/// The most entities at one time.
+pub const MAX_ENTITIES: usize = 4_000_000;
+
+/// A fault in what the game reported. Nothing of the call that had it was applied.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum InputError {
+    /// `dt` is negative, over a minute or not a number.
+    #[error("dt must be from 0 to {MAX_DT_SECONDS} seconds, not {0}")]
+    Dt(f64),
+    /// No entity has this id.
+    #[error("there is no entity with id {0}")]
+    UnknownId(u64),
+    /// An entity with this id exists already.
+    #[error("an entity with id {0} exists already")]
+    DuplicateId(u64),
+    /// The settings have no kind of this name.
+    #[error("there is no kind {0:?} in the settings")]
+    UnknownKind(String),
+    /// The settings have no tag of this name.
+    #[error("there is no tag {0:?} in the settings")]
+    UnknownTag(String),
+    /// This entity was given a kind or a tag that other settings had issued.
+    #[error("entity {0} was given a kind or a tag from other settings")]
+    OtherSettings(u64),
+    /// This entity's position, home, goal or heading is not finite, or is too far out.
+    #[error(
+        "entity {0} was given the coordinates {1:?}: \
+         they must be finite and within {MAX_COORDINATE_METRES} metres of the origin"
+    )]
+    Coordinates(u64, [f64; 2]),
+    /// This entity's health is not a fraction.
+    #[error("the health of entity {0} must be from 0 to 1, not {1}")]
+    Health(u64, f64),
+    /// This entity was given a goal or a home, but is a player or an item.
+    #[error("entity {0} is not an NPC, so it can have no goal or home")]
+    NotAnNpc(u64),
+    /// This NPC was given itself as its goal.
+    #[error("entity {0} cannot be its own goal")]
+    OwnGoal(u64),
+    /// The spawns would pass the limit on entities.
+    #[error("there may be at most {MAX_ENTITIES} entities")]
+    TooManyEntities,
+}

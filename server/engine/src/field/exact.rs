@@ -1,0 +1,115 @@
+//! The `exact` baseline: every NPC's whole field, summed on the tick.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f32x8};
+use npcgrid_protocol::tile::line_of_sight;
+use npcgrid_protocol::{Cell, Vec2};
+
+use crate::rulebook::{Kind, Looks, Mood, Role};
+use crate::world::{Area, Entry, LANES, Region, Slot, Strips, World};
+
+#[derive(Debug, Clone, Copy)]
+struct Subject {
+    profile: (Kind, Mood),
+    place: Vec2,
+    npc: usize,
+    /// Its goal and its attacker. It need not skip itself: its own offset is zero.
+    skipped: [Slot; 2],
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct ExactField {
+    /// For each NPC, without its goal and its attacker.
+    pub(crate) pulls: Vec<Vec2>,
+    subjects: Vec<Subject>,
+    strips: Strips,
+}
+
+impl ExactField {
+    pub(crate) fn sum(&mut self, level: Level, world: &World) {
+        self.pulls.clear();
+        self.pulls.resize(world.npcs.len(), Vec2::ZERO);
+        for region in world.regions.occupied() {
+            self.list_subjects(world, region);
+            while let Some(first) = self.subjects.first() {
+                let profile = first.profile;
+                self.list_sources(world, region, profile);
+                dispatch!(level, simd => self.sum_profile(simd, world, region, profile));
+                self.subjects.retain(|subject| subject.profile != profile);
+            }
+        }
+    }
+
+    fn list_subjects(&mut self, world: &World, region: &Region) {
+        let origin = region.origin();
+        for &Entry { spot, kind, npc, .. } in world.regions.entries(region) {
+            let (traits, npc) = (world.rulebook.traits(kind), npc as usize);
+            if traits.role == Role::Npc && traits.influences.feels(world.npcs.minds[npc].mood) {
+                let mind = &world.npcs.minds[npc];
+                let (profile, skipped) = ((kind, mind.mood), mind.special(traits, &world.bodies));
+                self.subjects.push(Subject { profile, place: origin.to(spot), npc, skipped });
+            }
+        }
+    }
+
+    fn list_sources(&mut self, world: &World, region: &Region, (kind, mood): (Kind, Mood)) {
+        let traits = world.rulebook.traits(kind);
+        let area = Area::around(self.subjects.iter().map(|subject| subject.place));
+        // Most sources are of the same kind as the one before.
+        let mut last = None;
+        self.strips.fill(&world.regions, region, area.grown(traits.sight), |entry| {
+            let law = match last {
+                Some((kind, law)) if kind == entry.kind => law,
+                _ if traits.influences.reads_tags_of(entry.kind) => {
+                    traits.influences.law(mood, world.bodies.all[entry.slot].looks())
+                }
+                _ => {
+                    let law = traits.influences.law(mood, Looks { kind: entry.kind, tags: 0 });
+                    last.insert((entry.kind, law)).1
+                }
+            };
+            (law.weight != 0.0).then_some([law.weight, law.decay])
+        });
+    }
+
+    #[inline(always)]
+    fn sum_profile<S: Simd>(
+        &mut self,
+        simd: S,
+        world: &World,
+        region: &Region,
+        profile: (Kind, Mood),
+    ) {
+        let sight = world.rulebook.traits(profile.0).sight;
+        let softening = world.rulebook.navigation.softening_metres;
+        let (floor, origin) = (world.terrain.layer(region.layer), region.tile.origin());
+        let zero = f32x8::splat(simd, 0.0);
+        for &Subject { place, npc, skipped, .. } in
+            self.subjects.iter().filter(|subject| subject.profile == profile)
+        {
+            let (mut x, mut y) = (zero, zero);
+            for first in self.strips.near(place, sight).step_by(LANES) {
+                let lanes = self.strips.lanes(simd, first, place);
+                let distance_squared = lanes.x * lanes.x + lanes.y * lanes.y;
+                let mut counts = distance_squared.simd_le(sight * sight)
+                    & lanes.slot.simd_ne(skipped[0].0)
+                    & lanes.slot.simd_ne(skipped[1].0);
+                if let Some(floor) = floor {
+                    let is_solid = |cell: Cell| floor.is_solid(origin.shifted(cell.x, cell.y));
+                    for lane in 0..LANES {
+                        let source = place + Vec2::new(lanes.x[lane], lanes.y[lane]);
+                        counts
+                            .set(lane, counts.test(lane) && line_of_sight(place, source, is_solid));
+                    }
+                }
+                let [weight, decay] = lanes.values;
+                let softened = distance_squared + softening * softening;
+                let gain =
+                    counts.select(world.rulebook.falloff.gain(weight, decay, softened), zero);
+                x += lanes.x * gain;
+                y += lanes.y * gain;
+            }
+            self.pulls[npc] = Vec2::new(x.reduce_sum(), y.reduce_sum());
+        }
+    }
+}

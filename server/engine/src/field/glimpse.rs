@@ -1,0 +1,275 @@
+//! Packs surveyed regions into jobs, splitting those that are too crowded for one.
+
+use std::ops::Range;
+
+use npcgrid_protocol::field::{
+    self, Centroid, Expansion, LawRecord, MAX_SUBJECTS, NO_SOURCE, Personal, Place, Profile,
+    Source, Walls,
+};
+use npcgrid_protocol::tile::TileAt;
+use npcgrid_protocol::wire::{self, Packed};
+use npcgrid_protocol::{Blob, Job, JobKind, MAX_BLOBS_PER_JOB, MAX_GLIMPSE_BYTES, Priority};
+
+use super::pending::{Ledger, Pending};
+use super::survey::{Subject, Survey};
+use super::thinning::Thinner;
+use crate::outbox::{MAX_PLAYERS_PER_JOB, Outbox};
+use crate::world::{Aim, Area, BySlot, Region, Slot, World};
+
+/// A region's fixed fields and the lengths of its arrays, at their longest.
+const HEADER_BYTES: usize = 24;
+
+/// What a region is written with.
+pub(super) struct Desk<'a> {
+    pub(super) world: &'a World,
+    pub(super) region: &'a Region,
+    pub(super) expansion: Expansion,
+    pub(super) outbox: &'a mut Outbox,
+    pub(super) ledger: &'a mut Ledger,
+}
+
+/// The arrays of the region that is being written.
+#[derive(Debug, Default)]
+struct Records {
+    profiles: Vec<Profile>,
+    laws: Vec<LawRecord>,
+    subjects: Vec<field::Subject>,
+    sources: Vec<Source>,
+    centroids: Vec<Centroid>,
+    personal: Vec<Personal>,
+    walls: Vec<Walls>,
+    /// The slot of each source.
+    slots: Vec<Slot>,
+    /// The slot of each subject, and whether its goal is among the personal pulls.
+    asked: Vec<(Slot, bool)>,
+    /// The blob of each of the walls.
+    blobs: Vec<Blob>,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct GlimpseWriter {
+    draft: Option<(Job, Pending)>,
+    records: Records,
+    /// Each source's number. Never cleared: an entry counts only if `records.slots` agrees.
+    numbers: BySlot<u16>,
+    thinner: Thinner,
+}
+
+impl GlimpseWriter {
+    /// Asks for advice for all the subjects of `survey`.
+    pub(super) fn write(&mut self, desk: &mut Desk, survey: &mut Survey) {
+        self.numbers.0.resize(desk.world.bodies.slot_count(), NO_SOURCE);
+        self.list_tables(desk, survey);
+        self.split(desk, survey, 0..survey.subjects.len(), 0..survey.sources.len());
+    }
+
+    /// Posts the job that is being filled.
+    pub(super) fn flush(&mut self, outbox: &mut Outbox, ledger: &mut Ledger) {
+        if let Some((job, pending)) = self.draft.take() {
+            ledger.file(job.id, pending);
+            outbox.post(job);
+        }
+    }
+
+    fn list_tables(&mut self, desk: &Desk, survey: &Survey) {
+        let Records { profiles, laws, walls, blobs, .. } = &mut self.records;
+        profiles.clear();
+        profiles.extend(survey.profiles.iter().map(|&(kind, _)| {
+            let traits = desk.world.rulebook.traits(kind);
+            Profile { sight: traits.sight.into(), speed: traits.speed.into() }
+        }));
+        laws.clear();
+        for column in &survey.classes {
+            laws.extend(column[..profiles.len()].iter().copied().map(LawRecord::from));
+        }
+        walls.clear();
+        blobs.clear();
+        let Some(floor) = desk.world.terrain.layer(desk.region.layer) else { return };
+        for [x, y] in survey.area(&survey.subjects).tiles() {
+            let tile = TileAt { x: desk.region.tile.x + x, y: desk.region.tile.y + y };
+            if let Some(blob) = floor.tile_blob(tile) {
+                walls.push(Walls { tile: [x as i8, y as i8], blob: 0 });
+                blobs.push(blob.clone());
+            }
+        }
+    }
+
+    /// Halves the subjects until they fit. The sources are thinned on the way down, in proportion
+    /// to the subjects, so that a crowd of n costs n log n.
+    fn split(
+        &mut self,
+        desk: &mut Desk,
+        survey: &mut Survey,
+        subjects: Range<usize>,
+        mut sources: Range<usize>,
+    ) {
+        let personal_each = if desk.expansion == Expansion::Plain { 2 } else { 0 };
+        let fits = subjects.len() <= MAX_SUBJECTS >> (personal_each / 2);
+        let room = if fits {
+            let Records { profiles, laws, walls, .. } = &self.records;
+            let subject = size_of::<field::Subject>() + personal_each * size_of::<Personal>();
+            let tables = size_of_val(&**profiles) + size_of_val(&**laws) + size_of_val(&**walls);
+            let taken = HEADER_BYTES + tables + subject * subjects.len();
+            (MAX_GLIMPSE_BYTES - taken) / size_of::<Source>()
+        } else {
+            MAX_GLIMPSE_BYTES / 4 + 4 * subjects.len()
+        };
+        let top = survey.sources.len();
+        if sources.len() > room {
+            let area = survey.area(&survey.subjects[subjects.clone()]);
+            sources = self.thinner.thin(&mut survey.sources, sources, area, room);
+        }
+
+        if fits {
+            self.list_sources(survey, sources);
+            self.list_subjects(desk, &survey.subjects[subjects]);
+            self.append(desk, survey);
+        } else {
+            let middle = subjects.start + halve(&mut survey.subjects[subjects.clone()]);
+            self.split(desk, survey, subjects.start..middle, sources.clone());
+            self.split(desk, survey, middle..subjects.end, sources);
+        }
+        survey.sources.truncate(top);
+    }
+
+    fn list_sources(&mut self, survey: &Survey, range: Range<usize>) {
+        let Records { sources, centroids, slots, .. } = &mut self.records;
+        sources.clear();
+        centroids.clear();
+        slots.clear();
+        for seen in &survey.sources[range] {
+            let (place, class) = (seen.place, seen.class);
+            if seen.slot == Slot::NOBODY {
+                let count = u16::try_from(seen.count).unwrap_or(u16::MAX).into();
+                centroids.push(Centroid { place, class, count });
+            } else {
+                self.numbers[seen.slot] = slots.len() as u16;
+                slots.push(seen.slot);
+                sources.push(Source { place, drift: seen.drift, class });
+            }
+        }
+    }
+
+    fn list_subjects(&mut self, desk: &Desk, listed: &[Subject]) {
+        let Records { subjects, personal, slots, asked, .. } = &mut self.records;
+        subjects.clear();
+        personal.clear();
+        asked.clear();
+        let World { rulebook, bodies, npcs, .. } = desk.world;
+        let number = |slot: Slot| {
+            let number = self.numbers[slot];
+            if slots.get(usize::from(number)) == Some(&slot) { number } else { NO_SOURCE }.into()
+        };
+        for (index, subject) in (0..).zip(listed) {
+            let mind = &npcs.minds[subject.npc as usize];
+            let special = mind.special(rulebook.traits(mind.kind), bodies);
+            subjects.push(field::Subject {
+                place: Place::new(subject.place),
+                drift: subject.drift,
+                profile: subject.profile,
+                itself: number(subject.slot),
+                special: special.map(number),
+            });
+            let mut includes_goal = false;
+            if desk.expansion == Expansion::Plain {
+                let [goal, attacker] = personal_pulls(desk.world, subject, index);
+                includes_goal = goal.is_some();
+                personal.extend(goal.into_iter().chain(attacker));
+            }
+            asked.push((subject.slot, includes_goal));
+        }
+    }
+
+    /// Adds the records to the draft, or to a new one if they would not fit.
+    fn append(&mut self, desk: &mut Desk, survey: &Survey) {
+        let bytes = wire::encoded_len(&self.records.region(desk));
+        let overflows = |(job, pending): &(Job, Pending)| {
+            job.glimpse.len() + bytes > MAX_GLIMPSE_BYTES
+                || pending.subjects() + self.records.subjects.len() > MAX_SUBJECTS
+                || job.blobs.len() + self.records.blobs.len() > MAX_BLOBS_PER_JOB
+        };
+        if self.draft.as_ref().is_some_and(overflows) {
+            self.flush(desk.outbox, desk.ledger);
+        }
+        let (job, pending) = self.draft.get_or_insert_with(|| {
+            let job = Job { droppable: true, ..desk.outbox.draft(JobKind::FIELD) };
+            (job, desk.ledger.blank(&desk.world.clock))
+        });
+
+        for (walls, blob) in self.records.walls.iter_mut().zip(&self.records.blobs) {
+            walls.blob = job.blobs.iter().position(|known| known == blob).unwrap_or_else(|| {
+                job.blobs.push(blob.clone());
+                job.blobs.len() - 1
+            }) as u8;
+        }
+        for id in survey.players.iter().map(|&player| desk.world.bodies.all[player].id) {
+            job.priority = Priority::Watched;
+            if job.players.len() < MAX_PLAYERS_PER_JOB && !job.players.contains(&id) {
+                job.players.push(id);
+            }
+        }
+        job.work += self.records.work();
+        wire::encode(&self.records.region(desk), &mut job.glimpse);
+        pending.add_region(desk.region.origin(), &self.records.asked, &self.records.slots);
+    }
+}
+
+impl Records {
+    fn region(&self, desk: &Desk) -> field::Region<'_> {
+        field::Region {
+            expansion: desk.expansion,
+            softening_metres: desk.world.rulebook.navigation.softening_metres,
+            profiles: Packed(&self.profiles),
+            laws: Packed(&self.laws),
+            subjects: Packed(&self.subjects),
+            sources: Packed(&self.sources),
+            centroids: Packed(&self.centroids),
+            personal: Packed(&self.personal),
+            walls: Packed(&self.walls),
+        }
+    }
+
+    /// About a third of a region's sources are in one subject's sight.
+    fn work(&self) -> u32 {
+        let per_source = if self.walls.is_empty() { 1 } else { 20 };
+        let sources = self.sources.len() + self.centroids.len();
+        (self.subjects.len() * (150 + per_source * sources)) as u32
+    }
+}
+
+/// Puts the lesser half of `subjects` along their longer axis first, and returns its length.
+fn halve(subjects: &mut [Subject]) -> usize {
+    let Area { min, max } = Area::around(subjects.iter().map(|subject| subject.place));
+    let is_wide = max.x - min.x > max.y - min.y;
+    let along = |subject: &Subject| if is_wide { subject.place.x } else { subject.place.y };
+    let half = subjects.len() / 2;
+    subjects.select_nth_unstable_by(half, |a, b| along(a).total_cmp(&along(b)));
+    half
+}
+
+/// The goal and the attacker, for the plain polynomial. A goal that is reached by a route is left
+/// to the tick, as the polynomial knows nothing of corners.
+fn personal_pulls(world: &World, subject: &Subject, index: u8) -> [Option<Personal>; 2] {
+    let World { rulebook, bodies, npcs, .. } = world;
+    let (mind, body) = (&npcs.minds[subject.npc as usize], &bodies.all[subject.slot]);
+    let traits = rulebook.traits(body.kind);
+    let pull = |position, law| {
+        let place = Place::new(subject.place + body.position.to(position).at_most(traits.sight));
+        Personal { subject: index, place, law: LawRecord::from(law) }
+    };
+    let attacker = mind.attacker_law(traits, bodies);
+    let goal = match mind.aim {
+        Aim::Point(point) => Some((point, None)),
+        Aim::Entity(slot) if slot != mind.attacker || attacker.is_none() => {
+            let goal = &bodies.all[slot];
+            goal.is_alive().then_some((goal.position, Some(goal.looks())))
+        }
+        _ => None,
+    };
+    let course = &npcs.memories[subject.npc as usize].course;
+    let goal = goal.filter(|_| course.as_ref().is_none_or(|course| course.is_direct()));
+    [
+        goal.map(|(position, looks)| pull(position, traits.influences.goal_law(mind.mood, looks))),
+        attacker.map(|law| pull(bodies.all[mind.attacker].position, law)),
+    ]
+}

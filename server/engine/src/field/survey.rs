@@ -1,0 +1,193 @@
+//! Who in a region feels the field, and what there is for them to feel.
+
+use npcgrid_protocol::Vec2;
+use npcgrid_protocol::field::{Drift, MAX_CLASSES, MAX_PROFILES, Place};
+use npcgrid_protocol::law::Law;
+
+use crate::outbox::MAX_PLAYERS_PER_JOB;
+use crate::rulebook::{Kind, Looks, Mood, Role, Rulebook};
+use crate::world::{Area, Entry, Region, Slot, World};
+
+/// A glimpse reaches at most this far past its subjects' sight, for what may come into it.
+const MAX_MARGIN_METRES: f32 = 32.0;
+/// Among more sources than this, an NPC is taken to have one in sight without looking further.
+const MAX_SOURCES_TRIED: usize = 64;
+
+/// An NPC of the region.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Subject {
+    pub(super) place: Vec2,
+    pub(super) drift: Drift,
+    pub(super) slot: Slot,
+    pub(super) npc: u32,
+    pub(super) profile: u8,
+}
+
+/// A source, or several that have been merged.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Seen {
+    pub(super) place: Place,
+    pub(super) drift: Drift,
+    pub(super) class: u8,
+    /// Nobody's, for a centroid.
+    pub(super) slot: Slot,
+    pub(super) count: u32,
+}
+
+/// The laws of one class of source, for each profile.
+pub(super) type Column = [Law; MAX_PROFILES];
+
+/// What is known about the class of sources of one kind.
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Verdict {
+    Unasked,
+    Ignored,
+    Class(u8),
+    ByTags,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Survey {
+    /// The region's NPCs that no round has taken yet.
+    waiting: Vec<(Entry, Mood)>,
+    pub(super) profiles: Vec<(Kind, Mood)>,
+    pub(super) classes: Vec<Column>,
+    pub(super) subjects: Vec<Subject>,
+    /// The region's own come first.
+    pub(super) sources: Vec<Seen>,
+    /// The first few players in range, whether they pull or not.
+    pub(super) players: Vec<Slot>,
+    /// How far from a subject a source may be and still matter.
+    pub(super) range_metres: f32,
+    verdicts: Vec<Verdict>,
+}
+
+impl Survey {
+    pub(super) fn begin(&mut self, world: &World, region: &Region) {
+        let entries = world.regions.entries(region).iter();
+        let npcs = entries.filter(|entry| world.rulebook.traits(entry.kind).role == Role::Npc);
+        self.waiting.extend(npcs.map(|&entry| (entry, world.npcs.minds[entry.npc as usize].mood)));
+    }
+
+    /// Takes as many of the waiting NPCs as one glimpse has profiles for, and lists their sources.
+    /// Returns false when none was left.
+    pub(super) fn next_round(&mut self, world: &World, region: &Region, lead_seconds: f32) -> bool {
+        self.list_subjects(region);
+        let range = |&(kind, _): &(Kind, Mood)| {
+            let traits = world.rulebook.traits(kind);
+            traits.sight + (2.0 * traits.speed * lead_seconds).min(MAX_MARGIN_METRES)
+        };
+        self.range_metres = self.profiles.iter().map(range).fold(0.0, f32::max);
+        self.classes.clear();
+        self.sources.clear();
+        self.players.clear();
+        if !self.subjects.is_empty() {
+            self.list_sources(world, region);
+        }
+        !self.subjects.is_empty()
+    }
+
+    fn list_subjects(&mut self, region: &Region) {
+        let origin = region.origin();
+        self.profiles.clear();
+        self.subjects.clear();
+        self.waiting.retain(|&(Entry { spot, slot, npc, drift, kind }, mood)| {
+            let Some(profile) = intern(&mut self.profiles, (kind, mood), MAX_PROFILES) else {
+                return true;
+            };
+            self.subjects.push(Subject { place: origin.to(spot), drift, slot, npc, profile });
+            false
+        });
+    }
+
+    fn list_sources(&mut self, world: &World, region: &Region) {
+        self.verdicts.clear();
+        self.verdicts.resize(world.rulebook.kinds.len(), Verdict::Unasked);
+        let (origin, area) = (region.origin(), self.area(&self.subjects));
+        let own = std::iter::once(world.regions.entries(region));
+        for entries in own.chain(world.regions.around(region, area)) {
+            for &Entry { spot, slot, drift, kind, .. } in entries {
+                let place = origin.to(spot);
+                if !area.contains(place) {
+                    continue;
+                }
+                let is_player = world.rulebook.traits(kind).role == Role::Player;
+                if is_player && self.players.len() < MAX_PLAYERS_PER_JOB {
+                    self.players.push(slot);
+                }
+                if let Some(class) = self.class_of(world, kind, slot) {
+                    self.sources.push(Seen {
+                        place: Place::new(place),
+                        drift,
+                        class,
+                        slot,
+                        count: 1,
+                    });
+                }
+            }
+        }
+    }
+
+    /// Where the sources of `subjects` may be.
+    pub(super) fn area(&self, subjects: &[Subject]) -> Area {
+        Area::around(subjects.iter().map(|subject| subject.place)).grown(self.range_metres)
+    }
+
+    #[inline]
+    fn class_of(&mut self, world: &World, kind: Kind, slot: Slot) -> Option<u8> {
+        match self.verdicts[kind.index()] {
+            Verdict::Class(class) => Some(class),
+            Verdict::Ignored => None,
+            Verdict::ByTags => self.classify(&world.rulebook, world.bodies.all[slot].looks()),
+            Verdict::Unasked => self.first_of_its_kind(world, kind, slot),
+        }
+    }
+
+    #[cold]
+    fn first_of_its_kind(&mut self, world: &World, kind: Kind, slot: Slot) -> Option<u8> {
+        let influences = |&(subject, _): &(Kind, Mood)| &world.rulebook.traits(subject).influences;
+        let by_tags = self.profiles.iter().map(influences).any(|rules| rules.reads_tags_of(kind));
+        let class = self.classify(&world.rulebook, world.bodies.all[slot].looks());
+        self.verdicts[kind.index()] =
+            if by_tags { Verdict::ByTags } else { class.map_or(Verdict::Ignored, Verdict::Class) };
+        class
+    }
+
+    /// Sources share a class when they pull alike, whatever their kinds.
+    fn classify(&mut self, rulebook: &Rulebook, source: Looks) -> Option<u8> {
+        let mut column = Column::default();
+        for (law, &(kind, mood)) in column.iter_mut().zip(&self.profiles) {
+            *law = rulebook.traits(kind).influences.law(mood, source);
+        }
+        let pulls = column.iter().any(|law| law.weight != 0.0);
+        pulls.then(|| intern(&mut self.classes, column, MAX_CLASSES)).flatten()
+    }
+
+    #[inline]
+    pub(super) fn law(&self, subject: &Subject, source: &Seen) -> Law {
+        self.classes[usize::from(source.class)][usize::from(subject.profile)]
+    }
+
+    /// Whether anything pulls on `subject`, or may before its next advice.
+    pub(super) fn has_source(&self, subject: &Subject) -> bool {
+        let pulls = |source: &Seen| {
+            let distance_squared = (source.place.offset() - subject.place).length_squared();
+            distance_squared <= self.range_metres * self.range_metres
+                && source.slot != subject.slot
+                && self.law(subject, source).weight != 0.0
+        };
+        self.sources.len() > MAX_SOURCES_TRIED || self.sources.iter().any(pulls)
+    }
+}
+
+/// The index of `value` in `list`, which gains it unless it is full.
+#[inline]
+fn intern<T: PartialEq>(list: &mut Vec<T>, value: T, limit: usize) -> Option<u8> {
+    let index = list.iter().position(|known| *known == value).or_else(|| {
+        (list.len() < limit).then(|| {
+            list.push(value);
+            list.len() - 1
+        })
+    });
+    index.map(|index| index as u8)
+}

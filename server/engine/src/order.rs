@@ -1,0 +1,71 @@
+//! What the engine tells a game.
+
+use npcgrid_protocol::Origin;
+
+/// What one NPC should do until the next tick.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Order {
+    /// The game's id for the NPC.
+    pub id: u64,
+    /// World units a second. Held for `dt`, it leads through no wall. Apply it in every state: an
+    /// NPC that has arrived may still step aside.
+    pub velocity: [f64; 2],
+    /// What it is doing.
+    pub state: State,
+    /// Where its advice came from.
+    pub source: Source,
+    /// The entity that it is going for, if any.
+    pub target: Option<u64>,
+}
+
+/// What an NPC is doing.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum State {
+    /// Nothing moves it.
+    Idle,
+    /// It is on its way, or trying to be.
+    Moving,
+    /// It is at its goal, or held back by the crowd that is.
+    Arrived,
+    /// There is no way to its goal. It sets off as soon as there is one.
+    Unreachable,
+    /// It has passed the end of its leash and is going home.
+    Returning,
+}
+
+/// Where the advice behind an order came from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Source {
+    /// Workers computed the newest advice in use.
+    Worker,
+    /// The server computed it, or the NPC needs none.
+    Local,
+    /// Advice that the NPC needs is missing or stale.
+    Fallback,
+}
+
+impl From<Origin> for Source {
+    fn from(origin: Origin) -> Self {
+        match origin {
+            Origin::Worker => Self::Worker,
+            Origin::Local => Self::Local,
+        }
+    }
+}
+
+/// Why an NPC moves as it does.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Inspection {
+    /// The pull of the influences as its advice gives it, without its goal's and its attacker's.
+    pub field: [f64; 2],
+    /// The sources that it tracks live.
+    pub near: Vec<u64>,
+    /// The waypoints that are left of its route.
+    pub route: Vec<[f64; 2]>,
+    /// The seconds since the glimpse behind its field advice, if it has any.
+    pub advice_age: Option<f64>,
+}

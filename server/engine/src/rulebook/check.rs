@@ -1,0 +1,194 @@
+//! Turns the tables of a settings file into a rulebook, or names the first faulty value.
+
+use std::ops::{Range, RangeInclusive};
+
+use npcgrid_protocol::field::{MAX_SIGHT_METRES, MAX_SPEED, SOFTENING_METRES};
+use npcgrid_protocol::law::{Falloff, Law, MAX_DECAY, MAX_WEIGHT};
+use toml::Spanned;
+
+use super::file::{InfluenceTable, KindTable, Names, NavigationTable, Number, Tables, When};
+use super::influence::{Influences, MAX_RULES_PER_KIND, Rule, TagTest};
+use super::{Kind, MAX_RADIUS_METRES, Mode, Navigation, Role, Rulebook, Traits, find};
+
+const MAX_KINDS: usize = 1024;
+const MAX_TAGS: usize = u64::BITS as usize;
+
+/// A faulty setting.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Fault {
+    /// The bytes of the file that hold it.
+    pub span: Range<usize>,
+    /// What is wrong.
+    pub message: String,
+}
+
+fn fault<T>(value: &Spanned<T>, message: String) -> Fault {
+    Fault { span: value.span(), message }
+}
+
+/// The unit in which a number is written, and what one inner unit is in it.
+#[derive(Clone, Copy)]
+struct Scale(f64, &'static str);
+
+const PLAIN: Scale = Scale(1.0, "");
+const SECONDS: Scale = Scale(1.0, " seconds");
+
+impl Scale {
+    fn read(
+        self,
+        key: &str,
+        value: &Number,
+        range: RangeInclusive<f32>,
+    ) -> Result<Option<f32>, Fault> {
+        let Some(value) = value else { return Ok(None) };
+        let (Self(factor, unit), written) = (self, *value.get_ref());
+        let inner = (written / factor) as f32;
+        if range.contains(&inner) {
+            return Ok(Some(inner));
+        }
+        let [least, most] = [range.start(), range.end()].map(|bound| bound * factor as f32);
+        Err(fault(value, format!("`{key}` must be from {least} to {most}{unit}, not {written}")))
+    }
+}
+
+impl Rulebook {
+    /// Checks every value of `tables`.
+    pub fn new(tables: &Tables) -> Result<Self, Fault> {
+        PLAIN.read("unit", &tables.world.unit, 0.001..=10_000.0)?;
+        let unit = tables.world.unit.as_ref().map_or(1.0, |unit| *unit.get_ref());
+        let length = Scale(unit, " world units");
+        if let Some(name) = tables.kinds.keys().nth(MAX_KINDS) {
+            return Err(fault(name, format!("there may be at most {MAX_KINDS} kinds")));
+        }
+        let mut rulebook = Self {
+            unit,
+            navigation: navigation(&tables.navigation, length)?,
+            kind_names: tables.kinds.keys().map(|name| name.get_ref().clone()).collect(),
+            kinds: tables
+                .kinds
+                .values()
+                .map(|kind| traits(kind, length))
+                .collect::<Result<_, _>>()?,
+            tag_names: tag_names(&tables.tags)?,
+            falloff: Falloff::Whole,
+        };
+        for influence in &tables.influence {
+            rulebook.add(influence)?;
+        }
+        Ok(rulebook)
+    }
+
+    fn add(&mut self, influence: &Spanned<InfluenceTable>) -> Result<(), Fault> {
+        let table = influence.get_ref();
+        let rule = self.rule(table)?;
+        if !rule.law.is_whole() {
+            self.falloff = Falloff::Fractional;
+        }
+        let named = self.kinds_named(&table.on)?;
+        for (index, (traits, name)) in self.kinds.iter_mut().zip(&self.kind_names).enumerate() {
+            let is_npc = traits.role == Role::Npc;
+            match &table.on {
+                Some(_) if !named.contains(&Kind(index as u16)) => continue,
+                Some(on) if !is_npc => {
+                    return Err(fault(
+                        on,
+                        format!("{name:?} is not an NPC, so nothing pulls on it"),
+                    ));
+                }
+                None if !is_npc => continue,
+                _ => {}
+            }
+            if !traits.influences.add(rule.clone()) {
+                let message = format!("{name:?} has more than {MAX_RULES_PER_KIND} influences");
+                return Err(fault(influence, message));
+            }
+        }
+        Ok(())
+    }
+
+    fn rule(&self, table: &InfluenceTable) -> Result<Rule, Fault> {
+        let usual = match table.when {
+            Some(When::Goal) => Influences::USUAL_GOAL,
+            _ => Law { weight: 20.0, decay: 2.0 },
+        };
+        let weight = PLAIN.read("weight", &table.weight, -MAX_WEIGHT..=MAX_WEIGHT)?;
+        let decay = PLAIN.read("decay", &table.decay, 0.0..=MAX_DECAY)?;
+        let health_below = PLAIN.read("health_below", &table.health_below, 0.0..=1.0)?;
+        let test = |with, without| {
+            Ok(TagTest { with: self.tags_named(with)?, without: self.tags_named(without)? })
+        };
+        Ok(Rule {
+            law: Law {
+                weight: weight.unwrap_or(usual.weight),
+                decay: decay.unwrap_or(usual.decay),
+            },
+            when: table.when,
+            from: self.kinds_named(&table.from)?.into(),
+            health_below: health_below.unwrap_or(f32::INFINITY),
+            subject: test(&table.tags, &table.without_tags)?,
+            source: test(&table.source_tags, &table.source_without_tags)?,
+        })
+    }
+
+    fn kinds_named(&self, names: &Option<Spanned<Names>>) -> Result<Vec<Kind>, Fault> {
+        let Some(names) = names else { return Ok(Vec::new()) };
+        if names.get_ref().0.is_empty() {
+            return Err(fault(names, "the list is empty; leave it out to mean any kind".into()));
+        }
+        let kind = |name: &String| {
+            let unknown = || fault(names, format!("there is no kind {name:?} under [kinds]"));
+            self.kind(name).ok_or_else(unknown)
+        };
+        let mut kinds = names.get_ref().0.iter().map(kind).collect::<Result<Vec<_>, _>>()?;
+        kinds.sort_unstable_by_key(|kind| kind.0);
+        kinds.dedup();
+        Ok(kinds)
+    }
+
+    fn tags_named(&self, names: &Option<Spanned<Names>>) -> Result<u64, Fault> {
+        let Some(names) = names else { return Ok(0) };
+        names.get_ref().0.iter().try_fold(0, |tags, name| match self.tag(name) {
+            Some(tag) => Ok(tags | tag.bit()),
+            None => Err(fault(names, format!("there is no tag {name:?} in the top-level `tags`"))),
+        })
+    }
+}
+
+fn navigation(table: &NavigationTable, length: Scale) -> Result<Navigation, Fault> {
+    let memory = SECONDS.read("attacker_memory", &table.attacker_memory, 0.0..=3600.0)?;
+    let refresh = SECONDS.read("refresh", &table.refresh, 0.01..=60.0)?.unwrap_or(0.5);
+    let max_age = SECONDS.read("max_age", &table.max_age, 0.0..=f32::INFINITY)?;
+    Ok(Navigation {
+        mode: table.mode.unwrap_or(Mode::NearFar),
+        max_age_seconds: max_age.unwrap_or(refresh + 2.5),
+        refresh_seconds: refresh,
+        softening_metres: length
+            .read("softening", &table.softening, SOFTENING_METRES)?
+            .unwrap_or(0.25),
+        attacker_memory_seconds: memory.unwrap_or(5.0),
+    })
+}
+
+fn traits(table: &KindTable, length: Scale) -> Result<Traits, Fault> {
+    let speed = Scale(length.0, " world units a second");
+    Ok(Traits {
+        role: table.role.unwrap_or(Role::Npc),
+        speed: speed.read("speed", &table.speed, 0.0..=MAX_SPEED)?.unwrap_or(5.0),
+        radius: length.read("radius", &table.radius, 0.0..=MAX_RADIUS_METRES)?.unwrap_or(0.3),
+        sight: length.read("sight", &table.sight, 0.0..=MAX_SIGHT_METRES)?.unwrap_or(40.0),
+        leash: length.read("leash", &table.leash, 1.0..=f32::INFINITY)?.filter(|l| l.is_finite()),
+        influences: Influences::default(),
+    })
+}
+
+fn tag_names(tags: &Option<Spanned<Names>>) -> Result<Vec<String>, Fault> {
+    let Some(tags) = tags else { return Ok(Vec::new()) };
+    let names = &tags.get_ref().0;
+    if names.len() > MAX_TAGS {
+        return Err(fault(tags, format!("there may be at most {MAX_TAGS} tags")));
+    }
+    match names.iter().enumerate().find(|(index, name)| find(&names[..*index], name).is_some()) {
+        Some((_, name)) => Err(fault(tags, format!("the tag {name:?} is listed twice"))),
+        None => Ok(names.clone()),
+    }
+}

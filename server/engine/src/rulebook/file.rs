@@ -1,0 +1,108 @@
+//! The engine's tables of the settings file, as they are written, with where each value stands.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::de::{SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+use toml::Spanned;
+
+use super::{Mode, Role};
+
+pub(super) type Number = Option<Spanned<f64>>;
+
+/// The tables from which a [`Rulebook`](super::Rulebook) is made.
+#[derive(Debug, Default)]
+pub struct Tables {
+    /// The top-level `tags`.
+    pub tags: Option<Spanned<Names>>,
+    /// `[world]`.
+    pub world: WorldTable,
+    /// `[navigation]`.
+    pub navigation: NavigationTable,
+    /// Each `[kinds.NAME]`.
+    pub kinds: BTreeMap<Spanned<String>, KindTable>,
+    /// Each `[[influence]]`.
+    pub influence: Vec<Spanned<InfluenceTable>>,
+}
+
+/// `[world]`.
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct WorldTable {
+    pub(super) unit: Number,
+}
+
+/// `[navigation]`.
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct NavigationTable {
+    pub(super) mode: Option<Mode>,
+    pub(super) max_age: Number,
+    pub(super) refresh: Number,
+    pub(super) softening: Number,
+    pub(super) attacker_memory: Number,
+}
+
+/// One `[kinds.NAME]`.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct KindTable {
+    pub(super) role: Option<Role>,
+    pub(super) speed: Number,
+    pub(super) radius: Number,
+    pub(super) sight: Number,
+    pub(super) leash: Number,
+}
+
+/// One `[[influence]]`.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct InfluenceTable {
+    pub(super) on: Option<Spanned<Names>>,
+    pub(super) from: Option<Spanned<Names>>,
+    pub(super) when: Option<When>,
+    pub(super) weight: Number,
+    pub(super) decay: Number,
+    pub(super) health_below: Number,
+    pub(super) tags: Option<Spanned<Names>>,
+    pub(super) without_tags: Option<Spanned<Names>>,
+    pub(super) source_tags: Option<Spanned<Names>>,
+    pub(super) source_without_tags: Option<Spanned<Names>>,
+}
+
+/// What a source must be to the subject for a rule to apply.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum When {
+    Attacker,
+    Goal,
+}
+
+/// One name, or a list of them.
+#[derive(Debug)]
+pub struct Names(pub(super) Vec<String>);
+
+impl<'de> Deserialize<'de> for Names {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(NamesVisitor)
+    }
+}
+
+struct NamesVisitor;
+
+impl<'de> Visitor<'de> for NamesVisitor {
+    type Value = Names;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a name or a list of names")
+    }
+
+    fn visit_str<E>(self, name: &str) -> Result<Names, E> {
+        Ok(Names(vec![name.to_owned()]))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Names, A::Error> {
+        std::iter::from_fn(|| list.next_element().transpose()).collect::<Result<_, _>>().map(Names)
+    }
+}

@@ -1,0 +1,127 @@
+//! Which law applies between an NPC and a source.
+
+use npcgrid_protocol::law::Law;
+
+use super::Kind;
+use super::file::When;
+
+pub(super) const MAX_RULES_PER_KIND: usize = u32::BITS as usize;
+
+/// Tags that must all be set, and tags that must all be clear.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct TagTest {
+    pub(super) with: u64,
+    pub(super) without: u64,
+}
+
+impl TagTest {
+    #[inline]
+    fn passes(self, tags: u64) -> bool {
+        tags & self.with == self.with && tags & self.without == 0
+    }
+}
+
+#[derive(Debug, Clone)]
+pub(super) struct Rule {
+    pub(super) law: Law,
+    pub(super) when: Option<When>,
+    /// Empty for any source at all, a goal that is only a point included.
+    pub(super) from: Box<[Kind]>,
+    pub(super) health_below: f32,
+    pub(super) subject: TagTest,
+    pub(super) source: TagTest,
+}
+
+impl Rule {
+    #[inline]
+    fn covers(&self, kind: Kind) -> bool {
+        self.from.is_empty() || self.from.contains(&kind)
+    }
+}
+
+/// All that a rule can ask about a source.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Looks {
+    pub(crate) kind: Kind,
+    pub(crate) tags: u64,
+}
+
+/// The rules of its kind whose conditions an NPC meets, a bit for each.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Mood(u32);
+
+/// The rules on one kind of NPC, in the order of the file. The first that fits a source is its law.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Influences {
+    rules: Vec<Rule>,
+    for_attacker: u32,
+    for_goal: u32,
+    for_anyone: u32,
+}
+
+impl Influences {
+    /// The pull of a goal for which there is no rule.
+    pub(crate) const USUAL_GOAL: Law = Law { weight: 60.0, decay: 1.0 };
+
+    /// Adds a rule, unless there are too many.
+    pub(super) fn add(&mut self, rule: Rule) -> bool {
+        let Some(bit) = 1u32.checked_shl(self.rules.len() as u32) else { return false };
+        *match rule.when {
+            Some(When::Attacker) => &mut self.for_attacker,
+            Some(When::Goal) => &mut self.for_goal,
+            None => &mut self.for_anyone,
+        } |= bit;
+        self.rules.push(rule);
+        true
+    }
+
+    pub(crate) fn mood(&self, health: f32, tags: u64) -> Mood {
+        let holds = |rule: &Rule| health < rule.health_below && rule.subject.passes(tags);
+        Mood(self.rules.iter().rev().fold(0, |mood, rule| mood << 1 | u32::from(holds(rule))))
+    }
+
+    /// Whether anything but its goal and its attacker can pull on an NPC in `mood`.
+    #[inline]
+    pub(crate) fn feels(&self, mood: Mood) -> bool {
+        mood.0 & self.for_anyone != 0
+    }
+
+    /// Whether the law for sources of `kind` can depend on their tags.
+    pub(crate) fn reads_tags_of(&self, kind: Kind) -> bool {
+        self.rules.iter().any(|rule| rule.source != TagTest::default() && rule.covers(kind))
+    }
+
+    /// The law for a source with no special role. Its weight is zero if no rule fits.
+    #[inline]
+    pub(crate) fn law(&self, mood: Mood, source: Looks) -> Law {
+        self.first(mood.0 & self.for_anyone, Some(source)).unwrap_or_default()
+    }
+
+    /// The law for a goal, which has no looks if it is a point or a heading.
+    #[inline]
+    pub(crate) fn goal_law(&self, mood: Mood, goal: Option<Looks>) -> Law {
+        self.first(mood.0 & self.for_goal, goal).unwrap_or(Self::USUAL_GOAL)
+    }
+
+    /// The law for the last attacker, if a rule singles it out.
+    #[inline]
+    pub(crate) fn attacker_law(&self, mood: Mood, attacker: Looks) -> Option<Law> {
+        self.first(mood.0 & self.for_attacker, Some(attacker))
+    }
+
+    #[inline]
+    fn first(&self, mut candidates: u32, source: Option<Looks>) -> Option<Law> {
+        while candidates != 0 {
+            let rule = &self.rules[candidates.trailing_zeros() as usize];
+            let fits = match source {
+                Some(Looks { kind, tags }) => rule.covers(kind) && rule.source.passes(tags),
+                None => rule.from.is_empty() && rule.source.passes(0),
+            };
+            if fits {
+                return Some(rule.law);
+            }
+            candidates &= candidates - 1;
+        }
+        None
+    }
+}

@@ -1,0 +1,143 @@
+//! Behaviour as data: the kinds, tags and influence rules of the settings file, checked once.
+
+mod check;
+mod file;
+mod influence;
+
+use npcgrid_protocol::Vec2;
+use npcgrid_protocol::law::{Falloff, Law};
+use serde::Deserialize;
+
+pub use self::check::Fault;
+pub use self::file::{InfluenceTable, KindTable, Names, NavigationTable, Tables, WorldTable};
+pub(crate) use self::influence::{Influences, Looks, Mood};
+
+/// The largest body is sixteen cells wide.
+pub(crate) const MAX_RADIUS_METRES: f32 = 8.0;
+
+/// A kind of entity, from `[kinds]` in the settings.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Kind(u16);
+
+impl Kind {
+    pub(crate) const FIRST: Self = Self(0);
+
+    #[inline]
+    pub(crate) fn index(self) -> usize {
+        self.0.into()
+    }
+}
+
+/// A mark that the game sets on entities and that influence rules test, from `tags` in the settings.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Tag(u8);
+
+impl Tag {
+    pub(crate) fn bit(self) -> u64 {
+        1 << self.0
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Role {
+    /// Gets orders.
+    Npc,
+    /// Has a body, and moves as it likes.
+    Player,
+    /// Pulls, but stands in nobody's way.
+    Item,
+}
+
+/// How the influence field is found.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Mode {
+    /// An advised polynomial for the far sources, and the near ones live.
+    NearFar,
+    /// An advised polynomial for everything, the goal included.
+    Taylor,
+    /// Summed on the tick.
+    Exact,
+    /// Not at all: no jobs, and the fallback alone.
+    Classic,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Navigation {
+    pub(crate) mode: Mode,
+    pub(crate) max_age_seconds: f32,
+    pub(crate) refresh_seconds: f32,
+    pub(crate) softening_metres: f32,
+    pub(crate) attacker_memory_seconds: f32,
+}
+
+/// What entities of one kind share, in metres and seconds.
+#[derive(Debug, Clone)]
+pub(crate) struct Traits {
+    pub(crate) role: Role,
+    pub(crate) speed: f32,
+    pub(crate) radius: f32,
+    pub(crate) sight: f32,
+    pub(crate) leash: Option<f32>,
+    pub(crate) influences: Influences,
+}
+
+impl Traits {
+    /// Whether others must keep out of it.
+    #[inline]
+    pub(crate) fn has_body(&self) -> bool {
+        self.role != Role::Item && self.radius > 0.0
+    }
+}
+
+/// Everything that the settings say to the engine.
+#[derive(Debug, Clone)]
+pub struct Rulebook {
+    /// The game's world units in one metre.
+    pub(crate) unit: f64,
+    pub(crate) navigation: Navigation,
+    pub(crate) kinds: Vec<Traits>,
+    pub(crate) falloff: Falloff,
+    kind_names: Vec<String>,
+    tag_names: Vec<String>,
+}
+
+impl Rulebook {
+    /// The kind called `name`, in any letter case.
+    pub fn kind(&self, name: &str) -> Option<Kind> {
+        find(&self.kind_names, name).map(|index| Kind(index as u16))
+    }
+
+    /// The tag called `name`, in any letter case.
+    pub fn tag(&self, name: &str) -> Option<Tag> {
+        find(&self.tag_names, name).map(|index| Tag(index as u8))
+    }
+
+    pub(crate) fn has_tag(&self, tag: Tag) -> bool {
+        usize::from(tag.0) < self.tag_names.len()
+    }
+
+    #[inline]
+    pub(crate) fn traits(&self, kind: Kind) -> &Traits {
+        &self.kinds[kind.index()]
+    }
+
+    /// The pull of one source at `offset`, for the few that are weighed one at a time.
+    #[inline]
+    pub(crate) fn pull(&self, law: Law, offset: Vec2) -> Vec2 {
+        let softening = self.navigation.softening_metres;
+        let softened = offset.length_squared() + softening * softening;
+        let divisor = match law.decay {
+            1.0 => softened,
+            2.0 => softened * softened.sqrt(),
+            3.0 => softened * softened,
+            decay => libm::powf(softened, 0.5 * decay + 0.5),
+        };
+        offset * (law.weight / divisor)
+    }
+}
+
+fn find(names: &[String], name: &str) -> Option<usize> {
+    names.iter().position(|known| known.eq_ignore_ascii_case(name))
+}

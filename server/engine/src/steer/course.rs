@@ -1,0 +1,296 @@
+//! How one NPC gets to its goal among walls: straight, by a route, or by feel; and when it asks
+//! for a route.
+
+use std::time::Duration;
+
+use npcgrid_protocol::{JobId, Origin, Priority, Rect};
+
+use super::detour::Detour;
+use super::path::Path;
+use super::walls::{Footing, Walls, size_in_cells};
+use crate::clock::{Clock, Stamp};
+use crate::order::Source;
+use crate::position::Position;
+use crate::route::{Plan, RouteRequest, Router};
+use crate::terrain::{Floor, Ground};
+use crate::world::{Body, Slot};
+
+/// How often the way is checked against the terrain and the goal.
+const REVIEW_SECONDS: f32 = 0.2;
+/// A goal further off than this gets a route even if the line to it may be clear.
+const MAX_DIRECT_METRES: f32 = 64.0;
+/// A goal that moves this far between reviews is a new goal.
+const JUMP_METRES: f32 = 12.0;
+/// Requests that can wait go out together on this beat, so that one search serves all who chase
+/// one player.
+const BEAT: Duration = Duration::from_millis(500);
+/// An NPC asks for the next stretch of a long route with this much of the last one left.
+const NOTICE_SECONDS: f32 = 6.0;
+/// `Unreachable` is asked again this often, in case it was a lie.
+const DOUBT_SECONDS: f32 = 10.0;
+/// An NPC against a wall waits this long for a route before it feels its way round.
+const PATIENCE_SECONDS: f32 = 1.0;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+enum Way {
+    /// Not looked at yet.
+    #[default]
+    Unseen,
+    /// The line to the goal is clear.
+    Direct,
+    /// The goal has just gone out of that line; the path leads to where it was last.
+    Trail,
+    Route {
+        complete: bool,
+    },
+    /// A route is needed, and there is none.
+    Lost,
+    /// The last route came too late to be joined, so the NPC stands still for the next.
+    Waiting,
+    /// The goal is in a wall or on unknown ground.
+    Buried,
+    Unreachable,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+enum Request {
+    #[default]
+    None,
+    /// For the next beat.
+    Queued,
+    /// On its way, for the goal where it then was.
+    Sent(Position),
+}
+
+/// Where a course leads on this tick.
+pub(super) enum Guidance {
+    /// Straight at the goal, whether or not that is known to be clear.
+    Goal,
+    Via(Position),
+    Wait,
+    Unreachable,
+}
+
+/// An NPC with somewhere to go.
+pub(super) struct Traveller<'a> {
+    pub(super) slot: Slot,
+    pub(super) body: &'a Body,
+    pub(super) radius: f32,
+    pub(super) speed: f32,
+    pub(super) walls: &'a Walls<'a>,
+    pub(super) goal: Position,
+    /// The entity that it is after, if any.
+    pub(super) quarry: Slot,
+    pub(super) priority: Priority,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Course {
+    way: Way,
+    path: Path,
+    detour: Option<Detour>,
+    request: Request,
+    /// Since when it has wanted a route that it has not had.
+    wanting: Option<Stamp>,
+    /// The last answer: its job, who gave it, when it came, and the goal that it was for.
+    answer: Option<(JobId, Origin, Stamp, Position)>,
+    reviewed: Stamp,
+    goal_at_review: Position,
+}
+
+impl Course {
+    pub(crate) fn reset(&mut self, slot: Slot, router: &mut Router) {
+        if matches!(self.request, Request::Sent(_)) {
+            router.forget(slot.0);
+        }
+        *self = Self { path: std::mem::take(&mut self.path), ..Self::default() };
+    }
+
+    pub(crate) fn is_direct(&self) -> bool {
+        matches!(self.way, Way::Direct | Way::Unseen)
+    }
+
+    /// The waypoints that are left.
+    pub(crate) fn route(&self) -> &[Position] {
+        if matches!(self.way, Way::Route { .. }) { self.path.rest() } else { &[] }
+    }
+
+    /// Where to go on this tick. Without `may_ask` it does so with no routes.
+    pub(super) fn guide(
+        &mut self,
+        me: &Traveller,
+        clock: &Clock,
+        router: &mut Router,
+        may_ask: bool,
+    ) -> Guidance {
+        let is_on_path = matches!(self.way, Way::Trail | Way::Route { .. });
+        let nears_aim =
+            is_on_path && me.body.position.to(self.path.aim).length() < me.speed * clock.dt;
+        if self.way == Way::Unseen
+            || nears_aim
+            || clock.seconds_since(self.reviewed) >= REVIEW_SECONDS
+        {
+            self.review(me, clock, router);
+        }
+        let phase = Duration::from_millis(u64::from(me.quarry.0) * 191);
+        let is_first = self.wanting == Some(clock.stamp) && !matches!(self.way, Way::Route { .. });
+        if self.request == Request::Queued && may_ask && (is_first || clock.strikes(BEAT, phase)) {
+            self.request = Request::Sent(me.goal);
+            router.request(RouteRequest {
+                traveller: me.slot.0,
+                layer: me.body.layer,
+                size: size_in_cells(me.radius),
+                start: me.body.position,
+                goal: me.goal,
+                priority: me.priority,
+            });
+        }
+        match self.way {
+            Way::Unseen | Way::Direct | Way::Lost => Guidance::Goal,
+            Way::Trail | Way::Route { .. } => Guidance::Via(self.path.aim),
+            Way::Buried if me.walls.floor.ground(me.goal.cell()) == Ground::Unknown => {
+                Guidance::Wait
+            }
+            Way::Waiting => Guidance::Wait,
+            Way::Buried | Way::Unreachable => Guidance::Unreachable,
+        }
+    }
+
+    fn review(&mut self, me: &Traveller, clock: &Clock, router: &mut Router) {
+        let position = me.body.position;
+        let to_goal = position.to(me.goal);
+        let settled = if me.walls.floor.is_solid(me.goal.cell()) {
+            Some(Way::Buried)
+        } else {
+            let is_direct = to_goal.length() <= MAX_DIRECT_METRES && me.walls.leads_to(to_goal);
+            is_direct.then_some(Way::Direct)
+        };
+        let (was, last_goal) = (self.way, self.goal_at_review);
+        let has_jumped = last_goal.to(me.goal).length() > JUMP_METRES + me.speed * clock.last_dt;
+        if settled.is_some() || has_jumped {
+            self.reset(me.slot, router);
+        }
+        // NPCs that set off together are spread over the ticks of a review.
+        let stagger = if was == Way::Unseen { (me.slot.0 % 4) as f32 / 4.0 } else { 0.0 };
+        self.reviewed = clock.stamp.earlier_by(stagger * REVIEW_SECONDS);
+        self.goal_at_review = me.goal;
+
+        self.way = match (settled, self.way) {
+            (Some(way), _) => way,
+            (_, Way::Direct) if self.path.join(&[last_goal], me.walls, position) => Way::Trail,
+            (_, Way::Trail | Way::Route { .. }) => {
+                let has_aim = self.path.take_aim(me.walls, position);
+                if has_aim && !self.path.ends_within(position, 0.1) { self.way } else { Way::Lost }
+            }
+            (_, Way::Waiting | Way::Unreachable) => self.way,
+            (_, Way::Unseen | Way::Direct | Way::Lost | Way::Buried) => Way::Lost,
+        };
+        if self.needs_route(me, clock) {
+            self.want(clock);
+        }
+    }
+
+    fn needs_route(&self, me: &Traveller, clock: &Clock) -> bool {
+        let Some((_, _, answered, planned)) = self.answer else {
+            return !matches!(self.way, Way::Direct | Way::Buried);
+        };
+        let drift = planned.to(me.goal).length();
+        let has_moved = drift > (0.2 * me.body.position.to(me.goal).length()).max(1.5);
+        match self.way {
+            Way::Unreachable => drift > 1.0 || clock.seconds_since(answered) > DOUBT_SECONDS,
+            Way::Route { complete: true } => has_moved,
+            Way::Route { complete: false } => {
+                has_moved || self.path.ends_within(me.body.position, me.speed * NOTICE_SECONDS)
+            }
+            _ => true,
+        }
+    }
+
+    fn want(&mut self, clock: &Clock) {
+        self.wanting.get_or_insert(clock.stamp);
+        if self.request == Request::None {
+            self.request = Request::Queued;
+        }
+    }
+
+    /// Takes in the answer to its request.
+    pub(crate) fn answer(
+        &mut self,
+        job: JobId,
+        plan: &Plan,
+        (floor, position, radius): (&Floor, Position, f32),
+        clock: &Clock,
+    ) {
+        let Request::Sent(goal) = std::mem::take(&mut self.request) else { return };
+        let (origin, way) = match (plan, Footing::of(floor, position, radius)) {
+            (&Plan::Route { origin, waypoints, complete }, Footing::Free(walls)) => {
+                let joined = self.path.join(waypoints, &walls, position);
+                (origin, if joined { Way::Route { complete } } else { Way::Waiting })
+            }
+            (&Plan::Unreachable { origin }, _) => (origin, Way::Unreachable),
+            _ => {
+                if self.way == Way::Waiting {
+                    self.way = Way::Lost;
+                }
+                return self.want(clock);
+            }
+        };
+        (self.way, self.detour, self.wanting) = (way, None, None);
+        self.answer = Some((job, origin, clock.stamp, goal));
+    }
+
+    /// Drops a route that an edit of `cells` has cut, and doubts a verdict that it may have changed.
+    pub(crate) fn terrain_changed(
+        &mut self,
+        floor: &Floor,
+        cells: Rect,
+        radius: f32,
+        clock: &Clock,
+    ) {
+        let is_cut = |(start, end): (Position, Position)| match Footing::of(floor, start, radius) {
+            Footing::Free(walls) => !walls.is_clear(start.to(end)),
+            _ => true,
+        };
+        let margin = size_in_cells(radius).into();
+        match self.way {
+            Way::Route { .. } if self.path.legs_near(cells, margin).any(is_cut) => {
+                self.way = Way::Lost;
+            }
+            Way::Unreachable => self.want(clock),
+            _ => {}
+        }
+    }
+
+    /// Drops a route or a verdict that came from a job that is no longer believed.
+    pub(crate) fn revoke(&mut self, is_revoked: impl Fn(JobId) -> bool) {
+        if self.answer.take_if(|(job, ..)| is_revoked(*job)).is_some() {
+            self.way = Way::Lost;
+        }
+    }
+
+    /// Asks for a fresh route, because the NPC has got nowhere on this one.
+    pub(super) fn stuck(&mut self, clock: &Clock) {
+        if matches!(self.way, Way::Route { .. }) {
+            self.want(clock);
+        }
+    }
+
+    /// The detour that the NPC is on, or may begin if it has been without a route for a while.
+    pub(super) fn detour(&mut self, clock: &Clock, may_ask: bool) -> Option<&mut Option<Detour>> {
+        let waited = |since: Stamp| !may_ask || clock.seconds_since(since) >= PATIENCE_SECONDS;
+        (self.way == Way::Lost && self.wanting.is_some_and(waited)).then_some(&mut self.detour)
+    }
+
+    /// Who computed the route in use and in which job, unless none is needed.
+    pub(super) fn source(&self, clock: &Clock, max_age_seconds: f32) -> Option<(Source, JobId)> {
+        let is_overdue =
+            self.wanting.is_some_and(|since| clock.seconds_since(since) > max_age_seconds);
+        match (self.way, self.answer) {
+            (Way::Unseen | Way::Direct | Way::Buried, _) => None,
+            (Way::Route { .. } | Way::Unreachable, Some((job, origin, ..))) if !is_overdue => {
+                Some((origin.into(), job))
+            }
+            _ => Some((Source::Fallback, JobId::default())),
+        }
+    }
+}

@@ -1,0 +1,315 @@
+//! The reflexes between bodies: pass, queue, yield, and never walk into anyone.
+
+use npcgrid_protocol::Vec2;
+use npcgrid_protocol::field::Drift;
+
+use super::closest::{Limit, closest};
+use super::walls::Walls;
+use crate::world::{LANES, Slot};
+
+/// Bodies stop this far apart.
+pub(super) const MARGIN_METRES: f32 = 0.04;
+/// Bodies this close are touching.
+const TOUCH_METRES: f32 = 0.25;
+/// The share of their summed radii by which two bodies may be pressed together for a moment.
+const GIVE: f32 = 0.17;
+/// An NPC that has been blocked for this long insists on its way.
+const BLOCKED_SECONDS: f32 = 0.4;
+/// It goes on insisting for this long after it was last blocked.
+const INSIST_SECONDS: f32 = 1.0;
+/// An NPC looks this long for a gap in the crowd at its goal before it settles behind it.
+const QUEUE_SECONDS: f32 = 1.0;
+
+/// How far ahead of it an NPC of this speed minds other bodies.
+#[inline]
+pub(super) fn notice_metres(speed: f32, dt: f32) -> f32 {
+    TOUCH_METRES + speed * 2.0 * dt.max(0.1)
+}
+
+/// Who gives way to whom. An NPC that yields takes on the rank that pressed it, less one, so that
+/// a whole file backs out of a corridor.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Rank(u32);
+
+impl Rank {
+    const NONE: Self = Self(0);
+    const PLAYER: Self = Self(u32::MAX);
+    /// The low bits count how many more bodies the rank may pass through.
+    const DEPTH_BITS: u32 = 4;
+    const DEPTH_MASK: u32 = (1 << Self::DEPTH_BITS) - 1;
+
+    /// Larger bodies outrank smaller ones, and the slot breaks ties.
+    fn insisting(radius: f32, slot: Slot) -> Self {
+        let size = ((radius * 4.0) as u32).min(30) + 1;
+        Self((size << 22 | slot.0 & 0x3f_ffff) << Self::DEPTH_BITS | Self::DEPTH_MASK)
+    }
+
+    fn passed_on(self) -> Self {
+        if self.0 & Self::DEPTH_MASK == 0 { Self::NONE } else { Self(self.0 - 1) }
+    }
+}
+
+/// Tells NPCs that are after the same thing from others. Zero is nothing in particular.
+pub(super) type Quarry = u32;
+
+/// What an NPC shows to those round it.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Stance {
+    rank: Rank,
+    quarry: Quarry,
+    /// The quarry of whoever its rank comes from.
+    cause: Quarry,
+    /// The velocity that it wishes for.
+    intent: Drift,
+    arrived: bool,
+}
+
+impl Stance {
+    #[inline]
+    pub(super) fn new(quarry: Quarry, intent: Vec2, arrived: bool) -> Self {
+        Self { rank: Rank::NONE, quarry, cause: quarry, intent: Drift::new(intent), arrived }
+    }
+
+    /// A player always has the right of way.
+    pub(super) fn of_player(intent: Drift) -> Self {
+        Self { rank: Rank::PLAYER, intent, ..Self::default() }
+    }
+}
+
+/// A body close to an NPC.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Contact {
+    pub(super) slot: Slot,
+    /// The unit vector towards it.
+    pub(super) normal: Vec2,
+    pub(super) distance: f32,
+    /// The sum of the two radii.
+    pub(super) reach: f32,
+    pub(super) velocity: Vec2,
+    pub(super) stance: Stance,
+}
+
+impl Contact {
+    pub(super) fn gap(&self) -> f32 {
+        self.distance - self.reach
+    }
+
+    fn is_player(&self) -> bool {
+        self.stance.rank == Rank::PLAYER
+    }
+
+    pub(super) fn is_standing(&self) -> bool {
+        self.stance.arrived || self.stance.intent == Drift::default()
+    }
+
+    pub(super) fn touches(&self) -> bool {
+        self.gap() < TOUCH_METRES
+    }
+
+    /// Whether a body that went along `direction` would run into it.
+    fn blocks(&self, direction: Vec2) -> bool {
+        direction.dot(self.normal) > 0.0
+            && direction.cross(self.normal).abs() * self.distance < self.reach + 0.5 * MARGIN_METRES
+    }
+
+    /// The direction that just clears it, on one `side`.
+    fn tangent(&self, side: f32) -> Vec2 {
+        let sine = ((self.reach + 2.0 * MARGIN_METRES) / self.distance).min(1.0);
+        self.normal * (1.0 - sine * sine).sqrt() + self.normal.perpendicular() * (sine * side)
+    }
+}
+
+/// An NPC among the bodies close to it.
+pub(super) struct Crowd<'a> {
+    pub(super) contacts: &'a [Contact],
+    pub(super) walls: Option<&'a Walls<'a>>,
+    pub(super) slot: Slot,
+    pub(super) radius: f32,
+    pub(super) speed: f32,
+    /// The entity that it is going for, which it does not try to pass.
+    pub(super) target: Slot,
+    /// How far it is going; bodies beyond that are not in its way.
+    pub(super) range: f32,
+    /// The side that it takes when nothing else decides: 1 or -1.
+    pub(super) hand: f32,
+    pub(super) dt: f32,
+}
+
+/// What an NPC remembers of the crowd between ticks.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Jostle {
+    blocked_seconds: f32,
+    queued_seconds: f32,
+    /// The side on which it is passing: 1, -1, or 0 when its way is free.
+    side: f32,
+}
+
+impl Jostle {
+    /// Whether the NPC is held back by others who have arrived where it is going.
+    pub(super) fn is_held(&mut self, contacts: &[Contact], me: Stance, way: Vec2, dt: f32) -> bool {
+        let is_behind = contacts.iter().any(|other| {
+            let has_arrived = other.stance.arrived && other.stance.quarry == me.quarry;
+            has_arrived && other.touches() && other.normal.dot(way) > 0.3
+        });
+        let change = if is_behind { dt } else { -dt };
+        self.queued_seconds = (self.queued_seconds + change).clamp(0.0, QUEUE_SECONDS);
+        is_behind && (me.arrived || self.queued_seconds >= QUEUE_SECONDS)
+    }
+
+    /// The velocity to take instead of `wish`. Updates `stance` to what others should see.
+    pub(super) fn settle(&mut self, crowd: &Crowd, wish: Vec2, stance: &mut Stance) -> Vec2 {
+        if self.blocked_seconds >= BLOCKED_SECONDS && wish != Vec2::ZERO {
+            stance.rank = Rank::insisting(crowd.radius, crowd.slot);
+        }
+        let presser = crowd.presser(stance);
+        let chosen = match presser {
+            Some(presser) => {
+                let away = crowd.give_way(presser, wish);
+                (stance.rank, stance.cause) =
+                    (presser.stance.rank.passed_on(), presser.stance.cause);
+                stance.intent = Drift::new(away);
+                away
+            }
+            None => self.pass(crowd, wish),
+        };
+        let velocity = crowd.keep_apart(chosen, presser.is_some());
+
+        let is_blocked = velocity.dot(wish) < 0.25 * wish.length_squared();
+        self.blocked_seconds = match (is_blocked, stance.rank == Rank::NONE) {
+            (true, true) => self.blocked_seconds + crowd.dt,
+            (true, false) if presser.is_none() => BLOCKED_SECONDS + INSIST_SECONDS,
+            (true, false) => self.blocked_seconds,
+            (false, _) => (self.blocked_seconds - crowd.dt).max(0.0),
+        };
+        velocity
+    }
+
+    /// Turns `wish` round the bodies in its way, keeping to one side until the way is free.
+    fn pass(&mut self, crowd: &Crowd, wish: Vec2) -> Vec2 {
+        let Some((way, first)) =
+            wish.direction().and_then(|way| Some((way, crowd.blocker(way, wish)?)))
+        else {
+            self.side = 0.0;
+            return wish;
+        };
+        if self.side == 0.0 {
+            // Two who meet head on must choose the same side.
+            let offset = way.cross(first.normal);
+            self.side = if offset.abs() < 0.02 { 1.0 } else { -offset.signum() };
+        }
+        // Those who stand will not clear the way, so it is worth going further round them.
+        let widest_turn = if first.is_standing() { -0.6 } else { 0.0 };
+        for side in [self.side, -self.side] {
+            let mut blocker = first;
+            for _ in 0..4 {
+                let turned = blocker.tangent(side);
+                if turned.dot(way) < widest_turn {
+                    break;
+                }
+                match crowd.blocker(turned, wish).filter(|next| next.slot != blocker.slot) {
+                    Some(next) => blocker = next,
+                    None if crowd.has_room(turned * blocker.distance.min(1.0)) => {
+                        self.side = side;
+                        return turned * wish.length();
+                    }
+                    None => break,
+                }
+            }
+        }
+        wish
+    }
+}
+
+impl Crowd<'_> {
+    fn has_room(&self, step: Vec2) -> bool {
+        self.walls.is_none_or(|walls| walls.is_clear(step))
+    }
+
+    /// The nearest body along `direction` that is not already going the NPC's way.
+    fn blocker(&self, direction: Vec2, wish: Vec2) -> Option<&Contact> {
+        let in_the_way = self.contacts.iter().filter(|other| {
+            other.blocks(direction)
+                && other.slot != self.target
+                && other.gap() < self.range
+                && other.velocity.dot(wish) < 0.5 * wish.length_squared()
+        });
+        in_the_way.min_by(|a, b| a.gap().total_cmp(&b.gap()))
+    }
+
+    /// The highest-ranking body that outranks `me` and is coming at it.
+    fn presser(&self, me: &Stance) -> Option<&Contact> {
+        let presses = |other: &&Contact| {
+            let intent = other.stance.intent.velocity();
+            let closing = -intent.dot(other.normal);
+            let warning = if other.is_player() { closing * (0.2 + self.dt) } else { 0.0 };
+            // Those who came first keep their place.
+            let is_rival = me.arrived && other.stance.cause == me.quarry;
+            other.stance.rank > me.rank
+                && !is_rival
+                && closing > 0.3 * intent.length()
+                && other.gap() < 3.0 * MARGIN_METRES + warning
+                && intent.cross(other.normal).abs() * other.distance
+                    < (other.reach + MARGIN_METRES) * intent.length()
+        };
+        self.contacts.iter().filter(presses).max_by_key(|other| other.stance.rank)
+    }
+
+    /// Out of the presser's way: aside, and back.
+    fn give_way(&self, presser: &Contact, wish: Vec2) -> Vec2 {
+        let back = -presser.normal;
+        if wish.dot(back) > 0.5 * self.speed {
+            return wish;
+        }
+        let across = presser.stance.intent.velocity().perpendicular().direction().unwrap_or(back);
+        let offset = across.dot(back);
+        let aside = across * if offset.abs() < 0.02 { self.hand } else { offset.signum() };
+        let away = if self.has_room(aside * 0.1) { back + aside } else { back };
+        let gentle = (2.0 * self.radius / self.dt).min(self.speed);
+        away.direction().unwrap_or(back) * gentle
+    }
+
+    /// Pushes out of overlaps, and limits `wish` so that no new ones come about. Each of two NPCs
+    /// may close half of the gap between them, so they cannot meet whatever the other does.
+    fn keep_apart(&self, wish: Vec2, is_yielding: bool) -> Vec2 {
+        let per_tick = self.dt.recip();
+        let mut limits = [Limit::default(); LANES + 4];
+        let mut count = 0;
+        let (mut push, mut deepest) = (Vec2::ZERO, 0.0f32);
+        for other in self.contacts {
+            let gap = other.gap();
+            if gap < 0.25 * MARGIN_METRES {
+                push -= other.normal * ((0.75 * MARGIN_METRES - gap) * 0.5 * per_tick);
+                deepest = deepest.max(-gap / other.reach);
+            }
+            // In a heap, someone has to move towards someone else for the heap to spread.
+            if gap < -2.0 * GIVE * other.reach {
+                continue;
+            }
+            let squeezed_gap = gap + GIVE * other.reach;
+            let own_half = 0.5 * if is_yielding { squeezed_gap } else { gap - MARGIN_METRES };
+            let vacated = 0.8 * other.velocity.dot(other.normal).max(0.0) * self.dt;
+            let room = (own_half + vacated).min(squeezed_gap).max(0.0);
+            limits[count] = Limit { normal: other.normal, speed: room * per_tick };
+            count += 1;
+        }
+        // A squeezed NPC stops pushing towards its goal.
+        let drive = if is_yielding { 1.0 } else { (1.0 - deepest / GIVE).max(0.0) };
+        let wish = (wish * drive + push).at_most(self.speed);
+
+        if let Some(walls) = self.walls {
+            let stride = self.speed * self.dt;
+            for (x, y) in [(1.0, 0.0), (-1.0, 0.0), (0.0, 1.0), (0.0, -1.0)] {
+                let normal = Vec2::new(x, y);
+                let room = walls.clip(normal * stride).dot(normal);
+                // A wall that the wish itself slips past is no limit.
+                if room < stride
+                    && (wish.dot(normal) * self.dt <= room || !walls.is_clear(wish * self.dt))
+                {
+                    limits[count] = Limit { normal, speed: room * per_tick };
+                    count += 1;
+                }
+            }
+        }
+        closest(wish, &limits[..count])
+    }
+}

@@ -1,0 +1,168 @@
+//! The per-tick step: from each NPC's advice and surroundings to its order.
+
+mod closest;
+mod course;
+mod crowd;
+mod detour;
+mod neighbours;
+mod path;
+mod pilot;
+mod purpose;
+mod resolve;
+mod sense;
+mod walls;
+
+use fearless_simd::{Level, dispatch};
+use npcgrid_protocol::Vec2;
+
+pub(crate) use self::course::Course;
+pub(crate) use self::crowd::Jostle;
+use self::crowd::{Contact, Stance};
+pub(crate) use self::neighbours::{Lookout, Neighbours};
+use self::pilot::Pilot;
+pub(crate) use self::purpose::Leash;
+pub(crate) use self::resolve::Resolve;
+use self::sense::{Sensed, sense};
+use crate::clock::Clock;
+use crate::order::Order;
+use crate::rulebook::{Role, Rulebook};
+use crate::terrain::Terrain;
+use crate::world::{Bodies, BySlot, LANES, Mind, Npcs, Slot, World};
+
+/// NPCs are sensed and then piloted this many at a time, so that both find them in the cache.
+const BATCH: usize = 64;
+
+/// What steering reads and no NPC changes.
+#[derive(Clone, Copy)]
+struct Scene<'a> {
+    rulebook: &'a Rulebook,
+    clock: &'a Clock,
+    terrain: &'a Terrain,
+    bodies: &'a Bodies,
+    /// Each NPC's pull, in `exact` mode.
+    exact: &'a [Vec2],
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Steering {
+    pub(crate) orders: Vec<Order>,
+    stances: BySlot<Stance>,
+}
+
+impl Steering {
+    /// Writes an order for every NPC.
+    pub(crate) fn steer(&mut self, level: Level, world: &mut World, exact: &[Vec2]) {
+        let World { rulebook, clock, terrain, router, bodies, npcs, regions, .. } = world;
+        let scene = Scene { rulebook, clock, terrain, bodies, exact };
+        let Npcs { minds, advice, neighbours, memories } = npcs;
+        self.stances.0.resize(bodies.slot_count(), Stance::default());
+        self.orders.clear();
+        self.orders.reserve(minds.len());
+
+        let mut batch = [Sensed::default(); BATCH];
+        let mut contacts = [Contact::default(); LANES];
+        for first in (0..minds.len()).step_by(BATCH) {
+            let npcs = first..(first + BATCH).min(minds.len());
+            dispatch!(level, simd => {
+                for (npc, sensed) in npcs.clone().zip(&mut batch) {
+                    *sensed = sense(simd, &scene, npc, (&minds[npc], &mut advice[npc], &neighbours[npc]));
+                }
+            });
+            for (npc, sensed) in npcs.zip(&batch) {
+                let mind = &mut minds[npc];
+                let (slot, body) = (mind.slot, &bodies.all[mind.slot]);
+                if sensed.strayed {
+                    regions.note_stray(bodies.marks[slot].region);
+                }
+                let count =
+                    self.list_contacts(&scene, mind, &neighbours[npc], sensed.close, &mut contacts);
+                let decision = Pilot {
+                    scene: &scene,
+                    router,
+                    traits: rulebook.traits(mind.kind),
+                    mind,
+                    memory: &mut memories[npc],
+                    body,
+                    contacts: &contacts[..count],
+                    walls: None,
+                    target: Slot::NOBODY,
+                    quarry: 0,
+                    shunned: Slot::NOBODY,
+                    personal: Vec2::ZERO,
+                    route_source: None,
+                }
+                .decide(sensed);
+
+                self.stances[slot] = decision.stance;
+                let Vec2 { x, y } = decision.velocity;
+                self.orders.push(Order {
+                    id: body.id,
+                    velocity: [f64::from(x) * rulebook.unit, f64::from(y) * rulebook.unit],
+                    state: decision.state,
+                    source: decision.source,
+                    target: decision.target.some().map(|target| bodies.all[target].id),
+                });
+            }
+        }
+    }
+
+    /// Fills `contacts` with the neighbours in the lanes of `close`, and returns how many.
+    #[inline]
+    fn list_contacts(
+        &self,
+        scene: &Scene,
+        mind: &Mind,
+        neighbours: &Neighbours,
+        mut close: u8,
+        contacts: &mut [Contact; LANES],
+    ) -> usize {
+        let Scene { rulebook, bodies, clock, .. } = *scene;
+        let mut count = 0;
+        while close != 0 {
+            let slot = Slot(neighbours.slots[close.trailing_zeros() as usize]);
+            close &= close - 1;
+            let mark = &bodies.marks[slot];
+            let (traits, drift) = (rulebook.traits(mark.kind), mark.drift_at(clock.stamp));
+            // The slot may have passed to something else since the list was made.
+            if !traits.has_body() {
+                continue;
+            }
+            let offset = bodies.spots[mind.slot].to(bodies.spots[slot]);
+            let distance = offset.length();
+            contacts[count] = Contact {
+                slot,
+                normal: if distance > 0.0 {
+                    offset * distance.recip()
+                } else {
+                    scatter(mind.slot, slot)
+                },
+                distance,
+                reach: rulebook.traits(mind.kind).radius + traits.radius,
+                velocity: drift.velocity(),
+                stance: match traits.role {
+                    Role::Player => Stance::of_player(drift),
+                    _ => self.stances[slot],
+                },
+            };
+            count += 1;
+        }
+        count
+    }
+}
+
+/// The pull of one NPC's advice where it stands now.
+pub(crate) fn advised_pull(level: Level, world: &World, npc: usize, exact: &[Vec2]) -> Vec2 {
+    let World { rulebook, clock, terrain, bodies, npcs, .. } = world;
+    let scene = Scene { rulebook, clock, terrain, bodies, exact };
+    let state = (&npcs.minds[npc], &mut npcs.advice[npc].clone(), &npcs.neighbours[npc]);
+    dispatch!(level, simd => sense(simd, &scene, npc, state)).pull
+}
+
+/// A direction from one body to another on the very same point, opposite to the one back.
+fn scatter(from: Slot, to: Slot) -> Vec2 {
+    let pair = u64::from(from.min(to).0) << 32 | u64::from(from.max(to).0);
+    let hash = (pair ^ pair >> 29).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let [x, y] = [hash >> 48, hash >> 32].map(|bits| f32::from(bits as i16) + 0.5);
+    let direction = Vec2::new(x, y) * Vec2::new(x, y).length().recip();
+    if from < to { direction } else { -direction }
+}

@@ -1,0 +1,299 @@
+//! One NPC's tick: from its purpose and the field to a wish, and through the reflexes to an order.
+
+use npcgrid_protocol::{JobId, Vec2};
+
+use super::crowd::{Contact, Crowd, Quarry, Stance};
+use super::detour::Detour;
+use super::purpose::{Errand, Leash, Purpose};
+use super::sense::Sensed;
+use super::walls::{Footing, Walls};
+use super::{Scene, scatter};
+use crate::order::{Source, State};
+use crate::route::Router;
+use crate::rulebook::{Mode, Traits};
+use crate::world::{Body, Memory, Mind, Slot};
+
+/// How long the change from advice to the fallback takes, or back.
+const FADE_SECONDS: f32 = 0.5;
+/// How long an NPC takes to brake from its top speed.
+const BRAKING_SECONDS: f32 = 0.2;
+/// Within this distance of its goal an NPC heeds nothing else.
+const HOMING_METRES: f32 = 0.5;
+/// The quarry of all who follow the field to a body.
+const FIELD_QUARRY: Quarry = 1 << 30;
+
+/// What an NPC has decided, in metres.
+pub(super) struct Decision {
+    pub(super) velocity: Vec2,
+    pub(super) state: State,
+    pub(super) source: Source,
+    pub(super) target: Slot,
+    pub(super) stance: Stance,
+}
+
+pub(super) struct Pilot<'a> {
+    pub(super) scene: &'a Scene<'a>,
+    pub(super) router: &'a mut Router,
+    pub(super) mind: &'a mut Mind,
+    pub(super) memory: &'a mut Memory,
+    pub(super) body: &'a Body,
+    pub(super) traits: &'a Traits,
+    pub(super) contacts: &'a [Contact],
+    pub(super) walls: Option<Walls<'a>>,
+    // What it finds out along the way.
+    pub(super) target: Slot,
+    pub(super) quarry: Quarry,
+    /// A goal that it flees from, whose pull is in `personal`.
+    pub(super) shunned: Slot,
+    pub(super) personal: Vec2,
+    pub(super) route_source: Option<(Source, JobId)>,
+}
+
+/// A velocity before other bodies are minded.
+struct Wish {
+    velocity: Vec2,
+    state: State,
+    range_metres: f32,
+}
+
+impl Wish {
+    fn stay(state: State) -> Self {
+        Self { velocity: Vec2::ZERO, state, range_metres: 0.0 }
+    }
+}
+
+impl Pilot<'_> {
+    #[inline]
+    pub(super) fn decide(mut self, sensed: &Sensed) -> Decision {
+        self.drop_dead_links();
+        self.adjust_trust(sensed);
+        if let Some(floor) = self.scene.terrain.layer(self.body.layer) {
+            match Footing::of(floor, self.body.position, self.traits.radius) {
+                Footing::Free(walls) => self.walls = Some(walls),
+                Footing::Caught(step) => return self.break_free(step, sensed),
+                Footing::Stranded => return self.break_free(Vec2::ZERO, sensed),
+            }
+        }
+        let purpose = self.purpose();
+        let dt = self.scene.clock.dt;
+        let near_walls = self.walls.filter(|walls| !walls.has_room(self.traits.speed * dt));
+        let wish = match purpose {
+            Purpose::Stay(state) => Wish::stay(state),
+            Purpose::Free => self.follow_field(sensed, near_walls.as_ref()),
+            Purpose::Go(errand) => self.run_errand(&errand, sensed, near_walls.as_ref()),
+        };
+        self.mind.resolve.heading = wish.velocity;
+        self.mind.arrived = wish.state == State::Arrived;
+
+        let mut stance = Stance::new(self.quarry, wish.velocity, self.mind.arrived);
+        let velocity = self.mind_the_crowd(&wish, near_walls.as_ref(), &mut stance);
+        let velocity = near_walls.map_or(velocity, |walls| walls.clip(velocity * dt) * dt.recip());
+        let state = match wish.state {
+            State::Moving if self.mind.leash == Leash::Returning => State::Returning,
+            State::Idle if velocity != Vec2::ZERO => State::Moving,
+            state => state,
+        };
+        Decision { velocity, state, source: self.source(sensed), target: self.target, stance }
+    }
+
+    #[cold]
+    fn break_free(self, step: Vec2, sensed: &Sensed) -> Decision {
+        let velocity = (step * self.scene.clock.dt.recip()).at_most(self.traits.speed);
+        let state = if velocity == Vec2::ZERO { State::Idle } else { State::Moving };
+        let (source, stance) = (self.source(sensed), Stance::new(0, velocity, false));
+        Decision { velocity, state, source, target: Slot::NOBODY, stance }
+    }
+
+    #[inline]
+    fn adjust_trust(&mut self, sensed: &Sensed) {
+        let aim = f32::from(sensed.source != Some(Source::Fallback));
+        if self.mind.trust != aim {
+            // One that stands has no heading to keep smooth.
+            let stands = self.mind.resolve.heading == Vec2::ZERO;
+            let most = if stands { 1.0 } else { self.scene.clock.dt / FADE_SECONDS };
+            self.mind.trust += (aim - self.mind.trust).clamp(-most, most);
+        }
+    }
+
+    #[inline]
+    fn source(&self, sensed: &Sensed) -> Source {
+        match (sensed.source, self.route_source) {
+            _ if self.scene.rulebook.navigation.mode == Mode::Classic => Source::Fallback,
+            (Some(Source::Fallback), _) | (_, Some((Source::Fallback, _))) => Source::Fallback,
+            (Some(field), Some((_, job))) if sensed.job > job => field,
+            (_, Some((source, _))) | (Some(source), None) => source,
+            (None, None) => Source::Local,
+        }
+    }
+
+    /// The advised field, with the sources that are weighed by their role.
+    #[inline]
+    fn pull(&self, sensed: &Sensed) -> Vec2 {
+        let rulebook = self.scene.rulebook;
+        if rulebook.navigation.mode == Mode::Taylor {
+            return sensed.pull;
+        }
+        let mut pull = sensed.pull + self.personal;
+        if let Some(law) = self.mind.attacker_law(self.traits, self.scene.bodies)
+            && ![self.target, self.shunned].contains(&self.mind.attacker)
+        {
+            pull +=
+                self.in_sight(self.mind.attacker).map_or(Vec2::ZERO, |at| rulebook.pull(law, at));
+        }
+        pull
+    }
+
+    fn in_sight(&self, slot: Slot) -> Option<Vec2> {
+        let other = &self.scene.bodies.all[slot.some()?];
+        let offset = self.body.position.to(other.position);
+        (other.layer == self.body.layer && offset.length() <= self.traits.sight).then_some(offset)
+    }
+
+    /// The side that this NPC takes when nothing else decides.
+    #[inline]
+    fn hand(&self) -> f32 {
+        if self.mind.slot.0 & 1 == 0 { 1.0 } else { -1.0 }
+    }
+
+    #[inline]
+    fn run_errand(&mut self, errand: &Errand, sensed: &Sensed, walls: Option<&Walls>) -> Wish {
+        let (top_speed, dt) = (self.traits.speed, self.scene.clock.dt);
+        if !self.contacts.is_empty() && self.is_held_back(errand) {
+            return Wish::stay(State::Arrived);
+        }
+        let mut speed = top_speed.min(errand.leg_metres / dt);
+        if errand.is_last && errand.leg_metres < top_speed * BRAKING_SECONDS {
+            let braking = (2.0 * errand.leg_metres * top_speed / BRAKING_SECONDS).sqrt();
+            speed = speed.min(braking + errand.receding);
+        }
+
+        let is_included = sensed.includes_goal && errand.is_last;
+        let goal = if is_included { Vec2::ZERO } else { errand.way * errand.strength };
+        let advised = (goal + self.pull(sensed)).direction().unwrap_or(errand.way);
+        let is_straight = self.mind.leash == Leash::Returning
+            || (errand.is_last && errand.leg_metres < HOMING_METRES.max(top_speed * dt))
+            || self.mind.resolve.is_determined(advised.dot(errand.way), dt);
+        let trust = if is_straight { 0.0 } else { self.mind.trust };
+        let mut velocity = (advised * trust + errand.way * (1.0 - trust)) * speed;
+
+        if self.walls.is_some() {
+            velocity = self.round_walls(errand, velocity, walls);
+        }
+        if !is_straight {
+            velocity = self.mind.resolve.damp(velocity, None, self.hand(), dt);
+        }
+        let spot = self.scene.bodies.spots[self.mind.slot];
+        if self.mind.resolve.stalls(spot, top_speed, self.scene.clock)
+            && self.contacts.is_empty()
+            && let Some(course) = &mut self.memory.course
+        {
+            course.stuck(self.scene.clock);
+        }
+        let range_metres = if errand.is_last { errand.leg_metres } else { f32::INFINITY };
+        Wish { velocity, state: State::Moving, range_metres }
+    }
+
+    /// Whether others who have arrived are in the way, or someone stands on the very goal.
+    fn is_held_back(&mut self, errand: &Errand) -> bool {
+        let covers_goal = |other: &Contact| {
+            let clearance = (other.normal * other.distance - errand.aim).length() - other.reach;
+            other.slot != self.target && other.is_standing() && other.touches() && clearance < 0.0
+        };
+        let (me, dt) =
+            (Stance::new(self.quarry, Vec2::ZERO, self.mind.arrived), self.scene.clock.dt);
+        self.quarry != 0
+            && (self.mind.jostle.is_held(self.contacts, me, errand.way, dt)
+                || (errand.is_last && self.contacts.iter().any(covers_goal)))
+    }
+
+    fn round_walls(&mut self, errand: &Errand, velocity: Vec2, near: Option<&Walls>) -> Vec2 {
+        let (dt, hand) = (self.scene.clock.dt, self.hand());
+        let step = velocity * dt;
+        let slid = near.map_or(step, |walls| {
+            walls.slide((step + walls.relief).at_most(step.length()), Some(errand.aim), hand)
+        });
+        let may_ask = self.scene.rulebook.navigation.mode != Mode::Classic;
+        let course = self.memory.course.as_mut().filter(|_| errand.is_last);
+        let detour = course.and_then(|course| course.detour(self.scene.clock, may_ask));
+        let (Some(detour), Some(walls)) = (detour, &self.walls) else { return slid * dt.recip() };
+        if detour.is_none() && slid.length_squared() < 0.04 * step.length_squared() {
+            *detour = Some(Detour::begin(walls, errand.aim, hand));
+        }
+        let stride = self.traits.speed * dt;
+        let round = detour.as_mut().and_then(|detour| detour.step(walls, errand.aim, stride));
+        if round.is_none() {
+            *detour = None;
+        }
+        round.unwrap_or(slid) * dt.recip()
+    }
+
+    fn follow_field(&mut self, sensed: &Sensed, walls: Option<&Walls>) -> Wish {
+        let (trust, dt) = (self.mind.trust, self.scene.clock.dt);
+        let pull = self.pull(sensed);
+        // Pulls that cancel exactly have no direction, yet the NPC is not at peace.
+        let balanced = || sensed.has_sources.then(|| scatter(self.mind.slot, Slot::NOBODY));
+        let advised = pull.direction().or_else(balanced).unwrap_or_default();
+        let instinct = if trust < 1.0 { self.instinct() } else { Vec2::ZERO };
+        let heading = advised * trust + instinct.direction().unwrap_or_default() * (1.0 - trust);
+        let felt = pull * trust + instinct * (1.0 - trust);
+        if heading == Vec2::ZERO || self.mind.resolve.is_resting(felt) {
+            return Wish::stay(State::Idle);
+        }
+        if !self.contacts.is_empty() && self.has_reached_lure(heading) {
+            return Wish::stay(State::Arrived);
+        }
+
+        let mut velocity = heading * self.traits.speed;
+        if let Some(walls) = walls {
+            let step = (velocity * dt + walls.relief).at_most(self.traits.speed * dt);
+            velocity = walls.slide(step, None, self.hand()) * dt.recip();
+        }
+        let velocity = self.mind.resolve.damp(velocity, Some(felt), self.hand(), dt);
+        if velocity.length_squared() <= 1e-4 * self.traits.speed * self.traits.speed {
+            return Wish::stay(State::Idle);
+        }
+        Wish { velocity, state: State::Moving, range_metres: f32::INFINITY }
+    }
+
+    fn instinct(&self) -> Vec2 {
+        let Some(offset) = self.in_sight(self.mind.instinct) else { return self.personal };
+        let source = self.scene.bodies.all[self.mind.instinct].looks();
+        let law = self.traits.influences.law(self.mind.mood, source);
+        self.personal + self.scene.rulebook.pull(law, offset)
+    }
+
+    /// Whether the field has led up to a body that attracts, or to the crowd round one.
+    fn has_reached_lure(&mut self, heading: Vec2) -> bool {
+        let attracts = |other: &&Contact| {
+            let source = self.scene.bodies.all[other.slot].looks();
+            other.normal.dot(heading) > 0.7
+                && self.traits.influences.law(self.mind.mood, source).weight > 0.0
+        };
+        self.quarry = FIELD_QUARRY;
+        let lure = self.contacts.iter().filter(attracts).min_by(|a, b| a.gap().total_cmp(&b.gap()));
+        self.target = lure.map_or(Slot::NOBODY, |lure| lure.slot);
+        let me = Stance::new(self.quarry, Vec2::ZERO, self.mind.arrived);
+        self.mind.jostle.is_held(self.contacts, me, heading, self.scene.clock.dt)
+            || lure.is_some_and(Contact::touches)
+    }
+
+    #[inline]
+    fn mind_the_crowd(&mut self, wish: &Wish, walls: Option<&Walls>, stance: &mut Stance) -> Vec2 {
+        if self.contacts.is_empty() {
+            self.mind.jostle = Default::default();
+            return wish.velocity;
+        }
+        let crowd = Crowd {
+            contacts: self.contacts,
+            walls: walls.or(self.walls.as_ref()),
+            slot: self.mind.slot,
+            radius: self.traits.radius,
+            speed: self.traits.speed,
+            target: self.target,
+            range: wish.range_metres,
+            hand: self.hand(),
+            dt: self.scene.clock.dt,
+        };
+        self.mind.jostle.settle(&crowd, wish.velocity, stance)
+    }
+}

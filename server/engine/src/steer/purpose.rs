@@ -1,0 +1,236 @@
+//! What an NPC's goal, leash and route ask of it on this tick.
+
+use npcgrid_protocol::{Priority, Vec2};
+
+use super::course::{Guidance, Traveller};
+use super::crowd::{MARGIN_METRES, Quarry};
+use super::pilot::Pilot;
+use crate::order::State;
+use crate::position::Position;
+use crate::rulebook::{Mode, Role};
+use crate::world::{Aim, Slot};
+
+/// A heading pulls as a goal this far away would.
+const HEADING_METRES: f32 = 10.0;
+/// An NPC this close to where it stops has arrived.
+const ARRIVAL_METRES: f32 = 0.05;
+/// One that has arrived stays so until it is this far off.
+const LINGER_METRES: f32 = 0.3;
+/// A tethered NPC takes an interest again in what comes within this share of its leash.
+const LEASH_SHARE: f32 = 0.9;
+
+/// Where an NPC stands with its leash.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Leash {
+    #[default]
+    Slack,
+    /// It passed the end, and heeds nothing until it is home.
+    Returning,
+    /// It is home again, and will not set off after what it could not reach.
+    Tethered,
+}
+
+pub(super) enum Purpose {
+    /// It has no goal to go to, and follows the field.
+    Free,
+    Stay(State),
+    Go(Errand),
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Errand {
+    /// The offset to the point that it heads for now.
+    pub(super) aim: Vec2,
+    /// The unit vector along `aim`.
+    pub(super) way: Vec2,
+    /// The goal's pull along `way`.
+    pub(super) strength: f32,
+    /// How far it can go before it has to turn or stop.
+    pub(super) leg_metres: f32,
+    /// Whether the leg ends at the goal.
+    pub(super) is_last: bool,
+    /// How fast the goal is moving away.
+    pub(super) receding: f32,
+}
+
+impl Errand {
+    fn along(way: Vec2, strength: f32) -> Self {
+        let (aim, leg_metres) = (way * HEADING_METRES, f32::INFINITY);
+        Self { aim, way, strength, leg_metres, is_last: false, receding: 0.0 }
+    }
+}
+
+impl Pilot<'_> {
+    /// Lets go of a goal, an attacker or an instinct that is gone, before its slot can be reused.
+    #[inline]
+    pub(super) fn drop_dead_links(&mut self) {
+        let is_gone = |slot: Slot| slot != Slot::NOBODY && !self.scene.bodies.all[slot].is_alive();
+        let mind = &mut *self.mind;
+        if matches!(mind.aim, Aim::Entity(slot) if is_gone(slot)) {
+            mind.aim = Aim::None;
+        }
+        if is_gone(mind.instinct) {
+            mind.instinct = Slot::NOBODY;
+        }
+        if mind.attacker != Slot::NOBODY {
+            let memory = self.scene.rulebook.navigation.attacker_memory_seconds;
+            if is_gone(mind.attacker)
+                || self.scene.clock.seconds_since(self.memory.attacked) > memory
+            {
+                mind.attacker = Slot::NOBODY;
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn purpose(&mut self) -> Purpose {
+        if let Some(purpose) = self.traits.leash.and_then(|leash| self.mind_the_leash(leash)) {
+            return purpose;
+        }
+        let (influences, mood) = (&self.traits.influences, self.mind.mood);
+        let (goal, target, looks) = match self.mind.aim {
+            Aim::None => return Purpose::Free,
+            Aim::Heading(way) => {
+                let law = influences.goal_law(mood, None);
+                let pull = self.scene.rulebook.pull(law, way * HEADING_METRES);
+                return Purpose::Go(Errand::along(way, pull.dot(way)));
+            }
+            Aim::Point(point) => (point, Slot::NOBODY, None),
+            Aim::Entity(slot) => {
+                let goal = &self.scene.bodies.all[slot];
+                if goal.layer != self.body.layer {
+                    return Purpose::Stay(State::Unreachable);
+                }
+                (goal.position, slot, Some(goal.looks()))
+            }
+        };
+        let attacker = self.mind.attacker_law(self.traits, self.scene.bodies);
+        let attacker = attacker.filter(|_| target == self.mind.attacker);
+        let law = attacker.unwrap_or_else(|| influences.goal_law(mood, looks));
+        let to_goal = self.body.position.to(goal);
+        let distance = to_goal.length();
+        if law.weight < 0.0 {
+            self.shunned = target;
+            self.personal +=
+                self.scene.rulebook.pull(law, to_goal) * f32::from(distance <= self.traits.sight);
+            return Purpose::Free;
+        }
+        // Beyond sight a goal pulls no less, or the faintest influence would turn the NPC aside.
+        let felt = Vec2::new(distance.min(self.traits.sight.max(1.0)), 0.0);
+        self.travel(goal, target, (to_goal, distance), self.scene.rulebook.pull(law, felt).x)
+    }
+
+    fn mind_the_leash(&mut self, leash: f32) -> Option<Purpose> {
+        let (home, position) = (self.memory.home, self.body.position);
+        let to_home = position.to(home);
+        if self.mind.leash != Leash::Returning && to_home.length() > leash {
+            (self.mind.leash, self.mind.arrived) = (Leash::Returning, false);
+            self.forget_course();
+        }
+        if self.mind.leash == Leash::Returning {
+            if !self.mind.arrived {
+                return Some(self.travel(home, Slot::NOBODY, (to_home, to_home.length()), 1.0));
+            }
+            (self.mind.leash, self.mind.arrived) = (Leash::Tethered, false);
+            self.forget_course();
+        }
+        if self.mind.leash == Leash::Tethered {
+            let place_of = |slot: Slot| self.scene.bodies.all[slot].position;
+            let lure = match self.mind.aim {
+                Aim::None => self.mind.instinct.some().map(place_of),
+                Aim::Point(point) => Some(point),
+                Aim::Entity(slot) => Some(place_of(slot)),
+                Aim::Heading(_) => None,
+            };
+            if lure.is_some_and(|lure| home.to(lure).length() > LEASH_SHARE * leash) {
+                return Some(Purpose::Stay(State::Idle));
+            }
+            self.mind.leash = Leash::Slack;
+        }
+        None
+    }
+
+    fn forget_course(&mut self) {
+        if let Some(course) = &mut self.memory.course {
+            course.reset(self.mind.slot, self.router);
+        }
+    }
+
+    #[inline]
+    fn travel(
+        &mut self,
+        goal: Position,
+        target: Slot,
+        (to_goal, distance): (Vec2, f32),
+        strength: f32,
+    ) -> Purpose {
+        (self.target, self.quarry) = (target, quarry(goal, target));
+        match self.guidance(goal, target) {
+            Guidance::Goal => {}
+            Guidance::Wait => return Purpose::Stay(State::Idle),
+            Guidance::Unreachable => return Purpose::Stay(State::Unreachable),
+            Guidance::Via(point) => {
+                let aim = self.body.position.to(point);
+                let errand = Errand::along(aim.direction().unwrap_or_default(), strength);
+                return Purpose::Go(Errand { aim, leg_metres: aim.length(), ..errand });
+            }
+        }
+
+        let way = if distance > 0.0 { to_goal * distance.recip() } else { Vec2::ZERO };
+        let (mut leg_metres, mut receding) = (distance, 0.0);
+        if target != Slot::NOBODY {
+            let mark = &self.scene.bodies.marks[target];
+            let traits = self.scene.rulebook.traits(mark.kind);
+            if traits.has_body() {
+                leg_metres -= traits.radius + self.traits.radius + 2.0 * MARGIN_METRES;
+            }
+            receding = mark.drift_at(self.scene.clock.stamp).velocity().dot(way).max(0.0);
+        }
+        let close_enough = if self.mind.arrived { LINGER_METRES } else { ARRIVAL_METRES };
+        let is_in_corner = || {
+            self.walls.is_some_and(|walls| {
+                distance <= walls.corner_metres() + close_enough - ARRIVAL_METRES
+                    && walls.leads_to(to_goal)
+                    && (self.mind.arrived || !walls.is_clear(way * ARRIVAL_METRES))
+            })
+        };
+        let is_in_touch = || self.memory.course.as_ref().is_none_or(|course| course.is_direct());
+        if (leg_metres <= close_enough && is_in_touch()) || is_in_corner() {
+            return Purpose::Stay(State::Arrived);
+        }
+        let leg_metres = if leg_metres > 0.0 { leg_metres } else { distance };
+        Purpose::Go(Errand { aim: to_goal, way, strength, leg_metres, is_last: true, receding })
+    }
+
+    #[inline]
+    fn guidance(&mut self, goal: Position, target: Slot) -> Guidance {
+        let Some(walls) = &self.walls else { return Guidance::Goal };
+        let rulebook = self.scene.rulebook;
+        let hunts_player = target != Slot::NOBODY
+            && rulebook.traits(self.scene.bodies.all[target].kind).role == Role::Player;
+        let traveller = Traveller {
+            slot: self.mind.slot,
+            body: self.body,
+            radius: self.traits.radius,
+            speed: self.traits.speed,
+            walls,
+            goal,
+            quarry: target,
+            priority: if hunts_player || self.mind.is_watched {
+                Priority::Watched
+            } else {
+                Priority::Background
+            },
+        };
+        let course = self.memory.course.get_or_insert_default();
+        let may_ask = rulebook.navigation.mode != Mode::Classic;
+        let guidance = course.guide(&traveller, self.scene.clock, self.router, may_ask);
+        self.route_source = course.source(self.scene.clock, rulebook.navigation.max_age_seconds);
+        guidance
+    }
+}
+
+#[inline]
+fn quarry(goal: Position, target: Slot) -> Quarry {
+    target.some().map_or_else(|| goal.digest() | 1 << 31, |slot| slot.0)
+}

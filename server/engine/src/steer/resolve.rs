@@ -1,0 +1,115 @@
+//! What an NPC does when the field holds it in one place: it commits to a way, or comes to rest.
+
+use npcgrid_protocol::Vec2;
+
+use crate::clock::Clock;
+use crate::position::Spot;
+
+/// A turn with a cosine under this is a reversal.
+const REVERSAL: f32 = -0.5;
+/// So many reversals in quick succession mean that it stands on a balance of pulls.
+const REVERSALS_AT_BALANCE: u8 = 3;
+const REVERSAL_MEMORY_SECONDS: f32 = 0.6;
+/// An NPC that gets nowhere for this long is stalled.
+const STALL_SECONDS: f32 = 1.5;
+/// Each time that it has to ignore the field on the way to one goal, it does so for twice as long.
+const MAX_DOUBLINGS: u8 = 6;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+enum Stand {
+    #[default]
+    Following,
+    /// It ignores the field for at least this many more seconds, and until the field agrees.
+    Determined(f32),
+    /// It stands where this little pull was all that was left.
+    Resting(Vec2),
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Resolve {
+    /// The velocity that it last wished for.
+    pub(super) heading: Vec2,
+    anchor: Spot,
+    seconds_at_anchor: f32,
+    seconds_since_reversal: f32,
+    stand: Stand,
+    reversals: u8,
+    episodes: u8,
+}
+
+impl Resolve {
+    /// Whether to head for the goal alone. `agreement` is the cosine between that way and the field's.
+    #[inline]
+    pub(super) fn is_determined(&mut self, agreement: f32, dt: f32) -> bool {
+        let Stand::Determined(seconds) = self.stand else { return false };
+        let is_over = seconds <= 0.0 && agreement > 0.5;
+        self.stand = if is_over { Stand::Following } else { Stand::Determined(seconds - dt) };
+        !is_over
+    }
+
+    /// Whether to go on resting under `pull`.
+    #[inline]
+    pub(super) fn is_resting(&mut self, pull: Vec2) -> bool {
+        let Stand::Resting(rest) = self.stand else { return false };
+        let is_unchanged = (pull - rest).length_squared() <= 0.25 * rest.length_squared();
+        if !is_unchanged {
+            self.stand = Stand::Following;
+        }
+        is_unchanged
+    }
+
+    /// Halves `velocity` at each reversal and turns it aside, which leaves a ridge of the field
+    /// and settles into a hollow. `pull` is the field, for an NPC that has no goal to fall back on.
+    #[inline]
+    pub(super) fn damp(&mut self, velocity: Vec2, pull: Option<Vec2>, hand: f32, dt: f32) -> Vec2 {
+        let turn = velocity.dot(self.heading);
+        let scale = velocity.length_squared() * self.heading.length_squared();
+        let reverses = turn < 0.0 && turn * turn > REVERSAL * REVERSAL * scale;
+        if !reverses && self.reversals == 0 {
+            return velocity;
+        }
+        self.seconds_since_reversal += dt;
+        if !reverses {
+            if self.seconds_since_reversal > REVERSAL_MEMORY_SECONDS.max(2.5 * dt) {
+                self.reversals = 0;
+            }
+            // One reversal is only a change of mind.
+            return if self.reversals > 1 { velocity * 0.25 } else { velocity };
+        }
+        (self.reversals, self.seconds_since_reversal) = (self.reversals + 1, 0.0);
+        if self.reversals < REVERSALS_AT_BALANCE {
+            let aside = velocity * 0.9 + velocity.perpendicular() * (0.43 * hand);
+            return aside * (0.5 / f32::from(self.reversals));
+        }
+        self.reversals = 0;
+        match pull {
+            Some(pull) => self.stand = Stand::Resting(pull),
+            None => self.determine(),
+        }
+        Vec2::ZERO
+    }
+
+    /// Watches an NPC with a goal, and returns whether it has just been found to get nowhere.
+    #[inline]
+    pub(super) fn stalls(&mut self, spot: Spot, speed: f32, clock: &Clock) -> bool {
+        let radius = (0.4 * speed).min(1.5);
+        if self.anchor.to(spot).length_squared() >= radius * radius {
+            (self.anchor, self.seconds_at_anchor) = (spot, 0.0);
+            return false;
+        }
+        self.seconds_at_anchor += clock.last_dt;
+        let stalls = self.seconds_at_anchor > STALL_SECONDS;
+        if stalls {
+            self.seconds_at_anchor = 0.0;
+            self.determine();
+        }
+        stalls
+    }
+
+    fn determine(&mut self) {
+        if !matches!(self.stand, Stand::Determined(_)) {
+            self.stand = Stand::Determined(f32::from(1u8 << self.episodes) * 0.5);
+            self.episodes = (self.episodes + 1).min(MAX_DOUBLINGS);
+        }
+    }
+}

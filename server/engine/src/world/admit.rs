@@ -1,0 +1,151 @@
+//! Checks a whole batch of changes before any of it is applied.
+
+use rustc_hash::FxHashMap;
+
+use super::bodies::{Bodies, Life, Slot};
+use crate::changes::{Changes, Detail, Goal};
+use crate::error::{InputError, MAX_ENTITIES};
+use crate::position::MAX_COORDINATE_METRES;
+use crate::rulebook::{Kind, Role, Rulebook};
+
+/// Remembers between ticks what makes checking cheap.
+#[derive(Debug, Default)]
+pub(super) struct Admission {
+    /// The slot of each row of the last updates, or nobody's for an entity spawned with them.
+    /// Games report in a steady order, so an id is seldom hashed.
+    pub(super) rows: Vec<Slot>,
+    /// The entities that the batch spawns.
+    arriving: FxHashMap<u64, Kind>,
+}
+
+impl Admission {
+    /// Passes `changes`, with those it despawns marked as doomed, or leaves `bodies` as they were.
+    pub(super) fn check(
+        &mut self,
+        rulebook: &Rulebook,
+        bodies: &mut Bodies,
+        changes: &Changes,
+    ) -> Result<(), InputError> {
+        let verdict = doom(bodies, &changes.despawns).and_then(|()| {
+            let limit = f64::from(MAX_COORDINATE_METRES) * rulebook.unit;
+            let mut batch = Batch { rulebook, bodies, arriving: &mut self.arriving, limit };
+            batch.spawns(changes)?;
+            batch.updates(&changes.updates, &mut self.rows)?;
+            batch.the_rest(changes)
+        });
+        self.arriving.clear();
+        if verdict.is_err() {
+            for &id in &changes.despawns {
+                if let Some(slot) = bodies.slot_of(id) {
+                    bodies.all[slot].life = Life::Alive;
+                }
+            }
+        }
+        verdict
+    }
+}
+
+fn doom(bodies: &mut Bodies, despawns: &[u64]) -> Result<(), InputError> {
+    for &id in despawns {
+        let slot = living(bodies, id).ok_or(InputError::UnknownId(id))?;
+        bodies.all[slot].life = Life::Doomed;
+    }
+    Ok(())
+}
+
+fn living(bodies: &Bodies, id: u64) -> Option<Slot> {
+    bodies.slot_of(id).filter(|&slot| bodies.all[slot].is_alive())
+}
+
+/// The world as it will be once the batch's despawns and spawns are applied.
+struct Batch<'a> {
+    rulebook: &'a Rulebook,
+    bodies: &'a Bodies,
+    arriving: &'a mut FxHashMap<u64, Kind>,
+    /// The greatest coordinate, in world units.
+    limit: f64,
+}
+
+impl Batch<'_> {
+    fn spawns(&mut self, changes: &Changes) -> Result<(), InputError> {
+        if self.bodies.len() - changes.despawns.len() + changes.spawns.len() > MAX_ENTITIES {
+            return Err(InputError::TooManyEntities);
+        }
+        for &(id, kind, position) in &changes.spawns {
+            if kind.index() >= self.rulebook.kinds.len() {
+                return Err(InputError::OtherSettings(id));
+            }
+            self.coordinates(id, position)?;
+            if living(self.bodies, id).is_some() || self.arriving.insert(id, kind).is_some() {
+                return Err(InputError::DuplicateId(id));
+            }
+        }
+        Ok(())
+    }
+
+    fn updates(&self, updates: &[(u64, [f64; 2])], rows: &mut Vec<Slot>) -> Result<(), InputError> {
+        let holds = |slot: Slot, id: u64| {
+            self.bodies.all.0.get(slot.0 as usize).is_some_and(|b| b.id == id && b.is_alive())
+        };
+        rows.resize(updates.len(), Slot::NOBODY);
+        let mut previous = Slot::NOBODY;
+        for (&(id, position), row) in updates.iter().zip(rows) {
+            self.coordinates(id, position)?;
+            if !holds(*row, id) {
+                // When rows shift, most entities still follow the one that spawned before them.
+                let next = Slot(previous.0 + 1);
+                *row = if holds(next, id) { next } else { self.find(id)?.0 };
+            }
+            previous = *row;
+        }
+        Ok(())
+    }
+
+    fn the_rest(&self, changes: &Changes) -> Result<(), InputError> {
+        for &(id, detail) in &changes.details {
+            self.find(id)?;
+            match detail {
+                Detail::Health(health) if !(0.0..=1.0).contains(&health) => {
+                    return Err(InputError::Health(id, health));
+                }
+                Detail::Tag(tag, _) if !self.rulebook.has_tag(tag) => {
+                    return Err(InputError::OtherSettings(id));
+                }
+                Detail::Attacker(attacker) => _ = self.find(attacker)?,
+                _ => {}
+            }
+        }
+        for &(id, home) in &changes.homes {
+            self.npc(id)?;
+            self.coordinates(id, home)?;
+        }
+        for &(id, goal) in &changes.goals {
+            self.npc(id)?;
+            match goal {
+                Goal::None => {}
+                Goal::Point(point) | Goal::Heading(point) => self.coordinates(id, point)?,
+                Goal::Entity(other) if other == id => return Err(InputError::OwnGoal(id)),
+                Goal::Entity(other) => _ = self.find(other)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn find(&self, id: u64) -> Result<(Slot, Kind), InputError> {
+        let known = living(self.bodies, id).map(|slot| (slot, self.bodies.all[slot].kind));
+        known
+            .or_else(|| self.arriving.get(&id).map(|&kind| (Slot::NOBODY, kind)))
+            .ok_or(InputError::UnknownId(id))
+    }
+
+    fn npc(&self, id: u64) -> Result<(), InputError> {
+        let role = self.rulebook.traits(self.find(id)?.1).role;
+        if role == Role::Npc { Ok(()) } else { Err(InputError::NotAnNpc(id)) }
+    }
+
+    #[inline]
+    fn coordinates(&self, id: u64, [x, y]: [f64; 2]) -> Result<(), InputError> {
+        let within = (x.abs() <= self.limit) & (y.abs() <= self.limit);
+        if within { Ok(()) } else { Err(InputError::Coordinates(id, [x, y])) }
+    }
+}

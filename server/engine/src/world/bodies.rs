@@ -1,0 +1,207 @@
+//! Every entity, in slots that do not move while it lives.
+//!
+//! The arrays are split by who reads them at random: eight bytes of [`Spot`] for each near source
+//! and neighbour, the rest only now and then.
+
+use std::ops::{Index, IndexMut};
+
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x8, i32x8};
+use npcgrid_protocol::field::Drift;
+use rustc_hash::FxHashMap;
+
+use super::regions::RegionId;
+use crate::clock::Stamp;
+use crate::position::{Layer, Position, STEP_METRES, Spot};
+use crate::rulebook::{Kind, Looks};
+
+/// An entity's place in the arrays.
+///
+/// A freed slot rests for a tick before it is reused. Every NPC looks at its links on every tick,
+/// so by then none points to it, and links need no generation.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(transparent)]
+pub(crate) struct Slot(pub(crate) u32);
+
+impl Slot {
+    /// The slot that no entity ever has.
+    pub(crate) const NOBODY: Self = Self(0);
+
+    #[inline]
+    pub(crate) fn some(self) -> Option<Self> {
+        (self != Self::NOBODY).then_some(self)
+    }
+}
+
+/// A value for each slot.
+#[derive(Debug, Default)]
+pub(crate) struct BySlot<T>(pub(crate) Vec<T>);
+
+impl<T> Index<Slot> for BySlot<T> {
+    type Output = T;
+    #[inline]
+    fn index(&self, slot: Slot) -> &T {
+        &self.0[slot.0 as usize]
+    }
+}
+
+impl<T> IndexMut<Slot> for BySlot<T> {
+    #[inline]
+    fn index_mut(&mut self, slot: Slot) -> &mut T {
+        &mut self.0[slot.0 as usize]
+    }
+}
+
+impl BySlot<Spot> {
+    /// The displacements from `from` to eight slots, as a vector for each axis.
+    #[inline(always)]
+    pub(crate) fn offsets<S: Simd>(&self, simd: S, from: Spot, slots: &[u32; 8]) -> [f32x8<S>; 2] {
+        let mut pairs = [0; 16];
+        for (pair, &slot) in pairs.as_chunks_mut().0.iter_mut().zip(slots) {
+            let spot = self[Slot(slot)];
+            *pair = [spot.x, spot.y];
+        }
+        let (low, high) = pairs.split_at(8);
+        let (x, y) = i32x8::from_slice(simd, low).deinterleave(i32x8::from_slice(simd, high));
+        let (x, y): (f32x8<S>, f32x8<S>) = ((x - from.x).to_float(), (y - from.y).to_float());
+        [x * STEP_METRES, y * STEP_METRES]
+    }
+}
+
+/// What the game has said about an entity.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Body {
+    pub(crate) id: u64,
+    pub(crate) position: Position,
+    pub(crate) tags: u64,
+    /// The tick in which it spawned or last jumped. Older glimpses do not show where it is.
+    pub(crate) since_tick: u64,
+    pub(crate) layer: Layer,
+    pub(crate) kind: Kind,
+    pub(crate) life: Life,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Life {
+    Alive,
+    /// Despawned by the batch that is being checked.
+    Doomed,
+    Gone,
+}
+
+impl Body {
+    const VACANT: Self = Self {
+        id: 0,
+        position: Position::ORIGIN,
+        tags: 0,
+        since_tick: u64::MAX,
+        layer: 0,
+        kind: Kind::FIRST,
+        life: Life::Gone,
+    };
+
+    #[inline]
+    pub(crate) fn is_alive(&self) -> bool {
+        self.life == Life::Alive
+    }
+
+    #[inline]
+    pub(crate) fn looks(&self) -> Looks {
+        Looks { kind: self.kind, tags: self.tags }
+    }
+}
+
+/// What sorting into regions needs to know about an entity.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Mark {
+    pub(crate) region: RegionId,
+    /// Its index among the NPCs, if it is one.
+    pub(crate) npc: u32,
+    pub(crate) reported: Stamp,
+    pub(crate) drift: Drift,
+    pub(crate) kind: Kind,
+}
+
+impl Mark {
+    /// Games leave out what has not moved, and may report players less often than they tick.
+    const DRIFT_LIFETIME_SECONDS: f32 = 0.25;
+
+    #[inline]
+    pub(crate) fn drift_at(&self, now: Stamp) -> Drift {
+        let recent = now.seconds_since(self.reported) <= Self::DRIFT_LIFETIME_SECONDS;
+        if recent { self.drift } else { Drift::default() }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Bodies {
+    pub(crate) all: BySlot<Body>,
+    pub(crate) spots: BySlot<Spot>,
+    pub(crate) marks: BySlot<Mark>,
+    slots: FxHashMap<u64, Slot>,
+    resting: Vec<Slot>,
+    free: Vec<Slot>,
+}
+
+impl Default for Bodies {
+    fn default() -> Self {
+        Self {
+            all: BySlot(vec![Body::VACANT]),
+            spots: BySlot(vec![Spot::default()]),
+            marks: BySlot(vec![Mark::default()]),
+            slots: FxHashMap::default(),
+            resting: Vec::new(),
+            free: Vec::new(),
+        }
+    }
+}
+
+impl Bodies {
+    /// How many entities there are.
+    pub(crate) fn len(&self) -> usize {
+        self.slots.len()
+    }
+
+    /// How many slots there are, used or not.
+    pub(crate) fn slot_count(&self) -> usize {
+        self.all.0.len()
+    }
+
+    #[inline]
+    pub(crate) fn slot_of(&self, id: u64) -> Option<Slot> {
+        self.slots.get(&id).copied()
+    }
+
+    pub(super) fn reserve(&mut self, more: usize) {
+        self.slots.reserve(more);
+        let more = more.saturating_sub(self.free.len());
+        self.all.0.reserve(more);
+        self.spots.0.reserve(more);
+        self.marks.0.reserve(more);
+    }
+
+    pub(super) fn insert(&mut self, body: Body, mark: Mark) -> Slot {
+        let slot = self.free.pop().unwrap_or_else(|| {
+            self.all.0.push(Body::VACANT);
+            self.spots.0.push(Spot::default());
+            self.marks.0.push(Mark::default());
+            Slot(self.slot_count() as u32 - 1)
+        });
+        (self.all[slot], self.marks[slot]) = (body, mark);
+        self.spots[slot] = Spot::new(body.position, body.layer);
+        self.slots.insert(body.id, slot);
+        slot
+    }
+
+    /// Frees a slot, and moves its spot so far off that all who linked it see that it is gone.
+    pub(super) fn remove(&mut self, slot: Slot) {
+        self.slots.remove(&self.all[slot].id);
+        (self.all[slot], self.marks[slot]) = (Body::VACANT, Mark::default());
+        self.spots[slot] = self.spots[slot].antipode();
+        self.resting.push(slot);
+    }
+
+    pub(crate) fn end_tick(&mut self) {
+        self.free.append(&mut self.resting);
+    }
+}

@@ -1,0 +1,266 @@
+//! The engine's picture of the game, and how a tick's changes are applied to it.
+
+mod admit;
+mod bodies;
+mod npcs;
+mod regions;
+mod strips;
+
+use npcgrid_protocol::Vec2;
+use npcgrid_protocol::field::Drift;
+use npcgrid_protocol::tile::TileAt;
+
+use self::admit::Admission;
+pub(crate) use self::bodies::{Bodies, Body, BySlot, Slot};
+use self::bodies::{Life, Mark};
+pub(crate) use self::npcs::{Aim, Memory, Mind, Npcs};
+pub(crate) use self::regions::{Area, Chore, Entry, Region, Regions, Rota};
+pub(crate) use self::strips::{LANES, Strips};
+use crate::changes::{Changes, Detail, Goal};
+use crate::clock::Clock;
+use crate::error::InputError;
+use crate::field::Advice;
+use crate::position::{Layer, Position, Spot};
+use crate::route::Router;
+use crate::rulebook::{Kind, Role, Rulebook};
+use crate::steer::{Leash, Resolve};
+use crate::terrain::Terrain;
+
+/// A move this much longer than an entity could have walked is a teleport.
+const TELEPORT_METRES: f32 = 8.0;
+/// An entity that appears or changes brings forward the advice of NPCs this close.
+const NEWCOMER_METRES: f32 = 16.0;
+
+#[derive(Debug)]
+pub(crate) struct World {
+    pub(crate) rulebook: Rulebook,
+    pub(crate) clock: Clock,
+    pub(crate) terrain: Terrain,
+    pub(crate) router: Router,
+    pub(crate) bodies: Bodies,
+    pub(crate) npcs: Npcs,
+    pub(crate) regions: Regions,
+    admission: Admission,
+}
+
+impl World {
+    pub(crate) fn new(rulebook: Rulebook) -> Self {
+        Self {
+            rulebook,
+            clock: Clock::default(),
+            terrain: Terrain::default(),
+            router: Router::default(),
+            bodies: Bodies::default(),
+            npcs: Npcs::default(),
+            regions: Regions::default(),
+            admission: Admission::default(),
+        }
+    }
+
+    /// Applies all of `changes`, or none.
+    pub(crate) fn apply(&mut self, changes: &Changes) -> Result<(), InputError> {
+        self.admission.check(&self.rulebook, &mut self.bodies, changes)?;
+        for &id in &changes.despawns {
+            self.despawn(self.admitted(id));
+        }
+        self.reserve(changes);
+        for &(id, kind, position) in &changes.spawns {
+            self.spawn(id, kind, self.position(position));
+        }
+        for (row, &(id, position)) in changes.updates.iter().enumerate() {
+            let slot = self.admission.rows[row].some().unwrap_or_else(|| self.admitted(id));
+            self.update(slot, self.position(position));
+        }
+        for &(id, detail) in &changes.details {
+            self.detail(self.admitted(id), detail);
+        }
+        for &(id, home) in &changes.homes {
+            let npc = self.bodies.marks[self.admitted(id)].npc as usize;
+            self.npcs.memories[npc].home = self.position(home);
+        }
+        for &(id, goal) in &changes.goals {
+            self.set_goal(self.admitted(id), goal);
+        }
+        self.regions.sort(&self.bodies, self.clock.stamp);
+        Ok(())
+    }
+
+    /// The index among the NPCs of the entity in `slot`, if it is one.
+    #[inline]
+    pub(crate) fn npc_in(&self, slot: Slot) -> Option<usize> {
+        let npc = self.bodies.marks[slot].npc as usize;
+        self.npcs.minds.get(npc).is_some_and(|mind| mind.slot == slot).then_some(npc)
+    }
+
+    fn admitted(&self, id: u64) -> Slot {
+        self.bodies.slot_of(id).expect("admission found every id of the batch")
+    }
+
+    #[inline]
+    fn position(&self, [x, y]: [f64; 2]) -> Position {
+        let unit = self.rulebook.unit;
+        Position::of_checked(if unit == 1.0 { [x, y] } else { [x / unit, y / unit] })
+    }
+
+    /// Makes room at once, so that a world that spawns in one batch wastes no memory.
+    fn reserve(&mut self, changes: &Changes) {
+        let roles = changes.spawns.iter().map(|&(_, kind, _)| self.rulebook.traits(kind).role);
+        self.npcs.reserve(roles.filter(|&role| role == Role::Npc).count());
+        self.bodies.reserve(changes.spawns.len());
+    }
+
+    fn despawn(&mut self, slot: Slot) {
+        if let Some(npc) = self.npc_in(slot) {
+            self.router.forget(slot.0);
+            if let Some(moved) = self.npcs.remove(npc) {
+                self.bodies.marks[moved].npc = npc as u32;
+            }
+        }
+        self.regions.leave(self.bodies.marks[slot].region);
+        self.bodies.remove(slot);
+    }
+
+    fn spawn(&mut self, id: u64, kind: Kind, position: Position) {
+        let (since_tick, reported) = (self.clock.tick, self.clock.stamp);
+        let body = Body { id, position, tags: 0, since_tick, layer: 0, kind, life: Life::Alive };
+        let region = self.regions.enter(0, TileAt::of(position.cell()));
+        let npc = self.npcs.len() as u32;
+        let slot =
+            self.bodies.insert(body, Mark { region, npc, reported, kind, ..Mark::default() });
+        let traits = self.rulebook.traits(kind);
+        if traits.role == Role::Npc {
+            let mood = traits.influences.mood(1.0, 0);
+            let needs_advice = traits.influences.feels(mood);
+            self.npcs.push(Mind { slot, kind, mood, needs_advice, ..Mind::default() }, position);
+        }
+        self.announce(slot);
+    }
+
+    #[inline]
+    fn update(&mut self, slot: Slot, position: Position) {
+        let (body, mark) = (&mut self.bodies.all[slot], &mut self.bodies.marks[slot]);
+        let (moved, tile) = (body.position.to(position), TileAt::of(position.cell()));
+        if tile != TileAt::of(body.position.cell()) {
+            self.regions.leave(mark.region);
+            mark.region = self.regions.enter(body.layer, tile);
+        }
+        body.position = position;
+        self.bodies.spots[slot] = Spot::new(position, body.layer);
+
+        let elapsed = self.clock.seconds_since(mark.reported);
+        if elapsed > 0.0 {
+            (mark.drift, mark.reported) = (Drift::new(moved * elapsed.recip()), self.clock.stamp);
+        }
+        if moved.length_squared() > TELEPORT_METRES * TELEPORT_METRES {
+            let walkable = self.rulebook.traits(body.kind).speed * self.clock.last_dt.max(0.5);
+            if moved.length() > TELEPORT_METRES + walkable {
+                self.jump(slot);
+            }
+        }
+    }
+
+    /// Drops all that was known about the surroundings of an entity that is suddenly elsewhere.
+    #[cold]
+    fn jump(&mut self, slot: Slot) {
+        self.bodies.all[slot].since_tick = self.clock.tick;
+        self.bodies.marks[slot].drift = Drift::default();
+        if let Some(npc) = self.npc_in(slot) {
+            self.npcs.advice[npc] = Advice::default();
+            let mind = &mut self.npcs.minds[npc];
+            (mind.arrived, mind.instinct, mind.resolve) = (false, Slot::NOBODY, Resolve::default());
+            self.forget_course(slot, npc);
+        }
+        self.announce(slot);
+    }
+
+    fn forget_course(&mut self, slot: Slot, npc: usize) {
+        if let Some(course) = &mut self.npcs.memories[npc].course {
+            course.reset(slot, &mut self.router);
+        }
+    }
+
+    fn announce(&mut self, slot: Slot) {
+        let Body { layer, position, .. } = self.bodies.all[slot];
+        self.regions.stir_around(Chore::Field, layer, position, NEWCOMER_METRES);
+        self.regions.stir_around(Chore::Neighbours, layer, position, 0.0);
+    }
+
+    fn detail(&mut self, slot: Slot, detail: Detail) {
+        let npc = self.npc_in(slot);
+        match (detail, npc) {
+            (Detail::Layer(layer), _) => self.set_layer(slot, layer),
+            (Detail::Tag(tag, set), _) => {
+                let tags = &mut self.bodies.all[slot].tags;
+                if (*tags & tag.bit() != 0) != set {
+                    *tags ^= tag.bit();
+                    self.announce(slot);
+                }
+            }
+            (Detail::Health(health), Some(npc)) => self.npcs.memories[npc].health = health as f32,
+            (Detail::Attacker(attacker), Some(npc)) if self.admitted(attacker) != slot => {
+                self.npcs.minds[npc].attacker = self.admitted(attacker);
+                self.npcs.memories[npc].attacked = self.clock.stamp;
+            }
+            (Detail::Health(_) | Detail::Attacker(_), _) => {}
+        }
+        if let Some(npc) = npc {
+            self.reconsider_mood(slot, npc);
+        }
+    }
+
+    /// Near sources follow a new mood at once; the far field must wait for advice.
+    fn reconsider_mood(&mut self, slot: Slot, npc: usize) {
+        let (body, mind) = (&self.bodies.all[slot], &mut self.npcs.minds[npc]);
+        let influences = &self.rulebook.traits(body.kind).influences;
+        let mood = influences.mood(self.npcs.memories[npc].health, body.tags);
+        if mood != mind.mood {
+            mind.mood = mood;
+            let law = |source: Slot| influences.law(mood, self.bodies.all[source].looks());
+            self.npcs.advice[npc].reweigh(law);
+            self.regions.stir_around(Chore::Field, body.layer, body.position, 0.0);
+        }
+    }
+
+    fn set_layer(&mut self, slot: Slot, layer: Layer) {
+        let (body, mark) = (&mut self.bodies.all[slot], &mut self.bodies.marks[slot]);
+        if std::mem::replace(&mut body.layer, layer) == layer {
+            return;
+        }
+        let position = body.position;
+        self.regions.leave(mark.region);
+        mark.region = self.regions.enter(layer, TileAt::of(position.cell()));
+        self.bodies.spots[slot] = Spot::new(position, layer);
+        if let Some(npc) = self.npc_in(slot) {
+            (self.npcs.memories[npc].home, self.npcs.minds[npc].leash) = (position, Leash::Slack);
+        }
+        self.jump(slot);
+    }
+
+    fn set_goal(&mut self, slot: Slot, goal: Goal) {
+        let aim = match goal {
+            Goal::None => Aim::None,
+            Goal::Point(point) => Aim::Point(self.position(point)),
+            Goal::Entity(id) => Aim::Entity(self.admitted(id)),
+            Goal::Heading([x, y]) => {
+                let longest = x.abs().max(y.abs());
+                let scaled = Vec2::new((x / longest) as f32, (y / longest) as f32);
+                scaled.direction().map_or(Aim::None, Aim::Heading)
+            }
+        };
+        let npc = self.bodies.marks[slot].npc as usize;
+        let mind = &mut self.npcs.minds[npc];
+        // A game that steers by points or headings sends a slightly different one on each tick.
+        let continues = match (std::mem::replace(&mut mind.aim, aim), aim) {
+            (Aim::Point(old), Aim::Point(new)) => {
+                mind.arrived &= old == new;
+                old.to(new).length() < 2.0
+            }
+            (Aim::Heading(_), Aim::Heading(_)) => true,
+            (old, new) => old == new,
+        };
+        if !continues && mind.leash != Leash::Returning {
+            (mind.arrived, mind.resolve) = (false, Resolve::default());
+            self.forget_course(slot, npc);
+        }
+    }
+}

@@ -1,0 +1,288 @@
+//! The one spatial index: entities sorted by the tile that they stand on.
+//!
+//! A counting sort on every tick copies what the scans need into one array, so that glimpses and
+//! neighbour searches read memory in order. Only occupied tiles exist, so the world has no edge.
+
+use std::ops::{Index, IndexMut, Range};
+
+use npcgrid_protocol::Vec2;
+use npcgrid_protocol::field::Drift;
+use npcgrid_protocol::tile::{TILE_SIDE, TileAt};
+use rustc_hash::FxHashMap;
+
+use super::bodies::{Bodies, Slot};
+use crate::clock::{Clock, Stamp};
+use crate::position::{Layer, Position, Spot};
+use crate::rulebook::Kind;
+
+/// A region's index. The default is the region of free slots, which nothing can find.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct RegionId(u32);
+
+/// An entity as the scans see it.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Entry {
+    pub(crate) spot: Spot,
+    pub(crate) slot: Slot,
+    /// Its index among the NPCs, if it is one.
+    pub(crate) npc: u32,
+    pub(crate) drift: Drift,
+    pub(crate) kind: Kind,
+}
+
+/// Work that is redone for each region every so often.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Chore {
+    Neighbours,
+    Field,
+}
+
+/// When a region last had a [`Chore`] done.
+#[derive(Debug, Clone, Copy, Default)]
+struct Turn {
+    last: Option<Stamp>,
+    /// Something has happened that should not wait for the usual turn.
+    stirred: bool,
+}
+
+/// The entities on one tile of one layer.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Region {
+    pub(crate) layer: Layer,
+    pub(crate) tile: TileAt,
+    entries: Range<u32>,
+    population: u32,
+    /// How many of its NPCs were outside their advice's radius on the last tick.
+    strays: u32,
+    turns: [Turn; 2],
+}
+
+impl Region {
+    /// The least corner, from which places within the region count.
+    pub(crate) fn origin(&self) -> Spot {
+        Spot::new(Position::corner_of(self.tile.origin()), self.layer)
+    }
+}
+
+/// A rectangle, in metres from a region's origin.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Area {
+    pub(crate) min: Vec2,
+    pub(crate) max: Vec2,
+}
+
+impl Area {
+    const EMPTY: Self = Self::from(Vec2::new(f32::MAX, f32::MAX), Vec2::new(f32::MIN, f32::MIN));
+
+    const fn from(min: Vec2, max: Vec2) -> Self {
+        Self { min, max }
+    }
+
+    /// The least area that holds `points`, of which there must be one.
+    pub(crate) fn around(points: impl IntoIterator<Item = Vec2>) -> Self {
+        // Plain comparisons: `f32::min` pays for NaNs, which cannot occur here.
+        let (less, more) = (|a, b| if b < a { b } else { a }, |a, b| if b > a { b } else { a });
+        points.into_iter().fold(Self::EMPTY, |Self { min, max }, Vec2 { x, y }| Self {
+            min: Vec2::new(less(min.x, x), less(min.y, y)),
+            max: Vec2::new(more(max.x, x), more(max.y, y)),
+        })
+    }
+
+    pub(crate) fn grown(self, metres: f32) -> Self {
+        let margin = Vec2::new(metres, metres);
+        Self::from(self.min - margin, self.max + margin)
+    }
+
+    #[inline]
+    pub(crate) fn contains(&self, Vec2 { x, y }: Vec2) -> bool {
+        (x >= self.min.x) & (x <= self.max.x) & (y >= self.min.y) & (y <= self.max.y)
+    }
+
+    /// The tiles that it touches, counted from the region's own.
+    pub(crate) fn tiles(self) -> impl Iterator<Item = [i32; 2]> {
+        let tile = |metres: f32| (metres / TILE_SIDE as f32).floor() as i32;
+        let columns = tile(self.min.x)..=tile(self.max.x);
+        (tile(self.min.y)..=tile(self.max.y))
+            .flat_map(move |y| columns.clone().map(move |x| [x, y]))
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Regions {
+    list: Vec<Region>,
+    ids: FxHashMap<(Layer, TileAt), RegionId>,
+    free: Vec<RegionId>,
+    entries: Vec<Entry>,
+    /// Where the next entry of each region goes, during a sort.
+    cursors: Vec<u32>,
+}
+
+impl Default for Regions {
+    fn default() -> Self {
+        let (ids, list) = (FxHashMap::default(), vec![Region::default()]);
+        Self { list, ids, free: Vec::new(), entries: Vec::new(), cursors: Vec::new() }
+    }
+}
+
+impl Index<RegionId> for Regions {
+    type Output = Region;
+    fn index(&self, id: RegionId) -> &Region {
+        &self.list[id.0 as usize]
+    }
+}
+
+impl IndexMut<RegionId> for Regions {
+    fn index_mut(&mut self, id: RegionId) -> &mut Region {
+        &mut self.list[id.0 as usize]
+    }
+}
+
+impl Regions {
+    /// Counts one more entity on `tile`.
+    pub(super) fn enter(&mut self, layer: Layer, tile: TileAt) -> RegionId {
+        let id = *self.ids.entry((layer, tile)).or_insert_with(|| {
+            let id = self.free.pop().unwrap_or_else(|| {
+                self.list.push(Region::default());
+                RegionId(self.list.len() as u32 - 1)
+            });
+            self.list[id.0 as usize] = Region { layer, tile, ..Region::default() };
+            id
+        });
+        self[id].population += 1;
+        id
+    }
+
+    pub(super) fn leave(&mut self, id: RegionId) {
+        self[id].population -= 1;
+        if self[id].population == 0 {
+            self.ids.remove(&(self[id].layer, self[id].tile));
+            self.free.push(id);
+        }
+    }
+
+    pub(super) fn sort(&mut self, bodies: &Bodies, now: Stamp) {
+        self.cursors.clear();
+        let mut next = (bodies.slot_count() - bodies.len()) as u32;
+        for region in &mut self.list {
+            self.cursors.push(next);
+            region.entries = next..next + region.population;
+            next += region.population;
+            if std::mem::take(&mut region.strays) * 4 > region.population {
+                region.turns[Chore::Field as usize].stirred = true;
+            }
+        }
+        self.cursors[0] = 0;
+        self.entries.resize(bodies.slot_count(), Entry::default());
+        for (slot, (mark, &spot)) in (0..).zip(bodies.marks.0.iter().zip(&bodies.spots.0)) {
+            let cursor = &mut self.cursors[mark.region.0 as usize];
+            self.entries[*cursor as usize] = Entry {
+                spot,
+                slot: Slot(slot),
+                npc: mark.npc,
+                drift: mark.drift_at(now),
+                kind: mark.kind,
+            };
+            *cursor += 1;
+        }
+    }
+
+    /// Every region that has an entity in it.
+    pub(crate) fn occupied(&self) -> impl Iterator<Item = &Region> {
+        self.list.iter().filter(|region| region.population > 0)
+    }
+
+    pub(crate) fn entries(&self, region: &Region) -> &[Entry] {
+        &self.entries[region.entries.start as usize..region.entries.end as usize]
+    }
+
+    /// The entries of each other region that `area`, counted from `region`, touches.
+    pub(crate) fn around(&self, region: &Region, area: Area) -> impl Iterator<Item = &[Entry]> {
+        area.tiles().filter(|&tile| tile != [0, 0]).filter_map(move |[x, y]| {
+            let tile = TileAt { x: region.tile.x + x, y: region.tile.y + y };
+            self.ids.get(&(region.layer, tile)).map(|&id| self.entries(&self[id]))
+        })
+    }
+
+    /// Brings `chore` forward in the regions within `metres` of a position.
+    pub(crate) fn stir_around(&mut self, chore: Chore, layer: Layer, at: Position, metres: f32) {
+        let tile = |metres: f32| TileAt::of(at.moved(Vec2::new(metres, metres)).cell());
+        self.stir(chore, layer, tile(-metres), tile(metres));
+    }
+
+    /// Brings `chore` forward in the regions from `min` to `max`.
+    pub(crate) fn stir(&mut self, chore: Chore, layer: Layer, min: TileAt, max: TileAt) {
+        let (columns, rows) = (min.x..=max.x, min.y..=max.y);
+        let tiles = i64::from(max.x - min.x + 1) * i64::from(max.y - min.y + 1);
+        if tiles > self.list.len() as i64 {
+            for Region { layer: its, tile, turns, .. } in &mut self.list {
+                let within = *its == layer && columns.contains(&tile.x) && rows.contains(&tile.y);
+                turns[chore as usize].stirred |= within;
+            }
+            return;
+        }
+        for tile in rows.flat_map(|y| columns.clone().map(move |x| TileAt { x, y })) {
+            if let Some(&id) = self.ids.get(&(layer, tile)) {
+                self[id].turns[chore as usize].stirred = true;
+            }
+        }
+    }
+
+    /// Notes an NPC that has left its advice's radius. Enough of them bring the refresh forward.
+    #[inline]
+    pub(crate) fn note_stray(&mut self, id: RegionId) {
+        self[id].strays += 1;
+    }
+}
+
+/// Goes round the regions for one [`Chore`], a share of them on each tick.
+///
+/// The share alone staggers the regions: those that a full tick puts off stay that much later.
+#[derive(Debug)]
+pub(crate) struct Rota {
+    chore: Chore,
+    cursor: usize,
+    due: Vec<RegionId>,
+}
+
+impl Rota {
+    /// A small world is never spread over ticks.
+    const LEAST_SHARE: f32 = 512.0;
+    /// Room for regions that are stirred, and for catching up.
+    const HEADROOM: f32 = 1.25;
+
+    pub(crate) fn new(chore: Chore) -> Self {
+        Self { chore, cursor: 0, due: Vec::new() }
+    }
+
+    /// The regions whose turn it is: after `period`, or after `stirred_period` if stirred.
+    pub(crate) fn take_turn(
+        &mut self,
+        regions: &mut Regions,
+        &Clock { stamp: now, dt, .. }: &Clock,
+        period: f32,
+        stirred_period: f32,
+    ) -> &[RegionId] {
+        let count = regions.list.len();
+        let share = Self::HEADROOM * regions.entries.len() as f32 * dt / period;
+        let mut budget = share.max(Self::LEAST_SHARE) as i64;
+        self.due.clear();
+        self.due.reserve(count);
+        for index in (self.cursor..count).chain(0..self.cursor) {
+            if budget <= 0 {
+                self.cursor = index;
+                break;
+            }
+            let region = &mut regions.list[index];
+            let turn = &mut region.turns[self.chore as usize];
+            let wait = if turn.stirred { stirred_period } else { period };
+            // The tick that ends nearest to the period, so that its mean is the period.
+            let is_due = turn.last.is_none_or(|last| now.seconds_since(last) + 0.5 * dt >= wait);
+            if is_due && region.population > 0 {
+                *turn = Turn { last: Some(now), stirred: false };
+                budget -= i64::from(region.population);
+                self.due.push(RegionId(index as u32));
+            }
+        }
+        &self.due
+    }
+}
