@@ -19,7 +19,7 @@ const TILE_WORK: u32 = 300;
 const THICKENING_WORK: u32 = 1500;
 const SUMMARY_WORK: u32 = 1000;
 /// What a flood takes for each unit of a tile's roughness.
-const FLOOD_WORK: u32 = 15;
+const FLOOD_WORK: u32 = 4;
 const BYTE_WORK: u32 = 2;
 
 /// A tile or a district, as a job is given it.

@@ -15,7 +15,7 @@ use crate::outbox::Outbox;
 /// What a job costs the tick, with the driver's part.
 const POSTING_WORK: u32 = 2000;
 
-/// What a job of one kind costs an advisor.
+/// What a job of one kind costs an advisor, fitted to the `routes` benchmark.
 struct Rates {
     square_side: i32,
     per_job: u64,
@@ -25,23 +25,27 @@ struct Rates {
     per_searched_square: u64,
     per_roughness: u64,
     per_start: u64,
+    /// How much of the way between the ends is searched, in percent. Among the starts, all is.
+    guided_percent: u64,
 }
 
 const ROUTE_RATES: Rates = Rates {
     square_side: TILE_SIDE,
     per_job: 2000,
     per_square: 30,
-    per_searched_square: 3000,
-    per_roughness: 60,
-    per_start: 2000,
+    per_searched_square: 4000,
+    per_roughness: 90,
+    per_start: 1000,
+    guided_percent: 55,
 };
 const ITINERARY_RATES: Rates = Rates {
     square_side: DISTRICT_SIDE,
     per_job: 10_000,
-    per_square: 3000,
-    per_searched_square: 100_000,
+    per_square: 1000,
+    per_searched_square: 150_000,
     per_roughness: 150,
     per_start: 5000,
+    guided_percent: 20,
 };
 
 /// Scratch memory for glimpses.
@@ -100,7 +104,10 @@ impl GlimpseWriter {
         self.blobs.clear();
         self.blob_indices.clear();
         let Question { target, goal, window, .. } = batch.question;
-        let searched = likely_searched(goal, batch.members.iter().map(|member| member.start));
+        let starts = batch.members.iter().map(|member| Rect::at(member.start));
+        let starts = starts.reduce(Rect::union).unwrap_or(Rect::at(goal));
+        let ends = starts.union(Rect::at(goal));
+        let with_detours = ends.grown((ends.width().max(ends.height()) / 4) as i32);
         let mut work = rates.per_job + rates.per_start * batch.members.len() as u64;
         for place in window.in_squares(rates.square_side).cells() {
             let page =
@@ -113,8 +120,9 @@ impl GlimpseWriter {
             if square != Square::SOLID {
                 let cells = Rect::at(place).in_cells(rates.square_side);
                 let whole = rates.per_searched_square + rates.per_roughness * roughness;
-                work +=
-                    rates.per_square + whole * cells.intersection(searched).area() / cells.area();
+                let guided = cells.intersection(with_detours).area() * rates.guided_percent / 100;
+                let searched = guided + cells.intersection(starts).area();
+                work += rates.per_square + whole * searched / cells.area();
             }
             self.squares.push(square);
         }
@@ -127,10 +135,4 @@ impl GlimpseWriter {
             self.blobs.len() as u8 - 1
         }))
     }
-}
-
-/// The box round the ends, with room for detours.
-fn likely_searched(goal: Cell, starts: impl Iterator<Item = Cell>) -> Rect {
-    let ends = starts.map(Rect::at).fold(Rect::at(goal), Rect::union);
-    ends.grown((ends.width().max(ends.height()) / 4) as i32)
 }

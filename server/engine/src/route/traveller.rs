@@ -7,8 +7,8 @@ use npcgrid_protocol::Priority;
 use super::body::{Body, HalfCell};
 use super::{MAX_BODY_SIZE, RouteRequest};
 
-/// The most jobs for one request. The longest honest run is five: a leg that an edit has cut, a
-/// survey, a horizon and a new leg, and one of them again.
+/// The most jobs for one request. A blocked leg, a survey, a horizon and a new leg make four; the
+/// rest are for advice that edits overtake.
 const MAX_JOBS: u8 = 6;
 
 /// Tells a request from the same traveller's earlier and later ones.

@@ -59,7 +59,7 @@ impl Floor {
     #[inline]
     pub fn is_open(&self, min: Cell, max: Cell) -> bool {
         if ((min.x ^ max.x) | (min.y ^ max.y)) as u32 >= TILE_SIDE as u32 {
-            return self.is_open_across_tiles(Rect { min, max });
+            return self.is_open_across_tiles(min, max);
         }
         self.is_open_in_tile(min, max)
     }
@@ -193,18 +193,22 @@ impl Floor {
         solid & columns(min.x, max.x) == 0
     }
 
-    fn is_open_across_tiles(&self, area: Rect) -> bool {
+    #[inline(never)]
+    fn is_open_across_tiles(&self, min: Cell, max: Cell) -> bool {
+        let area = Rect { min, max };
         let is_open = |at| {
             let part = area.intersection(cells_of(at));
-            part.area() == 0 || self.is_open_in_tile(part.min, part.max)
+            self.is_open_in_tile(part.min, part.max)
         };
-        if area.area() == 0 {
+        let (first, last) = (TileAt::of(min), TileAt::of(max));
+        if min.x > max.x || min.y > max.y {
             true
         } else if area.in_squares(TILE_SIDE).area() <= self.tile_count().max(4) as u64 {
-            tiles_of(area).all(is_open)
+            (first.y..last.y + 1).all(|y| (first.x..last.x + 1).all(|x| is_open(TileAt { x, y })))
         } else {
             // The area has more tiles than are listed, so some of it is fill.
-            !self.is_bounded() && self.directory.listed().all(is_open)
+            let mut listed = self.directory.listed().filter(|&at| area.meets(cells_of(at)));
+            !self.is_bounded() && listed.all(is_open)
         }
     }
 }

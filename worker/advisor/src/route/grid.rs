@@ -15,7 +15,7 @@ const UNMARKED: u8 = u8::MAX;
 
 const JOB_WORK: u32 = 1000;
 const BLOB_WORK: u32 = 30;
-const MARKING_WORK: u32 = 700;
+const MARKING_WORK: u32 = 1000;
 
 type Lines = [u64; SIDE];
 

@@ -17,8 +17,8 @@ use super::tree::{Finding, LinkIndex, Tree};
 
 const COST_PER_CELL: f64 = 16.0;
 
-const GATE_TEST_WORK: u32 = 3;
-const QUEUEING_WORK: u32 = 70;
+const GATE_TEST_WORK: u32 = 2;
+const QUEUEING_WORK: u32 = 55;
 
 /// The nodes of the search are the graph's gates. The starts are added to them first.
 #[derive(Debug, Default)]

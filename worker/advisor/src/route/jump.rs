@@ -15,9 +15,9 @@ pub const DIAGONAL_COST: u32 = 99;
 /// A diagonal run rejoins the queue this often, so that it goes no further than the estimate allows.
 const DIAGONAL_STEPS: u32 = 16;
 
-const RUN_WORK: u32 = 10;
+const RUN_WORK: u32 = 16;
 const TILE_CROSSING_WORK: u32 = 3;
-const QUEUEING_WORK: u32 = 70;
+const QUEUEING_WORK: u32 = 110;
 
 #[derive(Debug, Clone, Copy)]
 struct Node {

@@ -10,6 +10,8 @@ mod itinerary;
 mod jump;
 mod pocket;
 mod taut;
+#[cfg(test)]
+mod tests;
 mod tree;
 
 use npcgrid_protocol::Blob;
@@ -24,7 +26,7 @@ use self::taut::Tautener;
 use self::tree::{Finding, Tree};
 
 /// A search gives up after this much work, and tautening after as much again. The hardest honest
-/// jobs take about a fifth of it.
+/// jobs take about a quarter of it.
 const MAX_SEARCH_WORK: u32 = 200_000_000;
 
 /// Answers route and itinerary jobs, in memory that it keeps from one to the next.

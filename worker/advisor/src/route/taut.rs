@@ -111,7 +111,7 @@ impl Tautener {
     fn wrap_corners(&mut self, bend: &Bend) {
         let mut from = bend.from;
         loop {
-            self.work = self.work.saturating_add(CORNER_WORK * self.corners.len() as u32);
+            self.work += CORNER_WORK * self.corners.len() as u32;
             let reach = |cell: Cell| (cell.x - from.x).abs() + (cell.y - from.y).abs();
             let outermost = self.corners.iter().copied().reduce(|best, corner| {
                 let is_further_out =

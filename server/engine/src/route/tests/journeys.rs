@@ -2,14 +2,14 @@
 
 use npcgrid_protocol::JobKind;
 
-use super::maps::{Dice, area_of, maze, noise, rooms};
+use super::maps::{area_of, maze, noise, rooms};
 use super::*;
 
 /// Travels between random places, and gives each length as a share of the shortest eight-way route.
 fn check_journeys(map: &Map, size: u8, count: usize, dice: &mut Dice) -> Vec<f64> {
     let (mut rig, area) = (Rig { size, ..Rig::on(map) }, area_of(map, Cell::default()));
     let journey = |_| {
-        let [start, goal] = [(); 2].map(|()| dice.place(&rig, area));
+        let [start, goal] = [(); 2].map(|()| rig.place(area, dice));
         match (rig.travel(start, goal, 15.0), rig.shortest(start, goal, area)) {
             (Ok(length), Some(shortest)) => Some(length / shortest),
             (Err(Heard::Unreachable), None) => None,
@@ -54,6 +54,9 @@ fn a_map_of_4096_by_4096_is_seen_whole() {
     let (start, goal) = (Cell::new(4000, 5), Cell::new(4000, 15));
     rig.fill(Cell::new(1, 10), 4095, 1, Ground::Blocked);
     assert!((8000.0..8200.0).contains(&rig.travel(start, goal, 15.0).unwrap()));
+    let pocket = Cell::new(128, 3968);
+    rig.wall_in(pocket, 9);
+    assert_eq!([rig.ask(start, pocket), rig.ask(pocket, goal)], [const { Heard::Unreachable }; 2]);
     rig.fill(Cell::new(0, 10), 1, 1, Ground::Blocked);
     assert_eq!(rig.travel(start, goal, 15.0), Err(Heard::Unreachable));
 }
@@ -120,9 +123,9 @@ fn an_itinerary_lasts_until_its_goal_moves_away_or_is_walled_in_or_its_job_is_re
 fn a_crowd_shares_one_itinerary_job_and_its_legs() {
     let mut dice = Dice::new(3);
     let mut rig = Rig::on(&noise(1500, 20, &mut dice));
-    let goal = dice.place(&rig, Rect::at(Cell::new(1400, 1400)).grown(9));
+    let goal = rig.place(Rect::at(Cell::new(1400, 1400)).grown(9), &mut dice);
     for traveller in 0..100 {
-        let start = dice.place(&rig, Rect::at(Cell::new(90, 90)).grown(20));
+        let start = rig.place(Rect::at(Cell::new(90, 90)).grown(20), &mut dice);
         rig.request(traveller, rig.centre(start), rig.centre(goal));
     }
     assert!(rig.settle(100).iter().all(|heard| matches!(heard, Heard::Leg(_))));

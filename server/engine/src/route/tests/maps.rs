@@ -3,7 +3,7 @@
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
-use super::*;
+use super::{Cell, Ground, Map, Rect};
 
 pub struct Dice(ChaCha8Rng);
 
@@ -16,11 +16,11 @@ impl Dice {
         self.0.next_u32() % bound
     }
 
-    /// An anchor in `area` at which the rig's body has room.
-    pub fn place(&mut self, rig: &Rig, area: Rect) -> Cell {
+    /// A cell of `area` that is wanted.
+    pub fn cell(&mut self, area: Rect, is_wanted: impl Fn(Cell) -> bool) -> Cell {
         let mut along = |length: u64| self.below(length as u32) as i32;
         let cell = || area.min.shifted(along(area.width()), along(area.height()));
-        std::iter::repeat_with(cell).take(100_000).find(|&cell| rig.fits(cell)).unwrap()
+        std::iter::repeat_with(cell).take(100_000).find(|&cell| is_wanted(cell)).unwrap()
     }
 }
 

@@ -12,6 +12,7 @@ use npcgrid_advisor::Advisor;
 use npcgrid_protocol::{Cell, Job, Origin, Outcome, Priority, Rect, Vec2};
 use pathfinding::prelude::astar;
 
+use self::maps::Dice;
 use super::{Plan, RouteRequest, Router};
 use crate::outbox::Outbox;
 use crate::position::Position;
@@ -191,6 +192,11 @@ impl Rig {
             let is_off_line = way.cross(wall).abs() >= reach * (way.x.abs() + way.y.abs());
             beside(wall.x, way.x) || beside(wall.y, way.y) || (is_off_line && from != to)
         })
+    }
+
+    /// An anchor in `area` at which the body has room.
+    fn place(&self, area: Rect, dice: &mut Dice) -> Cell {
+        dice.cell(area, |anchor| self.fits(anchor))
     }
 
     fn fits(&self, anchor: Cell) -> bool {

@@ -5,7 +5,7 @@ use npcgrid_protocol::wire::{self, Packed};
 use npcgrid_protocol::{Failure, JobId};
 use proptest::prelude::*;
 
-use super::maps::{Dice, area_of, noise};
+use super::maps::{area_of, noise};
 use super::*;
 
 const START: Cell = Cell::new(2, 2);
@@ -98,7 +98,7 @@ fn the_routers_sweep_agrees_with_separating_axes() {
         let (rig, body) =
             (Rig { size, ..Rig::on(&map) }, crate::route::body::Body { layer: 0, size });
         for _ in 0..500 {
-            let ends = [(); 2].map(|()| dice.place(&rig, area_of(&map, Cell::default())));
+            let ends = [(); 2].map(|()| rig.place(area_of(&map, Cell::default()), dice));
             let is_clear = rig.is_clear(rig.centre(ends[0]), rig.centre(ends[1]));
             assert_eq!(
                 body.sweeps_clear(rig.terrain.layer(0).unwrap(), ends, Rect::EVERYWHERE),
@@ -143,6 +143,36 @@ fn all_who_share_a_goal_share_as_few_jobs_as_hold_them() {
         rig.request(traveller, rig.centre(start), rig.centre(GOAL));
     }
     assert_eq!(rig.dispatch().len(), 300_usize.div_ceil(MAX_STARTS));
+}
+
+#[test]
+fn a_warm_router_allocates_nothing() {
+    let dice = &mut Dice::new(5);
+    let map = noise(1200, 10, dice);
+    let mut rig = Rig { size: 2, ..Rig::on(&map) };
+    let mut place = |_| rig.centre(rig.place(area_of(&map, Cell::default()), dice));
+    let places: Vec<Position> = (0..20).map(&mut place).collect();
+    let allocations_by_round = [(); 4].map(|()| {
+        let (mut allocations, mut answered) = (0, 0);
+        let mut count = |work: &mut dyn FnMut()| {
+            allocations += allocation_counter::measure(work).count_total;
+        };
+        for (traveller, &start) in (0..).zip(&places) {
+            count(&mut || rig.router.forget(traveller));
+            count(&mut || rig.request(traveller, start, places[traveller as usize % 3]));
+        }
+        while answered < places.len() {
+            count(&mut || rig.router.dispatch(rig.now, &rig.terrain, &mut rig.outbox));
+            while let Some(job) = rig.outbox.poll() {
+                let advice = rig.advise(&job);
+                let outcome = Outcome::Accepted { id: job.id, advice, origin: Origin::Local };
+                count(&mut || assert!(rig.router.handle(&outcome)));
+            }
+            count(&mut || answered += std::iter::from_fn(|| rig.router.poll().map(drop)).count());
+        }
+        allocations
+    });
+    assert!(matches!(allocations_by_round, [(1..), _, 0, 0]), "{allocations_by_round:?}");
 }
 
 #[test]

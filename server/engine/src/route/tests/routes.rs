@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 use std::{env, fs};
 
-use super::maps::{Dice, area_of, maze, noise, rooms};
+use super::maps::{area_of, maze, noise, rooms};
 use super::*;
 
 /// Asks for many starts at once, and holds each answer against the oracle.
 fn check_crowd(rig: &mut Rig, area: Rect, dice: &mut Dice) -> [usize; 2] {
-    let goal = dice.place(rig, area);
-    let starts: Vec<Cell> = (0..1 + dice.below(6)).map(|_| dice.place(rig, area)).collect();
+    let goal = rig.place(area, dice);
+    let starts: Vec<Cell> = (0..1 + dice.below(6)).map(|_| rig.place(area, dice)).collect();
     for (traveller, &start) in (0..).zip(&starts) {
         rig.request(traveller, rig.centre(start), rig.centre(goal));
     }
@@ -69,7 +69,7 @@ fn a_crowd_whose_routes_overflow_one_reply_is_given_legs_that_arrive() {
     let map = maze(300, 1, &mut dice);
     let mut rig = Rig::on(&map);
     let goal = rig.centre(Cell::new(0, 0));
-    let mut place = || rig.centre(dice.place(&rig, area_of(&map, Cell::default())));
+    let mut place = || rig.centre(rig.place(area_of(&map, Cell::default()), &mut dice));
     let mut crowd: Vec<Position> = (0..128).map(|_| place()).collect();
     let mut rounds = 0;
     while !crowd.is_empty() {
