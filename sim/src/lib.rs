@@ -1,9 +1,15 @@
 //! A small game that drives npcgrid: demo, experiments and benchmarks.
 //!
+//! A [`scenario`] plays the [`game`] over one of the library's drivers or over a simulated
+//! [`network`]. Each [`experiment`] and [`bench`](mod@bench)mark has the [`runner`] do so many times.
+//!
 //! **Internal to npcgrid.** The `npcgrid-sim` command line is promised; the Rust names are not.
+//! Linking this crate installs an allocator that counts each thread's allocations.
 
+pub mod game;
 pub mod network;
 mod random;
 pub mod runner;
+pub mod scenario;
 
 pub use random::Random;

@@ -1,12 +1,14 @@
 //! Bad networks on demand: a relay for real QUIC, and a virtual network in game time.
 
 mod connection;
+mod crew;
 mod link;
 mod relay;
 mod round_trips;
 mod virtual_network;
 mod volunteer;
 
+pub use crew::{Crew, LOOPBACK};
 pub use link::{Conditions, MAX_DELAY};
 pub use relay::Relay;
 pub use round_trips::RoundTrips;

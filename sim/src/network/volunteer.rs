@@ -4,10 +4,9 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Conditions, RoundTrips};
+use npcgrid_protocol::link::IDLE_TIMEOUT;
 
-/// How long QUIC bears a dead link before it gives the connection up.
-const IDLE_TIMEOUT: Duration = Duration::from_secs(15);
+use super::{Conditions, RoundTrips};
 
 /// One ticket on the virtual network, and the worker that uses it. Times are game time.
 #[derive(Debug, Clone)]

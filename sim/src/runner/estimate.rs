@@ -62,8 +62,11 @@ impl From<f64> for Estimate {
 }
 
 impl fmt::Display for Estimate {
-    /// Three significant digits, and the margin to the same place.
+    /// Three significant digits, and the margin to the same place. The mean of nothing is a dash.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.mean.is_nan() {
+            return f.write_str("-");
+        }
         let size = self.mean.abs().max(self.margin.unwrap_or(0.0));
         let places =
             if size > 0.0 { (2.0 - libm::log10(size).floor()).clamp(0.0, 9.0) as usize } else { 0 };

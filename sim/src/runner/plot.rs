@@ -91,13 +91,8 @@ impl Panel {
 
     fn draw(&self, table: &Table, area: &Area) -> Result<()> {
         let (lines, x_axis) = self.lines(table)?;
-        // Few seeds make wide intervals, which may not squash the means out of sight.
-        let reach = |&(_, y): &(f64, Estimate)| {
-            let widest = points(&lines).map(|(_, y)| 2.0 * y.mean.abs()).fold(0.0, f64::max);
-            let floor = if self.y.1 == Scale::Log { y.mean / 2.0 } else { -widest };
-            y.interval().map(|end| end.max(floor).min(widest))
-        };
-        let y_axis = Axis::spanning(self.y.1, points(&lines).flat_map(reach));
+        let heights = points(&lines).flat_map(|(_, y)| y.interval().into_iter().chain([y.mean]));
+        let y_axis = Axis::spanning(self.y.1, heights);
 
         let area = area.margin(8, 8, 8, 24).titled(&self.title, (FONT, 19))?;
         let legend_lines = self.series.as_ref().map_or(0, |_| lines.len().div_ceil(LEGEND_COLUMNS));

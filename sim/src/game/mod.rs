@@ -1,0 +1,154 @@
+//! The small game that every scenario plays. It is the same over every driver.
+
+mod dungeon;
+mod overlap;
+pub mod point;
+mod roamer;
+mod setup;
+mod tally;
+mod terrain;
+mod world;
+
+use std::time::Duration;
+
+use anyhow::Result;
+use cpu_time::ThreadTime;
+use npcgrid::{Changes, Goal, Kind, Server};
+
+pub use self::dungeon::dungeon;
+use self::point::Point;
+pub use self::roamer::Roamer;
+pub use self::setup::Setup;
+pub use self::tally::{AdviceShare, Tally, failed_jobs};
+pub use self::terrain::Terrain;
+pub use self::world::{Id, World};
+
+/// The usual length of a tick.
+pub const TICK: Duration = Duration::from_millis(50);
+
+/// One kind of body, as both the server and the game know it.
+#[derive(Debug, Clone, Copy)]
+pub struct Breed {
+    kind: Kind,
+    radius: f64,
+    /// Its top speed, in metres a second.
+    pub speed: f64,
+}
+
+/// What one tick of npcgrid cost the game's thread, from taking positions to handing out orders.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct TickCost {
+    /// By the thread's CPU clock.
+    pub cpu: Duration,
+    /// Calls to the allocator.
+    pub allocations: u64,
+}
+
+/// A world whose NPCs a [`Server`] steers.
+#[derive(Debug)]
+pub struct Game {
+    server: Server,
+    world: World,
+    changes: Changes,
+    now: Duration,
+    counts_overlaps: bool,
+}
+
+impl Game {
+    /// An empty world. With no terrain it is open and unbounded.
+    pub fn new(mut server: Server, terrain: Option<Terrain>) -> Result<Self> {
+        if let Some(terrain) = &terrain {
+            server.set_map(0, &terrain.to_map()?)?;
+        }
+        let (world, changes) = (World::new(terrain), Changes::new());
+        Ok(Self { server, world, changes, now: Duration::ZERO, counts_overlaps: true })
+    }
+
+    /// Stops the count of overlaps, which costs a large world more than its NPCs' steering does.
+    pub fn ignoring_overlaps(self) -> Self {
+        Self { counts_overlaps: false, ..self }
+    }
+
+    /// The walls and bodies.
+    pub fn world(&self) -> &World {
+        &self.world
+    }
+
+    /// The server, to ask how it is doing.
+    pub fn server(&self) -> &Server {
+        &self.server
+    }
+
+    /// The seconds since the glimpse behind an NPC's advice, if it has any.
+    pub fn advice_age(&self, id: Id) -> Option<f64> {
+        self.server.inspect(id)?.advice_age
+    }
+
+    /// Ends the game and leaves its server.
+    pub fn into_server(self) -> Server {
+        self.server
+    }
+
+    /// Game time.
+    pub fn now(&self) -> Duration {
+        self.now
+    }
+
+    /// The kind called `name` in `setup`, which the server was made from.
+    pub fn breed(&self, setup: &Setup, name: &str) -> Result<Breed> {
+        let number = |key| setup.number(&format!("kinds.{name}.{key}"));
+        let kind = self.server.kind(name)?;
+        Ok(Breed { kind, radius: number("radius")?, speed: number("speed")? })
+    }
+
+    /// Adds a body. Ids count up from zero.
+    pub fn spawn(&mut self, breed: Breed, position: Point) -> Id {
+        let id = self.world.add(position, breed.radius);
+        self.changes.spawn(id, breed.kind, position);
+        id
+    }
+
+    /// Gives an NPC a goal.
+    pub fn goal(&mut self, id: Id, goal: Goal) {
+        self.changes.goal(id, goal);
+    }
+
+    /// Puts a body somewhere, whatever lies between.
+    pub fn place(&mut self, id: Id, position: Point) {
+        self.world.place(id, position);
+    }
+
+    /// Lets a simulated player walk for `dt`.
+    pub fn roam(&mut self, id: Id, roamer: &mut Roamer, dt: Duration) {
+        self.place(
+            id,
+            roamer.walk(self.world.terrain(), self.world.position(id), dt.as_secs_f64()),
+        );
+    }
+
+    /// Reports every body to the server, and moves each NPC as ordered for `dt`.
+    pub fn step(&mut self, dt: Duration) -> Result<TickCost> {
+        let Self { server, world, changes, .. } = self;
+        let (mut orders, mut cpu) = (Ok(&[][..]), Duration::ZERO);
+        let heap = allocation_counter::measure(|| {
+            // Named here so that the closure owns the borrow, which the orders outlive it with.
+            let server = server;
+            let started = ThreadTime::now();
+            for (id, &position) in (0..).zip(world.positions()) {
+                changes.update(id, position);
+            }
+            orders = server.tick(dt.as_secs_f64(), changes);
+            changes.clear();
+            cpu = started.elapsed();
+        });
+        for order in orders? {
+            world.note(order.id, order.state, order.source);
+            world.drive(order.id, order.velocity, dt.as_secs_f64());
+        }
+        if self.counts_overlaps {
+            world.count_overlaps();
+        }
+        self.now += dt;
+        Ok(TickCost { cpu, allocations: heap.count_total })
+    }
+}

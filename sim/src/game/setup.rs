@@ -1,0 +1,81 @@
+//! A settings file that a study can vary, and from which the game learns its bodies.
+
+use anyhow::{Context, Result};
+use npcgrid::{Server, Settings};
+use npcgrid_grid::GridSettings;
+use toml::{Table, Value};
+
+use crate::Random;
+use crate::network::{VirtualNetwork, Volunteer};
+
+/// npcgrid's settings, still open to change.
+#[derive(Debug, Clone)]
+pub struct Setup(Table);
+
+impl Setup {
+    /// Reads the text of a settings file.
+    pub fn parse(text: &str) -> Result<Self> {
+        Ok(Self(text.parse()?))
+    }
+
+    /// Changes one setting, named by its dotted path: `navigation.mode`.
+    pub fn with(mut self, path: &str, value: impl Into<Value>) -> Result<Self> {
+        let mut keys = path.split('.');
+        let last = keys.next_back().unwrap_or(path);
+        let mut table = &mut self.0;
+        for key in keys {
+            let entry = table.entry(key).or_insert_with(|| Table::new().into());
+            table = entry.as_table_mut().with_context(|| format!("{key} in {path} is no table"))?;
+        }
+        table.insert(last.to_owned(), value.into());
+        Ok(self)
+    }
+
+    /// The number at a dotted path. The game takes no default from the engine that it judges.
+    pub fn number(&self, path: &str) -> Result<f64> {
+        let mut keys = path.split('.');
+        let first = keys.next().and_then(|key| self.0.get(key));
+        keys.fold(first, |value, key| value?.get(key))
+            .and_then(|value| value.clone().try_into().ok())
+            .with_context(|| format!("the game needs the settings to give a number for {path}"))
+    }
+
+    /// The settings, checked by the library.
+    pub fn settings(&self) -> Result<Settings> {
+        Ok(Settings::from_toml(&self.0.to_string())?)
+    }
+
+    /// The `[grid]` table, for a driver.
+    pub fn grid_settings(&self) -> Result<GridSettings> {
+        Ok(self.0.get("grid").cloned().map(Value::try_into).transpose()?.unwrap_or_default())
+    }
+
+    /// A server with these settings, whose workers are on a [`VirtualNetwork`].
+    pub fn virtual_server(
+        &self,
+        volunteers: impl IntoIterator<Item = Volunteer>,
+        random: Random,
+    ) -> Result<Server> {
+        let settings = self.settings()?;
+        let network = VirtualNetwork::new(&self.grid_settings()?, volunteers, random)?;
+        Ok(npcgrid::internal::with_driver(&settings, Box::new(network)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_setting_is_changed_or_added_by_its_path() -> Result<()> {
+        let setup = Setup::parse("[kinds.wolf]\nspeed = 5\nradius = 0.3")?
+            .with("kinds.wolf.radius", 0.5)?
+            .with("navigation.max_age", f64::INFINITY)?;
+        assert_eq!(setup.number("kinds.wolf.speed")?, 5.0);
+        assert_eq!(setup.number("kinds.wolf.radius")?, 0.5);
+        assert_eq!(setup.number("navigation.max_age")?, f64::INFINITY);
+        assert!(setup.number("kinds.bear.speed").is_err());
+        assert!(setup.with("kinds.wolf.speed.top", 1).is_err());
+        Ok(())
+    }
+}

@@ -1,0 +1,119 @@
+//! The truth of the game: where the walls and bodies are, and what orders do to them.
+
+use npcgrid::{Source, State};
+
+use super::overlap::overlapping;
+use super::point::{Point, advanced};
+use super::{Tally, Terrain};
+
+/// Names a body, to the game and to the server.
+pub type Id = u64;
+
+/// Terrain and bodies. Its physics judge the engine, so they share no code with it.
+#[derive(Debug, Clone)]
+pub struct World {
+    terrain: Option<Terrain>,
+    // One array for each property, by id, as in a game that cares for its cache.
+    positions: Vec<Point>,
+    radii: Vec<f64>,
+    /// The state in each body's last order. Only NPCs get orders.
+    states: Vec<Option<State>>,
+    tally: Tally,
+}
+
+impl World {
+    pub(super) fn new(terrain: Option<Terrain>) -> Self {
+        Self { terrain, positions: vec![], radii: vec![], states: vec![], tally: Tally::default() }
+    }
+
+    /// The walls, unless the world is open and unbounded.
+    pub fn terrain(&self) -> Option<&Terrain> {
+        self.terrain.as_ref()
+    }
+
+    /// Where each body is, by id.
+    pub fn positions(&self) -> &[Point] {
+        &self.positions
+    }
+
+    /// Where a body is.
+    pub fn position(&self, id: Id) -> Point {
+        self.positions[id as usize]
+    }
+
+    /// The state in a body's last order, if it has had one.
+    pub fn state(&self, id: Id) -> Option<State> {
+        self.states[id as usize]
+    }
+
+    /// What has become of all orders so far.
+    pub fn tally(&self) -> Tally {
+        self.tally
+    }
+
+    pub(super) fn add(&mut self, position: Point, radius: f64) -> Id {
+        self.positions.push(position);
+        self.radii.push(radius);
+        self.states.push(None);
+        self.positions.len() as Id - 1
+    }
+
+    pub(super) fn place(&mut self, id: Id, position: Point) {
+        self.positions[id as usize] = position;
+    }
+
+    /// Notes an NPC's state, and who steered it.
+    pub(super) fn note(&mut self, id: Id, state: State, source: Source) {
+        self.states[id as usize] = Some(state);
+        self.tally.orders += 1;
+        if matches!(state, State::Moving | State::Returning) {
+            match source {
+                Source::Worker => self.tally.by_worker += 1,
+                Source::Local => self.tally.by_local += 1,
+                _ => self.tally.by_fallback += 1,
+            }
+        }
+    }
+
+    /// Moves an NPC. A faulty velocity is counted and moves nothing, so that it is counted once.
+    pub(super) fn drive(&mut self, id: Id, velocity: Point, seconds: f64) {
+        let from = self.position(id);
+        let to = advanced(from, velocity, seconds);
+        if !to.iter().all(|coordinate| coordinate.is_finite()) {
+            self.tally.non_finite_orders += 1;
+        } else if self.terrain().is_some_and(|terrain| !terrain.is_clear(from, to)) {
+            self.tally.wall_violations += 1;
+        } else {
+            self.place(id, to);
+        }
+    }
+
+    pub(super) fn count_overlaps(&mut self) {
+        let bodies = overlapping(&self.positions, &self.radii).into_iter().zip(&self.states);
+        let npcs = bodies.filter(|(overlaps, state)| *overlaps && state.is_some());
+        self.tally.overlaps += npcs.count() as u64;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_planted_fault_is_counted() {
+        let mut world = World::new(Some(Terrain::from_fn([5, 1], |[x, _]| x != 2)));
+        let npc = world.add([0.5, 0.5], 0.3);
+        world.add([1.9, 0.5], 0.3);
+        for velocity in [[2.0, 0.0], [4.0, 0.0], [f64::NAN, 0.0]] {
+            world.note(npc, State::Moving, Source::Worker);
+            world.drive(npc, velocity, 0.5);
+        }
+        world.note(npc, State::Arrived, Source::Fallback);
+        world.count_overlaps();
+
+        assert_eq!(world.position(npc), [1.5, 0.5]);
+        let faults =
+            Tally { wall_violations: 1, non_finite_orders: 1, overlaps: 1, ..Tally::default() };
+        assert_eq!(world.tally(), Tally { orders: 4, by_worker: 3, ..faults });
+    }
+}

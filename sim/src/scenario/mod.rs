@@ -1,0 +1,7 @@
+//! Casts and rules for the game. Demos, experiments, benchmarks and tests all play these.
+
+mod field;
+mod hunt;
+
+pub use field::Field;
+pub use hunt::Hunt;
