@@ -6,6 +6,9 @@
 //! **Internal to npcgrid.** The `npcgrid-sim` command line is promised; the Rust names are not.
 //! Linking this crate installs an allocator that counts each thread's allocations.
 
+pub mod bench;
+pub mod demo;
+pub mod experiment;
 pub mod game;
 pub mod network;
 mod random;

@@ -4,14 +4,10 @@ use std::collections::BTreeSet;
 use std::net::{SocketAddr, UdpSocket};
 use std::time::{Duration, Instant};
 
-use npcgrid_sim::network::{Conditions, Relay};
-
-fn loopback() -> SocketAddr {
-    ([127, 0, 0, 1], 0).into()
-}
+use npcgrid_sim::network::{Conditions, LOOPBACK, Relay};
 
 fn socket() -> UdpSocket {
-    let socket = UdpSocket::bind(loopback()).unwrap();
+    let socket = UdpSocket::bind(LOOPBACK).unwrap();
     socket.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
     socket
 }
@@ -24,7 +20,7 @@ fn receive(socket: &UdpSocket) -> (Vec<u8>, SocketAddr) {
 
 fn relayed_server(conditions: Conditions) -> (Relay, UdpSocket) {
     let server = socket();
-    (Relay::start(loopback(), server.local_addr().unwrap(), conditions).unwrap(), server)
+    (Relay::start(LOOPBACK, server.local_addr().unwrap(), conditions).unwrap(), server)
 }
 
 #[test]

@@ -1,0 +1,75 @@
+//! Lets a game run as fast as the server's advisor thread keeps up, and no faster.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use npcgrid::internal::{Driver, Threaded, with_driver};
+use npcgrid::{Server, Status};
+use npcgrid_protocol::{Job, Outcome};
+
+use crate::game::{Setup, failed_jobs};
+
+const POLL_INTERVAL: Duration = Duration::from_micros(250);
+/// Beyond any job's deadline.
+const PATIENCE: Duration = Duration::from_secs(120);
+
+/// Waits between ticks until every job has ended.
+///
+/// Advice then takes effect a tick after its glimpse, as on a server that runs in real time with a
+/// core to spare, whether the game is small enough to race ahead or too large for real time.
+#[derive(Debug)]
+pub struct Pacer {
+    submitted: Arc<AtomicU64>,
+}
+
+impl Pacer {
+    /// A server with the driver and the threads of [`Server::local`], and the pacer for it.
+    pub fn local_server(setup: &Setup) -> Result<(Server, Self)> {
+        let (settings, submitted) = (setup.settings()?, Arc::default());
+        let driver = Threaded::local(&setup.grid_settings()?)?;
+        let counted = Counted { driver, submitted: Arc::clone(&submitted) };
+        Ok((with_driver(&settings, Box::new(counted)), Self { submitted }))
+    }
+
+    /// Returns when `server` has no job under way.
+    pub fn wait(&self, server: &Server) -> Result<()> {
+        let started = Instant::now();
+        loop {
+            let jobs = server.status().jobs;
+            if jobs.local + failed_jobs(&jobs) >= self.submitted.load(Relaxed) {
+                return Ok(());
+            }
+            ensure!(started.elapsed() < PATIENCE, "the server's advisor has stopped answering");
+            thread::sleep(POLL_INTERVAL);
+        }
+    }
+}
+
+/// A status counts the jobs that have ended, but not those that have begun.
+#[derive(Debug)]
+struct Counted {
+    driver: Threaded,
+    submitted: Arc<AtomicU64>,
+}
+
+impl Driver for Counted {
+    fn submit(&mut self, now: Duration, job: Arc<Job>) {
+        self.submitted.fetch_add(1, Relaxed);
+        self.driver.submit(now, job);
+    }
+
+    fn flush(&mut self) {
+        self.driver.flush();
+    }
+
+    fn poll(&mut self, now: Duration) -> Option<Outcome> {
+        self.driver.poll(now)
+    }
+
+    fn status(&self) -> Status {
+        self.driver.status()
+    }
+}

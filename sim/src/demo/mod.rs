@@ -1,0 +1,168 @@
+//! The whole of npcgrid in one process and in real time: a server, workers, QUIC and a hunt.
+
+mod outage;
+mod screen;
+mod summary;
+
+use std::path::PathBuf;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use indicatif::HumanCount;
+use npcgrid::{Server, WorkerState};
+
+use self::outage::Outage;
+use self::screen::Screen;
+use self::summary::Summary;
+use crate::Random;
+use crate::game::{TICK, Tally, Terrain, failed_jobs};
+use crate::network::{Conditions, Crew, LOOPBACK};
+use crate::scenario::Hunt;
+
+const SEED: u64 = 1;
+/// How long the hunt waits for its workers before it starts without them.
+const JOIN_PATIENCE: Duration = Duration::from_secs(15);
+/// A game that falls further behind the clock than this slows down rather than rush.
+const MAX_CATCH_UP: Duration = Duration::from_millis(250);
+
+/// What to show.
+#[derive(Debug, Clone)]
+pub struct Demo {
+    /// A Moving AI map, in place of a generated dungeon.
+    pub map: Option<PathBuf>,
+    /// How many NPCs hunt.
+    pub npcs: usize,
+    /// How many workers join.
+    pub workers: usize,
+    /// Between the server and each worker.
+    pub round_trip: Duration,
+    /// How long the hunt lasts.
+    pub length: Duration,
+    /// Whether to leave out the outage and end with a line of JSON.
+    pub json: bool,
+}
+
+impl Demo {
+    /// Runs the demo, and tells of it on standard output.
+    pub fn run(&self) -> Result<()> {
+        let mut random = Random::new(SEED);
+        let terrain = match &self.map {
+            Some(path) => Terrain::load(path)?,
+            None => Hunt::dungeon_for(self.npcs, &mut random),
+        };
+        let size = terrain.size();
+        let setup = Hunt::setup()?;
+        let mut server = Server::listen(&setup.settings()?, LOOPBACK)?;
+        let crew = Crew::start(&mut server, self.workers, self.link())?;
+        let mut hunt = Hunt::new(server, &setup, terrain, self.npcs, random)?;
+
+        let mut screen = Screen::new();
+        screen.say(&self.introduction(size, &hunt))?;
+        if !crew.wait_until_joined(hunt.game.server(), JOIN_PATIENCE) {
+            screen.say("Not every worker has joined yet. The hunt starts without them.\n")?;
+        }
+        let tick_cpu = self.play(&mut hunt, &crew, &screen)?;
+        screen.end_status();
+
+        let summary = self.summary(&hunt, tick_cpu);
+        screen.say(&format!("\n{summary}"))?;
+        if self.json {
+            screen.say(&serde_json::to_string(&summary)?)?;
+        }
+        Ok(())
+    }
+
+    fn link(&self) -> Conditions {
+        Conditions::with_round_trip(self.round_trip)
+    }
+
+    fn introduction(&self, [width, height]: [i32; 2], hunt: &Hunt) -> String {
+        let place = self.map.as_deref().map(|path| path.display().to_string());
+        let place =
+            place.as_deref().unwrap_or("a generated dungeon").replace(char::is_control, "?");
+        let (npcs, players) = (HumanCount(self.npcs as u64), hunt.players());
+        let (seconds, round_trip) = (self.length.as_secs_f64(), self.round_trip.as_secs_f64());
+        let link =
+            format!("over QUIC on loopback, through a relay that adds a {round_trip} s round trip");
+        let workers = match self.workers {
+            0 => "none, so no advice is computed and the NPCs run on the fallback".to_owned(),
+            1 => format!("1, {link}.\n           It is marked trusted, since a vote takes two"),
+            count => format!("{count}, {link}.\n           Two compute each job, and must agree"),
+        };
+        format!(
+            "npcgrid demo: NPCs hunt moving players for {seconds} s\n  \
+             Map      {place}, {width} x {height} cells\n  \
+             Game     NPCs: {npcs}, players: {players}. A caught player respawns elsewhere.\n  \
+             Workers  {workers}.\n  \
+             Jobs     Routes and influence fields are all placed on the grid, to show it at work.\n           \
+             Left on \"auto\", a game this small would compute most of them itself.\n"
+        )
+    }
+
+    /// Plays in real time, and returns the mean CPU time of a tick.
+    fn play(&self, hunt: &mut Hunt, crew: &Crew, screen: &Screen) -> Result<Duration> {
+        let mut outage = (!self.json && self.workers > 0).then(|| Outage::within(self.length));
+        let (mut shown_at, mut shown) = (Duration::ZERO, Tally::default());
+        let (mut cpu, mut ticks, mut due) = (Duration::ZERO, 0, Instant::now());
+        while hunt.game.now() < self.length {
+            let before = hunt.game.world().tally();
+            cpu += hunt.step()?.cpu;
+            ticks += 1;
+            let (now, tally) = (hunt.game.now(), hunt.game.world().tally());
+
+            if now >= shown_at + screen.status_interval() {
+                screen.show_status(self.status(hunt, tally - shown))?;
+                (shown_at, shown) = (now, tally);
+            }
+            if let Some(outage) = &mut outage
+                && let Some(news) = outage.follow(now, (tally - before).advice_share())
+            {
+                let loss = if outage.is_on() { 1.0 } else { 0.0 };
+                crew.set_conditions(Conditions { loss, ..self.link() })?;
+                screen.say(&format!("{:5.1} s  {news}", now.as_secs_f64()))?;
+            }
+
+            due += TICK;
+            due += due.elapsed().saturating_sub(MAX_CATCH_UP);
+            thread::sleep(due.saturating_duration_since(Instant::now()));
+        }
+        Ok(cpu / ticks.max(1))
+    }
+
+    fn status(&self, hunt: &Hunt, lately: Tally) -> String {
+        let workers = hunt.game.server().status().workers;
+        let active = workers.iter().filter(|worker| worker.state == WorkerState::Active).count();
+        let share = lately.advice_share();
+        format!(
+            "{:5.1} s  workers {active}/{}  |  advised {:3.0}%  fallback {:3.0}%  |  catches {}",
+            hunt.game.now().as_secs_f64(),
+            self.workers,
+            100.0 * (share.worker + share.local),
+            100.0 * share.fallback,
+            hunt.catches(),
+        )
+    }
+
+    fn summary(&self, hunt: &Hunt, tick_cpu: Duration) -> Summary {
+        let (tally, status) = (hunt.game.world().tally(), hunt.game.server().status());
+        let jobs = status.jobs;
+        Summary {
+            npcs: self.npcs,
+            players: hunt.players(),
+            workers: self.workers,
+            seconds: hunt.game.now().as_millis() as f64 / 1e3,
+            advice_share: tally.advice_share(),
+            npcs_reached_players: hunt.reached(),
+            catches: hunt.catches(),
+            wall_violations: tally.wall_violations,
+            non_finite_orders: tally.non_finite_orders,
+            overlap_share: tally.overlap_share(),
+            jobs_answered: jobs.worker,
+            jobs_failed: failed_jobs(&jobs),
+            bytes_sent: status.bytes_sent,
+            bytes_received: status.bytes_received,
+            mean_tick_cpu_seconds: tick_cpu.as_secs_f64(),
+        }
+    }
+}

@@ -1,0 +1,8 @@
+//! Studies of behaviour. They run in game time, so one seed gives one result on any machine.
+
+mod hunt;
+
+use crate::runner::Study;
+
+/// Every experiment.
+pub const ALL: &[Study] = &[hunt::STUDY];

@@ -1,0 +1,170 @@
+//! The `npcgrid-sim` command.
+
+use std::io::{self, Write};
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use clap::{Args, Parser, value_parser};
+use npcgrid_sim::demo::Demo;
+use npcgrid_sim::network::{Conditions, MAX_DELAY, Relay};
+use npcgrid_sim::runner::{DATA_VARIABLE, Options, Study, cores};
+use npcgrid_sim::{bench, experiment};
+
+/// A small game that drives npcgrid: a demo, experiments, benchmarks and a laggy relay.
+#[derive(Debug, Parser)]
+#[command(version)]
+enum Command {
+    /// Watch NPCs hunt players, advised by workers over QUIC on loopback
+    Demo(DemoArguments),
+    /// Measure behaviour in game time, on all cores; with no name, list the experiments
+    Experiment {
+        #[command(flatten)]
+        study: StudyArguments,
+        /// What the trials' seeds are drawn from
+        #[arg(long, value_name = "N", default_value_t = DEFAULT_SEED)]
+        seed: u64,
+    },
+    /// Measure cost, one trial at a time; with no name, list the benchmarks
+    Bench(StudyArguments),
+    /// Relay UDP with delay, jitter and loss, until interrupted
+    Lag(LagArguments),
+}
+
+const DEFAULT_SEED: u64 = 1;
+
+#[derive(Debug, Args)]
+#[command(allow_negative_numbers = true)]
+struct DemoArguments {
+    /// A Moving AI map [default: a generated dungeon]
+    #[arg(long, value_name = "FILE")]
+    map: Option<PathBuf>,
+    /// How many NPCs hunt
+    #[arg(long, value_name = "N", default_value_t = 1000, value_parser = value_parser!(u32).range(1..=100_000))]
+    npcs: u32,
+    /// How many workers join; with 0 the NPCs run on the fallback
+    #[arg(long, value_name = "N", default_value_t = 3, value_parser = value_parser!(u16).range(..=200))]
+    workers: u16,
+    /// The round trip between the server and each worker
+    #[arg(long, value_name = "SECONDS", default_value = "0.1", value_parser = delay)]
+    latency: Duration,
+    /// How long the hunt lasts
+    #[arg(long, value_name = "N", default_value = "30", value_parser = run_time)]
+    seconds: Duration,
+    /// Leave the workers connected throughout, and end with one line of JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Debug, Args)]
+struct StudyArguments {
+    /// Which one to run
+    name: Option<String>,
+    /// Finish in seconds, with fewer and shorter trials
+    #[arg(long)]
+    quick: bool,
+    /// The folder for NAME.json, NAME.svg and NAME.csv
+    #[arg(long, value_name = "DIR", default_value = "results")]
+    out: PathBuf,
+}
+
+#[derive(Debug, Args)]
+#[command(allow_negative_numbers = true)]
+struct LagArguments {
+    /// Where clients send, as HOST:PORT
+    #[arg(long, value_name = "ADDR", value_parser = address)]
+    listen: SocketAddr,
+    /// The server, as HOST:PORT
+    #[arg(long, value_name = "ADDR", value_parser = address)]
+    to: SocketAddr,
+    /// The round trip to add
+    #[arg(long, value_name = "SECONDS", default_value = "0", value_parser = delay)]
+    latency: Duration,
+    /// How far the round trip strays, either way
+    #[arg(long, value_name = "SECONDS", default_value = "0", value_parser = delay)]
+    jitter: Duration,
+    /// The share of datagrams lost each way, from 0 to 1
+    #[arg(long, value_name = "FRACTION", default_value_t = 0.0)]
+    loss: f64,
+}
+
+fn seconds(text: &str, least: Duration, most: Duration) -> Result<Duration, String> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    seconds.filter(|seconds| (least..=most).contains(seconds)).ok_or_else(|| {
+        format!("expected seconds from {} to {}", least.as_secs_f64(), most.as_secs_f64())
+    })
+}
+
+fn delay(text: &str) -> Result<Duration, String> {
+    seconds(text, Duration::ZERO, MAX_DELAY)
+}
+
+fn run_time(text: &str) -> Result<Duration, String> {
+    seconds(text, npcgrid_sim::game::TICK, Duration::from_secs(7 * 24 * 3600))
+}
+
+/// A name with both kinds of address gives its IPv4 one, where servers listen by default.
+fn address(text: &str) -> Result<SocketAddr, String> {
+    let found = text.to_socket_addrs().map_err(|error| format!("expected HOST:PORT: {error}"))?;
+    found.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| "the name has no address".to_owned())
+}
+
+impl StudyArguments {
+    fn run(self, sort: &str, studies: &[Study], seed: u64, threads: usize) -> Result<()> {
+        let mut screen = io::stdout();
+        let Some(name) = self.name else {
+            for Study { name, title, .. } in studies {
+                writeln!(screen, "{name:12}{title}")?;
+            }
+            return Ok(());
+        };
+        let study = studies.iter().find(|study| study.name == name).with_context(|| {
+            let names: Vec<_> = studies.iter().map(|study| study.name).collect();
+            format!("there is no {sort} called {name:?}; the names are: {}", names.join(", "))
+        })?;
+        let data = std::env::var_os(DATA_VARIABLE).filter(|folder| !folder.is_empty());
+        let (quick, out, data) = (self.quick, self.out, data.map(PathBuf::from));
+        study.run(&Options { quick, seed, threads, data, out }, &mut screen)
+    }
+}
+
+impl LagArguments {
+    fn run(self) -> Result<()> {
+        let Self { listen, to, latency, jitter, loss } = self;
+        let conditions = Conditions { jitter, loss, ..Conditions::with_round_trip(latency) };
+        let relay = Relay::start(listen, to, conditions)?;
+        let (from, latency, jitter) =
+            (relay.address(), latency.as_secs_f64(), jitter.as_secs_f64());
+        writeln!(
+            io::stdout(),
+            "Relaying {from} to {to}: round trip {latency} ± {jitter} s, loss {loss} each way. \
+             Ctrl-C stops it."
+        )?;
+        loop {
+            std::thread::park();
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    let result = match Command::parse() {
+        Command::Demo(DemoArguments { map, npcs, workers, latency, seconds, json }) => {
+            let (npcs, workers) = (npcs as usize, workers.into());
+            Demo { map, npcs, workers, round_trip: latency, length: seconds, json }.run()
+        }
+        Command::Experiment { study, seed } => {
+            study.run("experiment", experiment::ALL, seed, cores())
+        }
+        Command::Bench(study) => study.run("benchmark", bench::ALL, DEFAULT_SEED, 1),
+        Command::Lag(lag) => lag.run(),
+    };
+    let Err(error) = result else { return ExitCode::SUCCESS };
+    // A reader that has seen enough, such as `head`, is no failure.
+    if error.downcast_ref::<io::Error>().is_some_and(|e| e.kind() == io::ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    eprintln!("error: {error:#}");
+    ExitCode::FAILURE
+}

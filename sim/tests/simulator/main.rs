@@ -1,0 +1,6 @@
+//! The simulator from outside, in one binary because each more would have to link it all again.
+
+mod agreement;
+mod command_line;
+mod relay;
+mod steady_tick;
