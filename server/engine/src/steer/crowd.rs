@@ -16,7 +16,7 @@ const GIVE: f32 = 0.17;
 /// An NPC that has been blocked for this long insists on its way.
 const BLOCKED_SECONDS: f32 = 0.4;
 /// It goes on insisting for this long after it was last blocked.
-const INSIST_SECONDS: f32 = 1.0;
+const INSIST_SECONDS: f32 = 2.0;
 /// An NPC looks this long for a gap in the crowd at its goal before it settles behind it.
 const QUEUE_SECONDS: f32 = 1.0;
 
@@ -61,13 +61,15 @@ pub(crate) struct Stance {
     cause: Quarry,
     /// The velocity that it wishes for.
     intent: Drift,
+    /// The velocity that it was ordered.
+    pub(super) velocity: Vec2,
     arrived: bool,
 }
 
 impl Stance {
     #[inline]
     pub(super) fn new(quarry: Quarry, intent: Vec2, arrived: bool) -> Self {
-        Self { rank: Rank::NONE, quarry, cause: quarry, intent: Drift::new(intent), arrived }
+        Self { quarry, cause: quarry, intent: Drift::new(intent), arrived, ..Self::default() }
     }
 
     /// A player always has the right of way.
@@ -87,6 +89,8 @@ pub(super) struct Contact {
     pub(super) reach: f32,
     pub(super) velocity: Vec2,
     pub(super) stance: Stance,
+    /// Whether its stance is already that of this tick.
+    pub(super) has_decided: bool,
 }
 
 impl Contact {
@@ -99,7 +103,7 @@ impl Contact {
     }
 
     pub(super) fn is_standing(&self) -> bool {
-        self.stance.arrived || self.stance.intent == Drift::default()
+        self.stance.intent == Drift::default()
     }
 
     pub(super) fn touches(&self) -> bool {
@@ -110,6 +114,17 @@ impl Contact {
     fn blocks(&self, direction: Vec2) -> bool {
         direction.dot(self.normal) > 0.0
             && direction.cross(self.normal).abs() * self.distance < self.reach + 0.5 * MARGIN_METRES
+    }
+
+    /// How far an NPC may move towards it on this tick: half of the gap, and most of what it is
+    /// likely to vacate. Whichever of two NPCs decides second allows for what the first has taken,
+    /// so together they never press closer than the give.
+    fn room(&self, may_squeeze: bool, dt: f32) -> f32 {
+        let slack = self.gap() + GIVE * self.reach;
+        let own_half = 0.5 * if may_squeeze { slack } else { self.gap() - MARGIN_METRES };
+        let vacated = 0.8 * self.velocity.dot(self.normal).max(0.0) * dt;
+        let taken = if self.has_decided { -self.stance.velocity.dot(self.normal) * dt } else { 0.0 };
+        (own_half + vacated).min(slack - taken.max(0.0))
     }
 
     /// The direction that just clears it, on one `side`.
@@ -149,7 +164,7 @@ impl Jostle {
     pub(super) fn is_held(&mut self, contacts: &[Contact], me: Stance, way: Vec2, dt: f32) -> bool {
         let is_behind = contacts.iter().any(|other| {
             let has_arrived = other.stance.arrived && other.stance.quarry == me.quarry;
-            has_arrived && other.touches() && other.normal.dot(way) > 0.3
+            has_arrived && other.is_standing() && other.touches() && other.normal.dot(way) > 0.3
         });
         let change = if is_behind { dt } else { -dt };
         self.queued_seconds = (self.queued_seconds + change).clamp(0.0, QUEUE_SECONDS);
@@ -174,7 +189,8 @@ impl Jostle {
         };
         let velocity = crowd.keep_apart(chosen, presser.is_some());
 
-        let is_blocked = velocity.dot(wish) < 0.25 * wish.length_squared();
+        let share = if stance.rank == Rank::NONE { 0.25 } else { 0.6 };
+        let is_blocked = velocity.dot(wish) < share * wish.length_squared();
         self.blocked_seconds = match (is_blocked, stance.rank == Rank::NONE) {
             (true, true) => self.blocked_seconds + crowd.dt,
             (true, false) if presser.is_none() => BLOCKED_SECONDS + INSIST_SECONDS,
@@ -254,59 +270,58 @@ impl Crowd<'_> {
         self.contacts.iter().filter(presses).max_by_key(|other| other.stance.rank)
     }
 
-    /// Out of the presser's way: aside, and back.
+    /// Out of the presser's way: aside and back, or ahead of it where there is no room for that.
     fn give_way(&self, presser: &Contact, wish: Vec2) -> Vec2 {
         let back = -presser.normal;
-        if wish.dot(back) > 0.5 * self.speed {
+        let ahead = presser.stance.intent.velocity().direction().unwrap_or(back);
+        if wish.dot(back) > 0.0 && wish.dot(ahead) > 0.5 * self.speed {
             return wish;
         }
-        let across = presser.stance.intent.velocity().perpendicular().direction().unwrap_or(back);
-        let offset = across.dot(back);
-        let aside = across * if offset.abs() < 0.02 { self.hand } else { offset.signum() };
-        let away = if self.has_room(aside * 0.1) { back + aside } else { back };
+        let offset = ahead.cross(back);
+        let aside = ahead.perpendicular() * if offset.abs() < 0.02 { self.hand } else { offset.signum() };
         let gentle = (2.0 * self.radius / self.dt).min(self.speed);
-        away.direction().unwrap_or(back) * gentle
+        let ways = [back + aside, back, ahead].map(|way| way.direction().unwrap_or(back));
+        let way = ways.into_iter().find(|&way| self.has_room(way * self.radius));
+        let away = way.unwrap_or(ahead) * gentle;
+        self.walls.map_or(away, |walls| walls.slide(away * self.dt, None, self.hand) * self.dt.recip())
     }
 
-    /// Pushes out of overlaps, and limits `wish` so that no new ones come about. Each of two NPCs
-    /// may close half of the gap between them, so they cannot meet whatever the other does.
+    /// Limits `wish` so that it brings about no overlap, and pushes out of any that there is.
     fn keep_apart(&self, wish: Vec2, is_yielding: bool) -> Vec2 {
-        let per_tick = self.dt.recip();
-        let mut limits = [Limit::default(); LANES + 4];
-        let mut count = 0;
         let (mut push, mut deepest) = (Vec2::ZERO, 0.0f32);
-        for other in self.contacts {
-            let gap = other.gap();
-            if gap < 0.25 * MARGIN_METRES {
-                push -= other.normal * ((0.75 * MARGIN_METRES - gap) * 0.5 * per_tick);
-                deepest = deepest.max(-gap / other.reach);
-            }
-            // In a heap, someone has to move towards someone else for the heap to spread.
-            if gap < -2.0 * GIVE * other.reach {
-                continue;
-            }
-            let squeezed_gap = gap + GIVE * other.reach;
-            let own_half = 0.5 * if is_yielding { squeezed_gap } else { gap - MARGIN_METRES };
-            let vacated = 0.8 * other.velocity.dot(other.normal).max(0.0) * self.dt;
-            let room = (own_half + vacated).min(squeezed_gap).max(0.0);
-            limits[count] = Limit { normal: other.normal, speed: room * per_tick };
-            count += 1;
+        for other in self.contacts.iter().filter(|other| other.gap() < 0.25 * MARGIN_METRES) {
+            push -= other.normal * ((0.75 * MARGIN_METRES - other.gap()) * 0.5 / self.dt);
+            deepest = deepest.max(-other.gap() / other.reach);
         }
         // A squeezed NPC stops pushing towards its goal.
         let drive = if is_yielding { 1.0 } else { (1.0 - deepest / GIVE).max(0.0) };
-        let wish = (wish * drive + push).at_most(self.speed);
+        let velocity = self.limited(wish * drive, is_yielding);
+        if push == Vec2::ZERO {
+            return velocity;
+        }
+        self.limited((velocity + push).at_most(self.speed), true)
+    }
 
+    fn limited(&self, wish: Vec2, may_squeeze: bool) -> Vec2 {
+        if wish == Vec2::ZERO {
+            return wish;
+        }
+        let (mut limits, mut count) = ([Limit::default(); LANES + 4], 0);
+        let mut limit = |normal: Vec2, room_metres: f32| {
+            limits[count] = Limit { normal, speed: room_metres.max(0.0) / self.dt };
+            count += 1;
+        };
+        // In a heap, someone has to move towards someone else for the heap to spread.
+        for other in self.contacts.iter().filter(|other| other.gap() > -2.0 * GIVE * other.reach) {
+            limit(other.normal, other.room(may_squeeze, self.dt));
+        }
+        let slips_past = self.walls.is_none_or(|walls| walls.is_clear(wish * self.dt));
         if let Some(walls) = self.walls {
-            let stride = self.speed * self.dt;
-            for (x, y) in [(1.0, 0.0), (-1.0, 0.0), (0.0, 1.0), (0.0, -1.0)] {
-                let normal = Vec2::new(x, y);
+            let stride = wish.length() * self.dt;
+            for normal in [(1.0, 0.0), (-1.0, 0.0), (0.0, 1.0), (0.0, -1.0)].map(|(x, y)| Vec2::new(x, y)) {
                 let room = walls.clip(normal * stride).dot(normal);
-                // A wall that the wish itself slips past is no limit.
-                if room < stride
-                    && (wish.dot(normal) * self.dt <= room || !walls.is_clear(wish * self.dt))
-                {
-                    limits[count] = Limit { normal, speed: room * per_tick };
-                    count += 1;
+                if room < stride && !(slips_past && wish.dot(normal) * self.dt > room) {
+                    limit(normal, room);
                 }
             }
         }

@@ -94,6 +94,7 @@ impl Steering {
                 .decide(sensed);
 
                 self.stances[slot] = decision.stance;
+                self.stances[slot].velocity = decision.velocity;
                 let Vec2 { x, y } = decision.velocity;
                 self.orders.push(Order {
                     id: body.id,
@@ -139,6 +140,7 @@ impl Steering {
                 distance,
                 reach: rulebook.traits(mind.kind).radius + traits.radius,
                 velocity: drift.velocity(),
+                has_decided: mark.npc < bodies.marks[mind.slot].npc,
                 stance: match traits.role {
                     Role::Player => Stance::of_player(drift),
                     _ => self.stances[slot],

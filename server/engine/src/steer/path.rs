@@ -64,6 +64,9 @@ impl Path {
             return true;
         }
         let (foot, along) = self.foot(self.next, position);
+        if !walls.is_clear_from(position.moved(foot), along.at_most(CHECKED_METRES)) {
+            return false;
+        }
         let back = position.to(self.waypoints[self.next.saturating_sub(1)]);
         let ways = [foot + along.at_most(3.0), foot + along.at_most(0.75), foot, back];
         let way = ways.into_iter().find(|&way| way.length() > 0.05 && is_clear(way));

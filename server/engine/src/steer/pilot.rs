@@ -190,7 +190,7 @@ impl Pilot<'_> {
             course.stuck(self.scene.clock);
         }
         let range_metres = if errand.is_last { errand.leg_metres } else { f32::INFINITY };
-        Wish { velocity, state: State::Moving, range_metres }
+        Wish { velocity, state: if errand.is_there { State::Arrived } else { State::Moving }, range_metres }
     }
 
     /// Whether others who have arrived are in the way, or someone stands on the very goal.
@@ -274,7 +274,7 @@ impl Pilot<'_> {
         self.target = lure.map_or(Slot::NOBODY, |lure| lure.slot);
         let me = Stance::new(self.quarry, Vec2::ZERO, self.mind.arrived);
         self.mind.jostle.is_held(self.contacts, me, heading, self.scene.clock.dt)
-            || lure.is_some_and(Contact::touches)
+            || lure.is_some_and(|lure| lure.touches() && lure.velocity.dot(heading) <= 0.0)
     }
 
     #[inline]

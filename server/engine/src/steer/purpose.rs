@@ -49,6 +49,8 @@ pub(super) struct Errand {
     pub(super) leg_metres: f32,
     /// Whether the leg ends at the goal.
     pub(super) is_last: bool,
+    /// Whether it has arrived, and is only keeping pace.
+    pub(super) is_there: bool,
     /// How fast the goal is moving away.
     pub(super) receding: f32,
 }
@@ -56,7 +58,7 @@ pub(super) struct Errand {
 impl Errand {
     fn along(way: Vec2, strength: f32) -> Self {
         let (aim, leg_metres) = (way * HEADING_METRES, f32::INFINITY);
-        Self { aim, way, strength, leg_metres, is_last: false, receding: 0.0 }
+        Self { aim, way, strength, leg_metres, is_last: false, is_there: false, receding: 0.0 }
     }
 }
 
@@ -195,11 +197,13 @@ impl Pilot<'_> {
             })
         };
         let is_in_touch = || self.memory.course.as_ref().is_none_or(|course| course.is_direct());
-        if (leg_metres <= close_enough && is_in_touch()) || is_in_corner() {
+        let is_there = leg_metres <= close_enough + receding * self.scene.clock.dt && is_in_touch();
+        // It keeps pace with a goal that moves on, rather than stop and start.
+        if (is_there && (receding == 0.0 || leg_metres <= 0.0)) || is_in_corner() {
             return Purpose::Stay(State::Arrived);
         }
         let leg_metres = if leg_metres > 0.0 { leg_metres } else { distance };
-        Purpose::Go(Errand { aim: to_goal, way, strength, leg_metres, is_last: true, receding })
+        Purpose::Go(Errand { aim: to_goal, way, strength, leg_metres, is_last: true, is_there, receding })
     }
 
     #[inline]

@@ -141,6 +141,11 @@ impl<'a> Walls<'a> {
         self.cast(step).is_none()
     }
 
+    /// Whether the body could take all of `step` if it stood at `start`.
+    pub(super) fn is_clear_from(&self, start: Position, step: Vec2) -> bool {
+        matches!(Footing::of(self.floor, start, self.half), Footing::Free(walls) if walls.is_clear(step))
+    }
+
     /// Whether the body can come as close to the end of `step` as the walls there allow.
     pub(super) fn leads_to(&self, step: Vec2) -> bool {
         let Some(Hit { share, .. }) = self.cast(step) else { return true };

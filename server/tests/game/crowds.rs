@@ -1,0 +1,122 @@
+//! Bodies among bodies.
+
+use npcgrid::{Goal, State};
+
+use crate::stage::{DELAYS, HUNGER, Stage, distance, map};
+
+const SPREADING: &str = "[[influence]]\non = 'wolf'\nfrom = 'wolf'\nweight = -1.0";
+
+fn all_arrived(stage: &Stage, ids: &[u64]) -> bool {
+    ids.iter().all(|&id| stage.state(id) == State::Arrived)
+}
+
+#[test]
+fn npcs_on_the_very_point_where_a_player_stands_move_apart() {
+    let rules = [String::new(), HUNGER.to_owned(), format!("{HUNGER}{SPREADING}")];
+    for (delay, rules) in DELAYS.into_iter().flat_map(|d| rules.iter().map(move |rules| (d, rules)))
+    {
+        for (count, seconds) in [(2, 2.0), (50, 10.0)] {
+            let mut stage = Stage::new(rules, delay);
+            let hero = stage.spawn("hero", [7.0, 7.0]);
+            let mut bodies: Vec<_> = (0..count).map(|_| stage.spawn("wolf", [7.0, 7.0])).collect();
+            bodies.push(hero);
+            stage.run(seconds);
+            let closest = stage.closest_pair(&bodies);
+            assert!(closest > 0.55, "{count} are {closest} apart under {rules}");
+        }
+    }
+}
+
+#[test]
+fn five_who_chase_a_player_ring_it_when_it_stops() {
+    for (delay, has_goal) in DELAYS.into_iter().flat_map(|delay| [(delay, true), (delay, false)]) {
+        let mut stage = Stage::new(HUNGER, delay);
+        let hero = stage.spawn("hero", [4.0, 0.0]);
+        let goal = if has_goal { Goal::Entity(hero) } else { Goal::None };
+        let wolves = [-2.0, -1.0, 0.0, 1.0, 2.0].map(|y| stage.wolf([0.0, y], goal));
+        stage.run_with(7.5, |stage| stage.walk(hero, [4.0, 0.0]));
+        stage.run(3.0);
+        for wolf in wolves {
+            let apart = stage.apart(wolf, hero);
+            assert!((0.6..1.0).contains(&apart), "{apart} away, {delay} s late, goal {has_goal}");
+            assert_eq!((stage.state(wolf), stage.speed(wolf)), (State::Arrived, 0.0));
+        }
+        assert!(stage.closest_pair(&wolves) >= 0.6);
+    }
+}
+
+#[test]
+fn twelve_get_through_a_door_one_cell_wide() {
+    for delay in DELAYS {
+        let mut stage = Stage::new("", delay).with_map(map(40, 21, |x, y| x == 20 && y != 10));
+        let start = |n: u32| [14.5 + f64::from(n % 3), 8.5 + f64::from(n / 3)];
+        let wolves: Vec<_> =
+            (0..12).map(|n| stage.wolf(start(n), Goal::Point([30.5, 3.5]))).collect();
+        stage.within(10.0, |stage| {
+            assert!(stage.closest_pair(&wolves) > 0.45);
+            wolves.iter().all(|&wolf| stage.at(wolf)[0] > 21.0)
+        });
+        stage.within(10.0, |stage| all_arrived(stage, &wolves));
+    }
+}
+
+#[test]
+fn two_files_that_meet_in_a_corridor_one_cell_wide_both_get_through() {
+    for (delay, each) in [(0.0, 1), (0.5, 1), (1.0, 3), (0.0, 5)] {
+        let corridor = map(40, 21, |x, y| (16..24).contains(&x) && y != 10);
+        let mut stage = Stage::new("", delay).with_map(corridor);
+        let mut wolves = Vec::new();
+        for n in (0..each).map(f64::from) {
+            wolves.push(stage.wolf([12.5 - n, 10.5], Goal::Point([35.5, 4.5 + 2.0 * n])));
+            wolves.push(stage.wolf([27.5 + n, 10.5], Goal::Point([4.5, 4.5 + 2.0 * n])));
+        }
+        stage.within(15.0 + 8.0 * f64::from(each), |stage| {
+            assert!(stage.closest_pair(&wolves) > 0.4);
+            all_arrived(stage, &wolves)
+        });
+    }
+}
+
+#[test]
+fn two_who_meet_head_on_pass_without_stopping() {
+    let mut stage = Stage::new("", 0.0);
+    let wolves = [-10.0, 10.0].map(|x| stage.wolf([x, 0.0], Goal::Point([-x, 0.0])));
+    stage.within(4.5, |stage| {
+        assert!(stage.closest_pair(&wolves) >= 0.6);
+        all_arrived(stage, &wolves)
+    });
+}
+
+#[test]
+fn one_who_stands_in_a_door_makes_way_and_goes_back() {
+    let mut stage = Stage::new("", 0.0).with_map(map(40, 21, |x, y| x == 20 && y != 10));
+    let porter = stage.wolf([20.5, 10.5], Goal::Point([20.5, 10.5]));
+    let guest = stage.wolf([15.5, 10.5], Goal::Point([30.5, 10.5]));
+    stage.arrives_within(8.0, guest);
+    stage.arrives_within(3.0, porter);
+    assert!(distance(stage.at(porter), [20.5, 10.5]) < 0.35);
+}
+
+#[test]
+fn bodies_of_different_radius_keep_their_summed_radii_apart() {
+    let mut stage = Stage::new("[kinds.ogre]\nradius = 2.0\nspeed = 3.0", 0.0);
+    let ogre = stage.spawn("ogre", [-12.0, 0.1]);
+    stage.changes.goal(ogre, Goal::Point([15.0, 0.0]));
+    let wolves: Vec<_> =
+        (0..49).map(|n| stage.spawn("wolf", [f64::from(n % 7), f64::from(n / 7 - 3)])).collect();
+    stage.within(25.0, |stage| {
+        assert!(wolves.iter().all(|&wolf| stage.apart(wolf, ogre) > 0.75 * 2.3));
+        stage.state(ogre) == State::Arrived
+    });
+}
+
+#[test]
+fn a_crowd_round_one_goal_comes_to_rest() {
+    let mut stage = Stage::new("", 0.0);
+    let start = |n: u32| [f64::from(n % 10) * 2.0, f64::from(n / 10) * 2.0];
+    let wolves: Vec<_> = (0..100).map(|n| stage.wolf(start(n), Goal::Point([40.0, 9.0]))).collect();
+    stage.run(20.0);
+    stage.run_with(2.0, |stage| assert!(wolves.iter().all(|&wolf| stage.speed(wolf) == 0.0)));
+    assert!(all_arrived(&stage, &wolves) && stage.closest_pair(&wolves) >= 0.6);
+    assert!(wolves.iter().all(|&wolf| distance(stage.at(wolf), [40.0, 9.0]) < 7.0));
+}

@@ -1,0 +1,115 @@
+//! Faulty reports from a game.
+
+use npcgrid::{Changes, Goal, Map, Server};
+
+use crate::stage::{HUNGER, Stage};
+
+const WOLF: u64 = 1;
+const HERO: u64 = 2;
+const BONE: u64 = 3;
+
+fn stage() -> Stage {
+    let mut stage = Stage::new(HUNGER, 0.2);
+    stage.spawn("wolf", [0.0, 0.0]);
+    stage.spawn("hero", [20.0, 5.0]);
+    stage.spawn("bone", [5.0, 9.0]);
+    stage.run(0.5);
+    stage
+}
+
+#[test]
+fn each_fault_is_named_and_nothing_of_its_batch_is_applied() {
+    let (mut spoilt, mut clean) = (stage(), stage());
+    let wolf = spoilt.server.kind("wolf").unwrap();
+    let other = Stage::new("tags = 'odd'\n[kinds.a]\n[kinds.b]", 0.0).server;
+    let (foreign_kind, foreign_tag) = (other.kind("wolf").unwrap(), other.tag("odd").unwrap());
+    let faults: [(&dyn Fn(&mut Changes), &str); 17] = [
+        (&|c| c.update(WOLF, [f64::NAN, 0.0]), "entity 1 was given the coordinates [NaN, 0.0]"),
+        (&|c| c.update(WOLF, [0.0, 2e9]), "within 1000000000 metres"),
+        (&|c| c.spawn(9, wolf, [f64::INFINITY, 0.0]), "entity 9 was given the coordinates [inf"),
+        (&|c| c.goal(WOLF, Goal::Point([0.0, f64::NAN])), "must be finite"),
+        (&|c| c.goal(WOLF, Goal::Heading([f64::NAN, 1.0])), "must be finite"),
+        (&|c| c.update(77, [0.0, 0.0]), "there is no entity with id 77"),
+        (&|c| c.despawn(77), "there is no entity with id 77"),
+        (&|c| c.despawn(BONE), "there is no entity with id 3"),
+        (&|c| c.goal(WOLF, Goal::Entity(BONE)), "there is no entity with id 3"),
+        (&|c| c.attack(WOLF, 77), "there is no entity with id 77"),
+        (&|c| c.spawn(HERO, wolf, [0.0, 0.0]), "an entity with id 2 exists already"),
+        (&|c| c.spawn(8, wolf, [0.0, 0.0]), "an entity with id 8 exists already"),
+        (&|c| c.goal(HERO, Goal::None), "entity 2 is not an NPC"),
+        (&|c| c.goal(WOLF, Goal::Entity(WOLF)), "entity 1 cannot be its own goal"),
+        (&|c| c.health(WOLF, 80.0), "the health of entity 1 must be from 0 to 1, not 80"),
+        (&|c| c.spawn(9, foreign_kind, [0.0, 0.0]), "from other settings"),
+        (&|c| c.tag(WOLF, foreign_tag, true), "from other settings"),
+    ];
+    let refuse = |server: &mut Server, dt: f64, fault: &dyn Fn(&mut Changes)| {
+        let mut changes = Changes::new();
+        changes.despawn(BONE);
+        changes.spawn(8, wolf, [1.0, 1.0]);
+        changes.update(HERO, [-50.0, 0.0]);
+        changes.goal(WOLF, Goal::Point([9.0, -9.0]));
+        fault(&mut changes);
+        server.tick(dt, &changes).unwrap_err().to_string()
+    };
+    for (fault, cause) in faults {
+        let message = refuse(&mut spoilt.server, 0.05, fault);
+        assert!(message.contains(cause), "{message}");
+        spoilt.tick();
+        clean.tick();
+        assert_eq!(spoilt.orders, clean.orders);
+    }
+    for dt in [-0.05, 61.0, f64::NAN, f64::INFINITY] {
+        let message = refuse(&mut spoilt.server, dt, &|_| {});
+        assert_eq!(message, format!("dt must be from 0 to 60 seconds, not {dt}"));
+    }
+    spoilt.run(1.0);
+    clean.run(1.0);
+    assert_eq!(spoilt.orders, clean.orders);
+}
+
+#[test]
+fn unknown_names_and_unreadable_maps_are_named() {
+    let server = stage().server;
+    assert_eq!(server.kind("WOLF"), server.kind("wolf"));
+    assert_eq!(
+        server.kind("wofl").unwrap_err().to_string(),
+        "there is no kind \"wofl\" in the settings"
+    );
+    assert_eq!(
+        server.tag("red").unwrap_err().to_string(),
+        "there is no tag \"red\" in the settings"
+    );
+    assert!(server.inspect(HERO).is_none() && server.inspect(77).is_none());
+
+    let missing = Map::load("no/such.map").unwrap_err().to_string();
+    assert!(missing.starts_with("no/such.map: cannot read the file"), "{missing}");
+    let not_a_map = Map::load("Cargo.toml").unwrap_err().to_string();
+    assert!(not_a_map.starts_with("Cargo.toml: line 1: "), "{not_a_map}");
+}
+
+#[test]
+fn the_order_of_the_rows_and_leaving_out_still_entities_change_nothing() {
+    let (mut shuffled, mut clean) = (stage(), stage());
+    for tick in 0..40 {
+        let mut rows = [HERO, WOLF, BONE];
+        rows.rotate_left(tick % 3);
+        let mut changes = Changes::new();
+        for id in rows.into_iter().filter(|&id| id == WOLF || tick % 4 == 0) {
+            changes.update(id, clean.at(id));
+        }
+        clean.tick();
+        assert_eq!(shuffled.server.tick(0.05, &changes).unwrap(), [clean.orders[&WOLF]]);
+    }
+}
+
+#[test]
+fn ticks_of_no_length_and_the_edge_of_the_world_give_sound_orders() {
+    let mut stage = stage();
+    let far = stage.wolf([1e9 - 100.0, -1e9], Goal::Point([-1e9, 1e9]));
+    stage.spawn("hero", [1e9, -1e9]);
+    for dt in [0.0, -0.0, 1e-12, 0.05, 60.0] {
+        stage.dt = dt;
+        stage.tick();
+        assert!(stage.velocity(far)[0] < -3.0 && stage.speed(WOLF) < 5.001);
+    }
+}

@@ -1,0 +1,11 @@
+//! The library as a game uses it, judged by physics of the tests' own.
+
+mod advice;
+mod crowds;
+mod fields;
+mod goals;
+mod input;
+mod random_worlds;
+mod settings;
+mod stage;
+mod walls;
