@@ -12,7 +12,7 @@ use crate::error::{InputError, MAX_DT_SECONDS};
 use crate::field::{Advice, ExactField, Refresher};
 use crate::order::{Inspection, Order};
 use crate::outbox::Outbox;
-use crate::position::{Layer, MAX_COORDINATE_METRES};
+use crate::position::Layer;
 use crate::rulebook::{Mode, Rulebook};
 use crate::steer::{self, Course, Lookout, Steering};
 use crate::terrain::{Ground, Map, TerrainError};
@@ -21,10 +21,6 @@ use crate::world::{Chore, Slot, World};
 /// Edits are held until the next tick, so that NPCs are gone through once for all of them. Past
 /// this many they are merged, which costs only needless checks.
 const MAX_EDITS: usize = 64;
-const EVERYWHERE: Rect = Rect {
-    min: Cell::new(-MAX_COORDINATE_METRES, -MAX_COORDINATE_METRES),
-    max: Cell::new(MAX_COORDINATE_METRES, MAX_COORDINATE_METRES),
-};
 
 /// The per-tick AI of one world.
 ///
@@ -93,8 +89,8 @@ impl Engine {
     /// Takes in what became of a job.
     pub fn handle(&mut self, outcome: &Outcome) {
         match *outcome {
-            Outcome::Revoked { id } => self.revoked.push(id),
             _ if self.world.router.handle(outcome) => self.take_routes(),
+            Outcome::Revoked { id } => self.revoked.push(id),
             _ => self.refresher.handle(&mut self.world, outcome),
         }
     }
@@ -148,14 +144,14 @@ impl Engine {
     /// Replaces a layer's terrain with `map`, outside which everything is blocked.
     pub fn set_map(&mut self, layer: Layer, map: &Map) -> Result<(), TerrainError> {
         self.world.terrain.set_map(layer, map)?;
-        self.edited(layer, EVERYWHERE);
+        self.edited(layer, Rect::EVERYWHERE);
         Ok(())
     }
 
     /// Makes a whole layer one kind of ground.
     pub fn fill_terrain(&mut self, layer: Layer, ground: Ground) {
         self.world.terrain.clear(layer, ground);
-        self.edited(layer, EVERYWHERE);
+        self.edited(layer, Rect::EVERYWHERE);
     }
 
     /// Pastes `patch` into a layer's terrain, with its first cell at `origin`.
@@ -174,9 +170,11 @@ impl Engine {
     fn edited(&mut self, layer: Layer, cells: Rect) {
         self.world.router.terrain_changed(layer, cells.min, cells.max);
         let sight = self.world.rulebook.kinds.iter().map(|traits| traits.sight).fold(0.0, f32::max);
-        let reach = sight as i32;
-        let (min, max) = (cells.min.shifted(-reach, -reach), cells.max.shifted(reach, reach));
-        self.world.regions.stir(Chore::Field, layer, TileAt::of(min), TileAt::of(max));
+        let tile = |Cell { x, y }: Cell, by: i32| {
+            TileAt::of(Cell::new(x.saturating_add(by), y.saturating_add(by)))
+        };
+        let (min, max) = (tile(cells.min, -sight as i32), tile(cells.max, sight as i32));
+        self.world.regions.stir(Chore::Field, layer, min, max);
 
         let is_full = self.edits.len() >= MAX_EDITS;
         match self.edits.iter_mut().rfind(|(its, _)| is_full && *its == layer) {

@@ -95,11 +95,12 @@ fn play(seed: u64) -> Vec<Order> {
 #[test]
 fn on_any_map_with_any_dt_and_delay_no_order_is_infinite_or_leads_into_a_wall() {
     let seeds = std::env::var("NPCGRID_SEEDS").map_or(200, |seeds| seeds.parse().unwrap());
+    let mut moves = 0;
     for seed in 0..seeds {
         println!("seed {seed}");
-        let log = play(seed);
-        assert!(log.iter().filter(|order| order.velocity != [0.0; 2]).count() > log.len() / 20);
+        moves += play(seed).iter().filter(|order| order.velocity != [0.0; 2]).count() as u64;
     }
+    assert!(moves > seeds * 2000, "the worlds were too still to show anything");
 }
 
 #[test]

@@ -100,7 +100,7 @@ pub(crate) struct Course {
 
 impl Course {
     pub(crate) fn reset(&mut self, slot: Slot, router: &mut Router) {
-        if matches!(self.request, Request::Sent(_)) {
+        if self.answer.is_some() || self.wanting.is_some() {
             router.forget(slot.0);
         }
         *self = Self { path: std::mem::take(&mut self.path), ..Self::default() };

@@ -123,7 +123,8 @@ impl Contact {
         let slack = self.gap() + GIVE * self.reach;
         let own_half = 0.5 * if may_squeeze { slack } else { self.gap() - MARGIN_METRES };
         let vacated = 0.8 * self.velocity.dot(self.normal).max(0.0) * dt;
-        let taken = if self.has_decided { -self.stance.velocity.dot(self.normal) * dt } else { 0.0 };
+        let taken =
+            if self.has_decided { -self.stance.velocity.dot(self.normal) * dt } else { 0.0 };
         (own_half + vacated).min(slack - taken.max(0.0))
     }
 
@@ -278,12 +279,14 @@ impl Crowd<'_> {
             return wish;
         }
         let offset = ahead.cross(back);
-        let aside = ahead.perpendicular() * if offset.abs() < 0.02 { self.hand } else { offset.signum() };
+        let aside =
+            ahead.perpendicular() * if offset.abs() < 0.02 { self.hand } else { offset.signum() };
         let gentle = (2.0 * self.radius / self.dt).min(self.speed);
         let ways = [back + aside, back, ahead].map(|way| way.direction().unwrap_or(back));
         let way = ways.into_iter().find(|&way| self.has_room(way * self.radius));
         let away = way.unwrap_or(ahead) * gentle;
-        self.walls.map_or(away, |walls| walls.slide(away * self.dt, None, self.hand) * self.dt.recip())
+        self.walls
+            .map_or(away, |walls| walls.slide(away * self.dt, None, self.hand) * self.dt.recip())
     }
 
     /// Limits `wish` so that it brings about no overlap, and pushes out of any that there is.
@@ -318,7 +321,9 @@ impl Crowd<'_> {
         let slips_past = self.walls.is_none_or(|walls| walls.is_clear(wish * self.dt));
         if let Some(walls) = self.walls {
             let stride = wish.length() * self.dt;
-            for normal in [(1.0, 0.0), (-1.0, 0.0), (0.0, 1.0), (0.0, -1.0)].map(|(x, y)| Vec2::new(x, y)) {
+            for normal in
+                [(1.0, 0.0), (-1.0, 0.0), (0.0, 1.0), (0.0, -1.0)].map(|(x, y)| Vec2::new(x, y))
+            {
                 let room = walls.clip(normal * stride).dot(normal);
                 if room < stride && !(slips_past && wish.dot(normal) * self.dt > room) {
                     limit(normal, room);

@@ -105,11 +105,11 @@ impl Path {
         let legs = self.waypoints[self.next.saturating_sub(1)..].windows(2);
         legs.map(|leg| (leg[0], leg[1])).filter(move |(start, end)| {
             let (start, end) = (start.cell(), end.cell());
-            let meets = |a: i32, b: i32, min: i32, max: i32| {
-                a.min(b) - margin <= max && a.max(b) + margin >= min
-            };
-            meets(start.x, end.x, cells.min.x, cells.max.x)
-                && meets(start.y, end.y, cells.min.y, cells.max.y)
+            let Rect { min, max } = Rect::at(start).union(Rect::at(end));
+            cells.meets(Rect {
+                min: min.shifted(-margin, -margin),
+                max: max.shifted(margin, margin),
+            })
         })
     }
 }

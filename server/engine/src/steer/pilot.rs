@@ -190,7 +190,11 @@ impl Pilot<'_> {
             course.stuck(self.scene.clock);
         }
         let range_metres = if errand.is_last { errand.leg_metres } else { f32::INFINITY };
-        Wish { velocity, state: if errand.is_there { State::Arrived } else { State::Moving }, range_metres }
+        Wish {
+            velocity,
+            state: if errand.is_there { State::Arrived } else { State::Moving },
+            range_metres,
+        }
     }
 
     /// Whether others who have arrived are in the way, or someone stands on the very goal.

@@ -203,7 +203,15 @@ impl Pilot<'_> {
             return Purpose::Stay(State::Arrived);
         }
         let leg_metres = if leg_metres > 0.0 { leg_metres } else { distance };
-        Purpose::Go(Errand { aim: to_goal, way, strength, leg_metres, is_last: true, is_there, receding })
+        Purpose::Go(Errand {
+            aim: to_goal,
+            way,
+            strength,
+            leg_metres,
+            is_last: true,
+            is_there,
+            receding,
+        })
     }
 
     #[inline]
