@@ -1,12 +1,13 @@
 //! Packs of wolves chase roaming players through a map.
 
+use std::ops::Range;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use npcgrid::{Goal, Server};
 
 use crate::Random;
-use crate::game::point::{Cell, Point, centre_of, distance};
+use crate::game::point::{Cell, centre_of, distance};
 use crate::game::{Game, Id, Roamer, Setup, TICK, Terrain, TickCost, dungeon};
 
 const WOLVES_PER_PLAYER: usize = 25;
@@ -14,7 +15,10 @@ const WOLVES_PER_ROOM: f64 = 25.0;
 /// A wolf this close to its player, with no wall between, has reached it.
 const BITE_METRES: f64 = 1.5;
 /// How long a caught player stands, while the pack closes in, before it respawns elsewhere.
-const LAST_STAND: Duration = Duration::from_secs(3);
+const LAST_STAND_SECONDS: Range<f64> = 1.0..5.0;
+/// No wolf starts closer to a player, unless so many draws find no such cell.
+const HEAD_START_METRES: f64 = 8.0;
+const MAX_DRAWS: usize = 20;
 
 /// Each wolf hunts the player that was nearest at the start, wherever that player respawns.
 #[derive(Debug)]
@@ -32,7 +36,8 @@ pub struct Hunt {
 struct Player {
     id: Id,
     roamer: Roamer,
-    caught_at: Option<Duration>,
+    /// Set while it is caught.
+    respawn_at: Option<Duration>,
 }
 
 #[derive(Debug)]
@@ -69,9 +74,17 @@ impl Hunt {
             "the map has {} connected open cells, too few for {wolves} NPCs and their players",
             ground.len()
         );
-        for taken in 0..wolves + players {
-            let free = taken + random.below(ground.len() - taken);
-            ground.swap(taken, free);
+        // A partial shuffle: the players' cells come first, and then the wolves'.
+        for taken in 0..players + wolves {
+            for _ in 0..MAX_DRAWS {
+                let free = taken + random.below(ground.len() - taken);
+                ground.swap(taken, free);
+                if taken < players
+                    || nearest(&ground[..players], ground[taken]).1 >= HEAD_START_METRES
+                {
+                    break;
+                }
+            }
         }
         let (starts, dens) = ground[..players + wolves].split_at(players);
 
@@ -80,10 +93,10 @@ impl Hunt {
         let players = Vec::from_iter(starts.iter().map(|&start| Player {
             id: game.spawn(hero, centre_of(start)),
             roamer: Roamer::new(hero.speed, random.fork()),
-            caught_at: None,
+            respawn_at: None,
         }));
         let wolves = Vec::from_iter(dens.iter().map(|&den| {
-            let (id, quarry) = (game.spawn(wolf, centre_of(den)), nearest(starts, centre_of(den)));
+            let (id, quarry) = (game.spawn(wolf, centre_of(den)), nearest(starts, den).0);
             game.goal(id, Goal::Entity(players[quarry].id));
             Wolf { id, quarry, has_reached: false }
         }));
@@ -93,13 +106,13 @@ impl Hunt {
     /// Plays one tick.
     pub fn step(&mut self) -> Result<TickCost> {
         for player in &mut self.players {
-            match player.caught_at {
+            match player.respawn_at {
                 None => self.game.roam(player.id, &mut player.roamer, TICK),
-                Some(caught_at) if self.game.now() < caught_at + LAST_STAND => {}
+                Some(respawn_at) if self.game.now() < respawn_at => {}
                 Some(_) => {
                     self.game.place(player.id, centre_of(*self.random.pick(&self.ground)));
                     player.roamer.forget();
-                    player.caught_at = None;
+                    player.respawn_at = None;
                 }
             }
         }
@@ -117,8 +130,11 @@ impl Hunt {
                 && world.terrain().is_none_or(|terrain| terrain.is_clear(from, to))
             {
                 wolf.has_reached = true;
-                self.catches += usize::from(player.caught_at.is_none());
-                player.caught_at.get_or_insert(self.game.now());
+                player.respawn_at.get_or_insert_with(|| {
+                    self.catches += 1;
+                    self.game.now()
+                        + Duration::from_secs_f64(self.random.between(LAST_STAND_SECONDS))
+                });
             }
         }
     }
@@ -144,7 +160,8 @@ impl Hunt {
     }
 }
 
-fn nearest(cells: &[Cell], to: Point) -> usize {
-    let distances = cells.iter().map(|&cell| distance(centre_of(cell), to)).enumerate();
-    distances.min_by(|(_, a), (_, b)| a.total_cmp(b)).map_or(0, |(index, _)| index)
+/// The index of the nearest of `cells`, and its distance.
+fn nearest(cells: &[Cell], to: Cell) -> (usize, f64) {
+    let distances = cells.iter().map(|&cell| distance(centre_of(cell), centre_of(to))).enumerate();
+    distances.min_by(|(_, a), (_, b)| a.total_cmp(b)).unwrap_or((0, f64::INFINITY))
 }
