@@ -30,7 +30,8 @@ impl Pacer {
     pub fn local_server(setup: &Setup) -> Result<(Server, Self)> {
         let (settings, submitted) = (setup.settings()?, Arc::default());
         let driver = Threaded::local(&setup.grid_settings()?)?;
-        let counted = Counted { driver, submitted: Arc::clone(&submitted) };
+        let counted =
+            Counted { driver, submitted: Arc::clone(&submitted), polled: 0, due: 0, flushed: 0 };
         Ok((with_driver(&settings, Box::new(counted)), Self { submitted }))
     }
 
@@ -48,11 +49,16 @@ impl Pacer {
     }
 }
 
-/// A status counts the jobs that have ended, but not those that have begun.
+/// Counts the jobs begun, which a status does not, and keeps a quick outcome from the tick of its
+/// own job, so that a run does not depend on how its threads were scheduled.
 #[derive(Debug)]
 struct Counted {
     driver: Threaded,
     submitted: Arc<AtomicU64>,
+    /// The jobs of all ticks so far, and of all but the last.
+    flushed: u64,
+    due: u64,
+    polled: u64,
 }
 
 impl Driver for Counted {
@@ -62,11 +68,14 @@ impl Driver for Counted {
     }
 
     fn flush(&mut self) {
+        self.due = std::mem::replace(&mut self.flushed, self.submitted.load(Relaxed));
         self.driver.flush();
     }
 
     fn poll(&mut self, now: Duration) -> Option<Outcome> {
-        self.driver.poll(now)
+        let outcome = (self.polled < self.due).then(|| self.driver.poll(now))??;
+        self.polled += 1;
+        Some(outcome)
     }
 
     fn status(&self) -> Status {
