@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
 use npcgrid_advisor::Advisor;
-use npcgrid_grid::{Computed, Dispatch};
+use npcgrid_grid::{Computed, Dispatch, Path};
 use npcgrid_protocol::JobId;
 
-use super::link::Lane;
+use super::link::Sender;
 use super::{Conditions, Volunteer};
 use crate::Random;
 
@@ -18,15 +18,22 @@ pub(super) struct Connection {
     pub advisor: Advisor,
     conditions: Conditions,
     slowness: f64,
-    outward: Lane,
-    homeward: Lane,
+    outward: Sender,
+    homeward: Sender,
     /// Blobs share one stream, so a job waits for all that were sent before its own.
     blobs_arrive_at: Duration,
-    /// The answer to each job that the server still waits for. `None` is a refusal.
-    answers: BTreeMap<JobId, Option<Computed>>,
+    /// The jobs that the server still waits for.
+    awaited: BTreeMap<JobId, Awaited>,
     /// The jobs that have arrived and wait their turn.
     queue: VecDeque<JobId>,
     is_computing: bool,
+}
+
+#[derive(Debug)]
+struct Awaited {
+    /// `None` is a refusal.
+    answer: Option<Computed>,
+    deadline_at: Duration,
 }
 
 impl Connection {
@@ -40,22 +47,25 @@ impl Connection {
             advisor: Advisor::new(),
             conditions,
             slowness: volunteer.slowness,
-            outward: Lane::new(random.fork()),
-            homeward: Lane::new(random.fork()),
+            outward: Sender::new(random.fork()),
+            homeward: Sender::new(random.fork()),
             blobs_arrive_at: Duration::ZERO,
-            answers: BTreeMap::new(),
+            awaited: BTreeMap::new(),
             queue: VecDeque::new(),
             is_computing: false,
         }
     }
 
-    pub fn round_trip(&self) -> Duration {
-        self.conditions.round_trip
+    /// What QUIC would have measured of the link.
+    pub fn path(&self) -> Path {
+        let round_trip = self.conditions.round_trip;
+        let bytes_per_second = (self.outward.window.bytes() / round_trip.as_secs_f64()) as u64;
+        Path { bytes_per_second, round_trip }
     }
 
     /// Whether the server waits for nothing from it.
     pub fn is_idle(&self) -> bool {
-        self.answers.is_empty()
+        self.awaited.is_empty()
     }
 
     /// Sends a job whose `answer` is already known, and says when the worker has all of it.
@@ -65,20 +75,21 @@ impl Connection {
         dispatch: &Dispatch,
         answer: Option<Computed>,
     ) -> Option<Duration> {
-        self.answers.insert(dispatch.job.id, answer);
+        let deadline_at = now + dispatch.job.deadline;
+        self.awaited.insert(dispatch.job.id, Awaited { answer, deadline_at });
         let glimpse_bytes = dispatch.job.glimpse.len();
         if !dispatch.new_blobs.is_empty() {
             let bytes = dispatch.bytes() - glimpse_bytes;
-            let arrival = self.outward.send_message(&self.conditions, now, bytes)?;
+            let arrival = self.outward.send(&self.conditions, now..Duration::MAX, bytes)?;
             self.blobs_arrive_at = self.blobs_arrive_at.max(arrival);
         }
-        let arrival = self.outward.send_message(&self.conditions, now, glimpse_bytes)?;
+        let arrival = self.outward.send(&self.conditions, now..deadline_at, glimpse_bytes)?;
         Some(arrival.max(self.blobs_arrive_at))
     }
 
     /// A job has reached the worker.
     pub fn enqueue(&mut self, id: JobId) {
-        self.queue.extend(self.answers.contains_key(&id).then_some(id));
+        self.queue.extend(self.awaited.contains_key(&id).then_some(id));
     }
 
     /// Starts on the next job, if the worker is free, and says when that will be done.
@@ -87,7 +98,7 @@ impl Connection {
             return None;
         }
         let id = self.queue.pop_front()?;
-        let work = self.answers[&id].as_ref().map_or(0, |computed| computed.work);
+        let work = self.awaited[&id].answer.as_ref().map_or(0, |computed| computed.work);
         self.is_computing = true;
         Some((now + Duration::from_nanos(work.into()).mul_f64(self.slowness), id))
     }
@@ -95,13 +106,14 @@ impl Connection {
     /// Finishes a job, and says when its reply will reach the server.
     pub fn finish(&mut self, now: Duration, id: JobId) -> Option<Duration> {
         self.is_computing = false;
-        let bytes = self.answers.get(&id)?.as_ref().map_or(0, |computed| computed.advice.len());
-        self.homeward.send_message(&self.conditions, now, bytes)
+        let Awaited { answer, deadline_at } = self.awaited.get(&id)?;
+        let bytes = answer.as_ref().map_or(0, |computed| computed.advice.len());
+        self.homeward.send(&self.conditions, now..*deadline_at, bytes)
     }
 
     /// Ends a job, by its reply or by the server's cancelling it, and gives its advice.
     pub fn close(&mut self, id: JobId) -> Option<Vec<u8>> {
         self.queue.retain(|&waiting| waiting != id);
-        Some(self.answers.remove(&id)??.advice)
+        Some(self.awaited.remove(&id)?.answer?.advice)
     }
 }

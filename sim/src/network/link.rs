@@ -5,13 +5,12 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 
+use super::congestion::{InFlight, PACKET_BYTES, Window};
 use crate::Random;
 
 /// The longest round trip or jitter that a link may have.
 pub const MAX_DELAY: Duration = Duration::from_secs(60);
 
-/// The stream data in one QUIC packet, once the path's size has been probed.
-const PACKET_BYTES: usize = 1400;
 /// How long a QUIC peer may sit on an acknowledgement.
 const ACKNOWLEDGEMENT_DELAY: Duration = Duration::from_millis(25);
 /// Each try waits twice as long as the last, so no connection outlives this many.
@@ -71,17 +70,34 @@ impl Lane {
         self.last_arrival = conditions.arrival(now, &mut self.random)?.max(self.last_arrival);
         Some(self.last_arrival)
     }
+}
 
-    /// When the whole of a QUIC stream sent at `now` has arrived, unless the link stays dead.
-    pub fn send_message(
+/// One direction of a QUIC connection, which resends what its lane loses.
+#[derive(Debug, Clone)]
+pub(super) struct Sender {
+    lane: Lane,
+    pub window: Window,
+}
+
+impl Sender {
+    pub fn new(random: Random) -> Self {
+        Self { lane: Lane::new(random), window: Window::new() }
+    }
+
+    /// When the whole of a stream has arrived, unless it is still to be sent when its `life` ends.
+    pub fn send(
         &mut self,
         conditions: &Conditions,
-        now: Duration,
+        life: Range<Duration>,
         bytes: usize,
     ) -> Option<Duration> {
-        (0..bytes.div_ceil(PACKET_BYTES).max(1)).try_fold(now, |latest, _| {
-            let arrival = self.send_packet(conditions, now);
-            Some(latest.max(arrival.or_else(|| self.resend(conditions, now))?))
+        (0..bytes.max(1)).step_by(PACKET_BYTES).try_fold(life.start, |latest, offset| {
+            let bytes = (bytes - offset).min(PACKET_BYTES);
+            let sent_at = self.window.departure(life.start, bytes, life.end)?;
+            let arrival = self.lane.send_packet(conditions, sent_at);
+            let known_at = sent_at + conditions.round_trip;
+            self.window.add(InFlight { sent_at, known_at, bytes, is_lost: arrival.is_none() });
+            Some(latest.max(arrival.or_else(|| self.resend(conditions, sent_at))?))
         })
     }
 
@@ -91,7 +107,7 @@ impl Lane {
         let patience = conditions.round_trip * 9 / 8 + ACKNOWLEDGEMENT_DELAY;
         (0..MAX_TRIES).find_map(|tries| {
             sent += patience * (1 << tries);
-            conditions.arrival(sent, &mut self.random)
+            conditions.arrival(sent, &mut self.lane.random)
         })
     }
 }
@@ -107,16 +123,18 @@ mod tests {
     /// The delays of 10,000 sends, `gap` apart.
     fn delays(
         gap: Duration,
-        mut send: impl FnMut(&mut Lane, Duration) -> Option<Duration>,
+        mut send: impl FnMut(&mut Sender, Duration) -> Option<Duration>,
     ) -> Vec<Duration> {
-        let mut lane = Lane::new(Random::new(3));
-        (0..10_000).filter_map(|index| Some(send(&mut lane, gap * index)? - gap * index)).collect()
+        let mut sender = Sender::new(Random::new(3));
+        (0..10_000)
+            .filter_map(|index| Some(send(&mut sender, gap * index)? - gap * index))
+            .collect()
     }
 
     #[test]
     fn a_packet_takes_half_the_round_trip_give_or_take_half_the_jitter() {
         let link = Conditions { jitter: millis(40), ..Conditions::with_round_trip(millis(200)) };
-        let delays = delays(millis(1000), |lane, now| lane.send_packet(&link, now));
+        let delays = delays(millis(1000), |it, now| it.lane.send_packet(&link, now));
         assert!((millis(80)..millis(81)).contains(delays.iter().min().unwrap()));
         assert!((millis(119)..millis(120)).contains(delays.iter().max().unwrap()));
     }
@@ -124,30 +142,40 @@ mod tests {
     #[test]
     fn jitter_never_reorders_packets() {
         let link = Conditions { jitter: millis(90), ..Conditions::with_round_trip(millis(100)) };
-        let delays = delays(Duration::ZERO, |lane, now| lane.send_packet(&link, now));
+        let delays = delays(Duration::ZERO, |it, now| it.lane.send_packet(&link, now));
         assert!(delays.is_sorted() && delays[0] < delays[9_999]);
     }
 
     #[test]
     fn loss_drops_packets_but_only_delays_messages() {
         let link = Conditions { loss: 0.1, ..Conditions::with_round_trip(millis(200)) };
-        let packets = delays(millis(1000), |lane, now| lane.send_packet(&link, now));
+        let packets = delays(millis(1000), |it, now| it.lane.send_packet(&link, now));
         assert!((8_900..9_100).contains(&packets.len()));
 
-        let messages = delays(millis(1000), |lane, now| lane.send_message(&link, now, 4000));
+        let messages = delays(millis(1000), |it, now| it.send(&link, now..Duration::MAX, 2800));
         let (prompt, late): (Vec<_>, Vec<_>) = messages.iter().partition(|&&d| d == millis(100));
         assert_eq!(messages.len(), 10_000);
-        assert!((7_140..7_440).contains(&prompt.len()), "three packets all pass 72.9% of the time");
+        assert!((7_980..8_220).contains(&prompt.len()), "both packets pass 81% of the time");
         assert_eq!(late.into_iter().min(), Some(millis(350)));
+    }
+
+    #[test]
+    fn a_lossy_link_carries_about_what_the_square_root_law_says() {
+        let link = Conditions { loss: 0.01, ..Conditions::with_round_trip(millis(50)) };
+        let (mut sender, life) = (Sender::new(Random::new(1)), Duration::ZERO..millis(200_000));
+        let sent = std::iter::from_fn(|| sender.send(&link, life.clone(), PACKET_BYTES)).count();
+        // Mathis and others, 1997: a round trip carries the root of 1.5 over the loss, in packets.
+        let expected = 4000.0 * (1.5 / link.loss).sqrt();
+        assert!((0.8..1.2).contains(&(sent as f64 / expected)), "{sent} against {expected}");
     }
 
     #[test]
     fn a_message_waits_out_an_outage() {
         let outages = vec![millis(1000)..millis(2000)];
         let link = Conditions { outages, ..Conditions::with_round_trip(millis(200)) };
-        let mut lane = Lane::new(Random::new(1));
-        assert_eq!(lane.send_packet(&link, millis(1000)), None);
-        assert_eq!(lane.send_message(&link, millis(1000), 1), Some(millis(2850)));
-        assert_eq!(lane.send_packet(&link, millis(2000)), Some(millis(2100)));
+        let mut sender = Sender::new(Random::new(1));
+        assert_eq!(sender.lane.send_packet(&link, millis(1000)), None);
+        assert_eq!(sender.send(&link, millis(1000)..millis(4000), 1), Some(millis(2850)));
+        assert_eq!(sender.lane.send_packet(&link, millis(2000)), Some(millis(2100)));
     }
 }

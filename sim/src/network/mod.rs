@@ -1,5 +1,6 @@
 //! Bad networks on demand: a relay for real QUIC, and a virtual network in game time.
 
+mod congestion;
 mod connection;
 mod crew;
 mod link;

@@ -22,7 +22,7 @@ const LEAST_STAY: Duration = Duration::from_millis(10);
 /// A [`Driver`] that simulates its workers and their links. One seed gives one run, at any speed.
 ///
 /// It only carries out what the grid asks, as the QUIC driver does. A unit of work takes a
-/// nanosecond of game time, and links have no limit on bandwidth.
+/// nanosecond of game time, and only the congestion window limits a link's bandwidth.
 #[derive(Debug)]
 pub struct VirtualNetwork {
     grid: Grid,
@@ -169,6 +169,7 @@ impl VirtualNetwork {
         if let Some(at) = connection.send(self.now, dispatch, answer) {
             self.plan(at, Event::JobArrives(worker, id));
         }
+        self.grid.handle_path(self.now, worker, self.connections[&worker].path());
     }
 
     fn handle(&mut self, event: Event) {
@@ -224,8 +225,11 @@ impl VirtualNetwork {
             Some(worker) if is_away => self.disconnect(worker),
             None if !is_away => {
                 let connection = Connection::new(index, &seat.volunteer, &mut seat.random);
-                let joined =
-                    self.grid.handle_join(seat.ticket, Advisor::KINDS, connection.round_trip());
+                let joined = self.grid.handle_join(
+                    seat.ticket,
+                    Advisor::KINDS,
+                    connection.path().round_trip,
+                );
                 seat.worker = joined.ok();
                 self.connections.extend(seat.worker.map(|worker| (worker, connection)));
             }

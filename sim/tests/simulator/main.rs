@@ -4,3 +4,4 @@ mod agreement;
 mod command_line;
 mod relay;
 mod steady_tick;
+mod virtual_network;
