@@ -18,7 +18,9 @@ const BLOCKED_SECONDS: f32 = 0.4;
 /// It goes on insisting for this long after it was last blocked.
 const INSIST_SECONDS: f32 = 2.0;
 /// An NPC looks this long for a gap in the crowd at its goal before it settles behind it.
-const QUEUE_SECONDS: f32 = 1.0;
+const QUEUE_SECONDS: f32 = 0.7;
+/// One that has only a single row before it looks this long, which takes it right round.
+const RING_SECONDS: f32 = 2.0;
 
 /// How far ahead of it an NPC of this speed minds other bodies.
 #[inline]
@@ -161,15 +163,26 @@ pub(crate) struct Jostle {
 }
 
 impl Jostle {
-    /// Whether the NPC is held back by others who have arrived where it is going.
-    pub(super) fn is_held(&mut self, contacts: &[Contact], me: Stance, way: Vec2, dt: f32) -> bool {
-        let is_behind = contacts.iter().any(|other| {
+    /// Whether the NPC is held back by others who have arrived where it is going, which is
+    /// `left_metres` along `way`.
+    pub(super) fn is_held(
+        &mut self,
+        contacts: &[Contact],
+        me: Stance,
+        (way, left_metres): (Vec2, f32),
+        dt: f32,
+    ) -> bool {
+        let ahead = contacts.iter().find(|other| {
             let has_arrived = other.stance.arrived && other.stance.quarry == me.quarry;
             has_arrived && other.is_standing() && other.touches() && other.normal.dot(way) > 0.3
         });
-        let change = if is_behind { dt } else { -dt };
-        self.queued_seconds = (self.queued_seconds + change).clamp(0.0, QUEUE_SECONDS);
-        is_behind && (me.arrived || self.queued_seconds >= QUEUE_SECONDS)
+        let change = if ahead.is_some() { dt } else { -dt };
+        self.queued_seconds = (self.queued_seconds + change).clamp(0.0, RING_SECONDS);
+        ahead.is_some_and(|ahead| {
+            let patience =
+                if left_metres < 1.5 * ahead.reach { RING_SECONDS } else { QUEUE_SECONDS };
+            me.arrived || self.queued_seconds >= patience
+        })
     }
 
     /// The velocity to take instead of `wish`. Updates `stance` to what others should see.

@@ -205,8 +205,9 @@ impl Pilot<'_> {
         };
         let (me, dt) =
             (Stance::new(self.quarry, Vec2::ZERO, self.mind.arrived), self.scene.clock.dt);
+        let left_metres = if errand.is_last { errand.leg_metres } else { f32::INFINITY };
         self.quarry != 0
-            && (self.mind.jostle.is_held(self.contacts, me, errand.way, dt)
+            && (self.mind.jostle.is_held(self.contacts, me, (errand.way, left_metres), dt)
                 || (errand.is_last && self.contacts.iter().any(covers_goal)))
     }
 
@@ -277,8 +278,12 @@ impl Pilot<'_> {
         let lure = self.contacts.iter().filter(attracts).min_by(|a, b| a.gap().total_cmp(&b.gap()));
         self.target = lure.map_or(Slot::NOBODY, |lure| lure.slot);
         let me = Stance::new(self.quarry, Vec2::ZERO, self.mind.arrived);
-        self.mind.jostle.is_held(self.contacts, me, heading, self.scene.clock.dt)
-            || lure.is_some_and(|lure| lure.touches() && lure.velocity.dot(heading) <= 0.0)
+        self.mind.jostle.is_held(
+            self.contacts,
+            me,
+            (heading, lure.map_or(f32::INFINITY, Contact::gap)),
+            self.scene.clock.dt,
+        ) || lure.is_some_and(|lure| lure.touches() && lure.velocity.dot(heading) <= 0.0)
     }
 
     #[inline]
