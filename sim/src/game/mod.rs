@@ -1,6 +1,8 @@
 //! The small game that every scenario plays. It is the same over every driver.
 
+mod combat;
 mod dungeon;
+mod item;
 mod overlap;
 pub mod point;
 mod roamer;
@@ -13,9 +15,11 @@ use std::time::Duration;
 
 use anyhow::Result;
 use cpu_time::ThreadTime;
-use npcgrid::{Changes, Goal, Kind, Server};
+use npcgrid::{Changes, Goal, Kind, Server, Tag};
 
+pub use self::combat::{Aim, Fighter, Mark, Weapon};
 pub use self::dungeon::dungeon;
+pub use self::item::Item;
 use self::point::Point;
 pub use self::roamer::Roamer;
 pub use self::setup::Setup;
@@ -30,7 +34,8 @@ pub const TICK: Duration = Duration::from_millis(50);
 #[derive(Debug, Clone, Copy)]
 pub struct Breed {
     kind: Kind,
-    radius: f64,
+    /// Half its width, in metres.
+    pub radius: f64,
     /// Its top speed, in metres a second.
     pub speed: f64,
 }
@@ -108,6 +113,33 @@ impl Game {
         id
     }
 
+    /// Takes a body out of play. Its id is kept for its return.
+    pub fn despawn(&mut self, id: Id) {
+        self.world.remove(id);
+        self.changes.despawn(id);
+    }
+
+    /// Puts a body back in play, as the breed that it was. To the server it is new.
+    pub fn respawn(&mut self, id: Id, breed: Breed, position: Point) {
+        self.world.restore(id, position);
+        self.changes.spawn(id, breed.kind, position);
+    }
+
+    /// Reports a body's health, from 0 to 1.
+    pub fn health(&mut self, id: Id, fraction: f64) {
+        self.changes.health(id, fraction);
+    }
+
+    /// Sets or clears one of a body's tags.
+    pub fn tag(&mut self, id: Id, tag: Tag, set: bool) {
+        self.changes.tag(id, tag, set);
+    }
+
+    /// Reports that `attacker` has hurt `victim`. Both must still be in play at the next step.
+    pub fn attack(&mut self, victim: Id, attacker: Id) {
+        self.changes.attack(victim, attacker);
+    }
+
     /// Gives an NPC a goal.
     pub fn goal(&mut self, id: Id, goal: Goal) {
         self.changes.goal(id, goal);
@@ -134,7 +166,7 @@ impl Game {
             // Named here so that the closure owns the borrow, which the orders outlive it with.
             let server = server;
             let started = ThreadTime::now();
-            for (id, &position) in (0..).zip(world.positions()) {
+            for (id, position) in world.bodies() {
                 changes.update(id, position);
             }
             orders = server.tick(dt.as_secs_f64(), changes);

@@ -12,6 +12,12 @@ pub fn distance(from: Point, to: Point) -> f64 {
     (dx * dx + dy * dy).sqrt()
 }
 
+/// The unit vector from one point towards another, or zero if they are the same.
+pub fn direction(from: Point, to: Point) -> Point {
+    let length = distance(from, to).max(f64::MIN_POSITIVE);
+    [(to[0] - from[0]) / length, (to[1] - from[1]) / length]
+}
+
 /// `from + step * times`.
 pub fn advanced(from: Point, step: Point, times: f64) -> Point {
     [from[0] + step[0] * times, from[1] + step[1] * times]

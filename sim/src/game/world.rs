@@ -18,12 +18,14 @@ pub struct World {
     radii: Vec<f64>,
     /// The state in each body's last order. Only NPCs get orders.
     states: Vec<Option<State>>,
+    present: Vec<bool>,
     tally: Tally,
 }
 
 impl World {
     pub(super) fn new(terrain: Option<Terrain>) -> Self {
-        Self { terrain, positions: vec![], radii: vec![], states: vec![], tally: Tally::default() }
+        let (positions, radii, states, present, tally) = Default::default();
+        Self { terrain, positions, radii, states, present, tally }
     }
 
     /// The walls, unless the world is open and unbounded.
@@ -31,9 +33,20 @@ impl World {
         self.terrain.as_ref()
     }
 
-    /// Where each body is, by id.
+    /// Where each body is, or last was, by id.
     pub fn positions(&self) -> &[Point] {
         &self.positions
+    }
+
+    /// The bodies that are in play, and where.
+    pub fn bodies(&self) -> impl Iterator<Item = (Id, Point)> {
+        let all = (0..).zip(&self.positions).zip(&self.present);
+        all.filter_map(|((id, &position), present)| present.then_some((id, position)))
+    }
+
+    /// Whether a body is in play.
+    pub fn is_present(&self, id: Id) -> bool {
+        self.present[id as usize]
     }
 
     /// Where a body is.
@@ -55,7 +68,17 @@ impl World {
         self.positions.push(position);
         self.radii.push(radius);
         self.states.push(None);
+        self.present.push(true);
         self.positions.len() as Id - 1
+    }
+
+    pub(super) fn remove(&mut self, id: Id) {
+        (self.present[id as usize], self.states[id as usize]) = (false, None);
+    }
+
+    pub(super) fn restore(&mut self, id: Id, position: Point) {
+        self.present[id as usize] = true;
+        self.place(id, position);
     }
 
     pub(super) fn place(&mut self, id: Id, position: Point) {
@@ -89,8 +112,10 @@ impl World {
     }
 
     pub(super) fn count_overlaps(&mut self) {
-        let bodies = overlapping(&self.positions, &self.radii).into_iter().zip(&self.states);
-        let npcs = bodies.filter(|(overlaps, state)| *overlaps && state.is_some());
+        let (positions, radii): (Vec<_>, Vec<_>) =
+            self.bodies().map(|(id, position)| (position, self.radii[id as usize])).unzip();
+        let bodies = overlapping(&positions, &radii).into_iter().zip(self.bodies());
+        let npcs = bodies.filter(|&(overlaps, (id, _))| overlaps && self.state(id).is_some());
         self.tally.overlaps += npcs.count() as u64;
     }
 }
