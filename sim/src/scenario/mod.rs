@@ -1,5 +1,6 @@
 //! Casts and rules for the game. Demos, experiments, benchmarks and tests all play these.
 
+pub mod arena;
 mod field;
 mod hunt;
 
