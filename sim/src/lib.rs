@@ -14,5 +14,6 @@ pub mod network;
 mod random;
 pub mod runner;
 pub mod scenario;
+mod text;
 
 pub use random::Random;

@@ -24,7 +24,7 @@ use self::point::Point;
 pub use self::roamer::Roamer;
 pub use self::setup::Setup;
 pub use self::tally::{AdviceShare, Tally, failed_jobs};
-pub use self::terrain::Terrain;
+pub use self::terrain::{Terrain, steps_from};
 pub use self::world::{Id, World};
 
 /// The usual length of a tick.

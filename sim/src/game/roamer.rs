@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use pathfinding::directed::dijkstra::dijkstra_reach;
 
-use super::Terrain;
 use super::point::{Cell, Point, along, cell_of, centre_of, distance};
+use super::{Terrain, steps_from};
 use crate::Random;
 
 /// How many of the nearest cells a player weighs as its next destination. It bounds the search.
@@ -51,15 +51,7 @@ impl Roamer {
     }
 
     fn plan(&mut self, terrain: Option<&Terrain>, start: Cell) {
-        let is_open = |cell| terrain.is_none_or(|terrain| terrain.is_open(cell));
-        let steps = |&[x, y]: &Cell| {
-            let around = (-1..=1).flat_map(|dx| (-1..=1).map(move |dy| (dx, dy)));
-            around
-                .filter(move |&(dx, dy)| {
-                    [[x + dx, y + dy], [x + dx, y], [x, y + dy]].into_iter().all(is_open)
-                })
-                .map(move |(dx, dy)| ([x + dx, y + dy], STEP_COSTS[usize::from(dx * dy != 0)]))
-        };
+        let steps = |&cell: &Cell| steps_from(terrain, cell, STEP_COSTS);
         let reached: Vec<_> = dijkstra_reach(&start, steps).take(HORIZON_CELLS).collect();
         let parents: BTreeMap<_, _> = reached.iter().map(|cell| (cell.node, cell.parent)).collect();
         let destination = self.random.pick(&reached[reached.len() / 2..]).node;

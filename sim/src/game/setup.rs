@@ -31,11 +31,19 @@ impl Setup {
         Ok(self)
     }
 
+    /// The value at a dotted path, in which a number picks from a list, counting from 1.
+    pub fn get(&self, path: &str) -> Option<&Value> {
+        let mut keys = path.split('.');
+        let first = self.0.get(keys.next()?)?;
+        keys.try_fold(first, |value, key| match value {
+            Value::Array(list) => list.get(key.parse::<usize>().ok()?.checked_sub(1)?),
+            table => table.get(key),
+        })
+    }
+
     /// The number at a dotted path. The game takes no default from the engine that it judges.
     pub fn number(&self, path: &str) -> Result<f64> {
-        let mut keys = path.split('.');
-        let first = keys.next().and_then(|key| self.0.get(key));
-        keys.fold(first, |value, key| value?.get(key))
+        self.get(path)
             .and_then(|value| value.clone().try_into().ok())
             .with_context(|| format!("the game needs the settings to give a number for {path}"))
     }

@@ -105,6 +105,22 @@ impl Terrain {
     }
 }
 
+/// The open cells round `cell` that a step reaches without cutting a corner, each with the cost of
+/// a straight or of a diagonal step. With no terrain all are open.
+pub fn steps_from(
+    terrain: Option<&Terrain>,
+    [x, y]: Cell,
+    [straight, diagonal]: [u32; 2],
+) -> impl Iterator<Item = (Cell, u32)> + use<'_> {
+    let is_open = move |cell| terrain.is_none_or(|terrain| terrain.is_open(cell));
+    let around = (-1..=1).flat_map(|dx| (-1..=1).map(move |dy| (dx, dy)));
+    around
+        .filter(move |&(dx, dy)| {
+            [[x + dx, y + dy], [x + dx, y], [x, y + dy]].into_iter().all(is_open)
+        })
+        .map(move |(dx, dy)| ([x + dx, y + dy], if dx * dy == 0 { straight } else { diagonal }))
+}
+
 fn cells([width, height]: [i32; 2]) -> impl Iterator<Item = Cell> {
     (0..height).flat_map(move |y| (0..width).map(move |x| [x, y]))
 }

@@ -1,14 +1,12 @@
 //! Round trips measured on a real network, for simulated workers to draw from.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
 use super::link::MAX_DELAY;
-use crate::Random;
+use crate::{Random, text};
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
 
@@ -19,13 +17,8 @@ pub struct RoundTrips(Vec<Duration>);
 impl RoundTrips {
     /// Reads a file as [`parse`](Self::parse) does.
     pub fn load(path: &Path) -> Result<Self> {
-        let read = || {
-            let mut bytes = Vec::new();
-            File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
-            ensure!(bytes.len() as u64 <= MAX_FILE_BYTES, "it is over {MAX_FILE_BYTES} bytes");
-            Self::parse(&String::from_utf8(bytes).context("it is not UTF-8 text")?)
-        };
-        read().with_context(|| format!("cannot read round trips from {}", path.display()))
+        let read = text::read(path, MAX_FILE_BYTES).and_then(|text| Self::parse(&text));
+        read.with_context(|| format!("cannot read round trips from {}", path.display()))
     }
 
     /// Reads seconds, in a list or a matrix, parted by white space. Zero means no sample, and `#`

@@ -13,6 +13,11 @@ use super::Estimate;
 pub struct Trials<T>(Vec<T>);
 
 impl<T> Trials<T> {
+    /// What each trial gave.
+    pub fn iter(&self) -> impl Iterator<Item = &T> {
+        self.0.iter()
+    }
+
     /// One number from each trial. Every point has the same seeds, so two points' samples pair up.
     pub fn samples(&self, measure: impl Fn(&T) -> f64) -> Vec<f64> {
         self.0.iter().map(measure).collect()

@@ -1,8 +1,16 @@
 //! Casts and rules for the game. Demos, experiments, benchmarks and tests all play these.
 
 pub mod arena;
+mod crowd;
+mod fidelity;
 mod field;
 mod hunt;
+mod journey;
+mod trip;
 
+pub use crowd::{Crowd, Formation, Straggler};
+pub use fidelity::Fidelity;
 pub use field::Field;
 pub use hunt::Hunt;
+pub use journey::Journey;
+pub use trip::Trip;
