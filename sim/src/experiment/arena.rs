@@ -4,11 +4,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use crate::Random;
-use crate::game::TICK;
-use crate::network::{Conditions, Volunteer};
-use crate::runner::{Estimate, Panel, Report, Row, Run, Scale, Study, Sweep, Trials, Value, cross};
-use crate::scenario::arena::{Arena, Navigator, Side, Skill, Strategy};
+use crate::runner::{Estimate, Panel, Report, Row, Run, Scale, Study, Sweep, Value, cross};
+use crate::scenario::arena::{Fixture, Navigator, Outcome, Strategy};
 
 pub(super) const STUDY: Study = Study {
     name: "arena",
@@ -16,79 +13,52 @@ pub(super) const STUDY: Study = Study {
     measure,
 };
 
-const WORKERS: usize = 8;
-/// Far past the longest round trip, so that no job is given up for being late.
-const DEADLINE_SECONDS: f64 = 30.0;
+/// A mode and a round trip.
+type Steering = (&'static str, f64);
+
+// These two send no jobs, so they have no round trip.
+const EXACT: Steering = ("exact", 0.0);
+const CLASSIC: Steering = ("classic", 0.0);
+const LATE_NEAR_FAR: Steering = ("near-far", 2.0);
+const LATE_TAYLOR: Steering = ("taylor", 2.0);
+
 const ROUND_TRIPS: [f64; 4] = [0.0, 1.0, 2.0, 3.0];
-const AGEING_ROUND_TRIPS: [f64; 8] = [0.0, 0.5, 1.0, 2.0, 3.0, 4.0, 6.0, 8.0];
+const AGEING_ROUND_TRIPS: [f64; 6] = [0.0, 1.0, 2.0, 3.0, 5.0, 8.0];
+const RIVAL_SKILLS: [usize; 3] = [3, 4, 5];
 
 const ROUND_TRIP: &str = "round trip (s)";
 const LEAD: &str = "score difference";
 const AGE: &str = "advice age (s)";
 const GAIN: &str = "gain over classic";
 
-/// One size of arena, and how much is played in it.
+/// How much is played in one arena.
 #[derive(Debug, Clone, Copy)]
-struct Venue {
-    name: &'static str,
-    scale: usize,
-    /// At each point. A larger arena needs fewer, since each game averages over more bots.
+struct Schedule {
+    game_seconds: u64,
+    /// At each point of the tournament.
     games: usize,
-    length: Duration,
-}
-
-/// Who meets whom. The first side always has skill 3.
-#[derive(Debug, Clone, Copy, PartialEq)]
-struct Fixture {
-    navigators: [Navigator; 2],
-    strategy: Strategy,
-    mode: &'static str,
-    round_trip: f64,
-    rival_skill: usize,
-}
-
-impl Fixture {
-    /// The paper's own comparison, from which each of the others differs in a few things.
-    const USUAL: Self = Self {
-        navigators: [Navigator::Steered, Navigator::Standard],
-        strategy: Strategy::SelfAware,
-        mode: "near-far",
-        round_trip: 0.0,
-        rival_skill: 3,
-    };
-}
-
-#[derive(Debug)]
-struct Outcome {
-    /// The mean score of the first side's bots, less that of the second's.
-    lead: f64,
-    /// The mean score of all bots.
-    score: f64,
-    melee_share: f64,
-    sources: f64,
-    advised_share: f64,
-    advice_age_seconds: f64,
+    /// At each point of the other tables, whose differences are far smaller.
+    close_games: usize,
 }
 
 type Games = Sweep<Fixture, Outcome>;
 
-/// All the games of one venue.
+/// All the games in one arena.
 #[derive(Debug)]
 struct Season {
     name: &'static str,
     tournament: Games,
-    ageing: Games,
+    /// Those that the losses and the gains are taken from.
+    close: Games,
     controls: Games,
 }
 
 fn measure(run: &Run) -> Result<Report> {
-    let venue = |name, scale, full, quick| {
-        let (games, seconds) = run.pick((full, 600), quick);
-        Venue { name, scale, games, length: Duration::from_secs(seconds) }
-    };
+    let schedule = |game_seconds, games, close_games| Schedule { game_seconds, games, close_games };
+    // The larger arena needs less play, since each game averages over more bots.
     let seasons = [
-        Season::play(run, venue("paper", 1, 80, (4, 120)))?,
-        Season::play(run, venue("hundred", 11, 8, (3, 20)))?,
+        Season::play(run, "paper", 1, run.pick(schedule(600, 24, 160), schedule(120, 3, 40)))?,
+        Season::play(run, "hundred", 11, run.pick(schedule(120, 8, 40), schedule(20, 3, 10)))?,
     ];
     let rows = |of: fn(&Season) -> Vec<Row>| seasons.iter().flat_map(of);
     let by_arena = |title: &str, x, y| {
@@ -116,49 +86,46 @@ fn measure(run: &Run) -> Result<Report> {
         leads("Strategies in taylor", "strategy", "taylor"),
         leads("Near-far by rival skill", "rival skill", "near-far"),
     ];
-    let mut report = Report::default()
+    let report = Report::default()
         .table("Steered less standard", rows(Season::leads), panels.into_iter().flatten())
-        .table("What near-far loses against exact at 2 s", rows(Season::losses), [])
+        .table("Loss against exact, over the mean score", rows(Season::losses), [])
         .table("Ageing advice", rows(Season::gains), by_arena("Near-far less classic", AGE, GAIN))
         .table("Controls: equal navigation", rows(Season::controls), []);
 
-    let [paper, hundred] = seasons.each_ref().map(|season| season.loss_share(&Strategy::ALL));
+    let [paper, hundred] =
+        seasons.each_ref().map(|season| loss_share(&season.close, LATE_NEAR_FAR, &Strategy::ALL));
     let worse = if paper.interval()[1] > hundred.interval()[1] { paper } else { hundred };
-    report = report.figure("loss_share_2s", worse);
-    for season @ Season { name, .. } in &seasons {
-        report = report
-            .figure(&format!("loss_share_2s_{name}"), season.loss_share(&Strategy::ALL))
-            .figure(&format!("useful_age_seconds_{name}"), season.useful_age_seconds());
-    }
-    Ok(report)
+    Ok(report
+        .figure("loss_share_2s", worse)
+        .figure("loss_share_2s_paper", paper)
+        .figure("loss_share_2s_hundred", hundred))
 }
 
 impl Season {
-    fn play(run: &Run, venue: Venue) -> Result<Self> {
-        let usual = Fixture::USUAL;
-        let mut entrants = Strategy::ALL.map(|strategy| Fixture { strategy, ..usual }).to_vec();
-        entrants.extend([4, 5].map(|rival_skill| Fixture { rival_skill, ..usual }));
-        // `exact` sends no jobs, so it has no round trip.
-        let links = [cross(&["taylor", "near-far"], &ROUND_TRIPS), vec![("exact", 0.0)]].concat();
-        let tournament = cross(&entrants, &links)
+    fn play(run: &Run, name: &'static str, scale: usize, schedule: Schedule) -> Result<Self> {
+        let steerings = [cross(&["taylor", "near-far"], &ROUND_TRIPS), vec![EXACT, CLASSIC]];
+        let tournament = cross(&RIVAL_SKILLS, &each_strategy(&steerings.concat()))
             .into_iter()
-            .map(|(entrant, (mode, round_trip))| Fixture { mode, round_trip, ..entrant });
+            .map(|(rival_skill, fixture)| Fixture { rival_skill, ..fixture });
 
-        let mut ageing = vec![Fixture { mode: "classic", ..usual }];
-        ageing.extend(AGEING_ROUND_TRIPS.map(|round_trip| Fixture { round_trip, ..usual }));
+        let mut close = each_strategy(&[EXACT, LATE_NEAR_FAR, CLASSIC]);
+        let ageing = AGEING_ROUND_TRIPS.into_iter().filter(|&seconds| seconds != LATE_NEAR_FAR.1);
+        close.extend(ageing.map(|round_trip| Fixture { round_trip, ..Fixture::USUAL }));
 
-        let standard = Fixture { navigators: [Navigator::Standard; 2], ..usual };
-        let mut controls =
-            vec![Fixture { navigators: [Navigator::Steered; 2], round_trip: 2.0, ..usual }];
-        controls.extend((1..=5).map(|rival_skill| Fixture { rival_skill, ..standard }));
+        let controls = [Navigator::Standard, Navigator::Steered].map(|navigator| Fixture {
+            navigators: [navigator; 2],
+            ..steered(Fixture::USUAL.strategy, LATE_NEAR_FAR)
+        });
 
-        let sweep = |fixtures, games| run.sweep(fixtures, games, |it, seed| play(venue, it, seed));
+        let length = Duration::from_secs(schedule.game_seconds);
+        let sweep = |fixtures, games| {
+            run.sweep(fixtures, games, |it: &Fixture, seed| it.play(scale, length, seed))
+        };
         Ok(Self {
-            name: venue.name,
-            tournament: sweep(tournament.collect(), venue.games)?,
-            // These differences are the smallest.
-            ageing: sweep(ageing, 4 * venue.games)?,
-            controls: sweep(controls, venue.games)?,
+            name,
+            tournament: sweep(tournament.collect(), schedule.games)?,
+            close: sweep(close, schedule.close_games)?,
+            controls: sweep(controls.into(), schedule.close_games)?,
         })
     }
 
@@ -176,64 +143,44 @@ impl Season {
                     .and("mode", fixture.mode)
                     .and(ROUND_TRIP, round_trip)
                     .and(LEAD, trials.mean(|it| it.lead))
+                    .and("death difference", trials.mean(|it| it.extra_deaths))
                     .and("mean score", trials.mean(|it| it.score))
             };
             rows.push(row(fixture.round_trip));
             // The same games again, so that they are drawn as a level line.
-            rows.extend(ROUND_TRIPS.last().filter(|_| fixture.mode == "exact").copied().map(row));
+            if [EXACT.0, CLASSIC.0].contains(&fixture.mode) {
+                rows.extend(ROUND_TRIPS.last().copied().map(row));
+            }
         }
         rows
     }
 
-    /// The lead with `exact` less that with `near-far` at 2 s, over the mean score with `exact`.
-    /// Each seed gives one sample, which is summed over `strategies`.
-    fn loss_share(&self, strategies: &[Strategy]) -> Estimate {
-        let summed = |mode, round_trip, measure: fn(&Outcome) -> f64| {
-            let samples = strategies.iter().map(|&strategy| {
-                let fixture = Fixture { strategy, mode, round_trip, ..Fixture::USUAL };
-                self.tournament.at(fixture).samples(measure)
-            });
-            samples.reduce(|sums, more| paired(&sums, 1.0, &more)).unwrap_or_default()
-        };
-        let [exact, late] = [("exact", 0.0), ("near-far", 2.0)]
-            .map(|(mode, round_trip)| summed(mode, round_trip, |it| it.lead));
-        Estimate::ratio(&paired(&exact, -1.0, &late), &summed("exact", 0.0, |it| it.score))
-    }
-
     fn losses(&self) -> Vec<Row> {
         let row = |name, strategies: &[Strategy]| {
-            self.row().and("strategy", name).and("loss (share)", self.loss_share(strategies))
+            self.row()
+                .and("strategy", name)
+                .and("near-far at 2 s (share)", loss_share(&self.close, LATE_NEAR_FAR, strategies))
+                .and("taylor at 2 s (share)", loss_share(&self.tournament, LATE_TAYLOR, strategies))
+                .and("classic (share)", loss_share(&self.close, CLASSIC, strategies))
         };
         let each = Strategy::ALL.map(|strategy| row(strategy.name(), &[strategy]));
         each.into_iter().chain([row("all four", &Strategy::ALL)]).collect()
     }
 
-    /// For each round trip, the games in `near-far` and how much more they lead by than `classic`.
-    fn gains_by_round_trip(&self) -> [(f64, &Trials<Outcome>, Estimate); AGEING_ROUND_TRIPS.len()] {
-        let classic = self.ageing.at(Fixture { mode: "classic", ..Fixture::USUAL });
-        AGEING_ROUND_TRIPS.map(|round_trip| {
-            let advised = self.ageing.at(Fixture { round_trip, ..Fixture::USUAL });
-            let [with, without] = [advised, classic].map(|trials| trials.samples(|it| it.lead));
-            (round_trip, advised, Estimate::difference(&with, &without))
-        })
-    }
-
+    /// How much more `near-far` leads by than the fallback does, which is what `max_age` gives up.
     fn gains(&self) -> Vec<Row> {
-        let rows = self.gains_by_round_trip().map(|(round_trip, trials, gain)| {
+        let classic = self.close.at(steered(Fixture::USUAL.strategy, CLASSIC));
+        let rows = AGEING_ROUND_TRIPS.map(|round_trip| {
+            let advised = self.close.at(Fixture { round_trip, ..Fixture::USUAL });
+            let [with, without] = [advised, classic].map(|trials| trials.samples(|it| it.lead));
             self.row()
                 .and(ROUND_TRIP, round_trip)
-                .and(AGE, trials.mean(|it| it.advice_age_seconds))
-                .and("advised (share)", trials.mean(|it| it.advised_share))
-                .and(GAIN, gain)
+                .and(AGE, advised.mean(|it| it.advice_age_seconds))
+                .and("advised (share)", advised.mean(|it| it.advised_share))
+                .and(LEAD, Estimate::of(&with))
+                .and(GAIN, Estimate::difference(&with, &without))
         });
         rows.into()
-    }
-
-    /// The greatest mean age up to which every gain is clear of zero, or zero if the first is not.
-    fn useful_age_seconds(&self) -> f64 {
-        let gains = self.gains_by_round_trip();
-        let last = gains.iter().take_while(|(.., gain)| gain.interval()[0] > 0.0).last();
-        last.map_or(0.0, |(_, trials, _)| trials.mean(|it| it.advice_age_seconds).mean)
     }
 
     fn controls(&self) -> Vec<Row> {
@@ -241,7 +188,6 @@ impl Season {
             let are_steered = fixture.navigators[0] == Navigator::Steered;
             self.row()
                 .and("both sides", if are_steered { "steered" } else { "standard" })
-                .and("rival skill", fixture.rival_skill)
                 .and(LEAD, trials.mean(|it| it.lead))
                 .and("mean score", trials.mean(|it| it.score))
                 .and("melee kills (share)", trials.mean(|it| it.melee_share))
@@ -251,43 +197,27 @@ impl Season {
     }
 }
 
+fn steered(strategy: Strategy, (mode, round_trip): Steering) -> Fixture {
+    Fixture { strategy, mode, round_trip, ..Fixture::USUAL }
+}
+
+fn each_strategy(steerings: &[Steering]) -> Vec<Fixture> {
+    let pairs = cross(&Strategy::ALL, steerings).into_iter();
+    pairs.map(|(strategy, steering)| steered(strategy, steering)).collect()
+}
+
+/// The lead with `exact` less that with `steering`, over the mean score with `exact`.
+/// Each seed gives one sample, which is summed over `strategies`.
+fn loss_share(games: &Games, steering: Steering, strategies: &[Strategy]) -> Estimate {
+    let summed = |steering, measure: fn(&Outcome) -> f64| {
+        let samples = strategies.iter().map(|&it| games.at(steered(it, steering)).samples(measure));
+        samples.reduce(|sums, more| paired(&sums, 1.0, &more)).unwrap_or_default()
+    };
+    let [exact, other] = [EXACT, steering].map(|steering| summed(steering, |it| it.lead));
+    Estimate::ratio(&paired(&exact, -1.0, &other), &summed(EXACT, |it| it.score))
+}
+
 /// `left + times * right`, seed by seed.
 fn paired(left: &[f64], times: f64, right: &[f64]) -> Vec<f64> {
     left.iter().zip(right).map(|(left, right)| left + times * right).collect()
-}
-
-fn play(venue: Venue, fixture: &Fixture, seed: u64) -> Result<Outcome> {
-    let setup = (fixture.strategy.setup()?)
-        .with("navigation.mode", fixture.mode)?
-        .with("navigation.max_age", f64::INFINITY)?
-        .with("grid.placement", "grid")?
-        .with("grid.deadline", DEADLINE_SECONDS)?;
-    let link = Conditions::with_round_trip(Duration::from_secs_f64(fixture.round_trip));
-    let mut random = Random::new(seed);
-    let server = setup.virtual_server(vec![Volunteer::behind(link); WORKERS], random.fork())?;
-    let sides = [
-        Side { navigator: fixture.navigators[0], skill: Skill::level(3)? },
-        Side { navigator: fixture.navigators[1], skill: Skill::level(fixture.rival_skill)? },
-    ];
-    let mut arena = Arena::new(server, &setup, sides, venue.scale, random)?;
-
-    let (mut ages, mut sources) = (Vec::new(), Vec::new());
-    for tick in 0..venue.length.div_duration_f64(TICK).round() as u32 {
-        arena.step()?;
-        // A prime, so that the samples fall on every phase of the refresh.
-        if tick % 17 == 0 {
-            ages.extend(arena.bots().filter_map(|id| arena.game.advice_age(id)));
-            sources.push(arena.sources() as f64);
-        }
-    }
-    let (kills, bots) = (arena.kills(), arena.bots().len() as f64);
-    let [first, second] = kills.by_side.map(f64::from);
-    Ok(Outcome {
-        lead: (first - second) / (bots / 2.0),
-        score: (first + second) / bots,
-        melee_share: f64::from(kills.melee) / (first + second).max(1.0),
-        sources: Estimate::of(&sources).mean,
-        advised_share: arena.game.world().tally().advice_share().worker,
-        advice_age_seconds: Estimate::of(&ages).mean,
-    })
 }

@@ -1,5 +1,6 @@
 //! The arena's rules are fair, and are the paper's. Who wins by them is the experiment's business.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use npcgrid::Server;
@@ -8,7 +9,7 @@ use npcgrid_sim::game::point::distance;
 use npcgrid_sim::game::{Setup, TICK};
 use npcgrid_sim::runner::Estimate;
 use npcgrid_sim::scenario::arena::Navigator::{self, Standard, Steered};
-use npcgrid_sim::scenario::arena::{Arena, Kills, Side, Skill, Strategy};
+use npcgrid_sim::scenario::arena::{Arena, Fixture, Kills, Side, Skill, Strategy};
 
 fn arena(setup: &Setup, sides: [(Navigator, usize); 2], seed: u64) -> Arena {
     let server = Server::lockstep(&setup.settings().unwrap(), Duration::from_millis(500));
@@ -93,4 +94,36 @@ fn clear_of_others_a_bot_of_either_side_runs_at_the_one_speed_or_stands() {
         }
     }
     assert!(strides.iter().all(|&count| count > 1000), "{strides:?}");
+}
+
+#[test]
+fn an_item_is_taken_by_a_bot_that_touches_it_and_is_back_after_twenty_seconds() {
+    let mut arena = arena(&Strategy::SeekAll.setup().unwrap(), [(Steered, 3), (Standard, 3)], 3);
+    let items = arena.bots().len() as u64..arena.sources() as u64;
+    let (mut taken_at, mut returns) = (HashMap::new(), 0);
+    for tick in 0..2400 {
+        arena.step().unwrap();
+        let world = arena.game.world();
+        for item in items.clone() {
+            if world.is_present(item) {
+                if let Some(taken) = taken_at.remove(&item) {
+                    // It lies for a tick, and a bot that stands there takes it again unseen.
+                    assert_eq!((tick - taken) % (400 + 1), 0);
+                    returns += 1;
+                }
+            } else if *taken_at.entry(item).or_insert(tick) == tick {
+                let touches = |bot| distance(world.position(bot), world.position(item)) <= 1.0;
+                assert!(arena.bots().any(touches), "nobody touched item {item}");
+            }
+        }
+    }
+    assert!(returns > 20, "{returns}");
+}
+
+#[test]
+fn a_fixture_steers_by_advice_of_any_age_and_scores_by_ten_minutes() {
+    let late = Fixture { round_trip: 5.0, ..Fixture::USUAL };
+    let [short, long] = [150, 600].map(|it| late.play(1, Duration::from_secs(it), 1).unwrap());
+    assert!((5.0..5.5).contains(&long.advice_age_seconds) && long.advised_share > 0.2, "{long:?}");
+    assert!((short.score / long.score - 1.0).abs() < 0.15, "{short:?} against {long:?}");
 }

@@ -124,7 +124,8 @@ fn best(choices: impl Iterator<Item = Sighting<f64>>, last: Option<Id>) -> Optio
         let loyalty = if Some(choice.id) == last { LOYALTY } else { 1.0 };
         loyalty * choice.what / choice.distance_metres
     };
-    choices.filter(|choice| choice.what > 0.0).max_by(|a, b| appeal(a).total_cmp(&appeal(b)))
+    let wanted = choices.filter(|choice| choice.what > 0.0).map(|choice| (appeal(&choice), choice));
+    wanted.reduce(|best, next| if next.0 > best.0 { next } else { best }).map(|(_, choice)| choice)
 }
 
 #[cfg(test)]

@@ -3,8 +3,11 @@
 //! The sides are only for keeping score. A bot's side decides its skill and who gives it its
 //! direction; all else is the same code for everyone.
 
+mod bot;
+mod fixture;
 mod footwork;
 mod mind;
+mod stock;
 mod strategy;
 
 use std::time::Duration;
@@ -12,29 +15,21 @@ use std::time::Duration;
 use anyhow::Result;
 use npcgrid::{Goal, Server, Tag};
 
-use self::footwork::Footwork;
+use self::bot::{Bot, TAGS};
+pub use self::fixture::{Fixture, Outcome};
+use self::mind::Sighting;
 pub use self::mind::Skill;
-use self::mind::{Mind, Sighting};
+use self::stock::{Spot, Stock};
 pub use self::strategy::Strategy;
 use crate::Random;
-use crate::game::point::{Point, advanced, along, direction, distance};
-use crate::game::{Breed, Fighter, Game, Id, Item, Mark, Setup, TICK, Weapon};
+use crate::game::point::{Point, advanced, direction, distance};
+use crate::game::{Game, Id, Mark, Setup, TICK, Weapon};
 
 const CENTRE: Point = [0.0; 2];
 const BOTS_PER_SIDE: usize = 3;
-const STOCK: [(Item, usize); 3] = [(Item::Rifle, 2), (Item::Ammo, 4), (Item::HealthPack, 8)];
-/// Items lie within this distance of the centre.
-const STOCKED_METRES: f64 = 20.0;
 /// Bots appear within this distance of the centre.
 const SPAWNING_METRES: f64 = 30.0;
-/// So few that about half of all kills are by blade.
-const ROUNDS_AT_SPAWN: u32 = 18;
 const RESPAWN: Duration = Duration::from_secs(2);
-const RESTOCK: Duration = Duration::from_secs(20);
-/// An order for less than this share of full speed is one to stand.
-const STANDING_SHARE: f64 = 0.1;
-/// Aim is thrown off by a bot's velocity over about this long, so trembling dodges nothing.
-const TRACKING_SECONDS: f64 = 0.2;
 
 /// Who gives a bot its direction.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -59,6 +54,8 @@ pub struct Side {
 pub struct Kills {
     /// By the killer's side.
     pub by_side: [u32; 2],
+    /// By the victim's side.
+    pub of_side: [u32; 2],
     /// Those of either side that were by blade.
     pub melee: u32,
 }
@@ -70,46 +67,13 @@ pub struct Arena {
     pub game: Game,
     /// By id. The sides alternate.
     bots: Vec<Bot>,
-    spots: Vec<Spot>,
+    stock: Stock,
     tags: [Tag; TAGS.len()],
     sight_metres: f64,
-    spawning_metres: f64,
+    scale: usize,
     kills: Kills,
     random: Random,
 }
-
-#[derive(Debug)]
-struct Bot {
-    id: Id,
-    side: Side,
-    breed: Breed,
-    fighter: Fighter,
-    mind: Mind,
-    footwork: Footwork,
-    /// As those who aim at it judge it.
-    velocity: Point,
-    back_at: Duration,
-    random: Random,
-}
-
-/// A place where an item lies, and comes back some time after it is taken.
-#[derive(Debug)]
-struct Spot {
-    id: Id,
-    item: Item,
-    breed: Breed,
-    back_at: Duration,
-}
-
-type Test = fn(&Fighter) -> bool;
-
-/// What the game tells npcgrid about every bot, whichever strategy listens.
-const TAGS: [(&str, Test); 4] = [
-    ("melee", |fighter| fighter.weapon().is_melee()),
-    ("no_ammo", |fighter| fighter.ammunition() == 0.0),
-    ("full_ammo", |fighter| Item::Ammo.lack(fighter) == 0.0),
-    ("has_rifle", |fighter| Item::Rifle.lack(fighter) == 0.0),
-];
 
 impl Arena {
     /// The paper's arena with `scale` times the bots, the items and the ground.
@@ -123,37 +87,29 @@ impl Arena {
         let [melee, no_ammo, full_ammo, has_rifle] = TAGS.map(|(name, _)| server.tag(name));
         let tags = [melee?, no_ammo?, full_ammo?, has_rifle?];
         let mut game = Game::new(server, None)?.ignoring_overlaps();
-        let [stocked_metres, spawning_metres] =
-            [STOCKED_METRES, SPAWNING_METRES].map(|metres| metres * (scale as f64).sqrt());
 
         let mut bots = Vec::new();
         for side in sides.repeat(BOTS_PER_SIDE * scale) {
             let kind = if side.navigator == Navigator::Steered { "bot" } else { "rival" };
             let breed = game.breed(setup, kind)?;
-            let id = game.spawn(breed, within(spawning_metres, &mut random));
+            let id = game.spawn(breed, within(SPAWNING_METRES, scale, &mut random));
             bots.push(Bot::new(id, side, breed, random.fork()));
         }
-        let mut spots = Vec::new();
-        for (item, count) in STOCK {
-            let breed = game.breed(setup, item.kind())?;
-            spots.extend((0..count * scale).map(|_| {
-                let id = game.spawn(breed, within(stocked_metres, &mut random));
-                Spot { id, item, breed, back_at: Duration::ZERO }
-            }));
-        }
+        let stock = Stock::new(&mut game, setup, scale, &mut random)?;
         let (sight_metres, kills) = (setup.number("kinds.bot.sight")?, Kills::default());
-        Ok(Self { game, bots, spots, tags, sight_metres, spawning_metres, kills, random })
+        Ok(Self { game, bots, stock, tags, sight_metres, scale, kills, random })
     }
 
     /// Plays one tick.
     pub fn step(&mut self) -> Result<()> {
         self.bring_back();
+        self.stock.replenish(&mut self.game);
         (0..self.bots.len()).for_each(|bot| self.think(bot));
-        self.report();
+        living(&mut self.bots).for_each(|bot| bot.report(&mut self.game, self.tags));
         self.walk()?;
         self.jostle();
         self.fight();
-        self.collect();
+        self.stock.hand_out(&mut self.game, &mut self.bots);
         Ok(())
     }
 
@@ -176,13 +132,9 @@ impl Arena {
         let now = self.game.now();
         for bot in self.bots.iter_mut().filter(|bot| !bot.fighter.is_alive() && now >= bot.back_at)
         {
-            self.game.respawn(bot.id, bot.breed, within(self.spawning_metres, &mut bot.random));
+            let position = within(SPAWNING_METRES, self.scale, &mut bot.random);
+            self.game.respawn(bot.id, bot.breed, position);
             *bot = Bot::new(bot.id, bot.side, bot.breed, bot.random.fork());
-        }
-        for spot in &self.spots {
-            if now >= spot.back_at && !self.game.world().is_present(spot.id) {
-                self.game.respawn(spot.id, spot.breed, self.game.world().position(spot.id));
-            }
         }
     }
 
@@ -191,15 +143,19 @@ impl Arena {
         if !bot.fighter.is_alive() || !bot.mind.is_due(now, |id| world.is_present(id)) {
             return;
         }
-        let in_sight = |id| {
-            let metres = distance(world.position(bot.id), world.position(id));
-            (id != bot.id && world.is_present(id) && metres <= self.sight_metres).then_some(metres)
-        };
-        let enemies = self.bots.iter().filter_map(|Bot { id, fighter, .. }| {
-            Some(Sighting { id: *id, distance_metres: in_sight(*id)?, what: fighter })
+        let here = world.position(bot.id);
+        let in_sight = |there| Some(distance(here, there)).filter(|&far| far <= self.sight_metres);
+        let others =
+            self.bots.iter().filter(|other| other.id != bot.id && other.fighter.is_alive());
+        let enemies = others.filter_map(|Bot { id, fighter, .. }| {
+            Some(Sighting {
+                id: *id,
+                distance_metres: in_sight(world.position(*id))?,
+                what: fighter,
+            })
         });
-        let items = self.spots.iter().filter_map(|&Spot { id, item, .. }| {
-            Some(Sighting { id, distance_metres: in_sight(id)?, what: item })
+        let items = self.stock.lying().iter().filter_map(|&Spot { id, item, position, .. }| {
+            Some(Sighting { id, distance_metres: in_sight(position)?, what: item })
         });
         let mut mind = bot.mind.clone();
         mind.decide((&bot.fighter, bot.side.skill), enemies, items, now, &mut self.random);
@@ -209,33 +165,11 @@ impl Arena {
         self.bots[index].mind = mind;
     }
 
-    fn report(&mut self) {
-        for Bot { id, fighter, .. } in self.bots.iter().filter(|bot| bot.fighter.is_alive()) {
-            self.game.health(*id, fighter.health());
-            for (tag, (_, holds)) in self.tags.into_iter().zip(TAGS) {
-                self.game.tag(*id, tag, holds(fighter));
-            }
-        }
-    }
-
-    /// Moves every bot at once, at full speed or not at all. Of an order only the direction counts.
+    /// Moves every bot at once, at full speed or not at all.
     fn walk(&mut self) -> Result<()> {
         let (before, now) = (self.game.world().positions().to_vec(), self.game.now());
         self.game.step(TICK)?;
-        let dt = TICK.as_secs_f64();
-        for bot in self.bots.iter_mut().filter(|bot| bot.fighter.is_alive()) {
-            let (from, speed) = (before[bot.id as usize], bot.breed.speed);
-            let ordered = self.game.world().position(bot.id);
-            let heading = match bot.side.navigator {
-                Navigator::Standard => bot.standard_heading(&before, now),
-                Navigator::Steered if distance(from, ordered) < STANDING_SHARE * speed * dt => {
-                    [0.0; 2]
-                }
-                Navigator::Steered => direction(from, ordered),
-            };
-            self.game.place(bot.id, advanced(from, heading, speed * dt));
-            bot.velocity = along(bot.velocity, heading.map(|x| x * speed), dt / TRACKING_SECONDS);
-        }
+        living(&mut self.bots).for_each(|bot| bot.walk(&mut self.game, &before, now));
         Ok(())
     }
 
@@ -267,6 +201,7 @@ impl Arena {
             let bot = &mut self.bots[victim];
             if bot.fighter.wound(weapon.damage) {
                 self.kills.by_side[attacker % 2] += 1;
+                self.kills.of_side[victim % 2] += 1;
                 self.kills.melee += u32::from(weapon.is_melee());
                 bot.back_at = self.game.now() + RESPAWN;
                 self.game.despawn(bot.id);
@@ -296,51 +231,13 @@ impl Arena {
         let chance = bot.side.skill.aim.chance(&weapon, mark);
         bot.random.chance(chance).then_some((attacker, victim, weapon))
     }
-
-    /// An item goes to the nearest of the bots that touch it and lack it.
-    fn collect(&mut self) {
-        for spot in &mut self.spots {
-            let world = self.game.world();
-            if !world.is_present(spot.id) {
-                continue;
-            }
-            let gap = |bot: &Bot| {
-                let reach = bot.breed.radius + spot.breed.radius;
-                distance(world.position(bot.id), world.position(spot.id)) - reach
-            };
-            let takers = self.bots.iter_mut().filter(|bot| {
-                gap(bot) <= 0.0 && bot.fighter.is_alive() && spot.item.lack(&bot.fighter) > 0.0
-            });
-            if let Some(bot) = takers.min_by(|a, b| gap(a).total_cmp(&gap(b))) {
-                spot.item.give(&mut bot.fighter);
-                spot.back_at = self.game.now() + RESTOCK;
-                self.game.despawn(spot.id);
-            }
-        }
-    }
 }
 
-impl Bot {
-    fn new(id: Id, side: Side, breed: Breed, random: Random) -> Self {
-        let (fighter, back_at) = (Fighter::new(ROUNDS_AT_SPAWN), Duration::ZERO);
-        let (mind, footwork, velocity) = Default::default();
-        Self { id, side, breed, fighter, mind, footwork, velocity, back_at, random }
-    }
-
-    /// Straight for the goal, unless that is an enemy to manoeuvre against.
-    fn standard_heading(&mut self, positions: &[Point], now: Duration) -> Point {
-        let (from, goal) = (positions[self.id as usize], self.mind.goal);
-        let to = goal.map_or(CENTRE, |goal| positions[goal as usize]);
-        let ahead = direction(from, to);
-        if goal.is_none() || goal != self.mind.target {
-            return ahead;
-        }
-        let enemy = (ahead, distance(from, to));
-        self.footwork.heading(enemy, &self.fighter.weapon(), now, &mut self.random)
-    }
+fn living(bots: &mut [Bot]) -> impl Iterator<Item = &mut Bot> {
+    bots.iter_mut().filter(|bot| bot.fighter.is_alive())
 }
 
-/// A point drawn evenly from a disc round the centre.
-fn within(radius_metres: f64, random: &mut Random) -> Point {
-    advanced(CENTRE, random.direction(), radius_metres * random.between(0.0..1.0).sqrt())
+/// A point drawn evenly from a disc round the centre, whose area is grown by `scale`.
+fn within(radius_metres: f64, scale: usize, random: &mut Random) -> Point {
+    advanced(CENTRE, random.direction(), radius_metres * random.between(0.0..scale as f64).sqrt())
 }
