@@ -120,3 +120,16 @@ fn a_crowd_round_one_goal_comes_to_rest() {
     assert!(all_arrived(&stage, &wolves) && stage.closest_pair(&wolves) >= 0.6);
     assert!(wolves.iter().all(|&wolf| distance(stage.at(wolf), [40.0, 9.0]) < 7.0));
 }
+
+#[test]
+fn a_latecomer_shoulders_through_to_its_place_in_a_block_and_the_block_closes_again() {
+    for delay in DELAYS {
+        let mut stage = Stage::new("", delay);
+        let places = (0..49).map(|index| [index % 7, index / 7].map(f64::from));
+        let start = |place| if place == [3.0, 3.0] { [-10.0, 3.2] } else { place };
+        let wolves = Vec::from_iter(places.map(|at| (stage.wolf(start(at), Goal::Point(at)), at)));
+        stage.within(20.0, |stage| {
+            wolves.iter().all(|&(wolf, place)| distance(stage.at(wolf), place) < 0.35)
+        });
+    }
+}

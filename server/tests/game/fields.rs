@@ -119,7 +119,7 @@ fn it_comes_to_rest_on_an_item_and_leaves_when_that_is_taken() {
         let [first, second] = [[7.1, 2.0], [20.0, 20.0]].map(|at| stage.spawn("bone", at));
         stage.run(3.0);
         stage.run_with(3.0, |stage| {
-            assert_eq!((stage.state(wolf), stage.speed(wolf)), (State::Idle, 0.0))
+            assert_eq!((stage.state(wolf), stage.speed(wolf)), (State::Idle, 0.0));
         });
         assert!(stage.apart(wolf, first) < 0.15);
         stage.despawn(first);

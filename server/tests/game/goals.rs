@@ -50,7 +50,7 @@ fn a_quick_npc_stops_at_a_close_goal_without_turning_back() {
             stage.state(hare) == State::Arrived
         });
         stage.run_with(2.0, |stage| {
-            assert_eq!((stage.state(hare), stage.speed(hare)), (State::Arrived, 0.0))
+            assert_eq!((stage.state(hare), stage.speed(hare)), (State::Arrived, 0.0));
         });
         assert!(reversals.count == 0 && distance(stage.at(hare), [1.8, 2.4]) < 0.06);
     }

@@ -23,7 +23,8 @@ fn each_fault_is_named_and_nothing_of_its_batch_is_applied() {
     let wolf = spoilt.server.kind("wolf").unwrap();
     let other = Stage::new("tags = 'odd'\n[kinds.a]\n[kinds.b]", 0.0).server;
     let (foreign_kind, foreign_tag) = (other.kind("wolf").unwrap(), other.tag("odd").unwrap());
-    let faults: [(&dyn Fn(&mut Changes), &str); 17] = [
+    type Fault<'a> = &'a dyn Fn(&mut Changes);
+    let faults: [(Fault, &str); 17] = [
         (&|c| c.update(WOLF, [f64::NAN, 0.0]), "entity 1 was given the coordinates [NaN, 0.0]"),
         (&|c| c.update(WOLF, [0.0, 2e9]), "within 1000000000 metres"),
         (&|c| c.spawn(9, wolf, [f64::INFINITY, 0.0]), "entity 9 was given the coordinates [inf"),

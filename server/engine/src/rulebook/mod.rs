@@ -129,6 +129,7 @@ impl Rulebook {
         let softening = self.navigation.softening_metres;
         let softened = offset.length_squared() + softening * softening;
         let divisor = match law.decay {
+            0.0 => softened.sqrt(),
             1.0 => softened,
             2.0 => softened * softened.sqrt(),
             3.0 => softened * softened,

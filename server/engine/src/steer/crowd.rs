@@ -74,6 +74,11 @@ impl Stance {
         Self { quarry, cause: quarry, intent: Drift::new(intent), arrived, ..Self::default() }
     }
 
+    /// Those who came first to a quarry keep their place against all who want it too.
+    fn yields_to(&self, other: &Self) -> bool {
+        other.rank > self.rank && !(self.arrived && other.cause == self.quarry)
+    }
+
     /// A player always has the right of way.
     pub(super) fn of_player(intent: Drift) -> Self {
         Self { rank: Rank::PLAYER, intent, ..Self::default() }
@@ -185,6 +190,11 @@ impl Jostle {
         })
     }
 
+    /// Makes the NPC insist on its way, because going round has got it nowhere.
+    pub(super) fn insist(&mut self) {
+        self.blocked_seconds = BLOCKED_SECONDS + INSIST_SECONDS;
+    }
+
     /// The velocity to take instead of `wish`. Updates `stance` to what others should see.
     pub(super) fn settle(&mut self, crowd: &Crowd, wish: Vec2, stance: &mut Stance) -> Vec2 {
         if self.blocked_seconds >= BLOCKED_SECONDS && wish != Vec2::ZERO {
@@ -199,7 +209,7 @@ impl Jostle {
                 stance.intent = Drift::new(away);
                 away
             }
-            None => self.pass(crowd, wish),
+            None => self.pass(crowd, wish, stance),
         };
         let velocity = crowd.keep_apart(chosen, presser.is_some());
 
@@ -215,9 +225,9 @@ impl Jostle {
     }
 
     /// Turns `wish` round the bodies in its way, keeping to one side until the way is free.
-    fn pass(&mut self, crowd: &Crowd, wish: Vec2) -> Vec2 {
+    fn pass(&mut self, crowd: &Crowd, wish: Vec2, me: &Stance) -> Vec2 {
         let Some((way, first)) =
-            wish.direction().and_then(|way| Some((way, crowd.blocker(way, wish)?)))
+            wish.direction().and_then(|way| Some((way, crowd.blocker(way, wish, me)?)))
         else {
             self.side = 0.0;
             return wish;
@@ -236,7 +246,7 @@ impl Jostle {
                 if turned.dot(way) < widest_turn {
                     break;
                 }
-                match crowd.blocker(turned, wish).filter(|next| next.slot != blocker.slot) {
+                match crowd.blocker(turned, wish, me).filter(|next| next.slot != blocker.slot) {
                     Some(next) => blocker = next,
                     None if crowd.has_room(turned * blocker.distance.min(1.0)) => {
                         self.side = side;
@@ -255,11 +265,13 @@ impl Crowd<'_> {
         self.walls.is_none_or(|walls| walls.is_clear(step))
     }
 
-    /// The nearest body along `direction` that is not already going the NPC's way.
-    fn blocker(&self, direction: Vec2, wish: Vec2) -> Option<&Contact> {
+    /// The nearest body along `direction` that is not already going the NPC's way, and will not
+    /// step aside for it.
+    fn blocker(&self, direction: Vec2, wish: Vec2, me: &Stance) -> Option<&Contact> {
         let in_the_way = self.contacts.iter().filter(|other| {
             other.blocks(direction)
                 && other.slot != self.target
+                && !(other.is_standing() && other.stance.yields_to(me))
                 && other.gap() < self.range
                 && other.velocity.dot(wish) < 0.5 * wish.length_squared()
         });
@@ -272,11 +284,8 @@ impl Crowd<'_> {
             let intent = other.stance.intent.velocity();
             let closing = -intent.dot(other.normal);
             let warning = if other.is_player() { closing * (0.2 + self.dt) } else { 0.0 };
-            // Those who came first keep their place.
-            let is_rival = me.arrived && other.stance.cause == me.quarry;
-            other.stance.rank > me.rank
-                && !is_rival
-                && closing > 0.3 * intent.length()
+            me.yields_to(&other.stance)
+                && closing > 0.05 * intent.length()
                 && other.gap() < 3.0 * MARGIN_METRES + warning
                 && intent.cross(other.normal).abs() * other.distance
                     < (other.reach + MARGIN_METRES) * intent.length()

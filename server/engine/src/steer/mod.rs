@@ -4,6 +4,7 @@ mod closest;
 mod course;
 mod crowd;
 mod detour;
+mod headway;
 mod neighbours;
 mod path;
 mod pilot;

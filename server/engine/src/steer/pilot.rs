@@ -4,7 +4,7 @@ use npcgrid_protocol::{JobId, Vec2};
 
 use super::crowd::{Contact, Crowd, Quarry, Stance};
 use super::detour::Detour;
-use super::purpose::{Errand, Leash, Purpose};
+use super::purpose::{Errand, LINGER_METRES, Leash, Purpose};
 use super::sense::Sensed;
 use super::walls::{Footing, Walls};
 use super::{Scene, scatter};
@@ -183,11 +183,11 @@ impl Pilot<'_> {
             velocity = self.mind.resolve.damp(velocity, None, self.hand(), dt);
         }
         let spot = self.scene.bodies.spots[self.mind.slot];
-        if self.mind.resolve.stalls(spot, top_speed, self.scene.clock)
-            && self.contacts.is_empty()
-            && let Some(course) = &mut self.memory.course
-        {
-            course.stuck(self.scene.clock);
+        if self.mind.resolve.stalls(spot, errand.way, top_speed, self.scene.clock) {
+            match &mut self.memory.course {
+                Some(course) if self.contacts.is_empty() => course.stuck(self.scene.clock),
+                _ => self.mind.jostle.insist(),
+            }
         }
         let range_metres = if errand.is_last { errand.leg_metres } else { f32::INFINITY };
         Wish {
@@ -197,11 +197,15 @@ impl Pilot<'_> {
         }
     }
 
-    /// Whether others who have arrived are in the way, or someone stands on the very goal.
+    /// Whether others who have arrived are in the way, or someone stands on the very goal and the
+    /// NPC is as close as that allows, or has given up getting closer.
     fn is_held_back(&mut self, errand: &Errand) -> bool {
+        let slack = if self.mind.arrived { LINGER_METRES } else { 0.5 * LINGER_METRES };
+        let is_weary = self.mind.resolve.is_weary();
         let covers_goal = |other: &Contact| {
-            let clearance = (other.normal * other.distance - errand.aim).length() - other.reach;
-            other.slot != self.target && other.is_standing() && other.touches() && clearance < 0.0
+            let cover = other.reach - (other.normal * other.distance - errand.aim).length();
+            let is_in_place = other.slot != self.target && other.is_standing() && other.touches();
+            is_in_place && cover > 0.0 && (is_weary || errand.leg_metres < cover + slack)
         };
         let (me, dt) =
             (Stance::new(self.quarry, Vec2::ZERO, self.mind.arrived), self.scene.clock.dt);

@@ -15,7 +15,7 @@ const HEADING_METRES: f32 = 10.0;
 /// An NPC this close to where it stops has arrived.
 const ARRIVAL_METRES: f32 = 0.05;
 /// One that has arrived stays so until it is this far off.
-const LINGER_METRES: f32 = 0.3;
+pub(super) const LINGER_METRES: f32 = 0.3;
 /// A tethered NPC takes an interest again in what comes within this share of its leash.
 const LEASH_SHARE: f32 = 0.9;
 

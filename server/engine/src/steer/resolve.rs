@@ -2,6 +2,7 @@
 
 use npcgrid_protocol::Vec2;
 
+use super::headway::Headway;
 use crate::clock::Clock;
 use crate::position::Spot;
 
@@ -10,8 +11,6 @@ const REVERSAL: f32 = -0.5;
 /// So many reversals in quick succession mean that it stands on a balance of pulls.
 const REVERSALS_AT_BALANCE: u8 = 3;
 const REVERSAL_MEMORY_SECONDS: f32 = 0.6;
-/// An NPC that gets nowhere for this long is stalled.
-const STALL_SECONDS: f32 = 1.5;
 /// Each time that it has to ignore the field on the way to one goal, it does so for twice as long.
 const MAX_DOUBLINGS: u8 = 6;
 
@@ -29,8 +28,7 @@ enum Stand {
 pub(crate) struct Resolve {
     /// The velocity that it last wished for.
     pub(super) heading: Vec2,
-    anchor: Spot,
-    seconds_at_anchor: f32,
+    headway: Headway,
     seconds_since_reversal: f32,
     stand: Stand,
     reversals: u8,
@@ -89,21 +87,20 @@ impl Resolve {
         Vec2::ZERO
     }
 
-    /// Watches an NPC with a goal, and returns whether it has just been found to get nowhere.
+    /// Watches an NPC whose goal lies along `way`, and returns whether it has just been found to
+    /// get nowhere.
     #[inline]
-    pub(super) fn stalls(&mut self, spot: Spot, speed: f32, clock: &Clock) -> bool {
-        let radius = (0.4 * speed).min(1.5);
-        if self.anchor.to(spot).length_squared() >= radius * radius {
-            (self.anchor, self.seconds_at_anchor) = (spot, 0.0);
-            return false;
-        }
-        self.seconds_at_anchor += clock.last_dt;
-        let stalls = self.seconds_at_anchor > STALL_SECONDS;
+    pub(super) fn stalls(&mut self, spot: Spot, way: Vec2, speed: f32, clock: &Clock) -> bool {
+        let stalls = self.headway.stalls(spot, way, speed, clock);
         if stalls {
-            self.seconds_at_anchor = 0.0;
             self.determine();
         }
         stalls
+    }
+
+    /// Whether it has got nowhere so often on the way to this goal that near enough will do.
+    pub(super) fn is_weary(&self) -> bool {
+        self.episodes >= MAX_DOUBLINGS - 1
     }
 
     fn determine(&mut self) {
