@@ -12,6 +12,11 @@ pub const MAX_PLAYERS_PER_JOB: usize = 32;
 /// How many old jobs are tried for reuse before a new one is allocated.
 const REUSE_ATTEMPTS: usize = 16;
 
+/// How many spare jobs, or things kept for jobs, to make when all of `in_use` are.
+pub(crate) fn restock_count(in_use: usize) -> usize {
+    (in_use / 2).clamp(8, 256)
+}
+
 /// Numbers the jobs, queues them for the driver, and reuses each once the driver lets go of it.
 #[derive(Debug)]
 pub struct Outbox {
@@ -38,9 +43,9 @@ impl Outbox {
 
     /// An empty job with the next id and room for the largest glimpse, to fill in and post.
     pub fn draft(&mut self, kind: JobKind) -> Job {
-        let Job { mut glimpse, mut blobs, mut players, .. } = self.reclaim().unwrap_or_default();
+        let Job { mut glimpse, mut blobs, mut players, .. } =
+            self.reclaim().unwrap_or_else(|| self.restock());
         glimpse.clear();
-        glimpse.reserve(MAX_GLIMPSE_BYTES);
         blobs.clear();
         players.clear();
         self.last_id.0 += 1;
@@ -62,6 +67,22 @@ impl Outbox {
         let job = self.ready.pop_front()?;
         self.lent.push_back(Arc::clone(&job));
         Some(job)
+    }
+
+    /// Adds half as many jobs again, so that the next busy tick finds enough, and returns one.
+    #[cold]
+    fn restock(&mut self) -> Job {
+        let blank = || Job {
+            glimpse: Vec::with_capacity(MAX_GLIMPSE_BYTES),
+            players: Vec::with_capacity(MAX_PLAYERS_PER_JOB),
+            ..Job::default()
+        };
+        for _ in 0..restock_count(self.lent.len() + self.ready.len()) {
+            self.lent.push_front(Arc::new(blank()));
+        }
+        self.lent.reserve(self.ready.len() + 1);
+        self.ready.reserve(self.lent.len() + 1);
+        blank()
     }
 
     fn reclaim(&mut self) -> Option<Job> {

@@ -73,9 +73,17 @@ impl Driver for Counted {
     }
 
     fn poll(&mut self, now: Duration) -> Option<Outcome> {
-        let outcome = (self.polled < self.due).then(|| self.driver.poll(now))??;
+        if self.polled == self.due {
+            return None;
+        }
         self.polled += 1;
-        Some(outcome)
+        // A job counts as ended a moment before its outcome is queued.
+        (0..PATIENCE.div_duration_f64(POLL_INTERVAL) as u32).find_map(|_| {
+            self.driver.poll(now).or_else(|| {
+                thread::sleep(POLL_INTERVAL);
+                None
+            })
+        })
     }
 
     fn status(&self) -> Status {

@@ -16,7 +16,7 @@ fn the_steady_tick_allocates_nothing() -> anyhow::Result<()> {
         })
     };
     assert!(allocations_in(200)? > 0, "the first ticks do allocate, and that is counted");
-    assert_eq!(allocations_in(100)?, 0);
+    assert_eq!(allocations_in(2000)?, 0);
     assert!(field.game.world().tally().advice_share().local > 0.9);
     Ok(())
 }

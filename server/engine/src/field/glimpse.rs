@@ -10,6 +10,7 @@ use npcgrid_protocol::tile::TileAt;
 use npcgrid_protocol::wire::{self, Packed};
 use npcgrid_protocol::{Blob, Job, JobKind, MAX_BLOBS_PER_JOB, MAX_GLIMPSE_BYTES, Priority};
 
+use super::MAX_SOURCES;
 use super::pending::{Ledger, Pending};
 use super::survey::{Subject, Survey};
 use super::thinning::Thinner;
@@ -56,6 +57,18 @@ pub(super) struct GlimpseWriter {
 }
 
 impl GlimpseWriter {
+    /// With room for the largest glimpse.
+    pub(super) fn new() -> Self {
+        let records = Records {
+            subjects: Vec::with_capacity(MAX_SUBJECTS),
+            sources: Vec::with_capacity(MAX_SOURCES),
+            slots: Vec::with_capacity(MAX_SOURCES),
+            asked: Vec::with_capacity(MAX_SUBJECTS),
+            ..Records::default()
+        };
+        Self { records, ..Self::default() }
+    }
+
     /// Asks for advice for all the subjects of `survey`.
     pub(super) fn write(&mut self, desk: &mut Desk, survey: &mut Survey) {
         self.numbers.0.resize(desk.world.bodies.slot_count(), NO_SOURCE);

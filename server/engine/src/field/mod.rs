@@ -8,8 +8,8 @@ mod pending;
 mod survey;
 mod thinning;
 
-use npcgrid_protocol::Outcome;
-use npcgrid_protocol::field::{Expansion, MAX_LEAD_SECONDS};
+use npcgrid_protocol::field::{Expansion, MAX_LEAD_SECONDS, Source};
+use npcgrid_protocol::{MAX_GLIMPSE_BYTES, Outcome};
 
 pub(crate) use self::advice::{Advice, Observer};
 pub(crate) use self::exact::ExactField;
@@ -21,6 +21,8 @@ use crate::rulebook::Mode;
 use crate::steer::Leash;
 use crate::world::{Aim, Chore, Region, Rota, Slot, World};
 
+/// No glimpse has room for more sources.
+const MAX_SOURCES: usize = MAX_GLIMPSE_BYTES / size_of::<Source>();
 /// How much each answer moves the estimate of the round trip.
 const ROUND_TRIP_GAIN: f32 = 0.1;
 
@@ -39,8 +41,8 @@ impl Default for Refresher {
     fn default() -> Self {
         Self {
             rota: Rota::new(Chore::Field),
-            survey: Survey::default(),
-            writer: GlimpseWriter::default(),
+            survey: Survey::new(),
+            writer: GlimpseWriter::new(),
             ledger: Ledger::default(),
             round_trip_seconds: None,
         }

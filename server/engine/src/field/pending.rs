@@ -3,12 +3,13 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use npcgrid_protocol::field::{FieldAdvice, MAX_SUBJECTS, NO_SOURCE, Place, Polynomial, Source};
+use npcgrid_protocol::field::{FieldAdvice, MAX_SUBJECTS, NO_SOURCE, Place, Polynomial};
 use npcgrid_protocol::wire::WireError;
-use npcgrid_protocol::{JobId, MAX_GLIMPSE_BYTES, Origin};
+use npcgrid_protocol::{JobId, Origin};
 
-use super::Advice;
+use super::{Advice, MAX_SOURCES};
 use crate::clock::{Clock, Stamp};
+use crate::outbox::restock_count;
 use crate::position::Spot;
 use crate::rulebook::Mode;
 use crate::world::{Slot, World};
@@ -113,16 +114,21 @@ impl Ledger {
     /// An empty key with room for the largest glimpse, so that reusing it never allocates.
     pub(super) fn blank(&mut self, clock: &Clock) -> Pending {
         let (tick, taken) = (clock.tick, clock.stamp);
-        match self.spare.pop() {
-            Some(spare) => Pending { tick, taken, ..spare },
-            None => Pending {
-                tick,
-                taken,
-                parts: Vec::with_capacity(16),
-                subjects: Vec::with_capacity(MAX_SUBJECTS),
-                sources: Vec::with_capacity(MAX_GLIMPSE_BYTES / size_of::<Source>()),
-            },
+        if let Some(spare) = self.spare.pop() {
+            return Pending { tick, taken, ..spare };
         }
+        let blank = || Pending {
+            tick,
+            taken,
+            parts: Vec::with_capacity(MAX_SUBJECTS),
+            subjects: Vec::with_capacity(MAX_SUBJECTS),
+            sources: Vec::with_capacity(MAX_SOURCES),
+        };
+        let more = restock_count(self.jobs.len());
+        self.jobs.reserve(2 * more);
+        self.spare.reserve(self.jobs.capacity());
+        self.spare.extend(std::iter::repeat_with(blank).take(more));
+        blank()
     }
 
     pub(super) fn file(&mut self, job: JobId, pending: Pending) {

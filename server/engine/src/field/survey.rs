@@ -4,6 +4,7 @@ use npcgrid_protocol::Vec2;
 use npcgrid_protocol::field::{Drift, MAX_CLASSES, MAX_PROFILES, Place};
 use npcgrid_protocol::law::Law;
 
+use super::MAX_SOURCES;
 use crate::outbox::MAX_PLAYERS_PER_JOB;
 use crate::rulebook::{Kind, Looks, Mood, Role, Rulebook};
 use crate::world::{Area, Entry, Region, Slot, World};
@@ -63,6 +64,17 @@ pub(super) struct Survey {
 }
 
 impl Survey {
+    /// With room for any region that is not a crowd, so that only a record crowd allocates.
+    pub(super) fn new() -> Self {
+        Self {
+            waiting: Vec::with_capacity(MAX_SOURCES),
+            subjects: Vec::with_capacity(MAX_SOURCES),
+            sources: Vec::with_capacity(2 * MAX_SOURCES),
+            players: Vec::with_capacity(MAX_PLAYERS_PER_JOB),
+            ..Self::default()
+        }
+    }
+
     pub(super) fn begin(&mut self, world: &World, region: &Region) {
         let entries = world.regions.entries(region).iter();
         let npcs = entries.filter(|entry| world.rulebook.traits(entry.kind).role == Role::Npc);

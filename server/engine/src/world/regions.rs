@@ -8,12 +8,15 @@ use std::ops::{Index, IndexMut, Range};
 use npcgrid_protocol::Vec2;
 use npcgrid_protocol::field::Drift;
 use npcgrid_protocol::tile::{TILE_SIDE, TileAt};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::bodies::{Bodies, Slot};
 use crate::clock::{Clock, Stamp};
 use crate::position::{Layer, Position, Spot};
 use crate::rulebook::Kind;
+
+/// There is room for this many from the start, so that straying onto a new tile seldom allocates.
+const USUAL_REGIONS: usize = 128;
 
 /// A region's index. The default is the region of free slots, which nothing can find.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -119,7 +122,9 @@ pub(crate) struct Regions {
 
 impl Default for Regions {
     fn default() -> Self {
-        let (ids, list) = (FxHashMap::default(), vec![Region::default()]);
+        let mut list = Vec::with_capacity(USUAL_REGIONS);
+        list.push(Region::default());
+        let ids = FxHashMap::with_capacity_and_hasher(USUAL_REGIONS, FxBuildHasher);
         Self { list, ids, free: Vec::new(), entries: Vec::new(), cursors: Vec::new() }
     }
 }
@@ -162,6 +167,8 @@ impl Regions {
 
     pub(super) fn sort(&mut self, bodies: &Bodies, now: Stamp) {
         self.cursors.clear();
+        self.cursors.reserve(self.list.capacity());
+        self.free.reserve(self.list.capacity() - self.free.len());
         let mut next = (bodies.slot_count() - bodies.len()) as u32;
         for region in &mut self.list {
             self.cursors.push(next);
@@ -266,7 +273,7 @@ impl Rota {
         let share = Self::HEADROOM * regions.entries.len() as f32 * dt / period;
         let mut budget = share.max(Self::LEAST_SHARE) as i64;
         self.due.clear();
-        self.due.reserve(count);
+        self.due.reserve(regions.list.capacity());
         for index in (self.cursor..count).chain(0..self.cursor) {
             if budget <= 0 {
                 self.cursor = index;

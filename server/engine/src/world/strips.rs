@@ -9,6 +9,8 @@ use super::regions::{Area, Entry, Region, Regions};
 
 pub(crate) const LANES: usize = 8;
 const STRIPS: usize = 32;
+/// There is room for this many from the start, so that only a record crowd allocates.
+const USUAL_MEMBERS: usize = 1024;
 /// Where the lanes after the last member stand.
 const NOWHERE: f32 = 1e6;
 
@@ -28,7 +30,7 @@ pub(crate) struct Lanes<S: Simd> {
     pub(crate) values: [f32x8<S>; 2],
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct Strips {
     unsorted: Vec<Member>,
     x: Vec<f32>,
@@ -39,6 +41,22 @@ pub(crate) struct Strips {
     starts: [u32; STRIPS],
     top: f32,
     strips_per_metre: f32,
+}
+
+impl Default for Strips {
+    fn default() -> Self {
+        let column = || Vec::with_capacity(USUAL_MEMBERS);
+        Self {
+            unsorted: Vec::with_capacity(USUAL_MEMBERS),
+            x: column(),
+            y: column(),
+            slot: Vec::with_capacity(USUAL_MEMBERS),
+            values: [column(), column()],
+            starts: [0; STRIPS],
+            top: 0.0,
+            strips_per_metre: 0.0,
+        }
+    }
 }
 
 impl Strips {
