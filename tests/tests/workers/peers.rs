@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use npcgrid::JoinUrl;
 use npcgrid_advisor::Advisor;
+use npcgrid_protocol::field::{FieldAdvice, NO_SOURCE, Region};
 use npcgrid_protocol::link::{self, Dismissal, Hello, Reply, Request, Welcome};
 use npcgrid_protocol::url::{CertificateHash, Ticket};
 use npcgrid_protocol::wire::Packed;
@@ -46,21 +47,38 @@ pub async fn join(url: &JoinUrl) -> Connection {
 
 /// Joins, and from then on gives `reply` to every job.
 pub async fn join_and_reply(url: &JoinUrl, reply: Vec<u8>) -> Connection {
+    join_and_serve(url, move |_| reply.clone()).await
+}
+
+async fn join_and_serve(
+    url: &JoinUrl,
+    reply: impl Fn(Request) -> Vec<u8> + Send + Sync + 'static,
+) -> Connection {
     let connection = join(url).await;
     let jobs = connection.clone();
     tokio::spawn(async move {
         while let Ok((mut send, mut receive)) = jobs.accept_bi().await {
-            if receive.read_to_end(Request::MAX_BYTES).await.is_ok() {
-                let _ = send.write_all(&reply).await;
+            if let Ok(request) = receive.read_to_end(Request::MAX_BYTES).await {
+                let _ = send.write_all(&reply(Request::decode(&request).unwrap())).await;
             }
         }
     });
     connection
 }
 
-/// Joins, and from then on gives well-formed replies with the wrong advice.
+/// Joins, and from then on answers field jobs with well-formed advice that sends everyone west.
 pub async fn join_and_lie(url: &JoinUrl) -> Connection {
-    join_and_reply(url, link::encoded(&Reply::Advice(Packed(b"stand still")))).await
+    let mut lie = FieldAdvice { near: [NO_SOURCE.into(); _], ..FieldAdvice::default() };
+    lie.terms[0] = (-1e6).into();
+    let reply = move |request: Request| {
+        let (mut glimpse, mut advice) = (request.glimpse.0, Vec::new());
+        while !glimpse.is_empty() {
+            let region = Region::take(&mut glimpse, request.blob_numbers.len()).unwrap();
+            region.subjects.iter().for_each(|_| lie.write(&mut advice));
+        }
+        link::encoded(&Reply::Advice(Packed(&advice)))
+    };
+    join_and_serve(url, reply).await
 }
 
 /// Waits for the other side to close `connection`, and returns its reasons.
