@@ -10,8 +10,29 @@ use crate::position::Spot;
 
 /// An NPC that makes no stride in either direction for this long is stalled.
 const STALL_SECONDS: f32 = 1.5;
-/// So is one that is driven back this often without gaining new ground in between.
+/// One that runs freely across its way may have a reason to, and is given this long.
+const CIRCLING_SECONDS: f32 = 5.0;
+/// An NPC that is driven back this often without gaining new ground in between is stalled too.
 const MAX_SETBACKS: u8 = 3;
+/// So many strides over new ground show that an earlier stall is behind it.
+const STRIDES_TO_RECOVER: u8 = 4;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum News {
+    None,
+    Stalled,
+    Recovered,
+}
+
+/// An NPC on this tick.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Walker {
+    pub(super) spot: Spot,
+    /// The unit vector towards where it is going.
+    pub(super) way: Vec2,
+    pub(super) speed: f32,
+    pub(super) is_jostled: bool,
+}
 
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Headway {
@@ -21,24 +42,34 @@ pub(super) struct Headway {
     seconds: f32,
     /// The strides that it would take to be as far along as it has ever been.
     strides_lost: u8,
+    strides_gained: u8,
     setbacks: u8,
     is_losing: bool,
 }
 
 impl Headway {
-    /// Follows an NPC whose goal lies along `way`, and returns whether it has just stalled.
+    /// Follows an NPC through one tick.
     #[inline]
-    pub(super) fn stalls(&mut self, spot: Spot, way: Vec2, speed: f32, clock: &Clock) -> bool {
-        self.metres += std::mem::replace(&mut self.spot, spot).to(spot).dot(way);
-        self.seconds += clock.last_dt;
+    pub(super) fn follow(&mut self, walker: Walker, clock: &Clock) -> News {
+        let Walker { spot, way, speed, is_jostled } = walker;
+        let step = std::mem::replace(&mut self.spot, spot).to(spot);
+        let half_step = 0.5 * speed * clock.last_dt;
+        let runs_freely = !is_jostled && step.length_squared() > half_step * half_step;
+        self.metres += step.dot(way);
+        self.seconds +=
+            clock.last_dt * if runs_freely { STALL_SECONDS / CIRCLING_SECONDS } else { 1.0 };
         if self.metres.abs() >= (0.4 * speed).min(1.5) {
             self.count_stride();
         }
-        let stalls = self.seconds > STALL_SECONDS || self.setbacks >= MAX_SETBACKS;
-        if stalls {
-            *self = Self { spot, ..Self::default() };
-        }
-        stalls
+        let news = if self.seconds > STALL_SECONDS || self.setbacks >= MAX_SETBACKS {
+            News::Stalled
+        } else if self.strides_gained >= STRIDES_TO_RECOVER {
+            News::Recovered
+        } else {
+            return News::None;
+        };
+        *self = Self { spot, ..Self::default() };
+        news
     }
 
     #[inline]
@@ -50,7 +81,7 @@ impl Headway {
         } else if let Some(lost) = self.strides_lost.checked_sub(1) {
             self.strides_lost = lost;
         } else {
-            self.setbacks = 0;
+            (self.strides_gained, self.setbacks) = (self.strides_gained + 1, 0);
         }
         (self.metres, self.seconds) = (0.0, 0.0);
     }

@@ -4,6 +4,7 @@ use npcgrid_protocol::{JobId, Vec2};
 
 use super::crowd::{Contact, Crowd, Quarry, Stance};
 use super::detour::Detour;
+use super::headway::Walker;
 use super::purpose::{Errand, LINGER_METRES, Leash, Purpose};
 use super::sense::Sensed;
 use super::walls::{Footing, Walls};
@@ -183,9 +184,11 @@ impl Pilot<'_> {
             velocity = self.mind.resolve.damp(velocity, None, self.hand(), dt);
         }
         let spot = self.scene.bodies.spots[self.mind.slot];
-        if self.mind.resolve.stalls(spot, errand.way, top_speed, self.scene.clock) {
+        let is_jostled = !self.contacts.is_empty();
+        let walker = Walker { spot, way: errand.way, speed: top_speed, is_jostled };
+        if self.mind.resolve.stalls(walker, self.scene.clock) {
             match &mut self.memory.course {
-                Some(course) if self.contacts.is_empty() => course.stuck(self.scene.clock),
+                Some(course) if !is_jostled => course.stuck(self.scene.clock),
                 _ => self.mind.jostle.insist(),
             }
         }

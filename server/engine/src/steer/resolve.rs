@@ -2,9 +2,8 @@
 
 use npcgrid_protocol::Vec2;
 
-use super::headway::Headway;
+use super::headway::{Headway, News, Walker};
 use crate::clock::Clock;
-use crate::position::Spot;
 
 /// A turn with a cosine under this is a reversal.
 const REVERSAL: f32 = -0.5;
@@ -87,15 +86,19 @@ impl Resolve {
         Vec2::ZERO
     }
 
-    /// Watches an NPC whose goal lies along `way`, and returns whether it has just been found to
-    /// get nowhere.
+    /// Watches an NPC with a goal, and returns whether it has just been found to get nowhere.
     #[inline]
-    pub(super) fn stalls(&mut self, spot: Spot, way: Vec2, speed: f32, clock: &Clock) -> bool {
-        let stalls = self.headway.stalls(spot, way, speed, clock);
-        if stalls {
-            self.determine();
+    pub(super) fn stalls(&mut self, walker: Walker, clock: &Clock) -> bool {
+        let news = self.headway.follow(walker, clock);
+        match news {
+            News::Stalled => self.determine(),
+            // Ground that it gains by ignoring the field shows nothing.
+            News::Recovered if self.stand == Stand::Following => {
+                self.episodes = self.episodes.saturating_sub(1);
+            }
+            News::Recovered | News::None => {}
         }
-        stalls
+        news == News::Stalled
     }
 
     /// Whether it has got nowhere so often on the way to this goal that near enough will do.
