@@ -1,7 +1,8 @@
 //! A small game that drives npcgrid: demo, experiments and benchmarks.
 //!
 //! A [`scenario`] plays the [`game`] over one of the library's drivers or over a simulated
-//! [`network`]. Each [`experiment`] and [`bench`](mod@bench)mark has the [`runner`] do so many times.
+//! [`network`]. Each [`experiment`] and [`bench`](mod@bench)mark has the [`runner`] do so many times,
+//! and so does a [`sweep`] that a user describes in a file.
 //!
 //! **Internal to npcgrid.** The `npcgrid-sim` command line is promised; the Rust names are not.
 //! Linking this crate installs an allocator that counts each thread's allocations.
@@ -10,10 +11,12 @@ pub mod bench;
 pub mod demo;
 pub mod experiment;
 pub mod game;
+pub mod lag;
 pub mod network;
 mod random;
 pub mod runner;
 pub mod scenario;
+pub mod sweep;
 mod text;
 
 pub use random::Random;

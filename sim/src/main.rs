@@ -4,16 +4,19 @@ use std::io::{self, Write};
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::{Args, Parser, value_parser};
 use npcgrid_sim::demo::Demo;
-use npcgrid_sim::network::{Conditions, MAX_DELAY, Relay};
+use npcgrid_sim::lag::Lag;
+use npcgrid_sim::network::{Conditions, MAX_DELAY, Outages, RoundTrips};
 use npcgrid_sim::runner::{DATA_VARIABLE, Options, Study, cores};
+use npcgrid_sim::sweep::Plan;
 use npcgrid_sim::{bench, experiment};
 
-/// A small game that drives npcgrid: a demo, experiments, benchmarks and a laggy relay.
+/// A small game that drives npcgrid: a demo, experiments, sweeps, benchmarks and a laggy relay.
 #[derive(Debug, Parser)]
 #[command(version)]
 enum Command {
@@ -27,9 +30,11 @@ enum Command {
         #[arg(long, value_name = "N", default_value_t = DEFAULT_SEED)]
         seed: u64,
     },
+    /// Run an experiment of your own, described in a TOML file
+    Sweep(SweepArguments),
     /// Measure cost, one trial at a time; with no name, list the benchmarks
     Bench(StudyArguments),
-    /// Relay UDP with delay, jitter and loss, until interrupted
+    /// Relay UDP with delay, jitter, loss and outages, until interrupted
     Lag(LagArguments),
 }
 
@@ -71,6 +76,33 @@ struct StudyArguments {
 }
 
 #[derive(Debug, Args)]
+#[command(after_help = SWEEP_EXAMPLE)]
+struct SweepArguments {
+    /// The sweep file
+    file: PathBuf,
+    /// Try the file out, with at most 3 seeds and shorter trials
+    #[arg(long)]
+    quick: bool,
+    /// What the trials' seeds are drawn from
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_SEED)]
+    seed: u64,
+    /// The folder for the JSON, CSV and SVG files, which are named after the sweep file
+    #[arg(long, value_name = "DIR", default_value = "results")]
+    out: PathBuf,
+}
+
+const SWEEP_EXAMPLE: &str = r#"A whole sweep file, in which each list is varied:
+
+  version = 1
+  scenario = "hunt"    # or "fidelity", "crowd", "arena"
+
+  [network]
+  round_trip = [0, 0.5, 1, 2]
+  loss = [0, 0.05]
+
+docs/sweeps.md lists every key, and sim/sweeps/ has more examples."#;
+
+#[derive(Debug, Args)]
 #[command(allow_negative_numbers = true)]
 struct LagArguments {
     /// Where clients send, as HOST:PORT
@@ -88,6 +120,18 @@ struct LagArguments {
     /// The share of datagrams lost each way, from 0 to 1
     #[arg(long, value_name = "FRACTION", default_value_t = 0.0)]
     loss: f64,
+    /// In place of --latency: a file of round trips in seconds, from which each client draws one
+    #[arg(long, value_name = "FILE", conflicts_with = "latency")]
+    round_trips: Option<PathBuf>,
+    /// Lose everything for this long
+    #[arg(long, value_name = "SECONDS", value_parser = moment)]
+    outage: Option<Duration>,
+    /// When the outage begins, counted from the relay's start
+    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = moment, requires = "outage")]
+    outage_at: Duration,
+    /// Begin another outage this often [default: never]
+    #[arg(long, value_name = "SECONDS", value_parser = run_time, requires = "outage")]
+    outage_every: Option<Duration>,
 }
 
 fn seconds(text: &str, least: Duration, most: Duration) -> Result<Duration, String> {
@@ -101,8 +145,14 @@ fn delay(text: &str) -> Result<Duration, String> {
     seconds(text, Duration::ZERO, MAX_DELAY)
 }
 
+const WEEK: Duration = Duration::from_secs(7 * 24 * 3600);
+
+fn moment(text: &str) -> Result<Duration, String> {
+    seconds(text, Duration::ZERO, WEEK)
+}
+
 fn run_time(text: &str) -> Result<Duration, String> {
-    seconds(text, npcgrid_sim::game::TICK, Duration::from_secs(7 * 24 * 3600))
+    seconds(text, npcgrid_sim::game::TICK, WEEK)
 }
 
 /// A name with both kinds of address gives its IPv4 one, where servers listen by default.
@@ -130,21 +180,23 @@ impl StudyArguments {
     }
 }
 
+impl SweepArguments {
+    fn run(self) -> Result<()> {
+        let Self { file, quick, seed, out } = self;
+        let options = Options { quick, seed, threads: cores(), data: None, out };
+        Plan::load(&file)?.run(&options, &mut io::stdout())
+    }
+}
+
 impl LagArguments {
     fn run(self) -> Result<()> {
-        let Self { listen, to, latency, jitter, loss } = self;
-        let conditions = Conditions { jitter, loss, ..Conditions::with_round_trip(latency) };
-        let relay = Relay::start(listen, to, conditions)?;
-        let (from, latency, jitter) =
-            (relay.address(), latency.as_secs_f64(), jitter.as_secs_f64());
-        writeln!(
-            io::stdout(),
-            "Relaying {from} to {to}: round trip {latency} ± {jitter} s, loss {loss} each way. \
-             Ctrl-C stops it."
-        )?;
-        loop {
-            std::thread::park();
-        }
+        let Self { listen, to, latency: round_trip, jitter, loss, .. } = self;
+        let round_trips = self.round_trips.map(|path| RoundTrips::load(&path).map(Arc::new));
+        let round_trips = round_trips.transpose()?;
+        let conditions = Conditions { round_trip, round_trips, jitter, loss, outages: Vec::new() };
+        let length = self.outage.unwrap_or_default();
+        let outages = Outages { length, first_at: self.outage_at, every: self.outage_every };
+        Lag { listen, to, conditions, outages }.run(&mut io::stdout())
     }
 }
 
@@ -157,6 +209,7 @@ fn main() -> ExitCode {
         Command::Experiment { study, seed } => {
             study.run("experiment", experiment::ALL, seed, cores())
         }
+        Command::Sweep(sweep) => sweep.run(),
         Command::Bench(study) => study.run("benchmark", bench::ALL, DEFAULT_SEED, 1),
         Command::Lag(lag) => lag.run(),
     };

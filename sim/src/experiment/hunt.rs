@@ -52,7 +52,7 @@ fn measure(run: &Run) -> Result<Report> {
 
     let Some(round_trips) = measured.transpose()?.map(Arc::new) else { return Ok(report) };
     let volunteer =
-        Volunteer { round_trips: Some(round_trips), ..Volunteer::behind(Conditions::default()) };
+        Volunteer::behind(Conditions { round_trips: Some(round_trips), ..Conditions::default() });
     let sweep = run.sweep(vec!["Seattle"], seeds, |_, seed| hunt(&volunteer, seed))?;
     let rows = sweep.iter().map(|(name, trials)| columns(Row::of("link", *name), trials));
     Ok(report.table("Links between real personal devices", rows, []))

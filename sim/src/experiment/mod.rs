@@ -1,5 +1,7 @@
 //! Studies of behaviour. They run in game time, so one seed gives one result on any machine.
+//! Only `agreement`, which holds game time against the clock, does not.
 
+mod agreement;
 mod arena;
 mod crowds;
 mod fidelity;
@@ -18,7 +20,7 @@ use crate::runner::Study;
 
 /// Every experiment.
 pub const ALL: &[Study] =
-    &[arena::STUDY, crowds::STUDY, fidelity::STUDY, hunt::STUDY, routes::STUDY];
+    &[agreement::STUDY, arena::STUDY, crowds::STUDY, fidelity::STUDY, hunt::STUDY, routes::STUDY];
 
 /// A server with eight workers, each a steady round trip of so many seconds away, or with none.
 fn server_behind(setup: &Setup, round_trip: Option<f64>, random: Random) -> Result<Server> {

@@ -1,5 +1,6 @@
 //! The small game that every scenario plays. It is the same over every driver.
 
+mod ages;
 mod combat;
 mod dungeon;
 mod item;
@@ -17,6 +18,7 @@ use anyhow::Result;
 use cpu_time::ThreadTime;
 use npcgrid::{Changes, Goal, Kind, Server, Tag};
 
+pub use self::ages::Ages;
 pub use self::combat::{Aim, Fighter, Mark, Weapon};
 pub use self::dungeon::dungeon;
 pub use self::item::Item;

@@ -1,6 +1,6 @@
 //! A settings file that a study can vary, and from which the game learns its bodies.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use npcgrid::{Server, Settings};
 use npcgrid_grid::GridSettings;
 use toml::{Table, Value};
@@ -18,17 +18,21 @@ impl Setup {
         Ok(Self(text.parse()?))
     }
 
-    /// Changes one setting, named by its dotted path: `navigation.mode`.
-    pub fn with(mut self, path: &str, value: impl Into<Value>) -> Result<Self> {
-        let mut keys = path.split('.');
-        let last = keys.next_back().unwrap_or(path);
-        let mut table = &mut self.0;
-        for key in keys {
-            let entry = table.entry(key).or_insert_with(|| Table::new().into());
-            table = entry.as_table_mut().with_context(|| format!("{key} in {path} is no table"))?;
-        }
-        table.insert(last.to_owned(), value.into());
-        Ok(self)
+    /// Changes or adds one setting, named by its dotted path as in [`get`](Self::get).
+    pub fn with(self, path: &str, value: impl Into<Value>) -> Result<Self> {
+        let mut root = Value::Table(self.0);
+        let setting = path.split('.').try_fold(&mut root, |value, key| match value {
+            Value::Table(table) => Ok(table.entry(key).or_insert_with(|| Table::new().into())),
+            Value::Array(list) => {
+                let (count, index) = (list.len(), key.parse::<usize>().ok());
+                let item = index.and_then(|index| list.get_mut(index.checked_sub(1)?));
+                item.with_context(|| format!("{key} in {path} is not a number from 1 to {count}"))
+            }
+            _ => bail!("what comes before {key} in {path} is no table"),
+        })?;
+        *setting = value.into();
+        let Value::Table(table) = root else { unreachable!("a path has at least one key") };
+        Ok(Self(table))
     }
 
     /// The value at a dotted path, in which a number picks from a list, counting from 1.

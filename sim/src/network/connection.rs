@@ -38,14 +38,10 @@ struct Awaited {
 
 impl Connection {
     pub fn new(seat: usize, volunteer: &Volunteer, random: &mut Random) -> Self {
-        let mut conditions = volunteer.conditions.clone();
-        if let Some(round_trips) = &volunteer.round_trips {
-            conditions.round_trip = round_trips.draw(random);
-        }
         Self {
             seat,
             advisor: Advisor::new(),
-            conditions,
+            conditions: volunteer.conditions.drawn(random),
             slowness: volunteer.slowness,
             outward: Sender::new(random.fork()),
             homeward: Sender::new(random.fork()),

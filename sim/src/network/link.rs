@@ -1,10 +1,12 @@
 //! What a link does to packets. The relay and the virtual network share this one model.
 
 use std::ops::Range;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
 
+use super::RoundTrips;
 use super::congestion::{InFlight, PACKET_BYTES, Window};
 use crate::Random;
 
@@ -21,6 +23,8 @@ const MAX_TRIES: u32 = 12;
 pub struct Conditions {
     /// There and back. Each way takes half.
     pub round_trip: Duration,
+    /// If given, each connection draws one of these in place of `round_trip`.
+    pub round_trips: Option<Arc<RoundTrips>>,
     /// How far a round trip strays either way, evenly. As in a router's queue, no packet overtakes.
     pub jitter: Duration,
     /// The share of packets lost, each way.
@@ -41,6 +45,16 @@ impl Conditions {
         ensure!(self.jitter <= MAX_DELAY, "the jitter is over {MAX_DELAY:?}");
         ensure!((0.0..=1.0).contains(&self.loss), "the loss {} is not from 0 to 1", self.loss);
         Ok(())
+    }
+
+    /// The conditions of one connection, with its round trip settled.
+    pub(super) fn drawn(&self, random: &mut Random) -> Self {
+        Self { round_trip: self.round_trip(random), round_trips: None, ..self.clone() }
+    }
+
+    /// The round trip of a new connection.
+    pub(super) fn round_trip(&self, random: &mut Random) -> Duration {
+        self.round_trips.as_ref().map_or(self.round_trip, |all| all.draw(random))
     }
 
     /// When a packet sent at `now` would arrive with none ahead of it, unless it is lost.

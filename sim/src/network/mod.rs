@@ -4,6 +4,7 @@ mod congestion;
 mod connection;
 mod crew;
 mod link;
+mod outages;
 mod relay;
 mod round_trips;
 mod virtual_network;
@@ -11,6 +12,7 @@ mod volunteer;
 
 pub use crew::{Crew, LOOPBACK};
 pub use link::{Conditions, MAX_DELAY};
+pub use outages::Outages;
 pub use relay::Relay;
 pub use round_trips::RoundTrips;
 pub use virtual_network::VirtualNetwork;

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
+use std::sync::mpsc::sync_channel;
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
@@ -11,7 +12,7 @@ use anyhow::{Context, Result, ensure};
 use socket2::SockRef;
 use tokio::io::Interest;
 use tokio::net::UdpSocket;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot, watch};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep_until};
 
@@ -44,10 +45,7 @@ impl Relay {
     pub fn start(listen: SocketAddr, server: SocketAddr, conditions: Conditions) -> Result<Self> {
         conditions.check()?;
         ensure!(server.port() != 0, "cannot relay to {server}: it has no port");
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        let front = runtime
-            .block_on(async { bind(listen) })
-            .with_context(|| format!("cannot listen on {listen}"))?;
+        let front = bind(listen).with_context(|| format!("cannot listen on {listen}"))?;
         let address = front.local_addr()?;
         let is_local = |ip: IpAddr| ip.is_loopback() || ip.is_unspecified();
         let same_host = address.ip() == server.ip()
@@ -56,22 +54,29 @@ impl Relay {
         ensure!(!same_host || address.port() != server.port(), "cannot relay {server} to itself");
 
         let shared = Arc::new(Shared {
-            conditions: Mutex::new(conditions),
+            conditions: watch::Sender::new(conditions),
             started: Instant::now(),
             room: Arc::new(Semaphore::new(MAX_HELD_BYTES)),
         });
-        let exchange = Exchange {
-            front: Arc::new(front),
-            server,
-            shared: Arc::clone(&shared),
-            clients: BTreeMap::new(),
-            random: Random::new(address.port().into()),
-        };
         let (stop, stopped) = oneshot::channel();
+        let (report, failure) = sync_channel(1);
+        let (relayed, random) = (Arc::clone(&shared), Random::new(address.port().into()));
+        // The runtime lives and dies on its own thread: a caller inside another could not block on it.
         let thread = thread::Builder::new().name("relay".into()).spawn(move || {
-            runtime.spawn(exchange.serve());
-            runtime.block_on(stopped).ok();
+            let serve = || {
+                let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+                let front = Arc::new(runtime.block_on(async { UdpSocket::from_std(front) })?);
+                let clients = BTreeMap::new();
+                runtime.spawn(Exchange { front, server, shared: relayed, clients, random }.serve());
+                report.send(None).ok();
+                runtime.block_on(stopped).ok();
+                io::Result::Ok(())
+            };
+            report.send(serve().err()).ok();
         })?;
+        if let Some(error) = failure.recv()? {
+            return Err(error).context("cannot start the relay");
+        }
         Ok(Self { address, shared, running: Some((stop, thread)) })
     }
 
@@ -80,10 +85,10 @@ impl Relay {
         self.address
     }
 
-    /// Changes the conditions for every datagram from now on.
+    /// Changes the conditions for every datagram from now on. Outages still count from the start.
     pub fn set_conditions(&self, conditions: Conditions) -> Result<()> {
         conditions.check()?;
-        *self.shared.conditions() = conditions;
+        self.shared.conditions.send_replace(conditions);
         Ok(())
     }
 }
@@ -99,24 +104,18 @@ impl Drop for Relay {
 
 #[derive(Debug)]
 struct Shared {
-    conditions: Mutex<Conditions>,
+    conditions: watch::Sender<Conditions>,
     started: Instant,
     /// One permit for each byte that may still be held.
     room: Arc<Semaphore>,
 }
 
-impl Shared {
-    fn conditions(&self) -> MutexGuard<'_, Conditions> {
-        self.conditions.lock().expect("no holder of the lock panics")
-    }
-}
-
-fn bind(address: SocketAddr) -> io::Result<UdpSocket> {
+fn bind(address: SocketAddr) -> io::Result<std::net::UdpSocket> {
     let socket = std::net::UdpSocket::bind(address)?;
     // The system may grant less, which is still better than failing.
     SockRef::from(&socket).set_recv_buffer_size(SOCKET_BUFFER_BYTES).ok();
     socket.set_nonblocking(true)?;
-    UdpSocket::from_std(socket)
+    Ok(socket)
 }
 
 /// Waits for a datagram. Waiting first means that idle clients hold no buffer.
@@ -171,7 +170,7 @@ impl Exchange {
             IpAddr::V4(_) => Ipv4Addr::UNSPECIFIED.into(),
             IpAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),
         };
-        let back = bind(SocketAddr::new(local, 0));
+        let back = bind(SocketAddr::new(local, 0)).and_then(UdpSocket::from_std);
         // Out of sockets is as good as full. The client's next datagram will find room.
         if back.is_err() || self.clients.len() >= MAX_CLIENTS {
             let quietest = self.clients.iter().min_by_key(|(_, client)| client.heard);
@@ -181,9 +180,9 @@ impl Exchange {
         }
         let Ok(back) = back.map(Arc::new) else { return };
 
-        let mut tasks = JoinSet::new();
-        let to_server = self.delay_line(Arc::clone(&back), server, &mut tasks);
-        let mut to_client = self.delay_line(Arc::clone(&self.front), address, &mut tasks);
+        let (mut tasks, lot) = (JoinSet::new(), self.random.seed());
+        let to_server = self.delay_line(Arc::clone(&back), server, lot, &mut tasks);
+        let mut to_client = self.delay_line(Arc::clone(&self.front), address, lot, &mut tasks);
         tasks.spawn(async move {
             loop {
                 let (bytes, from) = receive(&back).await;
@@ -200,6 +199,7 @@ impl Exchange {
         &mut self,
         socket: Arc<UdpSocket>,
         to: SocketAddr,
+        lot: u64,
         tasks: &mut JoinSet<()>,
     ) -> DelayLine {
         let (held, mut queue) = mpsc::channel::<Held>(MAX_HELD_DATAGRAMS);
@@ -212,13 +212,20 @@ impl Exchange {
                 socket.send_to(&datagram.bytes, to).await.ok();
             }
         });
-        DelayLine { lane: Lane::new(self.random.fork()), held, shared: Arc::clone(&self.shared) }
+        let mut news = self.shared.conditions.subscribe();
+        news.mark_changed();
+        let (lane, shared) = (Lane::new(self.random.fork()), Arc::clone(&self.shared));
+        DelayLine { lane, lot, conditions: Conditions::default(), news, held, shared }
     }
 }
 
 /// Holds one direction's datagrams until they are due. A lane keeps their order, so a queue will do.
 struct DelayLine {
     lane: Lane,
+    /// Seeds the draw of a round trip, so that a client's is the same both ways and after a change.
+    lot: u64,
+    conditions: Conditions,
+    news: watch::Receiver<Conditions>,
     held: mpsc::Sender<Held>,
     shared: Arc<Shared>,
 }
@@ -231,8 +238,11 @@ struct Held {
 
 impl DelayLine {
     fn push(&mut self, bytes: Vec<u8>) {
+        if self.news.has_changed().unwrap_or(false) {
+            self.conditions = self.news.borrow_and_update().drawn(&mut Random::new(self.lot));
+        }
         let Shared { started, room, .. } = &*self.shared;
-        let arrival = self.lane.send_packet(&self.shared.conditions(), started.elapsed());
+        let arrival = self.lane.send_packet(&self.conditions, started.elapsed());
         let room = Arc::clone(room).try_acquire_many_owned((bytes.len() + OVERHEAD_BYTES) as u32);
         if let (Some(arrival), Ok(room)) = (arrival, room) {
             self.held.try_send(Held { due: *started + arrival, bytes, _room: room }).ok();

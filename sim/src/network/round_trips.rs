@@ -46,6 +46,11 @@ impl RoundTrips {
         Ok(Self(samples))
     }
 
+    /// The middle one, or the longer of the middle two.
+    pub fn median(&self) -> Duration {
+        *self.0.clone().select_nth_unstable(self.0.len() / 2).1
+    }
+
     /// One of the round trips.
     pub fn draw(&self, random: &mut Random) -> Duration {
         *random.pick(&self.0)
@@ -77,9 +82,7 @@ mod tests {
     #[ignore = "needs NPCGRID_DATA"]
     fn the_seattle_matrix_has_its_known_median() {
         let data = std::env::var_os(crate::runner::DATA_VARIABLE).unwrap();
-        let mut samples =
-            RoundTrips::load(&Path::new(&data).join("latency/SeattleData_1")).unwrap();
-        samples.0.sort();
-        assert_eq!(samples.0[samples.0.len() / 2], Duration::from_millis(210));
+        let samples = RoundTrips::load(&Path::new(&data).join("latency/SeattleData_1")).unwrap();
+        assert_eq!(samples.median(), Duration::from_millis(210));
     }
 }

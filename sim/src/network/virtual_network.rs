@@ -1,6 +1,7 @@
 //! The production grid and the real advisor, joined by links that run in game time.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -18,6 +19,8 @@ use crate::Random;
 const MAX_SLOWNESS: f64 = 1e6;
 /// Shorter visits would have the network do little but churn.
 const LEAST_STAY: Duration = Duration::from_millis(10);
+/// How often the grid hears what each link can carry, as it does from the QUIC driver.
+const PATH_INTERVAL: Duration = Duration::from_millis(200);
 
 /// A [`Driver`] that simulates its workers and their links. One seed gives one run, at any speed.
 ///
@@ -32,6 +35,7 @@ pub struct VirtualNetwork {
     events_planned: u64,
     seats: Vec<Seat>,
     connections: BTreeMap<WorkerId, Connection>,
+    paths_due_at: Duration,
     /// The replicas of a job are sent one after another, and share one computation.
     last_answer: Option<(JobId, Option<Computed>)>,
     local_advisor: Advisor,
@@ -41,6 +45,7 @@ pub struct VirtualNetwork {
 #[derive(Debug)]
 struct Seat {
     volunteer: Volunteer,
+    disconnections: Vec<Range<Duration>>,
     ticket: TicketId,
     worker: Option<WorkerId>,
     is_churned_out: bool,
@@ -73,6 +78,7 @@ impl VirtualNetwork {
             events_planned: 0,
             seats: Vec::new(),
             connections: BTreeMap::new(),
+            paths_due_at: Duration::ZERO,
             last_answer: None,
             local_advisor: Advisor::new(),
             local_busy_until: Duration::ZERO,
@@ -83,7 +89,7 @@ impl VirtualNetwork {
         Ok(network)
     }
 
-    fn invite(&mut self, volunteer: Volunteer, random: Random) -> Result<()> {
+    fn invite(&mut self, volunteer: Volunteer, mut random: Random) -> Result<()> {
         let Volunteer { slowness, churn, trusted, .. } = volunteer;
         volunteer.conditions.check()?;
         ensure!(
@@ -95,11 +101,19 @@ impl VirtualNetwork {
             "a worker's mean stay is under {LEAST_STAY:?}"
         );
         let seat = self.seats.len();
-        for at in volunteer.disconnections().flat_map(|span| [span.start, span.end]) {
+        let disconnections = volunteer.disconnections(&mut random);
+        for at in disconnections.iter().flat_map(|span| [span.start, span.end]) {
             self.plan(at, Event::Review(seat));
         }
         let ticket = self.grid.add_ticket(&format!("worker-{}", seat + 1), trusted);
-        self.seats.push(Seat { volunteer, ticket, worker: None, is_churned_out: false, random });
+        self.seats.push(Seat {
+            volunteer,
+            disconnections,
+            ticket,
+            worker: None,
+            is_churned_out: false,
+            random,
+        });
         self.review(seat);
         self.plan_churn(seat);
         Ok(())
@@ -169,7 +183,6 @@ impl VirtualNetwork {
         if let Some(at) = connection.send(self.now, dispatch, answer) {
             self.plan(at, Event::JobArrives(worker, id));
         }
-        self.grid.handle_path(self.now, worker, self.connections[&worker].path());
     }
 
     fn handle(&mut self, event: Event) {
@@ -219,8 +232,8 @@ impl VirtualNetwork {
     /// Has a seat's worker join or leave, if it is not where it should be.
     fn review(&mut self, index: usize) {
         let seat = &mut self.seats[index];
-        let is_away = seat.is_churned_out
-            || seat.volunteer.disconnections().any(|span| span.contains(&self.now));
+        let is_away =
+            seat.is_churned_out || seat.disconnections.iter().any(|span| span.contains(&self.now));
         match seat.worker {
             Some(worker) if is_away => self.disconnect(worker),
             None if !is_away => {
@@ -248,6 +261,12 @@ impl VirtualNetwork {
 impl Driver for VirtualNetwork {
     fn submit(&mut self, now: Duration, job: Arc<Job>) {
         self.advance(now);
+        if self.now >= self.paths_due_at {
+            self.paths_due_at = self.now + PATH_INTERVAL;
+            for (&worker, connection) in &self.connections {
+                self.grid.handle_path(self.now, worker, connection.path());
+            }
+        }
         self.grid.handle_job(self.now, job);
     }
 

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, Ranged, ValueFormatter};
 
+use super::lettering::shortened;
+
 /// How an axis spaces its values.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Scale {
@@ -43,6 +45,15 @@ impl Axis {
             (false, _) => linear_marks(low.min(0.0), high),
         };
         Self { scale, range, labels: marks.into_iter().map(|at| (at, label(at))).collect() }
+    }
+
+    /// The axis with names cut short where they would run into each other over so many pixels.
+    pub fn fitted_to(mut self, pixels: u32) -> Self {
+        if self.scale == Scale::Category {
+            let room = pixels / self.labels.len().max(1) as u32;
+            self.labels.iter_mut().for_each(|(_, name)| *name = shortened(name, 15, room));
+        }
+        self
     }
 
     /// Where `value` lies, from 0 at the low end to 1 at the high end.

@@ -21,6 +21,7 @@
 
 mod axis;
 mod estimate;
+mod lettering;
 mod plot;
 mod progress;
 mod report;
@@ -82,27 +83,40 @@ pub fn cores() -> usize {
 impl Study {
     /// Runs the study, writes its files, and prints its tables to `screen`.
     pub fn run(&self, options: &Options, screen: &mut dyn Write) -> Result<()> {
-        if let Some(data) = &options.data {
+        options.conduct(self.name, self.title, screen, self.measure)
+    }
+}
+
+impl Options {
+    /// Runs a study that need not be built in, writes its files, and prints its tables to `screen`.
+    pub fn conduct(
+        &self,
+        name: &str,
+        title: &str,
+        screen: &mut dyn Write,
+        measure: impl FnOnce(&Run) -> Result<Report>,
+    ) -> Result<()> {
+        if let Some(data) = &self.data {
             ensure!(data.is_dir(), "{DATA_VARIABLE} is {}, which is no folder", data.display());
         }
-        let destination = Destination::prepare(&options.out, self.name)?;
-        let run = Run { name: self.name, options, files_read: RefCell::default() };
+        let destination = Destination::prepare(&self.out, name)?;
+        let run = Run { name, options: self, files_read: RefCell::default() };
         let started = Instant::now();
-        let report = (self.measure)(&run)?;
+        let report = measure(&run)?;
 
         let files_read = run.files_read.take().join(", ");
         let provenance = Provenance {
-            name: self.name,
-            title: self.title,
-            quick: options.quick,
-            seed: options.seed,
+            name,
+            title,
+            quick: self.quick,
+            seed: self.seed,
             data: if files_read.is_empty() { "generated".to_owned() } else { files_read },
             seconds: started.elapsed().as_secs_f64(),
             machine: Machine::this_one(),
         };
         let paths = destination.write(&report, &provenance)?;
         let paths: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
-        writeln!(screen, "{}\nSeed: {}. Data: {}.\n", self.title, options.seed, provenance.data)?;
+        writeln!(screen, "{title}\nSeed: {}. Data: {}.\n", self.seed, provenance.data)?;
         writeln!(screen, "{report}\nWrote {}", paths.join(", "))?;
         Ok(())
     }
@@ -111,7 +125,7 @@ impl Study {
 /// One run of a study, as the study sees it.
 #[derive(Debug)]
 pub struct Run<'a> {
-    name: &'static str,
+    name: &'a str,
     options: &'a Options,
     files_read: RefCell<Vec<String>>,
 }
@@ -126,8 +140,13 @@ impl Run<'_> {
     /// real data and the study should generate its own.
     pub fn data(&self, file: &str) -> Option<PathBuf> {
         let path = self.options.data.as_ref()?.join(file);
-        self.files_read.borrow_mut().push(file.to_owned());
+        self.credit(file);
         Some(path)
+    }
+
+    /// Has the results name a file that the study read.
+    pub fn credit(&self, file: &str) {
+        self.files_read.borrow_mut().push(file.to_owned());
     }
 
     /// Runs `trial` at each of `points`, with the same `seeds` seeds at each.
@@ -137,10 +156,21 @@ impl Run<'_> {
         seeds: usize,
         trial: impl Fn(&P, u64) -> Result<T> + Sync,
     ) -> Result<Sweep<P, T>> {
+        self.sweep_on(self.options.threads, points, seeds, trial)
+    }
+
+    /// A [`sweep`](Self::sweep) on so many threads, for trials that mostly wait for the clock.
+    pub fn sweep_on<P: Debug + Sync, T: Send>(
+        &self,
+        threads: usize,
+        points: Vec<P>,
+        seeds: usize,
+        trial: impl Fn(&P, u64) -> Result<T> + Sync,
+    ) -> Result<Sweep<P, T>> {
         // Drawn, not counted up: runs with neighbouring seeds must share no trial.
         let mut random = Random::new(self.options.seed);
         let seeds: Vec<_> = (0..seeds).map(|_| random.seed()).collect();
         let progress = Progress::new(self.name, points.len() * seeds.len());
-        Sweep::run(points, &seeds, self.options.threads.max(1), || progress.advance(), trial)
+        Sweep::run(points, &seeds, threads.max(1), || progress.advance(), trial)
     }
 }

@@ -1,31 +1,18 @@
 //! Plots of a table's columns, as panels of one SVG.
 
 use anyhow::{Context, Result};
-use plotters::coord::Shift;
 use plotters::prelude::*;
 
 use super::axis::{Axis, Scale};
+use super::lettering::{self, Area, FONT, Marker};
 use super::table::{Row, Table};
 use super::{Estimate, Value};
 
 const PANEL_PIXELS: (u32, u32) = (560, 400);
-const TITLE_PIXELS: u32 = 64;
-const LEGEND_LINE_PIXELS: u32 = 20;
-const LEGEND_COLUMNS: usize = 3;
-const FONT: &str = "sans-serif";
-
-/// Okabe and Ito's colours, which stay apart for colour-blind readers.
-const COLOURS: [RGBColor; 7] = [
-    RGBColor(0, 114, 178),
-    RGBColor(213, 94, 0),
-    RGBColor(0, 158, 115),
-    RGBColor(204, 121, 167),
-    RGBColor(230, 159, 0),
-    RGBColor(86, 180, 233),
-    RGBColor(0, 0, 0),
-];
-
-type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
+/// How far apart the lines of a panel are drawn at one x, so that none hides another.
+const DODGE_PIXELS: f64 = 5.0;
+/// How far from its x a point may be drawn for that.
+const MAX_DODGE_PIXELS: f64 = 10.0;
 
 /// One chart: a column of a table against another. Their headings label the axes.
 #[derive(Debug, Clone)]
@@ -78,6 +65,7 @@ impl Panel {
             }
         }
         if self.x.1 != Scale::Category {
+            lines.iter_mut().for_each(|line| line.points.sort_by(|a, b| a.0.total_cmp(&b.0)));
             let axis = Axis::spanning(self.x.1, points(&lines).map(|&(x, _)| x));
             return Ok((lines, axis));
         }
@@ -91,13 +79,24 @@ impl Panel {
 
     fn draw(&self, table: &Table, area: &Area) -> Result<()> {
         let (lines, x_axis) = self.lines(table)?;
-        let heights = points(&lines).flat_map(|(_, y)| y.interval().into_iter().chain([y.mean]));
+        // An interval that nearly reaches zero would stretch a log axis without end.
+        let heights = points(&lines).flat_map(|(_, y)| {
+            let ends = y.interval().into_iter().chain([y.mean]);
+            ends.filter(|&end| self.y.1 != Scale::Log || end >= y.mean / 10.0)
+        });
         let y_axis = Axis::spanning(self.y.1, heights);
 
-        let area = area.margin(8, 8, 8, 24).titled(&self.title, (FONT, 19))?;
-        let legend_lines = self.series.as_ref().map_or(0, |_| lines.len().div_ceil(LEGEND_COLUMNS));
-        let (legend, area) = area.split_vertically(legend_lines as u32 * LEGEND_LINE_PIXELS + 4);
+        let area = lettering::heading(&area.margin(12, 4, 0, 16), &self.title, 19, BLACK)?;
+        let area = match &self.series {
+            Some(heading) => {
+                lettering::legend(&area, heading, lines.iter().map(|line| line.name.as_str()))?
+            }
+            None => area,
+        };
+        let x_axis = x_axis.fitted_to(area.dim_in_pixel().0 - 76);
+        let y_range = y_axis.range();
         let mut chart = ChartBuilder::on(&area)
+            .margin_top(6)
             .x_label_area_size(48)
             .y_label_area_size(76)
             .build_cartesian_2d(x_axis, y_axis)?;
@@ -110,21 +109,30 @@ impl Panel {
             .y_desc(&self.y.0)
             .draw()?;
 
+        let (left, top) = area.get_base_pixel();
+        let is_joined = self.x.1 != Scale::Category;
+        let dodge = DODGE_PIXELS.min(2.0 * MAX_DODGE_PIXELS / lines.len() as f64);
         for (index, line) in lines.iter().enumerate() {
-            let colour = COLOURS[index % COLOURS.len()];
-            let means = line.points.iter().map(|&(x, y)| (x, y.mean));
-            if self.x.1 != Scale::Category {
-                chart.draw_series(LineSeries::new(means, colour.stroke_width(2)))?;
+            let (marker, rank) = (Marker(index), index as f64 - (lines.len() - 1) as f64 / 2.0);
+            let shift = if is_joined { (dodge * rank).round() as i32 } else { 0 };
+            let pixel = |x: f64, y: f64| {
+                let (x, y) = chart.backend_coord(&(x, y));
+                (x - left + shift, y - top)
+            };
+            let stroke = |path: Vec<_>, width| {
+                area.draw(&PathElement::new(path, marker.colour().stroke_width(width)))
+            };
+            if is_joined {
+                stroke(line.points.iter().map(|&(x, y)| pixel(x, y.mean)).collect(), 2)?;
             }
-            chart.draw_series(line.points.iter().map(|&(x, y)| {
-                let [low, high] = y.interval();
-                ErrorBar::new_vertical(x, low, y.mean, high, colour.filled(), 8)
-            }))?;
-            if self.series.is_some() {
-                let x = 84 + (index % LEGEND_COLUMNS) as i32 * 150;
-                let y = 10 + (index / LEGEND_COLUMNS) as i32 * LEGEND_LINE_PIXELS as i32;
-                legend.draw(&Circle::new((x, y), 5, colour.filled()))?;
-                legend.draw(&Text::new(line.name.as_str(), (x + 10, y - 5), (FONT, 15)))?;
+            for &(x, y) in &line.points {
+                stroke(y.interval().map(|end| pixel(x, end)).into(), 1)?;
+                // An end that lies off the chart gets no cap.
+                for end in y.interval().into_iter().filter(|end| y_range.contains(end)) {
+                    let (x, y) = pixel(x, end);
+                    stroke(vec![(x - 3, y), (x + 3, y)], 1)?;
+                }
+                marker.draw(&area, pixel(x, y.mean))?;
             }
         }
         Ok(())
@@ -153,14 +161,18 @@ fn place(names: &mut Vec<String>, name: String) -> usize {
 pub(super) fn svg(title: &str, caption: &str, panels: &[(&Table, &Panel)]) -> Result<String> {
     let columns = panels.len().clamp(1, 2);
     let rows = panels.len().div_ceil(columns).max(1);
-    let size = (PANEL_PIXELS.0 * columns as u32, PANEL_PIXELS.1 * rows as u32 + TITLE_PIXELS);
+    let width = PANEL_PIXELS.0 * columns as u32;
+    let head = [(title, 23, BLACK), (caption, 15, RGBColor(96, 96, 96))];
+    let head_pixels = head.iter().map(|&(text, size, _)| lettering::height(text, size, width - 32));
+    let size = (width, 16 + head_pixels.sum::<u32>() + PANEL_PIXELS.1 * rows as u32);
     let mut svg = String::new();
     {
         let page = SVGBackend::with_string(&mut svg, size).into_drawing_area();
         page.fill(&WHITE)?;
-        let (head, body) = page.split_vertically(TITLE_PIXELS);
-        head.draw(&Text::new(title, (16, 12), (FONT, 23)))?;
-        head.draw(&Text::new(caption, (16, 40), (FONT, 15).into_font().color(&BLACK.mix(0.6))))?;
+        let body =
+            head.iter().try_fold(page.margin(12, 0, 16, 16), |area, &(text, size, colour)| {
+                lettering::heading(&area, text, size, colour)
+            })?;
         for ((table, panel), area) in panels.iter().zip(body.split_evenly((rows, columns))) {
             panel.draw(table, &area).with_context(|| format!("cannot plot {}", panel.title))?;
         }

@@ -19,6 +19,9 @@ const FORMAT_VERSION: u32 = 1;
 pub struct Report {
     tables: Vec<(Table, Vec<Panel>)>,
     figures: Vec<(String, Estimate)>,
+    trials: Option<Table>,
+    notes: Vec<String>,
+    source: Option<String>,
 }
 
 impl Report {
@@ -42,6 +45,22 @@ impl Report {
         self
     }
 
+    /// Adds a row for each trial. They are too many to print, and go to a CSV file alone.
+    pub fn trials(self, rows: impl IntoIterator<Item = Row>) -> Self {
+        Self { trials: Some(Table::new("Trials", Vec::from_iter(rows))), ..self }
+    }
+
+    /// Adds a sentence that the reader of the tables or the plots needs.
+    pub fn note(mut self, sentence: impl Into<String>) -> Self {
+        self.notes.push(sentence.into());
+        self
+    }
+
+    /// Keeps the text that described the study in its JSON file.
+    pub fn source(self, text: &str) -> Self {
+        Self { source: Some(text.to_owned()), ..self }
+    }
+
     fn json(&self, provenance: &Provenance) -> Result<String> {
         let (mut figures, mut intervals) = (Map::new(), Map::new());
         for (key, estimate) in &self.figures {
@@ -53,13 +72,18 @@ impl Report {
         file["figures"] = figures.into();
         file["intervals"] = intervals.into();
         file["tables"] = self.tables.iter().map(|(table, _)| table.json()).collect();
+        file["notes"] = json!(self.notes);
+        if let Some(source) = &self.source {
+            file["source"] = json!(source);
+        }
         Ok(format!("{file:#}\n"))
     }
 
     fn svg(&self, provenance: &Provenance) -> Result<String> {
         let panels = self.tables.iter().flat_map(|(t, panels)| panels.iter().map(move |p| (t, p)));
         let quick = if provenance.quick { " Quick run." } else { "" };
-        let caption = format!("Means over seeds, with 95% intervals.{quick}");
+        let caption =
+            format!("Means over seeds, with 95% intervals.{quick} {}", self.notes.join(" "));
         plot::svg(provenance.title, &caption, &panels.collect::<Vec<_>>())
     }
 }
@@ -67,6 +91,10 @@ impl Report {
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.tables.iter().try_for_each(|(table, _)| writeln!(f, "{table}"))?;
+        self.notes.iter().try_for_each(|note| writeln!(f, "{note}"))?;
+        if self.figures.is_empty() {
+            return writeln!(f, "± is a 95% interval.");
+        }
         let width = self.figures.iter().map(|(key, _)| key.len()).max().unwrap_or(0);
         writeln!(f, "Figures (± is a 95% interval)")?;
         self.figures.iter().try_for_each(|(key, value)| writeln!(f, "  {key:width$}  {value}"))
@@ -75,9 +103,9 @@ impl fmt::Display for Report {
 
 /// How a report came about: all that is needed to repeat it or to compare it with another.
 #[derive(Debug, Serialize)]
-pub(super) struct Provenance {
-    pub name: &'static str,
-    pub title: &'static str,
+pub(super) struct Provenance<'a> {
+    pub name: &'a str,
+    pub title: &'a str,
     pub quick: bool,
     pub seed: u64,
     pub data: String,
@@ -115,15 +143,15 @@ impl Machine {
 
 /// Where a study's files go, known to take them.
 #[derive(Debug)]
-pub(super) struct Destination {
+pub(super) struct Destination<'a> {
     folder: PathBuf,
-    name: &'static str,
+    name: &'a str,
 }
 
-impl Destination {
+impl<'a> Destination<'a> {
     /// Makes the folder and tries its files, so that no long run ends with nowhere to write.
     /// Earlier results stay as they are.
-    pub fn prepare(folder: &Path, name: &'static str) -> Result<Self> {
+    pub fn prepare(folder: &Path, name: &'a str) -> Result<Self> {
         fs::create_dir_all(folder)
             .with_context(|| format!("cannot make the folder {}", folder.display()))?;
         let destination = Self { folder: folder.to_owned(), name };
@@ -157,6 +185,9 @@ impl Destination {
         for (index, (table, _)) in report.tables.iter().enumerate() {
             let ending = if index == 0 { ".csv".into() } else { format!("-{}.csv", index + 1) };
             paths.push(save(&ending, &table.csv()?)?);
+        }
+        if let Some(trials) = &report.trials {
+            paths.push(save("-trials.csv", &trials.csv()?)?);
         }
         Ok(paths)
     }

@@ -165,11 +165,12 @@ impl fmt::Display for Table {
         let texts = |row: &Row| row.0.iter().map(|(_, value)| value.to_string()).collect();
         lines.extend(self.rows.iter().map(texts));
 
+        let width = |column: usize| lines.iter().map(|line| line[column].chars().count()).max();
+        let widths = Vec::from_iter((0..lines[0].len()).filter_map(width));
         writeln!(f, "{}", self.title)?;
         for line in &lines {
-            for (column, text) in line.iter().enumerate() {
-                let width = lines.iter().map(|line| line[column].chars().count()).max();
-                write!(f, "  {text:>width$}", width = width.unwrap_or(0))?;
+            for (text, width) in line.iter().zip(&widths) {
+                write!(f, "  {text:>width$}")?;
             }
             writeln!(f)?;
         }

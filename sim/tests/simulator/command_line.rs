@@ -5,31 +5,31 @@ use std::io::{BufRead, BufReader};
 use std::net::UdpSocket;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
 /// A new, empty folder for one test to run in.
-fn folder(test: &str) -> PathBuf {
+pub fn folder(test: &str) -> PathBuf {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("command-line").join(test);
     fs::remove_dir_all(&folder).ok();
     fs::create_dir_all(&folder).unwrap();
     folder
 }
 
-fn sim(folder: &Path, arguments: &str) -> Command {
+pub fn sim(folder: &Path, arguments: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_npcgrid-sim"));
     command.args(arguments.split(' ')).current_dir(folder).env_remove("NPCGRID_DATA");
     command
 }
 
-fn printed(mut command: Command) -> String {
+pub fn printed(mut command: Command) -> String {
     let output = command.output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8(output.stdout).unwrap()
 }
 
-fn assert_fails(mut command: Command, cause: &str) {
+pub fn assert_fails(mut command: Command, cause: &str) {
     let output = command.output().unwrap();
     let message = String::from_utf8(output.stderr).unwrap();
     assert!(!output.status.success() && output.stdout.is_empty(), "{command:?}");
@@ -68,6 +68,10 @@ fn a_failure_names_its_cause_before_anything_runs() {
         ("demo --map small.map", "2 connected open cells"),
         ("lag --listen 127.0.0.1 --to 127.0.0.1:0", "HOST:PORT"),
         ("lag --listen 127.0.0.1:0 --to 127.0.0.1:0 --loss 5", "not from 0 to 1"),
+        ("lag --listen 127.0.0.1:0 --to 127.0.0.1:0 --round-trips file", "line 1 has \"not\""),
+        ("lag --listen 127.0.0.1:0 --to 127.0.0.1:0 --round-trips file --latency 1", "--latency"),
+        ("lag --listen 127.0.0.1:0 --to 127.0.0.1:0 --outage-every 5", "--outage <SECONDS>"),
+        ("lag --listen 127.0.0.1:0 --to 127.0.0.1:0 --outage 5 --outage-every 5", "no time"),
     ] {
         assert_fails(sim(&folder, arguments), cause);
     }
@@ -124,4 +128,25 @@ fn lag_relays_from_the_address_that_it_prints() {
     lag.kill().unwrap();
     lag.wait().unwrap();
     assert_eq!(received.unwrap(), 4);
+}
+
+#[test]
+fn lag_loses_everything_during_its_outage() {
+    let [client, server] = [(); 2].map(|()| UdpSocket::bind("127.0.0.1:0").unwrap());
+    server.set_read_timeout(Some(Duration::from_millis(50))).unwrap();
+    let to = server.local_addr().unwrap();
+    let arguments = format!("lag --listen 127.0.0.1:0 --to {to} --outage 1.5 --outage-at 0");
+    let started = Instant::now();
+    let mut lag = sim(&folder("outage"), &arguments).stdout(Stdio::piped()).spawn().unwrap();
+
+    let mut lines = BufReader::new(lag.stdout.take().unwrap()).lines();
+    let line = lines.next().unwrap().unwrap();
+    let passed = (0..1200).any(|_| {
+        let sent = client.send_to(b"ping", line.split(' ').nth(1).unwrap_or_default());
+        sent.and_then(|_| server.recv(&mut [0; 8])).is_ok()
+    });
+    let waited = started.elapsed();
+    lag.kill().unwrap();
+    lag.wait().unwrap();
+    assert!(passed && waited >= Duration::from_millis(1500), "{waited:?}");
 }

@@ -1,9 +1,9 @@
 //! The simulator from outside, in one binary because each more would have to link it all again.
 
-mod agreement;
 mod arena;
 mod command_line;
 mod relay;
 mod steady_tick;
 mod strategies;
+mod sweeps;
 mod virtual_network;

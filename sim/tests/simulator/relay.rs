@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::net::{SocketAddr, UdpSocket};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use npcgrid_sim::network::{Conditions, LOOPBACK, Relay};
+use npcgrid_sim::network::{Conditions, LOOPBACK, Relay, RoundTrips};
 
 fn socket() -> UdpSocket {
     let socket = UdpSocket::bind(LOOPBACK).unwrap();
@@ -90,4 +91,36 @@ fn a_dropped_relay_frees_its_port_and_none_relays_to_itself() {
     assert_eq!(error(server), format!("cannot listen on {address}"));
     drop(relay);
     assert_eq!(error(address), format!("cannot relay {address} to itself"));
+}
+
+#[test]
+fn each_client_keeps_the_round_trip_that_it_drew() {
+    // The far ones are too far to be heard from within the test.
+    let round_trips = Some(Arc::new(RoundTrips::parse("0.001 60").unwrap()));
+    let conditions = Conditions { round_trips, ..Conditions::default() };
+    let (relay, server) = relayed_server(conditions.clone());
+    let clients: Vec<_> = (0..60).map(|_| socket()).collect();
+    for (client, number) in clients.iter().zip(0..) {
+        client.send_to(&[number], relay.address()).unwrap();
+    }
+    let mut near = Vec::from_iter((0..10).map(|_| receive(&server)));
+    relay.set_conditions(conditions).unwrap();
+    for (message, port) in &near {
+        let client = &clients[usize::from(message[0])];
+        client.set_read_timeout(Some(Duration::from_secs(20))).unwrap();
+        server.send_to(message, port).unwrap();
+        assert_eq!(&receive(client).0, message);
+    }
+    server.set_read_timeout(Some(Duration::from_millis(300))).unwrap();
+    near.extend(std::iter::from_fn(|| server.recv_from(&mut [0]).ok()).map(|it| (vec![], it.1)));
+    assert!(near.len() < 50, "about half are far");
+}
+
+#[tokio::test]
+async fn a_relay_starts_fails_and_stops_inside_a_runtime() {
+    let (relay, server) = relayed_server(Conditions::default());
+    socket().send_to(b"ping", relay.address()).unwrap();
+    assert_eq!(receive(&server).0, b"ping");
+    let taken = Relay::start(relay.address(), server.local_addr().unwrap(), Conditions::default());
+    assert!(taken.is_err());
 }

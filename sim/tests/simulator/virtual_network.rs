@@ -166,10 +166,11 @@ fn the_seed_decides_a_run_with_jitter_loss_and_churn() {
 
 #[test]
 fn the_grid_measures_each_workers_link_and_speed() {
-    let far = Some(Arc::new(RoundTrips::parse("0.7").unwrap()));
+    let round_trips = Some(Arc::new(RoundTrips::parse("0.7").unwrap()));
+    let far = Conditions { round_trips, ..Conditions::default() };
     let volunteers = vec![
         Volunteer { slowness: 0.0, ..steady() },
-        Volunteer { slowness: 0.0, round_trips: far, ..steady() },
+        Volunteer { slowness: 0.0, ..Volunteer::behind(far) },
         Volunteer { slowness: 200.0, ..steady() },
     ];
     let mut hunt = on_the_grid(50, volunteers);

@@ -10,7 +10,6 @@ use npcgrid_grid::GridSettings;
 use npcgrid_protocol::{Blob, Failure, Job, MAX_BLOB_BYTES, MAX_BLOBS_PER_JOB, Origin, Outcome};
 use npcgrid_sim::network::{Conditions, Relay};
 use npcgrid_worker::State;
-use tokio::task::spawn_blocking;
 
 use crate::rig::{LOOPBACK, Rig, field_job, find, right_outcome, until};
 
@@ -89,9 +88,7 @@ async fn a_worker_behind_a_relay_reconnects_after_an_outage_as_one_worker() {
     let mut rig = Rig::new();
     let url = rig.invite(true);
     let open = Conditions::with_round_trip(Duration::from_millis(50));
-    let (server, conditions) = (url.address().parse().unwrap(), open.clone());
-    let relay = spawn_blocking(move || Relay::start(LOOPBACK, server, conditions).unwrap());
-    let relay = relay.await.unwrap();
+    let relay = Relay::start(LOOPBACK, url.address().parse().unwrap(), open.clone()).unwrap();
     let worker = rig.hire(&url.via(relay.address())).await;
     rig.get_advice(|_| {}).await;
 
