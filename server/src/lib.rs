@@ -12,17 +12,22 @@
 #![doc = include_str!("../examples/hunt.rs")]
 //! ```
 
+mod activity;
 mod driver;
 mod quic;
+mod recording;
 mod server;
 mod settings;
+mod watch;
 
+pub use activity::{Activity, SourceCounts};
 pub use driver::NetworkError;
-pub use npcgrid_engine::rulebook::{Kind, Tag};
+pub use npcgrid_engine::rulebook::{Kind, ReloadError, Tag};
 pub use npcgrid_engine::terrain::{Ground, Map, MapError, TerrainError};
 pub use npcgrid_engine::{Changes, Goal, InputError, Inspection, Order, Source, State};
-pub use npcgrid_grid::{JobCounts, Status, WorkerState, WorkerStatus};
+pub use npcgrid_grid::{Hindrance, JobCounts, Status, WorkerState, WorkerStatus};
 pub use npcgrid_protocol::url::{JoinUrl, UrlError};
+pub use recording::{Difference, RecordingError, Replay, ReplayedTick};
 pub use server::Server;
 pub use settings::{Settings, SettingsError};
 
@@ -30,5 +35,6 @@ pub use settings::{Settings, SettingsError};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::driver::{Driver, Lockstep, Threaded, compute};
-    pub use crate::server::with_driver;
+    pub use crate::server::{attend, watch, with_driver};
+    pub use crate::watch::Watch;
 }

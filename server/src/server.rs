@@ -1,15 +1,18 @@
 //! What a game holds: an engine, and the driver that gets its jobs done.
 
 use std::net::SocketAddr;
-use std::time::Duration;
+use std::path::Path;
+use std::time::{Duration, Instant};
 
 use npcgrid_engine::Engine;
 use npcgrid_protocol::Cell;
 
 use crate::driver::{Driver, Lockstep, Threaded};
+use crate::recording::Recorder;
+use crate::watch::Watch;
 use crate::{
-    Changes, Ground, InputError, Inspection, JoinUrl, Kind, Map, NetworkError, Order, Settings,
-    Status, Tag, TerrainError,
+    Activity, Changes, Ground, InputError, Inspection, JoinUrl, Kind, Map, NetworkError, Order,
+    RecordingError, ReloadError, Settings, Status, Tag, TerrainError,
 };
 
 /// The AI of one world.
@@ -20,11 +23,33 @@ use crate::{
 pub struct Server {
     engine: Engine,
     driver: Box<dyn Driver>,
+    activity: Activity,
+    watch: Option<Watch>,
+    settings: Settings,
+    recorder: Option<Recorder>,
+    /// Whether it has had no tick and no terrain.
+    is_new: bool,
 }
 
 /// A server over any driver.
 pub fn with_driver(settings: &Settings, driver: Box<dyn Driver>) -> Server {
-    Server { engine: Engine::new(settings.rulebook.clone(), settings.grid.deadline()), driver }
+    let engine = Engine::new(settings.rulebook.clone(), settings.grid.deadline());
+    let mut activity = Activity::default();
+    activity.diagnose(&engine);
+    let settings = settings.clone();
+    Server { engine, driver, activity, watch: None, settings, recorder: None, is_new: true }
+}
+
+/// A window on `server` for other threads.
+pub fn watch(server: &mut Server) -> Watch {
+    server.watch.get_or_insert_with(|| Watch::new(&*server.driver, server.activity)).clone()
+}
+
+/// Brings the window up to date, as each tick does. For the owner of a game that is paused.
+pub fn attend(server: &Server) {
+    if let Some(watch) = &server.watch {
+        watch.post(&server.engine, &*server.driver, server.activity);
+    }
 }
 
 impl Server {
@@ -60,28 +85,41 @@ impl Server {
     ///
     /// It never waits for the network. After an error nothing has changed, and no time has passed.
     pub fn tick(&mut self, dt: f64, changes: &Changes) -> Result<&[Order], InputError> {
+        let started = Instant::now();
         self.engine.begin_tick(dt, changes)?;
-        let now = self.engine.now();
+        self.note(|recorder| recorder.begin_tick(dt, changes));
+        let (now, mut has_posted_jobs) = (self.engine.now(), false);
         while let Some(job) = self.engine.poll_job() {
             self.driver.submit(now, job);
+            has_posted_jobs = true;
         }
         self.driver.flush();
         while let Some(outcome) = self.driver.poll(now) {
+            self.note(|recorder| recorder.outcome(&outcome));
             self.engine.handle(&outcome);
         }
-        Ok(self.engine.end_tick())
+        self.engine.end_tick();
+        if let Some(recorder) = &mut self.recorder {
+            recorder.end_tick(self.engine.orders());
+        }
+        self.activity.count_tick(&self.engine, has_posted_jobs, started.elapsed());
+        attend(self);
+        Ok(self.engine.orders())
     }
 
     /// Replaces a layer's terrain with `map`. Everything outside the map is blocked.
     ///
     /// A layer with no terrain is open and unbounded.
     pub fn set_map(&mut self, layer: u16, map: &Map) -> Result<(), TerrainError> {
-        self.engine.set_map(layer, map)
+        self.engine.set_map(layer, map)?;
+        self.note(|recorder| recorder.set_map(layer, map));
+        Ok(())
     }
 
     /// Makes a whole layer one kind of ground, for a game that then reports it piece by piece.
     pub fn fill_terrain(&mut self, layer: u16, ground: Ground) {
         self.engine.fill_terrain(layer, ground);
+        self.note(|recorder| recorder.fill_terrain(layer, ground));
     }
 
     /// Pastes `patch` into a layer's terrain, with its first cell at the cell `[column, row]`.
@@ -91,7 +129,55 @@ impl Server {
         [column, row]: [i32; 2],
         patch: &Map,
     ) -> Result<(), TerrainError> {
-        self.engine.edit_terrain(layer, Cell::new(column, row), patch)
+        self.engine.edit_terrain(layer, Cell::new(column, row), patch)?;
+        self.note(|recorder| recorder.edit_terrain(layer, [column, row], patch));
+        Ok(())
+    }
+
+    /// Takes on new influence rules, `[navigation]` settings, and speeds, radii, sights and leashes.
+    ///
+    /// Settings that differ in anything else are refused, and the old ones stay in force.
+    pub fn reload(&mut self, settings: &Settings) -> Result<(), ReloadError> {
+        if settings.grid != self.settings.grid {
+            return Err(ReloadError::new("the `[grid]` table"));
+        }
+        self.engine.reload(settings.rulebook.clone())?;
+        self.settings = settings.clone();
+        self.activity.diagnose(&self.engine);
+        if let Some(recorder) = &mut self.recorder {
+            recorder.reload(&settings.text);
+        }
+        Ok(())
+    }
+
+    /// Starts to record all input and advice to a new file, for a [`Replay`](crate::Replay).
+    ///
+    /// Call it before the first tick and any terrain. The file is written off the tick. If that
+    /// fails, the recording ends, the failure is logged, and the game goes on.
+    pub fn record(&mut self, path: impl AsRef<Path>) -> Result<(), RecordingError> {
+        if self.recorder.is_some() {
+            return Err(RecordingError::Underway);
+        }
+        if !self.is_new {
+            return Err(RecordingError::TooLate);
+        }
+        let (settings, rulebook) = (&self.settings.text, self.engine.rulebook());
+        self.recorder = Some(Recorder::start(path.as_ref(), settings, rulebook)?);
+        Ok(())
+    }
+
+    /// Ends any recording, waits until it is on disk, and tells whether all of it got there.
+    /// Dropping the server does the same, but cannot tell.
+    pub fn stop_recording(&mut self) -> Result<(), RecordingError> {
+        self.recorder.take().map_or(Ok(()), |mut recorder| recorder.finish())
+    }
+
+    /// Notes something that has changed the world.
+    fn note(&mut self, record: impl FnOnce(&mut Recorder)) {
+        self.is_new = false;
+        if let Some(recorder) = &mut self.recorder {
+            record(recorder);
+        }
     }
 
     /// Mints a ticket, and returns the URL with which one worker joins. The URL is a secret.
@@ -103,7 +189,14 @@ impl Server {
 
     /// The workers, and what has become of the jobs so far.
     pub fn status(&self) -> Status {
-        self.driver.status()
+        let mut status = self.driver.status();
+        status.hindrance = self.activity.foremost(status.hindrance);
+        status
+    }
+
+    /// The size of the game, and what its ticks have cost and been advised by so far.
+    pub fn activity(&self) -> Activity {
+        self.activity
     }
 
     /// Why an NPC moved as it did on the last tick. `None` if `id` is not an NPC's.

@@ -5,6 +5,7 @@ use std::fmt;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use npcgrid_engine::rulebook::{
     Fault, InfluenceTable, KindTable, Names, NavigationTable, Rulebook, Tables, WorldTable,
@@ -34,6 +35,8 @@ struct Document {
 pub struct Settings {
     pub(crate) grid: GridSettings,
     pub(crate) rulebook: Rulebook,
+    /// For recordings.
+    pub(crate) text: Arc<str>,
 }
 
 impl Settings {
@@ -53,7 +56,7 @@ impl Settings {
             .map_err(|error| at(error.span().unwrap_or(0..0).start, error.message().to_owned()))?;
         let rulebook = Rulebook::new(&Tables { tags, world, navigation, kinds, influence })
             .map_err(|Fault { span, message }| at(span.start, message))?;
-        Ok(Self { grid, rulebook })
+        Ok(Self { grid, rulebook, text: text.into() })
     }
 
     /// Reads settings from a file.

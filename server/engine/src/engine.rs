@@ -7,13 +7,14 @@ use fearless_simd::Level;
 use npcgrid_protocol::tile::TileAt;
 use npcgrid_protocol::{Cell, Job, JobId, Outcome, Rect, Vec2};
 
+use crate::census::Census;
 use crate::changes::Changes;
 use crate::error::{InputError, MAX_DT_SECONDS};
 use crate::field::{Advice, ExactField, Refresher};
 use crate::order::{Inspection, Order};
 use crate::outbox::Outbox;
 use crate::position::Layer;
-use crate::rulebook::{Mode, Rulebook};
+use crate::rulebook::{Mode, ReloadError, Rulebook};
 use crate::steer::{self, Course, Lookout, Steering};
 use crate::terrain::{Ground, Map, TerrainError};
 use crate::world::{Chore, Slot, World};
@@ -60,6 +61,18 @@ impl Engine {
         &self.world.rulebook
     }
 
+    /// Takes on new rules, between ticks.
+    pub fn reload(&mut self, rulebook: Rulebook) -> Result<(), ReloadError> {
+        self.world.rulebook.allows(&rulebook)?;
+        if rulebook.navigation.mode != self.world.rulebook.navigation.mode {
+            // Advice for one mode means nothing in another, and that goes for what is on its way.
+            self.refresher = Refresher::default();
+            self.world.npcs.advice.fill(Advice::default());
+        }
+        self.world.reload(rulebook);
+        Ok(())
+    }
+
     /// Game time: the sum of the `dt`s of the ticks that have ended.
     pub fn now(&self) -> Duration {
         self.world.clock.now
@@ -96,7 +109,7 @@ impl Engine {
     }
 
     /// Steers every NPC, and moves the clock on.
-    pub fn end_tick(&mut self) -> &[Order] {
+    pub fn end_tick(&mut self) {
         self.take_routes();
         self.drop_revoked();
         self.lookout.refresh(self.level, &mut self.world);
@@ -106,7 +119,26 @@ impl Engine {
         self.steering.steer(self.level, &mut self.world, &self.exact.pulls);
         self.world.bodies.end_tick();
         self.world.clock.end_tick();
+    }
+
+    /// The orders of the last tick.
+    pub fn orders(&self) -> &[Order] {
         &self.steering.orders
+    }
+
+    /// What there is, and what the last tick did.
+    pub fn census(&self) -> Census {
+        let navigation = self.world.rulebook.navigation;
+        let round_trip_seconds = self.refresher.round_trip_seconds.unwrap_or(0.0);
+        Census {
+            entities: self.world.bodies.len(),
+            npcs: self.world.npcs.len(),
+            moving: self.steering.moving,
+            is_classic: navigation.mode == Mode::Classic,
+            is_exact: navigation.mode == Mode::Exact,
+            is_advice_stale: round_trip_seconds > navigation.max_age_seconds,
+            refresh: Duration::from_secs_f32(navigation.refresh_seconds),
+        }
     }
 
     fn take_routes(&mut self) {

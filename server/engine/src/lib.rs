@@ -2,6 +2,8 @@
 //!
 //! **Internal to npcgrid.** Games use the `npcgrid` crate.
 
+mod census;
+mod change;
 mod changes;
 mod clock;
 mod engine;
@@ -16,6 +18,8 @@ mod steer;
 pub mod terrain;
 mod world;
 
+pub use census::Census;
+pub use change::Change;
 pub use changes::{Changes, Goal};
 pub use engine::Engine;
 pub use error::InputError;

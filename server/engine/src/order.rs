@@ -19,6 +19,20 @@ pub struct Order {
     pub target: Option<u64>,
 }
 
+impl Order {
+    /// For recordings.
+    #[doc(hidden)]
+    pub fn new(
+        id: u64,
+        velocity: [f64; 2],
+        state: State,
+        source: Source,
+        target: Option<u64>,
+    ) -> Self {
+        Self { id, velocity, state, source, target }
+    }
+}
+
 /// What an NPC is doing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]

@@ -7,6 +7,7 @@ mod backlog;
 mod ballot;
 mod blobs;
 mod grid;
+mod hindrance;
 mod lane;
 mod prices;
 mod roster;
@@ -15,6 +16,7 @@ mod status;
 mod worker;
 
 pub use grid::{Action, Computed, Dispatch, Grid, MAX_COMPUTING_JOBS, MAX_OPEN_JOBS};
+pub use hindrance::Hindrance;
 pub use prices::Prices;
 pub use roster::{TicketId, WorkerId};
 pub use settings::{GridSettings, Placement, Vote};

@@ -131,6 +131,13 @@ impl Roster {
         })
     }
 
+    /// How many tickets have a worker that `counts`, and whether one of them is trusted.
+    pub fn voters(&self, counts: impl Fn(&Worker) -> bool) -> (usize, bool) {
+        let tickets = self.present.iter().map(|id| &self.tickets[id.0]);
+        let voters = tickets.filter(|it| it.workers.iter().any(|id| counts(&self.workers[id])));
+        voters.fold((0, false), |(count, trusted), ticket| (count + 1, trusted || ticket.trusted))
+    }
+
     pub fn status(&self) -> Vec<WorkerStatus> {
         let mut rows = Vec::with_capacity(self.workers.len());
         for ticket in &self.tickets {

@@ -5,12 +5,16 @@ use std::time::Duration;
 
 use npcgrid_protocol::{Failure, Origin, Outcome};
 
+use crate::Hindrance;
+
 /// The workers as they are now, and totals since the server started.
 #[derive(Debug, Clone, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Status {
     /// Each connected worker and each banned ticket, in the order of their invitations.
     pub workers: Vec<WorkerStatus>,
+    /// Why nothing is being offloaded, if that is so.
+    pub hindrance: Option<Hindrance>,
     /// The jobs, by how they ended.
     pub jobs: JobCounts,
     /// Bytes of glimpses and blobs sent to workers, without QUIC's own.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use npcgrid_advisor::Advisor;
-use npcgrid_grid::{Computed, Status};
+use npcgrid_grid::{Computed, Hindrance, Status};
 use npcgrid_protocol::{Failure, Job, Origin, Outcome};
 
 use super::{Driver, compute};
@@ -26,7 +26,8 @@ pub struct Lockstep {
 impl Lockstep {
     /// A driver whose advice takes effect `advice_delay` after its glimpse.
     pub fn new(advice_delay: Duration) -> Self {
-        let (advisor, held, status) = Default::default();
+        let (advisor, held, mut status): (_, _, Status) = Default::default();
+        status.hindrance = Some(Hindrance::NoPort);
         Self { advice_delay, advisor, held, status }
     }
 

@@ -17,6 +17,15 @@ pub use error::NetworkError;
 pub use lockstep::Lockstep;
 pub use threaded::Threaded;
 
+/// Gives a driver's status on any thread.
+pub type StatusReader = Arc<dyn ReadStatus>;
+
+/// What a [`StatusReader`] points to.
+pub trait ReadStatus: Send + Sync + Debug {
+    /// The workers and the totals.
+    fn status(&self) -> Status;
+}
+
 /// The tick's only way to reach an advisor. `now` is game time.
 pub trait Driver: Send + Debug {
     /// Takes a job, which will end in an outcome.
@@ -30,6 +39,11 @@ pub trait Driver: Send + Debug {
 
     /// The workers and the totals.
     fn status(&self) -> Status;
+
+    /// A way to the status that needs no tick, if the status changes without one.
+    fn status_reader(&self) -> Option<StatusReader> {
+        None
+    }
 
     /// Mints a ticket, and returns the URL that a worker joins with.
     fn invite(&mut self, _name: &str, _trusted: bool) -> Result<JoinUrl, NetworkError> {

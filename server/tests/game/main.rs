@@ -4,6 +4,7 @@ mod advice;
 mod crowds;
 mod fields;
 mod goals;
+mod hindrances;
 mod input;
 mod random_worlds;
 mod settings;

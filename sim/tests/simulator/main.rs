@@ -2,6 +2,7 @@
 
 mod arena;
 mod command_line;
+mod hindrances;
 mod relay;
 mod steady_tick;
 mod strategies;

@@ -34,7 +34,7 @@ pub(crate) struct Refresher {
     writer: GlimpseWriter,
     ledger: Ledger,
     /// From a glimpse to its advice, in game time, once there has been an answer.
-    round_trip_seconds: Option<f32>,
+    pub(crate) round_trip_seconds: Option<f32>,
 }
 
 impl Default for Refresher {

@@ -3,6 +3,7 @@
 mod check;
 mod file;
 mod influence;
+mod reload;
 
 use npcgrid_protocol::Vec2;
 use npcgrid_protocol::law::{Falloff, Law};
@@ -11,6 +12,7 @@ use serde::Deserialize;
 pub use self::check::Fault;
 pub use self::file::{InfluenceTable, KindTable, Names, NavigationTable, Tables, WorldTable};
 pub(crate) use self::influence::{Influences, Looks, Mood};
+pub use self::reload::ReloadError;
 
 /// The largest body is sixteen cells wide.
 pub(crate) const MAX_RADIUS_METRES: f32 = 8.0;
@@ -33,6 +35,10 @@ impl Kind {
 pub struct Tag(u8);
 
 impl Tag {
+    pub(crate) fn index(self) -> usize {
+        self.0.into()
+    }
+
     pub(crate) fn bit(self) -> u64 {
         1 << self.0
     }
@@ -114,8 +120,18 @@ impl Rulebook {
         find(&self.tag_names, name).map(|index| Tag(index as u8))
     }
 
+    /// The names of the kinds, in lower case.
+    pub fn kind_names(&self) -> impl Iterator<Item = &str> {
+        self.kind_names.iter().map(String::as_str)
+    }
+
+    /// The names of the tags, in lower case.
+    pub fn tag_names(&self) -> impl Iterator<Item = &str> {
+        self.tag_names.iter().map(String::as_str)
+    }
+
     pub(crate) fn has_tag(&self, tag: Tag) -> bool {
-        usize::from(tag.0) < self.tag_names.len()
+        tag.index() < self.tag_names.len()
     }
 
     #[inline]

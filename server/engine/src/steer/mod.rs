@@ -25,7 +25,7 @@ pub(crate) use self::purpose::Leash;
 pub(crate) use self::resolve::Resolve;
 use self::sense::{Sensed, sense};
 use crate::clock::Clock;
-use crate::order::Order;
+use crate::order::{Order, State};
 use crate::rulebook::{Role, Rulebook};
 use crate::terrain::Terrain;
 use crate::world::{Bodies, BySlot, LANES, Mind, Npcs, Slot, World};
@@ -47,6 +47,8 @@ struct Scene<'a> {
 #[derive(Debug, Default)]
 pub(crate) struct Steering {
     pub(crate) orders: Vec<Order>,
+    /// The orders to move, by their source.
+    pub(crate) moving: [u64; 3],
     stances: BySlot<Stance>,
 }
 
@@ -57,6 +59,7 @@ impl Steering {
         let scene = Scene { rulebook, clock, terrain, bodies, exact };
         let Npcs { minds, advice, neighbours, memories } = npcs;
         self.stances.0.resize(bodies.slot_count(), Stance::default());
+        self.moving = [0; 3];
         self.orders.clear();
         self.orders.reserve(minds.len());
 
@@ -96,6 +99,8 @@ impl Steering {
 
                 self.stances[slot] = decision.stance;
                 self.stances[slot].velocity = decision.velocity;
+                self.moving[decision.source as usize] +=
+                    u64::from(matches!(decision.state, State::Moving | State::Returning));
                 let Vec2 { x, y } = decision.velocity;
                 self.orders.push(Order {
                     id: body.id,

@@ -107,6 +107,20 @@ impl Map {
         }
     }
 
+    /// For recordings: the solid and the unknown bits of each 64 cells. Each row starts a new pair.
+    #[doc(hidden)]
+    pub fn words(&self) -> &[[u64; 2]] {
+        &self.words
+    }
+
+    /// The map with these [`words`](Self::words).
+    #[doc(hidden)]
+    pub fn from_words(width: u32, height: u32, words: Vec<[u64; 2]>) -> Result<Self, MapError> {
+        let map = Self { words, ..Self::without_rows(width, height)? };
+        let is_whole = map.words.len() == (width.div_ceil(64) * height) as usize;
+        if is_whole { Ok(map) } else { Err(MapError::Size { width, height }) }
+    }
+
     /// A map that is whole once each of its rows has been pushed.
     pub(super) fn without_rows(width: u32, height: u32) -> Result<Self, MapError> {
         if [width, height].iter().all(|side| (1..=MAX_MAP_SIDE).contains(side)) {

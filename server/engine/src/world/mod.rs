@@ -85,6 +85,28 @@ impl World {
         Ok(())
     }
 
+    /// Near sources follow the new rules at once, and the far field with its next advice.
+    pub(crate) fn reload(&mut self, rulebook: Rulebook) {
+        let old = std::mem::replace(&mut self.rulebook, rulebook);
+        for npc in 0..self.npcs.len() {
+            let mind = &mut self.npcs.minds[npc];
+            let (slot, traits) = (mind.slot, self.rulebook.traits(mind.kind));
+            let (health, tags) = (self.npcs.memories[npc].health, self.bodies.all[slot].tags);
+            let mood = traits.influences.mood(health, tags);
+            mind.mood = mood;
+            let law = |source: Slot| traits.influences.law(mood, self.bodies.all[source].looks());
+            self.npcs.advice[npc].reweigh(law);
+            let is_freed = traits.leash.is_none() && mind.leash != Leash::Slack;
+            if is_freed {
+                (mind.leash, mind.arrived) = (Leash::Slack, false);
+            }
+            if is_freed || traits.radius != old.traits(mind.kind).radius {
+                self.forget_course(slot, npc);
+            }
+        }
+        self.regions.stir_all();
+    }
+
     /// The index among the NPCs of the entity in `slot`, if it is one.
     #[inline]
     pub(crate) fn npc_in(&self, slot: Slot) -> Option<usize> {

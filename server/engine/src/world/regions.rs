@@ -234,6 +234,12 @@ impl Regions {
         }
     }
 
+    /// Brings every chore forward everywhere.
+    pub(crate) fn stir_all(&mut self) {
+        let turns = self.list.iter_mut().flat_map(|region| &mut region.turns);
+        turns.for_each(|turn| turn.stirred = true);
+    }
+
     /// Notes an NPC that has left its advice's radius. Enough of them bring the refresh forward.
     #[inline]
     pub(crate) fn note_stray(&mut self, id: RegionId) {

@@ -1,5 +1,6 @@
 //! The grid's face to its driver, and the life of a job from submission to its last reply.
 
+mod diagnosis;
 mod judging;
 mod placing;
 
@@ -11,6 +12,7 @@ use npcgrid_protocol::link::Dismissal;
 use npcgrid_protocol::{Blob, Failure, Job, JobId, JobKind, MAX_ADVICE_BYTES, Outcome};
 use rustc_hash::FxHashMap;
 
+use self::diagnosis::Drought;
 use crate::ballot::{Answer, Ballot, Progress, Replica};
 use crate::lane::{Lane, MAX_RUNNING};
 use crate::roster::Roster;
@@ -123,6 +125,7 @@ pub struct Grid {
     actions: VecDeque<Action>,
     outcomes: VecDeque<Outcome>,
     totals: Status,
+    drought: Drought,
 }
 
 impl Grid {
@@ -140,6 +143,7 @@ impl Grid {
             actions: VecDeque::new(),
             outcomes: VecDeque::new(),
             totals: Status::default(),
+            drought: Drought::default(),
         }
     }
 
@@ -265,8 +269,10 @@ impl Grid {
 
     /// The workers and the totals.
     pub fn status(&self) -> Status {
+        let workers = self.roster.status();
         Status {
-            workers: self.roster.status(),
+            hindrance: self.hindrance(&workers),
+            workers,
             local_work: self.local.work_done(),
             referee_work: self.referee.work_done(),
             ..self.totals
@@ -363,6 +369,7 @@ impl Grid {
 
     fn tell(&mut self, outcome: Outcome) {
         self.totals.jobs.record(&outcome);
+        self.drought.note(&outcome);
         self.outcomes.push_back(outcome);
     }
 }

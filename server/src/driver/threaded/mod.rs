@@ -5,19 +5,21 @@ mod shell;
 
 use std::collections::VecDeque;
 use std::net::SocketAddr;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use npcgrid_grid::{Grid, GridSettings, MAX_COMPUTING_JOBS, MAX_OPEN_JOBS, Prices, Status};
+use npcgrid_grid::{
+    Grid, GridSettings, Hindrance, MAX_COMPUTING_JOBS, MAX_OPEN_JOBS, Prices, Status,
+};
 use npcgrid_protocol::url::JoinUrl;
 use npcgrid_protocol::{Failure, Job, JobId, Outcome};
 use tokio::runtime::Builder;
 use tokio::sync::{Notify, mpsc};
 
-use super::{Driver, NetworkError};
+use super::{Driver, NetworkError, ReadStatus, StatusReader};
 use crate::quic::{self, Invitations, Listener};
 use shell::Shell;
 
@@ -36,7 +38,7 @@ pub struct Threaded {
     has_unflushed_jobs: bool,
     /// Jobs that found the queue full.
     shed: VecDeque<JobId>,
-    shed_count: u64,
+    gauges: Arc<Gauges>,
     grid: SharedGrid,
     invitations: Option<Invitations>,
     threads: Vec<JoinHandle<()>>,
@@ -63,13 +65,14 @@ impl Threaded {
         let bell = Arc::new(Bell::default());
         let (to_compute, compute_receiver) = sync_channel(MAX_COMPUTING_JOBS);
         let (computed_sender, computed) = mpsc::channel(MAX_COMPUTING_JOBS);
+        let gauges = Gauges { grid: grid.clone(), shed: 0.into(), has_port: address.is_some() };
         let mut driver = Self {
             jobs: job_sender,
             outcomes: outcome_receiver,
             bell: Arc::clone(&bell),
             has_unflushed_jobs: false,
             shed: VecDeque::with_capacity(MAX_QUEUED_JOBS),
-            shed_count: 0,
+            gauges: Arc::new(gauges),
             grid: grid.clone(),
             invitations,
             threads: Vec::new(),
@@ -112,7 +115,7 @@ impl Driver for Threaded {
         let id = job.id;
         self.has_unflushed_jobs = true;
         if self.jobs.try_send(job).is_err() {
-            self.shed_count += 1;
+            self.gauges.shed.fetch_add(1, Ordering::Relaxed);
             // Beyond this a job gets no outcome, and the engine gives up on it at its deadline.
             if self.shed.len() < MAX_QUEUED_JOBS {
                 self.shed.push_back(id);
@@ -132,9 +135,11 @@ impl Driver for Threaded {
     }
 
     fn status(&self) -> Status {
-        let mut status = self.grid.lock().status();
-        status.jobs.shed += self.shed_count;
-        status
+        self.gauges.status()
+    }
+
+    fn status_reader(&self) -> Option<StatusReader> {
+        Some(self.gauges.clone())
     }
 
     fn invite(&mut self, name: &str, trusted: bool) -> Result<JoinUrl, NetworkError> {
@@ -151,6 +156,26 @@ impl Drop for Threaded {
             // A thread that panicked has said so itself.
             let _ = thread.join();
         }
+    }
+}
+
+/// What a status is read from.
+#[derive(Debug)]
+struct Gauges {
+    grid: SharedGrid,
+    /// Jobs that never reached the grid.
+    shed: AtomicU64,
+    has_port: bool,
+}
+
+impl ReadStatus for Gauges {
+    fn status(&self) -> Status {
+        let mut status = self.grid.lock().status();
+        status.jobs.shed += self.shed.load(Ordering::Relaxed);
+        if !self.has_port {
+            status.hindrance = Some(Hindrance::NoPort);
+        }
+        status
     }
 }
 

@@ -1,0 +1,41 @@
+//! Changing the rules of a world that is running.
+
+use super::Rulebook;
+
+/// A change of settings that a running server cannot take. It keeps the settings that it had.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{what} cannot change without a restart")]
+pub struct ReloadError {
+    what: String,
+}
+
+impl ReloadError {
+    #[doc(hidden)]
+    pub fn new(what: impl Into<String>) -> Self {
+        Self { what: what.into() }
+    }
+}
+
+impl Rulebook {
+    /// Whether `next` leaves all that the game holds (kinds, tags, coordinates) meaning what it did.
+    pub(crate) fn allows(&self, next: &Self) -> Result<(), ReloadError> {
+        if self.unit != next.unit {
+            return Err(ReloadError::new("`world.unit`"));
+        }
+        if self.tag_names != next.tag_names {
+            return Err(ReloadError::new("the list of `tags`"));
+        }
+        let mut names = self.kind_names.iter().chain(&next.kind_names);
+        if let Some(name) =
+            names.find(|name| self.kind(name).is_none() || next.kind(name).is_none())
+        {
+            return Err(ReloadError::new(format!("whether there is a kind {name:?}")));
+        }
+        match self.kinds.iter().zip(&next.kinds).position(|(old, new)| old.role != new.role) {
+            Some(index) => {
+                Err(ReloadError::new(format!("the role of {:?}", self.kind_names[index])))
+            }
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! Why nothing is being offloaded.
+
+/// Why workers are not steering the NPCs. `Display` says it in a sentence, with the remedy.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Hindrance {
+    /// The server has no port.
+    #[error("this server takes no workers: it runs in lockstep, or was started without a port")]
+    NoPort,
+    /// A recording is being played.
+    #[error("this is a replay, whose advice comes from the recording")]
+    Replay,
+    /// `grid.placement` is `"local"`.
+    #[error("`grid.placement` is \"local\", so every job stays on the server")]
+    LocalPlacement,
+    /// `navigation.mode` is `"classic"`.
+    #[error("`navigation.mode` is \"classic\", which asks for no advice")]
+    ClassicMode,
+    /// No worker is connected.
+    #[error(
+        "no worker is connected: invite one, and check that it can reach the server's UDP port"
+    )]
+    NoWorkers,
+    /// The connected workers could not check each other.
+    #[error("one untrusted ticket cannot be checked: invite a second, or mark it trusted")]
+    LoneTicket,
+    /// Too few of the workers answer.
+    #[error("workers are connected, but too few of them are answering")]
+    SilentWorkers,
+    /// The game has not ticked, or has no NPCs.
+    #[error("the game has not reported any NPC")]
+    NoNpcs,
+    /// `navigation.mode` is `"exact"`, and no NPC needs a route.
+    #[error(
+        "`navigation.mode` is \"exact\", which sums fields on the tick, and nobody needs a route"
+    )]
+    ExactMode,
+    /// No NPC needs advice.
+    #[error(
+        "no NPC needs advice: none has a wall in its way, or an `[[influence]]` source in sight"
+    )]
+    NoNeed,
+    /// The jobs cost less to compute than to ship.
+    #[error(
+        "these jobs cost less to compute than to ship; `grid.placement = \"grid\"` ships them all"
+    )]
+    CheaperLocally,
+    /// The workers answer after the deadline.
+    #[error("the workers' answers miss `grid.deadline`: raise it above their round trip")]
+    Late,
+    /// The workers' advice is older than `navigation.max_age` when it arrives.
+    #[error("advice is stale when it arrives: raise `navigation.max_age` above the round trip")]
+    Stale,
+    /// The workers or their links have no room for the jobs.
+    #[error("the workers or their links are full, so jobs are being shed")]
+    Overloaded,
+}
+
+impl Hindrance {
+    /// A short name that never changes, such as `no_workers`.
+    pub fn code(self) -> &'static str {
+        match self {
+            Self::NoPort => "no_port",
+            Self::Replay => "replay",
+            Self::LocalPlacement => "local_placement",
+            Self::ClassicMode => "classic_mode",
+            Self::NoWorkers => "no_workers",
+            Self::LoneTicket => "lone_ticket",
+            Self::SilentWorkers => "silent_workers",
+            Self::NoNpcs => "no_npcs",
+            Self::ExactMode => "exact_mode",
+            Self::NoNeed => "no_need",
+            Self::CheaperLocally => "cheaper_locally",
+            Self::Late => "late",
+            Self::Stale => "stale",
+            Self::Overloaded => "overloaded",
+        }
+    }
+}

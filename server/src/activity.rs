@@ -1,0 +1,92 @@
+//! What the game's side of a server has been doing.
+
+use std::time::Duration;
+
+use npcgrid_engine::{Census, Engine};
+use npcgrid_grid::Hindrance;
+
+/// With no job for this much game time, or for four refreshes, the game needs no advice.
+const QUIET: Duration = Duration::from_secs(5);
+
+/// The game as it is now, and totals since the server started.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Activity {
+    /// The ticks so far, without those that were refused.
+    pub ticks: u64,
+    /// The sum of their `dt`s.
+    pub game_time: Duration,
+    /// NPCs, players and items.
+    pub entities: usize,
+    /// NPCs alone.
+    pub npcs: usize,
+    /// Orders to move, by the source of their advice.
+    pub steered: SourceCounts,
+    /// The time spent in [`Server::tick`](crate::Server::tick), by the wall clock.
+    pub tick_time: Duration,
+    /// How many ticks took up to each of [`Self::TICK_BOUNDS`], and more than the one before.
+    pub(crate) tick_counts: [u64; Self::TICK_BOUNDS.len() + 1],
+    last_job_at: Option<Duration>,
+    /// What the engine alone can tell of why nothing is offloaded.
+    hindrance: Option<Hindrance>,
+}
+
+/// A count for each [`Source`](crate::Source).
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SourceCounts {
+    /// Workers' advice.
+    pub worker: u64,
+    /// The server's own advice, or none needed.
+    pub local: u64,
+    /// Missing or stale advice.
+    pub fallback: u64,
+}
+
+impl Activity {
+    /// In microseconds.
+    pub(crate) const TICK_BOUNDS: [u64; 11] =
+        [100, 250, 500, 1000, 2500, 5000, 10_000, 25_000, 50_000, 100_000, 250_000];
+
+    pub(crate) fn count_tick(&mut self, engine: &Engine, has_posted_jobs: bool, took: Duration) {
+        let Census { entities, npcs, moving: [worker, local, fallback], .. } = engine.census();
+        (self.ticks, self.game_time) = (self.ticks + 1, engine.now());
+        (self.entities, self.npcs) = (entities, npcs);
+        self.steered.worker += worker;
+        self.steered.local += local;
+        self.steered.fallback += fallback;
+        self.tick_time += took;
+        let micros = took.as_micros() as u64;
+        self.tick_counts[Self::TICK_BOUNDS.partition_point(|&bound| bound < micros)] += 1;
+        if has_posted_jobs {
+            self.last_job_at = Some(self.game_time);
+        }
+        self.diagnose(engine);
+    }
+
+    pub(crate) fn diagnose(&mut self, engine: &Engine) {
+        let Census { npcs, is_classic, is_exact, is_advice_stale, refresh, .. } = engine.census();
+        let quiet = QUIET.max(4 * refresh);
+        let is_quiet = self.last_job_at.is_none_or(|last| self.game_time - last > quiet);
+        let findings = [
+            (is_classic, Hindrance::ClassicMode),
+            (npcs == 0, Hindrance::NoNpcs),
+            (is_quiet && is_exact, Hindrance::ExactMode),
+            (is_quiet, Hindrance::NoNeed),
+            (is_advice_stale, Hindrance::Stale),
+        ];
+        self.hindrance = findings.into_iter().find_map(|(holds, it)| holds.then_some(it));
+    }
+
+    /// The cause to put right first, given the one that the grid sees.
+    pub(crate) fn foremost(&self, grid: Option<Hindrance>) -> Option<Hindrance> {
+        use Hindrance::{CheaperLocally, ClassicMode, Late, Overloaded, Stale};
+        match (self.hindrance, grid) {
+            (Some(Stale), Some(_)) | (None, _) => grid,
+            (Some(ClassicMode), _) | (_, None | Some(CheaperLocally | Late | Overloaded)) => {
+                self.hindrance
+            }
+            _ => grid,
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! The events of a recording, as postcard stores them.
+//!
+//! These types are the stored format, and stand apart from the library's own for that reason. A
+//! variant may be added at the end of an enum. Any other change needs a new [`VERSION`].
+
+use npcgrid_engine::Change;
+use npcgrid_protocol::{Failure, JobId, Origin, Outcome};
+use serde::{Deserialize, Serialize};
+
+use crate::{Ground, Map, MapError, Order, Source, State};
+
+pub(super) const VERSION: u32 = 1;
+
+/// One frame is one or more of these.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) enum Event<'a> {
+    /// The first of all. Changes name kinds and tags by their places in these lists.
+    Start {
+        build: &'a str,
+        settings: &'a str,
+        kinds: Vec<&'a str>,
+        tags: Vec<&'a str>,
+    },
+    Reload {
+        settings: &'a str,
+    },
+    SetMap {
+        layer: u16,
+        map: Cells,
+    },
+    Fill {
+        layer: u16,
+        ground: Cell,
+    },
+    Edit {
+        layer: u16,
+        origin: [i32; 2],
+        patch: Cells,
+    },
+    /// A tick's frame has its changes, then this, then its outcomes and then its orders.
+    Tick {
+        dt: f64,
+    },
+    Change(Change),
+    Accepted {
+        job: u64,
+        by_worker: bool,
+        advice: &'a [u8],
+    },
+    Failed {
+        job: u64,
+    },
+    Revoked {
+        job: u64,
+    },
+    Order(StoredOrder),
+}
+
+impl<'a> Event<'a> {
+    pub(super) fn of_outcome(outcome: &'a Outcome) -> Self {
+        match *outcome {
+            Outcome::Accepted { id, ref advice, origin } => {
+                Self::Accepted { job: id.0, by_worker: origin == Origin::Worker, advice }
+            }
+            Outcome::Failed { id, .. } => Self::Failed { job: id.0 },
+            Outcome::Revoked { id } => Self::Revoked { job: id.0 },
+        }
+    }
+
+    /// The engine treats all failures alike, so their causes are not kept.
+    pub(super) fn to_outcome(&self) -> Option<Outcome> {
+        Some(match *self {
+            Self::Accepted { job, by_worker, advice } => {
+                let origin = if by_worker { Origin::Worker } else { Origin::Local };
+                Outcome::Accepted { id: JobId(job), advice: advice.to_vec(), origin }
+            }
+            Self::Failed { job } => Outcome::Failed { id: JobId(job), failure: Failure::Late },
+            Self::Revoked { job } => Outcome::Revoked { id: JobId(job) },
+            _ => return None,
+        })
+    }
+}
+
+const GROUNDS: [Ground; 3] = [Ground::Open, Ground::Blocked, Ground::Unknown];
+const STATES: [State; 5] =
+    [State::Idle, State::Moving, State::Arrived, State::Unreachable, State::Returning];
+const SOURCES: [Source; 3] = [Source::Worker, Source::Local, Source::Fallback];
+
+fn number_of<T: PartialEq>(list: &[T], value: T) -> u8 {
+    list.iter().position(|known| *known == value).expect("every value has a number") as u8
+}
+
+/// A place in [`GROUNDS`].
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(super) struct Cell(u8);
+
+impl Cell {
+    pub(super) fn new(ground: Ground) -> Self {
+        Self(number_of(&GROUNDS, ground))
+    }
+
+    pub(super) fn ground(self) -> Option<Ground> {
+        GROUNDS.get(usize::from(self.0)).copied()
+    }
+}
+
+/// A map, as its two planes of bits: for each 64 cells of each row, the solid and the unknown.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Cells {
+    width: u32,
+    height: u32,
+    words: Vec<[u64; 2]>,
+}
+
+impl Cells {
+    pub(super) fn new(map: &Map) -> Self {
+        Self { width: map.width(), height: map.height(), words: map.words().to_vec() }
+    }
+
+    pub(super) fn into_map(self) -> Result<Map, MapError> {
+        Map::from_words(self.width, self.height, self.words)
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct StoredOrder {
+    id: u64,
+    velocity: [f64; 2],
+    /// Places in [`STATES`] and [`SOURCES`].
+    state: u8,
+    source: u8,
+    target: Option<u64>,
+}
+
+impl StoredOrder {
+    #[inline]
+    pub(super) fn new(&Order { id, velocity, state, source, target, .. }: &Order) -> Self {
+        let (state, source) = (number_of(&STATES, state), number_of(&SOURCES, source));
+        Self { id, velocity, state, source, target }
+    }
+
+    pub(super) fn order(&self) -> Option<Order> {
+        let (state, source) =
+            (STATES.get(self.state as usize)?, SOURCES.get(self.source as usize)?);
+        Some(Order::new(self.id, self.velocity, *state, *source, self.target))
+    }
+}

@@ -1,0 +1,43 @@
+//! Recording all that a server is told, and playing it back. `docs/recording.md` has the format.
+
+mod file;
+mod format;
+mod recorder;
+mod replay;
+
+use std::io;
+use std::path::PathBuf;
+
+pub(crate) use self::recorder::Recorder;
+pub use self::replay::{Difference, Replay, ReplayedTick};
+
+/// Why a recording could not be made, or played.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum RecordingError {
+    /// A recording starts from an empty world, and this server has had ticks or terrain.
+    #[error("a recording must start before the server's first tick and terrain")]
+    TooLate,
+    /// The server is recording already.
+    #[error("the server is recording already")]
+    Underway,
+    /// The file could not be created, written or read.
+    #[error("{}: {cause}", path.display())]
+    File {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// The disk fell so far behind the game that the recording was ended.
+    #[error("{}: the disk could not keep up, so the recording ends early", .0.display())]
+    Overrun(PathBuf),
+    /// The file is no recording, is of a later format, or has been damaged.
+    #[error("{}: {cause}", path.display())]
+    Malformed {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong, and at which byte.
+        cause: String,
+    },
+}

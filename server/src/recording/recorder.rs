@@ -1,0 +1,164 @@
+//! Encodes events on the game's thread, and writes them on another.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::mpsc::{Receiver, SyncSender, TrySendError, sync_channel};
+use std::thread::{self, JoinHandle};
+
+use npcgrid_engine::rulebook::Rulebook;
+use npcgrid_protocol::{Outcome, wire};
+
+use super::format::{Cell, Cells, Event, StoredOrder};
+use super::{RecordingError, file};
+use crate::{Changes, Ground, Map, Order};
+
+/// Past either of these, the disk is not keeping up.
+const MAX_QUEUED_FRAMES: usize = 1 << 16;
+const MAX_QUEUED_BYTES: usize = 1 << 30;
+/// How many written frames are kept for their memory.
+const SPARE_FRAMES: usize = 8;
+
+/// A recording under way. When it fails it stops, and the game goes on.
+#[derive(Debug)]
+pub(crate) struct Recorder {
+    path: PathBuf,
+    frame: Vec<u8>,
+    /// None once the recording has ended.
+    frames: Option<SyncSender<Vec<u8>>>,
+    spare: Receiver<Vec<u8>>,
+    queued_bytes: Arc<AtomicUsize>,
+    is_overrun: bool,
+    writer: Option<JoinHandle<io::Result<()>>>,
+}
+
+impl Recorder {
+    pub(crate) fn start(
+        path: &Path,
+        settings: &str,
+        rulebook: &Rulebook,
+    ) -> Result<Self, RecordingError> {
+        let refused = |cause| RecordingError::File { path: path.to_owned(), cause };
+        let file = file::create(path).map_err(refused)?;
+        let (frames, queue) = sync_channel(MAX_QUEUED_FRAMES);
+        let (written, spare) = sync_channel(SPARE_FRAMES);
+        let queued_bytes = Arc::<AtomicUsize>::default();
+        let writer = Writer { queue, written, queued_bytes: Arc::clone(&queued_bytes) };
+        let writer = thread::Builder::new().name("npcgrid-recorder".into()).spawn(move || {
+            writer.run(file).inspect_err(|error| tracing::error!(%error, "the recording has ended"))
+        });
+        let mut recorder = Self {
+            path: path.to_owned(),
+            frame: Vec::new(),
+            frames: Some(frames),
+            spare,
+            queued_bytes,
+            is_overrun: false,
+            writer: Some(writer.map_err(refused)?),
+        };
+        let (kinds, tags) = (rulebook.kind_names().collect(), rulebook.tag_names().collect());
+        recorder.alone(&Event::Start { build: env!("CARGO_PKG_VERSION"), settings, kinds, tags });
+        Ok(recorder)
+    }
+
+    pub(crate) fn reload(&mut self, settings: &str) {
+        self.alone(&Event::Reload { settings });
+    }
+
+    pub(crate) fn set_map(&mut self, layer: u16, map: &Map) {
+        self.alone(&Event::SetMap { layer, map: Cells::new(map) });
+    }
+
+    pub(crate) fn fill_terrain(&mut self, layer: u16, ground: Ground) {
+        self.alone(&Event::Fill { layer, ground: Cell::new(ground) });
+    }
+
+    pub(crate) fn edit_terrain(&mut self, layer: u16, origin: [i32; 2], patch: &Map) {
+        self.alone(&Event::Edit { layer, origin, patch: Cells::new(patch) });
+    }
+
+    pub(crate) fn begin_tick(&mut self, dt: f64, changes: &Changes) {
+        changes.iter().for_each(|change| self.add(&Event::Change(change)));
+        self.add(&Event::Tick { dt });
+    }
+
+    pub(crate) fn outcome(&mut self, outcome: &Outcome) {
+        self.add(&Event::of_outcome(outcome));
+    }
+
+    pub(crate) fn end_tick(&mut self, orders: &[Order]) {
+        orders.iter().for_each(|order| self.add(&Event::Order(StoredOrder::new(order))));
+        self.end_frame();
+    }
+
+    /// Waits until all is on disk.
+    pub(crate) fn finish(&mut self) -> Result<(), RecordingError> {
+        self.frames = None;
+        let Some(writer) = self.writer.take() else { return Ok(()) };
+        let written =
+            writer.join().unwrap_or_else(|_| Err(io::Error::other("the writer panicked")));
+        written.map_err(|cause| RecordingError::File { path: self.path.clone(), cause })?;
+        if self.is_overrun { Err(RecordingError::Overrun(self.path.clone())) } else { Ok(()) }
+    }
+
+    fn alone(&mut self, event: &Event) {
+        self.add(event);
+        self.end_frame();
+    }
+
+    #[inline]
+    fn add(&mut self, event: &Event) {
+        if self.frames.is_some() {
+            wire::encode(event, &mut self.frame);
+        }
+    }
+
+    fn end_frame(&mut self) {
+        let Some(frames) = &self.frames else { return };
+        let frame = std::mem::replace(&mut self.frame, self.spare.try_recv().unwrap_or_default());
+        let sent = match self.queued_bytes.fetch_add(frame.capacity(), Relaxed) {
+            ..MAX_QUEUED_BYTES => frames.try_send(frame),
+            _ => Err(TrySendError::Full(frame)),
+        };
+        if let Err(TrySendError::Full(_)) = sent {
+            tracing::error!("the recording has ended, because the disk could not keep up");
+            self.is_overrun = true;
+        }
+        if sent.is_err() {
+            self.frames = None;
+        }
+    }
+}
+
+impl Drop for Recorder {
+    fn drop(&mut self) {
+        // Any failure has been logged.
+        let _ = self.finish();
+    }
+}
+
+struct Writer {
+    queue: Receiver<Vec<u8>>,
+    written: SyncSender<Vec<u8>>,
+    queued_bytes: Arc<AtomicUsize>,
+}
+
+impl Writer {
+    /// Flushes whenever it has caught up, so that a killed server loses only its last moments.
+    fn run(self, file: File) -> io::Result<()> {
+        let mut file = BufWriter::new(file);
+        while let Ok(first) = self.queue.recv() {
+            for mut frame in std::iter::once(first).chain(self.queue.try_iter()) {
+                file::write_frame(&mut file, &frame)?;
+                self.queued_bytes.fetch_sub(frame.capacity(), Relaxed);
+                frame.clear();
+                drop(self.written.try_send(frame));
+            }
+            file.flush()?;
+        }
+        file.get_ref().sync_all()
+    }
+}

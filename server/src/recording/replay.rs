@@ -1,0 +1,201 @@
+//! Plays a recording through the present build, and compares the orders.
+
+use std::collections::BTreeMap;
+use std::error::Error;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::time::Duration;
+
+use npcgrid_engine::Change;
+use npcgrid_protocol::{Job, Outcome};
+
+use super::RecordingError;
+use super::file::Frames;
+use super::format::Event;
+use crate::driver::Driver;
+use crate::server::with_driver;
+use crate::{Changes, Hindrance, Inspection, Kind, Order, Server, Settings, Status, Tag};
+
+/// A recording, being played back tick by tick.
+///
+/// The build that made it gives every order again, bit for bit. Another build gets the same input
+/// and the same advice, and each tick says where its orders differ.
+#[derive(Debug)]
+pub struct Replay {
+    frames: Frames,
+    frame: Vec<u8>,
+    build: String,
+    stage: Stage,
+}
+
+/// One tick of a [`Replay`].
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct ReplayedTick {
+    /// Its number, counted from 1.
+    pub number: u64,
+    /// The game time at which it began.
+    pub time: Duration,
+    /// Its length in seconds.
+    pub dt: f64,
+    /// The orders that this build gives.
+    pub orders: Vec<Order>,
+    /// The NPCs whose orders are not the recorded ones, by id.
+    pub differences: Vec<Difference>,
+}
+
+/// An NPC whose order in a [`Replay`] is not the one that was recorded.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Difference {
+    /// The game's id for the NPC.
+    pub id: u64,
+    /// What the game was told.
+    pub recorded: Option<Order>,
+    /// What this build would have told it.
+    pub replayed: Option<Order>,
+}
+
+impl Replay {
+    /// Opens a recording that this build or any earlier one made.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, RecordingError> {
+        let (mut frames, mut frame) = (Frames::open(path.as_ref())?, Vec::new());
+        if !frames.next(&mut frame)? {
+            return Err(frames.damage("the file ends before its settings"));
+        }
+        let Ok(Event::Start { build, settings, kinds, tags }) = postcard::from_bytes(&frame) else {
+            return Err(frames.damage("it should hold the settings"));
+        };
+        let stage = Stage::new(settings, &kinds, &tags).map_err(|cause| frames.damage(cause))?;
+        Ok(Self { frames, build: build.to_owned(), frame, stage })
+    }
+
+    /// The version of npcgrid that made the recording.
+    pub fn build(&self) -> &str {
+        &self.build
+    }
+
+    /// Plays the next tick, if there is one. A file that was cut short ends at its last whole tick.
+    pub fn next_tick(&mut self) -> Result<Option<ReplayedTick>, RecordingError> {
+        while self.frames.next(&mut self.frame)? {
+            let played = self.stage.play(&self.frame);
+            if let Some(tick) = played.map_err(|cause| self.frames.damage(cause))? {
+                return Ok(Some(tick));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Whether the replay has come to the end of a file that stops in the middle of a tick.
+    pub fn is_cut_short(&self) -> bool {
+        self.frames.is_cut_short
+    }
+
+    /// Why an NPC moved as it did on the last tick played. `None` if `id` is not an NPC's.
+    pub fn inspect(&self, id: u64) -> Option<Inspection> {
+        self.stage.server.inspect(id)
+    }
+
+    /// For the dashboard.
+    #[doc(hidden)]
+    pub fn server(&mut self) -> &mut Server {
+        &mut self.stage.server
+    }
+}
+
+/// A server that is told what the recorded one was.
+#[derive(Debug)]
+struct Stage {
+    server: Server,
+    outcomes: Sender<Outcome>,
+    /// This build's handles, by the recording's numbers.
+    kinds: Vec<Kind>,
+    tags: Vec<Tag>,
+}
+
+impl Stage {
+    fn new(settings: &str, kinds: &[&str], tags: &[&str]) -> Result<Self, Box<dyn Error>> {
+        let (outcomes, recorded) = channel();
+        let server = with_driver(&Settings::from_toml(settings)?, Box::new(Playback(recorded)));
+        let kinds = kinds.iter().map(|name| server.kind(name)).collect::<Result<_, _>>()?;
+        let tags = tags.iter().map(|name| server.tag(name)).collect::<Result<_, _>>()?;
+        Ok(Self { server, outcomes, kinds, tags })
+    }
+
+    fn play(&mut self, mut frame: &[u8]) -> Result<Option<ReplayedTick>, Box<dyn Error>> {
+        let (mut changes, mut recorded, mut tick_dt) = (Changes::new(), Vec::new(), None);
+        while !frame.is_empty() {
+            let event;
+            (event, frame) = postcard::take_from_bytes(frame)
+                .map_err(|_| "it has an event that this build does not know")?;
+            match event {
+                Event::Start { .. } => return Err("it starts the recording again".into()),
+                Event::Reload { settings } => {
+                    self.server.reload(&Settings::from_toml(settings)?)?
+                }
+                Event::SetMap { layer, map } => self.server.set_map(layer, &map.into_map()?)?,
+                Event::Fill { layer, ground } => {
+                    self.server.fill_terrain(layer, ground.ground().ok_or("unknown ground")?);
+                }
+                Event::Edit { layer, origin, patch } => {
+                    self.server.edit_terrain(layer, origin, &patch.into_map()?)?;
+                }
+                Event::Tick { dt } => tick_dt = Some(dt),
+                Event::Change(change) => self.add(&mut changes, change)?,
+                Event::Order(order) => recorded.push(order.order().ok_or("an unknown state")?),
+                Event::Accepted { .. } | Event::Failed { .. } | Event::Revoked { .. } => {
+                    event.to_outcome().map(|outcome| self.outcomes.send(outcome)).transpose()?;
+                }
+            }
+        }
+        let Some(dt) = tick_dt else { return Ok(None) };
+        let before = self.server.activity();
+        let orders = self.server.tick(dt, &changes)?.to_vec();
+        let (number, time) = (before.ticks + 1, before.game_time);
+        Ok(Some(ReplayedTick {
+            number,
+            time,
+            dt,
+            differences: compare(&recorded, &orders),
+            orders,
+        }))
+    }
+
+    fn add(&self, changes: &mut Changes, change: Change) -> Result<(), &'static str> {
+        let (kinds, tags) = (&self.kinds[..], &self.tags[..]);
+        changes.push(change, kinds, tags).ok_or("it names a kind or a tag that it did not list")
+    }
+}
+
+/// Another build may give the same orders in another order.
+fn compare(recorded: &[Order], replayed: &[Order]) -> Vec<Difference> {
+    if recorded == replayed {
+        return Vec::new();
+    }
+    let mut pairs = BTreeMap::<u64, [Option<Order>; 2]>::new();
+    for (side, orders) in [recorded, replayed].into_iter().enumerate() {
+        orders.iter().for_each(|order| pairs.entry(order.id).or_default()[side] = Some(*order));
+    }
+    let all =
+        pairs.into_iter().map(|(id, [recorded, replayed])| Difference { id, recorded, replayed });
+    all.filter(|pair| pair.recorded != pair.replayed).collect()
+}
+
+/// Drops the jobs, and gives the outcomes that the recorded server got on the same tick.
+#[derive(Debug)]
+struct Playback(Receiver<Outcome>);
+
+impl Driver for Playback {
+    fn submit(&mut self, _now: Duration, _job: Arc<Job>) {}
+
+    fn poll(&mut self, _now: Duration) -> Option<Outcome> {
+        self.0.try_recv().ok()
+    }
+
+    fn status(&self) -> Status {
+        let mut status = Status::default();
+        status.hindrance = Some(Hindrance::Replay);
+        status
+    }
+}

@@ -1,0 +1,63 @@
+//! A window on a running server, for other threads. Looking never holds up the tick.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use npcgrid_engine::Engine;
+
+use crate::driver::{Driver, StatusReader};
+use crate::{Activity, Status};
+
+/// One server, as of its last tick.
+#[derive(Debug, Clone)]
+pub struct Watch(Arc<Shared>);
+
+#[derive(Debug)]
+struct Shared {
+    /// Reads the grid as it is now, if it runs on a thread of its own.
+    reader: Option<StatusReader>,
+    posted: Mutex<Posted>,
+}
+
+/// What the tick has left to be read.
+#[derive(Debug)]
+struct Posted {
+    activity: Activity,
+    /// Unused if there is a reader.
+    status: Status,
+}
+
+impl Watch {
+    pub(crate) fn new(driver: &dyn Driver, activity: Activity) -> Self {
+        let posted = Mutex::new(Posted { activity, status: driver.status() });
+        Self(Arc::new(Shared { reader: driver.status_reader(), posted }))
+    }
+
+    /// The game's side.
+    pub fn activity(&self) -> Activity {
+        self.posted().activity
+    }
+
+    /// The grid's side.
+    pub fn status(&self) -> Status {
+        let mut status = match &self.0.reader {
+            Some(reader) => reader.status(),
+            None => self.posted().status.clone(),
+        };
+        status.hindrance = self.activity().foremost(status.hindrance);
+        status
+    }
+
+    /// Brings the window up to date. It runs on the game's thread.
+    pub(crate) fn post(&self, _engine: &Engine, driver: &dyn Driver, activity: Activity) {
+        let status = self.0.reader.is_none().then(|| driver.status());
+        let mut posted = self.posted();
+        posted.activity = activity;
+        if let Some(status) = status {
+            posted.status = status;
+        }
+    }
+
+    fn posted(&self) -> MutexGuard<'_, Posted> {
+        self.0.posted.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
