@@ -21,16 +21,16 @@ impl RoundTrips {
         read.with_context(|| format!("cannot read round trips from {}", path.display()))
     }
 
-    /// Reads seconds, in a list or a matrix, parted by white space. Zero means no sample, and `#`
-    /// starts a comment.
+    /// Reads seconds, in a list or a matrix, parted by white space. Zero means no sample, and a word
+    /// that begins with `#` starts a comment.
     ///
     /// Commas are refused: `0,2` could be one number or two.
     pub fn parse(text: &str) -> Result<Self> {
         let mut samples = Vec::new();
         for (line, number) in text.trim_start_matches('\u{feff}').lines().zip(1..) {
-            let words = line.split('#').next().unwrap_or(line).split_whitespace();
-            for word in words {
-                let seconds = word.parse().ok().and_then(|s| Duration::try_from_secs_f64(s).ok());
+            for word in line.split_whitespace().take_while(|word| !opens_comment(word)) {
+                let seconds = word.trim_matches('"').parse().ok();
+                let seconds = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
                 let sample = seconds.filter(|&sample| sample <= MAX_DELAY).with_context(|| {
                     let (start, most) = (word.chars().take(24), MAX_DELAY.as_secs());
                     format!(
@@ -57,6 +57,11 @@ impl RoundTrips {
     }
 }
 
+/// A spreadsheet's `#DIV/0!` or `#N/A` is no comment: it would hide the rest of its row.
+fn opens_comment(word: &str) -> bool {
+    word.starts_with('#') && word != "#N/A" && !word.ends_with(['!', '?'])
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -64,14 +69,15 @@ mod tests {
     #[test]
     fn zeros_are_skipped_however_the_file_was_saved() {
         let expected = RoundTrips(vec![Duration::from_millis(250), Duration::from_millis(1500)]);
-        for text in ["0\t0.25\n1.5\t0\n", "\u{feff}# Seattle\r\n\r\n 0 .25 \r\n15E-1 # far\r\n"] {
+        for text in ["0\t0.25\n\"1.5\"\t0\n", "\u{feff}# Seattle\r\n\r\n 0 .25 \r\n15E-1 # far\r\n"]
+        {
             assert_eq!(RoundTrips::parse(text).unwrap(), expected);
         }
     }
 
     #[test]
     fn a_faulty_value_is_named_with_its_line() {
-        for word in ["0,2", "-1", "NaN", "inf", "210", "fast"] {
+        for word in ["0,2", "-1", "NaN", "inf", "210", "fast", "#DIV/0!", "#N/A"] {
             let error = RoundTrips::parse(&format!("0.1\n0.2 {word}\n")).unwrap_err().to_string();
             assert!(error.starts_with(&format!("line 2 has {word:?}")), "{error}");
         }

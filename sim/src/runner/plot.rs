@@ -22,13 +22,15 @@ pub struct Panel {
     y: (String, Scale),
     series: Option<String>,
     only: Vec<(String, Value)>,
+    shares_y: bool,
 }
 
 impl Panel {
     /// The column headed `y` against the one headed `x`.
     pub fn new(title: &str, x: (&str, Scale), y: (&str, Scale)) -> Self {
         let own = |(heading, scale): (&str, Scale)| (heading.to_owned(), scale);
-        Self { title: title.to_owned(), x: own(x), y: own(y), series: None, only: Vec::new() }
+        let (title, only) = (title.to_owned(), Vec::new());
+        Self { title, x: own(x), y: own(y), series: None, only, shares_y: false }
     }
 
     /// Draws a line for each value in this column.
@@ -41,6 +43,11 @@ impl Panel {
     pub fn only(mut self, heading: &str, value: impl Into<Value>) -> Self {
         self.only.push((heading.to_owned(), value.into()));
         self
+    }
+
+    /// Has the y axis span the rows that are left out too, so that sibling panels can be compared.
+    pub fn sharing_y(self) -> Self {
+        Self { shares_y: true, ..self }
     }
 
     /// The panel's lines, and the axis that their x values lie along.
@@ -79,8 +86,11 @@ impl Panel {
 
     fn draw(&self, table: &Table, area: &Area) -> Result<()> {
         let (lines, x_axis) = self.lines(table)?;
+        let whole = self.shares_y.then(|| Self { only: Vec::new(), ..self.clone() }.lines(table));
+        let whole = whole.transpose()?;
+        let spanned = whole.as_ref().map_or(&lines, |(lines, _)| lines);
         // An interval that nearly reaches zero would stretch a log axis without end.
-        let heights = points(&lines).flat_map(|(_, y)| {
+        let heights = points(spanned).flat_map(|(_, y)| {
             let ends = y.interval().into_iter().chain([y.mean]);
             ends.filter(|&end| self.y.1 != Scale::Log || end >= y.mean / 10.0)
         });

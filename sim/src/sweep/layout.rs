@@ -180,7 +180,7 @@ impl Layout {
             let held = facet.iter().map(|(heading, value)| format!(", {heading} = {value}"));
             let title =
                 name[..1].to_uppercase() + &name[1..].replace('_', " ") + &String::from_iter(held);
-            let panel = Panel::new(&title, x, (heading, *scale));
+            let panel = Panel::new(&title, x, (heading, *scale)).sharing_y();
             let panel = series.iter().fold(panel, |panel, series| panel.series(&series.heading));
             facet
                 .into_iter()

@@ -140,9 +140,9 @@ fn find<'a>(entries: &'a [Entry], key: &str) -> Option<&'a Entry> {
 fn check(entries: &[Entry]) -> Result<&'static Scenario> {
     let version = find(entries, "version").context("the file must open with `version = 1`")?;
     version.one(|it| {
-        let version = &it.value;
+        let version = it.number(0.0..=f64::from(u16::MAX)).context("write `version = 1`")?;
         ensure!(
-            it.as_number() == Some(FORMAT_VERSION),
+            version == FORMAT_VERSION,
             "this program reads version {FORMAT_VERSION}, not {version}"
         );
         Ok(())

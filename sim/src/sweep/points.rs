@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use toml::{Table, Value};
 
 use super::document::{Entry, Written};
 use super::files::Files;
@@ -115,6 +116,14 @@ fn changed(setup: &Setup, changes: &[Choice]) -> Result<Setup> {
             .with(&entry.key[SETTINGS.len()..], it.value.clone())
             .with_context(|| entry.place_at(it.line))
     };
+    // The library would take a misspelt kind for a new one, which the game never spawns.
+    let kinds = setup.get("kinds").and_then(Value::as_table).into_iter().flat_map(Table::keys);
+    let kinds = Vec::from_iter(kinds.map(String::as_str));
+    for (entry, _) in changes {
+        let kind = entry.key.strip_prefix("settings.kinds.").and_then(|it| it.split('.').next());
+        let is_known = kind.is_none_or(|kind| kinds.contains(&kind));
+        ensure!(is_known, "{}: no such kind; the kinds are: {}", entry.place(), kinds.join(", "));
+    }
     let all = changes.iter().try_fold(setup.clone(), change)?;
     let Some(cause) = fault(&all) else { return Ok(all) };
     // Changes may make sense only together, so the culprit is the one that brings this very fault.

@@ -157,6 +157,7 @@ fn a_fault_is_refused_with_its_line_before_anything_runs() {
             "[settings]\ngrid.replicas = 3\nnavigation.mode = ['exact', 'x']",
             "line 5: `settings.navigation.mode`: unknown variant",
         ),
+        ("settings.kinds.wolfe.speed = 1", "no such kind; the kinds are: hero, wolf"),
         ("settings.influence.3.weight = 1", "not a number from 1 to 2"),
         ("report.plot = 'score_difference'", "is not one of: catches, reached, "),
         ("npcs = [1, 2]\nreport.x = 'loss'", "\"loss\" is not one of: npcs"),
