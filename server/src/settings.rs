@@ -31,7 +31,7 @@ struct Document {
 ///
 /// Settings are written in TOML, and whatever is left out has a default. Letter case does not
 /// matter. `docs/settings.md` lists every key.
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Settings {
     pub(crate) grid: GridSettings,
     pub(crate) rulebook: Rulebook,
@@ -73,6 +73,14 @@ impl Settings {
                 _ => Self::from_toml(&String::from_utf8_lossy(&bytes)),
             })
             .map_err(|error| SettingsError { path: Some(path.to_owned()), ..error })
+    }
+}
+
+/// Shows what the settings say, and not how it was written.
+impl fmt::Debug for Settings {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("Settings");
+        fields.field("grid", &self.grid).field("rulebook", &self.rulebook).finish_non_exhaustive()
     }
 }
 

@@ -132,7 +132,7 @@ impl Stage {
             match event {
                 Event::Start { .. } => return Err("it starts the recording again".into()),
                 Event::Reload { settings } => {
-                    self.server.reload(&Settings::from_toml(settings)?)?
+                    self.server.reload(&Settings::from_toml(settings)?)?;
                 }
                 Event::SetMap { layer, map } => self.server.set_map(layer, &map.into_map()?)?,
                 Event::Fill { layer, ground } => {
