@@ -6,6 +6,7 @@ use std::time::Duration;
 use fearless_simd::Level;
 use npcgrid_protocol::tile::TileAt;
 use npcgrid_protocol::{Cell, Job, JobId, Outcome, Rect, Vec2};
+use rustc_hash::FxHashMap;
 
 use crate::census::Census;
 use crate::changes::Changes;
@@ -20,7 +21,7 @@ use crate::terrain::{Ground, Map, TerrainError};
 use crate::world::{Chore, Slot, World};
 
 /// Edits are held until the next tick, so that NPCs are gone through once for all of them. Past
-/// this many they are merged, which costs only needless checks.
+/// this many on one layer they are merged, which costs only needless checks.
 const MAX_EDITS: usize = 64;
 
 /// The per-tick AI of one world.
@@ -36,7 +37,7 @@ pub struct Engine {
     lookout: Lookout,
     exact: ExactField,
     steering: Steering,
-    edits: Vec<(Layer, Rect)>,
+    edits: FxHashMap<Layer, Vec<Rect>>,
     revoked: Vec<JobId>,
 }
 
@@ -51,7 +52,7 @@ impl Engine {
             lookout: Lookout::default(),
             exact: ExactField::default(),
             steering: Steering::default(),
-            edits: Vec::new(),
+            edits: FxHashMap::default(),
             revoked: Vec::new(),
         }
     }
@@ -208,10 +209,10 @@ impl Engine {
         let (min, max) = (tile(cells.min, -sight as i32), tile(cells.max, sight as i32));
         self.world.regions.stir(Chore::Field, layer, min, max);
 
-        let is_full = self.edits.len() >= MAX_EDITS;
-        match self.edits.iter_mut().rfind(|(its, _)| is_full && *its == layer) {
-            Some((_, merged)) => *merged = merged.union(cells),
-            None => self.edits.push((layer, cells)),
+        let edits = self.edits.entry(layer).or_default();
+        match edits.get_mut(MAX_EDITS - 1) {
+            Some(merged) => *merged = merged.union(cells),
+            None => edits.push(cells),
         }
     }
 
@@ -223,7 +224,7 @@ impl Engine {
         for (mind, memory) in npcs.minds.iter().zip(&mut npcs.memories) {
             let Some(course) = &mut memory.course else { continue };
             let (layer, radius) = (bodies.all[mind.slot].layer, rulebook.traits(mind.kind).radius);
-            for &(_, cells) in self.edits.iter().filter(|(its, _)| *its == layer) {
+            for &cells in self.edits.get(&layer).into_iter().flatten() {
                 match terrain.layer(layer) {
                     Some(floor) => course.terrain_changed(floor, cells, radius, clock),
                     None => course.reset(mind.slot, router),

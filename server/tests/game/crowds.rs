@@ -133,3 +133,31 @@ fn a_latecomer_shoulders_through_to_its_place_in_a_block_and_the_block_closes_ag
         });
     }
 }
+
+#[test]
+fn hunters_settle_round_their_prey_at_any_speed_and_tick_length() {
+    for (dt, speed) in [0.016, 0.05, 0.1, 0.25].into_iter().flat_map(|dt| [(dt, 3), (dt, 8)]) {
+        for has_goal in [true, false] {
+            let rules =
+                format!("[kinds.hound]\nspeed = {speed}\n{}", HUNGER.replace("wolf", "hound"));
+            let mut stage = Stage::new(&rules, 0.5);
+            stage.dt = dt;
+            let hero = stage.spawn("hero", [0.0, 0.0]);
+            let pack = Vec::from_iter((0..12).map(|n| stage.spawn("hound", [-10.0, f64::from(n)])));
+            for &hound in pack.iter().filter(|_| has_goal) {
+                stage.changes.goal(hound, Goal::Entity(hero));
+            }
+            stage.run(15.0);
+            let is_settled = |&id: &u64| stage.speed(id) == 0.0 && stage.apart(id, hero) < 3.0;
+            assert!(pack.iter().all(is_settled), "dt {dt}, speed {speed}, goal {has_goal}");
+        }
+    }
+}
+
+#[test]
+fn it_goes_round_a_row_of_bodies_that_cannot_make_way() {
+    let mut stage = Stage::new("[kinds.turret]\nspeed = 0\nradius = 1.0", 0.0);
+    (-2..=2).for_each(|n| _ = stage.spawn("turret", [10.0, 2.0 * f64::from(n)]));
+    let wolf = stage.wolf([0.0, 0.1], Goal::Point([20.0, 0.0]));
+    stage.arrives_within(12.0, wolf);
+}

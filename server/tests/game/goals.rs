@@ -77,41 +77,6 @@ fn a_teleport_drops_the_old_advice_and_route_and_those_on_their_way() {
 }
 
 #[test]
-fn a_leashed_npc_turns_back_once_and_gets_home_past_another_player() {
-    let modes = DELAYS
-        .map(|delay| ("near-far", delay))
-        .into_iter()
-        .chain([("classic", 0.0), ("exact", 0.0)]);
-    for ((mode, delay), has_goal) in modes.flat_map(|mode| [(mode, true), (mode, false)]) {
-        let rules = HUNGER.replace("wolf", "guard");
-        let rest = format!("navigation.mode = '{mode}'\n[kinds.guard]\nleash = 30.0\n{rules}");
-        let mut stage = Stage::new(&rest, delay);
-        let (guard, runner) = (stage.spawn("guard", [0.0, 0.0]), stage.spawn("hero", [5.0, 0.0]));
-        let mut turns = 0;
-        let mut was_returning = false;
-        let mut has_been_home = false;
-        stage.run_with(25.0, |stage| {
-            if has_goal {
-                stage.changes.goal(guard, Goal::Entity(runner));
-            }
-            stage.walk(runner, [if stage.at(runner)[0] < 105.0 { 5.0 } else { 0.0 }, 0.0]);
-            let is_returning = stage.state(guard) == State::Returning;
-            if is_returning && !was_returning {
-                turns += 1;
-                stage.spawn("hero", [15.0, 0.0]);
-            }
-            was_returning = is_returning;
-            has_been_home |= turns > 0 && distance(stage.at(guard), [0.0; 2]) < 0.1;
-            assert!(stage.at(guard)[0] < 30.5);
-        });
-        assert!(turns == 1 && has_been_home, "{mode}, {delay} s late, goal {has_goal}");
-        // With no goal of its own it is free again to go for the player within its leash.
-        let end = if has_goal { [0.0, 0.0] } else { [15.0, 0.0] };
-        assert!(distance(stage.at(guard), end) < 1.0, "{mode}: {:?}", stage.at(guard));
-    }
-}
-
-#[test]
 fn a_heading_is_followed_bent_by_influences_and_slid_along_walls() {
     let mut stage = Stage::new(HUNGER, 0.0).with_map(map(100, 100, |_, y| y == 60));
     let wolf = stage.wolf([10.0, 10.0], Goal::Heading([0.0, 123.0]));
@@ -161,5 +126,51 @@ fn a_goal_ends_with_its_entity_even_if_the_id_is_reused_at_once() {
         stage.tick();
         assert_eq!((stage.state(wolf), stage.orders[&wolf].target), (State::Idle, None));
         stage.spawn("hero", [0.0, 30.0]);
+    }
+}
+
+#[test]
+fn a_goal_that_is_set_again_and_again_is_still_routed_to() {
+    let dead_end =
+        |x, y| (x == 40 && (20..=80).contains(&y)) || (y % 60 == 20 && (10..=40).contains(&x));
+    for (delay, ticks_between) in [(0.5, 1), (0.5, 10), (1.0, 40)] {
+        let mut stage = Stage::new("", delay).with_map(map(300, 100, dead_end));
+        let wolf = stage.wolf([36.0, 50.0], Goal::None);
+        let mut ticks = 0;
+        stage.within(25.0, |stage| {
+            if ticks % ticks_between == 0 {
+                stage.changes.goal(wolf, Goal::Point([70.0 + 5.0 * stage.now, 50.0]));
+            }
+            ticks += 1;
+            stage.at(wolf)[0] > 41.0
+        });
+    }
+}
+
+#[test]
+fn a_goal_that_brushes_a_wall_keeps_its_route_and_the_route_ends_with_the_goal() {
+    let walls = |x, y| (x == 20 && y < 35) || x == 30;
+    let mut stage = Stage::new("", 1.0).with_map(map(40, 40, walls));
+    let hero = stage.spawn("hero", [29.9, 5.5]);
+    let wolf = stage.wolf([15.5, 5.5], Goal::Entity(hero));
+    stage.run_with(6.0, |stage| {
+        stage.positions.insert(hero, [if stage.now % 1.0 < 0.3 { 30.02 } else { 29.9 }, 5.5]);
+        assert_ne!(stage.state(wolf), State::Unreachable);
+    });
+    assert!(stage.at(wolf)[1] > 25.0 && !stage.server.inspect(wolf).unwrap().route.is_empty());
+    stage.despawn(hero);
+    stage.tick();
+    assert!(stage.server.inspect(wolf).unwrap().route.is_empty());
+}
+
+#[test]
+fn a_heading_that_clears_a_corner_by_its_centre_alone_gets_past() {
+    for (y, dt) in [10.01, 10.25, 10.75, 10.99].into_iter().flat_map(|y| [(y, 0.05), (y, 0.25)]) {
+        for heading in [[1.0, 0.0], [1.0, 0.001], [1.0, -0.001]] {
+            let mut stage = Stage::new("", 0.0).with_map(map(40, 21, |x, y| x == 20 && y != 10));
+            stage.dt = dt;
+            let wolf = stage.wolf([15.0, y], Goal::Heading(heading));
+            stage.within(2.5, |stage| stage.at(wolf)[0] > 22.0);
+        }
     }
 }

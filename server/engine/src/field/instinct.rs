@@ -4,18 +4,33 @@ use npcgrid_protocol::Cell;
 use npcgrid_protocol::tile::line_of_sight;
 
 use super::survey::{Subject, Survey};
+use crate::steer::Leash;
 use crate::world::{Region, Slot, World};
 
 /// How many sources are tried on one refresh, so that losing every worker costs the tick little.
 /// The best so far is kept, and each refresh tries others.
 const SOURCES_TRIED: usize = 16;
 
-pub(super) fn choose(world: &World, region: &Region, survey: &Survey, subject: &Subject) -> Slot {
+#[derive(Debug, Default)]
+pub(super) struct Instinct {
+    pub(super) source: Slot,
+    /// Whether a source would draw or drive the NPC out of a leash that it has already run out.
+    pub(super) is_torn: bool,
+}
+
+pub(super) fn choose(
+    world: &World,
+    region: &Region,
+    survey: &Survey,
+    subject: &Subject,
+) -> Instinct {
     let (body, mind) = (&world.bodies.all[subject.slot], &world.npcs.minds[subject.npc as usize]);
     let traits = world.rulebook.traits(body.kind);
     let (floor, origin) = (world.terrain.layer(region.layer), region.tile.origin());
-    let strongest = |candidates: &mut dyn Iterator<Item = Slot>| {
-        let mut best = (0.0, Slot::NOBODY);
+    let leash = traits.leash.filter(|_| mind.leash != Leash::Slack).unwrap_or(f32::INFINITY);
+    let (home, mut is_torn) = (world.npcs.memories[subject.npc as usize].home, false);
+    let mut strongest = |candidates: &mut dyn Iterator<Item = Slot>| {
+        let (mut best, mut repels) = ((0.0, Slot::NOBODY), false);
         for slot in candidates.filter(|&slot| slot != subject.slot) {
             let source = &world.bodies.all[slot];
             let offset = body.position.to(source.position);
@@ -30,17 +45,20 @@ pub(super) fn choose(world: &World, region: &Region, survey: &Survey, subject: &
                     line_of_sight(subject.place, subject.place + offset, is_solid)
                 })
             };
-            if strength > best.0 && in_view() {
-                best = (strength, slot);
+            if law.weight > 0.0 && home.to(source.position).length() > leash {
+                is_torn = is_torn || in_view();
+            } else if strength > best.0 && in_view() {
+                (best, repels) = ((strength, slot), law.weight < 0.0);
             }
         }
+        is_torn |= repels;
         best.1.some()
     };
 
     let stride = survey.sources.len().div_ceil(SOURCES_TRIED).max(1);
     let first = (world.clock.tick.wrapping_mul(0x9e37_79b9) >> 16) as usize % stride;
     let sample = survey.sources.iter().skip(first).step_by(stride).map(|source| source.slot);
-    strongest(&mut survey.players.iter().copied())
-        .or_else(|| strongest(&mut mind.instinct.some().into_iter().chain(sample)))
-        .unwrap_or(Slot::NOBODY)
+    let source = strongest(&mut survey.players.iter().copied())
+        .or_else(|| strongest(&mut mind.instinct.some().into_iter().chain(sample)));
+    Instinct { source: source.unwrap_or(Slot::NOBODY), is_torn }
 }

@@ -14,6 +14,7 @@ use npcgrid_protocol::{MAX_GLIMPSE_BYTES, Outcome};
 pub(crate) use self::advice::{Advice, Observer};
 pub(crate) use self::exact::ExactField;
 use self::glimpse::{Desk, GlimpseWriter};
+use self::instinct::Instinct;
 use self::pending::Ledger;
 use self::survey::Survey;
 use crate::outbox::Outbox;
@@ -115,15 +116,15 @@ fn keep_the_needy(world: &mut World, region: &Region, survey: &mut Survey) {
                 && (advice.origin.is_none() || age > navigation.max_age_seconds)
         };
         let wants_instinct = needs_advice
-            && mind.aim == Aim::None
-            && (mind.leash != Leash::Slack || may_go_without());
+            && (mind.leash != Leash::Slack || (mind.aim == Aim::None && may_go_without()));
         let instinct = match wants_instinct {
             true => instinct::choose(world, region, survey, &subject),
-            false => Slot::NOBODY,
+            false => Instinct::default(),
         };
 
         let mind = &mut world.npcs.minds[npc];
-        (mind.needs_advice, mind.instinct) = (needs_advice, instinct);
+        (mind.needs_advice, mind.instinct, mind.is_torn) =
+            (needs_advice, instinct.source, instinct.is_torn);
         mind.is_watched = !survey.players.is_empty();
         if needs_advice {
             survey.subjects[kept] = subject;

@@ -17,7 +17,7 @@ pub use self::reload::ReloadError;
 /// The largest body is sixteen cells wide.
 pub(crate) const MAX_RADIUS_METRES: f32 = 8.0;
 
-/// A kind of entity, from `[kinds]` in the settings.
+/// A kind of entity, from `[kinds]` in the settings. It is good for any server with the same kinds.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Kind(u16);
 

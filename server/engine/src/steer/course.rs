@@ -106,6 +106,11 @@ impl Course {
         *self = Self { path: std::mem::take(&mut self.path), ..Self::default() };
     }
 
+    /// Has the way checked on this tick, because the goal is another.
+    pub(crate) fn doubt(&mut self, clock: &Clock) {
+        self.reviewed = clock.stamp.earlier_by(2.0 * REVIEW_SECONDS);
+    }
+
     pub(crate) fn is_direct(&self) -> bool {
         matches!(self.way, Way::Direct | Way::Unseen)
     }

@@ -35,7 +35,7 @@ pub(super) struct Rank(u32);
 
 impl Rank {
     const NONE: Self = Self(0);
-    const PLAYER: Self = Self(u32::MAX);
+    const UNYIELDING: Self = Self(u32::MAX);
     /// The low bits count how many more bodies the rank may pass through.
     const DEPTH_BITS: u32 = 4;
     const DEPTH_MASK: u32 = (1 << Self::DEPTH_BITS) - 1;
@@ -79,9 +79,9 @@ impl Stance {
         other.rank > self.rank && !(self.arrived && other.cause == self.quarry)
     }
 
-    /// A player always has the right of way.
-    pub(super) fn of_player(intent: Drift) -> Self {
-        Self { rank: Rank::PLAYER, intent, ..Self::default() }
+    /// A player always has the right of way, and so has what cannot move.
+    pub(super) fn unyielding(intent: Drift) -> Self {
+        Self { rank: Rank::UNYIELDING, intent, ..Self::default() }
     }
 }
 
@@ -105,8 +105,8 @@ impl Contact {
         self.distance - self.reach
     }
 
-    fn is_player(&self) -> bool {
-        self.stance.rank == Rank::PLAYER
+    fn is_unyielding(&self) -> bool {
+        self.stance.rank == Rank::UNYIELDING
     }
 
     pub(super) fn is_standing(&self) -> bool {
@@ -165,6 +165,8 @@ pub(crate) struct Jostle {
     queued_seconds: f32,
     /// The side on which it is passing: 1, -1, or 0 when its way is free.
     side: f32,
+    /// Whether, on this tick, it has looked for a gap long enough and walks up to the crowd.
+    closes_in: bool,
 }
 
 impl Jostle {
@@ -177,16 +179,18 @@ impl Jostle {
         (way, left_metres): (Vec2, f32),
         dt: f32,
     ) -> bool {
-        let ahead = contacts.iter().find(|other| {
+        let ahead = contacts.iter().filter(|other| {
             let has_arrived = other.stance.arrived && other.stance.quarry == me.quarry;
-            has_arrived && other.is_standing() && other.touches() && other.normal.dot(way) > 0.3
+            has_arrived && other.is_standing() && other.normal.dot(way) > 0.3
         });
-        let change = if ahead.is_some() { dt } else { -dt };
+        let ahead = ahead.min_by(|a, b| a.gap().total_cmp(&b.gap()));
+        let change = if ahead.is_some() { dt } else { -0.5 * dt };
         self.queued_seconds = (self.queued_seconds + change).clamp(0.0, RING_SECONDS);
         ahead.is_some_and(|ahead| {
-            let patience =
-                if left_metres < 1.5 * ahead.reach { RING_SECONDS } else { QUEUE_SECONDS };
-            me.arrived || self.queued_seconds >= patience
+            let is_second_row = left_metres - ahead.gap() < 1.4 * ahead.reach;
+            let patience = if is_second_row { RING_SECONDS } else { QUEUE_SECONDS };
+            self.closes_in = me.arrived || self.queued_seconds >= patience;
+            self.closes_in && ahead.touches()
         })
     }
 
@@ -200,7 +204,7 @@ impl Jostle {
         if self.blocked_seconds >= BLOCKED_SECONDS && wish != Vec2::ZERO {
             stance.rank = Rank::insisting(crowd.radius, crowd.slot);
         }
-        let presser = crowd.presser(stance);
+        let (presser, closes_in) = (crowd.presser(stance), std::mem::take(&mut self.closes_in));
         let chosen = match presser {
             Some(presser) => {
                 let away = crowd.give_way(presser, wish);
@@ -209,6 +213,7 @@ impl Jostle {
                 stance.intent = Drift::new(away);
                 away
             }
+            None if closes_in => wish,
             None => self.pass(crowd, wish, stance),
         };
         let velocity = crowd.keep_apart(chosen, presser.is_some());
@@ -283,7 +288,7 @@ impl Crowd<'_> {
         let presses = |other: &&Contact| {
             let intent = other.stance.intent.velocity();
             let closing = -intent.dot(other.normal);
-            let warning = if other.is_player() { closing * (0.2 + self.dt) } else { 0.0 };
+            let warning = if other.is_unyielding() { closing * (0.2 + self.dt) } else { 0.0 };
             me.yields_to(&other.stance)
                 && closing > 0.05 * intent.length()
                 && other.gap() < 3.0 * MARGIN_METRES + warning

@@ -5,6 +5,7 @@ mod course;
 mod crowd;
 mod detour;
 mod headway;
+mod leash;
 mod neighbours;
 mod path;
 mod pilot;
@@ -15,13 +16,14 @@ mod walls;
 
 use fearless_simd::{Level, dispatch};
 use npcgrid_protocol::Vec2;
+use npcgrid_protocol::field::Drift;
 
 pub(crate) use self::course::Course;
 pub(crate) use self::crowd::Jostle;
 use self::crowd::{Contact, Stance};
+pub(crate) use self::leash::Leash;
 pub(crate) use self::neighbours::{Lookout, Neighbours};
 use self::pilot::Pilot;
-pub(crate) use self::purpose::Leash;
 pub(crate) use self::resolve::Resolve;
 use self::sense::{Sensed, sense};
 use crate::clock::Clock;
@@ -148,7 +150,8 @@ impl Steering {
                 velocity: drift.velocity(),
                 has_decided: mark.npc < bodies.marks[mind.slot].npc,
                 stance: match traits.role {
-                    Role::Player => Stance::of_player(drift),
+                    Role::Player => Stance::unyielding(drift),
+                    _ if traits.speed == 0.0 => Stance::unyielding(Drift::default()),
                     _ => self.stances[slot],
                 },
             };

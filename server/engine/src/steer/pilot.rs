@@ -5,14 +5,15 @@ use npcgrid_protocol::{JobId, Vec2};
 use super::crowd::{Contact, Crowd, Quarry, Stance};
 use super::detour::Detour;
 use super::headway::Walker;
-use super::purpose::{Errand, LINGER_METRES, Leash, Purpose};
+use super::leash::Leash;
+use super::purpose::{Errand, LINGER_METRES, Purpose};
 use super::sense::Sensed;
 use super::walls::{Footing, Walls};
 use super::{Scene, scatter};
 use crate::order::{Source, State};
 use crate::route::Router;
 use crate::rulebook::{Mode, Traits};
-use crate::world::{Body, Memory, Mind, Slot};
+use crate::world::{Aim, Body, Memory, Mind, Slot};
 
 /// How long the change from advice to the fallback takes, or back.
 const FADE_SECONDS: f32 = 0.5;
@@ -78,11 +79,17 @@ impl Pilot<'_> {
         let purpose = self.purpose();
         let dt = self.scene.clock.dt;
         let near_walls = self.walls.filter(|walls| !walls.has_room(self.traits.speed * dt));
-        let wish = match purpose {
+        let mut wish = match purpose {
             Purpose::Stay(state) => Wish::stay(state),
             Purpose::Free => self.follow_field(sensed, near_walls.as_ref()),
             Purpose::Go(errand) => self.run_errand(&errand, sensed, near_walls.as_ref()),
         };
+        if self.mind.leash == Leash::Tethered && wish.state == State::Moving {
+            wish.velocity = self.fenced(wish.velocity);
+            if self.is_negligible(wish.velocity) {
+                wish = Wish::stay(State::Idle);
+            }
+        }
         self.mind.resolve.heading = wish.velocity;
         self.mind.arrived = wish.state == State::Arrived;
 
@@ -130,11 +137,16 @@ impl Pilot<'_> {
     /// The advised field, with the sources that are weighed by their role.
     #[inline]
     fn pull(&self, sensed: &Sensed) -> Vec2 {
-        let rulebook = self.scene.rulebook;
-        if rulebook.navigation.mode == Mode::Taylor {
-            return sensed.pull;
+        match self.scene.rulebook.navigation.mode {
+            Mode::Taylor => sensed.pull,
+            _ => sensed.pull + self.personal_pull(),
         }
-        let mut pull = sensed.pull + self.personal;
+    }
+
+    /// The pulls of its attacker and of a goal that it flees from, which need no advice.
+    #[inline]
+    fn personal_pull(&self) -> Vec2 {
+        let (rulebook, mut pull) = (self.scene.rulebook, self.personal);
         if let Some(law) = self.mind.attacker_law(self.traits, self.scene.bodies)
             && ![self.target, self.shunned].contains(&self.mind.attacker)
         {
@@ -221,8 +233,12 @@ impl Pilot<'_> {
     fn round_walls(&mut self, errand: &Errand, velocity: Vec2, near: Option<&Walls>) -> Vec2 {
         let (dt, hand) = (self.scene.clock.dt, self.hand());
         let step = velocity * dt;
+        // A route allows for the body's width, but the game's own pathfinder may not.
+        let has_heading = matches!(self.mind.aim, Aim::Heading(_));
         let slid = near.map_or(step, |walls| {
-            walls.slide((step + walls.relief).at_most(step.length()), Some(errand.aim), hand)
+            let step = (step + walls.relief).at_most(step.length());
+            let sidestep = has_heading.then(|| walls.sidestep(step)).flatten();
+            sidestep.unwrap_or_else(|| walls.slide(step, Some(errand.aim), hand))
         });
         let may_ask = self.scene.rulebook.navigation.mode != Mode::Classic;
         let course = self.memory.course.as_mut().filter(|_| errand.is_last);
@@ -240,7 +256,8 @@ impl Pilot<'_> {
     }
 
     fn follow_field(&mut self, sensed: &Sensed, walls: Option<&Walls>) -> Wish {
-        let (trust, dt) = (self.mind.trust, self.scene.clock.dt);
+        let trust = if self.mind.leash == Leash::Tethered { 0.0 } else { self.mind.trust };
+        let dt = self.scene.clock.dt;
         let pull = self.pull(sensed);
         // Pulls that cancel exactly have no direction, yet the NPC is not at peace.
         let balanced = || sensed.has_sources.then(|| scatter(self.mind.slot, Slot::NOBODY));
@@ -261,17 +278,24 @@ impl Pilot<'_> {
             velocity = walls.slide(step, None, self.hand()) * dt.recip();
         }
         let velocity = self.mind.resolve.damp(velocity, Some(felt), self.hand(), dt);
-        if velocity.length_squared() <= 1e-4 * self.traits.speed * self.traits.speed {
+        if self.is_negligible(velocity) {
             return Wish::stay(State::Idle);
         }
         Wish { velocity, state: State::Moving, range_metres: f32::INFINITY }
     }
 
+    fn is_negligible(&self, velocity: Vec2) -> bool {
+        velocity.length_squared() <= 1e-4 * self.traits.speed * self.traits.speed
+    }
+
     fn instinct(&self) -> Vec2 {
-        let Some(offset) = self.in_sight(self.mind.instinct) else { return self.personal };
+        let is_special =
+            self.mind.special(self.traits, self.scene.bodies).contains(&self.mind.instinct);
+        let offset = self.in_sight(self.mind.instinct).filter(|_| !is_special);
+        let Some(offset) = offset else { return self.personal_pull() };
         let source = self.scene.bodies.all[self.mind.instinct].looks();
         let law = self.traits.influences.law(self.mind.mood, source);
-        self.personal + self.scene.rulebook.pull(law, offset)
+        self.personal_pull() + self.scene.rulebook.pull(law, offset)
     }
 
     /// Whether the field has led up to a body that attracts, or to the crowd round one.

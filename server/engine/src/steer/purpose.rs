@@ -1,13 +1,15 @@
-//! What an NPC's goal, leash and route ask of it on this tick.
+//! What an NPC's goal and route ask of it on this tick.
 
+use npcgrid_protocol::law::Law;
 use npcgrid_protocol::{Priority, Vec2};
 
 use super::course::{Guidance, Traveller};
 use super::crowd::{MARGIN_METRES, Quarry};
 use super::pilot::Pilot;
+use super::walls::Footing;
 use crate::order::State;
 use crate::position::Position;
-use crate::rulebook::{Mode, Role};
+use crate::rulebook::{Looks, Mode, Role};
 use crate::world::{Aim, Slot};
 
 /// A heading pulls as a goal this far away would.
@@ -16,19 +18,9 @@ const HEADING_METRES: f32 = 10.0;
 const ARRIVAL_METRES: f32 = 0.05;
 /// One that has arrived stays so until it is this far off.
 pub(super) const LINGER_METRES: f32 = 0.3;
-/// A tethered NPC takes an interest again in what comes within this share of its leash.
-const LEASH_SHARE: f32 = 0.9;
-
-/// Where an NPC stands with its leash.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) enum Leash {
-    #[default]
-    Slack,
-    /// It passed the end, and heeds nothing until it is home.
-    Returning,
-    /// It is home again, and will not set off after what it could not reach.
-    Tethered,
-}
+/// A goal entity this close to the middle of an open cell counts as in it, since a game's bodies
+/// may brush its walls.
+const BRUSH_METRES: f32 = 0.8;
 
 pub(super) enum Purpose {
     /// It has no goal to go to, and follows the field.
@@ -66,11 +58,13 @@ impl Pilot<'_> {
     /// Lets go of a goal, an attacker or an instinct that is gone, before its slot can be reused.
     #[inline]
     pub(super) fn drop_dead_links(&mut self) {
-        let is_gone = |slot: Slot| slot != Slot::NOBODY && !self.scene.bodies.all[slot].is_alive();
-        let mind = &mut *self.mind;
-        if matches!(mind.aim, Aim::Entity(slot) if is_gone(slot)) {
-            mind.aim = Aim::None;
+        let bodies = self.scene.bodies;
+        let is_gone = |slot: Slot| slot != Slot::NOBODY && !bodies.all[slot].is_alive();
+        if matches!(self.mind.aim, Aim::Entity(slot) if is_gone(slot)) {
+            self.mind.aim = Aim::None;
+            self.forget_course();
         }
+        let mind = &mut *self.mind;
         if is_gone(mind.instinct) {
             mind.instinct = Slot::NOBODY;
         }
@@ -89,11 +83,10 @@ impl Pilot<'_> {
         if let Some(purpose) = self.traits.leash.and_then(|leash| self.mind_the_leash(leash)) {
             return purpose;
         }
-        let (influences, mood) = (&self.traits.influences, self.mind.mood);
         let (goal, target, looks) = match self.mind.aim {
             Aim::None => return Purpose::Free,
             Aim::Heading(way) => {
-                let law = influences.goal_law(mood, None);
+                let law = self.traits.influences.goal_law(self.mind.mood, None);
                 let pull = self.scene.rulebook.pull(law, way * HEADING_METRES);
                 return Purpose::Go(Errand::along(way, pull.dot(way)));
             }
@@ -106,9 +99,7 @@ impl Pilot<'_> {
                 (goal.position, slot, Some(goal.looks()))
             }
         };
-        let attacker = self.mind.attacker_law(self.traits, self.scene.bodies);
-        let attacker = attacker.filter(|_| target == self.mind.attacker);
-        let law = attacker.unwrap_or_else(|| influences.goal_law(mood, looks));
+        let law = self.goal_law(target, looks);
         let to_goal = self.body.position.to(goal);
         let distance = to_goal.length();
         if law.weight < 0.0 {
@@ -122,44 +113,22 @@ impl Pilot<'_> {
         self.travel(goal, target, (to_goal, distance), self.scene.rulebook.pull(law, felt).x)
     }
 
-    fn mind_the_leash(&mut self, leash: f32) -> Option<Purpose> {
-        let (home, position) = (self.memory.home, self.body.position);
-        let to_home = position.to(home);
-        if self.mind.leash != Leash::Returning && to_home.length() > leash {
-            (self.mind.leash, self.mind.arrived) = (Leash::Returning, false);
-            self.forget_course();
-        }
-        if self.mind.leash == Leash::Returning {
-            if !self.mind.arrived {
-                return Some(self.travel(home, Slot::NOBODY, (to_home, to_home.length()), 1.0));
-            }
-            (self.mind.leash, self.mind.arrived) = (Leash::Tethered, false);
-            self.forget_course();
-        }
-        if self.mind.leash == Leash::Tethered {
-            let place_of = |slot: Slot| self.scene.bodies.all[slot].position;
-            let lure = match self.mind.aim {
-                Aim::None => self.mind.instinct.some().map(place_of),
-                Aim::Point(point) => Some(point),
-                Aim::Entity(slot) => Some(place_of(slot)),
-                Aim::Heading(_) => None,
-            };
-            if lure.is_some_and(|lure| home.to(lure).length() > LEASH_SHARE * leash) {
-                return Some(Purpose::Stay(State::Idle));
-            }
-            self.mind.leash = Leash::Slack;
-        }
-        None
+    /// The law for a goal, which is `target` if it is an entity.
+    #[inline]
+    pub(super) fn goal_law(&self, target: Slot, looks: Option<Looks>) -> Law {
+        let attacker = self.mind.attacker_law(self.traits, self.scene.bodies);
+        let attacker = attacker.filter(|_| target == self.mind.attacker);
+        attacker.unwrap_or_else(|| self.traits.influences.goal_law(self.mind.mood, looks))
     }
 
-    fn forget_course(&mut self) {
+    pub(super) fn forget_course(&mut self) {
         if let Some(course) = &mut self.memory.course {
             course.reset(self.mind.slot, self.router);
         }
     }
 
     #[inline]
-    fn travel(
+    pub(super) fn travel(
         &mut self,
         goal: Position,
         target: Slot,
@@ -215,8 +184,15 @@ impl Pilot<'_> {
     }
 
     #[inline]
-    fn guidance(&mut self, goal: Position, target: Slot) -> Guidance {
+    fn guidance(&mut self, mut goal: Position, target: Slot) -> Guidance {
         let Some(walls) = &self.walls else { return Guidance::Goal };
+        if target != Slot::NOBODY
+            && walls.floor.is_solid(goal.cell())
+            && let Footing::Caught(step) = Footing::of(walls.floor, goal, 0.0)
+            && step.length() <= BRUSH_METRES
+        {
+            goal = goal.moved(step);
+        }
         let rulebook = self.scene.rulebook;
         let hunts_player = target != Slot::NOBODY
             && rulebook.traits(self.scene.bodies.all[target].kind).role == Role::Player;

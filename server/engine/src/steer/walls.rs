@@ -179,6 +179,26 @@ impl<'a> Walls<'a> {
         if parallel.length_squared() > slanting.length_squared() { parallel } else { slanting }
     }
 
+    /// A step to the side of a corner that `step` would catch with the edge of the body alone.
+    pub(super) fn sidestep(&self, step: Vec2) -> Option<Vec2> {
+        let Hit { share, axis } = self.cast(step)?;
+        let (normal, tangent) =
+            (axis.unit() * step.dot(axis.unit()).signum(), axis.unit().perpendicular());
+        let front = self.at + step * share + normal * (self.half + 0.5);
+        let is_solid =
+            |Vec2 { x, y }: Vec2| self.floor.is_solid(self.cell.shifted(floor(x), floor(y)));
+        let caught = match [-self.half, 0.0, self.half].map(|by| is_solid(front + tangent * by)) {
+            [true, false, false] => -tangent,
+            [false, false, true] => tangent,
+            _ => return None,
+        };
+        let edge = front.dot(caught) + self.half;
+        let overlap = edge - floor(edge) as f32 + 2.0 * SKIN_METRES;
+        // One that is turning in behind the corner has to go round it the other way.
+        let turns_in = step.dot(caught) > step.dot(normal);
+        (!turns_in).then(|| self.clip((step * share - caught * overlap).at_most(step.length())))
+    }
+
     /// Sweeps the square along `step`, a row of cells at a time.
     fn cast(&self, step: Vec2) -> Option<Hit> {
         let (at, half) = (self.at, self.half);

@@ -282,7 +282,11 @@ impl World {
         };
         if !continues && mind.leash != Leash::Returning {
             (mind.arrived, mind.resolve) = (false, Resolve::default());
-            self.forget_course(slot, npc);
+            // A goal close to the last one is served by the same route, and the course can tell.
+            match (aim, &mut self.npcs.memories[npc].course) {
+                (Aim::Point(_) | Aim::Entity(_), Some(course)) => course.doubt(&self.clock),
+                _ => self.forget_course(slot, npc),
+            }
         }
     }
 }

@@ -37,6 +37,8 @@ pub(crate) struct Mind {
     pub(crate) is_watched: bool,
     pub(crate) arrived: bool,
     pub(crate) leash: Leash,
+    /// Whether, at the last refresh, something would have drawn or driven it out of its leash.
+    pub(crate) is_torn: bool,
     /// From 0 to 1: how much of its heading comes from advice rather than from the fallback.
     pub(crate) trust: f32,
     pub(crate) resolve: Resolve,
@@ -63,6 +65,8 @@ impl Mind {
 #[derive(Debug)]
 pub(crate) struct Memory {
     pub(crate) home: Position,
+    /// Where a goal was that lay within its leash, and whose route did not.
+    pub(crate) thwarted: Option<Position>,
     pub(crate) health: f32,
     pub(crate) attacked: Stamp,
     /// Made when it first has somewhere to go among walls.
@@ -94,7 +98,13 @@ impl Npcs {
         self.minds.push(mind);
         self.advice.push(Advice::default());
         self.neighbours.push(Neighbours::default());
-        self.memories.push(Memory { home, health: 1.0, attacked: Stamp::default(), course: None });
+        self.memories.push(Memory {
+            home,
+            thwarted: None,
+            health: 1.0,
+            attacked: Stamp::default(),
+            course: None,
+        });
     }
 
     /// Removes an NPC, and returns the slot of the one that takes its index.
