@@ -14,6 +14,8 @@
 
 mod activity;
 mod driver;
+#[cfg(feature = "http")]
+mod http;
 mod quic;
 mod recording;
 mod server;
@@ -22,6 +24,8 @@ mod watch;
 
 pub use activity::{Activity, SourceCounts};
 pub use driver::NetworkError;
+#[cfg(feature = "http")]
+pub use http::{Monitor, MonitorError};
 pub use npcgrid_engine::rulebook::{Kind, ReloadError, Tag};
 pub use npcgrid_engine::terrain::{Ground, Map, MapError, TerrainError};
 pub use npcgrid_engine::{Changes, Goal, InputError, Inspection, Order, Source, State};
@@ -37,4 +41,10 @@ pub mod internal {
     pub use crate::driver::{Driver, Lockstep, Threaded, compute};
     pub use crate::server::{attend, watch, with_driver};
     pub use crate::watch::Watch;
+
+    /// For programs that add routes of their own.
+    #[cfg(feature = "http")]
+    pub mod http {
+        pub use crate::http::{Refusal, Tally, json, routes, serve};
+    }
 }

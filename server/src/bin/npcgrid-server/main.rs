@@ -1,3 +1,33 @@
-//! The server program.
+//! The server program: npcgrid for a game in any language, over HTTP.
 
-fn main() {}
+mod check;
+mod logging;
+mod run;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// NPC AI for a game server, with the heavy thinking done by untrusted workers.
+#[derive(Parser)]
+#[command(name = "npcgrid-server", version)]
+enum Command {
+    /// Serves a game over HTTP, and its workers over QUIC
+    Run(run::Arguments),
+    /// Checks a settings file, and names the line of its first fault
+    Check(check::Arguments),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Command::parse() {
+        Command::Run(arguments) => run::run(&arguments),
+        Command::Check(arguments) => check::run(&arguments),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! One client, from its first byte to its last.
+
+use std::convert::Infallible;
+use std::pin::pin;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use axum::Router;
+use axum::body::Body;
+use axum::extract::{DefaultBodyLimit, Request};
+use axum::response::{IntoResponse, Response};
+use hyper::body::Incoming;
+use hyper::server::conn::http1;
+use hyper::service::{Service, service_fn};
+use hyper_util::rt::TokioIo;
+use hyper_util::service::TowerToHyperService;
+use tokio::net::TcpStream;
+use tokio::sync::watch;
+use tokio::time::{Instant, timeout, timeout_at};
+
+use super::body::Intake;
+use super::guard::{self, Guard, Pass};
+use super::limits::Limits;
+use super::{Refusal, reply};
+
+/// What all the connections to one port share.
+#[derive(Debug)]
+pub(super) struct Site {
+    router: TowerToHyperService<Router>,
+    guard: Guard,
+    intake: Intake,
+    pub(super) limits: Limits,
+}
+
+/// What a connection has earned.
+#[derive(Debug)]
+pub(super) struct Standing {
+    /// Whether it has sent a request with a [`Pass::Full`].
+    is_known: AtomicBool,
+    /// When it is closed, unless it earns more time. There is none while a route is at work.
+    deadline: watch::Sender<Option<Instant>>,
+}
+
+impl Standing {
+    pub(super) fn new(greeting: Duration) -> Self {
+        let deadline = watch::Sender::new(Some(Instant::now() + greeting));
+        Self { is_known: false.into(), deadline }
+    }
+
+    pub(super) fn is_known(&self) -> bool {
+        self.is_known.load(Ordering::Relaxed)
+    }
+
+    async fn expiry(&self) {
+        let mut deadline = self.deadline.subscribe();
+        loop {
+            let current = *deadline.borrow_and_update();
+            match current {
+                Some(at) if timeout_at(at, deadline.changed()).await.is_err() => return,
+                Some(_) => {}
+                None => _ = deadline.changed().await,
+            }
+        }
+    }
+}
+
+impl Site {
+    pub(super) fn new(router: Router, guard: Guard, limits: Limits) -> Self {
+        let router = TowerToHyperService::new(router.layer(DefaultBodyLimit::disable()));
+        Self { router, guard, intake: Intake::new(limits), limits }
+    }
+
+    /// Answers requests until the client leaves or is too slow, or `closing` changes.
+    pub(super) async fn attend(
+        self: Arc<Self>,
+        mut stream: TcpStream,
+        standing: Arc<Standing>,
+        mut closing: watch::Receiver<()>,
+    ) {
+        // Without it, the end of a reply can wait 40 ms for an acknowledgement.
+        _ = stream.set_nodelay(true);
+        {
+            let service = service_fn(|request| self.answer(request, &standing));
+            let connection = http1::Builder::new()
+                .half_close(true)
+                .max_header_size(self.limits.head_bytes)
+                .serve_connection(TokioIo::new(&mut stream), service);
+            let mut connection = pin!(connection);
+            tokio::select! {
+                _ = connection.as_mut() => {}
+                () = standing.expiry() => return,
+                _ = closing.changed() => {
+                    connection.as_mut().graceful_shutdown();
+                    _ = connection.await;
+                    return;
+                }
+            }
+        }
+        _ = timeout(self.limits.greeting, discard_input(&stream)).await;
+    }
+
+    async fn answer(
+        &self,
+        request: Request<Incoming>,
+        standing: &Standing,
+    ) -> Result<Response, Infallible> {
+        let mut response =
+            reply::uniform(self.route(request, standing).await.into_response()).await;
+        guard::seal(&mut response);
+        if standing.is_known() {
+            standing.deadline.send_replace(Some(Instant::now() + self.limits.idle));
+        }
+        Ok(response)
+    }
+
+    async fn route(
+        &self,
+        request: Request<Incoming>,
+        standing: &Standing,
+    ) -> Result<Response, Refusal> {
+        let (head, body) = request.into_parts();
+        let (body, _room) = match self.guard.admit(&head)? {
+            Pass::Public => Default::default(),
+            Pass::Full => {
+                standing.is_known.store(true, Ordering::Relaxed);
+                standing.deadline.send_replace(None);
+                self.intake.read(body).await?
+            }
+        };
+        let Ok(response) = self.router.call(Request::from_parts(head, Body::from(body))).await;
+        Ok(response)
+    }
+}
+
+/// Closing a socket with unread input resets it, and a client that is still sending a refused body
+/// would never see why it was refused.
+async fn discard_input(stream: &TcpStream) {
+    let mut bin = vec![0; 1 << 16];
+    while stream.readable().await.is_ok() {
+        match stream.try_read(&mut bin) {
+            Ok(1..) => tokio::task::yield_now().await,
+            Err(error) if error.kind() == std::io::ErrorKind::WouldBlock => {}
+            Ok(0) | Err(_) => return,
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! Who may ask: the holder of the token, or with none a program on this machine; never a web page
+//! from another origin.
+
+use std::net::{IpAddr, SocketAddr};
+
+use axum::http::header::{
+    AUTHORIZATION, CACHE_CONTROL, HOST, ORIGIN, WWW_AUTHENTICATE, X_CONTENT_TYPE_OPTIONS,
+    X_FRAME_OPTIONS,
+};
+use axum::http::request::Parts;
+use axum::http::uri::Authority;
+use axum::http::{HeaderName, HeaderValue, Method, StatusCode};
+use axum::response::Response;
+
+use super::{MonitorError, Refusal};
+
+/// Decides on a request from its head alone.
+#[derive(Debug)]
+pub(super) struct Guard {
+    /// Hashes are compared in constant time, and are all of one length.
+    token: Option<blake3::Hash>,
+}
+
+/// On what grounds a request is admitted.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Pass {
+    /// It asks for something that is the same on every server.
+    Public,
+    /// It may do anything.
+    Full,
+}
+
+impl Guard {
+    pub(super) fn new(address: SocketAddr, token: Option<&str>) -> Result<Self, MonitorError> {
+        let is_fit = |token: &str| {
+            (16..=512).contains(&token.len()) && token.bytes().all(|byte| byte.is_ascii_graphic())
+        };
+        match token {
+            None if !address.ip().to_canonical().is_loopback() => {
+                Err(MonitorError::NoToken(address))
+            }
+            Some(token) if !is_fit(token) => Err(MonitorError::Token),
+            _ => Ok(Self { token: token.map(|token| blake3::hash(token.as_bytes())) }),
+        }
+    }
+
+    pub(super) fn admit(&self, request: &Parts) -> Result<Pass, Refusal> {
+        let forbidden = |cause| Err(Refusal::new(StatusCode::FORBIDDEN, cause));
+        if is_from_another_origin(request) {
+            return forbidden("a web page from another origin may not use this server");
+        }
+        let Some(token) = self.token else {
+            // A page can point its own name at 127.0.0.1, and is then of the same origin.
+            return if request.headers.get_all(HOST).iter().all(names_loopback) {
+                Ok(Pass::Full)
+            } else {
+                forbidden("with no token set, the Host must be localhost or a loopback address")
+            };
+        };
+        let unauthorized = |cause| Err(Refusal::new(StatusCode::UNAUTHORIZED, cause));
+        match bearer(request) {
+            Some(given) if blake3::hash(given.as_bytes()) == token => Ok(Pass::Full),
+            _ if is_public(request) => Ok(Pass::Public),
+            Some(_) => unauthorized("the token is wrong"),
+            None => unauthorized("this route needs the header `Authorization: Bearer TOKEN`"),
+        }
+    }
+}
+
+/// Tells browsers to keep a reply from other pages, and from their caches.
+pub(super) fn seal(response: &mut Response) {
+    let challenge =
+        (response.status() == StatusCode::UNAUTHORIZED).then_some((WWW_AUTHENTICATE, "Bearer"));
+    let always = [
+        (CACHE_CONTROL, "no-store"),
+        (X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        (X_FRAME_OPTIONS, "DENY"),
+        (HeaderName::from_static("cross-origin-resource-policy"), "same-origin"),
+    ];
+    for (name, value) in always.into_iter().chain(challenge) {
+        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+    }
+}
+
+fn header<'a>(request: &'a Parts, name: &str) -> Option<&'a str> {
+    request.headers.get(name).map(|value| value.to_str().unwrap_or_default())
+}
+
+fn bearer(request: &Parts) -> Option<&str> {
+    let (scheme, token) = header(request, AUTHORIZATION.as_str())?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then_some(token.trim_start())
+}
+
+/// The health check, and the dashboard's files, which a browser fetches before it has the token.
+fn is_public(request: &Parts) -> bool {
+    let path = request.uri.path();
+    let is_file = [".js", ".css", ".svg", ".ico"].iter().any(|ending| path.ends_with(ending));
+    matches!(request.method, Method::GET | Method::HEAD)
+        && (matches!(path, "/" | "/healthz") || is_file && !path.starts_with("/v1/"))
+}
+
+/// Browsers send these headers, and let no page forge them. Other clients send neither.
+fn is_from_another_origin(request: &Parts) -> bool {
+    let follows_link_to_dashboard = request.method == Method::GET
+        && request.uri.path() == "/"
+        && header(request, "sec-fetch-dest") == Some("document");
+    let is_other_site = header(request, "sec-fetch-site")
+        .is_some_and(|site| !matches!(site, "same-origin" | "none") && !follows_link_to_dashboard);
+    let is_other_origin = header(request, ORIGIN.as_str()).is_some_and(|origin| {
+        let own = origin.split_once("://").zip(header(request, HOST.as_str()));
+        own.is_none_or(|((_scheme, origin), host)| !origin.eq_ignore_ascii_case(host))
+    });
+    is_other_site || is_other_origin
+}
+
+fn names_loopback(host: &HeaderValue) -> bool {
+    Authority::try_from(host.as_bytes()).is_ok_and(|authority| {
+        let name = authority.host().trim_matches(['[', ']']);
+        name.eq_ignore_ascii_case("localhost")
+            || name.parse::<IpAddr>().is_ok_and(|ip| ip.to_canonical().is_loopback())
+    })
+}
