@@ -38,6 +38,8 @@ pub use settings::{Settings, SettingsError};
 /// For the simulator and the tests. Nothing here is promised.
 #[doc(hidden)]
 pub mod internal {
+    pub use npcgrid_engine::view;
+
     pub use crate::driver::{Driver, Lockstep, Threaded, compute};
     pub use crate::server::{attend, watch, with_driver};
     pub use crate::watch::Watch;

@@ -18,6 +18,7 @@ use crate::position::Layer;
 use crate::rulebook::{Mode, ReloadError, Rulebook};
 use crate::steer::{self, Course, Lookout, Steering};
 use crate::terrain::{Ground, Map, TerrainError};
+use crate::view::View;
 use crate::world::{Chore, Slot, World};
 
 /// Edits are held until the next tick, so that NPCs are gone through once for all of them. Past
@@ -140,6 +141,12 @@ impl Engine {
             is_advice_stale: round_trip_seconds > navigation.max_age_seconds,
             refresh: Duration::from_secs_f32(navigation.refresh_seconds),
         }
+    }
+
+    /// The world as the last tick left it.
+    pub fn view(&self) -> View<'_> {
+        let (orders, exact) = (self.orders(), &self.exact.pulls);
+        View { level: self.level, world: &self.world, orders, exact }
     }
 
     fn take_routes(&mut self) {

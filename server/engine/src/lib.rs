@@ -16,6 +16,7 @@ pub mod route;
 pub mod rulebook;
 mod steer;
 pub mod terrain;
+pub mod view;
 mod world;
 
 pub use census::Census;

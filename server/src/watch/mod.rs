@@ -1,9 +1,15 @@
 //! A window on a running server, for other threads. Looking never holds up the tick.
 
+mod viewers;
+
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
 
 use npcgrid_engine::Engine;
+use npcgrid_engine::view::Request;
 
+pub use self::viewers::Awaited;
+use self::viewers::Viewers;
 use crate::driver::{Driver, StatusReader};
 use crate::{Activity, Status};
 
@@ -16,6 +22,7 @@ struct Shared {
     /// Reads the grid as it is now, if it runs on a thread of its own.
     reader: Option<StatusReader>,
     posted: Mutex<Posted>,
+    viewers: Viewers,
 }
 
 /// What the tick has left to be read.
@@ -29,7 +36,7 @@ struct Posted {
 impl Watch {
     pub(crate) fn new(driver: &dyn Driver, activity: Activity) -> Self {
         let posted = Mutex::new(Posted { activity, status: driver.status() });
-        Self(Arc::new(Shared { reader: driver.status_reader(), posted }))
+        Self(Arc::new(Shared { reader: driver.status_reader(), posted, viewers: Viewers::new() }))
     }
 
     /// The game's side.
@@ -47,8 +54,14 @@ impl Watch {
         status
     }
 
+    /// Asks a coming tick for a frame. `None` if too many are waiting already.
+    pub fn ask(&self, request: Request) -> Option<Awaited> {
+        self.0.viewers.join(request)
+    }
+
     /// Brings the window up to date. It runs on the game's thread.
-    pub(crate) fn post(&self, _engine: &Engine, driver: &dyn Driver, activity: Activity) {
+    pub(crate) fn post(&self, engine: &Engine, driver: &dyn Driver, activity: Activity) {
+        self.0.viewers.serve(Instant::now(), |request| engine.view().frame(request));
         let status = self.0.reader.is_none().then(|| driver.status());
         let mut posted = self.posted();
         posted.activity = activity;

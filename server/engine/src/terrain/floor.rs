@@ -70,6 +70,16 @@ impl Floor {
         &self.solid[self.directory.get(at) as usize]
     }
 
+    /// Those of a tile's solid cells that are unknown.
+    pub fn unknown_tile(&self, at: TileAt) -> &Tile {
+        self.unknown(self.directory.get(at))
+    }
+
+    /// What everything outside the [`extent`](Self::extent) is.
+    pub fn fill(&self) -> Ground {
+        UNIFORM[self.directory.fill() as usize]
+    }
+
     /// The solid cells of a tile as they travel, unless it has none.
     #[inline]
     pub fn tile_blob(&self, at: TileAt) -> Option<&Blob> {
@@ -215,8 +225,7 @@ impl Floor {
 
 impl fmt::Debug for Floor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let fill = UNIFORM[self.directory.fill() as usize];
-        write!(f, "Floor({} tiles, the rest {fill:?})", self.tile_count())
+        write!(f, "Floor({} tiles, the rest {:?})", self.tile_count(), self.fill())
     }
 }
 

@@ -46,11 +46,12 @@ pub struct Terrain {
     /// By layer. Boxed, so that a high layer number costs little.
     floors: Vec<Option<Box<Floor>>>,
     spare_tiles: usize,
+    revision: u32,
 }
 
 impl Default for Terrain {
     fn default() -> Self {
-        Self { floors: Vec::new(), spare_tiles: MAX_TILES }
+        Self { floors: Vec::new(), spare_tiles: MAX_TILES, revision: 0 }
     }
 }
 
@@ -64,6 +65,18 @@ impl Terrain {
     #[inline]
     pub fn layer(&self, layer: Layer) -> Option<&Floor> {
         self.floors.get(usize::from(layer))?.as_deref()
+    }
+
+    /// The layers that are not wholly open, in order.
+    pub fn layers(&self) -> impl Iterator<Item = Layer> {
+        (0..=Layer::MAX)
+            .zip(&self.floors)
+            .filter_map(|(layer, floor)| floor.as_ref().and(Some(layer)))
+    }
+
+    /// A number that changes whenever any ground may have.
+    pub fn revision(&self) -> u32 {
+        self.revision
     }
 
     /// Replaces a layer with `map`, from the origin. Everything outside the map is blocked.
@@ -109,6 +122,7 @@ impl Terrain {
     }
 
     fn put(&mut self, layer: Layer, floor: Box<Floor>) {
+        self.revision = self.revision.wrapping_add(1);
         if floor.is_bounded() || floor.tile_count() > 0 {
             let index = usize::from(layer);
             self.floors.resize_with(self.floors.len().max(index + 1), || None);

@@ -198,6 +198,15 @@ impl Regions {
         self.list.iter().filter(|region| region.population > 0)
     }
 
+    /// Every region, vacant ones included.
+    pub(crate) fn all(&self) -> &[Region] {
+        &self.list
+    }
+
+    pub(crate) fn at(&self, layer: Layer, tile: TileAt) -> Option<&Region> {
+        self.ids.get(&(layer, tile)).map(|&id| &self[id])
+    }
+
     pub(crate) fn entries(&self, region: &Region) -> &[Entry] {
         &self.entries[region.entries.start as usize..region.entries.end as usize]
     }

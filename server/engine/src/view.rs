@@ -1,0 +1,140 @@
+//! The engine's read-only side: copies of a part of the world, for someone to look at.
+//!
+//! A copy is made on the game's thread, so each of its parts has a bound on its work that holds in
+//! a world of any size. Past a bound it takes a sample. All lengths are metres.
+
+mod dots;
+mod excerpt;
+mod portrait;
+
+use fearless_simd::Level;
+use npcgrid_protocol::tile::TILE_SIDE;
+use npcgrid_protocol::{Cell, Rect, Vec2};
+
+pub use self::dots::{Dot, Look, MAX_DOTS};
+pub use self::excerpt::Excerpt;
+pub use self::portrait::{Arrow, Portrait, Pull};
+use crate::order::Order;
+use crate::position::Layer;
+use crate::terrain::{Floor, Ground};
+use crate::world::{Slot, World};
+
+/// The most regions that are looked at to find the layers and their bounds.
+const MAX_SURVEYED: usize = 1 << 14;
+/// The most layers that a frame lists.
+const MAX_LAYERS: usize = 1000;
+
+/// What a viewer wants to see.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Request {
+    /// Which layer.
+    pub layer: Layer,
+    /// Which cells of it, or else all where there is anything.
+    pub window: Option<Rect>,
+    /// Asks for the ground, in samples no finer than this many cells.
+    pub ground_step: Option<u32>,
+    /// Asks for a portrait.
+    pub subject: Option<Subject>,
+    /// The distance between the samples of the subject's field.
+    pub arrow_spacing: f32,
+}
+
+/// An NPC, on any layer.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Subject {
+    /// By the game's id.
+    Id(u64),
+    /// By the [`key`](Dot::key) of its dot.
+    Key(u32),
+}
+
+/// The answer to a [`Request`].
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Frame {
+    /// How many ticks have ended.
+    pub tick: u64,
+    /// The game's world units in one metre.
+    pub unit: f64,
+    /// The first layers that have entities or terrain, in order.
+    pub layers: Vec<Layer>,
+    /// The cells shown.
+    pub window: Option<Rect>,
+    /// The entities in the window.
+    pub dots: Vec<Dot>,
+    /// Of about this many entities one is among the dots.
+    pub thinning: u32,
+    /// What the ground is outside any excerpt, unless the layer has no terrain.
+    pub fill: Option<Ground>,
+    /// Changes when the ground may have.
+    pub terrain_revision: u32,
+    /// The ground in and round the window, if it was asked for and is not all fill.
+    pub excerpt: Option<Excerpt>,
+    /// The subject, if it is an NPC.
+    pub portrait: Option<Portrait>,
+}
+
+/// An engine between two ticks.
+#[derive(Debug, Clone, Copy)]
+pub struct View<'a> {
+    pub(crate) level: Level,
+    pub(crate) world: &'a World,
+    /// For each NPC.
+    pub(crate) orders: &'a [Order],
+    /// Each NPC's pull, in `exact` mode.
+    pub(crate) exact: &'a [Vec2],
+}
+
+impl View<'_> {
+    /// Copies what `request` asks for.
+    pub fn frame(self, request: &Request) -> Frame {
+        let World { rulebook, clock, terrain, .. } = self.world;
+        let floor = terrain.layer(request.layer);
+        let (layers, peopled) = self.survey(request.layer);
+        let whole = || peopled.into_iter().chain(floor.and_then(Floor::extent)).reduce(Rect::union);
+        let window = request.window.or_else(whole);
+        let (dots, thinning) = window.map_or((Vec::new(), 1), |it| self.dots(request.layer, it));
+        let excerpt = || Excerpt::of(floor?, window?, request.ground_step?);
+        let portrait = || Some(self.portrait(self.npc(request.subject?)?, request.arrow_spacing));
+        Frame {
+            tick: clock.tick,
+            unit: rulebook.unit,
+            layers,
+            window,
+            dots,
+            thinning,
+            fill: floor.map(Floor::fill),
+            terrain_revision: terrain.revision(),
+            excerpt: excerpt(),
+            portrait: portrait(),
+        }
+    }
+
+    /// The layers in use, and the tiles of `layer` that have entities on them.
+    fn survey(self, layer: Layer) -> (Vec<Layer>, Option<Rect>) {
+        let World { regions, terrain, .. } = self.world;
+        let mut layers = Vec::from_iter(terrain.layers().take(MAX_LAYERS));
+        let mut tiles = None::<Rect>;
+        let sample = regions.all().iter().step_by(regions.all().len().div_ceil(MAX_SURVEYED));
+        for region in sample.filter(|region| !regions.entries(region).is_empty()) {
+            if layers.last() != Some(&region.layer) {
+                layers.push(region.layer);
+            }
+            if region.layer == layer {
+                let tile = Rect::at(Cell::new(region.tile.x, region.tile.y));
+                tiles = Some(tiles.map_or(tile, |tiles| tiles.union(tile)));
+            }
+        }
+        layers.sort_unstable();
+        layers.dedup();
+        layers.truncate(MAX_LAYERS);
+        (layers, tiles.map(|tiles| tiles.in_cells(TILE_SIDE)))
+    }
+
+    fn npc(self, subject: Subject) -> Option<usize> {
+        let bodies = &self.world.bodies;
+        self.world.npc_in(match subject {
+            Subject::Id(id) => bodies.slot_of(id)?,
+            Subject::Key(key) => ((key as usize) < bodies.slot_count()).then_some(Slot(key))?,
+        })
+    }
+}

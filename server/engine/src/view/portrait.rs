@@ -1,0 +1,189 @@
+//! Why one NPC moves as it does.
+
+use fearless_simd::dispatch;
+use npcgrid_protocol::{Cell, Rect, Vec2};
+
+use super::View;
+use crate::field::Observer;
+use crate::order::Order;
+use crate::position::{Layer, Position, Spot};
+use crate::rulebook::Mode;
+use crate::steer::{Course, Leash};
+use crate::world::{Aim, Slot, World};
+
+/// The field is sampled out to this many spacings from the NPC.
+const ARROW_REACH: i32 = 6;
+const MAX_WAYPOINTS: usize = 512;
+/// A heading is shown as a goal this far away, which is how it pulls.
+const HEADING_METRES: f32 = 10.0;
+
+/// One NPC, as of its last order.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Portrait {
+    /// The key of its dot.
+    pub key: u32,
+    /// The name of its kind.
+    pub kind: String,
+    /// Its layer.
+    pub layer: Layer,
+    /// Where it is.
+    pub position: Position,
+    /// Its last order, whose velocity is in world units.
+    pub order: Order,
+    /// The seconds since the glimpse behind its field advice, if it has any.
+    pub advice_age: Option<f32>,
+    /// The age at which advice is stale.
+    pub max_age: f32,
+    /// From 0 to 1: how much of its heading comes from advice rather than from the fallback.
+    pub trust: f32,
+    /// The pull of all sources but its goal and its attacker.
+    pub field: Vec2,
+    /// The sources that it tracks live. The rest of the field is the far sources' polynomial.
+    pub near: Vec<Pull>,
+    /// Where it is going, if that is on its layer.
+    pub goal: Option<Pull>,
+    /// Its last attacker, if a rule singles that out.
+    pub attacker: Option<Pull>,
+    /// The first waypoints that are left of its route.
+    pub route: Vec<Position>,
+    /// The distance between the arrows.
+    pub arrow_spacing: f32,
+    /// Its advised field on the open ground round it.
+    pub arrows: Vec<Arrow>,
+}
+
+/// Something that draws or repels an NPC.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Pull {
+    /// The id, the dot's key and the kind's name, if it is an entity.
+    pub entity: Option<(u64, u32, String)>,
+    /// Where it is.
+    pub position: Position,
+    /// Its pull on the NPC.
+    pub pull: Vec2,
+    /// Whether that is away from it.
+    pub repels: bool,
+}
+
+/// The field that an NPC would feel somewhere else, with the advice that it has.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Arrow {
+    /// Where.
+    pub position: Position,
+    /// The field there.
+    pub pull: Vec2,
+    /// Whether that is outside the radius in which the polynomial holds.
+    pub is_beyond: bool,
+}
+
+impl View<'_> {
+    pub(super) fn portrait(self, npc: usize, arrow_spacing: f32) -> Portrait {
+        let World { rulebook, clock, bodies, npcs, .. } = self.world;
+        let (mind, advice) = (&npcs.minds[npc], &npcs.advice[npc]);
+        let (body, traits) = (&bodies.all[mind.slot], rulebook.traits(mind.kind));
+        let route = npcs.memories[npc].course.as_deref().map_or(&[][..], Course::route);
+        let age = clock.seconds_since(advice.taken) - clock.length.as_secs_f32();
+        let special = mind.special(traits, bodies);
+        let pull_of = |slot: Slot, law| {
+            let source = &bodies.all[slot];
+            let offset = body.position.to(source.position);
+            let pull = rulebook.pull(law, offset) * f32::from(offset.length() <= traits.sight);
+            let (entity, repels) = (self.entity(slot), law.weight < 0.0);
+            (source.layer == body.layer).then_some(Pull {
+                entity,
+                position: source.position,
+                pull,
+                repels,
+            })
+        };
+        let near = advice.near().filter(|slot| !special.contains(slot)).filter_map(|slot| {
+            pull_of(slot, traits.influences.law(mind.mood, bodies.all[slot].looks()))
+        });
+        let attacker = mind.attacker_law(traits, bodies).filter(|_| special[0] != mind.attacker);
+        let arrow_spacing = arrow_spacing.min(traits.sight / ARROW_REACH as f32).max(0.125);
+        Portrait {
+            key: mind.slot.0,
+            kind: self.kind_name(mind.slot),
+            layer: body.layer,
+            position: body.position,
+            order: self.orders[npc],
+            advice_age: advice.origin.map(|_| age.max(0.0)),
+            max_age: rulebook.navigation.max_age_seconds,
+            trust: mind.trust,
+            field: match rulebook.navigation.mode {
+                Mode::Exact => self.exact.get(npc).copied().unwrap_or_default(),
+                _ => self.arrow(npc, body.position).pull,
+            },
+            near: near.collect(),
+            goal: self.goal(npc, route.first().copied()),
+            attacker: attacker.and_then(|law| pull_of(mind.attacker, law)),
+            route: route[..route.len().min(MAX_WAYPOINTS)].to_vec(),
+            arrow_spacing,
+            arrows: advice.origin.map_or(Vec::new(), |_| self.arrows(npc, arrow_spacing)),
+        }
+    }
+
+    /// A goal that draws does so along the route, and from beyond sight no less than from there.
+    fn goal(self, npc: usize, waypoint: Option<Position>) -> Option<Pull> {
+        let World { rulebook, bodies, npcs, .. } = self.world;
+        let mind = &npcs.minds[npc];
+        let (body, traits) = (&bodies.all[mind.slot], rulebook.traits(mind.kind));
+        let (position, slot) = match mind.aim {
+            _ if mind.leash == Leash::Returning => (npcs.memories[npc].home, None),
+            Aim::Point(point) => (point, None),
+            Aim::Heading(way) => (body.position.moved(way * HEADING_METRES), None),
+            Aim::Entity(slot) if bodies.all[slot].layer == body.layer => {
+                (bodies.all[slot].position, Some(slot))
+            }
+            Aim::Entity(_) | Aim::None => return None,
+        };
+        let looks = slot.map(|slot| bodies.all[slot].looks());
+        let attacker = mind.attacker_law(traits, bodies).filter(|_| slot == Some(mind.attacker));
+        let law = attacker.unwrap_or_else(|| traits.influences.goal_law(mind.mood, looks));
+        let (offset, repels) = (body.position.to(position), law.weight < 0.0);
+        let pull = if repels {
+            rulebook.pull(law, offset) * f32::from(offset.length() <= traits.sight)
+        } else {
+            let way =
+                body.position.to(waypoint.unwrap_or(position)).direction().unwrap_or_default();
+            rulebook.pull(law, way * offset.length().min(traits.sight.max(1.0)))
+        };
+        Some(Pull { entity: slot.and_then(|slot| self.entity(slot)), position, pull, repels })
+    }
+
+    /// Samples on a lattice that is fixed to the world, so that they stay put as the NPC moves.
+    fn arrows(self, npc: usize, spacing: f32) -> Vec<Arrow> {
+        let body = &self.world.bodies.all[self.world.npcs.minds[npc].slot];
+        let (floor, spacing) = (self.world.terrain.layer(body.layer), f64::from(spacing));
+        let [x, y] = body.position.to_metres().map(|at| (at / spacing).floor() + 0.5);
+        let points = Rect::at(Cell::default()).grown(ARROW_REACH).cells().filter_map(|step| {
+            let point = [x + f64::from(step.x), y + f64::from(step.y)].map(|at| at * spacing);
+            let is_in_reach = step.x.pow(2) + step.y.pow(2) <= ARROW_REACH * (ARROW_REACH + 1);
+            Position::from_metres(point).filter(|_| is_in_reach)
+        });
+        let open = points.filter(|point| floor.is_none_or(|floor| !floor.is_solid(point.cell())));
+        open.map(|point| self.arrow(npc, point)).collect()
+    }
+
+    fn arrow(self, npc: usize, position: Position) -> Arrow {
+        let World { rulebook, bodies, npcs, .. } = self.world;
+        let (mind, advice) = (&npcs.minds[npc], &npcs.advice[npc]);
+        let traits = rulebook.traits(mind.kind);
+        let spot = Spot::new(position, bodies.all[mind.slot].layer);
+        let observer =
+            Observer { spot, sight: traits.sight, special: mind.special(traits, bodies) };
+        let near = dispatch!(self.level, simd => advice.near_pull(simd, rulebook, &bodies.spots, observer));
+        let (far, is_beyond) = advice.far_pull(spot);
+        Arrow { position, pull: near.pull + far, is_beyond }
+    }
+
+    fn entity(self, slot: Slot) -> Option<(u64, u32, String)> {
+        let body = &self.world.bodies.all[slot];
+        body.is_alive().then(|| (body.id, slot.0, self.kind_name(slot)))
+    }
+
+    fn kind_name(self, slot: Slot) -> String {
+        let kind = self.world.bodies.all[slot].kind;
+        self.world.rulebook.kind_names().nth(kind.index()).unwrap_or_default().to_owned()
+    }
+}
