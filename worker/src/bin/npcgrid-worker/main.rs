@@ -1,11 +1,15 @@
 //! The volunteer's program.
 
+mod invitation;
+
 use std::convert::Infallible;
 use std::error::Error;
 use std::process::ExitCode;
 
 use clap::Parser;
-use npcgrid_worker::{JoinUrl, Options, Worker};
+use npcgrid_worker::{Options, Worker};
+
+use crate::invitation::Invitation;
 
 /// Lends this machine's spare CPU to the NPCs of an npcgrid game server.
 ///
@@ -13,9 +17,8 @@ use npcgrid_worker::{JoinUrl, Options, Worker};
 #[derive(Parser)]
 #[command(version)]
 struct Arguments {
-    /// The join URL from the server's operator: npcgrid://HOST:PORT/CERTIFICATE/TICKET
-    // Plain text, since clap would repeat a faulty URL, ticket and all, in its message.
-    url: String,
+    #[command(flatten)]
+    invitation: Invitation,
     /// How many jobs to compute at once, from 1 to 256
     #[arg(long, value_name = "N", default_value_t = 1)]
     threads: usize,
@@ -30,7 +33,7 @@ fn main() -> ExitCode {
 }
 
 fn work(arguments: &Arguments) -> Result<Infallible, Box<dyn Error>> {
-    let url: JoinUrl = arguments.url.parse()?;
+    let url = arguments.invitation.url()?;
     let worker = Worker::start(&url, &Options::default().threads(arguments.threads))?;
     Err(worker.wait().into())
 }
