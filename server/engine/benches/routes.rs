@@ -84,6 +84,7 @@ impl Bench {
             let priority = Priority::Watched;
             self.router.forget(traveller);
             self.router.request(RouteRequest {
+                player: None,
                 traveller,
                 layer: 0,
                 size: 1,

@@ -169,6 +169,7 @@ impl Engine {
         }
         self.revoked.sort_unstable();
         let is_revoked = |job: JobId| self.revoked.binary_search(&job).is_ok();
+        self.world.router.revoke(is_revoked);
         let npcs = &mut self.world.npcs;
         for (advice, memory) in npcs.advice.iter_mut().zip(&mut npcs.memories) {
             if is_revoked(advice.job) {

@@ -12,6 +12,13 @@ pub const MAX_PLAYERS_PER_JOB: usize = 32;
 /// How many old jobs are tried for reuse before a new one is allocated.
 const REUSE_ATTEMPTS: usize = 16;
 
+/// Notes that `job` shows a player, unless it names too many already.
+pub(crate) fn name_player(job: &mut Job, id: u64) {
+    if job.players.len() < MAX_PLAYERS_PER_JOB && !job.players.contains(&id) {
+        job.players.push(id);
+    }
+}
+
 /// How many spare jobs, or things kept for jobs, to make when all of `in_use` are.
 pub(crate) fn restock_count(in_use: usize) -> usize {
     (in_use / 2).clamp(8, 256)

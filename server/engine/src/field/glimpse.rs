@@ -14,7 +14,7 @@ use super::MAX_SOURCES;
 use super::pending::{Ledger, Pending};
 use super::survey::{Subject, Survey};
 use super::thinning::Thinner;
-use crate::outbox::{MAX_PLAYERS_PER_JOB, Outbox};
+use crate::outbox::{Outbox, name_player};
 use crate::world::{Aim, Area, BySlot, Region, Slot, World};
 
 /// A region's fixed fields and the lengths of its arrays, at their longest.
@@ -217,9 +217,7 @@ impl GlimpseWriter {
         }
         for id in survey.players.iter().map(|&player| desk.world.bodies.all[player].id) {
             job.priority = Priority::Watched;
-            if job.players.len() < MAX_PLAYERS_PER_JOB && !job.players.contains(&id) {
-                job.players.push(id);
-            }
+            name_player(job, id);
         }
         job.work += self.records.work();
         wire::encode(&self.records.region(desk), &mut job.glimpse);

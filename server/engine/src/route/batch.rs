@@ -77,6 +77,8 @@ pub struct Question {
 pub struct Member {
     pub request: RequestId,
     pub start: Cell,
+    /// The player that it is after.
+    pub player: Option<u64>,
 }
 
 #[derive(Debug)]

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::atlas::{Chart, Page};
 use super::batch::{Batch, Question};
-use crate::outbox::Outbox;
+use crate::outbox::{Outbox, name_player};
 
 /// What a job costs the tick, with the driver's part.
 const POSTING_WORK: u32 = 2000;
@@ -91,6 +91,11 @@ impl GlimpseWriter {
         }
         job.blobs.reserve(MAX_BLOBS_PER_JOB);
         job.blobs.append(&mut self.blobs);
+        batch
+            .members
+            .iter()
+            .filter_map(|member| member.player)
+            .for_each(|id| name_player(&mut job, id));
         (job.priority, job.work) = (batch.priority, work);
         let id = job.id;
         outbox.post(job);

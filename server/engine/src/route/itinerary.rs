@@ -87,8 +87,8 @@ impl Itineraries {
         self.0.remove(&traveller);
     }
 
-    pub fn revoke(&mut self, job: JobId) {
-        self.0.retain(|_, itinerary| itinerary.job != job);
+    pub fn revoke(&mut self, is_revoked: impl Fn(JobId) -> bool) {
+        self.0.retain(|_, itinerary| !is_revoked(itinerary.job));
     }
 }
 

@@ -59,6 +59,8 @@ pub struct RouteRequest {
     pub goal: Position,
     /// How urgent its jobs are.
     pub priority: Priority,
+    /// The game's id of the player who is the goal, if one is.
+    pub player: Option<u64>,
 }
 
 /// The one answer to a request.
@@ -149,20 +151,19 @@ impl Router {
     }
 
     /// Takes the outcome of a job, and tells whether the job was one that the router waited for.
-    ///
-    /// A revocation drops the itineraries that rest on the job. It gives `false`, since the routes
-    /// that rest on it are the caller's to drop.
     pub fn handle(&mut self, outcome: &Outcome) -> bool {
         match outcome {
             Outcome::Accepted { id, advice, origin } => {
                 self.batches.land(*id).map(|batch| batch.read(advice, *origin)).is_some()
             }
             Outcome::Failed { id, .. } => self.batches.land(*id).is_some(),
-            Outcome::Revoked { id } => {
-                self.itineraries.revoke(*id);
-                false
-            }
+            Outcome::Revoked { .. } => false,
         }
+    }
+
+    /// Drops the itineraries that rest on revoked jobs. Routes are the caller's to drop.
+    pub fn revoke(&mut self, is_revoked: impl Fn(JobId) -> bool) {
+        self.itineraries.revoke(is_revoked);
     }
 
     /// The next answer. Call it until there is none, every tick: journeys of several jobs move on
@@ -204,7 +205,7 @@ impl Router {
                 self.batches.join(
                     question,
                     priority,
-                    Member { request, start },
+                    Member { request, start, player: trip.player },
                     self.edits.stamp(),
                 );
             }

@@ -36,6 +36,7 @@ pub struct Trip {
     pub start: HalfCell,
     pub goal: HalfCell,
     pub stage: Stage,
+    pub player: Option<u64>,
     priority: Priority,
     jobs_left: u8,
     is_waiting: bool,
@@ -58,7 +59,7 @@ pub struct Travellers {
 
 impl Travellers {
     pub fn begin(&mut self, request: RouteRequest) {
-        let RouteRequest { traveller, layer, size, start, goal, priority } = request;
+        let RouteRequest { traveller, layer, size, start, goal, priority, player } = request;
         if traveller as usize >= self.all.len() {
             self.all.resize(traveller as usize + 1, Traveller::default());
             self.queues.iter_mut().for_each(|queue| queue.reserve(self.all.len() - queue.len()));
@@ -70,6 +71,7 @@ impl Travellers {
             start: start.into(),
             goal: goal.into(),
             stage: Stage::Route,
+            player,
             priority,
             jobs_left: MAX_JOBS,
             is_waiting: false,

@@ -81,6 +81,8 @@ pub(super) struct Traveller<'a> {
     pub(super) goal: Position,
     /// The entity that it is after, if any.
     pub(super) quarry: Slot,
+    /// The game's id for that entity, if it is a player.
+    pub(super) player: Option<u64>,
     pub(super) priority: Priority,
 }
 
@@ -148,6 +150,7 @@ impl Course {
                 start: me.body.position,
                 goal: me.goal,
                 priority: me.priority,
+                player: me.player,
             });
         }
         match self.way {

@@ -204,6 +204,7 @@ impl Pilot<'_> {
             walls,
             goal,
             quarry: target,
+            player: hunts_player.then(|| self.scene.bodies.all[target].id),
             priority: if hunts_player || self.mind.is_watched {
                 Priority::Watched
             } else {

@@ -112,7 +112,7 @@ fn an_itinerary_lasts_until_its_goal_moves_away_or_is_walled_in_or_its_job_is_re
     let survey = first_job(&mut rig, goal);
     assert_eq!(survey.kind, JobKind::ITINERARY);
     assert_eq!(first_job(&mut rig, goal.shifted(30, 9)).kind, JobKind::ROUTE);
-    assert!(!rig.router.handle(&Outcome::Revoked { id: survey.id }));
+    rig.router.revoke(|job| job == survey.id);
     assert_eq!(first_job(&mut rig, goal).kind, JobKind::ITINERARY);
     assert_eq!(first_job(&mut rig, goal.shifted(0, 200)).kind, JobKind::ITINERARY);
     rig.wall_in(goal.shifted(0, 200), 5);

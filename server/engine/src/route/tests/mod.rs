@@ -86,7 +86,15 @@ impl Rig {
 
     fn request(&mut self, traveller: u32, start: Position, goal: Position) {
         let (size, priority) = (self.size, Priority::Background);
-        self.router.request(RouteRequest { traveller, layer: 0, size, start, goal, priority });
+        self.router.request(RouteRequest {
+            traveller,
+            layer: 0,
+            size,
+            start,
+            goal,
+            priority,
+            player: None,
+        });
     }
 
     fn dispatch(&mut self) -> Vec<Arc<Job>> {

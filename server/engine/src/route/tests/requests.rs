@@ -119,7 +119,15 @@ fn a_flood_of_requests_is_spread_over_ticks_with_the_watched_first() {
         let priority =
             if traveller == count - 1 { Priority::Watched } else { Priority::Background };
         let start = rig.centre(START);
-        rig.router.request(RouteRequest { traveller, layer: 0, size: 1, start, goal, priority });
+        rig.router.request(RouteRequest {
+            traveller,
+            layer: 0,
+            size: 1,
+            start,
+            goal,
+            priority,
+            player: None,
+        });
     }
     let first = rig.dispatch();
     assert!(first.len() < 500 && first[0].priority == Priority::Watched);
