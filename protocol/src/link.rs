@@ -180,11 +180,11 @@ pub enum Dismissal {
     /// The other side broke the protocol. The reason phrase says how.
     #[error("a message was malformed")]
     Malformed = 1,
-    /// The server never minted the ticket.
+    /// The server never minted the ticket, or has forgotten it.
     #[error("the server does not know this ticket")]
     UnknownTicket = 2,
-    /// The referee convicted the ticket.
-    #[error("this ticket is banned for giving wrong advice")]
+    /// The referee convicted the ticket, or the operator banned it.
+    #[error("this ticket is banned")]
     Banned = 3,
     /// The worker computes none of the server's job kinds.
     #[error("the worker computes none of the server's job kinds")]
@@ -198,6 +198,15 @@ pub enum Dismissal {
     /// The same worker has connected again.
     #[error("a newer connection replaced this one")]
     Replaced = 7,
+    /// The operator, or the game, has withdrawn the ticket.
+    #[error("this ticket has been revoked")]
+    Revoked = 8,
+    /// The ticket's time is up.
+    #[error("this ticket has expired")]
+    Expired = 9,
+    /// The server could not read its state folder, where the ticket may be.
+    #[error("the server cannot check this ticket at present")]
+    Unchecked = 10,
 }
 
 impl Dismissal {
@@ -206,6 +215,7 @@ impl Dismissal {
         use Dismissal::*;
         [Stopping, Malformed, UnknownTicket, Banned, NoCommonKind, Full, TooSlow, Replaced]
             .into_iter()
+            .chain([Revoked, Expired, Unchecked])
             .find(|&dismissal| dismissal as u64 == code)
     }
 }

@@ -1,7 +1,7 @@
 //! The one URL that a worker needs: `npcgrid://HOST:PORT/CERTIFICATE/TICKET`.
 
 use std::fmt;
-use std::net::{Ipv6Addr, SocketAddr};
+use std::net::{IpAddr, Ipv6Addr, SocketAddr};
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
@@ -68,31 +68,91 @@ pub enum UrlError {
     Ticket,
 }
 
+/// Where workers reach a server: `HOST:PORT`, with a name or an IP address for the host.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct Address {
+    host: String,
+    port: u16,
+}
+
+impl Address {
+    /// Reads an address for other machines to connect to.
+    pub fn parse_public(text: &str) -> Result<Self, &'static str> {
+        let address: Self = text.parse().map_err(|_| {
+            "must be HOST:PORT, with a name, an IPv4 address or an IPv6 address in brackets, \
+             and a port from 1 to 65535"
+        })?;
+        if address.host.parse().is_ok_and(|ip: IpAddr| ip.is_unspecified()) {
+            return Err("must be one that workers can connect to, not \"every address\"");
+        }
+        Ok(address)
+    }
+}
+
+impl From<SocketAddr> for Address {
+    fn from(address: SocketAddr) -> Self {
+        Self { host: address.ip().to_string(), port: address.port() }
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { host, port } = self;
+        if host.contains(':') { write!(f, "[{host}]:{port}") } else { write!(f, "{host}:{port}") }
+    }
+}
+
+impl FromStr for Address {
+    type Err = UrlError;
+
+    fn from_str(text: &str) -> Result<Self, UrlError> {
+        let (host, port) = text.rsplit_once(':').ok_or(UrlError::Port)?;
+        Ok(Self {
+            port: port.parse().ok().filter(|&port| port != 0).ok_or(UrlError::Port)?,
+            host: parse_host(host).ok_or(UrlError::Host)?,
+        })
+    }
+}
+
+impl From<Address> for String {
+    fn from(address: Address) -> Self {
+        address.to_string()
+    }
+}
+
+impl TryFrom<String> for Address {
+    type Error = UrlError;
+
+    fn try_from(text: String) -> Result<Self, UrlError> {
+        text.parse()
+    }
+}
+
 /// Where a server is, how to recognise it, and a ticket to join it with.
 ///
 /// `Display` gives the URL and `FromStr` reads it. The URL is a secret; `Debug` hides the ticket.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct JoinUrl {
-    host: String,
-    port: u16,
+    address: Address,
     certificate: CertificateHash,
     ticket: Ticket,
 }
 
 impl JoinUrl {
     #[doc(hidden)]
-    pub fn new(address: SocketAddr, certificate: CertificateHash, ticket: Ticket) -> Self {
-        Self { host: address.ip().to_string(), port: address.port(), certificate, ticket }
+    pub fn new(address: impl Into<Address>, certificate: CertificateHash, ticket: Ticket) -> Self {
+        Self { address: address.into(), certificate, ticket }
     }
 
     /// The server's name or IP address, without brackets.
     pub fn host(&self) -> &str {
-        &self.host
+        &self.address.host
     }
 
     /// The server's UDP port.
     pub fn port(&self) -> u16 {
-        self.port
+        self.address.port
     }
 
     /// The same invitation by way of another address, such as a relay's or the server's public one.
@@ -102,8 +162,12 @@ impl JoinUrl {
 
     /// The host and port, as `HOST:PORT`. It is no secret.
     pub fn address(&self) -> String {
-        let Self { host, port, .. } = self;
-        if host.contains(':') { format!("[{host}]:{port}") } else { format!("{host}:{port}") }
+        self.address.to_string()
+    }
+
+    /// The id under which the server lists the ticket: 16 hexadecimal digits. It is no secret.
+    pub fn ticket_id(&self) -> String {
+        self.ticket.digest()[..8].iter().map(|byte| format!("{byte:02x}")).collect()
     }
 
     #[doc(hidden)]
@@ -119,7 +183,7 @@ impl JoinUrl {
 
 impl fmt::Display for JoinUrl {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{SCHEME}{}", self.address())?;
+        write!(f, "{SCHEME}{}", self.address)?;
         for part in [&self.certificate.0[..], &self.ticket.0] {
             f.write_str("/")?;
             part.iter().try_for_each(|byte| write!(f, "{byte:02x}"))?;
@@ -140,10 +204,8 @@ impl FromStr for JoinUrl {
             .ok_or(UrlError::Scheme)?;
         let parts: Vec<_> = rest.strip_suffix('/').unwrap_or(rest).splitn(4, '/').collect();
         let [address, certificate, ticket] = parts[..] else { return Err(UrlError::Path) };
-        let (host, port) = address.rsplit_once(':').ok_or(UrlError::Port)?;
         Ok(Self {
-            port: port.parse().ok().filter(|&port| port != 0).ok_or(UrlError::Port)?,
-            host: parse_host(host).ok_or(UrlError::Host)?,
+            address: address.parse()?,
             certificate: CertificateHash(parse_hex(certificate).ok_or(UrlError::Certificate)?),
             ticket: Ticket(parse_hex(ticket).ok_or(UrlError::Ticket)?),
         })

@@ -20,6 +20,7 @@ mod quic;
 mod recording;
 mod server;
 mod settings;
+mod state;
 mod watch;
 
 pub use activity::{Activity, SourceCounts};
@@ -34,6 +35,9 @@ pub use npcgrid_protocol::url::{JoinUrl, UrlError};
 pub use recording::{Difference, RecordingError, Replay, ReplayedTick};
 pub use server::Server;
 pub use settings::{Settings, SettingsError};
+pub use state::{
+    DEFAULT_ADDRESS, DEFAULT_STATE_DIR, Invite, StateDir, StateError, TicketError, TicketStatus,
+};
 
 /// For the simulator and the tests. Nothing here is promised.
 #[doc(hidden)]

@@ -1,5 +1,7 @@
 //! What a game holds: an engine, and the driver that gets its jobs done.
 
+mod tickets;
+
 use std::net::SocketAddr;
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -11,13 +13,13 @@ use crate::driver::{Driver, Lockstep, Threaded};
 use crate::recording::Recorder;
 use crate::watch::Watch;
 use crate::{
-    Activity, Changes, Ground, InputError, Inspection, JoinUrl, Kind, Map, NetworkError, Order,
+    Activity, Changes, Ground, InputError, Inspection, Kind, Map, NetworkError, Order,
     RecordingError, ReloadError, Settings, Status, Tag, TerrainError,
 };
 
 /// The AI of one world.
 ///
-/// The three constructors differ only in where advice is computed; a game's code is the same over
+/// The constructors differ only in where advice is computed and what is stored; a game's code is the same over
 /// all of them. Dropping a server closes its port and joins its threads.
 #[derive(Debug)]
 pub struct Server {
@@ -54,6 +56,8 @@ pub fn attend(server: &Server) {
 
 impl Server {
     /// A server that workers can join over QUIC, at a UDP `address`. Port 0 picks a free port.
+    ///
+    /// Its key, tickets and bans end with it. [`listen_with`](Self::listen_with) keeps them.
     pub fn listen(settings: &Settings, address: SocketAddr) -> Result<Self, NetworkError> {
         Ok(with_driver(settings, Box::new(Threaded::listen(&settings.grid, address)?)))
     }
@@ -178,13 +182,6 @@ impl Server {
         if let Some(recorder) = &mut self.recorder {
             record(recorder);
         }
-    }
-
-    /// Mints a ticket, and returns the URL with which one worker joins. The URL is a secret.
-    ///
-    /// A `trusted` worker's advice is used without a second opinion.
-    pub fn invite(&mut self, name: &str, trusted: bool) -> Result<JoinUrl, NetworkError> {
-        self.driver.invite(name, trusted)
     }
 
     /// The workers, and what has become of the jobs so far.

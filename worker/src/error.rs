@@ -23,12 +23,22 @@ pub enum WorkerError {
     /// The server has no protocol version, or no job kind, in common with this build.
     #[error("the server runs another version of npcgrid; install the worker that matches it")]
     WrongVersion,
-    /// The server never minted the URL's ticket.
-    #[error("the server does not know the ticket in the join URL; ask for a new URL")]
+    /// The server never minted the URL's ticket, or it ended before this worker connected.
+    #[error(
+        "the server does not know the ticket in the join URL, which may have expired or been \
+         revoked; ask for a new URL"
+    )]
     UnknownTicket,
-    /// The server's referee caught a worker with this ticket giving wrong advice.
-    #[error("the server has banned this ticket for giving wrong advice")]
+    /// The server's referee caught a worker with this ticket giving wrong advice, or its operator
+    /// banned the ticket.
+    #[error("the server has banned this ticket, for wrong advice or by its operator's choice")]
     Banned,
+    /// The ticket was withdrawn while this worker was connected.
+    #[error("the server has revoked this ticket; ask for a new URL")]
+    Revoked,
+    /// The ticket's time ran out while this worker was connected.
+    #[error("this ticket has expired; ask for a new URL")]
+    Expired,
     /// A message from the server could not be read.
     #[error("the server broke the protocol: {0}")]
     MalformedByServer(String),
@@ -59,6 +69,8 @@ impl From<ConnectionError> for Ending {
                 match Dismissal::from_code(close.error_code.into_inner()) {
                     Some(Dismissal::UnknownTicket) => WorkerError::UnknownTicket,
                     Some(Dismissal::Banned) => WorkerError::Banned,
+                    Some(Dismissal::Revoked) => WorkerError::Revoked,
+                    Some(Dismissal::Expired) => WorkerError::Expired,
                     Some(Dismissal::NoCommonKind) => WorkerError::WrongVersion,
                     Some(Dismissal::Malformed) => {
                         WorkerError::MalformedByWorker(tame(&close.reason))

@@ -1,5 +1,6 @@
 //! Tickets, the workers that joined with them, and the random draw among them.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use npcgrid_protocol::JobKind;
@@ -16,9 +17,9 @@ const MAX_WORKERS_PER_TICKET: usize = 64;
 /// The most tickets tried in one draw, so that a large, saturated grid is still cheap to ask.
 const MAX_TRIES: usize = 64;
 
-/// Names a ticket: one invitation, one vote, and what a ban attaches to.
+/// Names a ticket: one invitation, one vote, and what a ban attaches to. Never reused.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct TicketId(usize);
+pub struct TicketId(u64);
 
 /// Names one connection of a worker. Never reused.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -28,7 +29,7 @@ pub struct WorkerId(u64);
 struct Ticket {
     name: String,
     trusted: bool,
-    banned: bool,
+    has_joined: bool,
     workers: Vec<WorkerId>,
 }
 
@@ -43,10 +44,12 @@ pub(crate) struct Candidate {
 
 #[derive(Debug)]
 pub(crate) struct Roster {
-    tickets: Vec<Ticket>,
+    tickets: FxHashMap<TicketId, Ticket>,
+    banned: BTreeSet<TicketId>,
     workers: FxHashMap<WorkerId, Worker>,
     /// The tickets that have a worker, in the order that the last draw left them in.
     present: Vec<TicketId>,
+    invitations: u64,
     joins: u64,
     random: ChaCha12Rng,
 }
@@ -54,18 +57,27 @@ pub(crate) struct Roster {
 impl Roster {
     pub fn new(seed: u64) -> Self {
         Self {
-            tickets: Vec::new(),
+            tickets: FxHashMap::default(),
+            banned: BTreeSet::new(),
             workers: FxHashMap::default(),
             present: Vec::new(),
+            invitations: 0,
             joins: 0,
             random: ChaCha12Rng::seed_from_u64(seed),
         }
     }
 
     pub fn add_ticket(&mut self, name: &str, trusted: bool) -> TicketId {
-        let name = name.to_owned();
-        self.tickets.push(Ticket { name, trusted, banned: false, workers: Vec::new() });
-        TicketId(self.tickets.len() - 1)
+        self.invitations += 1;
+        let (id, name) = (TicketId(self.invitations), name.to_owned());
+        self.tickets.insert(id, Ticket { name, trusted, has_joined: false, workers: Vec::new() });
+        id
+    }
+
+    /// Forgets a ticket that has no workers.
+    pub fn remove_ticket(&mut self, id: TicketId) {
+        self.tickets.remove(&id);
+        self.banned.remove(&id);
     }
 
     pub fn join(
@@ -74,8 +86,8 @@ impl Roster {
         kinds: &[JobKind],
         round_trip: Duration,
     ) -> Result<WorkerId, Dismissal> {
-        let ticket = self.tickets.get_mut(id.0).ok_or(Dismissal::UnknownTicket)?;
-        if ticket.banned {
+        let ticket = self.tickets.get_mut(&id).ok_or(Dismissal::UnknownTicket)?;
+        if self.banned.contains(&id) {
             return Err(Dismissal::Banned);
         }
         match ticket.workers.len() {
@@ -85,6 +97,7 @@ impl Roster {
         }
         self.joins += 1;
         let worker = WorkerId(self.joins);
+        ticket.has_joined = true;
         ticket.workers.push(worker);
         self.workers.insert(worker, Worker::new(id, kinds, round_trip));
         Ok(worker)
@@ -92,19 +105,31 @@ impl Roster {
 
     pub fn leave(&mut self, id: WorkerId) {
         let Some(worker) = self.workers.remove(&id) else { return };
-        let ticket = &mut self.tickets[worker.ticket.0];
+        let Some(ticket) = self.tickets.get_mut(&worker.ticket) else { return };
         ticket.workers.retain(|&other| other != id);
         if ticket.workers.is_empty() {
             self.present.retain(|&other| other != worker.ticket);
         }
     }
 
-    /// Bans a ticket for good, and returns the workers that thereby left.
-    pub fn ban(&mut self, id: TicketId) -> Vec<WorkerId> {
-        self.tickets[id.0].banned = true;
-        let workers = self.tickets[id.0].workers.clone();
+    /// Decides whether workers may join with a ticket.
+    pub fn set_banned(&mut self, id: TicketId, banned: bool) {
+        if banned && self.tickets.contains_key(&id) {
+            self.banned.insert(id);
+        } else {
+            self.banned.remove(&id);
+        }
+    }
+
+    /// Makes a ticket's workers leave, and returns them. `None` if it has never had one.
+    pub fn evict(&mut self, id: TicketId) -> Option<Vec<WorkerId>> {
+        let workers = self.tickets.get(&id).filter(|ticket| ticket.has_joined)?.workers.clone();
         workers.iter().for_each(|&worker| self.leave(worker));
-        workers
+        Some(workers)
+    }
+
+    pub fn workers_by_ticket(&self) -> impl Iterator<Item = (TicketId, usize)> {
+        self.present.iter().map(|id| (*id, self.tickets[id].workers.len()))
     }
 
     pub fn worker_mut(&mut self, id: WorkerId) -> Option<&mut Worker> {
@@ -123,7 +148,7 @@ impl Roster {
             let pick = place + below(&mut self.random, self.present.len() - place);
             self.present.swap(place, pick);
             let ticket = self.present[place];
-            let Ticket { workers, trusted, .. } = &self.tickets[ticket.0];
+            let Ticket { workers, trusted, .. } = &self.tickets[&ticket];
             let (before, after) = workers.split_at(below(&mut self.random, workers.len()));
             let mut workers = after.iter().chain(before).map(|id| (*id, &self.workers[id]));
             let (id, worker) = workers.find(|(_, worker)| suitable(worker))?;
@@ -133,14 +158,17 @@ impl Roster {
 
     /// How many tickets have a worker that `counts`, and whether one of them is trusted.
     pub fn voters(&self, counts: impl Fn(&Worker) -> bool) -> (usize, bool) {
-        let tickets = self.present.iter().map(|id| &self.tickets[id.0]);
+        let tickets = self.present.iter().map(|id| &self.tickets[id]);
         let voters = tickets.filter(|it| it.workers.iter().any(|id| counts(&self.workers[id])));
         voters.fold((0, false), |(count, trusted), ticket| (count + 1, trusted || ticket.trusted))
     }
 
     pub fn status(&self) -> Vec<WorkerStatus> {
         let mut rows = Vec::with_capacity(self.workers.len());
-        for ticket in &self.tickets {
+        // Most tickets are neither, when a game mints one for each session.
+        let listed: BTreeSet<_> = self.present.iter().chain(&self.banned).collect();
+        for id in listed {
+            let ticket = &self.tickets[id];
             let row = |state, worker: Option<&Worker>| WorkerStatus {
                 name: ticket.name.clone(),
                 state,
@@ -148,7 +176,7 @@ impl Roster {
                 round_trip: worker.map(Worker::round_trip),
                 outstanding_jobs: worker.map_or(0, Worker::outstanding_jobs),
             };
-            if ticket.banned {
+            if self.banned.contains(id) {
                 rows.push(row(WorkerState::Banned, None));
             }
             for worker in ticket.workers.iter().map(|id| &self.workers[id]) {

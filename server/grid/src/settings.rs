@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
+use npcgrid_protocol::url::Address;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 
@@ -44,6 +45,8 @@ pub struct GridSettings {
     pub(crate) local_budget: f64,
     #[serde(deserialize_with = "referee_budget")]
     pub(crate) referee_budget: f64,
+    #[serde(deserialize_with = "public_address")]
+    public_address: Option<Address>,
 }
 
 impl GridSettings {
@@ -56,6 +59,11 @@ impl GridSettings {
     pub fn deadline(&self) -> Duration {
         self.deadline
     }
+
+    /// What join URLs carry in place of the address that the server listens on.
+    pub fn public_address(&self) -> Option<&Address> {
+        self.public_address.as_ref()
+    }
 }
 
 impl Default for GridSettings {
@@ -67,6 +75,7 @@ impl Default for GridSettings {
             deadline: Duration::from_secs(3),
             local_budget: 0.5,
             referee_budget: 0.1,
+            public_address: None,
         }
     }
 }
@@ -95,6 +104,11 @@ fn local_budget<'de, D: Deserializer<'de>>(input: D) -> Result<f64, D::Error> {
 
 fn referee_budget<'de, D: Deserializer<'de>>(input: D) -> Result<f64, D::Error> {
     within(input, "referee_budget", 0.001..=1.0, "core")
+}
+
+fn public_address<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Address>, D::Error> {
+    let address = Address::parse_public(&String::deserialize(input)?);
+    address.map(Some).map_err(|rule| D::Error::custom(format!("`public_address` {rule}")))
 }
 
 fn within<'de, D, T>(
@@ -147,6 +161,8 @@ mod tests {
             ("deadline = nan", "`deadline` must be from 0.05 to 60 seconds, not NaN"),
             ("local_budget = 50", "`local_budget` must be from 0 to 1 core, not 50"),
             ("vote = 'most'", r#"`vote` must be one of "plurality", "first", not "most""#),
+            ("public_address = 'play.example'", "`public_address` must be HOST:PORT"),
+            ("public_address = '[::]:4433'", "`public_address` must be one that workers can"),
             ("replica = 2", "unknown field `replica`"),
         ] {
             let error = toml::from_str::<GridSettings>(&format!("\n\n{line}")).unwrap_err();

@@ -51,7 +51,7 @@ pub enum WorkerState {
     Active,
     /// It is connected but has stopped answering, and gets only an occasional job.
     Silent,
-    /// The referee caught it giving wrong advice.
+    /// The referee caught it giving wrong advice, or the operator banned it.
     Banned,
 }
 

@@ -10,12 +10,11 @@ use std::time::Duration;
 
 use npcgrid_advisor::Advisor;
 use npcgrid_grid::{Computed, Status};
-use npcgrid_protocol::url::JoinUrl;
 use npcgrid_protocol::{Job, Outcome};
 
 pub use error::NetworkError;
 pub use lockstep::Lockstep;
-pub use threaded::Threaded;
+pub use threaded::{Keeper, Threaded};
 
 /// Gives a driver's status on any thread.
 pub type StatusReader = Arc<dyn ReadStatus>;
@@ -45,9 +44,9 @@ pub trait Driver: Send + Debug {
         None
     }
 
-    /// Mints a ticket, and returns the URL that a worker joins with.
-    fn invite(&mut self, _name: &str, _trusted: bool) -> Result<JoinUrl, NetworkError> {
-        Err(NetworkError::NotListening)
+    /// The keeper of the tickets, if workers can join.
+    fn keeper(&self) -> Option<&Keeper> {
+        None
     }
 }
 

@@ -141,7 +141,11 @@ impl Links {
     /// Closes the connection of a worker that the grid has forgotten.
     pub fn dismiss(&mut self, worker: WorkerId, dismissal: Dismissal) {
         if let Some(Link { name, connection, .. }) = self.links.remove(&worker) {
-            tracing::warn!(?name, "dismissed a worker: {dismissal}");
+            if matches!(dismissal, Dismissal::Revoked | Dismissal::Expired) {
+                tracing::info!(?name, "dismissed a worker: {dismissal}");
+            } else {
+                tracing::warn!(?name, "dismissed a worker: {dismissal}");
+            }
             dismiss(&connection, dismissal, "");
         }
     }

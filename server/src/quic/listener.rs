@@ -2,7 +2,7 @@
 
 use std::error::Error;
 use std::io;
-use std::net::{SocketAddr, UdpSocket};
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -12,19 +12,18 @@ use npcgrid_protocol::JobKind;
 use npcgrid_protocol::link::{
     ALPN, Dismissal, Hello, IDLE_TIMEOUT, INITIAL_ROUND_TRIP, INITIAL_WINDOW_BYTES,
 };
-use npcgrid_protocol::url::CertificateHash;
 use quinn::congestion::CubicConfig;
 use quinn::crypto::rustls::QuicServerConfig;
 use quinn::{Connection, Endpoint, EndpointConfig, Incoming, ServerConfig, TransportConfig};
-use rustls::pki_types::PrivatePkcs8KeyDer;
 use socket2::SockRef;
 use tokio::sync::mpsc::Sender;
 use tokio::time::timeout;
 
-use super::{Event, Invitations, dismiss, streams};
+use super::{Door, Event, dismiss, streams};
 use crate::NetworkError;
+use crate::state::Identity;
 
-const MAX_CONNECTIONS: usize = 4096;
+pub(super) const MAX_CONNECTIONS: usize = 4096;
 /// The most connection attempts that wait for their handshake to begin.
 const MAX_INCOMING: usize = 256;
 /// The time allowed for the handshake, and again for the hello.
@@ -36,7 +35,7 @@ const SOCKET_BUFFER_BYTES: usize = 4 << 20;
 pub(crate) struct Listener {
     socket: UdpSocket,
     config: ServerConfig,
-    invitations: Invitations,
+    door: Door,
 }
 
 /// A worker that has shown a known ticket, and waits to be let in.
@@ -56,8 +55,12 @@ impl Arrival {
 }
 
 impl Listener {
-    /// Binds `address` under a new self-signed certificate.
-    pub fn bind(address: SocketAddr) -> Result<(Self, Invitations), NetworkError> {
+    /// Binds `address`, and returns the one at which this machine reaches the port.
+    pub fn bind(
+        address: SocketAddr,
+        identity: Identity,
+        door: Door,
+    ) -> Result<(Self, SocketAddr), NetworkError> {
         let refused = |cause| NetworkError::Listen { address, cause };
         let socket = UdpSocket::bind(address).map_err(refused)?;
         let options = SockRef::from(&socket);
@@ -65,15 +68,20 @@ impl Listener {
         if let Err(error) = resized.and(options.set_send_buffer_size(SOCKET_BUFFER_BYTES)) {
             tracing::debug!(%error, "keeping the system's socket buffers");
         }
-        let (config, certificate) =
-            server_config().map_err(|error| NetworkError::System(io::Error::other(error)))?;
-        let invitations = Invitations::new(socket.local_addr().map_err(refused)?, certificate);
-        Ok((Self { socket, config, invitations: invitations.clone() }, invitations))
+        let config = server_config(identity)
+            .map_err(|error| NetworkError::System(io::Error::other(error)))?;
+        let mut bound = socket.local_addr().map_err(refused)?;
+        // Nobody can connect to "every address", and only the operator knows the public one.
+        if bound.ip().is_unspecified() {
+            let (v4, v6) = (Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into());
+            bound.set_ip(if bound.is_ipv4() { v4 } else { v6 });
+        }
+        Ok((Self { socket, config, door }, bound))
     }
 
     /// Starts to accept workers on the current runtime, and reports each as an [`Event::Arrived`].
     pub(super) fn serve(self, events: Sender<Event>) -> io::Result<Endpoint> {
-        let Self { socket, config, invitations } = self;
+        let Self { socket, config, door } = self;
         let runtime = Arc::new(quinn::TokioRuntime);
         let endpoint = Endpoint::new(EndpointConfig::default(), Some(config), socket, runtime)?;
         let acceptor = endpoint.clone();
@@ -82,7 +90,7 @@ impl Listener {
                 if acceptor.open_connections() >= MAX_CONNECTIONS {
                     incoming.refuse();
                 } else {
-                    tokio::spawn(greet(incoming, invitations.clone(), events.clone()));
+                    tokio::spawn(greet(incoming, door.clone(), events.clone()));
                 }
             }
         });
@@ -90,7 +98,7 @@ impl Listener {
     }
 }
 
-async fn greet(incoming: Incoming, invitations: Invitations, events: Sender<Event>) -> Option<()> {
+async fn greet(incoming: Incoming, door: Door, events: Sender<Event>) -> Option<()> {
     let connection = timeout(GREETING_TIMEOUT, incoming).await.ok()?.ok()?;
     let hello = async {
         let mut stream = connection.accept_uni().await.ok()?;
@@ -101,10 +109,8 @@ async fn greet(incoming: Incoming, invitations: Invitations, events: Sender<Even
         return None;
     };
     let Hello { ticket, instance, mut kinds } = hello?;
-    let Some((ticket, name)) = invitations.recognise(ticket) else {
-        dismiss(&connection, Dismissal::UnknownTicket, "");
-        return None;
-    };
+    let holder = door.recognise(ticket).await;
+    let (ticket, name) = holder.map_err(|dismissal| dismiss(&connection, dismissal, "")).ok()?;
     kinds.retain(|kind| Advisor::KINDS.contains(kind));
     if kinds.is_empty() {
         dismiss(&connection, Dismissal::NoCommonKind, "");
@@ -113,16 +119,14 @@ async fn greet(incoming: Incoming, invitations: Invitations, events: Sender<Even
     events.send(Event::Arrived(Arrival { ticket, kinds, name, instance, connection })).await.ok()
 }
 
-fn server_config() -> Result<(ServerConfig, CertificateHash), Box<dyn Error + Send + Sync>> {
-    let identity = rcgen::generate_simple_self_signed(["npcgrid".to_owned()])?;
-    let certificate = identity.cert.der();
-    let key = PrivatePkcs8KeyDer::from(identity.signing_key.serialize_der());
+fn server_config(identity: Identity) -> Result<ServerConfig, Box<dyn Error + Send + Sync>> {
+    let (certificate, key) = identity.into_der();
     // Named outright, since the game may link another provider too.
     let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
     let mut tls = rustls::ServerConfig::builder_with_provider(provider)
         .with_protocol_versions(&[&rustls::version::TLS13])?
         .with_no_client_auth()
-        .with_single_cert(vec![certificate.clone()], key.into())?;
+        .with_single_cert(vec![certificate], key)?;
     tls.alpn_protocols = vec![ALPN.to_vec()];
     tls.send_tls13_tickets = 0;
 
@@ -148,5 +152,5 @@ fn server_config() -> Result<(ServerConfig, CertificateHash), Box<dyn Error + Se
         .transport_config(Arc::new(transport))
         .max_incoming(MAX_INCOMING)
         .incoming_buffer_size(16 << 10);
-    Ok((config, CertificateHash::of(certificate)))
+    Ok(config)
 }

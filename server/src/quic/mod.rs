@@ -1,6 +1,6 @@
 //! The server's end of the link to workers. It moves bytes, and leaves every decision to the grid.
 
-mod invitations;
+mod door;
 mod links;
 mod listener;
 mod streams;
@@ -12,7 +12,7 @@ use quinn::{Connection, VarInt};
 
 use crate::NetworkError;
 
-pub(crate) use invitations::Invitations;
+pub(crate) use door::{Door, Knock};
 pub(crate) use links::{Event, Links};
 pub(crate) use listener::Listener;
 

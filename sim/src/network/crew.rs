@@ -5,7 +5,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use npcgrid::Server;
+use npcgrid::{Invite, Server};
 use npcgrid_worker::{Options, Worker};
 
 use super::{Conditions, Relay};
@@ -25,7 +25,8 @@ impl Crew {
     /// Invites and starts `count` workers for a server that listens on [`LOOPBACK`].
     /// A lone worker is marked trusted, since a vote takes two.
     pub fn start(server: &mut Server, count: usize, conditions: Conditions) -> Result<Self> {
-        let invite = |number| server.invite(&format!("worker-{number}"), count == 1);
+        let invite =
+            |number| server.invite(Invite::new(format!("worker-{number}")).trusted(count == 1));
         let urls = (1..=count).map(invite).collect::<Result<Vec<_>, _>>()?;
         let Some(first) = urls.first() else { return Ok(Self { workers: vec![], relay: None }) };
         let relay = Relay::start(LOOPBACK, (LOOPBACK.ip(), first.port()).into(), conditions)?;

@@ -167,7 +167,7 @@ impl VirtualNetwork {
                 self.local_busy_until = self.local_busy_until.max(self.now) + work;
                 self.plan(self.local_busy_until, Event::ServerFinishes(job.id, computed));
             }
-            Action::Ban(worker) => self.disconnect(worker),
+            Action::Dismiss(worker, _) => self.disconnect(worker),
         }
     }
 

@@ -35,7 +35,7 @@ async fn a_malformed_url_or_thread_count_is_named_and_the_ticket_is_not_repeated
 async fn a_wrong_certificate_and_an_unknown_ticket_are_named() {
     let mut rig = Rig::new();
     let url = rig.invite(false);
-    let address = url.address().parse().unwrap();
+    let address: std::net::SocketAddr = url.address().parse().unwrap();
     let wrong = JoinUrl::new(address, CertificateHash::of(b"another"), url.ticket());
     assert!(start(&wrong).failure().await.contains("certificate is not the one in the join URL"));
     let unknown = JoinUrl::new(address, url.certificate(), Ticket::new([0; 16]));

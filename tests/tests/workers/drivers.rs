@@ -4,7 +4,6 @@ use std::net::UdpSocket;
 use std::sync::Arc;
 use std::time::Duration;
 
-use npcgrid::NetworkError;
 use npcgrid::internal::{Driver, Lockstep, Threaded};
 use npcgrid_grid::GridSettings;
 use npcgrid_protocol::{Blob, Failure, Job, MAX_BLOB_BYTES, MAX_BLOBS_PER_JOB, Origin, Outcome};
@@ -25,7 +24,7 @@ fn lockstep_releases_advice_after_its_delay_and_fails_what_would_miss_its_deadli
         [10, 11, 11, 12, 12].map(|now| driver.poll(seconds(now))),
         [None, Some(late), None, Some(right_outcome(&patient, Origin::Local)), None]
     );
-    assert!(matches!(driver.invite("alice", false), Err(NetworkError::NotListening)));
+    assert!(driver.keeper().is_none());
 }
 
 #[tokio::test]
@@ -113,15 +112,9 @@ async fn a_dropped_driver_frees_its_port_and_its_workers_say_what_they_cannot_re
 }
 
 #[test]
-fn a_port_in_use_and_a_bad_name_are_named() {
+fn a_port_in_use_is_named() {
     let taken = UdpSocket::bind(LOOPBACK).unwrap();
     let address = taken.local_addr().unwrap();
     let error = Threaded::listen(&GridSettings::default(), address).unwrap_err();
     assert!(error.to_string().starts_with(&format!("cannot listen on UDP {address}: ")), "{error}");
-
-    let mut rig = Rig::new();
-    for name in ["", "two\nlines", &"é".repeat(65)] {
-        assert!(matches!(rig.driver.invite(name, false), Err(NetworkError::Name)));
-    }
-    assert!(rig.driver.invite(&"é".repeat(64), false).is_ok());
 }

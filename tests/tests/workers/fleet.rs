@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use npcgrid::WorkerState::{Active, Banned};
-use npcgrid::{Changes, Order, Server, Settings, Source, WorkerState};
+use npcgrid::{Changes, Invite, Order, Server, Settings, Source, WorkerState};
 
 use crate::peers::join_and_lie;
 use crate::process::WorkerProcess;
@@ -79,7 +79,7 @@ async fn a_liar_is_convicted_and_npcs_run_on_while_workers_are_killed_and_return
     WorkerProcess::prepare();
     let mut chase = Chase::new();
     let [alice, bob, liar] =
-        ["alice", "bob", "liar"].map(|name| chase.server.invite(name, false).unwrap());
+        ["alice", "bob", "liar"].map(|name| chase.server.invite(name).unwrap());
     let start_workers = || [&alice, &bob].map(|url| WorkerProcess::start(&[&url.to_string()]));
     let workers = start_workers();
     let _liar = join_and_lie(&liar).await;
@@ -100,7 +100,8 @@ async fn a_liar_is_convicted_and_npcs_run_on_while_workers_are_killed_and_return
 #[tokio::test]
 async fn the_same_lie_turns_npcs_round_when_nothing_checks_it() {
     let mut chase = Chase::new();
-    let _liar = join_and_lie(&chase.server.invite("liar", true).unwrap()).await;
+    let _liar =
+        join_and_lie(&chase.server.invite(Invite::new("liar").trusted(true)).unwrap()).await;
     until("the liar to join", || chase.states() == [Active]).await;
     let start = Instant::now();
     while chase.tick().await.iter().all(|order| order.velocity[0] >= 0.0) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use npcgrid::internal::{Driver, Threaded, compute};
-use npcgrid::{JoinUrl, WorkerState};
+use npcgrid::{Invite, JoinUrl, WorkerState};
 use npcgrid_advisor::Advisor;
 use npcgrid_protocol::field::{
     Expansion, NO_SOURCE, Place, Profile, Region, Source, Subject, Walls,
@@ -84,7 +84,7 @@ impl Rig {
     }
 
     pub fn invite(&mut self, trusted: bool) -> JoinUrl {
-        self.driver.invite("alice", trusted).unwrap()
+        self.driver.keeper().unwrap().invite(Invite::new("alice").trusted(trusted)).unwrap()
     }
 
     /// Starts a worker on threads of this process, and waits for it to join.

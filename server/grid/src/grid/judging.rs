@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use npcgrid_protocol::{Failure, Origin, Outcome};
 
-use super::{Action, Grid, OpenJob, Own, Told};
-use crate::ballot::{Answer, Replica};
+use super::{Grid, OpenJob, Own, Told};
+use crate::ballot::Answer;
 
 impl Grid {
     /// Draws whatever conclusion the replies so far allow.
@@ -30,10 +30,9 @@ impl Grid {
     /// Bans whoever contradicts the server's own answer. Nothing else convicts a worker.
     fn enforce(&mut self, open: &mut OpenJob, truth: Answer) {
         while let Some(ticket) = open.ballot.dissenter(truth) {
-            self.actions.extend(self.roster.ban(ticket).into_iter().map(Action::Ban));
-            let is_convicted = |replica: &Replica| replica.ticket == ticket;
-            open.ballot.strike_out(is_convicted);
-            self.strike_out(is_convicted);
+            open.ballot.strike_out(|replica| replica.ticket == ticket);
+            self.set_banned(ticket, true);
+            self.convictions.push(ticket);
         }
         if matches!(open.told, Told::Accepted(answer) if answer != truth) {
             open.told = Told::NoAdvice;

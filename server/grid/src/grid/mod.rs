@@ -3,6 +3,7 @@
 mod diagnosis;
 mod judging;
 mod placing;
+mod tickets;
 
 use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
@@ -37,8 +38,8 @@ pub enum Action {
     },
     /// Run the server's own advisor, and always report back through [`Grid::handle_computed`].
     Compute(Arc<Job>),
-    /// Tell a worker that it is banned and close its connection. The grid has forgotten it.
-    Ban(WorkerId),
+    /// Tell a worker what became of its ticket and close its connection. The grid has forgotten it.
+    Dismiss(WorkerId, Dismissal),
 }
 
 /// One replica of a job, ready for one connection.
@@ -124,6 +125,7 @@ pub struct Grid {
     shaken: BTreeSet<JobId>,
     actions: VecDeque<Action>,
     outcomes: VecDeque<Outcome>,
+    convictions: Vec<TicketId>,
     totals: Status,
     drought: Drought,
 }
@@ -142,14 +144,10 @@ impl Grid {
             shaken: BTreeSet::new(),
             actions: VecDeque::new(),
             outcomes: VecDeque::new(),
+            convictions: Vec::new(),
             totals: Status::default(),
             drought: Drought::default(),
         }
-    }
-
-    /// Makes a ticket for workers to join with.
-    pub fn add_ticket(&mut self, name: &str, trusted: bool) -> TicketId {
-        self.roster.add_ticket(name, trusted)
     }
 
     /// A worker that computes `kinds` connected, over a link with about this `round_trip`.

@@ -188,7 +188,7 @@ impl World {
                     let work = job.work * self.work_factor;
                     self.schedule(Duration::from_nanos(work.into()), Event::Computed(job.id, work));
                 }
-                Action::Ban(worker) => self.volunteer(worker).is_dismissed = true,
+                Action::Dismiss(worker, _) => self.volunteer(worker).is_dismissed = true,
             }
         }
         while let Some(outcome) = self.grid.poll_outcome() {

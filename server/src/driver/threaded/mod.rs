@@ -1,6 +1,8 @@
-//! The driver for real time: the grid and QUIC on one thread, the server's own advisor on another.
+//! The driver for real time: the grid and QUIC on one thread, the server's own advisor on another,
+//! and the keeper of its tickets on a third.
 
 mod advising;
+mod keeper;
 mod shell;
 
 use std::collections::VecDeque;
@@ -14,13 +16,14 @@ use std::time::Duration;
 use npcgrid_grid::{
     Grid, GridSettings, Hindrance, MAX_COMPUTING_JOBS, MAX_OPEN_JOBS, Prices, Status,
 };
-use npcgrid_protocol::url::JoinUrl;
 use npcgrid_protocol::{Failure, Job, JobId, Outcome};
 use tokio::runtime::Builder;
 use tokio::sync::{Notify, mpsc};
 
 use super::{Driver, NetworkError, ReadStatus, StatusReader};
-use crate::quic::{self, Invitations, Listener};
+use crate::quic::{self, Door, Listener};
+use crate::state::{Identity, Lock, StateDir, Store};
+pub use keeper::Keeper;
 use shell::Shell;
 
 /// The most jobs on their way to the grid's thread, and the most that were shed and not yet polled.
@@ -39,9 +42,10 @@ pub struct Threaded {
     /// Jobs that found the queue full.
     shed: VecDeque<JobId>,
     gauges: Arc<Gauges>,
-    grid: SharedGrid,
-    invitations: Option<Invitations>,
+    keeper: Option<Arc<Keeper>>,
     threads: Vec<JoinHandle<()>>,
+    /// Keeps other servers out of the state folder.
+    occupancy: Option<Lock>,
 }
 
 impl Threaded {
@@ -52,20 +56,43 @@ impl Threaded {
 
     /// A driver that also takes workers, over QUIC on the UDP port at `address`.
     pub fn listen(settings: &GridSettings, address: SocketAddr) -> Result<Self, NetworkError> {
-        Self::start(settings, Some(address))
+        Self::start(settings, Some((address, Identity::generate()?, Store::default())))
     }
 
-    fn start(settings: &GridSettings, address: Option<SocketAddr>) -> Result<Self, NetworkError> {
-        let (listener, invitations) = address.map(Listener::bind).transpose()?.unzip();
+    /// The same, with the key and the tickets of a state folder.
+    pub fn listen_with(
+        settings: &GridSettings,
+        address: SocketAddr,
+        state: &StateDir,
+    ) -> Result<Self, NetworkError> {
+        let (occupancy, identity, store) = state.occupy()?;
+        let mut driver = Self::start(settings, Some((address, identity, store)))?;
+        driver.occupancy = Some(occupancy);
+        Ok(driver)
+    }
+
+    fn start(
+        settings: &GridSettings,
+        port: Option<(SocketAddr, Identity, Store)>,
+    ) -> Result<Self, NetworkError> {
         let grid = Grid::new(settings, Prices::default(), u64::from_le_bytes(quic::random()?));
         let grid = SharedGrid(Arc::new(Mutex::new(grid)));
+        let bell = Arc::new(Bell::default());
+        let (door, knocks) = Door::new();
+        let open = |(address, identity, store): (_, Identity, _)| -> Result<_, NetworkError> {
+            let certificate = identity.certificate_hash();
+            let (listener, bound) = Listener::bind(address, identity, door.clone())?;
+            let address = settings.public_address().cloned().unwrap_or_else(|| bound.into());
+            let (grid, bell, door) = (grid.clone(), Arc::clone(&bell), door.clone());
+            Ok((listener, Arc::new(Keeper::new(store, address, certificate, grid, bell, door)?)))
+        };
+        let (listener, keeper) = port.map(open).transpose()?.unzip();
         let (job_sender, jobs) = sync_channel(MAX_QUEUED_JOBS);
         // Room for every job that can be under way while the game is paused.
         let (outcomes, outcome_receiver) = sync_channel(MAX_QUEUED_JOBS + MAX_OPEN_JOBS);
-        let bell = Arc::new(Bell::default());
         let (to_compute, compute_receiver) = sync_channel(MAX_COMPUTING_JOBS);
         let (computed_sender, computed) = mpsc::channel(MAX_COMPUTING_JOBS);
-        let gauges = Gauges { grid: grid.clone(), shed: 0.into(), has_port: address.is_some() };
+        let gauges = Gauges { grid: grid.clone(), shed: 0.into(), has_port: keeper.is_some() };
         let mut driver = Self {
             jobs: job_sender,
             outcomes: outcome_receiver,
@@ -73,11 +100,14 @@ impl Threaded {
             has_unflushed_jobs: false,
             shed: VecDeque::with_capacity(MAX_QUEUED_JOBS),
             gauges: Arc::new(gauges),
-            grid: grid.clone(),
-            invitations,
+            keeper: keeper.clone(),
             threads: Vec::new(),
+            occupancy: None,
         };
-        let shell = Shell { grid, bell, jobs, outcomes, to_compute, computed };
+        if let Some(keeper) = keeper {
+            driver.spawn("npcgrid-keeper", move || keeper.run(&knocks))?;
+        }
+        let shell = Shell { grid, bell, door, jobs, outcomes, to_compute, computed };
         driver
             .spawn("npcgrid-advisor", move || advising::run(&compute_receiver, &computed_sender))?;
 
@@ -142,9 +172,8 @@ impl Driver for Threaded {
         Some(self.gauges.clone())
     }
 
-    fn invite(&mut self, name: &str, trusted: bool) -> Result<JoinUrl, NetworkError> {
-        let invitations = self.invitations.as_ref().ok_or(NetworkError::NotListening)?;
-        invitations.mint(name, || self.grid.lock().add_ticket(name, trusted))
+    fn keeper(&self) -> Option<&Keeper> {
+        self.keeper.as_deref()
     }
 }
 
@@ -152,10 +181,12 @@ impl Drop for Threaded {
     fn drop(&mut self) {
         self.bell.is_stopping.store(true, Ordering::Release);
         self.bell.ring.notify_one();
+        self.keeper.iter().for_each(|keeper| keeper.wake());
         for thread in self.threads.drain(..) {
             // A thread that panicked has said so itself.
             let _ = thread.join();
         }
+        self.keeper.iter().for_each(|keeper| keeper.finish());
     }
 }
 
@@ -186,7 +217,7 @@ struct Bell {
     is_stopping: AtomicBool,
 }
 
-/// The grid, which the game's thread locks only to read the status or to add a ticket.
+/// The grid, which other threads lock only to read the status or to change a ticket.
 #[derive(Debug, Clone)]
 struct SharedGrid(Arc<Mutex<Grid>>);
 

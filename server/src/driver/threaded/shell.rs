@@ -14,7 +14,7 @@ use tokio::time::{Instant, sleep_until};
 
 use super::advising::Batch;
 use super::{Bell, MAX_QUEUED_JOBS, SharedGrid};
-use crate::quic::{Event, Links};
+use crate::quic::{Door, Event, Links};
 
 /// How often the grid hears what each link can carry.
 const PATH_INTERVAL: Duration = Duration::from_millis(200);
@@ -22,6 +22,7 @@ const PATH_INTERVAL: Duration = Duration::from_millis(200);
 pub(super) struct Shell {
     pub grid: SharedGrid,
     pub bell: Arc<Bell>,
+    pub door: Door,
     pub jobs: Receiver<Arc<Job>>,
     pub outcomes: SyncSender<Outcome>,
     pub to_compute: SyncSender<Arc<Job>>,
@@ -44,6 +45,8 @@ impl Shell {
                             grid.handle_path(now, worker, path);
                         }
                     }
+                    // Jobs may have lost their workers with a ticket.
+                    grid.handle_timeout(now);
                     for job in self.jobs.try_iter().take(MAX_QUEUED_JOBS) {
                         grid.handle_job(now, job);
                     }
@@ -93,13 +96,16 @@ impl Shell {
     /// Does what the grid asks, and returns its next timeout.
     fn drain(&self, links: &mut Links) -> Option<Duration> {
         let mut grid = self.grid.lock();
+        if grid.has_convictions() {
+            self.door.knock();
+        }
         // Each queue has room for all that the grid can have outstanding.
         while let Some(action) = grid.poll_action() {
             match action {
                 Action::Send(dispatch) => links.send(dispatch),
                 Action::Cancel { worker, id } => links.cancel(worker, id),
                 Action::Compute(job) => drop(self.to_compute.try_send(job)),
-                Action::Ban(worker) => links.dismiss(worker, Dismissal::Banned),
+                Action::Dismiss(worker, why) => links.dismiss(worker, why),
             }
         }
         while let Some(outcome) = grid.poll_outcome() {

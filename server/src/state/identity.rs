@@ -1,0 +1,58 @@
+//! The server's key, and the self-signed certificate by which workers know it.
+
+use std::io;
+
+use npcgrid_protocol::url::CertificateHash;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, PrivatePkcs8KeyDer};
+use serde::{Deserialize, Serialize};
+
+use super::folder::{Folder, IDENTITY, TICKETS};
+use super::lines::{self, Chain, Reader};
+use super::{StateError, hex};
+
+/// It has no `Debug`, so that nothing that holds it can print the key.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Identity {
+    #[serde(with = "hex")]
+    certificate: Vec<u8>,
+    #[serde(with = "hex")]
+    key: Vec<u8>,
+}
+
+impl Identity {
+    pub fn generate() -> Result<Self, StateError> {
+        let made = rcgen::generate_simple_self_signed(["npcgrid".to_owned()])
+            .map_err(|error| StateError::System(io::Error::other(error)))?;
+        Ok(Self { certificate: made.cert.der().to_vec(), key: made.signing_key.serialize_der() })
+    }
+
+    /// The caller holds the folder's lock.
+    pub(super) fn load_or_create(folder: &Folder) -> Result<Self, StateError> {
+        if folder.has(IDENTITY)? {
+            let mut reader = Reader::open(folder, IDENTITY)?;
+            let identity = reader.lone()?;
+            let has_more = reader.advance()?;
+            return if has_more {
+                Err(reader.faulty_line("does not belong"))
+            } else {
+                Ok(identity)
+            };
+        }
+        if folder.has(TICKETS)? {
+            let cause = "it is missing, and the tickets beside it work with no other key".into();
+            return Err(StateError::Damaged { path: folder.file(IDENTITY), cause });
+        }
+        let identity = Self::generate()?;
+        folder.replace(IDENTITY, &(lines::title(IDENTITY) + &Chain::default().seal(&identity)))?;
+        Ok(identity)
+    }
+
+    pub fn certificate_hash(&self) -> CertificateHash {
+        CertificateHash::of(&self.certificate)
+    }
+
+    pub fn into_der(self) -> (CertificateDer<'static>, PrivateKeyDer<'static>) {
+        (self.certificate.into(), PrivatePkcs8KeyDer::from(self.key).into())
+    }
+}

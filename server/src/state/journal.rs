@@ -1,0 +1,194 @@
+//! The `tickets` file: a line for each change, so that a change costs the same however many came
+//! before it, and other processes need read only what is new to them.
+//!
+//! A change counts once its line is whole. The tally at the top is raised only after that line is
+//! on disk, which tells a file that was cut short from a write that was interrupted.
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, Seek, SeekFrom, Write};
+use std::time::SystemTime;
+
+use serde::Deserialize;
+
+use super::StateError;
+use super::folder::{Folder, Lock, TICKETS};
+use super::ledger::{Change, Ledger};
+use super::lines::{self, Chain, Reader};
+
+/// The file is written afresh when it mentions twice as many tickets as are left, and this many.
+const SLACK: usize = 1024;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Tally {
+    changes: u64,
+}
+
+/// Always of one length, so that it can be overwritten in place.
+fn tally_line(changes: u64) -> String {
+    Chain::default().seal_json(&format!(r#"{{"changes":{changes:10}}}"#))
+}
+
+/// How far the file has been read.
+#[derive(Default)]
+struct Bookmark {
+    offset: u64,
+    /// The line that ends there. A file that has it in the same place has the same history.
+    line: Vec<u8>,
+    chain: Chain,
+    changes: u64,
+    weight: usize,
+    /// Whether the title and the tally take the bytes that they were written with.
+    has_tidy_head: bool,
+}
+
+impl Bookmark {
+    fn pass(&mut self, change: &Change, line: &[u8], offset: u64) {
+        line.clone_into(&mut self.line);
+        self.offset = offset;
+        self.changes += 1;
+        self.weight += change.weight();
+    }
+}
+
+/// One reader's and writer's place in the file. Every call needs the folder's lock.
+pub(super) struct Journal {
+    folder: Folder,
+    bookmark: Bookmark,
+    /// The file's length and time when it was last read or written here.
+    stamp: Option<(u64, Option<SystemTime>)>,
+}
+
+impl Journal {
+    pub fn create_if_missing(folder: &Folder) -> Result<(), StateError> {
+        if folder.has(TICKETS)? { Ok(()) } else { Self::new(folder).rewrite(&Ledger::default()) }
+    }
+
+    /// A journal of which nothing has been read.
+    pub fn new(folder: &Folder) -> Self {
+        Self { folder: folder.clone(), bookmark: Bookmark::default(), stamp: None }
+    }
+
+    /// Takes the folder's lock, and brings `ledger` up to date.
+    pub fn begin(&mut self, ledger: &mut Ledger) -> Result<Lock, StateError> {
+        let lock = self.folder.lock()?;
+        let (known, stamp) = (self.stamp.take(), self.read_stamp()?);
+        let changes = self.bookmark.changes;
+        // A file that has changed without gaining a line has been edited, and is checked in full.
+        let is_current = known.is_some()
+            && self.read_on(ledger).unwrap_or(false)
+            && (known == Some(stamp) || self.bookmark.changes > changes);
+        if !is_current {
+            self.read_afresh(ledger)?;
+        }
+        self.stamp = Some(stamp);
+        Ok(lock)
+    }
+
+    /// Stores a change that is about to be applied to `ledger`.
+    pub fn append(&mut self, ledger: &Ledger, change: &Change) -> Result<(), StateError> {
+        let Bookmark { offset, ref line, weight, has_tidy_head, .. } = self.bookmark;
+        let has_tidy_tail = line.ends_with(b"\n") && self.stamp.is_some_and(|it| it.0 == offset);
+        if !has_tidy_head || !has_tidy_tail || weight > 2 * ledger.len() + SLACK {
+            self.rewrite(ledger)?;
+        }
+        let Bookmark { offset, mut chain, changes, .. } = self.bookmark;
+        let (path, line) = (self.folder.file(TICKETS), chain.seal(change));
+        let mut file =
+            OpenOptions::new().write(true).open(&path).map_err(StateError::file(&path))?;
+        if let Err(cause) = write_at(&mut file, offset, &line).and_then(|()| file.sync_data()) {
+            // Should this fail too, readers pass over a line that is not whole.
+            let _ = file.set_len(offset);
+            return Err(StateError::File { path, cause });
+        }
+        // The change is safe, and a tally that is too low does no harm.
+        let _ = write_at(&mut file, lines::title(TICKETS).len() as u64, &tally_line(changes + 1));
+        self.bookmark.chain = chain;
+        self.bookmark.pass(change, line.as_bytes(), offset + line.len() as u64);
+        self.stamp = self.read_stamp().ok();
+        Ok(())
+    }
+
+    /// Replaces the file with the shortest that means the same.
+    fn rewrite(&mut self, ledger: &Ledger) -> Result<(), StateError> {
+        let changes: Vec<_> = ledger.summary().collect();
+        let tally = tally_line(changes.len() as u64);
+        let mut text = lines::title(TICKETS) + &tally;
+        let (offset, line) = (text.len() as u64, tally.into_bytes());
+        let mut bookmark = Bookmark { offset, line, has_tidy_head: true, ..Bookmark::default() };
+        for change in &changes {
+            let line = bookmark.chain.seal(change);
+            text.push_str(&line);
+            bookmark.pass(change, line.as_bytes(), text.len() as u64);
+        }
+        self.folder.replace(TICKETS, &text)?;
+        self.bookmark = bookmark;
+        Ok(())
+    }
+
+    /// Reads what follows the bookmark, if this is still the file that the bookmark was put in.
+    fn read_on(&mut self, ledger: &mut Ledger) -> Result<bool, StateError> {
+        let mut reader = Reader::open(&self.folder, TICKETS)?;
+        reader.seek(self.bookmark.offset - self.bookmark.line.len() as u64)?;
+        if !reader.advance()? || reader.line != self.bookmark.line {
+            return Ok(false);
+        }
+        read_changes(&mut reader, &mut self.bookmark, ledger).map(|()| true)
+    }
+
+    /// After an error, `ledger` is as it was.
+    fn read_afresh(&mut self, ledger: &mut Ledger) -> Result<(), StateError> {
+        let mut reader = Reader::open(&self.folder, TICKETS)?;
+        let has_tidy_title = reader.offset == lines::title(TICKETS).len() as u64;
+        let Tally { changes } = reader.lone()?;
+        let (offset, line) = (reader.offset, reader.line.clone());
+        let tidy_length = lines::title(TICKETS).len() + tally_line(0).len();
+        let has_tidy_head = has_tidy_title && offset == tidy_length as u64;
+        let mut bookmark = Bookmark { offset, line, has_tidy_head, ..Bookmark::default() };
+        let mut fresh = Ledger::default();
+        read_changes(&mut reader, &mut bookmark, &mut fresh)?;
+        if bookmark.changes < changes {
+            let cause = format!("it ends after {} of its {changes} changes", bookmark.changes);
+            return Err(reader.damaged(cause));
+        }
+        self.bookmark = bookmark;
+        ledger.replace(fresh);
+        Ok(())
+    }
+
+    fn read_stamp(&self) -> Result<(u64, Option<SystemTime>), StateError> {
+        let path = self.folder.file(TICKETS);
+        let metadata = fs::metadata(&path).map_err(StateError::file(&path))?;
+        Ok((metadata.len(), metadata.modified().ok()))
+    }
+}
+
+/// Reads to the end of the file, or to a last line whose writing was interrupted.
+fn read_changes(
+    reader: &mut Reader,
+    bookmark: &mut Bookmark,
+    ledger: &mut Ledger,
+) -> Result<(), StateError> {
+    while reader.advance()? {
+        match bookmark.chain.unseal(&reader.line) {
+            Ok(change) => {
+                bookmark.pass(&change, &reader.line, reader.offset);
+                ledger.apply(change);
+            }
+            Err(fault) => {
+                // A kill leaves the start of a line. A power cut may also leave zeros within it.
+                let line = &reader.line;
+                let is_torn =
+                    (line.starts_with(b"{") && !line.ends_with(b"\n")) || line.contains(&0);
+                let error = reader.faulty_line(fault);
+                return if is_torn && !reader.advance()? { Ok(()) } else { Err(error) };
+            }
+        }
+    }
+    Ok(())
+}
+
+fn write_at(file: &mut File, offset: u64, text: &str) -> io::Result<()> {
+    file.seek(SeekFrom::Start(offset))?;
+    file.write_all(text.as_bytes())
+}

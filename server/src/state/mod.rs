@@ -1,0 +1,127 @@
+//! What outlives a server: its key, its tickets and its bans. `docs/state.md` has the formats.
+
+mod error;
+mod folder;
+mod hex;
+mod identity;
+mod journal;
+mod ledger;
+mod lines;
+mod store;
+mod ticket;
+
+use std::fmt;
+use std::net::{Ipv4Addr, SocketAddr, SocketAddrV4};
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+
+use npcgrid_protocol::url::JoinUrl;
+
+pub use self::error::{StateError, TicketError};
+use self::folder::Folder;
+pub(crate) use self::folder::Lock;
+pub(crate) use self::identity::Identity;
+use self::journal::Journal;
+pub(crate) use self::ledger::{Id, Record};
+pub(crate) use self::store::{Sanction, Store, now_millis};
+pub use self::ticket::{Invite, TicketStatus};
+
+/// The state folder of the `npcgrid-server` program, unless it is given another.
+pub const DEFAULT_STATE_DIR: &str = "npcgrid-state";
+/// Where `npcgrid-server` listens for workers, unless it is given another address.
+pub const DEFAULT_ADDRESS: SocketAddr =
+    SocketAddr::V4(SocketAddrV4::new(Ipv4Addr::LOCALHOST, 4433));
+
+/// A folder that keeps a server's key, tickets and bans across restarts.
+///
+/// Any number of threads and processes may use one folder at once, beside the one server that runs
+/// on it. A change is on disk when its call returns, and after an error nothing has changed.
+///
+/// ```
+/// use npcgrid::{Invite, Server, Settings, StateDir};
+/// # let folder = tempfile::tempdir()?;
+///
+/// let state = StateDir::open(&folder)?;
+/// let server = Server::listen_with(&Settings::from_toml("")?, "127.0.0.1:0".parse()?, &state)?;
+/// let url = state.invite(Invite::new("alice").player(7))?;
+/// assert_eq!(server.tickets()[0].id, url.ticket_id());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct StateDir {
+    folder: Folder,
+    identity: Identity,
+    store: Mutex<Store>,
+}
+
+impl StateDir {
+    /// Opens the folder at `path`, or creates it with a new key and no tickets.
+    ///
+    /// A file that is damaged, or of a later format, is refused and left as it is.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, StateError> {
+        let folder = Folder::create(path.as_ref())?;
+        let identity = {
+            let _lock = folder.lock()?;
+            let identity = Identity::load_or_create(&folder)?;
+            Journal::create_if_missing(&folder)?;
+            identity
+        };
+        let store = Mutex::new(Store::open(&folder)?);
+        Ok(Self { folder, identity, store })
+    }
+
+    /// Mints a ticket, as [`Server::invite`](crate::Server::invite) does. A server that is running
+    /// on the folder honours it at once.
+    ///
+    /// The URL has the address that the last server on the folder put in its own, or
+    /// [`DEFAULT_ADDRESS`] if none has run.
+    pub fn invite(&self, invite: impl Into<Invite>) -> Result<JoinUrl, TicketError> {
+        let invite = invite.into();
+        self.with_store(|store| {
+            let ticket = store.invite(invite)?;
+            let address = store.address().cloned().unwrap_or_else(|| DEFAULT_ADDRESS.into());
+            Ok(JoinUrl::new(address, self.identity.certificate_hash(), ticket))
+        })
+    }
+
+    /// The tickets, oldest first. Only a server can count their workers.
+    pub fn tickets(&self) -> Result<Vec<TicketStatus>, StateError> {
+        self.with_store(|store| {
+            store.catch_up()?;
+            Ok(store.records().into_iter().map(TicketStatus::of).collect())
+        })
+    }
+
+    /// As [`Server::revoke`](crate::Server::revoke). A running server follows within a second.
+    pub fn revoke(&self, which: &str) -> Result<usize, TicketError> {
+        self.with_store(|store| store.impose(Sanction::Revoke, which))
+    }
+
+    /// As [`Server::ban`](crate::Server::ban). A running server follows within a second.
+    pub fn ban(&self, which: &str) -> Result<usize, TicketError> {
+        self.with_store(|store| store.impose(Sanction::Ban, which))
+    }
+
+    /// As [`Server::unban`](crate::Server::unban). A running server honours it at once.
+    pub fn unban(&self, which: &str) -> Result<usize, TicketError> {
+        self.with_store(|store| store.impose(Sanction::Unban, which))
+    }
+
+    /// Takes the folder for a server, until the lock is dropped.
+    pub(crate) fn occupy(&self) -> Result<(Lock, Identity, Store), StateError> {
+        Ok((self.folder.occupy()?, self.identity.clone(), Store::open(&self.folder)?))
+    }
+
+    fn with_store<T>(&self, act: impl FnOnce(&mut Store) -> T) -> T {
+        let mut store = self.store.lock().unwrap_or_else(PoisonError::into_inner);
+        let result = act(&mut store);
+        // Only a server has anyone to tell of them.
+        store.take_touched();
+        result
+    }
+}
+
+impl fmt::Debug for StateDir {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("StateDir").field("path", &self.folder.path()).finish_non_exhaustive()
+    }
+}

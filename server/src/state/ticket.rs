@@ -1,0 +1,109 @@
+//! A ticket as a game asks for it, and as an operator sees it.
+
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use npcgrid_protocol::url::Ticket;
+
+use super::{Record, TicketError};
+
+pub(super) const MAX_NAME_CHARACTERS: usize = 64;
+const MAX_LIFETIME: Duration = Duration::from_secs(36_525 * 86_400);
+
+/// The terms of a new ticket. A name alone gives one that is untrusted and never expires.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Invite {
+    name: String,
+    trusted: bool,
+    lifetime: Option<Duration>,
+    player: Option<u64>,
+}
+
+impl Invite {
+    /// For a `name` of 1 to 64 characters. Several tickets may share one.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self { name: name.into(), trusted: false, lifetime: None, player: None }
+    }
+
+    /// A trusted worker's advice is used without a second opinion.
+    #[must_use]
+    pub fn trusted(self, trusted: bool) -> Self {
+        Self { trusted, ..self }
+    }
+
+    /// The ticket ends this long after it is minted, by the wall clock. At most 100 years.
+    #[must_use]
+    pub fn expires_in(self, lifetime: Duration) -> Self {
+        Self { lifetime: Some(lifetime), ..self }
+    }
+
+    /// The game's id for the player whose machine will run the worker.
+    #[must_use]
+    pub fn player(self, id: u64) -> Self {
+        Self { player: Some(id), ..self }
+    }
+
+    /// What is kept of `ticket`, if the terms are in range.
+    pub(super) fn into_record(
+        self,
+        ticket: Ticket,
+        now_millis: u64,
+    ) -> Result<Record, TicketError> {
+        let Self { name, trusted, lifetime, player } = self;
+        let is_too_long = name.chars().nth(MAX_NAME_CHARACTERS).is_some();
+        if name.is_empty() || is_too_long || name.contains(char::is_control) {
+            return Err(TicketError::Name);
+        }
+        if lifetime.is_some_and(|lifetime| lifetime.is_zero() || lifetime > MAX_LIFETIME) {
+            return Err(TicketError::Expiry);
+        }
+        let expires_millis = lifetime.map(|lifetime| now_millis + lifetime.as_millis() as u64);
+        Ok(Record { digest: ticket.digest(), name, trusted, player, expires_millis, banned: false })
+    }
+}
+
+impl From<&str> for Invite {
+    fn from(name: &str) -> Self {
+        Self::new(name)
+    }
+}
+
+impl From<String> for Invite {
+    fn from(name: String) -> Self {
+        Self::new(name)
+    }
+}
+
+/// A ticket that has neither expired nor been revoked. Nothing here is secret.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TicketStatus {
+    /// 16 hexadecimal digits, as [`JoinUrl::ticket_id`](crate::JoinUrl::ticket_id) gives them.
+    pub id: String,
+    /// The name that it was minted for.
+    pub name: String,
+    /// Whether its workers' advice needs no second opinion.
+    pub trusted: bool,
+    /// The game's id for its player.
+    pub player: Option<u64>,
+    /// When it ends.
+    pub expires: Option<SystemTime>,
+    /// Whether the referee or the operator has banned it.
+    pub banned: bool,
+    /// How many workers are connected with it. Always 0 from a [`StateDir`](super::StateDir).
+    pub workers: usize,
+}
+
+impl TicketStatus {
+    pub(crate) fn of(record: &Record) -> Self {
+        let time = |millis| UNIX_EPOCH.checked_add(Duration::from_millis(millis));
+        Self {
+            id: record.id().to_string(),
+            name: record.name.clone(),
+            trusted: record.trusted,
+            player: record.player,
+            expires: record.expires_millis.and_then(time),
+            banned: record.banned,
+            workers: 0,
+        }
+    }
+}
