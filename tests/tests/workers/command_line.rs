@@ -28,7 +28,7 @@ async fn a_malformed_url_or_thread_count_is_named_and_the_ticket_is_not_repeated
     ] {
         assert_eq!(WorkerProcess::start(arguments).failure().await, format!("error: {cause}"));
     }
-    assert_eq!(rig.driver.status(), Default::default());
+    assert_eq!(rig.states(), []);
 }
 
 #[tokio::test]
@@ -40,7 +40,7 @@ async fn a_wrong_certificate_and_an_unknown_ticket_are_named() {
     assert!(start(&wrong).failure().await.contains("certificate is not the one in the join URL"));
     let unknown = JoinUrl::new(address, url.certificate(), Ticket::new([0; 16]));
     assert!(start(&unknown).failure().await.contains("does not know the ticket"));
-    assert_eq!(rig.driver.status(), Default::default());
+    assert_eq!(rig.states(), []);
 }
 
 #[tokio::test]

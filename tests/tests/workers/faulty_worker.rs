@@ -23,7 +23,7 @@ async fn a_malformed_hello_is_named_and_admits_nobody() {
     ] {
         let connection = greet(&url, &bytes).await;
         assert_eq!(dismissal(&connection).await, (Dismissal::Malformed, cause.to_owned()));
-        assert_eq!(rig.driver.status(), Default::default());
+        assert_eq!(rig.states(), []);
     }
 }
 
