@@ -111,6 +111,11 @@ impl Server {
         Ok(self.engine.orders())
     }
 
+    /// The orders of the last tick, again.
+    pub fn orders(&self) -> &[Order] {
+        self.engine.orders()
+    }
+
     /// Replaces a layer's terrain with `map`. Everything outside the map is blocked.
     ///
     /// A layer with no terrain is open and unbounded.

@@ -1,0 +1,265 @@
+//! What a game reports. Each item is the arguments of one method of `npcgrid::Changes`, so it is as
+//! fixed as that method is, and a new kind of change is a new list.
+
+use std::ffi::c_char;
+
+use npcgrid::{Kind, Tag};
+
+use crate::error::{Code, Result, guard};
+use crate::handle::{Server, lock};
+use crate::memory::{Growing, Out, list, text};
+
+/// A new entity, with full health and no tags. An NPC's home is where it spawns.
+#[derive(Debug, Clone, Copy, Default)]
+#[repr(C)]
+pub struct Spawn {
+    /// The game's own id, which may be any number.
+    pub id: u64,
+    /// Where it is.
+    pub position: [f64; 2],
+    /// From `npcgrid_kind`.
+    pub kind: u32,
+    /// Its floor or instance, from 0 to 65,535.
+    pub layer: u32,
+}
+
+/// A point for an entity: where it is now, or its home.
+#[derive(Debug, Clone, Copy, Default)]
+#[repr(C)]
+pub struct Place {
+    /// The entity.
+    pub id: u64,
+    /// The point.
+    pub position: [f64; 2],
+}
+
+/// A move to another floor or instance, which for an NPC becomes its home.
+#[derive(Debug, Clone, Copy, Default)]
+#[repr(C)]
+pub struct Layer {
+    /// The entity.
+    pub id: u64,
+    /// From 0 to 65,535.
+    pub layer: u64,
+}
+
+/// An entity's health, which rules test with `health_below`.
+#[derive(Debug, Clone, Copy, Default)]
+#[repr(C)]
+pub struct Health {
+    /// The entity.
+    pub id: u64,
+    /// From 0 to 1.
+    pub fraction: f64,
+}
+
+/// The setting or clearing of one of an entity's tags.
+#[derive(Debug, Clone, Copy, Default)]
+#[repr(C)]
+pub struct Tagging {
+    /// The entity.
+    pub id: u64,
+    /// From `npcgrid_tag`.
+    pub tag: u32,
+    /// Zero clears it.
+    pub set: u32,
+}
+
+/// A blow, which rules test with `when = "attacker"`.
+#[derive(Debug, Clone, Copy, Default)]
+#[repr(C)]
+pub struct Attack {
+    /// Who was hurt.
+    pub victim: u64,
+    /// By whom.
+    pub attacker: u64,
+}
+
+/// What a goal is.
+#[derive(Debug, Clone, Copy)]
+#[repr(C)]
+pub enum GoalType {
+    /// Nothing: the NPC follows the influences alone.
+    None = 0,
+    /// The point `vector`, on the NPC's layer.
+    Point = 1,
+    /// `entity`, wherever that goes.
+    Entity = 2,
+    /// The direction `vector`, from the game's own pathfinder.
+    Heading = 3,
+}
+
+/// An NPC's goal, which holds until the next is set.
+#[derive(Debug, Clone, Copy, Default)]
+#[repr(C)]
+pub struct Goal {
+    /// The NPC.
+    pub id: u64,
+    /// An `NpcgridGoalType`.
+    pub goal_type: u64,
+    /// The entity to go for.
+    pub entity: u64,
+    /// The point or the heading.
+    pub vector: [f64; 2],
+}
+
+/// What has changed since the last tick, in the order in which it applies. It can grow.
+#[derive(Debug, Clone, Copy, Default)]
+#[repr(C)]
+#[expect(missing_docs, reason = "a count goes with the list above it")]
+pub struct Changes {
+    /// The ids of the entities to remove.
+    pub despawns: *const u64,
+    pub despawn_count: usize,
+    /// The entities to add.
+    pub spawns: *const Spawn,
+    pub spawn_count: usize,
+    /// Where entities are now. It is cheapest to list them in the same order on every tick.
+    pub updates: *const Place,
+    pub update_count: usize,
+    /// Moves between layers.
+    pub layers: *const Layer,
+    pub layer_count: usize,
+    /// Changes of health.
+    pub healths: *const Health,
+    pub health_count: usize,
+    /// Changes of tags.
+    pub tags: *const Tagging,
+    pub tag_count: usize,
+    /// Who has just hurt whom.
+    pub attacks: *const Attack,
+    pub attack_count: usize,
+    /// The points to which NPCs' leashes are tied.
+    pub homes: *const Place,
+    pub home_count: usize,
+    /// New goals.
+    pub goals: *const Goal,
+    pub goal_count: usize,
+}
+
+// SAFETY: it holds only numbers and raw pointers.
+unsafe impl Growing for Changes {}
+
+/// Gives the number by which this server knows the kind called `name`. It is never 0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn npcgrid_kind(
+    server: *mut Server,
+    name: *const c_char,
+    kind: *mut u32,
+) -> i32 {
+    guard(|| {
+        // SAFETY: the caller keeps the contract.
+        let (mut game, name, out) =
+            unsafe { (lock(server)?, text("name", name)?, Out::new("kind", kind)?) };
+        let kind = game.server.kind(name)?;
+        out.set(issue(&mut game.batch.kinds, kind));
+        Ok(())
+    })
+}
+
+/// Gives the number by which this server knows the tag called `name`. It is never 0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn npcgrid_tag(
+    server: *mut Server,
+    name: *const c_char,
+    tag: *mut u32,
+) -> i32 {
+    guard(|| {
+        // SAFETY: the caller keeps the contract.
+        let (mut game, name, out) =
+            unsafe { (lock(server)?, text("name", name)?, Out::new("tag", tag)?) };
+        let tag = game.server.tag(name)?;
+        out.set(issue(&mut game.batch.tags, tag));
+        Ok(())
+    })
+}
+
+/// Turns the caller's arrays into the library's batch, in memory that is kept between ticks.
+#[derive(Debug, Default)]
+pub(crate) struct Batch {
+    changes: npcgrid::Changes,
+    kinds: Vec<Kind>,
+    tags: Vec<Tag>,
+}
+
+impl Batch {
+    pub(crate) unsafe fn read(&mut self, from: &Changes) -> Result<&npcgrid::Changes> {
+        // SAFETY: the contract covers the lists that the struct points to.
+        let (despawns, spawns, updates, layers, healths, tags, attacks, homes, goals) = unsafe {
+            (
+                list("despawns", from.despawns, from.despawn_count)?,
+                list("spawns", from.spawns, from.spawn_count)?,
+                list("updates", from.updates, from.update_count)?,
+                list("layers", from.layers, from.layer_count)?,
+                list("healths", from.healths, from.health_count)?,
+                list("tags", from.tags, from.tag_count)?,
+                list("attacks", from.attacks, from.attack_count)?,
+                list("homes", from.homes, from.home_count)?,
+                list("goals", from.goals, from.goal_count)?,
+            )
+        };
+        let changes = &mut self.changes;
+        changes.clear();
+        despawns.iter().for_each(|&id| changes.despawn(id));
+        for &Spawn { id, position, kind, layer } in spawns {
+            changes.spawn(id, issued(&self.kinds, "kind", id, kind)?, position);
+            if layer != 0 {
+                changes.layer(id, layer_number(layer.into())?);
+            }
+        }
+        updates.iter().for_each(|update| changes.update(update.id, update.position));
+        for &Layer { id, layer } in layers {
+            changes.layer(id, layer_number(layer)?);
+        }
+        healths.iter().for_each(|health| changes.health(health.id, health.fraction));
+        for &Tagging { id, tag, set } in tags {
+            changes.tag(id, issued(&self.tags, "tag", id, tag)?, set != 0);
+        }
+        attacks.iter().for_each(|attack| changes.attack(attack.victim, attack.attacker));
+        homes.iter().for_each(|home| changes.home(home.id, home.position));
+        for goal in goals {
+            changes.goal(goal.id, goal.read()?);
+        }
+        Ok(changes)
+    }
+}
+
+impl Goal {
+    fn read(&self) -> Result<npcgrid::Goal> {
+        let Self { id, goal_type, entity, vector } = *self;
+        let goals = [
+            (GoalType::None, npcgrid::Goal::None),
+            (GoalType::Point, npcgrid::Goal::Point(vector)),
+            (GoalType::Entity, npcgrid::Goal::Entity(entity)),
+            (GoalType::Heading, npcgrid::Goal::Heading(vector)),
+        ];
+        let goal = goals.into_iter().find(|&(its, _)| its as u64 == goal_type);
+        goal.map(|(_, goal)| goal).ok_or_else(|| {
+            Code::Input
+                .because(format_args!("entity {id} was given the unknown goal type {goal_type}"))
+        })
+    }
+}
+
+pub(crate) fn layer_number(layer: u64) -> Result<u16> {
+    u16::try_from(layer).map_err(|_| {
+        Code::Input.because(format_args!("a layer must be from 0 to {}, not {layer}", u16::MAX))
+    })
+}
+
+/// Numbers count from 1, so that a field left at zero is refused.
+fn issue<T: PartialEq>(table: &mut Vec<T>, item: T) -> u32 {
+    let index = table.iter().position(|known| *known == item).unwrap_or(table.len());
+    if index == table.len() {
+        table.push(item);
+    }
+    index as u32 + 1
+}
+
+fn issued<T: Copy>(table: &[T], what: &str, id: u64, number: u32) -> Result<T> {
+    table.get((number as usize).wrapping_sub(1)).copied().ok_or_else(|| {
+        Code::Input.because(format_args!(
+            "entity {id} was given the {what} {number}, which did not come from npcgrid_{what}"
+        ))
+    })
+}

@@ -1,0 +1,123 @@
+//! How a failure, or a panic, becomes a code and a message.
+
+use std::any::Any;
+use std::cell::RefCell;
+use std::ffi::{CString, c_char};
+use std::fmt::Display;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use npcgrid::{NetworkError, TicketError};
+
+/// What became of a call. Take any code that you do not know as a failure.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[repr(C)]
+pub enum Code {
+    /// It succeeded.
+    Ok = 0,
+    /// A pointer, a size, a constant or some text cannot be used.
+    Argument = 1,
+    /// The list does not fit in the array.
+    Capacity = 2,
+    /// The call sets a field that this library is too old to know.
+    Unsupported = 3,
+    /// npcgrid has a bug. The server refuses all further calls but `npcgrid_destroy`.
+    Panic = 4,
+    /// The settings cannot be read, or cannot be taken on without a restart.
+    Settings = 5,
+    /// What the game reported is faulty: an id, a name, a coordinate or `dt`.
+    Input = 6,
+    /// A map cannot be read, or is past a limit.
+    Terrain = 7,
+    /// A port or a thread cannot be had.
+    Network = 8,
+    /// The state folder cannot be used.
+    State = 9,
+    /// A recording cannot be started, or was not written whole.
+    Recording = 10,
+    /// A ticket cannot be minted or found.
+    Ticket = 11,
+}
+
+#[derive(Debug)]
+pub(crate) struct Failure {
+    code: Code,
+    message: String,
+}
+
+pub(crate) type Result<T = ()> = std::result::Result<T, Failure>;
+
+impl Code {
+    pub(crate) fn because(self, cause: impl Display) -> Failure {
+        Failure { code: self, message: cause.to_string() }
+    }
+}
+
+macro_rules! codes {
+    ($($error:ident => $code:ident,)*) => {$(
+        impl From<npcgrid::$error> for Failure {
+            fn from(error: npcgrid::$error) -> Self {
+                Code::$code.because(error)
+            }
+        }
+    )*};
+}
+
+codes! {
+    SettingsError => Settings,
+    ReloadError => Settings,
+    InputError => Input,
+    MapError => Terrain,
+    TerrainError => Terrain,
+    MonitorError => Network,
+    StateError => State,
+    RecordingError => Recording,
+}
+
+impl From<NetworkError> for Failure {
+    fn from(error: NetworkError) -> Self {
+        if let NetworkError::State(error) = error {
+            error.into()
+        } else {
+            Code::Network.because(error)
+        }
+    }
+}
+
+impl From<TicketError> for Failure {
+    fn from(error: TicketError) -> Self {
+        if let TicketError::State(error) = error {
+            error.into()
+        } else {
+            Code::Ticket.because(error)
+        }
+    }
+}
+
+thread_local! {
+    static LAST_ERROR: RefCell<CString> = RefCell::default();
+}
+
+/// Why this thread's last failed call failed. Never null, and valid until its next failure.
+#[unsafe(no_mangle)]
+pub extern "C" fn npcgrid_last_error() -> *const c_char {
+    LAST_ERROR.try_with(|message| message.borrow().as_ptr()).unwrap_or(c"".as_ptr())
+}
+
+/// Runs the body of an exported function, and lets nothing out of it but a code.
+pub(crate) fn guard(body: impl FnOnce() -> Result) -> i32 {
+    // A panic poisons the server's lock, so nobody sees what it left half done.
+    let Failure { code, message } = match catch_unwind(AssertUnwindSafe(body)) {
+        Ok(Ok(())) => return Code::Ok as i32,
+        Ok(Err(failure)) => failure,
+        Err(panic) => Code::Panic.because(format_args!("a bug in npcgrid: {}", describe(&*panic))),
+    };
+    let message = CString::new(message.replace('\0', "\\0")).unwrap_or_default();
+    // A thread that is exiting has nowhere to keep it.
+    _ = LAST_ERROR.try_with(|last| last.replace(message));
+    code as i32
+}
+
+fn describe(panic: &(dyn Any + Send)) -> &str {
+    let formatted = panic.downcast_ref::<String>().map(String::as_str);
+    formatted.or(panic.downcast_ref::<&str>().copied()).unwrap_or("a panic")
+}

@@ -1,0 +1,111 @@
+//! A state folder without its server: for a login service, or a thread that may wait for the disk.
+
+use std::ffi::c_char;
+use std::ptr;
+
+use crate::error::{Result, guard};
+use crate::memory::{Out, OutList, chars, check, free, text};
+use crate::tickets::{Invite, Ticket, room_for_url, sanction, terms};
+
+/// A folder that keeps a server's key, tickets and bans. Calls on it never hold up a tick.
+#[derive(Debug)]
+pub struct StateDir(npcgrid::StateDir);
+
+unsafe fn folder<'a>(state: *const StateDir) -> Result<&'a npcgrid::StateDir> {
+    check("state", state)?;
+    // SAFETY: it is aligned and not null, so by the contract it is open for the length of the call.
+    Ok(unsafe { &(*state).0 })
+}
+
+/// Opens or creates a state folder, on which a server may be running. On failure `*state` is null.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn npcgrid_state_dir_open(
+    path: *const c_char,
+    state: *mut *mut StateDir,
+) -> i32 {
+    guard(|| {
+        // SAFETY: the caller keeps the contract.
+        let state = unsafe { Out::new("state", state)? };
+        state.set(ptr::null_mut());
+        // SAFETY: as above.
+        let folder = npcgrid::StateDir::open(unsafe { text("path", path)? })?;
+        state.set(Box::into_raw(Box::new(StateDir(folder))));
+        Ok(())
+    })
+}
+
+/// Frees `state`. Null is allowed. No other call on it may be under way, or come later.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn npcgrid_state_dir_close(state: *mut StateDir) {
+    // SAFETY: the caller keeps the contract.
+    guard(|| unsafe { free("state", state) });
+}
+
+/// As `npcgrid_invite`. The URL has the address of the last server that ran on the folder.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn npcgrid_state_dir_invite(
+    state: *mut StateDir,
+    invite: *const Invite,
+    size: usize,
+    url: *mut c_char,
+    capacity: usize,
+) -> i32 {
+    guard(|| {
+        // SAFETY: the caller keeps the contract.
+        let (state, invite, url) =
+            unsafe { (folder(state)?, terms(invite, size)?, room_for_url(url, capacity)?) };
+        url.set(chars(&state.invite(invite)?.to_string()));
+        Ok(())
+    })
+}
+
+/// As `npcgrid_tickets`, but it counts no workers.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn npcgrid_state_dir_tickets(
+    state: *mut StateDir,
+    tickets: *mut Ticket,
+    size: usize,
+    capacity: usize,
+    count: *mut usize,
+) -> i32 {
+    guard(|| {
+        // SAFETY: the caller keeps the contract.
+        let (state, out) = unsafe {
+            (folder(state)?, OutList::new("tickets", tickets, capacity, count)?.growing(size)?)
+        };
+        out.fill(state.tickets()?.iter().map(Ticket::from))
+    })
+}
+
+/// As `npcgrid_revoke`. A running server follows within a second.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn npcgrid_state_dir_revoke(
+    state: *mut StateDir,
+    which: *const c_char,
+    count: *mut usize,
+) -> i32 {
+    // SAFETY: the caller keeps the contract.
+    unsafe { sanction(which, count, |which| Ok(folder(state)?.revoke(which)?)) }
+}
+
+/// As `npcgrid_ban`. A running server follows within a second.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn npcgrid_state_dir_ban(
+    state: *mut StateDir,
+    which: *const c_char,
+    count: *mut usize,
+) -> i32 {
+    // SAFETY: the caller keeps the contract.
+    unsafe { sanction(which, count, |which| Ok(folder(state)?.ban(which)?)) }
+}
+
+/// As `npcgrid_unban`. A running server honours it at once.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn npcgrid_state_dir_unban(
+    state: *mut StateDir,
+    which: *const c_char,
+    count: *mut usize,
+) -> i32 {
+    // SAFETY: the caller keeps the contract.
+    unsafe { sanction(which, count, |which| Ok(folder(state)?.unban(which)?)) }
+}

@@ -1,0 +1,180 @@
+//! What an operator sees: the game's activity, the grid's status, and the workers.
+
+use std::ffi::c_char;
+
+use crate::error::guard;
+use crate::handle::{Server, lock};
+use crate::memory::{Out, OutList, chars};
+
+/// The game as it is now, and totals since the server started. It can grow.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[repr(C)]
+pub struct Activity {
+    /// The ticks so far, without those that were refused.
+    pub ticks: u64,
+    /// The sum of their `dt`s.
+    pub game_time: f64,
+    /// The seconds that they took, by the wall clock.
+    pub tick_time: f64,
+    /// NPCs, players and items.
+    pub entities: u64,
+    /// NPCs alone.
+    pub npcs: u64,
+    /// Orders to move that rested on workers' advice.
+    pub steered_worker: u64,
+    /// Those that rested on the server's own advice, or needed none.
+    pub steered_local: u64,
+    /// Those whose advice was missing or stale.
+    pub steered_fallback: u64,
+}
+
+/// Tells the size of the game, and what its ticks have cost and been advised by.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn npcgrid_activity(
+    server: *mut Server,
+    activity: *mut Activity,
+    size: usize,
+) -> i32 {
+    guard(|| {
+        // SAFETY: the caller keeps the contract.
+        let (game, out) = unsafe { (lock(server)?, Out::growing("activity", activity, size)?) };
+        let activity = game.server.activity();
+        out.set(Activity {
+            ticks: activity.ticks,
+            game_time: activity.game_time.as_secs_f64(),
+            tick_time: activity.tick_time.as_secs_f64(),
+            entities: activity.entities as u64,
+            npcs: activity.npcs as u64,
+            steered_worker: activity.steered.worker,
+            steered_local: activity.steered.local,
+            steered_fallback: activity.steered.fallback,
+        });
+        Ok(())
+    })
+}
+
+/// The grid as it is now, and totals since the server started. It can grow.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[repr(C)]
+pub struct Status {
+    /// Why nothing is being offloaded, as a fixed name such as "no_workers". Empty if all is well.
+    pub hindrance: [c_char; 32],
+    /// The same in a sentence, with the remedy.
+    pub hindrance_message: [c_char; 256],
+    /// The length of the list of `npcgrid_workers`.
+    pub worker_count: u64,
+    /// Jobs answered by workers.
+    pub jobs_worker: u64,
+    /// Jobs answered by the server itself.
+    pub jobs_local: u64,
+    /// Jobs that failed because there was nowhere to run them.
+    pub jobs_unplaced: u64,
+    /// Jobs that failed because a queue or a budget was full.
+    pub jobs_shed: u64,
+    /// Jobs that failed at their deadline.
+    pub jobs_late: u64,
+    /// Jobs that failed because replicas disagreed and the referee could not decide in time.
+    pub jobs_disputed: u64,
+    /// Jobs that failed because the server's advisor could not read them.
+    pub jobs_refused: u64,
+    /// Jobs answered by workers, and later found to be wrong.
+    pub jobs_revoked: u64,
+    /// Bytes of glimpses and blobs sent to workers.
+    pub bytes_sent: u64,
+    /// Bytes of advice received from workers.
+    pub bytes_received: u64,
+    /// The local advisor's work, in units of about a nanosecond of one core.
+    pub local_work: u64,
+    /// The referee's work, in the same units.
+    pub referee_work: u64,
+}
+
+/// Tells what has become of the jobs so far, and why nothing is offloaded if that is so.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn npcgrid_status(
+    server: *mut Server,
+    status: *mut Status,
+    size: usize,
+) -> i32 {
+    guard(|| {
+        // SAFETY: the caller keeps the contract.
+        let (game, out) = unsafe { (lock(server)?, Out::growing("status", status, size)?) };
+        let status = game.server.status();
+        let (hindrance, jobs) = (status.hindrance, status.jobs);
+        out.set(Status {
+            hindrance: chars(hindrance.map_or("", npcgrid::Hindrance::code)),
+            hindrance_message: chars(&hindrance.map(|it| it.to_string()).unwrap_or_default()),
+            worker_count: status.workers.len() as u64,
+            jobs_worker: jobs.worker,
+            jobs_local: jobs.local,
+            jobs_unplaced: jobs.unplaced,
+            jobs_shed: jobs.shed,
+            jobs_late: jobs.late,
+            jobs_disputed: jobs.disputed,
+            jobs_refused: jobs.refused,
+            jobs_revoked: jobs.revoked,
+            bytes_sent: status.bytes_sent,
+            bytes_received: status.bytes_received,
+            local_work: status.local_work,
+            referee_work: status.referee_work,
+        });
+        Ok(())
+    })
+}
+
+/// Whether a worker gets jobs. More may be added.
+#[derive(Debug, Clone, Copy)]
+#[repr(C)]
+pub enum WorkerState {
+    /// It gets its share.
+    Active = 0,
+    /// It is connected but has stopped answering.
+    Silent = 1,
+    /// Its ticket is banned.
+    Banned = 2,
+}
+
+same_numbers!(WorkerState: Active, Silent, Banned);
+
+/// One worker. It can grow.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[repr(C)]
+pub struct Worker {
+    /// The name on its ticket. Several workers may share one.
+    pub name: [c_char; 264],
+    /// The smoothed seconds from sending it a job to its reply, or -1 if there are none.
+    pub round_trip: f64,
+    /// Jobs that it holds and has not answered.
+    pub outstanding_jobs: u32,
+    /// An `NpcgridWorkerState`.
+    pub state: u8,
+    /// Whether its advice needs no second opinion.
+    pub trusted: bool,
+    /// Zero.
+    pub reserved: [u8; 2],
+}
+
+/// Lists each connected worker and each banned ticket. `size` is that of one.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn npcgrid_workers(
+    server: *mut Server,
+    workers: *mut Worker,
+    size: usize,
+    capacity: usize,
+    count: *mut usize,
+) -> i32 {
+    guard(|| {
+        // SAFETY: the caller keeps the contract.
+        let (game, out) = unsafe {
+            (lock(server)?, OutList::new("workers", workers, capacity, count)?.growing(size)?)
+        };
+        out.fill(game.server.status().workers.iter().map(|worker| Worker {
+            name: chars(&worker.name),
+            round_trip: worker.round_trip.map_or(-1.0, |time| time.as_secs_f64()),
+            outstanding_jobs: worker.outstanding_jobs as u32,
+            state: worker.state as u8,
+            trusted: worker.trusted,
+            reserved: [0; 2],
+        }))
+    })
+}

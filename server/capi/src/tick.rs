@@ -1,0 +1,189 @@
+//! The tick, its orders, and the reasons for them.
+
+use crate::changes::Changes;
+use crate::error::{Code, Result, guard};
+use crate::handle::{Game, Server, lock};
+use crate::memory::{Out, OutList, growing};
+
+/// What an NPC is doing. More may be added.
+#[derive(Debug, Clone, Copy)]
+#[repr(C)]
+pub enum State {
+    /// Nothing moves it.
+    Idle = 0,
+    /// It is on its way, or trying to be.
+    Moving = 1,
+    /// It is at its goal, or held back by the crowd that is.
+    Arrived = 2,
+    /// There is no way to its goal. It sets off as soon as there is one.
+    Unreachable = 3,
+    /// It has passed the end of its leash and is going home.
+    Returning = 4,
+}
+
+/// Where the advice behind an order came from. More may be added.
+#[derive(Debug, Clone, Copy)]
+#[repr(C)]
+pub enum Source {
+    /// Workers computed the newest advice in use.
+    Worker = 0,
+    /// The server computed it, or the NPC needs none.
+    Local = 1,
+    /// Advice that the NPC needs is missing or stale.
+    Fallback = 2,
+}
+
+same_numbers!(State: Idle, Moving, Arrived, Unreachable, Returning);
+same_numbers!(Source: Worker, Local, Fallback);
+
+/// What one NPC should do until the next tick. It can grow.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[repr(C)]
+pub struct Order {
+    /// The game's id for the NPC.
+    pub id: u64,
+    /// World units a second. Held for `dt`, it leads through no wall. Apply it in every state.
+    pub velocity: [f64; 2],
+    /// The entity that it is going for, if `has_target`.
+    pub target: u64,
+    /// An `NpcgridState`.
+    pub state: u8,
+    /// An `NpcgridSource`.
+    pub source: u8,
+    /// Whether it is going for an entity.
+    pub has_target: bool,
+    /// Zero.
+    pub reserved: [u8; 5],
+}
+
+impl From<&npcgrid::Order> for Order {
+    #[inline]
+    fn from(order: &npcgrid::Order) -> Self {
+        Self {
+            id: order.id,
+            velocity: order.velocity,
+            target: order.target.unwrap_or(0),
+            state: order.state as u8,
+            source: order.source as u8,
+            has_target: order.target.is_some(),
+            reserved: [0; 5],
+        }
+    }
+}
+
+/// Applies `changes`, and decides what each NPC does for the next `dt` seconds.
+///
+/// It never waits for the network. After a failure nothing has changed, and no time has passed.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn npcgrid_tick(
+    server: *mut Server,
+    dt: f64,
+    changes: *const Changes,
+    size: usize,
+) -> i32 {
+    guard(|| {
+        // SAFETY: the caller keeps the contract.
+        let (mut game, changes) = unsafe { (lock(server)?, growing("changes", changes, size)?) };
+        let Game { server, batch, .. } = &mut *game;
+        // SAFETY: the contract covers the lists that the changes point to.
+        server.tick(dt, unsafe { batch.read(&changes)? })?;
+        Ok(())
+    })
+}
+
+/// Lists the last tick's orders: one for each NPC, in no set order. `size` is that of one.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn npcgrid_orders(
+    server: *mut Server,
+    orders: *mut Order,
+    size: usize,
+    capacity: usize,
+    count: *mut usize,
+) -> i32 {
+    guard(|| {
+        // SAFETY: the caller keeps the contract.
+        let (game, out) = unsafe {
+            (lock(server)?, OutList::new("orders", orders, capacity, count)?.growing(size)?)
+        };
+        out.fill(game.server.orders().iter().map(Order::from))
+    })
+}
+
+/// Why an NPC moves as it does. It can grow.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[repr(C)]
+pub struct Inspection {
+    /// The pull of the influences as its advice gives it, without its goal's and its attacker's.
+    pub field: [f64; 2],
+    /// The seconds since the glimpse behind its field advice, or -1 if it has none.
+    pub advice_age: f64,
+    /// The length of the list of `npcgrid_inspect_near`.
+    pub near_count: usize,
+    /// The length of the list of `npcgrid_inspect_route`.
+    pub route_count: usize,
+}
+
+/// A point of a route.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[repr(C)]
+pub struct Waypoint {
+    /// Where it is.
+    pub position: [f64; 2],
+}
+
+/// Tells why the NPC `id` moved as it did on the last tick.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn npcgrid_inspect(
+    server: *mut Server,
+    id: u64,
+    inspection: *mut Inspection,
+    size: usize,
+) -> i32 {
+    guard(|| {
+        // SAFETY: the caller keeps the contract.
+        let (game, out) = unsafe { (lock(server)?, Out::growing("inspection", inspection, size)?) };
+        let npcgrid::Inspection { field, near, route, advice_age, .. } = inspect(&game, id)?;
+        let advice_age = advice_age.unwrap_or(-1.0);
+        out.set(Inspection { field, advice_age, near_count: near.len(), route_count: route.len() });
+        Ok(())
+    })
+}
+
+/// Lists the sources that the NPC `id` tracks live.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn npcgrid_inspect_near(
+    server: *mut Server,
+    id: u64,
+    sources: *mut u64,
+    capacity: usize,
+    count: *mut usize,
+) -> i32 {
+    guard(|| {
+        // SAFETY: the caller keeps the contract.
+        let (game, out) =
+            unsafe { (lock(server)?, OutList::new("sources", sources, capacity, count)?) };
+        out.fill(inspect(&game, id)?.near.into_iter())
+    })
+}
+
+/// Lists what is left of the route of the NPC `id`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn npcgrid_inspect_route(
+    server: *mut Server,
+    id: u64,
+    route: *mut Waypoint,
+    capacity: usize,
+    count: *mut usize,
+) -> i32 {
+    guard(|| {
+        // SAFETY: the caller keeps the contract.
+        let (game, out) =
+            unsafe { (lock(server)?, OutList::new("route", route, capacity, count)?) };
+        out.fill(inspect(&game, id)?.route.into_iter().map(|position| Waypoint { position }))
+    })
+}
+
+fn inspect(game: &Game, id: u64) -> Result<npcgrid::Inspection> {
+    let missing = || Code::Input.because(format_args!("there is no NPC with id {id}"));
+    game.server.inspect(id).ok_or_else(missing)
+}

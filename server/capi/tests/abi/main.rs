@@ -1,0 +1,20 @@
+//! The C ABI, called from Rust and from programs in other languages.
+
+/// Calls an exported function, and gives its failure as a code and a message.
+macro_rules! call {
+    ($function:ident($($argument:expr),* $(,)?)) => {{
+        // SAFETY: the tests pass live servers, locals with their sizes, or pointers to be refused.
+        match unsafe { npcgrid_capi::$function($($argument),*) } {
+            0 => Ok(()),
+            code => Err((code, npcgrid_capi::caller::last_error())),
+        }
+    }};
+}
+
+mod ages;
+mod header;
+mod operating;
+mod programs;
+mod refusals;
+mod rig;
+mod sameness;
