@@ -94,9 +94,9 @@ fn bearer(request: &Parts) -> Option<&str> {
 /// The health check, and the dashboard's files, which a browser fetches before it has the token.
 fn is_public(request: &Parts) -> bool {
     let path = request.uri.path();
-    let is_file = [".js", ".css", ".svg", ".ico"].iter().any(|ending| path.ends_with(ending));
+    let is_file = [".js", ".css", ".svg"].iter().any(|ending| path.ends_with(ending));
     matches!(request.method, Method::GET | Method::HEAD)
-        && (matches!(path, "/" | "/healthz") || is_file && !path.starts_with("/v1/"))
+        && (matches!(path, "/" | "/healthz") || is_file && path.starts_with("/dashboard/"))
 }
 
 /// Browsers send these headers, and let no page forge them. Other clients send neither.

@@ -71,6 +71,7 @@ impl Listener {
         let config = server_config(identity)
             .map_err(|error| NetworkError::System(io::Error::other(error)))?;
         let mut bound = socket.local_addr().map_err(refused)?;
+        tracing::info!(address = %bound, "listening for workers");
         // Nobody can connect to "every address", and only the operator knows the public one.
         if bound.ip().is_unspecified() {
             let (v4, v6) = (Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into());

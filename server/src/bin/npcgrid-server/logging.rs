@@ -6,6 +6,8 @@
 use std::io::stderr;
 
 use tracing::Level;
+use tracing_subscriber::fmt::format::Writer;
+use tracing_subscriber::fmt::time::{FormatTime, SystemTime};
 
 #[derive(clap::Args)]
 #[group(id = "logging")]
@@ -35,4 +37,11 @@ pub fn start(arguments: &Arguments) {
         Format::Text => log.init(),
         Format::Json => log.json().flatten_event(true).init(),
     }
+}
+
+/// The time as the log writes it, such as `2026-03-01T18:30:00.000000Z`.
+pub fn timestamp() -> String {
+    let mut text = String::new();
+    SystemTime.format_time(&mut Writer::new(&mut text)).expect("a string takes any text");
+    text
 }

@@ -1,8 +1,12 @@
 //! The server program: npcgrid for a game in any language, over HTTP.
 
+mod api;
 mod check;
+mod game;
 mod logging;
 mod run;
+mod signals;
+mod token;
 
 use std::process::ExitCode;
 

@@ -1,33 +1,123 @@
 //! `npcgrid-server run`.
 
+use std::fs;
 use std::net::SocketAddr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf, is_separator};
+use std::time::Duration;
 
-use npcgrid::{Server, Settings};
+use anyhow::{Context, anyhow};
+use npcgrid::internal::{http, watch};
+use npcgrid::{DEFAULT_ADDRESS, DEFAULT_STATE_DIR, Map, MonitorError, Server, Settings, StateDir};
 
-use crate::logging;
+use crate::game::{Game, Handle};
+use crate::signals::{Signal, Signals};
+use crate::{api, logging, token};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The settings file
+    /// The settings file, which SIGHUP reloads
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
+    /// A Moving AI map for layer 0. Without one the world is open and unbounded
+    #[arg(long, value_name = "FILE")]
+    map: Option<PathBuf>,
     /// The UDP address at which workers join
-    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:4433")]
+    #[arg(long, value_name = "ADDR", default_value_t = DEFAULT_ADDRESS)]
     listen: SocketAddr,
-    /// The TCP address of the API, the dashboard and the metrics
+    /// The TCP address of the API, the dashboard and the metrics. Any but loopback needs a token
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8080")]
     http: SocketAddr,
+    /// A file that holds the HTTP token. Without it, the token is NPCGRID_TOKEN, if that is set
+    #[arg(long, value_name = "FILE")]
+    token_file: Option<PathBuf>,
+    /// The folder that keeps the server's key, tickets and bans
+    #[arg(long, value_name = "DIR", default_value = DEFAULT_STATE_DIR)]
+    state_dir: PathBuf,
+    /// Computes advice within the tick, with no workers, so that equal input gives equal output
+    #[arg(long)]
+    lockstep: bool,
+    /// In lockstep, the game time until advice takes effect [default: 0]
+    #[arg(long, value_name = "SECONDS", requires = "lockstep")]
+    #[arg(value_parser = seconds, allow_negative_numbers = true)]
+    advice_delay: Option<Duration>,
+    /// Records the game to a new file. A folder gets one that is named by the time
+    #[arg(long, value_name = "PATH")]
+    record: Option<PathBuf>,
     #[command(flatten)]
     logging: logging::Arguments,
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
     logging::start(&arguments.logging);
-    let settings = arguments.config.as_ref().map_or(Settings::from_toml(""), Settings::load)?;
-    let mut server = Server::listen(&settings, arguments.listen)?;
-    let monitor = server.monitor(arguments.http, None)?;
-    tracing::info!(address = %monitor.address(), "serving HTTP");
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    Ok(runtime.block_on(tokio::signal::ctrl_c())?)
+    runtime.block_on(serve(arguments))
+}
+
+async fn serve(arguments: &Arguments) -> anyhow::Result<()> {
+    let signals = Signals::catch().context("cannot catch signals")?;
+    let settings = arguments.config.as_ref().map_or(Settings::from_toml(""), Settings::load)?;
+    let map = arguments.map.as_ref().map(Map::load).transpose()?;
+    let token = token::read(arguments.token_file.as_deref())?;
+    let state = (!arguments.lockstep).then(|| StateDir::open(&arguments.state_dir)).transpose()?;
+    let mut server = match &state {
+        Some(state) => Server::listen_with(&settings, arguments.listen, state)?,
+        None => Server::lockstep(&settings, arguments.advice_delay.unwrap_or_default()),
+    };
+
+    // The port opens before the recording, so that a failed start leaves no file in the next one's
+    // way. Requests for the game wait until it has its map.
+    let (handle, calls) = Handle::new();
+    let routes = api::routes(watch(&mut server), handle.clone(), state);
+    let port =
+        http::serve(routes, arguments.http, token.as_deref()).map_err(|error| match error {
+            MonitorError::NoToken(_) => anyhow!("{error}: use --token-file or {}", token::VARIABLE),
+            error => error.into(),
+        })?;
+    if let Some(path) = &arguments.record {
+        let file = recording_file(path)?;
+        server.record(&file)?;
+        tracing::info!(?file, "recording");
+    }
+    if let Some(map) = map {
+        server.set_map(0, &map)?;
+    }
+    tracing::info!(address = %port.address(), "serving HTTP");
+    if arguments.config.is_none() {
+        tracing::warn!("there is no --config, so there are no kinds to spawn");
+    }
+
+    let game = Game::new(server, arguments.config.clone(), handle.tally());
+    let mut game = tokio::task::spawn_blocking(|| game.play(calls));
+    let ended = tokio::select! {
+        ended = &mut game => ended,
+        () = obey(signals, handle) => {
+            tracing::info!("stopping");
+            // The port's routes hold the last handles, and the game ends with those.
+            drop(port);
+            game.await
+        }
+    };
+    Ok(ended.context("the game's thread failed")??)
+}
+
+/// Returns when the operator asks for a stop.
+async fn obey(mut signals: Signals, game: Handle) {
+    while signals.next().await == Signal::Reload {
+        // It logs its own outcome.
+        _ = game.call(Game::reload).await;
+    }
+}
+
+fn recording_file(path: &Path) -> anyhow::Result<PathBuf> {
+    if !path.is_dir() && !path.to_string_lossy().ends_with(is_separator) {
+        return Ok(path.to_owned());
+    }
+    fs::create_dir_all(path).with_context(|| path.display().to_string())?;
+    // Windows allows no colon in a name.
+    Ok(path.join(logging::timestamp().replace(':', "") + ".npcrec"))
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    seconds.ok_or("it must be a number of seconds, 0 or more")
 }

@@ -1,0 +1,68 @@
+//! The routes that drive a game. `openapi.json` describes them, and a test holds it to that.
+
+mod json;
+mod terrain;
+mod tick;
+mod tickets;
+
+use std::sync::Arc;
+
+use axum::extract::{Path, State};
+use axum::http::StatusCode;
+use axum::response::Response;
+use axum::routing::{get, post, put};
+use axum::{Extension, Router};
+use npcgrid::internal::Watch;
+use npcgrid::internal::http::{self, Refusal};
+use npcgrid::{Inspection, StateDir};
+use serde_json::json;
+
+use crate::game::{Game, Handle};
+
+/// Every route of the program. A server in lockstep has no `state`.
+pub fn routes(watch: Watch, game: Handle, state: Option<StateDir>) -> Router {
+    let tally = game.tally();
+    Router::new()
+        .route("/v1/tick", post(tick::tick))
+        .route("/v1/npcs/{id}", get(inspect))
+        .route("/v1/terrain/{layer}", put(terrain::set_map))
+        .route("/v1/terrain/{layer}/fill", post(terrain::fill))
+        .route("/v1/terrain/{layer}/edit", post(terrain::edit))
+        .route("/v1/invites", post(tickets::invite).with_state(state.map(Arc::new)))
+        .route("/v1/tickets", get(tickets::list))
+        .route("/v1/tickets/revoke", post(tickets::revoke))
+        .route("/v1/tickets/ban", post(tickets::ban))
+        .route("/v1/tickets/unban", post(tickets::unban))
+        .route("/v1/reload", post(reload))
+        .route("/v1/recording/stop", post(stop_recording))
+        .route("/openapi.json", get(async || http::json(include_str!("openapi.json"))))
+        .with_state(game)
+        .merge(http::routes(watch).layer(Extension(tally)))
+}
+
+async fn inspect(State(game): State<Handle>, Path(id): Path<u64>) -> Result<Response, Refusal> {
+    let unknown = move || Refusal::new(StatusCode::NOT_FOUND, format!("no NPC has the id {id}"));
+    let Inspection { field, near, route, advice_age, .. } =
+        game.call(move |game| game.server.inspect(id).ok_or_else(unknown)).await?;
+    let reply = json!({"field": field, "near": near, "route": route, "advice_age": advice_age});
+    Ok(http::json(reply.to_string()))
+}
+
+async fn reload(State(game): State<Handle>) -> Result<StatusCode, Refusal> {
+    game.call(Game::reload).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+async fn stop_recording(State(game): State<Handle>) -> Result<StatusCode, Refusal> {
+    let failed = |error| Refusal::new(StatusCode::CONFLICT, error);
+    game.call(move |game| game.server.stop_recording().map_err(failed)).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// Runs `work` on neither the game's thread nor the one that the routes share.
+async fn aside<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, Refusal> + Send + 'static,
+) -> Result<T, Refusal> {
+    let done = tokio::task::spawn_blocking(work).await;
+    done.map_err(|panic| Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, panic))?
+}

@@ -1,0 +1,129 @@
+//! The body of a tick. Each list is the method of [`Changes`] with the same name.
+
+use npcgrid::internal::http::Refusal;
+use npcgrid::{Changes, Server};
+use serde::Deserialize;
+
+use crate::api::json::{List, Object, Pair, Text, Whole};
+
+type Id = Whole<u64>;
+type Rows<T> = List<Object<T>>;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Report<'a> {
+    pub dt: f64,
+    #[serde(default)]
+    pub despawn: List<Id>,
+    #[serde(default, borrow)]
+    pub spawn: Rows<Spawn<'a>>,
+    #[serde(default)]
+    pub update: Rows<Place>,
+    #[serde(default)]
+    pub layers: Rows<Layer>,
+    #[serde(default)]
+    pub health: Rows<Health>,
+    #[serde(default, borrow)]
+    pub tags: Rows<Tagging<'a>>,
+    #[serde(default)]
+    pub attacks: Rows<Attack>,
+    #[serde(default)]
+    pub homes: Rows<Place>,
+    #[serde(default)]
+    pub goals: Rows<Goal>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Spawn<'a> {
+    pub id: Id,
+    #[serde(borrow)]
+    kind: Text<'a>,
+    pub pos: Pair<f64>,
+    layer: Option<Whole<u16>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Place {
+    pub id: Id,
+    pub pos: Pair<f64>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Layer {
+    pub id: Id,
+    layer: Whole<u16>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Health {
+    pub id: Id,
+    pub fraction: f64,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Tagging<'a> {
+    pub id: Id,
+    #[serde(borrow)]
+    tag: Text<'a>,
+    set: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Attack {
+    pub victim: Id,
+    pub attacker: Id,
+}
+
+/// With an id alone it clears the goal, which is what Lua makes of `{id = 1, entity = nil}`.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Goal {
+    pub id: Id,
+    pub entity: Option<Id>,
+    pub point: Option<Pair<f64>>,
+    pub heading: Option<Pair<f64>>,
+}
+
+impl Report<'_> {
+    /// Replaces what `changes` holds with this report, in the kinds and tags of `server`.
+    pub fn fill(&self, changes: &mut Changes, server: &Server) -> Result<(), Refusal> {
+        changes.clear();
+        self.despawn.0.iter().for_each(|id| changes.despawn(id.0));
+        for (row, Spawn { id, kind, pos, layer }) in self.spawn.iter().enumerate() {
+            let unknown = |error| Refusal::bad(format!("spawn[{row}].kind: {error}"));
+            changes.spawn(id.0, server.kind(&kind.0).map_err(unknown)?, pos.0);
+            if let Some(layer) = layer {
+                changes.layer(id.0, layer.0);
+            }
+        }
+        self.update.iter().for_each(|Place { id, pos }| changes.update(id.0, pos.0));
+        self.layers.iter().for_each(|Layer { id, layer }| changes.layer(id.0, layer.0));
+        self.health.iter().for_each(|Health { id, fraction }| changes.health(id.0, *fraction));
+        for (row, Tagging { id, tag, set }) in self.tags.iter().enumerate() {
+            let unknown = |error| Refusal::bad(format!("tags[{row}].tag: {error}"));
+            changes.tag(id.0, server.tag(&tag.0).map_err(unknown)?, *set);
+        }
+        self.attacks.iter().for_each(|hit| changes.attack(hit.victim.0, hit.attacker.0));
+        self.homes.iter().for_each(|Place { id, pos }| changes.home(id.0, pos.0));
+        for (row, &Goal { id, entity, point, heading }) in self.goals.iter().enumerate() {
+            let goal = match (entity, point, heading) {
+                (None, None, None) => npcgrid::Goal::None,
+                (Some(entity), None, None) => npcgrid::Goal::Entity(entity.0),
+                (None, Some(point), None) => npcgrid::Goal::Point(point.0),
+                (None, None, Some(heading)) => npcgrid::Goal::Heading(heading.0),
+                _ => {
+                    let cause = "a goal has at most one of `entity`, `point` and `heading`";
+                    return Err(Refusal::bad(format!("goals[{row}]: {cause}")));
+                }
+            };
+            changes.goal(id.0, goal);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,103 @@
+//! The thread that owns the [`Server`]. Routes call on it and wait, so a long tick holds up only
+//! the requests that need the game.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
+use std::time::{Duration, Instant};
+
+use axum::body::Bytes;
+use axum::http::StatusCode;
+use npcgrid::internal::attend;
+use npcgrid::internal::http::{Refusal, Tally};
+use npcgrid::{Changes, RecordingError, Server, Settings};
+use tokio::sync::oneshot;
+
+/// How often the dashboard's view of a paused game is brought up to date.
+const ATTENDANCE: Duration = Duration::from_millis(100);
+
+type Call = Box<dyn FnOnce(&mut Game) + Send>;
+
+pub struct Game {
+    pub server: Server,
+    /// The last tick's, kept for their memory.
+    pub changes: Changes,
+    pub reply: Bytes,
+    pub tally: Arc<Tally>,
+    config: Option<PathBuf>,
+}
+
+impl Game {
+    pub fn new(server: Server, config: Option<PathBuf>, tally: Arc<Tally>) -> Self {
+        Self { server, changes: Changes::new(), reply: Bytes::new(), tally, config }
+    }
+
+    /// Answers calls in order until no [`Handle`] is left, then finishes any recording.
+    pub fn play(mut self, calls: Receiver<Call>) -> Result<(), RecordingError> {
+        let mut attended = Instant::now();
+        loop {
+            let ticks = self.server.activity().ticks;
+            match calls.recv_timeout(ATTENDANCE.saturating_sub(attended.elapsed())) {
+                Ok(call) => call(&mut self),
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => return self.server.stop_recording(),
+            }
+            if self.server.activity().ticks > ticks {
+                attended = Instant::now();
+            } else if attended.elapsed() >= ATTENDANCE {
+                attend(&self.server);
+                attended = Instant::now();
+            }
+        }
+    }
+
+    /// Reads the settings file again, and logs and counts the outcome.
+    pub fn reload(&mut self) -> Result<(), Refusal> {
+        let outcome = self.read_settings_again();
+        match &outcome {
+            Ok(()) => tracing::info!("reloaded the settings"),
+            Err(cause) => tracing::error!(?cause, "the reload failed, so the old settings stay"),
+        }
+        self.tally.reload_failures.fetch_add(outcome.is_err().into(), Relaxed);
+        self.tally.is_reload_failing.store(outcome.is_err(), Relaxed);
+        outcome.map_err(|cause| Refusal::new(StatusCode::CONFLICT, cause))
+    }
+
+    fn read_settings_again(&mut self) -> Result<(), String> {
+        let path = self.config.as_ref().ok_or("the server was started without --config")?;
+        let settings = Settings::load(path).map_err(|error| error.to_string())?;
+        self.server.reload(&settings).map_err(|error| format!("{}: {error}", path.display()))
+    }
+}
+
+/// The way to a [`Game`] from other threads.
+#[derive(Clone)]
+pub struct Handle {
+    /// It holds at most one call for each connection.
+    calls: Sender<Call>,
+    tally: Arc<Tally>,
+}
+
+impl Handle {
+    /// A handle, and what to give [`Game::play`].
+    pub fn new() -> (Self, Receiver<Call>) {
+        let (calls, receiver) = channel();
+        (Self { calls, tally: Arc::default() }, receiver)
+    }
+
+    pub fn tally(&self) -> Arc<Tally> {
+        Arc::clone(&self.tally)
+    }
+
+    /// Runs `act` on the game's thread.
+    pub async fn call<T: Send + 'static>(
+        &self,
+        act: impl FnOnce(&mut Game) -> Result<T, Refusal> + Send + 'static,
+    ) -> Result<T, Refusal> {
+        let (answer, answered) = oneshot::channel();
+        // If the game is gone the call is dropped, and `answer` with it.
+        _ = self.calls.send(Box::new(|game| _ = answer.send(act(game))));
+        answered.await.map_err(|_| Refusal::new(StatusCode::GONE, "the game has stopped"))?
+    }
+}
