@@ -3,6 +3,7 @@
 //! **Internal to npcgrid.** Advice is a pure function of a job's kind, glimpse and blobs, bit for
 //! bit, on every platform and at every SIMD level.
 
+mod exam;
 mod field;
 mod route;
 
@@ -10,6 +11,7 @@ use fearless_simd::Level;
 use npcgrid_protocol::wire::WireError;
 use npcgrid_protocol::{Blob, JobKind};
 
+pub use crate::exam::exam;
 use crate::field::FieldAdvisor;
 use crate::route::RouteAdvisor;
 

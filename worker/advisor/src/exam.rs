@@ -1,0 +1,126 @@
+//! One small job of each kind, for a worker to answer before it is given real ones.
+
+use npcgrid_protocol::field::{
+    Centroid, Drift, Expansion, LawRecord, NO_SOURCE, Personal, Place, Profile, Region, Source,
+    Subject, Walls,
+};
+use npcgrid_protocol::law::Law;
+use npcgrid_protocol::route::{
+    DISTRICT_SIDE, DISTRICT_TILES, Door, Endpoint, ItineraryGlimpse, RouteGlimpse, Spot, Square,
+    Summary, Window,
+};
+use npcgrid_protocol::tile::{TILE_SIDE, Tile};
+use npcgrid_protocol::wire::{self, Packed};
+use npcgrid_protocol::{Blob, Cell, Job, JobKind};
+
+/// Each way of raising a distance to a power has its own arithmetic.
+const DECAYS: [[f32; 4]; 2] = [[0.0, 1.0, 2.0, 3.0], [0.3, 1.5, 2.7, 4.1]];
+/// Several vectors, and part of another.
+const SOURCES: u16 = 43;
+const SUBJECTS: u16 = 6;
+const STARTS: usize = 12;
+
+/// A job that a faulty build of this advisor is likely to get wrong, unless the kind is unknown.
+///
+/// It is the same on every call. Only its kind, its glimpse and its blobs are set.
+pub fn exam(kind: JobKind) -> Option<Job> {
+    let (dice, mut glimpse) = (&mut Dice(1), Vec::new());
+    let blob = match kind {
+        JobKind::FIELD => field(dice, &mut glimpse),
+        JobKind::ROUTE => route(dice, &mut glimpse),
+        JobKind::ITINERARY => itinerary(dice, &mut glimpse),
+        _ => return None,
+    };
+    Some(Job { kind, glimpse, blobs: vec![blob], ..Job::default() })
+}
+
+/// A region for each expansion with each set of decays.
+fn field(dice: &mut Dice, glimpse: &mut Vec<u8>) -> Blob {
+    for expansion in [Expansion::Plain, Expansion::NearFar { lead_seconds: 0.7 }] {
+        for decays in DECAYS {
+            region(dice, expansion, decays, glimpse);
+        }
+    }
+    dice.tile(6).to_blob()
+}
+
+fn region(dice: &mut Dice, expansion: Expansion, decays: [f32; 4], glimpse: &mut Vec<u8>) {
+    // Steeper laws weigh more, so that none is lost in the rounding of a sum.
+    let law = |weight: f32, decay: f32| LawRecord::from(Law { weight, decay });
+    let laws = [0.7, -11.3, 170.9, -2900.1].into_iter().zip(decays).map(|(w, d)| law(w, d));
+    let laws: Vec<LawRecord> = laws.collect();
+    let source = |number: u16| {
+        let drift = Drift::new(dice.place().offset() * 0.2);
+        Source { place: dice.place(), drift, class: (number % 4) as u8 }
+    };
+    let sources: Vec<Source> = (0..SOURCES).map(source).collect();
+    let subject = |(number, &Source { place, drift, .. }): (u16, _)| {
+        let special = [SUBJECTS + number, NO_SOURCE].map(Into::into);
+        Subject { place, drift, profile: 0, itself: number.into(), special }
+    };
+    let subjects: Vec<Subject> = (0..SUBJECTS).zip(&sources).map(subject).collect();
+    let region = Region {
+        expansion,
+        softening_metres: 0.3,
+        profiles: Packed(&[Profile { sight: 45.0.into(), speed: 5.3.into() }]),
+        laws: Packed(&laws),
+        subjects: Packed(&subjects),
+        sources: Packed(&sources),
+        centroids: Packed(&[Centroid { place: dice.place(), class: 1, count: 7.into() }]),
+        personal: Packed(&[Personal { subject: 0, place: dice.place(), law: laws[2] }]),
+        walls: Packed(&[Walls { tile: [0, 0], blob: 0 }, Walls { tile: [-1, -1], blob: 0 }]),
+    };
+    wire::encode(&region, glimpse);
+}
+
+/// Through rubble and across an open tile.
+fn route(dice: &mut Dice, glimpse: &mut Vec<u8>) -> Blob {
+    let tile = dice.tile(3);
+    let window = Window { columns: 2, squares: Packed(&[Square(0), Square::OPEN]) };
+    let starts = [(); STARTS].map(|()| Spot::new(dice.cell(TILE_SIDE)));
+    wire::encode(
+        &RouteGlimpse { window, goal: Cell::new(100, 9), starts: Packed(&starts) },
+        glimpse,
+    );
+    tile.to_blob()
+}
+
+/// Towards a goal far outside the window, where distances are at their least exact.
+fn itinerary(dice: &mut Dice, glimpse: &mut Vec<u8>) -> Blob {
+    let (tile, mut district) = (dice.tile(5), Vec::new());
+    let summary = Summary::of(&tile);
+    for _ in 0..DISTRICT_TILES * DISTRICT_TILES {
+        if dice.below(5) == 0 { &Summary::SOLID } else { &summary }.write(&mut district);
+    }
+    let mut ends = vec![Endpoint::new(Cell::new(70_001, 30_011), None)];
+    let starts = [(); STARTS].map(|()| dice.cell(DISTRICT_SIDE));
+    ends.extend(starts.map(|start| Endpoint::new(start, Door::reached_from(&tile, start))));
+    let window = Window { columns: 2, squares: Packed(&[Square(0); 2]) };
+    wire::encode(&ItineraryGlimpse { window, ends: Packed(&ends) }, glimpse);
+    Blob::new(&district)
+}
+
+/// Knuth's linear congruential generator, whose high bits are irregular enough for scenery.
+struct Dice(u64);
+
+impl Dice {
+    fn below(&mut self, bound: i32) -> i32 {
+        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        (self.0 >> 33) as i32 % bound
+    }
+
+    fn cell(&mut self, side: i32) -> Cell {
+        Cell::new(self.below(side), self.below(side))
+    }
+
+    /// Within 32 metres of the origin along each axis.
+    fn place(&mut self) -> Place {
+        Place::from_steps([(); 2].map(|()| self.below(4096) as i16 - 2048))
+    }
+
+    /// One cell in `2^halvings` is solid.
+    fn tile(&mut self, halvings: u32) -> Tile {
+        let mut solid_bit = |x| u64::from(self.below(1 << halvings) == 0) << x;
+        Tile { rows: std::array::from_fn(|_| (0..TILE_SIDE).map(&mut solid_bit).sum()) }
+    }
+}
