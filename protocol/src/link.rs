@@ -207,6 +207,9 @@ pub enum Dismissal {
     /// The server could not read its state folder, where the ticket may be.
     #[error("the server cannot check this ticket at present")]
     Unchecked = 10,
+    /// The worker got a known answer wrong. It is not banned.
+    #[error("the worker gave a wrong answer to a known job")]
+    FailedExam = 11,
 }
 
 impl Dismissal {
@@ -215,7 +218,7 @@ impl Dismissal {
         use Dismissal::*;
         [Stopping, Malformed, UnknownTicket, Banned, NoCommonKind, Full, TooSlow, Replaced]
             .into_iter()
-            .chain([Revoked, Expired, Unchecked])
+            .chain([Revoked, Expired, Unchecked, FailedExam])
             .find(|&dismissal| dismissal as u64 == code)
     }
 }

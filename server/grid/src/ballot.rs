@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::roster::Candidate;
+use crate::roster::{Candidate, Standing};
 use crate::{TicketId, WorkerId};
 
 /// One of the distinct pieces of advice that a job has had.
@@ -24,7 +24,7 @@ pub(crate) enum Progress {
 pub(crate) struct Replica {
     pub worker: WorkerId,
     pub ticket: TicketId,
-    pub trusted: bool,
+    pub standing: Standing,
     pub sent_at: Duration,
     pub bytes: usize,
     pub progress: Progress,
@@ -33,6 +33,11 @@ pub(crate) struct Replica {
 impl Replica {
     pub fn is_outstanding(&self) -> bool {
         matches!(self.progress, Progress::Due(_) | Progress::Late)
+    }
+
+    /// A worker on probation can be convicted by its reply, but decides nothing by it.
+    fn counts(&self) -> bool {
+        self.standing != Standing::Probation
     }
 
     fn vote(&self) -> Option<Answer> {
@@ -50,11 +55,12 @@ pub(crate) struct Quorum(pub usize);
 impl Quorum {
     /// Whether `candidates` could decide a job between them.
     pub fn is_within_reach_of(self, candidates: &[Candidate]) -> bool {
-        self.is_met_by(candidates.iter().map(|candidate| candidate.trusted))
+        self.is_met_by(candidates.iter().map(|candidate| candidate.standing))
     }
 
-    fn is_met_by(self, trusted: impl Iterator<Item = bool>) -> bool {
-        trusted.enumerate().any(|(others, trusted)| trusted || others + 1 >= self.0)
+    fn is_met_by(self, standings: impl Iterator<Item = Standing>) -> bool {
+        let mut counted = standings.filter(|&it| it != Standing::Probation).enumerate();
+        counted.any(|(others, standing)| standing == Standing::Trusted || others + 1 >= self.0)
     }
 }
 
@@ -96,8 +102,8 @@ impl Ballot {
         self.replicas.iter().any(|replica| replica.ticket == ticket)
     }
 
-    pub fn has_vote_for(&self, answer: Answer) -> bool {
-        self.replicas.iter().any(|replica| replica.vote() == Some(answer))
+    pub fn voters_for(&self, answer: Answer) -> impl Iterator<Item = &Replica> {
+        self.replicas.iter().filter(move |it| it.counts() && it.vote() == Some(answer))
     }
 
     /// A ticket that voted for anything but `answer`.
@@ -111,9 +117,26 @@ impl Ballot {
         self.answers.len() > 1
     }
 
-    /// The answer that enough replicas gave and none contradicted.
+    /// Whether the votes that count differ.
+    pub fn is_contested(&self) -> bool {
+        let mut votes = self.replicas.iter().filter(|it| it.counts()).filter_map(Replica::vote);
+        votes.next().is_some_and(|first| votes.any(|vote| vote != first))
+    }
+
+    pub fn awaits_a_vote(&self) -> bool {
+        self.replicas.iter().any(|replica| replica.counts() && replica.is_outstanding())
+    }
+
+    /// The answer with a quorum. When a contest has ended without one, the most votes will do, if
+    /// they are two or more.
     pub fn winner(&self) -> Option<Answer> {
-        (!self.is_disputed() && self.has_quorum_of(|it| it.vote().is_some())).then_some(Answer(0))
+        let answers = || (0..self.answers.len()).map(Answer);
+        let votes = |answer| self.voters_for(answer).count();
+        answers().find(|&answer| self.has_quorum_of(|it| it.vote() == Some(answer))).or_else(|| {
+            let is_first = |&one: &Answer| answers().all(|it| it == one || votes(it) < votes(one));
+            let has_ended = self.is_contested() && !self.awaits_a_vote();
+            answers().filter(|_| has_ended).find(is_first)
+        })
     }
 
     /// Whether the replicas that have voted or are not yet late are enough.
@@ -136,6 +159,6 @@ impl Ballot {
     }
 
     fn has_quorum_of(&self, counts: impl Fn(&Replica) -> bool) -> bool {
-        self.quorum.is_met_by(self.replicas.iter().filter(|it| counts(it)).map(|it| it.trusted))
+        self.quorum.is_met_by(self.replicas.iter().filter(|it| counts(it)).map(|it| it.standing))
     }
 }

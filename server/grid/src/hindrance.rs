@@ -21,6 +21,9 @@ pub enum Hindrance {
         "no worker is connected: invite one, and check that it can reach the server's UDP port"
     )]
     NoWorkers,
+    /// Too few workers have served their probation.
+    #[error("the workers came without tickets, and are on probation for their first minute")]
+    Probation,
     /// The connected workers could not check each other.
     #[error("one untrusted ticket cannot be checked: invite a second, or mark it trusted")]
     LoneTicket,
@@ -52,7 +55,7 @@ pub enum Hindrance {
     #[error("advice is stale when it arrives: raise `navigation.max_age` above the round trip")]
     Stale,
     /// The workers or their links have no room for the jobs.
-    #[error("the workers or their links are full, so jobs are being shed")]
+    #[error("the workers, their links or `grid.egress_cap` are full, so jobs are being shed")]
     Overloaded,
 }
 
@@ -65,6 +68,7 @@ impl Hindrance {
             Self::LocalPlacement => "local_placement",
             Self::ClassicMode => "classic_mode",
             Self::NoWorkers => "no_workers",
+            Self::Probation => "probation",
             Self::LoneTicket => "lone_ticket",
             Self::SilentWorkers => "silent_workers",
             Self::NoNpcs => "no_npcs",

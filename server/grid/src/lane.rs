@@ -15,6 +15,7 @@ pub(crate) const MAX_RUNNING: usize = 256;
 /// A token bucket of work units, with the jobs that wait for it.
 #[derive(Debug)]
 pub(crate) struct Lane {
+    share: f64,
     units_per_second: f64,
     /// A job may start unless this is negative, so one larger than the burst still runs.
     credit: f64,
@@ -29,9 +30,10 @@ pub(crate) struct Lane {
 
 impl Lane {
     /// A lane that may use `share` of one core.
-    pub fn new(share: f64) -> Self {
-        let units_per_second = share * 1e9;
+    pub fn new(share: f64, unit_nanos: f64) -> Self {
+        let units_per_second = share * 1e9 / unit_nanos;
         Self {
+            share,
             units_per_second,
             credit: units_per_second * BURST_SECONDS,
             credited_at: Duration::ZERO,
@@ -41,6 +43,12 @@ impl Lane {
             running: FxHashMap::default(),
             work_done: 0,
         }
+    }
+
+    /// Work has turned out to take this long.
+    pub fn reprice(&mut self, now: Duration, unit_nanos: f64) {
+        self.earn(now);
+        self.units_per_second = self.share * 1e9 / unit_nanos;
     }
 
     /// Whether it has any budget at all.

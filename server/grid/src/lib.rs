@@ -3,22 +3,28 @@
 //! **Internal to npcgrid.** [`Grid`] has no sockets, threads or clocks, and knows nothing of
 //! games. A driver tells it what happened through `handle_*`, and learns what to do from `poll_*`.
 
+mod action;
+mod audit;
 mod backlog;
 mod ballot;
 mod blobs;
+mod egress;
 mod grid;
 mod hindrance;
 mod lane;
+mod meter;
 mod prices;
 mod roster;
 mod settings;
 mod status;
+mod vouchers;
 mod worker;
 
-pub use grid::{Action, Computed, Dispatch, Grid, MAX_COMPUTING_JOBS, MAX_OPEN_JOBS};
+pub use action::{Action, Computed, Dispatch};
+pub use grid::{Grid, MAX_COMPUTING_JOBS, MAX_OPEN_JOBS};
 pub use hindrance::Hindrance;
 pub use prices::Prices;
-pub use roster::{TicketId, WorkerId};
+pub use roster::{PROBATION, TicketId, WorkerId};
 pub use settings::{GridSettings, Placement, Vote};
 pub use status::{JobCounts, Status, WorkerState, WorkerStatus};
 pub use worker::Path;

@@ -9,16 +9,17 @@ pub struct Prices {
     pub unit_nanos: f64,
     /// Shipping one replica, whatever its size.
     pub replica_nanos: f64,
-    /// Shipping one byte.
+    /// Shipping one byte, and taking in its share of the reply.
     pub byte_nanos: f64,
 }
 
 impl Prices {
-    /// Whether shipping `job` to `replicas` workers is cheaper than computing it. Blobs are left
-    /// out, since each is sent once and serves many jobs.
-    pub(crate) fn favour_grid(&self, job: &Job, replicas: usize) -> bool {
+    /// Whether shipping `job` to `replicas` workers, with this chance of auditing it, is cheaper
+    /// than computing it. Blobs are left out, since each is sent once and serves many jobs.
+    pub(crate) fn favour_grid(&self, job: &Job, replicas: usize, audit_chance: f64) -> bool {
         let replica_nanos = self.replica_nanos + self.byte_nanos * job.glimpse.len() as f64;
-        replicas as f64 * replica_nanos < self.unit_nanos * f64::from(job.work)
+        replicas as f64 * replica_nanos
+            < (1.0 - audit_chance) * self.unit_nanos * f64::from(job.work)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Tickets, the workers that joined with them, and the random draw among them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 use std::time::Duration;
 
 use npcgrid_protocol::JobKind;
@@ -17,6 +17,9 @@ const MAX_WORKERS_PER_TICKET: usize = 64;
 /// The most tickets tried in one draw, so that a large, saturated grid is still cheap to ask.
 const MAX_TRIES: usize = 64;
 
+/// How long a guest's replies are checked against others' before they count.
+pub const PROBATION: Duration = Duration::from_secs(60);
+
 /// Names a ticket: one invitation, one vote, and what a ban attaches to. Never reused.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TicketId(u64);
@@ -25,10 +28,22 @@ pub struct TicketId(u64);
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct WorkerId(u64);
 
+/// What a ticket's replies count for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Standing {
+    /// Nothing yet.
+    Probation,
+    /// One vote.
+    Ordinary,
+    /// Enough alone.
+    Trusted,
+}
+
 #[derive(Debug)]
 struct Ticket {
     name: String,
-    trusted: bool,
+    standing: Standing,
+    player: Option<u64>,
     has_joined: bool,
     workers: Vec<WorkerId>,
 }
@@ -38,7 +53,7 @@ struct Ticket {
 pub(crate) struct Candidate {
     pub worker: WorkerId,
     pub ticket: TicketId,
-    pub trusted: bool,
+    pub standing: Standing,
     pub silent: bool,
 }
 
@@ -47,8 +62,11 @@ pub(crate) struct Roster {
     tickets: FxHashMap<TicketId, Ticket>,
     banned: BTreeSet<TicketId>,
     workers: FxHashMap<WorkerId, Worker>,
-    /// The tickets that have a worker, in the order that the last draw left them in.
+    /// The tickets that have a worker and a vote, in the order that the last draw left them in.
     present: Vec<TicketId>,
+    /// Those on probation, oldest first, each with the time of the first job since it came.
+    /// They are kept apart so that no flood of them can crowd the others out of a draw.
+    novices: VecDeque<(TicketId, Option<Duration>)>,
     invitations: u64,
     joins: u64,
     random: ChaCha12Rng,
@@ -61,17 +79,24 @@ impl Roster {
             banned: BTreeSet::new(),
             workers: FxHashMap::default(),
             present: Vec::new(),
+            novices: VecDeque::new(),
             invitations: 0,
             joins: 0,
             random: ChaCha12Rng::seed_from_u64(seed),
         }
     }
 
-    pub fn add_ticket(&mut self, name: &str, trusted: bool) -> TicketId {
+    pub fn add_ticket(&mut self, name: &str, standing: Standing) -> TicketId {
         self.invitations += 1;
         let (id, name) = (TicketId(self.invitations), name.to_owned());
-        self.tickets.insert(id, Ticket { name, trusted, has_joined: false, workers: Vec::new() });
+        let (player, has_joined, workers) = Default::default();
+        self.tickets.insert(id, Ticket { name, standing, player, has_joined, workers });
         id
+    }
+
+    /// It holds for the workers that join from now on.
+    pub fn set_player(&mut self, id: TicketId, player: Option<u64>) {
+        self.tickets.entry(id).and_modify(|ticket| ticket.player = player);
     }
 
     /// Forgets a ticket that has no workers.
@@ -90,7 +115,9 @@ impl Roster {
         if self.banned.contains(&id) {
             return Err(Dismissal::Banned);
         }
+        let is_on_probation = ticket.standing == Standing::Probation;
         match ticket.workers.len() {
+            0 if is_on_probation => self.novices.push_back((id, None)),
             0 => self.present.push(id),
             MAX_WORKERS_PER_TICKET => return Err(Dismissal::Full),
             _ => {}
@@ -99,7 +126,9 @@ impl Roster {
         let worker = WorkerId(self.joins);
         ticket.has_joined = true;
         ticket.workers.push(worker);
-        self.workers.insert(worker, Worker::new(id, kinds, round_trip));
+        let mut state = Worker::new(id, kinds, round_trip);
+        (state.player, state.is_on_probation) = (ticket.player, is_on_probation);
+        self.workers.insert(worker, state);
         Ok(worker)
     }
 
@@ -109,6 +138,7 @@ impl Roster {
         ticket.workers.retain(|&other| other != id);
         if ticket.workers.is_empty() {
             self.present.retain(|&other| other != worker.ticket);
+            self.novices.retain(|&(other, _)| other != worker.ticket);
         }
     }
 
@@ -129,7 +159,40 @@ impl Roster {
     }
 
     pub fn workers_by_ticket(&self) -> impl Iterator<Item = (TicketId, usize)> {
-        self.present.iter().map(|id| (*id, self.tickets[id].workers.len()))
+        self.connected().map(|id| (*id, self.tickets[id].workers.len()))
+    }
+
+    fn connected(&self) -> impl Iterator<Item = &TicketId> {
+        self.present.iter().chain(self.novices.iter().map(|(id, _)| id))
+    }
+
+    pub fn tickets_present(&self) -> usize {
+        self.present.len()
+    }
+
+    pub fn has_novices(&self) -> bool {
+        !self.novices.is_empty()
+    }
+
+    pub fn worker_count(&self) -> usize {
+        self.workers.len()
+    }
+
+    /// Starts the probation of those who have just come, and ends that of those who have served it.
+    pub fn review_probation(&mut self, now: Duration) {
+        let newest = self.novices.iter_mut().rev().take_while(|(_, since)| since.is_none());
+        newest.for_each(|(_, since)| *since = Some(now));
+        while let Some(&(id, Some(since))) = self.novices.front()
+            && now >= since + PROBATION
+            && let Some(ticket) = self.tickets.get_mut(&id)
+        {
+            self.novices.pop_front();
+            self.present.push(id);
+            ticket.standing = Standing::Ordinary;
+            for worker in &ticket.workers {
+                self.workers.entry(*worker).and_modify(|worker| worker.is_on_probation = false);
+            }
+        }
     }
 
     pub fn worker_mut(&mut self, id: WorkerId) -> Option<&mut Worker> {
@@ -147,32 +210,49 @@ impl Roster {
         (0..self.present.len().min(MAX_TRIES)).filter_map(move |place| {
             let pick = place + below(&mut self.random, self.present.len() - place);
             self.present.swap(place, pick);
-            let ticket = self.present[place];
-            let Ticket { workers, trusted, .. } = &self.tickets[&ticket];
-            let (before, after) = workers.split_at(below(&mut self.random, workers.len()));
-            let mut workers = after.iter().chain(before).map(|id| (*id, &self.workers[id]));
-            let (id, worker) = workers.find(|(_, worker)| suitable(worker))?;
-            Some(Candidate { worker: id, ticket, trusted: *trusted, silent: worker.is_silent() })
+            self.candidate(self.present[place], &mut suitable)
         })
+    }
+
+    /// Tries one ticket on probation, at random.
+    pub fn draw_novice(&mut self, suitable: impl FnMut(&Worker) -> bool) -> Option<Candidate> {
+        let pick = self.has_novices().then(|| below(&mut self.random, self.novices.len()))?;
+        self.candidate(self.novices[pick].0, suitable)
+    }
+
+    fn candidate(
+        &mut self,
+        ticket: TicketId,
+        mut suitable: impl FnMut(&Worker) -> bool,
+    ) -> Option<Candidate> {
+        let Ticket { workers, standing, .. } = &self.tickets[&ticket];
+        let (before, after) = workers.split_at(below(&mut self.random, workers.len()));
+        let mut workers = after.iter().chain(before).map(|id| (*id, &self.workers[id]));
+        let (id, worker) = workers.find(|(_, worker)| suitable(worker))?;
+        Some(Candidate { worker: id, ticket, standing: *standing, silent: worker.is_silent() })
     }
 
     /// How many tickets have a worker that `counts`, and whether one of them is trusted.
     pub fn voters(&self, counts: impl Fn(&Worker) -> bool) -> (usize, bool) {
         let tickets = self.present.iter().map(|id| &self.tickets[id]);
-        let voters = tickets.filter(|it| it.workers.iter().any(|id| counts(&self.workers[id])));
-        voters.fold((0, false), |(count, trusted), ticket| (count + 1, trusted || ticket.trusted))
+        let voters = tickets.filter(|it| {
+            it.workers.iter().any(|id| self.workers[id].is_ready() && counts(&self.workers[id]))
+        });
+        voters.fold((0, false), |(count, trusted), ticket| {
+            (count + 1, trusted || ticket.standing == Standing::Trusted)
+        })
     }
 
     pub fn status(&self) -> Vec<WorkerStatus> {
         let mut rows = Vec::with_capacity(self.workers.len());
         // Most tickets are neither, when a game mints one for each session.
-        let listed: BTreeSet<_> = self.present.iter().chain(&self.banned).collect();
+        let listed: BTreeSet<_> = self.connected().chain(&self.banned).collect();
         for id in listed {
             let ticket = &self.tickets[id];
             let row = |state, worker: Option<&Worker>| WorkerStatus {
                 name: ticket.name.clone(),
                 state,
-                trusted: ticket.trusted,
+                trusted: ticket.standing == Standing::Trusted,
                 round_trip: worker.map(Worker::round_trip),
                 outstanding_jobs: worker.map_or(0, Worker::outstanding_jobs),
             };
@@ -180,8 +260,12 @@ impl Roster {
                 rows.push(row(WorkerState::Banned, None));
             }
             for worker in ticket.workers.iter().map(|id| &self.workers[id]) {
-                let state =
-                    if worker.is_silent() { WorkerState::Silent } else { WorkerState::Active };
+                let state = match worker {
+                    _ if !worker.is_ready() => continue,
+                    _ if worker.is_on_probation => WorkerState::Probation,
+                    _ if worker.is_silent() => WorkerState::Silent,
+                    _ => WorkerState::Active,
+                };
                 rows.push(row(state, Some(worker)));
             }
         }

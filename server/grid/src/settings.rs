@@ -45,6 +45,11 @@ pub struct GridSettings {
     pub(crate) local_budget: f64,
     #[serde(deserialize_with = "referee_budget")]
     pub(crate) referee_budget: f64,
+    #[serde(deserialize_with = "audit_rate")]
+    pub(crate) audit_rate: f64,
+    #[serde(deserialize_with = "egress_cap")]
+    pub(crate) egress_cap: f64,
+    open_joining: bool,
     #[serde(deserialize_with = "public_address")]
     public_address: Option<Address>,
 }
@@ -58,6 +63,11 @@ impl GridSettings {
     /// How long after its submission a job fails.
     pub fn deadline(&self) -> Duration {
         self.deadline
+    }
+
+    /// Whether workers may join without a ticket.
+    pub fn open_joining(&self) -> bool {
+        self.open_joining
     }
 
     /// What join URLs carry in place of the address that the server listens on.
@@ -75,6 +85,9 @@ impl Default for GridSettings {
             deadline: Duration::from_secs(3),
             local_budget: 0.5,
             referee_budget: 0.1,
+            audit_rate: 0.02,
+            egress_cap: 12.5e6,
+            open_joining: false,
             public_address: None,
         }
     }
@@ -103,7 +116,15 @@ fn local_budget<'de, D: Deserializer<'de>>(input: D) -> Result<f64, D::Error> {
 }
 
 fn referee_budget<'de, D: Deserializer<'de>>(input: D) -> Result<f64, D::Error> {
-    within(input, "referee_budget", 0.001..=1.0, "core")
+    within(input, "referee_budget", 0.0..=1.0, "core")
+}
+
+fn audit_rate<'de, D: Deserializer<'de>>(input: D) -> Result<f64, D::Error> {
+    within(input, "audit_rate", 0.0..=1.0, "of the jobs")
+}
+
+fn egress_cap<'de, D: Deserializer<'de>>(input: D) -> Result<f64, D::Error> {
+    within(input, "egress_cap", 1e3..=1e11, "bytes a second")
 }
 
 fn public_address<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Address>, D::Error> {

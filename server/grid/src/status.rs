@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use npcgrid_protocol::{Failure, Origin, Outcome};
 
-use crate::Hindrance;
+use crate::{Hindrance, Prices};
 
 /// The workers as they are now, and totals since the server started.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -21,10 +21,19 @@ pub struct Status {
     pub bytes_sent: u64,
     /// Bytes of advice received from workers, without QUIC's own.
     pub bytes_received: u64,
+    /// Replicas of jobs sent to workers.
+    pub replicas_sent: u64,
+    /// Agreed jobs that the referee checked all the same.
+    pub audits: u64,
+    /// Tickets that the referee banned.
+    pub convictions: u64,
     /// The local advisor's work, in units of about a nanosecond of one core.
     pub local_work: u64,
     /// The referee's work, in the same units.
     pub referee_work: u64,
+    /// For benchmarks.
+    #[doc(hidden)]
+    pub prices: Prices,
 }
 
 /// One worker.
@@ -53,12 +62,15 @@ pub enum WorkerState {
     Silent,
     /// The referee caught it giving wrong advice, or the operator banned it.
     Banned,
+    /// It came without a ticket, and its replies do not count yet.
+    Probation,
 }
 
 impl fmt::Display for WorkerState {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
             Self::Active => "active",
+            Self::Probation => "probation",
             Self::Silent => "silent",
             Self::Banned => "banned",
         })
@@ -83,7 +95,8 @@ pub struct JobCounts {
     pub disputed: u64,
     /// Failed, because the server's advisor could not read them.
     pub refused: u64,
-    /// Answered by workers, and counted as such, but later found to be wrong.
+    /// Answered by workers, and counted as such, but later found to be wrong or to rest on a
+    /// ticket that was banned.
     pub revoked: u64,
 }
 

@@ -1,13 +1,14 @@
 //! One connection: how fast it answers, and how much more it may be given.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use npcgrid_protocol::link::MAX_JOBS_PER_WORKER;
-use npcgrid_protocol::{Job, JobKind};
+use npcgrid_protocol::{Job, JobKind, Priority};
 
-use crate::TicketId;
 use crate::backlog::Backlog;
 use crate::blobs::SentBlobs;
+use crate::{Dispatch, TicketId, WorkerId};
 
 /// A worker with this many bytes unanswered gets no more. The job that crosses the line still
 /// goes, or one with many new blobs could never be sent.
@@ -18,7 +19,7 @@ const MAX_BACKLOG: Duration = Duration::from_millis(250);
 const MAX_QUEUEING: Duration = Duration::from_millis(500);
 /// The fewest jobs at once that an overloaded worker is cut down to.
 const LEAST_WINDOW: usize = 8;
-/// How often a silent worker is tried again.
+/// How often a worker that is silent or on probation is tried.
 const PROBE_INTERVAL: Duration = Duration::from_millis(500);
 /// Scheduling alone delays a reply this much, however steady the link.
 const LEAST_SLACK: Duration = Duration::from_millis(100);
@@ -37,7 +38,12 @@ pub struct Path {
 #[derive(Debug)]
 pub(crate) struct Worker {
     pub ticket: TicketId,
-    pub blobs: SentBlobs,
+    /// The game's id for whoever runs it, if its ticket says.
+    pub player: Option<u64>,
+    /// A bit for each exam that it has yet to pass.
+    pub exams_left: u64,
+    pub is_on_probation: bool,
+    blobs: SentBlobs,
     backlog: Backlog,
     /// The round trip of the link alone, with no queue at either end.
     path_round_trip: Option<Duration>,
@@ -59,6 +65,9 @@ impl Worker {
     pub fn new(ticket: TicketId, kinds: &[JobKind], round_trip: Duration) -> Self {
         Self {
             ticket,
+            player: None,
+            exams_left: 0,
+            is_on_probation: false,
             blobs: SentBlobs::default(),
             backlog: Backlog::default(),
             path_round_trip: None,
@@ -87,15 +96,32 @@ impl Worker {
         self.silent
     }
 
-    pub fn computes(&self, kind: JobKind) -> bool {
+    pub fn is_ready(&self) -> bool {
+        self.exams_left == 0
+    }
+
+    pub fn offers(&self, kind: JobKind) -> bool {
         self.kinds.contains(&kind)
     }
 
-    pub fn has_room(&self, now: Duration) -> bool {
-        self.outstanding_jobs < self.window
+    pub fn computes(&self, kind: JobKind) -> bool {
+        self.is_ready() && self.offers(kind)
+    }
+
+    /// The last quarter of its room is kept for jobs near players.
+    pub fn has_room(&self, now: Duration, priority: Priority) -> bool {
+        let quarters = if priority == Priority::Watched { 4 } else { 3 };
+        let is_on_trial = self.silent || self.is_on_probation;
+        4 * self.outstanding_jobs < quarters as usize * self.window
             && self.outstanding_bytes < MAX_OUTSTANDING_BYTES
-            && self.backlog.delay(now) < MAX_BACKLOG
-            && (!self.silent || now >= self.last_sent_at + PROBE_INTERVAL)
+            && 4 * self.backlog.delay(now) < quarters * MAX_BACKLOG
+            && (!is_on_trial || now >= self.last_sent_at + PROBE_INTERVAL)
+    }
+
+    /// Numbers the blobs of `job` for this worker, whose id is `id`.
+    pub fn dispatch(&mut self, id: WorkerId, job: &Arc<Job>) -> Dispatch {
+        let (blob_numbers, new_blobs) = self.blobs.number(&job.blobs);
+        Dispatch { worker: id, job: Arc::clone(job), blob_numbers, new_blobs }
     }
 
     /// When a reply to `job`, which has just been sent, turns late for this worker.

@@ -88,7 +88,8 @@ impl Page<'_> {
         let help = "The server's own advising, in units of about a nanosecond of one core.";
         self.counters("work", help, "by", work)?;
 
-        let states = [WorkerState::Active, WorkerState::Silent, WorkerState::Banned];
+        let states =
+            [WorkerState::Active, WorkerState::Silent, WorkerState::Banned, WorkerState::Probation];
         let names = states.map(|state| state.to_string());
         let workers = names.iter().zip(states).map(|(name, state)| {
             let count = status.workers.iter().filter(|worker| worker.state == state).count();

@@ -68,7 +68,7 @@ async fn workers_give_the_advice_that_the_server_would_have_computed() {
         rig.get_advice(|_| {}).await;
     }
     assert!(workers.iter().all(|worker| worker.status().jobs >= 40));
-    assert_eq!(rig.driver.status().referee_work, 0);
+    assert_eq!(rig.driver.status().convictions, 0);
     drop(workers);
     until("the workers to leave", || rig.states().is_empty()).await;
 }

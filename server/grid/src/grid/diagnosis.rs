@@ -43,6 +43,8 @@ impl Grid {
         let mut round_trips = workers.iter().filter_map(|worker| worker.round_trip);
         if self.settings.placement == Placement::Local {
             Some(Hindrance::LocalPlacement)
+        } else if !can_decide(present) && self.roster.has_novices() {
+            Some(Hindrance::Probation)
         } else if present.0 == 0 {
             Some(Hindrance::NoWorkers)
         } else if !can_decide(present) {

@@ -1,4 +1,4 @@
-//! What the replies to a job mean: agreement, a dispute for the referee, or a conviction.
+//! What the replies to a job mean: agreement, a case for the referee, or a conviction.
 
 use std::time::Duration;
 
@@ -6,37 +6,65 @@ use npcgrid_protocol::{Failure, Origin, Outcome};
 
 use super::{Grid, OpenJob, Own, Told};
 use crate::ballot::Answer;
+use crate::roster::Standing;
 
 impl Grid {
     /// Draws whatever conclusion the replies so far allow.
     pub(super) fn judge(&mut self, now: Duration, open: &mut OpenJob) {
-        match (open.own, open.ballot.winner()) {
-            (Own::Known(truth), _) => self.enforce(open, truth),
-            (_, Some(winner)) => self.accept(open, winner),
-            (Own::Unasked, None) if open.ballot.is_disputed() => self.call_referee(now, open),
-            _ => {}
+        if let Own::Known(truth) = open.own {
+            return self.enforce(open, truth);
+        }
+        let has_referee = self.disputes.is_open();
+        let is_contested = open.ballot.is_contested();
+        match open.ballot.winner() {
+            _ if open.told != Told::Nothing || (has_referee && is_contested) => {}
+            Some(winner) => self.accept_on_trust(now, open, winner),
+            None if is_contested && !open.ballot.awaits_a_vote() => {
+                self.fail(open, Failure::Disputed);
+            }
+            None => {}
+        }
+        if has_referee && open.own == Own::Unasked && open.ballot.is_disputed() {
+            if self.disputes.admit(now, &open.job, self.settings.deadline()) {
+                open.own = Own::Refereeing;
+            } else if is_contested {
+                open.own = Own::Unknowable;
+                self.fail(open, Failure::Disputed);
+            }
         }
     }
 
-    fn call_referee(&mut self, now: Duration, open: &mut OpenJob) {
-        if self.referee.admit(now, &open.job, self.settings.deadline()) {
+    /// Accepts workers' word, notes whose it was, and perhaps checks it afterwards.
+    fn accept_on_trust(&mut self, now: Duration, open: &mut OpenJob, answer: Answer) {
+        self.accept(open, answer);
+        let mut is_trusted = false;
+        for voter in open.ballot.voters_for(answer) {
+            self.vouchers.add(now, &open.job, voter.ticket);
+            is_trusted |= voter.standing == Standing::Trusted;
+        }
+        if !is_trusted
+            && open.own == Own::Unasked
+            && self.auditor.picks(&open.job, self.roster.tickets_present())
+            && self.audits.admit(now, &open.job, self.settings.deadline())
+        {
             open.own = Own::Refereeing;
-        } else {
-            open.own = Own::Unknowable;
-            self.fail(open, Failure::Disputed);
+            self.totals.audits += 1;
         }
     }
 
     /// Bans whoever contradicts the server's own answer. Nothing else convicts a worker.
     fn enforce(&mut self, open: &mut OpenJob, truth: Answer) {
+        if matches!(open.told, Told::Accepted(answer) if answer != truth) {
+            open.told = Told::NoAdvice;
+            self.auditor.alert();
+            self.vouchers.forget(&[open.job.id]);
+            self.tell(Outcome::Revoked { id: open.job.id });
+        }
         while let Some(ticket) = open.ballot.dissenter(truth) {
             open.ballot.strike_out(|replica| replica.ticket == ticket);
             self.set_banned(ticket, true);
             self.convictions.push(ticket);
-        }
-        if matches!(open.told, Told::Accepted(answer) if answer != truth) {
-            open.told = Told::NoAdvice;
-            self.tell(Outcome::Revoked { id: open.job.id });
+            self.totals.convictions += 1;
         }
         self.accept(open, truth);
     }
@@ -45,8 +73,8 @@ impl Grid {
     fn accept(&mut self, open: &mut OpenJob, answer: Answer) {
         if open.told == Told::Nothing {
             open.told = Told::Accepted(answer);
-            let origin =
-                if open.ballot.has_vote_for(answer) { Origin::Worker } else { Origin::Local };
+            let by_worker = open.ballot.voters_for(answer).next().is_some();
+            let origin = if by_worker { Origin::Worker } else { Origin::Local };
             let advice = open.ballot.advice(answer).to_vec();
             self.tell(Outcome::Accepted { id: open.job.id, advice, origin });
         }

@@ -1,6 +1,8 @@
 //! The grid's face to its driver, and the life of a job from submission to its last reply.
 
+mod costs;
 mod diagnosis;
+mod examining;
 mod judging;
 mod placing;
 mod tickets;
@@ -10,66 +12,24 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use npcgrid_protocol::link::Dismissal;
-use npcgrid_protocol::{Blob, Failure, Job, JobId, JobKind, MAX_ADVICE_BYTES, Outcome};
+use npcgrid_protocol::{Failure, Job, JobId, JobKind, MAX_ADVICE_BYTES, Outcome};
 use rustc_hash::FxHashMap;
 
 use self::diagnosis::Drought;
+use self::examining::Exams;
+use crate::audit::Auditor;
 use crate::ballot::{Answer, Ballot, Progress, Replica};
+use crate::egress::Egress;
 use crate::lane::{Lane, MAX_RUNNING};
+use crate::meter::Meter;
 use crate::roster::Roster;
-use crate::{GridSettings, Path, Prices, Status, TicketId, WorkerId};
+use crate::vouchers::Vouchers;
+use crate::{Action, Computed, GridSettings, Path, Prices, Status, TicketId, WorkerId};
 
 /// The most jobs that the grid holds. It sheds any more.
 pub const MAX_OPEN_JOBS: usize = 16_384;
 /// The most [`Action::Compute`]s that the grid has outstanding, for the local advisor and referee.
-pub const MAX_COMPUTING_JOBS: usize = 2 * MAX_RUNNING;
-
-/// What the grid asks of its driver.
-#[derive(Debug)]
-pub enum Action {
-    /// Send a job, and report back through [`Grid::handle_reply`].
-    Send(Dispatch),
-    /// Stop sending a job and waiting for its reply.
-    Cancel {
-        /// Who has it.
-        worker: WorkerId,
-        /// The job.
-        id: JobId,
-    },
-    /// Run the server's own advisor, and always report back through [`Grid::handle_computed`].
-    Compute(Arc<Job>),
-    /// Tell a worker what became of its ticket and close its connection. The grid has forgotten it.
-    Dismiss(WorkerId, Dismissal),
-}
-
-/// One replica of a job, ready for one connection.
-#[derive(Debug)]
-pub struct Dispatch {
-    /// Who is to compute it.
-    pub worker: WorkerId,
-    /// The job.
-    pub job: Arc<Job>,
-    /// The number that each of the job's blobs has on this connection.
-    pub blob_numbers: Vec<u64>,
-    /// The blobs that the worker lacks. They go in this order, even if the job is cancelled.
-    pub new_blobs: Vec<Blob>,
-}
-
-impl Dispatch {
-    /// The size of the glimpse and the new blobs.
-    pub fn bytes(&self) -> usize {
-        self.job.glimpse.len() + self.new_blobs.iter().map(|blob| blob.bytes().len()).sum::<usize>()
-    }
-}
-
-/// What the server's own advisor made of a job.
-#[derive(Debug)]
-pub struct Computed {
-    /// The advice.
-    pub advice: Vec<u8>,
-    /// The work that it took.
-    pub work: u32,
-}
+pub const MAX_COMPUTING_JOBS: usize = 3 * MAX_RUNNING;
 
 /// What the engine has been told of a job.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -86,7 +46,7 @@ enum Own {
     Unasked,
     /// Waiting or running in the local lane.
     Advising,
-    /// Waiting or running in the referee's lane.
+    /// Waiting or running in one of the referee's lanes.
     Refereeing,
     Known(Answer),
     /// The advisor refused it, or the referee had no budget.
@@ -118,7 +78,15 @@ pub struct Grid {
     prices: Prices,
     roster: Roster,
     local: Lane,
-    referee: Lane,
+    /// The referee's budget is split, so that no flood of disputes can stop the audits.
+    disputes: Lane,
+    audits: Lane,
+    auditor: Auditor,
+    vouchers: Vouchers,
+    exams: Exams,
+    egress: Egress,
+    meter: Meter,
+    jobs_submitted: u64,
     jobs: FxHashMap<JobId, OpenJob>,
     timers: BTreeSet<(Duration, JobId)>,
     /// Jobs that lost a replica to a departure or a ban, and have yet to be looked at again.
@@ -137,8 +105,15 @@ impl Grid {
             settings: settings.clone(),
             prices,
             roster: Roster::new(seed),
-            local: Lane::new(settings.local_budget),
-            referee: Lane::new(settings.referee_budget),
+            local: Lane::new(settings.local_budget, prices.unit_nanos),
+            disputes: Lane::new(settings.referee_budget / 2.0, prices.unit_nanos),
+            audits: Lane::new(settings.referee_budget / 2.0, prices.unit_nanos),
+            auditor: Auditor::new(settings.audit_rate, seed),
+            vouchers: Vouchers::default(),
+            exams: Exams::default(),
+            egress: Egress::new(settings.egress_cap),
+            meter: Meter::new(prices),
+            jobs_submitted: 0,
             jobs: FxHashMap::default(),
             timers: BTreeSet::new(),
             shaken: BTreeSet::new(),
@@ -176,6 +151,8 @@ impl Grid {
 
     /// The engine submitted a job, with an id that it has not used before.
     pub fn handle_job(&mut self, now: Duration, job: Arc<Job>) {
+        self.jobs_submitted += 1;
+        self.roster.review_probation(now);
         let mut open = OpenJob {
             deadline_at: now.saturating_add(job.deadline),
             job,
@@ -200,6 +177,9 @@ impl Grid {
         id: JobId,
         advice: Option<Vec<u8>>,
     ) {
+        if let Some(number) = self.exams.number_of(id) {
+            return self.mark_exam(worker, number, advice);
+        }
         self.totals.bytes_received += advice.as_ref().map_or(0, Vec::len) as u64;
         self.update(now, id, |grid, open| {
             let Some(state) = grid.roster.worker_mut(worker) else { return };
@@ -222,8 +202,7 @@ impl Grid {
     /// The server's own advisor finished a job, or refused its glimpse with `None`.
     pub fn handle_computed(&mut self, now: Duration, id: JobId, computed: Option<Computed>) {
         let work = computed.as_ref().map(|computed| computed.work);
-        self.local.finish(id, work);
-        self.referee.finish(id, work);
+        self.lanes().into_iter().for_each(|lane| lane.finish(id, work));
         self.update(now, id, |grid, open| match computed {
             Some(computed) => open.own = Own::Known(open.ballot.enter(computed.advice)),
             None => {
@@ -241,6 +220,7 @@ impl Grid {
         {
             self.update(now, id, |grid, open| grid.mark_late(now, open));
         }
+        self.end_exams(now);
         self.catch_up(now);
     }
 
@@ -257,7 +237,8 @@ impl Grid {
     /// When to call [`handle_timeout`](Self::handle_timeout), if nothing else happens first.
     pub fn poll_timeout(&self) -> Option<Duration> {
         let timer = self.timers.first().map(|&(at, _)| at);
-        [timer, self.local.next_start(), self.referee.next_start()].into_iter().flatten().min()
+        let starts = [&self.local, &self.disputes, &self.audits].map(Lane::next_start);
+        [timer, self.exams.next_end()].into_iter().chain(starts).flatten().min()
     }
 
     /// How many jobs the grid holds.
@@ -272,7 +253,8 @@ impl Grid {
             hindrance: self.hindrance(&workers),
             workers,
             local_work: self.local.work_done(),
-            referee_work: self.referee.work_done(),
+            referee_work: self.referee_work(),
+            prices: self.prices,
             ..self.totals
         }
     }
@@ -320,7 +302,7 @@ impl Grid {
         while let Some(id) = self.shaken.pop_first() {
             self.update(now, id, |_, _| {});
         }
-        while let Some(id) = self.referee.start(now).or_else(|| self.local.start(now)) {
+        while let Some(id) = self.start_computing(now) {
             self.actions.push_back(Action::Compute(Arc::clone(&self.jobs[&id].job)));
         }
     }
@@ -347,7 +329,7 @@ impl Grid {
 
     /// The referee carries on past the deadline, or a lie at the last moment would go free.
     fn expire(&mut self, now: Duration, open: &mut OpenJob) {
-        self.fail(open, if open.ballot.is_disputed() { Failure::Disputed } else { Failure::Late });
+        self.fail(open, if open.ballot.is_contested() { Failure::Disputed } else { Failure::Late });
         for replica in open.ballot.replicas.iter_mut().filter(|it| it.is_outstanding()) {
             replica.progress = Progress::Void;
             if let Some(worker) = self.roster.worker_mut(replica.worker) {

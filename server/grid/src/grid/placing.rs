@@ -1,11 +1,10 @@
 //! Where a job goes at first, and where it goes when its replicas let it down.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use npcgrid_protocol::{Failure, Job, MAX_BLOB_BYTES, MAX_BLOBS_PER_JOB, MAX_GLIMPSE_BYTES};
 
-use super::{Action, Dispatch, Grid, MAX_OPEN_JOBS, OpenJob, Own};
+use super::{Action, Grid, MAX_OPEN_JOBS, OpenJob, Own};
 use crate::ballot::{Progress, Quorum, Replica};
 use crate::roster::Candidate;
 use crate::worker::Worker;
@@ -18,6 +17,21 @@ const DROPPABLE_WAIT: Duration = Duration::from_millis(500);
 /// How many workers beyond its replicas one job may be sent to.
 const MAX_REPLACEMENTS: usize = 4;
 
+/// Who may be sent a job.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Audience {
+    /// Workers whose tickets name no player that the glimpse shows.
+    Strangers,
+    Anyone,
+}
+
+impl Audience {
+    fn includes(self, worker: &Worker, job: &Job) -> bool {
+        let is_shown = || worker.player.is_some_and(|player| job.players.contains(&player));
+        worker.computes(job.kind) && (self == Self::Anyone || !is_shown())
+    }
+}
+
 impl Grid {
     /// Sends a new job to workers, or queues it for the local advisor.
     pub(super) fn place(&mut self, now: Duration, open: &mut OpenJob) -> Result<(), Failure> {
@@ -27,23 +41,25 @@ impl Grid {
         if self.jobs.len() >= MAX_OPEN_JOBS || self.jobs.contains_key(&open.job.id) {
             return Err(Failure::Shed);
         }
-        match self.settings.placement {
-            Placement::Grid => self.ship(now, open),
-            Placement::Local => self.keep(now, open, Duration::MAX),
-            Placement::Auto => {
-                let is_light = !self.prices.favour_grid(&open.job, self.settings.replicas);
-                if is_light && self.keep(now, open, SPILL_WAIT).is_ok() {
-                    return Ok(());
-                }
-                self.ship(now, open).or_else(|failure| {
-                    if self.local.is_open() {
-                        self.keep(now, open, Duration::MAX)
-                    } else {
-                        Err(failure)
-                    }
-                })
-            }
+        let is_auto = self.settings.placement == Placement::Auto;
+        let audit_chance = self.auditor.chance(&open.job, self.roster.tickets_present());
+        let is_light = !self.prices.favour_grid(&open.job, self.settings.replicas, audit_chance);
+        if self.settings.placement == Placement::Local {
+            return self.keep(now, open, Duration::MAX);
         }
+        if is_auto && is_light && self.keep(now, open, SPILL_WAIT).is_ok() {
+            return Ok(());
+        }
+        let Err(mut failure) = self.ship(now, open, Audience::Strangers) else { return Ok(()) };
+        if is_auto && self.local.is_open() {
+            let Err(local_failure) = self.keep(now, open, Duration::MAX) else { return Ok(()) };
+            failure = local_failure;
+        }
+        // A player's own worker sees the glimpse only if the job would otherwise be lost.
+        if open.job.players.is_empty() {
+            return Err(failure);
+        }
+        self.ship(now, open, Audience::Anyone).map_err(|last| if is_auto { failure } else { last })
     }
 
     /// Replaces replicas that are late or gone, by other workers or else by the local advisor.
@@ -51,10 +67,11 @@ impl Grid {
         let time_left = open.deadline_at - now;
         while !open.ballot.is_on_course()
             && open.ballot.replicas.len() < self.settings.replicas + MAX_REPLACEMENTS
+            && self.egress.has_room(now, open.job.priority)
         {
             let suitable = |worker: &Worker| {
-                worker.computes(open.job.kind)
-                    && worker.has_room(now)
+                Audience::Strangers.includes(worker, &open.job)
+                    && worker.has_room(now, open.job.priority)
                     && !worker.is_silent()
                     && worker.round_trip() < time_left
                     && !open.ballot.has_asked(worker.ticket)
@@ -84,7 +101,16 @@ impl Grid {
     }
 
     /// Sends a job to freshly drawn workers, unless those with room could not decide it.
-    fn ship(&mut self, now: Duration, open: &mut OpenJob) -> Result<(), Failure> {
+    fn ship(
+        &mut self,
+        now: Duration,
+        open: &mut OpenJob,
+        audience: Audience,
+    ) -> Result<(), Failure> {
+        let priority = open.job.priority;
+        if !self.egress.has_room(now, priority) {
+            return Err(Failure::Shed);
+        }
         let (replicas, vote) = (self.settings.replicas, self.settings.vote);
         let quorum = |drawn: usize| match vote {
             Vote::Plurality => Quorum((drawn.min(replicas) / 2 + 1).max(2)),
@@ -92,7 +118,8 @@ impl Grid {
         };
         let mut is_any_full = false;
         let suitable = |worker: &Worker| {
-            let (computes, has_room) = (worker.computes(open.job.kind), worker.has_room(now));
+            let (computes, has_room) =
+                (audience.includes(worker, &open.job), worker.has_room(now, priority));
             is_any_full |= computes && !has_room;
             computes && has_room
         };
@@ -114,26 +141,31 @@ impl Grid {
         if !open.ballot.quorum.is_within_reach_of(&drawn) {
             return Err(if is_any_full { Failure::Shed } else { Failure::Unplaced });
         }
+        // One on probation comes on top too, to be judged by what the others say.
+        drawn.extend(self.roster.draw_novice(|worker| {
+            Audience::Strangers.includes(worker, &open.job) && worker.has_room(now, priority)
+        }));
         drawn.into_iter().for_each(|candidate| self.send(now, open, candidate));
         Ok(())
     }
 
     fn send(&mut self, now: Duration, open: &mut OpenJob, candidate: Candidate) {
-        let Candidate { worker, ticket, trusted, .. } = candidate;
+        let Candidate { worker, ticket, standing, .. } = candidate;
         let state = self.roster.worker_mut(worker).expect("the worker was just drawn");
-        let (blob_numbers, new_blobs) = state.blobs.number(&open.job.blobs);
-        let dispatch = Dispatch { worker, job: Arc::clone(&open.job), blob_numbers, new_blobs };
+        let dispatch = state.dispatch(worker, &open.job);
         let bytes = dispatch.bytes();
         state.on_sent(now, bytes);
         let progress = Progress::Due(state.due(now, &open.job));
         open.ballot.replicas.push(Replica {
             worker,
             ticket,
-            trusted,
+            standing,
             sent_at: now,
             bytes,
             progress,
         });
+        self.egress.charge(now, bytes);
+        self.totals.replicas_sent += 1;
         self.totals.bytes_sent += bytes as u64;
         self.actions.push_back(Action::Send(dispatch));
     }

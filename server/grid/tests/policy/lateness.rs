@@ -3,7 +3,7 @@
 use npcgrid_grid::Path;
 use npcgrid_grid::WorkerState::{self, Active};
 use npcgrid_protocol::link::MAX_JOBS_PER_WORKER;
-use npcgrid_protocol::{Failure, MAX_GLIMPSE_BYTES, Origin};
+use npcgrid_protocol::{Failure, MAX_GLIMPSE_BYTES, Origin, Priority};
 
 use crate::world::Conduct::{Declining, Honest, Silent};
 use crate::world::{ON_GRID, World, accepted, failed, millis};
@@ -100,10 +100,16 @@ fn a_worker_silent_for_ten_minutes_holds_few_jobs_and_delays_none() {
 
 #[test]
 fn a_burst_is_shed_once_the_workers_hold_their_limit_of_jobs_or_bytes() {
-    for (bytes, limit) in [(1, MAX_JOBS_PER_WORKER), (MAX_GLIMPSE_BYTES, 256)] {
+    for (bytes, priority, limit) in [
+        (1, Priority::Watched, MAX_JOBS_PER_WORKER),
+        (1, Priority::Background, MAX_JOBS_PER_WORKER * 3 / 4),
+        (MAX_GLIMPSE_BYTES, Priority::Watched, 256),
+    ] {
         let mut world = World::new(ON_GRID);
         let [worker, _] = [(); 2].map(|()| world.hire("silent", Silent, 100));
-        (0..2000).for_each(|_| _ = world.submit(|job| job.glimpse = vec![0; bytes]));
+        (0..2000).for_each(|_| {
+            _ = world.submit(|job| (job.glimpse, job.priority) = (vec![0; bytes], priority))
+        });
         assert_eq!(world.volunteer(worker).held.len(), limit);
         world.settle();
         let jobs = world.grid.status().jobs;
@@ -130,7 +136,7 @@ fn a_narrow_link_gets_what_it_can_carry_and_the_rest_goes_elsewhere() {
     let [narrow, ..] = [(); 3].map(|()| world.hire("honest", Honest, 100));
     let path = Path { bytes_per_second: 1000, round_trip: millis(100) };
     world.grid.handle_path(world.now, narrow, path);
-    world.stream(1000, |_| {});
+    world.stream(1000, |job| job.priority = Priority::Watched);
     world.settle();
     assert_eq!(world.grid.status().jobs.worker, 1000);
     // Ten seconds of 100-byte jobs, and a quarter of a second more in its queue.
@@ -146,7 +152,7 @@ fn a_worker_that_declines_a_burst_is_cut_back_once_and_not_for_each_job() {
     world.volunteer(worker).conduct = Declining;
     (0..99).for_each(|_| _ = world.submit(|_| {}));
     world.pass(millis(200));
-    (0..200).for_each(|_| _ = world.submit(|_| {}));
+    (0..200).for_each(|_| _ = world.submit(|job| job.priority = Priority::Watched));
     assert_eq!(world.volunteer(worker).held.len(), 99);
 }
 
@@ -158,7 +164,7 @@ fn a_worker_much_slower_than_its_link_is_given_few_jobs_and_one_on_a_slow_link_i
             [2000, 100, 100].map(|round_trip| world.hire("honest", Honest, round_trip));
         let path = Path { bytes_per_second: u64::MAX, round_trip: millis(path_millis) };
         world.grid.handle_path(world.now, slow, path);
-        world.stream(3000, |_| {});
+        world.stream(3000, |job| job.priority = Priority::Watched);
         assert!(held.contains(&world.volunteer(slow).held.len()));
     }
 }

@@ -3,5 +3,6 @@
 mod lateness;
 mod placement;
 mod properties;
+mod trust;
 mod voting;
 mod world;

@@ -136,12 +136,12 @@ fn a_lie_at_the_last_moment_fails_the_job_but_is_still_convicted() {
 
 #[test]
 fn disputes_beyond_the_referees_budget_fail() {
-    let mut world = World::new("placement = 'grid'\nreferee_budget = 0.001");
+    let mut world = World::new("placement = 'grid'\nreferee_budget = 0.002");
     world.hire("honest", Honest, 10);
     world.hire("liar", Lying(0), 10);
     (0..20).for_each(|_| _ = world.submit(|_| {}));
     world.settle();
-    // A quarter of a second in hand and three more to come pay for four jobs of a millisecond.
+    // Disputes have half. A quarter of a second in hand and three more to come pay for four jobs of a millisecond.
     let status = world.grid.status();
     assert_eq!((status.jobs.disputed, status.referee_work), (16, 4_000_000));
 }

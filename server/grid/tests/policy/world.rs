@@ -73,7 +73,9 @@ impl World {
     }
 
     pub fn seeded(settings: &str, seed: u64) -> Self {
-        let settings = toml::from_str(settings).unwrap();
+        // Audits come at random, so they are on only where a test asks for them.
+        let audits = if settings.contains("audit_rate") { "" } else { "audit_rate = 0" };
+        let settings = toml::from_str(&format!("{settings}\n{audits}")).unwrap();
         Self {
             grid: Grid::new(&settings, Prices::default(), seed),
             now: Duration::ZERO,
@@ -175,7 +177,7 @@ impl World {
         self.now = end;
     }
 
-    fn drain(&mut self) {
+    pub fn drain(&mut self) {
         while let Some(action) = self.grid.poll_action() {
             match action {
                 Action::Send(dispatch) => {

@@ -184,6 +184,7 @@ impl Keeper {
         let &Record { digest, ref name, trusted, expires_millis, banned, .. } = record;
         let mut grid = self.grid.lock();
         let ticket = grid.add_ticket(name, trusted);
+        grid.set_player(ticket, record.player);
         grid.set_banned(ticket, banned);
         self.door.admit(digest, ticket, name);
         Told { ticket, digest, expires_millis, banned }

@@ -3,7 +3,7 @@
 use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::sync::mpsc::{Receiver, SyncSender};
+use std::sync::mpsc::{Receiver, SyncSender, TrySendError};
 use std::time::Duration;
 
 use npcgrid_grid::Action;
@@ -12,12 +12,14 @@ use npcgrid_protocol::{Job, Outcome};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
 
-use super::advising::Batch;
+use super::advising::{Batch, thread_cpu};
 use super::{Bell, MAX_QUEUED_JOBS, SharedGrid};
 use crate::quic::{Door, Event, Links};
 
 /// How often the grid hears what each link can carry.
 const PATH_INTERVAL: Duration = Duration::from_millis(200);
+/// How often it hears what the threads have spent.
+const CPU_INTERVAL: Duration = Duration::from_secs(1);
 
 pub(super) struct Shell {
     pub grid: SharedGrid,
@@ -35,6 +37,7 @@ impl Shell {
         let start = Instant::now();
         let mut timer = pin!(sleep_until(start));
         let (mut timer_at, mut paths_at) = (None, Duration::ZERO);
+        let (mut advisor_cpu, mut cpu_at, mut held) = (Duration::ZERO, Duration::ZERO, None);
         while !self.bell.is_stopping.load(Ordering::Acquire) {
             tokio::select! {
                 () = self.bell.ring.notified() => {
@@ -45,6 +48,10 @@ impl Shell {
                             grid.handle_path(now, worker, path);
                         }
                     }
+                    if now >= cpu_at + CPU_INTERVAL {
+                        cpu_at = now;
+                        grid.handle_cpu(now, thread_cpu(), advisor_cpu);
+                    }
                     // Jobs may have lost their workers with a ticket.
                     grid.handle_timeout(now);
                     for job in self.jobs.try_iter().take(MAX_QUEUED_JOBS) {
@@ -53,7 +60,8 @@ impl Shell {
                 }
                 Some(batch) = self.computed.recv() => {
                     let (mut grid, now) = (self.grid.lock(), start.elapsed());
-                    for (id, computed) in batch {
+                    advisor_cpu = batch.cpu;
+                    for (id, computed) in batch.jobs {
                         grid.handle_computed(now, id, computed);
                     }
                 }
@@ -65,7 +73,7 @@ impl Shell {
             }
             // Nearly every reply moves the timeout later. Waking early now and then is cheaper than
             // following it.
-            if let Some(at) = self.drain(&mut links)
+            if let Some(at) = self.drain(&mut links, &mut held)
                 && timer_at.is_none_or(|timer_at| at < timer_at)
                 && let Some(instant) = start.checked_add(at)
             {
@@ -93,23 +101,27 @@ impl Shell {
         }
     }
 
-    /// Does what the grid asks, and returns its next timeout.
-    fn drain(&self, links: &mut Links) -> Option<Duration> {
+    /// Does what the grid asks, and returns its next timeout. An outcome that finds the queue to
+    /// the game full, as after a ban, is `held` until the next call.
+    fn drain(&self, links: &mut Links, held: &mut Option<Outcome>) -> Option<Duration> {
         let mut grid = self.grid.lock();
         if grid.has_convictions() {
             self.door.knock();
         }
-        // Each queue has room for all that the grid can have outstanding.
         while let Some(action) = grid.poll_action() {
             match action {
                 Action::Send(dispatch) => links.send(dispatch),
                 Action::Cancel { worker, id } => links.cancel(worker, id),
+                // The queue has room for all that the grid can have outstanding.
                 Action::Compute(job) => drop(self.to_compute.try_send(job)),
                 Action::Dismiss(worker, why) => links.dismiss(worker, why),
             }
         }
-        while let Some(outcome) = grid.poll_outcome() {
-            drop(self.outcomes.try_send(outcome));
+        while let Some(outcome) = held.take().or_else(|| grid.poll_outcome()) {
+            if let Err(TrySendError::Full(outcome)) = self.outcomes.try_send(outcome) {
+                *held = Some(outcome);
+                break;
+            }
         }
         grid.poll_timeout()
     }

@@ -1,0 +1,56 @@
+//! What passes between the grid and its driver, besides jobs and outcomes.
+
+use std::sync::Arc;
+
+use npcgrid_protocol::link::Dismissal;
+use npcgrid_protocol::{Blob, Job, JobId};
+
+use crate::WorkerId;
+
+/// What the grid asks of its driver.
+#[derive(Debug)]
+pub enum Action {
+    /// Send a job, and report back through [`handle_reply`](crate::Grid::handle_reply).
+    Send(Dispatch),
+    /// Stop sending a job and waiting for its reply.
+    Cancel {
+        /// Who has it.
+        worker: WorkerId,
+        /// The job.
+        id: JobId,
+    },
+    /// Run the server's own advisor, and always report back through
+    /// [`handle_computed`](crate::Grid::handle_computed).
+    Compute(Arc<Job>),
+    /// Tell a worker why it must go, and close its connection. The grid has forgotten it.
+    Dismiss(WorkerId, Dismissal),
+}
+
+/// One replica of a job, ready for one connection.
+#[derive(Debug)]
+pub struct Dispatch {
+    /// Who is to compute it.
+    pub worker: WorkerId,
+    /// The job.
+    pub job: Arc<Job>,
+    /// The number that each of the job's blobs has on this connection.
+    pub blob_numbers: Vec<u64>,
+    /// The blobs that the worker lacks. They go in this order, even if the job is cancelled.
+    pub new_blobs: Vec<Blob>,
+}
+
+impl Dispatch {
+    /// The size of the glimpse and the new blobs.
+    pub fn bytes(&self) -> usize {
+        self.job.glimpse.len() + self.new_blobs.iter().map(|blob| blob.bytes().len()).sum::<usize>()
+    }
+}
+
+/// What the server's own advisor made of a job.
+#[derive(Debug)]
+pub struct Computed {
+    /// The advice.
+    pub advice: Vec<u8>,
+    /// The work that it took.
+    pub work: u32,
+}

@@ -1,0 +1,42 @@
+//! The server's own CPU: what it costs, and whose turn it is.
+
+use std::time::Duration;
+
+use npcgrid_protocol::JobId;
+
+use super::Grid;
+use crate::lane::Lane;
+use crate::meter::Reading;
+
+impl Grid {
+    /// The CPU time so far of the threads that ship and that compute, from which the prices are
+    /// fitted. It should come about once a second. Without it they stay as they were given.
+    pub fn handle_cpu(&mut self, now: Duration, network_cpu: Duration, advisor_cpu: Duration) {
+        let reading = Reading {
+            at: now,
+            network_cpu,
+            advisor_cpu,
+            work: self.local.work_done() + self.referee_work(),
+            jobs: self.jobs_submitted,
+            replicas: self.totals.replicas_sent,
+            bytes: self.totals.bytes_sent,
+        };
+        self.prices = self.meter.read(reading, self.roster.worker_count());
+        let unit_nanos = self.prices.unit_nanos;
+        self.lanes().into_iter().for_each(|lane| lane.reprice(now, unit_nanos));
+    }
+
+    /// The next job that a budget lets start.
+    pub(super) fn start_computing(&mut self, now: Duration) -> Option<JobId> {
+        self.lanes().into_iter().find_map(|lane| lane.start(now))
+    }
+
+    pub(super) fn referee_work(&self) -> u64 {
+        self.disputes.work_done() + self.audits.work_done()
+    }
+
+    /// The most urgent first.
+    pub(super) fn lanes(&mut self) -> [&mut Lane; 3] {
+        [&mut self.disputes, &mut self.local, &mut self.audits]
+    }
+}
