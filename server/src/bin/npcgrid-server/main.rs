@@ -4,6 +4,7 @@ mod api;
 mod check;
 mod game;
 mod logging;
+mod replay;
 mod run;
 mod signals;
 mod token;
@@ -20,12 +21,15 @@ enum Command {
     Run(run::Arguments),
     /// Checks a settings file, and names the line of its first fault
     Check(check::Arguments),
+    /// Plays a recording, checks its orders, and explains them
+    Replay(replay::Arguments),
 }
 
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Run(arguments) => run::run(&arguments),
         Command::Check(arguments) => check::run(&arguments),
+        Command::Replay(arguments) => replay::run(&arguments),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

@@ -117,7 +117,7 @@ fn recording_file(path: &Path) -> anyhow::Result<PathBuf> {
     Ok(path.join(logging::timestamp().replace(':', "") + ".npcrec"))
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
     let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     seconds.ok_or("it must be a number of seconds, 0 or more")
 }

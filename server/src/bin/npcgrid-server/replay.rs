@@ -1,0 +1,173 @@
+//! `npcgrid-server replay`.
+
+use std::io::{self, Write};
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail, ensure};
+use npcgrid::internal::attend;
+use npcgrid::{Difference, Inspection, Order, Replay, ReplayedTick};
+use serde_json::{Value, json};
+
+use crate::run::seconds;
+use crate::token;
+
+/// How often the dashboard is served while no tick is due.
+const ATTENDANCE: Duration = Duration::from_millis(100);
+
+#[derive(clap::Args)]
+#[command(allow_negative_numbers = true)]
+pub struct Arguments {
+    /// A file that `run --record` or `Server::record` made
+    file: PathBuf,
+    /// Prints this NPC's order and the reasons for it, as a line of JSON for each tick
+    #[arg(long, value_name = "ID")]
+    npc: Option<u64>,
+    /// The game time from which ticks are shown
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value = "0")]
+    from: Duration,
+    /// The game time at which to stop [default: the end]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    to: Option<Duration>,
+    /// Plays in real time on a dashboard at this TCP address, and holds the last tick until stopped.
+    /// Any but loopback needs NPCGRID_TOKEN
+    #[arg(long, value_name = "ADDR")]
+    http: Option<SocketAddr>,
+    /// How many times faster than real time the dashboard plays, from 0.01 to 100
+    #[arg(long, value_name = "N", requires = "http", value_parser = speed, default_value = "1")]
+    speed: f64,
+}
+
+/// What has been played so far.
+#[derive(Default)]
+struct Totals {
+    ticks: u64,
+    game_time: Duration,
+    differing_ticks: u64,
+    first_difference: Option<String>,
+    lines_shown: u64,
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    ensure!(arguments.to.is_none_or(|to| to >= arguments.from), "--to is earlier than --from");
+    let mut replay = Replay::open(&arguments.file)?;
+    let token = token::read(None)?;
+    let monitor = arguments.http.map(|address| replay.server().monitor(address, token.as_deref()));
+    let monitor = monitor.transpose()?;
+    if let Some(monitor) = &monitor {
+        eprintln!("The dashboard is at http://{}/", monitor.address());
+    }
+    let verdict = match play(&mut replay, arguments) {
+        // A reader that has seen enough, such as `head`, is no failure.
+        Err(error) if is_broken_pipe(&error) => return Ok(()),
+        totals => totals?.report(&replay, arguments),
+    };
+    if monitor.is_none() {
+        return verdict;
+    }
+    if let Err(error) = verdict {
+        eprintln!("{error}");
+    }
+    eprintln!("Holding the last tick. Ctrl-C stops.");
+    loop {
+        wait(&mut replay, Instant::now() + ATTENDANCE);
+    }
+}
+
+fn play(replay: &mut Replay, arguments: &Arguments) -> Result<Totals> {
+    let (mut totals, mut shown_since) = (Totals::default(), None);
+    while arguments.to.is_none_or(|to| totals.game_time <= to)
+        && let Some(tick) = replay.next_tick()?
+    {
+        totals.count(&tick);
+        if tick.time < arguments.from {
+            continue;
+        }
+        if let Some(line) = arguments.npc.and_then(|id| explain(replay, &tick, id)) {
+            writeln!(io::stdout(), "{line}")?;
+            totals.lines_shown += 1;
+        }
+        if arguments.http.is_some() {
+            let began = *shown_since.get_or_insert_with(Instant::now);
+            wait(replay, began + (totals.game_time - arguments.from).div_f64(arguments.speed));
+        }
+    }
+    Ok(totals)
+}
+
+fn wait(replay: &mut Replay, until: Instant) {
+    while let Some(left) = until.checked_duration_since(Instant::now()) {
+        thread::sleep(left.min(ATTENDANCE));
+        attend(replay.server());
+    }
+}
+
+fn explain(replay: &Replay, tick: &ReplayedTick, id: u64) -> Option<Value> {
+    let order = tick.orders.iter().find(|order| order.id == id)?;
+    let Inspection { field, near, route, advice_age, .. } = replay.inspect(id)?;
+    let mut line = json!({
+        "tick": tick.number,
+        "time": tick.time.as_secs_f64(),
+        "order": describe(Some(*order)),
+        "field": field,
+        "near": near,
+        "route": route,
+        "advice_age": advice_age,
+    });
+    if let Some(difference) = tick.differences.iter().find(|difference| difference.id == id) {
+        line["recorded"] = describe(difference.recorded);
+    }
+    Some(line)
+}
+
+fn describe(order: Option<Order>) -> Value {
+    order.map_or(Value::Null, |Order { velocity, state, source, target, .. }| {
+        let [state, source] =
+            [format!("{state:?}"), format!("{source:?}")].map(|it| it.to_lowercase());
+        json!({"velocity": velocity, "state": state, "source": source, "target": target})
+    })
+}
+
+impl Totals {
+    fn count(&mut self, tick: &ReplayedTick) {
+        self.ticks += 1;
+        self.game_time = tick.time + Duration::from_secs_f64(tick.dt.abs());
+        if let Some(&Difference { id, recorded, replayed, .. }) = tick.differences.first() {
+            self.differing_ticks += 1;
+            self.first_difference.get_or_insert_with(|| {
+                let (number, time) = (tick.number, tick.time.as_secs_f64());
+                let [recorded, replayed] = [recorded, replayed].map(describe);
+                format!("tick {number} at {time} s, where NPC {id} was told {recorded} and is now told {replayed}")
+            });
+        }
+    }
+
+    /// Standard output is kept for the NPC's lines.
+    fn report(self, replay: &Replay, arguments: &Arguments) -> Result<()> {
+        let (ticks, seconds, build) = (self.ticks, self.game_time.as_secs_f64(), replay.build());
+        let ending = if replay.is_cut_short() { " The file is cut short there." } else { "" };
+        eprintln!(
+            "Played {ticks} ticks and {seconds} s, recorded by npcgrid {}.{ending}",
+            build.escape_debug()
+        );
+        if let Some(first) = self.first_difference {
+            bail!("the orders of {} ticks differ, first at {first}", self.differing_ticks);
+        }
+        eprintln!("Every order is the recorded one.");
+        match arguments.npc {
+            Some(id) if self.lines_shown == 0 => bail!("no NPC had the id {id} in that time"),
+            _ => Ok(()),
+        }
+    }
+}
+
+fn is_broken_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|it| it.kind() == io::ErrorKind::BrokenPipe)
+}
+
+fn speed(text: &str) -> Result<f64, &'static str> {
+    let speed = text.parse().ok().filter(|speed| (0.01..=100.0).contains(speed));
+    speed.ok_or("it must be a number from 0.01 to 100")
+}
