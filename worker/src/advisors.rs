@@ -4,49 +4,70 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use npcgrid_advisor::Advisor;
-use npcgrid_protocol::link::Reply;
 use npcgrid_protocol::{Blob, JobKind};
-use tokio::sync::Semaphore;
+use thread_priority::{ThreadPriority, set_current_thread_priority};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::timeout;
+
+use crate::meter::Effort;
 
 /// A job that would wait longer for a thread is handed back, for the server to send elsewhere.
 const LONGEST_WAIT: Duration = Duration::from_millis(500);
 
 /// Computes at most one job per thread at a time, in the order of their arrival.
-#[derive(Clone)]
 pub(crate) struct Advisors {
     turns: Arc<Semaphore>,
     /// Kept for their scratch memory.
     idle: Arc<Mutex<Vec<Advisor>>>,
+    effort: Arc<Effort>,
+}
+
+/// The right to one thread, for one job.
+pub(crate) struct Turn<'a> {
+    advisors: &'a Advisors,
+    permit: OwnedSemaphorePermit,
 }
 
 impl Advisors {
-    pub fn new(threads: usize) -> Self {
-        Self { turns: Arc::new(Semaphore::new(threads)), idle: Arc::default() }
+    pub fn new(threads: usize, effort: Arc<Effort>) -> Self {
+        Self { turns: Arc::new(Semaphore::new(threads)), idle: Arc::default(), effort }
     }
 
-    /// The advice and the work that it took, or else the reply that declines the job.
+    /// Waits for a thread, unless that takes too long.
+    pub async fn turn(&self) -> Option<Turn<'_>> {
+        let permit = timeout(LONGEST_WAIT, Arc::clone(&self.turns).acquire_owned()).await;
+        Some(Turn { advisors: self, permit: permit.ok()?.ok()? })
+    }
+}
+
+impl Turn<'_> {
+    /// The advice, unless the advisor refuses the job.
     pub async fn advise(
-        &self,
+        self,
         kind: JobKind,
         glimpse: Vec<u8>,
         blobs: Vec<Blob>,
-    ) -> Result<(Vec<u8>, u32), Reply<'static>> {
-        let turn = timeout(LONGEST_WAIT, Arc::clone(&self.turns).acquire_owned()).await;
-        let Ok(Ok(turn)) = turn else { return Err(Reply::Busy) };
-        let idle = Arc::clone(&self.idle);
+    ) -> Option<Vec<u8>> {
+        let Self { advisors, permit } = self;
+        let (idle, effort) = (Arc::clone(&advisors.idle), Arc::clone(&advisors.effort));
         let computation = tokio::task::spawn_blocking(move || {
             let idle = || idle.lock().unwrap_or_else(PoisonError::into_inner);
             let advisor = idle().pop();
             let (mut advisor, mut advice) = (advisor.unwrap_or_default(), Vec::new());
-            let work = advisor.advise(kind, &glimpse, &blobs, &mut advice);
+            let advised = effort.count(|| advisor.advise(kind, &glimpse, &blobs, &mut advice));
             idle().push(advisor);
             // Held until here, since the computation goes on even if its job is cancelled.
-            drop(turn);
-            work.inspect_err(|error| tracing::debug!(%error, "refusing a job"))
-                .ok()
-                .map(|work| (advice, work))
+            drop(permit);
+            advised.inspect_err(|error| tracing::debug!(%error, "refusing a job")).ok()?;
+            Some(advice)
         });
-        computation.await.ok().flatten().ok_or(Reply::Refused)
+        computation.await.ok().flatten()
+    }
+}
+
+/// Makes the calling thread give way to all others.
+pub(crate) fn lower_priority() {
+    if let Err(error) = set_current_thread_priority(ThreadPriority::Min) {
+        tracing::warn!(%error, "computing at normal priority, since the system refused a lower one");
     }
 }

@@ -12,18 +12,16 @@ use npcgrid_protocol::link::{
 use quinn::congestion::CubicConfig;
 use quinn::crypto::rustls::QuicClientConfig;
 use quinn::{ClientConfig, Connecting, Connection, Endpoint, EndpointConfig, TransportConfig};
+use tokio::net::lookup_host;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep_until, timeout};
 
+use crate::backoff::{longest_pause, pause};
 use crate::error::Ending;
 use crate::status::SharedStatus;
 use crate::tls::tls_config;
 use crate::{JoinUrl, WorkerError};
 
-const FIRST_PAUSE: Duration = Duration::from_millis(750);
-const LONGEST_PAUSE: Duration = Duration::from_secs(15);
-/// The pause grows by this part of the outage so far, so a short outage has a short aftermath.
-const OUTAGE_PER_PAUSE: u32 = 16;
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 const KEEP_ALIVE_INTERVAL: Duration = Duration::from_secs(1);
 /// The most addresses of one name that are tried.
@@ -33,8 +31,24 @@ const SOCKET_BUFFER_BYTES: usize = 2 << 20;
 /// How long a stopping worker waits for its goodbye to leave.
 const GOODBYE_TIMEOUT: Duration = Duration::from_millis(100);
 
+/// What a test may change about reaching the server.
+#[derive(Debug, Clone)]
+pub struct Dialling {
+    /// The resolver's answer, in place of the system's.
+    pub addresses: Option<Vec<SocketAddr>>,
+    /// How many times faster than real time the back-off runs.
+    pub speed: u32,
+}
+
+impl Default for Dialling {
+    fn default() -> Self {
+        Self { addresses: None, speed: 1 }
+    }
+}
+
 pub(crate) struct Dialer {
     url: JoinUrl,
+    dialling: Dialling,
     config: ClientConfig,
     /// By local address. They outlive connections, so that relays and NATs see one source port.
     endpoints: HashMap<IpAddr, Endpoint>,
@@ -42,9 +56,14 @@ pub(crate) struct Dialer {
 }
 
 impl Dialer {
-    pub fn new(url: JoinUrl) -> Self {
+    pub fn new(url: JoinUrl, dialling: Dialling) -> Self {
         let config = client_config(&url);
-        Self { url, config, endpoints: HashMap::new(), next_attempt_at: Instant::now() }
+        Self { url, dialling, config, endpoints: HashMap::new(), next_attempt_at: Instant::now() }
+    }
+
+    /// Lets the next attempt start at once.
+    pub fn hurry(&mut self) {
+        self.next_attempt_at = Instant::now();
     }
 
     /// Returns the first connection to finish its handshake. `outage_start` sets the back-off.
@@ -62,13 +81,24 @@ impl Dialer {
                 () = sleep_until(self.next_attempt_at) => {
                     let started = self.start_attempts(&mut attempts, &mut tried).await;
                     let chance = getrandom::u32().unwrap_or_default();
-                    self.next_attempt_at = Instant::now() + pause(outage_start.elapsed(), chance);
+                    let outage = outage_start.elapsed() * self.dialling.speed;
+                    let pause = pause(outage, chance) / self.dialling.speed;
+                    self.next_attempt_at = Instant::now() + pause;
+                    status.lock().retry_interval = Some(longest_pause(outage));
                     let Err(error) = started else { continue };
                     error.to_string()
                 }
                 Some(Ok(attempt)) = attempts.join_next() => match attempt {
                     Ok(connection) => return Ok(connection),
-                    Err(Ending::Final(error)) => return Err(error),
+                    Err(Ending::Final(error)) => {
+                        // A stranger may live at one of a name's addresses, and the server at another.
+                        while let Some(other) = attempts.join_next().await {
+                            if let Ok(Ok(connection)) = other {
+                                return Ok(connection);
+                            }
+                        }
+                        return Err(error);
+                    }
                     Err(Ending::Passing(cause)) => cause,
                 },
             };
@@ -92,8 +122,11 @@ impl Dialer {
         attempts: &mut JoinSet<Result<Connection, Ending>>,
         tried: &mut String,
     ) -> io::Result<()> {
-        let found = tokio::net::lookup_host(self.url.address()).await?;
-        let addresses: Vec<_> = found.take(MAX_ADDRESSES).collect();
+        tried.clear();
+        let addresses = match &self.dialling.addresses {
+            Some(addresses) => addresses.clone(),
+            None => lookup_host(self.url.address()).await?.take(MAX_ADDRESSES).collect(),
+        };
         if self.url.host().parse::<IpAddr>().is_err() {
             *tried = format!(" at {addresses:?}");
         }
@@ -123,13 +156,6 @@ impl Dialer {
         };
         endpoint.connect_with(self.config.clone(), server, "npcgrid").map_err(io::Error::other)
     }
-}
-
-/// The wait before the next attempt. `chance` spreads it out, so that a server that comes back is
-/// not met by all its workers at once.
-fn pause(outage: Duration, chance: u32) -> Duration {
-    let longest = (FIRST_PAUSE + outage / OUTAGE_PER_PAUSE).min(LONGEST_PAUSE);
-    longest.mul_f64(0.5 + 0.5 * f64::from(chance) / f64::from(u32::MAX))
 }
 
 fn bind(local: IpAddr) -> io::Result<Endpoint> {
@@ -163,16 +189,4 @@ fn client_config(url: &JoinUrl) -> ClientConfig {
     let mut config = ClientConfig::new(Arc::new(tls));
     config.transport_config(Arc::new(transport));
     config
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_pause_stays_short_through_a_short_outage_and_has_a_cap() {
-        assert!(pause(Duration::from_secs(10), u32::MAX) < Duration::from_millis(1500));
-        let month = Duration::from_secs(30 * 86_400);
-        assert_eq!((pause(month, 0), pause(month, u32::MAX)), (LONGEST_PAUSE / 2, LONGEST_PAUSE));
-    }
 }

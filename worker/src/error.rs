@@ -14,6 +14,12 @@ pub enum WorkerError {
     /// The number of threads is out of range.
     #[error("the number of threads must be from 1 to 256, not {0}")]
     Threads(usize),
+    /// The cap on CPU is out of range.
+    #[error("the CPU cap must be at least 1% of a core")]
+    CpuCap,
+    /// A cap on bandwidth is out of range.
+    #[error("a bandwidth cap must be at least 20 KB a second")]
+    BandwidthCap,
     /// The system refused a thread or random bytes.
     #[error("the worker cannot run: {0}")]
     System(String),
@@ -98,6 +104,7 @@ impl From<ConnectionError> for Ending {
 
 /// A peer's words, cut short and made safe for one line of a terminal.
 fn tame(reason: &[u8]) -> String {
-    let printable = |character: char| if character.is_control() { ' ' } else { character };
+    // Not just controls: line separators and marks that reverse text are as unwelcome.
+    let printable = |it: char| if it.is_ascii_graphic() || it.is_alphanumeric() { it } else { ' ' };
     String::from_utf8_lossy(reason).chars().take(MAX_REASON_CHARACTERS).map(printable).collect()
 }

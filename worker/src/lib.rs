@@ -6,29 +6,38 @@
 //! ```no_run
 //! use npcgrid_worker::{JoinUrl, Options, Worker};
 //!
-//! let url: JoinUrl = std::env::var("JOIN_URL")?.parse()?;
-//! let worker = Worker::start(&url, &Options::default().threads(2))?;
-//! // ... the game client runs ...
-//! println!("computed {} jobs", worker.status().jobs);
-//! worker.stop();
+//! let url: JoinUrl = std::env::var("NPCGRID_URL")?.parse()?;
+//! let worker = Worker::start(&url, &Options::default().max_cpu(0.25))?;
+//! worker.pause(); // A match begins, and needs the whole machine.
+//! worker.resume(); // Back in the lobby.
+//! println!("computed {} jobs", worker.stop().jobs);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 mod advisors;
+mod backoff;
+mod budget;
+mod desk;
 mod dial;
 mod error;
+mod meter;
+mod options;
 mod session;
 mod status;
 mod tls;
 mod worker;
 
+pub use budget::Cap;
 pub use error::WorkerError;
 pub use npcgrid_protocol::url::{JoinUrl, UrlError};
+pub use options::Options;
 pub use status::{State, Status};
-pub use worker::{Options, Worker};
+pub use worker::Worker;
 
-/// For tests that play a worker by hand. Nothing here is promised.
+/// For tests and the simulator, which play a worker by hand. Nothing here is promised.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::backoff::longest_pause;
+    pub use crate::dial::Dialling;
     pub use crate::tls::tls_config;
 }

@@ -2,58 +2,117 @@
 
 use std::convert::Infallible;
 use std::pin::pin;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use npcgrid_advisor::Advisor;
 use npcgrid_protocol::Blob;
-use npcgrid_protocol::link::{self, BlobCache, Dismissal, Hello, Reply, Request, Welcome};
-use npcgrid_protocol::wire::Packed;
-use quinn::{Connection, ReadError, ReadExactError, ReadToEndError, RecvStream, SendStream};
+use npcgrid_protocol::link::{self, BlobCache, Dismissal, Hello, Welcome};
+use quinn::{Connection, ConnectionError, ReadError, ReadExactError};
 use tokio::sync::watch;
 use tokio::task::JoinSet;
+use tokio::time::{MissedTickBehavior, interval, timeout};
 
 use crate::advisors::Advisors;
+use crate::desk::{Desk, read_whole};
 use crate::error::Ending;
+use crate::meter::Meter;
 use crate::status::SharedStatus;
+use crate::worker::Wish;
 use crate::{State, WorkerError};
 
-/// Joins over `connection`, and computes its jobs until it ends.
+const WELCOME_TIMEOUT: Duration = Duration::from_secs(20);
+/// How long a worker that is leaving waits for its last jobs.
+const FINISH_TIMEOUT: Duration = Duration::from_secs(5);
+/// How often the meter is read when nothing else happens.
+const READING_INTERVAL: Duration = Duration::from_millis(250);
+
+/// What a worker keeps from one connection to the next.
+pub(crate) struct Workshop {
+    pub hello: Hello,
+    pub advisors: Advisors,
+    pub meter: Meter,
+    pub status: SharedStatus,
+}
+
+/// Joins over `connection` and computes its jobs, until it ends or the worker chooses to leave.
 pub(crate) async fn run(
     connection: &Connection,
-    hello: &Hello,
-    advisors: &Advisors,
-    status: &SharedStatus,
-) -> Ending {
-    let Err(ending) = serve(connection, hello, advisors, status).await;
-    if let Ending::Final(WorkerError::MalformedByServer(cause)) = &ending {
-        connection.close((Dismissal::Malformed as u32).into(), cause.as_bytes());
-    }
-    ending
+    workshop: &Arc<Workshop>,
+    wishes: &mut watch::Receiver<Wish>,
+) -> Result<(), Ending> {
+    workshop.meter.start_connection();
+    let result = serve(connection, workshop, wishes).await;
+    drop(workshop.meter.read(connection));
+    let (dismissal, cause) = match &result {
+        Err(Ending::Final(WorkerError::MalformedByServer(cause))) => {
+            (Dismissal::Malformed, cause.as_str())
+        }
+        _ => (Dismissal::Stopping, ""),
+    };
+    connection.close((dismissal as u32).into(), cause.as_bytes());
+    result
 }
 
 async fn serve(
     connection: &Connection,
-    hello: &Hello,
-    advisors: &Advisors,
-    status: &SharedStatus,
-) -> Result<Infallible, Ending> {
-    join(connection, hello).await?;
-    {
-        let mut status = status.lock();
-        (status.state, status.trouble) = (State::Joined, None);
+    workshop: &Arc<Workshop>,
+    wishes: &mut watch::Receiver<Wish>,
+) -> Result<(), Ending> {
+    tokio::select! {
+        joined = timeout(WELCOME_TIMEOUT, join(connection, &workshop.hello)) => {
+            joined.map_err(|_| ConnectionError::TimedOut)??;
+        }
+        _ = wishes.wait_for(|&wish| wish != Wish::Work) => return Ok(()),
     }
-    let (cache_writer, cache) = watch::channel(BlobCache::default());
+    let (cache_writer, mut cache) = watch::channel(BlobCache::default());
     let mut blobs = pin!(receive_blobs(connection, cache_writer));
-    let desk = Desk { cache, advisors: advisors.clone(), status: status.clone() };
-    // QUIC's limit on streams bounds these.
-    let mut jobs = JoinSet::new();
+    let desk = Desk {
+        workshop: Arc::clone(workshop),
+        connection: connection.clone(),
+        cache: cache.clone(),
+    };
+    // QUIC's limit on streams bounds both. Only the first keeps the worker from leaving.
+    let (mut jobs, mut declines) = (JoinSet::new(), JoinSet::new());
+    let mut readings = interval(READING_INTERVAL);
+    readings.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    let (mut arrival, mut leaving_since) = (None, None);
     loop {
-        tokio::select! {
-            ending = &mut blobs => return ending,
-            streams = connection.accept_bi() => {
-                let (send, receive) = streams?;
+        // Ended tasks are all collected, since a flood of new ones could outrun one at a time.
+        while declines.try_join_next().is_some() {}
+        while let Some(answered) = jobs.try_join_next() {
+            answered.unwrap_or(Ok(()))?;
+        }
+        let wish = *wishes.borrow_and_update();
+        let (rest, is_overdrawn) = {
+            let budget = workshop.meter.read(connection);
+            (budget.rest(), budget.is_overdrawn())
+        };
+        leaving_since = (wish != Wish::Work).then(|| leaving_since.unwrap_or_else(Instant::now));
+        let state = match (leaving_since, rest) {
+            _ if is_overdrawn => return Ok(()),
+            (Some(since), _) if jobs.is_empty() || since.elapsed() > FINISH_TIMEOUT => {
+                return Ok(());
+            }
+            (Some(_), _) => State::Leaving,
+            (None, Some((cap, _))) => State::Resting(cap),
+            (None, None) => State::Joined,
+        };
+        match arrival.take() {
+            Some((send, receive)) if state == State::Joined => {
                 jobs.spawn(desk.clone().answer(send, receive));
             }
-            Some(Ok(answered)) = jobs.join_next() => answered?,
+            Some((send, _)) => drop(declines.spawn(desk.clone().decline(send))),
+            None => {}
+        }
+        workshop.status.enter(state);
+        tokio::select! {
+            Err(ending) = &mut blobs => return Err(ending),
+            streams = connection.accept_bi() => arrival = Some(streams?),
+            Some(answered) = jobs.join_next() => answered.unwrap_or(Ok(()))?,
+            _ = wishes.changed() => {}
+            _ = cache.changed() => {}
+            _ = readings.tick() => {}
         }
     }
 }
@@ -64,8 +123,11 @@ async fn join(connection: &Connection, hello: &Hello) -> Result<(), Ending> {
     let welcome = read_whole(connection.accept_uni().await?, Welcome::MAX_BYTES).await?;
     let welcome = Welcome::decode(&welcome.unwrap_or_default()).map_err(Ending::malformed)?;
     tracing::info!("joined the server at {}", connection.remote_address());
-    for kind in welcome.kinds.iter().filter(|kind| !Advisor::KINDS.contains(kind)) {
-        tracing::warn!("this build cannot compute the server's {kind}, and will get no such jobs");
+    if let Some(kind) = welcome.kinds.iter().find(|kind| !Advisor::KINDS.contains(kind)) {
+        tracing::warn!(
+            "this build cannot compute the server's {kind}, and will get no such jobs; \
+             install the worker that matches the server"
+        );
     }
     Ok(())
 }
@@ -85,60 +147,7 @@ async fn receive_blobs(
         bytes.resize(link::blob_len(header).map_err(Ending::malformed)?, 0);
         stream.read_exact(&mut bytes).await.map_err(broken)?;
         cache.send_modify(|cache| cache.push(Blob::new(&bytes)));
-    }
-}
-
-/// All of a stream, or `None` if the server took it back.
-async fn read_whole(mut stream: RecvStream, limit: usize) -> Result<Option<Vec<u8>>, Ending> {
-    match stream.read_to_end(limit).await {
-        Ok(bytes) => Ok(Some(bytes)),
-        Err(ReadToEndError::TooLong) => {
-            Err(Ending::malformed(format!("the message is over the limit of {limit} bytes")))
-        }
-        Err(ReadToEndError::Read(ReadError::ConnectionLost(error))) => Err(error.into()),
-        Err(ReadToEndError::Read(_)) => Ok(None),
-    }
-}
-
-/// What it takes to answer a job.
-#[derive(Clone)]
-struct Desk {
-    cache: watch::Receiver<BlobCache>,
-    advisors: Advisors,
-    status: SharedStatus,
-}
-
-impl Desk {
-    async fn answer(mut self, mut send: SendStream, receive: RecvStream) -> Result<(), Ending> {
-        let Some(request) = read_whole(receive, Request::MAX_BYTES).await? else { return Ok(()) };
-        let request = Request::decode(&request).map_err(Ending::malformed)?;
-        let computed = tokio::select! {
-            computed = self.compute(request) => computed,
-            _ = send.stopped() => return Ok(()),
-        };
-        let reply = match &computed {
-            Ok((advice, work)) => {
-                let mut status = self.status.lock();
-                status.jobs += 1;
-                status.work += u64::from(*work);
-                link::encoded(&Reply::Advice(Packed(advice)))
-            }
-            Err(decline) => {
-                self.status.lock().declined_jobs += 1;
-                link::encoded(decline)
-            }
-        };
-        // This fails only when the server no longer wants the reply.
-        let _ = send.write_chunk(reply.into()).await;
-        Ok(())
-    }
-
-    async fn compute(&mut self, request: Request<'_>) -> Result<(Vec<u8>, u32), Reply<'static>> {
-        // A job may overtake its blobs, which come on another stream.
-        let newest = request.blob_numbers.iter().max().copied();
-        let has_arrived = |cache: &BlobCache| newest.is_none_or(|newest| newest < cache.arrived());
-        let get = |cache: watch::Ref<'_, BlobCache>| cache.get(&request.blob_numbers);
-        let blobs = self.cache.wait_for(has_arrived).await.ok().and_then(get).ok_or(Reply::Miss)?;
-        self.advisors.advise(request.kind, request.glimpse.to_vec(), blobs).await
+        // A window full of empty blobs would otherwise keep the thread from all else.
+        tokio::task::coop::consume_budget().await;
     }
 }

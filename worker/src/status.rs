@@ -1,8 +1,9 @@
 //! What a worker is doing, and what it has done.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
-use crate::WorkerError;
+use crate::{Cap, WorkerError};
 
 /// A worker's state, and its totals since it started.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -12,12 +13,20 @@ pub struct Status {
     pub state: State,
     /// Why it is not connected, once a connection or an attempt at one has failed.
     pub trouble: Option<String>,
+    /// While it is connecting, the longest that it now waits between attempts.
+    pub retry_interval: Option<Duration>,
     /// Jobs that it computed.
     pub jobs: u64,
-    /// Jobs that it turned down, mostly for being too busy.
+    /// Jobs that it turned down, mostly for resting or for being too busy.
     pub declined_jobs: u64,
     /// Its work, in units of about a nanosecond of one core.
     pub work: u64,
+    /// The CPU time of its jobs and of its networking.
+    pub cpu_time: Duration,
+    /// What it received over its connections, packet headers included.
+    pub bytes_received: u64,
+    /// What it sent over its connections, packet headers included.
+    pub bytes_sent: u64,
 }
 
 /// What a worker is doing.
@@ -29,7 +38,15 @@ pub enum State {
     Connecting,
     /// Joined, and computing whatever jobs come.
     Joined,
-    /// Stopped for good.
+    /// Taking no jobs until it is back under this cap.
+    Resting(Cap),
+    /// Finishing its last jobs, to pause or to stop.
+    Leaving,
+    /// Away from the server until it is resumed.
+    Paused,
+    /// Stopped for good, as it was asked to.
+    Stopped,
+    /// Stopped for good, by something that trying again would not cure.
     Failed(WorkerError),
 }
 
@@ -42,12 +59,19 @@ impl SharedStatus {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Moves to a state in which it is not trying to connect.
+    pub fn enter(&self, state: State) {
+        let mut status = self.lock();
+        (status.state, status.trouble, status.retry_interval) = (state, None, None);
+    }
+
     /// Notes why there is no connection, and logs it unless that would repeat the last line.
     pub fn report_trouble(&self, trouble: String) {
-        let mut status = self.lock();
-        if status.trouble.as_ref() != Some(&trouble) {
+        // A log can block, so it is written without the lock.
+        if self.lock().trouble.as_ref() != Some(&trouble) {
             tracing::warn!("{trouble}; trying again");
         }
+        let mut status = self.lock();
         (status.state, status.trouble) = (State::Connecting, Some(trouble));
     }
 }

@@ -119,6 +119,24 @@ typedef enum NpcgridState {
   NPCGRID_STATE_RETURNING = 4,
 } NpcgridState;
 
+// What a worker is doing. Take any state that you do not know as "running".
+typedef enum NpcgridVolunteerState {
+  // Trying to reach the server, for the first time or again.
+  NPCGRID_VOLUNTEER_STATE_CONNECTING = 0,
+  // Computing whatever jobs come.
+  NPCGRID_VOLUNTEER_STATE_JOINED = 1,
+  // Taking no jobs until it is back under a cap.
+  NPCGRID_VOLUNTEER_STATE_RESTING = 2,
+  // Finishing its last jobs, to pause or to stop.
+  NPCGRID_VOLUNTEER_STATE_LEAVING = 3,
+  // Away from the server until it is resumed.
+  NPCGRID_VOLUNTEER_STATE_PAUSED = 4,
+  // Stopped for good, as it was asked to.
+  NPCGRID_VOLUNTEER_STATE_STOPPED = 5,
+  // Stopped for good, by something that trying again would not cure.
+  NPCGRID_VOLUNTEER_STATE_FAILED = 6,
+} NpcgridVolunteerState;
+
 // Whether a worker gets jobs. More may be added.
 typedef enum NpcgridWorkerState {
   // It gets its share.
@@ -134,6 +152,9 @@ typedef struct NpcgridServer NpcgridServer;
 
 // A folder that keeps a server's key, tickets and bans. Calls on it never hold up a tick.
 typedef struct NpcgridStateDir NpcgridStateDir;
+
+// A worker on threads of this process. Of the calls on it, only the one that frees it ever waits.
+typedef struct NpcgridVolunteer NpcgridVolunteer;
 
 // How to make a server. It can grow: start from `npcgrid_default_options`.
 typedef struct NpcgridOptions {
@@ -392,6 +413,41 @@ typedef struct NpcgridWaypoint {
   double position[2];
 } NpcgridWaypoint;
 
+// How much of the machine a worker may use. It can grow. All zeros are the defaults.
+typedef struct NpcgridVolunteerOptions {
+  // How many jobs it computes at once, up to 256. The default is 1.
+  uint32_t threads;
+  // Any but zero has jobs compete for the CPU, rather than give way to all else.
+  uint32_t normal_priority;
+  // The most CPU time on average, in cores: 0.01 or more. The default is no cap.
+  double max_cpu;
+  // The most bytes received a second on average: 20,000 or more. The default is no cap.
+  uint64_t max_download;
+  // The same for bytes sent.
+  uint64_t max_upload;
+} NpcgridVolunteerOptions;
+
+// A worker's state, and its totals since it started. It can grow.
+typedef struct NpcgridVolunteerStatus {
+  // An `NpcgridVolunteerState`.
+  uint32_t state;
+  // Why it is in that state, as a fixed name, or empty. Resting: "cpu", "download" or "upload".
+  // Failed: "certificate", "version", "ticket" (get a new URL), "banned" or "other".
+  char reason[28];
+  // Why it has failed, or is not connected, in a sentence. Otherwise empty.
+  char message[256];
+  // Jobs that it computed.
+  uint64_t jobs;
+  // Jobs that it turned down, mostly for resting or for being too busy.
+  uint64_t declined_jobs;
+  // The seconds of CPU time of its jobs and of its networking.
+  double cpu_time;
+  // What it received, packet headers included.
+  uint64_t bytes_received;
+  // What it sent, packet headers included.
+  uint64_t bytes_sent;
+} NpcgridVolunteerStatus;
+
 // The library's `NPCGRID_ABI_VERSION`. It has all that a header of this version or less declares.
 uint32_t npcgrid_abi_version(void);
 
@@ -581,6 +637,33 @@ int32_t npcgrid_ban(struct NpcgridServer *server, const char *which, size_t *cou
 
 // Lifts bans. The arguments are those of `npcgrid_revoke`.
 int32_t npcgrid_unban(struct NpcgridServer *server, const char *which, size_t *count);
+
+// Starts a worker for the server at the join URL `url`, without waiting to reach it.
+//
+// On failure it sets `*volunteer` to null.
+int32_t npcgrid_volunteer_create(const char *url,
+                                 const struct NpcgridVolunteerOptions *options,
+                                 size_t size,
+                                 struct NpcgridVolunteer **volunteer);
+
+// Tells what the worker is doing, and what it has done. It is cheap enough to call every frame.
+int32_t npcgrid_volunteer_status(struct NpcgridVolunteer *volunteer,
+                                 struct NpcgridVolunteerStatus *status,
+                                 size_t size);
+
+// Has the worker finish its jobs and leave the server, until it is resumed.
+int32_t npcgrid_volunteer_pause(struct NpcgridVolunteer *volunteer);
+
+// Has a paused worker join again.
+int32_t npcgrid_volunteer_resume(struct NpcgridVolunteer *volunteer);
+
+// Has the worker finish its jobs, for at most five seconds, and stop for good.
+int32_t npcgrid_volunteer_finish(struct NpcgridVolunteer *volunteer);
+
+// Abandons any jobs that the worker holds, tells the server, joins its threads and frees it.
+//
+// Null is allowed. No other call on the worker may be under way, or come later.
+void npcgrid_volunteer_destroy(struct NpcgridVolunteer *volunteer);
 
 // END CDEF
 

@@ -6,8 +6,6 @@ use std::ffi::{CString, c_char};
 use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use npcgrid::{NetworkError, TicketError};
-
 /// What became of a call. Take any code that you do not know as a failure.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[repr(C)]
@@ -49,47 +47,6 @@ pub(crate) type Result<T = ()> = std::result::Result<T, Failure>;
 impl Code {
     pub(crate) fn because(self, cause: impl Display) -> Failure {
         Failure { code: self, message: cause.to_string() }
-    }
-}
-
-macro_rules! codes {
-    ($($error:ident => $code:ident,)*) => {$(
-        impl From<npcgrid::$error> for Failure {
-            fn from(error: npcgrid::$error) -> Self {
-                Code::$code.because(error)
-            }
-        }
-    )*};
-}
-
-codes! {
-    SettingsError => Settings,
-    ReloadError => Settings,
-    InputError => Input,
-    MapError => Terrain,
-    TerrainError => Terrain,
-    MonitorError => Network,
-    StateError => State,
-    RecordingError => Recording,
-}
-
-impl From<NetworkError> for Failure {
-    fn from(error: NetworkError) -> Self {
-        if let NetworkError::State(error) = error {
-            error.into()
-        } else {
-            Code::Network.because(error)
-        }
-    }
-}
-
-impl From<TicketError> for Failure {
-    fn from(error: TicketError) -> Self {
-        if let TicketError::State(error) = error {
-            error.into()
-        } else {
-            Code::Ticket.because(error)
-        }
     }
 }
 

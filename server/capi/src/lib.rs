@@ -1,14 +1,14 @@
 //! npcgrid for games in C and in any language that can call it.
 //!
 //! `include/npcgrid.h` is generated from this crate, and is what is promised. Rust games use the
-//! `npcgrid` crate instead.
+//! `npcgrid` crate instead. Without the `server` feature it holds only the worker, for game clients.
 //!
 //! # The contract
 //!
 //! Every `unsafe` function here asks the same of its caller. A pointer that is neither null nor
 //! misaligned (both are refused) must be valid, for the length of the call, for the size or the
-//! count that goes with it. Text must end with a zero byte. A server or a state folder must come
-//! from the call that makes one, and no call on it may overlap or follow the one that frees it.
+//! count that goes with it. Text must end with a zero byte. A handle must come from the call that
+//! makes one, and no call on it may overlap or follow the one that frees it.
 //!
 //! # Growth
 //!
@@ -19,6 +19,7 @@
 #![expect(clippy::missing_safety_doc, reason = "one contract covers every function")]
 
 /// Holds one of the library's enums to the header's numbers, so that a cast converts it.
+#[cfg(feature = "server")]
 macro_rules! same_numbers {
     ($name:ident: $($variant:ident),*) => {
         $(const _: () = assert!($name::$variant as u8 == npcgrid::$name::$variant as u8);)*
@@ -26,29 +27,51 @@ macro_rules! same_numbers {
 }
 
 #[doc(hidden)]
+#[cfg(feature = "server")]
 pub mod caller;
+#[cfg(feature = "server")]
 mod changes;
+#[cfg(feature = "server")]
+mod codes;
 mod error;
+#[cfg(feature = "server")]
 mod handle;
+#[cfg_attr(not(feature = "server"), expect(dead_code))]
 mod memory;
+#[cfg(feature = "server")]
 mod operating;
+#[cfg(feature = "server")]
 mod state_dir;
+#[cfg(feature = "server")]
 mod status;
+#[cfg(feature = "server")]
 mod terrain;
+#[cfg(feature = "server")]
 mod tick;
+#[cfg(feature = "server")]
 mod tickets;
+mod volunteer;
 
 use std::ffi::c_char;
 
+#[cfg(feature = "server")]
 pub use self::changes::*;
 pub use self::error::{Code, npcgrid_last_error};
+#[cfg(feature = "server")]
 pub use self::handle::*;
+#[cfg(feature = "server")]
 pub use self::operating::*;
+#[cfg(feature = "server")]
 pub use self::state_dir::*;
+#[cfg(feature = "server")]
 pub use self::status::*;
+#[cfg(feature = "server")]
 pub use self::terrain::*;
+#[cfg(feature = "server")]
 pub use self::tick::*;
+#[cfg(feature = "server")]
 pub use self::tickets::*;
+pub use self::volunteer::*;
 
 /// The age of this header.
 #[derive(Debug, Clone, Copy)]

@@ -30,8 +30,9 @@ impl Crew {
         let urls = (1..=count).map(invite).collect::<Result<Vec<_>, _>>()?;
         let Some(first) = urls.first() else { return Ok(Self { workers: vec![], relay: None }) };
         let relay = Relay::start(LOOPBACK, (LOOPBACK.ip(), first.port()).into(), conditions)?;
-        let start =
-            |url: &npcgrid::JoinUrl| Worker::start(&url.via(relay.address()), &Options::default());
+        // They stand for other machines, so they do not give way to the game.
+        let options = Options::default().low_priority(false);
+        let start = |url: &npcgrid::JoinUrl| Worker::start(&url.via(relay.address()), &options);
         let workers = urls.iter().map(start).collect::<Result<_, _>>()?;
         Ok(Self { workers, relay: Some(relay) })
     }
@@ -59,7 +60,7 @@ impl Drop for Crew {
     fn drop(&mut self) {
         thread::scope(|scope| {
             for worker in self.workers.drain(..) {
-                scope.spawn(|| worker.stop());
+                scope.spawn(|| drop(worker));
             }
         });
     }

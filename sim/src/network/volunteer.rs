@@ -4,14 +4,11 @@ use std::ops::Range;
 use std::time::Duration;
 
 use npcgrid_protocol::link::IDLE_TIMEOUT;
+use npcgrid_worker::internal::longest_pause;
 
 use super::Conditions;
 use crate::Random;
 
-// The real worker's pauses between attempts to connect. `experiment agreement` compares the two.
-const FIRST_PAUSE: Duration = Duration::from_millis(750);
-const LONGEST_PAUSE: Duration = Duration::from_secs(15);
-const OUTAGE_PER_PAUSE: u32 = 16;
 /// From a worker's first packet until the server has its ticket.
 const HANDSHAKE_ROUND_TRIPS: f64 = 1.5;
 
@@ -75,7 +72,7 @@ impl Volunteer {
     /// How long after its link returns a worker that has been dialling for `so_long` is let in:
     /// the rest of the pause that it is in, and then a handshake.
     fn rejoining(&self, so_long: Duration, random: &mut Random) -> Duration {
-        let longest = (FIRST_PAUSE + so_long / OUTAGE_PER_PAUSE).min(LONGEST_PAUSE);
+        let longest = longest_pause(so_long);
         let rest = longest.mul_f64(random.between(0.5..1.0) * random.between(0.0..1.0));
         rest + self.conditions.round_trip(random).mul_f64(HANDSHAKE_ROUND_TRIPS)
     }

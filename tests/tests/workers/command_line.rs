@@ -11,11 +11,11 @@ use crate::process::WorkerProcess;
 use crate::rig::{Rig, until};
 
 fn start(url: &JoinUrl) -> WorkerProcess {
-    WorkerProcess::start(&[&url.to_string()])
+    WorkerProcess::start(&[&url.to_string(), "--normal-priority"])
 }
 
 #[tokio::test]
-async fn a_malformed_url_or_thread_count_is_named_and_the_ticket_is_not_repeated() {
+async fn a_malformed_url_or_option_is_named_and_the_ticket_is_not_repeated() {
     let mut rig = Rig::new();
     let url = rig.invite(false).to_string();
     for (arguments, cause) in [
@@ -25,6 +25,10 @@ async fn a_malformed_url_or_thread_count_is_named_and_the_ticket_is_not_repeated
             "the join URL's ticket must be 32 hexadecimal digits; was the URL cut short?",
         ),
         (&[&url, "--threads", "0"], "the number of threads must be from 1 to 256, not 0"),
+        (&[&url, "--max-cpu", "0.5%"], "the CPU cap must be at least 1% of a core"),
+        (&[&url, "--max-cpu", "NaN"], "the CPU cap must be at least 1% of a core"),
+        (&[&url, "--max-download", "19"], "a bandwidth cap must be at least 20 KB a second"),
+        (&[&url, "--max-upload", "0"], "a bandwidth cap must be at least 20 KB a second"),
     ] {
         assert_eq!(WorkerProcess::start(arguments).failure().await, format!("error: {cause}"));
     }

@@ -4,7 +4,7 @@ use npcgrid::internal::compute;
 use npcgrid_advisor::Advisor;
 use npcgrid_protocol::link::{self, ALPN, BLOB_CACHE_COUNT, Dismissal, Reply, Request};
 use npcgrid_protocol::wire::Packed;
-use npcgrid_protocol::{Blob, Job};
+use npcgrid_protocol::{Blob, Job, JobKind};
 use npcgrid_worker::{Options, State, Worker, WorkerError};
 use quinn::{Connection, RecvStream};
 
@@ -12,7 +12,7 @@ use crate::peers::{MockServer, dismissal};
 use crate::rig::{field_job, find};
 
 fn start(server: &MockServer) -> Worker {
-    Worker::start(&server.url, &Options::default()).unwrap()
+    Worker::start(&server.url, &Options::default().low_priority(false)).unwrap()
 }
 
 async fn failure(worker: &Worker) -> WorkerError {
@@ -23,23 +23,30 @@ async fn failure(worker: &Worker) -> WorkerError {
     find("the worker to fail", failure).await
 }
 
-fn request(job: &Job, blob_number: u64) -> Vec<u8> {
+pub fn request(job: &Job, blob_number: u64) -> Vec<u8> {
     let (kind, glimpse) = (job.kind, Packed(&job.glimpse[..]));
     link::encoded(&Request { kind, blob_numbers: vec![blob_number], glimpse })
 }
 
-fn framed(blob: &Blob) -> Vec<u8> {
+pub fn framed(blob: &Blob) -> Vec<u8> {
     [&link::blob_header(blob), blob.bytes()].concat()
 }
 
-async fn send(connection: &Connection, request: &[u8]) -> RecvStream {
+pub async fn send(connection: &Connection, request: &[u8]) -> RecvStream {
     let (mut send, receive) = connection.open_bi().await.unwrap();
     send.write_all(request).await.unwrap();
     receive
 }
 
-async fn reply(mut stream: RecvStream) -> Vec<u8> {
+pub async fn reply(mut stream: RecvStream) -> Vec<u8> {
     stream.read_to_end(Reply::MAX_BYTES).await.unwrap()
+}
+
+/// Returns when the worker has taken in all that was sent before.
+pub async fn catch_up(connection: &Connection) {
+    let unreadable = Request { kind: JobKind::FIELD, blob_numbers: vec![], glimpse: Packed(&[9]) };
+    let reply = reply(send(connection, &link::encoded(&unreadable)).await).await;
+    assert_eq!(Reply::decode(&reply), Ok(Reply::Refused));
 }
 
 async fn expect_complaint(worker: &Worker, connection: &Connection, cause: &str) {
@@ -114,6 +121,9 @@ async fn a_server_that_shows_the_certificate_without_holding_its_key_never_sees_
 async fn a_servers_words_reach_the_terminal_as_one_plain_line() {
     let server = MockServer::start(ALPN, true);
     let worker = start(&server);
-    server.accept().await.close((Dismissal::Malformed as u32).into(), b"one\n\x1b[2Jtwo");
-    assert_eq!(failure(&worker).await, WorkerError::MalformedByWorker("one  [2Jtwo".to_owned()));
+    server
+        .accept()
+        .await
+        .close((Dismissal::Malformed as u32).into(), "one\n\x1b[2J\u{202e}two".as_bytes());
+    assert_eq!(failure(&worker).await, WorkerError::MalformedByWorker("one  [2J two".to_owned()));
 }

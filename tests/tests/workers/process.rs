@@ -1,5 +1,6 @@
 //! The real worker binary, as a separate process.
 
+use std::fs;
 use std::io::read_to_string;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
@@ -7,6 +8,7 @@ use std::sync::LazyLock;
 
 use escargot::CargoBuild;
 use escargot::format::Message;
+use tempfile::NamedTempFile;
 
 use crate::rig::find;
 
@@ -25,7 +27,7 @@ static BINARY: LazyLock<PathBuf> = LazyLock::new(|| {
 });
 
 /// Killed when dropped, with no chance to say goodbye.
-pub struct WorkerProcess(Child);
+pub struct WorkerProcess(Child, NamedTempFile);
 
 impl WorkerProcess {
     /// Builds the binary now, so that no connection waits for that later.
@@ -34,15 +36,40 @@ impl WorkerProcess {
     }
 
     pub fn start(arguments: &[&str]) -> Self {
-        let mut command = Command::new(&*BINARY);
-        Self(command.args(arguments).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap())
+        Self::start_with(arguments, &[])
+    }
+
+    pub fn start_with(arguments: &[&str], variables: &[(&str, &str)]) -> Self {
+        let (mut command, log) = (Command::new(&*BINARY), NamedTempFile::new().unwrap());
+        command.args(arguments).env_remove("NPCGRID_URL").envs(variables.iter().copied());
+        Self(command.stdout(log.reopen().unwrap()).stderr(Stdio::piped()).spawn().unwrap(), log)
+    }
+
+    #[cfg(unix)]
+    pub fn id(&self) -> u32 {
+        self.0.id()
+    }
+
+    #[cfg(unix)]
+    pub fn signal(&self, name: &str) {
+        let kill = format!("kill -s {name} {}", self.id());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    }
+
+    /// What it has written to standard output so far.
+    pub fn log(&self) -> String {
+        fs::read_to_string(&self.1).unwrap()
+    }
+
+    pub async fn exit_code(&mut self) -> Option<i32> {
+        find("the worker to exit", || self.0.try_wait().unwrap()).await.code()
     }
 
     /// Waits for it to fail, and returns the one line that it wrote to standard error.
     pub async fn failure(mut self) -> String {
-        let status = find("the worker to exit", || self.0.try_wait().unwrap()).await;
+        let code = self.exit_code().await;
         let message = read_to_string(self.0.stderr.take().unwrap()).unwrap();
-        assert_eq!((status.code(), message.lines().count()), (Some(1), 1), "{message}");
+        assert_eq!((code, message.lines().count()), (Some(1), 1), "{message}");
         message.trim_end().to_owned()
     }
 }

@@ -41,6 +41,11 @@ pub async fn until(what: &str, mut condition: impl FnMut() -> bool) {
 /// A field job whose advice depends on its number and on its blob: a wall hides the source from
 /// the subject in every other one.
 pub fn field_job(number: u64) -> Job {
+    crowded_field_job(number, 1, 1)
+}
+
+/// The same, with its subject and its source many times over.
+pub fn crowded_field_job(number: u64, subjects: usize, sources: usize) -> Job {
     let mut tile = Tile::OPEN;
     tile.rows[5] = if number.is_multiple_of(2) { u64::MAX } else { 0 };
     tile.rows[63] = number % 16;
@@ -48,13 +53,15 @@ pub fn field_job(number: u64) -> Job {
     let place = Place::from_steps([100, 100]);
     let subject = Subject { place, itself: none, special: [none; 2], ..Subject::default() };
     let place = Place::from_steps([(number % 1000) as i16, 640]);
+    let source = Source { place, ..Source::default() };
+    let (subjects, sources) = (vec![subject; subjects], vec![source; sources]);
     let region = Region {
         expansion: Expansion::Plain,
         softening_metres: 0.5,
         profiles: Packed(&[Profile { sight: 40.0.into(), speed: 5.0.into() }]),
         laws: Packed(&[Law { weight: 20.0, decay: 2.0 }.into()]),
-        subjects: Packed(&[subject]),
-        sources: Packed(&[Source { place, ..Source::default() }]),
+        subjects: Packed(&subjects),
+        sources: Packed(&sources),
         centroids: Packed(&[]),
         personal: Packed(&[]),
         walls: Packed(&[Walls::default()]),
@@ -89,8 +96,13 @@ impl Rig {
 
     /// Starts a worker on threads of this process, and waits for it to join.
     pub async fn hire(&mut self, url: &JoinUrl) -> Worker {
+        self.hire_with(url, Options::default().threads(2)).await
+    }
+
+    /// At normal priority, or a loaded machine would starve it.
+    pub async fn hire_with(&mut self, url: &JoinUrl, options: Options) -> Worker {
         let before = self.states().len();
-        let worker = Worker::start(url, &Options::default().threads(2)).unwrap();
+        let worker = Worker::start(url, &options.low_priority(false)).unwrap();
         until("a worker to join", || self.states().len() > before).await;
         worker
     }

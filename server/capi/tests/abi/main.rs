@@ -18,3 +18,4 @@ mod programs;
 mod refusals;
 mod rig;
 mod sameness;
+mod volunteers;

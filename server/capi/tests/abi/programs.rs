@@ -26,14 +26,19 @@ fn printed(command: &mut Command) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
-/// Compiles a C file, and runs it under `runner` if there is one.
-fn run_c(file: &str, suffix: &str, runner: &[&str]) -> String {
-    let folder = tempfile::tempdir().unwrap();
-    let program = folder.path().join("program");
+/// Compiles a C file into `folder`, and returns the program.
+pub fn compile_c(file: &str, suffix: &str, folder: &Path) -> PathBuf {
+    let program = folder.join("program");
     let mut compiler = Command::new(env::var_os("CC").unwrap_or("cc".into()));
     compiler.args(WARNINGS).arg("-I").arg(source("include")).arg(source(file)).arg(library(suffix));
     printed(compiler.args(["-lpthread", "-ldl", "-lm", "-o"]).arg(&program));
-    printed(Command::new("env").args(runner).arg(program))
+    program
+}
+
+/// Compiles a C file, and runs it under `runner` if there is one.
+fn run_c(file: &str, suffix: &str, runner: &[&str]) -> String {
+    let folder = tempfile::tempdir().unwrap();
+    printed(Command::new("env").args(runner).arg(compile_c(file, suffix, folder.path())))
 }
 
 /// What each example must print: the result of the same game in Rust.

@@ -1,39 +1,110 @@
 //! The volunteer's program.
 
 mod invitation;
+mod report;
+mod screen;
+mod signals;
 
-use std::convert::Infallible;
 use std::error::Error;
-use std::process::ExitCode;
+use std::io::{self, Write};
+use std::process::{self, ExitCode};
+use std::time::{Duration, Instant};
 
 use clap::Parser;
-use npcgrid_worker::{Options, Worker};
+use npcgrid_worker::{Options, State, Worker};
+use tokio::time::sleep;
 
 use crate::invitation::Invitation;
+use crate::report::{Report, totals};
+use crate::screen::Screen;
+use crate::signals::Signals;
+
+const REFRESH_INTERVAL: Duration = Duration::from_millis(250);
+/// What a shell reports for a program that Ctrl-C killed.
+const INTERRUPTED: i32 = 130;
 
 /// Lends this machine's spare CPU to the NPCs of an npcgrid game server.
 ///
-/// It runs until you stop it, and reconnects by itself when the link drops.
+/// It runs until you stop it, and reconnects by itself when the link drops. Ctrl-C lets it finish its
+/// jobs, and a second Ctrl-C quits at once.
 #[derive(Parser)]
-#[command(version)]
+#[command(version, allow_negative_numbers = true)]
 struct Arguments {
     #[command(flatten)]
     invitation: Invitation,
     /// How many jobs to compute at once, from 1 to 256
     #[arg(long, value_name = "N", default_value_t = 1)]
     threads: usize,
+    /// Use at most this much CPU on average, where 100 is one core; 1 or more
+    #[arg(long, value_name = "PERCENT", value_parser = percent)]
+    max_cpu: Option<f64>,
+    /// Receive at most this many kilobytes a second on average; 20 or more
+    #[arg(long, value_name = "KB")]
+    max_download: Option<u32>,
+    /// Send at most this many kilobytes a second on average; 20 or more
+    #[arg(long, value_name = "KB")]
+    max_upload: Option<u32>,
+    /// Compete with other programs for the CPU, rather than give way to them
+    #[arg(long)]
+    normal_priority: bool,
 }
 
-fn main() -> ExitCode {
-    let arguments = Arguments::parse();
-    tracing_subscriber::fmt().with_target(false).init();
-    let Err(error) = work(&arguments);
-    eprintln!("error: {error}");
+impl Arguments {
+    fn options(&self) -> Options {
+        let mut options = Options::default().threads(self.threads);
+        if let Some(percent) = self.max_cpu {
+            options = options.max_cpu(percent / 100.0);
+        }
+        if let Some(kilobytes) = self.max_download {
+            options = options.max_download(1000 * u64::from(kilobytes));
+        }
+        if let Some(kilobytes) = self.max_upload {
+            options = options.max_upload(1000 * u64::from(kilobytes));
+        }
+        options.low_priority(!self.normal_priority)
+    }
+}
+
+fn percent(text: &str) -> Result<f64, &'static str> {
+    text.strip_suffix('%').unwrap_or(text).parse().map_err(|_| "it must be a number, such as 25")
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> ExitCode {
+    let Err(error) = work(&Arguments::parse()).await else { return ExitCode::SUCCESS };
+    let _ = writeln!(io::stderr(), "error: {error}");
     ExitCode::FAILURE
 }
 
-fn work(arguments: &Arguments) -> Result<Infallible, Box<dyn Error>> {
+async fn work(arguments: &Arguments) -> Result<(), Box<dyn Error>> {
     let url = arguments.invitation.url()?;
-    let worker = Worker::start(&url, &Options::default().threads(arguments.threads))?;
-    Err(worker.wait().into())
+    let (mut screen, mut signals) = (Screen::open(), Signals::listen()?);
+    // Never dropped, since that would wait for a name server or a starved thread.
+    let worker = Box::leak(Box::new(Worker::start(&url, &arguments.options())?));
+    let (mut report, mut is_finishing) = (Report::new(url.address(), Instant::now()), false);
+    loop {
+        let status = worker.status();
+        match status.state {
+            State::Stopped => {
+                tracing::info!("stopped, with thanks: {}", totals(&status));
+                return Ok(());
+            }
+            State::Failed(error) => {
+                screen.clear();
+                return Err(error.into());
+            }
+            _ => screen.show(&report.line(&status, Instant::now())),
+        }
+        tokio::select! {
+            () = sleep(REFRESH_INTERVAL) => {}
+            () = signals.next() => {
+                if std::mem::replace(&mut is_finishing, true) {
+                    screen.clear();
+                    process::exit(INTERRUPTED);
+                }
+                worker.finish();
+                tracing::info!("finishing the jobs in hand; press Ctrl-C again to quit at once");
+            }
+        }
+    }
 }

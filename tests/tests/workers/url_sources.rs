@@ -1,0 +1,51 @@
+//! The join URL from a file, as people save files, or from the environment.
+
+use std::fs;
+
+use crate::process::WorkerProcess;
+use crate::rig::{Rig, until};
+
+#[tokio::test]
+async fn a_file_or_the_variable_joins_as_an_argument_does() {
+    WorkerProcess::prepare();
+    let mut rig = Rig::new();
+    let url = rig.invite(false).to_string();
+    let notepad = format!("\u{feff}# Alice's server\r\n\r\n\"{}\" \r\n\r\n", url.to_uppercase());
+    let powershell = notepad.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let folder = tempfile::tempdir().unwrap();
+    let mut workers = vec![WorkerProcess::start_with(&[], &[("NPCGRID_URL", &url)])];
+    for (name, bytes) in [("plain", url.into()), ("notepad", notepad.into()), ("ps", powershell)] {
+        let path = folder.path().join(name);
+        fs::write::<_, Vec<u8>>(&path, bytes).unwrap();
+        let arguments = ["--url-file", path.to_str().unwrap()];
+        workers.push(WorkerProcess::start_with(&arguments, &[("NPCGRID_URL", "overruled")]));
+    }
+    until("the workers to join", || rig.states().len() == 4).await;
+}
+
+#[tokio::test]
+async fn a_faulty_source_is_named_and_the_ticket_is_not_repeated() {
+    let url = Rig::new().invite(false).to_string();
+    let ticket = url.rsplit('/').next().unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("url.txt").to_str().unwrap().to_owned();
+    let from_file = async || WorkerProcess::start(&["--url-file", &path]).failure().await;
+    assert!(from_file().await.starts_with(&format!("error: {path}: ")));
+    for (text, cause) in [
+        ("\r\n# none\r\n".to_owned(), "the file holds no join URL"),
+        (format!("{url}\n{url}"), "the file must hold one join URL, and otherwise only # comments"),
+        (format!("run {url}"), "the join URL must start with npcgrid://"),
+        (format!("{url}{}", " ".repeat(1 << 16)), "the file is over the limit of 65536 bytes"),
+    ] {
+        fs::write(&path, text).unwrap();
+        assert_eq!(from_file().await, format!("error: {path}: {cause}"));
+    }
+    for (worker, cause) in [
+        (WorkerProcess::start(&[]), "give the join URL"),
+        (WorkerProcess::start(&["--url-file", &url]), "--url-file takes the name of a file"),
+        (WorkerProcess::start_with(&[], &[("NPCGRID_URL", &url[1..])]), "NPCGRID_URL: the join"),
+    ] {
+        let message = worker.failure().await;
+        assert!(message.contains(cause) && !message.contains(ticket), "{message}");
+    }
+}
