@@ -38,7 +38,7 @@ int main(int argc, char **argv) {
     NpcgridVolunteer *volunteer;
     check(npcgrid_volunteer_create(url, &options, sizeof options, &volunteer));
 
-    play_until(volunteer, NPCGRID_VOLUNTEER_STATE_JOINED, 3);
+    play_until(volunteer, NPCGRID_VOLUNTEER_STATE_JOINED, 10);
     puts("Helped in the lobby.");
 
     check(npcgrid_volunteer_pause(volunteer));
@@ -46,7 +46,7 @@ int main(int argc, char **argv) {
     puts("Paused for the match.");
 
     check(npcgrid_volunteer_resume(volunteer));
-    play_until(volunteer, NPCGRID_VOLUNTEER_STATE_JOINED, jobs + 3);
+    play_until(volunteer, NPCGRID_VOLUNTEER_STATE_JOINED, jobs + 10);
 
     check(npcgrid_volunteer_finish(volunteer));
     jobs = play_until(volunteer, NPCGRID_VOLUNTEER_STATE_STOPPED, 0);

@@ -56,7 +56,7 @@ fn the_c_client_works_pauses_resumes_and_stops() {
     assert!(output.status.success(), "{printed}");
     let jobs = printed.strip_prefix("Helped in the lobby.\nPaused for the match.\nComputed ");
     let jobs: u64 = jobs.unwrap().strip_suffix(" jobs.\n").unwrap().parse().unwrap();
-    assert!(jobs >= 6 && (1..=jobs).contains(&server.status().jobs.worker), "{printed}");
+    assert!(jobs >= 20 && (1..=jobs).contains(&server.status().jobs.worker), "{printed}");
 }
 
 #[test]
