@@ -11,9 +11,6 @@ use tokio::time::timeout;
 
 use crate::meter::Effort;
 
-/// A job that would wait longer for a thread is handed back, for the server to send elsewhere.
-const LONGEST_WAIT: Duration = Duration::from_millis(500);
-
 /// Computes at most one job per thread at a time, in the order of their arrival.
 pub(crate) struct Advisors {
     turns: Arc<Semaphore>,
@@ -33,9 +30,9 @@ impl Advisors {
         Self { turns: Arc::new(Semaphore::new(threads)), idle: Arc::default(), effort }
     }
 
-    /// Waits for a thread, unless that takes too long.
-    pub async fn turn(&self) -> Option<Turn<'_>> {
-        let permit = timeout(LONGEST_WAIT, Arc::clone(&self.turns).acquire_owned()).await;
+    /// Waits for a thread, for at most `patience`.
+    pub async fn turn(&self, patience: Duration) -> Option<Turn<'_>> {
+        let permit = timeout(patience, Arc::clone(&self.turns).acquire_owned()).await;
         Some(Turn { advisors: self, permit: permit.ok()?.ok()? })
     }
 }

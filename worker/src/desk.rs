@@ -1,6 +1,7 @@
 //! One job, from its request to its reply.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use npcgrid_protocol::link::{self, BlobCache, Reply, Request};
 use npcgrid_protocol::wire::Packed;
@@ -10,12 +11,17 @@ use tokio::sync::watch;
 use crate::error::Ending;
 use crate::session::Workshop;
 
+/// A job that would wait longer for a thread is handed back, for the server to send elsewhere.
+const LONGEST_WAIT: Duration = Duration::from_millis(500);
+
 /// What it takes to answer a job.
 #[derive(Clone)]
 pub(crate) struct Desk {
     pub workshop: Arc<Workshop>,
     pub connection: Connection,
     pub cache: watch::Receiver<BlobCache>,
+    /// A server turns away a worker that declines an exam, so no cap or queue makes it do that.
+    pub is_exam: bool,
 }
 
 impl Desk {
@@ -68,8 +74,9 @@ impl Desk {
         self.cache.wait_for(has_arrived).await.map(drop).map_err(|_| Reply::Miss)?;
 
         let Workshop { advisors, meter, .. } = &*self.workshop;
-        let turn = advisors.turn().await.ok_or(Reply::Busy)?;
-        if !meter.read(&self.connection).affords_an_answer() {
+        let patience = if self.is_exam { Duration::MAX } else { LONGEST_WAIT };
+        let turn = advisors.turn(patience).await.ok_or(Reply::Busy)?;
+        if !self.is_exam && !meter.read(&self.connection).affords_an_answer() {
             return Err(Reply::Busy);
         }
         // Only now, or the queue could keep any number of blobs alive after they leave the cache.

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use npcgrid_advisor::Advisor;
 use npcgrid_protocol::Blob;
 use npcgrid_protocol::link::{self, BlobCache, Dismissal, Hello, Welcome};
-use quinn::{Connection, ConnectionError, ReadError, ReadExactError};
+use quinn::{Connection, ConnectionError, ReadError, ReadExactError, RecvStream, SendStream};
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tokio::time::{MissedTickBehavior, interval, timeout};
@@ -67,16 +67,18 @@ async fn serve(
     }
     let (cache_writer, mut cache) = watch::channel(BlobCache::default());
     let mut blobs = pin!(receive_blobs(connection, cache_writer));
-    let desk = Desk {
+    let desk = |cache: &watch::Receiver<BlobCache>, is_exam| Desk {
         workshop: Arc::clone(workshop),
         connection: connection.clone(),
         cache: cache.clone(),
+        is_exam,
     };
     // QUIC's limit on streams bounds both. Only the first keeps the worker from leaving.
     let (mut jobs, mut declines) = (JoinSet::new(), JoinSet::new());
     let mut readings = interval(READING_INTERVAL);
     readings.set_missed_tick_behavior(MissedTickBehavior::Delay);
-    let (mut arrival, mut leaving_since) = (None, None);
+    let mut arrival: Option<(SendStream, RecvStream)> = None;
+    let mut leaving_since = None;
     loop {
         // Ended tasks are all collected, since a flood of new ones could outrun one at a time.
         while declines.try_join_next().is_some() {}
@@ -98,12 +100,14 @@ async fn serve(
             (None, Some((cap, _))) => State::Resting(cap),
             (None, None) => State::Joined,
         };
-        match arrival.take() {
-            Some((send, receive)) if state == State::Joined => {
-                jobs.spawn(desk.clone().answer(send, receive));
+        if let Some((send, receive)) = arrival.take() {
+            // A connection opens with at most one exam for each job kind.
+            let is_exam = send.id().index() < Advisor::KINDS.len() as u64;
+            if state == State::Joined || is_exam && state != State::Leaving {
+                jobs.spawn(desk(&cache, is_exam).answer(send, receive));
+            } else {
+                declines.spawn(desk(&cache, is_exam).decline(send));
             }
-            Some((send, _)) => drop(declines.spawn(desk.clone().decline(send))),
-            None => {}
         }
         workshop.status.enter(state);
         tokio::select! {

@@ -7,13 +7,13 @@ use std::time::Instant;
 use npcgrid::WorkerState::Banned;
 use npcgrid::internal::{Driver, compute};
 use npcgrid_advisor::Advisor;
-use npcgrid_protocol::link::{ALPN, Dismissal};
+use npcgrid_protocol::link::{ALPN, Dismissal, Reply};
 use npcgrid_protocol::{Blob, Job, MAX_BLOB_BYTES, Outcome};
 use npcgrid_worker::{Cap, Options, State, Worker};
 
-use crate::faulty_server::framed;
+use crate::faulty_server::{framed, reply, request, send};
 use crate::peers::{MockServer, dismissal};
-use crate::rig::{PATIENCE, Rig, crowded_field_job, until};
+use crate::rig::{PATIENCE, Rig, crowded_field_job, field_job, until};
 
 const BATCH: u64 = 8;
 
@@ -79,6 +79,23 @@ async fn the_download_cap_holds() {
 #[tokio::test]
 async fn the_upload_cap_holds() {
     overload(Cap::Upload, Options::default().max_upload(20_000), 20_000).await;
+}
+
+#[tokio::test]
+async fn a_resting_worker_still_sits_the_exams_that_open_a_connection() {
+    let server = MockServer::start(ALPN, true);
+    let options = Options::default().low_priority(false).max_download(20_000);
+    let worker = Worker::start(&server.url, &options).unwrap();
+    let connection = server.welcome().await;
+    let (job, mut blobs) = (field_job(1), connection.open_uni().await.unwrap());
+    let filler = framed(&Blob::new(&[7; MAX_BLOB_BYTES])).repeat(100);
+    blobs.write_all(&[filler, framed(&job.blobs[0])].concat()).await.unwrap();
+    until("the worker to rest", || worker.status().state == State::Resting(Cap::Download)).await;
+    for number in 0..=Advisor::KINDS.len() {
+        let reply = reply(send(&connection, &request(&job, 100)).await).await;
+        assert_eq!(Reply::decode(&reply) == Ok(Reply::Busy), number == Advisor::KINDS.len());
+    }
+    assert_eq!(worker.status().jobs, Advisor::KINDS.len() as u64);
 }
 
 #[tokio::test]
