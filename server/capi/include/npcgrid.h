@@ -145,6 +145,8 @@ typedef enum NpcgridWorkerState {
   NPCGRID_WORKER_STATE_SILENT = 1,
   // Its ticket is banned.
   NPCGRID_WORKER_STATE_BANNED = 2,
+  // It came without a ticket, and its replies do not count yet.
+  NPCGRID_WORKER_STATE_PROBATION = 3,
 } NpcgridWorkerState;
 
 // The AI of one world.
@@ -252,7 +254,7 @@ typedef struct NpcgridStatus {
   uint64_t jobs_disputed;
   // Jobs that failed because the server's advisor could not read them.
   uint64_t jobs_refused;
-  // Jobs answered by workers, and later found to be wrong.
+  // Jobs answered by workers, and later found to be wrong or to rest on a banned ticket.
   uint64_t jobs_revoked;
   // Bytes of glimpses and blobs sent to workers.
   uint64_t bytes_sent;
@@ -262,6 +264,12 @@ typedef struct NpcgridStatus {
   uint64_t local_work;
   // The referee's work, in the same units.
   uint64_t referee_work;
+  // Replicas of jobs sent to workers.
+  uint64_t replicas_sent;
+  // Agreed jobs that the referee checked all the same.
+  uint64_t audits;
+  // Tickets that the referee banned.
+  uint64_t convictions;
 } NpcgridStatus;
 
 // One worker. It can grow.

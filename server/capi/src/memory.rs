@@ -122,17 +122,12 @@ impl<T: Copy> Out<T> {
         Ok(Self { to, size })
     }
 
-    #[inline]
     pub(crate) fn set(&self, value: T) {
         let (to, known) = (self.to.cast::<u8>(), self.size.min(size_of::<T>()));
-        // SAFETY: whoever made `self` vouched for `size` aligned bytes, and no more are written.
+        // SAFETY: whoever made `self` vouched for `size` bytes, and no more are written.
         unsafe {
-            if self.size == size_of::<T>() {
-                self.to.write(value);
-            } else {
-                to.copy_from_nonoverlapping((&raw const value).cast(), known);
-                to.add(known).write_bytes(0, self.size - known);
-            }
+            to.copy_from_nonoverlapping((&raw const value).cast(), known);
+            to.add(known).write_bytes(0, self.size - known);
         }
     }
 }
@@ -175,9 +170,15 @@ impl<T: Copy> OutList<T> {
             let cause = format_args!("`{name}` has room for {capacity} items, and needs {length}");
             return Err(Code::Capacity.because(cause));
         }
-        for (index, item) in (0..length).zip(items) {
-            // SAFETY: whoever made `self` vouched for `capacity` items of `size` bytes.
-            Out { to: unsafe { to.byte_add(index * size) }, size }.set(item);
+        let items = (0..length).zip(items);
+        if size == size_of::<T>() {
+            // A loop of its own, in which each order is built in place and not on the stack.
+            // SAFETY: whoever made `self` vouched for `capacity` aligned items.
+            items.for_each(|(index, item)| unsafe { to.add(index).write(item) });
+        } else {
+            // SAFETY: as above, and each has `size` bytes.
+            let slot = |index: usize| Out { to: unsafe { to.byte_add(index * size) }, size };
+            items.for_each(|(index, item)| slot(index).set(item));
         }
         Ok(())
     }

@@ -77,7 +77,7 @@ pub struct Status {
     pub jobs_disputed: u64,
     /// Jobs that failed because the server's advisor could not read them.
     pub jobs_refused: u64,
-    /// Jobs answered by workers, and later found to be wrong.
+    /// Jobs answered by workers, and later found to be wrong or to rest on a banned ticket.
     pub jobs_revoked: u64,
     /// Bytes of glimpses and blobs sent to workers.
     pub bytes_sent: u64,
@@ -87,6 +87,12 @@ pub struct Status {
     pub local_work: u64,
     /// The referee's work, in the same units.
     pub referee_work: u64,
+    /// Replicas of jobs sent to workers.
+    pub replicas_sent: u64,
+    /// Agreed jobs that the referee checked all the same.
+    pub audits: u64,
+    /// Tickets that the referee banned.
+    pub convictions: u64,
 }
 
 /// Tells what has become of the jobs so far, and why nothing is offloaded if that is so.
@@ -117,6 +123,9 @@ pub unsafe extern "C" fn npcgrid_status(
             bytes_received: status.bytes_received,
             local_work: status.local_work,
             referee_work: status.referee_work,
+            replicas_sent: status.replicas_sent,
+            audits: status.audits,
+            convictions: status.convictions,
         });
         Ok(())
     })
@@ -132,9 +141,11 @@ pub enum WorkerState {
     Silent = 1,
     /// Its ticket is banned.
     Banned = 2,
+    /// It came without a ticket, and its replies do not count yet.
+    Probation = 3,
 }
 
-same_numbers!(WorkerState: Active, Silent, Banned);
+same_numbers!(WorkerState: Active, Silent, Banned, Probation);
 
 /// One worker. It can grow.
 #[derive(Debug, Clone, Copy, PartialEq)]
