@@ -1,5 +1,6 @@
 //! Studies of cost. They measure CPU time, one trial at a time, beside their baselines.
 
+mod api;
 mod pacer;
 mod tick;
 
@@ -7,4 +8,4 @@ pub use self::pacer::Pacer;
 use crate::runner::Study;
 
 /// Every benchmark.
-pub const ALL: &[Study] = &[tick::STUDY];
+pub const ALL: &[Study] = &[tick::STUDY, api::STUDY];

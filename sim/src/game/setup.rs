@@ -52,9 +52,14 @@ impl Setup {
             .with_context(|| format!("the game needs the settings to give a number for {path}"))
     }
 
+    /// The text of a settings file.
+    pub fn to_toml(&self) -> String {
+        self.0.to_string()
+    }
+
     /// The settings, checked by the library.
     pub fn settings(&self) -> Result<Settings> {
-        Ok(Settings::from_toml(&self.0.to_string())?)
+        Ok(Settings::from_toml(&self.to_toml())?)
     }
 
     /// The `[grid]` table, for a driver.
