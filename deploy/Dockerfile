@@ -6,13 +6,8 @@ COPY . .
 RUN cargo build --release --locked -p npcgrid -p npcgrid-worker --bins
 
 FROM debian:bookworm-slim
-# As process 1 the worker, which has no signal handler, would ignore SIGTERM. Under tini it ends.
-RUN apt-get update \
-    && apt-get install -y --no-install-recommends tini \
-    && rm -rf /var/lib/apt/lists/* \
-    && install -d -o 10001 -g 10001 -m 0700 /var/lib/npcgrid
+RUN install -d -o 10001 -g 10001 -m 0700 /var/lib/npcgrid
 COPY --from=build /source/target/release/npcgrid-server /source/target/release/npcgrid-worker /usr/local/bin/
 USER 10001:10001
 EXPOSE 4433/udp 8080/tcp
-ENTRYPOINT ["tini", "--"]
 CMD ["npcgrid-server", "run", "--config=/etc/npcgrid/npcgrid.toml", "--listen=0.0.0.0:4433", "--http=0.0.0.0:8080", "--token-file=/run/secrets/npcgrid/token", "--state-dir=/var/lib/npcgrid/state"]

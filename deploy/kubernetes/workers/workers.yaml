@@ -36,7 +36,7 @@ spec:
         # It serves no port to probe. It reconnects by itself, and exits when that cannot help.
         - name: worker
           image: npcgrid
-          args:
+          command:
             - npcgrid-worker
             - --url-file=/run/secrets/npcgrid/url
             - --threads=1

@@ -28,7 +28,7 @@ spec:
       containers:
         - name: server
           image: npcgrid
-          args:
+          command:
             - npcgrid-server
             - run
             - --config=/etc/npcgrid/npcgrid.toml
