@@ -2,7 +2,6 @@
 
 use npcgrid::JoinUrl;
 use npcgrid::WorkerState::Banned;
-use npcgrid::internal::Driver;
 use npcgrid_protocol::link::Dismissal;
 use npcgrid_protocol::url::{CertificateHash, Ticket};
 

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use npcgrid::WorkerState::Active;
-use npcgrid::internal::Driver;
 use npcgrid_protocol::link::{self, Dismissal, Hello, Reply};
 use npcgrid_protocol::{Failure, Job, JobKind, Outcome};
 

@@ -2,6 +2,7 @@
 
 mod caps;
 mod command_line;
+mod convictions;
 mod drivers;
 mod faulty_server;
 mod faulty_worker;

@@ -87,7 +87,11 @@ pub struct Rig {
 impl Rig {
     pub fn new() -> Self {
         let settings = toml::from_str("placement = 'grid'").unwrap();
-        Self { driver: Threaded::listen(&settings, LOOPBACK).unwrap(), jobs_made: 0 }
+        Self::over(Threaded::listen(&settings, LOOPBACK).unwrap())
+    }
+
+    pub fn over(driver: Threaded) -> Self {
+        Self { driver, jobs_made: 0 }
     }
 
     pub fn invite(&mut self, trusted: bool) -> JoinUrl {

@@ -7,6 +7,7 @@ mod logging;
 mod replay;
 mod run;
 mod signals;
+mod tickets;
 mod token;
 
 use std::process::ExitCode;
@@ -23,6 +24,8 @@ enum Command {
     Check(check::Arguments),
     /// Plays a recording, checks its orders, and explains them
     Replay(replay::Arguments),
+    #[command(flatten)]
+    Tickets(tickets::Command),
 }
 
 fn main() -> ExitCode {
@@ -30,6 +33,7 @@ fn main() -> ExitCode {
         Command::Run(arguments) => run::run(&arguments),
         Command::Check(arguments) => check::run(&arguments),
         Command::Replay(arguments) => replay::run(&arguments),
+        Command::Tickets(command) => tickets::run(&command),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

@@ -1,0 +1,124 @@
+//! The commands, as separate processes beside a running server.
+
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Output};
+
+use npcgrid::{DEFAULT_STATE_DIR, JoinUrl};
+use npcgrid_worker::WorkerError;
+use serde_json::{Value, json};
+
+use crate::rig::{address_of, ending, folder, join, names, serve, stored};
+
+const PROGRAM: &str = env!("CARGO_BIN_EXE_npcgrid-server");
+
+fn run(home: impl AsRef<Path>, words: &str) -> Output {
+    Command::new(PROGRAM).args(words.split(' ')).current_dir(home).output().unwrap()
+}
+
+fn answer(home: impl AsRef<Path>, words: &str) -> String {
+    let output = run(home, words);
+    assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
+    String::from_utf8(output.stdout).unwrap()
+}
+
+fn complaint(output: Output) -> String {
+    assert!(!output.status.success() && output.stdout.is_empty(), "{output:?}");
+    String::from_utf8(output.stderr).unwrap()
+}
+
+fn invite(home: impl AsRef<Path>, words: &str) -> JoinUrl {
+    let printed = answer(home, &format!("invite {words}"));
+    let url = printed.parse().unwrap();
+    assert_eq!(printed, format!("{url}\n"));
+    url
+}
+
+#[test]
+fn a_server_honours_invitations_made_before_it_ever_ran_and_while_it_runs() {
+    let home = folder();
+    let early = invite(&home, "alice --trusted");
+    assert_eq!(early.address(), "127.0.0.1:4433");
+    assert_eq!(invite(&home, "bob --address [::1]:9").address(), "[::1]:9");
+
+    let mut server = serve(home.path().join(DEFAULT_STATE_DIR));
+    let _alice = join(&early.via(address_of(&mut server))).unwrap();
+    let _carol = join(&invite(&home, "carol")).unwrap();
+    let workers =
+        Vec::from_iter(server.status().workers.into_iter().map(|it| (it.name, it.trusted)));
+    assert_eq!(workers, [("alice".into(), true), ("carol".into(), false)]);
+}
+
+#[test]
+fn ban_unban_and_revoke_reach_a_server_that_nobody_is_calling() {
+    let home = folder();
+    let _server = serve(home.path().join("elsewhere"));
+    let url = invite(&home, "alice --state-dir elsewhere");
+    invite(&home, "alice --state-dir elsewhere");
+    let worker = join(&url).unwrap();
+    assert_eq!(answer(&home, "ban alice --state-dir elsewhere"), "banned 2 tickets\n");
+    assert_eq!(ending(&worker), WorkerError::Banned);
+    let choice = format!("{} --state-dir elsewhere", url.ticket_id());
+    assert_eq!(answer(&home, &format!("unban {choice}")), "unbanned 1 ticket\n");
+    let worker = join(&url).unwrap();
+    assert_eq!(answer(&home, &format!("revoke {choice}")), "revoked 1 ticket\n");
+    assert_eq!(ending(&worker), WorkerError::Revoked);
+}
+
+#[test]
+fn the_listing_shows_each_tickets_terms() {
+    let home = folder();
+    let alice = invite(&home, "alice --trusted --player 12345678 --expires-in 604800").ticket_id();
+    let bob = invite(&home, "bob").ticket_id();
+    answer(&home, "ban bob");
+    let table = format!(
+        "ID                STATE   TRUSTED  EXPIRES      PLAYER    NAME\n\
+         {alice}  valid   yes      in 7 d       12345678  alice\n\
+         {bob}  banned  no       never        -         bob\n"
+    );
+    assert_eq!(answer(&home, "tickets"), table);
+    let listing: Value = serde_json::from_str(&answer(&home, "tickets --json")).unwrap();
+    let expected = json!({
+        "id": bob, "name": "bob", "trusted": false, "player": null, "expires": null, "banned": true,
+    });
+    assert_eq!(listing["tickets"][1], expected);
+    assert!(listing["tickets"][0]["expires"].as_f64().unwrap() > 604_800.0);
+}
+
+#[test]
+fn a_slip_is_named_and_changes_nothing() {
+    let home = folder();
+    invite(&home, "alice");
+    for (words, cause) in [
+        ("revoke alise", r#"no ticket has the id or name "alise""#),
+        ("tickets --state-dir missing", "there is no state folder at missing"),
+        ("invite bob --state-dir npcgrid-state/tickets", "npcgrid-state/tickets: not a directory"),
+        ("invite bob --expires-in 0", "more than 0 seconds"),
+        ("invite bob --expires-in -5", "must be a number of seconds"),
+        ("invite bob --address play.example", "must be HOST:PORT"),
+        ("invite b\tb", "control character"),
+    ] {
+        let message = complaint(run(&home, words));
+        assert!(message.contains(cause), "{message}");
+    }
+    assert_eq!(names(&stored(home.path().join(DEFAULT_STATE_DIR))), ["alice"]);
+    assert_eq!(fs::read_dir(&home).unwrap().count(), 1);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_write_that_fails_half_way_is_an_error_that_changes_nothing() {
+    let home = folder();
+    let path = home.path().join(DEFAULT_STATE_DIR).join("tickets");
+    invite(&home, "alice");
+    // The shell's limit on a file's size stands in for a full disk.
+    let script = r#"trap '' XFSZ; ulimit -f 2; exec "$0" invite bob"#;
+    let failure = (0..20).find_map(|_| {
+        let before = fs::read(&path).unwrap();
+        let output = Command::new("sh").args(["-c", script, PROGRAM]).current_dir(&home).output();
+        output.ok().filter(|output| !output.status.success()).map(|output| (before, output))
+    });
+    let (before, output) = failure.unwrap();
+    assert!(complaint(output).contains("tickets: File too large"));
+    assert_eq!(fs::read(&path).unwrap(), before);
+}

@@ -1,0 +1,10 @@
+//! The state folder, with real files, servers, workers and processes.
+
+#[cfg(feature = "program")]
+mod command_line;
+mod files;
+mod kills;
+mod rig;
+#[cfg(feature = "program")]
+mod secrets;
+mod tickets;
