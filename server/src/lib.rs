@@ -21,6 +21,7 @@ mod recording;
 mod server;
 mod settings;
 mod state;
+mod tickets;
 mod watch;
 
 pub use activity::{Activity, SourceCounts};

@@ -1,7 +1,5 @@
 //! What a game holds: an engine, and the driver that gets its jobs done.
 
-mod tickets;
-
 use std::net::SocketAddr;
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -24,7 +22,7 @@ use crate::{
 #[derive(Debug)]
 pub struct Server {
     engine: Engine,
-    driver: Box<dyn Driver>,
+    pub(crate) driver: Box<dyn Driver>,
     activity: Activity,
     watch: Option<Watch>,
     settings: Settings,

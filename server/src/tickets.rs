@@ -2,8 +2,8 @@
 
 use std::net::SocketAddr;
 
-use super::{Server, with_driver};
 use crate::driver::{Keeper, Threaded};
+use crate::server::{Server, with_driver};
 use crate::state::Sanction;
 use crate::{Invite, JoinUrl, NetworkError, Settings, StateDir, TicketError, TicketStatus};
 
