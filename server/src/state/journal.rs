@@ -51,7 +51,7 @@ impl Bookmark {
     }
 }
 
-/// One reader's and writer's place in the file. Every call needs the folder's lock.
+/// One reader's and writer's place in the file. Writing needs the folder's lock.
 pub(super) struct Journal {
     folder: Folder,
     bookmark: Bookmark,
@@ -64,8 +64,16 @@ impl Journal {
         if folder.has(TICKETS)? { Ok(()) } else { Self::new(folder).rewrite(&Ledger::default()) }
     }
 
-    /// A journal of which nothing has been read.
-    pub fn new(folder: &Folder) -> Self {
+    /// Reads the file without the lock, so that a command's start never holds up a server's
+    /// changes. The next [`begin`](Self::begin) checks what this found, and reports any fault.
+    pub fn preview(folder: &Folder) -> (Self, Ledger) {
+        let (mut journal, mut ledger) = (Self::new(folder), Ledger::default());
+        let stamp = journal.read_stamp().ok();
+        journal.stamp = journal.read_afresh(&mut ledger).ok().and(stamp);
+        (journal, ledger)
+    }
+
+    fn new(folder: &Folder) -> Self {
         Self { folder: folder.clone(), bookmark: Bookmark::default(), stamp: None }
     }
 

@@ -32,7 +32,8 @@ pub(crate) struct Store {
 
 impl Store {
     pub(super) fn open(folder: &Folder) -> Result<Self, StateError> {
-        let mut store = Self { ledger: Ledger::default(), journal: Some(Journal::new(folder)) };
+        let (journal, ledger) = Journal::preview(folder);
+        let mut store = Self { ledger, journal: Some(journal) };
         store.catch_up().map(|()| store)
     }
 
