@@ -1,6 +1,8 @@
 //! Servers and workers over real QUIC on loopback, on threads and in processes of their own.
 
 mod caps;
+#[cfg(target_os = "linux")]
+mod clocks;
 mod command_line;
 mod convictions;
 mod drivers;

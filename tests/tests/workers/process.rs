@@ -1,8 +1,9 @@
 //! The real worker binary, as a separate process.
 
+use std::collections::HashMap;
 use std::fs;
 use std::io::read_to_string;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::LazyLock;
 
@@ -14,17 +15,19 @@ use crate::rig::find;
 
 /// Naming the workspace and a test makes Cargo choose the features that `cargo test --workspace`
 /// did, so that it compiles no dependency again.
-static BINARY: LazyLock<PathBuf> = LazyLock::new(|| {
+static PROGRAMS: LazyLock<HashMap<String, PathBuf>> = LazyLock::new(|| {
     let build = CargoBuild::new().arg("--workspace").test(env!("CARGO_CRATE_NAME"));
-    let messages = build.bin("npcgrid-worker").current_release().exec().unwrap();
-    let paths = messages.filter_map(|message| match message.unwrap().decode().unwrap() {
-        Message::CompilerArtifact(built) if built.target.name == "npcgrid-worker" => {
-            built.executable.map(PathBuf::from)
-        }
+    let build = build.bin("npcgrid-server").bin("npcgrid-worker").current_release();
+    let built = |message: Message| match message {
+        Message::CompilerArtifact(it) => Some((it.target.name.into(), it.executable?.into())),
         _ => None,
-    });
-    paths.last().expect("Cargo built no worker")
+    };
+    build.exec().unwrap().filter_map(|it| built(it.unwrap().decode().unwrap())).collect()
 });
+
+pub fn program(name: &str) -> &'static Path {
+    &PROGRAMS[name]
+}
 
 /// Killed when dropped, with no chance to say goodbye.
 pub struct WorkerProcess(Child, NamedTempFile);
@@ -32,7 +35,7 @@ pub struct WorkerProcess(Child, NamedTempFile);
 impl WorkerProcess {
     /// Builds the binary now, so that no connection waits for that later.
     pub fn prepare() {
-        LazyLock::force(&BINARY);
+        LazyLock::force(&PROGRAMS);
     }
 
     pub fn start(arguments: &[&str]) -> Self {
@@ -40,7 +43,8 @@ impl WorkerProcess {
     }
 
     pub fn start_with(arguments: &[&str], variables: &[(&str, &str)]) -> Self {
-        let (mut command, log) = (Command::new(&*BINARY), NamedTempFile::new().unwrap());
+        let (mut command, log) =
+            (Command::new(program("npcgrid-worker")), NamedTempFile::new().unwrap());
         command.args(arguments).env_remove("NPCGRID_URL").envs(variables.iter().copied());
         Self(command.stdout(log.reopen().unwrap()).stderr(Stdio::piped()).spawn().unwrap(), log)
     }
