@@ -21,6 +21,9 @@ IS(STATE_IDLE, 0); IS(STATE_MOVING, 1); IS(STATE_ARRIVED, 2); IS(STATE_UNREACHAB
 IS(STATE_RETURNING, 4);
 IS(WORKER_STATE_ACTIVE, 0); IS(WORKER_STATE_SILENT, 1); IS(WORKER_STATE_BANNED, 2);
 IS(WORKER_STATE_PROBATION, 3);
+IS(VOLUNTEER_STATE_CONNECTING, 0); IS(VOLUNTEER_STATE_JOINED, 1); IS(VOLUNTEER_STATE_RESTING, 2);
+IS(VOLUNTEER_STATE_LEAVING, 3); IS(VOLUNTEER_STATE_PAUSED, 4); IS(VOLUNTEER_STATE_STOPPED, 5);
+IS(VOLUNTEER_STATE_FAILED, 6);
 
 GROWS(Options, 48); AT(Options, settings, 0); AT(Options, settings_file, 8);
 AT(Options, driver, 16); AT(Options, advice_delay, 24); AT(Options, listen, 32);
@@ -64,6 +67,13 @@ AT(Order, state, 32); AT(Order, source, 33); AT(Order, has_target, 34);
 GROWS(Inspection, 40); AT(Inspection, field, 0); AT(Inspection, advice_age, 16);
 AT(Inspection, near_count, 24); AT(Inspection, route_count, 32);
 FIXED(Waypoint, 16); AT(Waypoint, position, 0);
+GROWS(VolunteerOptions, 32); AT(VolunteerOptions, threads, 0);
+AT(VolunteerOptions, normal_priority, 4); AT(VolunteerOptions, max_cpu, 8);
+AT(VolunteerOptions, max_download, 16); AT(VolunteerOptions, max_upload, 24);
+GROWS(VolunteerStatus, 328); AT(VolunteerStatus, state, 0); AT(VolunteerStatus, reason, 4);
+AT(VolunteerStatus, message, 32); AT(VolunteerStatus, jobs, 288);
+AT(VolunteerStatus, declined_jobs, 296); AT(VolunteerStatus, cpu_time, 304);
+AT(VolunteerStatus, bytes_received, 312); AT(VolunteerStatus, bytes_sent, 320);
 
 // A declaration that differs from the header's is an error.
 uint32_t npcgrid_abi_version(void);
@@ -106,6 +116,13 @@ int32_t npcgrid_tickets(NpcgridServer *, NpcgridTicket *, size_t, size_t, size_t
 int32_t npcgrid_revoke(NpcgridServer *, const char *, size_t *);
 int32_t npcgrid_ban(NpcgridServer *, const char *, size_t *);
 int32_t npcgrid_unban(NpcgridServer *, const char *, size_t *);
+int32_t npcgrid_volunteer_create(const char *, const NpcgridVolunteerOptions *, size_t,
+    NpcgridVolunteer **);
+int32_t npcgrid_volunteer_status(NpcgridVolunteer *, NpcgridVolunteerStatus *, size_t);
+int32_t npcgrid_volunteer_pause(NpcgridVolunteer *);
+int32_t npcgrid_volunteer_resume(NpcgridVolunteer *);
+int32_t npcgrid_volunteer_finish(NpcgridVolunteer *);
+void npcgrid_volunteer_destroy(NpcgridVolunteer *);
 
 int main(void) {
     printf("%s %d\n", npcgrid_version(), npcgrid_abi_version() == NPCGRID_ABI_VERSION);
