@@ -107,9 +107,9 @@ fn a_burst_is_shed_once_the_workers_hold_their_limit_of_jobs_or_bytes() {
     ] {
         let mut world = World::new(ON_GRID);
         let [worker, _] = [(); 2].map(|()| world.hire("silent", Silent, 100));
-        (0..2000).for_each(|_| {
-            _ = world.submit(|job| (job.glimpse, job.priority) = (vec![0; bytes], priority))
-        });
+        for _ in 0..2000 {
+            world.submit(|job| (job.glimpse, job.priority) = (vec![0; bytes], priority));
+        }
         assert_eq!(world.volunteer(worker).held.len(), limit);
         world.settle();
         let jobs = world.grid.status().jobs;
