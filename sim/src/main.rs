@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::{Args, Parser, value_parser};
-use npcgrid_sim::demo::Demo;
+use npcgrid_sim::demo::{Demo, MAX_WORKERS};
 use npcgrid_sim::lag::Lag;
 use npcgrid_sim::network::{Conditions, MAX_DELAY, Outages, RoundTrips};
 use npcgrid_sim::runner::{DATA_VARIABLE, Options, Study, cores};
@@ -50,7 +50,7 @@ struct DemoArguments {
     #[arg(long, value_name = "N", default_value_t = 1000, value_parser = value_parser!(u32).range(1..=100_000))]
     npcs: u32,
     /// How many workers join; with 0 the NPCs run on the fallback
-    #[arg(long, value_name = "N", default_value_t = 3, value_parser = value_parser!(u16).range(..=200))]
+    #[arg(long, value_name = "N", default_value_t = 3, value_parser = value_parser!(u16).range(..=MAX_WORKERS as i64))]
     workers: u16,
     /// The round trip between the server and each worker
     #[arg(long, value_name = "SECONDS", default_value = "0.1", value_parser = delay)]
@@ -58,6 +58,9 @@ struct DemoArguments {
     /// How long the hunt lasts
     #[arg(long, value_name = "N", default_value = "30", value_parser = run_time)]
     seconds: Duration,
+    /// The loopback address of the dashboard [default: 127.0.0.1:8081, or else a free port]
+    #[arg(long, value_name = "ADDR", value_parser = address)]
+    http: Option<SocketAddr>,
     /// Leave the workers connected throughout, and end with one line of JSON
     #[arg(long)]
     json: bool,
@@ -202,9 +205,9 @@ impl LagArguments {
 
 fn main() -> ExitCode {
     let result = match Command::parse() {
-        Command::Demo(DemoArguments { map, npcs, workers, latency, seconds, json }) => {
+        Command::Demo(DemoArguments { map, npcs, workers, latency, seconds, http, json }) => {
             let (npcs, workers) = (npcs as usize, workers.into());
-            Demo { map, npcs, workers, round_trip: latency, length: seconds, json }.run()
+            Demo { map, npcs, workers, round_trip: latency, length: seconds, http, json }.run()
         }
         Command::Experiment { study, seed } => {
             study.run("experiment", experiment::ALL, seed, cores())

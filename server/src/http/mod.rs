@@ -2,6 +2,7 @@
 
 mod body;
 mod connection;
+mod dashboard;
 mod guard;
 mod limits;
 mod metrics;
@@ -27,7 +28,8 @@ pub fn routes(watch: Watch) -> Router {
         .route("/healthz", get(async || "ok\n"))
         .route("/metrics", get(metrics::scrape))
         .route("/v1/status", get(status::report))
-        .with_state(watch)
+        .with_state(watch.clone())
+        .merge(dashboard::routes(watch))
 }
 
 impl Server {

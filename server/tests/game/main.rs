@@ -2,6 +2,8 @@
 
 mod advice;
 mod crowds;
+#[cfg(feature = "http")]
+mod dashboard;
 mod fields;
 mod goals;
 mod hindrances;
@@ -12,4 +14,5 @@ mod recordings;
 mod reloads;
 mod settings;
 mod stage;
+mod views;
 mod walls;

@@ -1,9 +1,11 @@
 //! The whole of npcgrid in one process and in real time: a server, workers, QUIC and a hunt.
 
+mod controls;
 mod outage;
 mod screen;
 mod summary;
 
+use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -12,6 +14,7 @@ use anyhow::Result;
 use indicatif::HumanCount;
 use npcgrid::{Server, WorkerState};
 
+use self::controls::{Controls, Panel};
 use self::outage::Outage;
 use self::screen::Screen;
 use self::summary::Summary;
@@ -19,6 +22,9 @@ use crate::Random;
 use crate::game::{TICK, Tally, Terrain, failed_jobs};
 use crate::network::{Conditions, Crew, LOOPBACK};
 use crate::scenario::Hunt;
+
+/// The most workers that a demo runs.
+pub const MAX_WORKERS: usize = 200;
 
 const SEED: u64 = 1;
 /// How long the hunt waits for its workers before it starts without them.
@@ -39,6 +45,8 @@ pub struct Demo {
     pub round_trip: Duration,
     /// How long the hunt lasts.
     pub length: Duration,
+    /// Where to serve the dashboard, if not at the usual port.
+    pub http: Option<SocketAddr>,
     /// Whether to leave out the outage and end with a line of JSON.
     pub json: bool,
 }
@@ -54,18 +62,21 @@ impl Demo {
         let size = terrain.size();
         let setup = Hunt::setup()?;
         let mut server = Server::listen(&setup.settings()?, LOOPBACK)?;
-        let crew = Crew::start(&mut server, self.workers, self.link())?;
+        let controls = Controls { round_trip: self.round_trip, loss: 0.0, workers: self.workers };
+        let panel = Panel::new(controls, self.length);
+        let dashboard = panel.serve(&mut server, self.http)?;
+        let mut crew = Crew::start(&mut server, self.workers, controls.link())?;
         let mut hunt = Hunt::new(server, &setup, terrain, self.npcs, random)?;
 
         let mut screen = Screen::new();
-        screen.say(&self.introduction(size, &hunt))?;
+        screen.say(&self.introduction(size, &hunt, dashboard.address()))?;
         if !crew.wait_until_joined(hunt.game.server(), JOIN_PATIENCE) {
             screen.say("Not every worker has joined yet. The hunt starts without them.\n")?;
         }
-        let tick_cpu = self.play(&mut hunt, &crew, &screen)?;
+        let tick_cpu = self.play(&mut hunt, &mut crew, &panel, &screen)?;
         screen.end_status();
 
-        let summary = self.summary(&hunt, tick_cpu);
+        let summary = self.summary(&hunt, &crew, tick_cpu);
         screen.say(&format!("\n{summary}"))?;
         if self.json {
             screen.say(&serde_json::to_string(&summary)?)?;
@@ -73,16 +84,13 @@ impl Demo {
         Ok(())
     }
 
-    fn link(&self) -> Conditions {
-        Conditions::with_round_trip(self.round_trip)
-    }
-
-    fn introduction(&self, [width, height]: [i32; 2], hunt: &Hunt) -> String {
+    fn introduction(&self, [width, height]: [i32; 2], hunt: &Hunt, http: SocketAddr) -> String {
         let place = self.map.as_deref().map(|path| path.display().to_string());
         let place =
             place.as_deref().unwrap_or("a generated dungeon").replace(char::is_control, "?");
         let (npcs, players) = (HumanCount(self.npcs as u64), hunt.players());
         let (seconds, round_trip) = (self.length.as_secs_f64(), self.round_trip.as_secs_f64());
+        let longer = (2 * self.length.as_secs()).max(3600);
         let link =
             format!("over QUIC on loopback, through a relay that adds a {round_trip} s round trip");
         let workers = match self.workers {
@@ -92,6 +100,8 @@ impl Demo {
         };
         format!(
             "npcgrid demo: NPCs hunt moving players for {seconds} s\n  \
+             Watch    http://{http}/ has a live map, and sliders for the network.\n           \
+             For more time there, run it with --seconds {longer}.\n  \
              Map      {place}, {width} x {height} cells\n  \
              Game     NPCs: {npcs}, players: {players}. A caught player respawns elsewhere.\n  \
              Workers  {workers}.\n  \
@@ -101,7 +111,13 @@ impl Demo {
     }
 
     /// Plays in real time, and returns the mean CPU time of a tick.
-    fn play(&self, hunt: &mut Hunt, crew: &Crew, screen: &Screen) -> Result<Duration> {
+    fn play(
+        &self,
+        hunt: &mut Hunt,
+        crew: &mut Crew,
+        panel: &Panel,
+        screen: &Screen,
+    ) -> Result<Duration> {
         let mut outage = (!self.json && self.workers > 0).then(|| Outage::within(self.length));
         let (mut shown_at, mut shown) = (Duration::ZERO, Tally::default());
         let (mut cpu, mut ticks, mut due) = (Duration::ZERO, 0, Instant::now());
@@ -112,14 +128,26 @@ impl Demo {
             let (now, tally) = (hunt.game.now(), hunt.game.world().tally());
 
             if now >= shown_at + screen.status_interval() {
-                screen.show_status(self.status(hunt, tally - shown))?;
+                screen.show_status(Self::status(hunt, crew, tally - shown))?;
                 (shown_at, shown) = (now, tally);
+            }
+            let is_cut_off = outage.as_ref().is_some_and(Outage::is_on);
+            if let Some(controls) = panel.exchange(self.length.saturating_sub(now), is_cut_off) {
+                crew.set_conditions(controls.link())?;
+                crew.resize(hunt.game.server_mut(), controls.workers)?;
+                if outage.take().is_some_and(|outage| !outage.is_over()) {
+                    let news = "The dashboard's sliders take over, and the outage is called off.";
+                    screen.say(&format!("{:5.1} s  {news}", now.as_secs_f64()))?;
+                }
             }
             if let Some(outage) = &mut outage
                 && let Some(news) = outage.follow(now, (tally - before).advice_share())
             {
                 let loss = if outage.is_on() { 1.0 } else { 0.0 };
-                crew.set_conditions(Conditions { loss, ..self.link() })?;
+                crew.set_conditions(Conditions {
+                    loss,
+                    ..Conditions::with_round_trip(self.round_trip)
+                })?;
                 screen.say(&format!("{:5.1} s  {news}", now.as_secs_f64()))?;
             }
 
@@ -130,27 +158,27 @@ impl Demo {
         Ok(cpu / ticks.max(1))
     }
 
-    fn status(&self, hunt: &Hunt, lately: Tally) -> String {
+    fn status(hunt: &Hunt, crew: &Crew, lately: Tally) -> String {
         let workers = hunt.game.server().status().workers;
         let active = workers.iter().filter(|worker| worker.state == WorkerState::Active).count();
         let share = lately.advice_share();
         format!(
             "{:5.1} s  workers {active}/{}  |  advised {:3.0}%  fallback {:3.0}%  |  catches {}",
             hunt.game.now().as_secs_f64(),
-            self.workers,
+            crew.size(),
             100.0 * (share.worker + share.local),
             100.0 * share.fallback,
             hunt.catches(),
         )
     }
 
-    fn summary(&self, hunt: &Hunt, tick_cpu: Duration) -> Summary {
+    fn summary(&self, hunt: &Hunt, crew: &Crew, tick_cpu: Duration) -> Summary {
         let (tally, status) = (hunt.game.world().tally(), hunt.game.server().status());
         let jobs = status.jobs;
         Summary {
             npcs: self.npcs,
             players: hunt.players(),
-            workers: self.workers,
+            workers: crew.size(),
             seconds: hunt.game.now().as_millis() as f64 / 1e3,
             advice_share: tally.advice_share(),
             npcs_reached_players: hunt.reached(),

@@ -38,6 +38,11 @@ impl Outage {
         matches!(self.stage, Stage::Cut | Stage::FallenBack)
     }
 
+    /// Whether the workers have been let back in.
+    pub fn is_over(&self) -> bool {
+        matches!(self.stage, Stage::Mended | Stage::Over)
+    }
+
     /// Takes in who steered the NPCs in the tick that ended at `now`, and returns any news.
     pub fn follow(&mut self, now: Duration, share: AdviceShare) -> Option<String> {
         let (stage, news) = match self.stage {

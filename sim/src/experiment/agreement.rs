@@ -124,7 +124,7 @@ fn in_game_time(link: &Link, length: Duration, seed: u64) -> Result<Outcome> {
 fn over_quic(link: &Link, length: Duration, seed: u64) -> Result<Outcome> {
     let mut server = Server::listen(&Hunt::setup()?.settings()?, LOOPBACK)?;
     let relay_started = Instant::now();
-    let crew = Crew::start(&mut server, WORKERS, link.conditions(JOIN_PATIENCE))?;
+    let mut crew = Crew::start(&mut server, WORKERS, link.conditions(JOIN_PATIENCE))?;
     ensure!(crew.wait_until_joined(&server, JOIN_PATIENCE), "the workers did not join");
     crew.set_conditions(link.conditions(relay_started.elapsed()))?;
     play(server, length, Random::new(seed).fork(), Some(Instant::now()))

@@ -86,6 +86,11 @@ impl Game {
         &self.server
     }
 
+    /// The same, for inviting workers and for watching.
+    pub fn server_mut(&mut self) -> &mut Server {
+        &mut self.server
+    }
+
     /// The seconds since the glimpse behind an NPC's advice, if it has any.
     pub fn advice_age(&self, id: Id) -> Option<f64> {
         self.server.inspect(id)?.advice_age

@@ -1,11 +1,13 @@
 //! Real workers on threads of this process, which reach their server by QUIC through a relay.
 
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::net::{Ipv4Addr, SocketAddr};
-use std::thread;
+use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use npcgrid::{Invite, Server};
+use npcgrid::{Invite, JoinUrl, Server};
 use npcgrid_worker::{Options, Worker};
 
 use super::{Conditions, Relay};
@@ -17,7 +19,12 @@ pub const LOOPBACK: SocketAddr = SocketAddr::new(std::net::IpAddr::V4(Ipv4Addr::
 #[derive(Debug)]
 pub struct Crew {
     workers: Vec<Worker>,
-    /// None without workers, since only an invitation tells the server's port.
+    /// By the worker's number and whether it is trusted, so that resizing mints few tickets.
+    urls: BTreeMap<(usize, bool), JoinUrl>,
+    /// Each worker takes a round trip or more over its goodbye, so it says it on a thread.
+    leaving: Vec<JoinHandle<()>>,
+    conditions: Conditions,
+    /// None before the first worker, since only an invitation tells the server's port.
     relay: Option<Relay>,
 }
 
@@ -25,16 +32,47 @@ impl Crew {
     /// Invites and starts `count` workers for a server that listens on [`LOOPBACK`].
     /// A lone worker is marked trusted, since a vote takes two.
     pub fn start(server: &mut Server, count: usize, conditions: Conditions) -> Result<Self> {
-        let invite =
-            |number| server.invite(Invite::new(format!("worker-{number}")).trusted(count == 1));
-        let urls = (1..=count).map(invite).collect::<Result<Vec<_>, _>>()?;
-        let Some(first) = urls.first() else { return Ok(Self { workers: vec![], relay: None }) };
-        let relay = Relay::start(LOOPBACK, (LOOPBACK.ip(), first.port()).into(), conditions)?;
+        let (workers, urls, leaving) = Default::default();
+        let mut crew = Self { workers, urls, leaving, conditions, relay: None };
+        crew.resize(server, count)?;
+        Ok(crew)
+    }
+
+    /// How many workers it has.
+    pub fn size(&self) -> usize {
+        self.workers.len()
+    }
+
+    /// Starts or stops workers until there are `count`, without waiting for any.
+    pub fn resize(&mut self, server: &mut Server, count: usize) -> Result<()> {
+        let is_lone = count == 1;
+        // The first worker changes its ticket when it gains or loses its company.
+        self.keep(if is_lone == (self.size() == 1) { count } else { 0 });
         // They stand for other machines, so they do not give way to the game.
         let options = Options::default().low_priority(false);
-        let start = |url: &npcgrid::JoinUrl| Worker::start(&url.via(relay.address()), &options);
-        let workers = urls.iter().map(start).collect::<Result<_, _>>()?;
-        Ok(Self { workers, relay: Some(relay) })
+        for number in self.size() + 1..=count {
+            let url = match self.urls.entry((number, is_lone)) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(new) => new.insert(
+                    server.invite(Invite::new(format!("worker-{number}")).trusted(is_lone))?,
+                ),
+            };
+            let relay = match &mut self.relay {
+                Some(relay) => relay,
+                none => {
+                    let to = (LOOPBACK.ip(), url.port()).into();
+                    none.insert(Relay::start(LOOPBACK, to, self.conditions.clone())?)
+                }
+            };
+            self.workers.push(Worker::start(&url.via(relay.address()), &options)?);
+        }
+        Ok(())
+    }
+
+    fn keep(&mut self, count: usize) {
+        self.leaving.retain(|goodbye| !goodbye.is_finished());
+        let others = self.workers.drain(count.min(self.size())..);
+        self.leaving.extend(others.map(|worker| thread::spawn(|| drop(worker))));
     }
 
     /// Whether all the workers joined `server` within `patience`.
@@ -50,18 +88,17 @@ impl Crew {
     }
 
     /// Changes every worker's link.
-    pub fn set_conditions(&self, conditions: Conditions) -> Result<()> {
+    pub fn set_conditions(&mut self, conditions: Conditions) -> Result<()> {
+        self.conditions = conditions.clone();
         self.relay.as_ref().map_or(Ok(()), |relay| relay.set_conditions(conditions))
     }
 }
 
 impl Drop for Crew {
-    /// Each worker takes a round trip or more over its goodbye, so they say it together.
     fn drop(&mut self) {
-        thread::scope(|scope| {
-            for worker in self.workers.drain(..) {
-                scope.spawn(|| drop(worker));
-            }
-        });
+        self.keep(0);
+        for goodbye in self.leaving.drain(..) {
+            goodbye.join().ok();
+        }
     }
 }

@@ -63,6 +63,7 @@ fn a_failure_names_its_cause_before_anything_runs() {
         ("demo --workers -1", "--workers"),
         ("demo --latency -0.1", "--latency"),
         ("demo --seconds NaN", "--seconds"),
+        ("demo --http 0.0.0.0:0", "loopback"),
         ("demo --map missing.map", "missing.map"),
         ("demo --map file", "file"),
         ("demo --map small.map", "2 connected open cells"),

@@ -1,0 +1,169 @@
+//! The feed of the map. `page/frame.js` reads what this writes.
+//!
+//! A frame is the length of a JSON head, the head, ten bytes for each dot, and then the solid and
+//! any unknown rows of the ground. Numbers are little-endian and lengths are metres.
+
+use std::time::Duration;
+
+use axum::extract::{Query, State};
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use npcgrid_engine::view::{Arrow, Dot, Frame, Look, Portrait, Pull, Request, Subject};
+use npcgrid_protocol::{Cell, Rect, Vec2};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::Source;
+use crate::http::Refusal;
+use crate::watch::Watch;
+
+/// With no frame by then, the game is paused and nobody attends to it.
+const PATIENCE: Duration = Duration::from_secs(2);
+const RADIUS_STEPS_PER_METRE: f32 = 30.0;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Parameters {
+    layer: u16,
+    /// The first column and row, and the last.
+    window: Option<String>,
+    ground: Option<u32>,
+    npc: Option<u64>,
+    key: Option<u32>,
+    spacing: f32,
+}
+
+impl Parameters {
+    fn request(self) -> Result<Request, Refusal> {
+        let window = |text: String| {
+            let edges: Result<Vec<i32>, _> = text.split(',').map(str::parse).collect();
+            match edges.as_deref() {
+                Ok(&[left, top, right, bottom]) if left <= right && top <= bottom => {
+                    Ok(Rect { min: Cell::new(left, top), max: Cell::new(right, bottom) })
+                }
+                _ => Err(Refusal::bad("`window` must be a first cell and a last, as in 0,0,63,63")),
+            }
+        };
+        if !self.spacing.is_finite() {
+            return Err(Refusal::bad("`spacing` must be finite"));
+        }
+        Ok(Request {
+            layer: self.layer,
+            window: self.window.map(window).transpose()?,
+            ground_step: self.ground,
+            subject: self.npc.map(Subject::Id).or(self.key.map(Subject::Key)),
+            arrow_spacing: self.spacing,
+        })
+    }
+}
+
+pub(super) async fn feed(
+    State(watch): State<Watch>,
+    Query(parameters): Query<Parameters>,
+) -> Result<Response, Refusal> {
+    let awaited = watch.ask(parameters.request()?).ok_or_else(|| {
+        Refusal::new(StatusCode::TOO_MANY_REQUESTS, "too many viewers are waiting for a frame")
+    })?;
+    Ok(match tokio::time::timeout(PATIENCE, awaited).await {
+        Ok(Ok(frame)) => encode(&frame).into_response(),
+        _ => StatusCode::NO_CONTENT.into_response(),
+    })
+}
+
+fn encode(frame: &Frame) -> Vec<u8> {
+    let (solid, unknown) = match &frame.excerpt {
+        Some(it) if it.unknown.iter().any(|&row| row != 0) => (&it.solid[..], &it.unknown[..]),
+        Some(it) => (&it.solid[..], &[][..]),
+        None => Default::default(),
+    };
+    let excerpt = frame.excerpt.as_ref().map(|excerpt| {
+        json!({
+            "area": area(excerpt.cells),
+            "step": excerpt.step,
+            "rows": solid.len(),
+            "hasUnknown": !unknown.is_empty(),
+        })
+    });
+    let head = json!({
+        "version": env!("CARGO_PKG_VERSION"),
+        "tick": frame.tick,
+        "unit": frame.unit,
+        "layers": frame.layers,
+        "area": frame.window.map(area),
+        "count": frame.dots.len(),
+        "thinning": frame.thinning,
+        "fill": frame.fill.map_or("open".to_owned(), name),
+        "revision": frame.terrain_revision,
+        "excerpt": excerpt,
+        "portrait": frame.portrait.as_ref().map(portrait),
+    })
+    .to_string();
+
+    let mut bytes = Vec::from((head.len() as u32).to_le_bytes());
+    bytes.extend(head.as_bytes());
+    for &Dot { key, place: [x, y], radius, look } in &frame.dots {
+        let look = match look {
+            Look::Npc(Source::Worker) => 0,
+            Look::Npc(Source::Local) => 1,
+            Look::Npc(_) => 2,
+            Look::Player => 3,
+            Look::Item => 4,
+        };
+        bytes.extend(key.to_le_bytes());
+        bytes.extend([x, y].map(u16::to_le_bytes).as_flattened());
+        bytes.extend([(radius * RADIUS_STEPS_PER_METRE).round() as u8, look]);
+    }
+    bytes.extend(solid.iter().chain(unknown).flat_map(|row| row.to_le_bytes()));
+    bytes
+}
+
+/// Ids are text, since JavaScript's numbers end at 2^53.
+fn portrait(npc: &Portrait) -> Value {
+    let arrow = |&Arrow { position, pull, is_beyond }: &Arrow| {
+        let [x, y] = position.to_metres();
+        json!([x, y, pull.x, pull.y, is_beyond])
+    };
+    json!({
+        "id": npc.order.id.to_string(),
+        "key": npc.key,
+        "kind": npc.kind,
+        "layer": npc.layer,
+        "at": npc.position.to_metres(),
+        "velocity": npc.order.velocity,
+        "state": name(npc.order.state),
+        "source": name(npc.order.source),
+        "age": npc.advice_age,
+        "maxAge": npc.max_age,
+        "trust": npc.trust,
+        "field": vector(npc.field),
+        "near": Vec::from_iter(npc.near.iter().map(pull)),
+        "goal": npc.goal.as_ref().map(pull),
+        "attacker": npc.attacker.as_ref().map(pull),
+        "route": Vec::from_iter(npc.route.iter().map(|waypoint| waypoint.to_metres())),
+        "spacing": npc.arrow_spacing,
+        "arrows": Vec::from_iter(npc.arrows.iter().map(arrow)),
+    })
+}
+
+fn pull(Pull { entity, position, pull, repels }: &Pull) -> Value {
+    let entity = entity.as_ref();
+    json!({
+        "entity": entity.map(|(id, key, kind)| json!({"id": id.to_string(), "key": key, "kind": kind})),
+        "at": position.to_metres(),
+        "pull": vector(*pull),
+        "repels": repels,
+    })
+}
+
+fn vector(Vec2 { x, y }: Vec2) -> [f32; 2] {
+    [x, y]
+}
+
+/// The left, top, right and bottom edges.
+fn area(Rect { min, max }: Rect) -> [i64; 4] {
+    [min.x.into(), min.y.into(), i64::from(max.x) + 1, i64::from(max.y) + 1]
+}
+
+fn name(variant: impl std::fmt::Debug) -> String {
+    format!("{variant:?}").to_lowercase()
+}

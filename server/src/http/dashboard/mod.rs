@@ -1,0 +1,38 @@
+//! The dashboard: a page that is part of the binary, and the feed of its map.
+
+mod frame;
+
+use axum::Router;
+use axum::http::header::{CONTENT_SECURITY_POLICY, CONTENT_TYPE};
+use axum::routing::get;
+
+use crate::watch::Watch;
+
+/// The page may load its own files and feeds and nothing else, and may never turn text into markup.
+const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
+    connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
+    require-trusted-types-for 'script'; trusted-types 'none'";
+
+/// The path, the media type and the text of each of these files.
+macro_rules! assets {
+    ($($media:literal: $($name:literal),+;)+) => {
+        [$($((concat!("/dashboard/", $name), $media, include_str!(concat!("page/", $name)))),+),+]
+    };
+}
+
+pub(crate) fn routes(watch: Watch) -> Router {
+    let page = ("/", "text/html; charset=utf-8", include_str!("page/index.html"));
+    let assets = assets! {
+        "image/svg+xml": "icon.svg";
+        "text/css; charset=utf-8": "style.css";
+        "text/javascript; charset=utf-8":
+            "camera.js", "chart.js", "crowd.js", "dom.js", "feed.js", "format.js", "frame.js",
+            "gestures.js", "ground.js", "inspector.js", "main.js", "map.js", "reasons.js",
+            "sliders.js", "vitals.js";
+    };
+    let feed = Router::new().route("/dashboard/frame", get(frame::feed)).with_state(watch);
+    assets.into_iter().chain([page]).fold(feed, |router, (path, media, text)| {
+        let headers = [(CONTENT_TYPE, media), (CONTENT_SECURITY_POLICY, POLICY)];
+        router.route(path, get((headers, text)))
+    })
+}

@@ -1,0 +1,89 @@
+// Small charts of the last minute.
+
+import { blank, colour, typed } from "./dom.js";
+import { roundUp } from "./format.js";
+
+/** @import { Point } from "./frame.js" */
+
+/** @typedef {{from: number, to: number, values: number[]}} Sample Between two times. */
+
+const SPAN_MS = 60_000;
+
+export class Chart {
+  /** @type {Sample[]} */
+  #samples = [];
+  #canvas;
+  #colours;
+  #label;
+
+  /**
+   * @param {string} id
+   * @param {string[]} colours One for each series.
+   * @param {(top: number) => string} [label] Without one the series are shares, and are stacked.
+   */
+  constructor(id, colours, label) {
+    this.#canvas = typed(id, HTMLCanvasElement);
+    this.#colours = colours;
+    this.#label = label;
+  }
+
+  /** @param {Sample} sample */
+  add(sample) {
+    this.#samples.push(sample);
+  }
+
+  /** @param {number} now */
+  draw(now) {
+    this.#samples = this.#samples.filter(({ to }) => to > now - SPAN_MS);
+    const { clientWidth: width, clientHeight: height } = this.#canvas;
+    const pen = blank(this.#canvas, width, height);
+    pen.fillStyle = colour("rock");
+    pen.beginPath();
+    pen.roundRect(0, 0, width, height, 5);
+    pen.fill();
+    pen.save();
+    pen.clip();
+
+    const most = Math.max(0, ...this.#samples.flatMap(({ values }) => values));
+    // The headroom keeps the lines clear of the label.
+    const top = this.#label ? roundUp(1.35 * most || 1) : 1;
+    /** @type {(time: number, value: number) => Point} */
+    const pixel = (time, value) => [width * (1 + (time - now) / SPAN_MS), height * (1 - value / top)];
+    for (const run of this.#runs()) {
+      this.#colours.forEach((name, series) => {
+        const edges = run.map(({ values }) => {
+          const base = this.#label ? 0 : values.slice(0, series).reduce((a, b) => a + b, 0);
+          return [base, base + values[series]];
+        });
+        const [lower, upper] = [0, 1].map((side) => [
+          pixel(run[0].from, edges[0][side]),
+          ...run.map(({ to }, index) => pixel(to, edges[index][side])),
+        ]);
+        pen.fillStyle = pen.strokeStyle = colour(name);
+        pen.beginPath();
+        for (const point of upper) pen.lineTo(...point);
+        if (this.#label) pen.stroke();
+        for (const point of lower.reverse()) pen.lineTo(...point);
+        pen.globalAlpha = this.#label ? 0.14 : 0.85;
+        pen.fill();
+        pen.globalAlpha = 1;
+      });
+    }
+    pen.restore();
+    pen.fillStyle = colour("muted");
+    pen.font = "10px Inter, system-ui, sans-serif";
+    if (this.#label && most > 0) pen.fillText(this.#label(top), 5, 12);
+  }
+
+  /** The samples, split where some are missing. */
+  #runs() {
+    /** @type {Sample[][]} */
+    const runs = [];
+    for (const sample of this.#samples) {
+      const run = runs.at(-1);
+      if (run?.at(-1)?.to === sample.from) run.push(sample);
+      else runs.push([sample]);
+    }
+    return runs;
+  }
+}

@@ -1,0 +1,169 @@
+// The entities on the map, which glide from where they were drawn to where the last frame has them.
+
+import { clamp } from "./camera.js";
+import { colour } from "./dom.js";
+import { Dots, LOOKS, PLAYER } from "./frame.js";
+
+/** @import { Camera } from "./camera.js" */
+/** @import { Area, Point } from "./frame.js" */
+
+/** Anything faster, in metres a second, has teleported or is a newcomer with an old key. */
+const FASTEST = 60;
+/** A glide lasts this much longer than the wait for a frame, so that a late one stops nothing. */
+const SLACK = 1.25;
+/** Past this many dots NPCs are squares, which are much cheaper to draw. */
+const MOST_SHAPES = 4000;
+
+/** @typedef {(pen: CanvasRenderingContext2D, x: number, y: number, radius: number) => void} Shape */
+
+/** @type {Shape} */
+function square(pen, x, y, radius) {
+  pen.fillRect(x - 0.9 * radius, y - 0.9 * radius, 1.8 * radius, 1.8 * radius);
+}
+
+/** @type {Shape} */
+function disc(pen, x, y, radius) {
+  pen.beginPath();
+  pen.arc(x, y, radius, 0, 2 * Math.PI);
+  pen.fill();
+}
+
+/** @type {Shape} */
+function ringed(pen, x, y, radius) {
+  disc(pen, x, y, radius);
+  pen.beginPath();
+  pen.arc(x, y, radius + Math.min(radius, 3), 0, 2 * Math.PI);
+  pen.stroke();
+}
+
+/** @type {(corners: Point[]) => Shape} */
+const polygon = (corners) => (pen, x, y, radius) => {
+  pen.beginPath();
+  for (const [right, down] of corners) pen.lineTo(x + right * radius, y + down * radius);
+  pen.fill();
+};
+
+/** For each of the `LOOKS`. */
+const SHAPES = [
+  disc,
+  square,
+  polygon([[0, -1.3], [1.2, 0.9], [-1.2, 0.9]]),
+  ringed,
+  polygon([[0, -1.3], [1.3, 0], [0, 1.3], [-1.3, 0]]),
+];
+
+export class Crowd {
+  #dots = new Dots(0);
+  /** @type {Map<number, number>} By key. */
+  #indices = new Map();
+  /** How far each dot was from its place when the frame came. */
+  #lag = { x: new Float32Array(0), y: new Float32Array(0) };
+  /** The share of that which is left. */
+  #left = 0;
+  #arrivedAt = 0;
+  #intervalMs = 100;
+
+  /**
+   * @param {Dots} dots
+   * @param {number} now
+   */
+  take(dots, now) {
+    const waited = clamp(now - this.#arrivedAt, 50, 2000);
+    const reach = (FASTEST * (waited + this.#intervalMs)) / 1000;
+    const lag = { x: new Float32Array(dots.count), y: new Float32Array(dots.count) };
+    const indices = new Map();
+    for (let i = 0; i < dots.count; i++) {
+      indices.set(dots.key[i], i);
+      const old = this.#indices.get(dots.key[i]);
+      if (old === undefined) continue;
+      const x = this.#x(old) - dots.x[i];
+      const y = this.#y(old) - dots.y[i];
+      if (x * x + y * y > reach * reach) continue;
+      lag.x[i] = x;
+      lag.y[i] = y;
+    }
+    this.#intervalMs += 0.3 * (waited - this.#intervalMs);
+    [this.#dots, this.#indices, this.#lag, this.#left, this.#arrivedAt] = [dots, indices, lag, 1, now];
+  }
+
+  /**
+   * Returns whether anything may have moved.
+   * @param {number} now
+   */
+  advance(now) {
+    const wasMoving = this.#left > 0;
+    this.#left = clamp(1 - (now - this.#arrivedAt) / (SLACK * this.#intervalMs), 0, 1);
+    return wasMoving;
+  }
+
+  /** @param {number} i */
+  #x(i) {
+    return this.#dots.x[i] + this.#lag.x[i] * this.#left;
+  }
+
+  /** @param {number} i */
+  #y(i) {
+    return this.#dots.y[i] + this.#lag.y[i] * this.#left;
+  }
+
+  /**
+   * Where an entity is drawn, if it is.
+   * @param {number | undefined} key
+   * @returns {Point | null}
+   */
+  place(key) {
+    const i = this.#indices.get(key ?? -1);
+    return i === undefined ? null : [this.#x(i), this.#y(i)];
+  }
+
+  /** @returns {Area | null} */
+  get bounds() {
+    const { count, x, y } = this.#dots;
+    return count > 0 ? [Math.min(...x), Math.min(...y), Math.max(...x), Math.max(...y)] : null;
+  }
+
+  /**
+   * The key of the NPC nearest to a pixel, if its body is within `reach` pixels.
+   * @param {Camera} camera
+   * @param {Point} pixel
+   * @param {number} reach
+   */
+  nearest(camera, [column, row], reach) {
+    const { count, key, look, radius } = this.#dots;
+    let found = null;
+    for (let i = 0; i < count; i++) {
+      const centre = Math.hypot(camera.column(this.#x(i)) - column, camera.row(this.#y(i)) - row);
+      const gap = centre - radius[i] * camera.scale;
+      if (look[i] < PLAYER && gap < reach) [found, reach] = [key[i], gap];
+    }
+    return found;
+  }
+
+  /**
+   * Returns how many dots are in view.
+   * @param {CanvasRenderingContext2D} pen
+   * @param {Camera} camera
+   */
+  draw(pen, camera) {
+    const { count, look, radius } = this.#dots;
+    const isDense = count > MOST_SHAPES;
+    // The fewer there are, the larger each must be to be seen.
+    const least = clamp(60 / Math.sqrt(count), 1.1, 4);
+    let drawn = 0;
+    pen.lineWidth = 1;
+    LOOKS.forEach((name, its) => {
+      pen.fillStyle = pen.strokeStyle = colour(name);
+      const shape = isDense && its !== PLAYER ? square : SHAPES[its];
+      for (let i = look.indexOf(its); i >= 0 && i < count; i++) {
+        if (look[i] !== its) continue;
+        const size = Math.max(radius[i] * camera.scale, least);
+        const x = camera.column(this.#x(i));
+        const y = camera.row(this.#y(i));
+        if (x < -size || y < -size || x > camera.width + size || y > camera.height + size) continue;
+        shape(pen, x, y, size);
+        drawn++;
+      }
+    });
+    return drawn;
+  }
+}

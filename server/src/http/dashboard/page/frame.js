@@ -1,0 +1,110 @@
+// A frame of the map, as `frame.rs` writes it. Lengths are metres.
+
+import { call } from "./feed.js";
+
+/**
+ * @typedef {[number, number]} Point
+ * @typedef {[left: number, top: number, right: number, bottom: number]} Area
+ *
+ * @typedef {object} Pull
+ * @property {{id: string, key: number, kind: string} | null} entity
+ * @property {Point} at
+ * @property {Point} pull
+ * @property {boolean} repels
+ *
+ * @typedef {object} Portrait
+ * @property {string} id
+ * @property {number} key
+ * @property {string} kind
+ * @property {number} layer
+ * @property {Point} at
+ * @property {Point} velocity In world units.
+ * @property {string} state
+ * @property {"worker" | "local" | "fallback"} source
+ * @property {number | null} age
+ * @property {number} maxAge
+ * @property {number} trust
+ * @property {Point} field
+ * @property {Pull[]} near
+ * @property {Pull | null} goal
+ * @property {Pull | null} attacker
+ * @property {Point[]} route
+ * @property {number} spacing
+ * @property {[x: number, y: number, pullX: number, pullY: number, isBeyond: boolean][]} arrows
+ *
+ * @typedef {{area: Area, step: number, rows: number, hasUnknown: boolean}} Excerpt
+ *
+ * @typedef {object} Frame
+ * @property {string} version
+ * @property {number} tick
+ * @property {number} unit
+ * @property {number[]} layers
+ * @property {Area | null} area
+ * @property {number} count
+ * @property {number} thinning
+ * @property {"open" | "blocked" | "unknown"} fill
+ * @property {number} revision
+ * @property {Excerpt | null} excerpt
+ * @property {Portrait | null} portrait
+ * @property {Dots} dots
+ * @property {DataView} rows The excerpt's.
+ */
+
+const DOT_BYTES = 10;
+const RADIUS_STEPS_PER_METRE = 30;
+
+/** The colour of each of the looks that a dot can have. NPCs come first. */
+export const LOOKS = ["worker", "local", "fallback", "player", "item"];
+export const PLAYER = LOOKS.indexOf("player");
+
+let version = "";
+
+export class Dots {
+  /** @param {number} count */
+  constructor(count) {
+    this.count = count;
+    this.key = new Uint32Array(count);
+    this.x = new Float64Array(count);
+    this.y = new Float64Array(count);
+    this.radius = new Float32Array(count);
+    this.look = new Uint8Array(count);
+  }
+}
+
+/**
+ * @param {string} query
+ * @returns {Promise<Frame | null>} Nothing if no tick came to make one.
+ */
+export async function fetchFrame(query) {
+  const response = await call(`dashboard/frame?${query}`);
+  if (!response.ok) throw new Error(`the server answered ${response.status}`);
+  if (response.status === 204) return null;
+
+  const buffer = await response.arrayBuffer();
+  const bytes = new DataView(buffer);
+  let at = 4 + bytes.getUint32(0, true);
+  /** @type {Omit<Frame, "dots" | "rows">} */
+  const head = JSON.parse(new TextDecoder().decode(buffer.slice(4, at)));
+  // The format is private to a release, so an upgraded server needs its own page.
+  if ((version ||= head.version) !== head.version) location.reload();
+  const [left, top, right, bottom] = head.area ?? [0, 0, 0, 0];
+  const dots = new Dots(head.count);
+  for (let i = 0; i < dots.count; i++, at += DOT_BYTES) {
+    dots.key[i] = bytes.getUint32(at, true);
+    dots.x[i] = left + ((bytes.getUint16(at + 4, true) + 0.5) / 65536) * (right - left);
+    dots.y[i] = top + ((bytes.getUint16(at + 6, true) + 0.5) / 65536) * (bottom - top);
+    dots.radius[i] = bytes.getUint8(at + 8) / RADIUS_STEPS_PER_METRE;
+    dots.look[i] = bytes.getUint8(at + 9);
+  }
+  return { ...head, dots, rows: new DataView(buffer, at) };
+}
+
+/**
+ * @param {Area | null} a
+ * @param {Area | null} b
+ * @returns {Area | null}
+ */
+export function union(a, b) {
+  if (!a || !b) return a ?? b;
+  return [Math.min(a[0], b[0]), Math.min(a[1], b[1]), Math.max(a[2], b[2]), Math.max(a[3], b[3])];
+}

@@ -1,0 +1,110 @@
+// Why the selected NPC moves as it does, in words and numbers.
+
+import { byId, fill, make, say } from "./dom.js";
+import { counted, length, percent, point } from "./format.js";
+import { LEAST_SPACING_PIXELS, strength } from "./reasons.js";
+
+/** @import { Point, Portrait, Pull } from "./frame.js" */
+
+const SOURCES = { worker: "From workers", local: "From the server", fallback: "On the fallback" };
+
+/** @type {(a: Point, b: Point) => number} */
+const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
+
+/**
+ * A small arrow that points as `vector` does on the map.
+ * @param {Point} vector
+ */
+function way([x, y]) {
+  const arrow = make("span", "way", x || y ? "→" : "");
+  arrow.style.rotate = `${Math.atan2(y, x).toFixed(2)}rad`;
+  return arrow;
+}
+
+/** @param {Portrait} npc */
+function advice({ source, age, maxAge, trust }) {
+  const isNeedless = source === "local" && age === null;
+  const title = make("div", `key ${source}`, isNeedless ? "Local, or none needed" : SOURCES[source]);
+  if (age === null) return [title, make("div", "", "No field advice")];
+  const used = make("div", "");
+  used.style.width = percent(Math.min(age / maxAge, 1));
+  const fading = trust > 0 && trust < 1 ? `, ${percent(trust)} heeded` : "";
+  const limit = age > maxAge ? "stale" : `good for ${+maxAge.toFixed(2)} s`;
+  const text = make("div", "", `${age.toFixed(2)} s old, ${limit}${fading}`);
+  return [title, text, make("div", `gauge ${source}`, used)];
+}
+
+/**
+ * @param {Portrait} npc
+ * @param {number} unit
+ */
+function facts(npc, unit) {
+  const { goal, route, at } = npc;
+  const legs = route.map((waypoint, index) => distance(index ? route[index - 1] : at, waypoint));
+  const walk = length(legs.reduce((sum, leg) => sum + leg, 0), unit);
+  const speed = `${length(strength(npc.velocity) / unit, unit)}/s`;
+  const aim = goal?.entity ? `${goal.entity.kind} ${goal.entity.id}` : point(goal?.at ?? [], unit);
+  /** @type {[string, string, ...(Node | string)[]][]} */
+  const rows = [
+    ["Order", "key order", `${npc.state}, ${speed}`, way(npc.velocity)],
+    ["Goal", "key goal", goal ? `${goal.repels ? "to flee " : ""}${aim}` : "none on this layer"],
+    ["Route", "key goal", route.length ? `${walk}, ${counted(route.length, "waypoint")}` : "none"],
+    ["Advice", "", ...advice(npc)],
+    ["Position", "", point(at, unit)],
+  ];
+  const cells = rows.flatMap(([term, key, ...text]) => [make("dt", key, term), make("dd", "", ...text)]);
+  return make("dl", "", ...cells);
+}
+
+/**
+ * @param {Portrait} npc
+ * @param {number} unit
+ */
+function pulls({ at, goal, attacker, field, near, age }, unit) {
+  /** @type {(rank: string, key: string, name: string, pull: Point, from?: Point) => HTMLElement} */
+  const row = (rank, key, name, pull, from) => {
+    const size = strength(pull);
+    const figure = size > 0 && size < 1e-4 ? size.toExponential(0) : size.toFixed(size < 1 ? 4 : 1);
+    const away = make("td", "", from ? length(distance(at, from), unit) : "");
+    return make("tr", rank, make("td", key, name), away, make("td", "", figure, way(pull)));
+  };
+  /** @type {(source: Pull) => string} */
+  const key = ({ repels }) => (repels ? "key repel" : "key field");
+  const heads = ["Pulls", "Distance", "Strength"].map((head) => make("th", "", head));
+  const rows = [make("tr", "", ...heads)];
+  if (goal) rows.push(row("", goal.repels ? "key repel" : "key goal", "Goal", goal.pull, goal.at));
+  if (attacker) rows.push(row("", key(attacker), "Attacker", attacker.pull, attacker.at));
+  rows.push(row("", "key field", "Field", field));
+
+  /** @type {Point} */
+  let far = field;
+  for (const source of near.toSorted((a, b) => strength(b.pull) - strength(a.pull))) {
+    const name = `${source.entity?.kind} ${source.entity?.id}`;
+    rows.push(row("part", key(source), name, source.pull, source.at));
+    far = [far[0] - source.pull[0], far[1] - source.pull[1]];
+  }
+  // What is left of an empty far field is rounding.
+  if (strength(far) < 1e-3 * strength(field)) far = [0, 0];
+  if (age !== null) rows.push(row("part", "key field", "far sources", far));
+  return make("table", "", ...rows);
+}
+
+/**
+ * @param {Portrait} npc
+ * @param {number} unit
+ * @param {number} scale The map's.
+ */
+export function showNpc(npc, unit, scale) {
+  const isTooFar = npc.arrows.length > 0 && npc.spacing * scale < LEAST_SPACING_PIXELS;
+  const hint = isTooFar ? [make("p", "detail", "Zoom in or follow it to see its field.")] : [];
+  say("npc-name", `${npc.kind} ${npc.id}`);
+  fill("npc", [facts(npc, unit), pulls(npc, unit), ...hint]);
+  byId("inspector").hidden = false;
+}
+
+/** @param {string} text In place of an NPC. */
+export function showAbsence(text) {
+  say("npc-name", "No such NPC");
+  fill("npc", [make("p", "detail", text)]);
+  byId("inspector").hidden = false;
+}

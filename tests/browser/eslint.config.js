@@ -1,0 +1,13 @@
+// Run from the root of the repository, to which the patterns are relative.
+
+import js from "@eslint/js";
+import globals from "globals";
+
+export default [
+  js.configs.recommended,
+  {
+    languageOptions: { globals: globals.browser },
+    rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error" },
+  },
+  { files: ["tests/browser/**"], languageOptions: { globals: globals.node } },
+];
