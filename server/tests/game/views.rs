@@ -79,10 +79,8 @@ fn a_crowd_is_thinned_to_the_same_few_and_shown_whole_from_close_by() {
     let whole = frame(&mut server, Request::default());
     assert!(whole.dots.len() <= MAX_DOTS);
     assert_eq!(whole.dots.len() * whole.thinning as usize, 400 * 400);
-    assert_eq!(
-        keys(&frame(&mut server, within([i32::MIN, i32::MIN, i32::MAX, i32::MAX]))),
-        keys(&whole)
-    );
+    let everywhere = frame(&mut server, within([i32::MIN, i32::MIN, i32::MAX, i32::MAX]));
+    assert!(keys(&everywhere) == keys(&whole));
 
     let quarter = frame(&mut server, within([0, 0, 799, 799]));
     assert!(1 < quarter.thinning && quarter.thinning < whole.thinning);

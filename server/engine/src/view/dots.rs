@@ -45,9 +45,9 @@ pub enum Look {
 impl View<'_> {
     /// The dots, and of how many entities each is one.
     pub(super) fn dots(self, layer: Layer, window: Rect) -> (Vec<Dot>, u32) {
-        let slots = self.world.bodies.slot_count();
+        let (entities, slots) = (self.world.bodies.len(), self.world.bodies.slot_count());
         let nearby = if slots > MAX_DOTS { self.nearby(layer, window) } else { None };
-        let count = nearby.as_ref().map_or(slots, |it| it.iter().map(|tile| tile.len()).sum());
+        let count = nearby.as_ref().map_or(entities, |it| it.iter().map(|tile| tile.len()).sum());
         let mut dots = Vec::with_capacity(count.min(MAX_DOTS));
         let dot = |slot| self.dot(slot, layer, window);
 

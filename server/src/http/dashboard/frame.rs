@@ -3,7 +3,7 @@
 //! A frame is the length of a JSON head, the head, ten bytes for each dot, and then the solid and
 //! any unknown rows of the ground. Numbers are little-endian and lengths are metres.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use axum::extract::{Query, State};
 use axum::http::StatusCode;
@@ -20,6 +20,20 @@ use crate::watch::Watch;
 /// With no frame by then, the game is paused and nobody attends to it.
 const PATIENCE: Duration = Duration::from_secs(2);
 const RADIUS_STEPS_PER_METRE: f32 = 30.0;
+
+/// The frames of one server.
+#[derive(Debug, Clone)]
+pub(super) struct Feed {
+    watch: Watch,
+    /// Tells a page that the server has been restarted, and so has another world.
+    run: u128,
+}
+
+impl Feed {
+    pub fn new(watch: Watch) -> Self {
+        Self { watch, run: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() }
+    }
+}
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -57,20 +71,20 @@ impl Parameters {
     }
 }
 
-pub(super) async fn feed(
-    State(watch): State<Watch>,
+pub(super) async fn next(
+    State(Feed { watch, run }): State<Feed>,
     Query(parameters): Query<Parameters>,
 ) -> Result<Response, Refusal> {
     let awaited = watch.ask(parameters.request()?).ok_or_else(|| {
         Refusal::new(StatusCode::TOO_MANY_REQUESTS, "too many viewers are waiting for a frame")
     })?;
     Ok(match tokio::time::timeout(PATIENCE, awaited).await {
-        Ok(Ok(frame)) => encode(&frame).into_response(),
+        Ok(Ok(frame)) => encode(&frame, run).into_response(),
         _ => StatusCode::NO_CONTENT.into_response(),
     })
 }
 
-fn encode(frame: &Frame) -> Vec<u8> {
+fn encode(frame: &Frame, run: u128) -> Vec<u8> {
     let (solid, unknown) = match &frame.excerpt {
         Some(it) if it.unknown.iter().any(|&row| row != 0) => (&it.solid[..], &it.unknown[..]),
         Some(it) => (&it.solid[..], &[][..]),
@@ -86,6 +100,7 @@ fn encode(frame: &Frame) -> Vec<u8> {
     });
     let head = json!({
         "version": env!("CARGO_PKG_VERSION"),
+        "run": run.to_string(),
         "tick": frame.tick,
         "unit": frame.unit,
         "layers": frame.layers,

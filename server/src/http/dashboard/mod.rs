@@ -6,6 +6,7 @@ use axum::Router;
 use axum::http::header::{CONTENT_SECURITY_POLICY, CONTENT_TYPE};
 use axum::routing::get;
 
+use self::frame::Feed;
 use crate::watch::Watch;
 
 /// The page may load its own files and feeds and nothing else, and may never turn text into markup.
@@ -30,7 +31,8 @@ pub(crate) fn routes(watch: Watch) -> Router {
             "gestures.js", "ground.js", "inspector.js", "main.js", "map.js", "reasons.js",
             "sliders.js", "vitals.js";
     };
-    let feed = Router::new().route("/dashboard/frame", get(frame::feed)).with_state(watch);
+    let feed =
+        Router::new().route("/dashboard/frame", get(frame::next)).with_state(Feed::new(watch));
     assets.into_iter().chain([page]).fold(feed, |router, (path, media, text)| {
         let headers = [(CONTENT_TYPE, media), (CONTENT_SECURITY_POLICY, POLICY)];
         router.route(path, get((headers, text)))

@@ -7,7 +7,7 @@ import { roundUp } from "./format.js";
 
 /** @typedef {{from: number, to: number, values: number[]}} Sample Between two times. */
 
-const SPAN_MS = 60_000;
+export const LONGEST_MS = 60_000;
 
 export class Chart {
   /** @type {Sample[]} */
@@ -32,9 +32,12 @@ export class Chart {
     this.#samples.push(sample);
   }
 
-  /** @param {number} now */
-  draw(now) {
-    this.#samples = this.#samples.filter(({ to }) => to > now - SPAN_MS);
+  /**
+   * @param {number} now
+   * @param {number} span The milliseconds shown.
+   */
+  draw(now, span) {
+    this.#samples = this.#samples.filter(({ to }) => to > now - span);
     const { clientWidth: width, clientHeight: height } = this.#canvas;
     const pen = blank(this.#canvas, width, height);
     pen.fillStyle = colour("rock");
@@ -48,7 +51,7 @@ export class Chart {
     // The headroom keeps the lines clear of the label.
     const top = this.#label ? roundUp(1.35 * most || 1) : 1;
     /** @type {(time: number, value: number) => Point} */
-    const pixel = (time, value) => [width * (1 + (time - now) / SPAN_MS), height * (1 - value / top)];
+    const pixel = (time, value) => [width * (1 + (time - now) / span), height * (1 - value / top)];
     for (const run of this.#runs()) {
       this.#colours.forEach((name, series) => {
         const edges = run.map(({ values }) => {

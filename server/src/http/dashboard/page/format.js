@@ -36,7 +36,9 @@ export function bandwidth(bytes) {
  * @param {number} metres
  * @param {number} unit
  */
-export const length = (metres, unit) => `${figure(metres * unit)} ${unit === 1 ? "m" : "units"}`;
+export function length(metres, unit) {
+  return `${figure(metres * unit)} ${unit === 1 ? "m" : "units"}`;
+}
 
 /**
  * In the game's own units, to a tenth of a metre.

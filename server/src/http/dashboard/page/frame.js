@@ -36,6 +36,7 @@ import { call } from "./feed.js";
  *
  * @typedef {object} Frame
  * @property {string} version
+ * @property {string} run Differs after a restart.
  * @property {number} tick
  * @property {number} unit
  * @property {number[]} layers

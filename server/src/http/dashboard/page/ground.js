@@ -35,11 +35,6 @@ export class Ground {
     return this.#patch?.bounds ?? null;
   }
 
-  /** Keeps the picture, but asks for it again. */
-  doubt() {
-    this.#held = null;
-  }
-
   /**
    * The step to ask for, unless what it has will do.
    * @param {Camera} camera

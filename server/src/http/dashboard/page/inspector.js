@@ -64,8 +64,8 @@ function pulls({ at, goal, attacker, field, near, age }, unit) {
   /** @type {(rank: string, key: string, name: string, pull: Point, from?: Point) => HTMLElement} */
   const row = (rank, key, name, pull, from) => {
     const size = strength(pull);
-    const figure = size > 0 && size < 1e-4 ? size.toExponential(0) : size.toFixed(size < 1 ? 4 : 1);
-    const away = make("td", "", from ? length(distance(at, from), unit) : "");
+    const figure = size === 0 || (size >= 1e-3 && size < 100) ? size.toFixed(3) : size.toExponential(0);
+    const away = make("td", "", from ? length(+distance(at, from).toFixed(1), unit) : "");
     return make("tr", rank, make("td", key, name), away, make("td", "", figure, way(pull)));
   };
   /** @type {(source: Pull) => string} */

@@ -3,7 +3,7 @@
 import { Camera } from "./camera.js";
 import { Crowd } from "./crowd.js";
 import { blank, byId, fill, make, say, sleep, typed } from "./dom.js";
-import { counted, length, point, roundUp } from "./format.js";
+import { length, point, roundUp } from "./format.js";
 import { fetchFrame, union } from "./frame.js";
 import { Ground } from "./ground.js";
 import { showAbsence, showNpc } from "./inspector.js";
@@ -139,12 +139,7 @@ export class WorldMap {
     for (;;) {
       await new Promise(requestAnimationFrame);
       const [request, query] = this.#request();
-      const frame = await fetchFrame(query).catch(async () => {
-        // The next server to answer may have another world.
-        this.#ground.doubt();
-        await sleep(RETRY_MS);
-        return null;
-      });
+      const frame = await fetchFrame(query).catch(() => sleep(RETRY_MS).then(() => null));
       if (!frame || request.layer !== this.#layer) continue;
       const [isStill, until] = [frame.tick === this.#frame?.tick, performance.now() + IDLE_MS];
       this.#take(frame, request);
@@ -157,7 +152,7 @@ export class WorldMap {
    * @param {Request} request
    */
   #take(frame, request) {
-    const isNewWorld = frame.tick < (this.#frame?.tick ?? 0);
+    const isNewWorld = this.#frame !== null && frame.run !== this.#frame.run;
     this.#frame = frame;
     if (isNewWorld) {
       this.#enter(this.#layer);
@@ -213,7 +208,8 @@ export class WorldMap {
     const drawn = this.#crowd.draw(pen, camera);
     if (npc) drawReasons(pen, camera, this.#crowd, npc);
     const thinning = this.#frame?.thinning ?? 1;
-    say("shown", thinning > 1 ? `${counted(drawn, "dot")}, 1 in ${thinning}: zoom in for all` : "");
+    const hint = drawn > 0 && !this.#subject ? "Select an NPC to see why it moves" : "";
+    say("shown", thinning > 1 ? `Showing 1 in ${thinning}: zoom in for more` : hint);
   }
 
   #drawGround() {

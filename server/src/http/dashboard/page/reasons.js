@@ -63,8 +63,8 @@ function drawField(pen, camera, { arrows, spacing, source }) {
   if (room < LEAST_SPACING_PIXELS) return;
   const most = Math.max(...arrows.map(([, , x, y]) => strength([x, y])));
   for (const isFaint of [true, false]) {
-    const alpha = (isFaint ? 0.45 : 0.9) * (source === "fallback" ? 0.4 : 1);
-    stroke(pen, { name: "field", width: 1.25, alpha }, () => {
+    const alpha = (isFaint ? 0.6 : 1) * (source === "fallback" ? 0.4 : 1);
+    stroke(pen, { name: "field", width: isFaint ? 1.25 : 1.75, alpha }, () => {
       for (const [x, y, pullX, pullY, isBeyond] of arrows) {
         const its = strength([pullX, pullY]);
         if (isBeyond !== isFaint || its === 0) continue;

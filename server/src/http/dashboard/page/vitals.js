@@ -1,6 +1,7 @@
 // All that stands round the map: the server's condition, the charts and the workers.
 
-import { Chart } from "./chart.js";
+import { clamp } from "./camera.js";
+import { Chart, LONGEST_MS } from "./chart.js";
 import { byId, fill, make, say, sleep } from "./dom.js";
 import { call } from "./feed.js";
 import { bandwidth, count, counted, duration, figure, percent } from "./format.js";
@@ -34,6 +35,7 @@ const INTERVAL_MS = 500;
 const PAUSE_MS = 2000;
 /** Figures are means over this many intervals, so that they can be read. */
 const STEADYING = 4;
+const SHORTEST_MS = 10_000;
 const MOST_ROWS = 200;
 const SOURCES = ["worker", "local", "fallback"];
 
@@ -136,6 +138,8 @@ async function fetchStatus() {
 export async function watchVitals(onContact) {
   /** @type {Status[]} */
   let recent = [];
+  /** @type {number | undefined} */
+  let firstAt;
   let tickedAt = 0;
   for (; ; await sleep(INTERVAL_MS)) {
     const status = await fetchStatus();
@@ -146,6 +150,7 @@ export async function watchVitals(onContact) {
     } else {
       const [{ ticks, npcs, entities }, before] = [status.activity, recent.at(-1)?.activity.ticks];
       const isNew = before === undefined || ticks < before;
+      firstAt ??= status.at;
       if (isNew) onContact();
       if (ticks !== before) tickedAt = status.at;
       recent = isNew ? [status] : [...recent.slice(-STEADYING), status];
@@ -153,11 +158,16 @@ export async function watchVitals(onContact) {
       if (ticks === 0) showCondition("paused", "Waiting", "The game has not ticked yet.");
       else if (status.at - tickedAt < PAUSE_MS) showCondition("live", "Live", "");
       else showCondition("paused", "Paused", "The game is paused: it has stopped ticking.");
-      say("census", `${counted(npcs, "NPC")} · players and items: ${count(entities - npcs)}`);
+      const others = entities - npcs === 1 ? "player or item" : "players and items";
+      say("census", `${counted(npcs, "NPC")} · ${count(entities - npcs)} ${others}`);
       showHindrance(status.hindrance);
       showWorkers(status.workers);
       if (recent.length > 1) showRates(recent);
     }
-    for (const chart of Object.values(charts)) chart.draw(performance.now());
+    // The charts of a page that has just been opened would be nearly empty at their full span.
+    const now = performance.now();
+    const span = clamp(now - (firstAt ?? now), SHORTEST_MS, LONGEST_MS);
+    say("span", `last ${count(span / 1000)} s`);
+    for (const chart of Object.values(charts)) chart.draw(now, span);
   }
 }
