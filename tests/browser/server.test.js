@@ -58,7 +58,8 @@ test("far from the origin, in other units, a click explains an NPC with a 64-bit
   await game.hire("alice");
   game.play();
   const page = await watch(t, game.url);
-  const [wolf, bone, hero] = [await find(page, "worker"), await find(page, "item"), await find(page, "player")];
+  const wolf = await find(page, "worker");
+  const [bone, hero] = [await find(page, "item"), await find(page, "player")];
   assert.ok(isNear(hero, { x: bone.x, y: wolf.y + ((bone.x - wolf.x) * 8) / 12 }));
   await shows(page, "#centre", "28800000192, -28799999872");
 
@@ -107,7 +108,8 @@ test("mouse and keys pan, zoom and fit, and dots glide between frames", async (t
 
   // The test sets the time, since a busy machine may draw nothing between two frames.
   const midway = await page.evaluate(async () => {
-    const [{ Crowd }, { Dots }] = await Promise.all(["crowd", "frame"].map((it) => import(`./dashboard/${it}.js`)));
+    const { Crowd } = await import("./dashboard/crowd.js");
+    const { Dots } = await import("./dashboard/frame.js");
     const [crowd, at] = [new Crowd(), (x) => Object.assign(new Dots(1), { x: Float64Array.of(x) })];
     for (let frame = 0; frame <= 30; frame++) {
       crowd.advance(100 * frame);
@@ -177,6 +179,20 @@ test("it shows a 4,096 x 4,096 map, its edits, and other layers", async (t) => {
   await page.keyboard.press("Enter");
   await shows(page, "#centre", "-70.5, 3.5");
   assert.equal(await page.getByLabel("Layer").inputValue(), "5");
+});
+
+test("a crowd past the limit is thinned, and the page says so", async (t) => {
+  const game = await Game.start(t);
+  const wolf = (_, id) => ({ id, kind: "wolf", pos: [4 * (id % 151), 4 * Math.floor(id / 151)] });
+  await game.tick({ spawn: Array.from({ length: 151 * 151 }, wolf) });
+  const page = await watch(t, game.url);
+  await shows(page, "#shown", "Showing 1 in 2");
+  const box = await page.locator("#map").boundingBox();
+  const crowd = await find(page, "local");
+  assert.ok(isNear(crowd, { x: box.width / 2, y: box.height / 2 }));
+  assert.equal(crowd.count, 4 * Math.floor((151 * 151) / 2));
+  for (let step = 0; step < 3; step++) await page.keyboard.press("+");
+  await shows(page, "#shown", "Select an NPC");
 });
 
 test("it says when the game is paused or the server is gone, and recovers", async (t) => {

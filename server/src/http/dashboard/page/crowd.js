@@ -3,54 +3,18 @@
 import { clamp } from "./camera.js";
 import { colour } from "./dom.js";
 import { Dots, LOOKS, PLAYER } from "./frame.js";
+import { SHAPES, Stipple } from "./marks.js";
 
 /** @import { Camera } from "./camera.js" */
 /** @import { Area, Point } from "./frame.js" */
+/** @import { Shape } from "./marks.js" */
 
 /** Anything faster, in metres a second, has teleported or is a newcomer with an old key. */
 const FASTEST = 60;
 /** A glide lasts this much longer than the wait for a frame, so that a late one stops nothing. */
 const SLACK = 1.25;
-/** Past this many dots NPCs are squares, which are much cheaper to draw. */
+/** Past this many dots, all but players are stippled. */
 const MOST_SHAPES = 4000;
-
-/** @typedef {(pen: CanvasRenderingContext2D, x: number, y: number, radius: number) => void} Shape */
-
-/** @type {Shape} */
-function square(pen, x, y, radius) {
-  pen.fillRect(x - 0.9 * radius, y - 0.9 * radius, 1.8 * radius, 1.8 * radius);
-}
-
-/** @type {Shape} */
-function disc(pen, x, y, radius) {
-  pen.beginPath();
-  pen.arc(x, y, radius, 0, 2 * Math.PI);
-  pen.fill();
-}
-
-/** @type {Shape} */
-function ringed(pen, x, y, radius) {
-  disc(pen, x, y, radius);
-  pen.beginPath();
-  pen.arc(x, y, radius + Math.min(radius, 3), 0, 2 * Math.PI);
-  pen.stroke();
-}
-
-/** @type {(corners: Point[]) => Shape} */
-const polygon = (corners) => (pen, x, y, radius) => {
-  pen.beginPath();
-  for (const [right, down] of corners) pen.lineTo(x + right * radius, y + down * radius);
-  pen.fill();
-};
-
-/** For each of the `LOOKS`. */
-const SHAPES = [
-  disc,
-  square,
-  polygon([[0, -1.3], [1.2, 0.9], [-1.2, 0.9]]),
-  ringed,
-  polygon([[0, -1.3], [1.3, 0], [0, 1.3], [-1.3, 0]]),
-];
 
 export class Crowd {
   #dots = new Dots(0);
@@ -62,6 +26,7 @@ export class Crowd {
   #left = 0;
   #arrivedAt = 0;
   #intervalMs = 100;
+  #stipple = new Stipple();
 
   /**
    * @param {Dots} dots
@@ -146,15 +111,12 @@ export class Crowd {
    */
   draw(pen, camera) {
     const { count, look, radius } = this.#dots;
-    const isDense = count > MOST_SHAPES;
     // The fewer there are, the larger each must be to be seen.
     const least = clamp(60 / Math.sqrt(count), 1.1, 4);
     let drawn = 0;
-    pen.lineWidth = 1;
-    LOOKS.forEach((name, its) => {
-      pen.fillStyle = pen.strokeStyle = colour(name);
-      const shape = isDense && its !== PLAYER ? square : SHAPES[its];
-      for (let i = look.indexOf(its); i >= 0 && i < count; i++) {
+    /** @type {(its: number, shape: Shape) => void} */
+    const drawAll = (its, shape) => {
+      for (let i = 0; i < count; i++) {
         if (look[i] !== its) continue;
         const size = Math.max(radius[i] * camera.scale, least);
         const x = camera.column(this.#x(i));
@@ -163,6 +125,18 @@ export class Crowd {
         shape(pen, x, y, size);
         drawn++;
       }
+    };
+
+    const stippled = count > MOST_SHAPES ? [...LOOKS.keys()].filter((its) => its !== PLAYER) : [];
+    if (stippled.length > 0) {
+      this.#stipple.clear(pen);
+      for (const its of stippled) drawAll(its, this.#stipple.brush(LOOKS[its]));
+      this.#stipple.show(pen);
+    }
+    pen.lineWidth = 1;
+    LOOKS.forEach((name, its) => {
+      pen.fillStyle = pen.strokeStyle = colour(name);
+      if (!stippled.includes(its)) drawAll(its, SHAPES[its]);
     });
     return drawn;
   }

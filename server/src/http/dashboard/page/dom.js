@@ -66,6 +66,12 @@ export function colour(name) {
   return found;
 }
 
+/**
+ * Its red, green and blue.
+ * @param {string} name
+ */
+export const channels = (name) => [1, 3, 5].map((at) => parseInt(colour(name).slice(at, at + 2), 16));
+
 /** @param {HTMLCanvasElement} canvas */
 export function penOf(canvas) {
   const pen = canvas.getContext("2d");

@@ -1,6 +1,6 @@
 // Walls and unknown ground: when to ask for them, and how they are drawn.
 
-import { colour, penOf } from "./dom.js";
+import { channels, colour, penOf } from "./dom.js";
 
 /** @import { Camera } from "./camera.js" */
 /** @import { Area, Excerpt, Frame } from "./frame.js" */
@@ -177,9 +177,7 @@ function sample({ step, rows: count, hasUnknown }, rows, width, height) {
 
 /** The pixel for each value of a sample. */
 function palette() {
-  const [floor, rock, wall] = ["floor", "rock", "wall"].map((name) => {
-    return [1, 3, 5].map((at) => parseInt(colour(name).slice(at, at + 2), 16));
-  });
+  const [floor, rock, wall] = ["floor", "rock", "wall"].map(channels);
   const bytes = new Uint8Array(4 * (FACE + 1));
   for (let solid = 0; solid < SOLID; solid++) {
     bytes.set([...floor.map((from, i) => from + ((wall[i] - from) * solid) / SOLID), 255], 4 * solid);
