@@ -184,7 +184,7 @@ test("it shows a 4,096 x 4,096 map, its edits, and other layers", async (t) => {
 test("a crowd past the limit is thinned, and the page says so", async (t) => {
   const game = await Game.start(t);
   const wolf = (_, id) => ({ id, kind: "wolf", pos: [4 * (id % 151), 4 * Math.floor(id / 151)] });
-  await game.tick({ spawn: Array.from({ length: 151 * 151 }, wolf) });
+  await game.tick({ dt: 0.5, spawn: Array.from({ length: 151 * 151 }, wolf) });
   const page = await watch(t, game.url);
   await shows(page, "#shown", "Showing 1 in 2");
   const box = await page.locator("#map").boundingBox();

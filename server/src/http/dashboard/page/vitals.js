@@ -106,7 +106,7 @@ function showHindrance(hindrance) {
 /** @param {Worker[]} workers */
 function showWorkers(workers) {
   const active = workers.filter(({ state }) => state === "active");
-  // Those in trouble come first, so that a long list never hides them.
+  // Those that are not active come first, so that a long list never hides them.
   const listed = [...workers.filter(({ state }) => state !== "active"), ...active].slice(0, MOST_ROWS);
   const rows = listed.map(({ name, state, trusted, round_trip: trip, outstanding_jobs: jobs }) => {
     const who = make("td", "", make("bdi", "", name), trusted ? make("small", "", "trusted") : "");
