@@ -20,6 +20,7 @@ fn new_rules_speeds_and_modes_take_effect_without_a_restart() {
     for mode in ["exact", "taylor", "near-far"] {
         let text = format!("navigation.mode = '{mode}'\n{HUNGER}{}", KINDS.replace("5.0", "1.0"));
         stage.server.reload(&Settings::from_toml(&text).unwrap()).unwrap();
+        assert_eq!(stage.server.inspect(wolf).unwrap().advice_age, None);
         stage.run(2.0);
         assert!(distance(stage.velocity(wolf), [1.0, 0.0]) < 0.01, "{mode}");
         assert_eq!(stage.orders[&wolf].source, Source::Local, "{mode}");

@@ -42,7 +42,10 @@ pub(super) fn sense<S: Simd>(
     let unadvised = Sensed { close, ..Sensed::default() };
     let Some(origin) = advice.origin else {
         return match rulebook.navigation.mode {
-            Mode::Exact => Sensed { pull: scene.exact[npc], ..unadvised },
+            // There is no sum yet between a reload into this mode and the next tick.
+            Mode::Exact => {
+                Sensed { pull: scene.exact.get(npc).copied().unwrap_or_default(), ..unadvised }
+            }
             Mode::Classic => Sensed { source: Some(Source::Fallback), ..unadvised },
             _ => Sensed { source: mind.needs_advice.then_some(Source::Fallback), ..unadvised },
         };
