@@ -44,6 +44,10 @@ impl Advisor {
     /// The job kinds that this build computes.
     pub const KINDS: &[JobKind] = &[JobKind::FIELD, JobKind::ROUTE, JobKind::ITINERARY];
 
+    /// No job takes more work than this, whoever wrote it. Fields stay within it by their limits,
+    /// and searches by their budgets.
+    pub const MAX_WORK: u32 = 600_000_000;
+
     /// An advisor that uses the best SIMD level of this CPU.
     pub fn new() -> Self {
         Self::with_level(Level::new())

@@ -7,7 +7,8 @@ mod walls;
 
 use fearless_simd::{Level, Simd, dispatch};
 use npcgrid_protocol::field::{
-    Expansion, FieldAdvice, MAX_SUBJECTS, NEAR_SOURCES, NO_SOURCE, Place, Region, Subject,
+    Expansion, FieldAdvice, MAX_LEAD_SECONDS, MAX_SIGHT_METRES, MAX_SUBJECTS, NEAR_SOURCES,
+    NO_SOURCE, Place, Region, Subject,
 };
 use npcgrid_protocol::law::Falloff;
 use npcgrid_protocol::wire::{self, WireError, require};
@@ -15,16 +16,26 @@ use npcgrid_protocol::{Blob, MAX_GLIMPSE_BYTES, Vec2};
 
 use self::near::Ranking;
 use self::sources::Sources;
-use self::walls::WallMap;
+use self::walls::{LINE_WORK, STEP_WORK, WallMap};
+use crate::Advisor;
 
 /// How long something usually keeps its course. Predictions level off over about this long.
 const PERSISTENCE_SECONDS: f32 = 2.0;
 /// The share of the way to the nearest far source over which the series is trusted.
 const TRUSTED_SHARE: f32 = 0.5;
 
+/// For each profile, whether or not anyone sees the source.
+const WORK_PER_SOURCE: u32 = 3;
 const WORK_PER_SUBJECT: u32 = 150;
 const WORK_PER_SOURCE_IN_RANGE: u32 = 3;
-const WORK_PER_LINE_OF_SIGHT: u32 = 60;
+
+// A field job needs no budget: at the most, every subject walks the longest line to every source.
+const _: () = {
+    let drift_metres = 32.0 * MAX_LEAD_SECONDS;
+    let steps = 2 * (MAX_SIGHT_METRES + near::MAX_STRAY_METRES + drift_metres) as u32;
+    let each = WORK_PER_SOURCE + WORK_PER_SOURCE_IN_RANGE + LINE_WORK + STEP_WORK * steps;
+    assert!((MAX_SUBJECTS * sources::CAPACITY) as u32 * each < Advisor::MAX_WORK);
+};
 
 /// Scratch memory for field jobs.
 #[derive(Debug, Default)]
@@ -85,6 +96,7 @@ impl FieldAdvisor {
             answered += slots.len();
             self.walls.load(&scene.region.walls, blobs)?;
             dispatch!(level, simd => self.advise_region(simd, &scene, slots));
+            self.work += self.walls.work;
         }
         answers[..answered].iter().for_each(|answer| answer.write(advice));
         Ok(self.work)
@@ -94,6 +106,8 @@ impl FieldAdvisor {
     fn advise_region<S: Simd>(&mut self, simd: S, scene: &Scene, answers: &mut [FieldAdvice]) {
         for profile in 0..scene.region.profiles.len() as u8 {
             self.all.load(&scene.region, profile, scene.carry_seconds);
+            self.work += WORK_PER_SOURCE
+                * (scene.region.sources.len() + scene.region.centroids.len()) as u32;
             for (number, subject) in scene.region.subjects.iter().enumerate() {
                 if subject.profile == profile {
                     answers[number] = self.advise_subject(simd, scene, number as u8, subject);
@@ -147,7 +161,7 @@ impl FieldAdvisor {
     }
 
     /// Where the subject's velocity carries it, short of any wall.
-    fn expected_place(&self, subject: &Subject, carry_seconds: f32) -> Place {
+    fn expected_place(&mut self, subject: &Subject, carry_seconds: f32) -> Place {
         let (now, carried) = (subject.place.offset(), subject.drift.velocity() * carry_seconds);
         [1.0, 0.5, 0.25]
             .into_iter()
@@ -159,11 +173,10 @@ impl FieldAdvisor {
     /// Sources are sighted where they are now: where they are expected may be inside a wall.
     fn hide_behind_walls(&mut self, scene: &Scene, centre: Vec2) {
         for lane in 0..self.seen.len() {
-            if let Some(place) = self.seen.present_place(&scene.region, lane) {
-                self.work += WORK_PER_LINE_OF_SIGHT;
-                if !self.walls.can_see(centre, place.offset()) {
-                    self.seen.silence(lane);
-                }
+            if let Some(place) = self.seen.present_place(&scene.region, lane)
+                && !self.walls.can_see(centre, place.offset())
+            {
+                self.seen.silence(lane);
             }
         }
     }

@@ -12,7 +12,7 @@ use super::sources::{LANES, Sources};
 const NUMBER_MASK: u32 = 0x7ff;
 const _: () = assert!(npcgrid_protocol::MAX_GLIMPSE_BYTES / 7 <= NUMBER_MASK as usize);
 /// However far a subject might stray, ranking past this would only blur the nearest sources.
-const MAX_STRAY_METRES: f32 = 24.0;
+pub(super) const MAX_STRAY_METRES: f32 = 24.0;
 
 /// How far the subject and a source may end up from where they are expected.
 pub(super) fn stray_metres(speed: f32, lead_seconds: f32) -> f32 {

@@ -8,7 +8,7 @@ use npcgrid_protocol::{MAX_GLIMPSE_BYTES, Vec2};
 
 pub(super) const LANES: usize = 8;
 /// No record that adds a source is under seven bytes, and a last vector may be written past them.
-const CAPACITY: usize = MAX_GLIMPSE_BYTES / 7 + 2 * LANES;
+pub(super) const CAPACITY: usize = MAX_GLIMPSE_BYTES / 7 + 2 * LANES;
 /// Where the lanes after the last source stand: out of everyone's sight, and off every centre.
 const NOWHERE: f32 = 2048.0;
 

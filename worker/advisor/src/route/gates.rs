@@ -9,6 +9,8 @@ use npcgrid_protocol::tile::TILE_SIDE;
 use npcgrid_protocol::wire::{WireError, require};
 use npcgrid_protocol::{Blob, Cell, Rect};
 
+use super::MAX_SEARCH_WORK;
+
 /// Two parts of neighbouring tiles have at most one gate in each stretch of this many cells.
 /// Fewer gates would bend itineraries, and more would only slow the search.
 const STRETCH_CELLS: u32 = 16;
@@ -140,7 +142,8 @@ impl GateGraph {
     }
 
     /// The cells round the pocket that holds an endpoint, unless it reaches the edge of the window.
-    /// Of a pocket that an earlier call has given, it gives only the endpoint's tile.
+    /// Of a pocket that an earlier call has given, it gives only the endpoint's tile. Past the budget,
+    /// every pocket is taken to reach the edge, which proves nothing.
     pub fn pocket_round(&mut self, end: Endpoint) -> Option<Rect> {
         let tile = Some(tile_of(end.cell())).filter(|&tile| self.tiles().contains(tile))?;
         let mut bounds = Rect::at(tile);
@@ -149,7 +152,8 @@ impl GateGraph {
         let mut done = 0;
         while !escapes && let Some(&room) = self.flood.get(done) {
             bounds = bounds.union(Rect::at(room.tile()));
-            escapes = self.exits(room.tile()).any(|exit| exit.rooms[0] == room);
+            escapes = self.work > 2 * MAX_SEARCH_WORK
+                || self.exits(room.tile()).any(|exit| exit.rooms[0] == room);
             for gate in self.gates_round(room.tile()).into_iter().flatten() {
                 self.work += FLOOD_WORK;
                 escapes |=

@@ -108,6 +108,7 @@ impl ItinerarySearch {
         let edge = tiles.cells().filter(|&tile| !tiles.grown(-1).contains(tile));
         let exits = edge.flat_map(|tile| self.graph.exits(tile));
         gates.extend(exits.filter(|exit| distance(goal, Rect::at(exit.cell)) < furthest));
+        self.graph.work += QUEUEING_WORK * (gates.len() - first) as u32;
         self.graph.gates = gates;
         self.add_nodes();
         for (node, exit) in (0..).zip(&self.graph.gates).skip(first) {

@@ -25,8 +25,8 @@ use self::pocket::Pockets;
 use self::taut::Tautener;
 use self::tree::{Finding, Tree};
 
-/// A search gives up after this much work, and tautening after as much again. The hardest honest
-/// jobs take about a quarter of it.
+/// A search gives up after this much work. What follows it, tautening a route or flooding an
+/// itinerary's pockets, gives up after as much again.
 const MAX_SEARCH_WORK: u32 = 200_000_000;
 
 /// Answers route and itinerary jobs, in memory that it keeps from one to the next.

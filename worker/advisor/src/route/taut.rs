@@ -3,14 +3,17 @@
 //! A body of one cell that brushes a wall's corner has its centre at the centre of a cell. So the
 //! taut route bends only at centres of cells, and integers decide everything exactly.
 
-use npcgrid_protocol::Cell;
 use npcgrid_protocol::tile::TILE_SIDE;
+use npcgrid_protocol::{Cell, MAX_BLOBS_PER_JOB};
 
 use super::MAX_SEARCH_WORK;
 use super::frontier::{Inherited, NodeIndex};
 use super::grid::{Grid, within_tile};
 use super::jump::JumpSearch;
 use super::tree::{LinkIndex, Tree};
+
+/// Bounds the tree's memory. It is a link for each cell of the largest window.
+const MAX_LINKS: usize = MAX_BLOBS_PER_JOB * (TILE_SIDE * TILE_SIDE) as usize;
 
 const BEND_WORK: u32 = 40;
 const ROW_WORK: u32 = 8;
@@ -59,12 +62,9 @@ impl Tautener {
             let at = tree.cell(way);
             let loose = tree.next(way).map(|next| (next, Bend::new(from, at, tree.cell(next))));
             let loose = loose.filter(|(_, bend)| bend.turn == 0 || !bend.is_held_by(at, grid));
+            let has_room = tree.link_count() < MAX_LINKS;
             match loose {
-                Some((next, bend)) if from != at && self.work < MAX_SEARCH_WORK => {
-                    self.find_corners(&bend, grid);
-                    self.wrap_corners(&bend);
-                    way = next;
-                }
+                Some((next, bend)) if from != at && has_room && self.cut(&bend, grid) => way = next,
                 _ => {
                     self.slack.pop();
                     way = if from == at { way } else { tree.link(from, Some(way)) };
@@ -72,6 +72,20 @@ impl Tautener {
             }
         }
         way
+    }
+
+    /// Puts a way round the walls within a bend in its place, unless the budget runs out first.
+    fn cut(&mut self, bend: &Bend, grid: &mut Grid) -> bool {
+        if self.work >= MAX_SEARCH_WORK {
+            return false;
+        }
+        let uncut = self.slack.len();
+        self.find_corners(bend, grid);
+        self.wrap_corners(bend);
+        if !self.corners.is_empty() {
+            self.slack.truncate(uncut);
+        }
+        self.corners.is_empty()
     }
 
     /// Lists the corners of the walls that stand in the triangle which the bend would cut off.
@@ -107,10 +121,10 @@ impl Tautener {
         }
     }
 
-    /// Adds the convex hull of the corners to the slack, in place of the bend.
+    /// Adds the convex hull of the corners to the slack. Any that are left were over the budget.
     fn wrap_corners(&mut self, bend: &Bend) {
         let mut from = bend.from;
-        loop {
+        while self.work < MAX_SEARCH_WORK {
             self.work += CORNER_WORK * self.corners.len() as u32;
             let reach = |cell: Cell| (cell.x - from.x).abs() + (cell.y - from.y).abs();
             let outermost = self.corners.iter().copied().reduce(|best, corner| {

@@ -1,6 +1,6 @@
 use npcgrid_protocol::route::{
-    DISTRICT_SIDE, DISTRICT_TILES, Door, Endpoint, RouteAdvice, Spot, Square, Summary, Verdict,
-    Window,
+    DISTRICT_SIDE, DISTRICT_TILES, Door, Endpoint, RouteAdvice, Side, Spot, Square, Summary,
+    Verdict, Window,
 };
 use npcgrid_protocol::tile::{TILE_SIDE, Tile};
 use npcgrid_protocol::wire::{self, Packed};
@@ -144,6 +144,23 @@ fn advice_matches_its_golden_hash_whatever_the_advisor_did_before() {
         }
         assert_eq!((kind.version, &hasher.finalize().to_hex()[..16]), (version, golden));
     }
+}
+
+#[test]
+fn a_flood_that_is_past_its_budget_finds_no_pocket() {
+    let mut squares = [Square::SOLID; 9];
+    squares[4] = Square::OPEN;
+    let window = Window { columns: 3, squares: Packed(&squares) };
+    let middle = Endpoint::new(Cell::new(700, 700), Some(Door::new(Side::North, 0)));
+    let pocket_after = |work| {
+        let mut graph = gates::GateGraph::default();
+        graph.load(&window, &[]).unwrap();
+        graph.work = work;
+        graph.pocket_round(middle)
+    };
+    let district = Rect::at(Cell::new(1, 1)).in_cells(DISTRICT_SIDE);
+    assert_eq!(pocket_after(MAX_SEARCH_WORK), Some(district));
+    assert_eq!(pocket_after(2 * MAX_SEARCH_WORK - 1000), None);
 }
 
 #[test]

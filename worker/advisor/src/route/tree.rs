@@ -62,6 +62,10 @@ impl Tree {
         })
     }
 
+    pub fn link_count(&self) -> usize {
+        self.links.len()
+    }
+
     pub fn cell(&self, link: LinkIndex) -> Cell {
         self.links[link as usize].cell
     }
