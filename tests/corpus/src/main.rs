@@ -1,0 +1,20 @@
+//! Checks this build against the stored jobs, at each SIMD level that the CPU has.
+//!
+//! The exit code is the verdict, since bare WebAssembly has nowhere to print.
+
+use std::process::ExitCode;
+
+use npcgrid_advisor::Advisor;
+
+fn main() -> ExitCode {
+    let (samples, mut verdict) = (npcgrid_corpus::samples(), ExitCode::SUCCESS);
+    for (name, level) in npcgrid_corpus::levels() {
+        let mut advisor = Advisor::with_level(level);
+        for sample in samples.iter().filter(|sample| !sample.is_matched_by(&mut advisor)) {
+            eprintln!("at {name}, the advice differs for {} of `{}`", sample.kind, sample.scene);
+            verdict = ExitCode::FAILURE;
+        }
+        print!("{name} ");
+    }
+    verdict
+}

@@ -1,0 +1,132 @@
+//! The dearest jobs known that are within the limits, as a hostile server would write them.
+
+use npcgrid_protocol::field::{
+    Drift, Expansion, LawRecord, MAX_LEAD_SECONDS, MAX_PROFILES, MAX_SIGHT_METRES, MAX_SPEED,
+    MAX_SUBJECTS, NO_SOURCE, Place, Profile, Region, Source, Subject, Walls,
+};
+use npcgrid_protocol::law::Law;
+use npcgrid_protocol::route::{
+    DISTRICT_SIDE, DISTRICT_TILES, Door, Endpoint, ItineraryGlimpse, MAX_STARTS, RouteGlimpse,
+    Side, Spot, Square, Window,
+};
+use npcgrid_protocol::tile::{TILE_SIDE, Tile};
+use npcgrid_protocol::wire::{self, Packed};
+use npcgrid_protocol::{Blob, Cell, Job, JobKind, MAX_BLOBS_PER_JOB, Rect, Vec2};
+
+use crate::maps::Dice;
+
+/// Each with its name.
+pub fn jobs() -> Vec<(&'static str, Job)> {
+    vec![
+        ("sight lines", field(1.0, true)),
+        ("subnormal weights", field(1e-36, false)),
+        ("pillars", pillars()),
+        ("colonnade", colonnade()),
+        ("doors", itinerary(8, MAX_STARTS - 1)),
+        ("flood", itinerary(64, 0)),
+    ]
+}
+
+fn job(kind: JobKind, glimpse: Vec<u8>, blobs: Vec<Blob>) -> Job {
+    Job { kind, glimpse, blobs, ..Job::default() }
+}
+
+fn tile(mut is_solid: impl FnMut(i32, i32) -> bool) -> Tile {
+    let row = |y| (0..TILE_SIDE).map(|x| u64::from(is_solid(x, y as i32)) << x).sum();
+    Tile { rows: std::array::from_fn(row) }
+}
+
+/// Every subject has every source at the edge of its sight. Sources are sighted where they are now,
+/// so they start from further off still. A listed tile has each line walked, and stops none.
+fn field(weight: f32, has_walls: bool) -> Job {
+    let dice = &mut Dice::new(1);
+    let mut near = |x: f32, y: f32| {
+        let [dx, dy] = [(); 2].map(|()| dice.below(1000) as f32 / 100.0);
+        Place::new(Vec2::new(x + dx, y + dy))
+    };
+    let (itself, special) = (NO_SOURCE.into(), [NO_SOURCE.into(); 2]);
+    let subject = |number| {
+        let profile = (number % MAX_PROFILES) as u8;
+        Subject { place: near(-130.0, -100.0), drift: Drift::default(), profile, itself, special }
+    };
+    let subjects: Vec<Subject> = (0..MAX_SUBJECTS).map(subject).collect();
+    let drift = Drift::new(Vec2::new(-32.0, -32.0));
+    let source = |_| Source { place: near(145.0, 125.0), drift, class: 0 };
+    let sources: Vec<Source> = (0..910).map(source).collect();
+    let profile = Profile { sight: MAX_SIGHT_METRES.into(), speed: MAX_SPEED.into() };
+    let region = Region {
+        expansion: Expansion::NearFar { lead_seconds: MAX_LEAD_SECONDS },
+        softening_metres: 1.0,
+        profiles: Packed(&[profile; MAX_PROFILES]),
+        laws: Packed(&[LawRecord::from(Law { weight, decay: 0.5 }); MAX_PROFILES]),
+        subjects: Packed(&subjects),
+        sources: Packed(&sources),
+        centroids: Packed(&[]),
+        personal: Packed(&[]),
+        walls: Packed(&[Walls::default()][..has_walls.into()]),
+    };
+    let mut glimpse = Vec::new();
+    wire::encode(&region, &mut glimpse);
+    job(JobKind::FIELD, glimpse, vec![Tile::OPEN.to_blob()])
+}
+
+/// A long window full of corners. Starts all over it leave the search no guide, and the ways from
+/// them are pulled taut past many pillars.
+fn pillars() -> Job {
+    let (tile, columns) = (&tile(|x, y| x % 3 == 0 && y % 3 == 0), 2);
+    let cells = window_of(columns, &[Square(0); MAX_BLOBS_PER_JOB]).cells(TILE_SIDE);
+    let dice = &mut Dice::new(2);
+    let [goal, starts @ ..] =
+        [(); 1 + MAX_STARTS].map(|()| dice.cell(cells, |cell| !tile.is_solid(cell)));
+    route(tile, columns, goal, &starts)
+}
+
+/// A hall with pillars down both sides. Routes have a node at each, all in sight of the goal, so
+/// each is pulled taut across the whole hall.
+fn colonnade() -> Job {
+    let length = TILE_SIDE * MAX_BLOBS_PER_JOB as i32;
+    let starts = [1, 62].map(|x| Cell::new(x, length - 1));
+    route(&tile(|x, y| x % 63 == 0 && y % 2 == 0), 1, Cell::new(32, 0), &starts)
+}
+
+fn route(tile: &Tile, columns: u8, goal: Cell, starts: &[Cell]) -> Job {
+    let window = window_of(columns, &[Square(0); MAX_BLOBS_PER_JOB]);
+    let starts: Vec<Spot> = starts.iter().copied().map(Spot::new).collect();
+    let mut glimpse = Vec::new();
+    wire::encode(&RouteGlimpse { window, goal, starts: Packed(&starts) }, &mut glimpse);
+    job(JobKind::ROUTE, glimpse, vec![tile.to_blob()])
+}
+
+/// Summaries that no tile could have: every other cell of each border is a door into any of `rooms`.
+/// The window's own edge is shut and the last start has no door, so a flood of it all follows any
+/// search for the others that ends within its budget.
+fn itinerary(rooms: u32, other_starts: usize) -> Job {
+    const DOORS: u64 = 0x5555_5555_5555_5555;
+    let squares: Vec<Square> = (0..MAX_BLOBS_PER_JOB as u8).map(Square).collect();
+    let (window, dice) = (window_of(8, &squares), &mut Dice::new(3));
+    let cells = window.cells(DISTRICT_SIDE);
+    let last = cells.in_squares(TILE_SIDE).max;
+    let district = |place: Cell| {
+        let mut bytes = Vec::new();
+        for Cell { x, y } in Rect::at(place).in_cells(DISTRICT_TILES).cells() {
+            let borders = [y > 0, y < last.y, x > 0, x < last.x].map(|is| DOORS * u64::from(is));
+            bytes.extend(borders.iter().flat_map(|border| border.to_le_bytes()));
+            let doors = borders.iter().map(|border| border.count_ones()).sum();
+            bytes.extend((0..doors).map(|_| dice.below(rooms) as u8));
+        }
+        Blob::new(&bytes)
+    };
+    let blobs = cells.in_squares(DISTRICT_SIDE).cells().map(district).collect();
+    let end = |number| {
+        let door = (number <= other_starts).then(|| Door::new(Side::South, 0));
+        Endpoint::new(dice.cell(cells, |_| true), door)
+    };
+    let ends: Vec<Endpoint> = (0..other_starts + 2).map(end).collect();
+    let mut glimpse = Vec::new();
+    wire::encode(&ItineraryGlimpse { window, ends: Packed(&ends) }, &mut glimpse);
+    job(JobKind::ITINERARY, glimpse, blobs)
+}
+
+fn window_of(columns: u8, squares: &[Square]) -> Window<'_> {
+    Window { columns, squares: Packed(squares) }
+}
