@@ -87,6 +87,13 @@ impl Page<'_> {
         let work = [("local", status.local_work), ("referee", status.referee_work)];
         let help = "The server's own advising, in units of about a nanosecond of one core.";
         self.counters("work", help, "by", work)?;
+        for (name, help, count) in [
+            ("replicas_sent", "Replicas of jobs sent to workers.", status.replicas_sent),
+            ("audits", "Agreed jobs that the referee checked all the same.", status.audits),
+            ("convictions", "Tickets that the referee banned.", status.convictions),
+        ] {
+            self.one(name, help, ConstCounter::new(count))?;
+        }
 
         let states =
             [WorkerState::Active, WorkerState::Silent, WorkerState::Banned, WorkerState::Probation];

@@ -9,6 +9,8 @@ mod metrics;
 mod monitor;
 mod reply;
 mod status;
+#[cfg(test)]
+mod tests;
 
 use std::net::SocketAddr;
 

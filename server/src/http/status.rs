@@ -19,6 +19,9 @@ pub(super) async fn report(State(watch): State<Watch>) -> Response {
         "bytes_received": status.bytes_received,
         "local_work": status.local_work,
         "referee_work": status.referee_work,
+        "replicas_sent": status.replicas_sent,
+        "audits": status.audits,
+        "convictions": status.convictions,
         "activity": {
             "ticks": activity.ticks,
             "game_time": activity.game_time.as_secs_f64(),

@@ -24,6 +24,7 @@ pub fn routes(watch: Watch, game: Handle, state: Option<StateDir>) -> Router {
     let tally = game.tally();
     Router::new()
         .route("/v1/tick", post(tick::tick))
+        .route("/v1/orders", get(tick::last_orders))
         .route("/v1/npcs/{id}", get(inspect))
         .route("/v1/terrain/{layer}", put(terrain::set_map))
         .route("/v1/terrain/{layer}/fill", post(terrain::fill))

@@ -1,4 +1,4 @@
-//! `POST /v1/tick`.
+//! `/v1/tick` and `/v1/orders`.
 
 mod blame;
 mod orders;
@@ -22,6 +22,15 @@ pub async fn tick(State(game): State<Handle>, body: Json) -> Result<Response, Re
             game.tally.refused_ticks.fetch_add(1, Relaxed);
             tracing::debug!(cause = ?refusal.message, "refused a tick");
         })
+    });
+    reply.await.map(http::json)
+}
+
+pub async fn last_orders(State(game): State<Handle>) -> Result<Response, Refusal> {
+    let reply = game.call(|game| {
+        let mut reply = Vec::new();
+        orders::write(game.server.orders(), &mut reply);
+        Ok(reply)
     });
     reply.await.map(http::json)
 }

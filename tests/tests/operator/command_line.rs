@@ -1,0 +1,151 @@
+//! Starting, checking, reloading, stopping and logging.
+
+use std::fs;
+use std::net::TcpListener;
+
+use serde_json::{Value, json};
+
+use crate::program::{Program, SETTINGS, command, find, folder};
+
+const HUNT: &str = r#"{"dt": 0.1, "spawn": [{"id": 1, "kind": "wolf", "pos": [0, 0]}],
+    "goals": [{"id": 1, "point": [20, 0]}]}"#;
+const MISSPELT: &str = "[kinds.wolf]\nspeed = 5.0\nsigth = 40.0\n";
+
+/// What a command that must fail writes to standard error.
+fn failure(settings: &str, arguments: &str) -> String {
+    let folder = folder(settings);
+    fs::write(folder.path().join("short"), "hunter2").unwrap();
+    let output = command("npcgrid-server", folder.path()).args(arguments.split(' ')).output();
+    let output = output.unwrap();
+    assert!(!output.status.success() && output.stdout.is_empty(), "{arguments}");
+    assert!(!folder.path().join("night.npcrec").exists());
+    String::from_utf8(output.stderr).unwrap()
+}
+
+/// The speed of the wolf, once it has had 20 ticks to settle.
+fn top_speed(program: &Program) -> f64 {
+    let ticks: Vec<_> = (0..20).map(|_| program.tick(r#"{"dt": 0.01}"#)).collect();
+    ticks[19][0]["velocity"][0].as_f64().unwrap()
+}
+
+#[test]
+fn a_misspelt_setting_is_reported_with_its_line() {
+    for arguments in ["check npcgrid.toml", "run --lockstep --config npcgrid.toml"] {
+        let message = failure(MISSPELT, arguments);
+        assert!(message.starts_with("error: npcgrid.toml: line 3: unknown field `sigth`"));
+        assert_eq!(message.lines().count(), 1);
+    }
+    let folder = folder(SETTINGS);
+    let output = command("npcgrid-server", folder.path()).args(["check", "npcgrid.toml"]).output();
+    let output = output.unwrap();
+    assert!(output.status.success() && output.stdout == b"npcgrid.toml: ok\n");
+}
+
+#[test]
+fn a_start_that_fails_names_the_cause_and_leaves_no_recording() {
+    let taken = TcpListener::bind("127.0.0.1:0").unwrap();
+    let taken = format!("--http {}", taken.local_addr().unwrap());
+    for (arguments, cause) in [
+        (
+            "--http 0.0.0.0:0",
+            "needs a token, since that is not a loopback address: use --token-file",
+        ),
+        ("--token-file short", "the HTTP token must have 16 to 512 characters"),
+        ("--token-file absent", "absent: cannot read the token"),
+        ("--map absent.map", "absent.map: cannot read the file"),
+        ("--advice-delay -1", "it must be a number of seconds"),
+        ("--advice-delay nan", "it must be a number of seconds"),
+        (&taken, "cannot serve HTTP on 127.0.0.1:"),
+    ] {
+        let message = failure("", &format!("run --lockstep --record night.npcrec {arguments}"));
+        assert!(message.contains(cause) && !message.contains("hunter2"), "{message}");
+    }
+    assert!(failure("", "run --advice-delay 1").contains("--lockstep"));
+    let message = failure("", "run --lockstep --http 127.0.0.1:0 --record npcgrid.toml");
+    assert!(message.starts_with("error: npcgrid.toml: "), "{message}");
+}
+
+#[test]
+fn a_reload_takes_new_rules_and_a_bad_one_keeps_the_old() {
+    let program = Program::lockstep();
+    let reload = |settings: &str| {
+        fs::write(program.path("npcgrid.toml"), settings).unwrap();
+        program.post("/v1/reload", "")
+    };
+    let tallies =
+        || ["npcgrid_reload_failures_total", "npcgrid_reload_failing"].map(|it| program.metric(it));
+    let slow = SETTINGS.replace("leash", "speed = 2.0\nleash");
+    program.tick(HUNT);
+    assert!(reload(MISSPELT).error(409).starts_with("npcgrid.toml: line 3: "));
+    assert!(reload(&format!("{slow}[grid]\nreplicas = 3")).error(409).contains("[grid]"));
+    assert_eq!(tallies(), [2.0, 1.0]);
+    assert!(top_speed(&program) > 2.1);
+
+    reload(&slow).ok();
+    assert_eq!(tallies(), [2.0, 0.0]);
+    assert!(top_speed(&program) < 2.1);
+}
+
+#[cfg(unix)]
+#[test]
+fn sighup_reloads_and_logs_why_it_could_not() {
+    let program = Program::lockstep();
+    program.tick(HUNT);
+    let slow = SETTINGS.replace("leash", "speed = 2.0\nleash");
+    for (settings, logged) in [(&*slow, "reloaded the settings"), (MISSPELT, "line 3: unknown")] {
+        fs::write(program.path("npcgrid.toml"), settings).unwrap();
+        program.signal("HUP");
+        find(logged, || program.log().find(logged));
+        assert!((0.1..2.1).contains(&top_speed(&program)));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn sigterm_and_ctrl_c_stop_it_cleanly_and_finish_the_recording() {
+    for signal in ["TERM", "INT"] {
+        let arguments = "run --config npcgrid.toml --record nights/";
+        let mut program = Program::start(folder(SETTINGS), arguments);
+        program.tick(HUNT);
+        top_speed(&program);
+        let _silent_client = std::net::TcpStream::connect(&program.address).unwrap();
+        program.signal(signal);
+        assert_eq!(program.wait().code(), Some(0), "{}", program.log());
+
+        let file = fs::read_dir(program.path("nights")).unwrap().next().unwrap().unwrap();
+        let name = file.file_name().into_string().unwrap();
+        let shape = name.replace(|c: char| c.is_ascii_digit(), "0");
+        assert_eq!(shape, "0000-00-00T000000.000000Z.npcrec");
+        let mut replay = npcgrid::Replay::open(file.path()).unwrap();
+        let ticks = std::iter::from_fn(|| replay.next_tick().unwrap()).count();
+        assert_eq!((ticks, replay.is_cut_short()), (21, false));
+    }
+}
+
+#[test]
+fn a_recording_can_be_ended_while_the_game_goes_on() {
+    let arguments = "run --config npcgrid.toml --lockstep --record night.npcrec";
+    let program = Program::start(folder(SETTINGS), arguments);
+    program.tick(HUNT);
+    program.post("/v1/recording/stop", "").ok();
+    top_speed(&program);
+    let mut replay = npcgrid::Replay::open(program.path("night.npcrec")).unwrap();
+    assert_eq!(std::iter::from_fn(|| replay.next_tick().unwrap()).count(), 1);
+}
+
+#[test]
+fn users_text_stays_text_in_both_forms_of_the_log() {
+    let forgery = "x\n2026-01-01T00:00:00Z ERROR forged \u{1b}[31m\"}";
+    for format in ["text", "json"] {
+        let arguments = format!("run --lockstep --log-level debug --log-format {format}");
+        let program = Program::start(folder(""), &arguments);
+        program.post("/v1/tick", json!({"dt": 1, forgery: 1})).error(400);
+        let log = program.log();
+        let lines: Vec<_> = log.lines().filter(|line| line.contains("forged")).collect();
+        assert!(matches!(lines[..], [line] if line.contains("refused a tick")), "{log}");
+        assert!(!log.contains('\u{1b}'));
+        let is_json =
+            |line| serde_json::from_str::<Value>(line).is_ok_and(|it| it["level"].is_string());
+        assert_eq!(log.lines().all(is_json), format == "json");
+    }
+}

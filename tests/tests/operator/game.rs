@@ -1,0 +1,215 @@
+//! A game over HTTP gets what it would get from the library.
+
+use std::fs;
+use std::time::Duration;
+
+use npcgrid::{Changes, Goal, Ground, Map, Order, Server, Settings};
+use serde_json::{Value, json};
+
+use crate::program::{JSON, Program, SETTINGS, find, folder};
+
+const ROOM: &str = "type octile\nheight 4\nwidth 6\nmap\n......\n..@...\n..@...\n......\n";
+
+fn as_json(order: &Order) -> Value {
+    let name = |variant: String| variant.to_lowercase();
+    let mut json = json!({
+        "id": order.id,
+        "velocity": order.velocity,
+        "state": name(format!("{:?}", order.state)),
+        "source": name(format!("{:?}", order.source)),
+    });
+    if let Some(target) = order.target {
+        json["target"] = target.into();
+    }
+    json
+}
+
+/// The same game, played through the program and through the library.
+struct Twins {
+    program: Program,
+    library: Server,
+    wolves: Vec<(u64, [f64; 2])>,
+}
+
+impl Twins {
+    /// Tells each of one change, plays a second, and holds them to the same orders, bit for bit.
+    #[track_caller]
+    fn play(&mut self, mut body: Value, change: impl FnOnce(&mut Changes)) -> Vec<Value> {
+        let (mut changes, mut orders) = (Changes::new(), Vec::new());
+        change(&mut changes);
+        for _ in 0..10 {
+            body["dt"] = json!(0.1);
+            body["update"] =
+                self.wolves.iter().map(|it| json!({"id": it.0, "pos": it.1})).collect();
+            self.wolves.iter().for_each(|&(id, at)| changes.update(id, at));
+            let expected = self.library.tick(0.1, &changes).unwrap();
+            orders = self.program.tick(&body);
+            assert_eq!(orders, expected.iter().map(as_json).collect::<Vec<_>>(), "after {body}");
+            for (id, at) in &mut self.wolves {
+                let order = expected.iter().find(|order| order.id == *id).unwrap();
+                *at = [0, 1].map(|axis| at[axis] + order.velocity[axis] * 0.1);
+            }
+            body = json!({});
+            changes.clear();
+        }
+        orders
+    }
+}
+
+#[test]
+fn every_change_and_every_terrain_route_gives_the_librarys_orders() {
+    let arguments = "run --config npcgrid.toml --lockstep --advice-delay 0.25";
+    let settings = Settings::from_toml(SETTINGS).unwrap();
+    let library = Server::lockstep(&settings, Duration::from_millis(250));
+    let [wolf, hero] = ["wolf", "hero"].map(|name| library.kind(name).unwrap());
+    let armed = library.tag("armed").unwrap();
+    let program = Program::start(folder(SETTINGS), arguments);
+    let mut twins = Twins { program, library, wolves: vec![(1, [0.5, 1.5])] };
+
+    let spawn = json!([
+        {"id": 1, "kind": "wolf", "pos": [0.5, 1.5]},
+        {"id": 2, "kind": "wolf", "pos": [0.5, 1.5], "layer": 3},
+        {"id": 7, "kind": "hero", "pos": [25.5, 1.5]},
+        {"id": 8, "kind": "hero", "pos": [0.5, 30.5]},
+    ]);
+    twins.play(json!({ "spawn": spawn }), |it| {
+        it.spawn(1, wolf, [0.5, 1.5]);
+        it.spawn(2, wolf, [0.5, 1.5]);
+        it.layer(2, 3);
+        it.spawn(7, hero, [25.5, 1.5]);
+        it.spawn(8, hero, [0.5, 30.5]);
+    });
+    twins.play(json!({"health": [{"id": 1, "fraction": 0.2}]}), |it| it.health(1, 0.2));
+    for set in [true, false] {
+        let tags = json!({"tags": [{"id": 7, "tag": "armed", "set": set}]});
+        twins.play(tags, |it| it.tag(7, armed, set));
+    }
+    twins.play(json!({"attacks": [{"victim": 1, "attacker": 8}]}), |it| it.attack(1, 8));
+    twins.play(json!({"layers": [{"id": 2, "layer": 0}]}), |it| it.layer(2, 0));
+    let body = json!({"goals": [{"id": 1, "entity": 7}]});
+    let orders = twins.play(body, |it| it.goal(1, Goal::Entity(7)));
+    assert!(orders.iter().any(|order| order["target"] == 7));
+    let body = json!({"goals": [{"id": 1, "heading": [-1, 0]}]});
+    twins.play(body, |it| it.goal(1, Goal::Heading([-1.0, 0.0])));
+    twins.play(json!({"goals": [{"id": 1}]}), |it| it.goal(1, Goal::None));
+    let body = json!({"homes": [{"id": 2, "pos": [90, 0]}]});
+    let orders = twins.play(body, |it| it.home(2, [90.0, 0.0]));
+    assert!(orders.iter().any(|order| order["state"] == "returning"));
+
+    // The wolf is put back behind the wall each time, so that each terrain decides its way.
+    let cross = |twins: &mut Twins| {
+        twins.wolves[0].1 = [0.5, 1.5];
+        let body = json!({"goals": [{"id": 1, "point": [5.5, 1.5]}]});
+        twins.play(body, |it| it.goal(1, Goal::Point([5.5, 1.5])))[0]["state"].clone()
+    };
+    twins.play(json!({"despawn": [2, 7, 8]}), |it| {
+        [2, 7, 8].into_iter().for_each(|n| it.despawn(n));
+    });
+    let room = Map::parse(ROOM.as_bytes()).unwrap();
+    twins.program.send("PUT", "/v1/terrain/0", &[("content-type", "text/plain")], ROOM).ok();
+    twins.library.set_map(0, &room).unwrap();
+    assert_ne!(cross(&mut twins), "unreachable");
+
+    let edit = json!({"origin": [3, 0], "rows": ["@", "?", "?", "@"]});
+    twins.program.post("/v1/terrain/0/edit", edit).ok();
+    let wall = |_, y| if y % 3 == 0 { Ground::Blocked } else { Ground::Unknown };
+    twins.library.edit_terrain(0, [3, 0], &Map::from_fn(1, 4, wall).unwrap()).unwrap();
+    cross(&mut twins);
+    assert_eq!(cross(&mut twins), "unreachable");
+
+    twins.program.post("/v1/terrain/0/fill", json!({"ground": "open"})).ok();
+    twins.library.fill_terrain(0, Ground::Open);
+    assert_ne!(cross(&mut twins), "unreachable");
+
+    let rows = json!({"rows": ROOM.lines().skip(4).collect::<Vec<_>>()}).to_string();
+    twins.program.send("PUT", "/v1/terrain/0", &[JSON], &rows).ok();
+    twins.library.set_map(0, &room).unwrap();
+    cross(&mut twins);
+
+    let last: Value = twins.library.orders().iter().map(as_json).collect();
+    assert_eq!(twins.program.get("/v1/orders").ok()["orders"], last);
+    let it = twins.library.inspect(1).unwrap();
+    let expected =
+        json!({"field": it.field, "near": it.near, "route": it.route, "advice_age": it.advice_age});
+    assert_eq!(twins.program.get("/v1/npcs/1").ok(), expected);
+}
+
+#[test]
+fn a_map_file_is_layer_zero_and_lockstep_leaves_no_state() {
+    let folder = folder(SETTINGS);
+    fs::write(folder.path().join("room.map"), ROOM.replace("......", "..@...")).unwrap();
+    let program = Program::start(folder, "run --config npcgrid.toml --map room.map --lockstep");
+    program.tick(
+        r#"{"dt": 0.1, "spawn": [{"id": 1, "kind": "wolf", "pos": [0.5, 1.5]}],
+            "goals": [{"id": 1, "point": [5.5, 1.5]}]}"#,
+    );
+    assert!((0..20).any(|_| program.tick(r#"{"dt": 0.1}"#)[0]["state"] == "unreachable"));
+    assert!(!program.path("npcgrid-state").exists());
+    assert_eq!(program.logged_address("listening for workers"), None);
+}
+
+#[test]
+fn ids_past_two_to_the_53_survive() {
+    let (program, odd) = (Program::lockstep(), (1_u64 << 53) + 1);
+    let orders = program.tick(json!({
+        "dt": 0.1,
+        "spawn": [
+            {"id": odd, "kind": "wolf", "pos": [0, 0]},
+            {"id": odd - 1, "kind": "hero", "pos": [0, 9]},
+            {"id": u64::MAX, "kind": "hero", "pos": [9, 0]},
+        ],
+        "goals": [{"id": odd, "entity": u64::MAX}],
+    }));
+    assert_eq!([&orders[0]["id"], &orders[0]["target"]], [odd, u64::MAX]);
+    program.get(&format!("/v1/npcs/{odd}")).ok();
+    program.get(&format!("/v1/npcs/{}", odd - 1)).error(404);
+}
+
+#[test]
+fn json_as_lua_or_windows_writes_it_reads_the_same() {
+    let clean = r#"{"dt": 1, "spawn": [{"id": 7, "kind": "wolf", "pos": [1, 2], "layer": 2}],
+        "goals": [{"id": 7, "point": [9, 2]}]}"#;
+    let lua = r#"{"goals": [{"point": [9.0, 2.0], "entity": null, "id": 7.0}], "despawn": null,
+        "update": {}, "tags": [], "dt": 1.0,
+        "spawn": [{"pos": [1.0, 2.0], "layer": 2.0, "kind": "w\u006flf", "id": 0.7e+01}]}"#;
+    let expected = Program::lockstep().tick(clean);
+    assert_eq!(expected[0]["state"], "moving");
+    assert_eq!(Program::lockstep().tick(lua), expected);
+
+    let windows = format!("\u{feff}{}\r\n", clean.replace('\n', "\r\n"));
+    let header = [("Content-Type", "Application/JSON; charset=utf-8")];
+    let reply = Program::lockstep().send("POST", "/v1/tick", &header, &windows);
+    assert_eq!(reply.ok()["orders"], json!(expected));
+}
+
+#[test]
+fn a_world_with_no_npcs_has_no_orders() {
+    assert_eq!(Program::lockstep().post("/v1/tick", r#"{"dt": 0}"#).text, r#"{"orders":[]}"#);
+}
+
+#[test]
+fn the_dashboard_is_fed_while_the_game_is_paused() {
+    let program = Program::lockstep();
+    program.tick(r#"{"dt": 0.1, "spawn": [{"id": 1, "kind": "wolf", "pos": [0, 0]}]}"#);
+    find("a frame", || (program.get("/dashboard/frame").status == 200).then_some(()));
+}
+
+/// The game's thread is held in a reload, from a pipe that the test is slow to write.
+#[cfg(unix)]
+#[test]
+fn a_busy_game_holds_up_no_route_that_can_do_without_it() {
+    let program = Program::listening();
+    let pipe = program.path("npcgrid.toml");
+    fs::remove_file(&pipe).unwrap();
+    assert!(std::process::Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+    std::thread::scope(|scope| {
+        let reload = scope.spawn(|| program.post("/v1/reload", "").ok());
+        let mut pipe = fs::File::create(&pipe).unwrap();
+        for path in ["/healthz", "/metrics", "/v1/status", "/"] {
+            assert_eq!(program.get(path).status, 200, "{path}");
+        }
+        program.post("/v1/invites", r#"{"name": "alice"}"#).ok();
+        assert!(!reload.is_finished());
+        std::io::Write::write_all(&mut pipe, SETTINGS.as_bytes()).unwrap();
+    });
+}

@@ -1,0 +1,56 @@
+//! The operator's guide, followed from its own text.
+
+use serde_json::{Value, json};
+
+use crate::program::{Program, blocks, command, find, folder, source};
+
+/// What stands between `before` and the next `after`.
+fn between<'a>(text: &'a str, before: &str, after: &str) -> &'a str {
+    let found = text.split_once(before).and_then(|(_, rest)| rest.split_once(after));
+    found.unwrap_or_else(|| panic!("the guide has no {before:?} ... {after:?}")).0
+}
+
+#[test]
+fn the_guide_leads_to_an_npc_that_workers_advise() {
+    let guide = source("docs/operating.md");
+    let script = blocks(&guide, "sh").concat();
+    let folder = folder(between(&script, "cat > npcgrid.toml <<'EOF'\n", "EOF"));
+    let home = folder.path().to_owned();
+    let run = |arguments: &str| {
+        let output = command("npcgrid-server", &home).args(arguments.split(' ')).output().unwrap();
+        assert!(output.status.success(), "{arguments}: {output:?}");
+        String::from_utf8(output.stdout).unwrap()
+    };
+    run(&format!("check {}", between(&script, "npcgrid-server check ", "\n")));
+    let arguments = format!("run {}", between(&script, "npcgrid-server run ", " &\n"));
+    let program = Program::start(folder, &arguments);
+
+    let path = between(&script, "tick() {", "\n}").split_once("127.0.0.1:8080").unwrap().1;
+    let path = path.split_whitespace().next().unwrap();
+    let bodies = script.split("tick '").skip(1).map(|rest| rest.split_once('\'').unwrap().0);
+    let [spawn, step] = bodies.collect::<Vec<_>>()[..] else { panic!("the guide has two ticks") };
+    let order = |body| program.post(path, body).ok()["orders"][0].take();
+    let shown: Vec<Value> =
+        blocks(&guide, "json").iter().map(|it| serde_json::from_str(it).unwrap()).collect();
+    let is_like = |order: &Value, shown: &Value| {
+        let gist = |it: &Value| json!([it["id"], it["state"], it["source"], it["target"]]);
+        gist(order) == gist(&shown["orders"][0])
+    };
+    assert!(is_like(&order(spawn), &shown[0]));
+    assert_eq!(shown[0]["orders"][0]["source"], "fallback");
+    assert_eq!(program.get("/v1/status").ok()["hindrance"]["code"], "no_workers");
+
+    let names: Vec<_> = between(&script, "for name in ", "; do").split(' ').collect();
+    let invite = between(&script, r#"npcgrid-worker "$(npcgrid-server "#, r#")" &"#);
+    let join = |name: &&str| program.worker(run(&invite.replace("$name", name)).trim_end());
+    let workers: Vec<_> = names.iter().map(join).collect();
+    assert_eq!(workers.len(), 3);
+    find("the workers", || {
+        let status = program.get("/v1/status").ok();
+        let active = status["workers"].as_array()?.iter().filter(|it| it["state"] == "active");
+        active.map(|it| &it["name"]).eq(&names).then_some(())
+    });
+    let advised = find("advice", || Some(order(step)).filter(|it| it["source"] == "worker"));
+    assert!(is_like(&advised, &shown[1]), "{advised}");
+    assert!(program.metric(r#"npcgrid_jobs_total{outcome="worker"}"#) > 0.0);
+}

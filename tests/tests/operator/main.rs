@@ -1,0 +1,12 @@
+//! The `npcgrid-server` program, as an operator and a game use it: in a process of its own.
+
+mod command_line;
+mod game;
+mod guards;
+mod guide;
+mod metrics;
+mod openapi;
+mod program;
+mod refusals;
+mod schema;
+mod tickets;

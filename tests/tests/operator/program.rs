@@ -1,0 +1,236 @@
+//! The real programs, and a client for the server.
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io::{Read, Write};
+use std::net::TcpStream;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::LazyLock;
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use escargot::CargoBuild;
+use escargot::format::Message;
+use serde_json::Value;
+use tempfile::TempDir;
+use ureq::Agent;
+use ureq::http::{HeaderMap, Request};
+
+pub const SETTINGS: &str = r#"
+tags = ["armed"]
+
+[kinds.wolf]
+leash = 30.0
+
+[kinds.hero]
+role = "player"
+
+[[influence]]
+on = "wolf"
+from = "hero"
+health_below = 0.3
+source_tags = "armed"
+weight = -40.0
+
+[[influence]]
+on = "wolf"
+when = "attacker"
+weight = 90.0
+
+[[influence]]
+on = "wolf"
+from = "hero"
+weight = 20.0
+"#;
+pub const JSON: (&str, &str) = ("content-type", "application/json");
+/// Only a failure waits this long.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+/// Naming the workspace and a test makes Cargo choose the features that `cargo test --workspace`
+/// did, so that it compiles no dependency again.
+static BINARIES: LazyLock<HashMap<String, PathBuf>> = LazyLock::new(|| {
+    let build = CargoBuild::new().arg("--workspace").test(env!("CARGO_CRATE_NAME"));
+    let build = build.bin("npcgrid-server").bin("npcgrid-worker").current_release();
+    let built = |message: Message| match message {
+        Message::CompilerArtifact(it) => Some((it.target.name.into(), it.executable?.into())),
+        _ => None,
+    };
+    build.exec().unwrap().filter_map(|it| built(it.unwrap().decode().unwrap())).collect()
+});
+
+/// One of the programs, to be run in `folder`.
+pub fn command(name: &str, folder: &Path) -> Command {
+    let mut command = Command::new(&BINARIES[name]);
+    command.current_dir(folder).env_remove("NPCGRID_TOKEN").stdin(Stdio::null());
+    command
+}
+
+/// A file of the repository.
+pub fn source(path: &str) -> String {
+    fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)).unwrap()
+}
+
+/// What each block of code in `language` holds.
+pub fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
+    let blocks = page.split("```").skip(1).step_by(2);
+    blocks.filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n')).collect()
+}
+
+pub fn find<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
+    let started = Instant::now();
+    loop {
+        match look() {
+            Some(found) => return found,
+            None => assert!(started.elapsed() < PATIENCE, "gave up waiting for {what}"),
+        }
+        sleep(Duration::from_millis(20));
+    }
+}
+
+/// A folder with these settings in `npcgrid.toml`.
+pub fn folder(settings: &str) -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("npcgrid.toml"), settings).unwrap();
+    folder
+}
+
+/// Killed when dropped.
+pub struct Process(pub Child);
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.0.kill().and_then(|()| self.0.wait()).unwrap();
+    }
+}
+
+pub struct Reply {
+    pub status: u16,
+    pub headers: HeaderMap,
+    pub text: String,
+}
+
+impl Reply {
+    #[track_caller]
+    pub fn ok(&self) -> Value {
+        assert!(matches!(self.status, 200 | 204), "{}: {}", self.status, self.text);
+        if self.status == 204 { Value::Null } else { serde_json::from_str(&self.text).unwrap() }
+    }
+
+    /// The message of a refusal, which must have this status.
+    #[track_caller]
+    pub fn error(&self, status: u16) -> String {
+        assert_eq!(self.status, status, "{}", self.text);
+        assert_eq!(self.headers["content-type"], JSON.1);
+        serde_json::from_str::<Value>(&self.text).unwrap()["error"].as_str().unwrap().to_owned()
+    }
+}
+
+/// `npcgrid-server run`, on free ports.
+pub struct Program {
+    process: Process,
+    pub folder: TempDir,
+    pub address: String,
+    agent: Agent,
+}
+
+impl Program {
+    pub fn lockstep() -> Self {
+        Self::start(folder(SETTINGS), "run --config npcgrid.toml --lockstep")
+    }
+
+    pub fn listening() -> Self {
+        Self::start(folder(SETTINGS), "run --config npcgrid.toml")
+    }
+
+    pub fn start(folder: TempDir, arguments: &str) -> Self {
+        Self::start_with(folder, arguments, &[])
+    }
+
+    pub fn start_with(folder: TempDir, arguments: &str, variables: &[(&str, &str)]) -> Self {
+        let mut run = command("npcgrid-server", folder.path());
+        run.args(arguments.split(' ')).args(["--http", "127.0.0.1:0", "--listen", "127.0.0.1:0"]);
+        run.envs(variables.iter().copied());
+        run.stderr(File::create(folder.path().join("log")).unwrap());
+        let config = Agent::config_builder().http_status_as_error(false).proxy(None);
+        let agent = config.timeout_global(Some(PATIENCE)).build().into();
+        let process = Process(run.spawn().unwrap());
+        let mut program = Self { process, folder, address: String::new(), agent };
+        program.address = find("the HTTP port", || {
+            assert_eq!(program.process.0.try_wait().unwrap(), None, "{}", program.log());
+            program.logged_address("serving HTTP")
+        });
+        program
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn log(&self) -> String {
+        fs::read_to_string(self.path("log")).unwrap()
+    }
+
+    pub fn logged_address(&self, event: &str) -> Option<String> {
+        let log = self.log();
+        let (line, _) = log.split_once(event)?.1.split_once('\n')?;
+        Some(line[line.find("127.0.0.1")?..].split(['"', ' ']).next()?.to_owned())
+    }
+
+    pub fn worker(&self, url: &str) -> Process {
+        let mut worker = command("npcgrid-worker", self.folder.path());
+        Process(worker.arg(url).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap())
+    }
+
+    pub fn send(&self, method: &str, path: &str, headers: &[(&str, &str)], body: &str) -> Reply {
+        let request = Request::builder().method(method);
+        let request = request.uri(format!("http://{}{path}", self.address));
+        let request = headers.iter().fold(request, |it, &(name, value)| it.header(name, value));
+        let reply = match body {
+            "" => self.agent.run(request.body(()).unwrap()),
+            _ => self.agent.run(request.body(body).unwrap()),
+        };
+        let (head, mut body) = reply.unwrap().into_parts();
+        let text = String::from_utf8_lossy(&body.read_to_vec().unwrap()).into_owned();
+        Reply { status: head.status.as_u16(), headers: head.headers, text }
+    }
+
+    pub fn get(&self, path: &str) -> Reply {
+        self.send("GET", path, &[], "")
+    }
+
+    pub fn post(&self, path: &str, body: impl ToString) -> Reply {
+        self.send("POST", path, &[JSON], &body.to_string())
+    }
+
+    #[track_caller]
+    pub fn tick(&self, body: impl ToString) -> Vec<Value> {
+        self.post("/v1/tick", body).ok()["orders"].as_array().unwrap().clone()
+    }
+
+    /// All that comes back for these bytes, until the server closes the connection.
+    pub fn raw(&self, request: &[u8]) -> String {
+        let (mut stream, mut reply) = (TcpStream::connect(&self.address).unwrap(), String::new());
+        stream.set_read_timeout(Some(PATIENCE)).unwrap();
+        stream.write_all(request).and_then(|()| stream.read_to_string(&mut reply)).unwrap();
+        reply
+    }
+
+    /// The value of one series, which is named with its labels.
+    pub fn metric(&self, series: &str) -> f64 {
+        let page = self.get("/metrics").text;
+        let value = page.lines().find_map(|line| line.strip_prefix(series)?.strip_prefix(' '));
+        value.unwrap_or_else(|| panic!("no {series} in {page}")).parse().unwrap()
+    }
+
+    #[cfg(unix)]
+    pub fn signal(&self, name: &str) {
+        let kill = format!("kill -{name} {}", self.process.0.id());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    }
+
+    #[cfg(unix)]
+    pub fn wait(&mut self) -> std::process::ExitStatus {
+        find("the server to exit", || self.process.0.try_wait().unwrap())
+    }
+}

@@ -1,0 +1,161 @@
+//! Faulty requests get a 4xx that names the cause and its place, and change nothing.
+
+use crate::program::{JSON, Program};
+
+const START: &str = r#"{"dt": 0.1, "goals": [{"id": 1, "point": [9, 9]}], "spawn": [
+    {"id": 1, "kind": "wolf", "pos": [1, 1]}, {"id": 2, "kind": "wolf", "pos": [1, 5]},
+    {"id": 7, "kind": "hero", "pos": [20, 1]}]}"#;
+/// It goes with each fault, and would show in the orders if it were applied.
+const SOUND: &str = r#""despawn": [2]"#;
+
+/// Each is the rest of a body, then what the error starts with.
+const FAULTY_TICKS: &str = r#"
+    "dt": 0.1,,                       => bad JSON: key must be a string at line 1 column
+    "dt": NaN                         => dt: bad JSON: expected value
+    "dt": 1e999                       => dt: bad JSON: number out of range
+    "update": []                      => missing field `dt`
+    "dt": 1, "dt": 2                  => duplicate field `dt`
+    "dt": "0.1"                       => dt: invalid type: string
+    "dt": -0.1                        => dt must be from 0 to 60 seconds, not -0.1
+    "dt": 1e9                         => dt must be from 0 to 60 seconds, not 1000000000
+    "dt": 1, "updates": []            => updates: unknown field `updates`
+    "dt": 1, "update": {"id": 1}      => update: invalid type: object, expected an array
+    "dt": 1, "update": [[1, [2, 2]]]  => update[0]: invalid type: sequence, expected an object
+    "dt": 1, "update": [{"id": 1}]    => update[0]: missing field `pos`
+    "dt": 1, "update": [{"id": 1, "at": [2, 2]}]      => update[0].at: unknown field `at`
+    "dt": 1, "update": [{"id": 1, "pos": [2]}]        => update[0].pos: invalid length 1
+    "dt": 1, "update": [{"id": 1, "pos": [2, 2, 2]}]  => update[0].pos: too many items
+    "dt": 1, "update": [{"id": 1, "pos": [2, null]}]  => update[0].pos[1]: invalid type: null
+    "dt": 1, "update": [{"id": 1, "pos": [1e30, 2]}]  => update[0].pos: entity 1 was given the coord
+    "dt": 1, "update": [{"id": 1.5, "pos": [2, 2]}]   => update[0].id: invalid value: floating point
+    "dt": 1, "update": [{"id": -1, "pos": [2, 2]}]    => update[0].id: invalid value: integer `-1`
+    "dt": 1, "goals": [{"id": 9007199254740993.0}]    => goals[0].id: from 2^53 on
+    "dt": 1, "goals": [{"id": 18446744073709551616}]  => goals[0].id: from 2^53 on
+    "dt": 1, "goals": [{"id": 1}, {"id": 99}]         => goals[1].id: there is no entity with id 99
+    "dt": 1, "goals": [{"id": 2}]                     => despawn[0], goals[0].id: there is no entity
+    "dt": 1, "goals": [{"id": 1, "entity": 99}]       => goals[0].entity: there is no entity with
+    "dt": 1, "goals": [{"id": 1, "entity": 1}]        => goals[0].entity: entity 1 cannot be its own
+    "dt": 1, "goals": [{"id": 7, "entity": 1}]        => goals[0].id: entity 7 is not an NPC
+    "dt": 1, "goals": [{"id": 1, "point": [0, 1e30]}] => goals[0].point: entity 1 was given the
+    "dt": 1, "goals": [{"id": 1, "entity": 7, "point": [0, 0]}]  => goals[0]: a goal has at most one
+    "dt": 1, "spawn": [{"id": 3, "kind": "wulf", "pos": [2, 2]}] => spawn[0].kind: there is no kind
+    "dt": 1, "spawn": [{"id": 1, "kind": "wolf", "pos": [2, 2]}] => spawn[0].id: an entity with id 1
+    "dt": 1, "tags": [{"id": 7, "tag": "armd", "set": true}]     => tags[0].tag: there is no tag
+    "dt": 1, "health": [{"id": 1, "fraction": 80}]      => health[0].fraction: the health of entity
+    "dt": 1, "layers": [{"id": 1, "layer": 65536}]      => layers[0].layer: invalid value: integer
+    "dt": 1, "attacks": [{"victim": 1, "attacker": 99}] => attacks[0].attacker: there is no entity
+"#;
+
+/// Each is a method, a path and a body, then the status and part of the error.
+const OTHER_FAULTS: &str = r#"
+    POST /v1/tick                     => 400 bad JSON: EOF
+    POST /v1/tick [0.1]               => 400 expected an object
+    POST /v1/tick {"dt": 0.1} {}      => 400 bad JSON: trailing characters
+    GET /v1/tick                      => 405 this route's methods are POST
+    DELETE /v1/status                 => 405 this route's methods are GET
+    GET /v1/tock                      => 404 there is no such route
+    GET /v1/npcs/7                    => 404 no NPC has the id 7
+    GET /v1/npcs/wolf                 => 400 `wolf`
+    PUT /v1/terrain/65536 {}          => 400 `65536`
+    PUT /v1/terrain/0 {"rows": []}    => 400 rows: a map of 0 x 0 cells
+    PUT /v1/terrain/0 {"rows": ["@@", "@"]}       => 400 rows[1]: it has 1 cells, but the first row
+    PUT /v1/terrain/0 {"rows": ["@@", "@é"]}      => 400 rows[1]: 'é' in column 1
+    POST /v1/terrain/0/fill {"ground": "lava"}    => 400 ground: "lava" is not
+    POST /v1/terrain/0/edit {"origin": [0.5, 0], "rows": ["@"]}        => 400 origin[0]: invalid
+    POST /v1/terrain/0/edit {"origin": [2147483647, 0], "rows": ["@"]} => 400 cells from the origin
+    POST /v1/invites {"name": "alice"}            => 409 does not listen for workers
+    POST /v1/tickets/ban {"which": "alice"}       => 409 does not listen for workers
+"#;
+
+fn cases(table: &str) -> impl Iterator<Item = (&str, &str)> {
+    let cases = table.trim().lines().map(|line| line.split_once("=>").unwrap());
+    cases.map(|(given, expected)| (given.trim(), expected.trim()))
+}
+
+/// Holds a server that was sent `faults` to the orders of one that was not.
+fn leaves_no_mark(faults: impl FnOnce(&Program)) {
+    let [troubled, spared] = [(); 2].map(|()| Program::lockstep());
+    assert_eq!(troubled.tick(START), spared.tick(START));
+    faults(&troubled);
+    for _ in 0..10 {
+        assert_eq!(troubled.tick(r#"{"dt": 0.1}"#), spared.tick(r#"{"dt": 0.1}"#));
+    }
+    assert_eq!(troubled.metric("npcgrid_game_time_seconds_total"), 1.1);
+}
+
+#[test]
+fn a_faulty_tick_is_refused_whole_with_its_cause_and_place() {
+    leaves_no_mark(|program| {
+        for (rest, expected) in cases(FAULTY_TICKS) {
+            let error = program.post("/v1/tick", format!("{{{SOUND}, {rest}}}")).error(400);
+            assert!(error.starts_with(expected), "{rest}: {error}");
+        }
+        let count = cases(FAULTY_TICKS).count();
+        assert_eq!(program.metric("npcgrid_refused_ticks_total"), count as f64);
+
+        let spawn = r#"{"id": 3, "kind": "wolf", "pos": [2, 2]}"#;
+        let twice =
+            program.post("/v1/tick", format!(r#"{{"dt": 1, "spawn": [{spawn}, {spawn}]}}"#));
+        assert_eq!(
+            twice.error(400),
+            "spawn[0].id, spawn[1].id: an entity with id 3 exists already"
+        );
+    });
+}
+
+#[test]
+fn faulty_routes_methods_media_types_and_terrain_are_refused_in_json() {
+    leaves_no_mark(|program| {
+        for (request, expected) in cases(OTHER_FAULTS) {
+            let [method, path, body @ ..] = &request.splitn(3, ' ').collect::<Vec<_>>()[..] else {
+                panic!("{request}");
+            };
+            let (status, cause) = expected.split_once(' ').unwrap();
+            let reply = program.send(method, path, &[JSON], &body.concat());
+            let error = reply.error(status.parse().unwrap());
+            assert!(error.contains(cause), "{request}: {error}");
+        }
+        let text = [("content-type", "text/plain")];
+        for (method, path, headers) in [
+            ("POST", "/v1/tick", &text[..]),
+            ("POST", "/v1/tick", &[]),
+            ("PUT", "/v1/terrain/0", &[]),
+        ] {
+            let error = program.send(method, path, headers, r#"{"dt": 1}"#).error(415);
+            assert!(error.contains("application/json"), "{error}");
+        }
+        let ragged = "type octile\nheight 2\nwidth 2\nmap\n@@\n@\n";
+        let error = program.send("PUT", "/v1/terrain/0", &text, ragged).error(400);
+        assert!(error.starts_with("line 6: "), "{error}");
+    });
+}
+
+#[test]
+fn an_oversized_body_is_refused_even_to_a_client_that_sends_it_all() {
+    leaves_no_mark(|program| {
+        let mut body = format!(r#"{{"dt": 1, {SOUND}}}"#);
+        body += &" ".repeat((32 << 20) + 1 - body.len());
+        let error = program.post("/v1/tick", &body).error(413);
+        assert_eq!(error, "the body is too large: the limit is 33554432 bytes");
+        // One byte less is read, and refused only for what it says.
+        let body = body.replacen(r#""dt": 1,"#, r#""dt":99,"#, 1);
+        let error = program.post("/v1/tick", &body[..32 << 20]).error(400);
+        assert!(error.starts_with("dt must be"), "{error}");
+    });
+}
+
+#[test]
+fn deep_long_and_binary_bodies_get_short_errors() {
+    leaves_no_mark(|program| {
+        let deep = format!(r#"{{"dt": 1, "update": [{{"pos": [1, 1, {}"#, "[".repeat(100_000));
+        let long = format!(r#"{{"dt": 1, "{}": 1}}"#, "é".repeat(100_000));
+        for body in [deep, long] {
+            assert!(program.post("/v1/tick", body).error(400).chars().count() < 700);
+        }
+        let reply = program.raw(
+            b"POST /v1/tick HTTP/1.0\r\nContent-Type: application/json\r\n\
+              Content-Length: 2\r\n\r\n\xff\xfe",
+        );
+        assert!(reply.contains(" 400 ") && reply.contains("not UTF-8"), "{reply}");
+    });
+}
