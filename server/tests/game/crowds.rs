@@ -161,3 +161,17 @@ fn it_goes_round_a_row_of_bodies_that_cannot_make_way() {
     let wolf = stage.wolf([0.0, 0.1], Goal::Point([20.0, 0.0]));
     stage.arrives_within(12.0, wolf);
 }
+
+#[test]
+fn two_packs_that_meet_at_a_door_two_cells_wide_both_get_through() {
+    let wall = |x, y| x == 30 && !(14..16).contains(&y);
+    let mut stage = Stage::new(SPREADING, 0.5).with_map(map(61, 30, wall));
+    let [east, west] = [(20.5, 55.5), (38.5, 5.5)].map(|(left, goal)| {
+        let place = |n: u32| [left + f64::from(n / 10), 10.5 + f64::from(n % 10)];
+        Vec::from_iter((0..30).map(|n| stage.wolf(place(n), Goal::Point([goal, 15.0]))))
+    });
+    stage.within(60.0, |stage| {
+        east.iter().all(|&id| stage.at(id)[0] > 35.0)
+            && west.iter().all(|&id| stage.at(id)[0] < 25.0)
+    });
+}
