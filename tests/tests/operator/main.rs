@@ -8,5 +8,6 @@ mod metrics;
 mod openapi;
 mod program;
 mod refusals;
+mod replay;
 mod schema;
 mod tickets;
