@@ -60,7 +60,10 @@ impl Grid {
             self.vouchers.forget(&[open.job.id]);
             self.tell(Outcome::Revoked { id: open.job.id });
         }
-        while let Some(ticket) = open.ballot.dissenter(truth) {
+        // With no referee nobody is banned, even by a job that the local advisor rescued.
+        while self.disputes.is_open()
+            && let Some(ticket) = open.ballot.dissenter(truth)
+        {
             open.ballot.strike_out(|replica| replica.ticket == ticket);
             self.set_banned(ticket, true);
             self.convictions.push(ticket);

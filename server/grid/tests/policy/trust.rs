@@ -104,6 +104,16 @@ fn with_no_referee_the_most_votes_decide_and_nobody_is_banned() {
 }
 
 #[test]
+fn with_no_referee_a_job_that_the_server_rescues_bans_nobody() {
+    let mut world = World::new("referee_budget = 0");
+    world.hire("liar", Lying(0), 10);
+    world.hire("absent", Silent, 10);
+    let outcomes = world.ask();
+    assert_eq!(outcomes, [accepted(outcomes[0].0.as_millis() as u64, Origin::Local)]);
+    assert!(!world.states().contains(&Banned));
+}
+
+#[test]
 fn a_player_gets_a_job_that_shows_them_only_if_it_could_run_nowhere_else() {
     for (settings, strangers, shown) in [(ON_GRID, 2, 0), ("", 1, 0), (ON_GRID, 1, 20)] {
         let mut world = with_honest(settings, strangers);
