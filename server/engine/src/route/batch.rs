@@ -236,6 +236,15 @@ impl Batches {
         Some(&mut self.pool[index])
     }
 
+    /// Takes the advice from the landed batches of revoked jobs, so that their members fail.
+    pub fn revoke(&mut self, is_revoked: impl Fn(JobId) -> bool) {
+        for &index in self.landed.iter().chain(&self.doubtful) {
+            if is_revoked(self.pool[index].job) {
+                self.pool[index].reply.clear();
+            }
+        }
+    }
+
     pub fn expire(&mut self, now: Duration, deadline: Duration) {
         let is_late = |&index: &usize| now.saturating_sub(self.pool[index].posted) > deadline;
         let late = self.flying.partition_point(is_late);

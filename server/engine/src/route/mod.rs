@@ -161,8 +161,10 @@ impl Router {
         }
     }
 
-    /// Drops the itineraries that rest on revoked jobs. Routes are the caller's to drop.
+    /// Drops the itineraries that rest on revoked jobs, and the routes that have yet to be given
+    /// out. The others are the caller's to drop.
     pub fn revoke(&mut self, is_revoked: impl Fn(JobId) -> bool) {
+        self.batches.revoke(&is_revoked);
         self.itineraries.revoke(is_revoked);
     }
 

@@ -70,6 +70,15 @@ fn a_route_through_a_new_wall_is_planned_again() {
 }
 
 #[test]
+fn a_route_that_is_revoked_while_it_waits_for_an_edit_to_be_checked_is_not_given_out() {
+    let (mut rig, job, advice) = rig_in_flight(|_| ());
+    rig.fill(Cell::new(20, 3), 1, 9, Ground::Blocked);
+    assert!(rig.deliver(&job, advice) && rig.answers().is_empty());
+    rig.router.revoke(|id| id == job.id);
+    assert_eq!(rig.settle(1), [Heard::Failed]);
+}
+
+#[test]
 fn an_edit_that_misses_a_route_or_an_enclosure_costs_no_second_job() {
     for is_walled_in in [false, true] {
         let (mut rig, job, advice) =
