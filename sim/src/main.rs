@@ -14,7 +14,7 @@ use npcgrid_sim::lag::Lag;
 use npcgrid_sim::network::{Conditions, MAX_DELAY, Outages, RoundTrips};
 use npcgrid_sim::runner::{DATA_VARIABLE, Options, Study, cores};
 use npcgrid_sim::sweep::Plan;
-use npcgrid_sim::{bench, experiment};
+use npcgrid_sim::{bench, experiment, faults};
 
 /// A small game that drives npcgrid: a demo, experiments, sweeps, benchmarks and a laggy relay.
 #[derive(Debug, Parser)]
@@ -34,6 +34,15 @@ enum Command {
     Sweep(SweepArguments),
     /// Measure cost, one trial at a time; with no name, list the benchmarks
     Bench(StudyArguments),
+    /// Play one seed of the fault simulator, and print all that happens
+    Faults {
+        /// The seed, as a failure names it
+        #[arg(long, value_name = "N", default_value_t = DEFAULT_SEED)]
+        seed: u64,
+        /// Print every NPC's order on every tick too
+        #[arg(long)]
+        orders: bool,
+    },
     /// Relay UDP with delay, jitter, loss and outages, until interrupted
     Lag(LagArguments),
 }
@@ -214,6 +223,7 @@ fn main() -> ExitCode {
         }
         Command::Sweep(sweep) => sweep.run(),
         Command::Bench(study) => study.run("benchmark", bench::ALL, DEFAULT_SEED, 1),
+        Command::Faults { seed, orders } => faults::replay(seed, orders, &mut io::stdout()),
         Command::Lag(lag) => lag.run(),
     };
     let Err(error) = result else { return ExitCode::SUCCESS };

@@ -3,7 +3,9 @@
 
 mod agreement;
 mod arena;
+mod cheaters;
 mod crowds;
+mod faults;
 mod fidelity;
 mod hunt;
 mod routes;
@@ -19,8 +21,16 @@ use crate::network::{Conditions, Volunteer};
 use crate::runner::Study;
 
 /// Every experiment.
-pub const ALL: &[Study] =
-    &[agreement::STUDY, arena::STUDY, crowds::STUDY, fidelity::STUDY, hunt::STUDY, routes::STUDY];
+pub const ALL: &[Study] = &[
+    agreement::STUDY,
+    arena::STUDY,
+    cheaters::STUDY,
+    crowds::STUDY,
+    faults::STUDY,
+    fidelity::STUDY,
+    hunt::STUDY,
+    routes::STUDY,
+];
 
 /// A server with eight workers, each a steady round trip of so many seconds away, or with none.
 fn server_behind(setup: &Setup, round_trip: Option<f64>, random: Random) -> Result<Server> {

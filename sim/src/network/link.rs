@@ -65,6 +65,21 @@ impl Conditions {
         let stray = self.jitter.mul_f64(random.between(0.0..2.0));
         Some(now + (self.round_trip + stray).saturating_sub(self.jitter) / 2)
     }
+
+    /// When a message of one packet arrives, on a link too idle for any to wait for another.
+    pub fn delivery(&self, now: Duration, random: &mut Random) -> Option<Duration> {
+        self.arrival(now, random).or_else(|| self.resend(now, random))
+    }
+
+    /// QUIC gives a packet up for lost after nine eighths of a round trip, and then backs off.
+    /// Other streams do not wait for it.
+    fn resend(&self, mut sent: Duration, random: &mut Random) -> Option<Duration> {
+        let patience = self.round_trip * 9 / 8 + ACKNOWLEDGEMENT_DELAY;
+        (0..MAX_TRIES).find_map(|tries| {
+            sent += patience * (1 << tries);
+            self.arrival(sent, random)
+        })
+    }
 }
 
 /// One direction of one link.
@@ -111,17 +126,8 @@ impl Sender {
             let arrival = self.lane.send_packet(conditions, sent_at);
             let known_at = sent_at + conditions.round_trip;
             self.window.add(InFlight { sent_at, known_at, bytes, is_lost: arrival.is_none() });
-            Some(latest.max(arrival.or_else(|| self.resend(conditions, sent_at))?))
-        })
-    }
-
-    /// QUIC gives a packet up for lost after nine eighths of a round trip, and then backs off.
-    /// Other streams do not wait for it.
-    fn resend(&mut self, conditions: &Conditions, mut sent: Duration) -> Option<Duration> {
-        let patience = conditions.round_trip * 9 / 8 + ACKNOWLEDGEMENT_DELAY;
-        (0..MAX_TRIES).find_map(|tries| {
-            sent += patience * (1 << tries);
-            conditions.arrival(sent, &mut self.lane.random)
+            let resent = || conditions.resend(sent_at, &mut self.lane.random);
+            Some(latest.max(arrival.or_else(resent)?))
         })
     }
 }

@@ -34,7 +34,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 
 pub use self::axis::Scale;
 pub use self::estimate::{Estimate, quantile};
@@ -118,7 +118,7 @@ impl Options {
         let paths: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
         writeln!(screen, "{title}\nSeed: {}. Data: {}.\n", self.seed, provenance.data)?;
         writeln!(screen, "{report}\nWrote {}", paths.join(", "))?;
-        Ok(())
+        report.failure.map_or(Ok(()), |cause| Err(anyhow!(cause)))
     }
 }
 

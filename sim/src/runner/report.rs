@@ -22,6 +22,7 @@ pub struct Report {
     trials: Option<Table>,
     notes: Vec<String>,
     source: Option<String>,
+    pub(super) failure: Option<String>,
 }
 
 impl Report {
@@ -59,6 +60,11 @@ impl Report {
     /// Keeps the text that described the study in its JSON file.
     pub fn source(self, text: &str) -> Self {
         Self { source: Some(text.to_owned()), ..self }
+    }
+
+    /// Has the study fail for this cause, once its results are written.
+    pub fn failure(self, cause: String) -> Self {
+        Self { failure: Some(cause), ..self }
     }
 
     fn json(&self, provenance: &Provenance) -> Result<String> {

@@ -1,6 +1,7 @@
 //! Casts and rules for the game. Demos, experiments, benchmarks and tests all play these.
 
 pub mod arena;
+mod cheaters;
 mod crowd;
 mod fidelity;
 mod field;
@@ -8,6 +9,7 @@ mod hunt;
 mod journey;
 mod trip;
 
+pub use cheaters::{Cheat, Defence, Siege, Toll};
 pub use crowd::{Crowd, Formation, Straggler};
 pub use fidelity::Fidelity;
 pub use field::Field;

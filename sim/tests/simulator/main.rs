@@ -1,7 +1,9 @@
 //! The simulator from outside, in one binary because each more would have to link it all again.
 
 mod arena;
+mod cheaters;
 mod command_line;
+mod faults;
 mod hindrances;
 mod relay;
 mod steady_tick;

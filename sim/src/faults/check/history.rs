@@ -1,0 +1,266 @@
+//! What an onlooker knows from the trace so far.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use npcgrid_grid::PROBATION;
+use npcgrid_protocol::{Failure, JobKind};
+
+use crate::faults::trace::edited;
+use crate::faults::{Digest, Event, Fault, Holder, Scenario, Standing};
+use crate::game::Terrain;
+use crate::game::point::Point;
+
+/// A route is held back for up to so many ticks, to be checked against edits.
+const ROUTE_TICKS: u64 = 2;
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Vote {
+    pub ticket: usize,
+    pub advice: Digest,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct JobRecord {
+    pub kind: JobKind,
+    pub droppable: bool,
+    pub players: Vec<u64>,
+    pub truth: Option<Digest>,
+    pub submitted_at: Duration,
+    pub glimpsed: Duration,
+    /// Whether workers that it does not show were certainly free to decide it.
+    pub had_strangers: bool,
+    pub asked: Vec<usize>,
+    pub has_reply: bool,
+    /// Those that count, from tickets that are still in good standing.
+    pub votes: Vec<Vote>,
+    pub is_computed: bool,
+    pub ending: Option<(Duration, Result<Digest, Failure>)>,
+    /// The tickets on whose word alone its advice was accepted.
+    pub vouchers: Vec<usize>,
+    pub is_revoked: bool,
+}
+
+impl JobRecord {
+    /// Its advice, if that was accepted and has not been revoked.
+    pub fn advice(&self) -> Option<Digest> {
+        self.ending.filter(|_| !self.is_revoked)?.1.ok()
+    }
+
+    pub fn voters_for(&self, advice: Digest) -> impl Iterator<Item = usize> {
+        self.votes.iter().filter(move |vote| vote.advice == advice).map(|vote| vote.ticket)
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct WorkerRecord {
+    pub ticket: usize,
+    /// The jobs and exams that it has yet to answer, each with whether its vote may count.
+    pub held: BTreeMap<u64, bool>,
+    pub last_answered: u64,
+    /// Whether the last job that it was rid of went unanswered.
+    has_lapsed: bool,
+    is_throttled: bool,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct NpcRecord {
+    pub glimpsed: Option<Duration>,
+    route_end: Option<Point>,
+    /// The tick on which it first had a route to there.
+    route_tick: u64,
+}
+
+#[derive(Debug)]
+pub(super) struct History<'a> {
+    pub scenario: &'a Scenario,
+    pub now: Duration,
+    pub jobs: BTreeMap<u64, JobRecord>,
+    /// Those that are connected.
+    pub workers: BTreeMap<usize, WorkerRecord>,
+    pub banned: BTreeSet<usize>,
+    /// The tickets that have contradicted the advisor.
+    pub liars: BTreeSet<usize>,
+    pub computing: usize,
+    pub healed_at: Option<Duration>,
+    pub terrain: Terrain,
+    pub npcs: BTreeMap<u64, NpcRecord>,
+    pub dt: Duration,
+    /// The accepted field jobs, by the game time of their glimpse.
+    pub fields: BTreeMap<Duration, Vec<u64>>,
+    /// The accepted route jobs, each with the tick that was given it.
+    routes: Vec<(u64, u64)>,
+    first_joined_at: BTreeMap<usize, Duration>,
+    game_time: Duration,
+    tick: u64,
+    /// Stands for any job that was never submitted.
+    unknown: JobRecord,
+}
+
+impl<'a> History<'a> {
+    pub fn new(scenario: &'a Scenario) -> Self {
+        let (now, dt, game_time, computing, tick, healed_at, unknown) = Default::default();
+        let (jobs, workers, banned, liars, npcs, fields, routes, first_joined_at) =
+            Default::default();
+        Self {
+            scenario,
+            now,
+            jobs,
+            workers,
+            banned,
+            liars,
+            computing,
+            healed_at,
+            terrain: scenario.terrain.clone(),
+            npcs,
+            dt,
+            fields,
+            routes,
+            first_joined_at,
+            game_time,
+            tick,
+            unknown,
+        }
+    }
+
+    pub fn job(&self, job: u64) -> &JobRecord {
+        self.jobs.get(&job).unwrap_or(&self.unknown)
+    }
+
+    pub fn holder(&self, ticket: usize) -> &Holder {
+        &self.scenario.holders[ticket]
+    }
+
+    /// Whether `ticket` names one of `players`.
+    pub fn is_among(&self, ticket: usize, players: &[u64]) -> bool {
+        self.holder(ticket).player.is_some_and(|player| players.contains(&player))
+    }
+
+    /// Whether these tickets' word is enough.
+    pub fn is_quorum(&self, tickets: impl Iterator<Item = usize>) -> bool {
+        let tickets = BTreeSet::from_iter(tickets);
+        tickets.len() >= if self.scenario.believes_first { 1 } else { 2 }
+            || tickets.iter().any(|&ticket| self.holder(ticket).standing == Standing::Trusted)
+    }
+
+    /// Every job that an NPC's route to `end` could have come from.
+    pub fn sources_of_route(&self, npc: u64, end: Point) -> impl Iterator<Item = u64> {
+        let same = self.npcs.get(&npc).filter(|it| it.route_end == Some(end));
+        let since = same.map_or(self.tick, |it| it.route_tick);
+        let recent = self.routes.iter().rev().take_while(move |(_, at)| at + ROUTE_TICKS >= since);
+        recent.map(|&(job, _)| job)
+    }
+
+    pub fn note(&mut self, event: &Event) {
+        match *event {
+            Event::Injected { fault: Fault::Throttle, worker: Some(worker) } => {
+                self.workers.entry(worker).and_modify(|it| it.is_throttled = true);
+            }
+            Event::Healed => self.healed_at = Some(self.now),
+            Event::Joined { worker, ticket } => {
+                self.first_joined_at.entry(ticket).or_insert(self.now);
+                self.workers.insert(worker, WorkerRecord { ticket, ..WorkerRecord::default() });
+            }
+            Event::Left { worker } | Event::Dismissed { worker, .. } => {
+                self.workers.remove(&worker);
+            }
+            Event::Banned { ticket } | Event::Convicted { ticket } => {
+                self.banned.insert(ticket);
+                self.strike_out(ticket);
+            }
+            Event::Withdrawn { ticket } => self.strike_out(ticket),
+            Event::Pardoned { ticket } => _ = self.banned.remove(&ticket),
+            Event::Submitted { job, kind, droppable, ref players, truth } => {
+                let record = JobRecord {
+                    kind,
+                    droppable,
+                    players: players.clone(),
+                    truth,
+                    submitted_at: self.now,
+                    glimpsed: self.game_time,
+                    had_strangers: !players.is_empty() && self.are_strangers_free(players),
+                    ..JobRecord::default()
+                };
+                self.jobs.insert(job, record);
+            }
+            Event::Sent { job, worker, .. } => self.note_replica(job, worker),
+            Event::Cancelled { job, worker } => self.note_reply(job, worker, None),
+            Event::Replied { job, worker, advice } => self.note_reply(job, worker, advice),
+            Event::Computing { .. } => self.computing += 1,
+            Event::Computed { job } => {
+                self.computing = self.computing.saturating_sub(1);
+                self.jobs.entry(job).and_modify(|it| it.is_computed = true);
+            }
+            Event::Accepted { job, advice, .. } => self.note_advice(job, advice),
+            Event::Failed { job, failure } => {
+                self.jobs.entry(job).and_modify(|it| it.ending = Some((self.now, Err(failure))));
+            }
+            Event::Revoked { job } => {
+                self.jobs.entry(job).and_modify(|it| it.is_revoked = true);
+            }
+            Event::Edited { corner, size, is_open } => {
+                self.terrain = edited(&self.terrain, corner, size, is_open);
+            }
+            Event::Spawned { npc } => _ = self.npcs.remove(&npc),
+            Event::Ticked { game_time, dt } => {
+                (self.game_time, self.dt, self.tick) = (game_time, dt, self.tick + 1);
+            }
+            Event::Ordered { npc, glimpsed, route_end, .. } => {
+                let npc = self.npcs.entry(npc).or_default();
+                let route_tick =
+                    if npc.route_end == route_end { npc.route_tick } else { self.tick };
+                *npc = NpcRecord { glimpsed, route_end, route_tick };
+            }
+            Event::Injected { .. }
+            | Event::Holding { .. }
+            | Event::Drained { .. }
+            | Event::Crashed { .. } => {}
+        }
+    }
+
+    /// Errs towards no: the grid may have reasons of its own to spare any other worker.
+    fn are_strangers_free(&self, players: &[u64]) -> bool {
+        let idle = self.workers.values().filter(|it| it.held.is_empty());
+        let sound = idle.filter(|it| !it.has_lapsed && !it.is_throttled).map(|it| it.ticket);
+        let invited = sound.filter(|&ticket| self.holder(ticket).standing != Standing::Guest);
+        self.is_quorum(invited.filter(|&ticket| !self.is_among(ticket, players)))
+    }
+
+    fn strike_out(&mut self, ticket: usize) {
+        self.jobs.values_mut().for_each(|job| job.votes.retain(|vote| vote.ticket != ticket));
+    }
+
+    fn note_replica(&mut self, job: u64, worker: usize) {
+        let Some(WorkerRecord { ticket, held, .. }) = self.workers.get_mut(&worker) else { return };
+        let is_guest = self.scenario.holders[*ticket].standing == Standing::Guest;
+        held.insert(job, !is_guest || self.now >= self.first_joined_at[ticket] + PROBATION);
+        self.jobs.entry(job).and_modify(|job| job.asked.push(*ticket));
+    }
+
+    fn note_reply(&mut self, id: u64, worker: usize, advice: Option<Digest>) {
+        let Some(worker) = self.workers.get_mut(&worker) else { return };
+        let Some(counts) = worker.held.remove(&id) else { return };
+        worker.has_lapsed = advice.is_none();
+        let (Some(job), Some(advice)) = (self.jobs.get_mut(&id), advice) else { return };
+        (job.has_reply, worker.last_answered) = (true, id);
+        job.votes.extend(counts.then_some(Vote { ticket: worker.ticket, advice }));
+        self.liars.extend((job.truth != Some(advice)).then_some(worker.ticket));
+    }
+
+    fn note_advice(&mut self, id: u64, advice: Digest) {
+        // A guest may have begun its probation again, so it vouches only if it was needed.
+        let voters = || self.job(id).voters_for(advice);
+        let vouches = |&ticket: &usize| {
+            self.holder(ticket).standing != Standing::Guest
+                || !self.is_quorum(voters().filter(|&other| other != ticket))
+        };
+        let vouchers = voters().filter(|it| !self.job(id).is_computed && vouches(it)).collect();
+        let Some(job) = self.jobs.get_mut(&id) else { return };
+        (job.ending, job.vouchers) = (Some((self.now, Ok(advice))), vouchers);
+        match job.kind {
+            JobKind::FIELD => self.fields.entry(job.glimpsed).or_default().push(id),
+            JobKind::ROUTE => self.routes.push((id, self.tick + 1)),
+            _ => {}
+        }
+    }
+}

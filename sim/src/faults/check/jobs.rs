@@ -1,0 +1,140 @@
+//! The grid's promises about each job and each ticket.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use npcgrid_protocol::Origin;
+
+use super::history::{History, JobRecord};
+use crate::faults::trace::is_exam;
+use crate::faults::{Conduct, Event};
+
+/// How long after its acceptance a ban still revokes advice that newer advice replaces, and other.
+const FLEETING: Duration = Duration::from_secs(15);
+const LASTING: Duration = Duration::from_secs(600);
+
+pub(super) fn one_ending(history: &History, event: &Event) -> Result<()> {
+    match *event {
+        Event::Accepted { job, .. } | Event::Failed { job, .. } => {
+            let record = history.jobs.get(&job).context("a job ends that never began")?;
+            let time = history.now - record.submitted_at;
+            ensure!(record.ending.is_none(), "job {job} ends again");
+            ensure!(time <= history.scenario.deadline, "job {job} ends after {time:?}");
+        }
+        Event::Revoked { job } => {
+            ensure!(history.job(job).advice().is_some(), "job {job} has no advice to revoke");
+        }
+        Event::Drained { .. } => {
+            if let Some((job, _)) = history.jobs.iter().find(|(_, it)| it.ending.is_none()) {
+                bail!("job {job} never ends");
+            }
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+pub(super) fn dispatch(history: &History, event: &Event) -> Result<()> {
+    match *event {
+        Event::Sent { job, worker, .. } if !is_exam(job) => {
+            let record = history.workers.get(&worker).context("a job goes to nobody")?;
+            let (ticket, has_exam) = (record.ticket, record.held.keys().next_back());
+            ensure!(!history.job(job).asked.contains(&ticket), "ticket {ticket} has had job {job}");
+            ensure!(!history.banned.contains(&ticket), "banned ticket {ticket} gets job {job}");
+            ensure!(
+                !has_exam.is_some_and(|&it| is_exam(it))
+                    && history.holder(ticket).conduct != Conduct::FaultyBuild,
+                "worker {worker} gets job {job} without having passed its exams"
+            );
+        }
+        Event::Joined { ticket, .. } => {
+            ensure!(!history.banned.contains(&ticket), "banned ticket {ticket} is let in");
+        }
+        Event::Banned { ticket } | Event::Convicted { ticket } | Event::Withdrawn { ticket } => {
+            let has_worker = history.workers.values().any(|worker| worker.ticket == ticket);
+            ensure!(!has_worker, "ticket {ticket} keeps a worker");
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+pub(super) fn privacy(history: &History, event: &Event) -> Result<()> {
+    if let Event::Sent { job, worker, .. } = *event
+        && let Some(record) = history.workers.get(&worker)
+    {
+        let JobRecord { players, had_strangers, .. } = history.job(job);
+        let is_shown = history.is_among(record.ticket, players);
+        ensure!(!(is_shown && *had_strangers), "job {job} goes to a player, at worker {worker}");
+    }
+    Ok(())
+}
+
+pub(super) fn quorum(history: &History, event: &Event) -> Result<()> {
+    if let Event::Accepted { job, advice, .. } = *event {
+        let record = history.job(job);
+        ensure!(
+            record.is_computed || history.is_quorum(record.voters_for(advice)),
+            "job {job} is decided by the tickets {:?}",
+            Vec::from_iter(record.voters_for(advice))
+        );
+    }
+    Ok(())
+}
+
+pub(super) fn innocence(history: &History, event: &Event) -> Result<()> {
+    if let Event::Convicted { ticket } = *event {
+        let is_liar = matches!(history.holder(ticket).conduct, Conduct::Lying(..));
+        ensure!(is_liar && history.liars.contains(&ticket), "ticket {ticket} has told no lie");
+        ensure!(history.scenario.referee_budget > 0.0, "ticket {ticket} is banned by no referee");
+    }
+    Ok(())
+}
+
+pub(super) fn truth(history: &History, event: &Event) -> Result<()> {
+    let is_liar = |&ticket: &usize| matches!(history.holder(ticket).conduct, Conduct::Lying(..));
+    match *event {
+        Event::Replied { job, worker, advice: Some(advice) } if !is_exam(job) => {
+            let is_honest = history.workers.get(&worker).is_some_and(|it| !is_liar(&it.ticket));
+            let is_right = history.job(job).truth == Some(advice);
+            ensure!(is_right || !is_honest, "honest worker {worker} computes job {job} otherwise");
+        }
+        Event::Accepted { job, advice, origin } if history.job(job).truth != Some(advice) => {
+            let record = history.job(job);
+            ensure!(
+                origin == Origin::Worker
+                    && !record.is_computed
+                    && history.is_quorum(record.voters_for(advice).filter(is_liar)),
+                "job {job} gets wrong advice that no quorum of liars gave"
+            );
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+pub(super) fn revocation(history: &History, event: &Event) -> Result<()> {
+    let mut standing = history.jobs.iter().filter(|(_, job)| job.advice().is_some());
+    match *event {
+        Event::Banned { ticket } | Event::Convicted { ticket } => {
+            let is_live = |job: &JobRecord| {
+                let lifetime = if job.droppable { FLEETING } else { LASTING };
+                job.ending.is_some_and(|(at, _)| history.now <= at + lifetime)
+            };
+            let left = standing.find(|(_, job)| job.vouchers.contains(&ticket) && is_live(job));
+            if let Some((job, _)) = left {
+                bail!("job {job} still rests on the word of ticket {ticket}");
+            }
+        }
+        Event::Drained { .. } => {
+            let is_refuted = |job: &JobRecord| {
+                job.is_computed && job.truth.is_some_and(|truth| job.advice() != Some(truth))
+            };
+            if let Some((job, _)) = standing.find(|(_, job)| is_refuted(job)) {
+                bail!("job {job} stands, though the server has found it wrong");
+            }
+        }
+        _ => {}
+    }
+    Ok(())
+}

@@ -1,0 +1,220 @@
+//! The faults: what links, workers, the operator and the game do to the grid, until they stop.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use npcgrid_grid::{MAX_OPEN_JOBS, PROBATION, Path};
+use npcgrid_protocol::link::Dismissal;
+use npcgrid_protocol::{Job, JobId, Priority};
+
+use super::answers::{ECHO, garbage, plausible};
+use super::network::{Network, Seat};
+use super::trace::is_exam;
+use super::{Conduct, Event, Fault};
+use crate::Random;
+
+const HEALED_ROUND_TRIP: Duration = Duration::from_millis(20);
+/// Far above any id that the engine will give out.
+const FIRST_FLOOD_JOB: u64 = 1_000_000;
+/// Time for a starved scenario's budget and cap to pay off what the faults cost.
+const REST: Duration = Duration::from_secs(300);
+
+impl Network<'_> {
+    /// Whether a fault happens now. If so, the trace says so.
+    pub fn strikes(&mut self, fault: Fault, seat: Option<usize>) -> bool {
+        let strikes = !self.is_healed && self.random.chance(self.scenario.rate(fault));
+        if strikes {
+            self.confess(fault, seat);
+        }
+        strikes
+    }
+
+    fn confess(&mut self, fault: Fault, seat: Option<usize>) {
+        let connection = seat.and_then(|seat| self.seats[seat].connection.as_ref());
+        self.record(Event::Injected { fault, worker: connection.map(|it| it.number) });
+    }
+
+    pub fn span(&mut self, seconds: Range<f64>) -> Duration {
+        Duration::from_secs_f64(self.random.between(seconds))
+    }
+
+    pub fn round_trip(&self, seat: usize) -> Duration {
+        let usual = self.scenario.holders[self.seats[seat].ticket].round_trip;
+        if self.is_healed { HEALED_ROUND_TRIP } else { usual }
+    }
+
+    /// When a message that leaves at `start` arrives, if it does. Any may overtake another.
+    pub fn carry(&mut self, seat: usize, start: Duration) -> Option<Duration> {
+        let cut_until = self.seats[seat].cut_until;
+        if (start < cut_until && self.random.chance(0.5)) || self.strikes(Fault::Loss, Some(seat)) {
+            return None;
+        }
+        let way = self.round_trip(seat).mul_f64(self.random.between(0.3..0.7));
+        let delay = self.strikes(Fault::Delay, Some(seat)).then(|| self.span(0.0..2.0));
+        Some(start.max(cut_until) + way + delay.unwrap_or_default())
+    }
+
+    /// What the worker in `seat` says to a job, knowing the `truth`.
+    pub fn answer(&mut self, seat: usize, job: &Job, truth: Vec<u8>) -> Option<Vec<u8>> {
+        if self.strikes(Fault::Decline, Some(seat)) {
+            return None;
+        }
+        // Colluders need no word between them: the job decides whether they lie, and how.
+        let mut shared = Random::new(self.scenario.seed ^ job.id.0);
+        let lie = match self.scenario.holders[self.seats[seat].ticket].conduct {
+            Conduct::FaultyBuild => Fault::FaultyBuild,
+            _ if self.is_healed || is_exam(job.id.0) => return Some(truth),
+            Conduct::Lying(Fault::Collusion, share) if shared.chance(share) => Fault::Collusion,
+            Conduct::Lying(Fault::Collusion, _) | Conduct::Honest => return Some(truth),
+            Conduct::Lying(lie, share) if self.random.chance(share) => lie,
+            Conduct::Lying(..) => return Some(truth),
+        };
+        self.confess(lie, Some(seat));
+        Some(match lie {
+            Fault::Garbage => garbage(&truth, &mut self.random),
+            Fault::Collusion => plausible(job.kind, truth, &mut shared),
+            _ => plausible(job.kind, truth, &mut self.random),
+        })
+    }
+
+    /// The faults of one tick.
+    pub fn make_mischief(&mut self) -> Result<()> {
+        (0..self.seats.len()).try_for_each(|seat| self.trouble(seat))?;
+        if self.strikes(Fault::Partition, None) {
+            let (end, share) = (self.now + self.span(0.2..4.0), *self.random.pick(&[0.5, 1.0]));
+            let cut = self.seats.iter_mut().filter(|_| self.random.chance(share));
+            cut.for_each(|seat| seat.cut_until = end);
+        }
+        self.operate()?;
+        if self.strikes(Fault::Flood, None) {
+            self.flood()?;
+        }
+        if self.strikes(Fault::Pause, None) {
+            let pause = *self.random.pick(&[PROBATION / 30, PROBATION / 3, PROBATION]);
+            self.pass(pause)?;
+        }
+        Ok(())
+    }
+
+    fn trouble(&mut self, seat: usize) -> Result<()> {
+        let Some(worker) = self.seats[seat].connection.as_ref().map(|it| it.id) else {
+            return if self.now >= self.seats[seat].away_until { self.join(seat) } else { Ok(()) };
+        };
+        if self.strikes(Fault::Silence, Some(seat)) {
+            self.seats[seat].silent_until = self.now + self.span(0.2..3.0);
+        }
+        if self.strikes(Fault::Throttle, Some(seat)) {
+            let bytes_per_second = *self.random.pick(&[0, 2000, 50_000]);
+            let path = Path { bytes_per_second, round_trip: self.round_trip(seat) };
+            self.grid.handle_path(self.now, worker, path);
+        }
+        if self.strikes(Fault::Churn, Some(seat)) {
+            self.seats[seat].away_until = self.now + self.span(0.0..2.0);
+            self.leave(seat)?;
+        }
+        Ok(())
+    }
+
+    fn operate(&mut self) -> Result<()> {
+        let ticket = self.random.below(self.tickets.len());
+        let id = self.tickets[ticket];
+        let event = if self.withdrawn.contains(&ticket) {
+            return Ok(());
+        } else if self.banned.contains(&ticket) && self.strikes(Fault::Pardon, None) {
+            self.pardon(ticket);
+            return Ok(());
+        } else if self.strikes(Fault::Ban, None) {
+            self.banned.push(ticket);
+            self.grid.set_banned(id, true);
+            Event::Banned { ticket }
+        } else if ticket >= 2 && self.strikes(Fault::Withdrawal, None) {
+            self.withdrawn.push(ticket);
+            self.grid.remove_ticket(id, Dismissal::Revoked);
+            Event::Withdrawn { ticket }
+        } else {
+            return Ok(());
+        };
+        self.obey()?;
+        self.record(event);
+        // The operator's thread wakes the driver, but other calls may get in first.
+        if self.random.chance(0.5) {
+            self.grid.handle_timeout(self.now);
+        }
+        self.obey()
+    }
+
+    fn pardon(&mut self, ticket: usize) {
+        self.banned.retain(|&other| other != ticket);
+        self.grid.set_banned(self.tickets[ticket], false);
+        self.record(Event::Pardoned { ticket });
+    }
+
+    /// Jobs that are not the engine's, since a small world would never fill a queue.
+    fn flood(&mut self) -> Result<()> {
+        let count = match self.random.below(200) {
+            0 => MAX_OPEN_JOBS + 1000,
+            1..10 => 1200,
+            _ => 40,
+        };
+        let work = if count > MAX_OPEN_JOBS { 1000 } else { *self.random.pick(&[1000, 50_000]) };
+        for _ in 0..count {
+            self.flood_jobs += 1;
+            let is_unreadable = self.flood_jobs.is_multiple_of(40);
+            self.submit(Arc::new(Job {
+                id: JobId(FIRST_FLOOD_JOB + self.flood_jobs),
+                kind: ECHO,
+                glimpse: Vec::from_iter(Some(self.flood_jobs as u8).filter(|_| !is_unreadable)),
+                priority: [Priority::Background, Priority::Watched][self.flood_jobs as usize % 2],
+                deadline: self.scenario.deadline,
+                work,
+                droppable: self.flood_jobs.is_multiple_of(3),
+                ..Job::default()
+            }))?;
+        }
+        self.record(Event::Holding { jobs: self.grid.open_jobs() });
+        Ok(())
+    }
+
+    /// Mends the links, lifts the bans and reforms the liars. Connections that work stay as they
+    /// are, with whatever the grid has come to think of them.
+    pub fn heal(&mut self) -> Result<()> {
+        self.is_healed = true;
+        for seat in 0..self.seats.len() {
+            let Seat { connection, cut_until, silent_until, .. } = &mut self.seats[seat];
+            (*cut_until, *silent_until) = (Duration::ZERO, Duration::ZERO);
+            match connection {
+                Some(connection) if connection.exams.is_empty() => {
+                    let path = Path { bytes_per_second: u64::MAX, round_trip: HEALED_ROUND_TRIP };
+                    self.grid.handle_path(self.now, connection.id, path);
+                }
+                _ => self.leave(seat)?,
+            }
+        }
+        self.welcome_back()?;
+        if self.scenario.is_starved() {
+            self.pass(REST)?;
+            self.welcome_back()?;
+            self.pass(REST)?;
+        }
+        self.record(Event::Healed);
+        Ok(())
+    }
+
+    /// Brings back whoever is missing, but for faulty builds. A lie that was on its way can still
+    /// convict after the faults have stopped.
+    pub fn welcome_back(&mut self) -> Result<()> {
+        while let Some(&ticket) = self.banned.last() {
+            self.pardon(ticket);
+        }
+        for seat in 0..self.seats.len() {
+            let Seat { ticket, connection, .. } = &self.seats[seat];
+            let is_sound = self.scenario.holders[*ticket].conduct != Conduct::FaultyBuild;
+            if is_sound && connection.is_none() {
+                self.join(seat)?;
+            }
+        }
+        Ok(())
+    }
+}

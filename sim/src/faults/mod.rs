@@ -1,0 +1,109 @@
+//! A seeded fault simulator over the production grid, engine and advisor.
+//!
+//! A seed draws a [`Scenario`]. Playing it gives a [`Trace`] of all that went into the production
+//! code and came out of it. The [checkers](check) see that trace and nothing else.
+
+/// An enum whose variants have names for tables, which also document them.
+macro_rules! named {
+    ($(#[$doc:meta])* $name:ident { $($variant:ident = $text:literal,)* }) => {
+        $(#[$doc])*
+        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+        pub enum $name {
+            $(#[doc = $text] $variant,)*
+        }
+
+        impl $name {
+            /// Each of them, in order.
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
+            /// Its name in a table.
+            pub fn name(self) -> &'static str {
+                [$($text),*][self as usize]
+            }
+        }
+    };
+}
+
+mod answers;
+mod check;
+mod mischief;
+mod network;
+mod scenario;
+mod trace;
+mod world;
+
+use std::io::Write;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::mpsc;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+
+pub use self::check::{Coverage, Invariant, Path, Verdict, Violation, check};
+use self::network::Network;
+pub use self::scenario::{Conduct, Fault, Holder, Scenario, Standing};
+pub use self::trace::{Digest, Event, Trace};
+use self::world::World;
+
+/// How much game time the faults last.
+const STORM: Duration = Duration::from_secs(6);
+/// How long the game goes on once the grid has had time to recover.
+const CALM: Duration = Duration::from_millis(1500);
+/// One seed in so many is played twice, to see that it repeats.
+const REPEAT_INTERVAL: u64 = 8;
+
+/// Plays a seed and checks it.
+pub fn simulate(seed: u64) -> Verdict {
+    let scenario = Scenario::new(seed);
+    let again = seed.is_multiple_of(REPEAT_INTERVAL).then(|| play(&scenario));
+    check(&scenario, &play(&scenario), again.as_ref())
+}
+
+/// Prints a seed's scenario and its trace, and fails if it breaks an invariant.
+pub fn replay(seed: u64, with_orders: bool, screen: &mut dyn Write) -> Result<()> {
+    let scenario = Scenario::new(seed);
+    let trace = play(&scenario);
+    let verdict = check(&scenario, &trace, Some(&play(&scenario)));
+    writeln!(screen, "{scenario}")?;
+    for (step, (at, event)) in trace.iter().enumerate() {
+        let mut broken = verdict.violations.iter().filter(|it| it.step == step).peekable();
+        if with_orders || broken.peek().is_some() || !matches!(event, Event::Ordered { .. }) {
+            writeln!(screen, "{:9.4}  {event}", at.as_secs_f64())?;
+        }
+        broken.try_for_each(|violation| writeln!(screen, "VIOLATION  {violation}"))?;
+    }
+    ensure!(verdict.violations.is_empty(), "{verdict}");
+    Ok(writeln!(screen, "\nEvery invariant held.")?)
+}
+
+/// Runs the production code through a scenario. A panic or an error ends the trace, and is in it.
+pub fn play(scenario: &Scenario) -> Trace {
+    let mut trace = Trace::new();
+    let cause = match panic::catch_unwind(AssertUnwindSafe(|| weather(scenario, &mut trace))) {
+        Ok(Ok(())) => return trace,
+        Ok(Err(error)) => format!("{error:#}"),
+        Err(panic) => match panic.downcast::<String>() {
+            Ok(message) => *message,
+            Err(panic) => panic.downcast_ref::<&str>().unwrap_or(&"a panic").to_string(),
+        },
+    };
+    trace.push((trace.last().map_or(Duration::ZERO, |&(at, _)| at), Event::Crashed { cause }));
+    trace
+}
+
+fn weather(scenario: &Scenario, trace: &mut Trace) -> Result<()> {
+    let (outcomes, inbox) = mpsc::channel();
+    let mut network = Network::new(scenario, outcomes, trace)?;
+    let mut world = World::new(scenario, inbox)?;
+    while world.now() < STORM {
+        network.make_mischief()?;
+        world.tick(&mut network)?;
+    }
+    network.heal()?;
+    let end = world.now() + scenario.recovery() + CALM;
+    while world.now() < end {
+        network.welcome_back()?;
+        world.tick(&mut network)?;
+    }
+    network.drain()
+}

@@ -1,0 +1,172 @@
+//! A small, restless game over the production engine: chases, edits, spawns and teleports.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use npcgrid::internal::{Driver, with_driver};
+use npcgrid::{Changes, Goal, Ground, Map, Order, Server, Status};
+use npcgrid_protocol::{Job, Outcome};
+
+use super::network::Network;
+use super::scenario::{HEROES, SIDE};
+use super::trace::edited;
+use super::{Event, Scenario};
+use crate::Random;
+use crate::game::Terrain;
+use crate::game::point::{Point, advanced, cell_of};
+
+const HERO_SPEED: f64 = 6.0;
+
+/// Holds a tick's jobs for the network, and the network's outcomes for the next tick.
+#[derive(Debug)]
+struct Hatch {
+    jobs: Sender<Arc<Job>>,
+    outcomes: Receiver<Outcome>,
+}
+
+impl Driver for Hatch {
+    fn submit(&mut self, _: Duration, job: Arc<Job>) {
+        self.jobs.send(job).expect("the world outlives its server");
+    }
+
+    fn poll(&mut self, _: Duration) -> Option<Outcome> {
+        self.outcomes.try_recv().ok()
+    }
+
+    fn status(&self) -> Status {
+        Status::default()
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct World {
+    server: Server,
+    jobs: Receiver<Arc<Job>>,
+    changes: Changes,
+    terrain: Terrain,
+    /// The NPCs have the ids below this.
+    npcs: u64,
+    positions: BTreeMap<u64, Point>,
+    now: Duration,
+    random: Random,
+}
+
+impl World {
+    pub fn new(scenario: &Scenario, outcomes: Receiver<Outcome>) -> Result<Self> {
+        let (sender, jobs) = mpsc::channel();
+        let hatch = Box::new(Hatch { jobs: sender, outcomes });
+        let mut world = Self {
+            server: with_driver(&scenario.setup()?.settings()?, hatch),
+            jobs,
+            changes: Changes::new(),
+            terrain: scenario.terrain.clone(),
+            npcs: scenario.npcs,
+            positions: BTreeMap::new(),
+            now: Duration::ZERO,
+            random: scenario.random[1].clone(),
+        };
+        world.server.set_map(0, &world.terrain.to_map()?)?;
+        HEROES.into_iter().try_for_each(|hero| world.spawn(hero, "hero"))?;
+        for npc in 0..world.npcs {
+            world.spawn(npc, "wolf")?;
+            world.set_goal(npc);
+        }
+        Ok(world)
+    }
+
+    /// Game time.
+    pub fn now(&self) -> Duration {
+        self.now
+    }
+
+    /// Ticks the engine, hands its jobs to the grid, and lets the tick's time pass.
+    pub fn tick(&mut self, network: &mut Network) -> Result<()> {
+        let dt = Duration::from_millis(*self.random.pick(&[0, 50, 100, 100, 100, 100, 100, 250]));
+        self.positions.iter().for_each(|(&id, &position)| self.changes.update(id, position));
+        let orders = self.server.tick(dt.as_secs_f64(), &self.changes)?.to_vec();
+        self.changes.clear();
+        network.record(Event::Ticked { game_time: self.now, dt });
+        orders.iter().try_for_each(|order| self.obey(order, dt, network))?;
+        self.jobs.try_iter().try_for_each(|job| network.submit(job))?;
+        network.record(Event::Holding { jobs: network.grid.open_jobs() });
+        network.pass(dt)?;
+        self.now += dt;
+        self.stir(dt, network)
+    }
+
+    fn obey(&mut self, order: &Order, dt: Duration, network: &mut Network) -> Result<()> {
+        let (npc, velocity) = (order.id, order.velocity);
+        let inspection = self.server.inspect(npc).context("an order is for no NPC")?;
+        let position = self.positions.get_mut(&npc).context("an order is for no NPC")?;
+        let age =
+            inspection.advice_age.map(|age| Duration::from_millis((age * 1e3).round() as u64));
+        let glimpsed = age.map(|age| self.now.saturating_sub(age));
+        let route_end = inspection.route.last().copied();
+        network.record(Event::Ordered { npc, from: *position, velocity, glimpsed, route_end });
+        *position = advanced(*position, velocity, dt.as_secs_f64());
+        Ok(())
+    }
+
+    fn stir(&mut self, dt: Duration, network: &mut Network) -> Result<()> {
+        for hero in HEROES {
+            let (from, step) = (self.positions[&hero], HERO_SPEED * dt.as_secs_f64());
+            let to = advanced(from, self.random.direction(), step);
+            self.positions.insert(hero, if self.terrain.is_clear(from, to) { to } else { from });
+        }
+        let npc = self.random.below(self.npcs as usize) as u64;
+        match self.random.below(24) {
+            0..3 => self.edit(network)?,
+            3..6 => self.set_goal(npc),
+            6 => {
+                // The id is reused at once, as a game may.
+                self.changes.despawn(npc);
+                self.spawn(npc, "wolf")?;
+                self.set_goal(npc);
+                network.record(Event::Spawned { npc });
+            }
+            7 => {
+                let (jumper, landing) = (*self.random.pick(&[npc, HEROES[0]]), self.open_point());
+                self.positions.insert(jumper, landing);
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn edit(&mut self, network: &mut Network) -> Result<()> {
+        let size = *self.random.pick(&[[1, 1], [3, 3], [9, 1], [1, 9]]);
+        let corner = size.map(|side: u8| self.random.below(usize::from(SIDE) - usize::from(side)));
+        let (corner, is_open) = (corner.map(|at| at as i32), self.random.chance(0.4));
+        let ground = if is_open { Ground::Open } else { Ground::Blocked };
+        let patch = Map::from_fn(size[0].into(), size[1].into(), |_, _| ground)?;
+        self.server.edit_terrain(0, corner, &patch)?;
+        self.terrain = edited(&self.terrain, corner, size, is_open);
+        network.record(Event::Edited { corner, size, is_open });
+        Ok(())
+    }
+
+    fn spawn(&mut self, id: u64, kind: &str) -> Result<()> {
+        let position = self.open_point();
+        self.changes.spawn(id, self.server.kind(kind)?, position);
+        self.positions.insert(id, position);
+        Ok(())
+    }
+
+    fn set_goal(&mut self, npc: u64) {
+        let (point, hero) =
+            (Goal::Point(self.open_point()), Goal::Entity(*self.random.pick(&HEROES)));
+        self.changes.goal(npc, *self.random.pick(&[Goal::None, point, hero, hero]));
+    }
+
+    fn open_point(&mut self) -> Point {
+        loop {
+            let point = [(); 2].map(|()| self.random.between(0.0..SIDE.into()));
+            if self.terrain.is_open(cell_of(point)) {
+                return point;
+            }
+        }
+    }
+}
