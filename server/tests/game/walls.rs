@@ -191,3 +191,15 @@ fn it_crosses_the_largest_promised_map_corner_to_corner() {
     stage.changes.goal(hare, Goal::Point([4090.5, 4090.5]));
     stage.arrives_within(1.3 * distance([5.5; 2], [4090.5; 2]) / 10.0, hare);
 }
+
+#[test]
+fn with_no_routes_at_all_a_pack_feels_its_way_round_a_wall_together() {
+    for (count, seconds) in [(2, 40.0), (20, 90.0)] {
+        let wall = |x, y| x == 20 && y < 28;
+        let mut stage = Stage::new("navigation.mode = 'classic'", 0.0).with_map(map(48, 32, wall));
+        let hero = stage.spawn("hero", [30.5, 4.5]);
+        let place = |n: u32| [3.5 + f64::from(n / 5 + n % 2), 2.5 + 2.0 * f64::from(n % 5)];
+        let pack = Vec::from_iter((0..count).map(|n| stage.wolf(place(n), Goal::Entity(hero))));
+        stage.within(seconds, |stage| pack.iter().all(|&wolf| stage.apart(wolf, hero) < 4.0));
+    }
+}

@@ -244,11 +244,16 @@ impl Pilot<'_> {
         let course = self.memory.course.as_mut().filter(|_| errand.is_last);
         let detour = course.and_then(|course| course.detour(self.scene.clock, may_ask));
         let (Some(detour), Some(walls)) = (detour, &self.walls) else { return slid * dt.recip() };
-        if detour.is_none() && slid.length_squared() < 0.04 * step.length_squared() {
-            *detour = Some(Detour::begin(walls, errand.aim, hand));
+        // In a crowd, only one can stand where the wall is nearest to the goal.
+        let is_stopped = slid.length_squared() < 0.04 * step.length_squared()
+            || (!self.contacts.is_empty() && !walls.is_clear(errand.aim.at_most(0.1)));
+        let position = self.body.position;
+        if detour.is_none() && is_stopped {
+            *detour = Some(Detour::begin(walls, position, errand.aim, hand));
         }
         let stride = self.traits.speed * dt;
-        let round = detour.as_mut().and_then(|detour| detour.step(walls, errand.aim, stride));
+        let round =
+            detour.as_mut().and_then(|detour| detour.step(walls, position, errand.aim, stride));
         if round.is_none() {
             *detour = None;
         }
