@@ -33,7 +33,8 @@ pub struct Server {
 
 /// A server over any driver.
 pub fn with_driver(settings: &Settings, driver: Box<dyn Driver>) -> Server {
-    let engine = Engine::new(settings.rulebook.clone(), settings.grid.deadline());
+    let deadline = settings.grid.deadline().max(driver.least_deadline());
+    let engine = Engine::new(settings.rulebook.clone(), deadline);
     let mut activity = Activity::default();
     activity.diagnose(&engine);
     let settings = settings.clone();
@@ -68,6 +69,7 @@ impl Server {
     /// A server with no port and no thread, for tests, replays and lockstep games.
     ///
     /// Advice is computed within the tick, and takes effect `advice_delay` of game time later.
+    /// With a delay of over a minute, none does.
     /// Equal input gives equal output, at any speed and on any machine.
     pub fn lockstep(settings: &Settings, advice_delay: Duration) -> Self {
         with_driver(settings, Box::new(Lockstep::new(advice_delay)))
@@ -169,7 +171,8 @@ impl Server {
             return Err(RecordingError::TooLate);
         }
         let (settings, rulebook) = (&self.settings.text, self.engine.rulebook());
-        self.recorder = Some(Recorder::start(path.as_ref(), settings, rulebook)?);
+        let least_deadline = self.driver.least_deadline();
+        self.recorder = Some(Recorder::start(path.as_ref(), settings, rulebook, least_deadline)?);
         Ok(())
     }
 

@@ -10,10 +10,12 @@ use npcgrid_protocol::{Failure, Job, Origin, Outcome};
 
 use super::{Driver, compute};
 
+const MAX_DELAY: Duration = Duration::from_secs(60);
+
 /// Computes each job as it is submitted, and releases the advice a fixed game time later.
 ///
-/// It has no thread, port or budget. A job whose deadline is shorter than the delay fails at its
-/// deadline, as it would on a link that slow.
+/// It has no thread, port or budget. Deadlines stretch to cover a delay of up to a minute. A job
+/// whose deadline is still shorter than the delay fails at it, as it would on a link that slow.
 #[derive(Debug)]
 pub struct Lockstep {
     advice_delay: Duration,
@@ -56,6 +58,10 @@ impl Driver for Lockstep {
         let (_, outcome) = self.held.pop_front()?;
         self.status.jobs.record(&outcome);
         Some(outcome)
+    }
+
+    fn least_deadline(&self) -> Duration {
+        self.advice_delay.min(MAX_DELAY) + Duration::from_secs(1)
     }
 
     fn status(&self) -> Status {

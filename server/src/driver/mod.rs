@@ -39,6 +39,11 @@ pub trait Driver: Send + Debug {
     /// The workers and the totals.
     fn status(&self) -> Status;
 
+    /// How long the engine must be willing to wait for an outcome, whatever the settings say.
+    fn least_deadline(&self) -> Duration {
+        Duration::ZERO
+    }
+
     /// A way to the status that needs no tick, if the status changes without one.
     fn status_reader(&self) -> Option<StatusReader> {
         None

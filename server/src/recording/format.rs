@@ -54,6 +54,10 @@ pub(super) enum Event<'a> {
         job: u64,
     },
     Order(StoredOrder),
+    /// May follow `Start` in its frame: how long a job was waited for, whatever the settings say.
+    LeastDeadline {
+        nanos: u64,
+    },
 }
 
 impl<'a> Event<'a> {

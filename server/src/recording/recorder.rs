@@ -8,6 +8,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{Receiver, SyncSender, TrySendError, sync_channel};
 use std::thread::{self, JoinHandle};
+use std::time::Duration;
 
 use npcgrid_engine::rulebook::Rulebook;
 use npcgrid_protocol::{Outcome, wire};
@@ -40,6 +41,7 @@ impl Recorder {
         path: &Path,
         settings: &str,
         rulebook: &Rulebook,
+        least_deadline: Duration,
     ) -> Result<Self, RecordingError> {
         let refused = |cause| RecordingError::File { path: path.to_owned(), cause };
         let file = file::create(path).map_err(refused)?;
@@ -60,7 +62,8 @@ impl Recorder {
             writer: Some(writer.map_err(refused)?),
         };
         let (kinds, tags) = (rulebook.kind_names().collect(), rulebook.tag_names().collect());
-        recorder.alone(&Event::Start { build: env!("CARGO_PKG_VERSION"), settings, kinds, tags });
+        recorder.add(&Event::Start { build: env!("CARGO_PKG_VERSION"), settings, kinds, tags });
+        recorder.alone(&Event::LeastDeadline { nanos: least_deadline.as_nanos() as u64 });
         Ok(recorder)
     }
 

@@ -64,10 +64,17 @@ impl Replay {
         if !frames.next(&mut frame)? {
             return Err(frames.damage("the file ends before its settings"));
         }
-        let Ok(Event::Start { build, settings, kinds, tags }) = postcard::from_bytes(&frame) else {
+        let Ok((Event::Start { build, settings, kinds, tags }, rest)) =
+            postcard::take_from_bytes(&frame)
+        else {
             return Err(frames.damage("it should hold the settings"));
         };
-        let stage = Stage::new(settings, &kinds, &tags).map_err(|cause| frames.damage(cause))?;
+        let least_deadline = match postcard::from_bytes(rest) {
+            Ok(Event::LeastDeadline { nanos }) => Duration::from_nanos(nanos),
+            _ => Duration::ZERO,
+        };
+        let stage = Stage::new(settings, least_deadline, &kinds, &tags)
+            .map_err(|cause| frames.damage(cause))?;
         Ok(Self { frames, build: build.to_owned(), frame, stage })
     }
 
@@ -115,9 +122,17 @@ struct Stage {
 }
 
 impl Stage {
-    fn new(settings: &str, kinds: &[&str], tags: &[&str]) -> Result<Self, Box<dyn Error>> {
+    fn new(
+        settings: &str,
+        least_deadline: Duration,
+        kinds: &[&str],
+        tags: &[&str],
+    ) -> Result<Self, Box<dyn Error>> {
         let (outcomes, recorded) = channel();
-        let server = with_driver(&Settings::from_toml(settings)?, Box::new(Playback(recorded)));
+        let server = with_driver(
+            &Settings::from_toml(settings)?,
+            Box::new(Playback { recorded, least_deadline }),
+        );
         let kinds = kinds.iter().map(|name| server.kind(name)).collect::<Result<_, _>>()?;
         let tags = tags.iter().map(|name| server.tag(name)).collect::<Result<_, _>>()?;
         Ok(Self { server, outcomes, kinds, tags })
@@ -130,7 +145,9 @@ impl Stage {
             (event, frame) = postcard::take_from_bytes(frame)
                 .map_err(|_| "it has an event that this build does not know")?;
             match event {
-                Event::Start { .. } => return Err("it starts the recording again".into()),
+                Event::Start { .. } | Event::LeastDeadline { .. } => {
+                    return Err("it starts the recording again".into());
+                }
                 Event::Reload { settings } => {
                     self.server.reload(&Settings::from_toml(settings)?)?;
                 }
@@ -184,13 +201,20 @@ fn compare(recorded: &[Order], replayed: &[Order]) -> Vec<Difference> {
 
 /// Drops the jobs, and gives the outcomes that the recorded server got on the same tick.
 #[derive(Debug)]
-struct Playback(Receiver<Outcome>);
+struct Playback {
+    recorded: Receiver<Outcome>,
+    least_deadline: Duration,
+}
 
 impl Driver for Playback {
     fn submit(&mut self, _now: Duration, _job: Arc<Job>) {}
 
     fn poll(&mut self, _now: Duration) -> Option<Outcome> {
-        self.0.try_recv().ok()
+        self.recorded.try_recv().ok()
+    }
+
+    fn least_deadline(&self) -> Duration {
+        self.least_deadline
     }
 
     fn status(&self) -> Status {

@@ -174,3 +174,16 @@ proptest! {
         prop_assert!(is_reported);
     }
 }
+
+#[test]
+fn advice_delayed_past_the_usual_deadline_still_takes_effect_and_replays() {
+    let (_folder, path) = scratch();
+    let mut stage = Stage::new(&format!("navigation.max_age = 20\n{HUNGER}"), 4.0);
+    stage.server.record(&path).unwrap();
+    stage.spawn("hero", [35.0, 0.0]);
+    let wolf = stage.wolf([0.0, 0.0], Goal::None);
+    let waited = stage.within(5.0, |stage| stage.orders[&wolf].source == npcgrid::Source::Local);
+    assert!(waited >= 4.0);
+    stage.server.stop_recording().unwrap();
+    assert!(replayed(&path).unwrap().0.iter().all(|tick| tick.differences.is_empty()));
+}
