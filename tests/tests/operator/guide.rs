@@ -34,7 +34,10 @@ fn the_guide_leads_to_an_npc_that_workers_advise() {
         blocks(&guide, "json").iter().map(|it| serde_json::from_str(it).unwrap()).collect();
     let is_like = |order: &Value, shown: &Value| {
         let gist = |it: &Value| json!([it["id"], it["state"], it["source"], it["target"]]);
-        gist(order) == gist(&shown["orders"][0])
+        let speed = |it: &Value, axis: usize| it["velocity"][axis].as_f64().unwrap();
+        let shown = &shown["orders"][0];
+        gist(order) == gist(shown)
+            && (0..2).all(|axis| (speed(order, axis) - speed(shown, axis)).abs() < 0.01)
     };
     assert!(is_like(&order(spawn), &shown[0]));
     assert_eq!(shown[0]["orders"][0]["source"], "fallback");
@@ -50,7 +53,7 @@ fn the_guide_leads_to_an_npc_that_workers_advise() {
         let active = status["workers"].as_array()?.iter().filter(|it| it["state"] == "active");
         active.map(|it| &it["name"]).eq(&names).then_some(())
     });
-    let advised = find("advice", || Some(order(step)).filter(|it| it["source"] == "worker"));
-    assert!(is_like(&advised, &shown[1]), "{advised}");
+    assert_eq!(shown[1]["orders"][0]["source"], "worker");
+    find("the advised order", || is_like(&order(step), &shown[1]).then_some(()));
     assert!(program.metric(r#"npcgrid_jobs_total{outcome="worker"}"#) > 0.0);
 }
