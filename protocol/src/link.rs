@@ -26,6 +26,8 @@ pub const INITIAL_ROUND_TRIP: Duration = Duration::from_millis(500);
 /// The first congestion window. QUIC's usual 12 KB takes longer to grow on a slow link than a job
 /// may wait.
 pub const INITIAL_WINDOW_BYTES: u64 = 128 << 10;
+/// The largest UDP payload that a server takes, which is all that IPv6 promises to carry.
+pub const MAX_DATAGRAM_BYTES: u16 = 1232;
 /// The most jobs that a server has outstanding on one connection.
 pub const MAX_JOBS_PER_WORKER: usize = 1024;
 /// A worker keeps the latest blobs of its connection, up to this many.
@@ -36,8 +38,8 @@ pub const BLOB_CACHE_BYTES: usize = 32 << 20;
 /// A worker's first and only unprompted message.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Hello {
-    /// From the join URL.
-    pub ticket: Ticket,
+    /// From the join URL. A guest has none.
+    pub ticket: Option<Ticket>,
     /// Random, and the same each time that this worker reconnects, so that the server can drop the
     /// connection that it gave up on.
     pub instance: [u8; 8],
@@ -189,10 +191,10 @@ pub enum Dismissal {
     /// The worker computes none of the server's job kinds.
     #[error("the worker computes none of the server's job kinds")]
     NoCommonKind = 4,
-    /// The server, or the ticket, has all the workers that it may have.
+    /// The server, the ticket or the address has all the workers that it may have.
     #[error("the server has no room for another worker")]
     Full = 5,
-    /// The worker did not send its hello, or read its blobs, in time.
+    /// The worker did not send its hello, read its blobs, sit its exam or answer its jobs in time.
     #[error("the worker did not keep up")]
     TooSlow = 6,
     /// The same worker has connected again.
@@ -210,6 +212,9 @@ pub enum Dismissal {
     /// The worker got a known answer wrong. It is not banned.
     #[error("the worker gave a wrong answer to a known job")]
     FailedExam = 11,
+    /// The worker came as a guest, and joining is not open.
+    #[error("the server admits only workers with a ticket")]
+    NeedsTicket = 12,
 }
 
 impl Dismissal {
@@ -218,7 +223,7 @@ impl Dismissal {
         use Dismissal::*;
         [Stopping, Malformed, UnknownTicket, Banned, NoCommonKind, Full, TooSlow, Replaced]
             .into_iter()
-            .chain([Revoked, Expired, Unchecked, FailedExam])
+            .chain([Revoked, Expired, Unchecked, FailedExam, NeedsTicket])
             .find(|&dismissal| dismissal as u64 == code)
     }
 }
@@ -238,8 +243,10 @@ mod tests {
     #[test]
     fn messages_have_the_documented_bytes() {
         let (ticket, kinds) = (Ticket::new([7; 16]), vec![JobKind { id: 2, version: 1 }]);
-        let hello = Hello { ticket, instance: [9; 8], kinds };
-        assert_eq!(encoded(&hello), [&[7; 16][..], &[9; 8], &[1, 2, 1]].concat());
+        let hello = Hello { ticket: Some(ticket), instance: [9; 8], kinds };
+        assert_eq!(encoded(&hello), [&[1][..], &[7; 16], &[9; 8], &[1, 2, 1]].concat());
+        let guest = Hello { ticket: None, ..hello };
+        assert_eq!(encoded(&guest), [&[0][..], &[9; 8], &[1, 2, 1]].concat());
         assert_eq!(encoded(&request(&[0, 300], b"hi")), [2, 1, 2, 0, 0xac, 2, 2, b'h', b'i']);
         assert_eq!(encoded(&Reply::Advice(Packed(b"go"))), [0, 2, b'g', b'o']);
         assert_eq!(

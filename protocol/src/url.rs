@@ -1,4 +1,6 @@
 //! The one URL that a worker needs: `npcgrid://HOST:PORT/CERTIFICATE/TICKET`.
+//!
+//! A server with open joining also has a public one, which ends at the certificate.
 
 use std::fmt;
 use std::net::{IpAddr, Ipv6Addr, SocketAddr};
@@ -51,7 +53,7 @@ pub enum UrlError {
     /// The scheme is wrong or missing.
     #[error("the join URL must start with npcgrid://")]
     Scheme,
-    /// The path does not have two parts.
+    /// The path has too few parts, or too many.
     #[error("the join URL must have the form npcgrid://HOST:PORT/CERTIFICATE/TICKET")]
     Path,
     /// The host is missing or malformed.
@@ -129,20 +131,25 @@ impl TryFrom<String> for Address {
     }
 }
 
-/// Where a server is, how to recognise it, and a ticket to join it with.
+/// Where a server is, how to recognise it, and a ticket to join it with, unless the URL is public.
 ///
-/// `Display` gives the URL and `FromStr` reads it. The URL is a secret; `Debug` hides the ticket.
+/// `Display` gives the URL and `FromStr` reads it. One with a ticket is a secret, and `Debug` hides
+/// the ticket.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct JoinUrl {
     address: Address,
     certificate: CertificateHash,
-    ticket: Ticket,
+    ticket: Option<Ticket>,
 }
 
 impl JoinUrl {
     #[doc(hidden)]
-    pub fn new(address: impl Into<Address>, certificate: CertificateHash, ticket: Ticket) -> Self {
-        Self { address: address.into(), certificate, ticket }
+    pub fn new(
+        address: impl Into<Address>,
+        certificate: CertificateHash,
+        ticket: impl Into<Option<Ticket>>,
+    ) -> Self {
+        Self { address: address.into(), certificate, ticket: ticket.into() }
     }
 
     /// The server's name or IP address, without brackets.
@@ -166,8 +173,11 @@ impl JoinUrl {
     }
 
     /// The id under which the server lists the ticket: 16 hexadecimal digits. It is no secret.
+    ///
+    /// For a public URL it is empty.
     pub fn ticket_id(&self) -> String {
-        self.ticket.digest()[..8].iter().map(|byte| format!("{byte:02x}")).collect()
+        let id = self.ticket.iter().flat_map(Ticket::digest).take(8);
+        id.map(|byte| format!("{byte:02x}")).collect()
     }
 
     #[doc(hidden)]
@@ -176,7 +186,7 @@ impl JoinUrl {
     }
 
     #[doc(hidden)]
-    pub fn ticket(&self) -> Ticket {
+    pub fn ticket(&self) -> Option<Ticket> {
         self.ticket
     }
 }
@@ -184,7 +194,8 @@ impl JoinUrl {
 impl fmt::Display for JoinUrl {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{SCHEME}{}", self.address)?;
-        for part in [&self.certificate.0[..], &self.ticket.0] {
+        let ticket = self.ticket.as_ref().map(|ticket| &ticket.0[..]);
+        for part in [&self.certificate.0[..]].into_iter().chain(ticket) {
             f.write_str("/")?;
             part.iter().try_for_each(|byte| write!(f, "{byte:02x}"))?;
         }
@@ -203,11 +214,16 @@ impl FromStr for JoinUrl {
             .filter(|(scheme, _)| scheme.eq_ignore_ascii_case(SCHEME))
             .ok_or(UrlError::Scheme)?;
         let parts: Vec<_> = rest.strip_suffix('/').unwrap_or(rest).splitn(4, '/').collect();
-        let [address, certificate, ticket] = parts[..] else { return Err(UrlError::Path) };
+        let (address, certificate, ticket) = match parts[..] {
+            [address, certificate] => (address, certificate, None),
+            [address, certificate, ticket] => (address, certificate, Some(ticket)),
+            _ => return Err(UrlError::Path),
+        };
+        let parse_ticket = |text| parse_hex(text).map(Ticket).ok_or(UrlError::Ticket);
         Ok(Self {
             address: address.parse()?,
             certificate: CertificateHash(parse_hex(certificate).ok_or(UrlError::Certificate)?),
-            ticket: Ticket(parse_hex(ticket).ok_or(UrlError::Ticket)?),
+            ticket: ticket.map(parse_ticket).transpose()?,
         })
     }
 }
@@ -251,6 +267,16 @@ mod tests {
     fn a_pasted_url_reads_the_same_as_a_clean_one() {
         let pasted = format!("\u{feff} {}/\r\n", url("play.example:1").to_uppercase());
         assert_eq!(pasted.parse(), Ok(url("play.example:1").parse::<JoinUrl>().unwrap()));
+    }
+
+    #[test]
+    fn a_public_url_has_no_ticket() {
+        let text = format!("npcgrid://host:1/{}", "0c".repeat(32));
+        for pasted in [text.clone(), format!("{text}/\r\n")] {
+            let url: JoinUrl = pasted.parse().unwrap();
+            assert_eq!((url.ticket(), url.ticket_id()), (None, String::new()));
+            assert_eq!(url.to_string(), text);
+        }
     }
 
     #[test]

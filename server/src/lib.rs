@@ -46,6 +46,7 @@ pub mod internal {
     pub use npcgrid_engine::view;
 
     pub use crate::driver::{Driver, Lockstep, Threaded, compute};
+    pub use crate::quic::Limits;
     pub use crate::server::{attend, watch, with_driver};
     pub use crate::watch::Watch;
 

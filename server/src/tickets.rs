@@ -28,7 +28,14 @@ impl Server {
         self.keeper()?.invite(invite.into())
     }
 
-    /// The tickets that have neither expired nor been revoked, oldest first.
+    /// The URL with which anyone may join as a guest, if the settings have `open_joining`.
+    ///
+    /// It holds no ticket and is no secret. All guests from one address share one vote and one ban.
+    pub fn public_url(&self) -> Option<JoinUrl> {
+        self.driver.keeper()?.public_url()
+    }
+
+    /// The tickets that have neither expired nor been revoked, and the bans on guests, oldest first.
     pub fn tickets(&self) -> Vec<TicketStatus> {
         self.driver.keeper().map_or_else(Vec::new, Keeper::tickets)
     }
@@ -42,6 +49,8 @@ impl Server {
     }
 
     /// As [`revoke`](Self::revoke), but the tickets stay listed and the ban can be lifted.
+    ///
+    /// A name such as `guest 192.0.2.7` bans the guests from that address.
     pub fn ban(&mut self, which: &str) -> Result<usize, TicketError> {
         self.keeper()?.impose(Sanction::Ban, which)
     }

@@ -37,8 +37,19 @@ pub enum WorkerError {
     UnknownTicket,
     /// The server's referee caught a worker with this ticket giving wrong advice, or its operator
     /// banned the ticket.
-    #[error("the server has banned this ticket, for wrong advice or by its operator's choice")]
+    #[error(
+        "the server has banned this ticket or guest, for wrong advice or by its operator's choice"
+    )]
     Banned,
+    /// The URL has no ticket, and the server admits no guests.
+    #[error("this server needs a ticket, and the join URL has none; ask its operator for a URL")]
+    NeedsTicket,
+    /// This build gave a wrong answer to a job that the server sets every worker as it joins.
+    #[error(
+        "this build of the worker computes wrongly on this machine, so the server cannot use it; \
+         nobody is banned, and another build may work"
+    )]
+    ComputesWrongly,
     /// The ticket was withdrawn while this worker was connected.
     #[error("the server has revoked this ticket; ask for a new URL")]
     Revoked,
@@ -75,6 +86,8 @@ impl From<ConnectionError> for Ending {
                 match Dismissal::from_code(close.error_code.into_inner()) {
                     Some(Dismissal::UnknownTicket) => WorkerError::UnknownTicket,
                     Some(Dismissal::Banned) => WorkerError::Banned,
+                    Some(Dismissal::NeedsTicket) => WorkerError::NeedsTicket,
+                    Some(Dismissal::FailedExam) => WorkerError::ComputesWrongly,
                     Some(Dismissal::Revoked) => WorkerError::Revoked,
                     Some(Dismissal::Expired) => WorkerError::Expired,
                     Some(Dismissal::NoCommonKind) => WorkerError::WrongVersion,

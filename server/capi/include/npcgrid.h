@@ -627,6 +627,12 @@ int32_t npcgrid_invite(struct NpcgridServer *server,
                        char *url,
                        size_t capacity);
 
+// Writes the URL with which anyone may join, which is empty unless the settings have
+// `open_joining`.
+//
+// `capacity` is the size of `url`, and must be at least `NPCGRID_CAPACITY_URL`.
+int32_t npcgrid_public_url(struct NpcgridServer *server, char *url, size_t capacity);
+
 // Lists the tickets, oldest first. `size` is that of one.
 int32_t npcgrid_tickets(struct NpcgridServer *server,
                         struct NpcgridTicket *tickets,

@@ -58,6 +58,24 @@ pub unsafe extern "C" fn npcgrid_invite(
     })
 }
 
+/// Writes the URL with which anyone may join, which is empty unless the settings have
+/// `open_joining`.
+///
+/// `capacity` is the size of `url`, and must be at least `NPCGRID_CAPACITY_URL`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn npcgrid_public_url(
+    server: *mut Server,
+    url: *mut c_char,
+    capacity: usize,
+) -> i32 {
+    guard(|| {
+        // SAFETY: the caller keeps the contract.
+        let (game, url) = unsafe { (lock(server)?, room_for_url(url, capacity)?) };
+        url.set(chars(&game.server.public_url().map(|url| url.to_string()).unwrap_or_default()));
+        Ok(())
+    })
+}
+
 pub(crate) unsafe fn terms(from: *const Invite, size: usize) -> Result<npcgrid::Invite> {
     // SAFETY: the contract is the same.
     let Invite { name, trusted, has_player, player, expires_in } =

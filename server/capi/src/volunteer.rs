@@ -128,6 +128,7 @@ fn name(error: &WorkerError) -> &'static str {
         WorkerError::WrongCertificate => "certificate",
         WorkerError::WrongVersion => "version",
         WorkerError::UnknownTicket | WorkerError::Revoked | WorkerError::Expired => "ticket",
+        WorkerError::NeedsTicket => "ticket",
         WorkerError::Banned => "banned",
         _ => "other",
     }

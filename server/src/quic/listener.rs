@@ -1,33 +1,26 @@
-//! The UDP port, the certificate, and a worker's way from handshake to hello.
+//! The UDP port, and how QUIC is set up on it.
 
 use std::error::Error;
 use std::io;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
 use std::sync::Arc;
-use std::time::Duration;
 
-use npcgrid_advisor::Advisor;
-use npcgrid_grid::TicketId;
-use npcgrid_protocol::JobKind;
 use npcgrid_protocol::link::{
-    ALPN, Dismissal, Hello, IDLE_TIMEOUT, INITIAL_ROUND_TRIP, INITIAL_WINDOW_BYTES,
+    ALPN, IDLE_TIMEOUT, INITIAL_ROUND_TRIP, INITIAL_WINDOW_BYTES, MAX_DATAGRAM_BYTES,
 };
 use quinn::congestion::CubicConfig;
 use quinn::crypto::rustls::QuicServerConfig;
-use quinn::{Connection, Endpoint, EndpointConfig, Incoming, ServerConfig, TransportConfig};
+use quinn::{Endpoint, EndpointConfig, ServerConfig, TransportConfig};
 use socket2::SockRef;
 use tokio::sync::mpsc::Sender;
-use tokio::time::timeout;
 
-use super::{Door, Event, dismiss, streams};
+use super::greeting::Greeter;
+use super::{Door, Event, Limits};
 use crate::NetworkError;
 use crate::state::Identity;
 
-pub(super) const MAX_CONNECTIONS: usize = 4096;
-/// The most connection attempts that wait for their handshake to begin.
+/// The most connection attempts that wait for the gate's verdict.
 const MAX_INCOMING: usize = 256;
-/// The time allowed for the handshake, and again for the hello.
-const GREETING_TIMEOUT: Duration = Duration::from_secs(10);
 /// Holds a tick's replies while the thread is busy. The system may grant less.
 const SOCKET_BUFFER_BYTES: usize = 4 << 20;
 
@@ -36,22 +29,6 @@ pub(crate) struct Listener {
     socket: UdpSocket,
     config: ServerConfig,
     door: Door,
-}
-
-/// A worker that has shown a known ticket, and waits to be let in.
-pub(crate) struct Arrival {
-    pub ticket: TicketId,
-    pub kinds: Vec<JobKind>,
-    pub(super) name: Arc<str>,
-    pub(super) instance: [u8; 8],
-    pub(super) connection: Connection,
-}
-
-impl Arrival {
-    /// As measured by the handshake.
-    pub fn round_trip(&self) -> Duration {
-        self.connection.rtt()
-    }
 }
 
 impl Listener {
@@ -81,43 +58,15 @@ impl Listener {
     }
 
     /// Starts to accept workers on the current runtime, and reports each as an [`Event::Arrived`].
-    pub(super) fn serve(self, events: Sender<Event>) -> io::Result<Endpoint> {
+    pub(super) fn serve(self, limits: Limits, events: Sender<Event>) -> io::Result<Endpoint> {
         let Self { socket, config, door } = self;
-        let runtime = Arc::new(quinn::TokioRuntime);
-        let endpoint = Endpoint::new(EndpointConfig::default(), Some(config), socket, runtime)?;
-        let acceptor = endpoint.clone();
-        tokio::spawn(async move {
-            while let Some(incoming) = acceptor.accept().await {
-                if acceptor.open_connections() >= MAX_CONNECTIONS {
-                    incoming.refuse();
-                } else {
-                    tokio::spawn(greet(incoming, door.clone(), events.clone()));
-                }
-            }
-        });
+        let mut endpoint = EndpointConfig::default();
+        endpoint.max_udp_payload_size(MAX_DATAGRAM_BYTES).map_err(io::Error::other)?;
+        let endpoint =
+            Endpoint::new(endpoint, Some(config), socket, Arc::new(quinn::TokioRuntime))?;
+        tokio::spawn(Greeter { door, limits, events }.run(endpoint.clone()));
         Ok(endpoint)
     }
-}
-
-async fn greet(incoming: Incoming, door: Door, events: Sender<Event>) -> Option<()> {
-    let connection = timeout(GREETING_TIMEOUT, incoming).await.ok()?.ok()?;
-    let hello = async {
-        let mut stream = connection.accept_uni().await.ok()?;
-        streams::read_message(&connection, &mut stream, Hello::MAX_BYTES, Hello::decode).await
-    };
-    let Ok(hello) = timeout(GREETING_TIMEOUT, hello).await else {
-        dismiss(&connection, Dismissal::TooSlow, "no hello came");
-        return None;
-    };
-    let Hello { ticket, instance, mut kinds } = hello?;
-    let holder = door.recognise(ticket).await;
-    let (ticket, name) = holder.map_err(|dismissal| dismiss(&connection, dismissal, "")).ok()?;
-    kinds.retain(|kind| Advisor::KINDS.contains(kind));
-    if kinds.is_empty() {
-        dismiss(&connection, Dismissal::NoCommonKind, "");
-        return None;
-    }
-    events.send(Event::Arrived(Arrival { ticket, kinds, name, instance, connection })).await.ok()
 }
 
 fn server_config(identity: Identity) -> Result<ServerConfig, Box<dyn Error + Send + Sync>> {
@@ -140,8 +89,11 @@ fn server_config(identity: Identity) -> Result<ServerConfig, Box<dyn Error + Sen
         .max_concurrent_bidi_streams(0_u32.into())
         .stream_receive_window((16_u32 << 10).into())
         .receive_window((2_u32 << 20).into())
-        .send_window(4 << 20)
+        .send_window(2 << 20)
         .datagram_receive_buffer_size(None)
+        // Larger datagrams would save a sixth of the packets, but a path that stopped carrying them
+        // would lose jobs until QUIC noticed.
+        .mtu_discovery_config(None)
         // One whole job is worth more than parts of several.
         .send_fairness(false)
         .max_idle_timeout(Some(IDLE_TIMEOUT.try_into()?))
@@ -151,6 +103,8 @@ fn server_config(identity: Identity) -> Result<ServerConfig, Box<dyn Error + Sen
     let mut config = ServerConfig::with_crypto(Arc::new(QuicServerConfig::try_from(tls)?));
     config
         .transport_config(Arc::new(transport))
+        // A NAT may give a worker another port at any time.
+        .migration(true)
         .max_incoming(MAX_INCOMING)
         .incoming_buffer_size(16 << 10);
     Ok(config)

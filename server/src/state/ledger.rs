@@ -6,7 +6,10 @@ use std::fmt;
 use npcgrid_protocol::url::Address;
 use serde::{Deserialize, Serialize};
 
-use super::hex;
+use super::{Site, hex};
+
+/// Past this the oldest ban on guests is lifted, since strangers decide how many there are.
+const MAX_GUEST_BANS: usize = 4096;
 
 /// A ticket's public name: the start of its digest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -46,6 +49,16 @@ impl Record {
     pub fn id(&self) -> Id {
         Id::of(&self.digest)
     }
+
+    /// All that is ever kept of the guests from one site.
+    pub fn guest_ban(site: Site) -> Self {
+        let (digest, name) = (site.digest(), site.guest_name());
+        Self { digest, name, trusted: false, player: None, expires_millis: None, banned: true }
+    }
+
+    fn is_guest_ban(&self) -> bool {
+        Site::of_guest(&self.name).is_some_and(|site| site.digest() == self.digest)
+    }
 }
 
 /// One line of the journal. Ids that name no ticket are passed over, since it may have expired.
@@ -77,6 +90,8 @@ pub(super) struct Ledger {
     tickets: BTreeMap<Id, (u64, Record)>,
     by_name: BTreeSet<(String, Id)>,
     by_expiry: BTreeSet<(u64, Id)>,
+    /// By their places.
+    guest_bans: BTreeMap<u64, Id>,
     minted: u64,
     pub address: Option<Address>,
     /// The tickets that may have come, changed or gone since this was last emptied.
@@ -113,6 +128,11 @@ impl Ledger {
         self.tickets.len()
     }
 
+    /// How many of them were minted for someone.
+    pub fn invitations(&self) -> usize {
+        self.tickets.len() - self.guest_bans.len()
+    }
+
     pub fn get(&self, id: Id) -> Option<&Record> {
         self.tickets.get(&id).map(|(_, record)| record)
     }
@@ -141,12 +161,19 @@ impl Ledger {
         self.by_name.insert((record.name.clone(), id));
         self.by_expiry.extend(record.expires_millis.map(|at| (at, id)));
         self.minted += 1;
+        self.guest_bans.extend(record.is_guest_ban().then_some((self.minted, id)));
         self.tickets.insert(id, (self.minted, record));
         self.touched.push(id);
+        if self.guest_bans.len() > MAX_GUEST_BANS
+            && let Some((_, oldest)) = self.guest_bans.pop_first()
+        {
+            self.remove(oldest);
+        }
     }
 
     fn remove(&mut self, id: Id) {
-        let Some((_, record)) = self.tickets.remove(&id) else { return };
+        let Some((place, record)) = self.tickets.remove(&id) else { return };
+        self.guest_bans.remove(&place);
         if let Some(at) = record.expires_millis {
             self.by_expiry.remove(&(at, id));
         }
@@ -155,9 +182,30 @@ impl Ledger {
     }
 
     fn set_banned(&mut self, id: Id, banned: bool) {
-        if let Some((_, record)) = self.tickets.get_mut(&id) {
-            record.banned = banned;
-            self.touched.push(id);
+        let Some((_, record)) = self.tickets.get_mut(&id) else { return };
+        if !banned && record.is_guest_ban() {
+            return self.remove(id);
         }
+        record.banned = banned;
+        self.touched.push(id);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::net::Ipv4Addr;
+
+    use super::*;
+
+    #[test]
+    fn the_oldest_ban_on_guests_gives_way_and_none_takes_a_tickets_room() {
+        let ban = |number| Record::guest_ban(Site::of(Ipv4Addr::from_bits(number).into()));
+        let namesake = Record { digest: [1; 32], ..ban(0) };
+        let mut ledger = Ledger::default();
+        ledger.apply(Change::Ticket(namesake.clone()));
+        (0..4097).for_each(|number| ledger.apply(Change::Ticket(ban(number))));
+        assert_eq!((ledger.len(), ledger.invitations()), (4097, 1));
+        let kept = [namesake, ban(0), ban(1)].map(|record| ledger.get(record.id()).is_some());
+        assert_eq!(kept, [true, false, true]);
     }
 }

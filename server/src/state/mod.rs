@@ -7,6 +7,7 @@ mod identity;
 mod journal;
 mod ledger;
 mod lines;
+mod site;
 mod store;
 mod ticket;
 
@@ -23,6 +24,7 @@ pub(crate) use self::folder::Lock;
 pub(crate) use self::identity::Identity;
 use self::journal::Journal;
 pub(crate) use self::ledger::{Id, Record};
+pub(crate) use self::site::Site;
 pub(crate) use self::store::{Sanction, Store, now_millis};
 pub use self::ticket::{Invite, TicketStatus};
 

@@ -9,7 +9,7 @@ use super::folder::{Folder, Lock};
 use super::journal::Journal;
 use super::ledger::{Change, Id, Ledger, Record};
 use super::ticket::MAX_NAME_CHARACTERS;
-use super::{Invite, StateError, TicketError};
+use super::{Invite, Site, StateError, TicketError};
 
 const MAX_TICKETS: usize = 65_536;
 /// More hexadecimal digits than an id has may be part of a ticket.
@@ -46,7 +46,7 @@ impl Store {
         let _lock = self.begin()?;
         let ticket = self.unused_ticket()?;
         let record = invite.into_record(ticket, now_millis())?;
-        if self.ledger.len() >= MAX_TICKETS {
+        if self.ledger.invitations() >= MAX_TICKETS {
             return Err(TicketError::TooMany(MAX_TICKETS));
         }
         self.commit(Change::Ticket(record))?;
@@ -54,9 +54,17 @@ impl Store {
     }
 
     /// Acts on the ticket with an id or a join URL, or else on all with a name, and counts them.
+    ///
+    /// A guest's name can be banned although no ticket has it yet.
     pub fn impose(&mut self, sanction: Sanction, which: &str) -> Result<usize, TicketError> {
         let _lock = self.begin()?;
-        let ids = self.find(which)?;
+        let ids = match (self.find(which), sanction, Site::of_guest(which)) {
+            (Err(_), Sanction::Ban, Some(site)) => {
+                self.commit(Change::Ticket(Record::guest_ban(site)))?;
+                return Ok(1);
+            }
+            (found, ..) => found?,
+        };
         let count = ids.len();
         self.commit(match sanction {
             Sanction::Revoke => Change::Revoke(ids),
@@ -70,6 +78,12 @@ impl Store {
     pub fn convict(&mut self, ids: Vec<Id>) -> Result<(), StateError> {
         let _lock = self.begin()?;
         self.commit(Change::Ban(ids))
+    }
+
+    /// Stores the referee's ban on the guests from `site`.
+    pub fn ban_guests(&mut self, site: Site) -> Result<(), StateError> {
+        let _lock = self.begin()?;
+        self.commit(Change::Ticket(Record::guest_ban(site)))
     }
 
     /// Leaves word of where the server is, for those who mint tickets beside it.
@@ -127,8 +141,10 @@ impl Store {
     }
 
     fn find(&self, which: &str) -> Result<Vec<Id>, TicketError> {
-        let in_url = || Some(Id::of(&which.parse::<JoinUrl>().ok()?.ticket().digest()));
-        let id = Id::parse(which).or_else(in_url).filter(|&id| self.get(id).is_some());
+        let in_url = || Some(Id::of(&which.parse::<JoinUrl>().ok()?.ticket()?.digest()));
+        let of_guest = || Some(Id::of(&Site::of_guest(which)?.digest()));
+        let id = Id::parse(which).or_else(in_url).or_else(of_guest);
+        let id = id.filter(|&id| self.get(id).is_some());
         let ids = id.map_or_else(|| self.ledger.named(which), |id| vec![id]);
         if !ids.is_empty() {
             return Ok(ids);

@@ -8,7 +8,7 @@ use npcgrid::{DEFAULT_STATE_DIR, JoinUrl};
 use npcgrid_worker::WorkerError;
 use serde_json::{Value, json};
 
-use crate::rig::{address_of, ending, folder, join, names, serve, stored};
+use crate::rig::{address_of, ending, find, folder, join, names, serve, stored};
 
 const PROGRAM: &str = env!("CARGO_BIN_EXE_npcgrid-server");
 
@@ -44,6 +44,7 @@ fn a_server_honours_invitations_made_before_it_ever_ran_and_while_it_runs() {
     let mut server = serve(home.path().join(DEFAULT_STATE_DIR));
     let _alice = join(&early.via(address_of(&mut server))).unwrap();
     let _carol = join(&invite(&home, "carol")).unwrap();
+    find("both to pass their exams", || (server.status().workers.len() == 2).then_some(()));
     let workers =
         Vec::from_iter(server.status().workers.into_iter().map(|it| (it.name, it.trusted)));
     assert_eq!(workers, [("alice".into(), true), ("carol".into(), false)]);

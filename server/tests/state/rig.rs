@@ -55,7 +55,7 @@ pub fn find<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
 }
 
 pub fn start(url: &JoinUrl) -> Worker {
-    Worker::start(url, &Options::default()).unwrap()
+    Worker::start(url, &Options::default().low_priority(false)).unwrap()
 }
 
 /// A worker that has joined, or why it was turned away.

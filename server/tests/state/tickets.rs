@@ -32,6 +32,7 @@ fn urls_terms_and_bans_outlast_a_restart_and_a_worker_finds_its_way_back() {
     let (address, state) = (alice.address().parse().unwrap(), StateDir::open(&folder).unwrap());
     let server = find("the port", || Server::listen_with(&defaults(), address, &state).ok());
     find("the worker to return", || (server.tickets() == tickets).then_some(()));
+    find("it to pass its exam", || (server.status().workers.len() == 2).then_some(()));
     let states = Vec::from_iter(server.status().workers.iter().map(|it| (it.state, it.trusted)));
     assert_eq!(states, [(WorkerState::Active, true), (WorkerState::Banned, false)]);
     assert_eq!(join(&bob).unwrap_err(), WorkerError::Banned);
@@ -49,7 +50,7 @@ fn revoking_and_banning_send_away_a_tickets_workers_and_no_others() {
     let endings = Vec::from_iter(workers[..3].iter().map(ending));
     assert_eq!(endings, [WorkerError::Revoked, WorkerError::Revoked, WorkerError::Banned]);
     assert_eq!(workers[3].status().state, State::Joined);
-    assert_eq!(server.status().workers.len(), 2);
+    find("the last to pass its exam", || (server.status().workers.len() == 2).then_some(()));
 
     server.unban("bob").unwrap();
     join(&bob).unwrap();

@@ -37,6 +37,7 @@ async fn a_malformed_reply_is_named_and_is_neither_advice_nor_grounds_for_a_ban(
         (vec![0; Reply::MAX_BYTES + 1], "the message is over the limit of 8195 bytes"),
     ] {
         let connection = join_and_reply(&url, bytes).await;
+        rig.until_listed(1).await;
         let job = rig.next_job();
         rig.submit(&job);
         assert_eq!(dismissal(&connection).await, (Dismissal::Malformed, cause.to_owned()));
@@ -60,15 +61,18 @@ async fn a_worker_with_no_job_kind_in_common_is_told_so() {
 async fn a_worker_that_connects_again_replaces_its_old_connection() {
     let mut rig = Rig::new();
     let url = rig.invite(false);
-    let (old, _new) = (join(&url).await, join(&url).await);
+    let old = join(&url).await;
+    rig.until_listed(1).await;
+    let _new = join(&url).await;
     assert_eq!(dismissal(&old).await.0, Dismissal::Replaced);
-    assert_eq!(rig.states(), [Active]);
+    until("the new one to pass its exam", || rig.states() == [Active]).await;
 }
 
 #[tokio::test]
 async fn a_job_that_a_worker_sits_on_fails_at_its_deadline_and_its_stream_is_stopped() {
     let mut rig = Rig::new();
     let connection = join(&rig.invite(true)).await;
+    rig.until_listed(1).await;
     let job = Job { deadline: Duration::from_secs(2), ..rig.next_job() };
     rig.submit(&job);
     let (send, _receive) = connection.accept_bi().await.unwrap();

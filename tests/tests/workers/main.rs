@@ -6,13 +6,23 @@ mod clocks;
 mod command_line;
 mod convictions;
 mod drivers;
+mod exam;
 mod faulty_server;
 mod faulty_worker;
 mod fleet;
 mod greedy_server;
 mod manners;
+// Other systems have only one loopback address.
+#[cfg(any(target_os = "linux", windows))]
+mod guests;
+#[cfg(any(target_os = "linux", windows))]
+mod limits;
+mod log;
+mod middlebox;
+mod paths;
 mod peers;
 mod process;
 mod reaching;
 mod rig;
+mod stalling;
 mod url_sources;

@@ -1,16 +1,20 @@
 //! A worker and a server played by hand, to say what the real ones never would.
 
+use std::net::Ipv4Addr;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use npcgrid::JoinUrl;
-use npcgrid_advisor::Advisor;
+use npcgrid::internal::compute;
+use npcgrid_advisor::{Advisor, exam};
+use npcgrid_protocol::JobKind;
 use npcgrid_protocol::field::{FieldAdvice, NO_SOURCE, Region};
 use npcgrid_protocol::link::{self, Dismissal, Hello, Reply, Request, Welcome};
 use npcgrid_protocol::url::{CertificateHash, Ticket};
 use npcgrid_protocol::wire::Packed;
 use npcgrid_worker::internal::tls_config;
 use quinn::crypto::rustls::{QuicClientConfig, QuicServerConfig};
-use quinn::{ClientConfig, Connection, ConnectionError, Endpoint, ServerConfig};
+use quinn::{ClientConfig, Connection, ConnectionError, Endpoint, ServerConfig, TransportConfig};
 use rustls::crypto::aws_lc_rs;
 use rustls::pki_types::PrivatePkcs8KeyDer;
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
@@ -22,39 +26,89 @@ pub fn hello(url: &JoinUrl) -> Hello {
     Hello { ticket: url.ticket(), instance: [0; 8], kinds: Advisor::KINDS.to_vec() }
 }
 
-/// Connects as a worker would, and sends `hello`, whatever it is.
-pub async fn greet(url: &JoinUrl, hello: &[u8]) -> Connection {
-    let tls = QuicClientConfig::try_from(tls_config(url.certificate())).unwrap();
-    let mut transport = quinn::TransportConfig::default();
-    transport.keep_alive_interval(Some(link::IDLE_TIMEOUT / 6));
-    let mut config = ClientConfig::new(Arc::new(tls));
-    config.transport_config(Arc::new(transport));
-    let endpoint = Endpoint::client(LOOPBACK).unwrap();
-    let connecting = endpoint.connect_with(config, url.address().parse().unwrap(), "npcgrid");
-    let connection = connecting.unwrap().await.unwrap();
-    connection.open_uni().await.unwrap().write_all(hello).await.unwrap();
-    connection
+/// A worker's end of a connection, before it is made.
+pub struct Peer {
+    address: Ipv4Addr,
+    instance: [u8; 8],
+    pub transport: TransportConfig,
 }
 
-/// Joins as a worker would, and then does nothing.
+impl Peer {
+    /// At `127.0.0.host`. The server takes no two for the same worker.
+    pub fn at(host: u8) -> Self {
+        static MADE: AtomicU64 = AtomicU64::new(1);
+        let instance = MADE.fetch_add(1, Ordering::Relaxed).to_le_bytes();
+        let mut transport = TransportConfig::default();
+        transport.keep_alive_interval(Some(link::IDLE_TIMEOUT / 6));
+        Self { address: Ipv4Addr::new(127, 0, 0, host), instance, transport }
+    }
+
+    /// Shakes hands, and says nothing.
+    pub async fn connect(self, url: &JoinUrl) -> Result<Connection, ConnectionError> {
+        let tls = QuicClientConfig::try_from(tls_config(url.certificate())).unwrap();
+        let mut config = ClientConfig::new(Arc::new(tls));
+        config.transport_config(Arc::new(self.transport));
+        let endpoint = Endpoint::client((self.address, 0).into()).unwrap();
+        endpoint.connect_with(config, url.address().parse().unwrap(), "npcgrid").unwrap().await
+    }
+
+    /// Says a proper hello.
+    pub async fn greet(self, url: &JoinUrl) -> Connection {
+        let hello = link::encoded(&Hello { instance: self.instance, ..hello(url) });
+        self.say(url, &hello).await
+    }
+
+    /// Is welcomed and passes the exam. The server takes a moment more to list it.
+    pub async fn join(self, url: &JoinUrl) -> Connection {
+        let connection = self.greet(url).await;
+        let mut stream = connection.accept_uni().await.unwrap();
+        let welcome = stream.read_to_end(Welcome::MAX_BYTES).await.unwrap();
+        assert_eq!(Welcome::decode(&welcome).unwrap().kinds, Advisor::KINDS);
+        sit_exam(&connection, |_, _| {}).await.unwrap();
+        connection
+    }
+
+    async fn say(self, url: &JoinUrl, hello: &[u8]) -> Connection {
+        let connection = self.connect(url).await.unwrap();
+        connection.open_uni().await.unwrap().write_all(hello).await.unwrap();
+        connection
+    }
+}
+
+/// Connects as a worker would, and sends `hello`, whatever it is.
+pub async fn greet(url: &JoinUrl, hello: &[u8]) -> Connection {
+    Peer::at(1).say(url, hello).await
+}
+
+/// Joins as a worker would, the same one each time, and then does nothing.
 pub async fn join(url: &JoinUrl) -> Connection {
-    let connection = greet(url, &link::encoded(&hello(url))).await;
-    let mut stream = connection.accept_uni().await.unwrap();
-    let welcome = stream.read_to_end(Welcome::MAX_BYTES).await.unwrap();
-    assert_eq!(Welcome::decode(&welcome).unwrap().kinds, Advisor::KINDS);
-    connection
+    Peer { instance: hello(url).instance, ..Peer::at(1) }.join(url).await
+}
+
+/// Answers the job of each kind, after `spoil` has had its way. `None` if it is cut off.
+pub async fn sit_exam(connection: &Connection, spoil: impl Fn(JobKind, &mut [u8])) -> Option<()> {
+    for _ in Advisor::KINDS {
+        let (mut send, mut receive) = connection.accept_bi().await.ok()?;
+        let request = receive.read_to_end(Request::MAX_BYTES).await.ok()?;
+        let Request { kind, glimpse, .. } = Request::decode(&request).unwrap();
+        let job = exam(kind).unwrap();
+        assert_eq!(glimpse.0, job.glimpse);
+        let mut advice = compute(&mut Advisor::new(), &job).unwrap().advice;
+        spoil(kind, &mut advice);
+        send.write_all(&link::encoded(&Reply::Advice(Packed(&advice)))).await.ok()?;
+    }
+    Some(())
 }
 
 /// Joins, and from then on gives `reply` to every job.
 pub async fn join_and_reply(url: &JoinUrl, reply: Vec<u8>) -> Connection {
-    join_and_serve(url, move |_| reply.clone()).await
+    serve(join(url).await, move |_| reply.clone())
 }
 
-async fn join_and_serve(
-    url: &JoinUrl,
+fn serve(
+    connection: Connection,
     reply: impl Fn(Request) -> Vec<u8> + Send + Sync + 'static,
 ) -> Connection {
-    let connection = join(url).await;
     let jobs = connection.clone();
     tokio::spawn(async move {
         while let Ok((mut send, mut receive)) = jobs.accept_bi().await {
@@ -66,8 +120,13 @@ async fn join_and_serve(
     connection
 }
 
-/// Joins, and from then on answers field jobs with well-formed advice that sends everyone west.
+/// Joins, and from then on [lies](lie).
 pub async fn join_and_lie(url: &JoinUrl) -> Connection {
+    lie(join(url).await)
+}
+
+/// From now on answers field jobs with well-formed advice that sends everyone west.
+pub fn lie(connection: Connection) -> Connection {
     let mut lie = FieldAdvice { near: [NO_SOURCE.into(); _], ..FieldAdvice::default() };
     lie.terms[0] = (-1e6).into();
     let reply = move |request: Request| {
@@ -78,7 +137,7 @@ pub async fn join_and_lie(url: &JoinUrl) -> Connection {
         }
         link::encoded(&Reply::Advice(Packed(&advice)))
     };
-    join_and_serve(url, reply).await
+    serve(connection, reply)
 }
 
 /// Waits for the other side to close `connection`, and returns its reasons.

@@ -4,7 +4,7 @@ use std::net::{Ipv4Addr, SocketAddr, SocketAddrV4};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use npcgrid::internal::{Driver, Threaded, compute};
+use npcgrid::internal::{Driver, Limits, Threaded, compute};
 use npcgrid::{Invite, JoinUrl, WorkerState};
 use npcgrid_advisor::Advisor;
 use npcgrid_protocol::field::{
@@ -94,6 +94,14 @@ impl Rig {
         Self { driver, jobs_made: 0 }
     }
 
+    /// One that guests may join too, and its public URL.
+    pub fn open(limits: Limits) -> (Self, JoinUrl) {
+        let settings = toml::from_str("placement = 'grid'\nopen_joining = true").unwrap();
+        let driver = Threaded::listen_within(&settings, LOOPBACK, limits).unwrap();
+        let url = driver.keeper().unwrap().public_url().unwrap();
+        (Self::over(driver), url)
+    }
+
     pub fn invite(&mut self, trusted: bool) -> JoinUrl {
         self.driver.keeper().unwrap().invite(Invite::new("alice").trusted(trusted)).unwrap()
     }
@@ -113,6 +121,11 @@ impl Rig {
 
     pub fn states(&self) -> Vec<WorkerState> {
         self.driver.status().workers.iter().map(|worker| worker.state).collect()
+    }
+
+    /// Waits until so many workers and bans are listed.
+    pub async fn until_listed(&self, count: usize) {
+        until(&format!("{count} to be listed"), || self.states().len() == count).await;
     }
 
     pub fn next_job(&mut self) -> Job {

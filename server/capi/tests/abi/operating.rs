@@ -129,6 +129,21 @@ fn a_state_folder_keeps_tickets_with_no_server() {
 }
 
 #[test]
+fn a_server_has_a_public_url_only_with_open_joining() {
+    let public_url = |options: &Options| {
+        let server = Handle::create(options).unwrap();
+        let mut url: [c_char; _] = [1; Capacity::Url as usize];
+        call!(npcgrid_public_url(server.0, url.as_mut_ptr(), url.len())).unwrap();
+        (server, string(&url))
+    };
+    assert_eq!(public_url(&listening()).1, "");
+    let settings = c"grid.open_joining = true".as_ptr();
+    let (server, url) = public_url(&Options { settings, ..listening() });
+    let invited = server.invite(named(c"alice")).unwrap();
+    assert_eq!(invited.rsplit_once('/').unwrap().0, url);
+}
+
+#[test]
 fn a_refused_invitation_mints_no_ticket() {
     let (server, alice) = (Handle::create(&listening()).unwrap(), named(c"alice"));
     let into = |url, room| call!(npcgrid_invite(server.0, &alice, size_of::<Invite>(), url, room));

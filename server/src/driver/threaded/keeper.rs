@@ -2,24 +2,18 @@
 
 use std::collections::HashMap;
 use std::fmt;
-use std::sync::atomic::Ordering;
 use std::sync::mpsc::Receiver;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
 
 use npcgrid_grid::TicketId;
 use npcgrid_protocol::link::Dismissal;
 use npcgrid_protocol::url::{Address, CertificateHash, JoinUrl};
 
-use super::{Bell, SharedGrid};
-use crate::quic::{Door, Knock};
-use crate::state::{Id, Record, Sanction, Store, now_millis};
+use super::guests::Guests;
+use super::{Bell, SharedGrid, rounds};
+use crate::quic::{Door, Knock, Limits};
+use crate::state::{Id, Record, Sanction, Site, Store, now_millis};
 use crate::{Invite, StateError, TicketError, TicketStatus};
-
-/// How often it looks for expired tickets and for other processes' changes.
-const INTERVAL: Duration = Duration::from_millis(200);
-/// The same, while the folder cannot be read or written. Each try may read all of it.
-const TROUBLED_INTERVAL: Duration = Duration::from_secs(1);
 
 /// The tickets of a server that listens.
 pub struct Keeper {
@@ -32,14 +26,15 @@ pub struct Keeper {
     books: Mutex<Books>,
 }
 
-#[derive(Default)]
 struct Books {
     store: Store,
     /// Each ticket as the grid and the door were last told of it.
     told: HashMap<Id, Told>,
     ids: HashMap<TicketId, Id>,
+    guests: Guests,
     /// Banned by the referee, and not yet stored.
     convicted: Vec<Id>,
+    convicted_guests: Vec<Site>,
 }
 
 struct Told {
@@ -55,12 +50,15 @@ impl Keeper {
         mut store: Store,
         address: Address,
         certificate: CertificateHash,
+        limits: Limits,
         grid: SharedGrid,
         bell: Arc<Bell>,
         door: Door,
     ) -> Result<Self, StateError> {
         store.set_address(&address)?;
-        let books = Mutex::new(Books { store, ..Books::default() });
+        let (told, ids, convicted, convicted_guests) = Default::default();
+        let guests = Guests::new(limits.remembered_sites);
+        let books = Mutex::new(Books { store, told, ids, guests, convicted, convicted_guests });
         let keeper = Self { address, certificate, grid, bell, door, books };
         keeper.spread(&mut keeper.books());
         Ok(keeper)
@@ -70,6 +68,11 @@ impl Keeper {
     pub fn invite(&self, invite: Invite) -> Result<JoinUrl, TicketError> {
         let ticket = self.change(|store| store.invite(invite))?;
         Ok(JoinUrl::new(self.address.clone(), self.certificate, ticket))
+    }
+
+    /// The URL with which anyone may join, if anyone may.
+    pub fn public_url(&self) -> Option<JoinUrl> {
+        self.door.is_open().then(|| JoinUrl::new(self.address.clone(), self.certificate, None))
     }
 
     pub(crate) fn impose(&self, sanction: Sanction, which: &str) -> Result<usize, TicketError> {
@@ -93,23 +96,14 @@ impl Keeper {
 
     /// Catches up at intervals and at each knock, until the driver is dropped.
     pub(super) fn run(&self, knocks: &Receiver<Knock>) {
-        let mut trouble = None;
-        while !self.bell.is_stopping.load(Ordering::Acquire) {
-            let interval = if trouble.is_some() { TROUBLED_INTERVAL } else { INTERVAL };
-            let first = knocks.recv_timeout(interval).into_iter();
-            let waiting: Vec<_> = first.chain(knocks.try_iter()).flatten().collect();
-            let latest = self.catch_up().err().map(|error| error.to_string());
-            match &latest {
-                _ if latest == trouble => {}
-                Some(error) => tracing::error!("carrying on with the tickets in memory: {error}"),
-                None => tracing::info!("the state folder works again"),
-            }
-            trouble = latest;
-            for reply in waiting {
-                // The worker may have given up.
-                let _ = reply.send(trouble.is_none());
-            }
-        }
+        rounds::run(knocks, &self.bell.is_stopping, |sites| {
+            self.catch_up()?;
+            let Books { told, guests, .. } = &mut *self.books();
+            // One that is in the store is banned.
+            let sites = sites.iter().filter(|site| !told.contains_key(&Id::of(&site.digest())));
+            sites.for_each(|&site| guests.receive(site, &self.grid, &self.door));
+            Ok(())
+        });
     }
 
     /// Ends [`run`](Self::run) early, once the bell says to stop.
@@ -143,6 +137,14 @@ impl Keeper {
     fn store_convictions(&self, books: &mut Books) -> Result<(), StateError> {
         let tickets = self.grid.lock().take_convictions();
         books.convicted.extend(tickets.iter().filter_map(|ticket| books.ids.get(ticket)));
+        books.convicted_guests.extend(tickets.iter().filter_map(|&it| books.guests.site_of(it)));
+        while let Some(&site) = books.convicted_guests.last() {
+            let stored = books.store.ban_guests(site);
+            self.spread(books);
+            stored?;
+            books.convicted_guests.pop();
+            tracing::warn!(name = ?site.guest_name(), "the referee banned a guest for wrong advice");
+        }
         if books.convicted.is_empty() {
             return Ok(());
         }
@@ -157,11 +159,11 @@ impl Keeper {
 
     /// Passes on what has changed in the store.
     fn spread(&self, books: &mut Books) {
-        let Books { store, told, ids, .. } = books;
+        let Books { store, told, ids, guests, .. } = books;
         let touched = store.take_touched();
         for &id in &touched {
             if let Some(record) = store.get(id) {
-                let told = told.entry(id).or_insert_with(|| self.introduce(record));
+                let told = told.entry(id).or_insert_with(|| self.introduce(record, guests));
                 ids.insert(told.ticket, id);
                 // Only a difference counts: the grid may hold a ban that has yet to be stored.
                 if std::mem::replace(&mut told.banned, record.banned) != record.banned {
@@ -180,10 +182,10 @@ impl Keeper {
         }
     }
 
-    fn introduce(&self, record: &Record) -> Told {
+    fn introduce(&self, record: &Record, guests: &mut Guests) -> Told {
         let &Record { digest, ref name, trusted, expires_millis, banned, .. } = record;
         let mut grid = self.grid.lock();
-        let ticket = grid.add_ticket(name, trusted);
+        let ticket = guests.hand_over(&digest).unwrap_or_else(|| grid.add_ticket(name, trusted));
         grid.set_player(ticket, record.player);
         grid.set_banned(ticket, banned);
         self.door.admit(digest, ticket, name);

@@ -2,7 +2,9 @@
 //! and the keeper of its tickets on a third.
 
 mod advising;
+mod guests;
 mod keeper;
+mod rounds;
 mod shell;
 
 use std::collections::VecDeque;
@@ -13,6 +15,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
+use npcgrid_advisor::{Advisor, exam};
 use npcgrid_grid::{
     Grid, GridSettings, Hindrance, MAX_COMPUTING_JOBS, MAX_OPEN_JOBS, Prices, Status,
 };
@@ -20,8 +23,8 @@ use npcgrid_protocol::{Failure, Job, JobId, Outcome};
 use tokio::runtime::Builder;
 use tokio::sync::{Notify, mpsc};
 
-use super::{Driver, NetworkError, ReadStatus, StatusReader};
-use crate::quic::{self, Door, Listener};
+use super::{Driver, NetworkError, ReadStatus, StatusReader, compute};
+use crate::quic::{self, Door, Limits, Listener};
 use crate::state::{Identity, Lock, StateDir, Store};
 pub use keeper::Keeper;
 use shell::Shell;
@@ -51,22 +54,32 @@ pub struct Threaded {
 impl Threaded {
     /// A driver that opens no port.
     pub fn local(settings: &GridSettings) -> Result<Self, NetworkError> {
-        Self::start(settings, None)
+        Self::start(settings, None, Limits::default())
     }
 
     /// A driver that also takes workers, over QUIC on the UDP port at `address`.
     pub fn listen(settings: &GridSettings, address: SocketAddr) -> Result<Self, NetworkError> {
-        Self::start(settings, Some((address, Identity::generate()?, Store::default())))
+        Self::listen_within(settings, address, Limits::default())
     }
 
-    /// The same, with the key and the tickets of a state folder.
+    /// The same, with other limits on its peers.
+    pub fn listen_within(
+        settings: &GridSettings,
+        address: SocketAddr,
+        limits: Limits,
+    ) -> Result<Self, NetworkError> {
+        Self::start(settings, Some((address, Identity::generate()?, Store::default())), limits)
+    }
+
+    /// As [`listen`](Self::listen), with the key and the tickets of a state folder.
     pub fn listen_with(
         settings: &GridSettings,
         address: SocketAddr,
         state: &StateDir,
     ) -> Result<Self, NetworkError> {
         let (occupancy, identity, store) = state.occupy()?;
-        let mut driver = Self::start(settings, Some((address, identity, store)))?;
+        let mut driver =
+            Self::start(settings, Some((address, identity, store)), Limits::default())?;
         driver.occupancy = Some(occupancy);
         Ok(driver)
     }
@@ -74,17 +87,23 @@ impl Threaded {
     fn start(
         settings: &GridSettings,
         port: Option<(SocketAddr, Identity, Store)>,
+        limits: Limits,
     ) -> Result<Self, NetworkError> {
         let grid = Grid::new(settings, Prices::default(), u64::from_le_bytes(quic::random()?));
         let grid = SharedGrid(Arc::new(Mutex::new(grid)));
         let bell = Arc::new(Bell::default());
-        let (door, knocks) = Door::new();
+        let (door, knocks) = Door::new(settings.open_joining());
         let open = |(address, identity, store): (_, Identity, _)| -> Result<_, NetworkError> {
             let certificate = identity.certificate_hash();
             let (listener, bound) = Listener::bind(address, identity, door.clone())?;
             let address = settings.public_address().cloned().unwrap_or_else(|| bound.into());
             let (grid, bell, door) = (grid.clone(), Arc::clone(&bell), door.clone());
-            Ok((listener, Arc::new(Keeper::new(store, address, certificate, grid, bell, door)?)))
+            set_exams(&mut grid.lock());
+            let keeper = Keeper::new(store, address, certificate, limits, grid, bell, door)?;
+            if let Some(url) = keeper.public_url() {
+                tracing::info!(%url, "anyone may join");
+            }
+            Ok((listener, Arc::new(keeper)))
         };
         let (listener, keeper) = port.map(open).transpose()?.unzip();
         let (job_sender, jobs) = sync_channel(MAX_QUEUED_JOBS);
@@ -115,7 +134,7 @@ impl Threaded {
         let (report, started) = sync_channel(1);
         driver.spawn("npcgrid-grid", move || {
             let setup = Builder::new_current_thread().enable_all().build().and_then(|runtime| {
-                let links = runtime.block_on(async { quic::Links::open(listener) })?;
+                let links = runtime.block_on(async { quic::Links::open(listener, limits) })?;
                 Ok((runtime, links))
             });
             match setup {
@@ -137,6 +156,16 @@ impl Threaded {
         let thread = thread::Builder::new().name(name.into()).spawn(run);
         self.threads.push(thread.map_err(NetworkError::System)?);
         Ok(())
+    }
+}
+
+/// The right answers are this build's, since it is this build that will referee.
+fn set_exams(grid: &mut Grid) {
+    let mut advisor = Advisor::new();
+    for job in Advisor::KINDS.iter().filter_map(|&kind| exam(kind)) {
+        if let Some(computed) = compute(&mut advisor, &job) {
+            grid.add_exam(job, computed.advice);
+        }
     }
 }
 

@@ -16,7 +16,7 @@ use super::advising::{Batch, thread_cpu};
 use super::{Bell, MAX_QUEUED_JOBS, SharedGrid};
 use crate::quic::{Door, Event, Links};
 
-/// How often the grid hears what each link can carry.
+/// How often the grid hears what links can carry, besides those that it has just sent on.
 const PATH_INTERVAL: Duration = Duration::from_millis(200);
 /// How often it hears what the threads have spent.
 const CPU_INTERVAL: Duration = Duration::from_secs(1);
@@ -44,7 +44,7 @@ impl Shell {
                     let (mut grid, now) = (self.grid.lock(), start.elapsed());
                     if now >= paths_at + PATH_INTERVAL {
                         paths_at = now;
-                        for (worker, path) in links.paths() {
+                        for (worker, path) in links.some_paths() {
                             grid.handle_path(now, worker, path);
                         }
                     }
@@ -73,7 +73,7 @@ impl Shell {
             }
             // Nearly every reply moves the timeout later. Waking early now and then is cheaper than
             // following it.
-            if let Some(at) = self.drain(&mut links, &mut held)
+            if let Some(at) = self.drain(start.elapsed(), &mut links, &mut held)
                 && timer_at.is_none_or(|timer_at| at < timer_at)
                 && let Some(instant) = start.checked_add(at)
             {
@@ -92,25 +92,41 @@ impl Shell {
                     links.dismiss(stale, Dismissal::Replaced);
                     grid.handle_leave(now, stale);
                 }
-                let admission =
-                    grid.handle_join(arrival.ticket, &arrival.kinds, arrival.round_trip());
+                let admission = if links.has_room_for(&arrival) {
+                    grid.handle_join(arrival.ticket, &arrival.kinds, arrival.round_trip())
+                } else {
+                    Err(Dismissal::Full)
+                };
+                if let Ok(worker) = admission {
+                    grid.examine(now, worker);
+                }
                 links.receive(arrival, admission);
             }
-            Event::Replied { worker, id, advice } => grid.handle_reply(now, worker, id, advice),
+            Event::Replied { worker, id, advice, .. } => grid.handle_reply(now, worker, id, advice),
             Event::Left(worker) => grid.handle_leave(now, worker),
         }
     }
 
     /// Does what the grid asks, and returns its next timeout. An outcome that finds the queue to
     /// the game full, as after a ban, is `held` until the next call.
-    fn drain(&self, links: &mut Links, held: &mut Option<Outcome>) -> Option<Duration> {
+    fn drain(
+        &self,
+        now: Duration,
+        links: &mut Links,
+        held: &mut Option<Outcome>,
+    ) -> Option<Duration> {
         let mut grid = self.grid.lock();
         if grid.has_convictions() {
             self.door.knock();
         }
         while let Some(action) = grid.poll_action() {
             match action {
-                Action::Send(dispatch) => links.send(dispatch),
+                Action::Send(dispatch) => {
+                    if let Some(path) = links.path(dispatch.worker) {
+                        grid.handle_path(now, dispatch.worker, path);
+                    }
+                    links.send(dispatch);
+                }
                 Action::Cancel { worker, id } => links.cancel(worker, id),
                 // The queue has room for all that the grid can have outstanding.
                 Action::Compute(job) => drop(self.to_compute.try_send(job)),

@@ -30,6 +30,7 @@ pub fn routes(watch: Watch, game: Handle, state: Option<StateDir>) -> Router {
         .route("/v1/terrain/{layer}/fill", post(terrain::fill))
         .route("/v1/terrain/{layer}/edit", post(terrain::edit))
         .route("/v1/invites", post(tickets::invite).with_state(state.map(Arc::new)))
+        .route("/v1/public-url", get(tickets::public_url))
         .route("/v1/tickets", get(tickets::list))
         .route("/v1/tickets/revoke", post(tickets::revoke))
         .route("/v1/tickets/ban", post(tickets::ban))

@@ -1,4 +1,4 @@
-//! `/v1/invites`, and the routes under `/v1/tickets`.
+//! `/v1/invites`, `/v1/public-url`, and the routes under `/v1/tickets`.
 
 use std::sync::Arc;
 use std::time::{Duration, UNIX_EPOCH};
@@ -47,6 +47,11 @@ pub async fn invite(
     let state = state.ok_or_else(|| refusal(TicketError::NotListening))?;
     let url = aside(move || state.invite(invite).map_err(refusal)).await?;
     Ok(http::json(json!({"url": url.to_string(), "id": url.ticket_id()}).to_string()))
+}
+
+pub async fn public_url(State(game): State<Handle>) -> Result<Response, Refusal> {
+    let url = game.call(|game| Ok(game.server.public_url())).await?;
+    Ok(http::json(json!({"url": url.map(|url| url.to_string())}).to_string()))
 }
 
 pub async fn list(State(game): State<Handle>) -> Result<Response, Refusal> {
