@@ -45,6 +45,9 @@ enum Command {
     },
     /// Relay UDP with delay, jitter, loss and outages, until interrupted
     Lag(LagArguments),
+    /// The workers' side of `bench workers`, which starts it
+    #[command(hide = true)]
+    Throng,
 }
 
 const DEFAULT_SEED: u64 = 1;
@@ -225,6 +228,7 @@ fn main() -> ExitCode {
         Command::Bench(study) => study.run("benchmark", bench::ALL, DEFAULT_SEED, 1),
         Command::Faults { seed, orders } => faults::replay(seed, orders, &mut io::stdout()),
         Command::Lag(lag) => lag.run(),
+        Command::Throng => bench::throng(),
     };
     let Err(error) = result else { return ExitCode::SUCCESS };
     // A reader that has seen enough, such as `head`, is no failure.

@@ -166,7 +166,8 @@ fn bind(local: IpAddr) -> io::Result<Endpoint> {
     Endpoint::new(EndpointConfig::default(), None, socket, Arc::new(quinn::TokioRuntime))
 }
 
-fn client_config(url: &JoinUrl) -> ClientConfig {
+/// How a worker sets QUIC up.
+pub fn client_config(url: &JoinUrl) -> ClientConfig {
     let mut congestion = CubicConfig::default();
     congestion.initial_window(INITIAL_WINDOW_BYTES);
     let mut transport = TransportConfig::default();

@@ -39,5 +39,6 @@ pub use worker::Worker;
 pub mod internal {
     pub use crate::backoff::longest_pause;
     pub use crate::dial::Dialling;
+    pub use crate::dial::client_config;
     pub use crate::tls::tls_config;
 }

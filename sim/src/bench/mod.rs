@@ -4,9 +4,11 @@ mod api;
 mod dashboard;
 mod pacer;
 mod tick;
+mod workers;
 
 pub use self::pacer::Pacer;
+pub use self::workers::throng;
 use crate::runner::Study;
 
 /// Every benchmark.
-pub const ALL: &[Study] = &[tick::STUDY, api::STUDY, dashboard::STUDY];
+pub const ALL: &[Study] = &[tick::STUDY, api::STUDY, dashboard::STUDY, workers::STUDY];
