@@ -21,11 +21,11 @@ use crate::state::Site;
 pub(crate) struct Arrival {
     pub ticket: TicketId,
     pub kinds: Vec<JobKind>,
+    pub is_guest: bool,
     pub(super) name: Arc<str>,
     pub(super) instance: [u8; 8],
     /// Where it shook hands, which proves the address. A later one may be forged.
     pub(super) site: Site,
-    pub(super) is_guest: bool,
     pub(super) connection: Connection,
 }
 

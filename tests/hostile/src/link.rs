@@ -38,9 +38,11 @@ pub fn seeds() -> Vec<Vec<u8>> {
     let secrets = format!("{}/{}", "0c".repeat(32), "a7".repeat(16));
     let addresses = ["127.0.0.1:4433", "[::1]:1", "[::ffff:127.0.0.1]:9", "play.example:65535"];
     let mut seeds = Vec::from(addresses.map(|at| format!("npcgrid://{at}/{secrets}").into_bytes()));
+    seeds.push(format!("npcgrid://play.example:1/{}", "0c".repeat(32)).into_bytes());
     let kinds = Advisor::KINDS.to_vec();
+    seeds.push(encoded(&Hello { ticket: None, instance: [9; 8], kinds: kinds.clone() }));
     seeds.push(encoded(&Welcome { kinds: kinds.clone() }));
-    seeds.push(encoded(&Hello { ticket: Ticket::new([7; 16]), instance: [9; 8], kinds }));
+    seeds.push(encoded(&Hello { ticket: Some(Ticket::new([7; 16])), instance: [9; 8], kinds }));
     seeds.extend([Reply::Busy, Reply::Miss, Reply::Refused].iter().map(encoded));
     for sample in npcgrid_corpus::samples() {
         let blob_numbers = (0..sample.blobs.len()).map(|index| 1 << (index % 64)).collect();

@@ -4,7 +4,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde_json::json;
 
-use crate::program::{Program, find};
+use crate::program::{Program, find, folder};
 
 #[test]
 fn a_ticket_is_minted_listed_banned_unbanned_and_revoked() {
@@ -42,6 +42,23 @@ fn a_ticket_is_minted_listed_banned_unbanned_and_revoked() {
     assert_eq!(program.get("/v1/tickets").ok(), json!({"tickets": []}));
     program.post("/v1/tickets/revoke", json!({"which": name})).error(404);
     assert!(!program.log().contains(url.rsplit('/').next().unwrap()));
+}
+
+#[test]
+fn with_open_joining_a_guest_joins_by_the_public_url_and_its_ban_is_listed() {
+    assert_eq!(Program::listening().get("/v1/public-url").ok(), json!({"url": null}));
+    let program = Program::start(folder("grid.open_joining = true"), "run --config npcgrid.toml");
+    let url = program.get("/v1/public-url").ok()["url"].take();
+    assert!(program.log().contains(url.as_str().unwrap()));
+
+    let (_guest, name) = (program.worker(url.as_str().unwrap()), "guest 127.0.0.1");
+    find("the guest", || {
+        let worker = &program.get("/v1/status").ok()["workers"][0];
+        (worker["name"] == name && worker["state"] == "probation").then_some(())
+    });
+    program.post("/v1/tickets/ban", json!({"which": name})).ok();
+    let ban = program.get("/v1/tickets").ok()["tickets"][0].take();
+    assert_eq!((&ban["name"], &ban["banned"]), (&json!(name), &json!(true)));
 }
 
 #[test]

@@ -124,6 +124,17 @@ async fn guests_fill_only_their_own_room() {
 }
 
 #[tokio::test]
+async fn guests_that_keep_joining_cannot_spend_the_egress_cap_on_their_exams() {
+    let settings =
+        Settings::from_toml("grid = { open_joining = true, egress_cap = 1000 }").unwrap();
+    let mut server = Server::listen(&settings, LOOPBACK).unwrap();
+    let url = server.public_url().unwrap();
+    Peer::at(2).join(&url).await;
+    assert_eq!(refusal(3, &url).await, Dismissal::Full);
+    Peer::at(3).join(&server.invite("alice").unwrap()).await;
+}
+
+#[tokio::test]
 async fn an_address_is_forgotten_to_make_room_but_never_while_it_has_a_worker() {
     let (rig, url) = Rig::open(Limits { remembered_sites: 2, ..Limits::default() });
     let (_oldest, mut newest) = (Peer::at(2).join(&url).await, Peer::at(3).join(&url).await);

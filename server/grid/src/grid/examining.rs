@@ -12,6 +12,9 @@ use crate::WorkerId;
 
 /// A worker that has not answered by then is sent away, and may try again.
 const EXAM_TIME: Duration = Duration::from_secs(20);
+/// The part of the egress cap that guests' exams may take, and how far ahead they may draw on it.
+const GUESTS_SHARE: f64 = 0.1;
+const GUESTS_BURST: Duration = Duration::from_secs(1);
 
 #[derive(Debug, Default)]
 pub(super) struct Exams {
@@ -19,6 +22,8 @@ pub(super) struct Exams {
     papers: Vec<(Arc<Job>, Vec<u8>)>,
     /// Soonest first.
     ends: VecDeque<(Duration, WorkerId)>,
+    /// When the guests' share will have paid for their exams so far.
+    guests_paid_at: Duration,
 }
 
 impl Exams {
@@ -37,6 +42,20 @@ impl Grid {
     pub fn add_exam(&mut self, job: Job, advice: Vec<u8>) {
         let id = JobId(u64::MAX - self.exams.papers.len() as u64);
         self.exams.papers.push((Arc::new(Job { id, ..job }), advice));
+    }
+
+    /// Sets aside the bytes for one guest's exams, if there are any to spare. Otherwise strangers who
+    /// join again and again could leave no egress for jobs.
+    pub fn reserve_for_guest(&mut self, now: Duration) -> bool {
+        let Exams { papers, guests_paid_at, .. } = &mut self.exams;
+        if *guests_paid_at > now + GUESTS_BURST {
+            return false;
+        }
+        let blobs = papers.iter().flat_map(|(job, _)| &job.blobs).map(|blob| blob.bytes().len());
+        let bytes: usize = papers.iter().map(|(job, _)| job.glimpse.len()).chain(blobs).sum();
+        let seconds = bytes as f64 / (GUESTS_SHARE * self.settings.egress_cap);
+        *guests_paid_at = now.max(*guests_paid_at) + Duration::from_secs_f64(seconds);
+        true
     }
 
     /// Keeps all work from a worker that has just joined, until it has passed the exams.

@@ -92,7 +92,9 @@ impl Shell {
                     links.dismiss(stale, Dismissal::Replaced);
                     grid.handle_leave(now, stale);
                 }
-                let admission = if links.has_room_for(&arrival) {
+                let has_room = links.has_room_for(&arrival)
+                    && (!arrival.is_guest || grid.reserve_for_guest(now));
+                let admission = if has_room {
                     grid.handle_join(arrival.ticket, &arrival.kinds, arrival.round_trip())
                 } else {
                     Err(Dismissal::Full)
