@@ -30,8 +30,8 @@ struct Plan {
     quiet_seconds: u64,
 }
 
-const FULL: Plan = Plan { workers: 2000, windows: 10, window_seconds: 30, quiet_seconds: 15 };
-const QUICK: Plan = Plan { workers: 200, windows: 4, window_seconds: 2, quiet_seconds: 2 };
+const FULL: Plan = Plan { workers: 2000, windows: 10, window_seconds: 30, quiet_seconds: 20 };
+const QUICK: Plan = Plan { workers: 200, windows: 4, window_seconds: 2, quiet_seconds: 3 };
 
 fn measure(run: &Run) -> Result<Report> {
     let Plan { workers, windows, window_seconds, quiet_seconds } = run.pick(FULL, QUICK);
@@ -43,7 +43,7 @@ fn measure(run: &Run) -> Result<Report> {
     let stage = || stage.lock().expect("a window that panics ends the run");
     let ends = (1..=windows).map(|number| number * window_seconds as usize).collect();
     let sweep = run.sweep_on(1, ends, 1, |_, _| stage().play(window))?;
-    let idle_load = stage().idle_load(quiet)?;
+    let [few_idle, crowd_idle] = stage().idle_loads(quiet)?;
 
     let windows = || sweep.iter().flat_map(|(end, trial)| trial.iter().map(move |it| (*end, it)));
     let samples = |of: &dyn Fn(&Window) -> f64| Vec::from_iter(windows().map(|(_, it)| of(it)));
@@ -52,8 +52,11 @@ fn measure(run: &Run) -> Result<Report> {
         Estimate::ratio(&samples(&|it| of(&it.crowd)), &samples(&|it| of(&it.few)))
     };
     let kib_per_worker = |it: &Window| (it.resident_kib - base_kib) / (workers - FEW) as f64;
-    let replica_micros =
-        |it: &Window| 1e6 * (it.network_cpu_seconds - idle_load * it.seconds) / replicas(&it.crowd);
+    let replica_micros = |side: &Side, idle_load: f64, seconds: f64| {
+        1e6 * (side.network_cpu_seconds - idle_load * seconds) / replicas(side)
+    };
+    let few_micros = |it: &Window| replica_micros(&it.few, few_idle, it.seconds);
+    let crowd_micros = |it: &Window| replica_micros(&it.crowd, crowd_idle, it.seconds);
 
     let names = [FEW, workers].map(|count| count.to_string());
     let ticks = windows().flat_map(|(end, window)| {
@@ -69,12 +72,20 @@ fn measure(run: &Run) -> Result<Report> {
         Row::of(TIME, end)
             .and("connected", it.crowd.after.workers.len())
             .and("memory (KiB/worker)", Estimate::from(kib_per_worker(it)))
-            .and("network thread (cores)", Estimate::from(it.network_cpu_seconds / it.seconds))
+            .and(
+                "network thread (cores)",
+                Estimate::from(it.crowd.network_cpu_seconds / it.seconds),
+            )
             .and("replicas (per s)", Estimate::from(replicas(&it.crowd) / it.seconds))
             .and("replica (bytes)", Estimate::from(replica_bytes(&it.crowd)))
     });
     let prices = windows().flat_map(|(end, it)| {
-        let by = [("measured", replica_micros(it)), ("fitted", fitted_micros(&it.crowd))];
+        let by = [
+            ("measured, three", few_micros(it)),
+            ("fitted, three", fitted_micros(&it.few)),
+            ("measured, crowd", crowd_micros(it)),
+            ("fitted, crowd", fitted_micros(&it.crowd)),
+        ];
         by.map(|(source, micros)| {
             Row::of(TIME, end).and("price", source).and("replica (µs)", Estimate::from(micros))
         })
@@ -101,9 +112,11 @@ fn measure(run: &Run) -> Result<Report> {
         .figure("p99_tick_over_three", ratio(|side| side.p99_tick_micros))
         .figure("median_tick_over_three", ratio(|side| side.median_tick_micros))
         .figure("worker_share", mean(&|it| it.crowd.worker_share))
-        .figure("idle_micros_per_worker_second", 1e6 * idle_load / workers as f64)
-        .figure("replica_micros", mean(&replica_micros))
-        .figure("fitted_replica_micros", mean(&|it| fitted_micros(&it.crowd))))
+        .figure("idle_micros_per_worker_second", 1e6 * crowd_idle / workers as f64)
+        .figure("replica_micros", mean(&crowd_micros))
+        .figure("fitted_replica_micros", mean(&|it| fitted_micros(&it.crowd)))
+        .figure("replica_micros_with_three", mean(&few_micros))
+        .figure("fitted_replica_micros_with_three", mean(&|it| fitted_micros(&it.few))))
 }
 
 fn replicas(side: &Side) -> f64 {

@@ -18,7 +18,7 @@ use crate::scenario::Hunt;
 pub(super) const FEW: usize = 3;
 pub(super) const MEAN_STAY: Duration = Duration::from_secs(120);
 const FOR_EVER: Duration = Duration::from_secs(u32::MAX as u64);
-const NPCS: usize = 2000;
+const NPCS: usize = 1000;
 const SEED: u64 = 1;
 /// How long the workers may take to join.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -30,6 +30,7 @@ pub(super) struct Side {
     pub p99_tick_micros: f64,
     /// Of the moving NPC-ticks, those that were steered by workers' advice.
     pub worker_share: f64,
+    pub network_cpu_seconds: f64,
     pub before: Status,
     pub after: Status,
 }
@@ -40,8 +41,6 @@ pub(super) struct Window {
     pub few: Side,
     pub crowd: Side,
     pub seconds: f64,
-    /// That of the crowded server's network thread.
-    pub network_cpu_seconds: f64,
     /// At its end.
     pub resident_kib: f64,
 }
@@ -50,7 +49,8 @@ pub(super) struct Window {
 pub(super) struct Stage {
     /// Few workers, and then the crowd.
     hunts: [Hunt; 2],
-    network: Thread,
+    /// Their network threads.
+    networks: Vec<Thread>,
     throng: Throng,
     /// The tickets of the crowd that has yet to come.
     unhired: Vec<JoinUrl>,
@@ -61,8 +61,10 @@ impl Stage {
     /// Each server begins with a few workers, and the second has tickets for `workers` in all.
     pub fn new(workers: usize) -> Result<Self> {
         let (mut throng, setup) = (Throng::start()?, Hunt::setup()?);
+        let mut networks = Vec::new();
         let mut hunt = |tickets: usize, stay| {
             let mut server = Server::listen(&setup.settings()?, LOOPBACK)?;
+            networks.push(Thread::named("npcgrid-grid", &networks)?);
             let invite = |number| server.invite(format!("worker-{number}"));
             let mut urls = (0..tickets).map(invite).collect::<Result<Vec<_>, _>>()?;
             urls.drain(..FEW).try_for_each(|url| throng.hire(&url, stay))?;
@@ -70,11 +72,8 @@ impl Stage {
             let terrain = Hunt::dungeon_for(NPCS, &mut random);
             anyhow::Ok((Hunt::new(server, &setup, terrain, NPCS, random)?, urls))
         };
-        let (crowded, unhired) = hunt(workers, MEAN_STAY)?;
-        // Found before there is a second of that name.
-        let network = Thread::named("npcgrid-grid")?;
-        let hunts = [hunt(FEW, FOR_EVER)?.0, crowded];
-        Ok(Self { hunts, network, throng, unhired, workers })
+        let ((few, _), (crowded, unhired)) = (hunt(FEW, FOR_EVER)?, hunt(workers, MEAN_STAY)?);
+        Ok(Self { hunts: [few, crowded], networks, throng, unhired, workers })
     }
 
     /// Lets the crowd in, and plays until nearly all of it is there at once.
@@ -94,7 +93,7 @@ impl Stage {
     pub fn play(&mut self, length: Duration) -> Result<Window> {
         let statuses = self.hunts.each_ref().map(|hunt| hunt.game.server().status());
         let tallies = self.hunts.each_ref().map(|hunt| hunt.game.world().tally());
-        let (started, network_cpu) = (Instant::now(), self.network.cpu()?);
+        let (started, network_cpu) = (Instant::now(), self.network_cpu()?);
         let (mut micros, mut due) = ([Vec::new(), Vec::new()], started);
         for _ in 0..length.div_duration_f64(TICK).round() as usize {
             for (hunt, micros) in self.hunts.iter_mut().zip(&mut micros) {
@@ -104,12 +103,14 @@ impl Stage {
                 thread::sleep(due.saturating_duration_since(Instant::now()));
             }
         }
+        let network_cpu_now = self.network_cpu()?;
         let [few, crowd] = [0, 1].map(|side| {
             let game = &self.hunts[side].game;
             Side {
                 median_tick_micros: quantile(&micros[side], 0.5),
                 p99_tick_micros: quantile(&micros[side], 0.99),
                 worker_share: (game.world().tally() - tallies[side]).advice_share().worker,
+                network_cpu_seconds: network_cpu_now[side] - network_cpu[side],
                 before: statuses[side].clone(),
                 after: game.server().status(),
             }
@@ -118,15 +119,21 @@ impl Stage {
             few,
             crowd,
             seconds: started.elapsed().as_secs_f64(),
-            network_cpu_seconds: (self.network.cpu()? - network_cpu).as_secs_f64(),
             resident_kib: resident_kib()?,
         })
     }
 
-    /// Pauses the games, and returns the share of a core that keep-alives and churn alone take.
-    pub fn idle_load(&self, length: Duration) -> Result<f64> {
-        let (started, before) = (Instant::now(), self.network.cpu()?);
+    /// Pauses the games, and returns the share of a core that keep-alives and churn alone take
+    /// of each server.
+    pub fn idle_loads(&self, length: Duration) -> Result<[f64; 2]> {
+        let (started, before) = (Instant::now(), self.network_cpu()?);
         thread::sleep(length);
-        Ok((self.network.cpu()? - before).div_duration_f64(started.elapsed()))
+        let (after, seconds) = (self.network_cpu()?, started.elapsed().as_secs_f64());
+        Ok([0, 1].map(|side| (after[side] - before[side]) / seconds))
+    }
+
+    /// In seconds.
+    fn network_cpu(&self) -> Result<[f64; 2]> {
+        Ok([self.networks[0].cpu()?, self.networks[1].cpu()?].map(|cpu| cpu.as_secs_f64()))
     }
 }

@@ -4,6 +4,7 @@
 //! and a few sockets, where real ones would need several threads each.
 
 use std::cell::RefCell;
+use std::collections::HashMap;
 use std::io::{self, Write};
 use std::net::Ipv4Addr;
 use std::process::{Child, Command, Stdio};
@@ -13,25 +14,26 @@ use std::{env, thread};
 use anyhow::{Context, Result, bail};
 use npcgrid::JoinUrl;
 use npcgrid_advisor::Advisor;
-use npcgrid_protocol::Blob;
 use npcgrid_protocol::link::{self, BlobCache, Hello, Reply, Request, Welcome};
 use npcgrid_protocol::wire::Packed;
+use npcgrid_protocol::{Blob, BlobHash, JobKind};
 use npcgrid_worker::internal::client_config;
 use quinn::{ClientConfig, Connection, Endpoint, RecvStream, SendStream};
 use tokio::runtime::Builder;
 use tokio::sync::{mpsc, watch};
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, sleep, sleep_until, timeout};
 
 use crate::Random;
 
 /// The workers come from so many loopback addresses, since the server limits each.
 const ADDRESSES: u8 = 64;
 /// Between one new worker and the next, which keeps within the server's rate of handshakes.
-const ARRIVAL_INTERVAL: Duration = Duration::from_millis(6);
+const ARRIVAL_INTERVAL: Duration = Duration::from_millis(10);
 const RETRY_INTERVAL: Duration = Duration::from_secs(1);
+const MAX_REMEMBERED_REPLIES: usize = 4096;
 
 thread_local! {
-    static ADVISOR: RefCell<Advisor> = RefCell::default();
+    static MIND: RefCell<Mind> = RefCell::default();
 }
 
 /// The process. It ends when this is dropped, or when its parent dies.
@@ -69,11 +71,17 @@ pub fn throng() -> Result<()> {
         let bind = |host| Endpoint::client((Ipv4Addr::new(127, 0, 1, host), 0).into());
         let endpoints = (1..=ADDRESSES).map(bind).collect::<Result<Vec<_>, _>>()?;
         let (mut endpoints, mut random) = (endpoints.iter().cycle(), Random::new(1));
+        let mut arrival = Instant::now();
         while let Some((line, endpoint)) = lines.recv().await.zip(endpoints.next()) {
             let line = line?;
             let (stay, url) = line.split_once(' ').context("expected seconds and a join URL")?;
-            tokio::spawn(come_and_go(endpoint.clone(), url.parse()?, stay.parse()?, random.fork()));
-            sleep(ARRIVAL_INTERVAL).await;
+            let worker = come_and_go(endpoint.clone(), url.parse()?, stay.parse()?, random.fork());
+            // All are timed at once, since on a busy machine each sleep in turn would run long.
+            arrival = (arrival + ARRIVAL_INTERVAL).max(Instant::now());
+            tokio::spawn(async move {
+                sleep_until(arrival).await;
+                worker.await;
+            });
         }
         Ok(())
     })
@@ -134,14 +142,35 @@ async fn answer(
     let Request { kind, blob_numbers, glimpse } = Request::decode(&request)?;
     let has_arrived = |cache: &BlobCache| blob_numbers.iter().all(|&it| it < cache.arrived());
     let blobs = cache.wait_for(has_arrived).await?.get(&blob_numbers);
-    let mut advice = Vec::new();
-    let advise = |blobs: Vec<Blob>| {
-        ADVISOR.with_borrow_mut(|advisor| advisor.advise(kind, &glimpse, &blobs, &mut advice))
+    let reply = match blobs {
+        Some(blobs) => MIND.with_borrow_mut(|mind| mind.reply(kind, &glimpse, &blobs)),
+        None => link::encoded(&Reply::Miss),
     };
-    let reply = match blobs.map(advise) {
-        Some(Ok(_)) => Reply::Advice(Packed(&advice)),
-        Some(Err(_)) => Reply::Refused,
-        None => Reply::Miss,
-    };
-    Ok(send.write_all(&link::encoded(&reply)).await?)
+    Ok(send.write_all(&reply).await?)
+}
+
+/// The advisor that all the workers share. It computes a job once for all its replicas, which
+/// leaves more of the machine to the servers.
+#[derive(Default)]
+struct Mind {
+    advisor: Advisor,
+    replies: HashMap<(Vec<u8>, Vec<BlobHash>), Vec<u8>>,
+}
+
+impl Mind {
+    fn reply(&mut self, kind: JobKind, glimpse: &[u8], blobs: &[Blob]) -> Vec<u8> {
+        if self.replies.len() >= MAX_REMEMBERED_REPLIES {
+            self.replies.clear();
+        }
+        let job =
+            ([&link::encoded(&kind), glimpse].concat(), blobs.iter().map(Blob::hash).collect());
+        let compute = || {
+            let mut advice = Vec::new();
+            link::encoded(&match self.advisor.advise(kind, glimpse, blobs, &mut advice) {
+                Ok(_) => Reply::Advice(Packed(&advice)),
+                Err(_) => Reply::Refused,
+            })
+        };
+        self.replies.entry(job).or_insert_with(compute).clone()
+    }
 }

@@ -20,13 +20,14 @@ pub(super) fn resident_kib() -> Result<f64> {
 pub(super) struct Thread(PathBuf);
 
 impl Thread {
-    /// The first that has this name.
-    pub fn named(name: &str) -> Result<Self> {
+    /// One that has this name, and is none of the `known`.
+    pub fn named(name: &str, known: &[Self]) -> Result<Self> {
         let threads = fs::read_dir("/proc/self/task").context(NEEDS_LINUX)?;
         let has_name = |folder: &PathBuf| {
             fs::read_to_string(folder.join("comm")).is_ok_and(|its| its.trim_end() == name)
         };
-        let found = threads.flatten().map(|entry| entry.path()).find(has_name);
+        let mut folders = threads.flatten().map(|entry| entry.path()).filter(has_name);
+        let found = folders.find(|folder| known.iter().all(|it| it.0 != *folder));
         found.map(Self).with_context(|| format!("no thread is called {name}"))
     }
 
