@@ -138,8 +138,11 @@ impl Rig {
         self.driver.flush();
     }
 
+    /// The end of the next job. A ban revokes earlier ones, which is passed over.
     pub async fn outcome(&mut self) -> Outcome {
-        find("an outcome", || self.driver.poll(Duration::ZERO)).await
+        let is_end = |outcome: &Outcome| !matches!(outcome, Outcome::Revoked { .. });
+        let next = || std::iter::from_fn(|| self.driver.poll(Duration::ZERO)).find(is_end);
+        find("an outcome", next).await
     }
 
     /// Submits jobs one by one until workers answer one, and checks that advice. A stall of the

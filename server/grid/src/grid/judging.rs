@@ -25,7 +25,10 @@ impl Grid {
             None => {}
         }
         if has_referee && open.own == Own::Unasked && open.ballot.is_disputed() {
-            if self.disputes.admit(now, &open.job, self.settings.deadline()) {
+            // A guest on probation is judged only from budget in hand, so that no flood of them
+            // can crowd out the disputes that hold up advice.
+            let wait = if is_contested { self.settings.deadline() } else { Duration::ZERO };
+            if self.disputes.admit(now, &open.job, wait) {
                 open.own = Own::Refereeing;
             } else if is_contested {
                 open.own = Own::Unknowable;

@@ -162,6 +162,21 @@ fn guests_who_lie_on_probation_are_convicted_and_however_many_they_are_hold_up_n
 }
 
 #[test]
+fn guests_who_lie_leave_the_referee_room_for_a_real_dispute() {
+    let mut world = with_honest("placement = 'grid'\nreferee_budget = 0.01", 1);
+    let turncoat = world.hire("turncoat", Honest, 20);
+    (0..500).for_each(|_| _ = guest(&mut world, Lying(0)));
+    world.pass(Duration::from_secs(1));
+    world.stream(300, |_| {});
+    world.volunteer(turncoat).conduct = Lying(1);
+    let id = world.submit(|_| {});
+    world.pass(millis(500));
+    let advice = Outcome::Accepted { id, advice: truth(id), origin: Origin::Worker };
+    assert!(world.outcomes.iter().any(|(_, outcome)| *outcome == advice));
+    assert!(world.volunteer(turncoat).is_dismissed);
+}
+
+#[test]
 fn a_faulty_or_silent_build_is_turned_away_at_its_exam_and_not_banned() {
     let mut world = World::new(ON_GRID);
     world.grid.add_exam(Job { kind: KIND, ..Job::default() }, truth(JobId(u64::MAX)));
