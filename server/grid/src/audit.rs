@@ -30,7 +30,8 @@ impl Auditor {
     pub fn chance(&self, job: &Job, tickets: usize) -> f64 {
         let smallness = (SMALL_GRID / tickets.max(2) as f64).max(1.0);
         let alertness = if self.alert_jobs > 0 { ALERT_FACTOR } else { 1.0 };
-        (self.rate * smallness * alertness).max(job.audit_rate.into()).min(1.0)
+        let asked = if self.rate > 0.0 { job.audit_rate.into() } else { 0.0 };
+        (self.rate * smallness * alertness).max(asked).min(1.0)
     }
 
     /// Whether to audit a job. It is asked only after the replies, so no worker can tell.

@@ -112,6 +112,14 @@ impl Ballot {
         self.replicas.iter().find(dissents).map(|replica| replica.ticket)
     }
 
+    /// The tickets on probation whose replies differ from a vote that counts.
+    pub fn dissenting_novices(&self) -> impl Iterator<Item = TicketId> {
+        let vote = self.replicas.iter().filter(|it| it.counts()).find_map(Replica::vote);
+        let dissents =
+            move |it: &&Replica| it.vote().zip(vote).is_some_and(|(its, one)| its != one);
+        self.replicas.iter().filter(|it| !it.counts()).filter(dissents).map(|it| it.ticket)
+    }
+
     /// Whether two replies have differed, even if one of them has since been struck out.
     pub fn is_disputed(&self) -> bool {
         self.answers.len() > 1

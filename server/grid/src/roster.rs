@@ -142,6 +142,18 @@ impl Roster {
         }
     }
 
+    pub fn is_banned(&self, id: TicketId) -> bool {
+        self.banned.contains(&id)
+    }
+
+    /// Starts a ticket's probation again, if it is on probation.
+    pub fn restart_probation(&mut self, id: TicketId) {
+        if let Some(place) = self.novices.iter().position(|&(novice, _)| novice == id) {
+            self.novices.remove(place);
+            self.novices.push_back((id, None));
+        }
+    }
+
     /// Decides whether workers may join with a ticket.
     pub fn set_banned(&mut self, id: TicketId, banned: bool) {
         if banned && self.tickets.contains_key(&id) {

@@ -12,6 +12,8 @@ use super::atlas::{Chart, Page};
 use super::batch::{Batch, Question};
 use crate::outbox::{Outbox, name_player};
 
+/// A route outlives its job by far, so it is audited more often than a field.
+const AUDIT_RATE: f32 = 0.05;
 /// What a job costs the tick, with the driver's part.
 const POSTING_WORK: u32 = 2000;
 
@@ -96,7 +98,7 @@ impl GlimpseWriter {
             .iter()
             .filter_map(|member| member.player)
             .for_each(|id| name_player(&mut job, id));
-        (job.priority, job.work) = (batch.priority, work);
+        (job.priority, job.work, job.audit_rate) = (batch.priority, work, AUDIT_RATE);
         let id = job.id;
         outbox.post(job);
         chart.budget.spend(POSTING_WORK);

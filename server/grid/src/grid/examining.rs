@@ -8,13 +8,14 @@ use npcgrid_protocol::link::Dismissal;
 use npcgrid_protocol::{Job, JobId};
 
 use super::{Action, Grid};
-use crate::WorkerId;
+use crate::{TicketId, WorkerId};
 
 /// A worker that has not answered by then is sent away, and may try again.
 const EXAM_TIME: Duration = Duration::from_secs(20);
-/// The part of the egress cap that guests' exams may take, and how far ahead they may draw on it.
-const GUESTS_SHARE: f64 = 0.1;
-const GUESTS_BURST: Duration = Duration::from_secs(1);
+/// The shares of the egress cap that exams may take: ticket holders', and guests'.
+const SHARES: [f64; 2] = [0.3, 0.1];
+/// How far ahead they may draw on a share.
+const BURST: Duration = Duration::from_secs(1);
 
 #[derive(Debug, Default)]
 pub(super) struct Exams {
@@ -22,8 +23,8 @@ pub(super) struct Exams {
     papers: Vec<(Arc<Job>, Vec<u8>)>,
     /// Soonest first.
     ends: VecDeque<(Duration, WorkerId)>,
-    /// When the guests' share will have paid for their exams so far.
-    guests_paid_at: Duration,
+    /// When the exams so far will have been paid for, out of each share.
+    paid_at: [Duration; 2],
 }
 
 impl Exams {
@@ -44,17 +45,22 @@ impl Grid {
         self.exams.papers.push((Arc::new(Job { id, ..job }), advice));
     }
 
-    /// Sets aside the bytes for one guest's exams, if there are any to spare. Otherwise strangers who
+    /// Sets aside the bytes for one worker's exams, if there are any to spare. Otherwise those who
     /// join again and again could leave no egress for jobs.
-    pub fn reserve_for_guest(&mut self, now: Duration) -> bool {
-        let Exams { papers, guests_paid_at, .. } = &mut self.exams;
-        if *guests_paid_at > now + GUESTS_BURST {
+    pub fn reserve_exams(&mut self, now: Duration, ticket: TicketId, is_guest: bool) -> bool {
+        // A banned ticket sits no exam, and must not use up the others' allowance.
+        if self.roster.is_banned(ticket) {
+            return true;
+        }
+        let Exams { papers, paid_at, .. } = &mut self.exams;
+        let (paid_at, share) = (&mut paid_at[usize::from(is_guest)], SHARES[usize::from(is_guest)]);
+        if *paid_at > now + BURST {
             return false;
         }
         let blobs = papers.iter().flat_map(|(job, _)| &job.blobs).map(|blob| blob.bytes().len());
         let bytes: usize = papers.iter().map(|(job, _)| job.glimpse.len()).chain(blobs).sum();
-        let seconds = bytes as f64 / (GUESTS_SHARE * self.settings.egress_cap);
-        *guests_paid_at = now.max(*guests_paid_at) + Duration::from_secs_f64(seconds);
+        let seconds = bytes as f64 / (share * self.settings.egress_cap);
+        *paid_at = now.max(*paid_at) + Duration::from_secs_f64(seconds);
         true
     }
 

@@ -33,6 +33,9 @@ impl Grid {
             } else if is_contested {
                 open.own = Own::Unknowable;
                 self.fail(open, Failure::Disputed);
+            } else {
+                // Unjudged is not guilty, but it earns no vote either.
+                open.ballot.dissenting_novices().for_each(|it| self.roster.restart_probation(it));
             }
         }
     }

@@ -14,6 +14,8 @@ use crate::{Placement, Vote};
 const SPILL_WAIT: Duration = Duration::from_millis(100);
 /// A job that a newer one will replace is shed rather than wait this long for the local budget.
 const DROPPABLE_WAIT: Duration = Duration::from_millis(500);
+/// However slow a worker usually is, it is late with one part in this many of the time left.
+const RESCUE_SHARE: u32 = 6;
 /// How many workers beyond its replicas one job may be sent to.
 const MAX_REPLACEMENTS: usize = 4;
 
@@ -155,7 +157,9 @@ impl Grid {
         let dispatch = state.dispatch(worker, &open.job);
         let bytes = dispatch.bytes();
         state.on_sent(now, bytes);
-        let progress = Progress::Due(state.due(now, &open.job));
+        // A worker sets its own round trip, and must not talk its way out of being replaced.
+        let last_call = open.deadline_at - (open.deadline_at - now) / RESCUE_SHARE;
+        let progress = Progress::Due(state.due(now, &open.job).min(last_call));
         open.ballot.replicas.push(Replica {
             worker,
             ticket,

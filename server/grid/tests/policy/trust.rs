@@ -224,3 +224,37 @@ fn jobs_move_to_the_grid_when_computing_turns_out_dearer_than_was_thought() {
         assert_eq!(world.grid.status().jobs.worker > 700, ends_on_the_grid);
     }
 }
+
+#[test]
+fn a_guest_whose_lies_the_referee_had_no_budget_for_stays_on_probation() {
+    let mut world = with_honest("placement = 'grid'\nreferee_budget = 0.001", 2);
+    (0..20).for_each(|_| _ = guest(&mut world, Lying(0)));
+    world.stream(7000, |job| job.work = 50_000_000);
+    assert_eq!(world.states().iter().filter(|&&state| state == Active).count(), 2);
+    assert!(world.states().contains(&Probation));
+}
+
+#[test]
+fn a_worker_that_seems_slower_than_the_deadline_is_still_replaced_in_time() {
+    let mut world = with_honest(ON_GRID, 1);
+    world.hire("stalling", Silent, 2900);
+    world.submit(|_| {});
+    world.hire("spare", Honest, 20);
+    world.settle();
+    assert_eq!(world.outcomes, [accepted(2520, Origin::Worker)]);
+}
+
+#[test]
+fn joining_again_and_again_takes_only_its_share_of_the_egress_and_a_banned_ticket_none() {
+    let mut world = World::new("egress_cap = 100_000");
+    world.grid.add_exam(Job { kind: KIND, glimpse: vec![0; 5000], ..Job::default() }, Vec::new());
+    let [holder, banned, guest] = ["holder", "banned", "guest"].map(|it| world.grid.add_guest(it));
+    world.grid.set_banned(banned, true);
+    let mut admitted = [0; 2];
+    for now in (0..10_000).map(|step| millis(10 * step)) {
+        world.grid.reserve_exams(now, banned, true);
+        admitted[0] += u32::from(world.grid.reserve_exams(now, holder, false));
+        admitted[1] += u32::from(world.grid.reserve_exams(now, guest, true));
+    }
+    assert!((600..660).contains(&admitted[0]) && (200..220).contains(&admitted[1]), "{admitted:?}");
+}

@@ -93,7 +93,7 @@ impl Shell {
                     grid.handle_leave(now, stale);
                 }
                 let has_room = links.has_room_for(&arrival)
-                    && (!arrival.is_guest || grid.reserve_for_guest(now));
+                    && grid.reserve_exams(now, arrival.ticket, arrival.is_guest);
                 let admission = if has_room {
                     grid.handle_join(arrival.ticket, &arrival.kinds, arrival.round_trip())
                 } else {
