@@ -9,8 +9,10 @@ use std::time::Duration;
 use axum::Router;
 use axum::body::Body;
 use axum::extract::{DefaultBodyLimit, Request};
+use axum::http::HeaderValue;
+use axum::http::header::CONNECTION;
 use axum::response::{IntoResponse, Response};
-use hyper::body::Incoming;
+use hyper::body::{Body as _, Incoming};
 use hyper::server::conn::http1;
 use hyper::service::{Service, service_fn};
 use hyper_util::rt::TokioIo;
@@ -105,8 +107,14 @@ impl Site {
         request: Request<Incoming>,
         standing: &Standing,
     ) -> Result<Response, Infallible> {
-        let mut response =
-            reply::uniform(self.route(request, standing).await.into_response()).await;
+        let has_body = !request.body().is_end_stream();
+        let routed = self.route(request, standing).await;
+        let leaves_body_unread = has_body && routed.is_err();
+        let mut response = reply::uniform(routed.into_response()).await;
+        if leaves_body_unread {
+            // hyper may close such a connection, and a client that was not told would use it again.
+            response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+        }
         guard::seal(&mut response);
         if standing.is_known() {
             standing.deadline.send_replace(Some(Instant::now() + self.limits.idle));

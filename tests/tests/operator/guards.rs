@@ -18,7 +18,9 @@ fn a_token_guards_all_but_the_health_check_and_the_dashboards_files() {
     let [right, wrong, short] = [TOKEN, "correct-horse-batterz", "correct"];
     let [right, wrong, short] = [right, wrong, short].map(|token| format!("Bearer {token}"));
     for given in [&wrong, &short, TOKEN, "Bearer"] {
-        program.send("POST", "/v1/tick", &[JSON, ("authorization", given)], TICK).error(401);
+        let reply = program.send("POST", "/v1/tick", &[JSON, ("authorization", given)], TICK);
+        reply.error(401);
+        assert_eq!(reply.headers["connection"], "close");
     }
     for path in ["/metrics", "/v1/status", "/v1/tickets", "/v1/npcs/1.js", "/dashboard/frame"] {
         let reply = program.get(path);
