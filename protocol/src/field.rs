@@ -6,10 +6,10 @@
 
 use serde::{Deserialize, Serialize};
 use zerocopy::little_endian::{F32, I16, U16};
-use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
+use zerocopy::{FromBytes, IntoBytes};
 
 use crate::law::Law;
-use crate::wire::{self, Packed, WireError, require};
+use crate::wire::{self, Packed, WireError, records, require};
 use crate::{MAX_ADVICE_BYTES, Vec2};
 
 /// How many sources the engine keeps live for each subject: one SIMD vector.
@@ -34,15 +34,6 @@ pub const MAX_TILE_REACH: i8 = 5;
 pub const NO_SOURCE: u16 = u16::MAX;
 
 const _: () = assert!(MAX_SUBJECTS * size_of::<FieldAdvice>() <= MAX_ADVICE_BYTES);
-
-macro_rules! records {
-    ($($record:item)*) => {$(
-        #[derive(Debug, Clone, Copy, Default, PartialEq)]
-        #[derive(FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
-        #[repr(C)]
-        $record
-    )*};
-}
 
 records! {
     /// An offset from the region's origin, in 64ths of a metre.

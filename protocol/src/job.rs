@@ -32,6 +32,8 @@ impl JobKind {
     pub const ROUTE: Self = Self { id: 2, version: 1 };
     /// Stops along a long journey, over summaries of tiles.
     pub const ITINERARY: Self = Self { id: 3, version: 1 };
+    /// The members, targets and strategies of bindings.
+    pub const BINDING: Self = Self { id: 4, version: 1 };
 }
 
 impl fmt::Display for JobKind {

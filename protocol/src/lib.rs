@@ -3,6 +3,7 @@
 //! **Internal to npcgrid.** The bytes are promised; the Rust names are not. Games use the
 //! `npcgrid` crate and volunteers `npcgrid-worker`.
 
+pub mod binding;
 mod blob;
 pub mod field;
 mod geometry;

@@ -89,6 +89,18 @@ pub trait Record: FromBytes + IntoBytes + Immutable + KnownLayout + Unaligned {}
 
 impl<T: FromBytes + IntoBytes + Immutable + KnownLayout + Unaligned> Record for T {}
 
+/// Declares structs that are [`Record`]s.
+macro_rules! records {
+    ($($record:item)*) => {$(
+        #[derive(Debug, Clone, Copy, Default, PartialEq)]
+        #[derive(zerocopy::FromBytes, zerocopy::IntoBytes, zerocopy::Immutable)]
+        #[derive(zerocopy::KnownLayout, zerocopy::Unaligned)]
+        #[repr(C)]
+        $record
+    )*};
+}
+pub(crate) use records;
+
 /// Records that travel as one byte string and are read in place.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Packed<'a, T>(pub &'a [T]);

@@ -30,8 +30,11 @@ pub use driver::NetworkError;
 pub use http::{Monitor, MonitorError};
 pub use npcgrid_engine::rulebook::{Kind, ReloadError, Tag};
 pub use npcgrid_engine::terrain::{Ground, Map, MapError, TerrainError};
-pub use npcgrid_engine::{Changes, Goal, InputError, Inspection, Order, Source, State};
+pub use npcgrid_engine::{
+    Changes, Conduct, Gear, Goal, InputError, Inspection, Order, Source, State,
+};
 pub use npcgrid_grid::{Hindrance, JobCounts, Status, WorkerState, WorkerStatus};
+pub use npcgrid_protocol::binding::Strategy;
 pub use npcgrid_protocol::url::{JoinUrl, UrlError};
 pub use recording::{Difference, RecordingError, Replay, ReplayedTick};
 pub use server::Server;
@@ -43,11 +46,11 @@ pub use state::{
 /// For the simulator and the tests. Nothing here is promised.
 #[doc(hidden)]
 pub mod internal {
-    pub use npcgrid_engine::view;
+    pub use npcgrid_engine::{binding, position, view};
 
     pub use crate::driver::{Driver, Lockstep, Threaded, compute};
     pub use crate::quic::Limits;
-    pub use crate::server::{attend, watch, with_driver};
+    pub use crate::server::{attend, view_of, watch, with_driver};
     pub use crate::watch::Watch;
 
     /// For programs that add routes of their own.

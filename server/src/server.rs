@@ -5,6 +5,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use npcgrid_engine::Engine;
+use npcgrid_engine::view::View;
 use npcgrid_protocol::Cell;
 
 use crate::driver::{Driver, Lockstep, Threaded};
@@ -44,6 +45,11 @@ pub fn with_driver(settings: &Settings, driver: Box<dyn Driver>) -> Server {
 /// A window on `server` for other threads.
 pub fn watch(server: &mut Server) -> Watch {
     server.watch.get_or_insert_with(|| Watch::new(&*server.driver, server.activity)).clone()
+}
+
+/// The world as the last tick left it.
+pub fn view_of(server: &Server) -> View<'_> {
+    server.engine.view()
 }
 
 /// Brings the window up to date, as each tick does. For the owner of a game that is paused.
@@ -143,9 +149,9 @@ impl Server {
         Ok(())
     }
 
-    /// Takes on new influence rules, `[navigation]` settings, and speeds, radii, sights and leashes.
+    /// Takes on new influence rules, `[navigation]` and `[bindings]` settings, and kinds' traits.
     ///
-    /// Settings that differ in anything else are refused, and the old ones stay in force.
+    /// Settings with other kinds, roles, tags, `[world]` or `[grid]` are refused, and the old ones stay in force.
     pub fn reload(&mut self, settings: &Settings) -> Result<(), ReloadError> {
         if settings.grid != self.settings.grid {
             return Err(ReloadError::new("the `[grid]` table"));

@@ -7,8 +7,10 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use npcgrid_engine::habit::PredictionTable;
 use npcgrid_engine::rulebook::{
-    Fault, InfluenceTable, KindTable, Names, NavigationTable, Rulebook, Tables, WorldTable,
+    BindingsTable, Fault, InfluenceTable, KindTable, Names, NavigationTable, Rulebook, Tables,
+    WorldTable,
 };
 use npcgrid_grid::GridSettings;
 use serde::Deserialize;
@@ -23,6 +25,8 @@ struct Document {
     world: WorldTable,
     grid: GridSettings,
     navigation: NavigationTable,
+    bindings: BindingsTable,
+    prediction: PredictionTable,
     kinds: BTreeMap<Spanned<String>, KindTable>,
     influence: Vec<Spanned<InfluenceTable>>,
 }
@@ -52,10 +56,20 @@ impl Settings {
             let breaks = text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
             SettingsError { line: Some(breaks + 1), ..SettingsError::new(message) }
         };
-        let Document { tags, world, grid, navigation, kinds, influence } = toml::from_str(&text)
-            .map_err(|error| at(error.span().unwrap_or(0..0).start, error.message().to_owned()))?;
-        let rulebook = Rulebook::new(&Tables { tags, world, navigation, kinds, influence })
-            .map_err(|Fault { span, message }| at(span.start, message))?;
+        let Document { tags, world, grid, navigation, bindings, prediction, kinds, influence } =
+            toml::from_str(&text).map_err(|error| {
+                at(error.span().unwrap_or(0..0).start, error.message().to_owned())
+            })?;
+        let rulebook = Rulebook::new(&Tables {
+            tags,
+            world,
+            navigation,
+            bindings,
+            prediction,
+            kinds,
+            influence,
+        })
+        .map_err(|Fault { span, message }| at(span.start, message))?;
         Ok(Self { grid, rulebook, text: text.into() })
     }
 

@@ -11,10 +11,11 @@ use anyhow::{Context, Result};
 use clap::{Args, Parser, value_parser};
 use npcgrid_sim::demo::{Demo, MAX_WORKERS};
 use npcgrid_sim::lag::Lag;
+use npcgrid_sim::mine::Mine;
 use npcgrid_sim::network::{Conditions, MAX_DELAY, Outages, RoundTrips};
 use npcgrid_sim::runner::{DATA_VARIABLE, Options, Study, cores};
 use npcgrid_sim::sweep::Plan;
-use npcgrid_sim::{bench, experiment, faults};
+use npcgrid_sim::{bench, experiment, faults, realm};
 
 /// A small game that drives npcgrid: a demo, experiments, sweeps, benchmarks and a laggy relay.
 #[derive(Debug, Parser)]
@@ -34,6 +35,10 @@ enum Command {
     Sweep(SweepArguments),
     /// Measure cost, one trial at a time; with no name, list the benchmarks
     Bench(StudyArguments),
+    #[command(flatten)]
+    Realm(realm::Command),
+    /// Print the frequent patterns of a file of sequences
+    Mine(Mine),
     /// Play one seed of the fault simulator, and print all that happens
     Faults {
         /// The seed, as a failure names it
@@ -227,6 +232,8 @@ fn main() -> ExitCode {
         Command::Sweep(sweep) => sweep.run(),
         Command::Bench(study) => study.run("benchmark", bench::ALL, DEFAULT_SEED, 1),
         Command::Faults { seed, orders } => faults::replay(seed, orders, &mut io::stdout()),
+        Command::Realm(command) => command.run(),
+        Command::Mine(mine) => mine.run(),
         Command::Lag(lag) => lag.run(),
         Command::Throng => bench::throng(),
     };

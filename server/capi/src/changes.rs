@@ -6,6 +6,7 @@ use std::ffi::c_char;
 use npcgrid::{Kind, Tag};
 
 use crate::error::{Code, Result, guard};
+use crate::gear::Gear;
 use crate::handle::{Server, lock};
 use crate::memory::{Growing, Out, list, text};
 
@@ -135,6 +136,9 @@ pub struct Changes {
     /// New goals.
     pub goals: *const Goal,
     pub goal_count: usize,
+    /// What entities fight with.
+    pub gear: *const Gear,
+    pub gear_count: usize,
 }
 
 // SAFETY: it holds only numbers and raw pointers.
@@ -219,6 +223,12 @@ impl Batch {
         homes.iter().for_each(|home| changes.home(home.id, home.position));
         for goal in goals {
             changes.goal(goal.id, goal.read()?);
+        }
+        // SAFETY: the contract covers this list too, and those that its items point to.
+        unsafe {
+            for gear in list("gear", from.gear, from.gear_count)? {
+                changes.gear(gear.id, &gear.read()?);
+            }
         }
         Ok(changes)
     }

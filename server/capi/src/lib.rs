@@ -35,6 +35,8 @@ mod changes;
 mod codes;
 mod error;
 #[cfg(feature = "server")]
+mod gear;
+#[cfg(feature = "server")]
 mod handle;
 #[cfg_attr(not(feature = "server"), expect(dead_code))]
 mod memory;
@@ -57,6 +59,8 @@ use std::ffi::c_char;
 #[cfg(feature = "server")]
 pub use self::changes::*;
 pub use self::error::{Code, npcgrid_last_error};
+#[cfg(feature = "server")]
+pub use self::gear::*;
 #[cfg(feature = "server")]
 pub use self::handle::*;
 #[cfg(feature = "server")]

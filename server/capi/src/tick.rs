@@ -33,6 +33,42 @@ pub enum Source {
     Fallback = 2,
 }
 
+/// How a binding fights. More may be added.
+#[derive(Debug, Clone, Copy)]
+#[repr(C)]
+pub enum Strategy {
+    /// Those in front wait for the rest, and all go in together.
+    Approach = 0,
+    /// Each goes straight for its target, as far as its weapon needs.
+    Attack = 1,
+    /// They fan out round the players, and close in from all sides.
+    Besiege = 2,
+    /// They close ranks, and let the players come.
+    Defense = 3,
+    /// They run from the players.
+    Retreat = 4,
+    /// They fall back on other NPCs, slowly enough to be followed.
+    Allure = 5,
+    /// They shadow the players at the edge of sight, and wait for better odds.
+    Follow = 6,
+}
+
+/// What a behaviour tree has an NPC do. More may be added.
+#[derive(Debug, Clone, Copy)]
+#[repr(C)]
+pub enum Conduct {
+    /// It stays where it is.
+    Resting = 0,
+    /// It roams.
+    Wandering = 1,
+    /// It goes for a player.
+    Seeking = 2,
+    /// It runs from one.
+    Fleeing = 3,
+}
+
+same_numbers!(Strategy: Approach, Attack, Besiege, Defense, Retreat, Allure, Follow);
+same_numbers!(Conduct: Resting, Wandering, Seeking, Fleeing);
 same_numbers!(State: Idle, Moving, Arrived, Unreachable, Returning);
 same_numbers!(Source: Worker, Local, Fallback);
 
@@ -52,8 +88,20 @@ pub struct Order {
     pub source: u8,
     /// Whether it is going for an entity.
     pub has_target: bool,
+    /// An `NpcgridStrategy`, if it is in a binding.
+    pub strategy: u8,
+    /// An `NpcgridConduct`, if `has_conduct`.
+    pub conduct: u8,
+    /// Whether its kind has a behaviour tree.
+    pub has_conduct: bool,
+    /// Whether it leads its pack.
+    pub is_leader: bool,
     /// Zero.
-    pub reserved: [u8; 5],
+    pub reserved: u8,
+    /// The team that it fights in, or 0.
+    pub binding: u32,
+    /// The pack that it roams with, or 0.
+    pub pack: u32,
 }
 
 impl From<&npcgrid::Order> for Order {
@@ -66,7 +114,13 @@ impl From<&npcgrid::Order> for Order {
             state: order.state as u8,
             source: order.source as u8,
             has_target: order.target.is_some(),
-            reserved: [0; 5],
+            strategy: order.strategy.map_or(0, |strategy| strategy as u8),
+            conduct: order.conduct.map_or(0, |conduct| conduct as u8),
+            has_conduct: order.conduct.is_some(),
+            is_leader: order.is_leader,
+            reserved: 0,
+            binding: order.binding.map_or(0, u32::from),
+            pack: order.pack.map_or(0, u32::from),
         }
     }
 }

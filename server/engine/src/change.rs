@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::changes::{Changes, Detail, Goal};
+use crate::gear::Piece;
 use crate::rulebook::{Kind, Tag};
 
 /// One call on [`Changes`]. It is a stored format: variants may only be added, at the end.
@@ -23,18 +24,28 @@ pub enum Change {
     PointGoal(u64, [f64; 2]),
     EntityGoal(u64, u64),
     HeadingGoal(u64, [f64; 2]),
+    Gear(u64, f64),
+    Weapon(u64, u8, f64, f64),
+    Armour(u64, u8, f64),
 }
 
 impl Changes {
     /// Calls that would build this batch.
     #[doc(hidden)]
     pub fn iter(&self) -> impl Iterator<Item = Change> {
-        let Self { despawns, spawns, updates, details, homes, goals } = self;
+        let Self { despawns, spawns, updates, details, gear, homes, goals } = self;
         let details = details.iter().map(|&(id, detail)| match detail {
             Detail::Layer(layer) => Change::Layer(id, layer),
             Detail::Health(fraction) => Change::Health(id, fraction),
             Detail::Tag(tag, set) => Change::Tag(id, tag.index() as u8, set),
             Detail::Attacker(attacker) => Change::Attack(id, attacker),
+        });
+        let gear = gear.iter().map(|&(id, piece)| match piece {
+            Piece::Body { hit_points } => Change::Gear(id, hit_points),
+            Piece::Weapon { damage_type, damage, range } => {
+                Change::Weapon(id, damage_type, damage, range)
+            }
+            Piece::Armour { damage_type, absorbs } => Change::Armour(id, damage_type, absorbs),
         });
         let goals = goals.iter().map(|&(id, goal)| match goal {
             Goal::None => Change::NoGoal(id),
@@ -46,11 +57,13 @@ impl Changes {
             .chain(spawns.iter().map(|&(id, kind, at)| Change::Spawn(id, kind.index() as u16, at)))
             .chain(updates.iter().map(|&(id, at)| Change::Update(id, at)))
             .chain(details)
+            .chain(gear)
             .chain(homes.iter().map(|&(id, at)| Change::Home(id, at)))
             .chain(goals)
     }
 
-    /// Makes one call, unless its kind or its tag is past the end of these lists.
+    /// Makes one call, unless its kind or its tag is past the end of these lists, or it is a
+    /// piece of no gear.
     #[doc(hidden)]
     pub fn push(&mut self, change: Change, kinds: &[Kind], tags: &[Tag]) -> Option<()> {
         match change {
@@ -66,7 +79,18 @@ impl Changes {
             Change::PointGoal(id, point) => self.goal(id, Goal::Point(point)),
             Change::EntityGoal(id, entity) => self.goal(id, Goal::Entity(entity)),
             Change::HeadingGoal(id, heading) => self.goal(id, Goal::Heading(heading)),
+            Change::Gear(id, hit_points) => self.gear.push((id, Piece::Body { hit_points })),
+            Change::Weapon(id, damage_type, damage, range) => {
+                self.add_piece(id, Piece::Weapon { damage_type, damage, range })?;
+            }
+            Change::Armour(id, damage_type, absorbs) => {
+                self.add_piece(id, Piece::Armour { damage_type, absorbs })?;
+            }
         }
         Some(())
+    }
+
+    fn add_piece(&mut self, id: u64, piece: Piece) -> Option<()> {
+        (self.gear.last()?.0 == id).then(|| self.gear.push((id, piece)))
     }
 }

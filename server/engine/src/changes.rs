@@ -1,5 +1,6 @@
 //! What a game reports in one tick.
 
+use crate::gear::{Gear, Piece};
 use crate::position::Layer;
 use crate::rulebook::{Kind, Tag};
 
@@ -29,6 +30,7 @@ pub struct Changes {
     pub(crate) spawns: Vec<(u64, Kind, [f64; 2])>,
     pub(crate) updates: Vec<(u64, [f64; 2])>,
     pub(crate) details: Vec<(u64, Detail)>,
+    pub(crate) gear: Vec<(u64, Piece)>,
     pub(crate) homes: Vec<(u64, [f64; 2])>,
     pub(crate) goals: Vec<(u64, Goal)>,
 }
@@ -70,7 +72,8 @@ impl Changes {
         self.details.push((id, Detail::Layer(layer)));
     }
 
-    /// Sets an entity's health, from 0 to 1, which rules test with `health_below`.
+    /// Sets an entity's health, from 0 to 1, which rules test with `health_below` and by which
+    /// fights are judged.
     pub fn health(&mut self, id: u64, fraction: f64) {
         self.details.push((id, Detail::Health(fraction)));
     }
@@ -85,6 +88,11 @@ impl Changes {
         self.details.push((victim, Detail::Attacker(attacker)));
     }
 
+    /// Gives an entity gear of its own, in place of any other and of its kind's.
+    pub fn gear(&mut self, id: u64, gear: &Gear) {
+        self.gear.extend(gear.pieces.iter().map(|&piece| (id, piece)));
+    }
+
     /// Sets the point to which an NPC's leash is tied.
     pub fn home(&mut self, id: u64, position: [f64; 2]) {
         self.homes.push((id, position));
@@ -97,11 +105,12 @@ impl Changes {
 
     /// Empties the batch for the next tick.
     pub fn clear(&mut self) {
-        let Self { despawns, spawns, updates, details, homes, goals } = self;
+        let Self { despawns, spawns, updates, details, gear, homes, goals } = self;
         despawns.clear();
         spawns.clear();
         updates.clear();
         details.clear();
+        gear.clear();
         homes.clear();
         goals.clear();
     }

@@ -8,12 +8,14 @@ use npcgrid_protocol::tile::TileAt;
 use npcgrid_protocol::{Cell, Job, JobId, Outcome, Rect, Vec2};
 use rustc_hash::FxHashMap;
 
+use crate::binding;
 use crate::census::Census;
 use crate::changes::Changes;
 use crate::error::{InputError, MAX_DT_SECONDS};
 use crate::field::{Advice, ExactField, Refresher};
 use crate::order::{Inspection, Order};
 use crate::outbox::Outbox;
+use crate::pack;
 use crate::position::Layer;
 use crate::rulebook::{Mode, ReloadError, Rulebook};
 use crate::steer::{self, Course, Lookout, Steering};
@@ -90,6 +92,8 @@ impl Engine {
         world.apply(changes)?;
         world.clock.start_tick(Duration::from_secs_f64(dt.abs()));
         self.note_edits();
+        pack::think(&mut self.world);
+        binding::think(&mut self.world, &mut self.outbox);
         self.refresher.refresh(&mut self.world, &mut self.outbox);
         let World { router, terrain, clock, .. } = &mut self.world;
         router.dispatch(clock.now, terrain, &mut self.outbox);
@@ -106,6 +110,11 @@ impl Engine {
         match *outcome {
             _ if self.world.router.handle(outcome) => self.take_routes(),
             Outcome::Revoked { id } => self.revoked.push(id),
+            Outcome::Accepted { id, .. } | Outcome::Failed { id, .. }
+                if self.world.bindings.awaits(id) =>
+            {
+                binding::handle(&mut self.world, outcome);
+            }
             _ => self.refresher.handle(&mut self.world, outcome),
         }
     }
@@ -170,6 +179,7 @@ impl Engine {
         self.revoked.sort_unstable();
         let is_revoked = |job: JobId| self.revoked.binary_search(&job).is_ok();
         self.world.router.revoke(is_revoked);
+        self.world.bindings.revoke(is_revoked);
         let npcs = &mut self.world.npcs;
         for (advice, memory) in npcs.advice.iter_mut().zip(&mut npcs.memories) {
             if is_revoked(advice.job) {

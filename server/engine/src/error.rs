@@ -38,6 +38,9 @@ pub enum InputError {
     /// This entity's health is not a fraction.
     #[error("the health of entity {0} must be from 0 to 1, not {1}")]
     Health(u64, f64),
+    /// A number in this entity's gear is out of range, or it has too many weapons.
+    #[error("the gear of entity {0} is faulty: {1}")]
+    Gear(u64, String),
     /// This entity was given a goal or a home, but is a player or an item.
     #[error("entity {0} is not an NPC, so it can have no goal or home")]
     NotAnNpc(u64),

@@ -2,6 +2,7 @@
 //!
 //! **Internal to npcgrid.** Games use the `npcgrid` crate.
 
+pub mod binding;
 mod census;
 mod change;
 mod changes;
@@ -9,8 +10,11 @@ mod clock;
 mod engine;
 mod error;
 mod field;
+mod gear;
+pub mod habit;
 mod order;
 pub mod outbox;
+mod pack;
 pub mod position;
 pub mod route;
 pub mod rulebook;
@@ -24,4 +28,5 @@ pub use change::Change;
 pub use changes::{Changes, Goal};
 pub use engine::Engine;
 pub use error::InputError;
-pub use order::{Inspection, Order, Source, State};
+pub use gear::Gear;
+pub use order::{Conduct, Inspection, Order, Source, State};

@@ -1,6 +1,9 @@
 //! What the engine tells a game.
 
+use std::num::NonZeroU32;
+
 use npcgrid_protocol::Origin;
+use npcgrid_protocol::binding::Strategy;
 
 /// What one NPC should do until the next tick.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -15,13 +18,24 @@ pub struct Order {
     pub state: State,
     /// Where its advice came from.
     pub source: Source,
-    /// The entity that it is going for, if any.
+    /// The entity that it is going for, if any. In a fight, the player to attack when in range.
     pub target: Option<u64>,
+    /// The team that it fights in, if any.
+    pub binding: Option<NonZeroU32>,
+    /// How that team fights.
+    pub strategy: Option<Strategy>,
+    /// The pack that it roams with, if any.
+    pub pack: Option<NonZeroU32>,
+    /// Whether it leads that pack.
+    pub is_leader: bool,
+    /// What its behaviour tree has it do, if its kind has one.
+    pub conduct: Option<Conduct>,
 }
 
 impl Order {
-    /// For recordings.
+    /// The order of an NPC in no binding or pack.
     #[doc(hidden)]
+    #[inline]
     pub fn new(
         id: u64,
         velocity: [f64; 2],
@@ -29,7 +43,8 @@ impl Order {
         source: Source,
         target: Option<u64>,
     ) -> Self {
-        Self { id, velocity, state, source, target }
+        let (binding, strategy, pack, is_leader, conduct) = Default::default();
+        Self { id, velocity, state, source, target, binding, strategy, pack, is_leader, conduct }
     }
 }
 
@@ -47,6 +62,20 @@ pub enum State {
     Unreachable,
     /// It has passed the end of its leash and is going home.
     Returning,
+}
+
+/// What a behaviour tree, its own or its pack's, has an NPC do.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Conduct {
+    /// It stays where it is.
+    Resting,
+    /// It roams.
+    Wandering,
+    /// It goes for a player.
+    Seeking,
+    /// It runs from one.
+    Fleeing,
 }
 
 /// Where the advice behind an order came from.

@@ -3,11 +3,13 @@
 //! These types are the stored format, and stand apart from the library's own for that reason. A
 //! variant may be added at the end of an enum. Any other change needs a new [`VERSION`].
 
+use std::num::NonZeroU32;
+
 use npcgrid_engine::Change;
 use npcgrid_protocol::{Failure, JobId, Origin, Outcome};
 use serde::{Deserialize, Serialize};
 
-use crate::{Ground, Map, MapError, Order, Source, State};
+use crate::{Conduct, Ground, Map, MapError, Order, Source, State, Strategy};
 
 pub(super) const VERSION: u32 = 1;
 
@@ -58,6 +60,8 @@ pub(super) enum Event<'a> {
     LeastDeadline {
         nanos: u64,
     },
+    /// Follows the order of an NPC that has any of it.
+    Company(Company),
 }
 
 impl<'a> Event<'a> {
@@ -89,6 +93,8 @@ const GROUNDS: [Ground; 3] = [Ground::Open, Ground::Blocked, Ground::Unknown];
 const STATES: [State; 5] =
     [State::Idle, State::Moving, State::Arrived, State::Unreachable, State::Returning];
 const SOURCES: [Source; 3] = [Source::Worker, Source::Local, Source::Fallback];
+const CONDUCTS: [Conduct; 4] =
+    [Conduct::Resting, Conduct::Wandering, Conduct::Seeking, Conduct::Fleeing];
 
 fn number_of<T: PartialEq>(list: &[T], value: T) -> u8 {
     list.iter().position(|known| *known == value).expect("every value has a number") as u8
@@ -147,5 +153,40 @@ impl StoredOrder {
         let (state, source) =
             (STATES.get(self.state as usize)?, SOURCES.get(self.source as usize)?);
         Some(Order::new(self.id, self.velocity, *state, *source, self.target))
+    }
+}
+
+/// The part of an order that is about bindings and packs.
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Company {
+    binding: Option<NonZeroU32>,
+    /// A place in [`Strategy::ALL`].
+    strategy: Option<u8>,
+    pack: Option<NonZeroU32>,
+    is_leader: bool,
+    /// A place in [`CONDUCTS`].
+    conduct: Option<u8>,
+}
+
+impl Company {
+    #[inline]
+    pub(super) fn of(
+        &Order { binding, strategy, pack, is_leader, conduct, .. }: &Order,
+    ) -> Option<Self> {
+        let strategy = strategy.map(|strategy| number_of(&Strategy::ALL, strategy));
+        let conduct = conduct.map(|conduct| number_of(&CONDUCTS, conduct));
+        Some(Self { binding, strategy, pack, is_leader, conduct })
+            .filter(|it| *it != Self::default())
+    }
+
+    pub(super) fn add_to(self, order: &mut Order) -> Option<()> {
+        (order.binding, order.pack, order.is_leader) = (self.binding, self.pack, self.is_leader);
+        if let Some(number) = self.strategy {
+            order.strategy = Some(*Strategy::ALL.get(usize::from(number))?);
+        }
+        if let Some(number) = self.conduct {
+            order.conduct = Some(*CONDUCTS.get(usize::from(number))?);
+        }
+        Some(())
     }
 }

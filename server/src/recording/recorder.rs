@@ -13,7 +13,7 @@ use std::time::Duration;
 use npcgrid_engine::rulebook::Rulebook;
 use npcgrid_protocol::{Outcome, wire};
 
-use super::format::{Cell, Cells, Event, StoredOrder};
+use super::format::{Cell, Cells, Company, Event, StoredOrder};
 use super::{RecordingError, file};
 use crate::{Changes, Ground, Map, Order};
 
@@ -93,7 +93,12 @@ impl Recorder {
     }
 
     pub(crate) fn end_tick(&mut self, orders: &[Order]) {
-        orders.iter().for_each(|order| self.add(&Event::Order(StoredOrder::new(order))));
+        for order in orders {
+            self.add(&Event::Order(StoredOrder::new(order)));
+            if let Some(company) = Company::of(order) {
+                self.add(&Event::Company(company));
+            }
+        }
         self.end_frame();
     }
 

@@ -161,6 +161,10 @@ impl Stage {
                 Event::Tick { dt } => tick_dt = Some(dt),
                 Event::Change(change) => self.add(&mut changes, change)?,
                 Event::Order(order) => recorded.push(order.order().ok_or("an unknown state")?),
+                Event::Company(company) => {
+                    let added = recorded.last_mut().and_then(|order| company.add_to(order));
+                    added.ok_or("it has a binding or a pack that cannot be read")?;
+                }
                 Event::Accepted { .. } | Event::Failed { .. } | Event::Revoked { .. } => {
                     event.to_outcome().map(|outcome| self.outcomes.send(outcome)).transpose()?;
                 }
@@ -181,7 +185,9 @@ impl Stage {
 
     fn add(&self, changes: &mut Changes, change: Change) -> Result<(), &'static str> {
         let (kinds, tags) = (&self.kinds[..], &self.tags[..]);
-        changes.push(change, kinds, tags).ok_or("it names a kind or a tag that it did not list")
+        changes
+            .push(change, kinds, tags)
+            .ok_or("it names a kind, a tag or gear that it did not list")
     }
 }
 

@@ -1,14 +1,17 @@
 //! The library as a game uses it, judged by physics of the tests' own.
 
 mod advice;
+mod bindings;
 mod crowds;
 #[cfg(feature = "http")]
 mod dashboard;
 mod fields;
 mod goals;
+mod habits;
 mod hindrances;
 mod input;
 mod leashes;
+mod packs;
 mod random_worlds;
 mod recordings;
 mod reloads;

@@ -2,7 +2,10 @@
 
 mod api;
 mod dashboard;
+mod mining;
 mod pacer;
+mod packs;
+mod realm;
 mod tick;
 mod workers;
 
@@ -11,4 +14,12 @@ pub use self::workers::throng;
 use crate::runner::Study;
 
 /// Every benchmark.
-pub const ALL: &[Study] = &[tick::STUDY, api::STUDY, dashboard::STUDY, workers::STUDY];
+pub const ALL: &[Study] = &[
+    tick::STUDY,
+    api::STUDY,
+    dashboard::STUDY,
+    workers::STUDY,
+    packs::STUDY,
+    mining::STUDY,
+    realm::STUDY,
+];

@@ -3,6 +3,7 @@
 mod controls;
 mod outage;
 mod screen;
+mod show;
 mod summary;
 
 use std::net::SocketAddr;
@@ -17,6 +18,7 @@ use npcgrid::{Server, WorkerState};
 use self::controls::{Controls, Panel};
 use self::outage::Outage;
 use self::screen::Screen;
+pub use self::show::Show;
 use self::summary::Summary;
 use crate::Random;
 use crate::game::{TICK, Tally, Terrain, failed_jobs};

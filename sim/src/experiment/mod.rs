@@ -2,12 +2,15 @@
 //! Only `agreement`, which holds game time against the clock, does not.
 
 mod agreement;
+mod analysis;
 mod arena;
 mod cheaters;
 mod crowds;
+mod duel;
 mod faults;
 mod fidelity;
 mod hunt;
+mod roam;
 mod routes;
 
 use std::time::Duration;
@@ -23,17 +26,24 @@ use crate::runner::Study;
 /// Every experiment.
 pub const ALL: &[Study] = &[
     agreement::STUDY,
+    analysis::STUDY,
     arena::STUDY,
     cheaters::STUDY,
     crowds::STUDY,
+    duel::STUDY,
     faults::STUDY,
     fidelity::STUDY,
     hunt::STUDY,
+    roam::STUDY,
     routes::STUDY,
 ];
 
 /// A server with eight workers, each a steady round trip of so many seconds away, or with none.
-fn server_behind(setup: &Setup, round_trip: Option<f64>, random: Random) -> Result<Server> {
+pub(crate) fn server_behind(
+    setup: &Setup,
+    round_trip: Option<f64>,
+    random: Random,
+) -> Result<Server> {
     let link = round_trip.map(Duration::from_secs_f64).map(Conditions::with_round_trip);
     let volunteers = link.map(|link| vec![Volunteer::behind(link); 8]);
     setup.virtual_server(volunteers.unwrap_or_default(), random)

@@ -4,6 +4,7 @@ mod ages;
 mod combat;
 mod dungeon;
 mod item;
+pub mod loadout;
 mod overlap;
 pub mod point;
 mod roamer;
@@ -16,7 +17,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use cpu_time::ThreadTime;
-use npcgrid::{Changes, Goal, Kind, Server, Tag};
+use npcgrid::{Changes, Gear, Goal, Kind, Server, Tag};
 
 pub use self::ages::Ages;
 pub use self::combat::{Aim, Fighter, Mark, Weapon};
@@ -145,6 +146,11 @@ impl Game {
     /// Reports that `attacker` has hurt `victim`. Both must still be in play at the next step.
     pub fn attack(&mut self, victim: Id, attacker: Id) {
         self.changes.attack(victim, attacker);
+    }
+
+    /// Reports what a body fights with.
+    pub fn gear(&mut self, id: Id, gear: &Gear) {
+        self.changes.gear(id, gear);
     }
 
     /// Gives an NPC a goal.

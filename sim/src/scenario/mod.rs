@@ -3,10 +3,12 @@
 pub mod arena;
 mod cheaters;
 mod crowd;
+pub mod duel;
 mod fidelity;
 mod field;
 mod hunt;
 mod journey;
+pub mod roam;
 mod trip;
 
 pub use cheaters::{Cheat, Defence, Siege, Toll};

@@ -1,10 +1,14 @@
 //! The simulator from outside, in one binary because each more would have to link it all again.
 
 mod arena;
+mod battle;
 mod cheaters;
 mod command_line;
 mod faults;
+mod habits;
 mod hindrances;
+mod packs;
+mod realm;
 mod relay;
 mod steady_tick;
 mod strategies;

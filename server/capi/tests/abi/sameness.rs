@@ -83,6 +83,7 @@ fn change_everything(c: &Handle, rust: &mut npcgrid::Server) {
         home_count: 1,
         goals: goals.as_ptr(),
         goal_count: goals.len(),
+        ..Changes::default()
     })
     .unwrap();
 }

@@ -8,7 +8,11 @@ use toml::Spanned;
 
 use super::file::{InfluenceTable, KindTable, Names, NavigationTable, Number, Tables, When};
 use super::influence::{Influences, MAX_RULES_PER_KIND, Rule, TagTest};
-use super::{Kind, MAX_RADIUS_METRES, Mode, Navigation, Role, Rulebook, Traits, find};
+use super::{
+    BindingRules, Fights, Kind, MAX_RADIUS_METRES, Mode, Navigation, Role, Rulebook, Traits, find,
+    gear,
+};
+use crate::habit::PredictionRules;
 
 const MAX_KINDS: usize = 1024;
 const MAX_TAGS: usize = u64::BITS as usize;
@@ -22,19 +26,19 @@ pub struct Fault {
     pub message: String,
 }
 
-fn fault<T>(value: &Spanned<T>, message: String) -> Fault {
+pub(crate) fn fault<T>(value: &Spanned<T>, message: String) -> Fault {
     Fault { span: value.span(), message }
 }
 
 /// The unit in which a number is written, and what one inner unit is in it.
 #[derive(Clone, Copy)]
-struct Scale(f64, &'static str);
+pub(crate) struct Scale(f64, &'static str);
 
-const PLAIN: Scale = Scale(1.0, "");
-const SECONDS: Scale = Scale(1.0, " seconds");
+pub(crate) const PLAIN: Scale = Scale(1.0, "");
+pub(crate) const SECONDS: Scale = Scale(1.0, " seconds");
 
 impl Scale {
-    fn read(
+    pub(crate) fn read(
         self,
         key: &str,
         value: &Number,
@@ -63,6 +67,8 @@ impl Rulebook {
         let mut rulebook = Self {
             unit,
             navigation: navigation(&tables.navigation, length)?,
+            bindings: BindingRules::new(&tables.bindings, length)?,
+            prediction: PredictionRules::new(&tables.prediction)?,
             kind_names: tables.kinds.keys().map(|name| name.get_ref().clone()).collect(),
             kinds: tables
                 .kinds
@@ -171,8 +177,16 @@ fn navigation(table: &NavigationTable, length: Scale) -> Result<Navigation, Faul
 
 fn traits(table: &KindTable, length: Scale) -> Result<Traits, Fault> {
     let speed = Scale(length.0, " world units a second");
+    let role = table.role.unwrap_or(Role::Npc);
+    let fights = match table.bindings.as_ref().filter(|bindings| *bindings.get_ref()) {
+        Some(on) if role != Role::Npc => return Err(fault(on, "only NPCs form bindings".into())),
+        Some(_) => Fights::OnSight,
+        None => Fights::Never,
+    };
     Ok(Traits {
-        role: table.role.unwrap_or(Role::Npc),
+        role,
+        fights,
+        kit: gear::kit(table, length.0)?,
         speed: speed.read("speed", &table.speed, 0.0..=MAX_SPEED)?.unwrap_or(5.0),
         radius: length.read("radius", &table.radius, 0.0..=MAX_RADIUS_METRES)?.unwrap_or(0.3),
         sight: length.read("sight", &table.sight, 0.0..=MAX_SIGHT_METRES)?.unwrap_or(40.0),

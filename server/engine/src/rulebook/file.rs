@@ -7,9 +7,11 @@ use serde::de::{SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
-use super::{Mode, Role};
+use super::gear::{ArmourTable, WeaponTable};
+use super::{BindingsTable, Mode, Role};
+use crate::habit::PredictionTable;
 
-pub(super) type Number = Option<Spanned<f64>>;
+pub(crate) type Number = Option<Spanned<f64>>;
 
 /// The tables from which a [`Rulebook`](super::Rulebook) is made.
 #[derive(Debug, Default)]
@@ -20,6 +22,10 @@ pub struct Tables {
     pub world: WorldTable,
     /// `[navigation]`.
     pub navigation: NavigationTable,
+    /// `[bindings]`.
+    pub bindings: BindingsTable,
+    /// `[prediction]`.
+    pub prediction: PredictionTable,
     /// Each `[kinds.NAME]`.
     pub kinds: BTreeMap<Spanned<String>, KindTable>,
     /// Each `[[influence]]`.
@@ -53,6 +59,11 @@ pub struct KindTable {
     pub(super) radius: Number,
     pub(super) sight: Number,
     pub(super) leash: Number,
+    pub(super) bindings: Option<Spanned<bool>>,
+    pub(super) hit_points: Number,
+    pub(super) weapons: Option<Vec<Spanned<WeaponTable>>>,
+    #[serde(default)]
+    pub(super) armours: Vec<Spanned<ArmourTable>>,
 }
 
 /// One `[[influence]]`.

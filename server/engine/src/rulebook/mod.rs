@@ -1,7 +1,9 @@
 //! Behaviour as data: the kinds, tags and influence rules of the settings file, checked once.
 
+mod bindings;
 mod check;
 mod file;
+mod gear;
 mod influence;
 mod reload;
 
@@ -9,10 +11,16 @@ use npcgrid_protocol::Vec2;
 use npcgrid_protocol::law::{Falloff, Law};
 use serde::Deserialize;
 
+pub use self::bindings::BindingsTable;
+pub(crate) use self::bindings::{BindingRules, Fights, Method};
 pub use self::check::Fault;
+#[allow(unused_imports)]
+pub(crate) use self::check::{PLAIN, SECONDS, fault};
 pub use self::file::{InfluenceTable, KindTable, Names, NavigationTable, Tables, WorldTable};
 pub(crate) use self::influence::{Influences, Looks, Mood};
 pub use self::reload::ReloadError;
+use crate::gear::Kit;
+use crate::habit::PredictionRules;
 
 /// The largest body is sixteen cells wide.
 pub(crate) const MAX_RADIUS_METRES: f32 = 8.0;
@@ -87,6 +95,9 @@ pub(crate) struct Traits {
     pub(crate) sight: f32,
     pub(crate) leash: Option<f32>,
     pub(crate) influences: Influences,
+    /// The gear of those that the game gives none.
+    pub(crate) kit: Kit,
+    pub(crate) fights: Fights,
 }
 
 impl Traits {
@@ -103,6 +114,8 @@ pub struct Rulebook {
     /// The game's world units in one metre.
     pub(crate) unit: f64,
     pub(crate) navigation: Navigation,
+    pub(crate) bindings: BindingRules,
+    pub(crate) prediction: PredictionRules,
     pub(crate) kinds: Vec<Traits>,
     pub(crate) falloff: Falloff,
     kind_names: Vec<String>,

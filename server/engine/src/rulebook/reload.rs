@@ -25,6 +25,7 @@ impl Rulebook {
         if self.tag_names != next.tag_names {
             return Err(ReloadError::new("the list of `tags`"));
         }
+        self.prediction.allows(&next.prediction)?;
         let mut names = self.kind_names.iter().chain(&next.kind_names);
         if let Some(name) =
             names.find(|name| self.kind(name).is_none() || next.kind(name).is_none())

@@ -12,6 +12,7 @@ mod pilot;
 mod purpose;
 mod resolve;
 mod sense;
+mod tactics;
 mod walls;
 
 use fearless_simd::{Level, dispatch};
@@ -26,11 +27,12 @@ pub(crate) use self::neighbours::{Lookout, Neighbours};
 use self::pilot::Pilot;
 pub(crate) use self::resolve::Resolve;
 use self::sense::{Sensed, sense};
+use crate::binding::{Arena, Bindings};
 use crate::clock::Clock;
 use crate::order::{Order, State};
 use crate::rulebook::{Role, Rulebook};
 use crate::terrain::Terrain;
-use crate::world::{Bodies, BySlot, LANES, Mind, Npcs, Slot, World};
+use crate::world::{Armoury, Bodies, BySlot, LANES, Mind, Npcs, Slot, World};
 
 /// NPCs are sensed and then piloted this many at a time, so that both find them in the cache.
 const BATCH: usize = 64;
@@ -42,8 +44,18 @@ struct Scene<'a> {
     clock: &'a Clock,
     terrain: &'a Terrain,
     bodies: &'a Bodies,
+    armoury: &'a Armoury,
+    bindings: &'a Bindings,
     /// Each NPC's pull, in `exact` mode.
     exact: &'a [Vec2],
+}
+
+impl<'a> Scene<'a> {
+    #[inline]
+    fn arena(&self) -> Arena<'a> {
+        let Self { rulebook, clock, bodies, armoury, .. } = *self;
+        Arena { rulebook, clock, bodies, armoury }
+    }
 }
 
 #[derive(Debug, Default)]
@@ -57,8 +69,19 @@ pub(crate) struct Steering {
 impl Steering {
     /// Writes an order for every NPC.
     pub(crate) fn steer(&mut self, level: Level, world: &mut World, exact: &[Vec2]) {
-        let World { rulebook, clock, terrain, router, bodies, npcs, regions, .. } = world;
-        let scene = Scene { rulebook, clock, terrain, bodies, exact };
+        let World {
+            rulebook,
+            clock,
+            terrain,
+            router,
+            bodies,
+            npcs,
+            regions,
+            armoury,
+            bindings,
+            ..
+        } = world;
+        let scene = Scene { rulebook, clock, terrain, bodies, armoury, bindings, exact };
         let Npcs { minds, advice, neighbours, memories } = npcs;
         self.stances.0.resize(bodies.slot_count(), Stance::default());
         self.moving = [0; 3];
@@ -104,12 +127,19 @@ impl Steering {
                 self.moving[decision.source as usize] +=
                     u64::from(matches!(decision.state, State::Moving | State::Returning));
                 let Vec2 { x, y } = decision.velocity;
+                let (binding, strategy) = bindings.membership(slot).unzip();
+                let target = bindings.target(slot).or(decision.target.some());
                 self.orders.push(Order {
                     id: body.id,
                     velocity: [f64::from(x) * rulebook.unit, f64::from(y) * rulebook.unit],
                     state: decision.state,
                     source: decision.source,
-                    target: decision.target.some().map(|target| bodies.all[target].id),
+                    target: target.map(|target| bodies.all[target].id),
+                    binding,
+                    strategy,
+                    pack: None,
+                    is_leader: false,
+                    conduct: None,
                 });
             }
         }
@@ -163,8 +193,8 @@ impl Steering {
 
 /// The pull of one NPC's advice where it stands now.
 pub(crate) fn advised_pull(level: Level, world: &World, npc: usize, exact: &[Vec2]) -> Vec2 {
-    let World { rulebook, clock, terrain, bodies, npcs, .. } = world;
-    let scene = Scene { rulebook, clock, terrain, bodies, exact };
+    let World { rulebook, clock, terrain, bodies, npcs, armoury, bindings, .. } = world;
+    let scene = Scene { rulebook, clock, terrain, bodies, armoury, bindings, exact };
     let state = (&npcs.minds[npc], &mut npcs.advice[npc].clone(), &npcs.neighbours[npc]);
     dispatch!(level, simd => sense(simd, &scene, npc, state)).pull
 }

@@ -48,7 +48,7 @@ pub(super) struct Errand {
 }
 
 impl Errand {
-    fn along(way: Vec2, strength: f32) -> Self {
+    pub(super) fn along(way: Vec2, strength: f32) -> Self {
         let (aim, leg_metres) = (way * HEADING_METRES, f32::INFINITY);
         Self { aim, way, strength, leg_metres, is_last: false, is_there: false, receding: 0.0 }
     }
@@ -82,6 +82,9 @@ impl Pilot<'_> {
     pub(super) fn purpose(&mut self) -> Purpose {
         if let Some(purpose) = self.traits.leash.and_then(|leash| self.mind_the_leash(leash)) {
             return purpose;
+        }
+        if let Some(tactic) = self.scene.bindings.tactic(self.mind.slot, self.scene.arena()) {
+            return self.fight(tactic);
         }
         let (goal, target, looks) = match self.mind.aim {
             Aim::None => return Purpose::Free,

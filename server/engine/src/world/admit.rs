@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::bodies::{Bodies, Life, Slot};
 use crate::changes::{Changes, Detail, Goal};
 use crate::error::{InputError, MAX_ENTITIES};
+use crate::gear::Kit;
 use crate::position::MAX_COORDINATE_METRES;
 use crate::rulebook::{Kind, Role, Rulebook};
 
@@ -114,6 +115,11 @@ impl Batch<'_> {
                 Detail::Attacker(attacker) => _ = self.find(attacker)?,
                 _ => {}
             }
+        }
+        let mut kit = Kit::default();
+        for &(id, piece) in &changes.gear {
+            self.find(id)?;
+            kit.add(piece, self.rulebook.unit).map_err(|fault| InputError::Gear(id, fault))?;
         }
         for &(id, home) in &changes.homes {
             self.npc(id)?;

@@ -1,6 +1,7 @@
 //! The engine's picture of the game, and how a tick's changes are applied to it.
 
 mod admit;
+mod armoury;
 mod bodies;
 mod npcs;
 mod regions;
@@ -11,11 +12,13 @@ use npcgrid_protocol::field::Drift;
 use npcgrid_protocol::tile::TileAt;
 
 use self::admit::Admission;
+pub(crate) use self::armoury::{Armed, Armoury};
 pub(crate) use self::bodies::{Bodies, Body, BySlot, Slot};
 use self::bodies::{Life, Mark};
 pub(crate) use self::npcs::{Aim, Memory, Mind, Npcs};
 pub(crate) use self::regions::{Area, Chore, Entry, Region, Regions, Rota};
 pub(crate) use self::strips::{LANES, Strips};
+use crate::binding::{Arena, Bindings};
 use crate::changes::{Changes, Detail, Goal};
 use crate::clock::Clock;
 use crate::error::InputError;
@@ -40,12 +43,16 @@ pub(crate) struct World {
     pub(crate) bodies: Bodies,
     pub(crate) npcs: Npcs,
     pub(crate) regions: Regions,
+    pub(crate) armoury: Armoury,
+    pub(crate) bindings: Bindings,
     admission: Admission,
 }
 
 impl World {
     pub(crate) fn new(rulebook: Rulebook) -> Self {
         Self {
+            bindings: Bindings::new(&rulebook),
+            armoury: Armoury::default(),
             rulebook,
             clock: Clock::default(),
             terrain: Terrain::default(),
@@ -73,6 +80,9 @@ impl World {
         }
         for &(id, detail) in &changes.details {
             self.detail(self.admitted(id), detail);
+        }
+        for &(id, piece) in &changes.gear {
+            self.armoury.equip(self.admitted(id), piece, self.rulebook.unit);
         }
         for &(id, home) in &changes.homes {
             let npc = self.bodies.marks[self.admitted(id)].npc as usize;
@@ -105,6 +115,14 @@ impl World {
             }
         }
         self.regions.stir_all();
+        self.bindings.reload(&self.rulebook, &self.bodies);
+    }
+
+    /// What a fight is judged by.
+    #[inline]
+    pub(crate) fn arena(&self) -> Arena<'_> {
+        let Self { rulebook, clock, bodies, armoury, .. } = self;
+        Arena { rulebook, clock, bodies, armoury }
     }
 
     /// The index among the NPCs of the entity in `slot`, if it is one.
@@ -138,6 +156,8 @@ impl World {
                 self.bodies.marks[moved].npc = npc as u32;
             }
         }
+        self.bindings.despawned(slot, self.rulebook.traits(self.bodies.all[slot].kind).role);
+        self.armoury.vacate(slot);
         self.regions.leave(self.bodies.marks[slot].region);
         self.bodies.remove(slot);
     }
@@ -155,6 +175,7 @@ impl World {
             let needs_advice = traits.influences.feels(mood);
             self.npcs.push(Mind { slot, kind, mood, needs_advice, ..Mind::default() }, position);
         }
+        self.bindings.index(slot, &body, &self.rulebook);
         self.announce(slot);
     }
 
@@ -168,6 +189,7 @@ impl World {
         }
         body.position = position;
         self.bodies.spots[slot] = Spot::new(position, body.layer);
+        self.bindings.moved(slot, body.layer, position);
 
         let elapsed = self.clock.seconds_since(mark.reported);
         if elapsed > 0.0 {
@@ -218,12 +240,20 @@ impl World {
                     self.announce(slot);
                 }
             }
-            (Detail::Health(health), Some(npc)) => self.npcs.memories[npc].health = health as f32,
-            (Detail::Attacker(attacker), Some(npc)) if self.admitted(attacker) != slot => {
-                self.npcs.minds[npc].attacker = self.admitted(attacker);
-                self.npcs.memories[npc].attacked = self.clock.stamp;
+            (Detail::Health(health), _) => {
+                self.armoury.set_health(slot, health as f32);
+                if let Some(npc) = npc {
+                    self.npcs.memories[npc].health = health as f32;
+                }
             }
-            (Detail::Health(_) | Detail::Attacker(_), _) => {}
+            (Detail::Attacker(attacker), _) => {
+                let attacker = self.admitted(attacker);
+                self.bindings.struck(slot, attacker);
+                if let Some(npc) = npc.filter(|_| attacker != slot) {
+                    self.npcs.minds[npc].attacker = attacker;
+                    self.npcs.memories[npc].attacked = self.clock.stamp;
+                }
+            }
         }
         if let Some(npc) = npc {
             self.reconsider_mood(slot, npc);
@@ -252,6 +282,7 @@ impl World {
         self.regions.leave(mark.region);
         mark.region = self.regions.enter(layer, TileAt::of(position.cell()));
         self.bodies.spots[slot] = Spot::new(position, layer);
+        self.bindings.moved(slot, layer, position);
         if let Some(npc) = self.npc_in(slot) {
             (self.npcs.memories[npc].home, self.npcs.minds[npc].leash) = (position, Leash::Slack);
         }

@@ -29,6 +29,8 @@ pub(crate) struct Mind {
     pub(crate) mood: Mood,
     pub(crate) aim: Aim,
     pub(crate) attacker: Slot,
+    /// The player that its pack has it fight, through a binding.
+    pub(crate) pledge: Slot,
     /// The one source that it follows when it has neither a goal nor advice.
     pub(crate) instinct: Slot,
     /// Whether anything was in sight at the last refresh, so that it needs field advice.

@@ -123,11 +123,22 @@ fn explain(replay: &Replay, tick: &ReplayedTick, id: u64) -> Option<Value> {
 }
 
 fn describe(order: Option<Order>) -> Value {
-    order.map_or(Value::Null, |Order { velocity, state, source, target, .. }| {
-        let [state, source] =
-            [format!("{state:?}"), format!("{source:?}")].map(|it| it.to_lowercase());
-        json!({"velocity": velocity, "state": state, "source": source, "target": target})
+    order.map_or(Value::Null, |order| {
+        let Order { velocity, state, source, target, .. } = order;
+        let mut fields = json!({"velocity": velocity, "state": name(state), "source": name(source), "target": target});
+        if let Some(binding) = order.binding {
+            (fields["binding"], fields["strategy"]) = (json!(binding), json!(order.strategy.map(name)));
+        }
+        if let Some(conduct) = order.conduct {
+            (fields["pack"], fields["leader"]) = (json!(order.pack), json!(order.is_leader));
+            fields["conduct"] = json!(name(conduct));
+        }
+        fields
     })
+}
+
+fn name(variant: impl std::fmt::Debug) -> String {
+    format!("{variant:?}").to_lowercase()
 }
 
 impl Totals {

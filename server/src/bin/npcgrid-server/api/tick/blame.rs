@@ -11,7 +11,7 @@ const MAX_PLACES: usize = 3;
 
 /// The refusal for `error`, as in `update[3].id: there is no entity with id 9`.
 pub fn locate(report: &Report, error: &InputError) -> Refusal {
-    let Report { dt: _, despawn, spawn, update, layers, health, tags, attacks, homes, goals } =
+    let Report { dt: _, despawn, spawn, update, layers, health, tags, attacks, gear, homes, goals } =
         report;
     let mut places = Places::default();
     match *error {
@@ -23,6 +23,7 @@ pub fn locate(report: &Report, error: &InputError) -> Refusal {
             places.find("tags", ".id", tags, |it| it.id.0 == id);
             places.find("attacks", ".victim", attacks, |it| it.victim.0 == id);
             places.find("attacks", ".attacker", attacks, |it| it.attacker.0 == id);
+            places.find("gear", ".id", gear, |it| it.id.0 == id);
             places.find("homes", ".id", homes, |it| it.id.0 == id);
             places.find("goals", ".id", goals, |it| it.id.0 == id);
             places.find("goals", ".entity", goals, |it| it.entity.is_some_and(|to| to.0 == id));
@@ -39,6 +40,7 @@ pub fn locate(report: &Report, error: &InputError) -> Refusal {
         InputError::Health(id, given) => {
             places.find("health", ".fraction", health, |it| (it.id.0, it.fraction) == (id, given));
         }
+        InputError::Gear(id, _) => places.find("gear", "", gear, |it| it.id.0 == id),
         InputError::NotAnNpc(id) => {
             places.find("homes", ".id", homes, |it| it.id.0 == id);
             places.find("goals", ".id", goals, |it| it.id.0 == id);

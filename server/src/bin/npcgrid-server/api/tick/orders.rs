@@ -1,6 +1,8 @@
 //! The reply to a tick. It is written by hand, since serde would scan every key and name for
 //! characters to escape, for every NPC, on every tick.
 
+use std::io::Write;
+
 use npcgrid::{Order, Source, State};
 use serde::Serialize;
 
@@ -33,6 +35,23 @@ pub fn write(orders: &[Order], out: &mut Vec<u8>) {
             out.extend(br#","target":"#);
             number(target, out);
         }
+        if let Some((binding, strategy)) = order.binding.zip(order.strategy) {
+            out.extend(br#","binding":"#);
+            number(binding, out);
+            out.extend(br#","strategy":"#);
+            name(strategy, out);
+        }
+        if let Some(pack) = order.pack {
+            out.extend(br#","pack":"#);
+            number(pack, out);
+        }
+        if order.is_leader {
+            out.extend(br#","leader":true"#);
+        }
+        if let Some(conduct) = order.conduct {
+            out.extend(br#","conduct":"#);
+            name(conduct, out);
+        }
         out.extend(b"},");
     }
     out.pop_if(|last| *last == b',');
@@ -44,8 +63,9 @@ fn number(value: impl Serialize, out: &mut Vec<u8>) {
     serde_json::to_writer(out, &value).expect("a vector takes any number");
 }
 
-/// The slow way, for a variant that the library has gained and that is not listed above.
-#[cold]
+/// The slower way, for the variants that are not in every order.
 fn name(variant: impl std::fmt::Debug, out: &mut Vec<u8>) {
-    out.extend(format!("\"{variant:?}\"").to_lowercase().bytes());
+    let start = out.len();
+    write!(out, "\"{variant:?}\"").expect("a vector takes any text");
+    out[start..].make_ascii_lowercase();
 }

@@ -28,6 +28,8 @@ pub struct Report<'a> {
     #[serde(default)]
     pub attacks: Rows<Attack>,
     #[serde(default)]
+    pub gear: Rows<Gear>,
+    #[serde(default)]
     pub homes: Rows<Place>,
     #[serde(default)]
     pub goals: Rows<Goal>,
@@ -80,6 +82,44 @@ pub struct Attack {
     pub attacker: Id,
 }
 
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Gear {
+    pub id: Id,
+    hit_points: f64,
+    #[serde(default)]
+    weapons: Rows<Weapon>,
+    #[serde(default)]
+    armours: Rows<Armour>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Weapon {
+    #[serde(rename = "type")]
+    damage_type: Option<Whole<u8>>,
+    damage: f64,
+    range: f64,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Armour {
+    #[serde(rename = "type")]
+    damage_type: Option<Whole<u8>>,
+    absorbs: f64,
+}
+
+impl Gear {
+    fn read(&self) -> npcgrid::Gear {
+        let number = |damage_type: Option<Whole<u8>>| damage_type.map_or(0, |it| it.0);
+        let armed = self.weapons.iter().fold(npcgrid::Gear::new(self.hit_points), |gear, it| {
+            gear.weapon(number(it.damage_type), it.damage, it.range)
+        });
+        self.armours.iter().fold(armed, |gear, it| gear.armour(number(it.damage_type), it.absorbs))
+    }
+}
+
 /// With an id alone it clears the goal, which is what Lua makes of `{id = 1, entity = nil}`.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -110,6 +150,7 @@ impl Report<'_> {
             changes.tag(id.0, server.tag(&tag.0).map_err(unknown)?, *set);
         }
         self.attacks.iter().for_each(|hit| changes.attack(hit.victim.0, hit.attacker.0));
+        self.gear.iter().for_each(|gear| changes.gear(gear.id.0, &gear.read()));
         self.homes.iter().for_each(|Place { id, pos }| changes.home(id.0, pos.0));
         for (row, &Goal { id, entity, point, heading }) in self.goals.iter().enumerate() {
             let goal = match (entity, point, heading) {

@@ -1,0 +1,129 @@
+//! Applies as much of a piece of advice as still holds.
+
+use npcgrid_protocol::Origin;
+use npcgrid_protocol::binding::{BindingAdvice, MAX_NPCS, NONE, Plan, Strategy};
+use npcgrid_protocol::wire::WireError;
+
+use super::Marshal;
+use super::glimpse::Key;
+use super::roster::Seat;
+use crate::rulebook::Method;
+use crate::world::Slot;
+
+impl Marshal<'_> {
+    /// Every binding that it touches is reviewed, so no advice can leave one invalid.
+    pub(super) fn apply(
+        &mut self,
+        key: &Key,
+        bytes: &[u8],
+        origin: Origin,
+    ) -> Result<(), WireError> {
+        let BindingAdvice { plans, posts } =
+            BindingAdvice::read(bytes, key.npcs.len(), key.players.len())?;
+        if self.rules.method == Method::Lone {
+            return Ok(());
+        }
+        let mut valid = [(Slot::NOBODY, NONE, NONE); MAX_NPCS];
+        let mut touched = [None; 2 * MAX_NPCS];
+        let mut count = 0;
+        for (&npc, post) in key.npcs.iter().zip(posts.iter()) {
+            if self.is_as_shown(npc, key)
+                && self.roster.combatants[npc].generation <= key.generation
+                && self.is_available(npc)
+            {
+                (valid[count], touched[count]) =
+                    ((npc, post.team, post.target), self.roster.combatants[npc].seat);
+                count += 1;
+            }
+        }
+        let valid = &valid[..count];
+
+        for &(npc, team, _) in valid {
+            if team == NONE && self.may_release(npc) {
+                self.roster.leave(npc);
+            }
+        }
+        let hosts = &mut touched[MAX_NPCS..];
+        for (number, plan) in plans.iter().enumerate() {
+            let posted = valid.iter().filter(|&&(_, team, _)| usize::from(team) == number);
+            let Some(&(founder, ..)) = posted.clone().next() else { continue };
+            // The oldest binding among them carries on, unless an earlier plan has it.
+            let seats = posted.clone().filter_map(|&(npc, ..)| self.roster.combatants[npc].seat);
+            let host = seats
+                .filter(|&seat| !hosts.contains(&Some(seat)))
+                .min_by_key(|&seat| self.roster[seat].id);
+            let host = host.unwrap_or_else(|| self.roster.found(self.new_fight(founder)));
+            hosts[number] = Some(host);
+            let is_sealed = self.is_sealed(&self.roster[host].fight);
+            for &(npc, _, target) in posted {
+                let target =
+                    key.players.get(usize::from(target)).filter(|&&it| self.is_as_shown(it, key));
+                self.post(npc, host, target.copied(), is_sealed);
+            }
+            self.adopt(host, plan, key, origin);
+        }
+
+        touched.sort_unstable();
+        for seat in touched.chunk_by(PartialEq::eq).filter_map(|same| same[0]) {
+            if self.roster[seat].id.is_some() {
+                self.review(seat);
+            }
+        }
+        Ok(())
+    }
+
+    /// Whoever has jumped, or is new to its slot, is not who the glimpse showed.
+    fn is_as_shown(&self, slot: Slot, key: &Key) -> bool {
+        self.arena.bodies.all[slot].since_tick <= key.tick
+    }
+
+    /// Rollouts never take an NPC out of a fight that has begun, and nothing takes it from its pack.
+    fn may_release(&self, npc: Slot) -> bool {
+        self.roster.combatants[npc].seat.is_some_and(|seat| {
+            self.mind(npc).pledge == Slot::NOBODY
+                && !(self.rules.method == Method::Rollouts && self.roster[seat].fight.is_engaged)
+        })
+    }
+
+    fn post(&mut self, npc: Slot, host: Seat, target: Option<Slot>, is_sealed: bool) {
+        let from = self.roster.combatants[npc].seat;
+        if from != Some(host) {
+            let is_engaged = from.is_some_and(|from| self.roster[from].fight.is_engaged);
+            let is_full = self.roster[host].members.len() >= self.rules.max_members.into();
+            let is_too_far = target.is_some_and(|target| !self.is_within_leash(npc, target));
+            if is_full || is_too_far || (is_sealed && !is_engaged) {
+                return;
+            }
+            self.roster.join(npc, host);
+            self.roster[host].fight.is_engaged |= is_engaged;
+        }
+        if let Some(target) = target {
+            self.aim(npc, target);
+        }
+    }
+
+    fn adopt(&mut self, seat: Seat, plan: &Plan, key: &Key, origin: Origin) {
+        let strategy = Strategy::ALL[usize::from(plan.strategy)];
+        let foes =
+            key.players.iter().enumerate().filter(|&(bit, _)| plan.foes.get() >> bit & 1 == 1);
+        let bodies = self.arena.bodies;
+        let foes = foes.map(|(_, &foe)| foe).filter(|&foe| bodies.all[foe].since_tick <= key.tick);
+        let was_sealed = self.is_sealed(&self.roster[seat].fight);
+        let binding = &mut self.roster[seat];
+        if !was_sealed {
+            binding.reckoned.clear();
+            binding.reckoned.extend(foes);
+        }
+        let fight = &mut binding.fight;
+        let besieged = std::mem::replace(&mut fight.strategy, strategy) == Strategy::Besiege;
+        (fight.advice, fight.is_sized) = (Some((key.job, origin, key.taken)), true);
+        (fight.asked, fight.has_failed) = (Some(key.taken), false);
+        // A siege keeps the axis and the places that it began with.
+        if !(besieged && strategy == Strategy::Besiege) {
+            fight.rally = key.origin.moved(plan.rally.offset());
+            if strategy == Strategy::Besiege {
+                self.dress_line(seat);
+            }
+        }
+    }
+}

@@ -1,0 +1,288 @@
+//! Asking for advice: one job for a binding, its neighbours, their players and the free NPCs.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use npcgrid_protocol::binding::{
+    Amount, BindingGlimpse, Character, MAX_NPCS, MAX_PLAYERS, MAX_TEAMS, NONE, Post, Team, Tuning,
+    WeaponRecord,
+};
+use npcgrid_protocol::field::Place;
+use npcgrid_protocol::wire::{self, Packed};
+use npcgrid_protocol::{JobId, JobKind, Outcome, Priority};
+
+use super::roster::Seat;
+use super::{Marshal, scramble};
+use crate::clock::Stamp;
+use crate::outbox::{Outbox, name_player};
+use crate::position::Spot;
+use crate::rulebook::Method;
+use crate::world::Slot;
+
+/// NPCs are called from this many times a member's sight round the players.
+const CALL_SIGHTS: f32 = 2.5;
+/// A glimpse can place nothing much further from its middle.
+const MAX_CALL_METRES: f32 = 400.0;
+/// On a quiet tick this many jobs may go out at once, whatever the even share is.
+const LEAST_JOBS: f32 = 8.0;
+
+/// The key to one glimpse: who its numbered characters were.
+#[derive(Debug, Default)]
+pub(super) struct Key {
+    pub(super) job: JobId,
+    pub(super) tick: u64,
+    pub(super) taken: Stamp,
+    pub(super) generation: u64,
+    pub(super) origin: Spot,
+    pub(super) players: Vec<Slot>,
+    pub(super) npcs: Vec<Slot>,
+}
+
+/// The jobs on their way, and the memory in which the next is written.
+#[derive(Debug, Default)]
+pub(super) struct Errands {
+    /// Oldest first. Their number is bounded by the deadline.
+    keys: VecDeque<Key>,
+    spare: Vec<Key>,
+    /// The seat that is asked first on the next tick.
+    cursor: u32,
+    found: Vec<(f32, u32)>,
+    seats: Vec<Seat>,
+    teams: Vec<Team>,
+    characters: Vec<Character>,
+    weapons: Vec<WeaponRecord>,
+}
+
+impl Errands {
+    pub(super) fn awaits(&self, job: JobId) -> bool {
+        self.keys.binary_search_by_key(&job, |key| key.job).is_ok()
+    }
+
+    pub(super) fn handle(&mut self, marshal: &mut Marshal, outcome: &Outcome) {
+        let (Outcome::Accepted { id, .. } | Outcome::Failed { id, .. }) = *outcome else { return };
+        let place = self.keys.binary_search_by_key(&id, |key| key.job);
+        let Some(key) = place.ok().and_then(|place| self.keys.remove(place)) else { return };
+        let is_applied = match outcome {
+            Outcome::Accepted { advice, origin, .. } => {
+                marshal.apply(&key, advice, *origin).is_ok()
+            }
+            _ => false,
+        };
+        self.end(marshal, key, !is_applied);
+    }
+
+    /// Gives up on the jobs that should have ended.
+    pub(super) fn expire(&mut self, marshal: &mut Marshal, deadline: Duration) {
+        let clock = marshal.arena.clock;
+        while self
+            .keys
+            .front()
+            .is_some_and(|key| clock.seconds_since(key.taken) > deadline.as_secs_f32())
+            && let Some(key) = self.keys.pop_front()
+        {
+            self.end(marshal, key, true);
+        }
+    }
+
+    fn end(&mut self, marshal: &mut Marshal, key: Key, has_failed: bool) {
+        for &npc in &key.npcs {
+            if let Some(seat) = marshal.roster.combatants[npc].seat
+                && let fight = &mut marshal.roster[seat].fight
+                && fight.awaits.take_if(|job| *job == key.job).is_some()
+            {
+                fight.has_failed = has_failed;
+            }
+        }
+        self.spare.push(key);
+    }
+
+    /// Posts a job for each binding whose turn it is, as far as this tick's even share goes.
+    pub(super) fn ask(&mut self, marshal: &mut Marshal, outbox: &mut Outbox) {
+        let (clock, period) = (marshal.arena.clock, marshal.rules.refresh_seconds);
+        let mut budget = (1.25 * marshal.roster.len() as f32 * clock.dt / period).max(LEAST_JOBS);
+        let cursor = self.cursor as usize;
+        for seat in marshal.roster.seats().skip(cursor).chain(marshal.roster.seats().take(cursor)) {
+            if budget <= 0.0 {
+                self.cursor = seat.0;
+                return;
+            }
+            let binding = &marshal.roster[seat];
+            let waited =
+                binding.fight.asked.map_or(period, |at| clock.seconds_since(at) + 0.5 * clock.dt);
+            if binding.players.is_empty() || waited < period || self.is_waiting(marshal, seat) {
+                continue;
+            }
+            let mut key = self.spare.pop().unwrap_or_default();
+            if self.muster(marshal, seat, &mut key) {
+                self.post(marshal, &mut key, outbox);
+                self.keys.push_back(key);
+                budget -= 1.0;
+            } else {
+                self.spare.push(key);
+            }
+        }
+    }
+
+    /// A binding has one job on its way at a time, or two answers would both recruit for it.
+    fn is_waiting(&self, marshal: &Marshal, seat: Seat) -> bool {
+        marshal.roster[seat].fight.awaits.is_some_and(|job| self.awaits(job))
+    }
+
+    /// Lists who goes into the glimpse of `first`, unless it is better to wait for a neighbour.
+    fn muster(&mut self, marshal: &mut Marshal, first: Seat, key: &mut Key) -> bool {
+        let (arena, binding) = (marshal.arena, &marshal.roster[first]);
+        let Some(&member) = binding.members.first() else { return false };
+        let body = &arena.bodies.all[member];
+        let middle = (body.layer, body.position.moved(arena.bodies.spots[member].to(binding.foes)));
+        let call_metres = (CALL_SIGHTS * arena.sight(member)).min(MAX_CALL_METRES);
+        let is_patient = binding.fight.asked.unwrap_or(binding.fight.began);
+        let is_patient =
+            arena.clock.seconds_since(is_patient) < 2.0 * marshal.rules.refresh_seconds;
+        key.origin = binding.foes;
+        key.npcs.clear();
+        key.players.clear();
+        self.seats.clear();
+        marshal.roster.begin_visits();
+        self.add_binding(marshal, first, key);
+
+        self.found.clear();
+        marshal.sightings.npcs_near(middle, call_metres, &mut self.found);
+        nearest_first(&mut self.found, 4 * MAX_NPCS);
+        for place in 0..self.found.len() {
+            let npc = Slot(self.found[place].1);
+            let Some(seat) = marshal.roster.combatants[npc].seat else {
+                let is_free =
+                    marshal.is_available(npc) && marshal.is_within_leash(npc, key.players[0]);
+                key.npcs.extend((is_free && key.npcs.len() < MAX_NPCS).then_some(npc));
+                continue;
+            };
+            if self.seats.contains(&seat) {
+                continue;
+            }
+            let (other, own) = (&marshal.roster[seat], &marshal.roster[first].players);
+            let is_in_same_fight =
+                own.binary_search(&marshal.roster.combatants[npc].target).is_ok();
+            if self.is_waiting(marshal, seat) {
+                if is_in_same_fight && is_patient {
+                    return false;
+                }
+            } else if self.seats.len() < MAX_TEAMS
+                && key.npcs.len() + other.members.len() <= MAX_NPCS
+                && (is_in_same_fight || key.players.len() + other.players.len() <= MAX_PLAYERS)
+            {
+                self.add_binding(marshal, seat, key);
+            }
+        }
+        // Players that no member sees yet will be in the fight all the same.
+        self.found.clear();
+        marshal.sightings.players_near(middle, call_metres, &mut self.found);
+        self.add_found_players(marshal, key);
+        true
+    }
+
+    fn add_binding(&mut self, marshal: &mut Marshal, seat: Seat, key: &mut Key) {
+        self.seats.push(seat);
+        key.npcs.extend(&marshal.roster[seat].members);
+        for place in 0..marshal.roster[seat].players.len() {
+            let player = marshal.roster[seat].players[place];
+            if key.players.len() < MAX_PLAYERS && marshal.roster.visit(player) {
+                key.players.push(player);
+            }
+        }
+    }
+
+    fn add_found_players(&mut self, marshal: &mut Marshal, key: &mut Key) {
+        nearest_first(&mut self.found, 2 * MAX_PLAYERS);
+        let room = MAX_PLAYERS - key.players.len();
+        let players = self.found.iter().map(|&(_, player)| Slot(player));
+        key.players.extend(players.filter(|&player| marshal.roster.visit(player)).take(room));
+    }
+
+    fn post(&mut self, marshal: &mut Marshal, key: &mut Key, outbox: &mut Outbox) {
+        let (arena, rules) = (marshal.arena, marshal.rules);
+        let mut job = outbox.draft(JobKind::BINDING);
+        (key.job, key.tick, key.taken) = (job.id, arena.clock.tick, arena.clock.stamp);
+        key.generation = marshal.roster.generation;
+
+        self.seats.sort_unstable_by_key(|&seat| marshal.roster[seat].id);
+        self.teams.clear();
+        for &seat in &self.seats {
+            self.teams.push(marshal.team(seat));
+            let fight = &mut marshal.roster[seat].fight;
+            (fight.asked, fight.awaits) = (Some(key.taken), Some(job.id));
+        }
+        self.characters.clear();
+        self.weapons.clear();
+        for (place, &slot) in key.players.iter().chain(&key.npcs).enumerate() {
+            let (armed, traits) =
+                (arena.armed(slot), arena.rulebook.traits(arena.bodies.marks[slot].kind));
+            let mut character = Character {
+                place: Place::new(key.origin.to(arena.bodies.spots[slot])),
+                health: Amount::new(armed.health),
+                speed: Amount::new(traits.speed),
+                sight: Amount::new(traits.sight),
+                post: Post::FREE,
+                ..Character::default()
+            };
+            character.arm(armed.arms, &mut self.weapons);
+            if place < key.players.len() {
+                name_player(&mut job, arena.bodies.all[slot].id);
+            } else if let Some(seat) = marshal.roster.combatants[slot].seat {
+                let (team, target) =
+                    (number(&self.seats, seat), marshal.roster.combatants[slot].target);
+                character.post = Post { team, target: number(&key.players, target) };
+                character.is_pledged = (marshal.mind(slot).pledge != Slot::NOBODY).into();
+            }
+            self.characters.push(character);
+        }
+
+        let (players, npcs) = self.characters.split_at(key.players.len());
+        let (difficulty, rollouts) = (rules.difficulty, rules.rollouts);
+        let (tuning, work_per_character) = match rules.method {
+            Method::Rollouts => (
+                Tuning::Rollouts { difficulty, rollouts, seed: scramble(rules.seed, job.id.0) },
+                u32::from(rollouts) * if rules.is_sporting() { 3000 } else { 1000 },
+            ),
+            _ => (Tuning::Score(rules.scores), 1000),
+        };
+        let glimpse = BindingGlimpse {
+            tuning,
+            min_members: rules.min_members,
+            max_members: rules.max_members,
+            teams: Packed(&self.teams),
+            players: Packed(players),
+            npcs: Packed(npcs),
+            weapons: Packed(&self.weapons),
+        };
+        wire::encode(&glimpse, &mut job.glimpse);
+        job.work = work_per_character * self.characters.len() as u32;
+        (job.priority, job.droppable) = (Priority::Watched, true);
+        outbox.post(job);
+    }
+}
+
+impl Marshal<'_> {
+    fn team(&self, seat: Seat) -> Team {
+        let fight = &self.roster[seat].fight;
+        let flags = (Team::ENGAGED * u8::from(fight.is_engaged))
+            | (Team::SEALED * u8::from(self.is_sealed(fight)))
+            | (Team::BOUND_TO_FIGHT * u8::from(self.is_bound_to_fight(seat)));
+        Team { luck: fight.luck.into(), strategy: fight.strategy as u8, flags }
+    }
+}
+
+/// Keeps the `most` nearest, in order.
+fn nearest_first(found: &mut Vec<(f32, u32)>, most: usize) {
+    // The bits of floats that are not negative sort as the floats do.
+    let order =
+        |&(distance, key): &(f32, u32)| u64::from(distance.to_bits()) << 32 | u64::from(key);
+    if found.len() > most {
+        found.select_nth_unstable_by_key(most, order);
+        found.truncate(most);
+    }
+    found.sort_unstable_by_key(order);
+}
+
+fn number<T: PartialEq>(list: &[T], item: T) -> u8 {
+    list.iter().position(|listed| *listed == item).map_or(NONE, |place| place as u8)
+}

@@ -1,0 +1,201 @@
+//! Who is in which binding. Every change of membership goes through here.
+
+use std::num::NonZeroU32;
+use std::ops::{Index, IndexMut};
+
+use npcgrid_protocol::binding::Strategy;
+use npcgrid_protocol::{JobId, Origin};
+
+use crate::clock::Stamp;
+use crate::position::Spot;
+use crate::world::{BySlot, Slot};
+
+/// A binding's place in the roster, which it keeps for life.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Seat(pub(super) u32);
+
+/// What a fight has come to. The parts of a split binding each carry it on.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Fight {
+    pub(super) strategy: Strategy,
+    /// Decides whether the NPCs aim to win.
+    pub(super) luck: u16,
+    pub(super) began: Stamp,
+    /// Whether anyone has struck, or had its target in range.
+    pub(super) is_engaged: bool,
+    /// Whether advice has chosen the members, against all who have struck since.
+    pub(super) is_sized: bool,
+    pub(super) rally: Spot,
+    /// The newest advice applied: its job, who computed it, and when its glimpse was taken.
+    pub(super) advice: Option<(JobId, Origin, Stamp)>,
+    /// Whether its last job came to nothing.
+    pub(super) has_failed: bool,
+    /// When it last asked for advice.
+    pub(super) asked: Option<Stamp>,
+    /// The job that it is waiting for.
+    pub(super) awaits: Option<JobId>,
+}
+
+#[derive(Debug)]
+pub(super) struct Binding {
+    /// None while the seat is vacant.
+    pub(super) id: Option<NonZeroU32>,
+    pub(super) fight: Fight,
+    pub(super) members: Vec<Slot>,
+    /// Those that the members were coupled with at the last review, in order.
+    pub(super) players: Vec<Slot>,
+    /// Those that advice chose the members against.
+    pub(super) reckoned: Vec<Slot>,
+    pub(super) has_pledged: bool,
+    /// The sums of the members' and of the players' strengths.
+    pub(super) strengths: [f32; 2],
+    pub(super) friends: Spot,
+    pub(super) foes: Spot,
+    pub(super) reviewed: Stamp,
+    /// How long until its next review, counted from the last.
+    pub(super) review_seconds: f32,
+}
+
+/// What bindings keep for each NPC and player.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Combatant {
+    /// An NPC's binding. For a player, the last that counted it among its players.
+    pub(super) seat: Option<Seat>,
+    pub(super) target: Slot,
+    /// The nearest player in sight, if any.
+    pub(super) threat: Slot,
+    /// The range of its weapon against its target.
+    pub(super) range_metres: f32,
+    /// Its place in the line, from -1 to 1.
+    pub(super) wing: f32,
+    /// Whether its coupling with its threat is negative.
+    pub(super) is_outmatched: bool,
+    /// The roster's generation when it last joined or left a binding.
+    pub(super) generation: u64,
+    /// When a player last saw a binding off.
+    pub(super) prevailed: Option<Stamp>,
+    /// Has it counted once in a pass over many lists.
+    pub(super) visit: u64,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Roster {
+    bindings: Vec<Binding>,
+    vacant: Vec<Seat>,
+    pub(super) combatants: BySlot<Combatant>,
+    last_id: u32,
+    /// Counts the changes of membership, so that advice can tell who has changed since its glimpse.
+    pub(super) generation: u64,
+    visits: u64,
+}
+
+impl Index<Seat> for Roster {
+    type Output = Binding;
+    #[inline]
+    fn index(&self, seat: Seat) -> &Binding {
+        &self.bindings[seat.0 as usize]
+    }
+}
+
+impl IndexMut<Seat> for Roster {
+    #[inline]
+    fn index_mut(&mut self, seat: Seat) -> &mut Binding {
+        &mut self.bindings[seat.0 as usize]
+    }
+}
+
+impl Roster {
+    /// Every seat there is now, vacant ones included.
+    pub(super) fn seats(&self) -> impl Iterator<Item = Seat> + use<> {
+        (0..self.bindings.len() as u32).map(Seat)
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.bindings.len() - self.vacant.len()
+    }
+
+    /// A binding with no members yet, due for its first review.
+    pub(super) fn found(&mut self, fight: Fight) -> Seat {
+        self.last_id = self.last_id.checked_add(1).unwrap_or(1);
+        let mut binding = Binding {
+            id: NonZeroU32::new(self.last_id),
+            fight,
+            members: Vec::new(),
+            players: Vec::new(),
+            reckoned: Vec::new(),
+            has_pledged: false,
+            strengths: [0.0; 2],
+            friends: fight.rally,
+            foes: fight.rally,
+            reviewed: fight.began,
+            review_seconds: 0.0,
+        };
+        let Some(seat) = self.vacant.pop() else {
+            self.bindings.push(binding);
+            return Seat(self.bindings.len() as u32 - 1);
+        };
+        let old = &mut self[seat];
+        std::mem::swap(&mut binding.members, &mut old.members);
+        std::mem::swap(&mut binding.players, &mut old.players);
+        std::mem::swap(&mut binding.reckoned, &mut old.reckoned);
+        *old = binding;
+        seat
+    }
+
+    /// Vacates a seat, and lets its members go.
+    pub(super) fn release(&mut self, seat: Seat) {
+        while let Some(&member) = self[seat].members.last() {
+            self.leave(member);
+        }
+        let binding = &mut self[seat];
+        binding.id = None;
+        binding.players.clear();
+        binding.reckoned.clear();
+        self.vacant.push(seat);
+    }
+
+    /// Puts an NPC in a binding, and so out of any other. It has no target until one is given.
+    pub(super) fn join(&mut self, npc: Slot, seat: Seat) {
+        self.leave(npc);
+        self.seat(npc, seat);
+    }
+
+    /// Lists an NPC that its last binding no longer does. A split is no change to its stamp.
+    pub(super) fn seat(&mut self, npc: Slot, seat: Seat) {
+        self[seat].members.push(npc);
+        self.combatants[npc].seat = Some(seat);
+    }
+
+    /// Takes an NPC out of any binding. One that is left empty is released at its next review.
+    pub(super) fn leave(&mut self, npc: Slot) {
+        self.generation += 1;
+        let combatant = &mut self.combatants[npc];
+        (combatant.target, combatant.generation) = (Slot::NOBODY, self.generation);
+        if let Some(seat) = combatant.seat.take() {
+            let binding = &mut self[seat];
+            if let Some(place) = binding.members.iter().rposition(|&member| member == npc) {
+                binding.members.swap_remove(place);
+            }
+            if binding.members.is_empty() {
+                binding.review_seconds = 0.0;
+            }
+        }
+    }
+
+    /// A binding that has `player` among its players.
+    pub(super) fn holder(&self, player: Slot) -> Option<Seat> {
+        let holds = |&seat: &Seat| self[seat].players.binary_search(&player).is_ok();
+        self.combatants[player].seat.filter(holds)
+    }
+
+    /// Begins a pass in which each character is to be counted once.
+    pub(super) fn begin_visits(&mut self) {
+        self.visits += 1;
+    }
+
+    /// Whether this is the first visit to `slot` in the present pass.
+    #[inline]
+    pub(super) fn visit(&mut self, slot: Slot) -> bool {
+        std::mem::replace(&mut self.combatants[slot].visit, self.visits) != self.visits
+    }
+}

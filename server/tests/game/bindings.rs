@@ -1,0 +1,1 @@
+//! Bindings, as a game sees them.

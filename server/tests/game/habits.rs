@@ -1,0 +1,1 @@
+//! Habits, as a game sees them.

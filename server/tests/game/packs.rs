@@ -1,0 +1,1 @@
+//! Packs, as a game sees them.

@@ -1,0 +1,37 @@
+//! What the demo needs of a scenario.
+
+use anyhow::Result;
+use npcgrid::Server;
+
+use crate::Random;
+use crate::game::{Game, Setup, Terrain, TickCost};
+
+/// A scenario that can be played to an audience, for as long as it cares to watch.
+pub trait Show: Sized {
+    /// What happens, as in "NPCs hunt moving players".
+    const PLOT: &str;
+
+    /// The settings that it is played with.
+    fn setup() -> Result<Setup>;
+
+    /// Sets the scene with so many NPCs, on the viewer's map or else on ground of its own.
+    fn stage(
+        server: Server,
+        setup: &Setup,
+        map: Option<Terrain>,
+        npcs: usize,
+        random: Random,
+    ) -> Result<Self>;
+
+    /// The game being played.
+    fn game(&mut self) -> &mut Game;
+
+    /// Plays one tick, of any length.
+    fn step(&mut self) -> Result<TickCost>;
+
+    /// How many players there are.
+    fn players(&self) -> usize;
+
+    /// A few counts of how it is going, each with its key in the demo's JSON.
+    fn scores(&self) -> Vec<(&'static str, usize)>;
+}

@@ -1,0 +1,1 @@
+//! A player and an NPC trade blows.
