@@ -1,5 +1,8 @@
 //! One small job of each kind, for a worker to answer before it is given real ones.
 
+use npcgrid_protocol::binding::{
+    Amount, Arms, BindingGlimpse, Character, Post, Team, Tuning, Weapon,
+};
 use npcgrid_protocol::field::{
     Centroid, Drift, Expansion, LawRecord, NO_SOURCE, Personal, Place, Profile, Region, Source,
     Subject, Walls,
@@ -25,13 +28,17 @@ const STARTS: usize = 12;
 /// It is the same on every call. Only its kind, its glimpse and its blobs are set.
 pub fn exam(kind: JobKind) -> Option<Job> {
     let (dice, mut glimpse) = (&mut Dice(1), Vec::new());
-    let blob = match kind {
-        JobKind::FIELD => field(dice, &mut glimpse),
-        JobKind::ROUTE => route(dice, &mut glimpse),
-        JobKind::ITINERARY => itinerary(dice, &mut glimpse),
+    let blobs = match kind {
+        JobKind::FIELD => vec![field(dice, &mut glimpse)],
+        JobKind::ROUTE => vec![route(dice, &mut glimpse)],
+        JobKind::ITINERARY => vec![itinerary(dice, &mut glimpse)],
+        JobKind::BINDING => {
+            binding(dice, &mut glimpse);
+            Vec::new()
+        }
         _ => return None,
     };
-    Some(Job { kind, glimpse, blobs: vec![blob], ..Job::default() })
+    Some(Job { kind, glimpse, blobs, ..Job::default() })
 }
 
 /// A region for each expansion with each set of decays.
@@ -98,6 +105,42 @@ fn itinerary(dice: &mut Dice, glimpse: &mut Vec<u8>) -> Blob {
     let window = Window { columns: 2, squares: Packed(&[Square(0); 2]) };
     wire::encode(&ItineraryGlimpse { window, ends: Packed(&ends) }, glimpse);
     Blob::new(&district)
+}
+
+/// One NPC that has met a few players, with more at hand than a fair fight needs.
+fn binding(dice: &mut Dice, glimpse: &mut Vec<u8>) {
+    let mut weapons = Vec::new();
+    let mut characters = [(); 8].map(|()| {
+        let mut arms = Arms::default();
+        for _ in 0..3 {
+            let (damage, range_metres) = (5.3 + dice.below(9) as f32, 2.0 + dice.below(30) as f32);
+            arms.add_weapon(Weapon { damage, range_metres, damage_type: dice.below(4) as u8 });
+            arms.add_armour(dice.below(4) as u8, 0.07 * dice.below(9) as f32);
+        }
+        let [health, speed, sight] = [70.0 + dice.below(60) as f32, 5.3, 80.0].map(Amount::new);
+        let mut character = Character {
+            place: dice.place(),
+            health,
+            speed,
+            sight,
+            post: Post::FREE,
+            ..Character::default()
+        };
+        character.arm(&arms, &mut weapons);
+        character
+    });
+    let (players, npcs) = characters.split_at_mut(2);
+    npcs[0].post = Post { team: 0, target: 0 };
+    let fight = BindingGlimpse {
+        tuning: Tuning::Rollouts { difficulty: 0.5, rollouts: 4, seed: 1 },
+        min_members: 1,
+        max_members: 100,
+        teams: Packed(&[Team::default()]),
+        players: Packed(players),
+        npcs: Packed(npcs),
+        weapons: Packed(&weapons),
+    };
+    wire::encode(&fight, glimpse);
 }
 
 /// Knuth's linear congruential generator, whose high bits are irregular enough for scenery.

@@ -3,6 +3,7 @@
 //! **Internal to npcgrid.** Advice is a pure function of a job's kind, glimpse and blobs, bit for
 //! bit, on every platform and at every SIMD level.
 
+mod binding;
 mod exam;
 mod field;
 mod route;
@@ -42,10 +43,11 @@ impl Default for Advisor {
 
 impl Advisor {
     /// The job kinds that this build computes.
-    pub const KINDS: &[JobKind] = &[JobKind::FIELD, JobKind::ROUTE, JobKind::ITINERARY];
+    pub const KINDS: &[JobKind] =
+        &[JobKind::FIELD, JobKind::ROUTE, JobKind::ITINERARY, JobKind::BINDING];
 
     /// No job takes more work than this, whoever wrote it. Fields stay within it by their limits,
-    /// and searches by their budgets.
+    /// and searches and rollouts by their budgets.
     pub const MAX_WORK: u32 = 600_000_000;
 
     /// An advisor that uses the best SIMD level of this CPU.
@@ -72,6 +74,7 @@ impl Advisor {
             JobKind::FIELD => Ok(self.field.advise(self.level, glimpse, blobs, advice)?),
             JobKind::ROUTE => Ok(self.route.route(glimpse, blobs, advice)?),
             JobKind::ITINERARY => Ok(self.route.itinerary(glimpse, blobs, advice)?),
+            JobKind::BINDING => Ok(binding::advise(glimpse, advice)?),
             _ => Err(AdviseError::UnknownKind(kind)),
         }
     }
