@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::{Args, Parser, value_parser};
-use npcgrid_sim::demo::{Demo, MAX_WORKERS};
+use npcgrid_sim::demo::{Demo, MAX_WORKERS, Scenario};
 use npcgrid_sim::lag::Lag;
 use npcgrid_sim::mine::Mine;
 use npcgrid_sim::network::{Conditions, MAX_DELAY, Outages, RoundTrips};
@@ -21,7 +21,7 @@ use npcgrid_sim::{bench, experiment, faults, realm};
 #[derive(Debug, Parser)]
 #[command(version)]
 enum Command {
-    /// Watch NPCs hunt players, advised by workers over QUIC on loopback
+    /// Watch NPCs hunt, fight or roam, advised by workers over QUIC on loopback
     Demo(DemoArguments),
     /// Measure behaviour in game time, on all cores; with no name, list the experiments
     Experiment {
@@ -60,10 +60,13 @@ const DEFAULT_SEED: u64 = 1;
 #[derive(Debug, Args)]
 #[command(allow_negative_numbers = true)]
 struct DemoArguments {
-    /// A Moving AI map [default: a generated dungeon]
+    /// The game to play
+    #[arg(long, value_name = "NAME", default_value = "hunt")]
+    scenario: Scenario,
+    /// A Moving AI map [default: generated]
     #[arg(long, value_name = "FILE")]
     map: Option<PathBuf>,
-    /// How many NPCs hunt
+    /// How many NPCs there are
     #[arg(long, value_name = "N", default_value_t = 1000, value_parser = value_parser!(u32).range(1..=100_000))]
     npcs: u32,
     /// How many workers join; with 0 the NPCs run on the fallback
@@ -72,7 +75,7 @@ struct DemoArguments {
     /// The round trip between the server and each worker
     #[arg(long, value_name = "SECONDS", default_value = "0.1", value_parser = delay)]
     latency: Duration,
-    /// How long the hunt lasts
+    /// How long the game lasts
     #[arg(long, value_name = "N", default_value = "30", value_parser = run_time)]
     seconds: Duration,
     /// The loopback address of the dashboard [default: 127.0.0.1:8081, or else a free port]
@@ -222,9 +225,19 @@ impl LagArguments {
 
 fn main() -> ExitCode {
     let result = match Command::parse() {
-        Command::Demo(DemoArguments { map, npcs, workers, latency, seconds, http, json }) => {
+        Command::Demo(DemoArguments {
+            scenario,
+            map,
+            npcs,
+            workers,
+            latency,
+            seconds,
+            http,
+            json,
+        }) => {
             let (npcs, workers) = (npcs as usize, workers.into());
-            Demo { map, npcs, workers, round_trip: latency, length: seconds, http, json }.run()
+            Demo { scenario, map, npcs, workers, round_trip: latency, length: seconds, http, json }
+                .run()
         }
         Command::Experiment { study, seed } => {
             study.run("experiment", experiment::ALL, seed, cores())

@@ -1,6 +1,7 @@
 //! Studies of cost. They measure CPU time, one trial at a time, beside their baselines.
 
 mod api;
+mod bindings;
 mod dashboard;
 mod mining;
 mod pacer;
@@ -19,6 +20,7 @@ pub const ALL: &[Study] = &[
     api::STUDY,
     dashboard::STUDY,
     workers::STUDY,
+    bindings::STUDY,
     packs::STUDY,
     mining::STUDY,
     realm::STUDY,

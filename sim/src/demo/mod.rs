@@ -1,4 +1,4 @@
-//! The whole of npcgrid in one process and in real time: a server, workers, QUIC and a hunt.
+//! The whole of npcgrid in one process and in real time: a server, workers, QUIC and a game.
 
 mod controls;
 mod outage;
@@ -12,6 +12,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use clap::ValueEnum;
 use indicatif::HumanCount;
 use npcgrid::{Server, WorkerState};
 
@@ -19,33 +20,48 @@ use self::controls::{Controls, Panel};
 use self::outage::Outage;
 use self::screen::Screen;
 pub use self::show::Show;
-use self::summary::Summary;
+use self::summary::{Scores, Summary};
 use crate::Random;
-use crate::game::{TICK, Tally, Terrain, failed_jobs};
+use crate::game::{Game, Tally, Terrain, failed_jobs};
 use crate::network::{Conditions, Crew, LOOPBACK};
 use crate::scenario::Hunt;
+use crate::scenario::battle::Battle;
+use crate::scenario::roam::Roam;
 
 /// The most workers that a demo runs.
 pub const MAX_WORKERS: usize = 200;
 
 const SEED: u64 = 1;
-/// How long the hunt waits for its workers before it starts without them.
+/// How long the game waits for its workers before it starts without them.
 const JOIN_PATIENCE: Duration = Duration::from_secs(15);
 /// A game that falls further behind the clock than this slows down rather than rush.
 const MAX_CATCH_UP: Duration = Duration::from_millis(250);
 
+/// The games that the demo can play.
+#[derive(Debug, Clone, Copy, ValueEnum)]
+pub enum Scenario {
+    /// NPCs chase players through a dungeon
+    Hunt,
+    /// NPCs form bindings, and fight parties of players
+    Battle,
+    /// NPCs roam in packs
+    Roam,
+}
+
 /// What to show.
 #[derive(Debug, Clone)]
 pub struct Demo {
-    /// A Moving AI map, in place of a generated dungeon.
+    /// The game.
+    pub scenario: Scenario,
+    /// A Moving AI map, in place of generated ground.
     pub map: Option<PathBuf>,
-    /// How many NPCs hunt.
+    /// How many NPCs there are.
     pub npcs: usize,
     /// How many workers join.
     pub workers: usize,
     /// Between the server and each worker.
     pub round_trip: Duration,
-    /// How long the hunt lasts.
+    /// How long the game lasts.
     pub length: Duration,
     /// Where to serve the dashboard, if not at the usual port.
     pub http: Option<SocketAddr>,
@@ -56,29 +72,32 @@ pub struct Demo {
 impl Demo {
     /// Runs the demo, and tells of it on standard output.
     pub fn run(&self) -> Result<()> {
-        let mut random = Random::new(SEED);
-        let terrain = match &self.map {
-            Some(path) => Terrain::load(path)?,
-            None => Hunt::dungeon_for(self.npcs, &mut random),
-        };
-        let size = terrain.size();
-        let setup = Hunt::setup()?;
+        match self.scenario {
+            Scenario::Hunt => self.present::<Hunt>(),
+            Scenario::Battle => self.present::<Battle>(),
+            Scenario::Roam => self.present::<Roam>(),
+        }
+    }
+
+    fn present<S: Show>(&self) -> Result<()> {
+        let map = self.map.as_deref().map(Terrain::load).transpose()?;
+        let setup = S::setup()?.with("grid.placement", "grid")?;
         let mut server = Server::listen(&setup.settings()?, LOOPBACK)?;
         let controls = Controls { round_trip: self.round_trip, loss: 0.0, workers: self.workers };
         let panel = Panel::new(controls, self.length);
         let dashboard = panel.serve(&mut server, self.http)?;
         let mut crew = Crew::start(&mut server, self.workers, controls.link())?;
-        let mut hunt = Hunt::new(server, &setup, terrain, self.npcs, random)?;
+        let mut show = S::stage(server, &setup, map, self.npcs, Random::new(SEED))?;
 
         let mut screen = Screen::new();
-        screen.say(&self.introduction(size, &hunt, dashboard.address()))?;
-        if !crew.wait_until_joined(hunt.game.server(), JOIN_PATIENCE) {
-            screen.say("Not every worker has joined yet. The hunt starts without them.\n")?;
+        screen.say(&self.introduction(&mut show, dashboard.address()))?;
+        if !crew.wait_until_joined(show.game().server(), JOIN_PATIENCE) {
+            screen.say("Not every worker has joined yet. The game starts without them.\n")?;
         }
-        let tick_cpu = self.play(&mut hunt, &mut crew, &panel, &screen)?;
+        let tick_cpu = self.play(&mut show, &mut crew, &panel, &screen)?;
         screen.end_status();
 
-        let summary = self.summary(&hunt, &crew, tick_cpu);
+        let summary = self.summary(&mut show, &crew, tick_cpu);
         screen.say(&format!("\n{summary}"))?;
         if self.json {
             screen.say(&serde_json::to_string(&summary)?)?;
@@ -86,11 +105,15 @@ impl Demo {
         Ok(())
     }
 
-    fn introduction(&self, [width, height]: [i32; 2], hunt: &Hunt, http: SocketAddr) -> String {
+    fn introduction<S: Show>(&self, show: &mut S, http: SocketAddr) -> String {
         let place = self.map.as_deref().map(|path| path.display().to_string());
-        let place =
-            place.as_deref().unwrap_or("a generated dungeon").replace(char::is_control, "?");
-        let (npcs, players) = (HumanCount(self.npcs as u64), hunt.players());
+        let place = place.as_deref().unwrap_or("generated").replace(char::is_control, "?");
+        let place = match show.game().world().terrain().map(Terrain::size) {
+            Some([width, height]) => format!("{place}, {width} x {height} cells"),
+            None => "open ground".to_owned(),
+        };
+        let (plot, npcs, players) =
+            (S::PLOT, HumanCount(self.npcs as u64), HumanCount(show.players() as u64));
         let (seconds, round_trip) = (self.length.as_secs_f64(), self.round_trip.as_secs_f64());
         let longer = (2 * self.length.as_secs()).max(3600);
         let link =
@@ -101,13 +124,13 @@ impl Demo {
             count => format!("{count}, {link}.\n           Two compute each job, and must agree"),
         };
         format!(
-            "npcgrid demo: NPCs hunt moving players for {seconds} s\n  \
+            "npcgrid demo: {plot} for {seconds} s\n  \
              Watch    http://{http}/ has a live map, and sliders for the network.\n           \
              For more time there, run it with --seconds {longer}.\n  \
-             Map      {place}, {width} x {height} cells\n  \
-             Game     NPCs: {npcs}, players: {players}. A caught player respawns elsewhere.\n  \
+             Map      {place}\n  \
+             Game     NPCs: {npcs}, players: {players}\n  \
              Workers  {workers}.\n  \
-             Jobs     Routes and influence fields are all placed on the grid, to show it at work.\n           \
+             Jobs     All are placed on the grid, to show it at work.\n           \
              Left on \"auto\", a game this small would compute most of them itself.\n"
         )
     }
@@ -115,7 +138,7 @@ impl Demo {
     /// Plays in real time, and returns the mean CPU time of a tick.
     fn play(
         &self,
-        hunt: &mut Hunt,
+        show: &mut impl Show,
         crew: &mut Crew,
         panel: &Panel,
         screen: &Screen,
@@ -123,20 +146,25 @@ impl Demo {
         let mut outage = (!self.json && self.workers > 0).then(|| Outage::within(self.length));
         let (mut shown_at, mut shown) = (Duration::ZERO, Tally::default());
         let (mut cpu, mut ticks, mut due) = (Duration::ZERO, 0, Instant::now());
-        while hunt.game.now() < self.length {
-            let before = hunt.game.world().tally();
-            cpu += hunt.step()?.cpu;
+        while show.game().now() < self.length {
+            let (began, before) = (show.game().now(), show.game().world().tally());
+            cpu += show.step()?.cpu;
             ticks += 1;
-            let (now, tally) = (hunt.game.now(), hunt.game.world().tally());
+            let (now, tally) = (show.game().now(), show.game().world().tally());
 
             if now >= shown_at + screen.status_interval() {
-                screen.show_status(Self::status(hunt, crew, tally - shown))?;
+                screen.show_status(Self::status(
+                    Scores(show.scores()),
+                    show.game(),
+                    crew,
+                    tally - shown,
+                ))?;
                 (shown_at, shown) = (now, tally);
             }
             let is_cut_off = outage.as_ref().is_some_and(Outage::is_on);
             if let Some(controls) = panel.exchange(self.length.saturating_sub(now), is_cut_off) {
                 crew.set_conditions(controls.link())?;
-                crew.resize(hunt.game.server_mut(), controls.workers)?;
+                crew.resize(show.game().server_mut(), controls.workers)?;
                 if outage.take().is_some_and(|outage| !outage.is_over()) {
                     let news = "The dashboard's sliders take over, and the outage is called off.";
                     screen.say(&format!("{:5.1} s  {news}", now.as_secs_f64()))?;
@@ -153,38 +181,35 @@ impl Demo {
                 screen.say(&format!("{:5.1} s  {news}", now.as_secs_f64()))?;
             }
 
-            due += TICK;
+            due += now - began;
             due += due.elapsed().saturating_sub(MAX_CATCH_UP);
             thread::sleep(due.saturating_duration_since(Instant::now()));
         }
         Ok(cpu / ticks.max(1))
     }
 
-    fn status(hunt: &Hunt, crew: &Crew, lately: Tally) -> String {
-        let workers = hunt.game.server().status().workers;
+    fn status(scores: Scores, game: &Game, crew: &Crew, lately: Tally) -> String {
+        let workers = game.server().status().workers;
         let active = workers.iter().filter(|worker| worker.state == WorkerState::Active).count();
         let share = lately.advice_share();
         format!(
-            "{:5.1} s  workers {active}/{}  |  advised {:3.0}%  fallback {:3.0}%  |  catches {}",
-            hunt.game.now().as_secs_f64(),
+            "{:5.1} s  workers {active}/{}  |  advised {:3.0}%  |  {scores}",
+            game.now().as_secs_f64(),
             crew.size(),
             100.0 * (share.worker + share.local),
-            100.0 * share.fallback,
-            hunt.catches(),
         )
     }
 
-    fn summary(&self, hunt: &Hunt, crew: &Crew, tick_cpu: Duration) -> Summary {
-        let (tally, status) = (hunt.game.world().tally(), hunt.game.server().status());
+    fn summary(&self, show: &mut impl Show, crew: &Crew, tick_cpu: Duration) -> Summary {
+        let (tally, status) = (show.game().world().tally(), show.game().server().status());
         let jobs = status.jobs;
         Summary {
             npcs: self.npcs,
-            players: hunt.players(),
+            players: show.players(),
             workers: crew.size(),
-            seconds: hunt.game.now().as_millis() as f64 / 1e3,
+            seconds: show.game().now().as_millis() as f64 / 1e3,
             advice_share: tally.advice_share(),
-            npcs_reached_players: hunt.reached(),
-            catches: hunt.catches(),
+            scores: Scores(show.scores()),
             wall_violations: tally.wall_violations,
             non_finite_orders: tally.non_finite_orders,
             overlap_share: tally.overlap_share(),

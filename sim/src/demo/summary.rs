@@ -3,7 +3,7 @@
 use std::fmt;
 
 use indicatif::HumanCount;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use crate::game::AdviceShare;
 
@@ -14,8 +14,8 @@ pub(super) struct Summary {
     pub workers: usize,
     pub seconds: f64,
     pub advice_share: AdviceShare,
-    pub npcs_reached_players: usize,
-    pub catches: usize,
+    #[serde(flatten)]
+    pub scores: Scores,
     pub wall_violations: u64,
     pub non_finite_orders: u64,
     pub overlap_share: f64,
@@ -26,13 +26,32 @@ pub(super) struct Summary {
     pub mean_tick_cpu_seconds: f64,
 }
 
+/// A scenario's own counts, each with its key.
+#[derive(Debug)]
+pub(super) struct Scores(pub Vec<(&'static str, usize)>);
+
+impl Serialize for Scores {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().copied())
+    }
+}
+
+impl fmt::Display for Scores {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let words = |key: &str| key.replace('_', " ").replace("npc", "NPC");
+        let counts = self
+            .0
+            .iter()
+            .map(|&(key, count)| format!("{} {}", words(key), HumanCount(count as u64)));
+        f.write_str(&Vec::from_iter(counts).join(", "))
+    }
+}
+
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let AdviceShare { worker, local, fallback } = self.advice_share;
         let [worker, local, fallback, overlap] =
             [worker, local, fallback, self.overlap_share].map(|share| 100.0 * share);
-        let [reached, npcs, catches] =
-            [self.npcs_reached_players, self.npcs, self.catches].map(|n| HumanCount(n as u64));
         let [answered, failed, walls] =
             [self.jobs_answered, self.jobs_failed, self.wall_violations].map(HumanCount);
         let [sent, received] =
@@ -40,7 +59,7 @@ impl fmt::Display for Summary {
         let tick = self.mean_tick_cpu_seconds * 1e3;
 
         writeln!(f, "After {} s", self.seconds)?;
-        writeln!(f, "  Hunt     {reached} of {npcs} NPCs reached a player; catches: {catches}")?;
+        writeln!(f, "  Game     {}", self.scores)?;
         writeln!(f, "  Advice   workers {worker:.1}%, local {local:.1}%, fallback {fallback:.1}%")?;
         writeln!(f, "  Jobs     {answered} answered by workers, {failed} failed")?;
         writeln!(f, "  Traffic  {sent:.0} kB/s to workers, {received:.0} kB/s back")?;

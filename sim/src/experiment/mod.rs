@@ -4,8 +4,10 @@
 mod agreement;
 mod analysis;
 mod arena;
+mod battle;
 mod cheaters;
 mod crowds;
+mod difficulty;
 mod duel;
 mod faults;
 mod fidelity;
@@ -28,8 +30,10 @@ pub const ALL: &[Study] = &[
     agreement::STUDY,
     analysis::STUDY,
     arena::STUDY,
+    battle::STUDY,
     cheaters::STUDY,
     crowds::STUDY,
+    difficulty::STUDY,
     duel::STUDY,
     faults::STUDY,
     fidelity::STUDY,

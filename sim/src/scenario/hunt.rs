@@ -7,6 +7,7 @@ use anyhow::{Result, ensure};
 use npcgrid::{Goal, Server};
 
 use crate::Random;
+use crate::demo::Show;
 use crate::game::point::{Cell, centre_of, distance};
 use crate::game::{Game, Id, Roamer, Setup, TICK, Terrain, TickCost, dungeon};
 
@@ -144,11 +145,6 @@ impl Hunt {
         self.wolves.iter().map(|wolf| wolf.id)
     }
 
-    /// How many players there are.
-    pub fn players(&self) -> usize {
-        self.players.len()
-    }
-
     /// How many times a player has been caught.
     pub fn catches(&self) -> usize {
         self.catches
@@ -157,6 +153,41 @@ impl Hunt {
     /// How many wolves have reached their player at least once.
     pub fn reached(&self) -> usize {
         self.wolves.iter().filter(|wolf| wolf.has_reached).count()
+    }
+}
+
+impl Show for Hunt {
+    const PLOT: &str = "NPCs hunt moving players";
+
+    fn setup() -> Result<Setup> {
+        Self::setup()
+    }
+
+    fn stage(
+        server: Server,
+        setup: &Setup,
+        map: Option<Terrain>,
+        npcs: usize,
+        mut random: Random,
+    ) -> Result<Self> {
+        let terrain = map.unwrap_or_else(|| Self::dungeon_for(npcs, &mut random));
+        Self::new(server, setup, terrain, npcs, random)
+    }
+
+    fn game(&mut self) -> &mut Game {
+        &mut self.game
+    }
+
+    fn step(&mut self) -> Result<TickCost> {
+        self.step()
+    }
+
+    fn players(&self) -> usize {
+        self.players.len()
+    }
+
+    fn scores(&self) -> Vec<(&'static str, usize)> {
+        vec![("npcs_reached_players", self.reached()), ("catches", self.catches)]
     }
 }
 

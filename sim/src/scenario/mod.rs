@@ -1,6 +1,7 @@
 //! Casts and rules for the game. Demos, experiments, benchmarks and tests all play these.
 
 pub mod arena;
+pub mod battle;
 mod cheaters;
 mod crowd;
 pub mod duel;

@@ -1,0 +1,88 @@
+//! The index of couplings alone, under characters that walk about and do not fight.
+
+use std::f64::consts::PI;
+use std::hint::black_box;
+use std::time::Duration;
+
+use cpu_time::ThreadTime;
+use npcgrid::internal::binding::sightings::{Side, Sightings};
+use npcgrid::internal::position::Position;
+
+use crate::Random;
+use crate::game::point::advanced;
+
+const SIGHT_METRES: f32 = 80.0;
+const COVER_METRES: f32 = 40.0;
+const ENEMIES_IN_SIGHT: f64 = 2.0;
+/// Ten metres a second, at five ticks a second.
+const STRIDE_METRES: f64 = 2.0;
+/// A walker turns about every ten seconds.
+const TURN_CHANCE: f64 = 0.02;
+/// Covers are left at about the same time at first, and two rounds of that are measured.
+const TICKS: [u32; 2] = [10, 42];
+
+/// How the index hears of moves.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Updates {
+    PerTick,
+    Lazy,
+    /// Lazily, with each NPC's list refined on every fifth tick.
+    Seldom,
+}
+
+impl Updates {
+    pub(super) const ALL: [Self; 3] = [Self::PerTick, Self::Lazy, Self::Seldom];
+
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::PerTick => "per tick",
+            Self::Lazy => "lazy",
+            Self::Seldom => "lazy, refined each second",
+        }
+    }
+}
+
+/// The nanoseconds for one character and one tick.
+pub(super) fn cost(characters: usize, updates: Updates, seed: u64) -> f64 {
+    let (npcs, mut random) = (characters as u32 / 2, Random::new(seed));
+    let side = f64::from(SIGHT_METRES) * (PI * f64::from(npcs) / ENEMIES_IN_SIGHT).sqrt();
+    let walker = |_| ([(); 2].map(|()| random.between(0.0..side)), random.direction());
+    let mut walkers = Vec::from_iter((0..characters).map(walker));
+    let position = |at| Position::from_metres(at).expect("the world is small");
+
+    let mut index =
+        Sightings::new(if updates == Updates::PerTick { 0.0 } else { COVER_METRES }, SIGHT_METRES);
+    for (key, &(at, _)) in (0..).zip(&walkers) {
+        index.insert(
+            key,
+            if key < npcs { Side::Npc(SIGHT_METRES) } else { Side::Player },
+            0,
+            position(at),
+        );
+    }
+    let (mut positions, mut cpu) = (Vec::new(), Duration::ZERO);
+    for tick in 0..TICKS[0] + TICKS[1] {
+        positions.clear();
+        for (at, heading) in &mut walkers {
+            if random.chance(TURN_CHANCE) {
+                *heading = random.direction();
+            }
+            *at = advanced(*at, *heading, STRIDE_METRES);
+            positions.push(position(*at));
+        }
+        let started = ThreadTime::now();
+        // Players go first, so that an NPC that is indexed again needs no further refinement.
+        for (key, &position) in positions.iter().enumerate().rev() {
+            index.report(key as u32, 0, position);
+        }
+        match updates {
+            Updates::PerTick => {}
+            Updates::Lazy => (0..npcs).for_each(|npc| _ = black_box(index.refine(npc))),
+            Updates::Seldom => {
+                (tick % 5..npcs).step_by(5).for_each(|npc| _ = black_box(index.refine(npc)))
+            }
+        }
+        cpu += started.elapsed() * u32::from(tick >= TICKS[0]);
+    }
+    cpu.as_nanos() as f64 / (f64::from(TICKS[1]) * characters as f64)
+}
