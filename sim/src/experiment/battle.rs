@@ -7,7 +7,7 @@ use npcgrid::Server;
 
 use crate::Random;
 use crate::demo::Show;
-use crate::runner::{Estimate, Panel, Report, Row, Run, Scale, Study, Trials};
+use crate::runner::{Estimate, Panel, Report, Row, Run, Scale, Study, Sweep, Trials};
 use crate::scenario::battle::{Battle, Fallen, Muster, USUAL_DENSITY};
 
 pub(super) const STUDY: Study = Study {
@@ -35,7 +35,9 @@ struct Point {
 
 impl Point {
     fn new(tuning: &'static str, round_trip: f64) -> Self {
-        Self { tuning, round_trip: Some(round_trip), density: USUAL_DENSITY, setting: None }
+        // Lone NPCs get the margin at which they do best: they never run.
+        let setting = (tuning == LONE).then_some(("weak_margin", 1.0));
+        Self { tuning, round_trip: Some(round_trip), density: USUAL_DENSITY, setting }
     }
 }
 
@@ -49,7 +51,7 @@ fn measure(run: &Run) -> Result<Report> {
     let small = run.sweep(points.clone(), seeds, play(size))?;
     let large = run.sweep(points, 1, play(full_size))?;
 
-    let table = |sweep: &crate::runner::Sweep<Point, Fallen>| {
+    let table = |sweep: &Sweep<Point, Fallen>| {
         let lone = sweep.at(Point::new(LONE, 0.0));
         Vec::from_iter(sweep.iter().map(|(point, trials)| {
             let row = match (point.tuning, point.round_trip) {

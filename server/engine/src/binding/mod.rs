@@ -84,16 +84,16 @@ impl Bindings {
                 self.roster.release(seat);
             }
         }
-        for (slot, body) in (0..self.roster.combatants.0.len() as u32).map(Slot).zip(&bodies.all.0)
-        {
+        let known = (0..self.roster.combatants.0.len() as u32).map(Slot).zip(&bodies.all.0);
+        for (npc, body) in known.filter(|(_, body)| body.is_alive()) {
             let traits = rulebook.traits(body.kind);
-            let stays =
-                self.roster.combatants[slot].seat.is_some() && traits.fights != Fights::Never;
-            if body.is_alive() && traits.role == Role::Npc && !stays {
-                self.roster.leave(slot);
-                self.roster.combatants[slot].threat = Slot::NOBODY;
-            } else if body.is_alive() && traits.role == Role::Npc {
-                self.sightings.refine(slot.0);
+            if traits.role != Role::Npc {
+                continue;
+            }
+            let threat = self.is_on.then(|| self.sightings.refine(npc.0)).flatten();
+            self.roster.combatants[npc].threat = threat.map_or(Slot::NOBODY, Slot);
+            if traits.fights == Fights::Never || self.roster.combatants[npc].seat.is_none() {
+                self.roster.leave(npc);
             }
         }
     }

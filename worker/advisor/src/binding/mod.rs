@@ -4,8 +4,6 @@ mod fight;
 mod muster;
 mod rollout;
 mod scoring;
-#[cfg(test)]
-mod tests;
 
 use npcgrid_protocol::Vec2;
 use npcgrid_protocol::binding::{BindingAdvice, BindingGlimpse, Plan, Post, Strategy, Tuning};

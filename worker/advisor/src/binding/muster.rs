@@ -14,10 +14,10 @@ use super::rollout::{Forecast, Rollouts, Trial};
 const PARTY_METRES: f32 = 50.0;
 /// A team should win if it does so in this share of its rollouts, and lose if it loses as many.
 const SURE: f32 = 0.9;
-/// At full difficulty a fight is worth starting if it fells this many players for each NPC lost.
-const CAUTION: f32 = 3.0;
-/// Another strategy must do this much better, for each fighter, to replace the present one.
-const STEADINESS: f32 = 0.02;
+/// At full difficulty a victory is worth having if it costs less than one part in so many of the team.
+const CAUTION: f32 = 4.0;
+/// Another strategy must do this much better to replace the present one.
+const STEADINESS: f32 = 0.05;
 
 struct Muster<'a, 'b> {
     fight: &'a Fight<'a>,
@@ -179,11 +179,10 @@ impl Muster<'_, '_> {
     fn best_trial<'l>(&mut self, levy: &'l Levy, size: usize) -> Trial<'l> {
         let present = Strategy::ALL[usize::from(levy.team.strategy)];
         let (is_sporting, is_engaged) = (self.difficulty < 1.0, levy.team.is(Team::ENGAGED));
-        let steadiness = STEADINESS * (size as f32 + levy.foes.count_ones() as f32);
         let caution = if is_sporting { 1.0 } else { CAUTION };
         let value = |strategy: Strategy, forecast: Forecast| {
             forecast.kills - caution * forecast.losses
-                + if strategy == present { steadiness } else { 0.0 }
+                + if strategy == present { STEADINESS } else { 0.0 }
         };
 
         // One rollout of each finds the two that are worth more. To stand and wait is no way to
@@ -197,7 +196,7 @@ impl Muster<'_, '_> {
             }));
         trials.sort_by(|a, b| b.0.total_cmp(&a.0));
         let count = self.rollouts.count().div_ceil(4);
-        let is_hopeless = !is_sporting && trials[0].0 < -0.5 * caution * size as f32;
+        let is_hopeless = !is_sporting && trials[0].0 < -0.5 * CAUTION;
         let finalists = trials.iter().take(if is_hopeless { 0 } else { 2 }).map(|&(_, trial)| {
             (value(trial.strategy, self.rollouts.forecast(trial, count)), trial)
         });
@@ -208,14 +207,14 @@ impl Muster<'_, '_> {
         let would_wait = if is_sporting {
             is_short && !self.rollouts.wins(best.1, 0.5)
         } else {
-            best.0 <= steadiness
+            best.0 <= STEADINESS
         };
         if !would_wait || levy.team.is(Team::BOUND_TO_FIGHT) {
             return best.1;
         }
         let escape = self.escape(levy, size);
         let forecast = self.rollouts.forecast(escape, 1);
-        if is_sporting || value(escape.strategy, forecast) >= best.0 - steadiness {
+        if is_sporting || value(escape.strategy, forecast) >= best.0 - STEADINESS {
             escape
         } else {
             best.1

@@ -32,9 +32,9 @@ const BUDGET: u32 = 200_000_000;
 pub(super) struct Forecast {
     /// The share in which all the players fell.
     pub(super) wins: f32,
-    /// How many players fell, with wounds as parts of one.
+    /// The share of the players that fell, with wounds as parts of one.
     pub(super) kills: f32,
-    /// How many NPCs fell.
+    /// The share of the NPCs that fell.
     pub(super) losses: f32,
 }
 
@@ -168,8 +168,8 @@ impl<'a> Rollouts<'a> {
         let left: f32 = players.iter().map(|it| it.health / it.fighter.health).sum();
         Forecast {
             wins: f32::from(players.is_empty() && !npcs.is_empty()),
-            kills: trial.foes.count_ones() as f32 - left,
-            losses: (trial.members.len() - npcs.len()) as f32,
+            kills: 1.0 - left / trial.foes.count_ones() as f32,
+            losses: 1.0 - npcs.len() as f32 / trial.members.len().max(1) as f32,
         }
     }
 

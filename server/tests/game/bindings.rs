@@ -1,1 +1,0 @@
-//! Bindings, as a game sees them.
