@@ -34,6 +34,8 @@ impl JobKind {
     pub const ITINERARY: Self = Self { id: 3, version: 1 };
     /// The members, targets and strategies of bindings.
     pub const BINDING: Self = Self { id: 4, version: 1 };
+    /// The patterns in batches of players' moves.
+    pub const MINING: Self = Self { id: 5, version: 1 };
 }
 
 impl fmt::Display for JobKind {

@@ -10,6 +10,7 @@ mod geometry;
 mod job;
 pub mod law;
 pub mod link;
+pub mod mining;
 mod rect;
 pub mod route;
 pub mod tile;

@@ -28,6 +28,7 @@ pub use activity::{Activity, SourceCounts};
 pub use driver::NetworkError;
 #[cfg(feature = "http")]
 pub use http::{Monitor, MonitorError};
+pub use npcgrid_engine::habit::{Habits, ImportError, Move, Pattern, Prediction, Response};
 pub use npcgrid_engine::rulebook::{Kind, ReloadError, Tag};
 pub use npcgrid_engine::terrain::{Ground, Map, MapError, TerrainError};
 pub use npcgrid_engine::{

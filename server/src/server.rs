@@ -1,5 +1,7 @@
 //! What a game holds: an engine, and the driver that gets its jobs done.
 
+mod habits;
+
 use std::net::SocketAddr;
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -110,7 +112,7 @@ impl Server {
         }
         self.engine.end_tick();
         if let Some(recorder) = &mut self.recorder {
-            recorder.end_tick(self.engine.orders());
+            recorder.end_tick(self.engine.orders(), self.engine.predictions());
         }
         self.activity.count_tick(&self.engine, has_posted_jobs, started.elapsed());
         attend(self);
@@ -149,9 +151,11 @@ impl Server {
         Ok(())
     }
 
-    /// Takes on new influence rules, `[navigation]` and `[bindings]` settings, and kinds' traits.
+    /// Takes on new influence rules, `[navigation]` and `[bindings]` settings, kinds' traits, and
+    /// the responses, half-lives and audits of `[prediction]`.
     ///
-    /// Settings with other kinds, roles, tags, `[world]` or `[grid]` are refused, and the old ones stay in force.
+    /// Settings with other kinds, roles, tags, moves, mining, `[world]` or `[grid]` are refused, and
+    /// the old ones stay in force.
     pub fn reload(&mut self, settings: &Settings) -> Result<(), ReloadError> {
         if settings.grid != self.settings.grid {
             return Err(ReloadError::new("the `[grid]` table"));

@@ -7,6 +7,7 @@ use npcgrid::{Kind, Tag};
 
 use crate::error::{Code, Result, guard};
 use crate::gear::Gear;
+use crate::habits::Move;
 use crate::handle::{Server, lock};
 use crate::memory::{Growing, Out, list, text};
 
@@ -139,6 +140,9 @@ pub struct Changes {
     /// What entities fight with.
     pub gear: *const Gear,
     pub gear_count: usize,
+    /// What players have just done, each player's in order.
+    pub moves: *const Move,
+    pub move_count: usize,
 }
 
 // SAFETY: it holds only numbers and raw pointers.
@@ -229,6 +233,10 @@ impl Batch {
             for gear in list("gear", from.gear, from.gear_count)? {
                 changes.gear(gear.id, &gear.read()?);
             }
+        }
+        // SAFETY: and this one.
+        for made in unsafe { list("moves", from.moves, from.move_count)? } {
+            made.add_to(changes)?;
         }
         Ok(changes)
     }

@@ -1,6 +1,6 @@
 //! The code for each of the server's errors.
 
-use npcgrid::{NetworkError, TicketError};
+use npcgrid::{ImportError, NetworkError, TicketError};
 
 use crate::error::{Code, Failure};
 
@@ -31,6 +31,16 @@ impl From<NetworkError> for Failure {
             error.into()
         } else {
             Code::Network.because(error)
+        }
+    }
+}
+
+impl From<ImportError> for Failure {
+    fn from(error: ImportError) -> Self {
+        if let ImportError::Input(error) = error {
+            error.into()
+        } else {
+            Code::Habits.because(error)
         }
     }
 }

@@ -34,6 +34,8 @@ pub enum Code {
     Recording = 10,
     /// A ticket cannot be minted or found.
     Ticket = 11,
+    /// The bytes are not habits that this server can import.
+    Habits = 12,
 }
 
 #[derive(Debug)]

@@ -37,6 +37,8 @@ mod error;
 #[cfg(feature = "server")]
 mod gear;
 #[cfg(feature = "server")]
+mod habits;
+#[cfg(feature = "server")]
 mod handle;
 #[cfg_attr(not(feature = "server"), expect(dead_code))]
 mod memory;
@@ -61,6 +63,8 @@ pub use self::changes::*;
 pub use self::error::{Code, npcgrid_last_error};
 #[cfg(feature = "server")]
 pub use self::gear::*;
+#[cfg(feature = "server")]
+pub use self::habits::*;
 #[cfg(feature = "server")]
 pub use self::handle::*;
 #[cfg(feature = "server")]

@@ -4,11 +4,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::changes::{Changes, Detail, Goal};
 use crate::gear::Piece;
+use crate::habit::Move;
 use crate::rulebook::{Kind, Tag};
 
 /// One call on [`Changes`]. It is a stored format: variants may only be added, at the end.
 ///
-/// Kinds and tags are numbered as the rulebook lists their names.
+/// Kinds, tags and moves are numbered as the rulebook lists their names.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[expect(missing_docs, reason = "each is the method of the same name")]
 pub enum Change {
@@ -27,13 +28,15 @@ pub enum Change {
     Gear(u64, f64),
     Weapon(u64, u8, f64, f64),
     Armour(u64, u8, f64),
+    MakeMove(u64, u8),
+    EndBout(u64),
 }
 
 impl Changes {
     /// Calls that would build this batch.
     #[doc(hidden)]
     pub fn iter(&self) -> impl Iterator<Item = Change> {
-        let Self { despawns, spawns, updates, details, gear, homes, goals } = self;
+        let Self { despawns, spawns, updates, details, gear, homes, goals, moves } = self;
         let details = details.iter().map(|&(id, detail)| match detail {
             Detail::Layer(layer) => Change::Layer(id, layer),
             Detail::Health(fraction) => Change::Health(id, fraction),
@@ -53,6 +56,10 @@ impl Changes {
             Goal::Entity(entity) => Change::EntityGoal(id, entity),
             Goal::Heading(heading) => Change::HeadingGoal(id, heading),
         });
+        let moves = moves.iter().map(|&(id, made)| match made {
+            Some(made) => Change::MakeMove(id, made.index()),
+            None => Change::EndBout(id),
+        });
         (despawns.iter().map(|&id| Change::Despawn(id)))
             .chain(spawns.iter().map(|&(id, kind, at)| Change::Spawn(id, kind.index() as u16, at)))
             .chain(updates.iter().map(|&(id, at)| Change::Update(id, at)))
@@ -60,6 +67,7 @@ impl Changes {
             .chain(gear)
             .chain(homes.iter().map(|&(id, at)| Change::Home(id, at)))
             .chain(goals)
+            .chain(moves)
     }
 
     /// Makes one call, unless its kind or its tag is past the end of these lists, or it is a
@@ -86,6 +94,8 @@ impl Changes {
             Change::Armour(id, damage_type, absorbs) => {
                 self.add_piece(id, Piece::Armour { damage_type, absorbs })?;
             }
+            Change::MakeMove(id, index) => self.make_move(id, Move::from_index(index)),
+            Change::EndBout(id) => self.end_bout(id),
         }
         Some(())
     }

@@ -1,6 +1,7 @@
 //! What a game reports in one tick.
 
 use crate::gear::{Gear, Piece};
+use crate::habit::Move;
 use crate::position::Layer;
 use crate::rulebook::{Kind, Tag};
 
@@ -33,6 +34,8 @@ pub struct Changes {
     pub(crate) gear: Vec<(u64, Piece)>,
     pub(crate) homes: Vec<(u64, [f64; 2])>,
     pub(crate) goals: Vec<(u64, Goal)>,
+    /// With no move, the end of a bout.
+    pub(crate) moves: Vec<(u64, Option<Move>)>,
 }
 
 /// Changes that do not affect each other, so that their order does not matter.
@@ -103,9 +106,20 @@ impl Changes {
         self.goals.push((id, goal));
     }
 
+    /// Says that a player has made a move. A player's moves count in the order of the calls.
+    pub fn make_move(&mut self, id: u64, made: Move) {
+        self.moves.push((id, Some(made)));
+    }
+
+    /// Says that a player's bout is over, so that their next move opens a new one and does not
+    /// follow from the last. It takes its place among their moves.
+    pub fn end_bout(&mut self, id: u64) {
+        self.moves.push((id, None));
+    }
+
     /// Empties the batch for the next tick.
     pub fn clear(&mut self) {
-        let Self { despawns, spawns, updates, details, gear, homes, goals } = self;
+        let Self { despawns, spawns, updates, details, gear, homes, goals, moves } = self;
         despawns.clear();
         spawns.clear();
         updates.clear();
@@ -113,5 +127,6 @@ impl Changes {
         gear.clear();
         homes.clear();
         goals.clear();
+        moves.clear();
     }
 }

@@ -1,5 +1,7 @@
 //! The engine as its owner sees it: the three steps of a tick, and the jobs between them.
 
+mod habits;
+
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -13,6 +15,7 @@ use crate::census::Census;
 use crate::changes::Changes;
 use crate::error::{InputError, MAX_DT_SECONDS};
 use crate::field::{Advice, ExactField, Refresher};
+use crate::habit::Observer;
 use crate::order::{Inspection, Order};
 use crate::outbox::Outbox;
 use crate::pack;
@@ -40,6 +43,7 @@ pub struct Engine {
     lookout: Lookout,
     exact: ExactField,
     steering: Steering,
+    observer: Observer,
     edits: FxHashMap<Layer, Vec<Rect>>,
     revoked: Vec<JobId>,
 }
@@ -55,6 +59,7 @@ impl Engine {
             lookout: Lookout::default(),
             exact: ExactField::default(),
             steering: Steering::default(),
+            observer: Observer::default(),
             edits: FxHashMap::default(),
             revoked: Vec::new(),
         }
@@ -95,8 +100,9 @@ impl Engine {
         pack::think(&mut self.world);
         binding::think(&mut self.world, &mut self.outbox);
         self.refresher.refresh(&mut self.world, &mut self.outbox);
-        let World { router, terrain, clock, .. } = &mut self.world;
+        let World { rulebook, router, terrain, clock, .. } = &mut self.world;
         router.dispatch(clock.now, terrain, &mut self.outbox);
+        self.observer.begin_tick(&rulebook.prediction, changes, clock.now, &mut self.outbox);
         Ok(())
     }
 
@@ -110,6 +116,7 @@ impl Engine {
         match *outcome {
             _ if self.world.router.handle(outcome) => self.take_routes(),
             Outcome::Revoked { id } => self.revoked.push(id),
+            _ if self.observer.handle(&self.world.rulebook.prediction, outcome) => {}
             Outcome::Accepted { id, .. } | Outcome::Failed { id, .. }
                 if self.world.bindings.awaits(id) =>
             {
@@ -123,6 +130,7 @@ impl Engine {
     pub fn end_tick(&mut self) {
         self.take_routes();
         self.drop_revoked();
+        self.observer.end_tick(&self.world.rulebook.prediction);
         self.lookout.refresh(self.level, &mut self.world);
         if self.world.rulebook.navigation.mode == Mode::Exact {
             self.exact.sum(self.level, &self.world);
@@ -180,6 +188,7 @@ impl Engine {
         let is_revoked = |job: JobId| self.revoked.binary_search(&job).is_ok();
         self.world.router.revoke(is_revoked);
         self.world.bindings.revoke(is_revoked);
+        self.observer.revoke(&self.world.rulebook.prediction, &self.revoked);
         let npcs = &mut self.world.npcs;
         for (advice, memory) in npcs.advice.iter_mut().zip(&mut npcs.memories) {
             if is_revoked(advice.job) {

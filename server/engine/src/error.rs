@@ -26,8 +26,11 @@ pub enum InputError {
     /// The settings have no tag of this name.
     #[error("there is no tag {0:?} in the settings")]
     UnknownTag(String),
-    /// This entity was given a kind or a tag that other settings had issued.
-    #[error("entity {0} was given a kind or a tag from other settings")]
+    /// The settings have no move of this name.
+    #[error("there is no move {0:?} in the settings")]
+    UnknownMove(String),
+    /// This entity was given a kind, a tag or a move that other settings had issued.
+    #[error("entity {0} was given a kind, a tag or a move from other settings")]
     OtherSettings(u64),
     /// This entity's position, home, goal or heading is not finite, or is too far out.
     #[error(
@@ -44,6 +47,9 @@ pub enum InputError {
     /// This entity was given a goal or a home, but is a player or an item.
     #[error("entity {0} is not an NPC, so it can have no goal or home")]
     NotAnNpc(u64),
+    /// This entity was said to make a move, or was asked about as a player, but is an NPC or an item.
+    #[error("entity {0} is not a player, so it has no moves or habits")]
+    NotAPlayer(u64),
     /// This NPC was given itself as its goal.
     #[error("entity {0} cannot be its own goal")]
     OwnGoal(u64),

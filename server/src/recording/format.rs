@@ -9,7 +9,7 @@ use npcgrid_engine::Change;
 use npcgrid_protocol::{Failure, JobId, Origin, Outcome};
 use serde::{Deserialize, Serialize};
 
-use crate::{Conduct, Ground, Map, MapError, Order, Source, State, Strategy};
+use crate::{Conduct, Ground, Map, MapError, Move, Order, Prediction, Source, State, Strategy};
 
 pub(super) const VERSION: u32 = 1;
 
@@ -62,6 +62,12 @@ pub(super) enum Event<'a> {
     },
     /// Follows the order of an NPC that has any of it.
     Company(Company),
+    ImportHabits {
+        id: u64,
+        habits: &'a [u8],
+    },
+    /// Follows a tick's orders.
+    Prediction(StoredPrediction),
 }
 
 impl<'a> Event<'a> {
@@ -153,6 +159,20 @@ impl StoredOrder {
         let (state, source) =
             (STATES.get(self.state as usize)?, SOURCES.get(self.source as usize)?);
         Some(Order::new(self.id, self.velocity, *state, *source, self.target))
+    }
+}
+
+/// The response follows from the chance and the settings.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct StoredPrediction {
+    pub(super) id: u64,
+    next: Option<u8>,
+    chance: f64,
+}
+
+impl StoredPrediction {
+    pub(super) fn new(&Prediction { id, next, chance, .. }: &Prediction) -> Self {
+        Self { id, next: next.map(Move::index), chance }
     }
 }
 

@@ -13,9 +13,9 @@ use std::time::Duration;
 use npcgrid_engine::rulebook::Rulebook;
 use npcgrid_protocol::{Outcome, wire};
 
-use super::format::{Cell, Cells, Company, Event, StoredOrder};
+use super::format::{Cell, Cells, Company, Event, StoredOrder, StoredPrediction};
 use super::{RecordingError, file};
-use crate::{Changes, Ground, Map, Order};
+use crate::{Changes, Ground, Map, Order, Prediction};
 
 /// Past either of these, the disk is not keeping up.
 const MAX_QUEUED_FRAMES: usize = 1 << 16;
@@ -83,6 +83,10 @@ impl Recorder {
         self.alone(&Event::Edit { layer, origin, patch: Cells::new(patch) });
     }
 
+    pub(crate) fn import_habits(&mut self, id: u64, habits: &[u8]) {
+        self.alone(&Event::ImportHabits { id, habits });
+    }
+
     pub(crate) fn begin_tick(&mut self, dt: f64, changes: &Changes) {
         changes.iter().for_each(|change| self.add(&Event::Change(change)));
         self.add(&Event::Tick { dt });
@@ -92,13 +96,14 @@ impl Recorder {
         self.add(&Event::of_outcome(outcome));
     }
 
-    pub(crate) fn end_tick(&mut self, orders: &[Order]) {
+    pub(crate) fn end_tick(&mut self, orders: &[Order], predictions: &[Prediction]) {
         for order in orders {
             self.add(&Event::Order(StoredOrder::new(order)));
             if let Some(company) = Company::of(order) {
                 self.add(&Event::Company(company));
             }
         }
+        predictions.iter().for_each(|it| self.add(&Event::Prediction(StoredPrediction::new(it))));
         self.end_frame();
     }
 

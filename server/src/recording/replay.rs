@@ -12,14 +12,16 @@ use npcgrid_protocol::{Job, Outcome};
 
 use super::RecordingError;
 use super::file::Frames;
-use super::format::Event;
+use super::format::{Event, StoredPrediction};
 use crate::driver::Driver;
 use crate::server::with_driver;
-use crate::{Changes, Hindrance, Inspection, Kind, Order, Server, Settings, Status, Tag};
+use crate::{
+    Changes, Hindrance, Inspection, Kind, Order, Prediction, Server, Settings, Status, Tag,
+};
 
 /// A recording, being played back tick by tick.
 ///
-/// The build that made it gives every order again, bit for bit. Another build gets the same input
+/// The build that made it gives every order and prediction again, bit for bit. Another build gets the same input
 /// and the same advice, and each tick says where its orders differ.
 #[derive(Debug)]
 pub struct Replay {
@@ -43,6 +45,10 @@ pub struct ReplayedTick {
     pub orders: Vec<Order>,
     /// The NPCs whose orders are not the recorded ones, by id.
     pub differences: Vec<Difference>,
+    /// The predictions that this build makes anew.
+    pub predictions: Vec<Prediction>,
+    /// The players whose new predictions are not the recorded ones, by id.
+    pub mispredicted: Vec<u64>,
 }
 
 /// An NPC whose order in a [`Replay`] is not the one that was recorded.
@@ -140,6 +146,7 @@ impl Stage {
 
     fn play(&mut self, mut frame: &[u8]) -> Result<Option<ReplayedTick>, Box<dyn Error>> {
         let (mut changes, mut recorded, mut tick_dt) = (Changes::new(), Vec::new(), None);
+        let mut predicted = BTreeMap::new();
         while !frame.is_empty() {
             let event;
             (event, frame) = postcard::take_from_bytes(frame)
@@ -158,6 +165,8 @@ impl Stage {
                 Event::Edit { layer, origin, patch } => {
                     self.server.edit_terrain(layer, origin, &patch.into_map()?)?;
                 }
+                Event::ImportHabits { id, habits } => self.server.import_habits(id, habits)?,
+                Event::Prediction(prediction) => _ = predicted.insert(prediction.id, prediction),
                 Event::Tick { dt } => tick_dt = Some(dt),
                 Event::Change(change) => self.add(&mut changes, change)?,
                 Event::Order(order) => recorded.push(order.order().ok_or("an unknown state")?),
@@ -174,12 +183,20 @@ impl Stage {
         let before = self.server.activity();
         let orders = self.server.tick(dt, &changes)?.to_vec();
         let (number, time) = (before.ticks + 1, before.game_time);
+        let predictions = self.server.predictions().to_vec();
+        let differs =
+            |it: &&Prediction| predicted.remove(&it.id) != Some(StoredPrediction::new(it));
+        let mut mispredicted = Vec::from_iter(predictions.iter().filter(differs).map(|it| it.id));
+        mispredicted.extend(predicted.into_keys());
+        mispredicted.sort_unstable();
         Ok(Some(ReplayedTick {
             number,
             time,
             dt,
             differences: compare(&recorded, &orders),
             orders,
+            predictions,
+            mispredicted,
         }))
     }
 

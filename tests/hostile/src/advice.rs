@@ -10,23 +10,27 @@ use npcgrid_engine::Source;
 use npcgrid_protocol::{Cell, Job, JobKind, Origin, Outcome};
 
 use crate::frames;
-use crate::game::{Game, Scene, rules};
+use crate::game::{Game, HERO, Scene, fighting_rules, learning_rules, rules};
 use crate::maps::{Dice, maze, noise, rooms};
 
 const TICKS: usize = 24;
 
-static SCENES: LazyLock<[Scene; 4]> = LazyLock::new(|| {
+static SCENES: LazyLock<[Scene; 7]> = LazyLock::new(|| {
     let dice = &mut Dice::new(0);
     let scene = |mode, decay, map, destination: Option<_>| {
         let (rules, is_bounded) = (rules(mode, decay), destination.is_none());
         Scene { rules, map, is_bounded, npcs: 4, bones: 10, destination }
     };
+    let with = |rules, map| Scene { rules, ..scene("near-far", 2.0, map, None) };
     [
         scene("near-far", 2.0, rooms(48, 12, dice), None),
         scene("taylor", 1.5, noise(40, 200, dice), None),
         scene("near-far", 0.5, maze(70, 2, dice), None),
         // Far enough for an itinerary.
         scene("near-far", 2.0, rooms(48, 12, dice), Some([-400.5, -90.5])),
+        with(fighting_rules(""), noise(30, 50, dice)),
+        with(learning_rules("nodes = 60"), noise(30, 50, dice)),
+        with(learning_rules("predictor = 'paper'\nmerge = 'mss-be'"), noise(30, 50, dice)),
     ]
 });
 
@@ -64,7 +68,8 @@ impl<'a> Answer<'a> {
     }
 }
 
-/// Whatever the advice, every order is within the NPC's speed and leads into no wall.
+/// Whatever the advice, every order is within the NPC's speed and leads into no wall, and
+/// what is learned of the hero is as sound as an import must be.
 pub fn check(input: &[u8]) -> bool {
     let Some((&number, script)) = input.split_first() else { return false };
     let mut script: Vec<Answer> = frames::split(script).filter_map(Answer::read).collect();
@@ -82,6 +87,8 @@ pub fn check(input: &[u8]) -> bool {
         }
         was_used |= game.engine.orders().iter().any(|order| order.source == Source::Worker);
     }
+    let habits = game.engine.export_habits(HERO).expect("the hero is a player");
+    assert_eq!(game.engine.import_habits(HERO, &habits), Ok(()));
     was_used
 }
 

@@ -1,10 +1,15 @@
 //! The dearest jobs known that are within the limits, as a hostile server would write them.
 
+use npcgrid_protocol::binding::{
+    Amount, Arms, BindingGlimpse, Character, MAX_NPCS, MAX_PLAYERS, MAX_POINTS, MAX_ROLLOUTS,
+    MAX_TEAMS, MAX_WEAPONS, Post, Team, Tuning, Weapon,
+};
 use npcgrid_protocol::field::{
     Drift, Expansion, LawRecord, MAX_LEAD_SECONDS, MAX_PROFILES, MAX_SIGHT_METRES, MAX_SPEED,
     MAX_SUBJECTS, NO_SOURCE, Place, Profile, Region, Source, Subject, Walls,
 };
 use npcgrid_protocol::law::Law;
+use npcgrid_protocol::mining::{MAX_SEQUENCE_LENGTH, MiningGlimpse, Recipe, Shape};
 use npcgrid_protocol::route::{
     DISTRICT_SIDE, DISTRICT_TILES, Door, Endpoint, ItineraryGlimpse, MAX_STARTS, RouteGlimpse,
     Side, Spot, Square, Window,
@@ -24,6 +29,9 @@ pub fn jobs() -> Vec<(&'static str, Job)> {
         ("colonnade", colonnade()),
         ("doors", itinerary(8, MAX_STARTS - 1)),
         ("flood", itinerary(64, 0)),
+        ("stalemate", stalemate(1)),
+        ("stalemates", stalemate(MAX_TEAMS)),
+        ("same moves", same_moves()),
     ]
 }
 
@@ -125,6 +133,54 @@ fn itinerary(rooms: u32, other_starts: usize) -> Job {
     let mut glimpse = Vec::new();
     wire::encode(&ItineraryGlimpse { window, ends: Packed(&ends) }, &mut glimpse);
     job(JobKind::ITINERARY, glimpse, blobs)
+}
+
+/// As many characters as may be, in one melee in which nobody falls, so that every rollout runs to
+/// its last step. Half of the NPCs are free to be tried as recruits.
+fn stalemate(teams: usize) -> Job {
+    let (dice, mut weapons) = (&mut Dice::new(4), Vec::new());
+    let mut character = |post| {
+        let mut arms = Arms::default();
+        for damage_type in 0..MAX_WEAPONS as u8 {
+            let (damage, range_metres) = (1.0 + dice.below(9) as f32, 2.0 + dice.below(30) as f32);
+            arms.add_weapon(Weapon { damage, range_metres, damage_type });
+        }
+        let place = Place::new(Vec2::new(dice.below(60) as f32, dice.below(60) as f32));
+        let [health, speed, sight] = [MAX_POINTS, 5.0, MAX_SIGHT_METRES].map(Amount::new);
+        let mut character = Character { place, health, speed, sight, post, ..Character::default() };
+        character.arm(&arms, &mut weapons);
+        character
+    };
+    let players = [Post::FREE; MAX_PLAYERS].map(&mut character);
+    let post = |npc: usize| match npc < MAX_PLAYERS {
+        true => Post { team: (npc % teams) as u8, target: npc as u8 },
+        false => Post::FREE,
+    };
+    let npcs = Vec::from_iter((0..MAX_NPCS).map(post).map(character));
+    let fight = BindingGlimpse {
+        tuning: Tuning::Rollouts { difficulty: 0.5, rollouts: MAX_ROLLOUTS, seed: 1 },
+        min_members: 1,
+        max_members: MAX_NPCS as u8,
+        teams: Packed(&[Team::default(); MAX_TEAMS][..teams]),
+        players: Packed(&players),
+        npcs: Packed(&npcs),
+        weapons: Packed(&weapons),
+    };
+    let mut glimpse = Vec::new();
+    wire::encode(&fight, &mut glimpse);
+    job(JobKind::BINDING, glimpse, Vec::new())
+}
+
+/// Every sequence has the same different moves, so each of nearly as many patterns as a job can
+/// report is projected in all of them.
+fn same_moves() -> Job {
+    let (shape, sequences) = (Shape::Subsequences(MAX_SEQUENCE_LENGTH as u8), u8::MAX);
+    let recipe = Recipe { shape, sequences, pattern_length: 4, least_count: sequences };
+    let moves =
+        Vec::from_iter((0..recipe.batch_bytes()).map(|at| (at % MAX_SEQUENCE_LENGTH) as u8));
+    let mut glimpse = Vec::new();
+    wire::encode(&MiningGlimpse { recipe, moves: Packed(&moves) }, &mut glimpse);
+    job(JobKind::MINING, glimpse, Vec::new())
 }
 
 fn window_of(columns: u8, squares: &[Square]) -> Window<'_> {

@@ -1,19 +1,24 @@
-//! A bare game round a real engine. It moves NPCs as ordered, and panics at an unsound order.
+//! A bare game round a real engine. It moves NPCs as ordered, and panics at an unsound order
+//! or prediction.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use npcgrid_engine::habit::Move;
 use npcgrid_engine::rulebook::{Rulebook, Tables};
 use npcgrid_engine::terrain::{Ground, Map};
-use npcgrid_engine::{Changes, Engine, Goal};
+use npcgrid_engine::{Changes, Engine, Gear, Goal};
 use npcgrid_protocol::{Cell, Job, Rect};
 
 use crate::maps::{Dice, area_of};
 
 const DT_SECONDS: f64 = 0.1;
 const TOP_SPEED: f64 = 9.0;
-const HERO: u64 = 0;
+/// The id of the one player.
+pub const HERO: u64 = 0;
+/// Enough for a mining job to have several batches.
+const MOVES_PER_TICK: usize = 30;
 
 const KINDS: &str = "
     hero = { role = 'player' }
@@ -26,7 +31,7 @@ type Point = [f64; 2];
 /// How a game begins: NPCs chase a hero, or make for a point, among bones that lure them.
 #[derive(Debug, Clone)]
 pub struct Scene {
-    /// From [`rules`].
+    /// From [`rules`] or the like.
     pub rules: Rulebook,
     /// The walls, from the origin.
     pub map: Map,
@@ -42,6 +47,28 @@ pub struct Scene {
 
 /// Rules for a navigation mode, under which the pull of bones has this decay.
 pub fn rules(mode: &str, decay: f32) -> Rulebook {
+    Rulebook::new(&tables(mode, decay)).expect("sound rules")
+}
+
+/// Rules under which wolves fight in bindings, with this `[bindings]` table.
+pub fn fighting_rules(table: &str) -> Rulebook {
+    let kinds = KINDS.replace("wolf = {", "wolf = { bindings = true,");
+    let tables = Tables {
+        kinds: toml::from_str(&kinds).expect("sound kinds"),
+        bindings: toml::from_str(table).expect("a sound table"),
+        ..tables("near-far", 2.0)
+    };
+    Rulebook::new(&tables).expect("sound rules")
+}
+
+/// Rules under which the hero makes moves, with these lines of `[prediction]`.
+pub fn learning_rules(lines: &str) -> Rulebook {
+    let table = format!("moves = ['a', 'b', 'c', 'd', 'e']\n{lines}");
+    let prediction = toml::from_str(&table).expect("a sound table");
+    Rulebook::new(&Tables { prediction, ..tables("near-far", 2.0) }).expect("sound rules")
+}
+
+fn tables(mode: &str, decay: f32) -> Tables {
     let influences = format!(
         "all = [
             {{ from = 'hero', weight = 40.0, decay = 1.0 }},
@@ -51,13 +78,12 @@ pub fn rules(mode: &str, decay: f32) -> Rulebook {
         ]"
     );
     let mut influences: BTreeMap<String, _> = toml::from_str(&influences).expect("sound rules");
-    let tables = Tables {
+    Tables {
         navigation: toml::from_str(&format!("mode = '{mode}'")).expect("a known mode"),
         kinds: toml::from_str(KINDS).expect("sound kinds"),
         influence: influences.remove("all").expect("a list of rules"),
         ..Tables::default()
-    };
-    Rulebook::new(&tables).expect("sound rules")
+    }
 }
 
 /// A scene in play.
@@ -101,11 +127,21 @@ impl<'a> Game<'a> {
             game.changes.goal(id, destination.map_or(Goal::Entity(HERO), Goal::Point));
         }
         game.changes.attack(1, HERO);
+        // A match for about half of the NPCs.
+        game.changes.gear(HERO, &Gear::new(50.0 * scene.npcs as f64).weapon(0, 25.0, 8.0));
         game
     }
 
     /// Plays one tick, and gives the jobs that it posted.
     pub fn tick(&mut self) -> Vec<Arc<Job>> {
+        let alphabet = self.engine.move_names().len() as u32;
+        let mut dice = Dice::new(self.engine.now().as_millis() as u64);
+        for _ in (0..MOVES_PER_TICK).filter(|_| alphabet > 0) {
+            match dice.below(alphabet + 1).min(dice.below(alphabet + 1)) {
+                index if index == alphabet => self.changes.end_bout(HERO),
+                index => self.changes.make_move(HERO, Move::from_index(index as u8)),
+            }
+        }
         self.engine.begin_tick(DT_SECONDS, &self.changes).expect("the changes are sound");
         let jobs = std::iter::from_fn(|| self.engine.poll_job()).collect();
         self.engine.end_tick();
@@ -118,6 +154,10 @@ impl<'a> Game<'a> {
             assert!(!self.enters_wall(from, to), "{order:?} leads from {from:?} into a wall");
             self.positions[order.id as usize] = to;
             self.changes.update(order.id, to);
+        }
+        for it in self.engine.predictions() {
+            let is_known = it.next.is_none_or(|next| u32::from(next.index()) < alphabet);
+            assert!(is_known && (0.0..=1.0).contains(&it.chance), "{it:?} is unsound");
         }
         jobs
     }

@@ -4,10 +4,12 @@ use std::cell::RefCell;
 
 use fearless_simd::Level;
 use npcgrid_advisor::Advisor;
+use npcgrid_protocol::binding::{BindingAdvice, BindingGlimpse};
 use npcgrid_protocol::field::{FieldAdvice, Region};
+use npcgrid_protocol::mining::{MiningGlimpse, take_counts};
 use npcgrid_protocol::route::{DISTRICT_SIDE, ItineraryGlimpse, RouteAdvice, RouteGlimpse};
 use npcgrid_protocol::tile::TILE_SIDE;
-use npcgrid_protocol::wire::WireError;
+use npcgrid_protocol::wire::{WireError, require};
 use npcgrid_protocol::{Blob, Job, JobKind, MAX_ADVICE_BYTES};
 
 use crate::frames;
@@ -81,6 +83,17 @@ fn read_advice(Job { kind, glimpse, blobs, .. }: &Job, advice: &[u8]) -> Result<
         JobKind::ITINERARY => {
             let ItineraryGlimpse { window, ends } = ItineraryGlimpse::decode(glimpse, blobs.len())?;
             RouteAdvice::decode(advice, ends.len() - 1, window.cells(DISTRICT_SIDE)).map(drop)
+        }
+        JobKind::BINDING => {
+            let BindingGlimpse { npcs, players, .. } = BindingGlimpse::read(glimpse)?;
+            BindingAdvice::read(advice, npcs.len(), players.len()).map(drop)
+        }
+        JobKind::MINING => {
+            let (glimpse, mut rest) = (MiningGlimpse::decode(glimpse)?, advice);
+            for batch in glimpse.batches() {
+                glimpse.recipe.check_counts(batch, take_counts(&mut rest)?)?;
+            }
+            require(rest.is_empty(), "there are more counts than batches")
         }
         other => panic!("the advice of {other} has no check yet"),
     }

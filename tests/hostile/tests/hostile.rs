@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use npcgrid_advisor::Advisor;
 use npcgrid_hostile::maps::Dice;
 use npcgrid_hostile::{TARGETS, dearest, glimpse};
+use npcgrid_protocol::JobKind;
 
 /// Small edits keep most of an input readable. Half are near its start, where its lengths are.
 fn mutate(input: &mut Vec<u8>, dice: &mut Dice) {
@@ -58,6 +59,11 @@ fn a_mutated_map_is_refused_or_laid_cell_for_cell() {
 }
 
 #[test]
+fn forged_habits_are_refused_or_leave_a_player_who_can_be_learned() {
+    withstands("habits", 2000);
+}
+
+#[test]
 fn the_dearest_jobs_get_sound_advice_within_the_bounds_on_work_and_memory() {
     let mut dear_kinds = BTreeSet::new();
     for (name, job) in dearest::jobs() {
@@ -67,7 +73,9 @@ fn the_dearest_jobs_get_sound_advice_within_the_bounds_on_work_and_memory() {
         });
         glimpse::check_advice(&job, work, &advice);
         assert!(memory.bytes_max < 32 << 20, "{name}: {memory:?}");
-        dear_kinds.extend((work > 150_000_000).then_some(job.kind));
+        // No mining job can come near the others: all its patterns must fit in its advice.
+        let dear = if job.kind == JobKind::MINING { 5_000_000 } else { 150_000_000 };
+        dear_kinds.extend((work > dear).then_some(job.kind));
     }
     assert!(dear_kinds.iter().eq(Advisor::KINDS), "only these are tried hard: {dear_kinds:?}");
 }

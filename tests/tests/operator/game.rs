@@ -3,7 +3,7 @@
 use std::fs;
 use std::time::Duration;
 
-use npcgrid::{Changes, Goal, Ground, Map, Order, Server, Settings};
+use npcgrid::{Changes, Gear, Goal, Ground, Map, Order, Server, Settings};
 use serde_json::{Value, json};
 
 use crate::program::{JSON, Program, SETTINGS, find, folder};
@@ -20,6 +20,10 @@ fn as_json(order: &Order) -> Value {
     });
     if let Some(target) = order.target {
         json["target"] = target.into();
+    }
+    if let Some((binding, strategy)) = order.binding.zip(order.strategy) {
+        json["binding"] = binding.get().into();
+        json["strategy"] = name(format!("{strategy:?}")).into();
     }
     json
 }
@@ -146,6 +150,27 @@ fn a_map_file_is_layer_zero_and_lockstep_leaves_no_state() {
     assert!((0..20).any(|_| program.tick(r#"{"dt": 0.1}"#)[0]["state"] == "unreachable"));
     assert!(!program.path("npcgrid-state").exists());
     assert_eq!(program.logged_address("listening for workers"), None);
+}
+
+#[test]
+fn gear_decides_a_bindings_strategy_as_it_does_in_the_library() {
+    let strategies = [0.1, 900.0].map(|damage| {
+        let library = Server::lockstep(&Settings::from_toml(SETTINGS).unwrap(), Duration::ZERO);
+        let [orc, hero] = ["orc", "hero"].map(|name| library.kind(name).unwrap());
+        let mut twins = Twins { program: Program::lockstep(), library, wolves: Vec::new() };
+        let body = json!({
+            "spawn": [{"id": 1, "kind": "orc", "pos": [0, 0]}, {"id": 7, "kind": "hero", "pos": [9, 0]}],
+            "gear": [{"id": 7, "hit_points": 50, "armours": [{"absorbs": 0.25}],
+                      "weapons": [{"type": 2, "damage": damage, "range": 3}]}],
+        });
+        let orders = twins.play(body, |it| {
+            it.spawn(1, orc, [0.0, 0.0]);
+            it.spawn(7, hero, [9.0, 0.0]);
+            it.gear(7, &Gear::new(50.0).weapon(2, damage, 3.0).armour(0, 0.25));
+        });
+        orders[0]["strategy"].clone()
+    });
+    assert!(strategies[0].is_string() && strategies[0] != strategies[1], "{strategies:?}");
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod command_line;
 mod game;
 mod guards;
 mod guide;
+mod habits;
 mod metrics;
 mod openapi;
 mod program;

@@ -1,6 +1,7 @@
 //! The OpenAPI file says all that the server does, and nothing that it does not.
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
 use serde_json::{Value, json};
 
@@ -63,7 +64,23 @@ fn compare(file: &Value) -> Result<(), String> {
             }
         }
     }
+    for reply in play_in_company() {
+        check_reply(&mut checker, &file["paths"]["/v1/tick"]["post"], reply, "a later tick")?;
+    }
     checker.unseen(file).map_or(Ok(()), |name| Err(format!("nothing had the field `{name}`")))
+}
+
+/// The replies to a game that goes on long enough for orders to have every field.
+fn play_in_company() -> &'static [Reply] {
+    static REPLIES: LazyLock<Vec<Reply>> = LazyLock::new(|| {
+        let program = Program::lockstep();
+        program.tick(json!({"dt": 0.5, "spawn": [
+            {"id": 1, "kind": "orc", "pos": [0, 0]},
+            {"id": 7, "kind": "hero", "pos": [9, 0]},
+        ]}));
+        (0..20).map(|_| program.post("/v1/tick", json!({"dt": 0.5}))).collect()
+    });
+    &REPLIES
 }
 
 fn check_reply<'a>(

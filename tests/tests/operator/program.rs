@@ -19,9 +19,13 @@ use ureq::http::{HeaderMap, Request};
 
 pub const SETTINGS: &str = r#"
 tags = ["armed"]
+prediction.moves = ["jab", "hook", "a \"kick\""]
 
 [kinds.wolf]
 leash = 30.0
+
+[kinds.orc]
+bindings = true
 
 [kinds.hero]
 role = "player"

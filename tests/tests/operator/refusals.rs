@@ -44,6 +44,11 @@ const FAULTY_TICKS: &str = r#"
     "dt": 1, "health": [{"id": 1, "fraction": 80}]      => health[0].fraction: the health of entity
     "dt": 1, "layers": [{"id": 1, "layer": 65536}]      => layers[0].layer: invalid value: integer
     "dt": 1, "attacks": [{"victim": 1, "attacker": 99}] => attacks[0].attacker: there is no entity
+    "dt": 1, "gear": [{"id": 99, "hit_points": 5}]      => gear[0].id: there is no entity
+    "dt": 1, "gear": [{"id": 1, "hit_points": -5}]      => gear[0]: the gear of entity 1 is faulty
+    "dt": 1, "moves": [{"id": 7}, {"id": 99}]           => moves[1].id: there is no entity
+    "dt": 1, "moves": [{"id": 1, "move": "jab"}]        => moves[0].id: entity 1 is not a player
+    "dt": 1, "moves": [{"id": 7, "move": "jib"}]        => moves[0].move: there is no move "jib"
 "#;
 
 /// Each is a method, a path and a body, then the status and part of the error.
@@ -56,6 +61,12 @@ const OTHER_FAULTS: &str = r#"
     GET /v1/tock                      => 404 there is no such route
     GET /v1/npcs/7                    => 404 no NPC has the id 7
     GET /v1/npcs/wolf                 => 400 `wolf`
+    GET /v1/players/1/prediction      => 404 entity 1 is not a player
+    GET /v1/players/99/habits         => 404 there is no entity with id 99
+    POST /v1/players/1/habits/import {"habits": ""}     => 404 entity 1 is not a player
+    POST /v1/players/7/habits/import {"habits": "6e7"}  => 400 habits: it must be pairs
+    POST /v1/players/7/habits/import {"habits": "6é7"}  => 400 habits: it must be pairs
+    POST /v1/players/7/habits/import {"habits": "6e70"} => 400 habits: these are not habits
     PUT /v1/terrain/65536 {}          => 400 `65536`
     PUT /v1/terrain/0 {"rows": []}    => 400 rows: a map of 0 x 0 cells
     PUT /v1/terrain/0 {"rows": ["@@", "@"]}       => 400 rows[1]: it has 1 cells, but the first row

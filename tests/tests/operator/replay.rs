@@ -10,7 +10,7 @@ const HUNT: &str = r#"{"dt": 0.05, "spawn": [{"id": 1, "kind": "wolf", "pos": [0
                                              {"id": 7, "kind": "hero", "pos": [20, 5]}]}"#;
 
 /// Whether it succeeded, its lines of JSON, and what it said beside them.
-fn replay(program: &Program, arguments: &str) -> (bool, Vec<Value>, String) {
+pub fn replay(program: &Program, arguments: &str) -> (bool, Vec<Value>, String) {
     let mut replay = command("npcgrid-server", program.folder.path());
     let output = replay.arg("replay").args(arguments.split(' ')).output().unwrap();
     let lines = serde_json::Deserializer::from_slice(&output.stdout).into_iter();

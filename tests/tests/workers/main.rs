@@ -11,6 +11,7 @@ mod faulty_server;
 mod faulty_worker;
 mod fleet;
 mod greedy_server;
+mod habits;
 mod manners;
 // Other systems have only one loopback address.
 #[cfg(any(target_os = "linux", windows))]

@@ -8,6 +8,7 @@ use npcgrid_protocol::field::{
     Subject, Walls,
 };
 use npcgrid_protocol::law::Law;
+use npcgrid_protocol::mining::{BREAK, MiningGlimpse, Recipe, Shape};
 use npcgrid_protocol::route::{
     DISTRICT_SIDE, DISTRICT_TILES, Door, Endpoint, ItineraryGlimpse, RouteGlimpse, Spot, Square,
     Summary, Window,
@@ -34,6 +35,10 @@ pub fn exam(kind: JobKind) -> Option<Job> {
         JobKind::ITINERARY => vec![itinerary(dice, &mut glimpse)],
         JobKind::BINDING => {
             binding(dice, &mut glimpse);
+            Vec::new()
+        }
+        JobKind::MINING => {
+            mining(dice, &mut glimpse);
             Vec::new()
         }
         _ => return None,
@@ -141,6 +146,15 @@ fn binding(dice: &mut Dice, glimpse: &mut Vec<u8>) {
         weapons: Packed(&weapons),
     };
     wire::encode(&fight, glimpse);
+}
+
+/// Patterns with gaps, some of them too rare to report, in sequences that breaks cut short.
+fn mining(dice: &mut Dice, glimpse: &mut Vec<u8>) {
+    let shape = Shape::Subsequences(6);
+    let recipe = Recipe { shape, sequences: 12, pattern_length: 4, least_count: 2 };
+    let symbol = |_| if dice.below(12) == 0 { BREAK } else { 50 * dice.below(5) as u8 };
+    let moves = Vec::from_iter((0..4 * recipe.batch_bytes()).map(symbol));
+    wire::encode(&MiningGlimpse { recipe, moves: Packed(&moves) }, glimpse);
 }
 
 /// Knuth's linear congruential generator, whose high bits are irregular enough for scenery.

@@ -6,6 +6,7 @@
 mod binding;
 mod exam;
 mod field;
+pub mod mining;
 mod route;
 
 use fearless_simd::Level;
@@ -14,6 +15,7 @@ use npcgrid_protocol::{Blob, JobKind};
 
 pub use crate::exam::exam;
 use crate::field::FieldAdvisor;
+use crate::mining::MiningAdvisor;
 use crate::route::RouteAdvisor;
 
 /// Why a job has no advice.
@@ -33,6 +35,7 @@ pub struct Advisor {
     level: Level,
     field: FieldAdvisor,
     route: RouteAdvisor,
+    mining: MiningAdvisor,
 }
 
 impl Default for Advisor {
@@ -44,7 +47,7 @@ impl Default for Advisor {
 impl Advisor {
     /// The job kinds that this build computes.
     pub const KINDS: &[JobKind] =
-        &[JobKind::FIELD, JobKind::ROUTE, JobKind::ITINERARY, JobKind::BINDING];
+        &[JobKind::FIELD, JobKind::ROUTE, JobKind::ITINERARY, JobKind::BINDING, JobKind::MINING];
 
     /// No job takes more work than this, whoever wrote it. Fields stay within it by their limits,
     /// and searches and rollouts by their budgets.
@@ -57,7 +60,12 @@ impl Advisor {
 
     /// An advisor that uses `level`, to show that the level makes no difference.
     pub fn with_level(level: Level) -> Self {
-        Self { level, field: FieldAdvisor::default(), route: RouteAdvisor::default() }
+        Self {
+            level,
+            field: FieldAdvisor::default(),
+            route: RouteAdvisor::default(),
+            mining: MiningAdvisor::default(),
+        }
     }
 
     /// Replaces `advice` with the answer to a job, and returns the work that it took, in the
@@ -75,6 +83,7 @@ impl Advisor {
             JobKind::ROUTE => Ok(self.route.route(glimpse, blobs, advice)?),
             JobKind::ITINERARY => Ok(self.route.itinerary(glimpse, blobs, advice)?),
             JobKind::BINDING => Ok(binding::advise(glimpse, advice)?),
+            JobKind::MINING => Ok(self.mining.advise(glimpse, advice)?),
             _ => Err(AdviseError::UnknownKind(kind)),
         }
     }

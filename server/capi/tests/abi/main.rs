@@ -12,6 +12,7 @@ macro_rules! call {
 }
 
 mod ages;
+mod habits;
 mod header;
 mod operating;
 mod programs;

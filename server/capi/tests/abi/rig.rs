@@ -9,7 +9,9 @@ use npcgrid_capi::*;
 pub const SETTINGS: &CStr = c"
 tags = ['lit', 'wet']
 kinds.wolf = { role = 'npc', leash = 30 }
+kinds.orc.bindings = true
 kinds.hero.role = 'player'
+prediction.moves = ['jab', 'hook', 'kick']
 influence = [{ on = 'wolf', from = 'hero', weight = 20 }]
 ";
 

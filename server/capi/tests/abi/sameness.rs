@@ -63,6 +63,18 @@ fn change_everything(c: &Handle, rust: &mut npcgrid::Server) {
         changes.goal(id, goal);
         Goal { id, goal_type: goal_type as u64, entity, vector }
     });
+    changes.gear(3, &npcgrid::Gear::new(80.0).weapon(1, 12.0, 30.0).armour(2, 0.4));
+    let gear = Gear {
+        id: 3,
+        hit_points: 80.0,
+        weapons: &Weapon { damage_type: 1, damage: 12.0, range: 30.0 },
+        weapon_count: 1,
+        armours: &Armour { damage_type: 2, absorbs: 0.4 },
+        armour_count: 1,
+    };
+    changes.make_move(3, rust.move_named("kick").unwrap());
+    changes.end_bout(3);
+    let number = one(|number, _| call!(npcgrid_move(c.0, c"Kick".as_ptr(), number)));
     rust.tick(0.05, &changes).unwrap();
     c.tick(&Changes {
         despawns: &2,
@@ -83,7 +95,10 @@ fn change_everything(c: &Handle, rust: &mut npcgrid::Server) {
         home_count: 1,
         goals: goals.as_ptr(),
         goal_count: goals.len(),
-        ..Changes::default()
+        gear: &gear,
+        gear_count: 1,
+        moves: &Move { id: 3, number, ends_bout: 1 },
+        move_count: 1,
     })
     .unwrap();
 }
@@ -119,6 +134,27 @@ fn assert_same_reports(c: &Handle, rust: &npcgrid::Server) {
     assert_eq!((found.jobs_local, found.local_work), (expected.jobs.local, expected.local_work));
     assert_eq!(string(&found.hindrance), "no_port");
     assert_eq!(string(&found.hindrance_message), expected.hindrance.unwrap().to_string());
+}
+
+#[test]
+fn an_order_tells_of_its_binding_as_it_does_in_rust() {
+    let settings = Settings::from_toml(SETTINGS.to_str().unwrap()).unwrap();
+    let (c, mut rust) = (Handle::lockstep(), npcgrid::Server::lockstep(&settings, Duration::ZERO));
+    let mut changes = npcgrid::Changes::new();
+    let spawns = [(1, c"orc"), (2, c"hero")].map(|(id, name)| {
+        let position = [9.0 * id as f64, 0.0];
+        changes.spawn(id, rust.kind(name.to_str().unwrap()).unwrap(), position);
+        Spawn { id, position, kind: c.kind(name), layer: 0 }
+    });
+    c.tick(&Changes { spawns: spawns.as_ptr(), spawn_count: 2, ..Changes::default() }).unwrap();
+    rust.tick(0.05, &changes).unwrap();
+    for _ in 0..30 {
+        c.tick(&Changes::default()).unwrap();
+        rust.tick(0.05, &npcgrid::Changes::new()).unwrap();
+    }
+    let (found, expected) = (c.orders()[0], rust.orders()[0]);
+    assert_eq!(found.binding, expected.binding.unwrap().get());
+    assert_eq!(found.strategy, expected.strategy.unwrap() as u8);
 }
 
 /// A recording holds every input, so equal recordings show that none was lost or bent on the way.

@@ -134,6 +134,15 @@ impl Batch<'_> {
                 Goal::Entity(other) => _ = self.find(other)?,
             }
         }
+        for &(id, made) in &changes.moves {
+            if self.rulebook.traits(self.find(id)?.1).role != Role::Player {
+                return Err(InputError::NotAPlayer(id));
+            }
+            let known = self.rulebook.prediction.move_names().len();
+            if made.is_some_and(|made| usize::from(made.index()) >= known) {
+                return Err(InputError::OtherSettings(id));
+            }
+        }
         Ok(())
     }
 

@@ -11,6 +11,7 @@ use npcgrid::internal::attend;
 use npcgrid::{Difference, Inspection, Order, Replay, ReplayedTick};
 use serde_json::{Value, json};
 
+use crate::api::Foretold;
 use crate::run::seconds;
 use crate::token;
 
@@ -25,6 +26,9 @@ pub struct Arguments {
     /// Prints this NPC's order and the reasons for it, as a line of JSON for each tick
     #[arg(long, value_name = "ID")]
     npc: Option<u64>,
+    /// Prints each new prediction for this player, as a line of JSON
+    #[arg(long, value_name = "ID", conflicts_with = "npc")]
+    player: Option<u64>,
     /// The game time from which ticks are shown
     #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value = "0")]
     from: Duration,
@@ -85,7 +89,8 @@ fn play(replay: &mut Replay, arguments: &Arguments) -> Result<Totals> {
         if tick.time < arguments.from {
             continue;
         }
-        if let Some(line) = arguments.npc.and_then(|id| explain(replay, &tick, id)) {
+        let line = arguments.npc.and_then(|id| explain(replay, &tick, id));
+        if let Some(line) = line.or_else(|| foretell(replay, &tick, arguments.player?)) {
             writeln!(io::stdout(), "{line}")?;
             totals.lines_shown += 1;
         }
@@ -122,6 +127,12 @@ fn explain(replay: &Replay, tick: &ReplayedTick, id: u64) -> Option<Value> {
     Some(line)
 }
 
+fn foretell(replay: &mut Replay, tick: &ReplayedTick, id: u64) -> Option<Value> {
+    let prediction = tick.predictions.iter().find(|prediction| prediction.id == id)?;
+    let prediction = Foretold::new(prediction, replay.server());
+    Some(json!({"tick": tick.number, "time": tick.time.as_secs_f64(), "prediction": prediction}))
+}
+
 fn describe(order: Option<Order>) -> Value {
     order.map_or(Value::Null, |order| {
         let Order { velocity, state, source, target, .. } = order;
@@ -145,17 +156,22 @@ impl Totals {
     fn count(&mut self, tick: &ReplayedTick) {
         self.ticks += 1;
         self.game_time = tick.time + Duration::from_secs_f64(tick.dt.abs());
+        let (number, time) = (tick.number, tick.time.as_secs_f64());
         if let Some(&Difference { id, recorded, replayed, .. }) = tick.differences.first() {
             self.differing_ticks += 1;
             self.first_difference.get_or_insert_with(|| {
-                let (number, time) = (tick.number, tick.time.as_secs_f64());
                 let [recorded, replayed] = [recorded, replayed].map(describe);
                 format!("tick {number} at {time} s, where NPC {id} was told {recorded} and is now told {replayed}")
+            });
+        } else if let Some(id) = tick.mispredicted.first() {
+            self.differing_ticks += 1;
+            self.first_difference.get_or_insert_with(|| {
+                format!("tick {number} at {time} s, where player {id} has another prediction")
             });
         }
     }
 
-    /// Standard output is kept for the NPC's lines.
+    /// Standard output is kept for the lines of JSON.
     fn report(self, replay: &Replay, arguments: &Arguments) -> Result<()> {
         let (ticks, seconds, build) = (self.ticks, self.game_time.as_secs_f64(), replay.build());
         let ending = if replay.is_cut_short() { " The file is cut short there." } else { "" };
@@ -164,11 +180,12 @@ impl Totals {
             build.escape_debug()
         );
         if let Some(first) = self.first_difference {
-            bail!("the orders of {} ticks differ, first at {first}", self.differing_ticks);
+            bail!("{} ticks differ, first at {first}", self.differing_ticks);
         }
         eprintln!("Every order is the recorded one.");
-        match arguments.npc {
-            Some(id) if self.lines_shown == 0 => bail!("no NPC had the id {id} in that time"),
+        match (self.lines_shown, arguments.npc, arguments.player) {
+            (0, Some(id), _) => bail!("no NPC had the id {id} in that time"),
+            (0, _, Some(id)) => bail!("player {id} had no new prediction in that time"),
             _ => Ok(()),
         }
     }

@@ -6,7 +6,7 @@ use std::{fs, io};
 
 use npcgrid_advisor::{Advisor, exam};
 use npcgrid_corpus::{Sample, file_of};
-use npcgrid_hostile::game::{Game, Scene, rules};
+use npcgrid_hostile::game::{Game, Scene, fighting_rules, learning_rules, rules};
 use npcgrid_hostile::maps::{Dice, maze, noise, rooms};
 use npcgrid_protocol::wire::Packed;
 use npcgrid_protocol::{Job, JobKind, Origin, Outcome};
@@ -22,6 +22,9 @@ fn scenes() -> Vec<(&'static str, Scene)> {
         Scene { rules, map, is_bounded: true, npcs, bones, destination: None }
     };
     let open = |destination, scene| Scene { is_bounded: false, destination, ..scene };
+    let with = |rules, map, npcs| Scene { rules, ..scene("near-far", 2.0, map, npcs, 0) };
+    let subsequences = "predictor = 'paper'\nbatch = 12\nsequence_length = 5\npattern_length = 4\n\
+                        support = 0.3";
     let (near, far) = (Some([-400.5, 300.5]), Some([90_000.5, -7000.5]));
     vec![
         ("den", scene("near-far", 2.0, rooms(48, 12, dice), 4, 12)),
@@ -36,6 +39,11 @@ fn scenes() -> Vec<(&'static str, Scene)> {
         ("journey", open(near, scene("near-far", 0.1, rooms(400, 24, dice), 40, 0))),
         ("maze journey", open(near, scene("near-far", 3.0, maze(500, 3, dice), 40, 0))),
         ("horizon", open(far, scene("near-far", 1.0, noise(200, 380, dice), 30, 0))),
+        ("skirmish", with(fighting_rules(""), noise(40, 30, dice), 8)),
+        ("brawl", with(fighting_rules("difficulty = 0.9"), noise(40, 30, dice), 30)),
+        ("scored brawl", with(fighting_rules("tuning = 'score'"), noise(40, 30, dice), 30)),
+        ("duel", with(learning_rules(""), noise(20, 0, dice), 1)),
+        ("paper duel", with(learning_rules(subsequences), noise(20, 0, dice), 1)),
     ]
 }
 

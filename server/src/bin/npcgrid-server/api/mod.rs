@@ -1,6 +1,7 @@
 //! The routes that drive a game. `openapi.json` describes them, and a test holds it to that.
 
 mod json;
+mod players;
 mod terrain;
 mod tick;
 mod tickets;
@@ -17,6 +18,7 @@ use npcgrid::internal::http::{self, Refusal};
 use npcgrid::{Inspection, StateDir};
 use serde_json::json;
 
+pub use self::players::Foretold;
 use crate::game::{Game, Handle};
 
 /// Every route of the program. A server in lockstep has no `state`.
@@ -26,6 +28,10 @@ pub fn routes(watch: Watch, game: Handle, state: Option<StateDir>) -> Router {
         .route("/v1/tick", post(tick::tick))
         .route("/v1/orders", get(tick::last_orders))
         .route("/v1/npcs/{id}", get(inspect))
+        .route("/v1/players/{id}/prediction", get(players::predict))
+        .route("/v1/players/{id}/habits", get(players::habits))
+        .route("/v1/players/{id}/habits/export", get(players::export))
+        .route("/v1/players/{id}/habits/import", post(players::import))
         .route("/v1/terrain/{layer}", put(terrain::set_map))
         .route("/v1/terrain/{layer}/fill", post(terrain::fill))
         .route("/v1/terrain/{layer}/edit", post(terrain::edit))

@@ -11,8 +11,8 @@ const MAX_PLACES: usize = 3;
 
 /// The refusal for `error`, as in `update[3].id: there is no entity with id 9`.
 pub fn locate(report: &Report, error: &InputError) -> Refusal {
-    let Report { dt: _, despawn, spawn, update, layers, health, tags, attacks, gear, homes, goals } =
-        report;
+    let Report { despawn, spawn, update, layers, health, tags, attacks, .. } = report;
+    let Report { gear, homes, goals, moves, .. } = report;
     let mut places = Places::default();
     match *error {
         InputError::UnknownId(id) => {
@@ -27,6 +27,7 @@ pub fn locate(report: &Report, error: &InputError) -> Refusal {
             places.find("homes", ".id", homes, |it| it.id.0 == id);
             places.find("goals", ".id", goals, |it| it.id.0 == id);
             places.find("goals", ".entity", goals, |it| it.entity.is_some_and(|to| to.0 == id));
+            places.find("moves", ".id", moves, |it| it.id.0 == id);
         }
         InputError::DuplicateId(id) => places.find("spawn", ".id", spawn, |it| it.id.0 == id),
         InputError::Coordinates(id, at) => {
@@ -45,6 +46,7 @@ pub fn locate(report: &Report, error: &InputError) -> Refusal {
             places.find("homes", ".id", homes, |it| it.id.0 == id);
             places.find("goals", ".id", goals, |it| it.id.0 == id);
         }
+        InputError::NotAPlayer(id) => places.find("moves", ".id", moves, |it| it.id.0 == id),
         InputError::OwnGoal(id) => places.find("goals", ".entity", goals, |it| {
             it.id.0 == id && it.entity.is_some_and(|to| to.0 == id)
         }),

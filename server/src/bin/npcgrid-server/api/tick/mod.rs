@@ -29,7 +29,7 @@ pub async fn tick(State(game): State<Handle>, body: Json) -> Result<Response, Re
 pub async fn last_orders(State(game): State<Handle>) -> Result<Response, Refusal> {
     let reply = game.call(|game| {
         let mut reply = Vec::new();
-        orders::write(game.server.orders(), &mut reply);
+        orders::write(&game.server, &mut reply);
         Ok(reply)
     });
     reply.await.map(http::json)
@@ -39,14 +39,11 @@ pub async fn last_orders(State(game): State<Handle>) -> Result<Response, Refusal
 fn play(game: &mut Game, body: &Json) -> Result<Bytes, Refusal> {
     let report: Report = body.parse()?;
     report.fill(&mut game.changes, &game.server)?;
-    let orders = game
-        .server
-        .tick(report.dt, &game.changes)
-        .map_err(|error| blame::locate(&report, &error))?;
+    game.server.tick(report.dt, &game.changes).map_err(|error| blame::locate(&report, &error))?;
     // Once the last reply has been sent, this takes back its memory.
     let mut reply = Vec::from(take(&mut game.reply));
     reply.clear();
-    orders::write(orders, &mut reply);
+    orders::write(&game.server, &mut reply);
     game.reply = reply.into();
     Ok(game.reply.clone())
 }

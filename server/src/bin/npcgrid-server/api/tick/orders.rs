@@ -3,11 +3,28 @@
 
 use std::io::Write;
 
-use npcgrid::{Order, Source, State};
+use npcgrid::{Order, Server, Source, State};
 use serde::Serialize;
 
-pub fn write(orders: &[Order], out: &mut Vec<u8>) {
+use crate::api::Foretold;
+
+/// What the last tick gave.
+pub fn write(server: &Server, out: &mut Vec<u8>) {
     out.extend(br#"{"orders":["#);
+    write_orders(server.orders(), out);
+    if !server.predictions().is_empty() {
+        out.extend(br#"],"predictions":["#);
+        for prediction in server.predictions() {
+            let foretold = Foretold::new(prediction, server);
+            serde_json::to_writer(&mut *out, &foretold).expect("a vector takes any text");
+            out.push(b',');
+        }
+        out.pop();
+    }
+    out.extend(b"]}");
+}
+
+fn write_orders(orders: &[Order], out: &mut Vec<u8>) {
     for order in orders {
         out.extend(br#"{"id":"#);
         number(order.id, out);
@@ -55,7 +72,6 @@ pub fn write(orders: &[Order], out: &mut Vec<u8>) {
         out.extend(b"},");
     }
     out.pop_if(|last| *last == b',');
-    out.extend(b"]}");
 }
 
 /// The fewest digits that read back as the same number.

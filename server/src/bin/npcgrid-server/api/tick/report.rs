@@ -33,6 +33,8 @@ pub struct Report<'a> {
     pub homes: Rows<Place>,
     #[serde(default)]
     pub goals: Rows<Goal>,
+    #[serde(default, borrow)]
+    pub moves: Rows<Move<'a>>,
 }
 
 #[derive(Deserialize)]
@@ -130,8 +132,17 @@ pub struct Goal {
     pub heading: Option<Pair<f64>>,
 }
 
+/// With an id alone it ends the player's bout.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Move<'a> {
+    pub id: Id,
+    #[serde(borrow, rename = "move")]
+    name: Option<Text<'a>>,
+}
+
 impl Report<'_> {
-    /// Replaces what `changes` holds with this report, in the kinds and tags of `server`.
+    /// Replaces what `changes` holds with this report, in the kinds, tags and moves of `server`.
     pub fn fill(&self, changes: &mut Changes, server: &Server) -> Result<(), Refusal> {
         changes.clear();
         self.despawn.0.iter().for_each(|id| changes.despawn(id.0));
@@ -164,6 +175,13 @@ impl Report<'_> {
                 }
             };
             changes.goal(id.0, goal);
+        }
+        for (row, Move { id, name }) in self.moves.iter().enumerate() {
+            let unknown = |error| Refusal::bad(format!("moves[{row}].move: {error}"));
+            match name {
+                Some(name) => changes.make_move(id.0, server.move_named(&name.0).map_err(unknown)?),
+                None => changes.end_bout(id.0),
+            }
         }
         Ok(())
     }

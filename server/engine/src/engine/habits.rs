@@ -1,0 +1,52 @@
+//! What the engine knows of players.
+
+use super::Engine;
+use crate::error::InputError;
+use crate::habit::{Habits, ImportError, Move, Prediction, PredictionRules};
+use crate::rulebook::Role;
+
+impl Engine {
+    /// The names of the moves, in lower case.
+    pub fn move_names(&self) -> &[String] {
+        self.world.rulebook.prediction.move_names()
+    }
+
+    /// The move called `name`, in any letter case.
+    pub fn move_named(&self, name: &str) -> Option<Move> {
+        self.world.rulebook.prediction.move_named(name)
+    }
+
+    /// The predictions that the last tick made anew.
+    pub fn predictions(&self) -> &[Prediction] {
+        &self.observer.predictions
+    }
+
+    /// What the player `id` is likely to do next.
+    pub fn predict(&self, id: u64) -> Result<Prediction, InputError> {
+        Ok(self.observer.predict(self.rules_for(id)?, id))
+    }
+
+    /// What has been learned of the player `id`.
+    pub fn habits(&self, id: u64) -> Result<Habits, InputError> {
+        Ok(self.observer.habits(self.rules_for(id)?, id))
+    }
+
+    /// The same, whole and as bytes.
+    pub fn export_habits(&self, id: u64) -> Result<Vec<u8>, InputError> {
+        Ok(self.observer.export(self.rules_for(id)?, id))
+    }
+
+    /// Replaces what has been learned of the player `id`, between ticks.
+    pub fn import_habits(&mut self, id: u64, bytes: &[u8]) -> Result<(), ImportError> {
+        self.rules_for(id)?;
+        self.observer.import(&self.world.rulebook.prediction, id, bytes)
+    }
+
+    /// Refuses any id but a player's.
+    fn rules_for(&self, id: u64) -> Result<&PredictionRules, InputError> {
+        let (rulebook, bodies) = (&self.world.rulebook, &self.world.bodies);
+        let slot = bodies.slot_of(id).ok_or(InputError::UnknownId(id))?;
+        let is_player = rulebook.traits(bodies.all[slot].kind).role == Role::Player;
+        if is_player { Ok(&rulebook.prediction) } else { Err(InputError::NotAPlayer(id)) }
+    }
+}

@@ -1,0 +1,240 @@
+//! Sends players' batches out as jobs, and brings their counts back exactly once.
+//!
+//! A job is forgotten at its first outcome, and a journal takes counts only from the one job that it
+//! is waiting for. So no duplicate, late answer or reused id can add a count.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use npcgrid_protocol::mining::{MiningGlimpse, take_counts};
+use npcgrid_protocol::wire::{self, Packed, WireError, require};
+use npcgrid_protocol::{JobId, JobKind, Origin, Outcome};
+
+use super::players::Players;
+use super::rules::PredictionRules;
+use super::tree::Scratch;
+use crate::outbox::{MAX_PLAYERS_PER_JOB, Outbox};
+
+/// How long batches wait for others to share a job with.
+const GATHERING: Duration = Duration::from_millis(250);
+const MAX_JOBS_PER_TICK: usize = 32;
+const MAX_JOBS_OUT: usize = 1024;
+/// After this many failures in a row, one job is tried each [`PROBING`] until one succeeds.
+const PATIENCE: u32 = 8;
+const PROBING: Duration = Duration::from_secs(1);
+/// As many as the grid can revoke.
+const MAX_REVOCABLE_JOBS: usize = 1 << 15;
+/// In the units of [`Job::work`](npcgrid_protocol::Job::work), for each pattern that there may be.
+const WORK_PER_PATTERN: usize = 30;
+
+/// A job that is out.
+#[derive(Debug)]
+struct Errand {
+    job: JobId,
+    given_up_at: Duration,
+    /// Whose batches it has, and how many of each.
+    shares: [(u64, usize); MAX_PLAYERS_PER_JOB],
+    share_count: usize,
+}
+
+impl Errand {
+    fn shares(&self) -> &[(u64, usize)] {
+        &self.shares[..self.share_count]
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Mining {
+    /// Oldest first.
+    errands: VecDeque<Errand>,
+    last_posted_at: Option<Duration>,
+    failures_in_a_row: u32,
+    /// The latest jobs that were taken on workers' word.
+    revocable: VecDeque<JobId>,
+    moves: Vec<u8>,
+    scratch: Scratch,
+}
+
+impl Mining {
+    /// Gives up on the jobs that are overdue, and posts those that are due.
+    pub(super) fn dispatch(
+        &mut self,
+        rules: &PredictionRules,
+        players: &mut Players,
+        now: Duration,
+        outbox: &mut Outbox,
+    ) {
+        while self.errands.front().is_some_and(|errand| errand.given_up_at < now)
+            && let Some(errand) = self.errands.pop_front()
+        {
+            self.fail(rules, players, &errand);
+        }
+        for _ in 0..MAX_JOBS_PER_TICK {
+            let waited = self.last_posted_at.map_or(Duration::MAX, |at| now - at);
+            let is_time = match self.failures_in_a_row {
+                PATIENCE.. => waited >= PROBING,
+                _ => waited >= GATHERING || players.queue.len() >= MAX_PLAYERS_PER_JOB,
+            };
+            if !is_time || self.errands.len() >= MAX_JOBS_OUT || !has_a_taker(players) {
+                break;
+            }
+            self.post(rules, players, now, outbox);
+        }
+    }
+
+    fn post(
+        &mut self,
+        rules: &PredictionRules,
+        players: &mut Players,
+        now: Duration,
+        outbox: &mut Outbox,
+    ) {
+        let (recipe, mut job) = (rules.recipe, outbox.draft(JobKind::MINING));
+        // An outcome may come at the very deadline, and by another clock than the game's.
+        let given_up_at = now.saturating_add(2 * outbox.deadline());
+        let mut errand = Errand { job: job.id, given_up_at, shares: [(0, 0); _], share_count: 0 };
+        let mut room = recipe.most_batches();
+        self.moves.clear();
+        while room > 0
+            && errand.share_count < MAX_PLAYERS_PER_JOB
+            && let Some(id) = players.queue.pop_front()
+        {
+            let Some(learner) = players.learners.get_mut(&id).filter(|it| it.is_queued) else {
+                continue;
+            };
+            learner.is_queued = false;
+            let batches = learner.journal.ask(recipe, job.id, room);
+            let count = batches.len() / recipe.batch_bytes();
+            self.moves.extend_from_slice(batches);
+            errand.shares[errand.share_count] = (id, count);
+            errand.share_count += 1;
+            room -= count;
+            job.players.push(id);
+        }
+        wire::encode(&MiningGlimpse { recipe, moves: Packed(&self.moves) }, &mut job.glimpse);
+        let batches = recipe.most_batches() - room;
+        job.work = (batches * recipe.most_patterns() * WORK_PER_PATTERN) as u32;
+        job.audit_rate = rules.audit_rate;
+        outbox.post(job);
+        self.errands.push_back(errand);
+        self.last_posted_at = Some(now);
+    }
+
+    /// Takes in the end of a job, and tells whether it was a mining job that was out.
+    pub(super) fn handle(
+        &mut self,
+        rules: &PredictionRules,
+        players: &mut Players,
+        outcome: &Outcome,
+    ) -> bool {
+        let (Outcome::Accepted { id, .. } | Outcome::Failed { id, .. }) = outcome else {
+            return false;
+        };
+        let place = self.errands.binary_search_by_key(id, |errand| errand.job);
+        let Some(errand) = place.ok().and_then(|at| self.errands.remove(at)) else { return false };
+        let taken = match outcome {
+            Outcome::Accepted { advice, origin, .. } => check(rules, players, &errand, advice)
+                .and_then(|()| self.count(rules, players, &errand, advice, *origin))
+                .is_ok(),
+            _ => false,
+        };
+        if !taken {
+            self.fail(rules, players, &errand);
+        }
+        true
+    }
+
+    fn count(
+        &mut self,
+        rules: &PredictionRules,
+        players: &mut Players,
+        errand: &Errand,
+        mut advice: &[u8],
+        origin: Origin,
+    ) -> Result<(), WireError> {
+        let source = (origin == Origin::Worker).then_some(errand.job);
+        for &(id, batches) in errand.shares() {
+            let journal = players.learners.get_mut(&id).map(|learner| &mut learner.journal);
+            let mut journal = journal.and_then(|it| it.release(errand.job).then_some(it));
+            for _ in 0..batches {
+                let counts = take_counts(&mut advice)?;
+                if let Some(journal) = &mut journal {
+                    journal.count(rules, counts, source, &mut self.scratch);
+                }
+            }
+            if journal.is_some() {
+                players.stir(rules, id);
+            }
+        }
+        if let Some(job) = source {
+            self.revocable.reserve_exact(MAX_REVOCABLE_JOBS - self.revocable.len());
+            if self.revocable.len() == MAX_REVOCABLE_JOBS {
+                self.revocable.pop_front();
+            }
+            self.revocable.push_back(job);
+        }
+        self.failures_in_a_row = 0;
+        Ok(())
+    }
+
+    fn fail(&mut self, rules: &PredictionRules, players: &mut Players, errand: &Errand) {
+        self.failures_in_a_row = self.failures_in_a_row.saturating_add(1);
+        for (id, _) in errand.shares() {
+            if players.learners.get_mut(id).is_some_and(|it| it.journal.release(errand.job)) {
+                players.queue_if_due(rules, *id);
+            }
+        }
+    }
+
+    /// Takes back the counts of the jobs in `revoked`, which is sorted and of any kind.
+    pub(super) fn revoke(
+        &mut self,
+        rules: &PredictionRules,
+        players: &mut Players,
+        revoked: &[JobId],
+    ) {
+        let is_revoked = |job: &JobId| revoked.binary_search(job).is_ok();
+        let mut ours = Vec::from_iter(self.revocable.iter().copied().filter(is_revoked));
+        if ours.is_empty() {
+            return;
+        }
+        self.revocable.retain(|job| !is_revoked(job));
+        ours.sort_unstable();
+        let learners = players.learners.iter_mut();
+        let mut shaken = Vec::from_iter(
+            learners
+                .filter_map(|(&id, learner)| learner.journal.revoke(rules, &ours).then_some(id)),
+        );
+        // A map's order differs between platforms.
+        shaken.sort_unstable();
+        shaken.into_iter().for_each(|id| players.stir(rules, id));
+    }
+}
+
+/// Whether anyone in the queue is still there. If so, they are now at its front.
+fn has_a_taker(Players { learners, queue, .. }: &mut Players) -> bool {
+    while queue.front().is_some_and(|id| learners.get(id).is_none_or(|it| !it.is_queued)) {
+        queue.pop_front();
+    }
+    !queue.is_empty()
+}
+
+/// One wrong count discredits the whole job.
+fn check(
+    rules: &PredictionRules,
+    players: &Players,
+    errand: &Errand,
+    mut advice: &[u8],
+) -> Result<(), WireError> {
+    let recipe = rules.recipe;
+    for &(id, count) in errand.shares() {
+        let learner = players.learners.get(&id);
+        let waiting = learner.and_then(|it| it.journal.awaiting(recipe, errand.job));
+        let mut batches = waiting.unwrap_or_default().chunks(recipe.batch_bytes());
+        for _ in 0..count {
+            let counts = take_counts(&mut advice)?;
+            batches.next().map_or(Ok(()), |batch| recipe.check_counts(batch, counts))?;
+        }
+    }
+    require(advice.is_empty(), "there are more counts than batches")
+}

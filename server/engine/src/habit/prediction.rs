@@ -1,0 +1,73 @@
+//! What the engine tells a game about its players.
+
+/// One of the game's moves, from `prediction.moves` in the settings.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Move(u8);
+
+impl Move {
+    /// The move at this place in the list, counted from 0. A tick refuses one past the end.
+    pub const fn from_index(index: u8) -> Self {
+        Self(index)
+    }
+
+    /// Its place in the list, counted from 0.
+    pub const fn index(self) -> u8 {
+        self.0
+    }
+}
+
+/// What a player is likely to do next, and what an NPC that faces them should do about it.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Prediction {
+    /// The game's id for the player.
+    pub id: u64,
+    /// The likeliest move, unless nothing is known.
+    pub next: Option<Move>,
+    /// Its chance, from 0 to 1. It is 0 if there is no move.
+    pub chance: f64,
+    /// What to do about it.
+    pub response: Response,
+}
+
+/// How an NPC meets the move that it expects.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Response {
+    /// It expects nothing, and takes what comes.
+    TakeHit,
+    /// It defends against the move.
+    Defend,
+    /// It defends, and then strikes back.
+    Counter,
+}
+
+/// What has been learned of a player.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Habits {
+    /// The frequent patterns, the commonest first.
+    pub patterns: Vec<Pattern>,
+    /// Whether every pattern with the set support is among them. If not, `nodes` is too low to tell.
+    pub is_complete: bool,
+    /// How many sequences the counts are out of.
+    pub sequences: f64,
+    /// The moves behind the counts.
+    pub counted_moves: u64,
+    /// The moves that are yet to be mined.
+    pub waiting_moves: u64,
+    /// The moves that never will be.
+    pub dropped_moves: u64,
+}
+
+/// Moves that a player often makes in this order.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Pattern {
+    /// The earliest first.
+    pub moves: Vec<Move>,
+    /// How many sequences hold them. It has a fraction once it has faded.
+    pub count: f64,
+    /// How much of the count MSS-MB assumed, for the time before the pattern was in its tree.
+    pub overestimate: f64,
+}

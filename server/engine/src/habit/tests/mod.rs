@@ -1,0 +1,137 @@
+//! An observer with the real advisor, and a grid that does what each test says.
+
+mod bounds;
+mod once;
+mod paper;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use npcgrid_advisor::Advisor;
+use npcgrid_protocol::{Job, Origin, Outcome};
+use rand_chacha::ChaCha8Rng;
+use rand_chacha::rand_core::{Rng, SeedableRng};
+
+use super::tree::Tree;
+use super::{Habits, Move, Observer, PredictionRules};
+use crate::changes::Changes;
+use crate::outbox::Outbox;
+
+const TICK: Duration = Duration::from_millis(250);
+const DEADLINE: Duration = Duration::from_secs(1);
+const PLAYER: u64 = 7;
+
+struct Rig {
+    rules: PredictionRules,
+    observer: Observer,
+    changes: Changes,
+    outbox: Outbox,
+    advisor: Advisor,
+    now: Duration,
+}
+
+impl Rig {
+    /// With the moves a to f.
+    fn new(settings: &str) -> Self {
+        let text = format!("moves = ['a', 'b', 'c', 'd', 'e', 'f']\n{settings}");
+        Self {
+            rules: PredictionRules::new(&toml::from_str(&text).unwrap()).unwrap(),
+            observer: Observer::default(),
+            changes: Changes::new(),
+            outbox: Outbox::new(DEADLINE),
+            advisor: Advisor::new(),
+            now: Duration::ZERO,
+        }
+    }
+
+    /// Gives the jobs that the tick posts.
+    fn tick(&mut self) -> Vec<Arc<Job>> {
+        self.observer.begin_tick(&self.rules, &self.changes, self.now, &mut self.outbox);
+        self.observer.end_tick(&self.rules);
+        self.changes.clear();
+        self.now += TICK;
+        std::iter::from_fn(|| self.outbox.poll()).collect()
+    }
+
+    fn advice(&mut self, job: &Job) -> Vec<u8> {
+        let mut advice = Vec::new();
+        self.advisor.advise(job.kind, &job.glimpse, &[], &mut advice).unwrap();
+        advice
+    }
+
+    fn accept(&mut self, job: &Job, advice: Vec<u8>) {
+        self.handle(&Outcome::Accepted { id: job.id, advice, origin: Origin::Worker });
+    }
+
+    fn handle(&mut self, outcome: &Outcome) {
+        match *outcome {
+            Outcome::Revoked { id } => self.observer.revoke(&self.rules, &[id]),
+            _ => _ = self.observer.handle(&self.rules, outcome),
+        }
+    }
+
+    /// Ticks, with honest workers, until no batch waits.
+    fn settle(&mut self) {
+        loop {
+            for job in self.tick() {
+                let advice = self.advice(&job);
+                self.accept(&job, advice);
+            }
+            let mut journals = self.observer.players.learners.values().map(|it| &it.journal);
+            if journals.all(|it| it.uncounted(self.rules.recipe).0.len() < self.moves_per_batch()) {
+                return self.observer.end_tick(&self.rules);
+            }
+        }
+    }
+
+    fn moves_per_batch(&self) -> usize {
+        match self.rules.recipe.shape {
+            npcgrid_protocol::mining::Shape::Contexts => self.rules.recipe.sequences.into(),
+            _ => self.rules.recipe.batch_bytes(),
+        }
+    }
+
+    /// Reports each letter as a move and each full stop as a break.
+    fn report(&mut self, id: u64, moves: &str) {
+        for letter in moves.bytes().filter(|&letter| letter != b' ') {
+            match letter {
+                b'.' => self.changes.end_bout(id),
+                _ => self.changes.make_move(id, Move::from_index(letter - b'a')),
+            }
+        }
+    }
+
+    fn play(&mut self, moves: &str) {
+        self.report(PLAYER, moves);
+        self.settle();
+    }
+
+    fn tree(&self, id: u64) -> &Tree {
+        &self.observer.players.learners[&id].journal.tree
+    }
+
+    fn habits(&self, id: u64) -> Habits {
+        self.observer.habits(&self.rules, id)
+    }
+}
+
+fn letters(moves: impl IntoIterator<Item = u8>) -> String {
+    moves.into_iter().map(|index| char::from(b'a' + index)).collect()
+}
+
+struct Dice(ChaCha8Rng);
+
+impl Dice {
+    fn new(seed: u64) -> Self {
+        Self(ChaCha8Rng::seed_from_u64(seed))
+    }
+
+    fn below(&mut self, bound: u32) -> u32 {
+        self.0.next_u32() % bound
+    }
+
+    /// Of the first so many letters, the earlier ones more often.
+    fn moves(&mut self, count: u32, alphabet: u32) -> String {
+        letters((0..count).map(|_| self.below(alphabet).min(self.below(alphabet)) as u8))
+    }
+}

@@ -1,0 +1,195 @@
+//! A batch is counted exactly once and in order, whatever becomes of its jobs.
+
+use std::collections::BTreeMap;
+
+use npcgrid_protocol::mining::MiningGlimpse;
+use npcgrid_protocol::{Failure, Job, JobId, Origin, Outcome};
+
+use super::{Dice, PLAYER, Rig};
+
+/// The trees are small and fade fast, so that the order of two batches shows.
+const SETTINGS: [&str; 4] = [
+    "nodes = 40\nlong_half_life = 100",
+    "merge = 'mss-be'\nprune_every = 3\nsupport = 0.2\nbatch = 3",
+    "predictor = 'paper'\nnodes = 12",
+    "predictor = 'paper'\nmerge = 'mss-be'\nprune_every = 2\nsupport = 0.4\nsequence_length = 3",
+];
+
+fn failed(job: &Job) -> Outcome {
+    Outcome::Failed { id: job.id, failure: Failure::Unplaced }
+}
+
+/// Plays 40 players over a grid that loses, delays, repeats and garbles answers, and that revokes
+/// honest and dishonest ones. Gives the moves of each player's last life.
+fn play_badly(rig: &mut Rig, dice: &mut Dice) -> BTreeMap<u64, String> {
+    let (mut lives, mut due) = (BTreeMap::<u64, String>::new(), Vec::new());
+    for tick in 0..160 {
+        for id in (0..40).filter(|_| tick < 120) {
+            if dice.below(150) == 0 {
+                rig.changes.despawn(id);
+                lives.remove(&id);
+            }
+            let count = dice.below(3);
+            let moves = dice.moves(count, 6) + if dice.below(20) == 0 { "." } else { "" };
+            rig.report(id, &moves);
+            *lives.entry(id).or_default() += &moves;
+        }
+        for job in rig.tick().into_iter().filter(|_| tick < 130) {
+            let (id, mut advice, at) = (job.id, rig.advice(&job), tick + dice.below(12));
+            let fate = dice.below(10);
+            if fate >= 8 {
+                let place = dice.below(advice.len() as u32) as usize;
+                advice[place] ^= 1 << dice.below(2);
+            }
+            let origin = if fate == 5 { Origin::Local } else { Origin::Worker };
+            let accepted = Outcome::Accepted { id, advice, origin };
+            match fate {
+                0 => {}
+                1 => due.extend([(at, failed(&job)), (at + 1, accepted)]),
+                2 => due.extend([(at, accepted.clone()), (at + dice.below(5), accepted)]),
+                3..=5 => due.push((at, accepted)),
+                _ => due.extend([(at, accepted), (at + dice.below(15), Outcome::Revoked { id })]),
+            }
+        }
+        due.extract_if(.., |(at, _)| *at == tick).for_each(|(_, outcome)| rig.handle(&outcome));
+    }
+    rig.settle();
+    lives
+}
+
+#[test]
+fn a_grid_at_its_worst_leaves_the_trees_that_a_perfect_one_does() {
+    for (seed, settings) in (0..40).zip(SETTINGS.iter().cycle()) {
+        let settings = format!("{settings}\nrecall = {}", if seed % 8 < 4 { 120 } else { 1024 });
+        let (mut rig, mut perfect) = (Rig::new(&settings), Rig::new(&settings));
+        let lives = play_badly(&mut rig, &mut Dice::new(seed));
+        lives.iter().for_each(|(&id, moves)| perfect.report(id, moves));
+        perfect.settle();
+        for (&id, moves) in lives.iter().filter(|(_, moves)| !moves.is_empty()) {
+            assert_eq!(rig.tree(id), perfect.tree(id), "seed {seed}, player {id}");
+            let habits = rig.habits(id);
+            let made = moves.bytes().filter(|&letter| letter != b'.').count() as u64;
+            assert_eq!(habits.counted_moves + habits.waiting_moves, made, "seed {seed}");
+        }
+    }
+}
+
+/// Has workers claim that a batch of "ab" was one of "ba", which only an audit can tell.
+fn lie(rig: &mut Rig) -> JobId {
+    rig.report(PLAYER, "ab ab ab ab");
+    let [job] = &rig.tick()[..] else { panic!("one batch is one job") };
+    let glimpse = job
+        .glimpse
+        .iter()
+        .enumerate()
+        .map(|(at, &byte)| if at + 8 < job.glimpse.len() { byte } else { 1 - byte });
+    let advice = rig.advice(&Job { glimpse: glimpse.collect(), ..Job::clone(job) });
+    rig.accept(job, advice);
+    job.id
+}
+
+fn expected_after_b(rig: &mut Rig) -> Option<u8> {
+    rig.play("b");
+    rig.observer.predict(&rig.rules, PLAYER).next.map(|next| next.index())
+}
+
+#[test]
+fn a_lie_is_undone_from_either_checkpoint() {
+    for (batches_before, batches_after) in [(0, 0), (1, 6), (5, 2), (9, 4), (14, 4)] {
+        let mut rig = Rig::new("predictor = 'paper'\nrecall = 32");
+        (0..batches_before).for_each(|_| rig.play("cd cd cd cd"));
+        let id = lie(&mut rig);
+        (0..batches_after).for_each(|_| rig.play("cd cd cd cd"));
+        assert!(rig.habits(PLAYER).patterns.iter().any(|it| it.moves.first() > it.moves.last()));
+        rig.handle(&Outcome::Revoked { id });
+        assert_eq!(expected_after_b(&mut rig), None);
+        let habits = rig.habits(PLAYER);
+        let made = 8 * (batches_before + 1 + batches_after);
+        assert_eq!((habits.counted_moves, habits.dropped_moves), (made, 0));
+    }
+}
+
+#[test]
+fn a_lie_from_before_the_recall_costs_the_older_counts_and_no_other_job_does() {
+    let mut rig = Rig::new("predictor = 'paper'\nrecall = 32");
+    let id = lie(&mut rig);
+    let other_kind = rig.outbox.draft(Default::default()).id;
+    (0..10).for_each(|_| rig.play("cd cd cd cd"));
+    rig.handle(&Outcome::Revoked { id: other_kind });
+    assert_eq!(expected_after_b(&mut rig), Some(0));
+    rig.handle(&Outcome::Revoked { id });
+    assert_eq!(expected_after_b(&mut rig), None);
+    let habits = rig.habits(PLAYER);
+    assert_eq!((habits.counted_moves, habits.dropped_moves), (56, 32));
+}
+
+#[test]
+fn a_prediction_rests_on_mined_counts_alone() {
+    let mut rig = Rig::new("");
+    rig.report(PLAYER, &"abc".repeat(40));
+    let [job] = &rig.tick()[..] else { panic!("one player's batches share a job") };
+    assert_eq!(rig.observer.predict(&rig.rules, PLAYER).next, None);
+    let advice = rig.advice(job);
+    rig.accept(job, advice);
+    rig.tick();
+    let prediction = rig.observer.predict(&rig.rules, PLAYER);
+    assert!(prediction.next.is_some_and(|next| next.index() == 0) && prediction.chance > 0.5);
+}
+
+#[test]
+fn with_no_workers_one_job_is_tried_a_second_and_the_newest_moves_are_kept() {
+    let (mut rig, mut jobs) = (Rig::new("recall = 16"), 0);
+    for tick in 0..400 {
+        rig.changes.despawn(100 + tick % 3);
+        rig.report(100 + tick % 3, "aaaa aaaa");
+        (0..64).for_each(|id| rig.report(id, if tick < 380 { "abab" } else { "cdcd" }));
+        for job in rig.tick() {
+            rig.handle(&failed(&job));
+            jobs += 1;
+        }
+        assert!(rig.observer.players.queue.len() <= 2 * 67);
+    }
+    assert!((100..115).contains(&jobs), "{jobs} jobs in 100 s");
+    rig.settle();
+    let habits = rig.habits(5);
+    assert_eq!((habits.counted_moves, habits.dropped_moves), (48, 1552));
+    assert!(habits.patterns.iter().flat_map(|it| &it.moves).all(|it| it.index() >= 2));
+}
+
+#[test]
+fn a_job_carries_many_players_batches_and_nothing_of_who_they_are() {
+    let job_of = |first_id: u64| {
+        let mut rig = Rig::new("");
+        (first_id..first_id + 32).for_each(|id| rig.report(id, "abcd abcd"));
+        let [job] = &rig.tick()[..] else { panic!("they fit in one job") };
+        assert!(job.players.iter().copied().eq(first_id..first_id + 32));
+        assert!(job.audit_rate == 0.25 && !job.droppable);
+        job.glimpse.clone()
+    };
+    assert_eq!(job_of(0), job_of(u64::MAX - 99));
+    assert_eq!(MiningGlimpse::decode(&job_of(0)).unwrap().batches().len(), 32);
+}
+
+#[test]
+fn in_steady_state_learning_allocates_nothing() {
+    let (mut rig, dice) = (Rig::new("recall = 64"), &mut Dice::new(1));
+    let (mut outcomes, mut jobs) = (Vec::new(), Vec::with_capacity(64));
+    for tick in 0..400 {
+        (0..100).for_each(|id| rig.report(id, &dice.moves(2, 6)));
+        let Rig { rules, observer, changes, outbox, now, .. } = &mut rig;
+        let memory = allocation_counter::measure(|| {
+            outcomes.iter().for_each(|outcome| assert!(observer.handle(rules, outcome)));
+            observer.begin_tick(rules, changes, *now, outbox);
+            jobs.extend(std::iter::from_fn(|| outbox.poll()));
+            observer.end_tick(rules);
+        });
+        assert!(tick < 300 || memory.count_total == 0, "tick {tick}: {memory:?}");
+        rig.changes.clear();
+        rig.now += super::TICK;
+        let origin = Origin::Worker;
+        let answer = |job: &Job| Outcome::Accepted { id: job.id, advice: rig.advice(job), origin };
+        outcomes = jobs.iter().map(|job| &**job).map(answer).collect();
+        jobs.clear();
+    }
+    assert_eq!(rig.habits(0).counted_moves, 792);
+}

@@ -1,1 +1,0 @@
-//! Habits, as a game sees them.

@@ -1,6 +1,0 @@
-//! Not built yet.
-
-use crate::runner::Study;
-
-pub(super) const STUDY: Study =
-    Study { name: "mining", title: "Not built yet", measure: |_| anyhow::bail!("not built yet") };

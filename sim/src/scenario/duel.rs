@@ -1,1 +1,0 @@
-//! A player and an NPC trade blows.

@@ -1,0 +1,75 @@
+//! Habits that real workers mine, over QUIC.
+
+use npcgrid::{Changes, Habits, Invite, Move, Server, Settings};
+use npcgrid_worker::{Options, Worker};
+
+use crate::rig::{LOOPBACK, until};
+
+const PLAYERS: u64 = 50;
+const SETTINGS: &str = "
+grid.placement = 'grid'
+kinds.hero.role = 'player'
+prediction.moves = ['a', 'b', 'c', 'd', 'e']
+";
+
+/// Has each player make 40 moves, in a round of their own.
+fn play(server: &mut Server) {
+    let mut changes = Changes::new();
+    for id in 0..PLAYERS {
+        (0..40).for_each(|at| changes.make_move(id, Move::from_index((at * id % 5) as u8)));
+    }
+    server.tick(0.05, &changes).unwrap();
+}
+
+fn populated(mut server: Server) -> Server {
+    let mut changes = Changes::new();
+    (0..PLAYERS).for_each(|id| changes.spawn(id, server.kind("hero").unwrap(), [0.0, 0.0]));
+    server.tick(0.05, &changes).unwrap();
+    server
+}
+
+fn habits(server: &Server) -> Vec<Habits> {
+    (0..PLAYERS).map(|id| server.habits(id).unwrap()).collect()
+}
+
+/// Ticks about as fast as the clock, until every move is counted.
+async fn catch_up(server: &mut Server) {
+    until("every move to be counted", || {
+        server.tick(0.01, &Changes::new()).unwrap();
+        habits(server).iter().all(|it| it.waiting_moves == 0)
+    })
+    .await;
+}
+
+fn hire(server: &mut Server, name: &str) -> Worker {
+    let url = server.invite(Invite::new(name)).unwrap();
+    Worker::start(&url, &Options::default().threads(1).low_priority(false)).unwrap()
+}
+
+#[tokio::test]
+async fn moves_wait_for_workers_and_are_counted_once_although_one_is_banned() {
+    let settings = Settings::from_toml(SETTINGS).unwrap();
+    let mut perfect = populated(Server::lockstep(&settings, Default::default()));
+    let mut server = populated(Server::listen(&settings, LOOPBACK).unwrap());
+    play(&mut perfect);
+    catch_up(&mut perfect).await;
+    play(&mut server);
+    until("a job to find no worker", || server.status().jobs.unplaced > 0).await;
+    assert_eq!(server.predict(1).unwrap().next, None);
+
+    let _first = ["alice", "bob"].map(|name| hire(&mut server, name));
+    catch_up(&mut server).await;
+    assert_eq!(habits(&server), habits(&perfect));
+    assert_eq!(server.predict(1).unwrap().next, Some(Move::from_index(0)));
+
+    server.ban("alice").unwrap();
+    until("the counts to be taken back", || {
+        server.tick(0.01, &Changes::new()).unwrap();
+        habits(&server).iter().all(|it| it.counted_moves == 0)
+    })
+    .await;
+    let _second = hire(&mut server, "carol");
+    catch_up(&mut server).await;
+    assert_eq!(habits(&server), habits(&perfect));
+    assert_eq!(server.status().jobs.local, 0);
+}
