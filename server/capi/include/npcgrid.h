@@ -61,7 +61,21 @@ typedef enum NpcgridCode {
   NPCGRID_CODE_RECORDING = 10,
   // A ticket cannot be minted or found.
   NPCGRID_CODE_TICKET = 11,
+  // The bytes are not habits that this server can import.
+  NPCGRID_CODE_HABITS = 12,
 } NpcgridCode;
+
+// What a behaviour tree has an NPC do. More may be added.
+typedef enum NpcgridConduct {
+  // It stays where it is.
+  NPCGRID_CONDUCT_RESTING = 0,
+  // It roams.
+  NPCGRID_CONDUCT_WANDERING = 1,
+  // It goes for a player.
+  NPCGRID_CONDUCT_SEEKING = 2,
+  // It runs from one.
+  NPCGRID_CONDUCT_FLEEING = 3,
+} NpcgridConduct;
 
 // Where advice is computed. A game's code is the same over all three.
 typedef enum NpcgridDriver {
@@ -95,6 +109,16 @@ typedef enum NpcgridGround {
   NPCGRID_GROUND_UNKNOWN = 2,
 } NpcgridGround;
 
+// How an NPC meets the move that it expects. More may be added.
+typedef enum NpcgridResponse {
+  // It expects nothing, and takes what comes.
+  NPCGRID_RESPONSE_TAKE_HIT = 0,
+  // It defends against the move.
+  NPCGRID_RESPONSE_DEFEND = 1,
+  // It defends, and then strikes back.
+  NPCGRID_RESPONSE_COUNTER = 2,
+} NpcgridResponse;
+
 // Where the advice behind an order came from. More may be added.
 typedef enum NpcgridSource {
   // Workers computed the newest advice in use.
@@ -118,6 +142,24 @@ typedef enum NpcgridState {
   // It has passed the end of its leash and is going home.
   NPCGRID_STATE_RETURNING = 4,
 } NpcgridState;
+
+// How a binding fights. More may be added.
+typedef enum NpcgridStrategy {
+  // Those in front wait for the rest, and all go in together.
+  NPCGRID_STRATEGY_APPROACH = 0,
+  // Each goes straight for its target, as far as its weapon needs.
+  NPCGRID_STRATEGY_ATTACK = 1,
+  // They fan out round the players, and close in from all sides.
+  NPCGRID_STRATEGY_BESIEGE = 2,
+  // They close ranks, and let the players come.
+  NPCGRID_STRATEGY_DEFENSE = 3,
+  // They run from the players.
+  NPCGRID_STRATEGY_RETREAT = 4,
+  // They fall back on other NPCs, slowly enough to be followed.
+  NPCGRID_STRATEGY_ALLURE = 5,
+  // They shadow the players at the edge of sight, and wait for better odds.
+  NPCGRID_STRATEGY_FOLLOW = 6,
+} NpcgridStrategy;
 
 // What a worker is doing. Take any state that you do not know as "running".
 typedef enum NpcgridVolunteerState {
@@ -157,6 +199,46 @@ typedef struct NpcgridStateDir NpcgridStateDir;
 
 // A worker on threads of this process. Of the calls on it, only the one that frees it ever waits.
 typedef struct NpcgridVolunteer NpcgridVolunteer;
+
+// What a player is likely to do next, and what an NPC should do about it. It can grow.
+typedef struct NpcgridPrediction {
+  // The game's id for the player.
+  uint64_t id;
+  // The chance of `next`, from 0 to 1.
+  double chance;
+  // The likeliest move, as `npcgrid_move` numbers it, or 0 if nothing is known.
+  uint32_t next;
+  // An `NpcgridResponse`.
+  uint32_t response;
+} NpcgridPrediction;
+
+// What has been learned of a player. It can grow.
+typedef struct NpcgridHabits {
+  // How many sequences the counts of the patterns are out of.
+  double sequences;
+  // The moves behind the counts.
+  uint64_t counted_moves;
+  // The moves that are yet to be mined.
+  uint64_t waiting_moves;
+  // The moves that never will be.
+  uint64_t dropped_moves;
+  // The length of the list of `npcgrid_patterns`.
+  size_t pattern_count;
+  // Whether every pattern with the set support is in that list.
+  bool is_complete;
+  // Zero.
+  uint8_t reserved[7];
+} NpcgridHabits;
+
+// Moves that a player often makes in this order. It can grow.
+typedef struct NpcgridPattern {
+  // How many sequences hold them. It has a fraction once it has faded.
+  double count;
+  // How much of the count MSS-MB assumed.
+  double overestimate;
+  // The earliest first, and then zeros.
+  uint32_t moves[8];
+} NpcgridPattern;
 
 // How to make a server. It can grow: start from `npcgrid_default_options`.
 typedef struct NpcgridOptions {
@@ -354,6 +436,48 @@ typedef struct NpcgridGoal {
   double vector[2];
 } NpcgridGoal;
 
+// One way of attacking.
+typedef struct NpcgridWeapon {
+  // One of the game's own types of damage, from 0 to 7.
+  uint64_t damage_type;
+  // Hit points a second against no armour, with misses and reloading allowed for.
+  double damage;
+  // From centre to centre.
+  double range;
+} NpcgridWeapon;
+
+// Protection from one type of damage. Of several against one type, the best counts.
+typedef struct NpcgridArmour {
+  // From 0 to 7.
+  uint64_t damage_type;
+  // The share that it stops, from 0 to 1.
+  double absorbs;
+} NpcgridArmour;
+
+// An entity's own gear, in place of any other and of its kind's.
+typedef struct NpcgridGear {
+  // The entity.
+  uint64_t id;
+  // At full health.
+  double hit_points;
+  // At most five.
+  const struct NpcgridWeapon *weapons;
+  size_t weapon_count;
+  // Any number.
+  const struct NpcgridArmour *armours;
+  size_t armour_count;
+} NpcgridGear;
+
+// A player's move, or the end of their bout, after which their next move opens a new one.
+typedef struct NpcgridMove {
+  // The player.
+  uint64_t id;
+  // From `npcgrid_move`, or 0 for none.
+  uint32_t number;
+  // Unless it is zero, the bout ends after this move.
+  uint32_t ends_bout;
+} NpcgridMove;
+
 // What has changed since the last tick, in the order in which it applies. It can grow.
 typedef struct NpcgridChanges {
   // The ids of the entities to remove.
@@ -383,6 +507,12 @@ typedef struct NpcgridChanges {
   // New goals.
   const struct NpcgridGoal *goals;
   size_t goal_count;
+  // What entities fight with.
+  const struct NpcgridGear *gear;
+  size_t gear_count;
+  // What players have just done, each player's in order.
+  const struct NpcgridMove *moves;
+  size_t move_count;
 } NpcgridChanges;
 
 // What one NPC should do until the next tick. It can grow.
@@ -399,8 +529,20 @@ typedef struct NpcgridOrder {
   uint8_t source;
   // Whether it is going for an entity.
   bool has_target;
+  // An `NpcgridStrategy`, if it is in a binding.
+  uint8_t strategy;
+  // An `NpcgridConduct`, if `has_conduct`.
+  uint8_t conduct;
+  // Whether its kind has a behaviour tree.
+  bool has_conduct;
+  // Whether it leads its pack.
+  bool is_leader;
   // Zero.
-  uint8_t reserved[5];
+  uint8_t reserved;
+  // The team that it fights in, or 0.
+  uint32_t binding;
+  // The pack that it roams with, or 0.
+  uint32_t pack;
 } NpcgridOrder;
 
 // Why an NPC moves as it does. It can grow.
@@ -470,6 +612,51 @@ int32_t npcgrid_tag(struct NpcgridServer *server, const char *name, uint32_t *ta
 
 // Why this thread's last failed call failed. Never null, and valid until its next failure.
 const char *npcgrid_last_error(void);
+
+// Gives the number of the move called `name`: its place in `prediction.moves`, counted from 1.
+int32_t npcgrid_move(struct NpcgridServer *server, const char *name, uint32_t *number);
+
+// Tells what the player `id` is likely to do next, in constant time.
+int32_t npcgrid_predict(struct NpcgridServer *server,
+                        uint64_t id,
+                        struct NpcgridPrediction *prediction,
+                        size_t size);
+
+// Lists the predictions that the last tick made anew: one for each player who moved, or whose
+// counts changed. `size` is that of one.
+int32_t npcgrid_predictions(struct NpcgridServer *server,
+                            struct NpcgridPrediction *predictions,
+                            size_t size,
+                            size_t capacity,
+                            size_t *count);
+
+// Tells how much has been learned of the player `id`.
+int32_t npcgrid_habits(struct NpcgridServer *server,
+                       uint64_t id,
+                       struct NpcgridHabits *habits,
+                       size_t size);
+
+// Lists the frequent patterns of the player `id`, the commonest first. `size` is that of one.
+int32_t npcgrid_patterns(struct NpcgridServer *server,
+                         uint64_t id,
+                         struct NpcgridPattern *patterns,
+                         size_t size,
+                         size_t capacity,
+                         size_t *count);
+
+// Lists, as at most 262,144 bytes, all that has been learned of the player `id`. A despawn
+// forgets it.
+int32_t npcgrid_export_habits(struct NpcgridServer *server,
+                              uint64_t id,
+                              uint8_t *bytes,
+                              size_t capacity,
+                              size_t *count);
+
+// Replaces what has been learned of the player `id` with what any server exported.
+int32_t npcgrid_import_habits(struct NpcgridServer *server,
+                              uint64_t id,
+                              const uint8_t *bytes,
+                              size_t count);
 
 // Fills in the defaults.
 int32_t npcgrid_default_options(struct NpcgridOptions *options, size_t size);

@@ -104,15 +104,16 @@ fn window_to(end: usize) -> Range<usize> {
     CHANGE_AFTER + end - WINDOW..CHANGE_AFTER + end
 }
 
-/// The end of the first window from which on, over all seeds together, every one is good enough.
+/// The end of the first of three windows in a row that are good enough, over all seeds together.
 fn moves_to_recover(duels: &Duels) -> f64 {
     let guessed = |predictor, end| -> f64 {
         let trials = duels.at((Temper::Changeable, predictor)).iter();
         trials.flat_map(|beats| &beats[window_to(end)]).map(|beat| beat.guessed).sum()
     };
-    let mut ends = (1..=CHANGE_AFTER / WINDOW).map(|windows| windows * WINDOW);
-    let last_poor = ends.rfind(|&end| guessed(OURS, end) < RECOVERED_SHARE * guessed(BEST, end));
-    (last_poor.unwrap_or(0) + WINDOW) as f64
+    let is_good = |end| guessed(OURS, end) >= RECOVERED_SHARE * guessed(BEST, end);
+    let mut ends = (WINDOW..=CHANGE_AFTER - 2 * WINDOW).step_by(WINDOW);
+    let first = ends.find(|&end| (0..3).all(|later| is_good(end + later * WINDOW)));
+    first.map_or(f64::NAN, |end| end as f64)
 }
 
 fn trial((temper, predictor): (Temper, &str), players: usize, seed: u64) -> Result<Vec<Score>> {

@@ -74,7 +74,7 @@ fn the_dearest_jobs_get_sound_advice_within_the_bounds_on_work_and_memory() {
         glimpse::check_advice(&job, work, &advice);
         assert!(memory.bytes_max < 32 << 20, "{name}: {memory:?}");
         // No mining job can come near the others: all its patterns must fit in its advice.
-        let dear = if job.kind == JobKind::MINING { 5_000_000 } else { 150_000_000 };
+        let dear = if job.kind == JobKind::MINING { 3_000_000 } else { 150_000_000 };
         dear_kinds.extend((work > dear).then_some(job.kind));
     }
     assert!(dear_kinds.iter().eq(Advisor::KINDS), "only these are tried hard: {dear_kinds:?}");

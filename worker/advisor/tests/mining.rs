@@ -76,7 +76,7 @@ fn the_advice_to_the_exam_has_its_golden_hash() {
     Advisor::new().advise(job.kind, &job.glimpse, &[], &mut advice).unwrap();
     assert_eq!(
         (JobKind::MINING.version, &blake3::hash(&advice).to_hex()[..16]),
-        (1, "GOLDEN"),
+        (1, "462c31292ef4fa5e"),
         "advice that changes needs a new version of its job kind"
     );
 }

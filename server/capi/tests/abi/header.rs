@@ -18,6 +18,6 @@ fn the_header_is_up_to_date() {
     }
     assert!(
         fs::read_to_string(path).unwrap().lines().eq(fresh.lines()),
-        "npcgrid.h is stale: run `UPDATE_HEADER=1 cargo test -p npcgrid-capi header`"
+        "npcgrid.h is stale: run `UPDATE_HEADER=1 cargo test --workspace --test abi header`"
     );
 }

@@ -108,7 +108,7 @@ fn what_cannot_be_imported_is_named_and_changes_nothing() {
 
 #[test]
 fn any_damaged_byte_is_reported() {
-    let mut dojo = Dojo::new(MOVES);
+    let mut dojo = importing(MOVES, FIRST_FORMAT).unwrap();
     for at in 0..FIRST_FORMAT.len() {
         let mut bytes = FIRST_FORMAT.to_vec();
         bytes[at] ^= 1 << (at % 8);

@@ -83,7 +83,7 @@ pub struct Markov {
     styles: usize,
     /// How many more beats it learns from.
     beats_left: usize,
-    /// Each player's last move, and how often each move has followed each.
+    /// Each player's last move, and how often each move has followed each, and then any.
     chains: Vec<(Option<u8>, Vec<u32>)>,
 }
 
@@ -95,21 +95,25 @@ impl Markov {
 }
 
 impl Seer for Markov {
-    /// After a move that has never been followed, it expects the same again.
+    /// After a move that has never been followed, it expects the commonest of all.
     fn guess(&self, player: usize) -> Result<Option<Guess>> {
         let Some((Some(last), counts)) = self.chains.get(player) else { return Ok(None) };
-        let row = &counts[usize::from(*last) * self.styles..][..self.styles];
-        let better =
-            |best: (u8, u32), other: (u8, u32)| if other.1 > best.1 { other } else { best };
-        let (style, count) = (0..=u8::MAX).zip(row.iter().copied()).fold((*last, 0), better);
-        Ok(Some(Guess::new(style, f64::from(count) / f64::from(row.iter().sum::<u32>().max(1)))))
+        let likeliest = |from: usize| {
+            let row = &counts[from * self.styles..][..self.styles];
+            let (style, &count) = (0..=u8::MAX).zip(row).max_by_key(|&(_, count)| count)?;
+            let chance = f64::from(count) / f64::from(row.iter().sum::<u32>());
+            (count > 0).then(|| Guess::new(style, chance))
+        };
+        Ok(likeliest(usize::from(*last)).or_else(|| likeliest(self.styles)))
     }
 
     fn watch(&mut self, moves: &[Option<u8>]) -> Result<()> {
-        self.chains.resize_with(moves.len(), || (None, vec![0; self.styles * self.styles]));
+        self.chains.resize_with(moves.len(), || (None, vec![0; (self.styles + 1) * self.styles]));
         for ((last, counts), &made) in self.chains.iter_mut().zip(moves) {
             if let Some((from, to)) = last.zip(made).filter(|_| self.beats_left > 0) {
-                counts[usize::from(from) * self.styles + usize::from(to)] += 1;
+                for row in [usize::from(from), self.styles] {
+                    counts[row * self.styles + usize::from(to)] += 1;
+                }
             }
             *last = made;
         }
