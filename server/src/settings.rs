@@ -9,8 +9,8 @@ use std::sync::Arc;
 
 use npcgrid_engine::habit::PredictionTable;
 use npcgrid_engine::rulebook::{
-    BindingsTable, Fault, InfluenceTable, KindTable, Names, NavigationTable, Rulebook, Tables,
-    WorldTable,
+    BindingsTable, Fault, InfluenceTable, KindTable, MAX_TREE_BYTES, Names, NavigationTable,
+    Rulebook, Tables, TreeError, WorldTable,
 };
 use npcgrid_grid::GridSettings;
 use serde::Deserialize;
@@ -39,55 +39,92 @@ struct Document {
 pub struct Settings {
     pub(crate) grid: GridSettings,
     pub(crate) rulebook: Rulebook,
-    /// For recordings.
+    /// For recordings, with any trees written out.
     pub(crate) text: Arc<str>,
 }
 
 impl Settings {
-    /// Reads settings from text of at most 1 MiB.
+    /// Reads settings from text of at most 1 MiB. It opens no file, so a behaviour tree in it must
+    /// be a built-in one or be written out.
     pub fn from_toml(text: &str) -> Result<Self, SettingsError> {
-        if text.len() > MAX_BYTES {
-            return Err(SettingsError::new(format!(
-                "the settings are over {MAX_BYTES} bytes long"
-            )));
-        }
-        let text = text.trim_start_matches('\u{feff}').to_ascii_lowercase();
-        let at = |offset: usize, message: String| {
-            let breaks = text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
-            SettingsError { line: Some(breaks + 1), ..SettingsError::new(message) }
-        };
-        let Document { tags, world, grid, navigation, bindings, prediction, kinds, influence } =
-            toml::from_str(&text).map_err(|error| {
-                at(error.span().unwrap_or(0..0).start, error.message().to_owned())
-            })?;
-        let rulebook = Rulebook::new(&Tables {
-            tags,
-            world,
-            navigation,
-            bindings,
-            prediction,
-            kinds,
-            influence,
-        })
-        .map_err(|Fault { span, message }| at(span.start, message))?;
-        Ok(Self { grid, rulebook, text: text.into() })
+        let text = text.trim_start_matches('\u{feff}');
+        let (grid, tables) = parse(text)?;
+        let rulebook = Rulebook::new(&tables)
+            .map_err(|Fault { span, message }| SettingsError::at(text, span.start, message))?;
+        Ok(Self { grid, rulebook, text: text.to_ascii_lowercase().into() })
     }
 
-    /// Reads settings from a file.
+    /// Reads settings from a file, and the behaviour trees that it names from theirs. A tree's path
+    /// counts from the folder of the settings.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, SettingsError> {
         let path = path.as_ref();
-        let mut bytes = Vec::new();
-        File::open(path)
-            .and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes))
-            .map_err(|error| SettingsError::new(format!("cannot read the file: {error}")))
-            .and_then(|_| match bytes[..] {
-                [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
-                    Err(SettingsError::new("the file is in UTF-16; save it as UTF-8".into()))
-                }
-                _ => Self::from_toml(&String::from_utf8_lossy(&bytes)),
-            })
-            .map_err(|error| SettingsError { path: Some(path.to_owned()), ..error })
+        read(path, MAX_BYTES)
+            .map_err(SettingsError::new)
+            .and_then(|text| with_trees(&text, path.parent().unwrap_or(path)))
+            .and_then(|text| Self::from_toml(&text))
+            .map_err(|error| SettingsError { path: error.path.or(Some(path.to_owned())), ..error })
     }
+}
+
+fn parse(text: &str) -> Result<(GridSettings, Tables), SettingsError> {
+    if text.len() > MAX_BYTES {
+        return Err(SettingsError::new(format!("the settings are over {MAX_BYTES} bytes long")));
+    }
+    let Document { tags, world, grid, navigation, bindings, prediction, kinds, influence } =
+        toml::from_str(&text.to_ascii_lowercase()).map_err(|error| {
+            SettingsError::at(text, error.span().unwrap_or(0..0).start, error.message().to_owned())
+        })?;
+    Ok((grid, Tables { tags, world, navigation, bindings, prediction, kinds, influence }))
+}
+
+/// Stops a little after `most_bytes`, so that a file that is too long can be told.
+fn read(path: &Path, most_bytes: usize) -> Result<String, String> {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(most_bytes as u64 + 4).read_to_end(&mut bytes))
+        .map_err(|error| format!("cannot read the file: {error}"))?;
+    match bytes[..] {
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
+            Err("the file is in UTF-16; save it as UTF-8".into())
+        }
+        _ => Ok(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned()),
+    }
+}
+
+/// Settings with the text of each tree in place of its path, so that a recording of them needs no
+/// other file. Every line keeps its number.
+fn with_trees(text: &str, folder: &Path) -> Result<String, SettingsError> {
+    let (_, tables) = parse(text)?;
+    let (mut whole, mut copied) = (String::new(), 0);
+    for file in tables.tree_files() {
+        let at = |message| SettingsError::at(text, file.span.start, message);
+        // The tables are in lower case, which a path need not be.
+        let name = toml::de::ValueDeserializer::parse(&text[file.span.clone()])
+            .and_then(String::deserialize)
+            .map_err(|error| at(error.message().to_owned()))?;
+        let path = folder.join(name);
+        let tree = read(&path, MAX_TREE_BYTES).map_err(|cause| {
+            at(format!("{path:?} is no built-in tree ({}): {cause}", file.built_in_names()))
+        })?;
+        let tree = file.condense(&tree).map_err(|TreeError { line, message }| SettingsError {
+            path: Some(path),
+            line: Some(line),
+            message,
+        })?;
+        let escaped = tree.chars().map(|letter| match letter {
+            '\n' => "\\n".to_owned(),
+            '"' | '\\' | '\0'..' ' | '\x7f' => format!("\\u{:04x}", u32::from(letter)),
+            _ => letter.to_string(),
+        });
+        whole += &format!("{}\"{}\"", &text[copied..file.span.start], String::from_iter(escaped));
+        copied = file.span.end;
+        if whole.len() + text.len() - copied > MAX_BYTES {
+            return Err(at(format!(
+                "with their trees, the settings are over {MAX_BYTES} bytes long"
+            )));
+        }
+    }
+    Ok(whole + &text[copied..])
 }
 
 /// Shows what the settings say, and not how it was written.
@@ -109,6 +146,12 @@ pub struct SettingsError {
 impl SettingsError {
     fn new(message: String) -> Self {
         Self { path: None, line: None, message }
+    }
+
+    /// A fault at the byte `offset` of `text`.
+    fn at(text: &str, offset: usize, message: String) -> Self {
+        let breaks = text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
+        Self { line: Some(breaks + 1), ..Self::new(message) }
     }
 
     /// The faulty line, counted from 1, if the fault is in one.

@@ -5,6 +5,7 @@
 
 mod dots;
 mod excerpt;
+mod packs;
 mod portrait;
 
 use fearless_simd::Level;
@@ -13,7 +14,9 @@ use npcgrid_protocol::{Cell, Rect, Vec2};
 
 pub use self::dots::{Dot, Look, MAX_DOTS};
 pub use self::excerpt::Excerpt;
+pub use self::packs::{Band, Membership};
 pub use self::portrait::{Arrow, Portrait, Pull};
+use crate::binding::Team;
 use crate::order::Order;
 use crate::position::Layer;
 use crate::terrain::{Floor, Ground};
@@ -63,6 +66,10 @@ pub struct Frame {
     pub dots: Vec<Dot>,
     /// Of about this many entities one is among the dots.
     pub thinning: u32,
+    /// The packs among the dots, unless those are thinned.
+    pub packs: Vec<Band>,
+    /// The bindings among them, likewise.
+    pub bindings: Vec<Team>,
     /// What the ground is outside any excerpt, unless the layer has no terrain.
     pub fill: Option<Ground>,
     /// Changes when the ground may have.
@@ -93,6 +100,7 @@ impl View<'_> {
         let whole = || peopled.into_iter().chain(floor.and_then(Floor::extent)).reduce(Rect::union);
         let window = request.window.or_else(whole);
         let (dots, thinning) = window.map_or((Vec::new(), 1), |it| self.dots(request.layer, it));
+        let unthinned = window.filter(|_| thinning == 1);
         let excerpt = || Excerpt::of(floor?, window?, request.ground_step?);
         let portrait = || Some(self.portrait(self.npc(request.subject?)?, request.arrow_spacing));
         Frame {
@@ -100,6 +108,8 @@ impl View<'_> {
             unit: rulebook.unit,
             layers,
             window,
+            packs: unthinned.map_or(Vec::new(), |_| self.bands(&dots)),
+            bindings: unthinned.map_or(Vec::new(), |window| self.bindings(request.layer, window)),
             dots,
             thinning,
             fill: floor.map(Floor::fill),

@@ -42,9 +42,12 @@ impl ExactField {
 
     fn list_subjects(&mut self, world: &World, region: &Region) {
         let origin = region.origin();
-        for &Entry { spot, kind, npc, .. } in world.regions.entries(region) {
+        for &Entry { spot, slot, kind, npc, .. } in world.regions.entries(region) {
             let (traits, npc) = (world.rulebook.traits(kind), npc as usize);
-            if traits.role == Role::Npc && traits.influences.feels(world.npcs.minds[npc].mood) {
+            if traits.role == Role::Npc
+                && !world.packs.roster.is_follower(slot)
+                && traits.influences.feels(world.npcs.minds[npc].mood)
+            {
                 let mind = &world.npcs.minds[npc];
                 let (profile, skipped) = ((kind, mind.mood), mind.special(traits, &world.bodies));
                 self.subjects.push(Subject { profile, place: origin.to(spot), npc, skipped });
@@ -59,6 +62,7 @@ impl ExactField {
         let mut last = None;
         self.strips.fill(&world.regions, region, area.grown(traits.sight), |entry| {
             let law = match last {
+                _ if world.packs.roster.is_hidden(entry.slot, entry.kind, kind) => return None,
                 Some((kind, law)) if kind == entry.kind => law,
                 _ if traits.influences.reads_tags_of(entry.kind) => {
                     traits.influences.law(mood, world.bodies.all[entry.slot].looks())

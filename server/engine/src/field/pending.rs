@@ -64,7 +64,7 @@ impl Pending {
             let Some(npc) = shown(slot).map(|_| world.bodies.marks[slot].npc as usize) else {
                 continue;
             };
-            if world.npcs.advice[npc].job > job {
+            if world.packs.roster.is_follower(slot) || world.npcs.advice[npc].job > job {
                 continue;
             }
             let mut advice = Advice::default();

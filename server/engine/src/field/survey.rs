@@ -6,7 +6,7 @@ use npcgrid_protocol::law::Law;
 
 use super::MAX_SOURCES;
 use crate::outbox::MAX_PLAYERS_PER_JOB;
-use crate::rulebook::{Kind, Looks, Mood, Role, Rulebook};
+use crate::rulebook::{Kind, Mood, Role};
 use crate::world::{Area, Entry, Region, Slot, World};
 
 /// A glimpse reaches at most this far past its subjects' sight, for what may come into it.
@@ -60,7 +60,8 @@ pub(super) struct Survey {
     pub(super) players: Vec<Slot>,
     /// How far from a subject a source may be and still matter.
     pub(super) range_metres: f32,
-    verdicts: Vec<Verdict>,
+    /// For each kind: of those that are no followers, and of those that are.
+    verdicts: Vec<[Verdict; 2]>,
 }
 
 impl Survey {
@@ -77,7 +78,10 @@ impl Survey {
 
     pub(super) fn begin(&mut self, world: &World, region: &Region) {
         let entries = world.regions.entries(region).iter();
-        let npcs = entries.filter(|entry| world.rulebook.traits(entry.kind).role == Role::Npc);
+        let npcs = entries.filter(|entry| {
+            world.rulebook.traits(entry.kind).role == Role::Npc
+                && !world.packs.roster.is_follower(entry.slot)
+        });
         self.waiting.extend(npcs.map(|&entry| (entry, world.npcs.minds[entry.npc as usize].mood)));
     }
 
@@ -114,7 +118,7 @@ impl Survey {
 
     fn list_sources(&mut self, world: &World, region: &Region) {
         self.verdicts.clear();
-        self.verdicts.resize(world.rulebook.kinds.len(), Verdict::Unasked);
+        self.verdicts.resize(world.rulebook.kinds.len(), [Verdict::Unasked; 2]);
         let (origin, area) = (region.origin(), self.area(&self.subjects));
         let own = std::iter::once(world.regions.entries(region));
         for entries in own.chain(world.regions.around(region, area)) {
@@ -147,10 +151,10 @@ impl Survey {
 
     #[inline]
     fn class_of(&mut self, world: &World, kind: Kind, slot: Slot) -> Option<u8> {
-        match self.verdicts[kind.index()] {
+        match self.verdicts[kind.index()][usize::from(world.packs.roster.is_follower(slot))] {
             Verdict::Class(class) => Some(class),
             Verdict::Ignored => None,
-            Verdict::ByTags => self.classify(&world.rulebook, world.bodies.all[slot].looks()),
+            Verdict::ByTags => self.classify(world, slot),
             Verdict::Unasked => self.first_of_its_kind(world, kind, slot),
         }
     }
@@ -159,17 +163,20 @@ impl Survey {
     fn first_of_its_kind(&mut self, world: &World, kind: Kind, slot: Slot) -> Option<u8> {
         let influences = |&(subject, _): &(Kind, Mood)| &world.rulebook.traits(subject).influences;
         let by_tags = self.profiles.iter().map(influences).any(|rules| rules.reads_tags_of(kind));
-        let class = self.classify(&world.rulebook, world.bodies.all[slot].looks());
-        self.verdicts[kind.index()] =
+        let class = self.classify(world, slot);
+        self.verdicts[kind.index()][usize::from(world.packs.roster.is_follower(slot))] =
             if by_tags { Verdict::ByTags } else { class.map_or(Verdict::Ignored, Verdict::Class) };
         class
     }
 
     /// Sources share a class when they pull alike, whatever their kinds.
-    fn classify(&mut self, rulebook: &Rulebook, source: Looks) -> Option<u8> {
+    fn classify(&mut self, world: &World, slot: Slot) -> Option<u8> {
+        let source = world.bodies.all[slot].looks();
         let mut column = Column::default();
         for (law, &(kind, mood)) in column.iter_mut().zip(&self.profiles) {
-            *law = rulebook.traits(kind).influences.law(mood, source);
+            if !world.packs.roster.is_hidden(slot, source.kind, kind) {
+                *law = world.rulebook.traits(kind).influences.law(mood, source);
+            }
         }
         let pulls = column.iter().any(|law| law.weight != 0.0);
         pulls.then(|| intern(&mut self.classes, column, MAX_CLASSES)).flatten()

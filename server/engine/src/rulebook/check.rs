@@ -1,6 +1,7 @@
 //! Turns the tables of a settings file into a rulebook, or names the first faulty value.
 
 use std::ops::{Range, RangeInclusive};
+use std::sync::Arc;
 
 use npcgrid_protocol::field::{MAX_SIGHT_METRES, MAX_SPEED, SOFTENING_METRES};
 use npcgrid_protocol::law::{Falloff, Law, MAX_DECAY, MAX_WEIGHT};
@@ -9,8 +10,8 @@ use toml::Spanned;
 use super::file::{InfluenceTable, KindTable, Names, NavigationTable, Number, Tables, When};
 use super::influence::{Influences, MAX_RULES_PER_KIND, Rule, TagTest};
 use super::{
-    BindingRules, Fights, Kind, MAX_RADIUS_METRES, Mode, Navigation, Role, Rulebook, Traits, find,
-    gear,
+    BindingRules, Fights, Kind, MAX_RADIUS_METRES, Mode, Navigation, PackRules, Role, Rulebook,
+    Traits, find, gear,
 };
 use crate::habit::PredictionRules;
 
@@ -64,6 +65,7 @@ impl Rulebook {
         if let Some(name) = tables.kinds.keys().nth(MAX_KINDS) {
             return Err(fault(name, format!("there may be at most {MAX_KINDS} kinds")));
         }
+        let tag_names = tag_names(&tables.tags)?;
         let mut rulebook = Self {
             unit,
             navigation: navigation(&tables.navigation, length)?,
@@ -73,9 +75,10 @@ impl Rulebook {
             kinds: tables
                 .kinds
                 .values()
-                .map(|kind| traits(kind, length))
+                .map(|kind| traits(kind, length, &tag_names))
                 .collect::<Result<_, _>>()?,
-            tag_names: tag_names(&tables.tags)?,
+            has_packs: tables.kinds.values().any(|kind| kind.pack.is_some()),
+            tag_names,
             falloff: Falloff::Whole,
         };
         for influence in &tables.influence {
@@ -175,21 +178,29 @@ fn navigation(table: &NavigationTable, length: Scale) -> Result<Navigation, Faul
     })
 }
 
-fn traits(table: &KindTable, length: Scale) -> Result<Traits, Fault> {
+fn traits(table: &KindTable, length: Scale, tags: &[String]) -> Result<Traits, Fault> {
     let speed = Scale(length.0, " world units a second");
     let role = table.role.unwrap_or(Role::Npc);
     let fights = match table.bindings.as_ref().filter(|bindings| *bindings.get_ref()) {
         Some(on) if role != Role::Npc => return Err(fault(on, "only NPCs form bindings".into())),
+        _ if table.pack.is_some() => Fights::WhenPledged,
         Some(_) => Fights::OnSight,
         None => Fights::Never,
     };
+    let radius = length.read("radius", &table.radius, 0.0..=MAX_RADIUS_METRES)?.unwrap_or(0.3);
+    let sight = length.read("sight", &table.sight, 0.0..=MAX_SIGHT_METRES)?.unwrap_or(40.0);
+    let pack = table.pack.as_ref().map(|pack| match role {
+        Role::Npc => PackRules::new(pack.get_ref(), length, [radius, sight], tags).map(Arc::new),
+        _ => Err(fault(pack, "only NPCs form packs".into())),
+    });
     Ok(Traits {
+        pack: pack.transpose()?,
         role,
         fights,
         kit: gear::kit(table, length.0)?,
         speed: speed.read("speed", &table.speed, 0.0..=MAX_SPEED)?.unwrap_or(5.0),
-        radius: length.read("radius", &table.radius, 0.0..=MAX_RADIUS_METRES)?.unwrap_or(0.3),
-        sight: length.read("sight", &table.sight, 0.0..=MAX_SIGHT_METRES)?.unwrap_or(40.0),
+        radius,
+        sight,
         leash: length.read("leash", &table.leash, 1.0..=f32::INFINITY)?.filter(|l| l.is_finite()),
         influences: Influences::default(),
     })

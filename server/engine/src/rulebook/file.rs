@@ -8,6 +8,7 @@ use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
 use super::gear::{ArmourTable, WeaponTable};
+use super::pack::PackTable;
 use super::{BindingsTable, Mode, Role};
 use crate::habit::PredictionTable;
 
@@ -60,6 +61,7 @@ pub struct KindTable {
     pub(super) sight: Number,
     pub(super) leash: Number,
     pub(super) bindings: Option<Spanned<bool>>,
+    pub(super) pack: Option<Spanned<PackTable>>,
     pub(super) hit_points: Number,
     pub(super) weapons: Option<Vec<Spanned<WeaponTable>>>,
     #[serde(default)]

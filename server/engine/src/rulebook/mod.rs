@@ -5,7 +5,10 @@ mod check;
 mod file;
 mod gear;
 mod influence;
+mod pack;
 mod reload;
+
+use std::sync::Arc;
 
 use npcgrid_protocol::Vec2;
 use npcgrid_protocol::law::{Falloff, Law};
@@ -14,13 +17,15 @@ use serde::Deserialize;
 pub use self::bindings::BindingsTable;
 pub(crate) use self::bindings::{BindingRules, Fights, Method};
 pub use self::check::Fault;
-#[allow(unused_imports)]
-pub(crate) use self::check::{PLAIN, SECONDS, fault};
+pub(crate) use self::check::fault;
 pub use self::file::{InfluenceTable, KindTable, Names, NavigationTable, Tables, WorldTable};
 pub(crate) use self::influence::{Influences, Looks, Mood};
+pub(crate) use self::pack::PackRules;
+pub use self::pack::TreeFile;
 pub use self::reload::ReloadError;
 use crate::gear::Kit;
 use crate::habit::PredictionRules;
+pub use crate::pack::tree::{MAX_TREE_BYTES, TreeError};
 
 /// The largest body is sixteen cells wide.
 pub(crate) const MAX_RADIUS_METRES: f32 = 8.0;
@@ -98,6 +103,8 @@ pub(crate) struct Traits {
     /// The gear of those that the game gives none.
     pub(crate) kit: Kit,
     pub(crate) fights: Fights,
+    /// Present for a kind that roams.
+    pub(crate) pack: Option<Arc<PackRules>>,
 }
 
 impl Traits {
@@ -117,6 +124,8 @@ pub struct Rulebook {
     pub(crate) bindings: BindingRules,
     pub(crate) prediction: PredictionRules,
     pub(crate) kinds: Vec<Traits>,
+    /// Whether any kind roams.
+    pub(crate) has_packs: bool,
     pub(crate) falloff: Falloff,
     kind_names: Vec<String>,
     tag_names: Vec<String>,

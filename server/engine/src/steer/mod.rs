@@ -11,6 +11,7 @@ mod path;
 mod pilot;
 mod purpose;
 mod resolve;
+mod roam;
 mod sense;
 mod tactics;
 mod walls;
@@ -27,9 +28,10 @@ pub(crate) use self::neighbours::{Lookout, Neighbours};
 use self::pilot::Pilot;
 pub(crate) use self::resolve::Resolve;
 use self::sense::{Sensed, sense};
+pub(crate) use self::walls::Walls;
 use crate::binding::{Arena, Bindings};
 use crate::clock::Clock;
-use crate::order::{Order, State};
+use crate::order::{Conduct, Order, State};
 use crate::rulebook::{Role, Rulebook};
 use crate::terrain::Terrain;
 use crate::world::{Armoury, Bodies, BySlot, LANES, Mind, Npcs, Slot, World};
@@ -79,6 +81,7 @@ impl Steering {
             regions,
             armoury,
             bindings,
+            packs,
             ..
         } = world;
         let scene = Scene { rulebook, clock, terrain, bodies, armoury, bindings, exact };
@@ -94,7 +97,8 @@ impl Steering {
             let npcs = first..(first + BATCH).min(minds.len());
             dispatch!(level, simd => {
                 for (npc, sensed) in npcs.clone().zip(&mut batch) {
-                    *sensed = sense(simd, &scene, npc, (&minds[npc], &mut advice[npc], &neighbours[npc]));
+                    let state = (&minds[npc], &mut advice[npc], &neighbours[npc]);
+                    *sensed = sense(simd, &scene, npc, state, packs.roster.is_follower(minds[npc].slot));
                 }
             });
             for (npc, sensed) in npcs.zip(&batch) {
@@ -105,10 +109,14 @@ impl Steering {
                 }
                 let count =
                     self.list_contacts(&scene, mind, &neighbours[npc], sensed.close, &mut contacts);
+                let (traits, duty) = (rulebook.traits(mind.kind), packs.roster.duty(slot));
                 let decision = Pilot {
                     scene: &scene,
                     router,
-                    traits: rulebook.traits(mind.kind),
+                    traits,
+                    duty,
+                    top_speed: traits.speed,
+                    ignores_field: false,
                     mind,
                     memory: &mut memories[npc],
                     body,
@@ -128,7 +136,19 @@ impl Steering {
                     u64::from(matches!(decision.state, State::Moving | State::Returning));
                 let Vec2 { x, y } = decision.velocity;
                 let (binding, strategy) = bindings.membership(slot).unzip();
-                let target = bindings.target(slot).or(decision.target.some());
+                let (pack, is_leader, conduct) =
+                    duty.map(|duty| (duty.pack, duty.is_leader, duty.conduct)).unwrap_or_default();
+                let target = bindings.target(slot).or(match conduct {
+                    None => decision.target.some(),
+                    Some(Conduct::Seeking) => mind.pledge.some(),
+                    // A mob that it is on its way to join is not one for the game to attack.
+                    Some(_) => None,
+                });
+                if conduct.is_some() {
+                    let duty = packs.roster.duty_mut(slot);
+                    (duty.source, duty.is_halted) =
+                        (decision.source, decision.state != State::Moving);
+                }
                 self.orders.push(Order {
                     id: body.id,
                     velocity: [f64::from(x) * rulebook.unit, f64::from(y) * rulebook.unit],
@@ -137,9 +157,9 @@ impl Steering {
                     target: target.map(|target| bodies.all[target].id),
                     binding,
                     strategy,
-                    pack: None,
-                    is_leader: false,
-                    conduct: None,
+                    pack,
+                    is_leader,
+                    conduct,
                 });
             }
         }
@@ -196,7 +216,7 @@ pub(crate) fn advised_pull(level: Level, world: &World, npc: usize, exact: &[Vec
     let World { rulebook, clock, terrain, bodies, npcs, armoury, bindings, .. } = world;
     let scene = Scene { rulebook, clock, terrain, bodies, armoury, bindings, exact };
     let state = (&npcs.minds[npc], &mut npcs.advice[npc].clone(), &npcs.neighbours[npc]);
-    dispatch!(level, simd => sense(simd, &scene, npc, state)).pull
+    dispatch!(level, simd => sense(simd, &scene, npc, state, false)).pull
 }
 
 /// A direction from one body to another on the very same point, opposite to the one back.

@@ -11,6 +11,7 @@ use super::sense::Sensed;
 use super::walls::{Footing, Walls};
 use super::{Scene, scatter};
 use crate::order::{Source, State};
+use crate::pack::Duty;
 use crate::route::Router;
 use crate::rulebook::{Mode, Traits};
 use crate::world::{Aim, Body, Memory, Mind, Slot};
@@ -40,9 +41,13 @@ pub(super) struct Pilot<'a> {
     pub(super) memory: &'a mut Memory,
     pub(super) body: &'a Body,
     pub(super) traits: &'a Traits,
+    pub(super) duty: Option<&'a Duty>,
     pub(super) contacts: &'a [Contact],
     pub(super) walls: Option<Walls<'a>>,
     // What it finds out along the way.
+    /// The most that it means to go at. It may still dodge at its kind's speed.
+    pub(super) top_speed: f32,
+    pub(super) ignores_field: bool,
     pub(super) target: Slot,
     pub(super) quarry: Quarry,
     /// A goal that it flees from, whose pull is in `personal`.
@@ -83,6 +88,11 @@ impl Pilot<'_> {
             Purpose::Stay(state) => Wish::stay(state),
             Purpose::Free => self.follow_field(sensed, near_walls.as_ref()),
             Purpose::Go(errand) => self.run_errand(&errand, sensed, near_walls.as_ref()),
+            Purpose::Keep(velocity) => Wish {
+                velocity: near_walls.map_or(velocity, |walls| self.skirt(velocity, &walls)),
+                state: State::Moving,
+                range_metres: f32::INFINITY,
+            },
         };
         if self.mind.leash == Leash::Tethered && wish.state == State::Moving {
             wish.velocity = self.fenced(wish.velocity);
@@ -164,13 +174,13 @@ impl Pilot<'_> {
 
     /// The side that this NPC takes when nothing else decides.
     #[inline]
-    fn hand(&self) -> f32 {
+    pub(super) fn hand(&self) -> f32 {
         if self.mind.slot.0 & 1 == 0 { 1.0 } else { -1.0 }
     }
 
     #[inline]
     fn run_errand(&mut self, errand: &Errand, sensed: &Sensed, walls: Option<&Walls>) -> Wish {
-        let (top_speed, dt) = (self.traits.speed, self.scene.clock.dt);
+        let (top_speed, dt) = (self.top_speed, self.scene.clock.dt);
         if !self.contacts.is_empty() && self.is_held_back(errand) {
             return Wish::stay(State::Arrived);
         }
@@ -183,7 +193,8 @@ impl Pilot<'_> {
         let is_included = sensed.includes_goal && errand.is_last;
         let goal = if is_included { Vec2::ZERO } else { errand.way * errand.strength };
         let advised = (goal + self.pull(sensed)).direction().unwrap_or(errand.way);
-        let is_straight = self.mind.leash == Leash::Returning
+        let is_straight = self.ignores_field
+            || self.mind.leash == Leash::Returning
             || (errand.is_last && errand.leg_metres < HOMING_METRES.max(top_speed * dt))
             || self.mind.resolve.is_determined(advised.dot(errand.way), dt);
         let trust = if is_straight { 0.0 } else { self.mind.trust };
@@ -251,7 +262,7 @@ impl Pilot<'_> {
         if detour.is_none() && is_stopped {
             *detour = Some(Detour::begin(walls, position, errand.aim, hand));
         }
-        let stride = self.traits.speed * dt;
+        let stride = self.top_speed * dt;
         let round =
             detour.as_mut().and_then(|detour| detour.step(walls, position, errand.aim, stride));
         if round.is_none() {

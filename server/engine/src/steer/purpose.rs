@@ -27,6 +27,8 @@ pub(super) enum Purpose {
     Free,
     Stay(State),
     Go(Errand),
+    /// It keeps formation at this velocity, and heeds no field.
+    Keep(Vec2),
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -87,7 +89,7 @@ impl Pilot<'_> {
             return self.fight(tactic);
         }
         let (goal, target, looks) = match self.mind.aim {
-            Aim::None => return Purpose::Free,
+            Aim::None => return self.duty.map_or(Purpose::Free, |duty| self.roam(duty)),
             Aim::Heading(way) => {
                 let law = self.traits.influences.goal_law(self.mind.mood, None);
                 let pull = self.scene.rulebook.pull(law, way * HEADING_METRES);

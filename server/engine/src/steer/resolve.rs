@@ -26,7 +26,7 @@ enum Stand {
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Resolve {
     /// The velocity that it last wished for.
-    pub(super) heading: Vec2,
+    pub(crate) heading: Vec2,
     headway: Headway,
     seconds_since_reversal: f32,
     stand: Stand,

@@ -35,11 +35,15 @@ pub(super) fn sense<S: Simd>(
     scene: &Scene,
     npc: usize,
     (mind, advice, neighbours): (&Mind, &mut Advice, &Neighbours),
+    is_follower: bool,
 ) -> Sensed {
     let Scene { rulebook, bodies, clock, .. } = *scene;
     let (traits, spot) = (rulebook.traits(mind.kind), bodies.spots[mind.slot]);
     let close = neighbours.within(simd, &bodies.spots, spot, notice_metres(traits.speed, clock.dt));
     let unadvised = Sensed { close, ..Sensed::default() };
+    if is_follower {
+        return unadvised;
+    }
     let Some(origin) = advice.origin else {
         return match rulebook.navigation.mode {
             // There is no sum yet between a reload into this mode and the next tick.

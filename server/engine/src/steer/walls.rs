@@ -43,7 +43,7 @@ struct Hit {
 
 /// One body among the walls of its layer.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Walls<'a> {
+pub(crate) struct Walls<'a> {
     pub(super) floor: &'a Floor,
     cell: Cell,
     /// The centre, from its cell's least corner.
@@ -80,6 +80,14 @@ impl<'a> Footing<'a> {
 }
 
 impl<'a> Walls<'a> {
+    /// The walls round a body of `radius` at `position`, unless it is caught in them.
+    pub(crate) fn round(floor: &'a Floor, position: Position, radius: f32) -> Option<Self> {
+        match Footing::of(floor, position, radius) {
+            Footing::Free(walls) => Some(walls),
+            Footing::Caught(_) | Footing::Stranded => None,
+        }
+    }
+
     fn overlapping(mut self) -> Footing<'a> {
         let middle = Vec2::new(0.5, 0.5) - self.at;
         match self.floor.ground(self.cell) {
@@ -137,13 +145,13 @@ impl<'a> Walls<'a> {
     }
 
     /// Whether the body can take all of `step`.
-    pub(super) fn is_clear(&self, step: Vec2) -> bool {
+    pub(crate) fn is_clear(&self, step: Vec2) -> bool {
         self.cast(step).is_none()
     }
 
     /// Whether the body could take all of `step` if it stood at `start`.
     pub(super) fn is_clear_from(&self, start: Position, step: Vec2) -> bool {
-        matches!(Footing::of(self.floor, start, self.half), Footing::Free(walls) if walls.is_clear(step))
+        Self::round(self.floor, start, self.half).is_some_and(|walls| walls.is_clear(step))
     }
 
     /// Whether the body can come as close to the end of `step` as the walls there allow.
@@ -161,7 +169,7 @@ impl<'a> Walls<'a> {
     }
 
     /// As much of `step` as can be taken in a straight line.
-    pub(super) fn clip(&self, step: Vec2) -> Vec2 {
+    pub(crate) fn clip(&self, step: Vec2) -> Vec2 {
         self.cast(step).map_or(step, |hit| step * hit.share)
     }
 

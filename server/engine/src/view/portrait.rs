@@ -3,11 +3,12 @@
 use fearless_simd::dispatch;
 use npcgrid_protocol::{Cell, Rect, Vec2};
 
-use super::View;
+use super::{Membership, View};
 use crate::field::Observer;
 use crate::order::Order;
+use crate::pack::{Duty, Task};
 use crate::position::{Layer, Position, Spot};
-use crate::rulebook::Mode;
+use crate::rulebook::{Influences, Mode};
 use crate::steer::{Course, Leash};
 use crate::world::{Aim, Slot, World};
 
@@ -30,6 +31,8 @@ pub struct Portrait {
     pub position: Position,
     /// Its last order, whose velocity is in world units.
     pub order: Order,
+    /// Its pack, if it is in one.
+    pub pack: Option<Membership>,
     /// The seconds since the glimpse behind its field advice, if it has any.
     pub advice_age: Option<f32>,
     /// The age at which advice is stale.
@@ -107,6 +110,7 @@ impl View<'_> {
             layer: body.layer,
             position: body.position,
             order: self.orders[npc],
+            pack: self.membership(mind.slot),
             advice_age: advice.origin.map(|_| age.max(0.0)),
             max_age: rulebook.navigation.max_age_seconds,
             trust: mind.trust,
@@ -128,7 +132,19 @@ impl View<'_> {
         let World { rulebook, bodies, npcs, .. } = self.world;
         let mind = &npcs.minds[npc];
         let (body, traits) = (&bodies.all[mind.slot], rulebook.traits(mind.kind));
-        let (position, slot) = match mind.aim {
+        let aim = match (
+            self.world.bindings.target(mind.slot),
+            self.world.packs.roster.duty(mind.slot),
+        ) {
+            (Some(target), _) => Aim::Entity(target),
+            (_, Some(&Duty { task: Task::Go { goal, quarry, .. }, .. })) => {
+                let quarry = quarry.filter(|quarry| quarry.body(bodies).is_some());
+                quarry.map_or(Aim::Point(goal), |quarry| Aim::Entity(quarry.slot))
+            }
+            (_, Some(&Duty { task: Task::Cross { goal, .. }, .. })) => Aim::Point(goal),
+            _ => mind.aim,
+        };
+        let (position, slot) = match aim {
             _ if mind.leash == Leash::Returning => (npcs.memories[npc].home, None),
             Aim::Point(point) => (point, None),
             Aim::Heading(way) => (body.position.moved(way * HEADING_METRES), None),
@@ -139,7 +155,10 @@ impl View<'_> {
         };
         let looks = slot.map(|slot| bodies.all[slot].looks());
         let attacker = mind.attacker_law(traits, bodies).filter(|_| slot == Some(mind.attacker));
-        let law = attacker.unwrap_or_else(|| traits.influences.goal_law(mind.mood, looks));
+        let law = match aim == mind.aim {
+            true => attacker.unwrap_or_else(|| traits.influences.goal_law(mind.mood, looks)),
+            false => Influences::USUAL_GOAL,
+        };
         let (offset, repels) = (body.position.to(position), law.weight < 0.0);
         let pull = if repels {
             rulebook.pull(law, offset) * f32::from(offset.length() <= traits.sight)

@@ -23,9 +23,10 @@ use crate::changes::{Changes, Detail, Goal};
 use crate::clock::Clock;
 use crate::error::InputError;
 use crate::field::Advice;
+use crate::pack::{self, Packs};
 use crate::position::{Layer, Position, Spot};
 use crate::route::Router;
-use crate::rulebook::{Kind, Role, Rulebook};
+use crate::rulebook::{Kind, PackRules, Role, Rulebook};
 use crate::steer::{Leash, Resolve};
 use crate::terrain::Terrain;
 
@@ -45,6 +46,7 @@ pub(crate) struct World {
     pub(crate) regions: Regions,
     pub(crate) armoury: Armoury,
     pub(crate) bindings: Bindings,
+    pub(crate) packs: Packs,
     admission: Admission,
 }
 
@@ -60,6 +62,7 @@ impl World {
             bodies: Bodies::default(),
             npcs: Npcs::default(),
             regions: Regions::default(),
+            packs: Packs::default(),
             admission: Admission::default(),
         }
     }
@@ -111,10 +114,11 @@ impl World {
                 (mind.leash, mind.arrived) = (Leash::Slack, false);
             }
             if is_freed || traits.radius != old.traits(mind.kind).radius {
-                self.forget_course(slot, npc);
+                self.forget_course(slot);
             }
         }
         self.regions.stir_all();
+        pack::note_reload(self);
         self.bindings.reload(&self.rulebook, &self.bodies);
     }
 
@@ -130,6 +134,40 @@ impl World {
     pub(crate) fn npc_in(&self, slot: Slot) -> Option<usize> {
         let npc = self.bodies.marks[slot].npc as usize;
         self.npcs.minds.get(npc).is_some_and(|mind| mind.slot == slot).then_some(npc)
+    }
+
+    /// Of the NPC in `slot`.
+    #[inline]
+    pub(crate) fn mind(&self, slot: Slot) -> &Mind {
+        &self.npcs.minds[self.bodies.marks[slot].npc as usize]
+    }
+
+    #[inline]
+    pub(crate) fn mind_mut(&mut self, slot: Slot) -> &mut Mind {
+        &mut self.npcs.minds[self.bodies.marks[slot].npc as usize]
+    }
+
+    #[inline]
+    pub(crate) fn memory(&self, slot: Slot) -> &Memory {
+        &self.npcs.memories[self.bodies.marks[slot].npc as usize]
+    }
+
+    /// Of the mob in `slot`.
+    #[inline]
+    pub(crate) fn pack_rules(&self, slot: Slot) -> &PackRules {
+        let traits = self.rulebook.traits(self.bodies.marks[slot].kind);
+        traits.pack.as_deref().expect("only NPCs of kinds that roam are mobs")
+    }
+
+    /// Gives a follower its leader's field advice, to go on with until it has its own.
+    pub(crate) fn share_advice(&mut self, leader: Slot, follower: Slot) {
+        let [from, to] = [leader, follower].map(|slot| self.bodies.marks[slot].npc as usize);
+        let Mind { needs_advice, trust, mood, .. } = self.npcs.minds[from];
+        let mind = &mut self.npcs.minds[to];
+        (mind.needs_advice, mind.trust) = (needs_advice, trust);
+        if mind.mood == mood && self.bodies.all[follower].since_tick < self.clock.tick {
+            self.npcs.advice[to] = self.npcs.advice[from];
+        }
     }
 
     fn admitted(&self, id: u64) -> Slot {
@@ -150,6 +188,7 @@ impl World {
     }
 
     fn despawn(&mut self, slot: Slot) {
+        pack::note_despawn(self, slot);
         if let Some(npc) = self.npc_in(slot) {
             self.router.forget(slot.0);
             if let Some(moved) = self.npcs.remove(npc) {
@@ -212,12 +251,14 @@ impl World {
             self.npcs.advice[npc] = Advice::default();
             let mind = &mut self.npcs.minds[npc];
             (mind.arrived, mind.instinct, mind.resolve) = (false, Slot::NOBODY, Resolve::default());
-            self.forget_course(slot, npc);
+            self.forget_course(slot);
         }
+        pack::note_jump(self, slot);
         self.announce(slot);
     }
 
-    fn forget_course(&mut self, slot: Slot, npc: usize) {
+    pub(crate) fn forget_course(&mut self, slot: Slot) {
+        let npc = self.bodies.marks[slot].npc as usize;
         if let Some(course) = &mut self.npcs.memories[npc].course {
             course.reset(slot, &mut self.router);
         }
@@ -227,6 +268,9 @@ impl World {
         let Body { layer, position, .. } = self.bodies.all[slot];
         self.regions.stir_around(Chore::Field, layer, position, NEWCOMER_METRES);
         self.regions.stir_around(Chore::Neighbours, layer, position, 0.0);
+        if self.rulebook.has_packs {
+            self.regions.stir_around(Chore::Packs, layer, position, 0.0);
+        }
     }
 
     fn detail(&mut self, slot: Slot, detail: Detail) {
@@ -249,6 +293,7 @@ impl World {
             (Detail::Attacker(attacker), _) => {
                 let attacker = self.admitted(attacker);
                 self.bindings.struck(slot, attacker);
+                pack::note_attack(self, slot, attacker);
                 if let Some(npc) = npc.filter(|_| attacker != slot) {
                     self.npcs.minds[npc].attacker = attacker;
                     self.npcs.memories[npc].attacked = self.clock.stamp;
@@ -300,6 +345,9 @@ impl World {
                 scaled.direction().map_or(Aim::None, Aim::Heading)
             }
         };
+        if aim != Aim::None {
+            pack::note_goal(self, slot);
+        }
         let npc = self.bodies.marks[slot].npc as usize;
         let mind = &mut self.npcs.minds[npc];
         // A game that steers by points or headings sends a slightly different one on each tick.
@@ -316,7 +364,7 @@ impl World {
             // A goal close to the last one is served by the same route, and the course can tell.
             match (aim, &mut self.npcs.memories[npc].course) {
                 (Aim::Point(_) | Aim::Entity(_), Some(course)) => course.doubt(&self.clock),
-                _ => self.forget_course(slot, npc),
+                _ => self.forget_course(slot),
             }
         }
     }

@@ -38,6 +38,7 @@ pub(crate) struct Entry {
 pub(crate) enum Chore {
     Neighbours,
     Field,
+    Packs,
 }
 
 /// When a region last had a [`Chore`] done.
@@ -57,7 +58,7 @@ pub(crate) struct Region {
     population: u32,
     /// How many of its NPCs were outside their advice's radius on the last tick.
     strays: u32,
-    turns: [Turn; 2],
+    turns: [Turn; 3],
 }
 
 impl Region {

@@ -8,7 +8,10 @@ use std::time::{Duration, SystemTime};
 use axum::extract::{Query, State};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
-use npcgrid_engine::view::{Arrow, Dot, Frame, Look, Portrait, Pull, Request, Subject};
+use npcgrid_engine::binding::Team;
+use npcgrid_engine::view::{
+    Arrow, Band, Dot, Frame, Look, Membership, Portrait, Pull, Request, Subject,
+};
 use npcgrid_protocol::{Cell, Rect, Vec2};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -107,6 +110,8 @@ fn encode(frame: &Frame, run: u128) -> Vec<u8> {
         "area": frame.window.map(area),
         "count": frame.dots.len(),
         "thinning": frame.thinning,
+        "packs": Vec::from_iter(frame.packs.iter().map(pack)),
+        "bindings": Vec::from_iter(frame.bindings.iter().map(binding)),
         "fill": frame.fill.map_or("open".to_owned(), name),
         "revision": frame.terrain_revision,
         "excerpt": excerpt,
@@ -132,6 +137,33 @@ fn encode(frame: &Frame, run: u128) -> Vec<u8> {
     bytes
 }
 
+fn pack(Band { id, conduct, heading, members, .. }: &Band) -> Value {
+    json!({"id": id, "conduct": name(conduct), "heading": vector(*heading), "members": members})
+}
+
+fn binding(Team { id, strategy, score, members, players, .. }: &Team) -> Value {
+    json!({
+        "id": id,
+        "strategy": name(strategy),
+        "score": score,
+        "players": players.len(),
+        "members": Vec::from_iter(members.iter().map(|member| member.key)),
+        "targets": Vec::from_iter(members.iter().map(|member| member.target_key)),
+    })
+}
+
+fn membership(Membership { band, leader, enemy, slot }: &Membership) -> Value {
+    json!({
+        "id": band.id,
+        "size": band.members.len(),
+        "conduct": name(band.conduct),
+        "centre": band.centre.to_metres(),
+        "leader": leader.to_string(),
+        "enemy": enemy.map(|id| id.to_string()),
+        "slot": slot.map(|slot| slot.to_metres()),
+    })
+}
+
 /// Ids are text, since JavaScript's numbers end at 2^53.
 fn portrait(npc: &Portrait) -> Value {
     let arrow = |&Arrow { position, pull, is_beyond }: &Arrow| {
@@ -147,6 +179,9 @@ fn portrait(npc: &Portrait) -> Value {
         "velocity": npc.order.velocity,
         "state": name(npc.order.state),
         "source": name(npc.order.source),
+        "conduct": npc.order.conduct.map(name),
+        "pack": npc.pack.as_ref().map(membership),
+        "binding": npc.order.binding.map(|id| json!({"id": id, "strategy": npc.order.strategy.map(name)})),
         "age": npc.advice_age,
         "maxAge": npc.max_age,
         "trust": npc.trust,

@@ -12,6 +12,29 @@ import { call } from "./feed.js";
  * @property {Point} pull
  * @property {boolean} repels
  *
+ * @typedef {object} Pack
+ * @property {number} id
+ * @property {string} conduct
+ * @property {Point} heading
+ * @property {number[]} members The keys of their dots, the leader's first.
+ *
+ * @typedef {object} Binding
+ * @property {number} id
+ * @property {string} strategy
+ * @property {number} score
+ * @property {number} players
+ * @property {number[]} members The keys of their dots.
+ * @property {number[]} targets The key of each one's target.
+ *
+ * @typedef {object} Membership
+ * @property {number} id The pack's.
+ * @property {number} size
+ * @property {string} conduct
+ * @property {Point} centre
+ * @property {string} leader
+ * @property {string | null} enemy
+ * @property {Point | null} slot
+ *
  * @typedef {object} Portrait
  * @property {string} id
  * @property {number} key
@@ -21,6 +44,9 @@ import { call } from "./feed.js";
  * @property {Point} velocity In world units.
  * @property {string} state
  * @property {"worker" | "local" | "fallback"} source
+ * @property {string | null} conduct
+ * @property {Membership | null} pack
+ * @property {{id: number, strategy: string} | null} binding
  * @property {number | null} age
  * @property {number} maxAge
  * @property {number} trust
@@ -43,6 +69,8 @@ import { call } from "./feed.js";
  * @property {Area | null} area
  * @property {number} count
  * @property {number} thinning
+ * @property {Pack[]} packs
+ * @property {Binding[]} bindings
  * @property {"open" | "blocked" | "unknown"} fill
  * @property {number} revision
  * @property {Excerpt | null} excerpt

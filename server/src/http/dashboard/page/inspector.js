@@ -4,7 +4,7 @@ import { byId, fill, make, say } from "./dom.js";
 import { counted, length, percent, point } from "./format.js";
 import { LEAST_SPACING_PIXELS, strength } from "./reasons.js";
 
-/** @import { Point, Portrait, Pull } from "./frame.js" */
+/** @import { Binding, Point, Portrait, Pull } from "./frame.js" */
 
 const SOURCES = { worker: "From workers", local: "From the server", fallback: "On the fallback" };
 
@@ -22,10 +22,10 @@ function way([x, y]) {
 }
 
 /** @param {Portrait} npc */
-function advice({ source, age, maxAge, trust }) {
+function advice({ source, age, maxAge, trust, pack }) {
   const isNeedless = source === "local" && age === null;
   const title = make("div", `key ${source}`, isNeedless ? "Local, or none needed" : SOURCES[source]);
-  if (age === null) return [title, make("div", "", "No field advice")];
+  if (age === null) return [title, make("div", "", pack?.slot ? "Through its leader" : "No field advice")];
   const used = make("div", "");
   used.style.width = percent(Math.min(age / maxAge, 1));
   const fading = trust > 0 && trust < 1 ? `, ${percent(trust)} heeded` : "";
@@ -34,20 +34,52 @@ function advice({ source, age, maxAge, trust }) {
   return [title, text, make("div", `gauge ${source}`, used)];
 }
 
+/** @typedef {[term: string, key: string, ...(Node | string)[]]} Fact */
+
 /**
  * @param {Portrait} npc
+ * @param {Binding[]} bindings Those in view.
  * @param {number} unit
  */
-function facts(npc, unit) {
+function company({ id, at, conduct, pack, binding }, bindings, unit) {
+  /** @type {Fact[]} */
+  const rows = [];
+  /** @type {(...texts: (string | false | null | undefined)[]) => HTMLElement[]} */
+  const lines = (...texts) => texts.flatMap((text) => (text ? [make("div", "", text)] : []));
+  if (conduct) rows.push(["Conduct", "", pack ? conduct : `${conduct}, alone`]);
+  if (pack) {
+    const { size, leader, slot, enemy, centre } = pack;
+    const off = slot && `${length(+distance(at, slot).toFixed(1), unit)} from its slot`;
+    const role = leader === id ? "It leads" : `Led by ${leader}`;
+    const what = `${pack.id}: ${counted(size, "member")}, ${pack.conduct}`;
+    rows.push(["Pack", "", ...lines(what, role, off, enemy && `Enemy ${enemy}`, `Centre ${point(centre, unit)}`)]);
+  }
+  if (binding) {
+    const team = bindings.find((it) => it.id === binding.id);
+    const sides = team && `${counted(team.members.length, "NPC")} against ${counted(team.players, "player")}`;
+    const what = `${binding.id}: ${binding.strategy}`;
+    rows.push(["Binding", `key group ${binding.strategy}`, ...lines(what, sides, team && `Score ${team.score.toFixed(2)}`)]);
+  }
+  return rows;
+}
+
+/**
+ * @param {Portrait} npc
+ * @param {Binding[]} bindings
+ * @param {number} unit
+ */
+function facts(npc, bindings, unit) {
   const { goal, route, at } = npc;
   const legs = route.map((waypoint, index) => distance(index ? route[index - 1] : at, waypoint));
   const walk = length(legs.reduce((sum, leg) => sum + leg, 0), unit);
   const speed = `${length(strength(npc.velocity) / unit, unit)}/s`;
+  const aimless = npc.pack?.slot ? "its slot" : "none on this layer";
   const aim = goal?.entity ? `${goal.entity.kind} ${goal.entity.id}` : point(goal?.at ?? [], unit);
-  /** @type {[string, string, ...(Node | string)[]][]} */
+  /** @type {Fact[]} */
   const rows = [
     ["Order", "key order", `${npc.state}, ${speed}`, way(npc.velocity)],
-    ["Goal", "key goal", goal ? `${goal.repels ? "to flee " : ""}${aim}` : "none on this layer"],
+    ...company(npc, bindings, unit),
+    ["Goal", "key goal", goal ? `${goal.repels ? "to flee " : ""}${aim}` : aimless],
     ["Route", "key goal", route.length ? `${walk}, ${counted(route.length, "waypoint")}` : "none"],
     ["Advice", "", ...advice(npc)],
     ["Position", "", point(at, unit)],
@@ -91,14 +123,15 @@ function pulls({ at, goal, attacker, field, near, age }, unit) {
 
 /**
  * @param {Portrait} npc
+ * @param {Binding[]} bindings
  * @param {number} unit
  * @param {number} scale The map's.
  */
-export function showNpc(npc, unit, scale) {
+export function showNpc(npc, bindings, unit, scale) {
   const isTooFar = npc.arrows.length > 0 && npc.spacing * scale < LEAST_SPACING_PIXELS;
   const hint = isTooFar ? [make("p", "detail", "Zoom in or follow it to see its field.")] : [];
   say("npc-name", `${npc.kind} ${npc.id}`);
-  fill("npc", [facts(npc, unit), pulls(npc, unit), ...hint]);
+  fill("npc", [facts(npc, bindings, unit), pulls(npc, unit), ...hint]);
   byId("inspector").hidden = false;
 }
 

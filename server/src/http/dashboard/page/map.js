@@ -6,6 +6,7 @@ import { blank, byId, fill, make, say, sleep, typed } from "./dom.js";
 import { length, point, roundUp } from "./format.js";
 import { fetchFrame, union } from "./frame.js";
 import { Ground } from "./ground.js";
+import { Groups } from "./groups.js";
 import { showAbsence, showNpc } from "./inspector.js";
 import { drawReasons } from "./reasons.js";
 
@@ -31,6 +32,7 @@ export class WorldMap {
   isFollowing = false;
   #crowd = new Crowd();
   #ground = new Ground();
+  #groups = new Groups();
   #layer = 0;
   #isFitting = true;
   /** Until the user picks a layer, an empty one gives way to one in use. */
@@ -160,6 +162,7 @@ export class WorldMap {
       return;
     }
     this.#crowd.take(frame.dots, performance.now());
+    this.#groups.take(frame);
     this.#ground.take(frame, request.ground);
     this.camera.hasMoved ||= request.ground !== null;
     if (request.isFit && this.#isFitting) {
@@ -181,7 +184,7 @@ export class WorldMap {
    * @param {Frame} frame
    * @param {Subject} subject
    */
-  #takePortrait({ portrait, unit }, subject) {
+  #takePortrait({ portrait, unit, bindings }, subject) {
     this.#portrait = portrait;
     if (!portrait) {
       const name = "npc" in subject ? `has the id ${subject.npc}` : "is there any more";
@@ -189,7 +192,7 @@ export class WorldMap {
     }
     this.#subject = { npc: portrait.id };
     if (this.isFollowing && portrait.layer !== this.#layer) this.#enter(portrait.layer);
-    showNpc(portrait, unit, this.camera.scale);
+    showNpc(portrait, bindings, unit, this.camera.scale);
   }
 
   /** @param {number} now */
@@ -206,6 +209,7 @@ export class WorldMap {
 
     const pen = blank(typed("map", HTMLCanvasElement), camera.width, camera.height);
     const drawn = this.#crowd.draw(pen, camera);
+    this.#groups.draw(pen, camera, this.#crowd, npc);
     if (npc) drawReasons(pen, camera, this.#crowd, npc);
     const thinning = this.#frame?.thinning ?? 1;
     const hint = drawn > 0 && !this.#subject ? "Select an NPC to see why it moves" : "";

@@ -108,6 +108,12 @@ export function drawReasons(pen, camera, crowd, npc) {
     stroke(pen, { name, width: 1.5 }, () => ring(pixelOf(source), 0.9 * body));
   }
 
+  const slot = npc.pack?.slot;
+  if (slot) {
+    // By its offset, so that it glides with the NPC.
+    const [x, y] = [0, 1].map((axis) => here[axis] + (slot[axis] - npc.at[axis]) * camera.scale);
+    stroke(pen, { name: "goal", width: 1.5, dash: [3, 4] }, () => ring([x, y], body + 4));
+  }
   const path = [here, ...route.map((waypoint) => camera.pixel(waypoint))];
   stroke(pen, { name: "goal", width: 2, alpha: 0.85 }, () => {
     for (const pixel of path) pen.lineTo(...pixel);

@@ -1,0 +1,30 @@
+//! Whether a party is stronger than its enemy, by the measure that bindings are scored with.
+
+use super::surroundings::Surroundings;
+use crate::world::{Armed, Slot, World};
+
+/// Players this close to the enemy are taken to be on its side.
+const COMPANY_METRES: f32 = 15.0;
+
+/// The sum of the members' strengths against `enemy`. Like all strengths here it is taken at close
+/// quarters, or a pack would change its mind as it came nearer.
+pub(super) fn of_party(world: &World, party: &[Slot], enemy: Slot) -> f32 {
+    party.iter().map(|&member| armed(world, member).strength(armed(world, enemy), 0.0)).sum()
+}
+
+/// The strength of `party` and of those who call on it, over that of `enemy` and its company.
+pub(super) fn odds(world: &World, around: &Surroundings, party: &[Slot], enemy: Slot) -> f32 {
+    let spots = &world.bodies.spots;
+    let is_with_enemy = |player: Slot| spots[enemy].to(spots[player]).length() <= COMPANY_METRES;
+    let calls = around.calls(world, party[0]).map(|(_, call)| call);
+    let allies = calls.filter(|call| is_with_enemy(call.sighting.enemy.slot));
+    let ours = of_party(world, party, enemy) + allies.map(|call| call.strength).sum::<f32>();
+
+    let company = around.players().filter(|&player| player != enemy && is_with_enemy(player));
+    let strength = |player| armed(world, player).strength(armed(world, party[0]), 0.0);
+    ours / company.chain([enemy]).map(strength).sum::<f32>().max(f32::MIN_POSITIVE)
+}
+
+fn armed(world: &World, slot: Slot) -> Armed<'_> {
+    world.armoury.of(&world.rulebook, &world.bodies, slot)
+}

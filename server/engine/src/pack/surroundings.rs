@@ -1,0 +1,201 @@
+//! What the mobs of one region can see and hear: players, calls for help, and each other.
+
+use npcgrid_protocol::Cell;
+use npcgrid_protocol::tile::line_of_sight;
+
+use super::blackboard::Sighting;
+use super::roster::{Call, Party, Standing};
+use super::{Link, draw_now};
+use crate::position::Position;
+use crate::rulebook::Role;
+use crate::world::{Area, Entry, Region, Slot, World};
+
+/// The most players, and the most calls, that a region's mobs know of at one thought. More are
+/// thinned evenly, so that a crowd costs in proportion to its size.
+const MAX_LISTED: usize = 256;
+/// How many entities of one region are looked at for a friend.
+const MAX_TRIED: usize = 256;
+/// A party looks for lines of sight only to the nearest few.
+const MAX_LOOKED_AT: usize = 6;
+/// Mobs band together only if their homes are within this share of their leash.
+const NEIGHBOUR_LEASHES: f32 = 0.4;
+
+/// The nearest few of all that are offered, nearest first.
+#[derive(Debug, Clone, Copy)]
+struct Nearest([(f32, Slot); MAX_LOOKED_AT]);
+
+impl Nearest {
+    const NONE: Self = Self([(f32::INFINITY, Slot::NOBODY); MAX_LOOKED_AT]);
+
+    fn offer(&mut self, distance_squared: f32, slot: Slot) {
+        if let Some(rank) = self.0.iter().position(|&(other, _)| distance_squared < other) {
+            self.0[rank..].rotate_right(1);
+            self.0[rank] = (distance_squared, slot);
+        }
+    }
+
+    fn slots(self) -> impl Iterator<Item = Slot> {
+        self.0.into_iter().map_while(|(_, slot)| slot.some())
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Surroundings {
+    region: Region,
+    players: Vec<Entry>,
+    callers: Vec<Entry>,
+}
+
+impl Default for Surroundings {
+    fn default() -> Self {
+        let list = || Vec::with_capacity(4 * MAX_LISTED);
+        Self { region: Region::default(), players: list(), callers: list() }
+    }
+}
+
+impl Surroundings {
+    /// Lists the players and the callers round `region`. Returns false if it has no mobs.
+    pub(super) fn survey(&mut self, world: &World, region: &Region) -> bool {
+        let (origin, own) = (region.origin(), world.regions.entries(region));
+        let reach = |entry: &Entry| {
+            let traits = world.rulebook.traits(entry.kind);
+            let rules = traits.pack.as_deref()?;
+            Some((traits.sight + rules.formation.reach_metres).max(rules.call_range_metres))
+        };
+        let Some(reach) = own.iter().filter_map(reach).reduce(f32::max) else { return false };
+        let area = Area::around(own.iter().map(|entry| origin.to(entry.spot))).grown(reach);
+        self.region = region.clone();
+        self.players.clear();
+        self.callers.clear();
+        for entries in world.regions.around(region, area).chain([own]) {
+            for entry in entries {
+                let list = match world.rulebook.traits(entry.kind).role {
+                    Role::Player => &mut self.players,
+                    Role::Npc if world.packs.roster.signs[entry.slot].is_calling => {
+                        &mut self.callers
+                    }
+                    _ => continue,
+                };
+                list.extend(area.contains(origin.to(entry.spot)).then_some(entry));
+            }
+        }
+        for list in [&mut self.players, &mut self.callers] {
+            let stride = list.len().div_ceil(MAX_LISTED).max(1);
+            let mut count = (draw_now(world, own[0].slot, 0) * stride as f32) as usize;
+            list.retain(|_| {
+                count += 1;
+                count.is_multiple_of(stride)
+            });
+        }
+        true
+    }
+
+    /// Has each member of `party` note the enemy that it sees: the one that it knew, or else the
+    /// nearest.
+    pub(super) fn look(&self, world: &mut World, party: &Party) {
+        if self.players.is_empty() {
+            return;
+        }
+        let (head, mut nearest) = (world.bodies.spots[party[0]], Nearest::NONE);
+        for player in &self.players {
+            nearest.offer(head.to(player.spot).length_squared(), player.slot);
+        }
+        for &slot in party.iter() {
+            let known = world.packs.roster.mobs[slot].sighting.map(|sighting| sighting.enemy.slot);
+            let others = nearest.slots().filter(|&player| Some(player) != known);
+            let seen = known.into_iter().chain(others).find(|&player| {
+                sees(world, slot, player)
+                    && is_in_leash(world, slot, world.bodies.all[player].position)
+            });
+            if let Some(player) = seen {
+                let sighting = Sighting::new(Link::to(&world.bodies, player), world.clock.stamp);
+                world.packs.roster.mobs[slot].sighting = Some(sighting);
+            }
+        }
+    }
+
+    pub(super) fn players(&self) -> impl Iterator<Item = Slot> {
+        self.players.iter().map(|player| player.slot)
+    }
+
+    /// The calls of other parties of its kind that `head` hears, with their squared distances.
+    pub(super) fn calls(&self, world: &World, head: Slot) -> impl Iterator<Item = (f32, Call)> {
+        self.callers.iter().filter_map(move |caller| {
+            let (body, range) = (&world.bodies.all[head], world.pack_rules(head).call_range_metres);
+            let squared = world.bodies.spots[head].to(caller.spot).length_squared();
+            let is_heard = squared <= range * range
+                && caller.kind == body.kind
+                && caller.slot != head
+                && world.packs.roster.signs[caller.slot].is_calling;
+            let call = is_heard.then(|| world.packs.roster.mobs[caller.slot].plans.call)??;
+            let enemy = call.sighting.enemy.body(&world.bodies)?;
+            (enemy.layer == body.layer).then_some((squared, call))
+        })
+    }
+
+    /// The enemy of the nearest party that calls and has met it. Hearsay is not passed on, or one
+    /// player would rouse a whole map.
+    pub(super) fn listen(&self, world: &World, head: Slot) -> Option<Sighting> {
+        let calls = self.calls(world, head).filter(|(_, Call { sighting, .. })| {
+            sighting.is_firsthand
+                && is_in_leash(world, head, world.bodies.all[sighting.enemy.slot].position)
+        });
+        let (_, call) = calls.min_by(|a, b| a.0.total_cmp(&b.0))?;
+        Some(Sighting { is_firsthand: false, ..call.sighting })
+    }
+
+    /// The head of the nearest party in sight that `party` could unite with.
+    pub(super) fn friend(&self, world: &World, party: &Party) -> Option<Slot> {
+        let (head, regions) = (party[0], &world.regions);
+        let (spot, kind) = (world.bodies.spots[head], world.bodies.all[head].kind);
+        let sight = world.rulebook.traits(kind).sight;
+        // A mob joins whoever it meets, but a pack merges only with a pack.
+        let sizes =
+            party.len().min(2)..=world.pack_rules(head).max_size.saturating_sub(party.len());
+        let area = Area::around([self.region.origin().to(spot)]).grown(sight);
+        let mut nearest = Nearest::NONE;
+        for entries in regions.around(&self.region, area).chain([regions.entries(&self.region)]) {
+            let stride = entries.len().div_ceil(MAX_TRIED).max(1);
+            let first = (draw_now(world, head, u32::MAX - 1) * stride as f32) as usize;
+            for entry in entries.iter().skip(first).step_by(stride) {
+                let squared = spot.to(entry.spot).length_squared();
+                if squared <= sight * sight
+                    && entry.kind == kind
+                    && entry.slot != head
+                    && let Standing::Head(size) = world.packs.roster.standing(entry.slot)
+                    && sizes.contains(&size.into())
+                {
+                    nearest.offer(squared, entry.slot);
+                }
+            }
+        }
+        nearest
+            .slots()
+            .find(|&other| are_neighbours(world, head, other) && sees(world, head, other))
+    }
+}
+
+/// Whether `other` is within the sight of the mob in `slot`, with no wall between.
+pub(super) fn sees(world: &World, slot: Slot, other: Slot) -> bool {
+    let (body, other) = (&world.bodies.all[slot], &world.bodies.all[other]);
+    let (offset, cell) = (body.position.to(other.position), body.position.cell());
+    let from = Position::corner_of(cell).to(body.position);
+    other.layer == body.layer
+        && offset.length() <= world.rulebook.traits(body.kind).sight
+        && world.terrain.layer(body.layer).is_none_or(|floor| {
+            line_of_sight(from, from + offset, |at: Cell| floor.is_solid(cell.shifted(at.x, at.y)))
+        })
+}
+
+/// Whether the mob in `slot` may go to `position`.
+pub(super) fn is_in_leash(world: &World, slot: Slot, position: Position) -> bool {
+    let leash = world.rulebook.traits(world.bodies.all[slot].kind).leash;
+    leash.is_none_or(|leash| world.memory(slot).home.to(position).length() <= leash)
+}
+
+/// Whether two mobs' leashes leave them enough ground to roam together.
+fn are_neighbours(world: &World, one: Slot, other: Slot) -> bool {
+    let leash = world.rulebook.traits(world.bodies.all[one].kind).leash;
+    let apart = || world.memory(one).home.to(world.memory(other).home).length();
+    leash.is_none_or(|leash| apart() <= NEIGHBOUR_LEASHES * leash)
+}

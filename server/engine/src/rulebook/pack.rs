@@ -1,0 +1,170 @@
+//! A kind's `pack` table, and the trees that it names.
+
+use std::ops::Range;
+
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::Tables;
+use super::check::{Fault, PLAIN, SECONDS, Scale, fault};
+use super::file::Number;
+use crate::pack::tree::{Agent, BUILT_IN, Rate, Tree, TreeError};
+use crate::pack::{Formation, MAX_SIZE, Shape};
+
+/// The name of a built-in tree, the path of a file, or the text of a tree.
+type TreeSetting = Option<Spanned<String>>;
+
+/// `[kinds.NAME.pack]`.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct PackTable {
+    mob_tree: TreeSetting,
+    pack_tree: TreeSetting,
+    #[serde(default)]
+    formation: Shape,
+    max_size: Option<Spanned<i64>>,
+    spacing: Number,
+    pace: Number,
+    join_chance: Number,
+    leave_chance: Number,
+    merge_chance: Number,
+    min_stay: Number,
+    odds: Number,
+    call_range: Number,
+    memory: Number,
+}
+
+/// How the mobs of one kind roam.
+#[derive(Debug)]
+pub(crate) struct PackRules {
+    pub(crate) mob_tree: Tree,
+    pub(crate) pack_tree: Tree,
+    pub(crate) formation: Formation,
+    pub(crate) max_size: usize,
+    pub(crate) spacing_metres: f32,
+    /// The share of its top speed at which a party wanders.
+    pub(crate) pace: f32,
+    pub(crate) join_rate: Rate,
+    pub(crate) leave_rate: Rate,
+    pub(crate) merge_rate: Rate,
+    pub(crate) min_stay_seconds: f32,
+    pub(crate) odds: f32,
+    pub(crate) call_range_metres: f32,
+    pub(crate) memory_seconds: f32,
+}
+
+impl PackRules {
+    /// For a kind with this `radius` and `sight`, in settings with these `tags`.
+    pub(super) fn new(
+        table: &PackTable,
+        length: Scale,
+        [radius, sight]: [f32; 2],
+        tags: &[String],
+    ) -> Result<Self, Fault> {
+        let max_size = match &table.max_size {
+            None => 8,
+            Some(size) if (1..=MAX_SIZE as i64).contains(size.get_ref()) => {
+                *size.get_ref() as usize
+            }
+            Some(size) => {
+                let message = format!("`max_size` must be from 1 to {MAX_SIZE}, not {size}");
+                return Err(fault(size, message));
+            }
+        };
+        let spacing = length.read("spacing", &table.spacing, (2.0 * radius).max(0.5)..=64.0)?;
+        let spacing_metres = spacing.unwrap_or((4.0 * radius).max(2.0));
+        let rate =
+            |key, chance| Ok(Rate::of_chance(PLAIN.read(key, chance, 0.0..=1.0)?.unwrap_or(0.1)));
+        Ok(Self {
+            mob_tree: tree(&table.mob_tree, Agent::Mob, tags)?,
+            pack_tree: tree(&table.pack_tree, Agent::Pack, tags)?,
+            formation: Formation::new(table.formation, max_size, spacing_metres),
+            max_size,
+            spacing_metres,
+            pace: PLAIN.read("pace", &table.pace, 0.05..=0.9)?.unwrap_or(0.6),
+            join_rate: rate("join_chance", &table.join_chance)?,
+            leave_rate: rate("leave_chance", &table.leave_chance)?,
+            merge_rate: rate("merge_chance", &table.merge_chance)?,
+            min_stay_seconds: SECONDS
+                .read("min_stay", &table.min_stay, 0.0..=86_400.0)?
+                .unwrap_or(5.0),
+            odds: PLAIN.read("odds", &table.odds, 0.0..=1000.0)?.unwrap_or(1.0),
+            call_range_metres: length
+                .read("call_range", &table.call_range, 0.0..=256.0)?
+                .unwrap_or(sight),
+            memory_seconds: SECONDS.read("memory", &table.memory, 1.0..=3600.0)?.unwrap_or(5.0),
+        })
+    }
+}
+
+fn tree(setting: &TreeSetting, agent: Agent, tags: &[String]) -> Result<Tree, Fault> {
+    let (key, usual) = match agent {
+        Agent::Mob => ("mob_tree", "mob"),
+        Agent::Pack => ("pack_tree", "pack"),
+    };
+    let setting = setting.clone().unwrap_or(Spanned::new(0..0, usual.to_owned()));
+    let written = setting.get_ref();
+    let text = match BUILT_IN.iter().find(|(name, ..)| name == written) {
+        Some(&(_, its, text)) if its == agent => text,
+        None if !is_path(written) => written,
+        _ => {
+            let message = format!(
+                "`{key}` must be {}, the text of a tree, or, in settings that are read from a \
+                 file, the path of one; {written:?} is none of these",
+                built_in_names(agent)
+            );
+            return Err(fault(&setting, message));
+        }
+    };
+    Tree::parse(text, agent, tags).map_err(|TreeError { line, message }| {
+        fault(&setting, format!("in line {line} of `{key}`, {message}"))
+    })
+}
+
+fn is_path(written: &str) -> bool {
+    !written.contains('\n') && BUILT_IN.iter().all(|(name, ..)| *name != written)
+}
+
+fn built_in_names(agent: Agent) -> String {
+    let names = BUILT_IN.iter().filter(|&&(_, its, _)| its == agent);
+    Vec::from_iter(names.map(|(name, ..)| format!("{name:?}"))).join(", ")
+}
+
+/// A setting that names a tree by its path. The engine reads no files, so its owner has to put the
+/// tree's text in the path's place.
+#[derive(Debug, Clone)]
+pub struct TreeFile<'a> {
+    /// The bytes of the settings that hold the path, with its quotes.
+    pub span: Range<usize>,
+    agent: Agent,
+    tags: &'a [String],
+}
+
+impl TreeFile<'_> {
+    /// The built-in trees that the setting could have named.
+    pub fn built_in_names(&self) -> String {
+        built_in_names(self.agent)
+    }
+
+    /// Checks the file's text, and returns it without its comments and blank lines.
+    pub fn condense(&self, text: &str) -> Result<String, TreeError> {
+        Tree::parse(text, self.agent, self.tags)?;
+        Ok(Tree::lines(text).flat_map(|(_, line)| [line, "\n"]).collect())
+    }
+}
+
+impl Tables {
+    /// The trees that are named by their paths, in the order of the file.
+    pub fn tree_files(&self) -> Vec<TreeFile<'_>> {
+        let tags = self.tags.as_ref().map_or(&[][..], |tags| &tags.get_ref().0);
+        let tables = self.kinds.values().filter_map(|kind| Some(kind.pack.as_ref()?.get_ref()));
+        let settings =
+            tables.flat_map(|it| [(&it.mob_tree, Agent::Mob), (&it.pack_tree, Agent::Pack)]);
+        let mut files = Vec::from_iter(settings.filter_map(|(setting, agent)| {
+            let path = setting.as_ref().filter(|setting| is_path(setting.get_ref()))?;
+            Some(TreeFile { span: path.span(), agent, tags })
+        }));
+        files.sort_unstable_by_key(|file| file.span.start);
+        files
+    }
+}
