@@ -6,6 +6,7 @@
 //! [`local`] rule when no answer comes.
 
 mod advice;
+mod anchors;
 mod glimpse;
 mod local;
 mod review;

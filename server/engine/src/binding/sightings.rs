@@ -5,16 +5,15 @@
 //! sight plus two covers, which is all that it could see before one of the two is indexed again.
 //! Refining that list against true positions gives its couplings.
 
-use npcgrid_protocol::Vec2;
-use rustc_hash::FxHashMap;
-
+use super::anchors::{Anchor, Grid, Peg};
 use crate::position::{Layer, Position, Spot};
 
 /// The most players that one NPC lists. In a denser throng it overlooks the rest.
 pub const MAX_LISTED: usize = 512;
 /// Covers the rounding of distances.
 const SLACK_METRES: f32 = 0.01;
-const LEAST_CELL_METRES: f32 = 16.0;
+/// A list starts with room for so many, so that it seldom grows.
+const USUAL_LISTED: usize = 16;
 
 /// What a character is to the index.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -28,69 +27,6 @@ pub enum Side {
     Npc(f32),
 }
 
-#[derive(Debug, Clone, Copy, Default)]
-struct Anchor {
-    position: Position,
-    layer: Layer,
-    side: Side,
-}
-
-impl Anchor {
-    fn spot(&self) -> Spot {
-        Spot::new(self.position, self.layer)
-    }
-}
-
-/// An anchor as a cell holds it.
-#[derive(Debug, Clone, Copy)]
-struct Peg {
-    spot: Spot,
-    key: u32,
-    /// For an NPC, the square of how far off a player's anchor is listed.
-    reach_squared: f32,
-}
-
-#[derive(Debug, Default)]
-struct Grid {
-    cells: FxHashMap<(Layer, [i32; 2]), Vec<Peg>>,
-    spare: Vec<Vec<Peg>>,
-    side_metres: i32,
-}
-
-impl Grid {
-    fn cell(&self, position: Position) -> [i32; 2] {
-        let cell = position.cell();
-        [cell.x, cell.y].map(|metres| metres.div_euclid(self.side_metres))
-    }
-
-    fn insert(&mut self, anchor: &Anchor, peg: Peg) {
-        let cell = self.cells.entry((anchor.layer, self.cell(anchor.position)));
-        cell.or_insert_with(|| self.spare.pop().unwrap_or_default()).push(peg);
-    }
-
-    fn remove(&mut self, anchor: &Anchor, key: u32) {
-        let cell = (anchor.layer, self.cell(anchor.position));
-        let Some(pegs) = self.cells.get_mut(&cell) else { return };
-        if let Some(place) = pegs.iter().position(|peg| peg.key == key) {
-            pegs.swap_remove(place);
-        }
-        if pegs.is_empty() {
-            self.spare.extend(self.cells.remove(&cell));
-        }
-    }
-
-    /// Visits every peg within `metres` of `at`, and some beyond.
-    #[inline]
-    fn around(&self, layer: Layer, at: Position, metres: f32, mut visit: impl FnMut(&Peg)) {
-        let [least, most] = [-metres, metres].map(|by| self.cell(at.moved(Vec2::new(by, by))));
-        for y in least[1]..=most[1] {
-            for x in least[0]..=most[0] {
-                self.cells.get(&(layer, [x, y])).into_iter().flatten().for_each(&mut visit);
-            }
-        }
-    }
-}
-
 /// The players that an NPC may see. Those that it did at its last refinement come first.
 #[derive(Debug, Default)]
 struct Watchlist {
@@ -99,8 +35,14 @@ struct Watchlist {
 }
 
 impl Watchlist {
+    fn clear(&mut self) {
+        self.players.clear();
+        self.coupled = 0;
+    }
+
     fn add(&mut self, player: u32) {
         if self.players.len() < MAX_LISTED {
+            self.players.reserve(USUAL_LISTED.saturating_sub(self.players.len()));
             self.players.push(player);
         }
     }
@@ -135,8 +77,7 @@ impl Sightings {
     /// An empty index for NPCs that see at most `sight_metres`. With no cover, every move is indexed.
     pub fn new(cover_metres: f32, sight_metres: f32) -> Self {
         let reach_metres = sight_metres + 2.0 * cover_metres + SLACK_METRES;
-        let side_metres = reach_metres.max(LEAST_CELL_METRES).ceil() as i32;
-        let grid = || Grid { side_metres, ..Grid::default() };
+        let grid = || Grid::new(reach_metres);
         Self { cover_metres, reach_metres, players: grid(), npcs: grid(), ..Self::default() }
     }
 
@@ -148,13 +89,35 @@ impl Sightings {
             self.anchors.resize(index + 1, Anchor::default());
             self.lists.resize_with(index + 1, Watchlist::default);
         }
-        self.spots[index] = anchor.spot();
-        self.enter(key, anchor, None);
+        (self.spots[index], self.anchors[index]) = (anchor.spot(), anchor);
+        let peg = self.peg(key, &anchor);
+        match side {
+            Side::Neither => {}
+            Side::Npc(_) => {
+                self.npcs.insert(&anchor, peg);
+                self.list_players(&anchor, peg);
+            }
+            Side::Player => {
+                self.players.insert(&anchor, peg);
+                self.relist(key, None, Some(&anchor));
+            }
+        }
     }
 
     /// Removes a character, and any coupling with it.
     pub fn remove(&mut self, key: u32) {
-        self.leave(key, None);
+        let Some(anchor) = self.anchors.get_mut(key as usize).map(std::mem::take) else { return };
+        match anchor.side {
+            Side::Neither => {}
+            Side::Npc(_) => {
+                self.npcs.remove(&anchor, key);
+                self.lists[key as usize].clear();
+            }
+            Side::Player => {
+                self.players.remove(&anchor, key);
+                self.relist(key, Some(&anchor), None);
+            }
+        }
     }
 
     /// Says where a character is now. This is all that most moves cost.
@@ -167,64 +130,60 @@ impl Sightings {
         self.spots[key as usize] = Spot::new(position, layer);
         let strayed_squared = anchor.position.to(position).length_squared();
         if strayed_squared > self.cover_metres * self.cover_metres || anchor.layer != layer {
-            let is_near =
-                anchor.layer == layer && strayed_squared < self.reach_metres * self.reach_metres;
-            let (old, new) = (*anchor, Anchor { position, layer, side: anchor.side });
-            self.leave(key, is_near.then(|| new.spot()));
-            self.enter(key, new, is_near.then(|| old.spot()));
+            self.reindex(key, Anchor { position, layer, side: anchor.side });
         }
     }
 
-    /// Takes an anchor out. A player that is going to `next` stays in the lists that reach there.
-    fn leave(&mut self, key: u32, next: Option<Spot>) {
-        let Some(anchor) = self.anchors.get_mut(key as usize).map(std::mem::take) else { return };
-        match anchor.side {
-            Side::Neither => {}
-            Side::Npc(_) => {
-                self.npcs.remove(&anchor, key);
-                let list = &mut self.lists[key as usize];
-                list.players.clear();
-                list.coupled = 0;
-            }
-            Side::Player => {
-                self.players.remove(&anchor, key);
-                let spot = anchor.spot();
-                self.npcs.around(anchor.layer, anchor.position, self.reach_metres, |npc| {
-                    if lists(npc, spot) && !next.is_some_and(|next| lists(npc, next)) {
-                        self.lists[npc.key as usize].remove(key);
-                    }
-                });
-            }
+    fn reindex(&mut self, key: u32, new: Anchor) {
+        let old = self.anchors[key as usize];
+        if old.layer != new.layer || old.position.to(new.position).length() > self.reach_metres {
+            self.remove(key);
+            return self.insert(key, new.side, new.layer, new.position);
+        }
+        self.anchors[key as usize] = new;
+        let peg = self.peg(key, &new);
+        if new.side == Side::Player {
+            self.players.shift(&old, &new, peg);
+            self.relist(key, Some(&old), Some(&new));
+        } else {
+            self.npcs.shift(&old, &new, peg);
+            self.list_players(&new, peg);
         }
     }
 
-    /// Puts an anchor in. A player that comes from `last` is in the lists that reach there already.
-    fn enter(&mut self, key: u32, anchor: Anchor, last: Option<Spot>) {
-        let Anchor { position, layer, side } = anchor;
-        let spot = anchor.spot();
-        self.anchors[key as usize] = anchor;
-        match side {
-            Side::Neither => {}
-            Side::Npc(sight_metres) => {
-                let reach_metres = sight_metres + 2.0 * self.cover_metres + SLACK_METRES;
-                let peg = Peg { spot, key, reach_squared: reach_metres * reach_metres };
-                self.npcs.insert(&anchor, peg);
-                self.players.around(layer, position, reach_metres, |player| {
-                    if lists(&peg, player.spot) {
-                        self.lists[key as usize].add(player.key);
-                    }
-                });
-                self.refine(key);
+    fn peg(&self, key: u32, anchor: &Anchor) -> Peg {
+        let reach_metres = match anchor.side {
+            Side::Npc(sight_metres) => sight_metres + 2.0 * self.cover_metres + SLACK_METRES,
+            _ => 0.0,
+        };
+        Peg { spot: anchor.spot(), key, reach_squared: reach_metres * reach_metres }
+    }
+
+    /// Makes an NPC's list afresh.
+    fn list_players(&mut self, anchor: &Anchor, npc: Peg) {
+        let list = &mut self.lists[npc.key as usize];
+        list.clear();
+        self.players.around(anchor.layer, [anchor.position; 2], self.reach_metres, |player| {
+            if lists(&npc, player.spot) {
+                list.add(player.key);
             }
-            Side::Player => {
-                self.players.insert(&anchor, Peg { spot, key, reach_squared: 0.0 });
-                self.npcs.around(layer, position, self.reach_metres, |npc| {
-                    if lists(npc, spot) && !last.is_some_and(|last| lists(npc, last)) {
-                        self.lists[npc.key as usize].add(key);
-                    }
-                });
-            }
-        }
+        });
+        self.refine(npc.key);
+    }
+
+    /// Moves a player from the lists that reach its `old` anchor to those that reach the `new`.
+    fn relist(&mut self, player: u32, old: Option<&Anchor>, new: Option<&Anchor>) {
+        let Some((from, to)) = old.or(new).zip(new.or(old)) else { return };
+        let [old, new] = [old, new].map(|anchor| anchor.map(Anchor::spot));
+        self.npcs.around(to.layer, [from.position, to.position], self.reach_metres, |npc| match [
+            old, new,
+        ]
+        .map(|spot| spot.is_some_and(|spot| lists(npc, spot)))
+        {
+            [true, false] => self.lists[npc.key as usize].remove(player),
+            [false, true] => self.lists[npc.key as usize].add(player),
+            _ => {}
+        });
     }
 
     /// Brings an NPC's couplings up to date, and returns the nearest.
@@ -283,7 +242,7 @@ impl Sightings {
         found: &mut Vec<(f32, u32)>,
     ) {
         let spot = Spot::new(at, layer);
-        grid.around(layer, at, metres + self.cover_metres, |peg| {
+        grid.around(layer, [at; 2], metres + self.cover_metres, |peg| {
             let distance_squared = spot.to(self.spots[peg.key as usize]).length_squared();
             if distance_squared <= metres * metres {
                 found.push((distance_squared, peg.key));

@@ -225,7 +225,8 @@ impl Piece<'_> {
                 if foe.health > 0.0 { damage(foe) / (foe.health * (100.0 + beyond)) } else { -1.0 };
             (appeal, squared)
         };
-        (self.target, self.threat) = (self.target % foes.len(), self.threat % foes.len());
+        let wrap = |place: usize| if place < foes.len() { place } else { place % foes.len() };
+        (self.target, self.threat) = (wrap(self.target), wrap(self.threat));
         let (mut most, mut least) = (weigh(&foes[self.target]).0, weigh(&foes[self.threat]).1);
         for &byte in &dice.to_le_bytes()[..GLANCES] {
             let other = (usize::from(byte) * foes.len()) >> 8;

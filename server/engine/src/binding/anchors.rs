@@ -1,0 +1,102 @@
+//! The spatial index under [`sightings`](super::sightings): anchors, by the square that they are in.
+
+use npcgrid_protocol::Vec2;
+use rustc_hash::FxHashMap;
+
+use super::sightings::Side;
+use crate::position::{Layer, Position, Spot};
+
+const LEAST_SIDE_METRES: u32 = 32;
+
+/// Where a character was when it was last indexed.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Anchor {
+    pub(super) position: Position,
+    pub(super) layer: Layer,
+    pub(super) side: Side,
+}
+
+impl Anchor {
+    pub(super) fn spot(&self) -> Spot {
+        Spot::new(self.position, self.layer)
+    }
+}
+
+/// An anchor as a square holds it.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Peg {
+    pub(super) spot: Spot,
+    pub(super) key: u32,
+    /// For an NPC, the square of how far off a player's anchor is listed.
+    pub(super) reach_squared: f32,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Grid {
+    squares: FxHashMap<(Layer, [i32; 2]), Vec<Peg>>,
+    spare: Vec<Vec<Peg>>,
+    /// The side of a square is two to this power, in metres.
+    side_bits: u32,
+}
+
+impl Grid {
+    /// For searches of about `reach_metres`. Those touch about four squares: each is a cache miss
+    /// or two, which costs more than the pegs that smaller squares would save.
+    pub(super) fn new(reach_metres: f32) -> Self {
+        let side_metres = ((1.5 * reach_metres) as u32).max(LEAST_SIDE_METRES).next_power_of_two();
+        Self { side_bits: side_metres.ilog2(), ..Self::default() }
+    }
+
+    pub(super) fn insert(&mut self, anchor: &Anchor, peg: Peg) {
+        let square = self.squares.entry((anchor.layer, self.square(anchor.position)));
+        square.or_insert_with(|| self.spare.pop().unwrap_or_default()).push(peg);
+    }
+
+    pub(super) fn remove(&mut self, anchor: &Anchor, key: u32) {
+        let square = (anchor.layer, self.square(anchor.position));
+        let Some(pegs) = self.squares.get_mut(&square) else { return };
+        if let Some(place) = pegs.iter().position(|peg| peg.key == key) {
+            pegs.swap_remove(place);
+        }
+        if pegs.is_empty() {
+            self.spare.extend(self.squares.remove(&square));
+        }
+    }
+
+    /// Moves a peg within its layer.
+    pub(super) fn shift(&mut self, old: &Anchor, new: &Anchor, peg: Peg) {
+        let square = self.square(old.position);
+        if square != self.square(new.position) {
+            self.remove(old, peg.key);
+            return self.insert(new, peg);
+        }
+        let mut pegs = self.squares.get_mut(&(old.layer, square)).into_iter().flatten();
+        if let Some(held) = pegs.find(|held| held.key == peg.key) {
+            *held = peg;
+        }
+    }
+
+    /// Visits once every peg within `metres` of either of two positions, and some beyond.
+    #[inline]
+    pub(super) fn around(
+        &self,
+        layer: Layer,
+        positions: [Position; 2],
+        metres: f32,
+        mut visit: impl FnMut(&Peg),
+    ) {
+        let corners = |by| positions.map(|at| self.square(at.moved(Vec2::new(by, by))));
+        let ([low, other_low], [high, other_high]) = (corners(-metres), corners(metres));
+        for y in low[1].min(other_low[1])..=high[1].max(other_high[1]) {
+            for x in low[0].min(other_low[0])..=high[0].max(other_high[0]) {
+                self.squares.get(&(layer, [x, y])).into_iter().flatten().for_each(&mut visit);
+            }
+        }
+    }
+
+    #[inline]
+    fn square(&self, position: Position) -> [i32; 2] {
+        let cell = position.cell();
+        [cell.x >> self.side_bits, cell.y >> self.side_bits]
+    }
+}
