@@ -111,4 +111,6 @@ pub struct Inspection {
     pub route: Vec<[f64; 2]>,
     /// The seconds since the glimpse behind its field advice, if it has any.
     pub advice_age: Option<f64>,
+    /// Where in its pack's formation it should be once its order is carried out, if it follows.
+    pub slot: Option<[f64; 2]>,
 }
