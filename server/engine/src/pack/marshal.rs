@@ -22,6 +22,8 @@ const EASING_SPACINGS: [f32; 2] = [0.5, 2.5];
 const LEAST_EASE: f32 = 0.3;
 /// A follower beyond that who comes no nearer for this long is left behind.
 const PATIENCE_SECONDS: f32 = 5.0;
+/// A leader that makes less than this share of the speed it wishes for is in a jam.
+const JAMMED_SHARE: f32 = 0.2;
 /// The least time between two turns about.
 const TURN_SECONDS: f32 = 3.0;
 
@@ -136,11 +138,11 @@ fn marshal(world: &mut World, index: u32) {
     if let Some(slot) = straggler {
         return membership::leave_behind(world, slot);
     }
-    // In a passage a leader cannot get past a follower, so whoever is in front leads.
-    if pack.trail.width_metres() < 3.0 * leader.radius
+    // In a passage or a jam a leader cannot get past its followers, so whoever is in front leads.
+    let wish = npcs.minds[bodies.marks[pack.leader()].npc as usize].resolve.heading;
+    if (pack.trail.width_metres() < 3.0 * leader.radius || speed < JAMMED_SHARE * wish.length())
         && clock.seconds_since(pack.turned) > TURN_SECONDS
-        && let mind = &npcs.minds[bodies.marks[pack.leader()].npc as usize]
-        && let Some(way) = mind.resolve.heading.direction()
+        && let Some(way) = wish.direction()
     {
         membership::turn_about(world, index, way);
     }

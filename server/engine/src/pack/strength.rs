@@ -6,10 +6,14 @@ use crate::world::{Armed, Slot, World};
 /// Players this close to the enemy are taken to be on its side.
 const COMPANY_METRES: f32 = 15.0;
 
-/// The sum of the members' strengths against `enemy`. Like all strengths here it is taken at close
-/// quarters, or a pack would change its mind as it came nearer.
+/// The sum of the members' strengths against `enemy`, without any who have dropped far behind. Like
+/// all strengths here it is taken at close quarters, or a pack would change its mind as it came near.
 pub(super) fn of_party(world: &World, party: &[Slot], enemy: Slot) -> f32 {
-    party.iter().map(|&member| armed(world, member).strength(armed(world, enemy), 0.0)).sum()
+    let (spots, head) = (&world.bodies.spots, party[0]);
+    let sight = world.rulebook.traits(world.bodies.all[head].kind).sight;
+    let range = 2.0 * sight.max(world.pack_rules(head).formation.reach_metres);
+    let at_hand = party.iter().filter(|&&member| spots[head].to(spots[member]).length() <= range);
+    at_hand.map(|&member| armed(world, member).strength(armed(world, enemy), 0.0)).sum()
 }
 
 /// The strength of `party` and of those who call on it, over that of `enemy` and its company.

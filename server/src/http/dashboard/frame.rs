@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime};
 use axum::extract::{Query, State};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
-use npcgrid_engine::binding::Team;
+use npcgrid_engine::binding::{Member, Team};
 use npcgrid_engine::view::{
     Arrow, Band, Dot, Frame, Look, Membership, Portrait, Pull, Request, Subject,
 };
@@ -142,13 +142,15 @@ fn pack(Band { id, conduct, heading, members, .. }: &Band) -> Value {
 }
 
 fn binding(Team { id, strategy, score, members, players, .. }: &Team) -> Value {
+    // With its place, since a target may be outside the window.
+    let target = |member: &Member| json!([member.target_key, member.target_position.to_metres()]);
     json!({
         "id": id,
         "strategy": name(strategy),
         "score": score,
         "players": players.len(),
         "members": Vec::from_iter(members.iter().map(|member| member.key)),
-        "targets": Vec::from_iter(members.iter().map(|member| member.target_key)),
+        "targets": Vec::from_iter(members.iter().map(target)),
     })
 }
 

@@ -24,7 +24,7 @@ import { call } from "./feed.js";
  * @property {number} score
  * @property {number} players
  * @property {number[]} members The keys of their dots.
- * @property {number[]} targets The key of each one's target.
+ * @property {[key: number, at: Point][]} targets Each one's.
  *
  * @typedef {object} Membership
  * @property {number} id The pack's.

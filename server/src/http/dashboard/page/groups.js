@@ -23,8 +23,8 @@ const NAMES = {
 };
 /** An outline clears its members' centres by this much, within these many pixels. */
 const [MARGIN_METRES, LEAST_MARGIN, MOST_MARGIN] = [0.9, 4, 28];
-/** Below this many pixels to a metre, labels and headings would hide what they are about. */
-const DETAIL_SCALE = 2;
+/** Below this many pixels to a metre, chevrons would hide the packs that they belong to. */
+const CHEVRON_SCALE = 2;
 const MOST_LABELS = 60;
 const LABEL_HEIGHT = 15;
 
@@ -103,7 +103,10 @@ export class Groups {
   draw(pen, camera, crowd, npc) {
     const margin = Math.min(Math.max(MARGIN_METRES * camera.scale, LEAST_MARGIN), MOST_MARGIN);
     /** @type {(key: number) => Point[]} Empty for one that is not among the dots. */
-    const pixel = (key) => [crowd.place(key) ?? []].filter((at) => at.length).map((at) => camera.pixel(at));
+    const pixel = (key) => {
+      const at = crowd.place(key);
+      return at ? [camera.pixel(at)] : [];
+    };
     /** @type {Map<string, Batch>} */
     const batches = new Map();
     const chosen = new Path2D();
@@ -119,7 +122,7 @@ export class Groups {
     for (const pack of this.#packs) {
       const { lines } = add(colourOf(pack), pack.members.flatMap(pixel), pack.id === npc?.pack?.id);
       const [right, down] = pack.heading;
-      for (const [x, y] of camera.scale < DETAIL_SCALE ? [] : pixel(pack.members[0])) {
+      for (const [x, y] of camera.scale < CHEVRON_SCALE ? [] : pixel(pack.members[0])) {
         /** @type {(along: number, aside: number) => Point} */
         const at = (along, aside) => [x + right * along - down * aside, y + down * along + right * aside];
         lines.moveTo(...at(margin + 2, 4));
@@ -131,17 +134,17 @@ export class Groups {
       const points = members.flatMap(pixel);
       const { lines } = add(strategy, points, id === npc?.binding?.id);
       members.forEach((key, index) => {
-        const [from, to] = [...pixel(key), ...pixel(targets[index])];
-        if (!to) return;
+        const [[from], [target, at]] = [pixel(key), targets[index]];
+        if (!from) return;
         lines.moveTo(...from);
-        lines.lineTo(...to);
+        lines.lineTo(...camera.pixel(crowd.place(target) ?? at));
       });
       return { strategy, points, count: members.length };
     });
 
     pen.save();
     pen.lineCap = pen.lineJoin = "round";
-    if (camera.scale >= DETAIL_SCALE) label(pen, camera, labels, margin);
+    label(pen, camera, labels, margin);
     pen.globalCompositeOperation = "destination-over";
     [pen.strokeStyle, pen.globalAlpha, pen.lineWidth] = [colour("text"), 0.9, 1.5];
     pen.stroke(chosen);

@@ -79,7 +79,7 @@ function facts(npc, bindings, unit) {
   const rows = [
     ["Order", "key order", `${npc.state}, ${speed}`, way(npc.velocity)],
     ...company(npc, bindings, unit),
-    ["Goal", "key goal", goal ? `${goal.repels ? "to flee " : ""}${aim}` : aimless],
+    [npc.binding ? "Target" : "Goal", "key goal", goal ? `${goal.repels ? "to flee " : ""}${aim}` : aimless],
     ["Route", "key goal", route.length ? `${walk}, ${counted(route.length, "waypoint")}` : "none"],
     ["Advice", "", ...advice(npc)],
     ["Position", "", point(at, unit)],
@@ -92,7 +92,7 @@ function facts(npc, bindings, unit) {
  * @param {Portrait} npc
  * @param {number} unit
  */
-function pulls({ at, goal, attacker, field, near, age }, unit) {
+function pulls({ at, goal, attacker, field, near, age, binding }, unit) {
   /** @type {(rank: string, key: string, name: string, pull: Point, from?: Point) => HTMLElement} */
   const row = (rank, key, name, pull, from) => {
     const size = strength(pull);
@@ -104,7 +104,7 @@ function pulls({ at, goal, attacker, field, near, age }, unit) {
   const key = ({ repels }) => (repels ? "key repel" : "key field");
   const heads = ["Pulls", "Distance", "Strength"].map((head) => make("th", "", head));
   const rows = [make("tr", "", ...heads)];
-  if (goal) rows.push(row("", goal.repels ? "key repel" : "key goal", "Goal", goal.pull, goal.at));
+  if (goal && !binding) rows.push(row("", goal.repels ? "key repel" : "key goal", "Goal", goal.pull, goal.at));
   if (attacker) rows.push(row("", key(attacker), "Attacker", attacker.pull, attacker.at));
   rows.push(row("", "key field", "Field", field));
 

@@ -127,7 +127,8 @@ export function drawReasons(pen, camera, crowd, npc) {
 
   /** @type {[string, Point][]} */
   const pulls = [["field", npc.field]];
-  if (goal) pulls.push([goal.repels ? "repel" : "goal", goal.pull]);
+  // A strategy need not lead towards its target.
+  if (goal && !npc.binding) pulls.push([goal.repels ? "repel" : "goal", goal.pull]);
   if (attacker) pulls.push([attacker.repels ? "repel" : "field", attacker.pull]);
   if (strength(npc.velocity) > 0) {
     const trace = () => arrow(pen, here, npc.velocity, body, body + ORDER_PIXELS);
