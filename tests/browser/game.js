@@ -21,13 +21,13 @@ export class Game {
   #programs = [];
   #ticking = null;
 
-  /** A server that lasts as long as the test `t`. */
-  static async start(t, { unit = 1, token = null, http = "127.0.0.1:0" } = {}) {
+  /** A server that lasts as long as the test `t`, with `more` settings. */
+  static async start(t, { unit = 1, token = null, http = "127.0.0.1:0", more = "" } = {}) {
     const game = Object.assign(new Game(), { token });
     const folder = await mkdtemp(join(tmpdir(), "npcgrid-browser-"));
     t.after(() => game.stop().then(() => rm(folder, { recursive: true })));
     const [config, state] = ["npcgrid.toml", "state"].map((name) => join(folder, name));
-    await writeFile(config, settings(unit));
+    await writeFile(config, settings(unit) + more);
     const flags = ["--config", config, "--state-dir", state, "--listen", "127.0.0.1:0", "--http", http];
     const server = start("npcgrid-server", ["run", ...flags], { NPCGRID_TOKEN: token ?? undefined });
     game.#programs.push(server);

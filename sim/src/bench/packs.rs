@@ -1,6 +1,196 @@
-//! Not built yet.
+//! What mobs cost in packs, against the same mobs each roaming alone.
 
-use crate::runner::Study;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
 
-pub(super) const STUDY: Study =
-    Study { name: "packs", title: "Not built yet", measure: |_| anyhow::bail!("not built yet") };
+use anyhow::Result;
+use cpu_time::{ProcessTime, ThreadTime};
+use npcgrid::internal::{Driver, Lockstep, with_driver};
+use npcgrid::{Server, Status};
+use npcgrid_protocol::{Job, Outcome};
+
+use crate::Random;
+use crate::runner::{Estimate, Panel, Report, Row, Run, Scale, Study};
+use crate::scenario::roam::{Habit, Moor, Sizes, hills};
+
+pub(super) const STUDY: Study = Study {
+    name: "packs",
+    title: "CPU and glimpse bytes per roaming mob among hills, in packs and alone",
+    measure,
+};
+
+const TICKS_PER_SECOND: u32 = 30;
+const TICK: Duration = Duration::from_nanos(1_000_000_000 / TICKS_PER_SECOND as u64);
+/// The density and the default sight, as in the benchmark of the tick.
+const SQUARE_METRES_PER_MOB: f64 = 50.0;
+const SIGHT_METRES: f64 = 40.0;
+/// Packs form in long ticks with no advice, which costs the run little.
+const GATHERING: (Duration, u32) = (Duration::from_millis(400), 50);
+const WARM_UP_SECONDS: u32 = 1;
+
+/// Whether mobs feel each other's influence.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Field {
+    Felt,
+    None,
+}
+
+/// One trial. Times are nanoseconds for one mob and one tick.
+#[derive(Debug)]
+struct Cost {
+    process_nanos: f64,
+    engine_nanos: f64,
+    advisor_nanos: f64,
+    glimpse_bytes_per_second: f64,
+    advised_share: f64,
+    moving_share: f64,
+    packed_share: f64,
+    mean_size: f64,
+    allocations_per_tick: f64,
+}
+
+fn measure(run: &Run) -> Result<Report> {
+    let (mobs, seconds, seeds) = run.pick((100_000, 1, 3), (4000, 1, 2));
+    let felt = [Habit::Lone, Habit::LastingPacks, Habit::Packs].map(|habit| (habit, Field::Felt));
+    let unfelt = [Habit::Lone, Habit::LastingPacks].map(|habit| (habit, Field::None));
+    let points = [&felt[..], &unfelt].concat();
+    let sweep = run.sweep(points, seeds, |&point, seed| trial(point, mobs, seconds, seed))?;
+
+    let row = |(habit, field): (Habit, Field)| {
+        let field = if field == Field::Felt { "repulsion" } else { "none" };
+        Row::of("mobs", habit.name()).and("field", field)
+    };
+    let cores = |cost: &Cost| cost.process_nanos * mobs as f64 * f64::from(TICKS_PER_SECOND) / 1e9;
+    let costs = sweep.iter().map(|(point, trials)| {
+        row(*point)
+            .and("process (ns/mob)", trials.mean(|cost| cost.process_nanos))
+            .and("engine (ns/mob)", trials.mean(|cost| cost.engine_nanos))
+            .and("advisor (ns/mob)", trials.mean(|cost| cost.advisor_nanos))
+            .and("cores for real time", trials.mean(cores))
+            .and("glimpses (bytes/mob/s)", trials.mean(|cost| cost.glimpse_bytes_per_second))
+    });
+    let checks = sweep.iter().map(|(point, trials)| {
+        row(*point)
+            .and("advised (share)", trials.mean(|cost| cost.advised_share))
+            .and("moving (share)", trials.mean(|cost| cost.moving_share))
+            .and("in a pack (share)", trials.mean(|cost| cost.packed_share))
+            .and("mean pack size", trials.mean(|cost| cost.mean_size))
+            .and("allocations (per tick)", trials.mean(|cost| cost.allocations_per_tick))
+    });
+    let panels =
+        [("CPU time of a tick", "process (ns/mob)"), ("Glimpses", "glimpses (bytes/mob/s)")].map(
+            |(title, y)| {
+                Panel::new(title, ("mobs", Scale::Category), (y, Scale::Linear)).series("field")
+            },
+        );
+
+    let over_lone = |habit, field, measure: fn(&Cost) -> f64| {
+        let [packs, lone] = [habit, Habit::Lone].map(|it| sweep.at((it, field)).samples(measure));
+        Estimate::ratio(&packs, &lone)
+    };
+    let (cpu, bytes): (fn(&Cost) -> f64, fn(&Cost) -> f64) =
+        (|cost| cost.process_nanos, |cost| cost.glimpse_bytes_per_second);
+    let headline = sweep.at((Habit::LastingPacks, Field::Felt));
+    let engine_millis = |cost: &Cost| cost.engine_nanos * mobs as f64 / 1e6;
+    let advised = sweep.iter().map(|(_, trials)| trials.mean(|cost| cost.advised_share));
+    Ok(Report::default()
+        .table("Cost of one tick, by CPU time", costs, panels)
+        .table("What was measured", checks, [])
+        .note(format!("{mobs} mobs at {TICKS_PER_SECOND} ticks a second. The first two figures are for lasting packs."))
+        .figure("cpu_over_lone", over_lone(Habit::LastingPacks, Field::Felt, cpu))
+        .figure("bytes_over_lone", over_lone(Habit::LastingPacks, Field::Felt, bytes))
+        .figure("cpu_over_lone_paper_chances", over_lone(Habit::Packs, Field::Felt, cpu))
+        .figure("bytes_over_lone_paper_chances", over_lone(Habit::Packs, Field::Felt, bytes))
+        .figure("cpu_over_lone_no_field", over_lone(Habit::LastingPacks, Field::None, cpu))
+        .figure("engine_millis_per_tick", headline.mean(engine_millis))
+        .figure("least_advised_share", advised.min_by(|a, b| a.mean.total_cmp(&b.mean)).expect("the sweep has points")))
+}
+
+fn trial((habit, field): (Habit, Field), mobs: usize, seconds: u32, seed: u64) -> Result<Cost> {
+    let mut setup = habit.setup()?.with("kinds.wolf.sight", SIGHT_METRES)?;
+    if field == Field::None {
+        setup = setup.with("influence", toml::Value::Array(Vec::new()))?;
+    }
+    let unadvised = setup.clone().with("navigation.mode", "classic")?;
+    let unadvised = unadvised.with("influence", toml::Value::Array(Vec::new()))?;
+    let (server, meter) = Metered::server(&unadvised.settings()?);
+    let mut random = Random::new(seed);
+    let terrain = hills((mobs as f64 * SQUARE_METRES_PER_MOB).sqrt() as u16, &mut random);
+    let mut moor = Moor::new(server, &setup, habit, terrain, mobs, &mut random)?;
+    moor.game = moor.game.ignoring_overlaps();
+    (0..GATHERING.1).try_for_each(|_| moor.step(GATHERING.0).map(drop))?;
+    moor.game.server_mut().reload(&setup.settings()?)?;
+    (0..WARM_UP_SECONDS * TICKS_PER_SECOND).try_for_each(|_| moor.step(TICK).map(drop))?;
+
+    meter.take();
+    let (tally, started, ticks) =
+        (moor.game.world().tally(), ProcessTime::now(), seconds * TICKS_PER_SECOND);
+    let (mut tick_cpu, mut allocations) = (Duration::ZERO, 0);
+    for _ in 0..ticks {
+        let cost = moor.step(TICK)?;
+        (tick_cpu, allocations) = (tick_cpu + cost.cpu, allocations + cost.allocations);
+    }
+    let (process_cpu, tally) = (started.elapsed(), moor.game.world().tally() - tally);
+    let [bytes, advisor_nanos, advisor_allocations] = meter.take();
+
+    let mut sizes = Sizes::default();
+    sizes.note(&moor);
+    let each = |nanos: u128| nanos as f64 / mobs as f64 / f64::from(ticks);
+    Ok(Cost {
+        process_nanos: each(process_cpu.as_nanos()),
+        engine_nanos: each(tick_cpu.as_nanos()) - each(advisor_nanos.into()),
+        advisor_nanos: each(advisor_nanos.into()),
+        glimpse_bytes_per_second: bytes as f64 / mobs as f64 / f64::from(seconds),
+        advised_share: 1.0 - tally.advice_share().fallback,
+        moving_share: tally.moving_share(),
+        packed_share: sizes.packed_share(),
+        mean_size: sizes.mean_size(),
+        allocations_per_tick: allocations.saturating_sub(advisor_allocations) as f64
+            / f64::from(ticks),
+    })
+}
+
+/// Glimpse bytes, and the advisor's nanoseconds and allocations.
+#[derive(Debug, Clone, Default)]
+struct Meter(Arc<[AtomicU64; 3]>);
+
+impl Meter {
+    fn take(&self) -> [u64; 3] {
+        self.0.each_ref().map(|count| count.swap(0, Relaxed))
+    }
+}
+
+/// Lockstep, which has no budget and so advises both sides fully, with its work set apart.
+#[derive(Debug)]
+struct Metered(Lockstep, Meter);
+
+impl Metered {
+    fn server(settings: &npcgrid::Settings) -> (Server, Meter) {
+        let meter = Meter::default();
+        (with_driver(settings, Box::new(Self(Lockstep::new(TICK), meter.clone()))), meter)
+    }
+}
+
+impl Driver for Metered {
+    fn submit(&mut self, now: Duration, job: Arc<Job>) {
+        let (bytes, started) = (job.glimpse.len() as u64, ThreadTime::now());
+        let heap = allocation_counter::measure(|| self.0.submit(now, job));
+        let amounts = [bytes, started.elapsed().as_nanos() as u64, heap.count_total];
+        for (count, amount) in self.1.0.iter().zip(amounts) {
+            count.fetch_add(amount, Relaxed);
+        }
+    }
+
+    fn poll(&mut self, now: Duration) -> Option<Outcome> {
+        self.0.poll(now)
+    }
+
+    fn least_deadline(&self) -> Duration {
+        self.0.least_deadline()
+    }
+
+    fn status(&self) -> Status {
+        self.0.status()
+    }
+}

@@ -1,1 +1,0 @@
-//! Packs, as a game sees them.
