@@ -37,7 +37,7 @@ struct Cost {
 
 fn measure(run: &Run) -> Result<Report> {
     let sizes = run.pick(SIZES, [2000, 20_000]);
-    let (ticks, seeds) = run.pick((50, 4), (25, 2));
+    let (ticks, seeds) = run.pick((30, 4), (15, 3));
     let points = cross(&sizes, &[OFF, LONE, "score", ROLLOUTS]);
     let battles =
         run.sweep(points, seeds, |&(size, tuning), seed| battle(size, tuning, ticks, seed))?;

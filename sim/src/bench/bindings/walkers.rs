@@ -18,8 +18,9 @@ const ENEMIES_IN_SIGHT: f64 = 2.0;
 const STRIDE_METRES: f64 = 2.0;
 /// A walker turns about every ten seconds.
 const TURN_CHANCE: f64 = 0.02;
+const WARM_UP_TICKS: u32 = 10;
 /// Covers are left at about the same time at first, and two rounds of that are measured.
-const TICKS: [u32; 2] = [10, 42];
+const LAZY_TICKS: u32 = 42;
 
 /// How the index hears of moves.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -61,7 +62,9 @@ pub(super) fn cost(characters: usize, updates: Updates, seed: u64) -> f64 {
         );
     }
     let (mut positions, mut cpu) = (Vec::new(), Duration::ZERO);
-    for tick in 0..TICKS[0] + TICKS[1] {
+    let [warm_up, ticks] =
+        if updates == Updates::PerTick { [2, 6] } else { [WARM_UP_TICKS, LAZY_TICKS] };
+    for tick in 0..warm_up + ticks {
         positions.clear();
         for (at, heading) in &mut walkers {
             if random.chance(TURN_CHANCE) {
@@ -82,7 +85,7 @@ pub(super) fn cost(characters: usize, updates: Updates, seed: u64) -> f64 {
                 (tick % 5..npcs).step_by(5).for_each(|npc| _ = black_box(index.refine(npc)))
             }
         }
-        cpu += started.elapsed() * u32::from(tick >= TICKS[0]);
+        cpu += started.elapsed() * u32::from(tick >= warm_up);
     }
-    cpu.as_nanos() as f64 / (f64::from(TICKS[1]) * characters as f64)
+    cpu.as_nanos() as f64 / (f64::from(ticks) * characters as f64)
 }

@@ -15,8 +15,6 @@ const SQUARE_METRES: [f64; 2] = [40.0, 25.0];
 /// No party starts closer to a camp, unless so many draws find no such place.
 const HEAD_START_METRES: f64 = 90.0;
 const MAX_DRAWS: usize = 20;
-/// Only so many camps are looked at for that, so a large battle takes no longer to set up.
-const MAX_CAMPS_AVOIDED: usize = 2000;
 
 /// The two sides, and the ground that they fight over.
 #[derive(Debug, Clone)]
@@ -43,11 +41,14 @@ impl Muster {
             camps.push(anywhere(random));
             npcs.extend(cluster(camps[camps.len() - 1], size, SQUARE_METRES[0]));
         }
-        camps.truncate(MAX_CAMPS_AVOIDED);
+        camps.sort_by(|a, b| a[0].total_cmp(&b[0]));
         let mut parties = Vec::new();
         for size in sizes(each_side, PARTY_SIZES, random) {
-            let is_clear =
-                |at: &Point| camps.iter().all(|&camp| distance(camp, *at) > HEAD_START_METRES);
+            let is_clear = |at: &Point| {
+                let [west, east] = [-HEAD_START_METRES, HEAD_START_METRES]
+                    .map(|by| camps.partition_point(|camp| camp[0] < at[0] + by));
+                camps[west..east].iter().all(|&camp| distance(camp, *at) > HEAD_START_METRES)
+            };
             let clear = (0..MAX_DRAWS).map(|_| anywhere(random)).find(is_clear);
             let middle = clear.unwrap_or_else(|| anywhere(random));
             parties.push((cluster(middle, size, SQUARE_METRES[1]).collect(), random.direction()));
