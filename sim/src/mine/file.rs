@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use crate::text;
 
 const MAX_BYTES: u64 = 64 << 20;
+const CELL_ENDS: [char; 2] = [',', ';'];
 /// How much of a faulty word an error quotes.
 const QUOTED_CHARS: usize = 40;
 
@@ -17,7 +18,7 @@ const QUOTED_CHARS: usize = 40;
 pub enum Format {
     /// Numbers, with -1 after each itemset and -2 after each sequence
     Spmf,
-    /// One sequence to a line, with spaces, tabs, commas or semicolons between its items
+    /// One sequence to a line, with commas or semicolons between its items, or else spaces
     Plain,
 }
 
@@ -48,11 +49,14 @@ impl SequenceFile {
         let format =
             format.unwrap_or_else(|| if has_marks() { Format::Spmf } else { Format::Plain });
 
+        let has_cells = data.clone().any(|(_, line)| line.contains(CELL_ENDS));
         let (mut alphabet, mut sequences) = (Alphabet::default(), Vec::new());
         for (number, line) in data {
             let read = match format {
                 Format::Spmf => read_spmf(line, &mut alphabet, &mut sequences),
-                Format::Plain => read_plain(line, &mut alphabet, &mut sequences),
+                Format::Plain => {
+                    read_plain(line, has_cells, &mut alphabet).map(|it| sequences.push(it))
+                }
             };
             read.with_context(|| format!("line {number}"))?;
         }
@@ -71,7 +75,7 @@ impl SequenceFile {
 }
 
 fn words(line: &str) -> impl Iterator<Item = &str> {
-    let words = line.split(|it: char| it.is_whitespace() || matches!(it, ',' | ';'));
+    let words = line.split(|it: char| it.is_whitespace() || CELL_ENDS.contains(&it));
     words.map(|word| word.trim_matches('"')).filter(|word| !word.is_empty())
 }
 
@@ -85,12 +89,20 @@ fn quoted(word: &str) -> String {
     format!("{:?}", String::from_iter(word.chars().take(QUOTED_CHARS)))
 }
 
-fn read_plain(line: &str, alphabet: &mut Alphabet, sequences: &mut Vec<Vec<u32>>) -> Result<()> {
+/// A cell of several words is one item, and keeps quotes round it.
+fn read_plain(line: &str, has_cells: bool, alphabet: &mut Alphabet) -> Result<Vec<u32>> {
     if let Some(word) = words(line).find(|word| word.contains(char::is_control)) {
         bail!("{} has a control character", quoted(word));
     }
-    sequences.push(words(line).map(|word| alphabet.number(word)).collect());
-    Ok(())
+    if !has_cells {
+        return Ok(words(line).map(|word| alphabet.number(word)).collect());
+    }
+    let item = |cell| match &Vec::from_iter(words(cell))[..] {
+        [] => None,
+        [word] => Some(alphabet.number(word)),
+        several => Some(alphabet.number(&format!("\"{}\"", several.join(" ")))),
+    };
+    Ok(line.split(CELL_ENDS).filter_map(item).collect())
 }
 
 fn read_spmf(line: &str, alphabet: &mut Alphabet, sequences: &mut Vec<Vec<u32>>) -> Result<()> {

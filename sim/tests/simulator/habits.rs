@@ -28,6 +28,10 @@ fn a_plain_file_has_the_same_patterns_however_it_was_saved() {
     ] {
         assert_eq!(mined("plain", text, ""), PAPERS_PATTERNS, "{text:?}");
     }
+    assert_eq!(
+        mined("plain", "low kick,jab\n\"low  kick\"", "--support 1"),
+        "\"low kick\" #SUP: 2\n"
+    );
 }
 
 #[test]
