@@ -153,24 +153,25 @@ fn a_map_file_is_layer_zero_and_lockstep_leaves_no_state() {
 }
 
 #[test]
-fn gear_decides_a_bindings_strategy_as_it_does_in_the_library() {
-    let strategies = [0.1, 900.0].map(|damage| {
+fn gear_decides_how_a_binding_moves_as_it_does_in_the_library() {
+    let velocities = [2.0, 30.0].map(|range| {
         let library = Server::lockstep(&Settings::from_toml(SETTINGS).unwrap(), Duration::ZERO);
         let [orc, hero] = ["orc", "hero"].map(|name| library.kind(name).unwrap());
         let mut twins = Twins { program: Program::lockstep(), library, wolves: Vec::new() };
         let body = json!({
             "spawn": [{"id": 1, "kind": "orc", "pos": [0, 0]}, {"id": 7, "kind": "hero", "pos": [9, 0]}],
-            "gear": [{"id": 7, "hit_points": 50, "armours": [{"absorbs": 0.25}],
-                      "weapons": [{"type": 2, "damage": damage, "range": 3}]}],
+            "gear": [{"id": 1, "hit_points": 50, "armours": [{"absorbs": 0.25}],
+                      "weapons": [{"type": 2, "damage": 12, "range": range}]}],
         });
         let orders = twins.play(body, |it| {
             it.spawn(1, orc, [0.0, 0.0]);
             it.spawn(7, hero, [9.0, 0.0]);
-            it.gear(7, &Gear::new(50.0).weapon(2, damage, 3.0).armour(0, 0.25));
+            it.gear(1, &Gear::new(50.0).weapon(2, 12.0, range).armour(0, 0.25));
         });
-        orders[0]["strategy"].clone()
+        assert!(orders[0]["strategy"].is_string());
+        orders[0]["velocity"].clone()
     });
-    assert!(strategies[0].is_string() && strategies[0] != strategies[1], "{strategies:?}");
+    assert_ne!(velocities[0], velocities[1]);
 }
 
 #[test]

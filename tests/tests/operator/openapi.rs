@@ -76,6 +76,8 @@ fn play_in_company() -> &'static [Reply] {
         let program = Program::lockstep();
         program.tick(json!({"dt": 0.5, "spawn": [
             {"id": 1, "kind": "orc", "pos": [0, 0]},
+            {"id": 2, "kind": "deer", "pos": [900, 0]},
+            {"id": 3, "kind": "deer", "pos": [903, 0]},
             {"id": 7, "kind": "hero", "pos": [9, 0]},
         ]}));
         (0..20).map(|_| program.post("/v1/tick", json!({"dt": 0.5}))).collect()

@@ -27,6 +27,9 @@ leash = 30.0
 [kinds.orc]
 bindings = true
 
+[kinds.deer]
+pack = { join_chance = 1.0 }
+
 [kinds.hero]
 role = "player"
 
