@@ -89,8 +89,8 @@ fn measure(run: &Run) -> Result<Report> {
         let [packs, lone] = [habit, Habit::Lone].map(|it| sweep.at((it, field)).samples(measure));
         Estimate::ratio(&packs, &lone)
     };
-    let (cpu, bytes): (fn(&Cost) -> f64, fn(&Cost) -> f64) =
-        (|cost| cost.process_nanos, |cost| cost.glimpse_bytes_per_second);
+    let cpu: fn(&Cost) -> f64 = |cost| cost.process_nanos;
+    let bytes: fn(&Cost) -> f64 = |cost| cost.glimpse_bytes_per_second;
     let headline = sweep.at((Habit::LastingPacks, Field::Felt));
     let engine_millis = |cost: &Cost| cost.engine_nanos * mobs as f64 / 1e6;
     let advised = sweep.iter().map(|(_, trials)| trials.mean(|cost| cost.advised_share));
