@@ -5,12 +5,46 @@ use std::ops::Range;
 
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
+use serde::{Deserialize, Serialize};
 
 /// A stream of random numbers.
 ///
 /// Only raw ChaCha output is promised to stay the same, so the distributions are our own.
-#[derive(Debug, Clone)]
-pub struct Random(ChaCha8Rng);
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Random<B = ChaCha8Rng>(B);
+
+/// A stream in eight bytes, for when each of a million agents needs its own.
+pub type SlimRandom = Random<SplitMix>;
+
+/// Where a stream's raw numbers come from.
+pub trait Bits {
+    /// The next 64.
+    fn draw(&mut self) -> u64;
+}
+
+impl Bits for ChaCha8Rng {
+    fn draw(&mut self) -> u64 {
+        self.next_u64()
+    }
+}
+
+/// The SplitMix64 generator of Steele, Lea and Flood.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct SplitMix(u64);
+
+impl Bits for SplitMix {
+    fn draw(&mut self) -> u64 {
+        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        scrambled(self.0)
+    }
+}
+
+/// A number that looks random, and differs for each `seed`.
+pub(crate) fn scrambled(seed: u64) -> u64 {
+    let mixed = (seed ^ seed >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+    mixed ^ mixed >> 31
+}
 
 impl Random {
     /// The stream that `seed` names.
@@ -18,19 +52,26 @@ impl Random {
         Self(ChaCha8Rng::seed_from_u64(seed))
     }
 
-    /// A seed for another stream.
-    pub fn seed(&mut self) -> u64 {
-        self.0.next_u64()
-    }
-
     /// A stream of its own, so that what one part of a run draws cannot shift another's numbers.
     pub fn fork(&mut self) -> Self {
         Self::new(self.seed())
     }
 
+    /// The same, but small.
+    pub fn slim(&mut self) -> SlimRandom {
+        Random(SplitMix(self.seed()))
+    }
+}
+
+impl<B: Bits> Random<B> {
+    /// A seed for another stream.
+    pub fn seed(&mut self) -> u64 {
+        self.0.draw()
+    }
+
     /// A number drawn evenly from `range`.
     pub fn between(&mut self, range: Range<f64>) -> f64 {
-        let unit = (self.0.next_u64() >> 11) as f64 / (1u64 << 53) as f64;
+        let unit = (self.0.draw() >> 11) as f64 / (1u64 << 53) as f64;
         range.start + unit * (range.end - range.start)
     }
 
@@ -41,7 +82,7 @@ impl Random {
 
     /// A whole number drawn evenly from `0..count`, or 0 if that is empty.
     pub fn below(&mut self, count: usize) -> usize {
-        ((u128::from(self.0.next_u64()) * count as u128) >> 64) as usize
+        ((u128::from(self.0.draw()) * count as u128) >> 64) as usize
     }
 
     /// One of `items`.
@@ -50,6 +91,18 @@ impl Random {
     /// If there are none.
     pub fn pick<'a, T>(&mut self, items: &'a [T]) -> &'a T {
         &items[self.below(items.len())]
+    }
+
+    /// An index into `weights`, drawn in proportion to them, unless all are zero.
+    pub fn weighted(&mut self, weights: &[f64]) -> Option<usize> {
+        let (mut left, mut drawn) = (self.between(0.0..weights.iter().sum()), None);
+        for (index, weight) in weights.iter().enumerate().filter(|it| *it.1 > 0.0) {
+            (left, drawn) = (left - weight, Some(index));
+            if left < 0.0 {
+                break;
+            }
+        }
+        drawn
     }
 
     /// A unit vector in any direction.
@@ -71,6 +124,12 @@ mod tests {
     fn mean_of(mut draw: impl FnMut(&mut Random) -> f64) -> f64 {
         let mut random = Random::new(1);
         (0..40_000).map(|_| draw(&mut random)).sum::<f64>() / 40_000.0
+    }
+
+    #[test]
+    fn the_slim_stream_gives_the_reference_values_of_splitmix64() {
+        let mut random = Random(SplitMix(0));
+        assert_eq!([(); 2].map(|()| random.seed()), [0xe220_a839_7b1d_cdaf, 0x6e78_9e6a_a1b9_65f4]);
     }
 
     #[test]

@@ -3,13 +3,15 @@
 use std::f64::consts::SQRT_2;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 /// The health of an unhurt fighter, in points.
 pub const FULL_HEALTH: u32 = 100;
 /// The most ammunition that a fighter can carry. All guns draw on the one store.
 pub const MAX_ROUNDS: u32 = 40;
 
 /// What a fighter attacks with.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Weapon {
     /// The health that a hit takes.
     pub damage: u32,
@@ -87,7 +89,7 @@ impl Aim {
 }
 
 /// The health and arms of one body.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Fighter {
     pub(super) health: u32,
     pub(super) rounds: u32,
@@ -105,6 +107,16 @@ impl Fighter {
     /// Its health, from 0 to 1.
     pub fn health(&self) -> f64 {
         f64::from(self.health) / f64::from(FULL_HEALTH)
+    }
+
+    /// Its health in points.
+    pub fn points(&self) -> u32 {
+        self.health
+    }
+
+    /// Takes up `weapon` in place of its gun. That does not bring its next attack any sooner.
+    pub fn wield(&mut self, weapon: Weapon) {
+        self.gun = weapon;
     }
 
     /// Its ammunition, from 0 to 1.

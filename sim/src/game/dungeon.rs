@@ -7,7 +7,7 @@ use super::point::Cell;
 use crate::Random;
 
 /// Each room has a square plot of this many cells to itself.
-const PLOT_CELLS: i32 = 32;
+pub const PLOT_CELLS: i32 = 32;
 /// The rock between a room and the edge of its plot, where corridors turn.
 const MARGIN_CELLS: i32 = 3;
 const MIN_ROOM_CELLS: i32 = 12;
@@ -17,6 +17,9 @@ const PILLAR_CHANCE: f64 = 0.4;
 const LOOP_CHANCE: f64 = 0.45;
 const CORRIDOR_CELLS: i32 = 3;
 const DOOR_CELLS: i32 = 2;
+
+/// The cells by which a corridor leaves a room.
+pub type Doorway = [Cell; DOOR_CELLS as usize];
 
 /// The cells from `low` up to but without `high`.
 #[derive(Debug, Clone, Copy)]
@@ -28,6 +31,11 @@ struct Rectangle {
 /// A square dungeon of `rooms_across` by `rooms_across` rooms, in which every open cell can be
 /// reached from every other. A room has about 350 open cells.
 pub fn dungeon(rooms_across: u8, random: &mut Random) -> Terrain {
+    dungeon_with_doorways(rooms_across, random).0
+}
+
+/// A [`dungeon`], and one doorway of each of its corridors.
+pub fn dungeon_with_doorways(rooms_across: u8, random: &mut Random) -> (Terrain, Vec<Doorway>) {
     let across = usize::from(rooms_across);
     let side = i32::from(rooms_across) * PLOT_CELLS;
     let mut dig = Dig { side, open: vec![false; (side * side) as usize], random };
@@ -40,12 +48,13 @@ pub fn dungeon(rooms_across: u8, random: &mut Random) -> Terrain {
     let neighbours: Vec<_> =
         eastward.chain(southward).map(|(from, to)| (from, to, dig.random.seed())).collect();
     let tree: Vec<_> = kruskal_indices(rooms.len(), &neighbours).collect();
+    let mut doorways = Vec::new();
     for pair @ (from, to, _) in neighbours {
         if tree.contains(&pair) || dig.random.chance(LOOP_CHANCE) {
-            dig.corridor(rooms[from], rooms[to], usize::from(to == from + across));
+            doorways.push(dig.corridor(rooms[from], rooms[to], usize::from(to == from + across)));
         }
     }
-    Terrain::from_fn([side as u16; 2], |[x, y]| dig.open[(y * side + x) as usize])
+    (Terrain::from_fn([side as u16; 2], |[x, y]| dig.open[(y * side + x) as usize]), doorways)
 }
 
 struct Dig<'a> {
@@ -84,7 +93,7 @@ impl Dig<'_> {
     }
 
     /// Joins two rooms that are neighbours along `axis`, with a dog-leg where their plots meet.
-    fn corridor(&mut self, from: Rectangle, to: Rectangle, axis: usize) {
+    fn corridor(&mut self, from: Rectangle, to: Rectangle, axis: usize) -> Doorway {
         let other = 1 - axis;
         let [exit, entry] =
             [from, to].map(|room| self.draw(room.low[other], room.high[other] - CORRIDOR_CELLS));
@@ -102,6 +111,11 @@ impl Dig<'_> {
             (low[axis], high[axis]) = (length.start, length.end);
             self.fill(Rectangle { low, high }, true);
         }
+        std::array::from_fn(|offset| {
+            let mut cell = [exit + offset as i32; 2];
+            cell[axis] = start;
+            cell
+        })
     }
 }
 

@@ -20,8 +20,8 @@ use cpu_time::ThreadTime;
 use npcgrid::{Changes, Gear, Goal, Kind, Server, Tag};
 
 pub use self::ages::Ages;
-pub use self::combat::{Aim, Fighter, Mark, Weapon};
-pub use self::dungeon::dungeon;
+pub use self::combat::{Aim, FULL_HEALTH, Fighter, Mark, Weapon};
+pub use self::dungeon::{Doorway, PLOT_CELLS, dungeon, dungeon_with_doorways};
 pub use self::item::Item;
 use self::point::Point;
 pub use self::roamer::Roamer;

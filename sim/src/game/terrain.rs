@@ -52,6 +52,13 @@ impl Terrain {
         self.index(cell).is_some_and(|index| self.open[index])
     }
 
+    /// Opens or blocks a cell. One outside the terrain stays blocked.
+    pub fn set(&mut self, cell: Cell, is_open: bool) {
+        if let Some(index) = self.index(cell) {
+            self.open[index] = is_open;
+        }
+    }
+
     /// Whether the straight path between two finite points enters no blocked cell after its first.
     ///
     /// A path may graze a corner, but not slip between two blocked cells that meet at one.

@@ -1,18 +1,33 @@
-//! A whole simulated online game.
+//! A whole simulated online game, after the Zereal platform of Tveit, Rein, Iversen and Matskin.
+//!
+//! A [`Charter`] describes a square of subworlds. Each process plays a [`Shard`] of them, a second
+//! at a time, and between seconds hands the agents who have crossed a border to its [`Peers`]. All
+//! that the agents do is logged, and the analysis mines those logs. `docs/realm.md` is the manual.
 
-use anyhow::{Result, bail};
-use clap::Subcommand;
+#[macro_use]
+mod words;
 
-/// The realm's commands.
-#[derive(Debug, Subcommand)]
-pub enum Command {
-    /// Play a whole simulated online game, and log it
-    Realm,
-}
+mod agent;
+pub(crate) mod analysis;
+mod census;
+mod charter;
+mod command;
+mod land;
+pub(crate) mod log;
+#[cfg(feature = "mpi")]
+mod mpi;
+mod peers;
+mod play;
+mod reason;
+mod shard;
+mod signals;
+mod subworld;
+pub(crate) mod truth;
+mod watch;
 
-impl Command {
-    /// Runs the command.
-    pub fn run(self) -> Result<()> {
-        bail!("not built yet")
-    }
-}
+pub(crate) use self::census::Census;
+pub(crate) use self::charter::Charter;
+pub use self::command::Command;
+pub(crate) use self::peers::Peers;
+pub(crate) use self::shard::Shard;
+use self::signals::Signals;

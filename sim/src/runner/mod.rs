@@ -39,7 +39,7 @@ use anyhow::{Result, anyhow, ensure};
 pub use self::axis::Scale;
 pub use self::estimate::{Estimate, quantile};
 pub use self::plot::Panel;
-use self::progress::Progress;
+pub use self::progress::Progress;
 pub use self::report::Report;
 use self::report::{Destination, Machine, Provenance};
 pub use self::sweep::{Sweep, Trials, cross};
@@ -170,7 +170,7 @@ impl Run<'_> {
         // Drawn, not counted up: runs with neighbouring seeds must share no trial.
         let mut random = Random::new(self.options.seed);
         let seeds: Vec<_> = (0..seeds).map(|_| random.seed()).collect();
-        let progress = Progress::new(self.name, points.len() * seeds.len());
+        let progress = Progress::new(self.name, points.len() * seeds.len(), "trials");
         Sweep::run(points, &seeds, threads.max(1), || progress.advance(), trial)
     }
 }

@@ -19,7 +19,11 @@ const FORMAT_VERSION: u32 = 1;
 pub struct Report {
     tables: Vec<(Table, Vec<Panel>)>,
     figures: Vec<(String, Estimate)>,
-    trials: Option<Table>,
+    /// The titles of those that are not printed.
+    unprinted: Vec<String>,
+    /// What each row is one of, and the rows.
+    listing: Option<(&'static str, Table)>,
+    caption: Option<&'static str>,
     notes: Vec<String>,
     source: Option<String>,
     pub(super) failure: Option<String>,
@@ -40,6 +44,17 @@ impl Report {
         self
     }
 
+    /// Adds a table that is too long to print. It is plotted, and kept in the files.
+    pub fn plot(
+        mut self,
+        title: &str,
+        rows: impl IntoIterator<Item = Row>,
+        panels: impl IntoIterator<Item = Panel>,
+    ) -> Self {
+        self.unprinted.push(title.to_owned());
+        self.table(title, rows, panels)
+    }
+
     /// Adds a headline figure.
     pub fn figure(mut self, key: &str, value: impl Into<Estimate>) -> Self {
         self.figures.push((key.to_owned(), value.into()));
@@ -48,7 +63,17 @@ impl Report {
 
     /// Adds a row for each trial. They are too many to print, and go to a CSV file alone.
     pub fn trials(self, rows: impl IntoIterator<Item = Row>) -> Self {
-        Self { trials: Some(Table::new("Trials", Vec::from_iter(rows))), ..self }
+        self.listing("trials", rows)
+    }
+
+    /// The same for each of some other `things`, after which the file is named.
+    pub fn listing(self, things: &'static str, rows: impl IntoIterator<Item = Row>) -> Self {
+        Self { listing: Some((things, Table::new(things, Vec::from_iter(rows)))), ..self }
+    }
+
+    /// Says what the plots show, if that is not means over seeds.
+    pub fn caption(self, sentence: &'static str) -> Self {
+        Self { caption: Some(sentence), ..self }
     }
 
     /// Adds a sentence that the reader of the tables or the plots needs.
@@ -88,15 +113,16 @@ impl Report {
     fn svg(&self, provenance: &Provenance) -> Result<String> {
         let panels = self.tables.iter().flat_map(|(t, panels)| panels.iter().map(move |p| (t, p)));
         let quick = if provenance.quick { " Quick run." } else { "" };
-        let caption =
-            format!("Means over seeds, with 95% intervals.{quick} {}", self.notes.join(" "));
+        let caption = self.caption.unwrap_or("Means over seeds, with 95% intervals.");
+        let caption = format!("{caption}{quick} {}", self.notes.join(" "));
         plot::svg(provenance.title, &caption, &panels.collect::<Vec<_>>())
     }
 }
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.tables.iter().try_for_each(|(table, _)| writeln!(f, "{table}"))?;
+        let mut printed = self.tables.iter().filter(|it| !self.unprinted.contains(&it.0.title));
+        printed.try_for_each(|(table, _)| writeln!(f, "{table}"))?;
         self.notes.iter().try_for_each(|note| writeln!(f, "{note}"))?;
         if self.figures.is_empty() {
             return writeln!(f, "± is a 95% interval.");
@@ -192,8 +218,8 @@ impl<'a> Destination<'a> {
             let ending = if index == 0 { ".csv".into() } else { format!("-{}.csv", index + 1) };
             paths.push(save(&ending, &table.csv()?)?);
         }
-        if let Some(trials) = &report.trials {
-            paths.push(save("-trials.csv", &trials.csv()?)?);
+        if let Some((things, table)) = &report.listing {
+            paths.push(save(&format!("-{things}.csv"), &table.csv()?)?);
         }
         Ok(paths)
     }

@@ -116,7 +116,7 @@ fn key_for(heading: &str) -> String {
 /// Rows that share their headings.
 #[derive(Debug, Clone)]
 pub(super) struct Table {
-    title: String,
+    pub title: String,
     pub rows: Vec<Row>,
 }
 

@@ -1,4 +1,4 @@
-//! A sweep file as it is written: dotted keys and their values, each with its line.
+//! A sweep or realm file as it is written: dotted keys and their values, each with its line.
 
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
@@ -9,12 +9,13 @@ use serde::Deserialize;
 use toml::de::{DeTable, DeValue, ValueDeserializer};
 use toml::{Spanned, Value};
 
+const FORMAT_VERSION: f64 = 1.0;
 /// The most values that one key may list.
 const MAX_VALUES: usize = 100;
 
 /// One key, with its value or its list of them.
 #[derive(Debug, Clone)]
-pub(super) struct Entry {
+pub(crate) struct Entry {
     /// In lower case, from the top of the file: `network.loss`.
     pub key: String,
     pub line: usize,
@@ -24,13 +25,13 @@ pub(super) struct Entry {
 
 /// One value, and its line.
 #[derive(Debug, Clone)]
-pub(super) struct Written {
+pub(crate) struct Written {
     pub value: Value,
     pub line: usize,
 }
 
 /// The entries of a file, in its order.
-pub(super) fn entries(text: &str) -> Result<Vec<Entry>> {
+pub(crate) fn entries(text: &str) -> Result<Vec<Entry>> {
     let breaks = Vec::from_iter(text.match_indices('\n').map(|(at, _)| at));
     let line_at = |offset: usize| breaks.partition_point(|&at| at < offset) + 1;
     let fault = |error: toml::de::Error| {
@@ -73,6 +74,19 @@ pub(super) fn entries(text: &str) -> Result<Vec<Entry>> {
         Ok(entry)
     });
     checked.collect()
+}
+
+/// Fails unless the file says that it is of the version that this program reads.
+pub(crate) fn check_version(entries: &[Entry]) -> Result<()> {
+    let version = entries.iter().find(|entry| entry.key == "version");
+    version.context("the file must open with `version = 1`")?.one(|it| {
+        let version = it.number(0.0..=f64::from(u16::MAX)).context("write `version = 1`")?;
+        ensure!(
+            version == FORMAT_VERSION,
+            "this program reads version {FORMAT_VERSION}, not {version}"
+        );
+        Ok(())
+    })
 }
 
 impl Entry {

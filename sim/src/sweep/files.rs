@@ -11,11 +11,11 @@ use crate::game::{Setup, Terrain};
 use crate::network::RoundTrips;
 use crate::text;
 
-const MAX_SETTINGS_BYTES: u64 = 1 << 20;
+const MAX_TEXT_BYTES: u64 = 1 << 20;
 
 /// What has been read so far, by the names that the sweep file gave.
 #[derive(Debug, Default)]
-pub(super) struct Files {
+pub(crate) struct Files {
     folder: PathBuf,
     maps: BTreeMap<String, Arc<Terrain>>,
     round_trips: BTreeMap<String, Arc<RoundTrips>>,
@@ -44,13 +44,18 @@ impl Files {
 
     pub fn setup(&mut self, name: &str) -> Result<Setup> {
         once(&mut self.setups, &self.folder, name, |path| {
-            let read = text::read(path, MAX_SETTINGS_BYTES).and_then(|text| {
+            let read = text::read(path, MAX_TEXT_BYTES).and_then(|text| {
                 // The library names the line of a fault, and minds no letter case.
                 Settings::from_toml(&text)?;
                 Setup::parse(&text.to_ascii_lowercase())
             });
             read.with_context(|| format!("cannot read settings from {}", path.display()))
         })
+    }
+
+    /// The text of any other file.
+    pub fn text(&self, name: &str) -> Result<String> {
+        text::read(&self.folder.join(name), MAX_TEXT_BYTES)
     }
 
     /// Each file's name as it was written, and its path.

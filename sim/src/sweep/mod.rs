@@ -1,7 +1,8 @@
 //! Experiments that are described in a TOML file. `docs/sweeps.md` is the manual.
 
-mod document;
+pub(crate) mod document;
 mod files;
+mod hosting;
 mod keys;
 mod layout;
 mod points;
@@ -15,7 +16,8 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 
 use self::document::Entry;
-use self::files::Files;
+pub(crate) use self::files::Files;
+pub(crate) use self::hosting::Hosting;
 use self::keys::{Key, SETTINGS};
 use self::layout::Layout;
 use self::points::Point;
@@ -24,7 +26,6 @@ use self::trial::Trial;
 use crate::runner::{Options, Report, Run};
 use crate::text;
 
-const FORMAT_VERSION: f64 = 1.0;
 const MAX_FILE_BYTES: u64 = 64 << 10;
 const MAX_TITLE_LETTERS: usize = 200;
 const MAX_SEEDS: u32 = 10_000;
@@ -138,15 +139,7 @@ fn find<'a>(entries: &'a [Entry], key: &str) -> Option<&'a Entry> {
 
 /// Checks the version and the names of all keys, and returns the scenario.
 fn check(entries: &[Entry]) -> Result<&'static Scenario> {
-    let version = find(entries, "version").context("the file must open with `version = 1`")?;
-    version.one(|it| {
-        let version = it.number(0.0..=f64::from(u16::MAX)).context("write `version = 1`")?;
-        ensure!(
-            version == FORMAT_VERSION,
-            "this program reads version {FORMAT_VERSION}, not {version}"
-        );
-        Ok(())
-    })?;
+    document::check_version(entries)?;
     let scenario = find(entries, "scenario")
         .map(|entry| entry.one(|it| it.choice(SCENARIOS.iter().map(|it| (it.name, it)))));
     let scenario = scenario.transpose()?;

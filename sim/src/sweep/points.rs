@@ -72,7 +72,7 @@ pub(super) fn all(
 }
 
 /// Where the first of `keys` that the file has stands. A key that ends in a dot is a whole table.
-fn place(choices: &[Choice], keys: &[&str]) -> String {
+pub(super) fn place(choices: &[Choice], keys: &[&str]) -> String {
     let is = |entry: &Entry, key: &str| {
         entry.key == key || key.ends_with('.') && entry.key.starts_with(key)
     };
@@ -80,7 +80,7 @@ fn place(choices: &[Choice], keys: &[&str]) -> String {
     found.map_or("the scenario".to_owned(), |(entry, it)| entry.place_at(it.line))
 }
 
-fn settle(mut trial: Trial, choices: &[Choice], files: &mut Files) -> Result<Trial> {
+pub(super) fn settle(mut trial: Trial, choices: &[Choice], files: &mut Files) -> Result<Trial> {
     for &(entry, it) in choices {
         if let Some(key) = Key::named(&entry.key) {
             (key.apply)(&mut trial, it, files).with_context(|| entry.place_at(it.line))?;

@@ -114,7 +114,7 @@ fn readings(scene: &dyn Scene, ages: &Ages) -> Readings {
 }
 
 impl Network {
-    fn volunteers(&self, length: Duration) -> impl Iterator<Item = Volunteer> {
+    pub fn volunteers(&self, length: Duration) -> impl Iterator<Item = Volunteer> {
         let [slow, cut_off] = [self.slow_share, self.outage_share]
             .map(|share| (share * self.workers as f64).round() as usize);
         let away = self.churn_away;

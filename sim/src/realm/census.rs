@@ -1,0 +1,98 @@
+//! Counts that add up over subworlds, threads and ranks in any order.
+
+use std::iter::Sum;
+
+use anyhow::{Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::Charter;
+use crate::random::scrambled;
+
+/// A set of ids in sixteen bytes. One that is lost and another that is doubled do not cancel.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Roll {
+    pub count: u64,
+    hashes: u64,
+}
+
+impl Roll {
+    fn and(self, other: Self) -> Self {
+        Self { count: self.count + other.count, hashes: self.hashes.wrapping_add(other.hashes) }
+    }
+}
+
+impl FromIterator<u32> for Roll {
+    fn from_iter<T: IntoIterator<Item = u32>>(ids: T) -> Self {
+        let each = ids.into_iter().map(|id| Self { count: 1, hashes: scrambled(id.into()) });
+        each.fold(Self::default(), Self::and)
+    }
+}
+
+/// What a realm or a part of one holds, and what has happened in it.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Census {
+    /// On the map, in limbo, dead or logged off.
+    pub agents: Roll,
+    /// On the ground, carried, or waiting to come back.
+    pub things: Roll,
+    /// Of players and of monsters.
+    pub kills: u64,
+    /// From one subworld to another.
+    pub crossings: u64,
+    /// The ticks that npcgrid's monsters have spent moving.
+    pub steered: u64,
+    /// Those of them that were steered by workers' advice.
+    pub advised: u64,
+    /// The entries that were logged.
+    pub entries: u64,
+    /// What they came to, in all formats.
+    pub bytes: u64,
+}
+
+impl Census {
+    /// Fails unless the whole realm has each of its agents and items exactly once.
+    pub(super) fn check(&self, charter: &Charter) -> Result<()> {
+        let rolls =
+            [("agents", self.agents, charter.agents()), ("items", self.things, charter.things())];
+        for (name, roll, count) in rolls {
+            let found = roll.count;
+            ensure!(
+                roll == (1..=count).collect(),
+                "{name} were lost or doubled: {found} are left of {count}"
+            );
+        }
+        Ok(())
+    }
+}
+
+impl Sum for Census {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        parts.fold(Self::default(), |a, b| Self {
+            agents: a.agents.and(b.agents),
+            things: a.things.and(b.things),
+            kills: a.kills + b.kills,
+            crossings: a.crossings + b.crossings,
+            steered: a.steered + b.steered,
+            advised: a.advised + b.advised,
+            entries: a.entries + b.entries,
+            bytes: a.bytes + b.bytes,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_agent_that_is_lost_or_doubled_or_both_is_noticed() {
+        let charter = Charter::parse("version = 1\nplayers.count = 3\nmonsters.count = 1").unwrap();
+        let things = (1..=charter.things()).collect();
+        let is_whole = |ids: &[u32]| {
+            let agents = ids.iter().copied().collect();
+            Census { agents, things, ..Census::default() }.check(&charter).is_ok()
+        };
+        assert!(is_whole(&[4, 2, 1, 3]));
+        assert!(!is_whole(&[1, 2, 3]) && !is_whole(&[1, 2, 3, 4, 4]) && !is_whole(&[2, 2, 3, 3]));
+    }
+}

@@ -1,0 +1,15 @@
+//! A realm's logs: one file for each subworld and format. `docs/realm-logs.md` is the manual.
+
+mod event;
+mod format;
+mod header;
+mod merge;
+mod reading;
+mod writing;
+
+pub use self::event::{Class, Entry, Event};
+pub use self::format::{Format, MAX_SECONDS};
+pub use self::header::Header;
+pub use self::merge::merge;
+pub use self::reading::{Extent, Logs};
+pub use self::writing::{Folder, Journal};

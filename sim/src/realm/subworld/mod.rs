@@ -1,0 +1,255 @@
+//! One subworld, second by second. It knows nothing of threads, ranks or files.
+
+mod deeds;
+mod founding;
+mod stage;
+mod turn;
+mod walking;
+
+use std::collections::VecDeque;
+
+use anyhow::Result;
+use npcgrid::Server;
+use serde::{Deserialize, Serialize};
+
+use self::stage::Stage;
+pub use self::stage::rehearse;
+use self::turn::Turn;
+use super::Charter;
+use super::agent::{Agent, Presence, Room, Setback, Thing};
+use super::census::Census;
+use super::land::{Door, Land, Layer, Pathfinder, Side, room_of};
+use super::log::{Entry, Event, Journal};
+use crate::Random;
+use crate::game::point::Cell;
+
+/// How long an item that is used up stays away.
+const REGROWTH_SECONDS: u32 = 20;
+
+/// An agent on its way to another subworld.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Migrant {
+    pub agent: Agent,
+    /// The number of the subworld that it goes to.
+    pub to: u32,
+    /// The side that it comes in by.
+    side: Side,
+    has_waited: bool,
+}
+
+/// What a thread lends to each subworld in turn.
+#[derive(Debug)]
+pub struct Desk {
+    pub journal: Journal,
+    pub pathfinder: Pathfinder,
+}
+
+#[derive(Debug)]
+pub struct Subworld {
+    /// From 0, row by row.
+    pub number: u32,
+    land: Land,
+    /// For each door with a lock, the second at which it locks again.
+    open_until: Vec<u32>,
+    /// All who belong here, on the map or not. They act in this order.
+    agents: Vec<Agent>,
+    /// Who stands where, by their place in `agents`.
+    players: Layer<u32>,
+    monsters: Layer<u32>,
+    things: Layer<Thing>,
+    /// Items out of play, each with the second from which it may come back.
+    dormant: VecDeque<(u32, Thing)>,
+    /// Those who have come from other subworlds and are not yet on the map, first come first.
+    limbo: Vec<Migrant>,
+    /// Those who have left in this second.
+    departures: Vec<Migrant>,
+    random: Random,
+    /// Present if npcgrid steers the monsters, or someone is watching.
+    stage: Option<Box<Stage>>,
+    second: u32,
+    kills: u64,
+    crossings: u64,
+}
+
+impl Subworld {
+    /// Plays one second. In second 0 the agents only come into play.
+    pub fn play(&mut self, second: u32, charter: &Charter, desk: &mut Desk) -> Result<()> {
+        self.second = second;
+        self.admit(charter, &mut desk.journal);
+        self.regrow(charter, &mut desk.journal);
+        if let Some(stage) = self.stage.as_mut().filter(|_| second > 0) {
+            stage.play(&self.agents, &self.things, charter, second)?;
+        }
+        let mut has_leavers = false;
+        for slot in 0..self.agents.len() {
+            Turn { world: self, charter, desk, slot }.play();
+            has_leavers |= self.agents[slot].presence == Presence::Between;
+        }
+        if has_leavers {
+            self.see_off(charter);
+        }
+        Ok(())
+    }
+
+    fn is_free(&self, cell: Cell) -> bool {
+        !self.players.has(cell) && !self.monsters.has(cell)
+    }
+
+    fn draw_free_cell(&mut self) -> Option<Cell> {
+        let Self { land, random, players, monsters, .. } = self;
+        land.draw_cell(random, |cell| !players.has(cell) && !monsters.has(cell))
+    }
+
+    fn layer_of(&mut self, slot: usize) -> &mut Layer<u32> {
+        if self.agents[slot].is_player() { &mut self.players } else { &mut self.monsters }
+    }
+
+    /// Puts an agent on a free cell.
+    fn place(&mut self, slot: usize, cell: Cell) {
+        (self.agents[slot].cell, self.agents[slot].presence) = (cell, Presence::Here);
+        self.layer_of(slot).insert(cell, slot as u32);
+    }
+
+    /// Takes an agent off the map.
+    fn lift(&mut self, slot: usize, presence: Presence) {
+        let cell = self.agents[slot].cell;
+        self.agents[slot].presence = presence;
+        self.layer_of(slot).remove(cell);
+    }
+
+    /// Takes an item out of play for a while.
+    fn retire(&mut self, thing: Thing) {
+        self.dormant.push_back((self.second + REGROWTH_SECONDS, thing));
+    }
+
+    /// The room that holds `cell`, which may lie just beyond the border.
+    fn room_at(&self, cell: Cell, charter: &Charter) -> Room {
+        let (place, rooms, room) =
+            (charter.place_of(self.number), self.land.rooms(), room_of(cell));
+        [0, 1].map(|axis| {
+            let is_beyond = cell[axis] >= self.land.terrain().size()[axis];
+            let within = if is_beyond { rooms[axis] } else { room[axis] };
+            (place[axis] * rooms[axis] + within).rem_euclid(charter.across as i32 * rooms[axis])
+                as u16
+        })
+    }
+
+    /// Lets in those in limbo for whom there is room within their gate.
+    fn admit(&mut self, charter: &Charter, journal: &mut Journal) {
+        for mut migrant in std::mem::take(&mut self.limbo) {
+            let Migrant { agent, side, has_waited, .. } = &mut migrant;
+            let gate = self.land.gate_facing(*side, agent.cell);
+            let cell = match gate {
+                Some(gate) => self.land.landing(*side, gate).find(|&cell| self.is_free(cell)),
+                // A map may have no room at all on one side.
+                None => self.draw_free_cell(),
+            };
+            let from = gate.or(cell).unwrap_or(agent.cell);
+            let entry = |event, to| Entry {
+                agent: agent.id,
+                from,
+                to,
+                name: side.name(),
+                ..Entry::of(event)
+            };
+            let Some(cell) = cell else {
+                if !std::mem::replace(has_waited, true) {
+                    journal.note(entry(Event::Limbo, from), agent.label());
+                }
+                agent.mood.pass();
+                agent.mood.suffer(Setback::Queue);
+                self.limbo.push(migrant);
+                continue;
+            };
+            journal.note(entry(Event::EnterWorld, cell), agent.label());
+            (agent.heading, agent.moved_at) = (side.opposite().outwards(), self.second);
+            walking::look_round(agent, self.room_at(cell, charter));
+            // Doubling would leave half of the realm's memory unused.
+            if self.agents.len() == self.agents.capacity() {
+                self.agents.reserve_exact(self.agents.len() / 16 + 4);
+            }
+            self.agents.push(migrant.agent);
+            self.place(self.agents.len() - 1, cell);
+        }
+    }
+
+    fn regrow(&mut self, charter: &Charter, journal: &mut Journal) {
+        while let Some(&(due, thing)) = self.dormant.front()
+            && due <= self.second
+            && let Some(cell) = self.land.draw_cell(&mut self.random, |cell| !self.things.has(cell))
+        {
+            self.dormant.pop_front();
+            self.things.insert(cell, thing);
+            journal.announce(Entry {
+                from: cell,
+                to: cell,
+                ..charter.entry_for(Event::Appear, thing)
+            });
+        }
+        if self.second == 0 {
+            self.dormant.shrink_to_fit();
+        }
+    }
+
+    /// Moves those who have passed a gate to the departures.
+    fn see_off(&mut self, charter: &Charter) {
+        for slot in (0..self.agents.len()).rev() {
+            if self.agents[slot].presence != Presence::Between {
+                continue;
+            }
+            let mut agent = self.agents.swap_remove(slot);
+            if let Some(moved) = self.agents.get(slot).filter(|it| it.presence == Presence::Here) {
+                self.place(slot, moved.cell);
+            }
+            let Some(Door::Gate(side)) = self.land.door(agent.cell) else {
+                unreachable!("only a gate leads out")
+            };
+            let to = charter.neighbour(self.number, side).expect("a gate has a subworld beyond it");
+            (agent.destination, agent.assault, agent.memory.cache) = (None, None, None);
+            self.departures.push(Migrant { agent, to, side: side.opposite(), has_waited: false });
+            self.crossings += 1;
+        }
+    }
+
+    /// Hands over those who have left.
+    pub fn departures(&mut self) -> impl Iterator<Item = Migrant> {
+        self.departures.drain(..)
+    }
+
+    /// Queues a newcomer, who comes in during the next second if there is room.
+    pub fn receive(&mut self, migrant: Migrant) {
+        self.limbo.push(migrant);
+    }
+
+    /// Every agent that it answers for.
+    pub fn agents(&self) -> impl Iterator<Item = &Agent> {
+        self.agents.iter().chain(self.limbo.iter().chain(&self.departures).map(|it| &it.agent))
+    }
+
+    /// Counts what it holds and what has happened in it.
+    pub fn census(&self) -> Census {
+        let lying = self.things.iter().map(|(_, &thing)| thing);
+        let carried = self.agents().flat_map(|agent| agent.bag.things());
+        let things = lying.chain(carried).chain(self.dormant.iter().map(|&(_, thing)| thing));
+        let tally =
+            self.stage.as_ref().filter(|it| it.steers()).map(|it| it.tally()).unwrap_or_default();
+        Census {
+            agents: self.agents().map(|agent| agent.id).collect(),
+            things: things.map(|thing| thing.id).collect(),
+            kills: self.kills,
+            crossings: self.crossings,
+            steered: tally.moving(),
+            advised: tally.by_worker,
+            ..Census::default()
+        }
+    }
+
+    /// The server that shows this subworld. Asking for it changes nothing in the game.
+    pub fn server(&mut self) -> Result<&mut Server> {
+        let stage = match self.stage.take() {
+            Some(stage) => stage,
+            None => Box::new(Stage::for_watching(&self.land)?),
+        };
+        Ok(self.stage.insert(stage).server())
+    }
+}
