@@ -139,7 +139,7 @@ fn add_factors(report: Report, run: &Run, seeds: usize) -> Result<Report> {
     let usual = Load { seconds: run.pick(USUAL.seconds, 5), ..USUAL };
     let mut points = Vec::new();
     let mut add = |factor: &'static str, level: &dyn ToString, load| {
-        points.push((factor, level.to_string(), load))
+        points.push((factor, level.to_string(), load));
     };
     [2000, 8000, 32_000]
         .iter()

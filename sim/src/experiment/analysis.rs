@@ -25,10 +25,10 @@ struct World {
 
 const BALANCED: World = World { name: "balanced", change: "", planted: None };
 const DOUBLED: World =
-    World { name: "axe x2", change: "weapons.axe.damage = 40", planted: Some("axe") };
+    World { name: "axe +100%", change: "weapons.axe.damage = 38", planted: Some("axe") };
 const OTHERS: [World; 5] = [
-    World { name: "sword x1.5", change: "weapons.sword.damage = 15", planted: Some("sword") },
-    World { name: "sword x1.2", change: "weapons.sword.damage = 12", planted: Some("sword") },
+    World { name: "sword +45%", change: "weapons.sword.damage = 16", planted: Some("sword") },
+    World { name: "sword +18%", change: "weapons.sword.damage = 13", planted: Some("sword") },
     World { name: "long spear", change: "weapons.spear.range = 8", planted: Some("spear") },
     World { name: "all Markov", change: "reasoners = { greedy = 0, plan = 0 }", planted: None },
     World { name: "all plans", change: "reasoners = { greedy = 0, markov = 0 }", planted: None },

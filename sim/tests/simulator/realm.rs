@@ -1,1 +1,8 @@
-//! Realm.
+//! The realm, run as a user runs it. `tests/mpi.rs` has what takes several ranks.
+
+mod analysis;
+mod failures;
+mod files;
+mod ledger;
+mod rig;
+mod runs;

@@ -74,7 +74,7 @@ impl Mood {
 
     pub fn suffer(&mut self, setback: Setback) {
         let weight = match setback {
-            Setback::Death => 0.7,
+            Setback::Death => 0.55,
             Setback::Poison => 0.3,
             Setback::Barred => 0.25,
             Setback::Queue => 0.05,

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use rustc_hash::FxHashMap;
 
 use crate::game::point::Cell;
-use crate::realm::agent::{PlayerType, Sort};
+use crate::realm::agent::Sort;
 use crate::realm::log::{Entry, Event};
 
 /// A deed claims so many of the steps before it, as the way there.
@@ -14,8 +14,6 @@ const APPROACH_STEPS: u32 = 5;
 /// Ground is told apart in squares of this many cells a side.
 const PATCH_CELLS: i32 = 16;
 const PATCHES_REMEMBERED: usize = 24;
-/// What crossing a patch takes, and so what reaching a new one counts for.
-const PATCH_SECONDS: f64 = 10.0;
 /// Blows further apart than this belong to different fights.
 const FIGHT_SECONDS: u32 = 15;
 const FOES_REMEMBERED: usize = 6;
@@ -32,8 +30,18 @@ pub struct Exchange {
 /// One player's doings.
 #[derive(Debug, Clone, Default)]
 pub struct Diary {
-    /// The seconds that went to what each type of player plays for.
-    pub pursuits: [f64; 4],
+    /// The seconds that went to each sort of deed, with the way there.
+    pub taking: u32,
+    pub talking: u32,
+    /// Fights that it began, with players and with monsters.
+    pub attacking: u32,
+    pub hunting: u32,
+    /// Blows at monsters that struck first.
+    pub fending: u32,
+    /// Food and potions used.
+    pub consumed: u32,
+    /// Patches of ground that it came to afresh, and not on the way to a deed.
+    pub new_patches: u32,
     /// Seconds with an action.
     pub busy: u32,
     /// Seconds on the map with none, but for those spent recovering from a blow.
@@ -53,6 +61,8 @@ pub struct Diary {
     last_step: Cell,
     /// Steps since its last deed.
     approach: u32,
+    /// Which of those led to a new patch, latest lowest.
+    trail: u32,
     subworld: u32,
     /// Latest last.
     patches: Vec<(u32, Cell)>,
@@ -77,9 +87,11 @@ impl Diary {
         self.is_recovering = is_blow;
     }
 
-    fn deed(&mut self, fans: PlayerType) {
-        self.pursuits[fans as usize] += f64::from(1 + self.approach.min(APPROACH_STEPS));
-        self.approach = 0;
+    /// The seconds that a deed accounts for.
+    fn deed(&mut self) -> u32 {
+        self.new_patches -= (self.trail & ((1 << APPROACH_STEPS) - 1)).count_ones();
+        self.trail = 0;
+        1 + std::mem::take(&mut self.approach).min(APPROACH_STEPS)
     }
 
     fn walk(&mut self, from: Cell, to: Cell) {
@@ -87,9 +99,8 @@ impl Diary {
         let is_back = step[0] * self.last_step[0] + step[1] * self.last_step[1] < 0;
         (self.steps, self.stumbles) = (self.steps + 1, self.stumbles + u32::from(is_back));
         (self.last_step, self.approach) = (step, self.approach + 1);
-        if self.tread(to) {
-            self.pursuits[PlayerType::Explorer as usize] += PATCH_SECONDS;
-        }
+        let is_new = u32::from(self.tread(to));
+        (self.new_patches, self.trail) = (self.new_patches + is_new, self.trail << 1 | is_new);
     }
 
     /// Returns whether the player has not been round here lately.
@@ -161,16 +172,20 @@ impl Diaries {
             }
             Walk => diary.walk(from, to),
             Bump => (diary.steps, diary.stumbles) = (diary.steps + 1, diary.stumbles + 1),
-            Chat => diary.deed(PlayerType::Socializer),
-            Take => diary.deed(PlayerType::Achiever),
-            Eat | Drink => diary.mishaps += u32::from(amount < 0),
+            Chat => diary.talking += diary.deed(),
+            Take => diary.taking += diary.deed(),
+            Eat | Drink => {
+                diary.consumed += 1;
+                diary.mishaps += u32::from(amount < 0);
+            }
             Rattle | Limbo => diary.mishaps += 1,
             Attack => {
                 // Anyone may hit back. Only starting a fight tells of a player's taste.
                 match (diary.clash(other, second, true), victim) {
-                    (true, Some(_)) => diary.deed(PlayerType::Killer),
-                    (true, None) => diary.deed(PlayerType::Achiever),
-                    (false, _) => diary.approach = 0,
+                    (true, Some(_)) => diary.attacking += diary.deed(),
+                    (true, None) => diary.hunting += diary.deed(),
+                    (false, None) => diary.fending += 1,
+                    (false, Some(_)) => {}
                 }
                 diary.exchange().into_iter().for_each(|it| it.dealt += f64::from(amount.max(0)));
             }

@@ -7,6 +7,7 @@ mod diary;
 mod marks;
 mod players;
 mod report;
+mod types;
 mod weapons;
 
 use anyhow::{Result, ensure};

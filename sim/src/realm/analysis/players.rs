@@ -1,13 +1,14 @@
-//! Which type each player is, and who seems bored or frustrated.
+//! A verdict on each player: its type, and whether it seems bored or frustrated.
 
 use super::diary::Diary;
+use super::types::{pursuits, types};
 use crate::realm::agent::PlayerType;
 use crate::runner::quantile;
 
 /// The moods, in the order of [`Verdict::signs`].
 pub const MOODS: [&str; 2] = ["bored", "frustrated"];
 /// How far above its peers a player has to be to seem bored, and to seem frustrated.
-const THRESHOLDS: [f64; 2] = [1.0, 1.0];
+const THRESHOLDS: [f64; 2] = [1.5, 1.0];
 /// The least spreads that are reckoned with, so that a trifle does not stand out among equals:
 /// of the share of idle seconds, of the share of stumbles, and of setbacks a minute.
 const LEAST_SPREADS: [f64; 3] = [0.05, 0.03, 0.2];
@@ -25,30 +26,25 @@ pub struct Verdict {
     pub idle_share: f64,
     pub stumble_share: f64,
     pub setbacks_per_minute: f64,
-    /// How strong the signs of each mood are, in spreads above the median of its type.
+    /// How strong the signs of each mood are, in spreads above the median of its peers.
     pub signs: [f64; 2],
 }
 
 impl Verdict {
-    fn new(player: u32, diary: &Diary) -> Self {
-        let total: f64 = diary.pursuits.iter().sum();
-        let pursuit = |it: &PlayerType| diary.pursuits[*it as usize];
-        let foremost = PlayerType::ALL.into_iter().max_by(|a, b| pursuit(a).total_cmp(&pursuit(b)));
+    fn new(player: u32, diary: &Diary, player_type: Option<PlayerType>) -> Self {
+        let pursuits = pursuits(diary);
+        let total: f64 = pursuits.iter().sum();
         let seconds = (f64::from(diary.busy) + f64::from(diary.idle)).max(1.0);
         let setbacks = f64::from(diary.deaths) + f64::from(diary.mishaps) / MISHAPS_PER_DEATH;
         Self {
             player,
-            player_type: foremost.filter(|_| total > 0.0),
-            pursuits: diary.pursuits.map(|seconds| seconds / total.max(1.0)),
+            player_type,
+            pursuits: pursuits.map(|seconds| seconds / total.max(1.0)),
             idle_share: f64::from(diary.idle) / seconds,
             stumble_share: f64::from(diary.stumbles) / f64::from(diary.steps.max(1)),
             setbacks_per_minute: 60.0 * setbacks / seconds,
             signs: [0.0; 2],
         }
-    }
-
-    fn symptoms(&self) -> [f64; 3] {
-        [self.idle_share, self.stumble_share, self.setbacks_per_minute]
     }
 
     /// Whether it seems bored, and whether it seems frustrated.
@@ -57,22 +53,39 @@ impl Verdict {
     }
 }
 
-/// A verdict for each diary. A player's type needs no other player; a mood is judged against peers.
+/// What is usual among some players.
+struct Norm {
+    median: f64,
+    spread: f64,
+}
+
+impl Norm {
+    fn new(values: impl Iterator<Item = f64>, least_spread: f64) -> Self {
+        let values = Vec::from_iter(values);
+        let [low, median] = [0.16, 0.5].map(|share| quantile(&values, share));
+        // From below the median, where those who stand out do not widen it.
+        Self { median, spread: (median - low).max(least_spread) }
+    }
+
+    fn excess(&self, value: f64) -> f64 {
+        (value - self.median) / self.spread
+    }
+}
+
+/// A verdict for each diary. How a player idles and stumbles is held against its own type, since
+/// the types move differently. Its setbacks are held against everyone's.
 pub fn verdicts(diaries: &[(u32, Diary)]) -> Vec<Verdict> {
-    let mut verdicts = Vec::from_iter(diaries.iter().map(|(id, diary)| Verdict::new(*id, diary)));
+    let named = diaries.iter().zip(types(diaries));
+    let mut verdicts = Vec::from_iter(named.map(|((id, diary), it)| Verdict::new(*id, diary, it)));
+    let setbacks = Norm::new(verdicts.iter().map(|it| it.setbacks_per_minute), LEAST_SPREADS[2]);
     for player_type in PlayerType::ALL.map(Some).into_iter().chain([None]) {
-        let mut peers =
-            Vec::from_iter(verdicts.iter_mut().filter(|it| it.player_type == player_type));
-        let norms = [0, 1, 2].map(|symptom| {
-            let values = Vec::from_iter(peers.iter().map(|it| it.symptoms()[symptom]));
-            let [low, median] = [0.16, 0.5].map(|share| quantile(&values, share));
-            // From below the median, where those who stand out do not widen it.
-            (median, (median - low).max(LEAST_SPREADS[symptom]))
-        });
-        for peer in &mut peers {
-            let [idling, stumbling, setbacks] =
-                [0, 1, 2].map(|it| (peer.symptoms()[it] - norms[it].0) / norms[it].1);
-            peer.signs = [idling, (stumbling + setbacks) / 2.0];
+        let peers = Vec::from_iter(verdicts.iter_mut().filter(|it| it.player_type == player_type));
+        let idling = Norm::new(peers.iter().map(|it| it.idle_share), LEAST_SPREADS[0]);
+        let stumbling = Norm::new(peers.iter().map(|it| it.stumble_share), LEAST_SPREADS[1]);
+        for peer in peers {
+            let upset =
+                stumbling.excess(peer.stumble_share) + setbacks.excess(peer.setbacks_per_minute);
+            peer.signs = [idling.excess(peer.idle_share), upset / 2.0];
         }
     }
     verdicts

@@ -1,5 +1,6 @@
 //! The findings as tables and plots.
 
+use super::types::PURSUITS;
 use super::weapons::TOLERANCE;
 use super::{Balance, Findings, MOODS, Marks, Verdict};
 use crate::realm::agent::PlayerType;
@@ -127,9 +128,6 @@ impl Findings {
         })
     }
 }
-
-/// What each type plays for, in the order of the types.
-const PURSUITS: [&str; 4] = ["gains", "talk", "attacks", "new ground"];
 
 fn mean(players: &[&Verdict], measure: impl Fn(&Verdict) -> f64) -> Estimate {
     Estimate::of(&Vec::from_iter(players.iter().map(|it| measure(it))))

@@ -19,6 +19,9 @@ const MAX_WEAPONS: usize = 32;
 const MAX_NAME_LETTERS: usize = 24;
 const MAP_SIDES: std::ops::RangeInclusive<i32> = 8..=1024;
 const USUAL_DAMAGE: u32 = 10;
+const REASONERS: [&str; 3] = ["greedy", "markov", "plan"];
+/// In the order of their pockets.
+const THINGS: [&str; 4] = ["keys", "food", "potions", "weapons"];
 
 /// Gives the text of a file that the realm file names.
 pub(super) type Reader<'a> = &'a dyn Fn(&str) -> Result<String>;
@@ -48,51 +51,42 @@ fn subset<T: Copy + PartialEq>(
 
 fn set(charter: &mut Charter, key: &str, it: &Written, read: Reader) -> Result<()> {
     let whole = |least, most| it.count(least..=most).map(|count| count as u32);
-    let weight = || it.number(0.0..=1e6);
     let (table, name) = key.split_once('.').unwrap_or(("", key));
-    let place = |names: &[&str]| names.iter().position(|&known| known == name);
-    let player_type = place(&PlayerType::ALL.map(PlayerType::name));
-    let reasoner = place(&["greedy", "markov", "plan"]);
-    let pocket = place(&["keys", "food", "potions", "weapons"]);
-    match (table, name, player_type, reasoner.xor(pocket)) {
-        ("", "seed", ..) => {
+    let among = |names: &[&str]| {
+        names.iter().position(|&known| known == name).with_context(|| unknown(table))
+    };
+    let types = PlayerType::ALL.map(PlayerType::name);
+    match (table, name) {
+        ("", "seed") => {
             let seed = it.value.as_integer().and_then(|seed| seed.try_into().ok());
             charter.seed =
                 seed.with_context(|| format!("expected a whole number from 0, not {}", it.value))?;
         }
-        ("", "seconds", ..) => charter.seconds = whole(1, MAX_SECONDS)?,
-        ("world", "across", ..) => charter.across = whole(1, 100)?,
-        ("world", "rooms", ..) => charter.rooms = whole(1, 32)? as u8,
-        ("world", "wrap", ..) => charter.wraps = it.choice([("true", true), ("false", false)])?,
-        ("world", "locked", ..) => charter.locked_share = it.share()?,
-        ("world", "vision", ..) => charter.vision_cells = whole(1, MAX_VISION_CELLS as u32)? as i32,
-        ("players", "count", ..) => charter.players = whole(1, MAX_AGENTS)?,
-        ("players", "sideline", ..) => charter.sideline_share = it.share()?,
-        ("types", _, Some(index), _) => charter.type_shares[index] = weight()?,
-        ("reasoners", .., Some(index)) if reasoner.is_some() => {
-            charter.reasoner_shares[index] = weight()?
-        }
-        ("markov", _, Some(index), _) => {
-            put(&mut charter.chains, index, load(it, read, Chain::parse)?)
-        }
-        ("plans", _, Some(index), _) => {
-            put(&mut charter.plans, index, load(it, read, Plan::parse)?)
-        }
-        ("players", "damage", ..) => {
-            charter.bare_arms[0] = Arm::melee(BARE_ARMS[0], whole(0, 1000)?)
-        }
-        ("monsters", "damage", ..) => {
-            charter.bare_arms[1] = Arm::melee(BARE_ARMS[1], whole(0, 1000)?)
-        }
-        ("monsters", "count", ..) => charter.monsters = whole(0, MAX_AGENTS)?,
-        ("items", "poisonous", ..) => charter.poisonous_share = it.share()?,
-        ("items", .., Some(index)) if pocket.is_some() => {
-            charter.things_per_player[index] = it.number(0.0..=20.0)?
-        }
-        ("weapons", ..) => set_weapon(charter, name, it)?,
+        ("", "seconds") => charter.seconds = whole(1, MAX_SECONDS)?,
+        ("world", "across") => charter.across = whole(1, 100)?,
+        ("world", "rooms") => charter.rooms = whole(1, 32)? as u8,
+        ("world", "wrap") => charter.wraps = it.choice([("true", true), ("false", false)])?,
+        ("world", "locked") => charter.locked_share = it.share()?,
+        ("world", "vision") => charter.vision_cells = whole(1, MAX_VISION_CELLS as u32)? as i32,
+        ("players", "count") => charter.players = whole(1, MAX_AGENTS)?,
+        ("players", "sideline") => charter.sideline_share = it.share()?,
+        ("players", "damage") => charter.bare_arms[0] = Arm::melee(BARE_ARMS[0], whole(0, 1000)?),
+        ("monsters", "damage") => charter.bare_arms[1] = Arm::melee(BARE_ARMS[1], whole(0, 1000)?),
+        ("monsters", "count") => charter.monsters = whole(0, MAX_AGENTS)?,
+        ("types", _) => charter.type_shares[among(&types)?] = weight(it)?,
+        ("reasoners", _) => charter.reasoner_shares[among(&REASONERS)?] = weight(it)?,
+        ("markov", _) => put(&mut charter.chains, among(&types)?, load(it, read, Chain::parse)?),
+        ("plans", _) => put(&mut charter.plans, among(&types)?, load(it, read, Plan::parse)?),
+        ("items", "poisonous") => charter.poisonous_share = it.share()?,
+        ("items", _) => charter.things_per_player[among(&THINGS)?] = it.number(0.0..=20.0)?,
+        ("weapons", _) => set_weapon(charter, name, it)?,
         _ => bail!(unknown(table)),
     }
     Ok(())
+}
+
+fn weight(it: &Written) -> Result<f64> {
+    it.number(0.0..=1e6)
 }
 
 /// The usual realm gives its files in order, and any other replaces them.
@@ -126,7 +120,7 @@ fn set_weapon(charter: &mut Charter, key: &str, it: &Written) -> Result<()> {
         "damage" => weapon.damage = it.count(0..=1000)? as u32,
         "period" => weapon.period = Duration::from_secs(it.count(1..=60)? as u64),
         "range" => weapon.range_metres = it.number(1.5..=f64::from(MAX_VISION_CELLS))?,
-        "share" => charter.weapon_shares[index] = it.number(0.0..=1e6)?,
+        "share" => charter.weapon_shares[index] = weight(it)?,
         _ => bail!("there is no such key; a weapon's keys are: damage, period, range, share"),
     }
     Ok(())

@@ -190,7 +190,7 @@ impl Turn<'_> {
             Sort::Potion { .. } => strength = me.train(POTION_STRENGTH),
             // Poison leaves the last point, so that every death has its killer.
             Sort::Food { is_poisonous: true } => {
-                _ = me.fighter.wound(POISON_DAMAGE.min(before - 1))
+                me.fighter.wound(POISON_DAMAGE.min(before - 1));
             }
             _ => Item::HealthPack.give(&mut me.fighter),
         }
