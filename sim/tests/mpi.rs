@@ -81,7 +81,7 @@ fn a_rank_that_dies_or_hangs_ends_the_run_with_its_name_and_readable_logs() {
         assert!(
             rig.read("logs/subworld-0000.log").lines().last().unwrap().contains("abort:lost-rank")
         );
-        assert!(rig.run("analyze logs").contains("missing or end early"));
+        assert!(rig.run("analyze logs").contains("missing or ends early: 4"));
     }
 }
 

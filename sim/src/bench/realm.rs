@@ -102,7 +102,7 @@ impl Load {
 }
 
 fn measure(run: &Run) -> Result<Report> {
-    let ((long, short), seeds) = run.pick(((300, 15), 3), ((5, 2), 1));
+    let ((long, short), seeds) = run.pick(((300, 20), 3), ((5, 2), 1));
     let loads @ [markov, planners, small, million] = [
         Load::of(160_000, "markov", long),
         Load::of(50_000, "plan", long),

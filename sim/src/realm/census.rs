@@ -3,6 +3,7 @@
 use std::iter::Sum;
 
 use anyhow::{Result, ensure};
+use npcgrid::{Order, Source};
 use serde::{Deserialize, Serialize};
 
 use super::Charter;
@@ -28,6 +29,41 @@ impl FromIterator<u32> for Roll {
     }
 }
 
+/// The seconds that npcgrid's monsters have spent on the map, in all and in some ways.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Steering {
+    pub all: u64,
+    /// Steered by workers' advice.
+    pub advised: u64,
+    /// With advice that was missing or stale.
+    pub on_fallback: u64,
+    pub in_packs: u64,
+    pub in_bindings: u64,
+}
+
+impl Steering {
+    /// One monster's second.
+    pub fn of(order: &Order) -> Self {
+        Self {
+            all: 1,
+            advised: (order.source == Source::Worker).into(),
+            on_fallback: (order.source == Source::Fallback).into(),
+            in_packs: order.pack.is_some().into(),
+            in_bindings: order.binding.is_some().into(),
+        }
+    }
+
+    pub fn and(self, other: Self) -> Self {
+        Self {
+            all: self.all + other.all,
+            advised: self.advised + other.advised,
+            on_fallback: self.on_fallback + other.on_fallback,
+            in_packs: self.in_packs + other.in_packs,
+            in_bindings: self.in_bindings + other.in_bindings,
+        }
+    }
+}
+
 /// What a realm or a part of one holds, and what has happened in it.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Census {
@@ -39,10 +75,7 @@ pub struct Census {
     pub kills: u64,
     /// From one subworld to another.
     pub crossings: u64,
-    /// The ticks that npcgrid's monsters have spent moving.
-    pub steered: u64,
-    /// Those of them that were steered by workers' advice.
-    pub advised: u64,
+    pub steering: Steering,
     /// The entries that were logged.
     pub entries: u64,
     /// What they came to, in all formats.
@@ -72,8 +105,7 @@ impl Sum for Census {
             things: a.things.and(b.things),
             kills: a.kills + b.kills,
             crossings: a.crossings + b.crossings,
-            steered: a.steered + b.steered,
-            advised: a.advised + b.advised,
+            steering: a.steering.and(b.steering),
             entries: a.entries + b.entries,
             bytes: a.bytes + b.bytes,
         })

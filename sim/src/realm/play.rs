@@ -9,6 +9,7 @@ use anyhow::{Result, ensure};
 use clap::{Args, value_parser};
 use indicatif::{HumanBytes, HumanCount};
 
+use super::census::Steering;
 use super::charter::write_stock;
 use super::log::{Folder, MAX_SECONDS};
 use super::peers::Lost;
@@ -133,13 +134,7 @@ impl Play {
         ]
         .map(HumanCount);
         let (took, bytes, out) = (took.as_secs_f64(), HumanBytes(census.bytes), self.out.display());
-        let advice = match census.steered {
-            0 => String::new(),
-            all => format!(
-                "  Monsters  Workers advised {:.1}% of their moves.\n",
-                100.0 * census.advised as f64 / all as f64
-            ),
-        };
+        let advice = steering(census.steering);
         format!(
             "\nPlayed {seconds} s in {took:.1} s, {:.1} times as fast as real time.\n  \
              Game      {kills} kills, and {crossings} crossings between subworlds\n{advice}  \
@@ -150,6 +145,19 @@ impl Play {
             f64::from(seconds) / took,
         )
     }
+}
+
+/// A line of the summary, if npcgrid has steered any monster.
+fn steering(Steering { all, advised, on_fallback, in_packs, in_bindings }: Steering) -> String {
+    if all == 0 {
+        return String::new();
+    }
+    let [advised, on_fallback, in_packs, in_bindings] =
+        [advised, on_fallback, in_packs, in_bindings].map(|it| 100.0 * it as f64 / all as f64);
+    format!(
+        "  Monsters  Of their time: advised by workers {advised:.0}%, on the fallback \
+         {on_fallback:.0}%, in packs {in_packs:.0}%, in bindings {in_bindings:.0}%\n"
+    )
 }
 
 fn introduction(charter: &Charter, ranks: usize, threads: usize) -> String {

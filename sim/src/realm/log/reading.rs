@@ -39,7 +39,7 @@ impl Extent {
     /// What a reader should be told, if the logs are not whole.
     pub fn warning(self) -> Option<String> {
         let count = self.unfinished;
-        (count > 0).then(|| format!("The logs of {count} subworlds are missing or end early."))
+        (count > 0).then(|| format!("Subworlds whose log is missing or ends early: {count}."))
     }
 }
 

@@ -231,15 +231,12 @@ impl Subworld {
         let lying = self.things.iter().map(|(_, &thing)| thing);
         let carried = self.agents().flat_map(|agent| agent.bag.things());
         let things = lying.chain(carried).chain(self.dormant.iter().map(|&(_, thing)| thing));
-        let tally =
-            self.stage.as_ref().filter(|it| it.steers()).map(|it| it.tally()).unwrap_or_default();
         Census {
             agents: self.agents().map(|agent| agent.id).collect(),
             things: things.map(|thing| thing.id).collect(),
             kills: self.kills,
             crossings: self.crossings,
-            steered: tally.moving(),
-            advised: tally.by_worker,
+            steering: self.stage.as_ref().map(|stage| stage.steering).unwrap_or_default(),
             ..Census::default()
         }
     }

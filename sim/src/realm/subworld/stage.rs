@@ -8,9 +8,10 @@ use npcgrid::{Gear, Server};
 
 use crate::Random;
 use crate::game::point::{Cell, cell_of, centre_of};
-use crate::game::{Breed, FULL_HEALTH, Game, Id, Setup, Tally, Terrain, Weapon};
+use crate::game::{Breed, FULL_HEALTH, Game, Id, Setup, Terrain, Weapon};
 use crate::realm::Charter;
 use crate::realm::agent::{Agent, Presence, Thing};
+use crate::realm::census::Steering;
 use crate::realm::land::{Land, Layer};
 use crate::sweep::Hosting;
 
@@ -63,6 +64,7 @@ pub(super) struct Stage {
     slots: Vec<Option<usize>>,
     /// By slot. None if the server only shows.
     orders: Option<Vec<Option<Order>>>,
+    pub steering: Steering,
 }
 
 /// Fails unless the settings have the realm's cast.
@@ -98,20 +100,24 @@ impl Stage {
     fn new(server: Server, setup: &Setup, terrain: Terrain) -> Result<Self> {
         let game = Game::new(server, Some(terrain))?.ignoring_overlaps();
         let [player, monster, item] = KINDS.map(|kind| game.breed(setup, kind));
-        let (bodies, spare, slots, orders) = Default::default();
-        Ok(Self { game, breeds: [player?, monster?, item?], bodies, spare, slots, orders })
+        let (bodies, spare, slots, orders, steering) = Default::default();
+        Ok(Self {
+            game,
+            breeds: [player?, monster?, item?],
+            bodies,
+            spare,
+            slots,
+            orders,
+            steering,
+        })
     }
 
-    pub fn steers(&self) -> bool {
+    fn steers(&self) -> bool {
         self.orders.is_some()
     }
 
     pub fn server(&mut self) -> &mut Server {
         self.game.server_mut()
-    }
-
-    pub fn tally(&self) -> Tally {
-        self.game.world().tally()
     }
 
     /// The order for the monster in `slot`, if the server steers.
@@ -136,6 +142,7 @@ impl Stage {
         orders.clear();
         orders.resize(agents.len(), None);
         for order in self.game.server().orders() {
+            self.steering = self.steering.and(Steering::of(order));
             let slot_of = |id: Id| self.slots[id as usize];
             let target = order.target.and_then(slot_of).filter(|&slot| agents[slot].is_player());
             if let Some(slot) = slot_of(order.id) {

@@ -37,7 +37,7 @@ fn a_full_disk_ends_the_run_with_its_cause_and_leaves_whole_lines() {
         );
     }
     assert!(Ledger::replay(&rig.run("merge logs"), 2).unwrap().count("walk") > 1000);
-    assert!(rig.run("analyze logs").contains("The logs of 4 subworlds are missing or end early."));
+    assert!(rig.run("analyze logs").contains("missing or ends early: 4."));
     assert!(
         complaint(rig.sim("merge logs --out /dev/full"))
             .contains("cannot write /dev/full: No space left")
@@ -70,11 +70,11 @@ fn an_interrupted_run_closes_its_logs_and_half_a_line_is_passed_over() {
     Command::new("sh").args(["-c", &format!("kill -TERM {}", child.id())]).status().unwrap();
     let message = String::from_utf8(child.wait_with_output().unwrap().stderr).unwrap();
     assert!(has_begun && message.contains("error: interrupted after "), "{message}");
-    assert!(!rig.run("analyze logs --truth logs/truth.csv").contains("end early"));
+    assert!(!rig.run("analyze logs --truth logs/truth.csv").contains("ends early"));
 
     let log = fs::read(&path).unwrap();
     fs::write(&path, &log[..log.len() - 20]).unwrap();
-    assert!(rig.run("analyze logs").contains("The logs of 1 subworlds are missing or end early."));
+    assert!(rig.run("analyze logs").contains("missing or ends early: 1."));
 }
 
 #[test]

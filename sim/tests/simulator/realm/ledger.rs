@@ -161,11 +161,11 @@ fn no_agent_or_item_is_ever_lost_or_doubled() {
     let summary = rig.run("realm realm.toml --out logs");
     assert!(summary.contains("All 1,000 agents and 2,250 items are there"), "{summary}");
     let log = rig.run("merge logs");
-    let ledger = Ledger::replay(&log, 3).unwrap();
+    let ledger = Ledger::replay(&log, 2).unwrap();
     assert!(
         ledger.agents.keys().copied().eq(1..=1000) && ledger.things.keys().copied().eq(1..=2250)
     );
-    let is_long_gone = |place: &&Place| matches!(place, Place::Gate(_, since) if *since < 80);
+    let is_long_gone = |place: &&Place| matches!(place, Place::Gate(_, since) if *since < 50);
     assert_eq!(ledger.agents.values().find(is_long_gone), None);
 
     let events = "limbo enterworld unlock rattle take drop eat drink kill chat logoff DEBUG GAME EVENT WARNING";
@@ -178,9 +178,9 @@ fn no_agent_or_item_is_ever_lost_or_doubled() {
     for event in ["leaveworld", "enterworld", "take"] {
         let line =
             log.lines().find(|line| line.contains(&format!(r#""event":"{event}""#))).unwrap();
-        assert!(Ledger::replay(&log.replacen(line, &format!("{line}\n{line}"), 1), 3).is_err());
+        assert!(Ledger::replay(&log.replacen(line, &format!("{line}\n{line}"), 1), 2).is_err());
         if event != "take" {
-            assert!(Ledger::replay(&log.replacen(&format!("{line}\n"), "", 1), 3).is_err());
+            assert!(Ledger::replay(&log.replacen(&format!("{line}\n"), "", 1), 2).is_err());
         }
     }
 }

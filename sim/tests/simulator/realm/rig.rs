@@ -4,9 +4,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-/// Nine small subworlds, so crowded that gates jam, with every class logged.
-pub const CROWDED: &str = "seconds = 100
-    world = { across = 3, rooms = 2, locked = 0.4 }
+/// Four small subworlds, so crowded that gates jam, with every class logged.
+pub const CROWDED: &str = "seconds = 70
+    world = { across = 2, rooms = 2, locked = 0.4 }
+    types.explorer = 150
     players.count = 900
     monsters.count = 100
     log.classes = ['DEBUG', 'GAME', 'EVENT', 'WARNING', 'ERROR']";

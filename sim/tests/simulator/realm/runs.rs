@@ -33,7 +33,10 @@ fn npcgrids_monsters_are_advised_by_workers_and_fight_by_the_realms_rules() {
     let play = |test, keys: &str| {
         let rig = Rig::new(test, keys);
         let summary = rig.run("realm realm.toml --out logs");
-        let advised = summary.split_once("Workers advised ").unwrap().1.split_once('%').unwrap().0;
+        let share = |what: &str| -> u32 {
+            summary.split_once(what).unwrap().1.split_once('%').unwrap().0.parse().unwrap()
+        };
+        assert!(share("in packs ") > 10 && share("in bindings ") > 10, "{summary}");
         let log = rig.run("merge logs");
         let ledger = Ledger::replay(&log, 2).unwrap();
         assert!(
@@ -41,12 +44,12 @@ fn npcgrids_monsters_are_advised_by_workers_and_fight_by_the_realms_rules() {
             "{:?}",
             ledger.counts
         );
-        (advised.parse::<f64>().unwrap(), log.split_once('\n').unwrap().1.to_owned())
+        (share("by workers "), log.split_once('\n').unwrap().1.to_owned())
     };
     let near = play("near", STEERED);
     let far = play("far", &STEERED.replace("0.5", "2"));
     let alone = play("alone", &STEERED.replace("workers = 2", "workers = 0"));
-    assert!(near.0 > 50.0 && alone.0 == 0.0, "{} and {}", near.0, alone.0);
+    assert!(near.0 > 30 && alone.0 == 0, "{} and {}", near.0, alone.0);
     assert!(near.1 != far.1, "the latency made no difference");
 }
 
