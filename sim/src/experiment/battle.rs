@@ -107,7 +107,7 @@ fn measure(run: &Run) -> Result<Report> {
         );
     }
 
-    // The paper gives no density, and teams gain more the more there is to recruit from.
+    // The paper gives no density, so the result must not rest on ours.
     let (title, x) = ("The density", "each side (per km²)");
     let crowded = |tuning| {
         [100.0, 200.0, 400.0, 800.0].map(|density| Point { density, ..Point::new(tuning, 0.0) })

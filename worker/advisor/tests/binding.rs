@@ -81,7 +81,7 @@ impl Scene {
                 [30.0, 0.2 * f32::from(number)],
                 npc_health,
                 if number == 0 { 0 } else { NONE },
-            )
+            );
         });
         scene
     }
@@ -161,7 +161,7 @@ fn at_full_difficulty_a_team_takes_a_cheap_victory_and_puts_off_a_dear_one() {
     let far_off = |npcs| {
         let mut scene = Scene::lines(10, npcs, 100.0);
         scene.npcs.iter_mut().for_each(|npc| {
-            (npc.sight, npc.place) = (Amount::new(150.0), Place::new(Vec2::new(120.0, 0.0)))
+            (npc.sight, npc.place) = (Amount::new(150.0), Place::new(Vec2::new(120.0, 0.0)));
         });
         scene
     };

@@ -107,7 +107,10 @@ impl Marshal<'_> {
                 self.rules.is_sporting()
                     && self.arena.clock.seconds_since(at) < self.rules.respite_seconds
             });
-            return if is_resting { () } else { self.found(npc, player) };
+            if !is_resting {
+                self.found(npc, player);
+            }
+            return;
         };
         let binding = &self.roster[seat];
         let [ours, theirs] = binding.strengths;

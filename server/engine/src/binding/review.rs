@@ -74,7 +74,8 @@ impl Marshal<'_> {
         let members = &mut self.roster[seat].members;
         let (mut reached, mut next) = (members.len().min(1), 0);
         while next < reached && reached < members.len() {
-            for place in reached..members.len() {
+            let rest = reached..members.len();
+            for place in rest {
                 if self.arena.are_allied(members[next], members[place]) {
                     members.swap(place, reached);
                     reached += 1;

@@ -74,16 +74,20 @@ impl Pilot<'_> {
     pub(super) fn decide(mut self, sensed: &Sensed) -> Decision {
         self.drop_dead_links();
         self.adjust_trust(sensed);
+        let (dt, mut near_walls) = (self.scene.clock.dt, None);
         if let Some(floor) = self.scene.terrain.layer(self.body.layer) {
-            match Footing::of(floor, self.body.position, self.traits.radius) {
-                Footing::Free(walls) => self.walls = Some(walls),
-                Footing::Caught(step) => return self.break_free(step, sensed),
-                Footing::Stranded => return self.break_free(Vec2::ZERO, sensed),
+            let (position, Traits { radius, speed, .. }) = (self.body.position, self.traits);
+            self.walls = Walls::roomy(floor, position, *radius, speed * dt);
+            if self.walls.is_none() {
+                match Footing::of(floor, position, *radius) {
+                    Footing::Free(walls) => self.walls = Some(walls),
+                    Footing::Caught(step) => return self.break_free(step, sensed),
+                    Footing::Stranded => return self.break_free(Vec2::ZERO, sensed),
+                }
+                near_walls = self.walls.filter(|walls| !walls.has_room(speed * dt));
             }
         }
         let purpose = self.purpose();
-        let dt = self.scene.clock.dt;
-        let near_walls = self.walls.filter(|walls| !walls.has_room(self.traits.speed * dt));
         let mut wish = match purpose {
             Purpose::Stay(state) => Wish::stay(state),
             Purpose::Free => self.follow_field(sensed, near_walls.as_ref()),

@@ -12,6 +12,8 @@ const SKIN_METRES: f32 = 0.003;
 const MIN_HALF_METRES: f32 = 0.02;
 /// How much narrower than its cells a body is taken to be, so that it fits a door of its own width.
 const DOOR_PLAY_METRES: f32 = 0.05;
+/// The longest sweep whose box is looked at first.
+const BOXED_METRES: f32 = 16.0;
 /// How many cells out a buried body looks for open ground.
 const MAX_DIG_CELLS: i32 = 8;
 
@@ -66,12 +68,8 @@ pub(super) enum Footing<'a> {
 impl<'a> Footing<'a> {
     #[inline]
     pub(super) fn of(floor: &'a Floor, position: Position, radius: f32) -> Self {
-        let cell = position.cell();
-        let at = Position::corner_of(cell).to(position);
-        let fitting = 0.5 * f32::from(size_in_cells(radius)) - DOOR_PLAY_METRES;
-        let half = radius.min(fitting).max(MIN_HALF_METRES);
-        let walls = Walls { floor, cell, at, half, relief: Vec2::ZERO };
-        if walls.is_open_around(Vec2::ZERO, half + 0.5 * SKIN_METRES) {
+        let walls = Walls::unchecked(floor, position, radius);
+        if walls.is_open_around(Vec2::ZERO, walls.half + 0.5 * SKIN_METRES) {
             Self::Free(walls)
         } else {
             walls.overlapping()
@@ -86,6 +84,25 @@ impl<'a> Walls<'a> {
             Footing::Free(walls) => Some(walls),
             Footing::Caught(_) | Footing::Stranded => None,
         }
+    }
+
+    /// The same, if the body could go `metres` in any direction. Most can, and this is one look.
+    #[inline]
+    pub(super) fn roomy(
+        floor: &'a Floor,
+        position: Position,
+        radius: f32,
+        metres: f32,
+    ) -> Option<Self> {
+        Some(Self::unchecked(floor, position, radius)).filter(|walls| walls.has_room(metres))
+    }
+
+    #[inline]
+    fn unchecked(floor: &'a Floor, position: Position, radius: f32) -> Self {
+        let cell = position.cell();
+        let at = Position::corner_of(cell).to(position);
+        let fitting = 0.5 * f32::from(size_in_cells(radius)) - DOOR_PLAY_METRES;
+        Self { floor, cell, at, half: radius.min(fitting).max(MIN_HALF_METRES), relief: Vec2::ZERO }
     }
 
     fn overlapping(mut self) -> Footing<'a> {
@@ -210,6 +227,12 @@ impl<'a> Walls<'a> {
     /// Sweeps the square along `step`, a row of cells at a time.
     fn cast(&self, step: Vec2) -> Option<Hit> {
         let (at, half) = (self.at, self.half);
+        // The box round a short sweep is mostly open, and costs one word for each row.
+        if step.length_squared() < BOXED_METRES * BOXED_METRES
+            && self.is_open_around(step, half + SKIN_METRES)
+        {
+            return None;
+        }
         let ahead = if step.y < 0.0 { -1 } else { 1 };
         let first = floor(at.y - half * ahead as f32);
         let last = floor(at.y + step.y + half * ahead as f32);

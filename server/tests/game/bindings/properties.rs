@@ -165,7 +165,7 @@ impl World {
             }
             _ => {
                 character.heading =
-                    self.dice.pick(&[[SPEED, 0.0], [-SPEED, 0.0], [0.0, SPEED], [-8.0, -8.0]])
+                    self.dice.pick(&[[SPEED, 0.0], [-SPEED, 0.0], [0.0, SPEED], [-8.0, -8.0]]);
             }
         }
         for (&id, character) in self.cast.iter().filter(|(_, it)| it.sight.is_none()) {

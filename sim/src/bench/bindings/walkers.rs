@@ -82,7 +82,7 @@ pub(super) fn cost(characters: usize, updates: Updates, seed: u64) -> f64 {
             Updates::PerTick => {}
             Updates::Lazy => (0..npcs).for_each(|npc| _ = black_box(index.refine(npc))),
             Updates::Seldom => {
-                (tick % 5..npcs).step_by(5).for_each(|npc| _ = black_box(index.refine(npc)))
+                (tick % 5..npcs).step_by(5).for_each(|npc| _ = black_box(index.refine(npc)));
             }
         }
         cpu += started.elapsed() * u32::from(tick >= warm_up);

@@ -135,7 +135,7 @@ impl Muster<'_, '_> {
         while order.len() < fight.max_members {
             for &member in &order[asked..] {
                 reserves.iter().for_each(|&npc| {
-                    is_reached[npc] = is_reached[npc] || fight.are_allied(member, npc)
+                    is_reached[npc] = is_reached[npc] || fight.are_allied(member, npc);
                 });
             }
             asked = order.len();
