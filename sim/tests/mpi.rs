@@ -15,7 +15,16 @@ const ENDLESS: &str =
 
 /// Each rank runs `script`, in which `$0` is the simulator and `$RANK` the rank.
 fn mpirun(rig: &Rig, ranks: usize, script: &str) -> Command {
-    let mut command = Command::new("mpirun");
+    // mpirun listens on every address whatever it is told, so it gets a network of loopback alone.
+    let mut command = Command::new("unshare");
+    command.args([
+        "--map-root-user",
+        "--net",
+        "sh",
+        "-c",
+        "ip link set lo up && exec mpirun \"$@\"",
+        "sh",
+    ]);
     command.args("--allow-run-as-root --oversubscribe --bind-to none --timeout 120".split(' '));
     for setting in [
         "plm isolated",

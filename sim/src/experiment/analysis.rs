@@ -23,15 +23,15 @@ struct World {
     planted: Option<&'static str>,
 }
 
-const BALANCED: World = World { name: "balanced", change: "", planted: None };
+const BALANCED: World = World { name: "even", change: "", planted: None };
 const DOUBLED: World =
-    World { name: "axe +100%", change: "weapons.axe.damage = 38", planted: Some("axe") };
+    World { name: "+100%", change: "weapons.axe.damage = 38", planted: Some("axe") };
 const OTHERS: [World; 5] = [
-    World { name: "sword +45%", change: "weapons.sword.damage = 16", planted: Some("sword") },
-    World { name: "sword +18%", change: "weapons.sword.damage = 13", planted: Some("sword") },
-    World { name: "long spear", change: "weapons.spear.range = 8", planted: Some("spear") },
-    World { name: "all Markov", change: "reasoners = { greedy = 0, plan = 0 }", planted: None },
-    World { name: "all plans", change: "reasoners = { greedy = 0, markov = 0 }", planted: None },
+    World { name: "+45%", change: "weapons.sword.damage = 16", planted: Some("sword") },
+    World { name: "+18%", change: "weapons.sword.damage = 13", planted: Some("sword") },
+    World { name: "range", change: "weapons.spear.range = 8", planted: Some("spear") },
+    World { name: "Markov", change: "reasoners = { greedy = 0, plan = 0 }", planted: None },
+    World { name: "plans", change: "reasoners = { greedy = 0, markov = 0 }", planted: None },
 ];
 
 #[derive(Debug)]
@@ -76,7 +76,11 @@ fn measure(run: &Run) -> Result<Report> {
     });
     Ok(Report::default()
         .table("Types and weapons", worlds, panels)
-        .table("Moods, in the balanced world", moods, [])
+        .table("Moods, in the even world", moods, [])
+        .note(
+            "A percentage is one weapon's extra damage, and `range` a spear that reaches 8 cells.",
+        )
+        .note("In `Markov` and `plans` all players have that reasoner.")
         .figure("types_named", balanced.mean(|it| it.marks.types_named))
         .figure("planted_found", sweep.at(DOUBLED).mean(|it| it.is_found.into()))
         .figure("false_alarms_when_balanced", balanced.mean(|it| it.false_alarms as f64))

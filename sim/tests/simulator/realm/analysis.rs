@@ -1,4 +1,4 @@
-//! The analysis, on seeds that it was not tuned on. It was tuned on seeds from 1001 to 1010.
+//! The analysis, on seeds that it was not tuned on. It was tuned on seeds from 1001 to 1004.
 
 use std::fs;
 
