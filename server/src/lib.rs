@@ -52,6 +52,7 @@ pub mod internal {
     pub use crate::driver::{Driver, Lockstep, Threaded, compute};
     pub use crate::quic::Limits;
     pub use crate::server::{attend, view_of, watch, with_driver};
+    pub use crate::settings::text_of;
     pub use crate::watch::Watch;
 
     /// For programs that add routes of their own.

@@ -66,6 +66,11 @@ impl Settings {
     }
 }
 
+/// The settings in lower case, with any trees written out.
+pub fn text_of(settings: &Settings) -> &str {
+    &settings.text
+}
+
 fn parse(text: &str) -> Result<(GridSettings, Tables), SettingsError> {
     if text.len() > MAX_BYTES {
         return Err(SettingsError::new(format!("the settings are over {MAX_BYTES} bytes long")));

@@ -117,7 +117,7 @@ struct SweepArguments {
 const SWEEP_EXAMPLE: &str = r#"A whole sweep file, in which each list is varied:
 
   version = 1
-  scenario = "hunt"    # or "fidelity", "crowd", "arena"
+  scenario = "hunt"    # or "fidelity", "crowd", "arena", "battle"
 
   [network]
   round_trip = [0, 0.5, 1, 2]

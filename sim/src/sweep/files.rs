@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use npcgrid::Settings;
+use npcgrid::internal::text_of;
 
 use crate::game::{Setup, Terrain};
 use crate::network::RoundTrips;
@@ -44,12 +45,8 @@ impl Files {
 
     pub fn setup(&mut self, name: &str) -> Result<Setup> {
         once(&mut self.setups, &self.folder, name, |path| {
-            let read = text::read(path, MAX_TEXT_BYTES).and_then(|text| {
-                // The library names the line of a fault, and minds no letter case.
-                Settings::from_toml(&text)?;
-                Setup::parse(&text.to_ascii_lowercase())
-            });
-            read.with_context(|| format!("cannot read settings from {}", path.display()))
+            // The library names the line of a fault, minds no letter case, and reads any trees.
+            Setup::parse(text_of(&Settings::load(path).context("cannot read the settings")?))
         })
     }
 

@@ -3,10 +3,11 @@
 use anyhow::Result;
 
 use super::trial::Trial;
-use crate::Random;
 use crate::game::{Game, Setup};
 use crate::scenario::arena::{Arena, Navigator, Side, Skill, Strategy};
+use crate::scenario::battle::{Battle, Fallen, Muster, USUAL_DENSITY};
 use crate::scenario::{Crowd, Fidelity, Hunt};
+use crate::{Random, demo};
 
 /// Values under their headings. A file names a heading without its unit: `advice_age`.
 pub(super) type Readings = Vec<(&'static str, f64)>;
@@ -91,6 +92,17 @@ pub(super) const SCENARIOS: &[Scenario] = &[
             Ok(Box::new(Arena::new(server, &trial.setup, sides, scale, random)?))
         },
     },
+    Scenario {
+        name: "battle",
+        keys: &["npcs"],
+        seconds: 120,
+        measures: ["kill_ratio", "players_killed", "npcs_killed", "by_workers", "by_fallback"],
+        setup: <Battle as demo::Show>::setup,
+        start: |trial, mut random| {
+            let muster = Muster::battle(trial.size.unwrap_or(500), USUAL_DENSITY, &mut random);
+            Ok(Box::new(Battle::new(trial.server(&mut random)?, &trial.setup, muster, random)?))
+        },
+    },
 ];
 
 impl Scene for Hunt {
@@ -109,6 +121,26 @@ impl Scene for Hunt {
             ("reached (share)", self.reached() as f64 / self.wolves().count() as f64),
             ("overlap (share)", tally.overlap_share()),
             ("wall violations", tally.wall_violations as f64),
+        ]
+    }
+}
+
+impl Scene for Battle {
+    fn game(&self) -> &Game {
+        &self.game
+    }
+
+    fn step(&mut self) -> Result<()> {
+        demo::Show::step(self).map(drop)
+    }
+
+    fn readings(&self) -> Readings {
+        let Fallen { npcs, players } = self.fallen();
+        let ratio = if npcs > 0 { players as f64 / npcs as f64 } else { f64::NAN };
+        vec![
+            ("kill ratio", ratio),
+            ("players killed", players as f64),
+            ("npcs killed", npcs as f64),
         ]
     }
 }

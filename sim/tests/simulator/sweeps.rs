@@ -126,7 +126,7 @@ fn a_fault_is_refused_with_its_line_before_anything_runs() {
     };
     fails("scenario = 'hunt'", "bad.toml: the file must open with `version = 1`");
     fails("version = 2\nnew = 1", "line 1: `version`: this program reads version 1, not 2");
-    fails("version = 1", "needs a `scenario`, one of: hunt, fidelity, crowd, arena");
+    fails("version = 1", "needs a `scenario`, one of: hunt, fidelity, crowd, arena, battle");
     let eleven = "[1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11]";
     for (lines, cause) in [
         ("npcs = ", "line 3: "),
