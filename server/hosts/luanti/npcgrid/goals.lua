@@ -1,0 +1,167 @@
+-- Goals, and detours to those that npcgrid cannot reach within one layer.
+--
+-- A detour follows a way through the voxels. npcgrid still steers wherever that way is open ground
+-- of the mob's layer. The mod itself leads the mob over each crossing in between.
+
+local import = ...
+local bodies, members, native = import("bodies"), import("members"), import("native")
+local footing, ground = import("terrain/footing"), import("terrain/ground")
+local ways = import("terrain/ways")
+
+-- The mod takes over this many spots before a crossing, so that a mob does not brake for it.
+local APPROACH = 2
+-- The widest body that fits a way, which is one node wide.
+local MAX_RADIUS = 0.5
+
+---@class Goal A member to go for, or else a heading or a point.
+---@field target? Member
+---@field is_heading? boolean
+---@field x? number
+---@field y? number
+---@field z? number
+
+---@class Detour
+---@field state "searching"|"unreachable"|"approaching"|"crossing"|"arrived"
+---@field exit? number The last open spot before the crossing.
+
+local goals = {}
+local led = {} ---@type table<Member, number> The spot that each crossing mob makes for.
+
+---@param one? Goal
+---@param other? Goal
+---@return boolean
+local function is_same(one, other)
+  if not (one and other) then return one == other end
+  return one.target == other.target and one.is_heading == other.is_heading
+    and one.x == other.x and one.y == other.y and one.z == other.z
+end
+
+---@param member Member
+---@param detour? Detour
+local function set_detour(member, detour)
+  local aim = member.goal
+  if detour and detour.exit then
+    local x, y, z = ways.unpack(detour.exit)
+    aim = { x = x, y = y, z = z }
+  end
+  member.detour, led[member] = detour, nil
+  if not is_same(aim, member.aim) then members.set(member, "aim", aim) end
+end
+
+---Setting the same goal again costs nothing.
+---@param member Member
+---@param goal? Goal
+function goals.set(member, goal)
+  if is_same(goal, member.goal) then return end
+  member.goal = goal
+  set_detour(member, nil)
+  bodies.watch(member.slot)
+end
+
+---@param goal? Goal
+---@return integer? x
+---@return integer? y
+---@return integer? z
+function goals.node_of(goal)
+  if not goal or goal.is_heading then return end
+  local target = goal.target
+  if target then return target.x, target.y, target.z end
+  -- A point is a place in a node, and not the height of anything's soles.
+  return footing.node_of(goal.x, goal.y - 0.5, goal.z)
+end
+
+---Follows a way for as long as it is open ground of one layer.
+---@param onward table<number, number>
+---@param spot number
+---@param layer integer
+---@return number? exit The last open spot, or nil if the way is open to its end.
+---@return integer length
+local function open_stretch(onward, spot, layer)
+  local exit, length = spot, 0
+  while ground.is_open(layer, ways.unpack(spot)) do
+    if onward[spot] == spot then return nil, length end
+    exit, spot, length = spot, onward[spot], length + 1
+  end
+  return exit, length
+end
+
+---@param member Member
+---@param height integer Of its spot.
+---@param onward? table<number, number>
+local function follow(member, height, onward)
+  local spot = ways.pack(member.x, height, member.z)
+  local ahead = onward and onward[spot]
+  if not ahead then
+    return set_detour(member, { state = onward and "unreachable" or "searching" })
+  end
+  local exit, length = open_stretch(onward, spot, member.layer)
+  if not exit then return set_detour(member, nil) end
+  if length > APPROACH then return set_detour(member, { state = "approaching", exit = exit }) end
+
+  local _, ahead_height = ways.unpack(ahead)
+  -- A mob that still hangs on an edge above its spot must get down before it goes on.
+  local is_hanging = member.y > height and ahead_height < member.y
+  local has_arrived = onward[ahead] == ahead and not is_hanging
+  set_detour(member, { state = has_arrived and "arrived" or "crossing" })
+  led[member] = (is_hanging or has_arrived) and spot or ahead
+end
+
+---Starts, steers or ends a detour, for a mob that has just been seen.
+---@param member Member
+---@param height? integer Of its spot, if it has one.
+function goals.review(member, height)
+  local goal = member.goal
+  if not goal or goal.is_heading then return end
+  if goal.target and goal.target.is_gone then return goals.set(member, nil) end
+
+  local x, y, z = goals.node_of(goal)
+  local layer, goal_height = ground.locate(x, y, z)
+  local state, is_in_binding = native.tick.state(member.id)
+  local is_needed = layer ~= member.layer or state == "unreachable" or member.detour
+  if not is_needed then return end
+  if not (layer and height) or state == "returning" or is_in_binding then
+    set_detour(member, nil)
+  elseif member.kind.radius > MAX_RADIUS then
+    set_detour(member, layer ~= member.layer and { state = "unreachable" } or nil)
+  else
+    local spot = ways.pack(x, goal_height, z)
+    follow(member, height, ways.towards(goal.target or spot, spot))
+  end
+end
+
+---Replaces the orders of the mobs that are on a crossing.
+---@param dt number
+function goals.lead(dt)
+  local slots = bodies.slots
+  for member, spot in pairs(led) do
+    if member.is_gone then
+      led[member] = nil
+    else
+      local slot, x, _, z = member.slot, ways.unpack(spot)
+      local dx, dz = x - slots.x[slot], z - slots.z[slot]
+      local distance = math.sqrt(dx * dx + dz * dz)
+      local scale = distance > 0.05 and math.min(member.kind.speed / distance, 1 / dt) or 0
+      slots.wish_x[slot], slots.wish_z[slot] = dx * scale, dz * scale
+      bodies.watch(slot)
+    end
+  end
+end
+
+local DETOUR_STATES = {
+  searching = "moving", approaching = "moving", crossing = "moving",
+  unreachable = "unreachable", arrived = "arrived",
+}
+
+---Corrects npcgrid's order, which knows only the present stretch of a detour.
+---@param member Member
+---@param order table
+function goals.amend(member, order)
+  local detour = member.detour
+  if not detour then return end
+  local target = member.goal.target
+  order.state = DETOUR_STATES[detour.state]
+  order.target = target and not target.is_gone and target.object or nil
+  if led[member] then order.source = "local" end
+end
+
+return goals

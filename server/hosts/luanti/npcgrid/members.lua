@@ -1,0 +1,147 @@
+-- The mobs, players and items that npcgrid knows, and what it is yet to be told of them.
+--
+-- Changes are kept as state and not as a queue of calls. However mods mix adding, removing and
+-- setting within a step, the batch is sound, and a new server can be told everything again.
+
+local import = ...
+local bodies, footing, native = import("bodies"), import("terrain/footing"), import("native")
+
+---@alias Position { x: number, y: number, z: number }
+
+---@class Member
+---@field object ObjectRef
+---@field kind Kind
+---@field slot integer
+---@field id integer Its slot, unless it is a player.
+---@field is_player boolean
+---@field sole number The height of its soles above its position.
+---@field x integer The node that held its feet when it was last seen.
+---@field y integer
+---@field z integer
+---@field layer integer
+---@field home Position
+---@field health number
+---@field tags table<string, boolean>
+---@field attacker? Member
+---@field goal? Goal What its mod asked for.
+---@field aim? Goal What npcgrid is told: the goal, or the start of a crossing on the way to it.
+---@field detour? Detour
+---@field is_announced? boolean
+---@field is_gone? boolean
+
+local members = {
+  by_object = {}, ---@type table<ObjectRef, Member>
+  by_slot = {}, ---@type (Member|false)[]
+  by_id = {}, ---@type table<integer, Member>
+}
+local free_slots, departed = {}, {} ---@type integer[], Member[]
+
+---@type table<string, fun(member: Member)> How each field is reported.
+local REPORTS = {
+  layer = function(member) native.tick.layer(member.id, member.layer) end,
+  health = function(member) native.tick.health(member.id, member.health) end,
+  tags = function(member)
+    for tag, is_set in pairs(member.tags) do native.tick.tag(member.id, tag, is_set) end
+  end,
+  attacker = function(member)
+    local attacker = member.attacker
+    if attacker and not attacker.is_gone then native.tick.attack(member.id, attacker.id) end
+    member.attacker = nil
+  end,
+  home = function(member)
+    if member.kind.is_mob then native.tick.home(member.id, member.home) end
+  end,
+  aim = function(member)
+    local aim = member.aim
+    if aim and aim.target and aim.target.is_gone then aim = nil end
+    if member.kind.is_mob then native.tick.goal(member.id, aim) end
+  end,
+}
+
+local newcomers = {} ---@type Member[]
+local unreported = {} ---@type table<string, table<Member, true>> By field.
+for field in pairs(REPORTS) do unreported[field] = {} end
+
+---An id that is the same at every login, so that a ticket can name its player.
+---@param name string
+---@return integer
+function members.player_id(name)
+  local digest = minetest.sha1(name)
+  return 2 ^ 48 + tonumber(digest:sub(1, 6), 16) * 2 ^ 24 + tonumber(digest:sub(7, 12), 16)
+end
+
+---@param object ObjectRef
+---@param kind Kind
+---@return Member
+function members.add(object, kind)
+  local position, is_player = object:get_pos(), object:is_player()
+  if not bodies.is_in_world(position) then error("the object is not in the world", 0) end
+  local sole = is_player and 0 or object:get_properties().collisionbox[2]
+  local x, y, z = footing.node_of(position.x, position.y + sole, position.z)
+  local slot = table.remove(free_slots) or #members.by_slot + 1
+  local id = is_player and members.player_id(object:get_player_name()) or slot
+  local member = {
+    object = object, kind = kind, slot = slot, id = id, is_player = is_player, sole = sole,
+    x = x, y = y, z = z, layer = 0, home = position, health = 1, tags = {},
+  }
+  bodies.fill(slot, id, object, position)
+  members.by_object[object], members.by_slot[slot], members.by_id[id] = member, member, member
+  newcomers[#newcomers + 1] = member
+  return member
+end
+
+---@param member Member
+function members.remove(member)
+  member.is_gone = true
+  bodies.vacate(member.slot)
+  members.by_object[member.object], members.by_id[member.id] = nil, nil
+  members.by_slot[member.slot] = false
+  for _, set in pairs(unreported) do set[member] = nil end
+  -- The last orders may name it, so its slot is not given out until the next tick.
+  departed[#departed + 1] = member
+end
+
+---@param member Member
+---@param field "layer"|"health"|"tags"|"attacker"|"home"|"aim"
+---@param value any
+function members.set(member, field, value)
+  member[field], unreported[field][member] = value, true
+  -- npcgrid ties a mob's leash anew when it changes layer, and a stair should not do that.
+  if field == "layer" then unreported.home[member] = true end
+end
+
+---Puts all that has changed into the tick's batch.
+function members.report()
+  for _, member in ipairs(departed) do
+    if member.is_announced then native.tick.despawn(member.id) end
+    free_slots[#free_slots + 1] = member.slot
+  end
+  local slots = bodies.slots
+  for _, member in ipairs(newcomers) do
+    if not member.is_gone then
+      local slot = member.slot
+      native.tick.spawn(member.id, member.kind.name, slots.x[slot], slots.z[slot], member.layer)
+      member.is_announced = true
+    end
+  end
+  departed, newcomers = {}, {}
+  for field, report in pairs(REPORTS) do
+    for member in pairs(unreported[field]) do report(member) end
+    unreported[field] = {}
+  end
+end
+
+---Has everything reported afresh, to a server that knows nothing.
+function members.reset()
+  departed, newcomers, free_slots = {}, {}, {}
+  for slot, member in ipairs(members.by_slot) do
+    if member then
+      member.is_announced, newcomers[#newcomers + 1] = nil, member
+      for _, set in pairs(unreported) do set[member] = true end
+    else
+      free_slots[#free_slots + 1] = slot
+    end
+  end
+end
+
+return members

@@ -1,0 +1,69 @@
+-- What the server says of itself, as plain tables.
+
+local c = ... ---@type Native
+local ffi, lib, check, tonumber = c.ffi, c.lib, c.check, c.tonumber
+
+local WORKER_STATES = {
+  [lib.NPCGRID_WORKER_STATE_ACTIVE] = "active",
+  [lib.NPCGRID_WORKER_STATE_SILENT] = "silent",
+  [lib.NPCGRID_WORKER_STATE_BANNED] = "banned",
+  [lib.NPCGRID_WORKER_STATE_PROBATION] = "probation",
+}
+
+local reports = {}
+
+---@return { name: string, state: string }[]
+local function workers()
+  return c.list("NpcgridWorker", function(items, capacity, count)
+    return lib.npcgrid_workers(c.server, items, ffi.sizeof("NpcgridWorker"), capacity, count)
+  end, function(worker)
+    return { name = ffi.string(worker.name), state = WORKER_STATES[worker.state] or "unknown" }
+  end)
+end
+
+---@return table
+function reports.status()
+  local activity, status = ffi.new("NpcgridActivity"), ffi.new("NpcgridStatus")
+  check(lib.npcgrid_activity(c.server, activity, ffi.sizeof(activity)))
+  check(lib.npcgrid_status(c.server, status, ffi.sizeof(status)))
+  return {
+    entities = tonumber(activity.entities),
+    mobs = tonumber(activity.npcs),
+    tick_seconds = activity.tick_time,
+    steered = {
+      worker = tonumber(activity.steered_worker),
+      ["local"] = tonumber(activity.steered_local),
+      fallback = tonumber(activity.steered_fallback),
+    },
+    jobs = { worker = tonumber(status.jobs_worker), ["local"] = tonumber(status.jobs_local) },
+    workers = workers(),
+    hindrance = status.hindrance[0] ~= 0 and ffi.string(status.hindrance_message) or nil,
+  }
+end
+
+---@return { id: string, name: string, workers: integer, trusted: boolean, banned: boolean }[]
+function reports.tickets()
+  return c.list("NpcgridTicket", function(items, capacity, count)
+    return lib.npcgrid_tickets(c.server, items, ffi.sizeof("NpcgridTicket"), capacity, count)
+  end, function(ticket)
+    return {
+      id = ffi.string(ticket.id),
+      name = ffi.string(ticket.name),
+      workers = ticket.workers,
+      trusted = ticket.trusted,
+      banned = ticket.banned,
+    }
+  end)
+end
+
+---@param id integer
+---@return { x: number, z: number }[]
+function reports.route(id)
+  return c.list("NpcgridWaypoint", function(items, capacity, count)
+    return lib.npcgrid_inspect_route(c.server, id, items, capacity, count)
+  end, function(point)
+    return { x = point.position[0] - c.NODE_TO_CELL, z = point.position[1] - c.NODE_TO_CELL }
+  end)
+end
+
+return reports

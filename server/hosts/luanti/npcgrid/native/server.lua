@@ -1,0 +1,103 @@
+-- The one server: its life, its names, its terrain and its tickets.
+
+local c = ... ---@type Native
+local ffi, lib, check = c.ffi, c.lib, c.check
+
+local server = {}
+
+---@param fields table<string, string|integer> Of `NpcgridOptions`, which borrows its strings.
+---@return ffi.cdata*
+local function create(fields)
+  local options, handle = ffi.new("NpcgridOptions"), ffi.new("NpcgridServer *[1]")
+  check(lib.npcgrid_default_options(options, ffi.sizeof(options)))
+  options.driver, options.listen, options.state_dir = fields.driver, fields.listen, fields.state_dir
+  options.settings, options.settings_file = fields.settings, fields.settings_file
+  check(lib.npcgrid_create(options, ffi.sizeof(options), handle))
+  return handle[0]
+end
+
+---Raises what is wrong with some settings, if anything is.
+---@param settings string TOML.
+function server.validate(settings)
+  lib.npcgrid_destroy(create({ driver = lib.NPCGRID_DRIVER_LOCKSTEP, settings = settings }))
+end
+
+---@param settings_file string
+---@param listen string Empty for no port.
+---@param state_dir string
+function server.open(settings_file, listen, state_dir)
+  local fields = { driver = lib.NPCGRID_DRIVER_LOCAL, settings_file = settings_file }
+  if listen ~= "" then
+    fields.driver, fields.listen, fields.state_dir = lib.NPCGRID_DRIVER_LISTEN, listen, state_dir
+  end
+  server.close()
+  c.server = create(fields)
+end
+
+---Joins the server's threads. The library refuses any later call.
+function server.close()
+  local handle = c.server
+  c.server = nil
+  lib.npcgrid_destroy(handle)
+end
+
+---@param settings_file string
+function server.reload(settings_file)
+  check(lib.npcgrid_reload_file(c.server, settings_file))
+end
+
+---@param address string
+---@return integer port
+function server.monitor(address)
+  local port = ffi.new("uint16_t[1]")
+  check(lib.npcgrid_monitor(c.server, address, nil, port))
+  return port[0]
+end
+
+---Makes a whole layer blocked. Were it unknown, a mob at the edge of its floor would wait for
+---more, and never hear that its goal is unreachable and calls for a detour.
+---@param layer integer
+function server.clear_layer(layer)
+  check(lib.npcgrid_fill_terrain(c.server, layer, lib.NPCGRID_GROUND_BLOCKED))
+end
+
+---Pastes 16 x 16 cells.
+---@param layer integer
+---@param x integer
+---@param z integer
+---@param is_open? table<integer, boolean> By `1 + x + 16 * z`. With none, all are blocked.
+function server.paste(layer, x, z, is_open)
+  local cells = ffi.new("uint8_t[256]", lib.NPCGRID_GROUND_BLOCKED)
+  for index = 1, is_open and 256 or 0 do
+    if is_open[index] then cells[index - 1] = lib.NPCGRID_GROUND_OPEN end
+  end
+  check(lib.npcgrid_edit_terrain(c.server, layer, x, z, cells, 16, 16))
+end
+
+---@param name string
+---@param player integer The id of the player who will run the worker.
+---@param is_trusted boolean
+---@return string url
+function server.invite(name, player, is_trusted)
+  local invite, url = ffi.new("NpcgridInvite"), ffi.new("char[?]", lib.NPCGRID_CAPACITY_URL)
+  invite.name, invite.trusted = name, is_trusted and 1 or 0
+  invite.has_player, invite.player = 1, player
+  check(lib.npcgrid_invite(c.server, invite, ffi.sizeof(invite), url, ffi.sizeof(url)))
+  return ffi.string(url)
+end
+
+---@param call ffi.cdata*
+---@return fun(which: string): integer # Takes a ticket's id, URL or name, and counts the tickets.
+local function on_tickets(call)
+  return function(which)
+    local count = ffi.new("size_t[1]")
+    check(call(c.server, which, count))
+    return c.tonumber(count[0])
+  end
+end
+
+server.revoke = on_tickets(lib.npcgrid_revoke)
+server.ban = on_tickets(lib.npcgrid_ban)
+server.unban = on_tickets(lib.npcgrid_unban)
+
+return server

@@ -1,0 +1,106 @@
+-- The kinds, tags and influence rules that mods register, and the settings file made of them.
+
+local import = ...
+local log, native, toml = import("log"), import("native"), import("toml")
+
+local OWNERS_FILE = minetest.get_worldpath() .. "/npcgrid.toml"
+local MERGED_FILE = minetest.get_worldpath() .. "/npcgrid.merged.toml"
+local DEFAULT_SPEED, DEFAULT_RADIUS = 5, 0.3
+
+---@class Kind
+---@field name string
+---@field is_mob boolean
+---@field speed number
+---@field radius number
+
+local rulebook = {
+  kinds = {}, ---@type table<string, Kind>
+  tags = {}, ---@type table<string, true>
+}
+local tag_list, kind_tables = {}, {} ---@type string[], string[]
+local rules = {} ---@type { mod: string, text: string }[]
+
+---@param header string
+---@param fields table
+---@return string
+local function section(header, fields)
+  return header .. "\n" .. table.concat(toml.fields(fields), "\n") .. "\n"
+end
+
+---@return string
+local function tag_line()
+  return #tag_list > 0 and "tags = " .. toml.value(tag_list) .. "\n" or ""
+end
+
+---Raises the library's objection, so that one mod's mistake does not spoil the file for all.
+---@param settings string
+local function validate(settings)
+  if native.server then native.server.validate(settings) end
+end
+
+---@param name string
+---@param traits table The keys of `[kinds.NAME]`.
+function rulebook.add_kind(name, traits)
+  if rulebook.kinds[name] then error(("the kind %q exists already"):format(name), 0) end
+  local text = section("[kinds." .. toml.value(name) .. "]", traits)
+  local is_sound, fault = pcall(validate, text)
+  if not is_sound then error(("the kind %q is faulty: %s"):format(name, fault), 0) end
+  kind_tables[#kind_tables + 1] = text
+  rulebook.kinds[name] = {
+    name = name,
+    is_mob = (traits.role or "npc"):lower() == "npc",
+    speed = traits.speed or DEFAULT_SPEED,
+    radius = traits.radius or DEFAULT_RADIUS,
+  }
+end
+
+---@param name string
+function rulebook.add_tag(name)
+  if rulebook.tags[name] then return end
+  validate("tags = " .. toml.value({ name, unpack(tag_list) }))
+  rulebook.tags[name], tag_list[#tag_list + 1] = true, name
+end
+
+---@param rule table The keys of `[[influence]]`. It may name kinds that are yet to be registered.
+function rulebook.add_rule(rule)
+  local text = section("[[influence]]", rule)
+  rules[#rules + 1] = { mod = minetest.get_current_modname(), text = text }
+end
+
+---@return string # The mods' kinds, and those of their rules that are sound.
+local function mods_part()
+  local text = table.concat(kind_tables, "\n")
+  for _, rule in ipairs(rules) do
+    local longer = text .. "\n" .. rule.text
+    local is_sound, fault = pcall(validate, tag_line() .. longer)
+    if is_sound then
+      text = longer
+    else
+      log.error(("a rule of the mod %s is left out: %s"):format(rule.mod, fault))
+    end
+  end
+  return text
+end
+
+---@return string
+local function owners_part()
+  local file = io.open(OWNERS_FILE, "rb")
+  if not file then return "" end
+  local text = file:read("*a")
+  file:close()
+  if not text then error(OWNERS_FILE .. " cannot be read", 0) end
+  return (text:gsub("^\239\187\191", ""))
+end
+
+---Writes the settings. The owner's rules come first, and so win over the mods'.
+---@return string path
+function rulebook.write()
+  local text = "# Made from npcgrid.toml and the mods at each start. Edits here are lost.\n"
+    .. tag_line() .. "\n" .. owners_part() .. "\n\n" .. mods_part()
+  if not minetest.safe_file_write(MERGED_FILE, text) then
+    error(MERGED_FILE .. " cannot be written", 0)
+  end
+  return MERGED_FILE
+end
+
+return rulebook

@@ -1,0 +1,146 @@
+-- Starts the npcgrid server, runs it on each step, and starts it again after a fault.
+
+local import = ...
+local bodies, config, goals = import("bodies"), import("config"), import("goals")
+local log, members, native = import("log"), import("members"), import("native")
+local blocks, footing = import("terrain/blocks"), import("terrain/footing")
+local ground, rulebook, ways = import("terrain/ground"), import("rulebook"), import("terrain/ways")
+
+local STATE_DIR = minetest.get_worldpath() .. "/npcgrid-state"
+local MAX_DT_SECONDS = 60
+local FIRST_RETRY_SECONDS, LAST_RETRY_SECONDS = 2, 300
+
+local runner = {
+  failure = "it has not started yet", ---@type string? Why it is not running.
+}
+local retry_in, retry_delay = math.huge, FIRST_RETRY_SECONDS
+
+---@param member Member
+local function place(member)
+  local layer, height = ground.locate(member.x, member.y, member.z)
+  -- Whatever swims, flies or falls stays on the layer that it left.
+  if layer and layer ~= member.layer then members.set(member, "layer", layer) end
+  goals.review(member, height)
+end
+
+---@param value number
+---@return integer
+local function sign(value) return value > 0 and 1 or value < 0 and -1 or 0 end
+
+---@param slot integer
+---@param position Position
+---@param is_astray boolean
+local function on_seen(slot, position, is_astray)
+  local member = members.by_slot[slot]
+  local x, y, z = footing.node_of(position.x, position.y + member.sole, position.z)
+  member.x, member.y, member.z = x, y, z
+  if member.is_player then bodies.watch(slot) end
+  if is_astray then
+    -- It may have walked into something that was built without a callback.
+    blocks.suspect(x + sign(bodies.slots.wish_x[slot]), y, z + sign(bodies.slots.wish_z[slot]))
+  end
+  place(member)
+end
+
+---@param slot integer
+local function on_gone(slot) members.remove(members.by_slot[slot]) end
+
+---@return Anchor[] # Players first, so that a floor is whole where it matters most.
+local function list_anchors()
+  local players, others = {}, {}
+  for _, member in ipairs(members.by_slot) do
+    if member then
+      local x, y, z = goals.node_of(member.goal)
+      local towards = x and { x = x, y = y, z = z }
+      table.insert(member.is_player and players or others,
+        { x = member.x, y = member.y, z = member.z, towards = towards })
+      others[#others + 1] = towards
+    end
+  end
+  for _, anchor in ipairs(others) do players[#players + 1] = anchor end
+  return players
+end
+
+---@param dt number
+local function step(dt)
+  bodies.look(on_seen, on_gone)
+  if ground.step(dt, list_anchors) then
+    for _, member in ipairs(members.by_slot) do
+      if member then place(member) end
+    end
+  end
+  ways.step(dt)
+  members.report()
+  native.tick.run(dt, bodies.slots)
+  goals.lead(dt)
+  bodies.steer(dt)
+end
+
+---@param reason any
+local function stop(reason)
+  runner.failure = tostring(reason)
+  if native.server then
+    native.server.close()
+    native.tick.reset()
+  end
+  bodies.halt()
+end
+
+---@param reason any
+local function fail(reason)
+  retry_in, retry_delay = retry_delay, math.min(2 * retry_delay, LAST_RETRY_SECONDS)
+  log.error("mobs are not being steered: " .. tostring(reason))
+  stop(reason)
+end
+
+local function start()
+  if native.failure then error(native.failure, 0) end
+  native.server.open(rulebook.write(), config.listen, STATE_DIR)
+  members.reset()
+  ground.reset()
+  runner.failure = nil
+  log.action(config.listen == "" and "running with no port" or "workers join on " .. config.listen)
+  if config.monitor ~= "" then
+    local port = log.guarded("npcgrid_monitor", native.server.monitor)(config.monitor)
+    if port then log.action("the dashboard is on port " .. port) end
+  end
+end
+
+local function try_to_start()
+  local has_started, reason = pcall(start)
+  if not has_started then fail(reason) end
+end
+
+---Takes on the owner's settings, or tries to start at once if it is not running.
+function runner.reload()
+  if not runner.failure then return native.server.reload(rulebook.write()) end
+  try_to_start()
+  runner.require()
+end
+
+---Raises why it is not running, if that is so.
+function runner.require()
+  if runner.failure then error("npcgrid is not running: " .. runner.failure, 0) end
+end
+
+---@return table
+function runner.status()
+  if runner.failure then return { is_running = false, failure = runner.failure } end
+  local status = native.reports.status()
+  status.is_running = true
+  return status
+end
+
+minetest.register_on_mods_loaded(log.guarded("the start", try_to_start))
+minetest.register_on_shutdown(log.guarded("the shutdown", function() stop("it has shut down") end))
+minetest.register_globalstep(log.guarded("a step", function(dt)
+  if runner.failure then
+    retry_in = retry_in - dt
+    if retry_in <= 0 then try_to_start() end
+  elseif dt > 0 then
+    local is_done, reason = xpcall(step, debug.traceback, math.min(dt, MAX_DT_SECONDS))
+    if not is_done then fail(reason) end
+  end
+end))
+
+return runner

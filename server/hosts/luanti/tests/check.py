@@ -1,0 +1,148 @@
+"""Runs each trial in a Luanti server of its own, with real workers over QUIC on loopback."""
+
+import argparse
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from faults import FAULTS, Fault
+from rig import Failure, Rig, find_programs, find_server, free_port, request_in
+from visitor import Visitor
+
+# With these, any advice at all is the workers'.
+WORKERS_ONLY = '[grid]\nplacement = "grid"\ndeadline = 10\n'
+SERVERS_AT_ONCE = 12
+
+
+@dataclass
+class Trial:
+    """What a file in mods/trials/trials needs round it."""
+
+    owners_file: str = ""
+    settings: dict[str, str] = field(default_factory=dict)
+    # A part of each error that the mod must log. Any other error is a failure.
+    errors: tuple[str, ...] = ()
+
+
+TRIALS = {
+    "course": Trial(WORKERS_ONLY),
+    "outage": Trial(WORKERS_ONLY),
+    "chat": Trial(WORKERS_ONLY),
+    "digging": Trial(settings={"npcgrid_rescan_rate": "1"}),
+    "voxels": Trial(),
+    # Under 3 s, Luanti unloads even the blocks that are active.
+    "unloading": Trial(settings={"server_unload_unused_data_timeout": "4"}),
+    "vanishing": Trial(),
+    "players": Trial(),
+    "rules": Trial(),
+    "sandbox": Trial(),
+    "mishaps": Trial(
+        "[grid]\nreplicas = 99\n",
+        {"npcgrid_range": "far"},
+        ("replicas", "npcgrid_range", "npcgrid.", "rule of the mod trials", "a broken map"),
+    ),
+    "untrusted": Trial(settings={"secure.trusted_mods": ""}, errors=("secure.trusted_mods",)),
+}
+
+
+def serve(rig: Rig, trial: Trial) -> bool:
+    """Does what the trial asks, until its server stops. Tells whether it wants another run."""
+    verdict, visitor = "", None
+    errors: list[str] = []
+    try:
+        for line in rig.run_server():
+            if "ERROR[" in line:
+                errors.append(line.partition("]: ")[2])
+            match request_in(line):
+                case ("worker", url):
+                    rig.start_worker(url)
+                case ("stop-workers", _):
+                    rig.stop_workers()
+                case ("join", name):
+                    visitor = Visitor(rig.port, name, rig.world / "heard.txt")
+                    visitor.start()
+                case ("say", text) if visitor:
+                    visitor.lines.put(text)
+                case ("leave", _) if visitor:
+                    visitor.leaving.set()
+                case ("fail", reason):
+                    raise Failure(reason)
+                case ("pass" | "restart" as verb, _):
+                    verdict = verb
+    except Failure as failure:
+        raise Failure("\n     ".join([str(failure), *errors[:12]])) from None
+    finally:
+        if visitor:
+            visitor.leaving.set()
+
+    ours = [error for error in errors if error.startswith("[npcgrid]")]
+    for error in ours:
+        if not any(part in error for part in trial.errors):
+            raise Failure(f"the mod logged: {error}")
+    for part in trial.errors:
+        if not any(part in error for error in ours):
+            raise Failure(f"the mod logged no error about {part}")
+    if not verdict:
+        raise Failure("the server stopped before the trial's end")
+    return verdict == "restart"
+
+
+def run(name: str, programs: Path, fault: Fault | None = None) -> str | None:
+    """Gives the reason why a trial failed, if it did."""
+    trial, mods = TRIALS[name], ["stage", "trials"] + (["spy"] if name == "sandbox" else [])
+    with tempfile.TemporaryDirectory() as folder, Rig(Path(folder), programs, mods) as rig:
+        rig.settings |= {"trial": name, "dedicated_server_step": "0.05", **trial.settings}
+        rig.settings["npcgrid_listen"] = f"127.0.0.1:{free_port()}"
+        (rig.world / "npcgrid.toml").write_text(trial.owners_file)
+        with (rig.mods / "npcgrid/mod.conf").open("a") as file:
+            print("optional_depends = spy", file=file)
+        if fault:
+            fault.plant(rig.mods)
+        try:
+            if serve(rig, trial):
+                rig.settings["trial_has_restarted"] = "true"
+                serve(rig, trial)
+        except Failure as failure:
+            return str(failure)
+    return None
+
+
+def check_trial(name: str, programs: Path) -> bool:
+    started = time.monotonic()
+    reason = run(name, programs)
+    seconds = time.monotonic() - started
+    print(f"FAIL {name}: {reason}" if reason else f"ok   {name} ({seconds:.0f} s)", flush=True)
+    return reason is None
+
+
+def check_fault(fault: Fault, programs: Path) -> bool:
+    reason = run(fault.trial, programs, fault) or "the trial passed"
+    is_caught = fault.symptom in reason
+    outcome = f"ok   {fault.trial} sees that" if is_caught else f"FAIL {fault.trial} misses that"
+    print(f"{outcome} {fault.name}" + ("" if is_caught else f": {reason}"), flush=True)
+    return is_caught
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="check", description=__doc__)
+    parser.add_argument("programs", nargs="?", type=Path, help="a build folder; else cargo builds")
+    parser.add_argument("--only", action="append", choices=TRIALS, help="just this trial")
+    parser.add_argument("--faults", action="store_true", help="plant faults, and expect failures")
+    arguments = parser.parse_args()
+    find_server()
+    programs, names = find_programs(arguments.programs, "dev"), arguments.only or list(TRIALS)
+
+    with ThreadPoolExecutor(SERVERS_AT_ONCE) as pool:
+        if arguments.faults:
+            runs = [pool.submit(check_fault, f, programs) for f in FAULTS if f.trial in names]
+        else:
+            runs = [pool.submit(check_trial, name, programs) for name in names]
+    if failed := sum(not done.result() for done in runs):
+        sys.exit(f"error: {failed} of {len(runs)} failed")
+
+
+if __name__ == "__main__":
+    main()

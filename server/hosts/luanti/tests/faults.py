@@ -1,0 +1,87 @@
+"""Faults to plant in a copy of the mod, each with the failure that must follow."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass
+class Fault:
+    trial: str
+    name: str
+    file: str
+    sound: str
+    faulty: str
+    symptom: str
+
+    def plant(self, mods: Path) -> None:
+        path = mods / "npcgrid" / self.file
+        text = path.read_text()
+        if text.count(self.sound) != 1:
+            raise SystemExit(f"error: {self.file} does not have exactly one {self.sound!r}")
+        path.write_text(text.replace(self.sound, self.faulty))
+
+
+# fmt: off
+FAULTS = [
+    Fault("course", "the server advises itself", "rulebook.lua",
+          ".. owners_part() ..", "..", "a worker's route"),
+    Fault("course", "walls are not reported", "native/server.lua",
+          "if is_open[index] then", "if true then", "a worker's route"),
+    Fault("course", "orders are not applied", "runner.lua",
+          "  bodies.steer(dt)\n", "", "cross the course"),
+    Fault("course", "blocks are never read again", "terrain/blocks.lua",
+          "has_changed or classes ~= block.classes", "false", "the rebuilt course"),
+    Fault("outage", "mobs freeze without advice", "native/tick.lua",
+          "order.velocity[1], row\n",
+          "order.velocity[1], row\nif order.source == lib.NPCGRID_SOURCE_FALLBACK then "
+          "wish_x[slot], wish_z[slot] = 0, 0 end\n", "with no workers"),
+    Fault("chat", "anyone may invite", "chat.lua",
+          "privs = { npcgrid = true },", "", "privilege"),
+    Fault("chat", "tickets are not stored", "native/server.lua",
+          "listen, state_dir\n", "listen, nil\n", "after the restart"),
+    Fault("digging", "digging is not followed", "terrain/ground.lua",
+          "minetest.register_on_dignode(touch)", "", "dug"),
+    Fault("digging", "building is not followed", "terrain/ground.lua",
+          "minetest.register_on_placenode(touch)", "", "built"),
+    Fault("voxels", "lava is taken for air", "terrain/nodes.lua",
+          "return nodes.BARRIER", "return nodes.AIR", "lava"),
+    Fault("voxels", "deep water is walked into", "terrain/nodes.lua",
+          "and nodes.AIR or nodes.WATER", "and nodes.AIR or nodes.AIR", "deep water"),
+    Fault("voxels", "cliffs are open ground", "terrain/survey.lua",
+          "patches[column].is_open[cell] = false", "", "ramp"),
+    Fault("voxels", "there are no detours", "goals.lua",
+          "if not is_needed then return end", "do return end", "upper floor"),
+    Fault("voxels", "there are no drops", "terrain/footing.lua",
+          "y + 2, y + MAX_DROP do", "1, 0 do", "ledge"),
+    Fault("unloading", "reading a block loads it", "terrain/blocks.lua",
+          "if not minetest.get_node_or_nil(origin) then return UNLOADED end", "", "unloaded"),
+    Fault("unloading", "deactivated mobs stay", "runner.lua",
+          "members.remove(members.by_slot[slot]) end", "end", "deactivated"),
+    Fault("vanishing", "a mob that never spawned is despawned", "members.lua",
+          "if member.is_announced then native", "if true then native", "no entity with id"),
+    Fault("vanishing", "a goal outlives its entity", "members.lua",
+          "aim.target.is_gone then aim = nil", "false then aim = nil", "no entity with id"),
+    Fault("players", "the dead are hunted", "players.lua",
+          "points <= 0 or ", "", "dead"),
+    Fault("players", "joining is missed", "players.lua",
+          'joining", follow_health', 'joining", leave', "join"),
+    Fault("rules", "tags are not reported", "members.lua",
+          "native.tick.tag(member.id, tag, is_set)", "", "armed"),
+    Fault("rules", "health is not reported", "members.lua",
+          "native.tick.health(member.id, member.health)", "", "hurt"),
+    Fault("rules", "hits are not reported", "members.lua",
+          "native.tick.attack(member.id, attacker.id)", "", "attacker"),
+    Fault("sandbox", "C data passes through a global", "init.lua",
+          "tonumber = insecure.tonumber", "tonumber = tonumber", "leak"),
+    Fault("sandbox", "the FFI is exported", "init.lua",
+          '  run("calls")\n', '  run("calls") minetest.ffi = ffi\n', "leak"),
+    Fault("mishaps", "errors escape", "log.lua",
+          "pcall(action, ...)", "true, action(...)", "the server stopped"),
+    Fault("mishaps", "a step of minutes is passed on", "runner.lua",
+          "math.min(dt, MAX_DT_SECONDS)", "dt", "long step"),
+    Fault("mishaps", "mobs run on after a fault", "runner.lua",
+          "  bodies.halt()\n", "", "stand still"),
+    Fault("untrusted", "a missing library is fatal", "rulebook.lua",
+          "if native.server then native", "if true then native", "the server stopped"),
+]
+# fmt: on
