@@ -1,0 +1,162 @@
+//! Which matches are played.
+
+use std::ops::Range;
+use std::path::Path;
+use std::{fmt, fs};
+
+use anyhow::{Context, Result, ensure};
+use clap::ValueEnum;
+use npcgrid::Settings;
+use npcgrid_openarena::DEFAULT_SETTINGS;
+use serde::Serialize;
+
+use crate::Arguments;
+use crate::bout::Bout;
+use crate::installation::DATA_VARIABLE;
+
+pub const FLAT_MAP: &str = "flat";
+const STOCK_MAP: &str = "oa_dm1";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Mode {
+    /// Nobody is steered
+    Control,
+    /// The goal alone, with no field
+    Classic,
+    /// The whole field, on the server
+    Exact,
+    /// The plain polynomial
+    Taylor,
+    /// Near sources live, and a polynomial for the rest
+    NearFar,
+}
+
+impl Mode {
+    fn takes_advice(self) -> bool {
+        matches!(self, Self::Taylor | Self::NearFar)
+    }
+}
+
+impl fmt::Display for Mode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.to_possible_value().ok_or(fmt::Error)?.get_name())
+    }
+}
+
+/// One point of the plot.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Point {
+    pub map: String,
+    pub mode: Mode,
+    /// In seconds. A mode that takes no advice has none.
+    pub round_trip: Option<f64>,
+}
+
+impl fmt::Display for Point {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}, {}", self.map, self.mode)?;
+        self.round_trip.map_or(Ok(()), |seconds| write!(f, " at {seconds} s"))
+    }
+}
+
+#[derive(Debug)]
+pub struct Plan {
+    pub is_quick: bool,
+    pub maps: Vec<String>,
+    pub points: Vec<Point>,
+    /// Every point is played on each.
+    pub seeds: Range<i32>,
+    pub minutes: u32,
+    settings: toml::Table,
+    /// What the reader of the results must know.
+    pub notes: Vec<String>,
+}
+
+impl Plan {
+    pub fn new(arguments: &Arguments, has_flat_map: bool) -> Result<Self> {
+        let (is_quick, mut notes) = (arguments.quick, Vec::new());
+        let no_flat_map =
+            format!("{DATA_VARIABLE} names no folder with openarena/flat.bsp and flat.aas");
+        let mut maps = distinct(&arguments.maps);
+        if maps.is_empty() {
+            maps = vec![FLAT_MAP.to_owned(), STOCK_MAP.to_owned()];
+            if !has_flat_map {
+                maps.remove(0);
+                notes.push(format!("{no_flat_map}, so only {STOCK_MAP} is played."));
+            }
+            maps.truncate(if is_quick { 1 } else { 2 });
+        }
+        for map in &maps {
+            let is_plain = map.chars().all(|it| it.is_ascii_alphanumeric() || "_-+".contains(it));
+            ensure!(is_plain && !map.is_empty(), "{map:?} is not the name of a map");
+            ensure!(has_flat_map || map != FLAT_MAP, no_flat_map);
+        }
+        let modes = match distinct(&arguments.modes) {
+            modes if !modes.is_empty() => modes,
+            _ if is_quick => vec![Mode::Control, Mode::Taylor, Mode::NearFar],
+            _ => vec![Mode::Control, Mode::Classic, Mode::Taylor, Mode::NearFar],
+        };
+        let mut round_trips = distinct(&arguments.round_trips);
+        round_trips.sort_by(f64::total_cmp);
+
+        let mut points = Vec::new();
+        for (map, &mode) in maps.iter().flat_map(|map| modes.iter().map(move |mode| (map, mode))) {
+            let point = |round_trip| Point { map: map.clone(), mode, round_trip };
+            if mode.takes_advice() {
+                points.extend(round_trips.iter().map(|&seconds| point(Some(seconds))));
+            } else {
+                points.push(point(None));
+            }
+        }
+        let (matches, minutes) = if is_quick { (2, 1) } else { (60, 10) };
+        Ok(Self {
+            is_quick,
+            maps,
+            points,
+            seeds: arguments.seed..arguments.seed + arguments.matches.unwrap_or(matches),
+            minutes: arguments.minutes.unwrap_or(minutes),
+            settings: read_settings(arguments.settings.as_deref())?,
+            notes,
+        })
+    }
+
+    /// The matches, point by point.
+    pub fn bouts(&self) -> impl Iterator<Item = Bout<'_>> {
+        self.points.iter().flat_map(|point| {
+            let (settings, minutes) = (self.settings_for(point.mode), self.minutes);
+            self.seeds.clone().map(move |seed| Bout {
+                point,
+                seed,
+                minutes,
+                settings: settings.clone(),
+            })
+        })
+    }
+
+    /// The same settings for every mode, but for the mode itself.
+    fn settings_for(&self, mode: Mode) -> String {
+        let mut settings = self.settings.clone();
+        let navigation = settings.entry("navigation").or_insert(toml::Table::new().into());
+        if let Some(navigation) = navigation.as_table_mut().filter(|_| mode != Mode::Control) {
+            navigation.insert("mode".to_owned(), mode.to_string().into());
+        }
+        settings.to_string()
+    }
+}
+
+fn read_settings(path: Option<&Path>) -> Result<toml::Table> {
+    let Some(path) = path else { return Ok(DEFAULT_SETTINGS.parse()?) };
+    // npcgrid names the line of a fault, which it could not once the file has been rewritten.
+    Settings::load(path)?;
+    let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+    Ok(String::from_utf8_lossy(&bytes)
+        .trim_start_matches('\u{feff}')
+        .to_ascii_lowercase()
+        .parse()?)
+}
+
+fn distinct<T: Clone + PartialEq>(list: &[T]) -> Vec<T> {
+    let firsts = list.iter().enumerate().filter(|&(index, it)| !list[..index].contains(it));
+    firsts.map(|(_, it)| it.clone()).collect()
+}
