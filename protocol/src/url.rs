@@ -143,15 +143,6 @@ pub struct JoinUrl {
 }
 
 impl JoinUrl {
-    #[doc(hidden)]
-    pub fn new(
-        address: impl Into<Address>,
-        certificate: CertificateHash,
-        ticket: impl Into<Option<Ticket>>,
-    ) -> Self {
-        Self { address: address.into(), certificate, ticket: ticket.into() }
-    }
-
     /// The server's name or IP address, without brackets.
     pub fn host(&self) -> &str {
         &self.address.host
@@ -179,14 +170,39 @@ impl JoinUrl {
         let id = self.ticket.iter().flat_map(Ticket::digest).take(8);
         id.map(|byte| format!("{byte:02x}")).collect()
     }
+}
 
-    #[doc(hidden)]
-    pub fn certificate(&self) -> CertificateHash {
+/// What the two ends of a link need of a [`JoinUrl`], and a game does not.
+pub trait UrlParts {
+    /// The URL that has these parts.
+    fn new(
+        address: impl Into<Address>,
+        certificate: CertificateHash,
+        ticket: impl Into<Option<Ticket>>,
+    ) -> Self;
+
+    /// How to recognise the server.
+    fn certificate(&self) -> CertificateHash;
+
+    /// The secret, unless the URL is public.
+    fn ticket(&self) -> Option<Ticket>;
+}
+
+#[doc(hidden)]
+impl UrlParts for JoinUrl {
+    fn new(
+        address: impl Into<Address>,
+        certificate: CertificateHash,
+        ticket: impl Into<Option<Ticket>>,
+    ) -> Self {
+        Self { address: address.into(), certificate, ticket: ticket.into() }
+    }
+
+    fn certificate(&self) -> CertificateHash {
         self.certificate
     }
 
-    #[doc(hidden)]
-    pub fn ticket(&self) -> Option<Ticket> {
+    fn ticket(&self) -> Option<Ticket> {
         self.ticket
     }
 }

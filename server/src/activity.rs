@@ -9,7 +9,7 @@ use npcgrid_grid::Hindrance;
 const QUIET: Duration = Duration::from_secs(5);
 
 /// The game as it is now, and totals since the server started.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Activity {
     /// The ticks so far, without those that were refused.

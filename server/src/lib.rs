@@ -11,6 +11,30 @@
 //! ```
 #![doc = include_str!("../examples/hunt.rs")]
 //! ```
+//!
+//! # Where to look
+//!
+//! | To | Use |
+//! |---|---|
+//! | Describe kinds, influences, teams and packs | [`Settings`], [`Server::reload`] |
+//! | Report the ground | [`Map`], [`Server::set_map`], [`Server::edit_terrain`] |
+//! | Play | [`Changes`], [`Server::tick`], [`Order`] |
+//! | Take on workers | [`Server::listen`], [`Invite`], [`StateDir`] |
+//! | Learn players' habits | [`Server::predict`], [`Server::export_habits`] |
+//! | See what goes on | [`Server::status`], [`Server::inspect`], `Server::monitor` |
+//! | Find out why, afterwards | [`Server::record`], [`Replay`] |
+//!
+//! # Features
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `http` | `Server::monitor`: the dashboard and the metrics |
+//! | `program`, the default | That, and the `npcgrid-server` program |
+//!
+//! # Compatibility
+//!
+//! A program that uses what is documented here builds with every later release. Structs and enums
+//! that can grow are `#[non_exhaustive]`. The exact orders and the wording of errors may change.
 
 mod activity;
 mod driver;
@@ -51,8 +75,10 @@ pub mod internal {
 
     pub use crate::driver::{Driver, Lockstep, Threaded, compute};
     pub use crate::quic::Limits;
+    pub use crate::recording::server_of;
     pub use crate::server::{attend, view_of, watch, with_driver};
     pub use crate::settings::text_of;
+    pub use crate::state::check_terms;
     pub use crate::watch::Watch;
 
     /// For programs that add routes of their own.
@@ -61,3 +87,7 @@ pub mod internal {
         pub use crate::http::{Refusal, Tally, json, routes, serve};
     }
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -7,6 +7,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use npcgrid_engine::Engine;
+use npcgrid_engine::rulebook::needs_restart;
 use npcgrid_engine::view::View;
 use npcgrid_protocol::Cell;
 
@@ -20,8 +21,8 @@ use crate::{
 
 /// The AI of one world.
 ///
-/// The constructors differ only in where advice is computed and what is stored; a game's code is the same over
-/// all of them. Dropping a server closes its port and joins its threads.
+/// The constructors differ only in where advice is computed and what is stored; a game's code is
+/// the same over all of them. Dropping a server closes its port and joins its threads.
 #[derive(Debug)]
 pub struct Server {
     engine: Engine,
@@ -65,6 +66,17 @@ impl Server {
     /// A server that workers can join over QUIC, at a UDP `address`. Port 0 picks a free port.
     ///
     /// Its key, tickets and bans end with it. [`listen_with`](Self::listen_with) keeps them.
+    ///
+    /// ```
+    /// use npcgrid::{Server, Settings};
+    ///
+    /// let mut server = Server::listen(&Settings::from_toml("")?, "127.0.0.1:0".parse()?)?;
+    /// println!("npcgrid-worker {}", server.invite("alice")?);
+    /// if let Some(hindrance) = server.status().hindrance {
+    ///     println!("Nothing is offloaded yet: {hindrance}");
+    /// }
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn listen(settings: &Settings, address: SocketAddr) -> Result<Self, NetworkError> {
         Ok(with_driver(settings, Box::new(Threaded::listen(&settings.grid, address)?)))
     }
@@ -140,6 +152,16 @@ impl Server {
     }
 
     /// Pastes `patch` into a layer's terrain, with its first cell at the cell `[column, row]`.
+    ///
+    /// ```
+    /// use npcgrid::{Ground, Map, Server, Settings};
+    ///
+    /// let mut server = Server::lockstep(&Settings::from_toml("")?, Default::default());
+    /// server.fill_terrain(0, Ground::Unknown);
+    /// let chunk = Map::from_fn(16, 16, |_, _| Ground::Open)?;
+    /// server.edit_terrain(0, [-16, 32], &chunk)?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn edit_terrain(
         &mut self,
         layer: u16,
@@ -158,7 +180,7 @@ impl Server {
     /// the old ones stay in force.
     pub fn reload(&mut self, settings: &Settings) -> Result<(), ReloadError> {
         if settings.grid != self.settings.grid {
-            return Err(ReloadError::new("the `[grid]` table"));
+            return Err(needs_restart("the `[grid]` table"));
         }
         self.engine.reload(settings.rulebook.clone())?;
         self.settings = settings.clone();

@@ -35,6 +35,19 @@ struct Document {
 ///
 /// Settings are written in TOML, and whatever is left out has a default. Letter case does not
 /// matter. `docs/settings.md` lists every key.
+///
+/// ```
+/// use npcgrid::Settings;
+///
+/// Settings::from_toml(
+///     "kinds.wolf = { speed = 6, leash = 50 }
+///      kinds.hero = { role = 'player' }
+///      influence = [{ on = 'wolf', from = 'hero', weight = 20 }]",
+/// )?;
+/// let error = Settings::from_toml("[kinds.wolf]\nsped = 6").unwrap_err();
+/// assert_eq!(error.line(), Some(2));
+/// # Ok::<(), npcgrid::SettingsError>(())
+/// ```
 #[derive(Clone)]
 pub struct Settings {
     pub(crate) grid: GridSettings,

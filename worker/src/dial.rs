@@ -9,6 +9,7 @@ use std::time::Duration;
 use npcgrid_protocol::link::{
     IDLE_TIMEOUT, INITIAL_ROUND_TRIP, INITIAL_WINDOW_BYTES, MAX_JOBS_PER_WORKER,
 };
+use npcgrid_protocol::url::UrlParts;
 use quinn::congestion::CubicConfig;
 use quinn::crypto::rustls::QuicClientConfig;
 use quinn::{ClientConfig, Connecting, Connection, Endpoint, EndpointConfig, TransportConfig};

@@ -38,7 +38,11 @@ pub use worker::Worker;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::backoff::longest_pause;
-    pub use crate::dial::Dialling;
-    pub use crate::dial::client_config;
+    pub use crate::dial::{Dialling, client_config};
+    pub use crate::options::with_dialling;
     pub use crate::tls::tls_config;
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -53,12 +53,6 @@ impl Options {
         Self { max_upload: Some(bytes_per_second), ..self }
     }
 
-    #[doc(hidden)]
-    #[must_use]
-    pub fn dialling(self, dialling: Dialling) -> Self {
-        Self { dialling, ..self }
-    }
-
     pub(crate) fn check(&self) -> Result<(), WorkerError> {
         let mut rates = self.max_download.into_iter().chain(self.max_upload);
         if !(1..=MAX_THREADS).contains(&self.threads) {
@@ -71,6 +65,11 @@ impl Options {
             Ok(())
         }
     }
+}
+
+/// The same options, with other ways and times of reaching the server.
+pub fn with_dialling(options: Options, dialling: Dialling) -> Options {
+    Options { dialling, ..options }
 }
 
 impl Default for Options {

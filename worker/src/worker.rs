@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use npcgrid_advisor::Advisor;
 use npcgrid_protocol::link::Hello;
+use npcgrid_protocol::url::UrlParts;
 use quinn::Connection;
 use tokio::runtime::Builder;
 use tokio::sync::watch;

@@ -13,7 +13,7 @@ use zerocopy::little_endian::{U16, U64};
 pub use self::arms::{
     Arms, Choice, DAMAGE_TYPES, MAX_POINTS, MAX_RANGE_METRES, MAX_WEAPONS, Weapon, score,
 };
-pub use self::strategy::{Situation, Step, Strategy};
+pub use self::strategy::{STRATEGIES, Situation, Step, Strategy};
 use crate::field::{MAX_SIGHT_METRES, MAX_SPEED, Place};
 use crate::wire::{self, Packed, WireError, records, require};
 use crate::{MAX_ADVICE_BYTES, MAX_GLIMPSE_BYTES};
@@ -73,7 +73,7 @@ records! {
     pub struct Team {
         /// Drawn once for each fight. Below the difficulty, in 65,536ths, the NPCs aim to win.
         pub luck: U16,
-        /// A place in [`Strategy::ALL`].
+        /// A place in [`STRATEGIES`].
         pub strategy: u8,
         /// [`ENGAGED`](Self::ENGAGED) and the like.
         pub flags: u8,
@@ -89,7 +89,7 @@ records! {
 
     /// A binding as it should be.
     pub struct Plan {
-        /// A place in [`Strategy::ALL`].
+        /// A place in [`STRATEGIES`].
         pub strategy: u8,
         /// Where it falls back to.
         pub rally: Place,
@@ -285,7 +285,7 @@ impl<'a> BindingAdvice<'a> {
 }
 
 fn is_strategy(number: u8) -> bool {
-    usize::from(number) < Strategy::ALL.len()
+    usize::from(number) < STRATEGIES.len()
 }
 
 fn is_post(Post { team, target }: Post, teams: usize, players: usize) -> bool {
@@ -306,6 +306,6 @@ mod tests {
 
     #[test]
     fn strategies_are_numbered_as_they_are_listed() {
-        assert_eq!(Strategy::ALL.map(|strategy| strategy as u8), [0, 1, 2, 3, 4, 5, 6]);
+        assert_eq!(STRATEGIES.map(|strategy| strategy as u8), [0, 1, 2, 3, 4, 5, 6]);
     }
 }

@@ -74,19 +74,18 @@ pub enum Step {
     Move(Vec2),
 }
 
-impl Strategy {
-    /// Each, in the order of their numbers on the wire.
-    #[doc(hidden)]
-    pub const ALL: [Self; 7] = [
-        Self::Approach,
-        Self::Attack,
-        Self::Besiege,
-        Self::Defense,
-        Self::Retreat,
-        Self::Allure,
-        Self::Follow,
-    ];
+/// Each strategy, in the order of their numbers on the wire.
+pub const STRATEGIES: [Strategy; 7] = [
+    Strategy::Approach,
+    Strategy::Attack,
+    Strategy::Besiege,
+    Strategy::Defense,
+    Strategy::Retreat,
+    Strategy::Allure,
+    Strategy::Follow,
+];
 
+impl Strategy {
     /// Whether it seeks a fight or stands one, rather than put it off.
     pub fn fights(self) -> bool {
         matches!(self, Self::Approach | Self::Attack | Self::Besiege | Self::Defense)

@@ -555,6 +555,12 @@ typedef struct NpcgridInspection {
   size_t near_count;
   // The length of the list of `npcgrid_inspect_route`.
   size_t route_count;
+  // Where in its pack's formation it should be, if `has_formation_slot`.
+  double formation_slot[2];
+  // Whether it follows a leader.
+  bool has_formation_slot;
+  // Zero.
+  uint8_t reserved[7];
 } NpcgridInspection;
 
 // A point of a route.

@@ -175,6 +175,26 @@ pub struct Inspection {
     pub near_count: usize,
     /// The length of the list of `npcgrid_inspect_route`.
     pub route_count: usize,
+    /// Where in its pack's formation it should be, if `has_formation_slot`.
+    pub formation_slot: [f64; 2],
+    /// Whether it follows a leader.
+    pub has_formation_slot: bool,
+    /// Zero.
+    pub reserved: [u8; 7],
+}
+
+impl From<npcgrid::Inspection> for Inspection {
+    fn from(inspection: npcgrid::Inspection) -> Self {
+        Self {
+            field: inspection.field,
+            advice_age: inspection.advice_age.unwrap_or(-1.0),
+            near_count: inspection.near.len(),
+            route_count: inspection.route.len(),
+            formation_slot: inspection.formation_slot.unwrap_or_default(),
+            has_formation_slot: inspection.formation_slot.is_some(),
+            reserved: [0; _],
+        }
+    }
 }
 
 /// A point of a route.
@@ -196,9 +216,7 @@ pub unsafe extern "C" fn npcgrid_inspect(
     guard(|| {
         // SAFETY: the caller keeps the contract.
         let (game, out) = unsafe { (lock(server)?, Out::growing("inspection", inspection, size)?) };
-        let npcgrid::Inspection { field, near, route, advice_age, .. } = inspect(&game, id)?;
-        let advice_age = advice_age.unwrap_or(-1.0);
-        out.set(Inspection { field, advice_age, near_count: near.len(), route_count: route.len() });
+        out.set(inspect(&game, id)?.into());
         Ok(())
     })
 }

@@ -32,75 +32,73 @@ pub enum Change {
     EndBout(u64),
 }
 
-impl Changes {
-    /// Calls that would build this batch.
-    #[doc(hidden)]
-    pub fn iter(&self) -> impl Iterator<Item = Change> {
-        let Self { despawns, spawns, updates, details, gear, homes, goals, moves } = self;
+impl Change {
+    /// Calls that would build `batch`.
+    pub fn all_in(batch: &Changes) -> impl Iterator<Item = Self> {
+        let Changes { despawns, spawns, updates, details, gear, homes, goals, moves } = batch;
         let details = details.iter().map(|&(id, detail)| match detail {
-            Detail::Layer(layer) => Change::Layer(id, layer),
-            Detail::Health(fraction) => Change::Health(id, fraction),
-            Detail::Tag(tag, set) => Change::Tag(id, tag.index() as u8, set),
-            Detail::Attacker(attacker) => Change::Attack(id, attacker),
+            Detail::Layer(layer) => Self::Layer(id, layer),
+            Detail::Health(fraction) => Self::Health(id, fraction),
+            Detail::Tag(tag, set) => Self::Tag(id, tag.index() as u8, set),
+            Detail::Attacker(attacker) => Self::Attack(id, attacker),
         });
         let gear = gear.iter().map(|&(id, piece)| match piece {
-            Piece::Body { hit_points } => Change::Gear(id, hit_points),
+            Piece::Body { hit_points } => Self::Gear(id, hit_points),
             Piece::Weapon { damage_type, damage, range } => {
-                Change::Weapon(id, damage_type, damage, range)
+                Self::Weapon(id, damage_type, damage, range)
             }
-            Piece::Armour { damage_type, absorbs } => Change::Armour(id, damage_type, absorbs),
+            Piece::Armour { damage_type, absorbs } => Self::Armour(id, damage_type, absorbs),
         });
         let goals = goals.iter().map(|&(id, goal)| match goal {
-            Goal::None => Change::NoGoal(id),
-            Goal::Point(point) => Change::PointGoal(id, point),
-            Goal::Entity(entity) => Change::EntityGoal(id, entity),
-            Goal::Heading(heading) => Change::HeadingGoal(id, heading),
+            Goal::None => Self::NoGoal(id),
+            Goal::Point(point) => Self::PointGoal(id, point),
+            Goal::Entity(entity) => Self::EntityGoal(id, entity),
+            Goal::Heading(heading) => Self::HeadingGoal(id, heading),
         });
         let moves = moves.iter().map(|&(id, made)| match made {
-            Some(made) => Change::MakeMove(id, made.index()),
-            None => Change::EndBout(id),
+            Some(made) => Self::MakeMove(id, made.index()),
+            None => Self::EndBout(id),
         });
-        (despawns.iter().map(|&id| Change::Despawn(id)))
-            .chain(spawns.iter().map(|&(id, kind, at)| Change::Spawn(id, kind.index() as u16, at)))
-            .chain(updates.iter().map(|&(id, at)| Change::Update(id, at)))
+        (despawns.iter().map(|&id| Self::Despawn(id)))
+            .chain(spawns.iter().map(|&(id, kind, at)| Self::Spawn(id, kind.index() as u16, at)))
+            .chain(updates.iter().map(|&(id, at)| Self::Update(id, at)))
             .chain(details)
             .chain(gear)
-            .chain(homes.iter().map(|&(id, at)| Change::Home(id, at)))
+            .chain(homes.iter().map(|&(id, at)| Self::Home(id, at)))
             .chain(goals)
             .chain(moves)
     }
 
-    /// Makes one call, unless its kind or its tag is past the end of these lists, or it is a
+    /// Makes the call, unless its kind or its tag is past the end of these lists, or it is a
     /// piece of no gear.
-    #[doc(hidden)]
-    pub fn push(&mut self, change: Change, kinds: &[Kind], tags: &[Tag]) -> Option<()> {
-        match change {
-            Change::Despawn(id) => self.despawn(id),
-            Change::Spawn(id, kind, at) => self.spawn(id, *kinds.get(usize::from(kind))?, at),
-            Change::Update(id, at) => self.update(id, at),
-            Change::Layer(id, layer) => self.layer(id, layer),
-            Change::Health(id, fraction) => self.health(id, fraction),
-            Change::Tag(id, tag, set) => self.tag(id, *tags.get(usize::from(tag))?, set),
-            Change::Attack(victim, attacker) => self.attack(victim, attacker),
-            Change::Home(id, at) => self.home(id, at),
-            Change::NoGoal(id) => self.goal(id, Goal::None),
-            Change::PointGoal(id, point) => self.goal(id, Goal::Point(point)),
-            Change::EntityGoal(id, entity) => self.goal(id, Goal::Entity(entity)),
-            Change::HeadingGoal(id, heading) => self.goal(id, Goal::Heading(heading)),
-            Change::Gear(id, hit_points) => self.gear.push((id, Piece::Body { hit_points })),
-            Change::Weapon(id, damage_type, damage, range) => {
-                self.add_piece(id, Piece::Weapon { damage_type, damage, range })?;
+    pub fn add_to(self, batch: &mut Changes, kinds: &[Kind], tags: &[Tag]) -> Option<()> {
+        match self {
+            Self::Despawn(id) => batch.despawn(id),
+            Self::Spawn(id, kind, at) => batch.spawn(id, *kinds.get(usize::from(kind))?, at),
+            Self::Update(id, at) => batch.update(id, at),
+            Self::Layer(id, layer) => batch.layer(id, layer),
+            Self::Health(id, fraction) => batch.health(id, fraction),
+            Self::Tag(id, tag, set) => batch.tag(id, *tags.get(usize::from(tag))?, set),
+            Self::Attack(victim, attacker) => batch.attack(victim, attacker),
+            Self::Home(id, at) => batch.home(id, at),
+            Self::NoGoal(id) => batch.goal(id, Goal::None),
+            Self::PointGoal(id, point) => batch.goal(id, Goal::Point(point)),
+            Self::EntityGoal(id, entity) => batch.goal(id, Goal::Entity(entity)),
+            Self::HeadingGoal(id, heading) => batch.goal(id, Goal::Heading(heading)),
+            Self::Gear(id, hit_points) => batch.gear.push((id, Piece::Body { hit_points })),
+            Self::Weapon(id, damage_type, damage, range) => {
+                add_piece(batch, id, Piece::Weapon { damage_type, damage, range })?;
             }
-            Change::Armour(id, damage_type, absorbs) => {
-                self.add_piece(id, Piece::Armour { damage_type, absorbs })?;
+            Self::Armour(id, damage_type, absorbs) => {
+                add_piece(batch, id, Piece::Armour { damage_type, absorbs })?;
             }
-            Change::MakeMove(id, index) => self.make_move(id, Move::from_index(index)),
-            Change::EndBout(id) => self.end_bout(id),
+            Self::MakeMove(id, index) => batch.make_move(id, Move::from_index(index)),
+            Self::EndBout(id) => batch.end_bout(id),
         }
         Some(())
     }
+}
 
-    fn add_piece(&mut self, id: u64, piece: Piece) -> Option<()> {
-        (self.gear.last()?.0 == id).then(|| self.gear.push((id, piece)))
-    }
+fn add_piece(batch: &mut Changes, id: u64, piece: Piece) -> Option<()> {
+    (batch.gear.last()?.0 == id).then(|| batch.gear.push((id, piece)))
 }

@@ -277,7 +277,7 @@ impl Engine {
                 .map(|point| point.to_metres().map(|at| at * rulebook.unit))
                 .collect(),
             advice_age: advice.origin.map(|_| f64::from(age.max(0.0))),
-            slot: pack::place_of(&self.world, npcs.minds[npc].slot)
+            formation_slot: pack::place_of(&self.world, npcs.minds[npc].slot)
                 .map(|place| place.to_metres().map(|at| at * rulebook.unit)),
         })
     }

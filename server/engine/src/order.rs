@@ -90,6 +90,7 @@ pub enum Source {
     Fallback,
 }
 
+#[doc(hidden)]
 impl From<Origin> for Source {
     fn from(origin: Origin) -> Self {
         match origin {
@@ -112,5 +113,5 @@ pub struct Inspection {
     /// The seconds since the glimpse behind its field advice, if it has any.
     pub advice_age: Option<f64>,
     /// Where in its pack's formation it should be once its order is carried out, if it follows.
-    pub slot: Option<[f64; 2]>,
+    pub formation_slot: Option<[f64; 2]>,
 }

@@ -11,6 +11,7 @@ use crate::StateError;
 pub enum NetworkError {
     /// The port could not be opened.
     #[error("cannot listen on UDP {address}: {cause}")]
+    #[non_exhaustive]
     Listen {
         /// The address asked for.
         address: SocketAddr,

@@ -40,6 +40,13 @@ impl Server {
     ///
     /// Any address but loopback needs a `token` of 16 to 512 visible ASCII characters, which
     /// clients send as `Authorization: Bearer TOKEN`.
+    ///
+    /// ```
+    /// # let mut server = npcgrid::Server::local(&npcgrid::Settings::from_toml("")?)?;
+    /// let monitor = server.monitor("127.0.0.1:0".parse()?, None)?;
+    /// println!("The dashboard is at http://{}/", monitor.address());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn monitor(
         &mut self,
         address: SocketAddr,

@@ -44,6 +44,7 @@ pub enum MonitorError {
     Token,
     /// The system refused the port or a thread.
     #[error("cannot serve HTTP on {address}: {cause}")]
+    #[non_exhaustive]
     Listen {
         /// The address asked for.
         address: SocketAddr,

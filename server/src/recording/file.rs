@@ -52,10 +52,10 @@ impl Frames {
         let version = head.strip_prefix(MAGIC).and_then(|rest| rest.try_into().ok());
         match version.map(u32::from_le_bytes) {
             Some(VERSION) => Ok(frames),
-            Some(other) => Err(frames.refusal(format!(
-                "it is a recording of format {other}, and this build reads format {VERSION}"
-            ))),
-            None => Err(frames.refusal("it is not an npcgrid recording".to_owned())),
+            Some(later) if later > VERSION => {
+                Err(RecordingError::LaterFormat { path: frames.path, format: later.into() })
+            }
+            _ => Err(frames.refusal("it is not an npcgrid recording".to_owned())),
         }
     }
 
@@ -95,6 +95,6 @@ impl Frames {
     }
 
     fn refusal(&self, cause: String) -> RecordingError {
-        RecordingError::Malformed { path: self.path.clone(), cause }
+        RecordingError::Damaged { path: self.path.clone(), cause }
     }
 }

@@ -6,10 +6,12 @@
 use std::num::NonZeroU32;
 
 use npcgrid_engine::Change;
+use npcgrid_engine::terrain::{map_of_words, words_of};
+use npcgrid_protocol::binding::STRATEGIES;
 use npcgrid_protocol::{Failure, JobId, Origin, Outcome};
 use serde::{Deserialize, Serialize};
 
-use crate::{Conduct, Ground, Map, MapError, Move, Order, Prediction, Source, State, Strategy};
+use crate::{Conduct, Ground, Map, MapError, Move, Order, Prediction, Source, State};
 
 pub(super) const VERSION: u32 = 1;
 
@@ -130,11 +132,11 @@ pub(super) struct Cells {
 
 impl Cells {
     pub(super) fn new(map: &Map) -> Self {
-        Self { width: map.width(), height: map.height(), words: map.words().to_vec() }
+        Self { width: map.width(), height: map.height(), words: words_of(map).to_vec() }
     }
 
     pub(super) fn into_map(self) -> Result<Map, MapError> {
-        Map::from_words(self.width, self.height, self.words)
+        map_of_words(self.width, self.height, self.words)
     }
 }
 
@@ -180,7 +182,7 @@ impl StoredPrediction {
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Company {
     binding: Option<NonZeroU32>,
-    /// A place in [`Strategy::ALL`].
+    /// A place in [`STRATEGIES`].
     strategy: Option<u8>,
     pack: Option<NonZeroU32>,
     is_leader: bool,
@@ -193,7 +195,7 @@ impl Company {
     pub(super) fn of(
         &Order { binding, strategy, pack, is_leader, conduct, .. }: &Order,
     ) -> Option<Self> {
-        let strategy = strategy.map(|strategy| number_of(&Strategy::ALL, strategy));
+        let strategy = strategy.map(|strategy| number_of(&STRATEGIES, strategy));
         let conduct = conduct.map(|conduct| number_of(&CONDUCTS, conduct));
         Some(Self { binding, strategy, pack, is_leader, conduct })
             .filter(|it| *it != Self::default())
@@ -202,7 +204,7 @@ impl Company {
     pub(super) fn add_to(self, order: &mut Order) -> Option<()> {
         (order.binding, order.pack, order.is_leader) = (self.binding, self.pack, self.is_leader);
         if let Some(number) = self.strategy {
-            order.strategy = Some(*Strategy::ALL.get(usize::from(number))?);
+            order.strategy = Some(*STRATEGIES.get(usize::from(number))?);
         }
         if let Some(number) = self.conduct {
             order.conduct = Some(*CONDUCTS.get(usize::from(number))?);

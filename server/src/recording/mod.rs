@@ -9,7 +9,7 @@ use std::io;
 use std::path::PathBuf;
 
 pub(crate) use self::recorder::Recorder;
-pub use self::replay::{Difference, Replay, ReplayedTick};
+pub use self::replay::{Difference, Replay, ReplayedTick, server_of};
 
 /// Why a recording could not be made, or played.
 #[derive(Debug, thiserror::Error)]
@@ -23,6 +23,7 @@ pub enum RecordingError {
     Underway,
     /// The file could not be created, written or read.
     #[error("{}: {cause}", path.display())]
+    #[non_exhaustive]
     File {
         /// The file.
         path: PathBuf,
@@ -32,9 +33,19 @@ pub enum RecordingError {
     /// The disk fell so far behind the game that the recording was ended.
     #[error("{}: the disk could not keep up, so the recording ends early", .0.display())]
     Overrun(PathBuf),
-    /// The file is no recording, is of a later format, or has been damaged.
+    /// The file was written by a later version of npcgrid.
+    #[error("{} has format {format}, which needs a later version of npcgrid", path.display())]
+    #[non_exhaustive]
+    LaterFormat {
+        /// The file.
+        path: PathBuf,
+        /// The number in its header.
+        format: u64,
+    },
+    /// The file is no recording, or is not as npcgrid wrote it.
     #[error("{}: {cause}", path.display())]
-    Malformed {
+    #[non_exhaustive]
+    Damaged {
         /// The file.
         path: PathBuf,
         /// What is wrong, and at which byte.

@@ -10,6 +10,7 @@ use std::sync::mpsc::{Receiver, SyncSender, TrySendError, sync_channel};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
+use npcgrid_engine::Change;
 use npcgrid_engine::rulebook::Rulebook;
 use npcgrid_protocol::{Outcome, wire};
 
@@ -88,7 +89,7 @@ impl Recorder {
     }
 
     pub(crate) fn begin_tick(&mut self, dt: f64, changes: &Changes) {
-        changes.iter().for_each(|change| self.add(&Event::Change(change)));
+        Change::all_in(changes).for_each(|change| self.add(&Event::Change(change)));
         self.add(&Event::Tick { dt });
     }
 

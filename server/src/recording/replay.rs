@@ -21,8 +21,29 @@ use crate::{
 
 /// A recording, being played back tick by tick.
 ///
-/// The build that made it gives every order and prediction again, bit for bit. Another build gets the same input
-/// and the same advice, and each tick says where its orders differ.
+/// The build that made it gives every order and prediction again, bit for bit. A later release
+/// plays it to the end too, but steers in its own way, and each tick says where that differs.
+///
+/// ```
+/// use npcgrid::{Changes, Goal, Replay, Server, Settings};
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("night.npcrec");
+///
+/// let mut server = Server::lockstep(&Settings::from_toml("kinds.wolf = {}")?, Default::default());
+/// server.record(&path)?;
+/// let mut changes = Changes::new();
+/// changes.spawn(1, server.kind("wolf")?, [0.0, 0.0]);
+/// changes.goal(1, Goal::Point([9.0, 0.0]));
+/// let given = server.tick(0.05, &changes)?.to_vec();
+/// server.stop_recording()?;
+///
+/// let mut replay = Replay::open(&path)?;
+/// while let Some(tick) = replay.next_tick()? {
+///     assert!(tick.orders == given && tick.differences.is_empty());
+///     println!("{:?}", replay.inspect(1));
+/// }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug)]
 pub struct Replay {
     frames: Frames,
@@ -48,7 +69,7 @@ pub struct ReplayedTick {
     /// The predictions that this build makes anew.
     pub predictions: Vec<Prediction>,
     /// The players whose new predictions are not the recorded ones, by id.
-    pub mispredicted: Vec<u64>,
+    pub differing_predictions: Vec<u64>,
 }
 
 /// An NPC whose order in a [`Replay`] is not the one that was recorded.
@@ -84,8 +105,8 @@ impl Replay {
         Ok(Self { frames, build: build.to_owned(), frame, stage })
     }
 
-    /// The version of npcgrid that made the recording.
-    pub fn build(&self) -> &str {
+    /// The version of npcgrid that made the recording, such as `0.1.0`.
+    pub fn recorded_by(&self) -> &str {
         &self.build
     }
 
@@ -109,12 +130,11 @@ impl Replay {
     pub fn inspect(&self, id: u64) -> Option<Inspection> {
         self.stage.server.inspect(id)
     }
+}
 
-    /// For the dashboard.
-    #[doc(hidden)]
-    pub fn server(&mut self) -> &mut Server {
-        &mut self.stage.server
-    }
+/// The server that `replay` plays on, for the dashboard.
+pub fn server_of(replay: &mut Replay) -> &mut Server {
+    &mut replay.stage.server
 }
 
 /// A server that is told what the recorded one was.
@@ -186,9 +206,9 @@ impl Stage {
         let predictions = self.server.predictions().to_vec();
         let differs =
             |it: &&Prediction| predicted.remove(&it.id) != Some(StoredPrediction::new(it));
-        let mut mispredicted = Vec::from_iter(predictions.iter().filter(differs).map(|it| it.id));
-        mispredicted.extend(predicted.into_keys());
-        mispredicted.sort_unstable();
+        let mut players = Vec::from_iter(predictions.iter().filter(differs).map(|it| it.id));
+        players.extend(predicted.into_keys());
+        players.sort_unstable();
         Ok(Some(ReplayedTick {
             number,
             time,
@@ -196,14 +216,14 @@ impl Stage {
             differences: compare(&recorded, &orders),
             orders,
             predictions,
-            mispredicted,
+            differing_predictions: players,
         }))
     }
 
     fn add(&self, changes: &mut Changes, change: Change) -> Result<(), &'static str> {
         let (kinds, tags) = (&self.kinds[..], &self.tags[..]);
-        changes
-            .push(change, kinds, tags)
+        change
+            .add_to(changes, kinds, tags)
             .ok_or("it names a kind, a tag or gear that it did not list")
     }
 }

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 pub enum StateError {
     /// A file, or the folder, could not be created, read or written.
     #[error("{}: {cause}", path.display())]
+    #[non_exhaustive]
     File {
         /// The file.
         path: PathBuf,
@@ -17,6 +18,7 @@ pub enum StateError {
     },
     /// A file is not as npcgrid wrote it.
     #[error("{} is damaged: {cause}; restore it from a backup", path.display())]
+    #[non_exhaustive]
     Damaged {
         /// The file.
         path: PathBuf,
@@ -25,6 +27,7 @@ pub enum StateError {
     },
     /// A file was written by a later version of npcgrid.
     #[error("{} has format {format}, which needs a later version of npcgrid", path.display())]
+    #[non_exhaustive]
     LaterFormat {
         /// The file.
         path: PathBuf,

@@ -16,7 +16,7 @@ use std::net::{Ipv4Addr, SocketAddr, SocketAddrV4};
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
-use npcgrid_protocol::url::JoinUrl;
+use npcgrid_protocol::url::{JoinUrl, UrlParts};
 
 pub use self::error::{StateError, TicketError};
 use self::folder::Folder;
@@ -26,7 +26,7 @@ use self::journal::Journal;
 pub(crate) use self::ledger::{Id, Record};
 pub(crate) use self::site::Site;
 pub(crate) use self::store::{Sanction, Store, now_millis};
-pub use self::ticket::{Invite, TicketStatus};
+pub use self::ticket::{Invite, TicketStatus, check_terms};
 
 /// The state folder of the `npcgrid-server` program, unless it is given another.
 pub const DEFAULT_STATE_DIR: &str = "npcgrid-state";

@@ -3,7 +3,7 @@
 use std::io;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use npcgrid_protocol::url::{Address, JoinUrl, Ticket};
+use npcgrid_protocol::url::{Address, JoinUrl, Ticket, UrlParts};
 
 use super::folder::{Folder, Lock};
 use super::journal::Journal;

@@ -48,17 +48,23 @@ impl Invite {
         ticket: Ticket,
         now_millis: u64,
     ) -> Result<Record, TicketError> {
+        check_terms(&self)?;
         let Self { name, trusted, lifetime, player } = self;
-        let is_too_long = name.chars().nth(MAX_NAME_CHARACTERS).is_some();
-        if name.is_empty() || is_too_long || name.contains(char::is_control) {
-            return Err(TicketError::Name);
-        }
-        if lifetime.is_some_and(|lifetime| lifetime.is_zero() || lifetime > MAX_LIFETIME) {
-            return Err(TicketError::Expiry);
-        }
         let expires_millis = lifetime.map(|lifetime| now_millis + lifetime.as_millis() as u64);
         Ok(Record { digest: ticket.digest(), name, trusted, player, expires_millis, banned: false })
     }
+}
+
+/// Whether a ticket could be minted on these terms.
+pub fn check_terms(Invite { name, lifetime, .. }: &Invite) -> Result<(), TicketError> {
+    let is_too_long = name.chars().nth(MAX_NAME_CHARACTERS).is_some();
+    if name.is_empty() || is_too_long || name.contains(char::is_control) {
+        return Err(TicketError::Name);
+    }
+    if lifetime.is_some_and(|lifetime| lifetime.is_zero() || lifetime > MAX_LIFETIME) {
+        return Err(TicketError::Expiry);
+    }
+    Ok(())
 }
 
 impl From<&str> for Invite {

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use npcgrid::RecordingError::{Damaged, LaterFormat};
 use npcgrid::{Goal, Ground, Order, RecordingError, Replay, ReplayedTick, Server};
 use proptest::prelude::*;
 use tempfile::TempDir;
@@ -102,7 +103,7 @@ fn a_recording_of_the_first_format_opens_whole() {
     let (_folder, path) = scratch();
     fs::write(&path, first_format()).unwrap();
     let (ticks, replay) = replayed(&path).unwrap();
-    assert_eq!((ticks.len(), replay.build(), replay.is_cut_short()), (TICKS, "0.1.0", false));
+    assert_eq!((ticks.len(), replay.recorded_by(), replay.is_cut_short()), (TICKS, "0.1.0", false));
     let last = &ticks[TICKS - 1];
     assert_eq!((last.number, last.time, last.dt), (60, Duration::from_millis(3220), 0.1));
     assert_eq!(last.orders.len(), 5);
@@ -152,7 +153,7 @@ fn what_cannot_be_recorded_or_played_is_named() {
         replayed(&path).unwrap_err().to_string()
     };
     assert!(error(b"type octile\n").ends_with("game.npcrec: it is not an npcgrid recording"));
-    assert!(error(b"npcgrid recording\n\x09\0\0\0").contains("of format 9"));
+    assert!(error(b"npcgrid recording\n\x09\0\0\0").contains("has format 9"));
 
     let mut server = lockstep();
     assert!(
@@ -170,7 +171,7 @@ proptest! {
         let ((_folder, path), mut bytes) = (scratch(), first_format());
         *at.get_mut(&mut bytes) ^= flip;
         fs::write(&path, bytes).unwrap();
-        let is_reported = matches!(replayed(&path), Err(RecordingError::Malformed { .. }));
+        let is_reported = matches!(replayed(&path), Err(Damaged { .. } | LaterFormat { .. }));
         prop_assert!(is_reported);
     }
 }

@@ -95,6 +95,7 @@ fn a_slip_is_named_and_changes_nothing() {
         ("tickets --state-dir missing", "there is no state folder at missing"),
         ("invite bob --state-dir npcgrid-state/tickets", "npcgrid-state/tickets: not a directory"),
         ("invite bob --expires-in 0", "more than 0 seconds"),
+        ("invite bob --expires-in 0 --state-dir new", "more than 0 seconds"),
         ("invite bob --expires-in -5", "must be a number of seconds"),
         ("invite bob --address play.example", "must be HOST:PORT"),
         ("invite b\tb", "control character"),

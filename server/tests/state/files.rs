@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::UNIX_EPOCH;
 
 use npcgrid::{JoinUrl, StateDir, StateError, TicketError};
-use npcgrid_protocol::url::Ticket;
+use npcgrid_protocol::url::{Ticket, UrlParts};
 use npcgrid_worker::WorkerError;
 use tempfile::TempDir;
 

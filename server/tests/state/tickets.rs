@@ -5,6 +5,7 @@ use std::time::{Duration, SystemTime};
 
 use npcgrid::{Invite, NetworkError, Server, Settings, StateDir, StateError, TicketError};
 use npcgrid::{JoinUrl, WorkerState};
+use npcgrid_protocol::url::UrlParts;
 use npcgrid_worker::{State, WorkerError};
 
 use crate::rig::{LOOPBACK, defaults, ending, find, folder, join, names, serve, stored};

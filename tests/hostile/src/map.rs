@@ -1,6 +1,6 @@
 //! Maps, as Moving AI text and as the words of a recording, into the engine's terrain.
 
-use npcgrid_engine::terrain::{Ground, Map, Terrain};
+use npcgrid_engine::terrain::{Ground, Map, Terrain, map_of_words, words_of};
 use npcgrid_protocol::Cell;
 
 use crate::maps::{Dice, area_of, maze, noise, rooms};
@@ -37,7 +37,7 @@ pub fn seeds() -> Vec<Vec<u8>> {
             seeds.push(marked.encode_utf16().flat_map(unit).collect());
         }
         let head = [map.width(), map.height(), 61, -70_i32 as u32].map(u32::to_le_bytes);
-        let words = map.words().as_flattened().iter().flat_map(|word| word.to_le_bytes());
+        let words = words_of(&map).as_flattened().iter().flat_map(|word| word.to_le_bytes());
         seeds.push(head.into_iter().flatten().chain(words).collect());
         seeds.extend([text, marked].map(String::into_bytes));
     }
@@ -49,7 +49,7 @@ fn from_recording(input: &[u8]) -> Option<(Map, Cell)> {
     let (head, words) = input.split_at_checked(16)?;
     let [width, height, x, y] = [0, 1, 2, 3].map(|i| u32::from_le_bytes(head.as_chunks().0[i]));
     let pairs = words.as_chunks().0.as_chunks().0.iter().map(|pair| pair.map(u64::from_le_bytes));
-    Some((Map::from_words(width, height, pairs.collect()).ok()?, Cell::new(x as i32, y as i32)))
+    Some((map_of_words(width, height, pairs.collect()).ok()?, Cell::new(x as i32, y as i32)))
 }
 
 /// Lays `map` as a whole layer and as a patch on an open one, and looks at and round each.

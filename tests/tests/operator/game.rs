@@ -133,8 +133,10 @@ fn every_change_and_every_terrain_route_gives_the_librarys_orders() {
     let last: Value = twins.library.orders().iter().map(as_json).collect();
     assert_eq!(twins.program.get("/v1/orders").ok()["orders"], last);
     let it = twins.library.inspect(1).unwrap();
-    let expected =
-        json!({"field": it.field, "near": it.near, "route": it.route, "advice_age": it.advice_age});
+    let expected = json!({
+        "field": it.field, "near": it.near, "route": it.route,
+        "advice_age": it.advice_age, "formation_slot": it.formation_slot,
+    });
     assert_eq!(twins.program.get("/v1/npcs/1").ok(), expected);
 }
 

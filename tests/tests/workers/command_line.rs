@@ -3,7 +3,7 @@
 use npcgrid::JoinUrl;
 use npcgrid::WorkerState::Banned;
 use npcgrid_protocol::link::Dismissal;
-use npcgrid_protocol::url::{CertificateHash, Ticket};
+use npcgrid_protocol::url::{CertificateHash, Ticket, UrlParts};
 
 use crate::peers::{MockServer, dismissal, join_and_lie};
 use crate::process::WorkerProcess;

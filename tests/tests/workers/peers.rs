@@ -10,7 +10,7 @@ use npcgrid_advisor::{Advisor, exam};
 use npcgrid_protocol::JobKind;
 use npcgrid_protocol::field::{FieldAdvice, NO_SOURCE, Region};
 use npcgrid_protocol::link::{self, Dismissal, Hello, Reply, Request, Welcome};
-use npcgrid_protocol::url::{CertificateHash, Ticket};
+use npcgrid_protocol::url::{CertificateHash, Ticket, UrlParts};
 use npcgrid_protocol::wire::Packed;
 use npcgrid_worker::internal::tls_config;
 use quinn::crypto::rustls::{QuicClientConfig, QuicServerConfig};

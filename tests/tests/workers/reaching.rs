@@ -6,7 +6,7 @@ use std::time::Duration;
 use npcgrid::JoinUrl;
 use npcgrid_protocol::link::ALPN;
 use npcgrid_sim::network::{Conditions, Relay};
-use npcgrid_worker::internal::Dialling;
+use npcgrid_worker::internal::{Dialling, with_dialling};
 use npcgrid_worker::{Options, State, Worker};
 
 use crate::peers::MockServer;
@@ -20,7 +20,7 @@ fn address(url: &JoinUrl) -> SocketAddr {
 fn start_by_name(url: &JoinUrl, addresses: &[SocketAddr]) -> Worker {
     let url = url.to_string().replace("127.0.0.1", "play.invalid").parse().unwrap();
     let dialling = Dialling { addresses: Some(addresses.to_vec()), ..Dialling::default() };
-    Worker::start(&url, &Options::default().low_priority(false).dialling(dialling)).unwrap()
+    Worker::start(&url, &with_dialling(Options::default().low_priority(false), dialling)).unwrap()
 }
 
 /// Both loopback addresses, or just one twice on a machine without IPv6.
@@ -37,7 +37,7 @@ async fn in_a_long_outage_it_names_udp_and_the_port_backs_off_to_a_cap_and_recov
     let relay = Relay::start(LOOPBACK, address(&url), open.clone()).unwrap();
     let dialling = Dialling { speed: 60, ..Dialling::default() };
     let worker =
-        rig.hire_with(&url.via(relay.address()), Options::default().dialling(dialling)).await;
+        rig.hire_with(&url.via(relay.address()), with_dialling(Options::default(), dialling)).await;
     rig.get_advice(|_| {}).await;
 
     let outages = vec![Duration::ZERO..Duration::from_secs(3600); 1];

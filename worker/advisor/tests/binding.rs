@@ -3,7 +3,7 @@
 use npcgrid_advisor::Advisor;
 use npcgrid_protocol::binding::{
     Amount, Arms, BindingAdvice, BindingGlimpse, Character, MAX_NPCS, MAX_PLAYERS, MAX_POINTS,
-    MAX_ROLLOUTS, NONE, Post, Scores, Strategy, Team, Tuning, Weapon, WeaponRecord,
+    MAX_ROLLOUTS, NONE, Post, STRATEGIES, Scores, Strategy, Team, Tuning, Weapon, WeaponRecord,
 };
 use npcgrid_protocol::field::Place;
 use npcgrid_protocol::wire::{self, Packed};
@@ -105,7 +105,7 @@ impl Scene {
         let work = Advisor::new().advise(JobKind::BINDING, &glimpse, &[], &mut bytes).unwrap();
         let advice = BindingAdvice::read(&bytes, npcs.len(), players.len()).unwrap();
         let strategies =
-            advice.plans.iter().map(|plan| Strategy::ALL[usize::from(plan.strategy)]).collect();
+            advice.plans.iter().map(|plan| STRATEGIES[usize::from(plan.strategy)]).collect();
         Answer {
             strategies,
             teams: advice.posts.iter().map(|post| post.team).collect(),

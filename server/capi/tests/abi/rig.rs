@@ -10,6 +10,7 @@ pub const SETTINGS: &CStr = c"
 tags = ['lit', 'wet']
 kinds.wolf = { role = 'npc', leash = 30 }
 kinds.orc.bindings = true
+kinds.deer.pack = { join_chance = 1, leave_chance = 0 }
 kinds.hero.role = 'player'
 prediction.moves = ['jab', 'hook', 'kick']
 influence = [{ on = 'wolf', from = 'hero', weight = 20 }]

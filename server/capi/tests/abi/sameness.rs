@@ -1,6 +1,6 @@
 //! A game played through C is the game played through Rust.
 
-use std::ffi::CString;
+use std::ffi::{CStr, CString};
 use std::fs;
 use std::time::Duration;
 
@@ -119,7 +119,9 @@ fn assert_same_reports(c: &Handle, rust: &npcgrid::Server) {
         let (near_count, route_count) = (near.len(), route.len());
         let advice_age = advice_age.unwrap_or(-1.0);
         let found = one(|to, size| call!(npcgrid_inspect(c.0, id, to, size)));
-        assert_eq!(found, Inspection { field, advice_age, near_count, route_count });
+        let expected =
+            Inspection { field, advice_age, near_count, route_count, ..Inspection::default() };
+        assert_eq!(found, expected);
         assert_eq!(list(|to, room, n| call!(npcgrid_inspect_near(c.0, id, to, room, n))), near);
         near_sources += near_count;
     }
@@ -136,25 +138,49 @@ fn assert_same_reports(c: &Handle, rust: &npcgrid::Server) {
     assert_eq!(string(&found.hindrance_message), expected.hindrance.unwrap().to_string());
 }
 
-#[test]
-fn an_order_tells_of_its_binding_as_it_does_in_rust() {
+/// The same two entities, `gap` apart, after `ticks` through C and through Rust.
+fn pair_after(names: [&CStr; 2], gap: f64, ticks: usize) -> (Handle, npcgrid::Server) {
     let settings = Settings::from_toml(SETTINGS.to_str().unwrap()).unwrap();
     let (c, mut rust) = (Handle::lockstep(), npcgrid::Server::lockstep(&settings, Duration::ZERO));
     let mut changes = npcgrid::Changes::new();
-    let spawns = [(1, c"orc"), (2, c"hero")].map(|(id, name)| {
-        let position = [9.0 * id as f64, 0.0];
+    let spawns = [(1, names[0]), (2, names[1])].map(|(id, name)| {
+        let position = [gap * id as f64, 0.0];
         changes.spawn(id, rust.kind(name.to_str().unwrap()).unwrap(), position);
         Spawn { id, position, kind: c.kind(name), layer: 0 }
     });
     c.tick(&Changes { spawns: spawns.as_ptr(), spawn_count: 2, ..Changes::default() }).unwrap();
     rust.tick(0.05, &changes).unwrap();
-    for _ in 0..30 {
+    for _ in 0..ticks {
         c.tick(&Changes::default()).unwrap();
         rust.tick(0.05, &npcgrid::Changes::new()).unwrap();
     }
+    (c, rust)
+}
+
+#[test]
+fn an_order_tells_of_its_binding_as_it_does_in_rust() {
+    let (c, rust) = pair_after([c"orc", c"hero"], 9.0, 30);
     let (found, expected) = (c.orders()[0], rust.orders()[0]);
     assert_eq!(found.binding, expected.binding.unwrap().get());
     assert_eq!(found.strategy, expected.strategy.unwrap() as u8);
+    assert_eq!((found.pack, found.is_leader, found.has_conduct), (0, false, false));
+}
+
+#[test]
+fn an_order_and_an_inspection_tell_of_a_pack_as_they_do_in_rust() {
+    let (c, rust) = pair_after([c"deer", c"deer"], 2.0, 40);
+    let orders = c.orders();
+    assert_eq!(orders.iter().filter(|order| order.is_leader).count(), 1);
+    for (found, expected) in orders.iter().zip(rust.orders()) {
+        assert_eq!(found.pack, expected.pack.unwrap().get());
+        assert_eq!(found.is_leader, expected.is_leader);
+        assert_eq!((found.has_conduct, found.conduct), (true, expected.conduct.unwrap() as u8));
+
+        let seen: Inspection = one(|to, size| call!(npcgrid_inspect(c.0, found.id, to, size)));
+        let slot = seen.has_formation_slot.then_some(seen.formation_slot);
+        assert_eq!(slot, rust.inspect(found.id).unwrap().formation_slot);
+        assert_eq!(slot.is_none(), found.is_leader);
+    }
 }
 
 /// A recording holds every input, so equal recordings show that none was lost or bent on the way.

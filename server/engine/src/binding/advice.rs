@@ -1,7 +1,7 @@
 //! Applies as much of a piece of advice as still holds.
 
 use npcgrid_protocol::Origin;
-use npcgrid_protocol::binding::{BindingAdvice, MAX_NPCS, NONE, Plan, Strategy};
+use npcgrid_protocol::binding::{BindingAdvice, MAX_NPCS, NONE, Plan, STRATEGIES, Strategy};
 use npcgrid_protocol::wire::WireError;
 
 use super::Marshal;
@@ -103,7 +103,7 @@ impl Marshal<'_> {
     }
 
     fn adopt(&mut self, seat: Seat, plan: &Plan, key: &Key, origin: Origin) {
-        let strategy = Strategy::ALL[usize::from(plan.strategy)];
+        let strategy = STRATEGIES[usize::from(plan.strategy)];
         let foes =
             key.players.iter().enumerate().filter(|&(bit, _)| plan.foes.get() >> bit & 1 == 1);
         let bodies = self.arena.bodies;

@@ -33,7 +33,7 @@ pub enum ImportError {
     Foreign,
     /// A later build exported them, in this format.
     #[error("the habits are in format {0}, and this build reads format {VERSION}")]
-    Version(u32),
+    LaterFormat(u32),
     /// They have been changed since they were exported.
     #[error("the habits are damaged: {0}")]
     Damaged(&'static str),
@@ -116,7 +116,7 @@ fn open(bytes: &[u8]) -> Result<Stored<'_>, ImportError> {
             return Err(ImportError::Damaged("they are too long"));
         }
         VERSION => {}
-        other => return Err(ImportError::Version(other)),
+        other => return Err(ImportError::LaterFormat(other)),
     }
     let (body, sum) = rest.split_last_chunk::<{ size_of::<BlobHash>() }>().ok_or_else(cut_short)?;
     if wire::decode(sum, sum.len()) != Ok(Blob::new(&bytes[..bytes.len() - sum.len()]).hash()) {

@@ -9,7 +9,7 @@ use toml::Spanned;
 
 use super::prediction::{Move, Response};
 use super::tree::{Bound, Fade, Merge, ONE};
-use crate::rulebook::{Fault, ReloadError, fault};
+use crate::rulebook::{Fault, ReloadError, fault, needs_restart};
 
 const MAX_MOVES: usize = BREAK as usize;
 const MAX_NAME_BYTES: usize = 64;
@@ -119,9 +119,9 @@ impl PredictionRules {
         let mining =
             |it: &Self| (it.recipe, it.recall_batches, Merge { long_fade, short_fade, ..it.merge });
         if self.moves != next.moves {
-            Err(ReloadError::new("the list of `prediction.moves`"))
+            Err(needs_restart("the list of `prediction.moves`"))
         } else if mining(self) != mining(next) {
-            Err(ReloadError::new("how `[prediction]` batches, mines and merges"))
+            Err(needs_restart("how `[prediction]` batches, mines and merges"))
         } else {
             Ok(())
         }

@@ -22,7 +22,7 @@ pub use self::file::{InfluenceTable, KindTable, Names, NavigationTable, Tables, 
 pub(crate) use self::influence::{Influences, Looks, Mood};
 pub(crate) use self::pack::PackRules;
 pub use self::pack::TreeFile;
-pub use self::reload::ReloadError;
+pub use self::reload::{ReloadError, needs_restart};
 use crate::gear::Kit;
 use crate::habit::PredictionRules;
 pub use crate::pack::tree::{MAX_TREE_BYTES, TreeError};

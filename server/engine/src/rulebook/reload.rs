@@ -9,33 +9,29 @@ pub struct ReloadError {
     what: String,
 }
 
-impl ReloadError {
-    #[doc(hidden)]
-    pub fn new(what: impl Into<String>) -> Self {
-        Self { what: what.into() }
-    }
+/// The refusal of a change to `what`.
+pub fn needs_restart(what: impl Into<String>) -> ReloadError {
+    ReloadError { what: what.into() }
 }
 
 impl Rulebook {
     /// Whether `next` leaves all that the game holds (kinds, tags, coordinates) meaning what it did.
     pub(crate) fn allows(&self, next: &Self) -> Result<(), ReloadError> {
         if self.unit != next.unit {
-            return Err(ReloadError::new("`world.unit`"));
+            return Err(needs_restart("`world.unit`"));
         }
         if self.tag_names != next.tag_names {
-            return Err(ReloadError::new("the list of `tags`"));
+            return Err(needs_restart("the list of `tags`"));
         }
         self.prediction.allows(&next.prediction)?;
         let mut names = self.kind_names.iter().chain(&next.kind_names);
         if let Some(name) =
             names.find(|name| self.kind(name).is_none() || next.kind(name).is_none())
         {
-            return Err(ReloadError::new(format!("whether there is a kind {name:?}")));
+            return Err(needs_restart(format!("whether there is a kind {name:?}")));
         }
         match self.kinds.iter().zip(&next.kinds).position(|(old, new)| old.role != new.role) {
-            Some(index) => {
-                Err(ReloadError::new(format!("the role of {:?}", self.kind_names[index])))
-            }
+            Some(index) => Err(needs_restart(format!("the role of {:?}", self.kind_names[index]))),
             None => Ok(()),
         }
     }

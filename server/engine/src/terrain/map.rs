@@ -39,6 +39,7 @@ impl Ground {
 pub enum MapError {
     /// A side is zero or too long.
     #[error("a map of {width} x {height} cells is refused: each side must be 1 to {MAX_MAP_SIDE}")]
+    #[non_exhaustive]
     Size {
         /// The columns asked for.
         width: u32,
@@ -47,6 +48,7 @@ pub enum MapError {
     },
     /// The text is not a Moving AI map.
     #[error("line {line}: {cause}")]
+    #[non_exhaustive]
     Malformed {
         /// The faulty line, counted from 1.
         line: usize,
@@ -55,6 +57,7 @@ pub enum MapError {
     },
     /// A file cannot be read, or does not hold a map.
     #[error("{}: {cause}", path.display())]
+    #[non_exhaustive]
     File {
         /// The file.
         path: std::path::PathBuf,
@@ -107,20 +110,6 @@ impl Map {
         }
     }
 
-    /// For recordings: the solid and the unknown bits of each 64 cells. Each row starts a new pair.
-    #[doc(hidden)]
-    pub fn words(&self) -> &[[u64; 2]] {
-        &self.words
-    }
-
-    /// The map with these [`words`](Self::words).
-    #[doc(hidden)]
-    pub fn from_words(width: u32, height: u32, words: Vec<[u64; 2]>) -> Result<Self, MapError> {
-        let map = Self { words, ..Self::without_rows(width, height)? };
-        let is_whole = map.words.len() == (width.div_ceil(64) * height) as usize;
-        if is_whole { Ok(map) } else { Err(MapError::Size { width, height }) }
-    }
-
     /// A map that is whole once each of its rows has been pushed.
     pub(super) fn without_rows(width: u32, height: u32) -> Result<Self, MapError> {
         if [width, height].iter().all(|side| (1..=MAX_MAP_SIDE).contains(side)) {
@@ -148,6 +137,18 @@ impl Map {
         let (low, high) = (row[0], row.get(1).copied().unwrap_or_default());
         [0, 1].map(|plane| straddle(low[plane], high[plane], x))
     }
+}
+
+/// For recordings: the solid and the unknown bits of each 64 cells. Each row starts a new pair.
+pub fn words_of(map: &Map) -> &[[u64; 2]] {
+    &map.words
+}
+
+/// The map that has these [words](words_of).
+pub fn map_of_words(width: u32, height: u32, words: Vec<[u64; 2]>) -> Result<Map, MapError> {
+    let map = Map { words, ..Map::without_rows(width, height)? };
+    let is_whole = map.words.len() == (width.div_ceil(64) * height) as usize;
+    if is_whole { Ok(map) } else { Err(MapError::Size { width, height }) }
 }
 
 /// The 64 bits that start at bit `x % 64` of `low` and run on into `high`.

@@ -11,7 +11,7 @@ mod tests;
 use npcgrid_protocol::{Cell, Rect};
 
 pub use self::floor::Floor;
-pub use self::map::{Ground, MAX_MAP_SIDE, Map, MapError};
+pub use self::map::{Ground, MAX_MAP_SIDE, Map, MapError, map_of_words, words_of};
 use crate::position::{Layer, MAX_COORDINATE_METRES};
 
 /// The most tiles that differ from their layer's fill, over all layers: four of the largest maps.
@@ -26,12 +26,14 @@ pub type Change = Rect;
 pub enum TerrainError {
     /// The layers would hold too many tiles between them.
     #[error("the terrain would hold {tiles} tiles of 64 x 64 cells, over the limit of {MAX_TILES}")]
+    #[non_exhaustive]
     TooManyTiles {
         /// How many.
         tiles: usize,
     },
     /// Part of a patch lies outside the world.
     #[error("the patch at ({x}, {y}) reaches over {MAX_COORDINATE_METRES} cells from the origin")]
+    #[non_exhaustive]
     OutOfRange {
         /// The patch's first column.
         x: i32,

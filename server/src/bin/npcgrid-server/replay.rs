@@ -7,14 +7,15 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
-use npcgrid::internal::attend;
-use npcgrid::{Difference, Inspection, Order, Replay, ReplayedTick};
+use npcgrid::internal::{attend, server_of};
+use npcgrid::{Difference, Order, Replay, ReplayedTick};
 use serde_json::{Value, json};
 
-use crate::api::Foretold;
+use crate::api::{Foretold, reasons};
 use crate::run::seconds;
 use crate::token;
 
+const RELEASE: &str = env!("CARGO_PKG_VERSION");
 /// How often the dashboard is served while no tick is due.
 const ATTENDANCE: Duration = Duration::from_millis(100);
 
@@ -58,7 +59,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     ensure!(arguments.to.is_none_or(|to| to >= arguments.from), "--to is earlier than --from");
     let mut replay = Replay::open(&arguments.file)?;
     let token = token::read(None)?;
-    let monitor = arguments.http.map(|address| replay.server().monitor(address, token.as_deref()));
+    let monitor =
+        arguments.http.map(|address| server_of(&mut replay).monitor(address, token.as_deref()));
     let monitor = monitor.transpose()?;
     if let Some(monitor) = &monitor {
         eprintln!("The dashboard is at http://{}/", monitor.address());
@@ -105,22 +107,18 @@ fn play(replay: &mut Replay, arguments: &Arguments) -> Result<Totals> {
 fn wait(replay: &mut Replay, until: Instant) {
     while let Some(left) = until.checked_duration_since(Instant::now()) {
         thread::sleep(left.min(ATTENDANCE));
-        attend(replay.server());
+        attend(server_of(replay));
     }
 }
 
 fn explain(replay: &Replay, tick: &ReplayedTick, id: u64) -> Option<Value> {
     let order = tick.orders.iter().find(|order| order.id == id)?;
-    let Inspection { field, near, route, advice_age, .. } = replay.inspect(id)?;
     let mut line = json!({
         "tick": tick.number,
         "time": tick.time.as_secs_f64(),
         "order": describe(Some(*order)),
-        "field": field,
-        "near": near,
-        "route": route,
-        "advice_age": advice_age,
     });
+    line.as_object_mut()?.append(reasons(replay.inspect(id)?).as_object_mut()?);
     if let Some(difference) = tick.differences.iter().find(|difference| difference.id == id) {
         line["recorded"] = describe(difference.recorded);
     }
@@ -129,7 +127,7 @@ fn explain(replay: &Replay, tick: &ReplayedTick, id: u64) -> Option<Value> {
 
 fn foretell(replay: &mut Replay, tick: &ReplayedTick, id: u64) -> Option<Value> {
     let prediction = tick.predictions.iter().find(|prediction| prediction.id == id)?;
-    let prediction = Foretold::new(prediction, replay.server());
+    let prediction = Foretold::new(prediction, server_of(replay));
     Some(json!({"tick": tick.number, "time": tick.time.as_secs_f64(), "prediction": prediction}))
 }
 
@@ -163,7 +161,7 @@ impl Totals {
                 let [recorded, replayed] = [recorded, replayed].map(describe);
                 format!("tick {number} at {time} s, where NPC {id} was told {recorded} and is now told {replayed}")
             });
-        } else if let Some(id) = tick.mispredicted.first() {
+        } else if let Some(id) = tick.differing_predictions.first() {
             self.differing_ticks += 1;
             self.first_difference.get_or_insert_with(|| {
                 format!("tick {number} at {time} s, where player {id} has another prediction")
@@ -173,16 +171,23 @@ impl Totals {
 
     /// Standard output is kept for the lines of JSON.
     fn report(self, replay: &Replay, arguments: &Arguments) -> Result<()> {
-        let (ticks, seconds, build) = (self.ticks, self.game_time.as_secs_f64(), replay.build());
+        let (ticks, seconds) = (self.ticks, self.game_time.as_secs_f64());
+        let author = replay.recorded_by();
         let ending = if replay.is_cut_short() { " The file is cut short there." } else { "" };
         eprintln!(
             "Played {ticks} ticks and {seconds} s, recorded by npcgrid {}.{ending}",
-            build.escape_debug()
+            author.escape_debug()
         );
-        if let Some(first) = self.first_difference {
-            bail!("{} ticks differ, first at {first}", self.differing_ticks);
+        let differences = (self.first_difference)
+            .map(|first| format!("{} ticks differ, first at {first}", self.differing_ticks));
+        match differences {
+            None => eprintln!("Every order is the recorded one."),
+            Some(differences) if author == RELEASE => bail!(differences),
+            Some(differences) => eprintln!(
+                "{differences}.\nThat is no fault of the file: this is npcgrid {RELEASE}, and only \
+                 the release that made a recording steers exactly as it did."
+            ),
         }
-        eprintln!("Every order is the recorded one.");
         match (self.lines_shown, arguments.npc, arguments.player) {
             (0, Some(id), _) => bail!("no NPC had the id {id} in that time"),
             (0, _, Some(id)) => bail!("player {id} had no new prediction in that time"),

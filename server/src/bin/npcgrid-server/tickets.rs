@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use anyhow::{Context, Result, ensure};
+use npcgrid::internal::check_terms;
 use npcgrid::{DEFAULT_STATE_DIR, Invite, JoinUrl, StateDir, TicketStatus};
-use npcgrid_protocol::url::Address;
+use npcgrid_protocol::url::{Address, UrlParts};
 use serde_json::json;
 
 #[derive(clap::Subcommand)]
@@ -96,6 +97,8 @@ fn invite(terms: &Terms) -> Result<()> {
     if let Some(player) = terms.player {
         invite = invite.player(player);
     }
+    // Opening the folder creates it, which a refusal must not.
+    check_terms(&invite)?;
     let state = StateDir::open(&terms.folder.state_dir)?;
     let mut url = state.invite(invite)?;
     if let Some(address) = &terms.address {

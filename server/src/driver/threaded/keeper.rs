@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use npcgrid_grid::TicketId;
 use npcgrid_protocol::link::Dismissal;
-use npcgrid_protocol::url::{Address, CertificateHash, JoinUrl};
+use npcgrid_protocol::url::{Address, CertificateHash, JoinUrl, UrlParts};
 
 use super::guests::Guests;
 use super::{Bell, SharedGrid, rounds};

@@ -194,7 +194,7 @@ fn moves_and_imports_replay_and_a_build_that_predicts_otherwise_says_for_whom() 
         Vec::from_iter(std::iter::from_fn(|| replay.next_tick().unwrap()))
     };
     let ticks = replayed();
-    assert!(ticks.iter().all(|tick| tick.mispredicted.is_empty()));
+    assert!(ticks.iter().all(|tick| tick.differing_predictions.is_empty()));
     assert_eq!(ticks.last().unwrap().predictions, [dojo.0.predict(HERO).unwrap()]);
 
     let mut bytes = std::fs::read(&path).unwrap();
@@ -204,5 +204,5 @@ fn moves_and_imports_replay_and_a_build_that_predicts_otherwise_says_for_whom() 
     let check = blake3::hash(&bytes[38..38 + length]);
     bytes[30..38].copy_from_slice(&check.as_bytes()[..8]);
     std::fs::write(&path, bytes).unwrap();
-    assert_eq!(replayed().last().unwrap().mispredicted, [HERO]);
+    assert_eq!(replayed().last().unwrap().differing_predictions, [HERO]);
 }

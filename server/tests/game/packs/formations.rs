@@ -8,7 +8,7 @@ use crate::stage::{DELAYS, Stage, distance, map};
 impl Stage {
     /// The greatest distance of a follower from its slot.
     pub(super) fn worst_gap(&self, ids: &[u64]) -> f64 {
-        let gap = |&id: &u64| Some(distance(self.server.inspect(id)?.slot?, self.at(id)));
+        let gap = |&id: &u64| Some(distance(self.server.inspect(id)?.formation_slot?, self.at(id)));
         ids.iter().filter_map(gap).reduce(f64::max).expect("someone follows")
     }
 }

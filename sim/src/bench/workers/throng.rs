@@ -15,6 +15,7 @@ use anyhow::{Context, Result, bail};
 use npcgrid::JoinUrl;
 use npcgrid_advisor::Advisor;
 use npcgrid_protocol::link::{self, BlobCache, Hello, Reply, Request, Welcome};
+use npcgrid_protocol::url::UrlParts;
 use npcgrid_protocol::wire::Packed;
 use npcgrid_protocol::{Blob, BlobHash, JobKind};
 use npcgrid_worker::internal::client_config;

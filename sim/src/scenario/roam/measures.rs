@@ -87,7 +87,7 @@ impl Drill {
         moor.step(dt)?;
         let server = moor.game.server();
         for order in server.orders() {
-            let slot = order.pack.and_then(|_| server.inspect(order.id)?.slot);
+            let slot = order.pack.and_then(|_| server.inspect(order.id)?.formation_slot);
             let Some(slot) = slot else {
                 let last = self.followers.remove(&order.id).filter(|_| order.pack.is_none());
                 self.left_behind += usize::from(last.is_some_and(|(gap, _)| gap > BEHIND_METRES));

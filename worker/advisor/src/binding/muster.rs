@@ -4,7 +4,7 @@
 //! Each fight's luck therefore picks one of two teams: the smallest that should win, or the largest
 //! that should lose. The first is picked as often as the difficulty says. Either then does its best.
 
-use npcgrid_protocol::binding::{Strategy, Team};
+use npcgrid_protocol::binding::{STRATEGIES, Strategy, Team};
 
 use super::Squad;
 use super::fight::{Fight, Players, each};
@@ -86,7 +86,7 @@ impl Muster<'_, '_> {
         let (size, trial) = if self.rollouts.is_spent() {
             (
                 levy.present,
-                self.trial(&levy, levy.present, Strategy::ALL[usize::from(levy.team.strategy)]),
+                self.trial(&levy, levy.present, STRATEGIES[usize::from(levy.team.strategy)]),
             )
         } else {
             let size = self.size(&levy);
@@ -158,8 +158,7 @@ impl Muster<'_, '_> {
         }
         let aims_to_win = f32::from(levy.team.luck.get()) < self.difficulty * 65_536.0;
         let share = if aims_to_win { SURE } else { 1.0 - SURE };
-        let strategy =
-            Some(Strategy::ALL[usize::from(levy.team.strategy)]).filter(|it| it.fights());
+        let strategy = Some(STRATEGIES[usize::from(levy.team.strategy)]).filter(|it| it.fights());
         // The least size that wins that often, or one past the most.
         let (mut low, mut high) = (least, most + 1);
         while low < high {
@@ -177,7 +176,7 @@ impl Muster<'_, '_> {
 
     /// The strategy that does best. A team that is free to, and cannot do well, puts the fight off.
     fn best_trial<'l>(&mut self, levy: &'l Levy, size: usize) -> Trial<'l> {
-        let present = Strategy::ALL[usize::from(levy.team.strategy)];
+        let present = STRATEGIES[usize::from(levy.team.strategy)];
         let (is_sporting, is_engaged) = (self.difficulty < 1.0, levy.team.is(Team::ENGAGED));
         let caution = if is_sporting { 1.0 } else { CAUTION };
         let value = |strategy: Strategy, forecast: Forecast| {
@@ -189,11 +188,10 @@ impl Muster<'_, '_> {
         // start a fight that the players are owed.
         let is_open =
             |it: &Strategy| it.fights() && (*it != Strategy::Defense || is_engaged || !is_sporting);
-        let mut trials =
-            Vec::from_iter(Strategy::ALL.into_iter().filter(is_open).map(|strategy| {
-                let trial = self.trial(levy, size, strategy);
-                (value(strategy, self.rollouts.forecast(trial, 1)), trial)
-            }));
+        let mut trials = Vec::from_iter(STRATEGIES.into_iter().filter(is_open).map(|strategy| {
+            let trial = self.trial(levy, size, strategy);
+            (value(strategy, self.rollouts.forecast(trial, 1)), trial)
+        }));
         trials.sort_by(|a, b| b.0.total_cmp(&a.0));
         let count = self.rollouts.count().div_ceil(4);
         let is_hopeless = !is_sporting && trials[0].0 < -0.5 * CAUTION;

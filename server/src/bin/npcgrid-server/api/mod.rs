@@ -16,7 +16,7 @@ use axum::{Extension, Router};
 use npcgrid::internal::Watch;
 use npcgrid::internal::http::{self, Refusal};
 use npcgrid::{Inspection, StateDir};
-use serde_json::json;
+use serde_json::{Value, json};
 
 pub use self::players::Foretold;
 use crate::game::{Game, Handle};
@@ -50,10 +50,17 @@ pub fn routes(watch: Watch, game: Handle, state: Option<StateDir>) -> Router {
 
 async fn inspect(State(game): State<Handle>, Path(id): Path<u64>) -> Result<Response, Refusal> {
     let unknown = move || Refusal::new(StatusCode::NOT_FOUND, format!("no NPC has the id {id}"));
-    let Inspection { field, near, route, advice_age, .. } =
-        game.call(move |game| game.server.inspect(id).ok_or_else(unknown)).await?;
-    let reply = json!({"field": field, "near": near, "route": route, "advice_age": advice_age});
-    Ok(http::json(reply.to_string()))
+    let inspection = game.call(move |game| game.server.inspect(id).ok_or_else(unknown)).await?;
+    Ok(http::json(reasons(inspection).to_string()))
+}
+
+/// Why an NPC moves as it does, as the route and `replay --npc` both give it.
+pub fn reasons(inspection: Inspection) -> Value {
+    let Inspection { field, near, route, advice_age, formation_slot, .. } = inspection;
+    json!({
+        "field": field, "near": near, "route": route,
+        "advice_age": advice_age, "formation_slot": formation_slot,
+    })
 }
 
 async fn reload(State(game): State<Handle>) -> Result<StatusCode, Refusal> {
