@@ -9,7 +9,7 @@ use npcgrid_openarena::module_name;
 
 pub const DATA_VARIABLE: &str = "NPCGRID_DATA";
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Installation {
     pub engine: PathBuf,
     pub game: PathBuf,

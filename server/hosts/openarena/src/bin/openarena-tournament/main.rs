@@ -51,8 +51,8 @@ struct Arguments {
     /// The navigation modes, and the control [default: control,classic,taylor,near-far]
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     modes: Vec<Mode>,
-    /// The round trips
-    #[arg(long, value_name = "SECONDS", value_delimiter = ',', default_value = "0,1,2")]
+    /// The round trips [default: 0,1,2]
+    #[arg(long, value_name = "SECONDS", value_delimiter = ',')]
     #[arg(value_parser = round_trip, allow_negative_numbers = true)]
     round_trips: Vec<f64>,
     /// The settings of the steered bots [default: the module's own]
@@ -85,7 +85,7 @@ fn main() -> ExitCode {
 
 fn run(arguments: &Arguments) -> Result<()> {
     let installation = Installation::find(&arguments.engine, &arguments.game)?;
-    let plan = Plan::new(arguments, installation.flat_map.is_some())?;
+    let plan = Plan::new(arguments, &installation)?;
     let out = &arguments.out;
     // No long run should end with nowhere to write.
     (fs::create_dir_all(out).and_then(|()| tempfile::tempfile_in(out)))

@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use crate::Arguments;
 use crate::bout::Bout;
-use crate::installation::DATA_VARIABLE;
+use crate::installation::{DATA_VARIABLE, Installation};
 
 pub const FLAT_MAP: &str = "flat";
 const STOCK_MAP: &str = "oa_dm1";
@@ -74,7 +74,8 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn new(arguments: &Arguments, has_flat_map: bool) -> Result<Self> {
+    pub fn new(arguments: &Arguments, installation: &Installation) -> Result<Self> {
+        let has_flat_map = installation.flat_map.is_some();
         let (is_quick, mut notes) = (arguments.quick, Vec::new());
         let no_flat_map =
             format!("{DATA_VARIABLE} names no folder with openarena/flat.bsp and flat.aas");
@@ -97,7 +98,12 @@ impl Plan {
             _ if is_quick => vec![Mode::Control, Mode::Taylor, Mode::NearFar],
             _ => vec![Mode::Control, Mode::Classic, Mode::Taylor, Mode::NearFar],
         };
-        let mut round_trips = distinct(&arguments.round_trips);
+        let mut round_trips = match distinct(&arguments.round_trips) {
+            round_trips if !round_trips.is_empty() => round_trips,
+            // On the wall clock, there is time for the headline figures alone.
+            _ if is_quick && installation.fast_clock.is_none() => vec![1.0],
+            _ => vec![0.0, 1.0, 2.0],
+        };
         round_trips.sort_by(f64::total_cmp);
 
         let mut points = Vec::new();

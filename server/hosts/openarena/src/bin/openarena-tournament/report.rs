@@ -156,11 +156,14 @@ mod tests {
 
     use super::*;
     use crate::Arguments;
+    use crate::installation::Installation;
 
     #[test]
     fn the_lead_over_taylor_pairs_matches_of_one_map_round_trip_and_seed() {
         let line = "tournament --matches 2 --modes taylor,near-far --round-trips 1,0";
-        let plan = Plan::new(&Arguments::parse_from(line.split(' ')), true).unwrap();
+        let installation =
+            Installation { flat_map: Some(Default::default()), ..Default::default() };
+        let plan = Plan::new(&Arguments::parse_from(line.split(' ')), &installation).unwrap();
         let flat = [[0, 0], [-4, 2], [0, 0], [5, 11]];
         let stock = [[0, 0], [1, 1], [0, 0], [2, 4]];
         let outcomes =
