@@ -7,15 +7,18 @@
 local import = ...
 local config = import("config")
 
-local abs = math.abs
+local abs, floor = math.abs, math.floor
 
--- Nodes from its reckoned position at which a body is off course.
+-- Nodes from its reckoned position at which a body is astray.
 local DRIFT = 0.05
 -- Changes of velocity, in nodes a second. A slight one is ignored. A sharp one is set outright,
 -- because adding it to a velocity that a collision has changed could send a mob the wrong way.
 local SLIGHT, SHARP = 0.15, 1.5
--- Luanti cuts short the motion of a long step, so none can be reckoned.
-local LONG_STEP_SECONDS = 0.4
+-- Luanti moves a physical body for at most this long in one step.
+local LONG_STEP_SECONDS = 0.5
+-- Luanti climbs a step only if a body has room where its whole stride would end. So on a slope and
+-- a lagging server, one that has been stopped gets on only with a few strides as short as this.
+local SHORT_STRIDE, SHORT_STRIDES = 0.5, 4
 local WORLD_EDGE = 32000
 
 ---@class Slots An array for each field, since a step sweeps them all.
@@ -23,16 +26,21 @@ local slots = {
   count = 0,
   ids = {}, ---@type integer[] 0 in a free slot.
   x = {}, ---@type number[]
+  y = {}, ---@type number[] As last seen. It is not reckoned.
   z = {}, ---@type number[]
   wish_x = {}, ---@type number[] The velocity ordered.
   wish_z = {}, ---@type number[]
+  is_stuck = {}, ---@type boolean[] Whether the order says that the goal is unreachable.
 }
-local x, z, wish_x, wish_z = slots.x, slots.z, slots.wish_x, slots.wish_z
+local x, y, z, wish_x, wish_z = slots.x, slots.y, slots.z, slots.wish_x, slots.wish_z
+local is_stuck = slots.is_stuck
 local objects = {} ---@type (ObjectRef|false)[]
-local is_steered, is_off_course = {}, {} ---@type boolean[], boolean[]
+local is_steered, is_eventful, is_pinned = {}, {}, {} ---@type boolean[], boolean[], boolean[]
+local wary = {} ---@type integer[] For how many more steps its velocity is set outright.
 local held_x, held_z = {}, {} ---@type number[], number[] The velocity last given.
-local due = {} ---@type number[] The step of the next look.
-local step, was_long = 0, false
+local due = {} ---@type number[] The step of the next look, or 0 if one has been asked for.
+local columns = {} ---@type integer[] The column of mapblocks in which it was last seen.
+local step, last_time = 0, 0
 -- Slots are picked out in one loop and handled in another. LuaJIT compiles a loop that calls into
 -- Luanti far less well.
 local picked, other_picked, change = {}, {}, { x = 0, y = 0, z = 0 }
@@ -52,9 +60,11 @@ end
 ---@param position Position
 function bodies.fill(slot, id, object, position)
   slots.count = math.max(slots.count, slot)
-  slots.ids[slot], objects[slot], x[slot], z[slot] = id, object, position.x, position.z
+  slots.ids[slot], objects[slot], columns[slot] = id, object, 0
+  is_stuck[slot], is_pinned[slot] = false, false
+  x[slot], y[slot], z[slot] = position.x, position.y, position.z
   wish_x[slot], wish_z[slot], held_x[slot], held_z[slot] = 0, 0, 0, 0
-  is_steered[slot], is_off_course[slot], due[slot] = false, true, 0
+  is_steered[slot], is_eventful[slot], wary[slot], due[slot] = false, false, 0, 0
 end
 
 ---Sets a velocity outright, and keeps its vertical part.
@@ -67,7 +77,7 @@ local function set_velocity(slot, velocity_x, velocity_z)
     velocity.x, velocity.z = velocity_x, velocity_z
     objects[slot]:set_velocity(velocity)
   end
-  held_x[slot], held_z[slot], is_off_course[slot] = velocity_x, velocity_z, false
+  held_x[slot], held_z[slot] = velocity_x, velocity_z
 end
 
 ---Takes or gives up control of a body's velocity. One that is given up is stopped.
@@ -76,7 +86,7 @@ end
 function bodies.set_steered(slot, is_on)
   if is_steered[slot] == is_on then return end
   if not is_on then set_velocity(slot, 0, 0) end
-  is_steered[slot], is_off_course[slot], due[slot] = is_on, true, 0
+  is_steered[slot], wary[slot], due[slot] = is_on, 1, 0
 end
 
 ---@param slot integer
@@ -85,9 +95,14 @@ function bodies.vacate(slot)
   slots.ids[slot], objects[slot], due[slot] = 0, false, math.huge
 end
 
----Has a body looked at on the next step.
+---Has a body looked at and reported on the next step.
 ---@param slot integer
 function bodies.watch(slot) due[slot] = 0 end
+
+---Makes every look at a body news, or only some again.
+---@param slot integer
+---@param is_on boolean
+function bodies.set_eventful(slot, is_on) is_eventful[slot] = is_on end
 
 ---Stops every steered body.
 function bodies.halt()
@@ -97,13 +112,22 @@ function bodies.halt()
   end
 end
 
----Reads the positions that are due.
----@param on_seen fun(slot: integer, position: Position, is_astray: boolean)
+---@param slot integer
+---@param position Position
+local function mark_astray(slot, position)
+  local from_x, from_z = x[slot] - held_x[slot] * last_time, z[slot] - held_z[slot] * last_time
+  is_pinned[slot] = abs(position.x - from_x) + abs(position.z - from_z) < DRIFT
+  wary[slot] = SHORT_STRIDES
+end
+
+---Reads the positions that are due. A body that walks on as ordered, on the level and within one
+---mapblock, is no news.
+---@param on_news fun(slot: integer, is_astray: boolean)
 ---@param on_gone fun(slot: integer)
-function bodies.look(on_seen, on_gone)
+function bodies.look(on_news, on_gone)
   step = step + 1
-  local count, horizon, interval = 0, was_long and step + config.look_interval or step,
-    config.look_interval
+  local interval, count = config.look_interval, 0
+  local horizon = last_time == LONG_STEP_SECONDS and step + interval or step
   for slot = 1, slots.count do
     if due[slot] <= horizon then count, picked[count + 1] = count + 1, slot end
   end
@@ -114,15 +138,38 @@ function bodies.look(on_seen, on_gone)
     local slot, position = picked[index], positions[index]
     if position and bodies.is_in_world(position) then
       local is_astray = abs(position.x - x[slot]) + abs(position.z - z[slot]) > DRIFT
-      x[slot], z[slot] = position.x, position.z
-      is_off_course[slot] = is_off_course[slot] or is_astray
+      local column = floor((position.x + 0.5) / 16) * 8192 + floor((position.z + 0.5) / 16)
+      local is_news = is_astray or is_stuck[slot] or is_eventful[slot] or due[slot] == 0
+        or column ~= columns[slot] or abs(position.y - y[slot]) > DRIFT
+      if is_astray then mark_astray(slot, position) end
+      x[slot], z[slot], columns[slot] = position.x, position.z, column
       -- Slots take turns, so that every step has as many looks.
       due[slot] = is_astray and step + 1 or step + interval - (step + slot) % interval
-      on_seen(slot, position, is_astray and is_steered[slot])
+      if is_news then
+        y[slot] = position.y
+        on_news(slot, is_astray and is_steered[slot])
+      end
     else
       on_gone(slot)
     end
   end
+end
+
+---The order's velocity, or a more careful one for a body that has just been astray.
+---@param slot integer
+---@param dt number
+---@return number velocity_x
+---@return number velocity_z
+local function pace(slot, dt)
+  local velocity_x, velocity_z = wish_x[slot], wish_z[slot]
+  if wary[slot] == 0 then return velocity_x, velocity_z end
+  -- The inner corner of a slope is two steps high, and can be climbed only by one of its sides.
+  if is_pinned[slot] and step % 2 == 0 then velocity_x = 0 end
+  if is_pinned[slot] and step % 2 == 1 then velocity_z = 0 end
+  wary[slot], is_pinned[slot] = wary[slot] - 1, false
+  local stride = math.sqrt(velocity_x * velocity_x + velocity_z * velocity_z) * dt
+  local scale = stride > SHORT_STRIDE and SHORT_STRIDE / stride or 1
+  return velocity_x * scale, velocity_z * scale
 end
 
 ---Applies the orders. Luanti moves its entities after the globalsteps, by this same `dt`.
@@ -134,7 +181,7 @@ function bodies.steer(dt)
       local dx, dz = wish_x[slot] - held_x[slot], wish_z[slot] - held_z[slot]
       local square = dx * dx + dz * dz
       local is_stopping = wish_x[slot] == 0 and wish_z[slot] == 0 and square > 0
-      if square > SHARP * SHARP or is_stopping or is_off_course[slot] then
+      if square > SHARP * SHARP or is_stopping or wary[slot] > 0 then
         sets, picked[sets + 1] = sets + 1, slot
       elseif square > SLIGHT * SLIGHT then
         nudges, other_picked[nudges + 1] = nudges + 1, slot
@@ -142,8 +189,7 @@ function bodies.steer(dt)
     end
   end
   for index = 1, sets do
-    local slot = picked[index]
-    set_velocity(slot, wish_x[slot], wish_z[slot])
+    set_velocity(picked[index], pace(picked[index], dt))
   end
   for index = 1, nudges do
     local slot = other_picked[index]
@@ -151,10 +197,11 @@ function bodies.steer(dt)
     held_x[slot], held_z[slot] = wish_x[slot], wish_z[slot]
     objects[slot]:add_velocity(change)
   end
+  local time = math.min(dt, LONG_STEP_SECONDS)
   for slot = 1, slots.count do
-    x[slot], z[slot] = x[slot] + held_x[slot] * dt, z[slot] + held_z[slot] * dt
+    x[slot], z[slot] = x[slot] + held_x[slot] * time, z[slot] + held_z[slot] * time
   end
-  was_long = dt > LONG_STEP_SECONDS
+  last_time = time
 end
 
 return bodies

@@ -26,6 +26,7 @@ local MAX_RADIUS = 0.5
 
 local goals = {}
 local led = {} ---@type table<Member, number> The spot that each crossing mob makes for.
+local held = {} ---@type table<Member, true> Mobs that must stand still.
 
 ---@param one? Goal
 ---@param other? Goal
@@ -45,6 +46,7 @@ local function set_detour(member, detour)
     aim = { x = x, y = y, z = z }
   end
   member.detour, led[member] = detour, nil
+  bodies.set_eventful(member.slot, detour ~= nil)
   if not is_same(aim, member.aim) then members.set(member, "aim", aim) end
 end
 
@@ -64,8 +66,10 @@ end
 ---@return integer? z
 function goals.node_of(goal)
   if not goal or goal.is_heading then return end
-  local target = goal.target
-  if target then return target.x, target.y, target.z end
+  if goal.target then
+    if goal.target.is_gone then return end
+    return members.node_of(goal.target)
+  end
   -- A point is a place in a node, and not the height of anything's soles.
   return footing.node_of(goal.x, goal.y - 0.5, goal.z)
 end
@@ -89,27 +93,32 @@ end
 ---@param height integer Of its spot.
 ---@param onward? table<number, number>
 local function follow(member, height, onward)
-  local spot = ways.pack(member.x, height, member.z)
+  local x, y, z = members.node_of(member)
+  local spot = ways.pack(x, height, z)
   local ahead = onward and onward[spot]
   if not ahead then
     return set_detour(member, { state = onward and "unreachable" or "searching" })
   end
+  local _, ahead_height = ways.unpack(ahead)
+  -- A mob that still hangs on an edge above its spot must get down before it goes on.
+  if led[member] and y > height and y > ahead_height then
+    led[member] = spot
+    return
+  end
+
   local exit, length = open_stretch(onward, spot, member.layer)
   if not exit then return set_detour(member, nil) end
   if length > APPROACH then return set_detour(member, { state = "approaching", exit = exit }) end
-
-  local _, ahead_height = ways.unpack(ahead)
-  -- A mob that still hangs on an edge above its spot must get down before it goes on.
-  local is_hanging = member.y > height and ahead_height < member.y
-  local has_arrived = onward[ahead] == ahead and not is_hanging
+  local has_arrived = onward[ahead] == ahead
   set_detour(member, { state = has_arrived and "arrived" or "crossing" })
-  led[member] = (is_hanging or has_arrived) and spot or ahead
+  led[member] = has_arrived and spot or ahead
 end
 
----Starts, steers or ends a detour, for a mob that has just been seen.
+---Starts, steers or ends a detour.
 ---@param member Member
 ---@param height? integer Of its spot, if it has one.
-function goals.review(member, height)
+---@param is_on_open_ground boolean
+local function review_detour(member, height, is_on_open_ground)
   local goal = member.goal
   if not goal or goal.is_heading then return end
   if goal.target and goal.target.is_gone then return goals.set(member, nil) end
@@ -118,6 +127,7 @@ function goals.review(member, height)
   local layer, goal_height = ground.locate(x, y, z)
   local state, is_in_binding = native.tick.state(member.id)
   local is_needed = layer ~= member.layer or state == "unreachable" or member.detour
+    or not is_on_open_ground
   if not is_needed then return end
   if not (layer and height) or state == "returning" or is_in_binding then
     set_detour(member, nil)
@@ -129,10 +139,36 @@ function goals.review(member, height)
   end
 end
 
----Replaces the orders of the mobs that are on a crossing.
+---Finds a member's layer, and how a mob is to get to its goal from there.
+---@param member Member
+function goals.review(member)
+  local x, y, z = members.node_of(member)
+  local layer, height = ground.locate(x, y, z)
+  -- Whatever swims, flies or falls stays on the layer that it left.
+  if layer and layer ~= member.layer then members.set(member, "layer", layer) end
+  -- From an edge above its spot it may yet walk on, on the level, to another floor.
+  if height and y > height then bodies.watch(member.slot) end
+  if not member.kind.is_mob then return end
+
+  local is_on_open_ground = layer ~= nil and ground.is_open(layer, x, height, z)
+  review_detour(member, height, is_on_open_ground)
+  -- To npcgrid, a mob on a roof that is yet to be surveyed, or halfway up a narrow stair, is inside
+  -- a wall. It would be sent out by the shortest way, which is over the edge.
+  local is_stranded = height and not is_on_open_ground and (not layer or member.detour)
+  held[member] = is_stranded and not led[member] or nil
+end
+
+---Replaces the orders of the mobs that are on a crossing, or must wait.
 ---@param dt number
 function goals.lead(dt)
   local slots = bodies.slots
+  for member in pairs(held) do
+    if member.is_gone then
+      held[member] = nil
+    else
+      slots.wish_x[member.slot], slots.wish_z[member.slot] = 0, 0
+    end
+  end
   for member, spot in pairs(led) do
     if member.is_gone then
       led[member] = nil

@@ -15,9 +15,6 @@ local bodies, footing, native = import("bodies"), import("terrain/footing"), imp
 ---@field id integer Its slot, unless it is a player.
 ---@field is_player boolean
 ---@field sole number The height of its soles above its position.
----@field x integer The node that held its feet when it was last seen.
----@field y integer
----@field z integer
 ---@field layer integer
 ---@field home Position
 ---@field health number
@@ -77,17 +74,25 @@ function members.add(object, kind)
   local position, is_player = object:get_pos(), object:is_player()
   if not bodies.is_in_world(position) then error("the object is not in the world", 0) end
   local sole = is_player and 0 or object:get_properties().collisionbox[2]
-  local x, y, z = footing.node_of(position.x, position.y + sole, position.z)
   local slot = table.remove(free_slots) or #members.by_slot + 1
   local id = is_player and members.player_id(object:get_player_name()) or slot
   local member = {
     object = object, kind = kind, slot = slot, id = id, is_player = is_player, sole = sole,
-    x = x, y = y, z = z, layer = 0, home = position, health = 1, tags = {},
+    layer = 0, home = position, health = 1, tags = {},
   }
   bodies.fill(slot, id, object, position)
   members.by_object[object], members.by_slot[slot], members.by_id[id] = member, member, member
   newcomers[#newcomers + 1] = member
   return member
+end
+
+---@param member Member
+---@return integer x Of the node that holds its feet.
+---@return integer y
+---@return integer z
+function members.node_of(member)
+  local slots, slot = bodies.slots, member.slot
+  return footing.node_of(slots.x[slot], slots.y[slot] + member.sole, slots.z[slot])
 end
 
 ---@param member Member

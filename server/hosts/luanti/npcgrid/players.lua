@@ -4,9 +4,6 @@ local import = ...
 local log, members, native = import("log"), import("members"), import("native")
 local rulebook = import("rulebook")
 
--- Their speed only tells a sprint from a teleport.
-rulebook.add_kind("player", { role = "player", speed = 8 })
-
 ---@param player ObjectRef
 local function leave(player)
   if members.by_object[player] then members.remove(members.by_object[player]) end

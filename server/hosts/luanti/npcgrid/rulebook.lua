@@ -42,6 +42,9 @@ end
 ---@param traits table The keys of `[kinds.NAME]`.
 function rulebook.add_kind(name, traits)
   if rulebook.kinds[name] then error(("the kind %q exists already"):format(name), 0) end
+  if name == "player" and traits.role ~= "player" then
+    error('the kind "player" must have the role "player"', 0)
+  end
   local text = section("[kinds." .. toml.value(name) .. "]", traits)
   local is_sound, fault = pcall(validate, text)
   if not is_sound then error(("the kind %q is faulty: %s"):format(name, fault), 0) end
@@ -95,6 +98,7 @@ end
 ---Writes the settings. The owner's rules come first, and so win over the mods'.
 ---@return string path
 function rulebook.write()
+  if not rulebook.kinds.player then rulebook.add_kind("player", { role = "player" }) end
   local text = "# Made from npcgrid.toml and the mods at each start. Edits here are lost.\n"
     .. tag_line() .. "\n" .. owners_part() .. "\n\n" .. mods_part()
   if not minetest.safe_file_write(MERGED_FILE, text) then

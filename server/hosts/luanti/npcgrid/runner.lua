@@ -3,8 +3,8 @@
 local import = ...
 local bodies, config, goals = import("bodies"), import("config"), import("goals")
 local log, members, native = import("log"), import("members"), import("native")
-local blocks, footing = import("terrain/blocks"), import("terrain/footing")
-local ground, rulebook, ways = import("terrain/ground"), import("rulebook"), import("terrain/ways")
+local blocks, ground = import("terrain/blocks"), import("terrain/ground")
+local rulebook, ways = import("rulebook"), import("terrain/ways")
 
 local STATE_DIR = minetest.get_worldpath() .. "/npcgrid-state"
 local MAX_DT_SECONDS = 60
@@ -15,31 +15,21 @@ local runner = {
 }
 local retry_in, retry_delay = math.huge, FIRST_RETRY_SECONDS
 
----@param member Member
-local function place(member)
-  local layer, height = ground.locate(member.x, member.y, member.z)
-  -- Whatever swims, flies or falls stays on the layer that it left.
-  if layer and layer ~= member.layer then members.set(member, "layer", layer) end
-  goals.review(member, height)
-end
-
 ---@param value number
 ---@return integer
 local function sign(value) return value > 0 and 1 or value < 0 and -1 or 0 end
 
 ---@param slot integer
----@param position Position
 ---@param is_astray boolean
-local function on_seen(slot, position, is_astray)
+local function on_news(slot, is_astray)
   local member = members.by_slot[slot]
-  local x, y, z = footing.node_of(position.x, position.y + member.sole, position.z)
-  member.x, member.y, member.z = x, y, z
   if member.is_player then bodies.watch(slot) end
   if is_astray then
     -- It may have walked into something that was built without a callback.
+    local x, y, z = members.node_of(member)
     blocks.suspect(x + sign(bodies.slots.wish_x[slot]), y, z + sign(bodies.slots.wish_z[slot]))
   end
-  place(member)
+  goals.review(member)
 end
 
 ---@param slot integer
@@ -52,8 +42,9 @@ local function list_anchors()
     if member then
       local x, y, z = goals.node_of(member.goal)
       local towards = x and { x = x, y = y, z = z }
+      x, y, z = members.node_of(member)
       table.insert(member.is_player and players or others,
-        { x = member.x, y = member.y, z = member.z, towards = towards })
+        { x = x, y = y, z = z, towards = towards })
       others[#others + 1] = towards
     end
   end
@@ -63,10 +54,10 @@ end
 
 ---@param dt number
 local function step(dt)
-  bodies.look(on_seen, on_gone)
+  bodies.look(on_news, on_gone)
   if ground.step(dt, list_anchors) then
     for _, member in ipairs(members.by_slot) do
-      if member then place(member) end
+      if member then goals.review(member) end
     end
   end
   ways.step(dt)
@@ -95,9 +86,9 @@ end
 
 local function start()
   if native.failure then error(native.failure, 0) end
-  native.server.open(rulebook.write(), config.listen, STATE_DIR)
   members.reset()
   ground.reset()
+  native.server.open(rulebook.write(), config.listen, STATE_DIR)
   runner.failure = nil
   log.action(config.listen == "" and "running with no port" or "workers join on " .. config.listen)
   if config.monitor ~= "" then
@@ -135,9 +126,11 @@ minetest.register_on_mods_loaded(log.guarded("the start", try_to_start))
 minetest.register_on_shutdown(log.guarded("the shutdown", function() stop("it has shut down") end))
 minetest.register_globalstep(log.guarded("a step", function(dt)
   if runner.failure then
+    bodies.look(function() end, on_gone)
     retry_in = retry_in - dt
     if retry_in <= 0 then try_to_start() end
   elseif dt > 0 then
+    retry_delay = math.max(retry_delay - dt, FIRST_RETRY_SECONDS)
     local is_done, reason = xpcall(step, debug.traceback, math.min(dt, MAX_DT_SECONDS))
     if not is_done then fail(reason) end
   end

@@ -21,7 +21,8 @@ local prowler = {
     -- npcgrid keeps bodies apart, for far less than Luanti's collisions between objects cost.
     collide_with_objects = false,
     collisionbox = { -0.3, -0.3, -0.3, 0.3, 0.3, 0.3 },
-    stepheight = 1.1,
+    -- One node, and half another from the top of a slab.
+    stepheight = 1.6,
     automatic_face_movement_dir = -90,
     visual = "cube",
     visual_size = { x = 0.6, y = 0.6, z = 0.6 },

@@ -1,4 +1,4 @@
-"""Times the mod in a real Luanti server, in turn with a radius query per mob and a Lua grid."""
+"""Times the mod in a real Luanti server, in turn with a radius query per mob and Lua grids."""
 
 import argparse
 import json
@@ -12,7 +12,7 @@ from typing import Any
 
 from rig import Failure, Rig, find_programs, find_server, request_in
 
-METHODS = ["npcgrid", "grid", "radius"]
+METHODS = ["npcgrid", "grid", "buckets", "radius"]
 # Student's t for a 95% interval, from one degree of freedom up.
 STUDENT = [12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26, 2.23, 2.20, 2.18, 2.16, 2.14]
 PROGRESS_END = "\r" if sys.stderr.isatty() else "\n"
@@ -87,7 +87,9 @@ def main() -> None:
     parser.add_argument("--side", type=int, default=256, help="of the field, in nodes")
     parser.add_argument("--sight", type=int, default=40, help="in nodes")
     parser.add_argument("--placement", choices=["auto", "grid", "local"], default="auto")
-    parser.add_argument("--skip-radius", action="store_true", help="leave out the slowest rival")
+    parser.add_argument("--no-bodies", action="store_true", help="let mobs overlap, as rivals' do")
+    parser.add_argument("--digging", action="store_true", help="change a node on every step")
+    parser.add_argument("--rivals", nargs="+", choices=METHODS[1:], default=METHODS[1:])
     arguments = parser.parse_args()
     if arguments.seeds < 2:
         parser.error("an interval needs at least 2 seeds")
@@ -102,7 +104,9 @@ def main() -> None:
         "seeds": arguments.seeds,
         "side": arguments.side,
         "sight": arguments.sight,
-        "methods": METHODS[:2] if arguments.skip_radius else METHODS,
+        "radius": 0 if arguments.no_bodies else 0.3,
+        "is_digging": arguments.digging,
+        "methods": ["npcgrid", *sorted(set(arguments.rivals))],
     }
     try:
         report(play(find_programs(arguments.programs, "release"), plan, arguments.placement))

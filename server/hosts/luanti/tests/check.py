@@ -14,7 +14,15 @@ from visitor import Visitor
 
 # With these, any advice at all is the workers'.
 WORKERS_ONLY = '[grid]\nplacement = "grid"\ndeadline = 10\n'
-SERVERS_AT_ONCE = 12
+HILL_NOISE = "16, 14, (48, 48, 48), 5934, 3, 0.5, 2.0"
+HILLY = {
+    "mg_name": "v7",
+    "fixed_map_seed": "7",
+    "mgv7_spflags": "nomountains,noridges",
+    "mgv7_np_terrain_base": HILL_NOISE,
+    "mgv7_np_terrain_alt": HILL_NOISE,
+}
+SERVERS_AT_ONCE = 16
 
 
 @dataclass
@@ -33,6 +41,7 @@ TRIALS = {
     "chat": Trial(WORKERS_ONLY),
     "digging": Trial(settings={"npcgrid_rescan_rate": "1"}),
     "voxels": Trial(),
+    "hills": Trial(settings=HILLY),
     # Under 3 s, Luanti unloads even the blocks that are active.
     "unloading": Trial(settings={"server_unload_unused_data_timeout": "4"}),
     "vanishing": Trial(),

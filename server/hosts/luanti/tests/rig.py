@@ -11,6 +11,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Self
 
 HOST = Path(__file__).resolve().parent.parent
 ROOT = HOST.parents[2]
@@ -94,7 +95,7 @@ class Rig:
         for mod in mods:
             shutil.copytree(HOST / "tests/mods" / mod, self.mods / mod)
 
-    def __enter__(self) -> "Rig":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:

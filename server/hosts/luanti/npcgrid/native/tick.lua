@@ -178,11 +178,12 @@ function tick.run(dt, slots)
   check(lib.npcgrid_orders(c.server, items, ffi.sizeof("NpcgridOrder"), count, order_count))
   orders.count = tonumber(order_count[0])
   for slot = #row_of + 1, slot_count do row_of[slot] = 0 end
-  local wish_x, wish_z = slots.wish_x, slots.wish_z
+  local wish_x, wish_z, is_stuck = slots.wish_x, slots.wish_z, slots.is_stuck
   for row = 0, orders.count - 1 do
     local order = items[row]
     local slot = tonumber(order.id)
     wish_x[slot], wish_z[slot], row_of[slot] = order.velocity[0], order.velocity[1], row
+    is_stuck[slot] = order.state == lib.NPCGRID_STATE_UNREACHABLE
   end
 end
 

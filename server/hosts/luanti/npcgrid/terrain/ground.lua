@@ -90,7 +90,7 @@ function ground.step(dt, list_anchors)
   return true
 end
 
----Asks for a survey, unless the one under way may turn out to have what is missing.
+---Asks for a survey, unless one is under way: everyone is located again when that is done.
 local function miss()
   is_wanted = is_wanted or not under_way
 end
@@ -107,7 +107,7 @@ end
 ---@param y integer
 ---@param z integer
 ---@return integer? layer
----@return integer? height Of the spot.
+---@return integer? height Of the spot, even if that has yet to be surveyed.
 function ground.locate(x, y, z)
   local remoteness = current.remoteness[survey.address(x, z)]
   if not remoteness or 2 * remoteness > config.range then miss() end
@@ -123,6 +123,7 @@ function ground.locate(x, y, z)
   elseif blocks.class_at(x, y, z) == nodes.UNLOADED then
     blocks.suspect(x, y, z)
   end
+  return nil, height
 end
 
 ---@param layer integer

@@ -8,9 +8,9 @@ local rivals = assert(loadfile(minetest.get_modpath("benchmark") .. "/rivals.lua
 
 local TRIP, RESTING_MILLISECONDS = 60, 3
 -- Steps to warm up, and steps to time. One of the radius query can take seconds.
-local STEPS = { npcgrid = { 25, 40 }, grid = { 10, 20 }, radius = { 1, 1 } }
+local STEPS = { npcgrid = { 25, 40 }, grid = { 10, 30 }, buckets = { 4, 8 }, radius = { 1, 1 } }
 
-npcgrid.register_kind("walker", { speed = scene.SPEED, sight = scene.sight })
+npcgrid.register_kind("walker", { speed = scene.SPEED, sight = plan.sight, radius = plan.radius })
 npcgrid.register_influence({ on = "walker", from = "walker", weight = scene.PUSH })
 
 ffi.cdef("int clock_gettime(int clock, long time[2]);")
@@ -45,6 +45,16 @@ end
 minetest.register_entity("benchmark:mob", {
   initial_properties = { physical = false, static_save = false },
 })
+
+-- A node in the wall comes and goes. One change is enough to have all the ground surveyed again.
+if plan.is_digging then
+  local NODE = vector.new(0, 4, 8)
+  minetest.register_globalstep(function()
+    local name = minetest.get_node(NODE).name == "air" and "stage:stone" or "air"
+    minetest.set_node(NODE, { name = name })
+    npcgrid.terrain_changed(NODE)
+  end)
+end
 
 ---@param seed integer
 ---@param count integer

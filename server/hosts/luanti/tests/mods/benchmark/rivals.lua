@@ -1,5 +1,5 @@
--- Two ways to steer the same mobs in Lua alone. Each sums the pull of a mob's goal and the push of
--- every other mob in sight, on every step. Neither looks at walls or keeps bodies apart.
+-- Three ways to steer the same mobs in Lua alone. Each sums the pull of a mob's goal and the push
+-- of every other mob in sight, on every step. None looks at walls or keeps bodies apart.
 
 local scene = ...
 local sqrt, floor, max, min = math.sqrt, math.floor, math.max, math.min
@@ -39,6 +39,54 @@ function rivals.radius(mobs, goals)
       end
       local goal, velocity = goals[index], mob:get_velocity()
       velocity.x, velocity.z = velocity_of(goal.x - here.x, goal.z - here.z, field_x, field_z)
+      mob:set_velocity(velocity)
+    end
+  end
+end
+
+---The textbook grid: a list of mobs for each cell as wide as their sight, made afresh on each step.
+---@param mobs ObjectRef[]
+---@param goals Position[]
+---@return fun(dt: number) step
+function rivals.buckets(mobs, goals)
+  local x, z, NOBODY = {}, {}, {}
+
+  ---@param index integer
+  ---@param bucket integer[]
+  ---@return number field_x
+  ---@return number field_z
+  local function sum(index, bucket)
+    local field_x, field_z = 0, 0
+    for at = 1, #bucket do
+      local dx, dz = x[bucket[at]] - x[index], z[bucket[at]] - z[index]
+      local square = dx * dx + dz * dz + SOFTENING
+      if square < SIGHT * SIGHT then
+        local weight = PUSH / (square * sqrt(square))
+        field_x, field_z = field_x + weight * dx, field_z + weight * dz
+      end
+    end
+    return field_x, field_z
+  end
+
+  return function()
+    local buckets, cells = {}, {}
+    for index, mob in ipairs(mobs) do
+      local position = mob:get_pos()
+      local cell = floor(position.x / SIGHT) * 1024 + floor(position.z / SIGHT)
+      x[index], z[index], cells[index] = position.x, position.z, cell
+      buckets[cell] = buckets[cell] or {}
+      table.insert(buckets[cell], index)
+    end
+    for index, mob in ipairs(mobs) do
+      local field_x, field_z = 0, 0
+      for across = -1024, 1024, 1024 do
+        for along = -1, 1 do
+          local part_x, part_z = sum(index, buckets[cells[index] + across + along] or NOBODY)
+          field_x, field_z = field_x + part_x, field_z + part_z
+        end
+      end
+      local goal, velocity = goals[index], mob:get_velocity()
+      velocity.x, velocity.z = velocity_of(goal.x - x[index], goal.z - z[index], field_x, field_z)
       mob:set_velocity(velocity)
     end
   end
@@ -122,7 +170,7 @@ local function verify(field, x, z)
   end
 end
 
----A spatial grid, which saves calls into Luanti just as the mod does: it reads a position on every
+---A tuned grid, which also saves calls into Luanti as the mod does: it reads a position on every
 ---fourth step, and leaves a velocity alone until it is out by 0.15 nodes a second.
 ---@param mobs ObjectRef[]
 ---@param goals Position[]

@@ -6,6 +6,9 @@ stage = {}
 local PATIENCE_STEPS = 900
 
 minetest.register_node("stage:stone", { groups = { dig_immediate = 3 } })
+minetest.register_node("stage:snow", {
+  drawtype = "nodebox", node_box = { type = "fixed", fixed = { -0.5, -0.5, -0.5, 0.5, -0.3, 0.5 } },
+})
 for name, damage in pairs({ water = 0, lava = 4 }) do
   local node = "stage:" .. name
   minetest.register_node(node, {
@@ -16,8 +19,8 @@ end
 
 minetest.register_entity("stage:body", {
   initial_properties = {
-    physical = true, collide_with_objects = false, stepheight = 1.1,
-    collisionbox = { -0.3, -0.5, -0.3, 0.3, 0.9, 0.3 },
+    physical = true, collide_with_objects = false, stepheight = 1.6,
+    collisionbox = { -0.3, -0.5, -0.3, 0.3, 0.7, 0.3 },
   },
   on_activate = function(self, kind)
     self.kind = kind
@@ -84,10 +87,11 @@ end
 ---Loads and activates mapblocks, or lets them go.
 ---@param area integer[] The least x and z, and then the greatest.
 ---@param is_held boolean
-function stage.hold(area, is_held)
+---@param y? integer
+function stage.hold(area, is_held, y)
   local corners = {}
   for x = area[1], area[3], 16 do
-    for z = area[2], area[4], 16 do corners[#corners + 1] = vector.new(x, 0, z) end
+    for z = area[2], area[4], 16 do corners[#corners + 1] = vector.new(x, y or 0, z) end
   end
   for _, corner in ipairs(corners) do
     (is_held and minetest.forceload_block or minetest.forceload_free_block)(corner, true)
@@ -99,14 +103,19 @@ function stage.hold(area, is_held)
   end
 end
 
+---@param low Position
+---@param high Position
+function stage.emerge(low, high)
+  local is_made = false
+  minetest.emerge_area(low, high, function(_, _, left) is_made = left == 0 end)
+  stage.await("the land to be made", function() return is_made end)
+end
+
 ---Makes an active field whose mobs walk at a height of 4, with a wall round it.
 ---@param width integer A multiple of 16.
 ---@param depth integer
 function stage.field(width, depth)
-  local is_made = false
-  minetest.emerge_area(vector.new(0, 0, 0), vector.new(width - 1, 15, depth - 1),
-    function(_, _, left) is_made = left == 0 end)
-  stage.await("the land to be made", function() return is_made end)
+  stage.emerge(vector.zero(), vector.new(width - 1, 15, depth - 1))
   stage.fill("stage:stone", { 0, 0, 0, width - 1, 12, depth - 1 })
   stage.fill("air", { 1, 4, 1, width - 2, 12, depth - 2 })
   stage.hold({ 0, 0, width - 1, depth - 1 }, true)

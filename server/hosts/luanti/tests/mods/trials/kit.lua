@@ -12,12 +12,20 @@ function kit.order(object) return npcgrid.get_order(object) or {} end
 ---@param condition fun(mob: ObjectRef): any
 function kit.await_each(what, mobs, condition)
   local has_met, left = {}, #mobs
-  stage.await(what, function()
+  local is_done, reason = pcall(stage.await, what, function()
     for _, mob in ipairs(mobs) do
       if not has_met[mob] and condition(mob) then has_met[mob], left = true, left - 1 end
     end
     return left == 0
   end)
+  for _, mob in ipairs(is_done and {} or mobs) do
+    local order = kit.order(mob)
+    if not has_met[mob] and order.state then
+      reason = ("%s; one is %s at %s, with the velocity %s"):format(reason, order.state,
+        minetest.pos_to_string(mob:get_pos(), 2), minetest.pos_to_string(order.velocity, 2))
+    end
+  end
+  if not is_done then error(reason, 0) end
 end
 
 ---@param mobs ObjectRef[]
@@ -48,17 +56,20 @@ function kit.await_state(what, mob, state, steps)
   stage.await(what, function() return kit.order(mob).state == state end, steps)
 end
 
----Waits for a worker's route that goes through a door, in each mob's hands.
+---Waits for a worker's route that goes through a door, in each mob's hands. The mobs stand
+---meanwhile, so that however slow the workers are, none finds the door by feeling along the wall.
 ---@param what string
 ---@param mobs ObjectRef[]
 ---@param door Position
 function kit.await_routes(what, mobs, door)
+  for _, mob in ipairs(mobs) do npcgrid.set_steered(mob, false) end
   kit.await_each("a worker's route through " .. what, mobs, function(mob)
     for _, point in ipairs(kit.order(mob).source == "worker" and npcgrid.get_route(mob) or {}) do
       if math.abs(point.x - door.x) < 2 and math.abs(point.z - door.z) < 2.5 then return true end
     end
   end)
   assert(npcgrid.status().jobs["local"] == 0, "what passed for a worker's route was the server's")
+  for _, mob in ipairs(mobs) do npcgrid.set_steered(mob, true) end
 end
 
 ---Builds a wall across the course, three nodes high, with one door in it.

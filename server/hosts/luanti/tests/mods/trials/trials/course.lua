@@ -13,6 +13,7 @@ return function()
   -- The far door is moved once the mobs have set off for it, and no callback tells of it.
   kit.send(mobs, kit.WEST)
   kit.await_routes("the first door", mobs, kit.DOORS[1])
+  stage.await("the mobs to set off", function() return mobs[1]:get_pos().x < kit.DOORS[3].x end)
   local door = vector.new(kit.DOORS[1].x, 4, 5)
   kit.wall(door)
   kit.await_routes("the rebuilt course", mobs, door)

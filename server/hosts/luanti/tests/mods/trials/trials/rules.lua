@@ -36,6 +36,9 @@ return function()
     return first.pack and first.pack == second.pack and first.is_leader ~= second.is_leader
       and first.conduct
   end)
+  -- They would fight the hero themselves, and leave the orcs nothing to do.
+  one:remove()
+  other:remove()
 
   local hero, orcs = stage.spawn("hero", 16, 26), {}
   for index = 1, 4 do orcs[index] = stage.spawn("orc", 6 * index, 18) end

@@ -30,11 +30,15 @@ return function()
   npcgrid.add(mob, "runner")
   stage.wait(2)
   await_entities(1)
-  npcgrid.add(bait, "bait")
-  kit.send({ mob }, bait)
-  npcgrid.remove(bait)
+
+  -- A goal that is gone before npcgrid has heard of it, or of the mobs that are after it.
+  local chasers = {}
+  for index = 1, 6 do chasers[index] = stage.spawn("runner", 20 + index, 4) end
+  bait = stage.spawn("bait", 44, 8)
+  kit.send(chasers, bait)
+  bait:remove()
   stage.wait(2)
-  await_entities(1)
+  await_entities(7)
 
   local random, crowd = PcgRandom(1), {}
   for _ = 1, 100 do

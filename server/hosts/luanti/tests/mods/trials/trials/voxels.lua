@@ -4,18 +4,19 @@ local kit = ...
 
 local STONE = "stage:stone"
 
----Lava and deep water lie across the way, each with one place to cross. Then comes a hill.
+---Lava and deep water lie across the way, each with one place to cross. Then comes a snowy hill.
 local function liquids_and_steps()
   stage.fill("stage:lava", { 8, 3, 1, 9, 3, 11 })
   -- The river's bed shelves, so only the depth of the water keeps a mob out of it.
   stage.fill("stage:water", { 14, 3, 1, 18, 3, 14 })
   stage.fill("stage:water", { 15, 2, 4, 17, 2, 14 })
   for rise = 0, 2 do stage.fill(STONE, { 22 + rise, 4 + rise, 1, 29 - rise, 4 + rise, 14 }) end
+  stage.fill("stage:snow", { 22, 5, 1, 22, 5, 14 })
 
   local mob, goal = stage.spawn("runner", 3, 7), vector.new(33, 4, 7)
   kit.send({ mob }, goal)
   kit.await_arrival("the mob to cross the liquids and the hill", { mob }, goal, function(at)
-    assert(minetest.get_node(at).name ~= "stage:lava", "the mob is in lava")
+    assert(minetest.get_node(vector.offset(at, 0, -1, 0)).name ~= "stage:lava", "a mob is on lava")
     assert(at.y > 2.5, "the mob is in deep water")
   end)
 end
@@ -52,6 +53,21 @@ local function drop()
   kit.await_state("the ledge to be out of reach", mob, "unreachable")
 end
 
+---A mob that starts in the inner corner of a slope goes straight up it.
+local function corner()
+  for across = 0, 3 do
+    for along = 0, 3 do
+      local top = 3 + math.min(across + along, 2)
+      stage.fill(STONE, { 21 + across, 3, 20 + along, 21 + across, top, 20 + along })
+    end
+  end
+  local mob, goal = stage.spawn("runner", 21.2, 20.2), vector.new(22, 6, 21)
+  stage.wait(20)
+  mob:set_pos(vector.new(21.2, 4, 20.2))
+  kit.send({ mob }, goal)
+  kit.await_arrival("the mob to climb out of the corner", { mob }, goal)
+end
+
 return function()
   stage.field(48, 32)
   stage.fill(STONE, { 1, 4, 15, 46, 12, 16 })
@@ -59,4 +75,5 @@ return function()
   cliff()
   storeys()
   drop()
+  corner()
 end
