@@ -4,6 +4,8 @@
 //! each subject, in the same order. Places count from the region's origin and sources are numbered
 //! within it, so a glimpse shows neither where in the world it is nor any of the game's ids.
 
+use std::ops::{Add, Mul};
+
 use serde::{Deserialize, Serialize};
 use zerocopy::little_endian::{F32, I16, U16};
 use zerocopy::{FromBytes, IntoBytes};
@@ -155,12 +157,19 @@ impl Place {
 }
 
 impl Drift {
-    const STEPS_PER_UNIT: f32 = 4.0;
+    /// The steps in a metre a second.
+    pub const STEPS_PER_UNIT: f32 = 4.0;
 
     /// The drift within a step of `velocity`, or the fastest one on each axis.
     #[inline]
     pub fn new(velocity: Vec2) -> Self {
         Self([velocity.x, velocity.y].map(|speed| (speed * Self::STEPS_PER_UNIT) as i8))
+    }
+
+    /// A drift from whole steps.
+    #[inline]
+    pub fn from_steps(steps: [i8; 2]) -> Self {
+        Self(steps)
     }
 
     /// The velocity in metres a second.
@@ -323,12 +332,22 @@ impl Polynomial {
     /// The field at `offset` from the point of expansion.
     #[inline]
     pub fn at(&self, offset: Vec2) -> Vec2 {
-        let [x, y, xx, xy, yy, xxx, xxy, xyy, yyy] = self.0;
-        let half = offset * 0.5;
+        let [x, y] = Self::evaluate(self.0, [offset.x, offset.y]);
+        Vec2::new(x, y)
+    }
+
+    /// The same for any kind of number, such as a SIMD vector of them.
+    #[inline(always)]
+    pub fn evaluate<T>(terms: [T; 9], [across, down]: [T; 2]) -> [T; 2]
+    where
+        T: Copy + Add<Output = T> + Mul<Output = T> + Mul<f32, Output = T>,
+    {
+        let [x, y, xx, xy, yy, xxx, xxy, xyy, yyy] = terms;
+        let (half_across, half_down) = (across * 0.5, down * 0.5);
         // The Hessian halfway along the offset carries both the first and the second order.
-        let xx = xx + xxx * half.x + xxy * half.y;
-        let xy = xy + xxy * half.x + xyy * half.y;
-        let yy = yy + xyy * half.x + yyy * half.y;
-        Vec2::new(x + xx * offset.x + xy * offset.y, y + xy * offset.x + yy * offset.y)
+        let xx = xx + xxx * half_across + xxy * half_down;
+        let xy = xy + xxy * half_across + xyy * half_down;
+        let yy = yy + xyy * half_across + yyy * half_down;
+        [x + xx * across + xy * down, y + xy * across + yy * down]
     }
 }

@@ -17,6 +17,13 @@ impl Stamp {
     }
 }
 
+impl From<Stamp> for u32 {
+    #[inline]
+    fn from(stamp: Stamp) -> Self {
+        stamp.0
+    }
+}
+
 /// The present tick.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Clock {

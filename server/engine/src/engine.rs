@@ -14,14 +14,14 @@ use crate::binding;
 use crate::census::Census;
 use crate::changes::Changes;
 use crate::error::{InputError, MAX_DT_SECONDS};
-use crate::field::{Advice, ExactField, Refresher};
+use crate::field::{Advice, AdviceBlock, ExactField, Refresher};
 use crate::habit::Observer;
 use crate::order::{Inspection, Order};
 use crate::outbox::Outbox;
 use crate::pack;
 use crate::position::Layer;
 use crate::rulebook::{Mode, ReloadError, Rulebook};
-use crate::steer::{self, Course, Lookout, Steering};
+use crate::steer::{self, Course, Helm, Lookout};
 use crate::terrain::{Ground, Map, TerrainError};
 use crate::view::View;
 use crate::world::{Chore, Slot, World};
@@ -42,7 +42,6 @@ pub struct Engine {
     refresher: Refresher,
     lookout: Lookout,
     exact: ExactField,
-    steering: Steering,
     observer: Observer,
     edits: FxHashMap<Layer, Vec<Rect>>,
     revoked: Vec<JobId>,
@@ -58,7 +57,6 @@ impl Engine {
             refresher: Refresher::default(),
             lookout: Lookout::default(),
             exact: ExactField::default(),
-            steering: Steering::default(),
             observer: Observer::default(),
             edits: FxHashMap::default(),
             revoked: Vec::new(),
@@ -76,7 +74,7 @@ impl Engine {
         if rulebook.navigation.mode != self.world.rulebook.navigation.mode {
             // Advice for one mode means nothing in another, and that goes for what is on its way.
             self.refresher = Refresher::default();
-            self.world.npcs.advice.fill(Advice::default());
+            self.world.npcs.advice.blocks.fill(AdviceBlock::default());
         }
         self.world.reload(rulebook);
         Ok(())
@@ -135,14 +133,14 @@ impl Engine {
         if self.world.rulebook.navigation.mode == Mode::Exact {
             self.exact.sum(self.level, &self.world);
         }
-        self.steering.steer(self.level, &mut self.world, &self.exact.pulls);
+        steer::steer(self.level, &mut self.world, &self.exact.pulls);
         self.world.bodies.end_tick();
         self.world.clock.end_tick();
     }
 
     /// The orders of the last tick.
     pub fn orders(&self) -> &[Order] {
-        &self.steering.orders
+        &self.world.npcs.orders
     }
 
     /// What there is, and what the last tick did.
@@ -152,7 +150,7 @@ impl Engine {
         Census {
             entities: self.world.bodies.len(),
             npcs: self.world.npcs.len(),
-            moving: self.steering.moving,
+            moving: self.world.npcs.moving,
             is_classic: navigation.mode == Mode::Classic,
             is_exact: navigation.mode == Mode::Exact,
             is_advice_stale: round_trip_seconds > navigation.max_age_seconds,
@@ -162,8 +160,7 @@ impl Engine {
 
     /// The world as the last tick left it.
     pub fn view(&self) -> View<'_> {
-        let (orders, exact) = (self.orders(), &self.exact.pulls);
-        View { level: self.level, world: &self.world, orders, exact }
+        View { level: self.level, world: &self.world, exact: &self.exact.pulls }
     }
 
     fn take_routes(&mut self) {
@@ -171,6 +168,7 @@ impl Engine {
         while let Some(answer) = router.poll() {
             let slot = Slot(answer.traveller);
             let (body, npc) = (&bodies.all[slot], bodies.marks[slot].npc as usize);
+            npcs.rouse(npc);
             if let Some(floor) = terrain.layer(body.layer)
                 && let Some(course) = &mut npcs.memories[npc].course
             {
@@ -190,12 +188,12 @@ impl Engine {
         self.world.bindings.revoke(is_revoked);
         self.observer.revoke(&self.world.rulebook.prediction, &self.revoked);
         let npcs = &mut self.world.npcs;
-        for (advice, memory) in npcs.advice.iter_mut().zip(&mut npcs.memories) {
-            if is_revoked(advice.job) {
-                *advice = Advice::default();
+        for npc in 0..npcs.len() {
+            if is_revoked(npcs.advice.get(npc).job) {
+                npcs.advice.set(npc, Advice::default());
             }
-            if let Some(course) = &mut memory.course {
-                course.revoke(is_revoked);
+            if npcs.memories[npc].course.as_mut().is_some_and(|course| course.revoke(is_revoked)) {
+                npcs.rouse(npc);
             }
         }
         self.revoked.clear();
@@ -248,13 +246,16 @@ impl Engine {
             return;
         }
         let World { rulebook, clock, terrain, router, bodies, npcs, .. } = &mut self.world;
-        for (mind, memory) in npcs.minds.iter().zip(&mut npcs.memories) {
-            let Some(course) = &mut memory.course else { continue };
-            let (layer, radius) = (bodies.all[mind.slot].layer, rulebook.traits(mind.kind).radius);
-            for &cells in self.edits.get(&layer).into_iter().flatten() {
+        for npc in 0..npcs.len() {
+            let Helm { slot, kind, .. } = npcs.helms.get(npc);
+            let (layer, radius) = (bodies.all[slot].layer, rulebook.traits(kind).radius);
+            let Some(edits) = self.edits.get(&layer) else { continue };
+            npcs.rouse(npc);
+            let Some(course) = &mut npcs.memories[npc].course else { continue };
+            for &cells in edits {
                 match terrain.layer(layer) {
                     Some(floor) => course.terrain_changed(floor, cells, radius, clock),
-                    None => course.reset(mind.slot, router),
+                    None => course.reset(slot, router),
                 }
             }
         }
@@ -265,8 +266,8 @@ impl Engine {
     pub fn inspect(&self, id: u64) -> Option<Inspection> {
         let World { rulebook, clock, bodies, npcs, .. } = &self.world;
         let npc = self.world.npc_in(bodies.slot_of(id)?)?;
-        let advice = &npcs.advice[npc];
-        let Vec2 { x, y } = steer::advised_pull(self.level, &self.world, npc, &self.exact.pulls);
+        let advice = npcs.advice.get(npc);
+        let Vec2 { x, y } = self.view().field(npc);
         let route = npcs.memories[npc].course.as_deref().map_or(&[][..], Course::route);
         let age = clock.seconds_since(advice.taken) - clock.length.as_secs_f32();
         Some(Inspection {

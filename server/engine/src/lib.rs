@@ -3,10 +3,12 @@
 //! **Internal to npcgrid.** Games use the `npcgrid` crate.
 
 pub mod binding;
+mod cache;
 mod census;
 mod change;
 mod changes;
 mod clock;
+mod columns;
 mod engine;
 mod error;
 mod field;
@@ -21,6 +23,7 @@ pub mod rulebook;
 mod steer;
 pub mod terrain;
 pub mod view;
+mod wide;
 mod world;
 
 pub use census::Census;

@@ -46,6 +46,11 @@ impl Order {
         let (binding, strategy, pack, is_leader, conduct) = Default::default();
         Self { id, velocity, state, source, target, binding, strategy, pack, is_leader, conduct }
     }
+
+    #[inline]
+    pub(crate) fn is_to_move(&self) -> bool {
+        matches!(self.state, State::Moving | State::Returning)
+    }
 }
 
 /// What an NPC is doing.

@@ -2,6 +2,7 @@
 //!
 //! Inside the engine every length is in metres, and a terrain cell is one metre wide.
 
+use npcgrid_protocol::tile::TILE_SIDE;
 use npcgrid_protocol::{Cell, Vec2};
 
 /// The bits of a coordinate that lie within a cell.
@@ -61,6 +62,17 @@ impl Position {
     #[inline]
     pub fn to(self, other: Self) -> Vec2 {
         Vec2::new((other.x - self.x) as f32, (other.y - self.y) as f32) * STEP_METRES
+    }
+
+    /// The same in steps.
+    #[inline]
+    pub(crate) fn steps_to(self, other: Self) -> [i64; 2] {
+        [other.x - self.x, other.y - self.y]
+    }
+
+    #[inline]
+    pub(crate) fn shares_tile(self, other: Self) -> bool {
+        ((self.x ^ other.x) | (self.y ^ other.y)) >> (FRACTION_BITS + TILE_SIDE.ilog2()) == 0
     }
 
     /// A hash for telling positions apart.
@@ -123,9 +135,12 @@ impl Spot {
     }
 }
 
-/// `f64::floor` is a library call on baseline x86-64, and this runs twice per entity per tick.
+/// `f64::floor` is a library call on baseline x86-64, a cast saturates, and this runs twice per
+/// entity per tick. It holds up to 2^51.
 #[inline]
 fn floor(value: f64) -> i64 {
-    let truncated = value as i64;
-    truncated - i64::from(truncated as f64 > value)
+    // Adding this rounds to a whole number, and leaves that number in the low bits.
+    const ROUNDER: f64 = (3u64 << 51) as f64;
+    let shifted = value + ROUNDER;
+    shifted.to_bits() as i64 - ROUNDER.to_bits() as i64 - i64::from(shifted - ROUNDER > value)
 }

@@ -17,7 +17,6 @@ pub use self::excerpt::Excerpt;
 pub use self::packs::{Band, Membership};
 pub use self::portrait::{Arrow, Portrait, Pull};
 use crate::binding::Team;
-use crate::order::Order;
 use crate::position::Layer;
 use crate::terrain::{Floor, Ground};
 use crate::world::{Slot, World};
@@ -86,7 +85,6 @@ pub struct View<'a> {
     pub(crate) level: Level,
     pub(crate) world: &'a World,
     /// For each NPC.
-    pub(crate) orders: &'a [Order],
     /// Each NPC's pull, in `exact` mode.
     pub(crate) exact: &'a [Vec2],
 }

@@ -3,6 +3,7 @@
 mod advice;
 mod bindings;
 mod crowds;
+mod cruises;
 #[cfg(feature = "http")]
 mod dashboard;
 mod fields;

@@ -6,6 +6,7 @@ mod dashboard;
 mod mining;
 mod pacer;
 mod packs;
+mod peers;
 mod realm;
 mod tick;
 mod workers;
@@ -17,6 +18,7 @@ use crate::runner::Study;
 /// Every benchmark.
 pub const ALL: &[Study] = &[
     tick::STUDY,
+    peers::STUDY,
     api::STUDY,
     dashboard::STUDY,
     workers::STUDY,

@@ -6,6 +6,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
+use cpu_time::{ProcessTime, ThreadTime};
 use npcgrid::internal::{Driver, Threaded, with_driver};
 use npcgrid::{Server, Status};
 use npcgrid_protocol::{Job, Outcome};
@@ -89,4 +90,9 @@ impl Driver for Counted {
     fn status(&self) -> Status {
         self.driver.status()
     }
+}
+
+/// The CPU time of the whole process but the calling thread.
+pub(super) fn other_threads_cpu() -> Duration {
+    ProcessTime::now().as_duration().saturating_sub(ThreadTime::now().as_duration())
 }

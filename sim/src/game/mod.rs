@@ -23,6 +23,7 @@ pub use self::ages::Ages;
 pub use self::combat::{Aim, FULL_HEALTH, Fighter, Mark, Weapon};
 pub use self::dungeon::{Doorway, PLOT_CELLS, dungeon, dungeon_with_doorways};
 pub use self::item::Item;
+pub use self::overlap::overlapping;
 use self::point::Point;
 pub use self::roamer::Roamer;
 pub use self::setup::Setup;

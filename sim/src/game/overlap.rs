@@ -6,7 +6,7 @@ use super::point::{Cell, Point, cell_of, distance};
 const OVERLAP_SHARE: f64 = 0.75;
 
 /// Whether each body overlaps any other, in the order given.
-pub(super) fn overlapping(positions: &[Point], radii: &[f64]) -> Vec<bool> {
+pub fn overlapping(positions: &[Point], radii: &[f64]) -> Vec<bool> {
     let reach = 2.0 * OVERLAP_SHARE * radii.iter().fold(f64::MIN_POSITIVE, |a, &b| a.max(b));
     let square = |position: &Point| cell_of(position.map(|coordinate| coordinate / reach));
     let mut sorted: Vec<(Cell, usize)> = positions.iter().map(square).zip(0..).collect();

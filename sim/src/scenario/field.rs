@@ -26,6 +26,8 @@ pub struct Field {
     headings: Vec<Point>,
     wolves: usize,
     player_speed: f64,
+    /// Whether the wolves chase players, and so do not bounce.
+    is_gathered: bool,
 }
 
 impl Field {
@@ -39,7 +41,8 @@ impl Field {
         let game = Game::new(server, None)?.ignoring_overlaps();
         let (wolf, hero) = (game.breed(setup, "wolf")?, game.breed(setup, "hero")?);
         let side = (wolves as f64 * SQUARE_METRES_PER_WOLF).sqrt();
-        let mut field = Self { game, side, headings: Vec::new(), wolves, player_speed: hero.speed };
+        let (headings, player_speed) = (Vec::new(), hero.speed);
+        let mut field = Self { game, side, headings, wolves, player_speed, is_gathered: false };
         for index in 0..wolves + wolves / WOLVES_PER_PLAYER {
             let position = [(); 2].map(|()| random.between(0.0..side));
             field.game.spawn(if index < wolves { wolf } else { hero }, position);
@@ -47,6 +50,18 @@ impl Field {
         }
         (0..wolves).for_each(|wolf| field.aim(wolf));
         Ok(field)
+    }
+
+    /// Moves the wolves into clumps of `size`, each round a player whom it chases and overtakes.
+    pub fn gather(&mut self, size: usize, mut random: Random) {
+        let (clumps, radius) = ((self.wolves / size).max(1), (size as f64 / 2.0).sqrt());
+        for wolf in 0..self.wolves {
+            let player = (self.wolves + wolf % clumps) as Id;
+            let (middle, out) = (self.game.world().position(player), random.between(0.0..1.0));
+            self.game.place(wolf as Id, advanced(middle, random.direction(), radius * out.sqrt()));
+            self.game.goal(wolf as Id, Goal::Entity(player));
+        }
+        (self.player_speed, self.is_gathered) = (0.4 * self.player_speed, true);
     }
 
     fn aim(&mut self, wolf: usize) {
@@ -68,7 +83,7 @@ impl Field {
             if body >= self.wolves {
                 let stride = self.player_speed * TICK.as_secs_f64();
                 self.game.place(body as Id, advanced(position, self.headings[body], stride));
-            } else if bounced {
+            } else if bounced && !self.is_gathered {
                 self.aim(body);
             }
         }

@@ -90,7 +90,7 @@ impl Marshal<'_> {
         if from != Some(host) {
             let is_engaged = from.is_some_and(|from| self.roster[from].fight.is_engaged);
             let is_full = self.roster[host].members.len() >= self.rules.max_members.into();
-            let is_too_far = target.is_some_and(|target| !self.is_within_leash(npc, target));
+            let is_too_far = target.is_some_and(|target| !self.can_reach(npc, target));
             if is_full || is_too_far || (is_sealed && !is_engaged) {
                 return;
             }

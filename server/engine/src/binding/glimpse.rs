@@ -151,8 +151,7 @@ impl Errands {
         for place in 0..self.found.len() {
             let npc = Slot(self.found[place].1);
             let Some(seat) = marshal.roster.combatants[npc].seat else {
-                let is_free =
-                    marshal.is_available(npc) && marshal.is_within_leash(npc, key.players[0]);
+                let is_free = marshal.is_available(npc) && marshal.can_reach(npc, key.players[0]);
                 key.npcs.extend((is_free && key.npcs.len() < MAX_NPCS).then_some(npc));
                 continue;
             };

@@ -5,13 +5,19 @@ use std::time::Duration;
 use npcgrid_protocol::binding::{Strategy, score};
 
 use super::roster::{Fight, Seat};
-use super::{Beat, Marshal, scramble};
-use crate::rulebook::{Fights, Method, Role};
-use crate::steer::Leash;
+use super::{Arena, Beat, Marshal, scramble};
+use crate::cache::prefetch;
+use crate::order::State;
+use crate::rulebook::{Fights, Kind, Method, Role};
+use crate::steer::{Helm, Leash};
 use crate::world::Slot;
 
 /// A binding that the players should have their chance against waits this long for better odds.
 const PATIENCE_SECONDS: f32 = 10.0;
+/// An NPC that has had no way to its target for so many seconds leaves the fight...
+const MOST_BAFFLED: u8 = 5;
+/// ...and leaves that player alone for this long.
+const SPURNING_SECONDS: f32 = 60.0;
 
 impl Marshal<'_> {
     /// Refines the couplings of the NPCs whose turn it is, and lets each act on what it sees.
@@ -19,13 +25,15 @@ impl Marshal<'_> {
         let clock = self.arena.clock;
         let refining = Beat::new(clock, self.rules.refine);
         let sampling = Beat::new(clock, Duration::from_secs_f32(self.rules.sample_seconds));
+        let seconds = Beat::new(clock, Duration::from_secs(1));
         for index in 0..self.npcs.len() {
-            let mind = &self.npcs.minds[index];
-            let (npc, pledge) = (mind.slot, mind.pledge);
-            let fights = self.arena.rulebook.traits(mind.kind).fights;
-            if fights == Fights::Never {
-                continue;
-            }
+            self.look_ahead(index, refining);
+            let Helm { slot: npc, kind, .. } = self.npcs.helms.get(index);
+            let pledge = match self.arena.rulebook.traits(kind).fights {
+                Fights::Never => continue,
+                Fights::OnSight => Slot::NOBODY,
+                Fights::WhenPledged => self.npcs.minds[index].pledge,
+            };
             let is_turn = refining.strikes(npc);
             if is_turn {
                 self.roster.combatants[npc].threat =
@@ -38,16 +46,19 @@ impl Marshal<'_> {
             {
                 continue;
             }
-            let is_lost = |player: Slot| {
-                let (bodies, player) = (self.arena.bodies, &self.arena.bodies.all[player]);
-                !player.is_alive() || player.layer != bodies.all[npc].layer
-            };
+            let (bodies, mind) = (&self.arena.bodies.all, &self.npcs.minds[index]);
+            let is_lost = |player: Slot| !bodies[player].stands_on(bodies[npc].layer);
             if is_lost(combatant.threat) {
                 combatant.threat = Slot::NOBODY;
             }
             let (seat, has_lost_target) = (combatant.seat, is_lost(combatant.target));
             let has_target = combatant.target != Slot::NOBODY;
-            if !self.is_available(npc) {
+            let is_home_bound = mind.leash == Leash::Returning;
+            let may_give_up = has_target && pledge == Slot::NOBODY && seconds.strikes(npc);
+            if is_home_bound
+                || !self.is_willing(kind, pledge)
+                || (may_give_up && self.gives_up(npc, index))
+            {
                 if has_target {
                     self.roster.leave(npc);
                 }
@@ -70,36 +81,72 @@ impl Marshal<'_> {
     /// Whether an NPC may be in a binding now.
     pub(super) fn is_available(&self, npc: Slot) -> bool {
         let mind = self.mind(npc);
-        mind.leash != Leash::Returning
-            && match self.arena.rulebook.traits(mind.kind).fights {
-                Fights::Never => false,
-                Fights::OnSight => true,
-                Fights::WhenPledged => mind.pledge != Slot::NOBODY,
-            }
+        mind.leash != Leash::Returning && self.is_willing(mind.kind, mind.pledge)
     }
 
-    /// Whether an NPC could get to `player` within its leash.
-    pub(super) fn is_within_leash(&self, npc: Slot, player: Slot) -> bool {
-        let (bodies, mark) = (self.arena.bodies, &self.arena.bodies.marks[npc]);
-        let home = || self.npcs.memories[mark.npc as usize].home;
-        let leash = self.arena.rulebook.traits(mark.kind).leash;
-        leash.is_none_or(|leash| home().to(bodies.all[player].position).length() <= leash)
+    fn is_willing(&self, kind: Kind, pledge: Slot) -> bool {
+        match self.arena.rulebook.traits(kind).fights {
+            Fights::Never => false,
+            Fights::OnSight => true,
+            Fights::WhenPledged => pledge != Slot::NOBODY,
+        }
+    }
+
+    /// Whether an NPC could get to `player`, as far as it knows, and within its leash.
+    pub(super) fn can_reach(&self, npc: Slot, player: Slot) -> bool {
+        let Arena { rulebook, clock, bodies, .. } = self.arena;
+        let (mark, (spurned, when)) = (&bodies.marks[npc], self.roster.combatants[npc].spurned);
+        let memory = &self.npcs.memories[mark.npc as usize];
+        (spurned != player || clock.seconds_since(when) > SPURNING_SECONDS)
+            && memory.is_in_leash(rulebook.traits(mark.kind), bodies.all[player].position)
+    }
+
+    /// Whether the NPC at `index` has found no way to its target for long enough to give it up.
+    fn gives_up(&mut self, npc: Slot, index: usize) -> bool {
+        let combatant = &mut self.roster.combatants[npc];
+        let is_baffled = self.npcs.order(index).state == State::Unreachable;
+        combatant.baffled = if is_baffled { combatant.baffled + 1 } else { 0 };
+        if combatant.baffled < MOST_BAFFLED {
+            return false;
+        }
+        (combatant.baffled, combatant.spurned) = (0, (combatant.target, self.arena.clock.stamp));
+        true
+    }
+
+    /// Fetches what [`look_round`](Self::look_round) will read of the NPCs after `index`.
+    #[inline]
+    fn look_ahead(&self, index: usize, refining: Beat) {
+        let ahead =
+            |by| (index + by < self.npcs.len()).then(|| self.npcs.helms.get(index + by).slot);
+        if let Some(npc) = ahead(24) {
+            prefetch(&self.roster.combatants[npc]);
+            prefetch(&self.arena.bodies.all[npc].layer);
+            prefetch(&self.arena.bodies.marks[npc]);
+            if refining.strikes(npc) {
+                self.sightings.prefetch(npc.0);
+            }
+        }
+        if let Some(npc) = ahead(12).filter(|&npc| refining.strikes(npc)) {
+            self.sightings.prefetch_list(npc.0);
+        }
     }
 
     /// Goes for the player that it has the best score against, or runs if that is negative.
     fn fight_alone(&mut self, npc: Slot) {
         let players = self.sightings.coupled(npc.0).iter().map(|&player| Slot(player));
-        let players = players.filter(|&player| self.is_within_leash(npc, player));
+        let players = players.filter(|&player| self.can_reach(npc, player));
         let scores = players.map(|player| (self.arena.coupling_score(npc, player), player));
         let (best, target) = scores.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
         self.aim(npc, target);
-        self.roster.combatants[npc].is_outmatched = best < -self.rules.scores.weak_margin;
+        // A pack has weighed its odds as a whole.
+        self.roster.combatants[npc].is_outmatched =
+            best < -self.rules.scores.weak_margin && self.mind(npc).pledge == Slot::NOBODY;
     }
 
     /// Starts a fight that nobody has. One that somebody has is left to its advice, if that comes.
     fn consider_joining(&mut self, npc: Slot) {
         let Some(player) = self.roster.combatants[npc].threat.some() else { return };
-        if !self.is_within_leash(npc, player) {
+        if !self.can_reach(npc, player) {
             return;
         }
         let Some(seat) = self.roster.holder(player) else {
@@ -155,7 +202,7 @@ impl Marshal<'_> {
             && npc == victim
             && self.rules.method != Method::Lone
             && self.is_available(npc)
-            && self.is_within_leash(npc, player)
+            && self.can_reach(npc, player)
             && self.sightings.coupled(npc.0).contains(&player.0)
         {
             match self.roster.holder(player).filter(|&seat| self.can_join(npc, seat)) {

@@ -109,6 +109,7 @@ impl Bindings {
         combatants.resize(combatants.len().max(slot.0 as usize + 1), Combatant::default());
         let traits = rulebook.traits(body.kind);
         let side = match (traits.role, traits.fights) {
+            (Role::Player, _) if body.is_fallen => Side::Neither,
             (Role::Player, _) => Side::Player,
             (_, Fights::Never) => Side::Neither,
             _ => Side::Npc(traits.sight),

@@ -23,9 +23,12 @@ pub(super) struct Scratch {
 }
 
 impl Marshal<'_> {
-    /// Drops the players that have despawned, before their slots can be reused.
+    /// Drops the players that have fallen or despawned, before their slots can be reused.
     pub(super) fn bury_players(&mut self) {
-        let is_alive = |player: &Slot| self.arena.bodies.all[*player].is_alive();
+        let is_alive = |player: &Slot| {
+            let body = &self.arena.bodies.all[*player];
+            body.is_alive() && !body.is_fallen
+        };
         for seat in self.roster.seats() {
             let binding = &mut self.roster[seat];
             binding.players.retain(is_alive);
@@ -36,6 +39,7 @@ impl Marshal<'_> {
     pub(super) fn review_those_due(&mut self) {
         let clock = self.arena.clock;
         for seat in self.roster.seats() {
+            self.roster.look_ahead(seat, &self.arena.bodies.spots);
             let binding = &mut self.roster[seat];
             if binding.id.is_none() {
                 continue;
@@ -151,8 +155,11 @@ impl Marshal<'_> {
 
     pub(super) fn aim(&mut self, npc: Slot, target: Slot) {
         let (arena, combatant) = (self.arena, &mut self.roster.combatants[npc]);
-        combatant.target = target;
+        let before = std::mem::replace(&mut combatant.target, target);
         if target != Slot::NOBODY {
+            if before == Slot::NOBODY {
+                self.npcs.rouse(arena.bodies.marks[npc].npc as usize);
+            }
             let choice =
                 arena.armed(npc).choose(arena.armed(target), arena.offset(npc, target).length());
             combatant.range_metres = choice.range_metres;

@@ -6,6 +6,7 @@ use std::ops::{Index, IndexMut};
 use npcgrid_protocol::binding::Strategy;
 use npcgrid_protocol::{JobId, Origin};
 
+use crate::cache::{prefetch, prefetch_at};
 use crate::clock::Stamp;
 use crate::position::Spot;
 use crate::world::{BySlot, Slot};
@@ -74,6 +75,10 @@ pub(super) struct Combatant {
     pub(super) generation: u64,
     /// When a player last saw a binding off.
     pub(super) prevailed: Option<Stamp>,
+    /// The seconds in a row at which there was no way to its target.
+    pub(super) baffled: u8,
+    /// The player that it gave up for that, and when.
+    pub(super) spurned: (Slot, Stamp),
     /// Has it counted once in a pass over many lists.
     pub(super) visit: u64,
 }
@@ -108,6 +113,18 @@ impl Roster {
     /// Every seat there is now, vacant ones included.
     pub(super) fn seats(&self) -> impl Iterator<Item = Seat> + use<> {
         (0..self.bindings.len() as u32).map(Seat)
+    }
+
+    /// Fetches what a pass over the seats will read of those after `seat`.
+    #[inline]
+    pub(super) fn look_ahead(&self, seat: Seat, spots: &BySlot<Spot>) {
+        if let Some(binding) = self.bindings.get(seat.0 as usize + 8) {
+            prefetch_at(&binding.members, 0);
+            prefetch_at(&binding.players, 0);
+        }
+        if let Some(binding) = self.bindings.get(seat.0 as usize + 4) {
+            binding.members.iter().chain(&binding.players).for_each(|&slot| prefetch(&spots[slot]));
+        }
     }
 
     pub(super) fn len(&self) -> usize {

@@ -6,10 +6,13 @@
 //! Refining that list against true positions gives its couplings.
 
 use super::anchors::{Anchor, Grid, Peg};
+use crate::cache::{prefetch, prefetch_at};
 use crate::position::{Layer, Position, Spot};
 
-/// The most players that one NPC lists. In a denser throng it overlooks the rest.
+/// The most players that one NPC lists. In a denser throng it lists the nearest.
 pub const MAX_LISTED: usize = 512;
+/// A list that has had no room for a player is made afresh after so many refinements.
+const OVERFLOW_REFINEMENTS: u8 = 8;
 /// Covers the rounding of distances.
 const SLACK_METRES: f32 = 0.01;
 /// A list starts with room for so many, so that it seldom grows.
@@ -31,30 +34,37 @@ pub enum Side {
 #[derive(Debug, Default)]
 struct Watchlist {
     players: Vec<u32>,
-    coupled: usize,
+    coupled: u32,
+    /// If it has had no room for a player, the refinements until it is made afresh.
+    overflow: Option<u8>,
 }
 
 impl Watchlist {
     fn clear(&mut self) {
         self.players.clear();
-        self.coupled = 0;
+        (self.coupled, self.overflow) = (0, None);
     }
 
     fn add(&mut self, player: u32) {
         if self.players.len() < MAX_LISTED {
             self.players.reserve(USUAL_LISTED.saturating_sub(self.players.len()));
             self.players.push(player);
+        } else {
+            self.overflow.get_or_insert(OVERFLOW_REFINEMENTS);
         }
     }
 
     fn remove(&mut self, player: u32) {
-        let Some(mut place) = self.players.iter().position(|&listed| listed == player) else {
+        // A chunk at a time, which takes SIMD.
+        let Some(chunk) = self.players.chunks(64).position(|chunk| chunk.contains(&player)) else {
             return;
         };
-        if place < self.coupled {
+        let others = self.players[64 * chunk..].iter().take_while(|&&listed| listed != player);
+        let mut place = 64 * chunk + others.count();
+        if place < self.coupled as usize {
             self.coupled -= 1;
-            self.players.swap(place, self.coupled);
-            place = self.coupled;
+            self.players.swap(place, self.coupled as usize);
+            place = self.coupled as usize;
         }
         self.players.swap_remove(place);
     }
@@ -71,6 +81,8 @@ pub struct Sightings {
     lists: Vec<Watchlist>,
     players: Grid,
     npcs: Grid,
+    /// The players within reach of the NPC that is being listed.
+    found: Vec<u32>,
 }
 
 impl Sightings {
@@ -159,16 +171,45 @@ impl Sightings {
         Peg { spot: anchor.spot(), key, reach_squared: reach_metres * reach_metres }
     }
 
-    /// Makes an NPC's list afresh.
-    fn list_players(&mut self, anchor: &Anchor, npc: Peg) {
+    /// Makes an NPC's list afresh, and returns its nearest coupling.
+    fn list_players(&mut self, anchor: &Anchor, npc: Peg) -> Option<u32> {
         let list = &mut self.lists[npc.key as usize];
         list.clear();
+        self.found.clear();
         self.players.around(anchor.layer, [anchor.position; 2], self.reach_metres, |player| {
             if lists(&npc, player.spot) {
-                list.add(player.key);
+                self.found.push(player.key);
             }
         });
-        self.refine(npc.key);
+        if self.found.len() > MAX_LISTED {
+            let spot = self.spots[npc.key as usize];
+            self.found.select_nth_unstable_by_key(MAX_LISTED, |&player| {
+                (spot.to(self.spots[player as usize]).length_squared().to_bits(), player)
+            });
+        }
+        self.found.iter().for_each(|&player| list.add(player));
+        self.refine(npc.key)
+    }
+
+    #[cold]
+    fn list_again(&mut self, key: u32) -> Option<u32> {
+        let anchor = self.anchors[key as usize];
+        self.list_players(&anchor, self.peg(key, &anchor))
+    }
+
+    /// Fetches what refining an NPC's list will read first...
+    #[inline]
+    pub(super) fn prefetch(&self, key: u32) {
+        prefetch_at(&self.lists, key as usize);
+        prefetch_at(&self.anchors, key as usize);
+        prefetch_at(&self.spots, key as usize);
+    }
+
+    /// ...and what it will read next.
+    #[inline]
+    pub(super) fn prefetch_list(&self, key: u32) {
+        let players = &self.lists[key as usize].players;
+        (0..players.len()).step_by(16).for_each(|place| prefetch(&players[place]));
     }
 
     /// Moves a player from the lists that reach its `old` anchor to those that reach the `new`.
@@ -189,7 +230,12 @@ impl Sightings {
     /// Brings an NPC's couplings up to date, and returns the nearest.
     #[inline]
     pub fn refine(&mut self, key: u32) -> Option<u32> {
-        let Watchlist { players, coupled } = &mut self.lists[key as usize];
+        let Watchlist { players, coupled, overflow } = &mut self.lists[key as usize];
+        match overflow {
+            Some(0) => return self.list_again(key),
+            Some(left) => *left -= 1,
+            None => {}
+        }
         let (Side::Npc(sight_metres), false) =
             (self.anchors[key as usize].side, players.is_empty())
         else {
@@ -201,8 +247,8 @@ impl Sightings {
         for place in 0..players.len() {
             let player = players[place];
             let distance_squared = spot.to(self.spots[player as usize]).length_squared();
-            players.swap(place, *coupled);
-            *coupled += usize::from(distance_squared <= sight_metres * sight_metres);
+            players.swap(place, *coupled as usize);
+            *coupled += u32::from(distance_squared <= sight_metres * sight_metres);
             nearest = nearest.min(u64::from(distance_squared.to_bits()) << 32 | u64::from(player));
         }
         (*coupled > 0).then_some(nearest as u32)
@@ -211,7 +257,7 @@ impl Sightings {
     /// The players that an NPC saw at its last refinement.
     #[inline]
     pub fn coupled(&self, key: u32) -> &[u32] {
-        self.lists.get(key as usize).map_or(&[], |list| &list.players[..list.coupled])
+        self.lists.get(key as usize).map_or(&[], |list| &list.players[..list.coupled as usize])
     }
 
     /// Appends the players within `metres` of a position, each after the square of its distance.

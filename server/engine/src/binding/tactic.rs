@@ -7,6 +7,7 @@ use npcgrid_protocol::{JobId, Vec2};
 
 use super::roster::Fight;
 use super::{Arena, Bindings};
+use crate::cache::prefetch_at;
 use crate::order::Source;
 use crate::world::Slot;
 
@@ -21,6 +22,11 @@ pub(crate) struct Tactic {
 }
 
 impl Bindings {
+    #[inline]
+    pub(crate) fn prefetch(&self, npc: Slot) {
+        prefetch_at(&self.roster.combatants.0, npc.0 as usize);
+    }
+
     /// The player that an NPC fights, if any.
     #[inline]
     pub(crate) fn target(&self, npc: Slot) -> Option<Slot> {

@@ -1,138 +1,195 @@
-//! One NPC's field advice, and the pull that it gives on each tick.
+//! An NPC's field advice, and the pull that it gives on each tick.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x8, i32x8, u32x8};
+use fearless_simd::{Level, dispatch, f32x8, mask32x8, u32x8};
 use npcgrid_protocol::field::{NEAR_SOURCES, Polynomial};
-use npcgrid_protocol::law::Law;
 use npcgrid_protocol::{JobId, Origin, Vec2};
 
+use crate::cache::prefetch_at;
 use crate::clock::Stamp;
+use crate::columns::{Columnar, LANES, columnar, single};
+use crate::error::MAX_ENTITIES;
 use crate::position::Spot;
-use crate::rulebook::Rulebook;
-use crate::world::{BySlot, Slot};
+use crate::rulebook::{Kind, Rulebook, Ruling};
+use crate::wide::{Spots, Vectors, gather_floats, words};
+use crate::world::{BySlot, Slot, World};
 
 /// A near source this far off has despawned or changed layer.
 const GONE_METRES: f32 = 2000.0;
 
-/// A law in 32 bits: the weight as a float, with the decay in its ten lowest bits.
-mod packed {
-    use super::Law;
+/// A near source and the rule by which it pulls, in one word. The default pulls nowhere.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Near(u32);
 
-    pub(super) const DECAY_MASK: u32 = 0x3ff;
-    pub(super) const STEPS_PER_DECAY: f32 = 128.0;
+single!(Near);
+
+impl Near {
+    const SLOT_BITS: u32 = 24;
+    const SLOT_MASK: u32 = (1 << Self::SLOT_BITS) - 1;
 
     #[inline]
-    pub(super) fn law(Law { weight, decay }: Law) -> u32 {
-        let rounded = (weight.to_bits() + DECAY_MASK / 2) & !DECAY_MASK;
-        rounded | (decay * STEPS_PER_DECAY + 0.5) as u32
+    pub(super) fn new(source: Slot, ruling: Ruling) -> Self {
+        // Freed slots rest for a tick, so there may be twice as many slots as entities.
+        const { assert!(2 * MAX_ENTITIES < Self::SLOT_MASK as usize) };
+        Self(u32::from(ruling.0) << Self::SLOT_BITS | source.0)
+    }
+
+    #[inline]
+    fn slot(self) -> Slot {
+        Slot(self.0 & Self::SLOT_MASK)
     }
 }
 
-/// Two cache lines, which the tick reads in order and an answer overwrites whole.
-#[derive(Debug, Clone, Copy, Default)]
-#[repr(C, align(64))]
-pub(crate) struct Advice {
-    near: [u32; NEAR_SOURCES],
-    laws: [u32; NEAR_SOURCES],
-    pub(super) centre: Spot,
-    pub(crate) job: JobId,
-    pub(super) far: Polynomial,
-    pub(super) radius_metres: f32,
-    /// When its glimpse was taken.
-    pub(crate) taken: Stamp,
-    /// Who computed it, or nobody if there is none.
-    pub(crate) origin: Option<Origin>,
-    /// Whether the goal's pull is already in the polynomial.
-    pub(crate) includes_goal: bool,
+impl From<Near> for u32 {
+    #[inline]
+    fn from(near: Near) -> Self {
+        near.0
+    }
 }
 
-const _: () = assert!(size_of::<Advice>() == 128);
+columnar! {
+    pub(crate) struct Advice in AdviceBlock {
+        pub(super) near: [Near; NEAR_SOURCES],
+        pub(super) centre: Spot,
+        /// The terms of a [`Polynomial`].
+        pub(super) far: [f32; 9],
+        pub(super) radius_metres: f32,
+        pub(crate) job: JobId,
+        /// When its glimpse was taken.
+        pub(crate) taken: Stamp,
+        /// Who computed it, or nobody if there is none.
+        pub(crate) origin: Option<Origin>,
+        /// Whether the goal's pull is already in the polynomial.
+        pub(crate) includes_goal: bool,
+    }
+}
 
 impl Advice {
-    #[inline]
-    pub(super) fn link(&mut self, lane: usize, source: Slot, law: Law) {
-        (self.near[lane], self.laws[lane]) = (source.0, packed::law(law));
+    pub(crate) fn near(&self) -> impl Iterator<Item = Slot> + use<> {
+        self.near.into_iter().filter_map(|near| near.slot().some())
     }
 
-    pub(crate) fn near(&self) -> impl Iterator<Item = Slot> {
-        self.near.into_iter().filter_map(|slot| Slot(slot).some())
+    /// The same advice, with each near source's rule looked up afresh.
+    pub(crate) fn reweighed(self, ruling: impl Fn(Slot) -> Ruling) -> Self {
+        let reweigh = |near: Near| near.slot().some().map_or(near, |it| Near::new(it, ruling(it)));
+        Self { near: self.near.map(reweigh), ..self }
     }
+}
 
-    /// Gives each near source its law afresh.
-    pub(crate) fn reweigh(&mut self, law: impl Fn(Slot) -> Law) {
-        for lane in 0..NEAR_SOURCES {
-            if let Some(source) = Slot(self.near[lane]).some() {
-                self.link(lane, source, law(source));
-            }
-        }
-    }
+/// Eight NPCs as they feel the field.
+pub(crate) struct Observers<'a, S: Simd> {
+    pub(crate) spots: Spots<S>,
+    pub(crate) sight: f32x8<S>,
+    pub(crate) kinds: &'a [Kind; LANES],
+    /// Their goals and their attackers.
+    pub(crate) special: &'a [[Slot; LANES]; 2],
+}
 
-    /// The pull of the near sources in sight where they are now, but for the special ones.
+/// What their advice comes to.
+pub(crate) struct Pulls<S: Simd> {
+    pub(crate) pull: Vectors<S>,
+    /// Whether any one source pulls, though the sum may be nothing.
+    pub(crate) has_sources: mask32x8<S>,
+    /// Whether it is outside the radius in which the polynomial holds.
+    pub(crate) has_strayed: mask32x8<S>,
+}
+
+impl AdviceBlock {
+    /// Fetches the spots of the near sources.
     #[inline(always)]
-    pub(crate) fn near_pull<S: Simd>(
-        &self,
+    pub(crate) fn prefetch(&self, spots: &BySlot<Spot>) {
+        self.near
+            .as_flattened()
+            .iter()
+            .for_each(|near| prefetch_at(&spots.0, near.slot().0 as usize));
+    }
+
+    /// The far field, and the near sources in sight where they are now, but for the special ones.
+    /// It lets go of sources that are gone, before their slots can be reused.
+    #[inline(always)]
+    pub(crate) fn pulls<S: Simd>(
+        &mut self,
         simd: S,
         rulebook: &Rulebook,
         spots: &BySlot<Spot>,
-        Observer { spot, sight, special }: Observer,
-    ) -> NearPull {
-        let [x, y] = spots.offsets(simd, spot, &self.near);
-        let (near, laws) = (u32x8::load_array(simd, self.near), u32x8::load_array(simd, self.laws));
-        let weight: f32x8<S> = (laws & !packed::DECAY_MASK).bitcast();
-        let steps: f32x8<S> = (laws & packed::DECAY_MASK).bitcast::<i32x8<S>>().to_float();
-        let decay = steps * packed::STEPS_PER_DECAY.recip();
-
+        observers: &Observers<S>,
+    ) -> Pulls<S> {
+        let (mut pull, has_strayed) = self.far_pull(simd, observers.spots);
+        let sight = observers.sight;
+        let laws = words(simd, &observers.kinds.map(Kind::number)) * Ruling::COUNT as u32;
+        let [goal, attacker] = [0, 1].map(|role| words(simd, &observers.special[role]));
         let softening = rulebook.navigation.softening_metres;
-        let distance_squared = x * x + y * y;
-        let gain = rulebook.falloff.gain(weight, decay, distance_squared + softening * softening);
-        let counts = distance_squared.simd_le(sight * sight)
-            & near.simd_ne(special[0].0)
-            & near.simd_ne(special[1].0);
-        let gain = counts.select(gain, f32x8::splat(simd, 0.0));
-        let gone = distance_squared.simd_gt(GONE_METRES * GONE_METRES) & near.simd_ne(0);
-        NearPull {
-            pull: Vec2::new((x * gain).reduce_sum(), (y * gain).reduce_sum()),
-            is_felt: (gain * distance_squared).simd_ne(0.0).any_true(),
-            gone: Gone(gone.to_bitmask() as u8),
+        let (zero, mut felt) = (f32x8::splat(simd, 0.0), f32x8::splat(simd, 0.0));
+        for near in &mut self.near {
+            let word = words(simd, near);
+            let (slot, law) = (word & Near::SLOT_MASK, laws + (word >> Near::SLOT_BITS));
+            let offset = observers.spots.to(Spots::of(simd, spots, &slot.to_array().map(Slot)));
+            let [weight, decay] = laws_at(simd, rulebook, law);
+
+            let squared = offset.length_squared();
+            let gain = rulebook.falloff.gain(weight, decay, squared + softening * softening);
+            let counts =
+                squared.simd_le(sight * sight) & slot.simd_ne(goal) & slot.simd_ne(attacker);
+            let gain = counts.select(gain, zero);
+            (pull, felt) = (pull + offset * gain, felt + (gain * squared).abs());
+
+            let is_gone = squared.simd_gt(GONE_METRES * GONE_METRES) & word.simd_ne(0);
+            if is_gone.any_true() {
+                *near = is_gone.select(u32x8::splat(simd, 0), word).to_array().map(Near);
+            }
         }
+        Pulls { pull, has_sources: felt.simd_ne(0.0), has_strayed }
     }
 
-    /// Lets go of sources that are gone, before their slots can be reused.
-    #[inline]
-    pub(crate) fn unlink(&mut self, Gone(mut lanes): Gone) {
-        while lanes != 0 {
-            self.link(lanes.trailing_zeros() as usize, Slot::NOBODY, Law::default());
-            lanes &= lanes - 1;
-        }
-    }
-
-    /// The pull of the far sources, and whether `spot` is outside the radius in which it holds.
-    /// Out there the polynomial is read at the nearest point that is inside.
-    #[inline]
-    pub(crate) fn far_pull(&self, spot: Spot) -> (Vec2, bool) {
-        let offset = self.centre.to(spot);
-        let strayed = offset.length_squared() > self.radius_metres * self.radius_metres;
-        (self.far.at(offset.at_most(self.radius_metres)), strayed)
+    /// Outside its radius the polynomial is read at the nearest point that is inside.
+    #[inline(always)]
+    fn far_pull<S: Simd>(&self, simd: S, spots: Spots<S>) -> (Vectors<S>, mask32x8<S>) {
+        let offset = Spots::load(simd, self.centre).to(spots);
+        let (radius, length) =
+            (f32x8::load_array(simd, self.radius_metres), offset.length_squared().sqrt());
+        let has_strayed = length.simd_gt(radius);
+        let offset = (offset * (radius / length)).where_else(has_strayed, offset);
+        let terms = std::array::from_fn(
+            #[inline(always)]
+            |term| f32x8::load_array(simd, self.far[term]),
+        );
+        let [x, y] = Polynomial::evaluate(terms, [offset.x, offset.y]);
+        (Vectors { x, y }, has_strayed)
     }
 }
 
-/// An NPC as it feels the field.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Observer {
-    pub(crate) spot: Spot,
-    pub(crate) sight: f32,
-    /// Its goal and its attacker.
-    pub(crate) special: [Slot; 2],
+impl Advice {
+    /// The pull on an NPC of `kind` if it stood at `spot`, and whether that is outside the radius.
+    pub(crate) fn pull_at(
+        self,
+        (level, world): (Level, &World),
+        spot: Spot,
+        kind: Kind,
+        special: [Slot; 2],
+    ) -> (Vec2, bool) {
+        let mut block = AdviceBlock::default();
+        self.put(&mut block, 0);
+        dispatch!(level, simd => {
+            let spots = Spots::load(simd, [[spot.x; LANES], [spot.y; LANES]]);
+            let special = &special.map(|slot| [slot; LANES]);
+            let sight = f32x8::splat(simd, world.rulebook.traits(kind).sight);
+            let observers = Observers { spots, sight, kinds: &[kind; LANES], special };
+            let pulls = block.pulls(simd, &world.rulebook, &world.bodies.spots, &observers);
+            (Vec2::new(pulls.pull.x[0], pulls.pull.y[0]), pulls.has_strayed.test(0))
+        })
+    }
 }
 
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct NearPull {
-    pub(crate) pull: Vec2,
-    /// Whether any one source pulls, though the sum may be nothing.
-    pub(crate) is_felt: bool,
-    pub(crate) gone: Gone,
+/// The weights and the decays of eight of the rulebook's laws.
+#[inline(always)]
+fn laws_at<S: Simd>(simd: S, rulebook: &Rulebook, places: u32x8<S>) -> [f32x8<S>; 2] {
+    let (places, laws) = (places.to_array(), rulebook.laws.as_slice());
+    gather_floats(
+        simd,
+        #[inline(always)]
+        |lane| {
+            let law = laws[places[lane] as usize];
+            [law.weight, law.decay]
+        },
+    )
 }
-
-/// The lanes of the near sources that no longer exist.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Gone(u8);

@@ -5,8 +5,9 @@ use fearless_simd::{Level, dispatch, f32x8};
 use npcgrid_protocol::tile::line_of_sight;
 use npcgrid_protocol::{Cell, Vec2};
 
+use crate::columns::LANES;
 use crate::rulebook::{Kind, Looks, Mood, Role};
-use crate::world::{Area, Entry, LANES, Region, Slot, Strips, World};
+use crate::world::{Area, Entry, Region, Slot, Strips, World};
 
 #[derive(Debug, Clone, Copy)]
 struct Subject {

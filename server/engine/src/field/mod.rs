@@ -11,7 +11,7 @@ mod thinning;
 use npcgrid_protocol::field::{Expansion, MAX_LEAD_SECONDS, Source};
 use npcgrid_protocol::{MAX_GLIMPSE_BYTES, Outcome};
 
-pub(crate) use self::advice::{Advice, Observer};
+pub(crate) use self::advice::{Advice, AdviceBlock, Observers, Pulls};
 pub(crate) use self::exact::ExactField;
 use self::glimpse::{Desk, GlimpseWriter};
 use self::instinct::Instinct;
@@ -110,7 +110,7 @@ fn keep_the_needy(world: &mut World, region: &Region, survey: &mut Survey) {
         let needs_advice = has_personal_pulls || survey.has_source(&subject);
 
         let may_go_without = || {
-            let advice = &world.npcs.advice[npc];
+            let advice = world.npcs.advice.get(npc);
             let age = world.clock.seconds_since(advice.taken) + navigation.refresh_seconds;
             navigation.mode != Mode::Exact
                 && (advice.origin.is_none() || age > navigation.max_age_seconds)
@@ -122,6 +122,9 @@ fn keep_the_needy(world: &mut World, region: &Region, survey: &mut Survey) {
             false => Instinct::default(),
         };
 
+        if (mind.needs_advice, mind.instinct) != (needs_advice, instinct.source) {
+            world.npcs.rouse(npc);
+        }
         let mind = &mut world.npcs.minds[npc];
         (mind.needs_advice, mind.instinct, mind.is_torn) =
             (needs_advice, instinct.source, instinct.is_torn);
@@ -129,8 +132,8 @@ fn keep_the_needy(world: &mut World, region: &Region, survey: &mut Survey) {
         if needs_advice {
             survey.subjects[kept] = subject;
             kept += 1;
-        } else {
-            world.npcs.advice[npc] = Advice::default();
+        } else if world.npcs.advice.get(npc).origin.is_some() {
+            world.npcs.advice.set(npc, Advice::default());
         }
     }
     survey.subjects.truncate(kept);

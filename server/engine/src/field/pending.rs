@@ -3,12 +3,15 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use npcgrid_protocol::field::{FieldAdvice, MAX_SUBJECTS, NO_SOURCE, Place, Polynomial};
+use npcgrid_protocol::field::{FieldAdvice, MAX_SUBJECTS, NO_SOURCE, Place};
 use npcgrid_protocol::wire::WireError;
 use npcgrid_protocol::{JobId, Origin};
 
+use super::advice::Near;
 use super::{Advice, MAX_SOURCES};
+use crate::cache::{FITS_IN_CACHE, prefetch, prefetch_at};
 use crate::clock::{Clock, Stamp};
+use crate::columns::LANES;
 use crate::outbox::restock_count;
 use crate::position::Spot;
 use crate::rulebook::Mode;
@@ -54,6 +57,9 @@ impl Pending {
         for (answer, (_, sources)) in answers.iter().zip(self.regions_of_subjects()) {
             answer.check(sources.len())?;
         }
+        self.fetch(world, answers);
+        // Most pairs of a subject and a source are like the pair before.
+        let mut last = None;
         let is_plain = world.rulebook.navigation.mode == Mode::Taylor;
         for ((answer, &(slot, includes_goal)), (region_origin, sources)) in
             answers.iter().zip(&self.subjects).zip(self.regions_of_subjects())
@@ -64,12 +70,12 @@ impl Pending {
             let Some(npc) = shown(slot).map(|_| world.bodies.marks[slot].npc as usize) else {
                 continue;
             };
-            if world.packs.roster.is_follower(slot) || world.npcs.advice[npc].job > job {
+            if world.packs.roster.is_follower(slot) || world.npcs.advice.get(npc).job > job {
                 continue;
             }
             let mut advice = Advice::default();
             advice.centre = region_origin.moved(answer.centre.offset());
-            advice.far = Polynomial(answer.terms.map(Into::into));
+            advice.far = answer.terms.map(Into::into);
             advice.radius_metres = match is_plain {
                 true => Place::MAX_METRES,
                 false => f32::from(answer.radius.get()) / Place::STEPS_PER_METRE,
@@ -84,12 +90,38 @@ impl Pending {
                 answer.near.iter().map(|number| number.get()).take_while(|&n| n != NO_SOURCE);
             for (lane, source) in near.map(|number| sources[usize::from(number)]).enumerate() {
                 if let Some(body) = shown(source) {
-                    advice.link(lane, source, influences.law(mind.mood, body.looks()));
+                    let pair = (mind.kind, mind.mood, body.looks());
+                    last.take_if(|(known, _)| *known != pair);
+                    let ruling = || (pair, influences.ruling(mind.mood, body.looks()));
+                    advice.near[lane] = Near::new(source, last.get_or_insert_with(ruling).1);
                 }
             }
-            world.npcs.advice[npc] = advice;
+            world.npcs.advice.set(npc, advice);
         }
         Ok(())
+    }
+
+    /// Has all that installing `answers` will touch on its way at once.
+    fn fetch(&self, World { bodies, npcs, .. }: &World, answers: &[FieldAdvice]) {
+        if bodies.slot_count() < FITS_IN_CACHE {
+            return;
+        }
+        for &(slot, _) in &self.subjects {
+            prefetch(&bodies.marks[slot]);
+            prefetch(&bodies.all[slot]);
+        }
+        for (answer, (_, sources)) in answers.iter().zip(self.regions_of_subjects()) {
+            let near = answer.near.iter().filter_map(|it| sources.get(usize::from(it.get())));
+            near.for_each(|&source| prefetch(&bodies.all[source]));
+        }
+        let mut last_block = usize::MAX;
+        for &(slot, _) in &self.subjects {
+            let npc = bodies.marks[slot].npc as usize;
+            npcs.minds.get(npc).inspect(|mind| prefetch(&mind.mood));
+            if std::mem::replace(&mut last_block, npc / LANES) != last_block {
+                prefetch_at(&npcs.advice.blocks, last_block);
+            }
+        }
     }
 
     /// For each subject in turn, the origin and the sources of its region.

@@ -5,6 +5,7 @@ use npcgrid_protocol::field::{Drift, MAX_CLASSES, MAX_PROFILES, Place};
 use npcgrid_protocol::law::Law;
 
 use super::MAX_SOURCES;
+use crate::cache::prefetch;
 use crate::outbox::MAX_PLAYERS_PER_JOB;
 use crate::rulebook::{Kind, Mood, Role};
 use crate::world::{Area, Entry, Region, Slot, World};
@@ -82,6 +83,7 @@ impl Survey {
             world.rulebook.traits(entry.kind).role == Role::Npc
                 && !world.packs.roster.is_follower(entry.slot)
         });
+        npcs.clone().for_each(|entry| prefetch(&world.npcs.minds[entry.npc as usize]));
         self.waiting.extend(npcs.map(|&entry| (entry, world.npcs.minds[entry.npc as usize].mood)));
     }
 
@@ -119,29 +121,16 @@ impl Survey {
     fn list_sources(&mut self, world: &World, region: &Region) {
         self.verdicts.clear();
         self.verdicts.resize(world.rulebook.kinds.len(), [Verdict::Unasked; 2]);
-        let (origin, area) = (region.origin(), self.area(&self.subjects));
-        let own = std::iter::once(world.regions.entries(region));
-        for entries in own.chain(world.regions.around(region, area)) {
-            for &Entry { spot, slot, drift, kind, .. } in entries {
-                let place = origin.to(spot);
-                if !area.contains(place) {
-                    continue;
-                }
-                let is_player = world.rulebook.traits(kind).role == Role::Player;
-                if is_player && self.players.len() < MAX_PLAYERS_PER_JOB {
-                    self.players.push(slot);
-                }
-                if let Some(class) = self.class_of(world, kind, slot) {
-                    self.sources.push(Seen {
-                        place: Place::new(place),
-                        drift,
-                        class,
-                        slot,
-                        count: 1,
-                    });
-                }
+        let area = self.area(&self.subjects);
+        world.regions.visit(region, area, |&Entry { slot, drift, kind, .. }, place| {
+            let is_player = world.rulebook.traits(kind).role == Role::Player;
+            if is_player && self.players.len() < MAX_PLAYERS_PER_JOB {
+                self.players.push(slot);
             }
-        }
+            if let Some(class) = self.class_of(world, kind, slot) {
+                self.sources.push(Seen { place: Place::new(place), drift, class, slot, count: 1 });
+            }
+        });
     }
 
     /// Where the sources of `subjects` may be.

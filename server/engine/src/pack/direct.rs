@@ -52,7 +52,7 @@ pub(super) fn fall_in(world: &mut World, slot: Slot) {
             Task::Keep(Station { place: spot, aim: spot, velocity: Vec2::ZERO, since });
         roster.shake(index);
         let npc = world.bodies.marks[slot].npc as usize;
-        world.npcs.advice[npc] = Advice::default();
+        world.npcs.advice.set(npc, Advice::default());
         let mind = &mut world.npcs.minds[npc];
         (mind.needs_advice, mind.instinct, mind.is_torn) = (false, Slot::NOBODY, false);
         world.forget_course(slot);
@@ -72,7 +72,7 @@ fn behave(world: &mut World, slot: Slot, conduct: Conduct, enemy: Slot) {
     }
 }
 
-/// Frees those who are pledged to a player that has despawned or gone to another layer.
+/// Frees those who are pledged to a player that has despawned, fallen or gone to another layer.
 pub(super) fn drop_void_pledges(world: &mut World) {
     for npc in 0..world.npcs.len() {
         let mind = &mut world.npcs.minds[npc];
@@ -80,8 +80,9 @@ pub(super) fn drop_void_pledges(world: &mut World) {
             continue;
         };
         let slot = mind.slot;
-        if !player.is_alive() || player.layer != world.bodies.all[slot].layer {
+        if !player.stands_on(world.bodies.all[slot].layer) {
             mind.pledge = Slot::NOBODY;
+            world.npcs.rouse(npc);
             alarm(world, slot);
         }
     }

@@ -132,14 +132,18 @@ fn marshal(world: &mut World, index: u32) {
     let [near, far] = EASING_SPACINGS.map(|spacings| spacings * leader.spacing);
     let waiting = ((worst - near) / (far - near)).clamp(0.0, 1.0);
     let waits = lead.conduct != Some(Conduct::Fleeing);
-    roster.duties[pack.leader().0 as usize].ease =
-        if waits { 1.0 - waiting * (1.0 - LEAST_EASE) } else { 1.0 };
+    let ease = if waits { 1.0 - waiting * (1.0 - LEAST_EASE) } else { 1.0 };
+    let head = bodies.marks[pack.leader()].npc as usize;
+    if ease != lead.ease {
+        npcs.rouse(head);
+        roster.duties[pack.leader().0 as usize].ease = ease;
+    }
 
     if let Some(slot) = straggler {
         return membership::leave_behind(world, slot);
     }
     // In a passage or a jam a leader cannot get past its followers, so whoever is in front leads.
-    let wish = npcs.minds[bodies.marks[pack.leader()].npc as usize].resolve.heading;
+    let wish = npcs.minds[head].resolve.heading;
     if (pack.trail.width_metres() < 3.0 * leader.radius || speed < JAMMED_SHARE * wish.length())
         && clock.seconds_since(pack.turned) > TURN_SECONDS
         && let Some(way) = wish.direction()
@@ -173,13 +177,15 @@ fn way_round(trail: &Trail, leader: &Pioneer, spot: Spot, berth: Berth) -> Optio
     let older = (berth.crumb..).map_while(|age| Some((age, trail.spot(age)?)));
     let newer = (0..berth.crumb).rev().filter_map(|age| Some((age, trail.spot(age)?)));
     let (age, crumb) = older.chain(newer).find(|&(_, crumb)| walls.is_clear(spot.to(crumb)))?;
-    if spot.to(crumb).length() > 0.5 * leader.step_metres() {
-        return Some(crumb);
-    }
-    // The line between two crumbs may clip a corner, which steering can slide round.
-    match age.cmp(&berth.crumb) {
+    let next = match age.cmp(&berth.crumb) {
         Ordering::Less => trail.spot(age + 1),
         Ordering::Equal => None,
         Ordering::Greater => trail.spot(age - 1),
-    }
+    };
+    // The line between two crumbs may clip a corner, which steering can slide round. One that has
+    // set out along that line is not sent back to its start.
+    let (onward, come) = (crumb.to(next.unwrap_or(berth.spot)), crumb.to(spot));
+    let near = 0.5 * leader.step_metres();
+    let is_on_line = come.dot(onward) > 0.0 && come.cross(onward).abs() < near * onward.length();
+    if come.length() <= near || is_on_line { next } else { Some(crumb) }
 }

@@ -92,6 +92,11 @@ pub(crate) fn think(world: &mut World) {
     }
     world.packs.scratch = Some((rota, around));
     marshal::take_turn(world);
+    while let Some(slot) = world.packs.roster.redirected.pop() {
+        if let Some(npc) = world.npc_in(slot) {
+            world.npcs.rouse(npc);
+        }
+    }
 }
 
 /// The entity in `slot` is about to despawn.
@@ -108,7 +113,8 @@ pub(crate) fn note_jump(world: &mut World, slot: Slot) {
     }
 }
 
-fn note_departure(world: &mut World, slot: Slot) {
+/// The entity in `slot` has fallen, or has gone in some other way.
+pub(crate) fn note_departure(world: &mut World, slot: Slot) {
     let role = world.rulebook.traits(world.bodies.all[slot].kind).role;
     world.packs.has_lost_player |= role == Role::Player;
 }

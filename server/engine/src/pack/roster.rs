@@ -8,6 +8,7 @@ use super::MAX_SIZE;
 use super::blackboard::{Blackboard, Sighting};
 use super::leg::Leg;
 use super::trail::Trail;
+use crate::cache::prefetch_at;
 use crate::clock::Stamp;
 use crate::order::{Conduct, Source};
 use crate::position::{Position, Spot};
@@ -183,6 +184,11 @@ impl Pack {
         self.members[0].slot
     }
 
+    /// Whether a member is far from its place.
+    pub(super) fn lags(&self, slot: Slot) -> bool {
+        self.members().iter().any(|member| member.slot == slot && member.lag.is_some())
+    }
+
     pub(crate) fn conduct(&self) -> Conduct {
         self.board.conduct()
     }
@@ -235,12 +241,15 @@ pub(crate) struct Roster {
     free: Vec<u32>,
     /// The packs that should be marshalled on this tick, whether or not it is their turn.
     pub(super) shaken: Vec<u32>,
+    /// The mobs whose duties have changed on this tick.
+    pub(super) redirected: Vec<Slot>,
     last_id: u32,
 }
 
 impl Roster {
     pub(super) fn cover(&mut self, slots: usize) {
         self.duties.resize(slots, Duty::NONE);
+        self.redirected.reserve(slots.saturating_sub(self.redirected.len()));
         self.signs.0.resize(slots, Sign::default());
         self.mobs.0.resize(slots, Mob::default());
     }
@@ -257,8 +266,24 @@ impl Roster {
     }
 
     #[inline]
-    pub(crate) fn duty_mut(&mut self, slot: Slot) -> &mut Duty {
+    pub(crate) fn prefetch(&self, slot: Slot) {
+        prefetch_at(&self.duties, slot.0 as usize);
+    }
+
+    /// The duty of a mob, for changing it. The mob is roused before it is next steered.
+    #[inline]
+    pub(super) fn duty_mut(&mut self, slot: Slot) -> &mut Duty {
+        if self.redirected.last() != Some(&slot) {
+            self.redirected.push(slot);
+        }
         &mut self.duties[slot.0 as usize]
+    }
+
+    /// Notes how a mob's order came out.
+    #[inline]
+    pub(crate) fn report(&mut self, slot: Slot, source: Source, is_halted: bool) {
+        let duty = &mut self.duties[slot.0 as usize];
+        (duty.source, duty.is_halted) = (source, is_halted);
     }
 
     #[inline]

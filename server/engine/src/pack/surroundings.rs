@@ -67,18 +67,15 @@ impl Surroundings {
         self.region = region.clone();
         self.players.clear();
         self.callers.clear();
-        for entries in world.regions.around(region, area).chain([own]) {
-            for entry in entries {
-                let list = match world.rulebook.traits(entry.kind).role {
-                    Role::Player => &mut self.players,
-                    Role::Npc if world.packs.roster.signs[entry.slot].is_calling => {
-                        &mut self.callers
-                    }
-                    _ => continue,
-                };
-                list.extend(area.contains(origin.to(entry.spot)).then_some(entry));
+        world.regions.visit(region, area, |&entry, _| {
+            match world.rulebook.traits(entry.kind).role {
+                Role::Player if !world.bodies.all[entry.slot].is_fallen => self.players.push(entry),
+                Role::Npc if world.packs.roster.signs[entry.slot].is_calling => {
+                    self.callers.push(entry)
+                }
+                _ => {}
             }
-        }
+        });
         for list in [&mut self.players, &mut self.callers] {
             let stride = list.len().div_ceil(MAX_LISTED).max(1);
             let mut count = (draw_now(world, own[0].slot, 0) * stride as f32) as usize;
@@ -105,7 +102,7 @@ impl Surroundings {
             let others = nearest.slots().filter(|&player| Some(player) != known);
             let seen = known.into_iter().chain(others).find(|&player| {
                 sees(world, slot, player)
-                    && is_in_leash(world, slot, world.bodies.all[player].position)
+                    && world.is_in_leash(slot, world.bodies.all[player].position)
             });
             if let Some(player) = seen {
                 let sighting = Sighting::new(Link::to(&world.bodies, player), world.clock.stamp);
@@ -129,7 +126,7 @@ impl Surroundings {
                 && world.packs.roster.signs[caller.slot].is_calling;
             let call = is_heard.then(|| world.packs.roster.mobs[caller.slot].plans.call)??;
             let enemy = call.sighting.enemy.body(&world.bodies)?;
-            (enemy.layer == body.layer).then_some((squared, call))
+            enemy.stands_on(body.layer).then_some((squared, call))
         })
     }
 
@@ -138,7 +135,7 @@ impl Surroundings {
     pub(super) fn listen(&self, world: &World, head: Slot) -> Option<Sighting> {
         let calls = self.calls(world, head).filter(|(_, Call { sighting, .. })| {
             sighting.is_firsthand
-                && is_in_leash(world, head, world.bodies.all[sighting.enemy.slot].position)
+                && world.is_in_leash(head, world.bodies.all[sighting.enemy.slot].position)
         });
         let (_, call) = calls.min_by(|a, b| a.0.total_cmp(&b.0))?;
         Some(Sighting { is_firsthand: false, ..call.sighting })
@@ -185,12 +182,6 @@ pub(super) fn sees(world: &World, slot: Slot, other: Slot) -> bool {
         && world.terrain.layer(body.layer).is_none_or(|floor| {
             line_of_sight(from, from + offset, |at: Cell| floor.is_solid(cell.shifted(at.x, at.y)))
         })
-}
-
-/// Whether the mob in `slot` may go to `position`.
-pub(super) fn is_in_leash(world: &World, slot: Slot, position: Position) -> bool {
-    let leash = world.rulebook.traits(world.bodies.all[slot].kind).leash;
-    leash.is_none_or(|leash| world.memory(slot).home.to(position).length() <= leash)
 }
 
 /// Whether two mobs' leashes leave them enough ground to roam together.

@@ -80,10 +80,12 @@ impl Rulebook {
             has_packs: tables.kinds.values().any(|kind| kind.pack.is_some()),
             tag_names,
             falloff: Falloff::Whole,
+            laws: Vec::new(),
         };
         for influence in &tables.influence {
             rulebook.add(influence)?;
         }
+        rulebook.laws = rulebook.kinds.iter().flat_map(|kind| kind.influences.laws()).collect();
         Ok(rulebook)
     }
 

@@ -40,7 +40,7 @@ impl Rule {
 }
 
 /// All that a rule can ask about a source.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Looks {
     pub(crate) kind: Kind,
     pub(crate) tags: u64,
@@ -49,6 +49,14 @@ pub(crate) struct Looks {
 /// The rules of its kind whose conditions an NPC meets, a bit for each.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct Mood(u32);
+
+/// Which of its kind's rules an NPC weighs a source by, counting from 1. Zero is none.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Ruling(pub(crate) u8);
+
+impl Ruling {
+    pub(crate) const COUNT: usize = MAX_RULES_PER_KIND + 1;
+}
 
 /// The rules on one kind of NPC, in the order of the file. The first that fits a source is its law.
 #[derive(Debug, Clone, Default)]
@@ -97,6 +105,19 @@ impl Influences {
         self.first(mood.0 & self.for_anyone, Some(source)).unwrap_or_default()
     }
 
+    /// The rule behind that law.
+    #[inline]
+    pub(crate) fn ruling(&self, mood: Mood, source: Looks) -> Ruling {
+        let place = self.find(mood.0 & self.for_anyone, Some(source));
+        Ruling(place.map_or(0, |place| place as u8 + 1))
+    }
+
+    /// The law of each [`Ruling`].
+    pub(super) fn laws(&self) -> impl Iterator<Item = Law> {
+        let rule = |ruling: usize| self.rules.get(ruling.checked_sub(1)?);
+        (0..Ruling::COUNT).map(move |ruling| rule(ruling).map(|rule| rule.law).unwrap_or_default())
+    }
+
     /// The law for a goal, which has no looks if it is a point or a heading.
     #[inline]
     pub(crate) fn goal_law(&self, mood: Mood, goal: Option<Looks>) -> Law {
@@ -110,15 +131,21 @@ impl Influences {
     }
 
     #[inline]
-    fn first(&self, mut candidates: u32, source: Option<Looks>) -> Option<Law> {
+    fn first(&self, candidates: u32, source: Option<Looks>) -> Option<Law> {
+        self.find(candidates, source).map(|place| self.rules[place].law)
+    }
+
+    #[inline]
+    fn find(&self, mut candidates: u32, source: Option<Looks>) -> Option<usize> {
         while candidates != 0 {
-            let rule = &self.rules[candidates.trailing_zeros() as usize];
+            let place = candidates.trailing_zeros() as usize;
+            let rule = &self.rules[place];
             let fits = match source {
                 Some(Looks { kind, tags }) => rule.covers(kind) && rule.source.passes(tags),
                 None => rule.from.is_empty() && rule.source.passes(0),
             };
             if fits {
-                return Some(rule.law);
+                return Some(place);
             }
             candidates &= candidates - 1;
         }

@@ -19,7 +19,7 @@ pub(crate) use self::bindings::{BindingRules, Fights, Method};
 pub use self::check::Fault;
 pub(crate) use self::check::fault;
 pub use self::file::{InfluenceTable, KindTable, Names, NavigationTable, Tables, WorldTable};
-pub(crate) use self::influence::{Influences, Looks, Mood};
+pub(crate) use self::influence::{Influences, Looks, Mood, Ruling};
 pub(crate) use self::pack::PackRules;
 pub use self::pack::TreeFile;
 pub use self::reload::{ReloadError, needs_restart};
@@ -39,6 +39,11 @@ impl Kind {
 
     #[inline]
     pub(crate) fn index(self) -> usize {
+        self.0.into()
+    }
+
+    #[inline]
+    pub(crate) fn number(self) -> u32 {
         self.0.into()
     }
 }
@@ -127,6 +132,8 @@ pub struct Rulebook {
     /// Whether any kind roams.
     pub(crate) has_packs: bool,
     pub(crate) falloff: Falloff,
+    /// For each kind in turn, the law of every [`Ruling`].
+    pub(crate) laws: Vec<Law>,
     kind_names: Vec<String>,
     tag_names: Vec<String>,
 }

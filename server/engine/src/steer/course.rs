@@ -98,6 +98,8 @@ pub(crate) struct Course {
     answer: Option<(JobId, Origin, Stamp, Position)>,
     reviewed: Stamp,
     goal_at_review: Position,
+    /// Where a goal was that lay within the NPC's leash, and whose route did not.
+    pub(super) thwarted: Option<Position>,
 }
 
 impl Course {
@@ -105,7 +107,8 @@ impl Course {
         if self.answer.is_some() || self.wanting.is_some() {
             router.forget(slot.0);
         }
-        *self = Self { path: std::mem::take(&mut self.path), ..Self::default() };
+        let (path, thwarted) = (std::mem::take(&mut self.path), self.thwarted);
+        *self = Self { path, thwarted, ..Self::default() };
     }
 
     /// Has the way checked on this tick, because the goal is another.
@@ -269,11 +272,21 @@ impl Course {
         }
     }
 
-    /// Drops a route or a verdict that came from a job that is no longer believed.
-    pub(crate) fn revoke(&mut self, is_revoked: impl Fn(JobId) -> bool) {
-        if self.answer.take_if(|(job, ..)| is_revoked(*job)).is_some() {
+    /// Drops a route or a verdict that came from a job that is no longer believed, and returns
+    /// whether it had one.
+    pub(crate) fn revoke(&mut self, is_revoked: impl Fn(JobId) -> bool) -> bool {
+        let is_dropped = self.answer.take_if(|(job, ..)| is_revoked(*job)).is_some();
+        if is_dropped {
             self.way = Way::Lost;
         }
+        is_dropped
+    }
+
+    /// For how long it will go on giving the same guidance, if it knows.
+    pub(super) fn quiet_seconds(&self, clock: &Clock) -> Option<f32> {
+        let is_found = matches!(self.way, Way::Direct | Way::Trail | Way::Route { .. });
+        (is_found && self.request != Request::Queued)
+            .then(|| REVIEW_SECONDS - clock.seconds_since(self.reviewed))
     }
 
     /// Asks for a fresh route, because the NPC has got nowhere on this one.

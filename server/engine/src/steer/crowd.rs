@@ -4,13 +4,14 @@ use npcgrid_protocol::Vec2;
 use npcgrid_protocol::field::Drift;
 
 use super::closest::{Limit, closest};
+use super::neighbours::MAX_NEIGHBOURS;
 use super::walls::Walls;
-use crate::world::{LANES, Slot};
+use crate::world::Slot;
 
 /// Bodies stop this far apart.
 pub(super) const MARGIN_METRES: f32 = 0.04;
 /// Bodies this close are touching.
-const TOUCH_METRES: f32 = 0.25;
+pub(super) const TOUCH_METRES: f32 = 0.25;
 /// The share of their summed radii by which two bodies may be pressed together for a moment.
 const GIVE: f32 = 0.17;
 /// An NPC that has been blocked for this long insists on its way.
@@ -22,10 +23,10 @@ const QUEUE_SECONDS: f32 = 0.7;
 /// One that has only a single row before it looks this long, which takes it right round.
 const RING_SECONDS: f32 = 2.0;
 
-/// How far ahead of it an NPC of this speed minds other bodies.
+/// An NPC minds the bodies that it touches, and those that it could reach in this long.
 #[inline]
-pub(super) fn notice_metres(speed: f32, dt: f32) -> f32 {
-    TOUCH_METRES + speed * 2.0 * dt.max(0.1)
+pub(super) fn notice_seconds(dt: f32) -> f32 {
+    2.0 * dt.max(0.1)
 }
 
 /// Who gives way to whom. An NPC that yields takes on the rank that pressed it, less one, so that
@@ -63,8 +64,6 @@ pub(crate) struct Stance {
     cause: Quarry,
     /// The velocity that it wishes for.
     intent: Drift,
-    /// The velocity that it was ordered.
-    pub(super) velocity: Vec2,
     arrived: bool,
 }
 
@@ -96,8 +95,8 @@ pub(super) struct Contact {
     pub(super) reach: f32,
     pub(super) velocity: Vec2,
     pub(super) stance: Stance,
-    /// Whether its stance is already that of this tick.
-    pub(super) has_decided: bool,
+    /// The velocity that it has been ordered on this tick, or zero if it has yet to decide.
+    pub(super) ordered: Vec2,
 }
 
 impl Contact {
@@ -130,8 +129,7 @@ impl Contact {
         let slack = self.gap() + GIVE * self.reach;
         let own_half = 0.5 * if may_squeeze { slack } else { self.gap() - MARGIN_METRES };
         let vacated = 0.8 * self.velocity.dot(self.normal).max(0.0) * dt;
-        let taken =
-            if self.has_decided { -self.stance.velocity.dot(self.normal) * dt } else { 0.0 };
+        let taken = -self.ordered.dot(self.normal) * dt;
         (own_half + vacated).min(slack - taken.max(0.0))
     }
 
@@ -192,6 +190,12 @@ impl Jostle {
             self.closes_in = me.arrived || self.queued_seconds >= patience;
             self.closes_in && ahead.touches()
         })
+    }
+
+    /// Whether the crowd has left no mark on the NPC.
+    #[inline]
+    pub(super) fn is_calm(&self) -> bool {
+        [self.blocked_seconds, self.queued_seconds, self.side] == [0.0; 3]
     }
 
     /// Makes the NPC insist on its way, because going round has got it nowhere.
@@ -336,7 +340,7 @@ impl Crowd<'_> {
         if wish == Vec2::ZERO {
             return wish;
         }
-        let (mut limits, mut count) = ([Limit::default(); LANES + 4], 0);
+        let (mut limits, mut count) = ([Limit::default(); MAX_NEIGHBOURS + 4], 0);
         let mut limit = |normal: Vec2, room_metres: f32| {
             limits[count] = Limit { normal, speed: room_metres.max(0.0) / self.dt };
             count += 1;

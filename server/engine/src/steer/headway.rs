@@ -5,7 +5,6 @@
 
 use npcgrid_protocol::Vec2;
 
-use crate::clock::Clock;
 use crate::position::Spot;
 
 /// An NPC that makes no stride in either direction for this long is stalled.
@@ -32,6 +31,8 @@ pub(super) struct Walker {
     pub(super) way: Vec2,
     pub(super) speed: f32,
     pub(super) is_jostled: bool,
+    /// How long it is since the last look.
+    pub(super) elapsed: f32,
 }
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -48,16 +49,15 @@ pub(super) struct Headway {
 }
 
 impl Headway {
-    /// Follows an NPC through one tick.
+    /// Follows an NPC up to this tick.
     #[inline]
-    pub(super) fn follow(&mut self, walker: Walker, clock: &Clock) -> News {
-        let Walker { spot, way, speed, is_jostled } = walker;
+    pub(super) fn follow(&mut self, walker: Walker) -> News {
+        let Walker { spot, way, speed, is_jostled, elapsed } = walker;
         let step = std::mem::replace(&mut self.spot, spot).to(spot);
-        let half_step = 0.5 * speed * clock.last_dt;
+        let half_step = 0.5 * speed * elapsed;
         let runs_freely = !is_jostled && step.length_squared() > half_step * half_step;
         self.metres += step.dot(way);
-        self.seconds +=
-            clock.last_dt * if runs_freely { STALL_SECONDS / CIRCLING_SECONDS } else { 1.0 };
+        self.seconds += elapsed * if runs_freely { STALL_SECONDS / CIRCLING_SECONDS } else { 1.0 };
         if self.metres.abs() >= (0.4 * speed).min(1.5) {
             self.count_stride();
         }

@@ -32,7 +32,10 @@ impl Pilot<'_> {
         let home = self.memory.home;
         let within = |place: &Position| home.to(*place).length() <= leash;
         if self.mind.leash != Leash::Returning && !within(&self.body.position) {
-            self.memory.thwarted = self.goal_position().filter(within);
+            let thwarted = self.goal_position().filter(within);
+            if thwarted.is_some() || self.memory.course.is_some() {
+                self.memory.course.get_or_insert_default().thwarted = thwarted;
+            }
             self.mind.is_torn = true;
             self.set_leash(Leash::Returning);
         }
@@ -45,9 +48,9 @@ impl Pilot<'_> {
         if self.mind.leash == Leash::Slack {
             return None;
         }
-        let is_new = |goal: Position| {
-            self.memory.thwarted.is_none_or(|old| old.to(goal).length() > RETRY_METRES)
-        };
+        let thwarted = self.memory.course.as_ref().and_then(|course| course.thwarted);
+        let is_new =
+            |goal: Position| thwarted.is_none_or(|old| old.to(goal).length() > RETRY_METRES);
         match self.goal_position() {
             Some(goal) if !(within(&goal) && is_new(goal)) => return Some(Purpose::Free),
             Some(_) => self.mind.leash = Leash::Slack,

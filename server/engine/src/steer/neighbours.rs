@@ -1,13 +1,17 @@
 //! Each NPC's nearest bodies. The server finds these itself: advice is too old to keep bodies apart.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, f32x8, u32x8};
+use fearless_simd::{Level, dispatch, f32x8, mask32x8, u32x8};
 use npcgrid_protocol::Vec2;
 
+use super::crowd::{MARGIN_METRES, TOUCH_METRES, notice_seconds};
+use crate::columns::{LANES, columnar};
 use crate::position::Spot;
 use crate::rulebook::{Role, Traits};
-use crate::world::{Area, BySlot, Chore, Entry, LANES, Region, Rota, Slot, Strips, World};
+use crate::wide::{Spots, Vectors, flags, words};
+use crate::world::{Area, BySlot, Chore, Entry, Region, Rota, Slot, Strips, World};
 
+pub(super) const MAX_NEIGHBOURS: usize = 8;
 const REFRESH_SECONDS: f32 = 0.2;
 /// However fast bodies are or long the tick, they are looked for no further off than this.
 const MAX_LOOKOUT_METRES: f32 = 12.0;
@@ -16,28 +20,57 @@ const MAX_CANDIDATES: usize = 2048;
 /// The low bits of a key hold the candidate's index.
 const INDEX_MASK: u32 = 0xfff;
 
-/// The bodies that an NPC could touch before its list is next refreshed, at most eight.
-#[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Neighbours {
-    pub(super) slots: [u32; LANES],
-    /// Its own radius plus the largest among them.
-    reach_metres: f32,
+columnar! {
+    /// The bodies that an NPC could touch before its list is next refreshed.
+    pub(crate) struct Neighbours in NeighboursBlock {
+        /// Filled from the front.
+        pub(crate) slots: [Slot; MAX_NEIGHBOURS],
+        /// Its own radius plus the largest among them.
+        reach_metres: f32,
+        has_player: bool,
+    }
 }
 
-impl Neighbours {
-    /// The lanes of those whose gap to the NPC may be under `gap_metres` now.
+/// The bodies round eight NPCs.
+pub(super) struct Company<S: Simd> {
+    /// For each, a bit for every neighbour that may be close enough to mind.
+    pub(super) close: u32x8<S>,
+    /// Whether one of those may call for a reflex.
+    pub(super) is_in_the_way: mask32x8<S>,
+}
+
+impl NeighboursBlock {
+    /// For NPCs at `spots` with these top speeds, who wish for these velocities.
     #[inline(always)]
-    pub(super) fn within<S: Simd>(
+    pub(super) fn company<S: Simd>(
         &self,
         simd: S,
-        spots: &BySlot<Spot>,
-        spot: Spot,
-        gap_metres: f32,
-    ) -> u8 {
-        let [x, y] = spots.offsets(simd, spot, &self.slots);
-        let range = self.reach_metres + gap_metres;
-        let listed = u32x8::load_array(simd, self.slots).simd_ne(Slot::NOBODY.0);
-        ((x * x + y * y).simd_lt(range * range) & listed).to_bitmask() as u8
+        all: &BySlot<Spot>,
+        (spots, top_speed, wish): (Spots<S>, f32x8<S>, Vectors<S>),
+        dt: f32,
+    ) -> Company<S> {
+        let reach = f32x8::load_array(simd, self.reach_metres);
+        let notice = top_speed * notice_seconds(dt) + TOUCH_METRES;
+        let half_width = (reach + MARGIN_METRES) * wish.length_squared().sqrt();
+        let has_player = flags(simd, &self.has_player);
+        let (mut close, mut is_in_the_way) = (u32x8::splat(simd, 0), mask32x8::splat(simd, false));
+        for (place, slots) in self.slots.iter().enumerate() {
+            let is_listed = words(simd, slots).simd_ne(Slot::NOBODY.0);
+            if !is_listed.any_true() {
+                break;
+            }
+            let offset = spots.to(Spots::of(simd, all, slots));
+            let (distance, along) = (offset.length_squared().sqrt(), offset.dot(wish));
+            let gap = distance - reach;
+            let is_close = is_listed & gap.simd_lt(notice);
+            let is_ahead = along.simd_gt(0.0) & offset.cross(wish).abs().simd_lt(half_width);
+            // Of the gap between two bodies, each may take half in one tick.
+            let is_hit = (along * (2.0 * dt)).simd_gt((gap - MARGIN_METRES) * distance);
+            close = is_close.select(close | 1 << place, close);
+            is_in_the_way |=
+                is_close & (has_player | gap.simd_lt(TOUCH_METRES) | is_ahead | is_hit);
+        }
+        Company { close, is_in_the_way }
     }
 }
 
@@ -50,6 +83,7 @@ pub(crate) struct Lookout {
 
 #[derive(Debug, Default)]
 struct Search {
+    /// Each body with its radius, which is negated for a player, and its extent.
     strips: Strips,
     /// Gaps as integers, which order as the floats do, each with its candidate's index.
     keys: Vec<u32>,
@@ -81,7 +115,8 @@ impl Lookout {
                 let traits =
                     Some(rulebook.traits(entry.kind)).filter(|traits| traits.has_body())?;
                 widest_here = extent(traits).max(widest_here);
-                Some([traits.radius, extent(traits)])
+                let sign = if traits.role == Role::Player { -1.0 } else { 1.0 };
+                Some([sign * traits.radius, extent(traits)])
             });
             dispatch!(level, simd => {
                 for &Entry { spot, slot, npc, kind, .. } in entries {
@@ -89,7 +124,7 @@ impl Lookout {
                     if traits.role == Role::Npc && traits.has_body() {
                         let (radius, extent) = (traits.radius, extent(traits));
                         let seeker = Seeker { slot, place: origin.to(spot), radius, extent };
-                        npcs.neighbours[npc as usize] = self.search.nearest(simd, seeker, widest_here);
+                        npcs.neighbours.set(npc as usize, self.search.nearest(simd, seeker, widest_here));
                     }
                 }
             });
@@ -122,7 +157,7 @@ impl Search {
             let distance = (lanes.x * lanes.x + lanes.y * lanes.y).sqrt();
             let close =
                 distance.simd_lt(extent + seeker.extent) & lanes.slot.simd_ne(seeker.slot.0);
-            let gap: f32x8<S> = distance - radius + (widest + 1.0);
+            let gap: f32x8<S> = distance - radius.abs() + (widest + 1.0);
             let keys = (gap.bitcast::<u32x8<S>>() & !INDEX_MASK) | index;
             keys.compress(close).store_slice(&mut self.keys[found..found + LANES]);
             found += close.to_bitmask().count_ones() as usize;
@@ -137,7 +172,8 @@ impl Search {
         for (slot, key) in neighbours.slots.iter_mut().zip(&self.keys[..found.min(LANES)]) {
             let (member, [radius, _]) =
                 self.strips.member(range.start + (key & INDEX_MASK) as usize);
-            (*slot, largest) = (member.0, radius.max(largest));
+            (*slot, largest) = (member, radius.abs().max(largest));
+            neighbours.has_player |= radius < 0.0;
         }
         Neighbours { reach_metres: seeker.radius + largest, ..neighbours }
     }

@@ -1,13 +1,15 @@
 //! One NPC's tick: from its purpose and the field to a wish, and through the reflexes to an order.
 
+use npcgrid_protocol::law::Law;
 use npcgrid_protocol::{JobId, Vec2};
 
 use super::crowd::{Contact, Crowd, Quarry, Stance};
+use super::cruise::Cruise;
 use super::detour::Detour;
 use super::headway::Walker;
 use super::leash::Leash;
 use super::purpose::{Errand, LINGER_METRES, Purpose};
-use super::sense::Sensed;
+use super::sense::{Basis, Sensed};
 use super::walls::{Footing, Walls};
 use super::{Scene, scatter};
 use crate::order::{Source, State};
@@ -19,9 +21,9 @@ use crate::world::{Aim, Body, Memory, Mind, Slot};
 /// How long the change from advice to the fallback takes, or back.
 const FADE_SECONDS: f32 = 0.5;
 /// How long an NPC takes to brake from its top speed.
-const BRAKING_SECONDS: f32 = 0.2;
+pub(super) const BRAKING_SECONDS: f32 = 0.2;
 /// Within this distance of its goal an NPC heeds nothing else.
-const HOMING_METRES: f32 = 0.5;
+pub(super) const HOMING_METRES: f32 = 0.5;
 /// The quarry of all who follow the field to a body.
 const FIELD_QUARRY: Quarry = 1 << 30;
 
@@ -32,6 +34,7 @@ pub(super) struct Decision {
     pub(super) source: Source,
     pub(super) target: Slot,
     pub(super) stance: Stance,
+    pub(super) cruise: Option<Cruise>,
 }
 
 pub(super) struct Pilot<'a> {
@@ -43,8 +46,13 @@ pub(super) struct Pilot<'a> {
     pub(super) traits: &'a Traits,
     pub(super) duty: Option<&'a Duty>,
     pub(super) contacts: &'a [Contact],
-    pub(super) walls: Option<Walls<'a>>,
+    /// The job of its field advice, and whether that includes its goal.
+    pub(super) advice: (JobId, bool),
     // What it finds out along the way.
+    pub(super) walls: Option<Walls<'a>>,
+    pub(super) has_course: bool,
+    /// That of its goal.
+    pub(super) law: Law,
     /// The most that it means to go at. It may still dodge at its kind's speed.
     pub(super) top_speed: f32,
     pub(super) ignores_field: bool,
@@ -115,7 +123,13 @@ impl Pilot<'_> {
             State::Idle if velocity != Vec2::ZERO => State::Moving,
             state => state,
         };
-        Decision { velocity, state, source: self.source(sensed), target: self.target, stance }
+        let cruise = match wish.state {
+            State::Moving if near_walls.is_none() => self.cruise(&purpose, sensed),
+            State::Idle | State::Arrived if velocity == Vec2::ZERO => self.doze(&purpose, sensed),
+            _ => None,
+        };
+        let source = self.source(sensed);
+        Decision { velocity, state, source, target: self.target, stance, cruise }
     }
 
     #[cold]
@@ -123,12 +137,30 @@ impl Pilot<'_> {
         let velocity = (step * self.scene.clock.dt.recip()).at_most(self.traits.speed);
         let state = if velocity == Vec2::ZERO { State::Idle } else { State::Moving };
         let (source, stance) = (self.source(sensed), Stance::new(0, velocity, false));
-        Decision { velocity, state, source, target: Slot::NOBODY, stance }
+        Decision { velocity, state, source, target: Slot::NOBODY, stance, cruise: None }
+    }
+
+    /// Where its field advice came from, unless it needs none.
+    #[inline]
+    fn field_source(&self, sensed: &Sensed) -> Option<Source> {
+        match (sensed.basis, self.scene.rulebook.navigation.mode) {
+            (Basis::WORKER, _) => Some(Source::Worker),
+            (Basis::LOCAL, _) => Some(Source::Local),
+            (Basis::STALE, _) | (_, Mode::Classic) => Some(Source::Fallback),
+            (_, Mode::Exact) => None,
+            _ => self.mind.needs_advice.then_some(Source::Fallback),
+        }
+    }
+
+    /// The trust that it fades towards.
+    #[inline]
+    pub(super) fn due_trust(&self, sensed: &Sensed) -> f32 {
+        f32::from(self.field_source(sensed) != Some(Source::Fallback))
     }
 
     #[inline]
     fn adjust_trust(&mut self, sensed: &Sensed) {
-        let aim = f32::from(sensed.source != Some(Source::Fallback));
+        let aim = self.due_trust(sensed);
         if self.mind.trust != aim {
             // One that stands has no heading to keep smooth.
             let stands = self.mind.resolve.heading == Vec2::ZERO;
@@ -139,10 +171,10 @@ impl Pilot<'_> {
 
     #[inline]
     fn source(&self, sensed: &Sensed) -> Source {
-        match (sensed.source, self.route_source) {
+        match (self.field_source(sensed), self.route_source) {
             _ if self.scene.rulebook.navigation.mode == Mode::Classic => Source::Fallback,
             (Some(Source::Fallback), _) | (_, Some((Source::Fallback, _))) => Source::Fallback,
-            (Some(field), Some((_, job))) if sensed.job > job => field,
+            (Some(field), Some((_, job))) if self.advice.0 > job => field,
             (_, Some((source, _))) | (Some(source), None) => source,
             (None, None) => Source::Local,
         }
@@ -194,7 +226,7 @@ impl Pilot<'_> {
             speed = speed.min(braking + errand.receding);
         }
 
-        let is_included = sensed.includes_goal && errand.is_last;
+        let is_included = self.advice.1 && errand.is_last;
         let goal = if is_included { Vec2::ZERO } else { errand.way * errand.strength };
         let advised = (goal + self.pull(sensed)).direction().unwrap_or(errand.way);
         let is_straight = self.ignores_field
@@ -212,8 +244,9 @@ impl Pilot<'_> {
         }
         let spot = self.scene.bodies.spots[self.mind.slot];
         let is_jostled = !self.contacts.is_empty();
-        let walker = Walker { spot, way: errand.way, speed: top_speed, is_jostled };
-        if self.mind.resolve.stalls(walker, self.scene.clock) {
+        let elapsed = self.scene.clock.last_dt + self.mind.resolve.cruise_seconds;
+        let walker = Walker { spot, way: errand.way, speed: top_speed, is_jostled, elapsed };
+        if self.mind.resolve.stalls(walker) {
             match &mut self.memory.course {
                 Some(course) if !is_jostled => course.stuck(self.scene.clock),
                 _ => self.mind.jostle.insist(),

@@ -115,6 +115,7 @@ impl Pilot<'_> {
         }
         // Beyond sight a goal pulls no less, or the faintest influence would turn the NPC aside.
         let felt = Vec2::new(distance.min(self.traits.sight.max(1.0)), 0.0);
+        self.law = law;
         self.travel(goal, target, (to_goal, distance), self.scene.rulebook.pull(law, felt).x)
     }
 
@@ -217,6 +218,7 @@ impl Pilot<'_> {
             },
         };
         let course = self.memory.course.get_or_insert_default();
+        self.has_course = true;
         let may_ask = rulebook.navigation.mode != Mode::Classic;
         let guidance = course.guide(&traveller, self.scene.clock, self.router, may_ask);
         self.route_source = course.source(self.scene.clock, rulebook.navigation.max_age_seconds);

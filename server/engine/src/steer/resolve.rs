@@ -3,7 +3,6 @@
 use npcgrid_protocol::Vec2;
 
 use super::headway::{Headway, News, Walker};
-use crate::clock::Clock;
 
 /// A turn with a cosine under this is a reversal.
 const REVERSAL: f32 = -0.5;
@@ -28,6 +27,8 @@ pub(crate) struct Resolve {
     /// The velocity that it last wished for.
     pub(crate) heading: Vec2,
     headway: Headway,
+    /// How long its last cruise lasted, or the present one may.
+    pub(super) cruise_seconds: f32,
     seconds_since_reversal: f32,
     stand: Stand,
     reversals: u8,
@@ -35,6 +36,21 @@ pub(crate) struct Resolve {
 }
 
 impl Resolve {
+    /// Whether the field is leading it along with no trouble.
+    #[inline]
+    pub(super) fn is_calm(&self) -> bool {
+        self.stand == Stand::Following && self.reversals == 0
+    }
+
+    /// Takes over from a cruise that had this last `velocity`.
+    #[inline]
+    pub(crate) fn resume(&mut self, velocity: Vec2, seconds_left: f32) {
+        self.cruise_seconds -= seconds_left;
+        if self.cruise_seconds > 0.0 {
+            self.heading = velocity;
+        }
+    }
+
     /// Whether to head for the goal alone. `agreement` is the cosine between that way and the field's.
     #[inline]
     pub(super) fn is_determined(&mut self, agreement: f32, dt: f32) -> bool {
@@ -88,8 +104,8 @@ impl Resolve {
 
     /// Watches an NPC with a goal, and returns whether it has just been found to get nowhere.
     #[inline]
-    pub(super) fn stalls(&mut self, walker: Walker, clock: &Clock) -> bool {
-        let news = self.headway.follow(walker, clock);
+    pub(super) fn stalls(&mut self, walker: Walker) -> bool {
+        let news = self.headway.follow(walker);
         match news {
             News::Stalled => self.determine(),
             // Ground that it gains by ignoring the field shows nothing.

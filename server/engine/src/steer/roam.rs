@@ -52,7 +52,8 @@ impl Pilot<'_> {
         let to_goal = self.body.position.to(goal);
         let distance = to_goal.length();
         let felt = Vec2::new(distance.min(self.traits.sight).max(1.0), 0.0);
-        ((to_goal, distance), self.scene.rulebook.pull(Influences::USUAL_GOAL, felt).x)
+        self.law = Influences::USUAL_GOAL;
+        ((to_goal, distance), self.scene.rulebook.pull(self.law, felt).x)
     }
 
     #[inline]

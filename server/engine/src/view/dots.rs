@@ -79,14 +79,14 @@ impl View<'_> {
 
     #[inline]
     fn dot(self, slot: Slot, layer: Layer, window: Rect) -> Option<Dot> {
-        let World { rulebook, bodies, .. } = self.world;
+        let World { rulebook, bodies, npcs, .. } = self.world;
         let body = &bodies.all[slot];
         if !body.is_alive() || body.layer != layer || !window.contains(body.position.cell()) {
             return None;
         }
         let traits = rulebook.traits(body.kind);
         let look = match traits.role {
-            Role::Npc => Look::Npc(self.orders[bodies.marks[slot].npc as usize].source),
+            Role::Npc => Look::Npc(npcs.order(bodies.marks[slot].npc as usize).source),
             Role::Player => Look::Player,
             Role::Item => Look::Item,
         };

@@ -1,10 +1,8 @@
 //! Why one NPC moves as it does.
 
-use fearless_simd::dispatch;
 use npcgrid_protocol::{Cell, Rect, Vec2};
 
 use super::{Membership, View};
-use crate::field::Observer;
 use crate::order::Order;
 use crate::pack::{Duty, Task};
 use crate::position::{Layer, Position, Spot};
@@ -82,7 +80,7 @@ pub struct Arrow {
 impl View<'_> {
     pub(super) fn portrait(self, npc: usize, arrow_spacing: f32) -> Portrait {
         let World { rulebook, clock, bodies, npcs, .. } = self.world;
-        let (mind, advice) = (&npcs.minds[npc], &npcs.advice[npc]);
+        let (mind, advice) = (&npcs.minds[npc], npcs.advice.get(npc));
         let (body, traits) = (&bodies.all[mind.slot], rulebook.traits(mind.kind));
         let route = npcs.memories[npc].course.as_deref().map_or(&[][..], Course::route);
         let age = clock.seconds_since(advice.taken) - clock.length.as_secs_f32();
@@ -109,21 +107,28 @@ impl View<'_> {
             kind: self.kind_name(mind.slot),
             layer: body.layer,
             position: body.position,
-            order: self.orders[npc],
+            order: *npcs.order(npc),
             pack: self.membership(mind.slot),
             advice_age: advice.origin.map(|_| age.max(0.0)),
             max_age: rulebook.navigation.max_age_seconds,
             trust: mind.trust,
-            field: match rulebook.navigation.mode {
-                Mode::Exact => self.exact.get(npc).copied().unwrap_or_default(),
-                _ => self.arrow(npc, body.position).pull,
-            },
+            field: self.field(npc),
             near: near.collect(),
             goal: self.goal(npc, route.first().copied()),
             attacker: attacker.and_then(|law| pull_of(mind.attacker, law)),
             route: route[..route.len().min(MAX_WAYPOINTS)].to_vec(),
             arrow_spacing,
             arrows: advice.origin.map_or(Vec::new(), |_| self.arrows(npc, arrow_spacing)),
+        }
+    }
+
+    /// The pull of the influences on an NPC where it stands.
+    pub(crate) fn field(self, npc: usize) -> Vec2 {
+        let World { rulebook, bodies, npcs, .. } = self.world;
+        match rulebook.navigation.mode {
+            // There is no sum yet between a reload into this mode and the next tick.
+            Mode::Exact => self.exact.get(npc).copied().unwrap_or_default(),
+            _ => self.arrow(npc, bodies.all[npcs.minds[npc].slot].position).pull,
         }
     }
 
@@ -186,14 +191,11 @@ impl View<'_> {
 
     fn arrow(self, npc: usize, position: Position) -> Arrow {
         let World { rulebook, bodies, npcs, .. } = self.world;
-        let (mind, advice) = (&npcs.minds[npc], &npcs.advice[npc]);
-        let traits = rulebook.traits(mind.kind);
+        let (mind, advice) = (&npcs.minds[npc], npcs.advice.get(npc));
         let spot = Spot::new(position, bodies.all[mind.slot].layer);
-        let observer =
-            Observer { spot, sight: traits.sight, special: mind.special(traits, bodies) };
-        let near = dispatch!(self.level, simd => advice.near_pull(simd, rulebook, &bodies.spots, observer));
-        let (far, is_beyond) = advice.far_pull(spot);
-        Arrow { position, pull: near.pull + far, is_beyond }
+        let special = mind.special(rulebook.traits(mind.kind), bodies);
+        let (pull, is_beyond) = advice.pull_at((self.level, self.world), spot, mind.kind, special);
+        Arrow { position, pull, is_beyond }
     }
 
     fn entity(self, slot: Slot) -> Option<(u64, u32, String)> {

@@ -5,8 +5,6 @@
 
 use std::ops::{Index, IndexMut};
 
-use fearless_simd::prelude::*;
-use fearless_simd::{f32x8, i32x8};
 use npcgrid_protocol::field::Drift;
 use rustc_hash::FxHashMap;
 
@@ -33,6 +31,13 @@ impl Slot {
     }
 }
 
+impl From<Slot> for u32 {
+    #[inline]
+    fn from(slot: Slot) -> Self {
+        slot.0
+    }
+}
+
 /// A value for each slot.
 #[derive(Debug, Default)]
 pub(crate) struct BySlot<T>(pub(crate) Vec<T>);
@@ -52,22 +57,6 @@ impl<T> IndexMut<Slot> for BySlot<T> {
     }
 }
 
-impl BySlot<Spot> {
-    /// The displacements from `from` to eight slots, as a vector for each axis.
-    #[inline(always)]
-    pub(crate) fn offsets<S: Simd>(&self, simd: S, from: Spot, slots: &[u32; 8]) -> [f32x8<S>; 2] {
-        let mut pairs = [0; 16];
-        for (pair, &slot) in pairs.as_chunks_mut().0.iter_mut().zip(slots) {
-            let spot = self[Slot(slot)];
-            *pair = [spot.x, spot.y];
-        }
-        let (low, high) = pairs.split_at(8);
-        let (x, y) = i32x8::from_slice(simd, low).deinterleave(i32x8::from_slice(simd, high));
-        let (x, y): (f32x8<S>, f32x8<S>) = ((x - from.x).to_float(), (y - from.y).to_float());
-        [x * STEP_METRES, y * STEP_METRES]
-    }
-}
-
 /// What the game has said about an entity.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Body {
@@ -79,6 +68,8 @@ pub(crate) struct Body {
     pub(crate) layer: Layer,
     pub(crate) kind: Kind,
     pub(crate) life: Life,
+    /// Whether it is a player with no health left.
+    pub(crate) is_fallen: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -98,11 +89,18 @@ impl Body {
         layer: 0,
         kind: Kind::FIRST,
         life: Life::Gone,
+        is_fallen: false,
     };
 
     #[inline]
     pub(crate) fn is_alive(&self) -> bool {
         self.life == Life::Alive
+    }
+
+    /// Whether a player is still there to be fought by an NPC on `layer`.
+    #[inline]
+    pub(crate) fn stands_on(&self, layer: Layer) -> bool {
+        self.is_alive() && !self.is_fallen && self.layer == layer
     }
 
     #[inline]
@@ -130,6 +128,37 @@ impl Mark {
     pub(crate) fn drift_at(&self, now: Stamp) -> Drift {
         let recent = now.seconds_since(self.reported) <= Self::DRIFT_LIFETIME_SECONDS;
         if recent { self.drift } else { Drift::default() }
+    }
+}
+
+/// Turns moves into drifts. Most entities were last reported together, so it seldom divides.
+#[derive(Debug)]
+pub(super) struct Speedometer {
+    now: Stamp,
+    since: Stamp,
+    /// A drift's steps for each step moved since then, in [`Self::ONE`]ths.
+    rate: i64,
+}
+
+impl Speedometer {
+    const ONE: i64 = 1 << 18;
+
+    pub(super) fn new(now: Stamp) -> Self {
+        Self { now, since: now, rate: 0 }
+    }
+
+    /// The drift of an entity that has moved by `steps`, unless no time has passed.
+    #[inline]
+    pub(super) fn drift(&mut self, steps: [i64; 2], since: Stamp) -> Option<Drift> {
+        if since == self.now {
+            return None;
+        }
+        if since != self.since {
+            let rate = Drift::STEPS_PER_UNIT * STEP_METRES / self.now.seconds_since(since);
+            (self.since, self.rate) = (since, (rate * Self::ONE as f32).ceil() as i64);
+        }
+        let drift = |steps: i64| (steps * self.rate / Self::ONE).clamp(-128, 127) as i8;
+        Some(Drift::from_steps(steps.map(drift)))
     }
 }
 

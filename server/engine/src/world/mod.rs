@@ -6,6 +6,7 @@ mod bodies;
 mod npcs;
 mod regions;
 mod strips;
+mod tidying;
 
 use npcgrid_protocol::Vec2;
 use npcgrid_protocol::field::Drift;
@@ -14,17 +15,19 @@ use npcgrid_protocol::tile::TileAt;
 use self::admit::Admission;
 pub(crate) use self::armoury::{Armed, Armoury};
 pub(crate) use self::bodies::{Bodies, Body, BySlot, Slot};
-use self::bodies::{Life, Mark};
+use self::bodies::{Life, Mark, Speedometer};
 pub(crate) use self::npcs::{Aim, Memory, Mind, Npcs};
 pub(crate) use self::regions::{Area, Chore, Entry, Region, Regions, Rota};
-pub(crate) use self::strips::{LANES, Strips};
+pub(crate) use self::strips::Strips;
+use self::tidying::Tidying;
 use crate::binding::{Arena, Bindings};
 use crate::changes::{Changes, Detail, Goal};
 use crate::clock::Clock;
+use crate::columns::Columnar;
 use crate::error::InputError;
 use crate::field::Advice;
 use crate::pack::{self, Packs};
-use crate::position::{Layer, Position, Spot};
+use crate::position::{Layer, Position, STEP_METRES, Spot};
 use crate::route::Router;
 use crate::rulebook::{Kind, PackRules, Role, Rulebook};
 use crate::steer::{Leash, Resolve};
@@ -48,6 +51,7 @@ pub(crate) struct World {
     pub(crate) bindings: Bindings,
     pub(crate) packs: Packs,
     admission: Admission,
+    tidying: Tidying,
 }
 
 impl World {
@@ -64,12 +68,14 @@ impl World {
             regions: Regions::default(),
             packs: Packs::default(),
             admission: Admission::default(),
+            tidying: Tidying::default(),
         }
     }
 
     /// Applies all of `changes`, or none.
     pub(crate) fn apply(&mut self, changes: &Changes) -> Result<(), InputError> {
         self.admission.check(&self.rulebook, &mut self.bodies, changes)?;
+        self.tidy();
         for &id in &changes.despawns {
             self.despawn(self.admitted(id));
         }
@@ -77,9 +83,10 @@ impl World {
         for &(id, kind, position) in &changes.spawns {
             self.spawn(id, kind, self.position(position));
         }
+        let mut speedometer = Speedometer::new(self.clock.stamp);
         for (row, &(id, position)) in changes.updates.iter().enumerate() {
             let slot = self.admission.rows[row].some().unwrap_or_else(|| self.admitted(id));
-            self.update(slot, self.position(position));
+            self.update(slot, self.position(position), &mut speedometer);
         }
         for &(id, detail) in &changes.details {
             self.detail(self.admitted(id), detail);
@@ -89,6 +96,7 @@ impl World {
         }
         for &(id, home) in &changes.homes {
             let npc = self.bodies.marks[self.admitted(id)].npc as usize;
+            self.npcs.rouse(npc);
             self.npcs.memories[npc].home = self.position(home);
         }
         for &(id, goal) in &changes.goals {
@@ -102,13 +110,11 @@ impl World {
     pub(crate) fn reload(&mut self, rulebook: Rulebook) {
         let old = std::mem::replace(&mut self.rulebook, rulebook);
         for npc in 0..self.npcs.len() {
+            self.npcs.rouse(npc);
             let mind = &mut self.npcs.minds[npc];
             let (slot, traits) = (mind.slot, self.rulebook.traits(mind.kind));
             let (health, tags) = (self.npcs.memories[npc].health, self.bodies.all[slot].tags);
-            let mood = traits.influences.mood(health, tags);
-            mind.mood = mood;
-            let law = |source: Slot| traits.influences.law(mood, self.bodies.all[source].looks());
-            self.npcs.advice[npc].reweigh(law);
+            mind.mood = traits.influences.mood(health, tags);
             let is_freed = traits.leash.is_none() && mind.leash != Leash::Slack;
             if is_freed {
                 (mind.leash, mind.arrived) = (Leash::Slack, false);
@@ -116,6 +122,8 @@ impl World {
             if is_freed || traits.radius != old.traits(mind.kind).radius {
                 self.forget_course(slot);
             }
+            self.reweigh(npc);
+            self.note_special(npc);
         }
         self.regions.stir_all();
         pack::note_reload(self);
@@ -152,6 +160,11 @@ impl World {
         &self.npcs.memories[self.bodies.marks[slot].npc as usize]
     }
 
+    /// Whether the NPC in `slot` may go to `position`.
+    pub(crate) fn is_in_leash(&self, slot: Slot, position: Position) -> bool {
+        self.memory(slot).is_in_leash(self.rulebook.traits(self.bodies.marks[slot].kind), position)
+    }
+
     /// Of the mob in `slot`.
     #[inline]
     pub(crate) fn pack_rules(&self, slot: Slot) -> &PackRules {
@@ -166,7 +179,7 @@ impl World {
         let mind = &mut self.npcs.minds[to];
         (mind.needs_advice, mind.trust) = (needs_advice, trust);
         if mind.mood == mood && self.bodies.all[follower].since_tick < self.clock.tick {
-            self.npcs.advice[to] = self.npcs.advice[from];
+            self.npcs.advice.set(to, self.npcs.advice.get(from));
         }
     }
 
@@ -191,9 +204,7 @@ impl World {
         pack::note_despawn(self, slot);
         if let Some(npc) = self.npc_in(slot) {
             self.router.forget(slot.0);
-            if let Some(moved) = self.npcs.remove(npc) {
-                self.bodies.marks[moved].npc = npc as u32;
-            }
+            self.npcs.remove(npc, &mut self.bodies);
         }
         self.bindings.despawned(slot, self.rulebook.traits(self.bodies.all[slot].kind).role);
         self.armoury.vacate(slot);
@@ -203,7 +214,8 @@ impl World {
 
     fn spawn(&mut self, id: u64, kind: Kind, position: Position) {
         let (since_tick, reported) = (self.clock.tick, self.clock.stamp);
-        let body = Body { id, position, tags: 0, since_tick, layer: 0, kind, life: Life::Alive };
+        let (life, is_fallen) = (Life::Alive, false);
+        let body = Body { id, position, tags: 0, since_tick, layer: 0, kind, life, is_fallen };
         let region = self.regions.enter(0, TileAt::of(position.cell()));
         let npc = self.npcs.len() as u32;
         let slot =
@@ -212,31 +224,32 @@ impl World {
         if traits.role == Role::Npc {
             let mood = traits.influences.mood(1.0, 0);
             let needs_advice = traits.influences.feels(mood);
-            self.npcs.push(Mind { slot, kind, mood, needs_advice, ..Mind::default() }, position);
+            let mind = Mind { slot, kind, mood, needs_advice, ..Mind::default() };
+            self.npcs.push(id, mind, position);
+            self.tidying.newcomers += 1;
         }
         self.bindings.index(slot, &body, &self.rulebook);
         self.announce(slot);
     }
 
     #[inline]
-    fn update(&mut self, slot: Slot, position: Position) {
+    fn update(&mut self, slot: Slot, position: Position, speedometer: &mut Speedometer) {
         let (body, mark) = (&mut self.bodies.all[slot], &mut self.bodies.marks[slot]);
-        let (moved, tile) = (body.position.to(position), TileAt::of(position.cell()));
-        if tile != TileAt::of(body.position.cell()) {
+        let before = std::mem::replace(&mut body.position, position);
+        if !position.shares_tile(before) {
             self.regions.leave(mark.region);
-            mark.region = self.regions.enter(body.layer, tile);
+            mark.region = self.regions.enter(body.layer, TileAt::of(position.cell()));
         }
-        body.position = position;
         self.bodies.spots[slot] = Spot::new(position, body.layer);
         self.bindings.moved(slot, body.layer, position);
 
-        let elapsed = self.clock.seconds_since(mark.reported);
-        if elapsed > 0.0 {
-            (mark.drift, mark.reported) = (Drift::new(moved * elapsed.recip()), self.clock.stamp);
+        let steps = before.steps_to(position);
+        if let Some(drift) = speedometer.drift(steps, mark.reported) {
+            (mark.drift, mark.reported) = (drift, self.clock.stamp);
         }
-        if moved.length_squared() > TELEPORT_METRES * TELEPORT_METRES {
+        if steps[0].abs() + steps[1].abs() > (TELEPORT_METRES / STEP_METRES) as i64 {
             let walkable = self.rulebook.traits(body.kind).speed * self.clock.last_dt.max(0.5);
-            if moved.length() > TELEPORT_METRES + walkable {
+            if before.to(position).length() > TELEPORT_METRES + walkable {
                 self.jump(slot);
             }
         }
@@ -248,7 +261,8 @@ impl World {
         self.bodies.all[slot].since_tick = self.clock.tick;
         self.bodies.marks[slot].drift = Drift::default();
         if let Some(npc) = self.npc_in(slot) {
-            self.npcs.advice[npc] = Advice::default();
+            self.npcs.rouse(npc);
+            self.npcs.advice.set(npc, Advice::default());
             let mind = &mut self.npcs.minds[npc];
             (mind.arrived, mind.instinct, mind.resolve) = (false, Slot::NOBODY, Resolve::default());
             self.forget_course(slot);
@@ -286,8 +300,9 @@ impl World {
             }
             (Detail::Health(health), _) => {
                 self.armoury.set_health(slot, health as f32);
-                if let Some(npc) = npc {
-                    self.npcs.memories[npc].health = health as f32;
+                match npc {
+                    Some(npc) => self.npcs.memories[npc].health = health as f32,
+                    None => self.set_fallen(slot, health as f32 == 0.0),
                 }
             }
             (Detail::Attacker(attacker), _) => {
@@ -295,6 +310,7 @@ impl World {
                 self.bindings.struck(slot, attacker);
                 pack::note_attack(self, slot, attacker);
                 if let Some(npc) = npc.filter(|_| attacker != slot) {
+                    self.npcs.rouse(npc);
                     self.npcs.minds[npc].attacker = attacker;
                     self.npcs.memories[npc].attacked = self.clock.stamp;
                 }
@@ -302,6 +318,18 @@ impl World {
         }
         if let Some(npc) = npc {
             self.reconsider_mood(slot, npc);
+            self.note_special(npc);
+        }
+    }
+
+    /// To bindings and packs, a player with no health is gone until it has some again.
+    fn set_fallen(&mut self, slot: Slot, is_fallen: bool) {
+        let body = &mut self.bodies.all[slot];
+        if body.is_fallen != is_fallen && self.rulebook.traits(body.kind).role == Role::Player {
+            body.is_fallen = is_fallen;
+            self.bindings.despawned(slot, Role::Player);
+            self.bindings.index(slot, body, &self.rulebook);
+            pack::note_departure(self, slot);
         }
     }
 
@@ -312,10 +340,25 @@ impl World {
         let mood = influences.mood(self.npcs.memories[npc].health, body.tags);
         if mood != mind.mood {
             mind.mood = mood;
-            let law = |source: Slot| influences.law(mood, self.bodies.all[source].looks());
-            self.npcs.advice[npc].reweigh(law);
             self.regions.stir_around(Chore::Field, body.layer, body.position, 0.0);
+            self.npcs.rouse(npc);
+            self.reweigh(npc);
         }
+    }
+
+    fn reweigh(&mut self, npc: usize) {
+        let Mind { kind, mood, .. } = self.npcs.minds[npc];
+        let influences = &self.rulebook.traits(kind).influences;
+        let ruling = |source: Slot| influences.ruling(mood, self.bodies.all[source].looks());
+        self.npcs.advice.set(npc, self.npcs.advice.get(npc).reweighed(ruling));
+    }
+
+    /// Has the field leave out a new goal or attacker from this tick on.
+    fn note_special(&mut self, npc: usize) {
+        let mind = &self.npcs.minds[npc];
+        let special = mind.special(self.rulebook.traits(mind.kind), &self.bodies);
+        let (helms, lane) = self.npcs.helms.lane(npc);
+        special.put(&mut helms.special, lane);
     }
 
     fn set_layer(&mut self, slot: Slot, layer: Layer) {
@@ -349,6 +392,10 @@ impl World {
             pack::note_goal(self, slot);
         }
         let npc = self.bodies.marks[slot].npc as usize;
+        if self.npcs.minds[npc].aim == aim {
+            return;
+        }
+        self.npcs.rouse(npc);
         let mind = &mut self.npcs.minds[npc];
         // A game that steers by points or headings sends a slightly different one on each tick.
         let continues = match (std::mem::replace(&mut mind.aim, aim), aim) {
@@ -367,5 +414,6 @@ impl World {
                 _ => self.forget_course(slot),
             }
         }
+        self.note_special(npc);
     }
 }

@@ -5,10 +5,12 @@ use npcgrid_protocol::law::Law;
 
 use super::bodies::{Bodies, Slot};
 use crate::clock::Stamp;
+use crate::columns::{Columns, LANES};
 use crate::field::Advice;
+use crate::order::{Order, Source, State};
 use crate::position::Position;
 use crate::rulebook::{Kind, Mood, Traits};
-use crate::steer::{Course, Jostle, Leash, Neighbours, Resolve};
+use crate::steer::{Course, Cruise, Helm, Jostle, Leash, Neighbours, Resolve, Stance};
 
 /// A goal, with its id resolved.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -21,7 +23,7 @@ pub(crate) enum Aim {
     Heading(Vec2),
 }
 
-/// What an NPC needs on every tick.
+/// What an NPC's pilot needs.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Mind {
     pub(crate) slot: Slot,
@@ -45,6 +47,7 @@ pub(crate) struct Mind {
     pub(crate) trust: f32,
     pub(crate) resolve: Resolve,
     pub(crate) jostle: Jostle,
+    pub(crate) stance: Stance,
 }
 
 impl Mind {
@@ -67,21 +70,32 @@ impl Mind {
 #[derive(Debug)]
 pub(crate) struct Memory {
     pub(crate) home: Position,
-    /// Where a goal was that lay within its leash, and whose route did not.
-    pub(crate) thwarted: Option<Position>,
     pub(crate) health: f32,
     pub(crate) attacked: Stamp,
     /// Made when it first has somewhere to go among walls.
     pub(crate) course: Option<Box<Course>>,
 }
 
-/// The NPCs, in no lasting order: only slots are linked to, so any NPC may move to fill a gap.
+impl Memory {
+    pub(crate) fn is_in_leash(&self, traits: &Traits, position: Position) -> bool {
+        traits.leash.is_none_or(|leash| self.home.to(position).length() <= leash)
+    }
+}
+
+/// The NPCs, in no lasting order: only slots are linked to, so any NPC may be moved.
 #[derive(Debug, Default)]
 pub(crate) struct Npcs {
+    pub(crate) helms: Columns<Helm>,
+    pub(crate) cruises: Columns<Cruise>,
+    pub(crate) advice: Columns<Advice>,
+    pub(crate) neighbours: Columns<Neighbours>,
     pub(crate) minds: Vec<Mind>,
-    pub(crate) advice: Vec<Advice>,
-    pub(crate) neighbours: Vec<Neighbours>,
     pub(crate) memories: Vec<Memory>,
+    /// By [row](Helm::row), which changes only when an NPC despawns, so that a game reads them in
+    /// about the order in which it spawned them.
+    pub(crate) orders: Vec<Order>,
+    /// How many of them are to move, by their source.
+    pub(crate) moving: [u64; 3],
 }
 
 impl Npcs {
@@ -89,32 +103,87 @@ impl Npcs {
         self.minds.len()
     }
 
+    pub(crate) fn order(&self, npc: usize) -> &Order {
+        &self.orders[self.helms.get(npc).row as usize]
+    }
+
+    #[inline]
+    pub(crate) fn neighbour(&self, npc: usize, place: usize) -> Slot {
+        self.neighbours.blocks[npc / LANES].slots[place][npc % LANES]
+    }
+
+    #[inline]
+    pub(crate) fn write_order(&mut self, row: usize, order: Order) {
+        self.moving[order.source as usize] += u64::from(order.is_to_move());
+        let old = std::mem::replace(&mut self.orders[row], order);
+        self.moving[old.source as usize] -= u64::from(old.is_to_move());
+    }
+
+    /// Ends any cruise, so that the NPC's pilot decides its next order. It is called before
+    /// anything that the pilot goes by is changed.
+    #[inline]
+    pub(crate) fn rouse(&mut self, npc: usize) {
+        let (cruises, lane) = self.cruises.lane(npc);
+        if let Some(seconds_left) = cruises.end(lane) {
+            self.minds[npc].resolve.resume(self.helms.get(npc).velocity, seconds_left);
+        }
+    }
+
     pub(super) fn reserve(&mut self, more: usize) {
+        let len = self.len() + more;
+        self.helms.reserve(len);
+        self.cruises.reserve(len);
+        self.advice.reserve(len);
+        self.neighbours.reserve(len);
         self.minds.reserve(more);
-        self.advice.reserve(more);
-        self.neighbours.reserve(more);
         self.memories.reserve(more);
+        self.orders.reserve(more);
     }
 
-    pub(super) fn push(&mut self, mind: Mind, home: Position) {
+    pub(super) fn push(&mut self, id: u64, mind: Mind, home: Position) {
+        let (npc, &Mind { slot, kind, .. }) = (self.len(), &mind);
         self.minds.push(mind);
-        self.advice.push(Advice::default());
-        self.neighbours.push(Neighbours::default());
-        self.memories.push(Memory {
-            home,
-            thwarted: None,
-            health: 1.0,
-            attacked: Stamp::default(),
-            course: None,
-        });
+        self.memories.push(Memory { home, health: 1.0, attacked: Stamp::default(), course: None });
+        self.orders.push(Order::new(id, [0.0; 2], State::Idle, Source::Local, None));
+        self.cover();
+        self.helms.set(npc, Helm { slot, kind, row: npc as u32, ..Helm::default() });
     }
 
-    /// Removes an NPC, and returns the slot of the one that takes its index.
-    pub(super) fn remove(&mut self, index: usize) -> Option<Slot> {
-        self.minds.swap_remove(index);
-        self.advice.swap_remove(index);
-        self.neighbours.swap_remove(index);
-        self.memories.swap_remove(index);
-        self.minds.get(index).map(|mind| mind.slot)
+    pub(super) fn remove(&mut self, npc: usize, bodies: &mut Bodies) {
+        let (row, last) = (self.helms.get(npc).row, self.len() - 1);
+        let old = self.orders.swap_remove(row as usize);
+        self.moving[old.source as usize] -= u64::from(old.is_to_move());
+        if let Some(moved) = self.orders.get(row as usize).and_then(|it| bodies.slot_of(it.id)) {
+            let (helms, lane) = self.helms.lane(bodies.marks[moved].npc as usize);
+            helms.row[lane] = row;
+        }
+        self.swap(npc, last, bodies);
+        self.helms.set(last, Helm::default());
+        self.cruises.set(last, Cruise::default());
+        self.advice.set(last, Advice::default());
+        self.neighbours.set(last, Neighbours::default());
+        self.minds.pop();
+        self.memories.pop();
+        self.cover();
+    }
+
+    pub(super) fn swap(&mut self, one: usize, other: usize, bodies: &mut Bodies) {
+        self.helms.swap(one, other);
+        self.cruises.swap(one, other);
+        self.advice.swap(one, other);
+        self.neighbours.swap(one, other);
+        self.minds.swap(one, other);
+        self.memories.swap(one, other);
+        for npc in [one, other] {
+            bodies.marks[self.minds[npc].slot].npc = npc as u32;
+        }
+    }
+
+    fn cover(&mut self) {
+        let len = self.len();
+        self.helms.cover(len);
+        self.cruises.cover(len);
+        self.advice.cover(len);
+        self.neighbours.cover(len);
     }
 }

@@ -11,12 +11,16 @@ use npcgrid_protocol::tile::{TILE_SIDE, TileAt};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::bodies::{Bodies, Slot};
+use crate::cache::prefetch_at;
 use crate::clock::{Clock, Stamp};
 use crate::position::{Layer, Position, Spot};
 use crate::rulebook::Kind;
 
 /// There is room for this many from the start, so that straying onto a new tile seldom allocates.
 const USUAL_REGIONS: usize = 128;
+
+/// The tour is put in order again when one region in so many is out of its place.
+const DISORDER: usize = 16;
 
 /// A region's index. The default is the region of free slots, which nothing can find.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -65,6 +69,16 @@ impl Region {
     /// The least corner, from which places within the region count.
     pub(crate) fn origin(&self) -> Spot {
         Spot::new(Position::corner_of(self.tile.origin()), self.layer)
+    }
+
+    /// Its place along a curve that fills each layer in turn.
+    fn z_order(&self) -> (Layer, u64) {
+        let spread = |at: i32| {
+            let halves = [16, 8, 4, 2, 1].map(|by| (by, u64::MAX / ((1 << by) + 1)));
+            let bits = u64::from((at ^ i32::MIN) as u32);
+            halves.into_iter().fold(bits, |bits, (by, mask)| (bits | bits << by) & mask)
+        };
+        (self.layer, spread(self.tile.y) << 1 | spread(self.tile.x))
     }
 }
 
@@ -116,6 +130,9 @@ pub(crate) struct Regions {
     list: Vec<Region>,
     ids: FxHashMap<(Layer, TileAt), RegionId>,
     free: Vec<RegionId>,
+    tour: Vec<RegionId>,
+    /// How many regions have been founded since the tour was put in order.
+    newest: usize,
     entries: Vec<Entry>,
     /// Where the next entry of each region goes, during a sort.
     cursors: Vec<u32>,
@@ -126,7 +143,9 @@ impl Default for Regions {
         let mut list = Vec::with_capacity(USUAL_REGIONS);
         list.push(Region::default());
         let ids = FxHashMap::with_capacity_and_hasher(USUAL_REGIONS, FxBuildHasher);
-        Self { list, ids, free: Vec::new(), entries: Vec::new(), cursors: Vec::new() }
+        let tour = Vec::with_capacity(USUAL_REGIONS);
+        let (free, entries, cursors) = Default::default();
+        Self { list, ids, free, tour, newest: 0, entries, cursors }
     }
 }
 
@@ -148,9 +167,12 @@ impl Regions {
     pub(super) fn enter(&mut self, layer: Layer, tile: TileAt) -> RegionId {
         let id = *self.ids.entry((layer, tile)).or_insert_with(|| {
             let id = self.free.pop().unwrap_or_else(|| {
+                let id = RegionId(self.list.len() as u32);
                 self.list.push(Region::default());
-                RegionId(self.list.len() as u32 - 1)
+                self.tour.push(id);
+                id
             });
+            self.newest += 1;
             self.list[id.0 as usize] = Region { layer, tile, ..Region::default() };
             id
         });
@@ -167,12 +189,17 @@ impl Regions {
     }
 
     pub(super) fn sort(&mut self, bodies: &Bodies, now: Stamp) {
-        self.cursors.clear();
-        self.cursors.reserve(self.list.capacity());
+        if self.newest * DISORDER > self.tour.len() {
+            self.tour.sort_unstable_by_key(|id| (self.list[id.0 as usize].z_order(), id.0));
+            self.newest = 0;
+        }
+        self.cursors.reserve(self.list.capacity() - self.cursors.len());
+        self.cursors.resize(self.list.len(), 0);
         self.free.reserve(self.list.capacity() - self.free.len());
         let mut next = (bodies.slot_count() - bodies.len()) as u32;
-        for region in &mut self.list {
-            self.cursors.push(next);
+        for id in &self.tour {
+            let region = &mut self.list[id.0 as usize];
+            self.cursors[id.0 as usize] = next;
             region.entries = next..next + region.population;
             next += region.population;
             if std::mem::take(&mut region.strays) * 4 > region.population {
@@ -191,12 +218,19 @@ impl Regions {
                 kind: mark.kind,
             };
             *cursor += 1;
+            let ahead = *cursor as usize + 3;
+            prefetch_at(&self.entries, ahead);
         }
     }
 
     /// Every region that has an entity in it.
     pub(crate) fn occupied(&self) -> impl Iterator<Item = &Region> {
-        self.list.iter().filter(|region| region.population > 0)
+        self.tour.iter().map(|&id| &self[id]).filter(|region| region.population > 0)
+    }
+
+    /// Every region in an order that keeps neighbours together, but for the newest.
+    pub(super) fn tour(&self) -> &[RegionId] {
+        &self.tour
     }
 
     /// Every region, vacant ones included.
@@ -218,6 +252,27 @@ impl Regions {
             let tile = TileAt { x: region.tile.x + x, y: region.tile.y + y };
             self.ids.get(&(region.layer, tile)).map(|&id| self.entries(&self[id]))
         })
+    }
+
+    /// Visits each entry in `area`, counted from `region`, with its place. The region's own come first.
+    #[inline]
+    pub(crate) fn visit(&self, region: &Region, area: Area, mut visit: impl FnMut(&Entry, Vec2)) {
+        let origin = region.origin();
+        let (least, most) = (origin.moved(area.min), origin.moved(area.max));
+        let [width, height] = least.steps_to(most).map(|steps| steps as u32 + 2);
+        let chunks = [self.entries(region)].into_iter().chain(self.around(region, area));
+        for chunk in chunks.flat_map(|entries| entries.chunks(u64::BITS as usize)) {
+            // With no branch: whether an entry is inside is a toss-up.
+            let mut inside = chunk.iter().rev().fold(0, |inside, entry| {
+                let [x, y] = least.steps_to(entry.spot).map(|steps| steps.wrapping_add(1) as u32);
+                inside << 1 | u64::from((x <= width) & (y <= height))
+            });
+            while inside != 0 {
+                let entry = &chunk[inside.trailing_zeros() as usize];
+                visit(entry, origin.to(entry.spot));
+                inside &= inside - 1;
+            }
+        }
     }
 
     /// Brings `chore` forward in the regions within `metres` of a position.
@@ -285,7 +340,7 @@ impl Rota {
         period: f32,
         stirred_period: f32,
     ) -> &[RegionId] {
-        let count = regions.list.len();
+        let count = regions.tour.len();
         let share = Self::HEADROOM * regions.entries.len() as f32 * dt / period;
         let mut budget = share.max(Self::LEAST_SHARE) as i64;
         self.due.clear();
@@ -295,7 +350,8 @@ impl Rota {
                 self.cursor = index;
                 break;
             }
-            let region = &mut regions.list[index];
+            let id = regions.tour[index];
+            let region = &mut regions[id];
             let turn = &mut region.turns[self.chore as usize];
             let wait = if turn.stirred { stirred_period } else { period };
             // The tick that ends nearest to the period, so that its mean is the period.
@@ -303,7 +359,7 @@ impl Rota {
             if is_due && region.population > 0 {
                 *turn = Turn { last: Some(now), stirred: false };
                 budget -= i64::from(region.population);
-                self.due.push(RegionId(index as u32));
+                self.due.push(id);
             }
         }
         &self.due

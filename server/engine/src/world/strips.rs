@@ -6,8 +6,8 @@ use npcgrid_protocol::Vec2;
 
 use super::bodies::Slot;
 use super::regions::{Area, Entry, Region, Regions};
+use crate::columns::LANES;
 
-pub(crate) const LANES: usize = 8;
 const STRIPS: usize = 32;
 /// There is room for this many from the start, so that only a record crowd allocates.
 const USUAL_MEMBERS: usize = 1024;
@@ -69,18 +69,12 @@ impl Strips {
         area: Area,
         mut values: impl FnMut(&Entry) -> Option<[f32; 2]>,
     ) {
-        let origin = region.origin();
         self.unsorted.clear();
-        for entries in regions.around(region, area).chain([regions.entries(region)]) {
-            for entry in entries {
-                let place = origin.to(entry.spot);
-                if area.contains(place)
-                    && let Some(values) = values(entry)
-                {
-                    self.unsorted.push(Member { place, slot: entry.slot.0, values });
-                }
+        regions.visit(region, area, |entry, place| {
+            if let Some(values) = values(entry) {
+                self.unsorted.push(Member { place, slot: entry.slot.0, values });
             }
-        }
+        });
         self.top = area.min.y;
         self.strips_per_metre = STRIPS as f32 / (area.max.y - area.min.y).max(1.0);
         self.sort();

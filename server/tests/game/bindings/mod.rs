@@ -1,5 +1,6 @@
 //! Bindings, as a game sees them.
 
+mod foes;
 mod gear;
 mod properties;
 mod strategies;

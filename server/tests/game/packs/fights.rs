@@ -183,3 +183,20 @@ fn a_leashed_pack_gives_up_a_chase_at_the_end_of_its_leash_and_stays_together() 
         });
     }
 }
+
+#[test]
+fn a_pack_roams_on_when_its_enemy_has_no_health_left() {
+    let (mut stage, ids, champion) = fight(0.5, 350.0, 10.0);
+    stage.changes.health(champion, 0.0);
+    stage.within(1.0, |stage| stage.all_are(&ids, Conduct::Wandering));
+    stage.run_with(5.0, |stage| assert!(stage.all(&ids, |order| order.target.is_none())));
+}
+
+#[test]
+fn a_pack_fights_what_it_outmatches_even_where_no_bindings_form() {
+    let mut stage = Stage::new(&format!("bindings.tuning = 'lone'\n{}", rules(LOYAL)), 0.5);
+    let ids = stage.pack(6, [0.0, 0.0]);
+    let champion = stage.champion(stage.leader(&ids), 10.0);
+    stage.run(8.0);
+    assert!(ids.iter().all(|&id| stage.apart(id, champion) < 4.0));
+}

@@ -64,7 +64,7 @@ fn a_pack_follows_its_leader_through_doors_one_cell_wide() {
             }
         });
         // Now and then one is left behind at a door, and has to catch up.
-        assert!(doors >= 3 && whole > 2400, "{delay}: {doors} doors, whole for {whole} ticks");
+        assert!(doors >= 3 && whole > 2850, "{delay}: {doors} doors, whole for {whole} ticks");
         stage.within(30.0, |stage| stage.is_one_pack(&ids));
     }
 }

@@ -1,11 +1,13 @@
 //! What the tick costs the game's thread, with advice and with the whole field computed on it.
 
+mod bare;
+
 use std::time::Duration;
 
 use anyhow::Result;
-use cpu_time::{ProcessTime, ThreadTime};
 
 use super::Pacer;
+use super::pacer::other_threads_cpu;
 use crate::Random;
 use crate::game::Id;
 use crate::runner::{Estimate, Panel, Report, Row, Run, Scale, Study, Trials, cross, quantile};
@@ -19,6 +21,9 @@ pub(super) const STUDY: Study = Study {
 
 const ADVISED: &str = "near-far";
 const EXACT: &str = "exact";
+/// Advised, with the NPCs in clumps that each chase a player.
+const CLUMPS: &str = "clumps";
+const CLUMP_NPCS: usize = 300;
 const HEADLINE_NPCS: usize = 100_000;
 const MILLION: usize = 1_000_000;
 
@@ -30,7 +35,7 @@ struct Ticks {
 }
 
 const FULL: Ticks = Ticks { warm_up: 100, measured: 200 };
-const AT_A_MILLION: Ticks = Ticks { warm_up: 40, measured: 60 };
+const AT_A_MILLION: Ticks = Ticks { warm_up: 50, measured: 100 };
 const QUICK: Ticks = Ticks { warm_up: 11, measured: 10 };
 
 /// One trial. Times are nanoseconds for one NPC and one tick.
@@ -40,6 +45,8 @@ struct Cost {
     median_nanos: f64,
     p99_nanos: f64,
     process_nanos: f64,
+    exchange_nanos: f64,
+    sweep_nanos: f64,
     bytes_per_npc: f64,
     allocations_per_tick: f64,
     advised_share: f64,
@@ -49,8 +56,9 @@ struct Cost {
 }
 
 fn measure(run: &Run) -> Result<Report> {
-    let points = cross(&[1000, 10_000, HEADLINE_NPCS], &[ADVISED, EXACT]);
-    let (ticks, seeds) = run.pick((FULL, 6), (QUICK, 3));
+    let mut points = cross(&[1000, 10_000, HEADLINE_NPCS], &[ADVISED, EXACT]);
+    points.push((HEADLINE_NPCS, CLUMPS));
+    let (ticks, seeds) = run.pick((FULL, 6), (QUICK, 2));
     let sizes = run.sweep(points, seeds, |&point, seed| trial(point, ticks, seed))?;
     // A million gets fewer and shorter trials, paired with equal ones at the headline size.
     let points = cross(&[HEADLINE_NPCS, MILLION], &[ADVISED]);
@@ -65,6 +73,8 @@ fn measure(run: &Run) -> Result<Report> {
             .and("median tick (ns/NPC)", trials.mean(|cost| cost.median_nanos))
             .and("p99 tick (ns/NPC)", trials.mean(|cost| cost.p99_nanos))
             .and("all threads (ns/NPC)", trials.mean(|cost| cost.process_nanos))
+            .and("bare exchange (ns/NPC)", trials.mean(|cost| cost.exchange_nanos))
+            .and("bare sweep (ns/NPC)", trials.mean(|cost| cost.sweep_nanos))
             .and("heap (bytes/NPC)", trials.mean(|cost| cost.bytes_per_npc))
     });
     let checks = points().map(|(point, trials)| {
@@ -97,13 +107,25 @@ fn measure(run: &Run) -> Result<Report> {
         .figure("growth_to_million", ratio(million, hundred_thousand))
         .figure("bytes_per_npc", headline.mean(|cost| cost.bytes_per_npc))
         .figure("tick_nanos_per_npc", headline.mean(|cost| cost.tick_nanos))
+        .figure("clumps_over_open", ratio(sizes.at((HEADLINE_NPCS, CLUMPS)), headline))
+        .figure("p99_over_median", headline.mean(|cost| cost.p99_nanos / cost.median_nanos))
+        .figure(
+            "million_ticks_per_second",
+            million.mean(|cost| 1e9 / MILLION as f64 / cost.tick_nanos),
+        )
+        .figure("million_over_bare_exchange", million.mean(|it| it.tick_nanos / it.exchange_nanos))
+        .figure("million_over_bare_sweep", million.mean(|it| it.tick_nanos / it.sweep_nanos))
         .figure("allocations_per_tick", headline.mean(|cost| cost.allocations_per_tick)))
 }
 
 fn trial((npcs, mode): (usize, &str), ticks: Ticks, seed: u64) -> Result<Cost> {
-    let setup = Field::setup()?.with("navigation.mode", mode)?.with("grid.local_budget", 1.0)?;
+    let setup = Field::setup()?.with("grid.local_budget", 1.0)?;
+    let setup = setup.with("navigation.mode", if mode == EXACT { EXACT } else { ADVISED })?;
     let (server, pacer) = Pacer::local_server(&setup)?;
     let mut field = Field::new(server, &setup, npcs, Random::new(seed))?;
+    if mode == CLUMPS {
+        field.gather(CLUMP_NPCS, Random::new(seed));
+    }
     for _ in 0..ticks.warm_up {
         field.step()?;
         pacer.wait(field.game.server())?;
@@ -120,6 +142,9 @@ fn trial((npcs, mode): (usize, &str), ticks: Ticks, seed: u64) -> Result<Cost> {
     let tally = field.game.world().tally() - tally;
     let in_sight = field.in_sight(setup.number("kinds.wolf.sight")?);
 
+    let (positions, orders) = (field.game.world().positions(), field.game.server().orders());
+    let exchange_nanos = bare::exchange_nanos(positions, orders);
+
     // Advice is allocated on one thread and freed on another, so no thread's running count is the
     // server's size. What dropping it frees is.
     let server = field.game.into_server();
@@ -133,6 +158,8 @@ fn trial((npcs, mode): (usize, &str), ticks: Ticks, seed: u64) -> Result<Cost> {
         median_nanos: quantile(&nanos, 0.5),
         p99_nanos: quantile(&nanos, 0.99),
         process_nanos: tick_nanos + per_npc(elsewhere) / ticks,
+        exchange_nanos,
+        sweep_nanos: bare::sweep_nanos(npcs, bytes as usize),
         bytes_per_npc: bytes as f64 / npcs as f64,
         allocations_per_tick: costs.iter().map(|cost| cost.allocations).sum::<u64>() as f64 / ticks,
         advised_share: 1.0 - tally.advice_share().fallback,
@@ -140,8 +167,4 @@ fn trial((npcs, mode): (usize, &str), ticks: Ticks, seed: u64) -> Result<Cost> {
         advice_age_seconds: Estimate::of(&ages).mean,
         in_sight,
     })
-}
-
-fn other_threads_cpu() -> Duration {
-    ProcessTime::now().as_duration().saturating_sub(ThreadTime::now().as_duration())
 }

@@ -1,0 +1,130 @@
+//! The short cuts of a large world change nothing that a game can see.
+
+use npcgrid::{Goal, Ground, State};
+use rand_chacha::ChaCha8Rng;
+use rand_chacha::rand_core::{Rng, SeedableRng};
+
+use crate::stage::{HUNGER, Point, Stage, distance, map};
+
+fn point(random: &mut ChaCha8Rng, side: f64) -> Point {
+    [(); 2].map(|()| f64::from(random.next_u32()) / f64::from(u32::MAX) * side)
+}
+
+/// Wolves with every kind of goal, among bones that draw them and a hero who runs.
+fn meadow(rules: &str, has_pillars: bool) -> Stage {
+    let (mut stage, mut random) = (Stage::new(rules, 0.2), ChaCha8Rng::seed_from_u64(3));
+    if has_pillars {
+        stage = stage.with_map(map(300, 300, |x, y| x % 30 < 3 && y % 30 < 3));
+    }
+    let hero = stage.spawn("hero", [100.0, 110.0]);
+    for number in 0..160 {
+        let (at, other) = (point(&mut random, 300.0), point(&mut random, 300.0));
+        let goal = match number % 8 {
+            _ if stage.is_solid(at) => continue,
+            0 => Goal::None,
+            1 => Goal::Entity(hero),
+            2 => Goal::Heading([other[0] - 150.0, other[1] - 150.0]),
+            3 => Goal::Point([at[0] + 5.0, at[1]]),
+            4 => {
+                stage.spawn("bone", at);
+                continue;
+            }
+            _ => Goal::Point(other),
+        };
+        stage.wolf(at, goal);
+    }
+    stage
+}
+
+#[test]
+fn an_npc_that_cruises_goes_as_its_pilot_would_have_it() {
+    for (mode, has_pillars) in
+        [("near-far", false), ("near-far", true), ("exact", true), ("classic", false)]
+    {
+        let rules = format!("navigation.mode = '{mode}'\n{HUNGER}");
+        let [mut cruising, mut piloted] = [(); 2].map(|()| meadow(&rules, has_pillars));
+        let (hero, mut orders, mut same, mut close) =
+            (*cruising.positions.keys().next().unwrap(), 0, 0, 0);
+        for _ in 0..300 {
+            cruising.walk(hero, [2.0, 0.0]);
+            piloted.positions.clone_from(&cruising.positions);
+            // A new home has an NPC think afresh, and means nothing else to one with no leash.
+            piloted.orders.keys().for_each(|&id| piloted.changes.home(id, [0.0; 2]));
+            cruising.tick();
+            piloted.tick();
+            for (one, other) in cruising.orders.values().zip(piloted.orders.values()) {
+                let is_alike = (one.state, one.source, one.target)
+                    == (other.state, other.source, other.target);
+                orders += 1;
+                same += u32::from(one == other);
+                close += u32::from(is_alike && distance(one.velocity, other.velocity) < 0.05);
+            }
+        }
+        assert!(same < orders * 3 / 4, "{mode}: few can have cruised, as {same} are the very same");
+        // The rest have noticed a stall or a queue a little sooner or later.
+        assert!(close > orders * 97 / 100, "{mode}, {has_pillars}: {close} of {orders}");
+    }
+}
+
+#[test]
+fn whatever_concerns_an_npc_under_way_tells_on_the_same_tick() {
+    type Event = fn(&mut Stage, [u64; 2]);
+    let events: [(&str, Event); 5] = [
+        ("a new goal", |stage, [wolf, _]| stage.changes.goal(wolf, Goal::Point([1.0, 20.5]))),
+        ("a despawn", |stage, [_, hero]| stage.despawn(hero)),
+        ("a new layer", |stage, [_, hero]| stage.changes.layer(hero, 1)),
+        ("a wall", |stage, [wolf, _]| {
+            let column = stage.at(wolf)[0] as u32 + 1;
+            stage.positions.insert(wolf, [f64::from(column) - 0.31, 20.5]);
+            stage.edit([column, 0], [1, 40], Ground::Blocked);
+        }),
+        ("a shove", |stage, [wolf, _]| _ = stage.positions.insert(wolf, [stage.at(wolf)[0], 14.5])),
+    ];
+    for ((name, event), ticks) in events.into_iter().flat_map(|it| (40..45).map(move |n| (it, n))) {
+        let beside = |x, y| y == 14 && x > 0;
+        let mut stage = Stage::new("", 0.0).with_map(map(70, 40, beside));
+        let hero = stage.spawn("hero", [60.5, 20.5]);
+        let wolf = stage.wolf([5.5, 20.5], Goal::Entity(hero));
+        (0..ticks).for_each(|_| stage.tick());
+        assert!(stage.velocity(wolf)[0] > 4.9);
+        event(&mut stage, [wolf, hero]);
+        stage.changes.update(wolf, stage.at(wolf));
+        let order = stage.server.tick(stage.dt, &stage.changes).unwrap()[0];
+        assert!(order.velocity[0] < 4.0, "{name} after {ticks} ticks: {order:?}");
+    }
+}
+
+#[test]
+fn an_npc_that_stands_answers_a_shove_and_a_passer_by_at_once() {
+    let mut stage = Stage::new("", 0.0);
+    let wolf = stage.wolf([0.0, 0.0], Goal::Point([1.0, 0.0]));
+    stage.run(3.0);
+    assert_eq!(stage.state(wolf), State::Arrived);
+    stage.positions.insert(wolf, [3.0, 0.0]);
+    stage.tick();
+    assert!(stage.velocity(wolf)[0] < -4.0);
+    let hero = stage.spawn("hero", [1.0, -15.0]);
+    stage.run_with(6.0, |stage| {
+        stage.walk(hero, [0.0, 4.0]);
+        assert!(stage.apart(wolf, hero) > 0.45);
+    });
+}
+
+#[test]
+fn a_world_large_enough_to_be_reordered_keeps_each_npc_its_goal_and_its_row() {
+    let (mut stage, mut random) = (Stage::new("", 0.0), ChaCha8Rng::seed_from_u64(4));
+    let mut trips = Vec::from_iter((0..2600).map(|_| {
+        let (start, [x, y]) = (point(&mut random, 2000.0), point(&mut random, 24.0));
+        let goal = [start[0] + x - 12.0, start[1] + y - 12.0];
+        (stage.wolf(start, Goal::Point(goal)), goal)
+    }));
+    for tick in 0..100 {
+        stage.tick();
+        let rows = stage.server.orders().iter().map(|order| order.id);
+        assert!(rows.eq(trips.iter().map(|&(id, _)| id)), "on tick {tick}");
+        if tick % 3 == 0 {
+            stage.despawn(trips.swap_remove(random.next_u32() as usize % trips.len()).0);
+        }
+    }
+    assert!(trips.iter().all(|&(id, goal)| distance(stage.at(id), goal) < 1.0));
+}
