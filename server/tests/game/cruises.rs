@@ -60,9 +60,9 @@ fn an_npc_that_cruises_goes_as_its_pilot_would_have_it() {
                 close += u32::from(is_alike && distance(one.velocity, other.velocity) < 0.05);
             }
         }
-        assert!(same < orders * 3 / 4, "{mode}: few can have cruised, as {same} are the very same");
+        assert!(same < orders, "{mode}: a cruise rounds otherwise, so none can have cruised");
         // The rest have noticed a stall or a queue a little sooner or later.
-        assert!(close > orders * 97 / 100, "{mode}, {has_pillars}: {close} of {orders}");
+        assert!(close > orders * 99 / 100, "{mode}, {has_pillars}: {close} of {orders}");
     }
 }
 

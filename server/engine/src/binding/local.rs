@@ -96,9 +96,9 @@ impl Marshal<'_> {
     pub(super) fn can_reach(&self, npc: Slot, player: Slot) -> bool {
         let Arena { rulebook, clock, bodies, .. } = self.arena;
         let (mark, (spurned, when)) = (&bodies.marks[npc], self.roster.combatants[npc].spurned);
-        let memory = &self.npcs.memories[mark.npc as usize];
+        let out = || self.npcs.memories[mark.npc as usize].home.to(bodies.all[player].position);
         (spurned != player || clock.seconds_since(when) > SPURNING_SECONDS)
-            && memory.is_in_leash(rulebook.traits(mark.kind), bodies.all[player].position)
+            && rulebook.traits(mark.kind).leash.is_none_or(|leash| out().length() <= leash)
     }
 
     /// Whether the NPC at `index` has found no way to its target for long enough to give it up.

@@ -3,7 +3,7 @@
 use super::blackboard::{Blackboard, Sighting};
 use super::direct::{direct, fall_in};
 use super::roster::{Call, Party, Standing};
-use super::surroundings::{Surroundings, sees};
+use super::surroundings::{Surroundings, is_in_leash, sees};
 use super::thought::{Resolution, think};
 use super::tree::Action;
 use super::{Link, membership, strength};
@@ -50,7 +50,7 @@ fn meet(world: &mut World, party: &Party) -> Option<Slot> {
     let is_open = has_room
         && host != head
         && world.clock.seconds_since(since) < COURTING_SECONDS
-        && friend.body(&world.bodies).is_some_and(|body| world.is_in_leash(head, body.position));
+        && friend.body(&world.bodies).is_some_and(|body| is_in_leash(world, head, body.position));
     let is_close = |&member: &Slot| {
         let gap = world.bodies.spots[head].to(world.bodies.spots[member]).length();
         gap <= MEETING_SPACINGS * rules.spacing_metres && sees(world, head, member)
@@ -73,7 +73,7 @@ fn forget(world: &mut World, party: &Party) -> Blackboard {
         world.clock.seconds_since(sighting.when) > memory
             || sighting.enemy.body(&world.bodies).is_none_or(|enemy| {
                 !enemy.stands_on(layer)
-                    || !(world.is_in_leash(slot, enemy.position) || party.iter().any(strikes))
+                    || !(is_in_leash(world, slot, enemy.position) || party.iter().any(strikes))
             })
     };
     for &slot in party.iter() {

@@ -5,7 +5,7 @@ use npcgrid_protocol::tile::line_of_sight;
 
 use super::blackboard::Sighting;
 use super::roster::{Call, Party, Standing};
-use super::{Link, draw_now};
+use super::{Link, THOUGHT_SECONDS, draw_now};
 use crate::position::Position;
 use crate::rulebook::Role;
 use crate::world::{Area, Entry, Region, Slot, World};
@@ -102,7 +102,7 @@ impl Surroundings {
             let others = nearest.slots().filter(|&player| Some(player) != known);
             let seen = known.into_iter().chain(others).find(|&player| {
                 sees(world, slot, player)
-                    && world.is_in_leash(slot, world.bodies.all[player].position)
+                    && is_in_leash(world, slot, world.bodies.all[player].position)
             });
             if let Some(player) = seen {
                 let sighting = Sighting::new(Link::to(&world.bodies, player), world.clock.stamp);
@@ -135,7 +135,7 @@ impl Surroundings {
     pub(super) fn listen(&self, world: &World, head: Slot) -> Option<Sighting> {
         let calls = self.calls(world, head).filter(|(_, Call { sighting, .. })| {
             sighting.is_firsthand
-                && world.is_in_leash(head, world.bodies.all[sighting.enemy.slot].position)
+                && is_in_leash(world, head, world.bodies.all[sighting.enemy.slot].position)
         });
         let (_, call) = calls.min_by(|a, b| a.0.total_cmp(&b.0))?;
         Some(Sighting { is_firsthand: false, ..call.sighting })
@@ -182,6 +182,14 @@ pub(super) fn sees(world: &World, slot: Slot, other: Slot) -> bool {
         && world.terrain.layer(body.layer).is_none_or(|floor| {
             line_of_sight(from, from + offset, |at: Cell| floor.is_solid(cell.shifted(at.x, at.y)))
         })
+}
+
+/// Whether the mob in `slot` may go to `position`, and could still think better of going on
+/// before its leash runs out.
+pub(super) fn is_in_leash(world: &World, slot: Slot, position: Position) -> bool {
+    let traits = world.rulebook.traits(world.bodies.all[slot].kind);
+    let within = |leash: f32| (leash - 1.5 * THOUGHT_SECONDS * traits.speed).max(0.5 * leash);
+    traits.leash.is_none_or(|leash| world.memory(slot).home.to(position).length() <= within(leash))
 }
 
 /// Whether two mobs' leashes leave them enough ground to roam together.

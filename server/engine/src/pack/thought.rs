@@ -2,7 +2,7 @@
 
 use super::blackboard::{Blackboard, Decree, Sighting};
 use super::roster::Party;
-use super::surroundings::Surroundings;
+use super::surroundings::{Surroundings, is_in_leash};
 use super::tree::{Action, Agent, Choice, Condition, Effect, Rate, Thinker};
 use super::{Link, MAX_SIZE, draw_now, strength};
 use crate::order::Conduct;
@@ -214,7 +214,7 @@ impl Thinker for Thought<'_> {
         let (world, (agent, slot)) = (self.world, self.agent);
         match action {
             Action::Behave(Conduct::Seeking) => self.sighting().is_some_and(|sighting| {
-                world.is_in_leash(slot, world.bodies.all[sighting.enemy.slot].position)
+                is_in_leash(world, slot, world.bodies.all[sighting.enemy.slot].position)
             }),
             Action::Behave(Conduct::Fleeing) => self.sighting().is_some(),
             Action::Behave(_) => true,

@@ -160,11 +160,6 @@ impl World {
         &self.npcs.memories[self.bodies.marks[slot].npc as usize]
     }
 
-    /// Whether the NPC in `slot` may go to `position`.
-    pub(crate) fn is_in_leash(&self, slot: Slot, position: Position) -> bool {
-        self.memory(slot).is_in_leash(self.rulebook.traits(self.bodies.marks[slot].kind), position)
-    }
-
     /// Of the mob in `slot`.
     #[inline]
     pub(crate) fn pack_rules(&self, slot: Slot) -> &PackRules {

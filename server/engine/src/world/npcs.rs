@@ -76,12 +76,6 @@ pub(crate) struct Memory {
     pub(crate) course: Option<Box<Course>>,
 }
 
-impl Memory {
-    pub(crate) fn is_in_leash(&self, traits: &Traits, position: Position) -> bool {
-        traits.leash.is_none_or(|leash| self.home.to(position).length() <= leash)
-    }
-}
-
 /// The NPCs, in no lasting order: only slots are linked to, so any NPC may be moved.
 #[derive(Debug, Default)]
 pub(crate) struct Npcs {

@@ -83,7 +83,8 @@ struct Character {
     sight: Option<f64>,
     layer: u16,
     heading: Point,
-    /// When it spawned or jumped.
+    is_fallen: bool,
+    /// When it spawned, jumped, fell or rose.
     since: f64,
 }
 
@@ -98,7 +99,8 @@ struct World {
 
 fn rules(dice: &mut Dice, timing: &str) -> String {
     let kinds = SIGHTS.map(|(kind, sight)| {
-        format!("[kinds.{kind}]\nbindings = true\nspeed = {SPEED}\nsight = {sight}\n")
+        let leash = dice.pick(&["", "", "leash = 25\n"]);
+        format!("[kinds.{kind}]\nbindings = true\nspeed = {SPEED}\nsight = {sight}\n{leash}")
     });
     format!(
         "[bindings]\n{timing}\nrollouts = 1\ntuning = '{}'\ndifficulty = {}\ncover = {}\nmax_members = {}\nrespite = 1\n{}",
@@ -139,8 +141,16 @@ impl World {
         );
         self.stage.changes.gear(id, &gear.armour(1, self.dice.pick(&[0.0, 0.5, 1.0])));
         let sight = Some(sight).filter(|_| kind != "hero");
-        self.cast
-            .insert(id, Character { sight, layer: 0, heading: [0.0; 2], since: self.stage.now });
+        self.cast.insert(
+            id,
+            Character {
+                sight,
+                layer: 0,
+                heading: [0.0; 2],
+                is_fallen: false,
+                since: self.stage.now,
+            },
+        );
     }
 
     fn tick(&mut self) {
@@ -159,7 +169,13 @@ impl World {
                 self.stage.changes.layer(id, character.layer);
             }
             5..=7 => self.stage.changes.attack(id, other),
-            8 => self.stage.changes.health(id, self.dice.pick(&[0.0, 0.3, 1.0])),
+            8 => {
+                let health = self.dice.pick(&[0.0, 0.3, 1.0]);
+                self.stage.changes.health(id, health);
+                if character.sight.is_none() && character.is_fallen != (health == 0.0) {
+                    (character.is_fallen, character.since) = (health == 0.0, now);
+                }
+            }
             9 if self.dice.below(8) == 0 => {
                 self.stage.server.reload(&settings(&rules(&mut self.dice, &self.timing))).unwrap();
             }
@@ -200,10 +216,9 @@ impl World {
         for (&npc, character) in &self.cast {
             let Some(sight) = character.sight else { continue };
             let couplings = self.couplings(npc);
-            assert!(couplings.iter().all(|player| self.cast[player].sight.is_none()));
-            for (&player, _) in
-                self.cast.iter().filter(|(_, it)| it.sight.is_none() && is_settled(it))
-            {
+            let is_foe = |it: &Character| it.sight.is_none() && !it.is_fallen;
+            assert!(couplings.iter().all(|player| is_foe(&self.cast[player])));
+            for (&player, _) in self.cast.iter().filter(|(_, it)| is_foe(it) && is_settled(it)) {
                 let beyond = self.apart(npc, player) - sight;
                 if is_settled(character) && couplings.contains(&player) != (beyond <= 0.0) {
                     worst = worst.max(beyond.abs());
