@@ -44,6 +44,15 @@ impl<S: Simd> Spots<S> {
         Self { x: x.bitcast(), y: y.bitcast() }
     }
 
+    /// These, counted from `origin` in the lanes of `mask`.
+    #[inline(always)]
+    pub(crate) fn relative_where(self, mask: mask32x8<S>, origin: Self) -> Self {
+        Self {
+            x: mask.select(self.x + origin.x, self.x),
+            y: mask.select(self.y + origin.y, self.y),
+        }
+    }
+
     /// The displacements from here to `other`.
     #[inline(always)]
     pub(crate) fn to(self, other: Self) -> Vectors<S> {

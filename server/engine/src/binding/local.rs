@@ -120,14 +120,18 @@ impl Marshal<'_> {
             |by| (index + by < self.npcs.len()).then(|| self.npcs.helms.get(index + by).slot);
         if let Some(npc) = ahead(24) {
             prefetch(&self.roster.combatants[npc]);
-            prefetch(&self.arena.bodies.all[npc].layer);
-            prefetch(&self.arena.bodies.marks[npc]);
             if refining.strikes(npc) {
                 self.sightings.prefetch(npc.0);
             }
         }
-        if let Some(npc) = ahead(12).filter(|&npc| refining.strikes(npc)) {
+        let Some(npc) = ahead(12) else { return };
+        if refining.strikes(npc) {
             self.sightings.prefetch_list(npc.0);
+        }
+        if let Some(threat) = self.roster.combatants[npc].threat.some() {
+            prefetch(&self.npcs.minds[index + 12].leash);
+            prefetch(&self.arena.bodies.marks[npc]);
+            [npc, threat].into_iter().for_each(|slot| prefetch(&self.arena.bodies.all[slot]));
         }
     }
 

@@ -46,10 +46,10 @@ pub(super) fn fall_in(world: &mut World, slot: Slot) {
     let Some(index) = roster.mobs[slot].pack else { return };
     let leader = roster.packs[index as usize].leader();
     if !roster.is_follower(slot) {
-        let (spot, since) = (world.bodies.spots[slot], world.clock.stamp);
+        let (spot, since, velocity) = (world.bodies.spots[slot], world.clock.stamp, Vec2::ZERO);
         roster.signs[slot] = Sign { standing: Standing::Follower, is_calling: false };
         roster.duty_mut(slot).task =
-            Task::Keep(Station { place: spot, aim: spot, velocity: Vec2::ZERO, since });
+            Task::Keep(Station { place: spot, aim: spot, velocity, since, leader: Slot::NOBODY });
         roster.shake(index);
         let npc = world.bodies.marks[slot].npc as usize;
         world.npcs.advice.set(npc, Advice::default());
@@ -57,14 +57,17 @@ pub(super) fn fall_in(world: &mut World, slot: Slot) {
         (mind.needs_advice, mind.instinct, mind.is_torn) = (false, Slot::NOBODY, false);
         world.forget_course(slot);
     }
-    let conduct = world.packs.roster.duty_mut(leader).conduct.unwrap_or(Conduct::Resting);
+    let conduct = world.packs.roster.duties[leader.0 as usize].conduct.unwrap_or(Conduct::Resting);
     let enemy = if conduct == Conduct::Seeking { world.mind(leader).pledge } else { Slot::NOBODY };
     behave(world, slot, conduct, enemy);
 }
 
 /// A mob is pledged to its enemy for just as long as it seeks it.
 fn behave(world: &mut World, slot: Slot, conduct: Conduct, enemy: Slot) {
-    let before = world.packs.roster.duty_mut(slot).conduct.replace(conduct);
+    let before = world.packs.roster.duties[slot.0 as usize].conduct;
+    if before != Some(conduct) || conduct == Conduct::Seeking {
+        world.packs.roster.duty_mut(slot).conduct = Some(conduct);
+    }
     if conduct == Conduct::Seeking {
         world.mind_mut(slot).pledge = enemy;
     } else if before == Some(Conduct::Seeking) {

@@ -6,14 +6,15 @@ use std::cmp::Ordering;
 use npcgrid_protocol::Vec2;
 
 use super::trail::{Berth, Pioneer, Trail};
-use super::{MAX_SIZE, Pack, Station, Task, membership};
+use super::{MAX_SIZE, Pack, Packs, Station, Task, membership};
+use crate::cache::{prefetch, prefetch_at};
 use crate::order::Conduct;
 use crate::position::Spot;
 use crate::rulebook::{PackRules, Rulebook};
 use crate::terrain::Terrain;
 use crate::world::{Bodies, Slot, World};
 
-const MARSHAL_SECONDS: f32 = 0.2;
+pub(crate) const MARSHAL_SECONDS: f32 = 0.2;
 /// A follower this close to its place, in spacings, is in it.
 const IN_PLACE_SPACINGS: f32 = 0.3;
 /// A leader slows down for a follower who is from the first of these to the second out of place...
@@ -34,6 +35,7 @@ pub(super) fn take_turn(world: &mut World) {
     let due = (owed + count as f32 * world.clock.dt / MARSHAL_SECONDS).min(count as f32);
     world.packs.turn = ((first + due as usize) % count.max(1), due.fract());
     for index in (first..count).chain(0..first).take(due as usize) {
+        fetch_after(world, index);
         if !world.packs.roster.packs[index].is_shaken {
             marshal(world, index as u32);
         }
@@ -41,6 +43,23 @@ pub(super) fn take_turn(world: &mut World) {
     while let Some(index) = world.packs.roster.shaken.pop() {
         world.packs.roster.packs[index as usize].is_shaken = false;
         marshal(world, index);
+        let roster = &mut world.packs.roster;
+        for place in 0..roster.packs[index as usize].members().len() {
+            roster.redirect(roster.packs[index as usize].members()[place].slot);
+        }
+    }
+}
+
+/// Fetches what marshalling the packs after the one at `index` will read.
+fn fetch_after(World { bodies, packs: Packs { roster, .. }, .. }: &World, index: usize) {
+    prefetch_at(&roster.packs, index + 3);
+    for slot in roster.packs.get(index + 1).into_iter().flat_map(Pack::slots) {
+        roster.prefetch(slot);
+        prefetch(&bodies.spots[slot]);
+    }
+    if let Some(leader) = roster.packs.get(index + 1).and_then(|pack| pack.slots().next()) {
+        prefetch(&bodies.all[leader]);
+        prefetch(&bodies.marks[leader]);
     }
 }
 
@@ -114,6 +133,7 @@ fn marshal(world: &mut World, index: u32) {
             aim: via.unwrap_or(berth.spot),
             velocity: if via.is_some() { Vec2::ZERO } else { berth.heading * speed },
             since: clock.stamp,
+            leader: if via.is_some() { Slot::NOBODY } else { pack.leader() },
         };
         duty.source = lead.source;
         worst = worst.max(gap);

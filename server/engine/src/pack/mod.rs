@@ -19,12 +19,14 @@ mod trail;
 pub(crate) mod tree;
 
 pub(crate) use self::formation::{Formation, Shape};
+pub(crate) use self::marshal::MARSHAL_SECONDS;
 use self::roster::Standing;
 pub(crate) use self::roster::{Duty, Link, Pack, Roster, Station, Task};
 use self::surroundings::Surroundings;
+use crate::cache::{FITS_IN_CACHE, prefetch};
 use crate::position::Position;
 use crate::rulebook::Role;
-use crate::world::{Chore, Rota, Slot, World};
+use crate::world::{Chore, Region, Rota, Slot, World};
 
 /// The most members of a pack.
 pub(crate) const MAX_SIZE: usize = 32;
@@ -77,6 +79,7 @@ pub(crate) fn think(world: &mut World) {
         if !around.survey(world, &region) {
             continue;
         }
+        fetch(world, &region);
         for index in 0..world.regions.entries(&region).len() {
             let entry = world.regions.entries(&region)[index];
             if world.rulebook.traits(entry.kind).pack.is_none() {
@@ -93,9 +96,29 @@ pub(crate) fn think(world: &mut World) {
     world.packs.scratch = Some((rota, around));
     marshal::take_turn(world);
     while let Some(slot) = world.packs.roster.redirected.pop() {
+        world.packs.roster.duties[slot.0 as usize].is_new = false;
         if let Some(npc) = world.npc_in(slot) {
             world.npcs.rouse(npc);
         }
+    }
+}
+
+/// Has what the parties of `region` will read on its way at once.
+fn fetch(World { bodies, npcs, regions, packs, .. }: &World, region: &Region) {
+    if bodies.slot_count() < FITS_IN_CACHE {
+        return;
+    }
+    let (roster, entries) = (&packs.roster, regions.entries(region));
+    for entry in entries {
+        prefetch(&roster.mobs[entry.slot]);
+        prefetch(&bodies.all[entry.slot]);
+        prefetch(&bodies.marks[entry.slot]);
+        roster.prefetch(entry.slot);
+    }
+    for head in entries.iter().filter(|it| matches!(roster.standing(it.slot), Standing::Head(_))) {
+        prefetch(&npcs.minds[head.npc as usize]);
+        prefetch(&npcs.memories[head.npc as usize]);
+        roster.pack_of(head.slot).inspect(|pack| pack.prefetch());
     }
 }
 

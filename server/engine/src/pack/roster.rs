@@ -8,7 +8,7 @@ use super::MAX_SIZE;
 use super::blackboard::{Blackboard, Sighting};
 use super::leg::Leg;
 use super::trail::Trail;
-use crate::cache::prefetch_at;
+use crate::cache::{prefetch, prefetch_at};
 use crate::clock::Stamp;
 use crate::order::{Conduct, Source};
 use crate::position::{Position, Spot};
@@ -44,6 +44,8 @@ pub(crate) struct Station {
     /// How the aim moves on.
     pub(crate) velocity: Vec2,
     pub(crate) since: Stamp,
+    /// Whom it moves on with, unless it is a fixed point.
+    pub(crate) leader: Slot,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -78,6 +80,8 @@ pub(crate) struct Duty {
     pub(crate) source: Source,
     /// Whether its last order got it no further.
     pub(crate) is_halted: bool,
+    /// Whether it is listed as changed.
+    pub(super) is_new: bool,
 }
 
 impl Duty {
@@ -89,6 +93,7 @@ impl Duty {
         ease: 1.0,
         source: Source::Local,
         is_halted: false,
+        is_new: false,
     };
 }
 
@@ -169,6 +174,14 @@ pub(crate) struct Pack {
 impl Pack {
     pub(super) fn members(&self) -> &[Member] {
         &self.members[..self.size]
+    }
+
+    /// Fetches all of it but its members past the first few, and its trail.
+    #[inline]
+    pub(super) fn prefetch(&self) {
+        prefetch(&self.size);
+        prefetch(&self.board);
+        self.members.first_chunk::<8>().inspect(|&first| prefetch(first));
     }
 
     pub(super) fn members_mut(&mut self) -> &mut [Member] {
@@ -270,12 +283,18 @@ impl Roster {
         prefetch_at(&self.duties, slot.0 as usize);
     }
 
-    /// The duty of a mob, for changing it. The mob is roused before it is next steered.
+    /// Has a mob roused before it is next steered.
     #[inline]
-    pub(super) fn duty_mut(&mut self, slot: Slot) -> &mut Duty {
-        if self.redirected.last() != Some(&slot) {
+    pub(super) fn redirect(&mut self, slot: Slot) {
+        if !std::mem::replace(&mut self.duties[slot.0 as usize].is_new, true) {
             self.redirected.push(slot);
         }
+    }
+
+    /// The duty of a mob, for changing it.
+    #[inline]
+    pub(super) fn duty_mut(&mut self, slot: Slot) -> &mut Duty {
+        self.redirect(slot);
         &mut self.duties[slot.0 as usize]
     }
 

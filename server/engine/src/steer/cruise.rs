@@ -15,9 +15,10 @@ use super::Scene;
 use super::leash::Leash;
 use super::pilot::{BRAKING_SECONDS, HOMING_METRES, Pilot};
 use super::purpose::{Errand, Purpose};
+use super::roam::{CLOSING_SECONDS, CONTENT_METRES};
 use super::sense::{Basis, Sensed};
 use crate::columns::columnar;
-use crate::pack::Task;
+use crate::pack::{MARSHAL_SECONDS, Task};
 use crate::position::Spot;
 use crate::rulebook::Mode;
 use crate::wide::{Spots, Vectors, flags, words};
@@ -44,10 +45,13 @@ columnar! {
     pub(crate) struct Cruise in CruiseBlock {
         /// The entity that it is after, if any.
         lure: Slot,
-        /// Whether it steers straight for that, rather than for `aim`.
+        /// Whether `aim` counts from that, rather than from the origin.
         is_pursuit: bool,
+        /// What it steers for.
         aim: Spot,
-        /// How what it steers for pulls.
+        /// Whether it slows as it nears that, as a follower does.
+        is_led: bool,
+        /// How the aim pulls.
         law: Law,
         speed: f32,
         heeds_field: bool,
@@ -79,13 +83,15 @@ impl CruiseBlock {
         (spots, pull, basis): (Spots<S>, Vectors<S>, u32x8<S>),
         (sight, last): (f32x8<S>, Vectors<S>),
     ) -> (Vectors<S>, mask32x8<S>) {
-        let mut to_aim = spots.to(Spots::load(simd, self.aim));
+        let mut aim = Spots::load(simd, self.aim);
         let mut has_its_lure = words(simd, &self.lure).simd_eq(Slot::NOBODY.0);
         if !has_its_lure.all_true() {
-            let to_lure = spots.to(Spots::of(simd, &bodies.spots, &self.lure));
-            has_its_lure |= to_lure.length_squared().simd_lt(HORIZON_METRES * HORIZON_METRES);
-            to_aim = to_lure.where_else(flags(simd, &self.is_pursuit), to_aim);
+            let lure = Spots::of(simd, &bodies.spots, &self.lure);
+            has_its_lure |=
+                spots.to(lure).length_squared().simd_lt(HORIZON_METRES * HORIZON_METRES);
+            aim = aim.relative_where(flags(simd, &self.is_pursuit), lure);
         }
+        let to_aim = spots.to(aim);
         let distance = to_aim.length_squared().sqrt();
         let way = to_aim * distance.recip();
 
@@ -98,6 +104,8 @@ impl CruiseBlock {
         let heeds_field = flags(simd, &self.heeds_field);
         let sum = (way * strength + pull).where_else(heeds_field, way);
         let (squared, speed) = (sum.length_squared(), f32x8::load_array(simd, self.speed));
+        let closing = speed.min(distance * CLOSING_SECONDS.max(clock.dt).recip());
+        let speed = flags(simd, &self.is_led).select(closing, speed);
         let heading = sum * squared.sqrt().recip();
 
         let reach = Spots::load(simd, self.post).to(spots).length_squared().sqrt();
@@ -105,7 +113,7 @@ impl CruiseBlock {
         let is_valid = (reach + stride).simd_lt(f32x8::load_array(simd, self.room_metres))
             & f32x8::load_array(simd, self.seconds).simd_gt(0.0)
             & basis.simd_eq(words(simd, &self.basis));
-        let stands = speed.simd_eq(0.0);
+        let stands = f32x8::load_array(simd, self.speed).simd_eq(0.0);
         let is_at_peace = squared.simd_eq(0.0) | !heeds_field;
         let is_under_way = distance.simd_gt(f32x8::load_array(simd, self.least_metres) + stride)
             & has_its_lure
@@ -129,13 +137,13 @@ impl Pilot<'_> {
     pub(super) fn cruise(&self, purpose: &Purpose, sensed: &Sensed) -> Option<Cruise> {
         let plain = self.plain_cruise(sensed)?;
         let cruise = match purpose {
-            Purpose::Go(errand) => self.cruise_on(errand, plain),
+            Purpose::Go(errand) => self.timed(self.cruise_on(errand, plain))?,
+            Purpose::Keep(velocity) => self.cruise_in_place(*velocity, plain)?,
             Purpose::Free if self.mind.trust == 1.0 => {
-                Cruise { speed: self.traits.speed, heeds_field: true, ..plain }
+                self.timed(Cruise { speed: self.traits.speed, heeds_field: true, ..plain })?
             }
             _ => return None,
         };
-        let cruise = self.timed(cruise)?;
         let wanted_metres = cruise.speed * (cruise.seconds + 2.0 * self.scene.clock.dt);
         Some(Cruise { room_metres: self.room_metres(wanted_metres)?, ..cruise })
     }
@@ -199,13 +207,36 @@ impl Pilot<'_> {
         }
         let is_pursuit = lure != Slot::NOBODY;
         Cruise {
-            aim: cruise.post.moved(errand.aim.at_most(HORIZON_METRES)),
+            aim: if is_pursuit {
+                Spot::default()
+            } else {
+                cruise.post.moved(errand.aim.at_most(HORIZON_METRES))
+            },
             is_pursuit,
             law: self.law,
             least_metres: distance - errand.leg_metres + HOMING_METRES.max(speed * BRAKING_SECONDS),
             seconds: if is_pursuit { PURSUIT_SECONDS } else { cruise.seconds },
             ..cruise
         }
+    }
+
+    /// A follower's place is taken to move with its leader until the pack is next marshalled.
+    #[inline]
+    fn cruise_in_place(&self, velocity: Vec2, cruise: Cruise) -> Option<Cruise> {
+        let (Task::Keep(station), clock) = (self.duty?.task, self.scene.clock) else { return None };
+        let leader = station.leader.some().map(|leader| self.scene.bodies.spots[leader]);
+        let from_leader = |leader: Spot| Spot::default().moved(leader.to(cruise.post));
+        let here = leader.map_or(cruise.post, from_leader);
+        Some(Cruise {
+            lure: station.leader,
+            is_pursuit: leader.is_some(),
+            aim: here.moved(velocity * CLOSING_SECONDS.max(clock.dt)),
+            is_led: true,
+            speed: self.top_speed,
+            least_metres: CONTENT_METRES,
+            seconds: MARSHAL_SECONDS - clock.seconds_since(station.since) - clock.dt - SLIP_SECONDS,
+            ..cruise
+        })
     }
 
     /// How far the NPC can go in any direction with no thought of walls or of its leash, if that

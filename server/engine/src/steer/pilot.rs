@@ -100,11 +100,11 @@ impl Pilot<'_> {
             Purpose::Stay(state) => Wish::stay(state),
             Purpose::Free => self.follow_field(sensed, near_walls.as_ref()),
             Purpose::Go(errand) => self.run_errand(&errand, sensed, near_walls.as_ref()),
-            Purpose::Keep(velocity) => Wish {
-                velocity: near_walls.map_or(velocity, |walls| self.skirt(velocity, &walls)),
-                state: State::Moving,
-                range_metres: f32::INFINITY,
-            },
+            Purpose::Keep(velocity) => {
+                let velocity = velocity.at_most(self.top_speed);
+                let velocity = near_walls.map_or(velocity, |walls| self.skirt(velocity, &walls));
+                Wish { velocity, state: State::Moving, range_metres: f32::INFINITY }
+            }
         };
         if self.mind.leash == Leash::Tethered && wish.state == State::Moving {
             wish.velocity = self.fenced(wish.velocity);

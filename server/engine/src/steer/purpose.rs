@@ -27,7 +27,7 @@ pub(super) enum Purpose {
     Free,
     Stay(State),
     Go(Errand),
-    /// It keeps formation at this velocity, and heeds no field.
+    /// It keeps formation at this velocity or its top speed, and heeds no field.
     Keep(Vec2),
 }
 

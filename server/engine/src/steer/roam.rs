@@ -13,9 +13,9 @@ use crate::rulebook::Influences;
 use crate::world::Slot;
 
 /// A follower closes the gap to its place at a rate that would end it in this long.
-const CLOSING_SECONDS: f32 = 0.3;
+pub(super) const CLOSING_SECONDS: f32 = 0.3;
 /// A mob is content to be this near a point that does not move.
-const CONTENT_METRES: f32 = 0.25;
+pub(super) const CONTENT_METRES: f32 = 0.25;
 
 impl Pilot<'_> {
     #[inline]
@@ -64,7 +64,7 @@ impl Pilot<'_> {
             return Purpose::Stay(State::Idle);
         }
         let velocity = velocity + gap * CLOSING_SECONDS.max(clock.dt).recip();
-        Purpose::Keep(velocity.at_most(self.top_speed))
+        Purpose::Keep(velocity)
     }
 
     /// Turns a follower's `velocity` round a corner, or along a wall.
