@@ -7,6 +7,7 @@
 mod blackboard;
 mod decide;
 mod direct;
+mod duty;
 mod formation;
 mod leg;
 mod marshal;
@@ -18,10 +19,11 @@ mod thought;
 mod trail;
 pub(crate) mod tree;
 
+pub(crate) use self::duty::{Duty, Link, Station, Task};
 pub(crate) use self::formation::{Formation, Shape};
 pub(crate) use self::marshal::MARSHAL_SECONDS;
 use self::roster::Standing;
-pub(crate) use self::roster::{Duty, Link, Pack, Roster, Station, Task};
+pub(crate) use self::roster::{Pack, Roster};
 use self::surroundings::Surroundings;
 use crate::cache::{FITS_IN_CACHE, prefetch};
 use crate::position::Position;

@@ -103,6 +103,10 @@ pub(crate) struct Course {
 }
 
 impl Course {
+    pub(super) fn boxed() -> Box<Self> {
+        Box::new(Self { path: Path::new(), ..Self::default() })
+    }
+
     pub(crate) fn reset(&mut self, slot: Slot, router: &mut Router) {
         if self.answer.is_some() || self.wanting.is_some() {
             router.forget(slot.0);

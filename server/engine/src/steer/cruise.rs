@@ -12,8 +12,9 @@ use npcgrid_protocol::Vec2;
 use npcgrid_protocol::law::Law;
 
 use super::Scene;
+use super::errand::{BRAKING_SECONDS, HOMING_METRES};
 use super::leash::Leash;
-use super::pilot::{BRAKING_SECONDS, HOMING_METRES, Pilot};
+use super::pilot::Pilot;
 use super::purpose::{Errand, Purpose};
 use super::roam::{CLOSING_SECONDS, CONTENT_METRES};
 use super::sense::{Basis, Sensed};

@@ -2,6 +2,7 @@
 
 use npcgrid_protocol::Vec2;
 
+use super::course::Course;
 use super::pilot::Pilot;
 use super::purpose::Purpose;
 use super::walls::Footing;
@@ -34,7 +35,7 @@ impl Pilot<'_> {
         if self.mind.leash != Leash::Returning && !within(&self.body.position) {
             let thwarted = self.goal_position().filter(within);
             if thwarted.is_some() || self.memory.course.is_some() {
-                self.memory.course.get_or_insert_default().thwarted = thwarted;
+                self.memory.course.get_or_insert_with(Course::boxed).thwarted = thwarted;
             }
             self.mind.is_torn = true;
             self.set_leash(Leash::Returning);

@@ -4,10 +4,12 @@
 //! each of the rest has its [`pilot`] decide.
 
 mod closest;
+mod contact;
 mod course;
 mod crowd;
 mod cruise;
 mod detour;
+mod errand;
 mod fetch;
 mod headway;
 mod leash;
@@ -25,8 +27,9 @@ mod walls;
 use fearless_simd::{Level, dispatch};
 use npcgrid_protocol::Vec2;
 
+pub(crate) use self::contact::Stance;
 pub(crate) use self::course::Course;
-pub(crate) use self::crowd::{Jostle, Stance};
+pub(crate) use self::crowd::Jostle;
 pub(crate) use self::cruise::Cruise;
 pub(crate) use self::leash::Leash;
 pub(crate) use self::neighbours::{Lookout, Neighbours};

@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f32x8, mask32x8, u32x8};
 use npcgrid_protocol::Vec2;
 
-use super::crowd::{MARGIN_METRES, TOUCH_METRES, notice_seconds};
+use super::contact::{MARGIN_METRES, TOUCH_METRES, notice_seconds};
 use crate::columns::{LANES, columnar};
 use crate::position::Spot;
 use crate::rulebook::{Role, Traits};

@@ -4,7 +4,7 @@ use npcgrid_protocol::Vec2;
 use npcgrid_protocol::field::Drift;
 use npcgrid_protocol::law::Law;
 
-use super::crowd::{Contact, Stance};
+use super::contact::{Contact, Stance};
 use super::neighbours::MAX_NEIGHBOURS;
 use super::pilot::{Decision, Pilot};
 use super::sense::Sensed;
@@ -42,7 +42,8 @@ pub(super) fn renew(
         memory: &mut npcs.memories[npc],
         body,
         contacts: &contacts[..count],
-        advice: (advice.job, advice.includes_goal),
+        job: advice.job,
+        includes_goal: advice.includes_goal,
         walls: None,
         has_course: false,
         law: Law::default(),

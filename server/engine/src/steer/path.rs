@@ -23,6 +23,11 @@ pub(super) struct Path {
 }
 
 impl Path {
+    /// With room for a short one, so that losing sight of a goal never allocates.
+    pub(super) fn new() -> Self {
+        Self { waypoints: Vec::with_capacity(4), ..Self::default() }
+    }
+
     /// Takes on `waypoints`, which began where the NPC was when it asked. Returns whether it can
     /// get onto them from `position`.
     pub(super) fn join(

@@ -3,8 +3,8 @@
 use npcgrid_protocol::law::Law;
 use npcgrid_protocol::{Priority, Vec2};
 
-use super::course::{Guidance, Traveller};
-use super::crowd::{MARGIN_METRES, Quarry};
+use super::contact::{MARGIN_METRES, Quarry};
+use super::course::{Course, Guidance, Traveller};
 use super::pilot::Pilot;
 use super::walls::Footing;
 use crate::order::State;
@@ -217,7 +217,7 @@ impl Pilot<'_> {
                 Priority::Background
             },
         };
-        let course = self.memory.course.get_or_insert_default();
+        let course = self.memory.course.get_or_insert_with(Course::boxed);
         self.has_course = true;
         let may_ask = rulebook.navigation.mode != Mode::Classic;
         let guidance = course.guide(&traveller, self.scene.clock, self.router, may_ask);
