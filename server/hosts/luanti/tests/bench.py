@@ -40,7 +40,8 @@ def play(programs: Path, plan: dict[str, Any], placement: str) -> list[Turn]:
                     rig.start_worker(url)
                 case ("result", text):
                     turns.append(json.loads(text))
-                    print(f"{len(turns)} of {total}", end=PROGRESS_END, file=sys.stderr)
+                    last = "{method} at {count:.0f}: {thread:.2f} ms".format_map(turns[-1])
+                    print(f"{len(turns)} of {total}, {last:32}", end=PROGRESS_END, file=sys.stderr)
                 case ("fail", reason):
                     raise Failure(reason)
                 case None if "ERROR[" in line:
@@ -83,7 +84,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="bench", description=__doc__)
     parser.add_argument("programs", nargs="?", type=Path, help="a build folder; else cargo builds")
     parser.add_argument("--mobs", type=int, nargs="+", default=[500, 2000, 5000])
-    parser.add_argument("--seeds", type=int, default=6)
+    parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--side", type=int, default=256, help="of the field, in nodes")
     parser.add_argument("--sight", type=int, default=40, help="in nodes")
     parser.add_argument("--placement", choices=["auto", "grid", "local"], default="auto")

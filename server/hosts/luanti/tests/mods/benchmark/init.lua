@@ -6,7 +6,7 @@ local plan = minetest.parse_json(minetest.settings:get("benchmark"))
 local scene = { side = plan.side, sight = plan.sight, SPEED = 4, PULL = 60, PUSH = -1 }
 local rivals = assert(loadfile(minetest.get_modpath("benchmark") .. "/rivals.lua"))(scene)
 
-local TRIP, RESTING_MILLISECONDS = 60, 3
+local TRIP, MARGIN, RESTING_MILLISECONDS = 60, 48, 3
 -- Steps to warm up, and steps to time. One of the radius query can take seconds.
 local STEPS = { npcgrid = { 25, 40 }, grid = { 10, 30 }, buckets = { 4, 8 }, radius = { 1, 1 } }
 
@@ -137,6 +137,10 @@ end
 
 stage.play(function()
   stage.field(scene.side, scene.side)
+  -- The rivals know no walls, and a mob that left the active blocks would be lost.
+  local edge = scene.side + MARGIN - 1
+  stage.emerge(vector.new(-MARGIN, 0, -MARGIN), vector.new(edge, 15, edge))
+  stage.hold({ -MARGIN, -MARGIN, edge, edge }, true)
   stage.hire_workers("volunteer")
   local methods = plan.methods
   for seed = 1, plan.seeds do

@@ -105,6 +105,12 @@ local function grid_field(count)
   local spans = {} ---@type integer[] How many cells to each side are in sight, so many rows on.
   for row = 1, REACH do spans[row] = math.ceil(sqrt(REACH ^ 2 - (row - 1) ^ 2)) end
 
+  ---@param coordinate number
+  ---@return integer
+  local function line_of(coordinate)
+    return floor(max(0, min(scene.side, coordinate)) / width) + REACH
+  end
+
   ---@param at integer
   ---@param first integer
   ---@param last integer
@@ -126,7 +132,7 @@ local function grid_field(count)
   return function(x, z, field_x, field_z)
     for cell = 1, side * side + 1 do starts[cell] = 0 end
     for mob = 1, count do
-      local cell = 1 + floor(x[mob] / width) + REACH + (floor(z[mob] / width) + REACH) * side
+      local cell = 1 + line_of(x[mob]) + line_of(z[mob]) * side
       cell_of[mob], starts[cell] = cell, starts[cell] + 1
     end
     local total = 1
@@ -203,8 +209,7 @@ function rivals.grid(mobs, goals)
         changes, picked[changes + 1] = changes + 1, index
         held_x[index], held_z[index], field_x[index], field_z[index] = wish_x, wish_z, dx, dz
       end
-      x[index] = max(0, min(scene.side, x[index] + held_x[index] * dt))
-      z[index] = max(0, min(scene.side, z[index] + held_z[index] * dt))
+      x[index], z[index] = x[index] + held_x[index] * dt, z[index] + held_z[index] * dt
     end
     for at = 1, changes do
       local index = picked[at]
