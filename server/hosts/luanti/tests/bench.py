@@ -3,6 +3,7 @@
 import argparse
 import json
 import math
+import signal
 import statistics
 import sys
 import tempfile
@@ -26,8 +27,7 @@ def interval(values: list[float], digits: int = 2) -> str:
     return f"{statistics.mean(values):.{digits}f} ± {margin:.{digits}f}"
 
 
-def play(programs: Path, plan: dict[str, Any], placement: str) -> list[Turn]:
-    turns: list[Turn] = []
+def play(programs: Path, plan: dict[str, Any], placement: str, turns: list[Turn]) -> None:
     total = plan["seeds"] * len(plan["counts"]) * len(plan["methods"])
     mods = ["stage", "benchmark"]
     with tempfile.TemporaryDirectory() as folder, Rig(Path(folder), programs, mods) as rig:
@@ -46,7 +46,6 @@ def play(programs: Path, plan: dict[str, Any], placement: str) -> list[Turn]:
                     raise Failure(reason)
                 case None if "ERROR[" in line:
                     raise Failure(line)
-    return turns
 
 
 def percent_advised(turns: list[Turn], sources: list[str]) -> str:
@@ -100,7 +99,7 @@ def main() -> None:
         parser.error("--sight must be from 1 to 256, and --mobs at least 1")
 
     find_server()
-    plan = {
+    plan: dict[str, Any] = {
         "counts": sorted(set(arguments.mobs)),
         "seeds": arguments.seeds,
         "side": arguments.side,
@@ -109,10 +108,19 @@ def main() -> None:
         "is_digging": arguments.digging,
         "methods": ["npcgrid", *sorted(set(arguments.rivals))],
     }
+    turns: list[Turn] = []
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        report(play(find_programs(arguments.programs, "release"), plan, arguments.placement))
+        play(find_programs(arguments.programs, "release"), plan, arguments.placement, turns)
     except Failure as failure:
         sys.exit(f"error: {failure}")
+    except KeyboardInterrupt:
+        seeds = len(turns) // (len(plan["counts"]) * len(plan["methods"]))
+        if seeds < 2:
+            sys.exit("error: stopped before two seeds were done")
+        print(f"Stopped after {seeds} seeds.")
+        turns = [turn for turn in turns if turn["seed"] <= seeds]
+    report(turns)
 
 
 if __name__ == "__main__":

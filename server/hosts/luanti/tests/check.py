@@ -42,8 +42,7 @@ TRIALS = {
     "digging": Trial(settings={"npcgrid_rescan_rate": "1"}),
     "voxels": Trial(),
     "hills": Trial(settings=HILLY),
-    # Under 3 s, Luanti unloads even the blocks that are active.
-    "unloading": Trial(settings={"server_unload_unused_data_timeout": "4"}),
+    "unloading": Trial(),
     "vanishing": Trial(),
     "players": Trial(),
     "rules": Trial(),

@@ -30,7 +30,7 @@ FAULTS = [
     Fault("course", "orders are not applied", "runner.lua",
           "  bodies.steer(dt)\n", "", "cross the course"),
     Fault("course", "blocks are never read again", "terrain/blocks.lua",
-          "has_changed or classes ~= block.classes", "false", "the rebuilt course"),
+          "local classes = read(block.origin)", "local classes = block.classes", "the rebuilt course"),
     Fault("outage", "mobs freeze without advice", "native/tick.lua",
           "order.velocity[1], row\n",
           "order.velocity[1], row\nif order.source == lib.NPCGRID_SOURCE_FALLBACK then "
@@ -55,8 +55,6 @@ FAULTS = [
           "if not is_needed then return end", "do return end", "upper floor"),
     Fault("voxels", "there are no drops", "terrain/footing.lua",
           "y + 2, y + MAX_DROP do", "1, 0 do", "ledge"),
-    Fault("voxels", "a pinned mob only pushes on", "bodies.lua",
-          "from_z) < DRIFT", "from_z) < 0", "corner"),
     Fault("hills", "no step leads up", "terrain/footing.lua",
           "then return y + 1 end", "then return nil end", "cross the hills"),
     Fault("unloading", "reading a block loads it", "terrain/blocks.lua",

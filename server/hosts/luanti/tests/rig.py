@@ -27,6 +27,8 @@ SETTINGS = {
     "ipv6_server": "false",
     "secure.trusted_mods": "npcgrid",
     "chat_message_limit_per_10sec": "1000",
+    # On a busy machine Luanti could otherwise unload land that it is still generating.
+    "server_unload_unused_data_timeout": "86400",
     "mg_name": "singlenode",
     "max_forceloaded_blocks": "4096",
     "max_objects_per_block": "4096",

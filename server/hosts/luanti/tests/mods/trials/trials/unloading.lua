@@ -10,6 +10,8 @@ local function is_loaded(x) return minetest.get_node_or_nil(vector.new(x, 4, 8))
 
 return function()
   stage.field(48, 16)
+  -- Under 3 s, Luanti unloads even the blocks that are active.
+  minetest.settings:set("server_unload_unused_data_timeout", "4")
   stage.hold(MIDDLE, false)
   stage.await("the middle to be unloaded", function() return not is_loaded(24) end)
 

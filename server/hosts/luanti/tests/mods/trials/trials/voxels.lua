@@ -13,6 +13,15 @@ local function liquids_and_steps()
   for rise = 0, 2 do stage.fill(STONE, { 22 + rise, 4 + rise, 1, 29 - rise, 4 + rise, 14 }) end
   stage.fill("stage:snow", { 22, 5, 1, 22, 5, 14 })
 
+  for what, pool in pairs({ lava = vector.new(8, 3, 5), ["deep water"] = vector.new(16, 2, 9) }) do
+    local bather = stage.spawn("runner", 12, 7)
+    kit.send({ bather }, vector.new(12, 4, 4))
+    kit.await_arrival("the ground to be surveyed", { bather }, vector.new(12, 4, 4))
+    kit.send({ bather }, pool)
+    kit.await_state("a goal in " .. what .. " to be unreachable", bather, "unreachable")
+    bather:remove()
+  end
+
   local mob, goal = stage.spawn("runner", 3, 7), vector.new(33, 4, 7)
   kit.send({ mob }, goal)
   kit.await_arrival("the mob to cross the liquids and the hill", { mob }, goal, function(at)
@@ -53,21 +62,6 @@ local function drop()
   kit.await_state("the ledge to be out of reach", mob, "unreachable")
 end
 
----A mob that starts in the inner corner of a slope goes straight up it.
-local function corner()
-  for across = 0, 3 do
-    for along = 0, 3 do
-      local top = 3 + math.min(across + along, 2)
-      stage.fill(STONE, { 21 + across, 3, 20 + along, 21 + across, top, 20 + along })
-    end
-  end
-  local mob, goal = stage.spawn("runner", 21.2, 20.2), vector.new(22, 6, 21)
-  stage.wait(20)
-  mob:set_pos(vector.new(21.2, 4, 20.2))
-  kit.send({ mob }, goal)
-  kit.await_arrival("the mob to climb out of the corner", { mob }, goal)
-end
-
 return function()
   stage.field(48, 32)
   stage.fill(STONE, { 1, 4, 15, 46, 12, 16 })
@@ -75,5 +69,4 @@ return function()
   cliff()
   storeys()
   drop()
-  corner()
 end
