@@ -29,7 +29,7 @@ pub(super) struct Journal {
     asked: Option<(JobId, usize)>,
     /// The tree before the first of `sources`, and `recall_batches` later.
     checkpoints: [Tree; 2],
-    /// Spans the workers' jobs that are in the older checkpoint.
+    /// Spans the workers' jobs that are in the older checkpoint, among other players' jobs.
     settled: Option<RangeInclusive<JobId>>,
     /// Moves that will never be counted.
     pub(super) dropped_moves: u64,
@@ -151,14 +151,19 @@ impl Journal {
         }
     }
 
-    /// Takes back all that rests on the mining jobs in `revoked`, which is sorted, and tells whether
-    /// anything did. Those batches wait again.
+    /// Whether the tree holds the counts of `job`, given that it once served a player with this id.
+    pub(super) fn rests_on(&self, job: JobId) -> bool {
+        self.has_settled(job) || self.sources.contains(&job)
+    }
+
+    fn has_settled(&self, job: JobId) -> bool {
+        self.settled.as_ref().is_some_and(|span| span.contains(&job))
+    }
+
+    /// Takes back all that rests on the jobs in `revoked`, each of which served a player with this
+    /// id, and tells whether anything did. Those batches wait again.
     pub(super) fn revoke(&mut self, rules: &PredictionRules, revoked: &[JobId]) -> bool {
-        let is_too_old = self.settled.as_ref().is_some_and(|span| {
-            let first = revoked.partition_point(|job| job < span.start());
-            revoked.get(first).is_some_and(|job| span.contains(job))
-        });
-        if is_too_old {
+        if revoked.iter().any(|&job| self.has_settled(job)) {
             // No copy is known to be sound, and wrong counts are worse than none.
             let before = if self.sources.is_empty() { &self.tree } else { &self.checkpoints[0] };
             self.dropped_moves = self.dropped_moves.saturating_add(before.moves);
@@ -166,7 +171,7 @@ impl Journal {
             self.sources.clear();
             self.settled = None;
         } else {
-            let first = self.sources.iter().position(|job| revoked.binary_search(job).is_ok());
+            let first = self.sources.iter().position(|job| revoked.contains(job));
             let Some(checkpoint) = first.map(|at| at / rules.recall_batches) else { return false };
             self.tree.copy(&self.checkpoints[checkpoint], &rules.merge);
             self.sources.truncate(checkpoint * rules.recall_batches);

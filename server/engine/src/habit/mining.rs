@@ -10,22 +10,28 @@ use npcgrid_protocol::mining::{MiningGlimpse, take_counts};
 use npcgrid_protocol::wire::{self, Packed, WireError, require};
 use npcgrid_protocol::{JobId, JobKind, Origin, Outcome};
 
+use super::ledger::{Ledger, Receipt};
 use super::players::Players;
 use super::rules::PredictionRules;
 use super::tree::Scratch;
 use crate::outbox::{MAX_PLAYERS_PER_JOB, Outbox};
 
 /// How long batches wait for others to share a job with.
-const GATHERING: Duration = Duration::from_millis(250);
+const GATHERING: Wait = Wait { time: Duration::from_millis(250), ticks: 16 };
 const MAX_JOBS_PER_TICK: usize = 32;
 const MAX_JOBS_OUT: usize = 1024;
 /// After this many failures in a row, one job is tried each [`PROBING`] until one succeeds.
 const PATIENCE: u32 = 8;
-const PROBING: Duration = Duration::from_secs(1);
-/// As many as the grid can revoke.
-const MAX_REVOCABLE_JOBS: usize = 1 << 15;
+const PROBING: Wait = Wait { time: Duration::from_secs(1), ticks: 64 };
 /// In the units of [`Job::work`](npcgrid_protocol::Job::work), for each pattern that there may be.
 const WORK_PER_PATTERN: usize = 30;
+
+/// A time or a number of ticks, whichever is over first: in a game of turns, no time passes.
+#[derive(Debug, Clone, Copy)]
+struct Wait {
+    time: Duration,
+    ticks: u32,
+}
 
 /// A job that is out.
 #[derive(Debug)]
@@ -48,9 +54,9 @@ pub(super) struct Mining {
     /// Oldest first.
     errands: VecDeque<Errand>,
     last_posted_at: Option<Duration>,
+    ticks_since_post: u32,
     failures_in_a_row: u32,
-    /// The latest jobs that were taken on workers' word.
-    revocable: VecDeque<JobId>,
+    ledger: Ledger,
     moves: Vec<u8>,
     scratch: Scratch,
 }
@@ -69,17 +75,22 @@ impl Mining {
         {
             self.fail(rules, players, &errand);
         }
+        self.ticks_since_post = self.ticks_since_post.saturating_add(1);
         for _ in 0..MAX_JOBS_PER_TICK {
-            let waited = self.last_posted_at.map_or(Duration::MAX, |at| now - at);
             let is_time = match self.failures_in_a_row {
-                PATIENCE.. => waited >= PROBING,
-                _ => waited >= GATHERING || players.queue.len() >= MAX_PLAYERS_PER_JOB,
+                PATIENCE.. => self.has_waited(PROBING, now),
+                _ => self.has_waited(GATHERING, now) || players.queue.len() >= MAX_PLAYERS_PER_JOB,
             };
             if !is_time || self.errands.len() >= MAX_JOBS_OUT || !has_a_taker(players) {
                 break;
             }
             self.post(rules, players, now, outbox);
         }
+    }
+
+    fn has_waited(&self, wait: Wait, now: Duration) -> bool {
+        self.ticks_since_post >= wait.ticks
+            || self.last_posted_at.is_none_or(|at| now - at >= wait.time)
     }
 
     fn post(
@@ -117,7 +128,7 @@ impl Mining {
         job.audit_rate = rules.audit_rate;
         outbox.post(job);
         self.errands.push_back(errand);
-        self.last_posted_at = Some(now);
+        (self.last_posted_at, self.ticks_since_post) = (Some(now), 0);
     }
 
     /// Takes in the end of a job, and tells whether it was a mining job that was out.
@@ -153,6 +164,7 @@ impl Mining {
         origin: Origin,
     ) -> Result<(), WireError> {
         let source = (origin == Origin::Worker).then_some(errand.job);
+        let mut receipt = Receipt::new(errand.job);
         for &(id, batches) in errand.shares() {
             let journal = players.learners.get_mut(&id).map(|learner| &mut learner.journal);
             let mut journal = journal.and_then(|it| it.release(errand.job).then_some(it));
@@ -163,15 +175,12 @@ impl Mining {
                 }
             }
             if journal.is_some() {
+                receipt.add(id);
                 players.stir(rules, id);
             }
         }
-        if let Some(job) = source {
-            self.revocable.reserve_exact(MAX_REVOCABLE_JOBS - self.revocable.len());
-            if self.revocable.len() == MAX_REVOCABLE_JOBS {
-                self.revocable.pop_front();
-            }
-            self.revocable.push_back(job);
+        if source.is_some() {
+            self.ledger.file(receipt);
         }
         self.failures_in_a_row = 0;
         Ok(())
@@ -193,20 +202,19 @@ impl Mining {
         players: &mut Players,
         revoked: &[JobId],
     ) {
-        let is_revoked = |job: &JobId| revoked.binary_search(job).is_ok();
-        let mut ours = Vec::from_iter(self.revocable.iter().copied().filter(is_revoked));
-        if ours.is_empty() {
+        let mut shaken = Vec::new();
+        for (id, jobs) in self.ledger.take(revoked) {
+            if players.learners.get_mut(&id).is_some_and(|it| it.journal.revoke(rules, &jobs)) {
+                shaken.push(id);
+            }
+        }
+        if shaken.is_empty() {
             return;
         }
-        self.revocable.retain(|job| !is_revoked(job));
-        ours.sort_unstable();
-        let learners = players.learners.iter_mut();
-        let mut shaken = Vec::from_iter(
-            learners
-                .filter_map(|(&id, learner)| learner.journal.revoke(rules, &ours).then_some(id)),
-        );
-        // A map's order differs between platforms.
-        shaken.sort_unstable();
+        // Going back undoes other jobs too, whose revocation must then cost nothing.
+        self.ledger.strike(|job, id| {
+            shaken.binary_search(&id).is_ok() && !players.learners[&id].journal.rests_on(job)
+        });
         shaken.into_iter().for_each(|id| players.stir(rules, id));
     }
 }

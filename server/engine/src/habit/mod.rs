@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `journal.rs` | One player's batches, and the way back if counts are revoked |
 //! | `mining.rs` | Jobs, and the checks on their counts |
+//! | `ledger.rs` | Which players each revocable job served |
 //! | `tree.rs` | MSS-BE and MSS-MB |
 //! | `forecast.rs` | The two predictors |
 
@@ -11,6 +12,7 @@ mod export;
 mod forecast;
 mod journal;
 mod learner;
+mod ledger;
 mod mining;
 mod players;
 mod prediction;

@@ -1,6 +1,7 @@
 //! A batch is counted exactly once and in order, whatever becomes of its jobs.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use npcgrid_protocol::mining::MiningGlimpse;
 use npcgrid_protocol::{Failure, Job, JobId, Origin, Outcome};
@@ -121,6 +122,65 @@ fn a_lie_from_before_the_recall_costs_the_older_counts_and_no_other_job_does() {
     assert_eq!(expected_after_b(&mut rig), None);
     let habits = rig.habits(PLAYER);
     assert_eq!((habits.counted_moves, habits.dropped_moves), (56, 32));
+}
+
+/// Has one honest job count one batch of the player `id`.
+fn serve(rig: &mut Rig, id: u64) -> JobId {
+    rig.report(id, "cd cd cd cd");
+    let [job] = &rig.tick()[..] else { panic!("one batch is one job") };
+    let advice = rig.advice(job);
+    rig.accept(job, advice);
+    job.id
+}
+
+#[test]
+fn an_old_revoked_job_costs_only_the_players_whom_it_served() {
+    let mut rig = Rig::new("predictor = 'paper'\nrecall = 32");
+    let rounds = Vec::from_iter((0..20).map(|_| [1, 2].map(|id| serve(&mut rig, id))));
+    let spared = rig.habits(1);
+    rig.handle(&Outcome::Revoked { id: rounds[2][1] });
+    assert_eq!(rig.habits(1), spared);
+    assert_eq!((spared.counted_moves, rig.habits(2).counted_moves), (160, 0));
+}
+
+#[test]
+fn a_revoked_job_whose_counts_have_since_been_replaced_costs_nothing() {
+    let undoings: [fn(&mut Rig, JobId); 2] = [
+        |rig, earlier| rig.handle(&Outcome::Revoked { id: earlier }),
+        |rig, _| {
+            let export = rig.observer.export(&rig.rules, PLAYER);
+            rig.observer.import(&rig.rules, PLAYER, &export).unwrap();
+        },
+    ];
+    for undo in undoings {
+        let mut rig = Rig::new("predictor = 'paper'\nrecall = 32");
+        let jobs = Vec::from_iter((0..7).map(|_| serve(&mut rig, PLAYER)));
+        undo(&mut rig, jobs[5]);
+        (0..20).for_each(|_| rig.play("cd cd cd cd"));
+        rig.handle(&Outcome::Revoked { id: jobs[6] });
+        assert_eq!(rig.habits(PLAYER).counted_moves, 8 * 27);
+    }
+}
+
+#[test]
+fn learning_goes_on_while_the_clock_stands_still_even_after_an_outage() {
+    for outage_ticks in [0, 200] {
+        let mut rig = Rig::new("");
+        for tick in 0..400 {
+            rig.now = Duration::ZERO;
+            rig.report(PLAYER, "a");
+            for job in rig.tick() {
+                let advice = rig.advice(&job);
+                if tick < outage_ticks {
+                    rig.handle(&failed(&job))
+                } else {
+                    rig.accept(&job, advice)
+                }
+            }
+        }
+        let counted = rig.habits(PLAYER).counted_moves;
+        assert!(counted >= 376, "{counted} moves after an outage of {outage_ticks} ticks");
+    }
 }
 
 #[test]
