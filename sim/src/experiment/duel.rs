@@ -1,6 +1,7 @@
 //! How well each predictor foretells simulated fighters, and recorded people.
 
 use std::ops::Range;
+use std::path::Path;
 
 use anyhow::{Result, ensure};
 
@@ -8,9 +9,9 @@ use super::server_behind;
 use crate::Random;
 use crate::game::Setup;
 use crate::mine::SequenceFile;
-use crate::runner::{Estimate, Panel, Report, Row, Run, Scale, Study, Sweep, cross};
+use crate::runner::{DATA_VARIABLE, Estimate, Panel, Report, Row, Run, Scale, Study, Sweep, cross};
 use crate::scenario::duel::{
-    Blind, CHANGE_AFTER, Duel, Engine, Fighter, Markov, RepeatLast, STYLES, Score, Seer, Temper,
+    Blind, CHANGE_AFTER, Duel, Engine, Markov, RepeatLast, STYLES, Score, Seer, Temper,
 };
 
 pub(super) const STUDY: Study = Study {
@@ -24,6 +25,10 @@ const MOVES: usize = 2 * CHANGE_AFTER;
 /// Recovery is judged over this many moves at a time.
 const WINDOW: usize = 10;
 const RECOVERED_SHARE: f64 = 0.9;
+/// How long after a change recovery is looked for.
+const RECOVERY_MOVES: usize = 150;
+/// Players at a time, and seeds.
+const FULL_SIZE: (usize, usize) = (64, 16);
 const RECORDED: &str = "sequences/Canadarm1_actions.txt";
 
 const TEMPERS: [(Temper, &str); 3] =
@@ -40,30 +45,27 @@ const OURS_BY_ERROR: &str = "adaptive, MSS-BE";
 const BEST: &str = "best possible";
 const LEARNERS: [&str; 7] = [NONE, REPEAT_LAST, MARKOV, PAPER, PAPER_TUNED, OURS, OURS_BY_ERROR];
 
-/// The score of each beat, for each temper and predictor.
-type Duels = Sweep<(Temper, &'static str), Vec<Score>>;
+/// Who plays, and the predictor.
+type Point = (Temper, &'static str);
+/// The score of each beat.
+type Duels = Sweep<Point, Vec<Score>>;
 
 fn measure(run: &Run) -> Result<Report> {
-    let (players, seeds) = run.pick((64, 16), (16, 3));
+    let (players, seeds) = run.pick(FULL_SIZE, (16, 3));
     let points = cross(&TEMPERS.map(|(temper, _)| temper), &[&LEARNERS[..], &[BEST]].concat());
-    let duels = run.sweep(points, seeds, |&point, seed| trial(point, players, seed))?;
-    let over = |point, moves: Range<usize>, of: fn(Score) -> f64| {
-        duels.at(point).samples(|beats| of(beats[moves.clone()].iter().copied().sum()))
-    };
-    let share_of_best = |temper, predictor, moves: Range<usize>| {
-        let [own, best] =
-            [predictor, BEST].map(|it| over((temper, it), moves.clone(), |it| it.guessed));
-        Estimate::ratio(&own, &best)
-    };
+    let duels = run.sweep(points, seeds, |&point, seed| trial(point, players, MOVES, seed))?;
 
     let rows = duels.iter().map(|&(point @ (temper, predictor), _)| {
         let ratio = |above, below| {
-            Estimate::ratio(&over(point, 0..MOVES, above), &over(point, 0..MOVES, below))
+            Estimate::ratio(
+                &over(&duels, point, 0..MOVES, above),
+                &over(&duels, point, 0..MOVES, below),
+            )
         };
         Row::of("players", TEMPERS[temper as usize].1)
             .and("predictor", predictor)
             .and("accuracy", ratio(|it| it.guessed, |it| it.moves))
-            .and("of the best (share)", share_of_best(temper, predictor, 0..MOVES))
+            .and("of the best (share)", share_of_best(&duels, point, 0..MOVES))
             .and("stated chance", ratio(|it| it.claimed, |it| it.moves))
             .and("damage avoided (share)", ratio(|it| it.blocked, |it| it.attacks))
             .and("counters (per move)", ratio(|it| it.counters, |it| it.moves))
@@ -77,7 +79,7 @@ fn measure(run: &Run) -> Result<Report> {
     let ends = [0, 10, 20, 40, 60, 80, 100, 150, 200, 300];
     let recovery =
         cross(&[MARKOV, PAPER_TUNED, OURS], &ends).into_iter().map(|(predictor, end)| {
-            let share = share_of_best(Temper::Changeable, predictor, window_to(end));
+            let share = share_of_best(&duels, (Temper::Changeable, predictor), window_to(end));
             Row::of("predictor", predictor)
                 .and("moves since", end)
                 .and("of the best (share)", share)
@@ -85,18 +87,43 @@ fn measure(run: &Run) -> Result<Report> {
     let axes = (("moves since", Scale::Linear), ("of the best (share)", Scale::Linear));
     let recovering = Panel::new("After a change of habits", axes.0, axes.1).series("predictor");
 
-    let random = over((Temper::Random, OURS), 0..MOVES, |it| it.guessed / it.moves);
+    let changes = changes_of_habit(run)?;
+    let random = over(&duels, (Temper::Random, OURS), 0..MOVES, |it| it.guessed / it.moves);
     let report = Report::default()
         .table("Duels of 1,000 moves, from the first", rows, panels)
         .table("Over the last ten moves, after a change of habits", recovery, [recovering])
-        .figure("share_of_best", share_of_best(Temper::Combos, OURS, 0..MOVES))
+        .figure("share_of_best", share_of_best(&duels, (Temper::Combos, OURS), 0..MOVES))
         .figure(
             "share_100_moves_after_change",
-            share_of_best(Temper::Changeable, OURS, window_to(100)),
+            share_of_best(&changes, (Temper::Changeable, OURS), window_to(100)),
         )
-        .figure("moves_to_recover", moves_to_recover(&duels))
+        .figure("moves_to_recover", moves_to_recover(&changes))
         .figure("random_accuracy", Estimate::of(&random));
-    Recorded::of(run)?.add_to(report)
+    match run.data(RECORDED) {
+        Some(path) => Recorded::load(&path)?.add_to(report),
+        None => {
+            Ok(report.note(format!("Recorded sequences are left out: {DATA_VARIABLE} is not set.")))
+        }
+    }
+}
+
+/// A measure of some of the moves, for each seed.
+fn over(duels: &Duels, point: Point, moves: Range<usize>, of: fn(Score) -> f64) -> Vec<f64> {
+    duels.at(point).samples(|beats| of(beats[moves.clone()].iter().copied().sum()))
+}
+
+fn share_of_best(duels: &Duels, (temper, predictor): Point, moves: Range<usize>) -> Estimate {
+    let [own, best] =
+        [predictor, BEST].map(|it| over(duels, (temper, it), moves.clone(), |it| it.guessed));
+    Estimate::ratio(&own, &best)
+}
+
+/// The duels that recovery is judged on, at full size even in a quick run. With fewer players a
+/// window's noise exceeds what ten moves gain, and any window that is low by chance delays the verdict.
+fn changes_of_habit(run: &Run) -> Result<Duels> {
+    let ((players, seeds), moves) = (FULL_SIZE, CHANGE_AFTER + RECOVERY_MOVES);
+    let points = cross(&[Temper::Changeable], &[OURS, BEST]);
+    run.sweep(points, seeds, |&point, seed| trial(point, players, moves, seed))
 }
 
 /// The window that ends so many moves after the change.
@@ -106,24 +133,27 @@ fn window_to(end: usize) -> Range<usize> {
 
 /// The end of the first of three windows in a row that are good enough, over all seeds together.
 fn moves_to_recover(duels: &Duels) -> f64 {
-    let guessed = |predictor, end| -> f64 {
-        let trials = duels.at((Temper::Changeable, predictor)).iter();
-        trials.flat_map(|beats| &beats[window_to(end)]).map(|beat| beat.guessed).sum()
+    let is_good = |end| {
+        share_of_best(duels, (Temper::Changeable, OURS), window_to(end)).mean >= RECOVERED_SHARE
     };
-    let is_good = |end| guessed(OURS, end) >= RECOVERED_SHARE * guessed(BEST, end);
-    let mut ends = (WINDOW..=CHANGE_AFTER - 2 * WINDOW).step_by(WINDOW);
+    let mut ends = (WINDOW..=RECOVERY_MOVES - 2 * WINDOW).step_by(WINDOW);
     let first = ends.find(|&end| (0..3).all(|later| is_good(end + later * WINDOW)));
     first.map_or(f64::NAN, |end| end as f64)
 }
 
-fn trial((temper, predictor): (Temper, &str), players: usize, seed: u64) -> Result<Vec<Score>> {
+fn trial(
+    (temper, predictor): Point,
+    players: usize,
+    moves: usize,
+    seed: u64,
+) -> Result<Vec<Score>> {
     let mut random = Random::new(seed);
     let mut duel = Duel::new(temper, players, random.fork());
     if predictor == BEST {
-        return Ok((0..MOVES).map(|_| duel.beat_knowing_all()).collect());
+        return Ok((0..moves).map(|_| duel.beat_knowing_all()).collect());
     }
     let mut seer = seer(predictor, Duel::setup()?, STYLES.into(), players, random)?;
-    (0..MOVES).map(|_| duel.beat(&mut *seer)).collect()
+    (0..moves).map(|_| duel.beat(&mut *seer)).collect()
 }
 
 fn seer(
@@ -158,13 +188,8 @@ struct Recorded {
 }
 
 impl Recorded {
-    fn of(run: &Run) -> Result<Self> {
-        let Some(path) = run.data(RECORDED) else {
-            let mut fighter = Fighter::new(Temper::Combos, Random::new(0));
-            let bouts = (0..100).map(|_| (0..50).map(|_| fighter.strike()).collect()).collect();
-            return Ok(Self { styles: STYLES.into(), bouts });
-        };
-        let SequenceFile { names, sequences, .. } = SequenceFile::load(&path, None)?;
+    fn load(path: &Path) -> Result<Self> {
+        let SequenceFile { names, sequences, .. } = SequenceFile::load(path, None)?;
         ensure!(names.len() <= u8::MAX.into(), "{RECORDED} has more than 255 actions");
         let bouts = sequences.iter().map(|bout| bout.iter().map(|&it| it as u8).collect());
         Ok(Self { styles: names.len(), bouts: bouts.collect() })

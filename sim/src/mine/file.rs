@@ -6,6 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
 use rustc_hash::FxHashMap;
 
+use super::plain::{Line, Separator};
 use crate::text;
 
 const MAX_BYTES: u64 = 64 << 20;
@@ -18,8 +19,16 @@ const QUOTED_CHARS: usize = 40;
 pub enum Format {
     /// Numbers, with -1 after each itemset and -2 after each sequence
     Spmf,
-    /// One sequence to a line, with commas or semicolons between its items, or else spaces
+    /// One sequence to a line, with whichever of the following it has between its items
     Plain,
+    /// Plain, with commas
+    Commas,
+    /// Plain, with semicolons
+    Semicolons,
+    /// Plain, with tabs
+    Tabs,
+    /// Plain, with any white space
+    Spaces,
 }
 
 /// The sequences of a file.
@@ -43,23 +52,24 @@ impl SequenceFile {
     fn parse(text: &str, format: Option<Format>) -> Result<Self> {
         let lines = (1..).zip(text.lines().map(str::trim));
         let is_remark = |line: &str| line.starts_with(['#', '%', '@']);
-        let data = lines.filter(|(_, line)| words(line).next().is_some() && !is_remark(line));
+        let data = Vec::from_iter(
+            lines.filter(|(_, line)| words(line).next().is_some() && !is_remark(line)),
+        );
         let has_marks =
-            || data.clone().flat_map(|it| words(it.1)).any(|it| matches!(it, "-1" | "-2"));
+            || data.iter().flat_map(|it| words(it.1)).any(|it| matches!(it, "-1" | "-2"));
         let format =
             format.unwrap_or_else(|| if has_marks() { Format::Spmf } else { Format::Plain });
 
-        let has_cells = data.clone().any(|(_, line)| line.contains(CELL_ENDS));
-        let (mut alphabet, mut sequences) = (Alphabet::default(), Vec::new());
-        for (number, line) in data {
-            let read = match format {
-                Format::Spmf => read_spmf(line, &mut alphabet, &mut sequences),
-                Format::Plain => {
-                    read_plain(line, has_cells, &mut alphabet).map(|it| sequences.push(it))
-                }
-            };
-            read.with_context(|| format!("line {number}"))?;
-        }
+        let mut alphabet = Alphabet::default();
+        let mut read_plain = |separator: Separator| separator.read(&data, |it| alphabet.number(it));
+        let mut sequences = match format {
+            Format::Plain => read_plain(Separator::of(&data)?),
+            Format::Commas => read_plain(Separator::COMMAS),
+            Format::Semicolons => read_plain(Separator::SEMICOLONS),
+            Format::Tabs => read_plain(Separator::TABS),
+            Format::Spaces => read_plain(Separator::SPACES),
+            Format::Spmf => read_spmf(&data, &mut alphabet),
+        }?;
         ensure!(!sequences.is_empty(), "it has no sequences");
         let mut names = alphabet.sort(&mut sequences);
         if format == Format::Spmf {
@@ -85,27 +95,23 @@ fn label(line: &str) -> Option<(&str, &str)> {
     key.eq_ignore_ascii_case("@item").then(|| rest.split_once('='))?
 }
 
-fn quoted(word: &str) -> String {
+pub(super) fn quoted(word: &str) -> String {
     format!("{:?}", String::from_iter(word.chars().take(QUOTED_CHARS)))
 }
 
-/// A cell of several words is one item, and keeps quotes round it.
-fn read_plain(line: &str, has_cells: bool, alphabet: &mut Alphabet) -> Result<Vec<u32>> {
-    if let Some(word) = words(line).find(|word| word.contains(char::is_control)) {
-        bail!("{} has a control character", quoted(word));
+fn read_spmf(lines: &[Line], alphabet: &mut Alphabet) -> Result<Vec<Vec<u32>>> {
+    let mut sequences = Vec::new();
+    for (number, line) in lines {
+        read_spmf_line(line, alphabet, &mut sequences).with_context(|| format!("line {number}"))?;
     }
-    if !has_cells {
-        return Ok(words(line).map(|word| alphabet.number(word)).collect());
-    }
-    let item = |cell| match &Vec::from_iter(words(cell))[..] {
-        [] => None,
-        [word] => Some(alphabet.number(word)),
-        several => Some(alphabet.number(&format!("\"{}\"", several.join(" ")))),
-    };
-    Ok(line.split(CELL_ENDS).filter_map(item).collect())
+    Ok(sequences)
 }
 
-fn read_spmf(line: &str, alphabet: &mut Alphabet, sequences: &mut Vec<Vec<u32>>) -> Result<()> {
+fn read_spmf_line(
+    line: &str,
+    alphabet: &mut Alphabet,
+    sequences: &mut Vec<Vec<u32>>,
+) -> Result<()> {
     let (mut sequence, mut open_item) = (Vec::new(), None);
     for word in words(line) {
         match (word.parse::<i64>(), open_item) {

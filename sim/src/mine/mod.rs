@@ -1,6 +1,7 @@
 //! The `mine` command: the workers' PrefixSpan, over a file.
 
 mod file;
+mod plain;
 
 use std::io::{self, BufWriter, Write};
 use std::ops::ControlFlow;
@@ -34,7 +35,7 @@ pub struct Mine {
     /// Give up if there are more patterns than this
     #[arg(long, value_name = "N", default_value_t = 1_000_000, value_parser = value_parser!(u32).range(1..=100_000_000))]
     max_patterns: u32,
-    /// How the file is written [default: spmf if it has a -1 or a -2]
+    /// How the file is written [default: spmf if it has a -1 or a -2, or else plain]
     #[arg(long)]
     format: Option<Format>,
 }

@@ -23,15 +23,29 @@ fn mined(test: &str, text: &str, flags: &str) -> String {
 fn a_plain_file_has_the_same_patterns_however_it_was_saved() {
     for text in [
         "a b c d\na c d\nb c d\n",
-        "\u{feff}# moves\r\n\r\na\tb  c d \r\nA C D\r\n\r\nb c d",
-        "a,b,c,d\n\"a\",\"c\",\"d\",\n,,,\nb; c; d\n",
+        "\u{feff}# moves\r\n\r\na b  c d \r\nA C D\r\n\r\nb c d",
+        "a,b,c,d\n\"a\",\"c\",\"d\",\n,,,\nb, c, d\n",
+        "a;b;c;d\na;c;d\nb; c; d\n",
+        "a\tb\tc\td\na\t\tc\td\t\nb\tc\td\n",
     ] {
         assert_eq!(mined("plain", text, ""), PAPERS_PATTERNS, "{text:?}");
     }
-    assert_eq!(
-        mined("plain", "low kick,jab\n\"low  kick\"", "--support 1"),
-        "\"low kick\" #SUP: 2\n"
-    );
+}
+
+#[test]
+fn a_cell_is_one_item_whatever_it_holds() {
+    for (text, flags, item) in [
+        ("low kick,jab\n\"low  kick\"", "", "low kick"),
+        ("low kick\tjab\nhook\tlow kick", "", "low kick"),
+        ("\"low kick\" jab\nhook \"low kick\"", "", "low kick"),
+        ("\"jab, left\",hook\nkick, \"jab, left\"", "", "jab, left"),
+        ("low kick,jab\nlow kick", "--format commas", "low kick"),
+        ("jab, left;hook\njab, left", "--format semicolons", "jab, left"),
+    ] {
+        let patterns = mined("cells", text, &format!("--support 1 {flags}"));
+        assert_eq!(patterns, format!("\"{item}\" #SUP: 2\n"), "{text:?}");
+    }
+    assert_eq!(mined("cells", "a\tb c d\na c\td\nb c d", "--format spaces"), PAPERS_PATTERNS);
 }
 
 #[test]
@@ -63,6 +77,14 @@ fn what_cannot_be_mined_is_named() {
         ("1 -1 x -1 -2", "", "line 1: \"x\" is no item"),
         ("1 -1 -2\n1 -1 2", "", "line 2: the sequence does not end with -2"),
         ("a \u{1b}[2J", "", "control character"),
+        (
+            "a b c d\na c d,\nb c d",
+            "",
+            "line 2: it has commas between items, but line 1 has spaces",
+        ),
+        ("a,b\n\na;b", "", "line 3: it has semicolons between items, but line 1 has commas"),
+        ("jab, left\thook", "", "line 1: it has both commas and tabs"),
+        ("a,b\n# c\na,\"b\nc,d", "", "line 3: a quote is not closed"),
         ("# nothing\n", "", "it has no sequences"),
         ("a", " --support 3", "from 0% to 100%"),
         (&varied, "", "over 1000000 patterns"),
@@ -75,30 +97,33 @@ fn what_cannot_be_mined_is_named() {
 }
 
 /// The figures of a quick `experiment duel`.
-fn duel_figures(test: &str, data: Option<std::ffi::OsString>) -> impl Fn(&str) -> f64 {
+fn duel_figures(test: &str, data: Option<std::ffi::OsString>) -> impl Fn(&str) -> Option<f64> {
     let folder = folder(test);
     let mut command = sim(&folder, "experiment duel --quick");
-    command.envs(data.map(|data| ("NPCGRID_DATA", data)));
+    command.env_remove("NPCGRID_DATA").envs(data.map(|data| ("NPCGRID_DATA", data)));
     printed(command);
     let text = fs::read_to_string(folder.join("results/duel.json")).unwrap();
     let results: Value = serde_json::from_str(&text).unwrap();
-    move |key| results["figures"][key].as_f64().unwrap()
+    move |key| results["figures"][key].as_f64()
 }
 
 #[test]
-fn the_default_predictor_is_near_the_best_on_combos_and_at_chance_on_random_play() {
+fn the_default_predictor_is_near_the_best_recovers_from_a_change_and_is_at_chance_on_random_play() {
     let figure = duel_figures("duel", None);
-    assert!((0.9..1.0).contains(&figure("share_of_best")));
-    assert!(figure("share_100_moves_after_change") > 0.8);
-    assert!((figure("random_accuracy") - 1.0 / 6.0).abs() < 0.01);
+    assert!((0.9..1.0).contains(&figure("share_of_best").unwrap()));
+    assert!(figure("moves_to_recover").unwrap() <= 100.0);
+    assert!(figure("share_100_moves_after_change").unwrap() > 0.9);
+    assert!((figure("random_accuracy").unwrap() - 1.0 / 6.0).abs() < 0.01);
+    assert_eq!(figure("recorded_accuracy"), None, "nothing recorded was played");
 }
 
 #[test]
 #[ignore = "it needs NPCGRID_DATA"]
 fn on_recorded_actions_it_is_as_accurate_as_a_markov_chain() {
     let figure = duel_figures("recorded", Some(std::env::var_os("NPCGRID_DATA").unwrap()));
-    assert!((figure("recorded_markov_accuracy") - 0.814).abs() < 0.001);
-    assert!(figure("recorded_accuracy") >= figure("recorded_markov_accuracy"));
+    let markov = figure("recorded_markov_accuracy").unwrap();
+    assert!((markov - 0.814).abs() < 0.001);
+    assert!(figure("recorded_accuracy").unwrap() >= markov);
 }
 
 #[test]
