@@ -4,7 +4,11 @@ use std::ops::Range;
 
 use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, Ranged, ValueFormatter};
 
-use super::lettering::shortened;
+use super::lettering::{shortened, width};
+
+pub(super) const LABEL_SIZE: u32 = 15;
+/// The longest that a name may be when it stands upright.
+const UPRIGHT_PIXELS: u32 = 84;
 
 /// How an axis spaces its values.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -23,6 +27,16 @@ pub(super) struct Axis {
     scale: Scale,
     range: Range<f64>,
     labels: Vec<(f64, String)>,
+}
+
+/// The names at 0, 1, 2 and so on of a crowded axis.
+#[derive(Debug)]
+pub(super) struct UprightNames {
+    pub names: Vec<String>,
+    /// Of their type.
+    pub size: u32,
+    /// How far down they reach.
+    pub pixels: u32,
 }
 
 impl Axis {
@@ -47,13 +61,22 @@ impl Axis {
         Self { scale, range, labels: marks.into_iter().map(|at| (at, label(at))).collect() }
     }
 
-    /// The axis with names cut short where they would run into each other over so many pixels.
-    pub fn fitted_to(mut self, pixels: u32) -> Self {
-        if self.scale == Scale::Category {
-            let room = pixels / self.labels.len().max(1) as u32;
-            self.labels.iter_mut().for_each(|(_, name)| *name = shortened(name, 15, room));
+    /// Keeps names from running into each other over so many pixels, by cutting them short. If they
+    /// would have more room upright, it gives them up to be written so.
+    pub fn fit(&mut self, pixels: u32) -> Option<UprightNames> {
+        if self.scale != Scale::Category {
+            return None;
         }
-        self
+        let room = pixels / self.labels.len().max(1) as u32;
+        let widest = self.labels.iter().map(|(_, name)| width(name, LABEL_SIZE)).max()?;
+        let names = self.labels.iter_mut().map(|(_, name)| name);
+        if room >= widest.min(UPRIGHT_PIXELS) {
+            names.for_each(|name| *name = shortened(name, LABEL_SIZE, room));
+            return None;
+        }
+        let size = room.clamp(1, LABEL_SIZE);
+        let names = names.map(|name| shortened(&std::mem::take(name), size, UPRIGHT_PIXELS));
+        Some(UprightNames { names: names.collect(), size, pixels: widest.min(UPRIGHT_PIXELS) })
     }
 
     /// Where `value` lies, from 0 at the low end to 1 at the high end.

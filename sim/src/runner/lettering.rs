@@ -3,6 +3,7 @@
 use anyhow::Result;
 use plotters::coord::Shift;
 use plotters::prelude::*;
+use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 pub(super) const FONT: &str = "sans-serif";
 /// A letter's width over the size of its type, in the widest of the usual sans-serif fonts.
@@ -24,7 +25,7 @@ const COLOURS: [RGBColor; 7] = [
 
 pub(super) type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 
-/// The colour and the shape of a panel's nth line. The shapes tell lines apart in print too.
+/// The colour and the shape of a plot's nth series. The shapes tell lines apart in print too.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Marker(pub usize);
 
@@ -46,7 +47,7 @@ impl Marker {
     }
 }
 
-fn width(text: &str, size: u32) -> u32 {
+pub(super) fn width(text: &str, size: u32) -> u32 {
     (text.chars().count() as f64 * f64::from(size) * LETTER_WIDTH).ceil() as u32
 }
 
@@ -96,11 +97,18 @@ pub(super) fn heading<'a>(
     })
 }
 
+/// Writes `text` upwards, so that it ends at `top`.
+pub(super) fn upright(area: &Area, text: &str, size: u32, top: (i32, i32)) -> Result<()> {
+    let font = (FONT, size).into_font().transform(FontTransform::Rotate270);
+    let style = font.color(&BLACK).pos(Pos::new(HPos::Right, VPos::Center));
+    Ok(area.draw(&Text::new(text, top, style))?)
+}
+
 /// Says at the top of `area` what the markers stand for, and returns what is left.
 pub(super) fn legend<'a, 'b>(
     area: &Area<'a>,
     subject: &str,
-    names: impl Iterator<Item = &'b str>,
+    names: impl Iterator<Item = (Marker, &'b str)>,
 ) -> Result<Area<'a>> {
     let (pixels, step) = (area.dim_in_pixel().0, line_height(LEGEND_SIZE));
     let write = |text: &str, x: u32, y: u32| {
@@ -109,7 +117,7 @@ pub(super) fn legend<'a, 'b>(
     let subject = format!("{subject}:");
     write(&subject, 0, 0)?;
     let (mut x, mut y) = (width(&subject, LEGEND_SIZE) + 14, 0);
-    for (index, name) in names.enumerate() {
+    for (marker, name) in names {
         let name = shortened(name, LEGEND_SIZE, pixels - 30);
         let needed = width(&name, LEGEND_SIZE) + 30;
         if x + needed > pixels {
@@ -119,7 +127,7 @@ pub(super) fn legend<'a, 'b>(
             write("and more", x, y)?;
             break;
         }
-        Marker(index).draw(area, (x as i32 + 5, y as i32 + 7))?;
+        marker.draw(area, (x as i32 + 5, y as i32 + 7))?;
         write(&name, x + 14, y)?;
         x += needed;
     }

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use plotters::prelude::*;
 
-use super::axis::{Axis, Scale};
+use super::axis::{Axis, LABEL_SIZE, Scale, UprightNames};
 use super::lettering::{self, Area, FONT, Marker};
 use super::table::{Row, Table};
 use super::{Estimate, Value};
@@ -84,8 +84,13 @@ impl Panel {
         Ok((lines, Axis::categories(categories)))
     }
 
-    fn draw(&self, table: &Table, area: &Area) -> Result<()> {
-        let (lines, x_axis) = self.lines(table)?;
+    /// `series` has the names that the file's panels have shown so far, each of which keeps its marker.
+    fn draw(&self, table: &Table, area: &Area, series: &mut Vec<String>) -> Result<()> {
+        let (lines, mut x_axis) = self.lines(table)?;
+        let markers = Vec::from_iter(lines.iter().map(|line| match self.series {
+            Some(_) => Marker(place(series, line.name.clone())),
+            None => Marker(0),
+        }));
         let whole = self.shares_y.then(|| Self { only: Vec::new(), ..self.clone() }.lines(table));
         let whole = whole.transpose()?;
         let spanned = whole.as_ref().map_or(&lines, |(lines, _)| lines);
@@ -99,31 +104,38 @@ impl Panel {
         let area = lettering::heading(&area.margin(12, 4, 0, 16), &self.title, 19, BLACK)?;
         let area = match &self.series {
             Some(heading) => {
-                lettering::legend(&area, heading, lines.iter().map(|line| line.name.as_str()))?
+                let names = lines.iter().map(|line| line.name.as_str());
+                lettering::legend(&area, heading, markers.iter().copied().zip(names))?
             }
             None => area,
         };
-        let x_axis = x_axis.fitted_to(area.dim_in_pixel().0 - 76);
+        let upright = x_axis.fit(area.dim_in_pixel().0 - 76);
         let y_range = y_axis.range();
         let mut chart = ChartBuilder::on(&area)
             .margin_top(6)
-            .x_label_area_size(48)
+            .x_label_area_size(upright.as_ref().map_or(48, |names| 36 + names.pixels))
             .y_label_area_size(76)
             .build_cartesian_2d(x_axis, y_axis)?;
         chart
             .configure_mesh()
             .bold_line_style(BLACK.mix(0.1))
-            .label_style((FONT, 15))
+            .label_style((FONT, LABEL_SIZE))
             .axis_desc_style((FONT, 16))
             .x_desc(&self.x.0)
             .y_desc(&self.y.0)
             .draw()?;
 
         let (left, top) = area.get_base_pixel();
+        if let Some(UprightNames { names, size, .. }) = upright {
+            for (at, name) in names.iter().enumerate() {
+                let (x, y) = chart.backend_coord(&(at as f64, y_range.start));
+                lettering::upright(&area, name, size, (x - left, y - top + 9))?;
+            }
+        }
         let is_joined = self.x.1 != Scale::Category;
         let dodge = DODGE_PIXELS.min(2.0 * MAX_DODGE_PIXELS / lines.len() as f64);
         for (index, line) in lines.iter().enumerate() {
-            let (marker, rank) = (Marker(index), index as f64 - (lines.len() - 1) as f64 / 2.0);
+            let (marker, rank) = (markers[index], index as f64 - (lines.len() - 1) as f64 / 2.0);
             let shift = if is_joined { (dodge * rank).round() as i32 } else { 0 };
             let pixel = |x: f64, y: f64| {
                 let (x, y) = chart.backend_coord(&(x, y));
@@ -183,8 +195,11 @@ pub(super) fn svg(title: &str, caption: &str, panels: &[(&Table, &Panel)]) -> Re
             head.iter().try_fold(page.margin(12, 0, 16, 16), |area, &(text, size, colour)| {
                 lettering::heading(&area, text, size, colour)
             })?;
+        let mut series = Vec::new();
         for ((table, panel), area) in panels.iter().zip(body.split_evenly((rows, columns))) {
-            panel.draw(table, &area).with_context(|| format!("cannot plot {}", panel.title))?;
+            panel
+                .draw(table, &area, &mut series)
+                .with_context(|| format!("cannot plot {}", panel.title))?;
         }
         page.present()?;
     }
@@ -219,6 +234,32 @@ mod tests {
     fn a_panel_can_keep_to_some_rows() {
         let (lines, _) = panel("cost (s)").only("mode", "exact").lines(&table()).unwrap();
         assert_eq!(lines.iter().map(|line| line.points[0].1.mean).collect::<Vec<_>>(), [2.05]);
+    }
+
+    #[test]
+    fn a_series_has_one_style_in_every_panel() {
+        let (table, both) = (table(), panel("cost (s)"));
+        let second_alone = both.clone().only("mode", "exact");
+        let marks = |panels: &[_]| {
+            let svg = svg("", "", panels).unwrap();
+            ["<circle", "<polygon"].map(|shape| svg.matches(shape).count())
+        };
+        let [circles, squares] = marks(&[(&table, &both)]);
+        assert_eq!(marks(&[(&table, &both), (&table, &second_alone)]), [circles, squares + 2]);
+    }
+
+    #[test]
+    fn many_categories_keep_their_whole_names() {
+        let names = Vec::from_iter((0..32).map(|number| format!("halberd-{number}")));
+        let rows = names.iter().map(|name| Row::of("weapon", name.as_str()).and("edge", 1.0));
+        let panel = Panel::new("", ("weapon", Scale::Category), ("edge", Scale::Linear));
+        let svg = svg("", "", &[(&Table::new("", rows.collect()), &panel)]).unwrap();
+        assert!(names.iter().all(|name| svg.lines().any(|line| line == name)));
+        assert_eq!(
+            svg.matches("rotate(270").count(),
+            names.len() + 1,
+            "they and the y axis's title"
+        );
     }
 
     #[test]

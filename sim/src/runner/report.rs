@@ -203,8 +203,21 @@ impl<'a> Destination<'a> {
         self.folder.join(format!("{}{ending}", self.name))
     }
 
+    /// Removes the CSV files that the last run wrote for tables after the first `kept`. Its JSON
+    /// tells how many there are, since a file such as `duel-2.csv` could also be another study's.
+    fn remove_surplus_tables(&self, kept: usize) -> Result<()> {
+        let earlier = fs::read(self.path(".json")).unwrap_or_default();
+        let earlier: serde_json::Value = serde_json::from_slice(&earlier).unwrap_or_default();
+        let surplus = kept..earlier["tables"].as_array().map_or(0, Vec::len);
+        let paths = surplus.map(|index| self.path(&table_ending(index)));
+        paths.filter(|path| path.is_file()).try_for_each(|path| {
+            fs::remove_file(&path).with_context(|| format!("cannot remove {}", path.display()))
+        })
+    }
+
     /// Writes the JSON, the plot and a CSV file for each table, and returns their paths.
     pub fn write(&self, report: &Report, provenance: &Provenance) -> Result<Vec<PathBuf>> {
+        self.remove_surplus_tables(report.tables.len())?;
         let save = |ending: &str, bytes: &[u8]| {
             let path = self.path(ending);
             fs::write(&path, bytes).with_context(|| format!("cannot write {}", path.display()))?;
@@ -215,12 +228,15 @@ impl<'a> Destination<'a> {
             save(".svg", report.svg(provenance)?.as_bytes())?,
         ];
         for (index, (table, _)) in report.tables.iter().enumerate() {
-            let ending = if index == 0 { ".csv".into() } else { format!("-{}.csv", index + 1) };
-            paths.push(save(&ending, &table.csv()?)?);
+            paths.push(save(&table_ending(index), &table.csv()?)?);
         }
         if let Some((things, table)) = &report.listing {
             paths.push(save(&format!("-{things}.csv"), &table.csv()?)?);
         }
         Ok(paths)
     }
+}
+
+fn table_ending(index: usize) -> String {
+    if index == 0 { ".csv".into() } else { format!("-{}.csv", index + 1) }
 }
