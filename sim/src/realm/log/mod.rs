@@ -1,5 +1,6 @@
 //! A realm's logs: one file for each subworld and format. `docs/realm-logs.md` is the manual.
 
+mod encoding;
 mod event;
 mod format;
 mod header;

@@ -6,8 +6,9 @@ use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 
+use super::encoding::Encoding;
 use super::format::MAX_SECONDS;
 use super::writing::logs_in;
 use super::{Class, Entry, Event, Format, Header};
@@ -146,8 +147,10 @@ impl Logs {
 #[derive(Debug)]
 struct Source {
     path: PathBuf,
+    encoding: Encoding,
+    /// As UTF-8.
     chunk: Vec<u8>,
-    /// Where in the file the chunk starts.
+    /// Where in the file the chunk ends.
     offset: u64,
     /// Where in the chunk the present line starts, and its length with its end.
     start: usize,
@@ -157,8 +160,15 @@ struct Source {
 
 impl Source {
     fn open(path: PathBuf) -> Result<(Self, Header, Format)> {
-        let mut source =
-            Self { path, chunk: Vec::new(), offset: 0, start: 0, length: 0, line_number: 1 };
+        let mut source = Self {
+            path,
+            encoding: Encoding::default(),
+            chunk: Vec::new(),
+            offset: 0,
+            start: 0,
+            length: 0,
+            line_number: 1,
+        };
         ensure!(source.fill()?, "{} is empty", source.path.display());
         let line = source.line()?.0.trim_start_matches('\u{feff}').trim();
         let (header, format) = Header::read(line).with_context(|| source.place())?;
@@ -173,20 +183,7 @@ impl Source {
     /// Finds the next line that is not blank, if there is one.
     fn fill(&mut self) -> Result<bool> {
         loop {
-            let end = |rest: &[u8]| memchr::memchr(b'\n', rest).map(|at| at + 1);
-            self.length = match end(&self.chunk[self.start..]) {
-                Some(length) => length,
-                None => {
-                    self.refill()
-                        .with_context(|| format!("cannot read {}", self.path.display()))?;
-                    match end(&self.chunk) {
-                        None if self.chunk.len() == CHUNK_BYTES => {
-                            bail!("{}: it is too long", self.place())
-                        }
-                        length => length.unwrap_or(self.chunk.len()),
-                    }
-                }
-            };
+            self.length = self.measure_line()?;
             let is_blank = self.bytes().iter().all(|&byte| byte.is_ascii_whitespace());
             if self.length == 0 || !is_blank {
                 return Ok(!is_blank);
@@ -195,13 +192,35 @@ impl Source {
         }
     }
 
-    fn refill(&mut self) -> std::io::Result<()> {
-        self.offset += std::mem::take(&mut self.start) as u64;
-        self.chunk.clear();
-        self.chunk.reserve_exact(CHUNK_BYTES);
+    /// Reads on to the end of the present line or of the file, and returns the line's length.
+    fn measure_line(&mut self) -> Result<usize> {
+        loop {
+            let rest = &self.chunk[self.start..];
+            if let Some(at) = memchr::memchr(b'\n', rest) {
+                return Ok(at + 1);
+            }
+            ensure!(rest.len() < CHUNK_BYTES, "{}: it is too long", self.place());
+            if !self.refill().with_context(|| format!("cannot read {}", self.path.display()))? {
+                return Ok(self.chunk.len());
+            }
+        }
+    }
+
+    /// Drops the lines that are passed, and tells whether the file had more.
+    fn refill(&mut self) -> std::io::Result<bool> {
+        self.chunk.drain(..std::mem::take(&mut self.start));
+        let kept = self.chunk.len();
+        let room = (CHUNK_BYTES - kept).max(Encoding::MAX_CHAR_BYTES);
+        self.chunk.reserve_exact(room);
         let mut file = File::open(&self.path)?;
         file.seek(SeekFrom::Start(self.offset))?;
-        file.take(CHUNK_BYTES as u64).read_to_end(&mut self.chunk).map(drop)
+        file.take(room as u64).read_to_end(&mut self.chunk)?;
+        if self.offset == 0 {
+            self.encoding = Encoding::of(&self.chunk);
+        }
+        let used = self.encoding.decode(&mut self.chunk, kept);
+        self.offset += used as u64;
+        Ok(used > 0)
     }
 
     fn bytes(&self) -> &[u8] {
@@ -215,9 +234,9 @@ impl Source {
         Ok((text.trim_ascii(), text.ends_with('\n')))
     }
 
-    /// Leaves the present line behind, and returns its length.
+    /// Leaves the present line behind, and returns about how much of the file it took.
     fn pass(&mut self) -> usize {
         (self.start, self.line_number) = (self.start + self.length, self.line_number + 1);
-        self.length
+        self.length * self.encoding.unit_bytes()
     }
 }

@@ -10,8 +10,8 @@ use super::{Action, Condition, check_version, choose};
 
 /// The most goals and behaviours in a plan, and steps in a behaviour.
 const MAX_PARTS: usize = 200;
-/// The parser recurses, so a file may not have tags enough to nest past the stack.
-const MAX_OPEN_TAGS: usize = 2 * MAX_PARTS + 1;
+/// The parser recurses, so tags may not nest past the stack. Those of a sound plan go four deep.
+const MAX_NESTING: usize = 100;
 const USUAL_ACT_SECONDS: u16 = 30;
 const MAX_ACT_SECONDS: u16 = 3600;
 
@@ -61,17 +61,44 @@ impl Plan {
     }
 }
 
+/// Any other fault is left to the parser, which stops there.
 fn check_nesting(text: &str) -> Result<()> {
-    let mut open = 0;
-    for (at, _) in text.match_indices('<') {
-        let tag = text[at + 1..].split(['<', '>']).next().unwrap_or_default();
-        open += usize::from(!tag.starts_with(['/', '!', '?']) && !tag.ends_with('/'));
-        if open > MAX_OPEN_TAGS {
-            let line = text[..=at].lines().count();
-            bail!("line {line}: a plan has at most {MAX_PARTS} goals and {MAX_PARTS} behaviours");
+    let (mut depth, mut rest) = (0_usize, text);
+    while let Some(start) = rest.find('<')
+        && let Some(length) = markup_length(&rest[start..])
+    {
+        let markup;
+        (markup, rest) = rest[start..].split_at(length);
+        if markup.starts_with("</") {
+            depth = depth.saturating_sub(1);
+        } else if !markup[1..].starts_with(['!', '?']) && !markup.ends_with("/>") {
+            depth += 1;
+        }
+        if depth > MAX_NESTING {
+            let line = text[..text.len() - rest.len()].lines().count();
+            bail!("line {line}: over {MAX_NESTING} tags are open here; is an end tag missing?");
         }
     }
     Ok(())
+}
+
+/// The length of the tag, comment or the like that `text` opens with, if it ends.
+fn markup_length(text: &str) -> Option<usize> {
+    for (opening, ending) in [("<!--", "-->"), ("<![CDATA[", "]]>"), ("<?", "?>")] {
+        if let Some(inside) = text.strip_prefix(opening) {
+            return Some(opening.len() + inside.find(ending)? + ending.len());
+        }
+    }
+    let mut quote = None;
+    for (at, byte) in text.bytes().enumerate() {
+        match (quote, byte) {
+            (None, b'>') => return Some(at + 1),
+            (None, b'"' | b'\'') => quote = Some(byte),
+            _ if quote == Some(byte) => quote = None,
+            _ => {}
+        }
+    }
+    None
 }
 
 /// Follows the subgoals down from the root, a level at a time. A circle never comes to an end.
@@ -223,8 +250,17 @@ mod tests {
     }
 
     #[test]
+    fn tags_that_are_closed_do_not_count_as_nesting() {
+        let steps = "<act name='idle'></act>".repeat(MAX_PARTS);
+        let behaviours = format!("<behaviour>{steps}</behaviour>").repeat(MAX_PARTS);
+        let text = format!("<plan version='1'><goal name='wait'>{behaviours}</goal></plan>");
+        assert_eq!(Plan::parse(&text).unwrap().behaviours.len(), MAX_PARTS);
+    }
+
+    #[test]
     fn a_fault_is_refused_with_its_line() {
         let deep = "<a>".repeat(50_000);
+        let disguised = "<a b='/>'><!-- > </a> --><![CDATA[></a>]]><?c ></a>?>".repeat(10_000);
         for (good, bad, message) in [
             ("version=\"1\"", "", "line 1: <plan>: write version"),
             ("version=\"1\"", "version=\"2\"", "line 1: <plan>: `version`: this program reads"),
@@ -233,7 +269,8 @@ mod tests {
             ("chance", "odds", "line 3: <behaviour>: no such attribute: \"odds\""),
             ("<subgoal name=\"heal\"/>", "", "line 3: <behaviour>: it is empty"),
             ("<subgoal name=\"heal\"/>", "eat", "line 3: <behaviour>: it holds the stray text"),
-            ("<subgoal name=\"heal\"/>", &deep, "line 4: a plan has at most"),
+            ("<subgoal name=\"heal\"/>", &deep, "line 4: over 100 tags are open"),
+            ("<subgoal name=\"heal\"/>", &disguised, "line 4: over 100 tags are open"),
             ("subgoal name=\"heal", "subgoal name=\"heel", "line 4: <subgoal>: there is no goal"),
             ("subgoal name=\"heal", "subgoal name=\"live", "line 4: <subgoal>: goals nest over 6"),
             ("<goal name=\"heal", "<goal name=\"Live", "line 5: <goal>: \"live\" is given twice"),

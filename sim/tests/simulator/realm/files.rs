@@ -111,6 +111,20 @@ fn logs_of_the_first_format_are_still_read_however_they_were_saved() {
 }
 
 #[test]
+fn a_log_in_utf_16_reads_as_it_does_in_utf_8() {
+    let rig = Rig::new("utf-16", "seconds = 20\nworld.across = 1\nplayers.count = 100");
+    rig.run("realm realm.toml --out logs");
+    let merged = rig.run("merge logs");
+    assert!(merged.len() > 100_000, "it is read in many pieces");
+    let saved = format!("\u{feff}{}", merged.replace('\n', "\r\n"));
+    for order in [u16::to_le_bytes, u16::to_be_bytes] {
+        let bytes = Vec::from_iter(saved.encode_utf16().flat_map(order));
+        fs::write(rig.folder.join("saved.jsonl"), bytes).unwrap();
+        assert!(rig.run("merge saved.jsonl") == merged);
+    }
+}
+
+#[test]
 fn logs_that_do_not_belong_together_or_are_damaged_are_refused() {
     let rig = Rig::new("damaged", "seconds = 3\nworld.across = 2\nplayers.count = 20");
     rig.run("realm realm.toml --out one");
