@@ -26,12 +26,24 @@ struct World {
 const BALANCED: World = World { name: "even", change: "", planted: None };
 const DOUBLED: World =
     World { name: "+100%", change: "weapons.axe.damage = 38", planted: Some("axe") };
-const OTHERS: [World; 5] = [
+const OTHERS: [World; 9] = [
     World { name: "+45%", change: "weapons.sword.damage = 16", planted: Some("sword") },
     World { name: "+18%", change: "weapons.sword.damage = 13", planted: Some("sword") },
     World { name: "range", change: "weapons.spear.range = 8", planted: Some("spear") },
     World { name: "Markov", change: "reasoners = { greedy = 0, plan = 0 }", planted: None },
     World { name: "plans", change: "reasoners = { greedy = 0, markov = 0 }", planted: None },
+    World { name: "sparse", change: "world.across = 10", planted: None },
+    World { name: "vast", change: "world.across = 16", planted: None },
+    World {
+        name: "achievers",
+        change: "reasoners.greedy = 0\ntypes = { socializer = 0, killer = 0, explorer = 0 }",
+        planted: None,
+    },
+    World {
+        name: "explorers",
+        change: "reasoners.greedy = 0\ntypes = { achiever = 0, socializer = 0, killer = 0 }",
+        planted: None,
+    },
 ];
 
 #[derive(Debug)]
@@ -80,7 +92,8 @@ fn measure(run: &Run) -> Result<Report> {
         .note(
             "A percentage is one weapon's extra damage, and `range` a spear that reaches 8 cells.",
         )
-        .note("In `Markov` and `plans` all players have that reasoner.")
+        .note("In `Markov` and `plans` all players have that reasoner, and in the last two that type.")
+.note("`sparse` has 100 subworlds and `vast` has 256, in place of 9.")
         .figure("types_named", balanced.mean(|it| it.marks.types_named))
         .figure("planted_found", sweep.at(DOUBLED).mean(|it| it.is_found.into()))
         .figure("false_alarms_when_balanced", balanced.mean(|it| it.false_alarms as f64))

@@ -36,8 +36,6 @@ pub struct Diary {
     /// Fights that it began, with players and with monsters.
     pub attacking: u32,
     pub hunting: u32,
-    /// Blows at monsters that struck first.
-    pub fending: u32,
     /// Food and potions used.
     pub consumed: u32,
     /// Patches of ground that it came to afresh, and not on the way to a deed.
@@ -184,8 +182,7 @@ impl Diaries {
                 match (diary.clash(other, second, true), victim) {
                     (true, Some(_)) => diary.attacking += diary.deed(),
                     (true, None) => diary.hunting += diary.deed(),
-                    (false, None) => diary.fending += 1,
-                    (false, Some(_)) => {}
+                    (false, _) => {}
                 }
                 diary.exchange().into_iter().for_each(|it| it.dealt += f64::from(amount.max(0)));
             }

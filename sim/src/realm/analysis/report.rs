@@ -120,6 +120,9 @@ impl Findings {
                 "No weapon is shown to be out of balance by a factor of {TOLERANCE}."
             ));
         }
+        if self.standings.iter().filter(|it| it.balance != Balance::TooFewFights).count() == 2 {
+            report = report.note("Of only two weapons, the weaker is taken as the standard. It may as well be the one at fault.");
+        }
         let lists = [("Overpowered", over), ("Underpowered", under)]
             .into_iter()
             .filter(|it| !it.1.is_empty());

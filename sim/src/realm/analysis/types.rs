@@ -7,6 +7,12 @@ use crate::realm::agent::PlayerType;
 pub const PURSUITS: [&str; 4] = ["gains", "talk", "attacks", "new ground"];
 /// How many seconds of exploring a new patch of ground stands for.
 const PATCH_SECONDS: f64 = 6.0;
+/// What a second of each pursuit counts for in the rule. Gains are over soonest, and leave least trace.
+const WEIGHTS: [f64; 4] = [1.5, 1.0, 1.0, 4.0 / 3.0];
+/// New patches in each spare second. Explorers keep this up however crowded the realm is.
+const EXPLORERS_PACE: f64 = 0.045;
+/// How many spare seconds an idle one counts as: who stands about is not out for new ground.
+const IDLE_WEIGHT: f64 = 2.0;
 /// A type that the rule finds in a smaller share of players may be nothing but its mistakes.
 const MIN_GROUP_SHARE: f64 = 0.08;
 const MIN_GROUP_PLAYERS: usize = 10;
@@ -14,21 +20,39 @@ const ROUNDS: usize = 8;
 /// Keeps a habit that nobody has from dividing by zero.
 const LEAST_VARIANCE: f64 = 1e-4;
 
-const HABITS: usize = 6;
+const HABITS: usize = 7;
 type Habits = [f64; HABITS];
 
 /// The seconds that went to each of the [`PURSUITS`].
 pub fn pursuits(diary: &Diary) -> [f64; 4] {
-    let gains = f64::from(diary.taking) + f64::from(diary.hunting) + f64::from(diary.fending);
+    let gains = f64::from(diary.taking) + f64::from(diary.hunting);
     let roaming = PATCH_SECONDS * f64::from(diary.new_patches);
     [gains, diary.talking.into(), diary.attacking.into(), roaming]
+}
+
+/// The rule: the type whose pursuit weighs most.
+///
+/// Where there is little to find, everyone covers new ground in search of it. So that counts in full
+/// only at an explorer's pace, and falls off steeply below it.
+fn foremost(diary: &Diary) -> Option<PlayerType> {
+    let [gains, talk, attacks, roaming] = pursuits(diary);
+    let spare =
+        f64::from(diary.busy) + IDLE_WEIGHT * f64::from(diary.idle) - gains - talk - attacks;
+    let pace = f64::from(diary.new_patches) / spare.max(1.0);
+    let zeal = libm::pow((pace / EXPLORERS_PACE).min(1.0), 4.0);
+    let seconds = [gains, talk, attacks, zeal * roaming];
+    let weight = |it: PlayerType| WEIGHTS[it as usize] * seconds[it as usize];
+    let pursued = PlayerType::ALL.into_iter().filter(|&it| weight(it) > 0.0);
+    pursued.max_by(|&a, &b| weight(a).total_cmp(&weight(b)))
 }
 
 /// Roots of rates, since those scatter about as much whatever the rate.
 fn habits(diary: &Diary) -> Habits {
     let [_, talk, attacks, roaming] = pursuits(diary);
-    [diary.taking.into(), diary.hunting.into(), diary.consumed.into(), talk, attacks, roaming]
-        .map(|count: f64| (count / f64::from(diary.busy.max(1))).sqrt())
+    let [taking, hunting, consumed, idle] =
+        [diary.taking, diary.hunting, diary.consumed, diary.idle].map(f64::from);
+    [taking, hunting, consumed, idle, talk, attacks, roaming]
+        .map(|count| (count / f64::from(diary.busy.max(1))).sqrt())
 }
 
 /// The type of each player, unless it did nothing that tells.
@@ -36,11 +60,7 @@ fn habits(diary: &Diary) -> Habits {
 /// The rule takes the foremost pursuit. Each player then moves to the group whose habits make its
 /// own likeliest, under a mixture of Gaussians, which fits the naming to the realm at hand.
 pub fn types(diaries: &[(u32, Diary)]) -> Vec<Option<PlayerType>> {
-    let mut types = Vec::from_iter(diaries.iter().map(|(_, diary)| {
-        let seconds = pursuits(diary);
-        let pursued = PlayerType::ALL.into_iter().filter(|&it| seconds[it as usize] > 0.0);
-        pursued.max_by(|&a, &b| seconds[a as usize].total_cmp(&seconds[b as usize]))
-    }));
+    let mut types = Vec::from_iter(diaries.iter().map(|(_, diary)| foremost(diary)));
     let least = MIN_GROUP_PLAYERS.max((MIN_GROUP_SHARE * types.len() as f64) as usize);
     let is_common =
         PlayerType::ALL.map(|it| types.iter().filter(|&&named| named == Some(it)).count() >= least);
@@ -56,7 +76,8 @@ pub fn types(diaries: &[(u32, Diary)]) -> Vec<Option<PlayerType>> {
     types
 }
 
-/// A Gaussian for each type. They share their variances.
+/// A Gaussian for each type. They share their variances, and none is favoured for its size, which
+/// would let a large group swallow a small one that it overlaps.
 struct Mixture {
     sizes: [f64; 4],
     means: [Habits; 4],
@@ -81,12 +102,13 @@ impl Mixture {
     }
 
     fn likeliest(&self, habits: &Habits) -> PlayerType {
-        let odds = PlayerType::ALL.map(|it| {
+        let distance = |it: PlayerType| -> f64 {
             let gaps = habits.iter().zip(self.means[it as usize]).map(|(own, mean)| own - mean);
-            let distance: f64 =
-                gaps.zip(self.variances).map(|(gap, variance)| gap * gap / variance).sum();
-            (libm::log(self.sizes[it as usize]) - distance / 2.0, it)
-        });
-        odds.into_iter().fold(odds[0], |best, it| if it.0 > best.0 { it } else { best }).1
+            gaps.zip(self.variances).map(|(gap, variance)| gap * gap / variance).sum()
+        };
+        let present = PlayerType::ALL.into_iter().filter(|&it| self.sizes[it as usize] > 0.0);
+        present
+            .min_by(|&a, &b| distance(a).total_cmp(&distance(b)))
+            .expect("it was fitted to someone")
     }
 }

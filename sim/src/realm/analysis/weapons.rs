@@ -23,7 +23,7 @@ pub enum Balance {
 #[derive(Debug, Clone)]
 pub struct Standing {
     pub name: String,
-    /// Their damage dealt for damage taken, over that with the median of the other weapons.
+    /// Their damage dealt for damage taken, over that with the [`yardstick`].
     pub edge: Estimate,
     /// The players with another weapon whom they killed, and who killed them.
     pub duels: [u32; 2],
@@ -58,15 +58,15 @@ pub fn standings(log: &Diaries, diaries: &[(u32, Diary)], verdicts: &[Verdict]) 
         Vec::from_iter(log.weapons.iter().zip(&rates).enumerate().map(|(weapon, (name, rate))| {
             let rivals =
                 rates.iter().enumerate().filter(|&(it, rate)| it != weapon && is_known(rate));
-            let (means, margins): (Vec<_>, Vec<_>) =
-                rivals.map(|(_, it)| (it.mean, it.margin.unwrap_or(0.0))).unzip();
-            let median = quantile(&means, 0.5);
-            // The rivals' median is uncertain too: about as much as one of them, over the root of their number.
-            let doubt = quantile(&margins, 0.5) / (margins.len() as f64).sqrt() / median;
-            let mean = rate.mean / median;
+            let (means, doubts): (Vec<_>, Vec<_>) =
+                rivals.map(|(_, it)| (it.mean, it.margin.unwrap_or(0.0) / it.mean)).unzip();
+            let yardstick = yardstick(rate.mean, means);
+            // It is uncertain too: about as much as one rival, over the root of their number.
+            let doubt = quantile(&doubts, 0.5) / (doubts.len() as f64).sqrt();
+            let mean = rate.mean / yardstick;
             let edge = Estimate {
                 mean,
-                margin: rate.margin.map(|it| libm::hypot(it / median, mean * doubt)),
+                margin: rate.margin.map(|it| libm::hypot(it / yardstick, mean * doubt)),
                 ..*rate
             };
             let balance = match edge.interval() {
@@ -88,4 +88,41 @@ pub fn standings(log: &Diaries, diaries: &[(u32, Diary)], verdicts: &[Verdict]) 
         }));
     standings.sort_by(|a, b| a.name.cmp(&b.name));
     standings
+}
+
+/// The rate that a weapon's `own` is held against: the median of its rivals'.
+///
+/// Two middle rivals are not averaged, since one of them may be the outlier: all between them is
+/// usual. Of a mere pair either could be at fault, so the weaker is taken as the standard.
+fn yardstick(own: f64, mut rivals: Vec<f64>) -> f64 {
+    rivals.sort_by(f64::total_cmp);
+    match rivals[..] {
+        [] => f64::NAN,
+        [only] => own.min(only),
+        _ => own.clamp(rivals[(rivals.len() - 1) / 2], rivals[rivals.len() / 2]),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_outlier_is_no_other_weapons_yardstick() {
+        let cases: [(&[f64], &[f64]); 6] = [
+            (&[2.0, 4.0], &[1.0, 2.0]),
+            (&[2.0, 2.0, 6.0], &[1.0, 1.0, 3.0]),
+            (&[1.0, 2.0, 2.0], &[0.5, 1.0, 1.0]),
+            (&[1.0, 2.0, 4.0], &[0.5, 1.0, 2.0]),
+            (&[2.0, 2.0, 2.0, 6.0], &[1.0, 1.0, 1.0, 3.0]),
+            (&[2.0, 2.0, 2.0, 6.0, 8.0], &[1.0, 1.0, 1.0, 3.0, 4.0]),
+        ];
+        for (rates, expected) in cases {
+            let edges = rates
+                .iter()
+                .enumerate()
+                .map(|(at, &own)| own / yardstick(own, [&rates[..at], &rates[at + 1..]].concat()));
+            assert_eq!(Vec::from_iter(edges), expected);
+        }
+    }
 }

@@ -43,6 +43,17 @@ fn types_and_moods_are_found_with_the_type_field_blanked_and_no_weapon_is_blamed
 }
 
 #[test]
+fn most_types_are_named_where_there_is_little_to_find_or_all_are_after_the_same() {
+    let achievers = "reasoners.greedy = 0\ntypes = { socializer = 0, killer = 0, explorer = 0 }";
+    for (world, least) in [("world.across = 10", 0.78), (achievers, 0.85)] {
+        let rig = Rig::new("scarce", &format!("seed = 34\nlog.formats = 'paper'\n{world}"));
+        rig.run("realm realm.toml --out logs");
+        let named = figures(&rig, "logs --truth logs/truth.csv")["types_named"].as_f64().unwrap();
+        assert!(named > least, "{named} with {world}");
+    }
+}
+
+#[test]
 fn a_planted_weapon_is_found() {
     let rig = Rig::new(
         "planted",
@@ -51,6 +62,35 @@ fn a_planted_weapon_is_found() {
     rig.run("realm realm.toml --out logs");
     assert!(rig.run("analyze logs").contains("Overpowered: club.\n"));
     assert!(rig.read("results/report.svg").contains("club"));
+}
+
+#[test]
+fn among_two_or_three_weapons_only_the_planted_one_is_blamed() {
+    for (count, others) in [(3, "sword.share = 0"), (2, "sword.share = 0, bow.share = 0")] {
+        let keys = format!(
+            "seed = 33\nseconds = 300\nlog.formats = 'paper'\nweapons = {{ {others}, axe.damage = 40 }}"
+        );
+        let rig = Rig::new("few-weapons", &keys);
+        rig.run("realm realm.toml --out logs");
+        let report = rig.run("analyze logs");
+        assert!(
+            report.contains("Overpowered: axe.\n") && !report.contains("Underpowered"),
+            "{report}"
+        );
+        assert_eq!(report.contains("Of only two weapons"), count == 2);
+    }
+}
+
+#[test]
+fn a_shorter_report_leaves_no_table_of_the_last_one_and_takes_no_other_file() {
+    let rig = Rig::new("shorter", "seconds = 5\nplayers.count = 20");
+    let exists = |number: u32| rig.folder.join(format!("results/report-{number}.csv")).exists();
+    rig.run("realm realm.toml --out logs");
+    rig.run("analyze logs --truth logs/truth.csv");
+    fs::write(rig.folder.join("results/report-7.csv"), "mine").unwrap();
+    assert_eq!([4, 5, 6, 7].map(exists), [true; 4]);
+    rig.run("analyze logs");
+    assert_eq!([4, 5, 6, 7].map(exists), [true, false, false, true]);
 }
 
 #[test]
