@@ -81,7 +81,8 @@ def serve(rig: Rig, trial: Trial) -> bool:
                 case ("pass" | "restart" as verb, _):
                     verdict = verb
     except Failure as failure:
-        raise Failure("\n     ".join([str(failure), *errors[:12]])) from None
+        clues = errors[:12] + rig.workers_log.read_text(errors="replace").splitlines()[-6:]
+        raise Failure("\n     ".join([str(failure), *clues])) from None
     finally:
         if visitor:
             visitor.leaving.set()

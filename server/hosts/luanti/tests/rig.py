@@ -26,7 +26,7 @@ SETTINGS = {
     "bind_address": "127.0.0.1",
     "ipv6_server": "false",
     "secure.trusted_mods": "npcgrid",
-    "chat_message_limit_per_10sec": "1000",
+    "chat_message_limit_per_10sec": "0",
     # On a busy machine Luanti could otherwise unload land that it is still generating.
     "server_unload_unused_data_timeout": "86400",
     "mg_name": "singlenode",
@@ -84,6 +84,8 @@ class Rig:
     def __init__(self, folder: Path, programs: Path, mods: list[str]) -> None:
         self.programs, self.world = programs, folder / "world"
         self.mods, self.config = self.world / "worldmods", folder / "minetest.conf"
+        self.workers_log = folder / "workers.log"
+        self.workers_log.touch()
         self.port = free_port()
         self.settings = {**SETTINGS, "port": str(self.port)}
         self.workers: list[subprocess.Popen[bytes]] = []
@@ -109,8 +111,8 @@ class Rig:
     def start_worker(self, url: str) -> None:
         # At its usual priority a worker starves on a busy machine.
         command: list[str | Path] = [self.programs / "npcgrid-worker", url, "--normal-priority"]
-        quiet = subprocess.DEVNULL
-        self.workers.append(subprocess.Popen(command, stdout=quiet, stderr=quiet))
+        with self.workers_log.open("a") as log:
+            self.workers.append(subprocess.Popen(command, stdout=log, stderr=log))
 
     def stop_workers(self) -> None:
         """Without a goodbye, as when a machine loses power."""
