@@ -45,7 +45,8 @@ function commands.invite(argument, caller)
   -- Chat cannot be copied from, and a field can.
   minetest.show_formspec(caller, "npcgrid:invite", ("size[14,1.5]field[0.5,0.8;13.5,1;url;%s;%s]")
     :format(minetest.formspec_escape("The join URL for " .. name), minetest.formspec_escape(url)))
-  return ("This is secret. %s runs: npcgrid-worker %s"):format(name, url)
+  -- Luanti may add the command's time to the end of a reply, so the URL must not come last.
+  return ("%s runs:\nnpcgrid-worker %s\nKeep it secret."):format(name, url)
 end
 
 function commands.tickets()

@@ -104,6 +104,8 @@ def run(name: str, programs: Path, fault: Fault | None = None) -> str | None:
     trial, mods = TRIALS[name], ["stage", "trials"] + (["spy"] if name == "sandbox" else [])
     with tempfile.TemporaryDirectory() as folder, Rig(Path(folder), programs, mods) as rig:
         rig.settings |= {"trial": name, "dedicated_server_step": "0.05", **trial.settings}
+        # Luanti then adds the time to every reply, as it does to that of a slow command.
+        rig.settings["chatcommand_msg_time_threshold"] = "0"
         rig.settings["npcgrid_listen"] = f"127.0.0.1:{free_port()}"
         (rig.world / "npcgrid.toml").write_text(trial.owners_file)
         with (rig.mods / "npcgrid/mod.conf").open("a") as file:

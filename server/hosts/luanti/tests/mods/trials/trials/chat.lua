@@ -5,10 +5,10 @@ local kit = ...
 -- It must pass through chat, a form and the state folder unharmed.
 local NAME = 'bö%s];"b'
 
----@return boolean # On a busy machine a worker may be silent, and no job comes here to wake it.
+---@return boolean
 local function is_connected()
   local worker = npcgrid.status().workers[1]
-  return worker and worker.name == NAME and worker.state ~= "banned"
+  return worker and worker.name == NAME and worker.state == "active"
 end
 
 ---@return string
@@ -24,7 +24,7 @@ local function before_restart()
   kit.say("/npcgrid revoke nobody", "nobody")
   stage.ask("worker", kit.say("/npcgrid invite " .. NAME, "npcgrid://127%.0%.0%.1:%S+"))
   stage.await("the worker to join", is_connected)
-  kit.say("/npcgrid", "Worker b.- is")
+  kit.say("/npcgrid", "Worker b.- is active")
   return "restart"
 end
 
