@@ -25,6 +25,12 @@ const CALL_SIGHTS: f32 = 2.5;
 const MAX_CALL_METRES: f32 = 400.0;
 /// On a quiet tick this many jobs may go out at once, whatever the even share is.
 const LEAST_JOBS: f32 = 8.0;
+/// An advisor's mean work for each character in the simulator's battle: to tune by score, to try
+/// each strategy once, and for each of `rollouts` when it picks the team's size or only its strategy.
+const SCORING_WORK: u32 = 600;
+const PROBING_WORK: u32 = 5000;
+const SIZING_WORK: u32 = 700;
+const CHOOSING_WORK: u32 = 220;
 
 /// The key to one glimpse: who its numbered characters were.
 #[derive(Debug, Default)]
@@ -240,9 +246,11 @@ impl Errands {
         let (tuning, work_per_character) = match rules.method {
             Method::Rollouts => (
                 Tuning::Rollouts { difficulty, rollouts, seed: scramble(rules.seed, job.id.0) },
-                u32::from(rollouts) * if rules.is_sporting() { 3000 } else { 1000 },
+                PROBING_WORK
+                    + u32::from(rollouts)
+                        * if rules.is_sporting() { SIZING_WORK } else { CHOOSING_WORK },
             ),
-            _ => (Tuning::Score(rules.scores), 1000),
+            _ => (Tuning::Score(rules.scores), SCORING_WORK),
         };
         let glimpse = BindingGlimpse {
             tuning,

@@ -14,7 +14,7 @@ use self::fight::{Fight, Players};
 use self::rollout::Rollouts;
 
 /// The work of weighing one NPC against one player, as often as tuning does.
-const WORK_PER_PAIR: usize = 60;
+const WORK_PER_PAIR: usize = 25;
 
 /// A binding as it should be.
 #[derive(Debug)]
