@@ -28,6 +28,9 @@ pub const INITIAL_ROUND_TRIP: Duration = Duration::from_millis(500);
 pub const INITIAL_WINDOW_BYTES: u64 = 128 << 10;
 /// The largest UDP payload that a server takes, which is all that IPv6 promises to carry.
 pub const MAX_DATAGRAM_BYTES: u16 = 1232;
+/// Each side asks the other to let so many packets wait for one acknowledgement, for up to QUIC's
+/// usual 25 ms. That is a whole glimpse or reply, whose acknowledgement then needs one packet at most.
+pub const PACKETS_PER_ACK: u32 = 9;
 /// The most jobs that a server has outstanding on one connection.
 pub const MAX_JOBS_PER_WORKER: usize = 1024;
 /// A worker keeps the latest blobs of its connection, up to this many.

@@ -7,12 +7,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use npcgrid_protocol::link::{
-    IDLE_TIMEOUT, INITIAL_ROUND_TRIP, INITIAL_WINDOW_BYTES, MAX_JOBS_PER_WORKER,
+    IDLE_TIMEOUT, INITIAL_ROUND_TRIP, INITIAL_WINDOW_BYTES, MAX_JOBS_PER_WORKER, PACKETS_PER_ACK,
 };
 use npcgrid_protocol::url::UrlParts;
 use quinn::congestion::CubicConfig;
 use quinn::crypto::rustls::QuicClientConfig;
-use quinn::{ClientConfig, Connecting, Connection, Endpoint, EndpointConfig, TransportConfig};
+use quinn::{
+    AckFrequencyConfig, ClientConfig, Connecting, Connection, Endpoint, EndpointConfig,
+    TransportConfig,
+};
 use tokio::net::lookup_host;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep_until, timeout};
@@ -171,6 +174,8 @@ fn bind(local: IpAddr) -> io::Result<Endpoint> {
 pub fn client_config(url: &JoinUrl) -> ClientConfig {
     let mut congestion = CubicConfig::default();
     congestion.initial_window(INITIAL_WINDOW_BYTES);
+    let mut acks = AckFrequencyConfig::default();
+    acks.ack_eliciting_threshold(PACKETS_PER_ACK.into());
     let mut transport = TransportConfig::default();
     transport
         // The welcome and the blobs.
@@ -184,6 +189,7 @@ pub fn client_config(url: &JoinUrl) -> ClientConfig {
         .send_fairness(false)
         .keep_alive_interval(Some(KEEP_ALIVE_INTERVAL))
         .max_idle_timeout(IDLE_TIMEOUT.try_into().ok())
+        .ack_frequency_config(Some(acks))
         .initial_rtt(INITIAL_ROUND_TRIP)
         .congestion_controller_factory(Arc::new(congestion));
     let tls = QuicClientConfig::try_from(tls_config(url.certificate()))

@@ -9,6 +9,7 @@ mod backlog;
 mod ballot;
 mod blobs;
 mod egress;
+mod foresight;
 mod grid;
 mod hindrance;
 mod lane;

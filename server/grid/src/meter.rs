@@ -13,10 +13,11 @@ const PRIOR_WORK: f64 = 1e6;
 /// No price is believed to be more than this many times off the usual one.
 const MAX_FACTOR: f64 = 20.0;
 /// What the network's thread usually spends, whether or not it ships: on each job that it is
-/// given, and on each connection in each second.
+/// given, on each connection in each second, and on each handshake with the exams that follow.
 const JOB_NANOS: f64 = 10_000.0;
 const CONNECTION_NANOS: f64 = 50_000.0;
-const COSTS: usize = 4;
+const HANDSHAKE_NANOS: f64 = 2_000_000.0;
+const COSTS: usize = 5;
 
 /// Totals since the server started.
 #[derive(Debug, Clone, Copy, Default)]
@@ -28,6 +29,7 @@ pub(crate) struct Reading {
     pub jobs: u64,
     pub replicas: u64,
     pub bytes: u64,
+    pub handshakes: u64,
 }
 
 /// Least squares with fading memory, for the factors by which the usual costs are off.
@@ -61,6 +63,7 @@ impl Meter {
                 self.usual.byte_nanos * (reading.bytes - last.bytes) as f64,
                 JOB_NANOS * (reading.jobs - last.jobs) as f64,
                 CONNECTION_NANOS * (connections + 1) as f64 * nanos(reading.at, last.at) / 1e9,
+                HANDSHAKE_NANOS * (reading.handshakes - last.handshakes) as f64,
             ];
             self.fit(expected, nanos(reading.network_cpu, last.network_cpu));
         }
@@ -77,7 +80,7 @@ impl Meter {
     fn fit(&mut self, expected: [f64; COSTS], spent: f64) {
         let scale = expected.iter().sum::<f64>().max(1.0).recip();
         let shares = expected.map(|cost| cost * scale);
-        // A burst of handshakes says nothing about jobs.
+        // A flood of stray packets says nothing about jobs.
         let spent = believable(spent * scale);
         for ((row, target), share) in self.products.iter_mut().zip(&mut self.targets).zip(shares) {
             *target = MEMORY * *target + share * spent;
@@ -122,6 +125,7 @@ mod tests {
                 jobs: totals.jobs + jobs,
                 replicas: totals.replicas + replicas,
                 bytes: totals.bytes + bytes,
+                handshakes: 0,
             };
             prices = meter.read(totals, 50);
         }
@@ -142,6 +146,24 @@ mod tests {
             for (fitted, truth) in costs(fitted).into_iter().zip(costs(truth)) {
                 assert!((fitted / truth - 1.0).abs() < 0.15, "{fitted} for {truth}");
             }
+        }
+    }
+
+    #[test]
+    fn a_crowd_that_joins_leaves_the_price_of_shipping_as_it_was() {
+        let usual = Prices::default();
+        let (mut meter, mut totals) = (Meter::new(usual), Reading::default());
+        for second in 0..60 {
+            let (handshakes, replicas) = (if (20..40).contains(&second) { 100 } else { 0 }, 400);
+            let shipping = (usual.replica_nanos + 2000.0 * usual.byte_nanos) * replicas as f64;
+            let network = shipping + CONNECTION_NANOS + 1.3 * HANDSHAKE_NANOS * handshakes as f64;
+            totals.at += Duration::from_secs(1);
+            totals.network_cpu += Duration::from_nanos(network as u64);
+            totals.replicas += replicas;
+            totals.bytes += 2000 * replicas;
+            totals.handshakes += handshakes;
+            let fitted = meter.read(totals, 0);
+            assert!((fitted.replica_nanos / usual.replica_nanos - 1.0).abs() < 0.1, "{fitted:?}");
         }
     }
 

@@ -1,11 +1,9 @@
 //! What a job costs the server, here and on the grid.
 
-use npcgrid_protocol::Job;
-
 /// The server's CPU time for computing and for shipping.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Prices {
-    /// Computing one unit of [`Job::work`].
+    /// Computing one unit of [`Job::work`](npcgrid_protocol::Job::work).
     pub unit_nanos: f64,
     /// Shipping one replica, whatever its size.
     pub replica_nanos: f64,
@@ -14,12 +12,17 @@ pub struct Prices {
 }
 
 impl Prices {
-    /// Whether shipping `job` to `replicas` workers, with this chance of auditing it, is cheaper
-    /// than computing it. Blobs are left out, since each is sent once and serves many jobs.
-    pub(crate) fn favour_grid(&self, job: &Job, replicas: usize, audit_chance: f64) -> bool {
-        let replica_nanos = self.replica_nanos + self.byte_nanos * job.glimpse.len() as f64;
-        replicas as f64 * replica_nanos
-            < (1.0 - audit_chance) * self.unit_nanos * f64::from(job.work)
+    /// Whether shipping a job's glimpse to `replicas` workers, with this chance of auditing it, is
+    /// cheaper than its `work`. Blobs are left out, since each is sent once and serves many jobs.
+    pub(crate) fn favour_grid(
+        &self,
+        work: u32,
+        glimpse_bytes: usize,
+        replicas: usize,
+        audit_chance: f64,
+    ) -> bool {
+        let replica_nanos = self.replica_nanos + self.byte_nanos * glimpse_bytes as f64;
+        replicas as f64 * replica_nanos < (1.0 - audit_chance) * self.unit_nanos * f64::from(work)
     }
 }
 

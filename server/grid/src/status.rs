@@ -31,6 +31,9 @@ pub struct Status {
     pub local_work: u64,
     /// The referee's work, in the same units.
     pub referee_work: u64,
+    /// For benchmarks: the jobs so far, ended or not.
+    #[doc(hidden)]
+    pub jobs_submitted: u64,
     /// For benchmarks.
     #[doc(hidden)]
     pub prices: Prices,

@@ -124,10 +124,10 @@ impl Worker {
         Dispatch { worker: id, job: Arc::clone(job), blob_numbers, new_blobs }
     }
 
-    /// When a reply to `job`, which has just been sent, turns late for this worker.
-    pub fn due(&self, now: Duration, job: &Job) -> Duration {
+    /// When the reply to a job of this much `work`, which has just been sent, turns late for this worker.
+    pub fn due(&self, now: Duration, work: u32) -> Duration {
         let slack = (4 * self.deviation).max(self.round_trip / 4).max(LEAST_SLACK);
-        let work = Duration::from_nanos(SLOW_MACHINE_FACTOR * u64::from(job.work));
+        let work = Duration::from_nanos(SLOW_MACHINE_FACTOR * u64::from(work));
         now + self.backlog.delay(now) + self.round_trip + work + slack
     }
 

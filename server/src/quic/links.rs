@@ -170,6 +170,11 @@ impl Links {
         self.headcount(is_guest).add(site);
     }
 
+    /// How many handshakes it has begun so far, whatever came of them.
+    pub fn handshakes(&self) -> u64 {
+        self.endpoint.as_ref().map_or(0, |endpoint| endpoint.stats().accepted_handshakes)
+    }
+
     /// The link to a worker, as congestion control sees it at present.
     pub fn path(&self, worker: WorkerId) -> Option<Path> {
         self.links.get(&worker).map(Link::path)

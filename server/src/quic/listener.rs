@@ -7,10 +7,11 @@ use std::sync::Arc;
 
 use npcgrid_protocol::link::{
     ALPN, IDLE_TIMEOUT, INITIAL_ROUND_TRIP, INITIAL_WINDOW_BYTES, MAX_DATAGRAM_BYTES,
+    PACKETS_PER_ACK,
 };
 use quinn::congestion::CubicConfig;
 use quinn::crypto::rustls::QuicServerConfig;
-use quinn::{Endpoint, EndpointConfig, ServerConfig, TransportConfig};
+use quinn::{AckFrequencyConfig, Endpoint, EndpointConfig, ServerConfig, TransportConfig};
 use socket2::SockRef;
 use tokio::sync::mpsc::Sender;
 
@@ -82,6 +83,8 @@ fn server_config(identity: Identity) -> Result<ServerConfig, Box<dyn Error + Sen
 
     let mut congestion = CubicConfig::default();
     congestion.initial_window(INITIAL_WINDOW_BYTES);
+    let mut acks = AckFrequencyConfig::default();
+    acks.ack_eliciting_threshold(PACKETS_PER_ACK.into());
     let mut transport = TransportConfig::default();
     transport
         // A worker opens one stream, for its hello, and sends nothing larger than a reply.
@@ -97,6 +100,7 @@ fn server_config(identity: Identity) -> Result<ServerConfig, Box<dyn Error + Sen
         // One whole job is worth more than parts of several.
         .send_fairness(false)
         .max_idle_timeout(Some(IDLE_TIMEOUT.try_into()?))
+        .ack_frequency_config(Some(acks))
         .initial_rtt(INITIAL_ROUND_TRIP)
         .congestion_controller_factory(Arc::new(congestion));
 

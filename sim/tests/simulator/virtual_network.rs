@@ -71,16 +71,20 @@ fn advice_outlasts_one_worker_and_resumes_after_the_loss_of_all() {
     assert_eq!(status(&hunt).local_work, 0);
 }
 
+/// A wolf that the crowd round its player holds back is called arrived only after a while, so one
+/// that has stood still is excused if that is what it turns out to be a second later.
 fn assert_none_freezes(mut hunt: Hunt) {
-    for second in 0..35 {
+    let mut stalled = Vec::new();
+    for second in 0..36 {
         let before = hunt.game.world().clone();
         play(&mut hunt, second..second + 1);
         let after = hunt.game.world();
-        let frozen = hunt.wolves().filter(|&id| {
+        stalled.retain(|&id| after.state(id) != Some(State::Arrived));
+        assert_eq!(stalled, [0; 0], "these stood still just before second {second}");
+        stalled.extend(hunt.wolves().filter(|&id| {
             let has_arrived = [before.state(id), after.state(id)].contains(&Some(State::Arrived));
             after.position(id) == before.position(id) && !has_arrived
-        });
-        assert_eq!(Vec::from_iter(frozen), [0; 0], "these stood still in second {second}");
+        }));
     }
 }
 

@@ -9,17 +9,25 @@ use crate::lane::Lane;
 use crate::meter::Reading;
 
 impl Grid {
-    /// The CPU time so far of the threads that ship and that compute, from which the prices are
-    /// fitted. It should come about once a second. Without it they stay as they were given.
-    pub fn handle_cpu(&mut self, now: Duration, network_cpu: Duration, advisor_cpu: Duration) {
+    /// The CPU time so far of the threads that ship and that compute, and the `handshakes` that
+    /// the first has made. The prices are fitted to them, and should be about once a second.
+    /// Otherwise they stay as they were given.
+    pub fn handle_cpu(
+        &mut self,
+        now: Duration,
+        network_cpu: Duration,
+        advisor_cpu: Duration,
+        handshakes: u64,
+    ) {
         let reading = Reading {
             at: now,
             network_cpu,
             advisor_cpu,
             work: self.local.work_done() + self.referee_work(),
-            jobs: self.jobs_submitted,
+            jobs: self.totals.jobs_submitted,
             replicas: self.totals.replicas_sent,
             bytes: self.totals.bytes_sent,
+            handshakes,
         };
         self.prices = self.meter.read(reading, self.roster.worker_count());
         let unit_nanos = self.prices.unit_nanos;

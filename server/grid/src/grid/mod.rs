@@ -20,6 +20,7 @@ use self::examining::Exams;
 use crate::audit::Auditor;
 use crate::ballot::{Answer, Ballot, Progress, Replica};
 use crate::egress::Egress;
+use crate::foresight::Foresight;
 use crate::lane::{Lane, MAX_RUNNING};
 use crate::meter::Meter;
 use crate::roster::Roster;
@@ -58,6 +59,8 @@ enum Own {
 #[derive(Debug)]
 struct OpenJob {
     job: Arc<Job>,
+    /// Its estimate, corrected. Budgets go by the plain one, and settle up when the job is done.
+    work: u32,
     deadline_at: Duration,
     /// Its entry in [`Grid::timers`].
     timer_at: Option<Duration>,
@@ -86,7 +89,7 @@ pub struct Grid {
     exams: Exams,
     egress: Egress,
     meter: Meter,
-    jobs_submitted: u64,
+    foresight: Foresight,
     jobs: FxHashMap<JobId, OpenJob>,
     timers: BTreeSet<(Duration, JobId)>,
     /// Jobs that lost a replica to a departure or a ban, and have yet to be looked at again.
@@ -113,7 +116,7 @@ impl Grid {
             exams: Exams::default(),
             egress: Egress::new(settings.egress_cap),
             meter: Meter::new(prices),
-            jobs_submitted: 0,
+            foresight: Foresight::default(),
             jobs: FxHashMap::default(),
             timers: BTreeSet::new(),
             shaken: BTreeSet::new(),
@@ -151,10 +154,11 @@ impl Grid {
 
     /// The engine submitted a job, with an id that it has not used before.
     pub fn handle_job(&mut self, now: Duration, job: Arc<Job>) {
-        self.jobs_submitted += 1;
+        self.totals.jobs_submitted += 1;
         self.roster.review_probation(now);
         let mut open = OpenJob {
             deadline_at: now.saturating_add(job.deadline),
+            work: self.foresight.work(&job),
             job,
             timer_at: None,
             ballot: Ballot::default(),
@@ -204,7 +208,10 @@ impl Grid {
         let work = computed.as_ref().map(|computed| computed.work);
         self.lanes().into_iter().for_each(|lane| lane.finish(id, work));
         self.update(now, id, |grid, open| match computed {
-            Some(computed) => open.own = Own::Known(open.ballot.enter(computed.advice)),
+            Some(Computed { advice, work }) => {
+                grid.foresight.learn(&open.job, work);
+                open.own = Own::Known(open.ballot.enter(advice));
+            }
             None => {
                 open.own = Own::Unknowable;
                 grid.fail(open, Failure::Refused);
@@ -244,6 +251,12 @@ impl Grid {
     /// How many jobs the grid holds.
     pub fn open_jobs(&self) -> usize {
         self.jobs.len()
+    }
+
+    /// The bytes a second that each connected ticket gets when the egress cap is reached. It is
+    /// infinite while there is none.
+    pub fn egress_per_ticket(&self) -> f64 {
+        self.settings.egress_cap / self.roster.tickets_present() as f64
     }
 
     /// The workers and the totals.

@@ -45,7 +45,8 @@ impl Grid {
         }
         let is_auto = self.settings.placement == Placement::Auto;
         let audit_chance = self.auditor.chance(&open.job, self.roster.tickets_present());
-        let is_light = !self.prices.favour_grid(&open.job, self.settings.replicas, audit_chance);
+        let (bytes, replicas) = (open.job.glimpse.len(), self.settings.replicas);
+        let is_light = !self.prices.favour_grid(open.work, bytes, replicas, audit_chance);
         if self.settings.placement == Placement::Local {
             return self.keep(now, open, Duration::MAX);
         }
@@ -159,7 +160,7 @@ impl Grid {
         state.on_sent(now, bytes);
         // A worker sets its own round trip, and must not talk its way out of being replaced.
         let last_call = open.deadline_at - (open.deadline_at - now) / RESCUE_SHARE;
-        let progress = Progress::Due(state.due(now, &open.job).min(last_call));
+        let progress = Progress::Due(state.due(now, open.work).min(last_call));
         open.ballot.replicas.push(Replica {
             worker,
             ticket,

@@ -41,6 +41,18 @@ fn a_job_is_shipped_only_if_that_costs_less_than_computing_it() {
 }
 
 #[test]
+fn jobs_end_up_where_their_true_work_puts_them_whatever_the_engine_estimates() {
+    for (work_factor, ends_on_the_grid) in [(1, false), (8, true)] {
+        let mut world = with_two_workers("");
+        world.work_factor = work_factor;
+        world.stream(200, |job| job.work = 50_000);
+        world.settle();
+        let jobs = world.grid.status().jobs;
+        assert!(if ends_on_the_grid { jobs.local < 5 } else { jobs.worker == 0 }, "{jobs:?}");
+    }
+}
+
+#[test]
 fn light_jobs_spill_to_the_grid_past_the_local_budget() {
     let mut world = with_two_workers("local_budget = 0.005");
     world.stream(2000, |job| job.work = 100_000);

@@ -219,7 +219,7 @@ fn jobs_move_to_the_grid_when_computing_turns_out_dearer_than_was_thought() {
             let status = world.grid.status();
             let advisor = Duration::from_nanos(unit_nanos * status.local_work);
             let network = Duration::from_micros(80 * status.replicas_sent) + world.now / 1000;
-            world.grid.handle_cpu(world.now, network, advisor);
+            world.grid.handle_cpu(world.now, network, advisor, 0);
         }
         assert_eq!(world.grid.status().jobs.worker > 700, ends_on_the_grid);
     }

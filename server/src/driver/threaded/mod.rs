@@ -4,6 +4,7 @@
 mod advising;
 mod guests;
 mod keeper;
+mod nap;
 mod rounds;
 mod shell;
 
@@ -27,6 +28,7 @@ use super::{Driver, NetworkError, ReadStatus, StatusReader, compute};
 use crate::quic::{self, Door, Limits, Listener};
 use crate::state::{Identity, Lock, StateDir, Store};
 pub use keeper::Keeper;
+use nap::Nap;
 use shell::Shell;
 
 /// The most jobs on their way to the grid's thread, and the most that were shed and not yet polled.
@@ -126,14 +128,18 @@ impl Threaded {
         if let Some(keeper) = keeper {
             driver.spawn("npcgrid-keeper", move || keeper.run(&knocks))?;
         }
-        let shell = Shell { grid, bell, door, jobs, outcomes, to_compute, computed };
+        let nap = Nap::default();
+        let shell =
+            Shell { grid, bell, door, nap: nap.clone(), jobs, outcomes, to_compute, computed };
         driver
             .spawn("npcgrid-advisor", move || advising::run(&compute_receiver, &computed_sender))?;
 
         // The runtime is made on its own thread: a game that uses tokio itself could not drop it.
         let (report, started) = sync_channel(1);
         driver.spawn("npcgrid-grid", move || {
-            let setup = Builder::new_current_thread().enable_all().build().and_then(|runtime| {
+            let mut builder = Builder::new_current_thread();
+            builder.enable_all().on_thread_park(move || nap.take());
+            let setup = builder.build().and_then(|runtime| {
                 let links = runtime.block_on(async { quic::Links::open(listener, limits) })?;
                 Ok((runtime, links))
             });

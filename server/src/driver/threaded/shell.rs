@@ -13,7 +13,7 @@ use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
 
 use super::advising::{Batch, thread_cpu};
-use super::{Bell, MAX_QUEUED_JOBS, SharedGrid};
+use super::{Bell, MAX_QUEUED_JOBS, Nap, SharedGrid};
 use crate::quic::{Door, Event, Links};
 
 /// How often the grid hears what links can carry, besides those that it has just sent on.
@@ -25,6 +25,7 @@ pub(super) struct Shell {
     pub grid: SharedGrid,
     pub bell: Arc<Bell>,
     pub door: Door,
+    pub nap: Nap,
     pub jobs: Receiver<Arc<Job>>,
     pub outcomes: SyncSender<Outcome>,
     pub to_compute: SyncSender<Arc<Job>>,
@@ -50,7 +51,7 @@ impl Shell {
                     }
                     if now >= cpu_at + CPU_INTERVAL {
                         cpu_at = now;
-                        grid.handle_cpu(now, thread_cpu(), advisor_cpu);
+                        grid.handle_cpu(now, thread_cpu(), advisor_cpu, links.handshakes());
                     }
                     // Jobs may have lost their workers with a ticket.
                     grid.handle_timeout(now);
@@ -118,6 +119,7 @@ impl Shell {
         held: &mut Option<Outcome>,
     ) -> Option<Duration> {
         let mut grid = self.grid.lock();
+        self.nap.fit(grid.egress_per_ticket());
         if grid.has_convictions() {
             self.door.knock();
         }
