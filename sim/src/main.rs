@@ -50,7 +50,7 @@ enum Command {
     },
     /// Relay UDP with delay, jitter, loss and outages, until interrupted
     Lag(LagArguments),
-    /// The workers' side of `bench workers`, which starts it
+    /// The workers' side of `bench workers` and `bench offload`, which start it
     #[command(hide = true)]
     Throng,
 }

@@ -1,24 +1,29 @@
 //! Studies of cost. They measure CPU time, one trial at a time, beside their baselines.
 
 mod api;
+mod aside;
 mod bindings;
 mod dashboard;
 mod mining;
+mod offload;
 mod pacer;
 mod packs;
 mod peers;
 mod realm;
+mod throng;
 mod tick;
+mod usage;
 mod workers;
 
 pub use self::pacer::Pacer;
-pub use self::workers::throng;
+pub use self::throng::throng;
 use crate::runner::Study;
 
 /// Every benchmark.
 pub const ALL: &[Study] = &[
     tick::STUDY,
     peers::STUDY,
+    offload::STUDY,
     api::STUDY,
     dashboard::STUDY,
     workers::STUDY,

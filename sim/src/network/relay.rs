@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::sync_channel;
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
@@ -27,6 +28,8 @@ const MAX_HELD_DATAGRAMS: usize = 8192;
 const MAX_HELD_BYTES: usize = 256 << 20;
 /// What holding a datagram costs beside its bytes, so that empty ones are not free.
 const OVERHEAD_BYTES: usize = 64;
+/// What UDP and IPv4 add to a datagram.
+const HEADER_BYTES: usize = 28;
 const MAX_DATAGRAM_BYTES: usize = 65_536;
 /// Room for a burst, so that the relay loses only what it is told to.
 const SOCKET_BUFFER_BYTES: usize = 4 << 20;
@@ -57,6 +60,7 @@ impl Relay {
             conditions: watch::Sender::new(conditions),
             started: Instant::now(),
             room: Arc::new(Semaphore::new(MAX_HELD_BYTES)),
+            egress_bytes: AtomicU64::new(0),
         });
         let (stop, stopped) = oneshot::channel();
         let (report, failure) = sync_channel(1);
@@ -85,6 +89,11 @@ impl Relay {
         self.address
     }
 
+    /// All that the server has sent so far, with the headers of UDP and IPv4.
+    pub fn egress_bytes(&self) -> u64 {
+        self.shared.egress_bytes.load(Relaxed)
+    }
+
     /// Changes the conditions for every datagram from now on. Outages still count from the start.
     pub fn set_conditions(&self, conditions: Conditions) -> Result<()> {
         conditions.check()?;
@@ -108,6 +117,7 @@ struct Shared {
     started: Instant,
     /// One permit for each byte that may still be held.
     room: Arc<Semaphore>,
+    egress_bytes: AtomicU64,
 }
 
 fn bind(address: SocketAddr) -> io::Result<std::net::UdpSocket> {
@@ -188,6 +198,8 @@ impl Exchange {
                 let (bytes, from) = receive(&back).await;
                 // A server with several addresses may answer from another, but not another port.
                 if from.port() == server.port() {
+                    let on_the_wire = (bytes.len() + HEADER_BYTES) as u64;
+                    to_client.shared.egress_bytes.fetch_add(on_the_wire, Relaxed);
                     to_client.push(bytes);
                 }
             }

@@ -1,12 +1,11 @@
 //! What bindings cost the game's thread, and what lazy updates save.
 
-mod aside;
 mod walkers;
 
 use anyhow::Result;
 
-use self::aside::Aside;
 use self::walkers::Updates;
+use super::aside::Aside;
 use crate::Random;
 use crate::demo::Show;
 use crate::runner::{Estimate, Panel, Report, Row, Run, Scale, Study, Trials, cross, quantile};

@@ -1,8 +1,6 @@
 //! What thousands of QUIC connections cost a server in memory and CPU, and whether its tick notices.
 
 mod stage;
-mod throng;
-mod usage;
 
 use std::sync::Mutex;
 use std::time::Duration;
@@ -10,7 +8,6 @@ use std::time::Duration;
 use anyhow::Result;
 
 use self::stage::{FEW, MEAN_STAY, Side, Stage, Window};
-pub use self::throng::throng;
 use crate::runner::{Estimate, Panel, Report, Row, Run, Scale, Study};
 
 pub(super) const STUDY: Study = Study {

@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use npcgrid::{JoinUrl, Server, Status};
 
-use super::throng::Throng;
-use super::usage::{Thread, resident_kib};
 use crate::Random;
+use crate::bench::throng::{FOR_EVER, Throng};
+use crate::bench::usage::{Thread, resident_kib};
 use crate::game::TICK;
 use crate::network::LOOPBACK;
 use crate::runner::quantile;
@@ -17,7 +17,6 @@ use crate::scenario::Hunt;
 
 pub(super) const FEW: usize = 3;
 pub(super) const MEAN_STAY: Duration = Duration::from_secs(120);
-const FOR_EVER: Duration = Duration::from_secs(u32::MAX as u64);
 const NPCS: usize = 1000;
 const SEED: u64 = 1;
 /// How long the workers may take to join.

@@ -9,6 +9,7 @@ use npcgrid::Server;
 use super::{Battle, Muster};
 use crate::Random;
 use crate::demo::Show;
+use crate::game::Setup;
 
 /// A fight that lasts longer counts as one that the NPCs did not win.
 const LONGEST: Duration = Duration::from_secs(180);
@@ -33,8 +34,18 @@ pub struct Skirmish {
 impl Skirmish {
     /// Plays a fight against so many players, with advice that comes after `round_trip`.
     pub fn play(difficulty: f64, players: usize, round_trip: Duration, seed: u64) -> Result<Self> {
-        let mut random = Random::new(seed);
         let setup = Battle::setup()?.with("bindings.difficulty", difficulty)?;
+        Self::play_with(setup, players, round_trip, seed)
+    }
+
+    /// The same, with any settings for the battle.
+    pub fn play_with(
+        setup: Setup,
+        players: usize,
+        round_trip: Duration,
+        seed: u64,
+    ) -> Result<Self> {
+        let mut random = Random::new(seed);
         let setup = setup.with("bindings.seed", (random.seed() >> 1) as i64)?;
         let server = Server::lockstep(&setup.settings()?, round_trip);
         let mut battle =

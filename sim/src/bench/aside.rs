@@ -8,6 +8,7 @@ use cpu_time::ThreadTime;
 use npcgrid::internal::{Driver, compute, with_driver};
 use npcgrid::{Server, Settings, Status};
 use npcgrid_advisor::Advisor;
+use npcgrid_grid::Computed;
 use npcgrid_protocol::{Job, Origin, Outcome};
 
 #[derive(Debug, Default)]
@@ -28,15 +29,20 @@ impl Aside {
 
     /// Answers every job, for the next tick, and returns the CPU time that it took.
     pub(super) fn compute(&self) -> Duration {
-        let (started, Tray { advisor, jobs, outcomes }) = (ThreadTime::now(), &mut *self.tray());
+        let mut total = Duration::ZERO;
+        self.compute_each(|_, _, cpu| total += cpu);
+        total
+    }
+
+    /// The same, but shows each job to `observe`, with its answer and its CPU time.
+    pub(super) fn compute_each(&self, mut observe: impl FnMut(&Job, &Computed, Duration)) {
+        let Tray { advisor, jobs, outcomes } = &mut *self.tray();
         outcomes.extend(jobs.drain(..).filter_map(|job| {
-            Some(Outcome::Accepted {
-                id: job.id,
-                advice: compute(advisor, &job)?.advice,
-                origin: Origin::Local,
-            })
+            let started = ThreadTime::now();
+            let computed = compute(advisor, &job)?;
+            observe(&job, &computed, started.elapsed());
+            Some(Outcome::Accepted { id: job.id, advice: computed.advice, origin: Origin::Local })
         }));
-        started.elapsed()
     }
 
     fn tray(&self) -> MutexGuard<'_, Tray> {

@@ -26,6 +26,8 @@ use tokio::time::{Instant, sleep, sleep_until, timeout};
 
 use crate::Random;
 
+/// The stay of a worker that does not leave.
+pub(super) const FOR_EVER: Duration = Duration::from_secs(u32::MAX as u64);
 /// The workers come from so many loopback addresses, since the server limits each.
 const ADDRESSES: u8 = 64;
 /// Between one new worker and the next, which keeps within the server's rate of handshakes.

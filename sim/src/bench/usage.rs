@@ -16,19 +16,24 @@ pub(super) fn resident_kib() -> Result<f64> {
 }
 
 /// One of the process's threads.
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub(super) struct Thread(PathBuf);
 
 impl Thread {
+    /// Every one that is running.
+    pub fn all() -> Result<Vec<Self>> {
+        let folders = fs::read_dir("/proc/self/task").context(NEEDS_LINUX)?;
+        Ok(folders.flatten().map(|entry| Self(entry.path())).collect())
+    }
+
     /// One that has this name, and is none of the `known`.
     pub fn named(name: &str, known: &[Self]) -> Result<Self> {
-        let threads = fs::read_dir("/proc/self/task").context(NEEDS_LINUX)?;
-        let has_name = |folder: &PathBuf| {
-            fs::read_to_string(folder.join("comm")).is_ok_and(|its| its.trim_end() == name)
-        };
-        let mut folders = threads.flatten().map(|entry| entry.path()).filter(has_name);
-        let found = folders.find(|folder| known.iter().all(|it| it.0 != *folder));
-        found.map(Self).with_context(|| format!("no thread is called {name}"))
+        let found = Self::all()?.into_iter().find(|it| it.is_named(name) && !known.contains(it));
+        found.with_context(|| format!("no thread is called {name}"))
+    }
+
+    pub fn is_named(&self, name: &str) -> bool {
+        fs::read_to_string(self.0.join("comm")).is_ok_and(|its| its.trim_end() == name)
     }
 
     /// Its CPU time so far, in the kernel and out of it.
