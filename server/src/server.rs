@@ -97,12 +97,12 @@ impl Server {
 
     /// The kind called `name` in the settings.
     pub fn kind(&self, name: &str) -> Result<Kind, InputError> {
-        self.engine.rulebook().kind(name).ok_or_else(|| InputError::UnknownKind(name.to_owned()))
+        self.settings.kind(name)
     }
 
     /// The tag called `name` in the settings.
     pub fn tag(&self, name: &str) -> Result<Tag, InputError> {
-        self.engine.rulebook().tag(name).ok_or_else(|| InputError::UnknownTag(name.to_owned()))
+        self.settings.tag(name)
     }
 
     /// Applies `changes`, and returns an order for each NPC to hold for the next `dt` seconds.

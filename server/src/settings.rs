@@ -16,6 +16,8 @@ use npcgrid_grid::GridSettings;
 use serde::Deserialize;
 use toml::Spanned;
 
+use crate::{InputError, Kind, Tag};
+
 const MAX_BYTES: usize = 1 << 20;
 
 #[derive(Debug, Default, Deserialize)]
@@ -76,6 +78,16 @@ impl Settings {
             .and_then(|text| with_trees(&text, path.parent().unwrap_or(path)))
             .and_then(|text| Self::from_toml(&text))
             .map_err(|error| SettingsError { path: error.path.or(Some(path.to_owned())), ..error })
+    }
+
+    /// The kind called `name`, as any server with these settings knows it.
+    pub fn kind(&self, name: &str) -> Result<Kind, InputError> {
+        self.rulebook.kind(name).ok_or_else(|| InputError::UnknownKind(name.to_owned()))
+    }
+
+    /// The tag called `name`, as any server with these settings knows it.
+    pub fn tag(&self, name: &str) -> Result<Tag, InputError> {
+        self.rulebook.tag(name).ok_or_else(|| InputError::UnknownTag(name.to_owned()))
     }
 }
 

@@ -1,1 +1,22 @@
-//! Tests that cross npcgrid's crates and processes.
+//! Tests that cross npcgrid's crates and processes are in `tests/`. This is what they share.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+/// A file or a folder of the repository.
+pub fn in_repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
+}
+
+/// What `folder` holds, in order. An empty one is a failure, since no test of it could fail.
+pub fn contents(folder: &Path) -> Vec<PathBuf> {
+    let mut paths = Vec::from_iter(fs::read_dir(folder).unwrap().map(|it| it.unwrap().path()));
+    assert!(!paths.is_empty(), "{} is empty", folder.display());
+    paths.sort();
+    paths
+}
+
+/// The folders that record what each release has promised. See `docs/compatibility.md`.
+pub fn releases() -> Vec<PathBuf> {
+    contents(&in_repository("tests/promised/releases"))
+}

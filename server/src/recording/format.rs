@@ -3,6 +3,9 @@
 //! These types are the stored format, and stand apart from the library's own for that reason. A
 //! variant may be added at the end of an enum. Any other change needs a new [`VERSION`].
 
+#[cfg(test)]
+mod promised;
+
 use std::num::NonZeroU32;
 
 use npcgrid_engine::Change;

@@ -8,6 +8,7 @@ mod habits;
 mod metrics;
 mod openapi;
 mod program;
+mod promised;
 mod refusals;
 mod replay;
 mod schema;

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use serde_json::{Value, json};
 
 use crate::program::{JSON, Program, Reply, source};
-use crate::schema::{Checker, required};
+use crate::schema::{Age, Checker, required};
 
 /// Where routes are made. The dashboard's are its own affair, and are not promised.
 const ROUTERS: [&str; 2] = ["server/src/http/mod.rs", "server/src/bin/npcgrid-server/api/mod.rs"];
@@ -16,18 +16,29 @@ fn agree<T: PartialEq + std::fmt::Debug>(at: &str, file: T, server: T) -> Result
     (file == server).then_some(()).ok_or_else(differ)
 }
 
+/// As [`agree`], but the server may have more than an earlier file.
+fn covers(
+    age: Age,
+    at: &str,
+    file: BTreeSet<&str>,
+    mut server: BTreeSet<&str>,
+) -> Result<(), String> {
+    server.retain(|name| age == Age::Present || file.contains(name));
+    agree(at, file, server)
+}
+
 fn entries(node: &Value) -> impl Iterator<Item = (&str, &Value)> {
     node.as_object().into_iter().flatten().map(|(key, value)| (key.as_str(), value))
 }
 
 /// Sends each example in the file, in order, to a new server.
-fn compare(file: &Value) -> Result<(), String> {
+pub fn compare(file: &Value, age: Age) -> Result<(), String> {
     let (program, code) = (Program::listening(), ROUTERS.map(source).concat());
     let routes = code.split(".route(").skip(1).map(|rest| rest.split('"').nth(1).unwrap());
     let listed: BTreeSet<_> = entries(&file["paths"]).map(|(path, _)| path).collect();
-    agree("the paths", listed, routes.collect())?;
+    covers(age, "the paths", listed, routes.collect())?;
 
-    let mut checker = Checker::new(file);
+    let mut checker = Checker::new(file, age);
     for (template, item) in entries(&file["paths"]) {
         let parameters = item["parameters"].as_array().into_iter().flatten();
         let path = parameters.fold(template.to_owned(), |path, it| {
@@ -38,7 +49,7 @@ fn compare(file: &Value) -> Result<(), String> {
         let wrong_method = program.send("OPTIONS", &path, &[], "");
         let allowed = wrong_method.headers["allow"].to_str().unwrap().to_lowercase();
         let allowed: BTreeSet<_> = allowed.split(',').filter(|&it| it != "head").collect();
-        agree(template, operations().map(|(method, _)| method).collect(), allowed)?;
+        covers(age, template, operations().map(|(method, _)| method).collect(), allowed)?;
 
         for (method, operation) in operations() {
             check_reply(&mut checker, operation, &wrong_method, template)?;
@@ -52,7 +63,9 @@ fn compare(file: &Value) -> Result<(), String> {
                 checker.objects.clear();
                 checker.check(&content["schema"], example, "")?;
                 for (pointer, schema) in &checker.objects {
-                    check_fields(schema, example, pointer, |body| send(JSON.1, &body.to_string()))?;
+                    check_fields(age, schema, example, pointer, |body| {
+                        send(JSON.1, &body.to_string())
+                    })?;
                 }
             }
             if replies.is_empty() {
@@ -110,6 +123,7 @@ fn check_reply<'a>(
 
 /// Learns from the server's refusals which fields an object in a request has, and which it needs.
 fn check_fields(
+    age: Age,
     schema: &Value,
     example: &Value,
     pointer: &str,
@@ -123,7 +137,7 @@ fn check_fields(
     let refusal = refusal_of(json!({"stranger": 0}));
     let known = refusal.split_once("expected").unwrap_or_default().1.split('`').skip(1).step_by(2);
     let listed = entries(&schema["properties"]).map(|(name, _)| name);
-    agree(pointer, listed.collect::<BTreeSet<_>>(), known.collect())?;
+    covers(age, pointer, listed.collect(), known.collect())?;
 
     let object = example.pointer(pointer).unwrap().as_object().unwrap();
     for name in object.keys() {
@@ -131,14 +145,16 @@ fn check_fields(
         rest.remove(name);
         let is_needed = refusal_of(rest.into()).contains(&format!("missing field `{name}`"));
         let at = format!("whether {pointer}/{name} is required");
-        agree(&at, required(schema).any(|it| it == name), is_needed)?;
+        if is_needed || age == Age::Present {
+            agree(&at, required(schema).any(|it| it == name), is_needed)?;
+        }
     }
     Ok(())
 }
 
 #[test]
 fn the_file_that_is_served_matches_the_server() {
-    assert_eq!(compare(&Program::lockstep().get("/openapi.json").ok()), Ok(()));
+    assert_eq!(compare(&Program::lockstep().get("/openapi.json").ok(), Age::Present), Ok(()));
 }
 
 #[test]
@@ -162,7 +178,20 @@ fn the_comparison_finds_a_slip_in_either_direction() {
             Some(value) => parent.insert(key.to_owned(), value.clone()),
             None => parent.shift_remove(key),
         };
-        let error = compare(&slipped).unwrap_err();
+        let error = compare(&slipped, Age::Present).unwrap_err();
         assert!(error.contains(finding), "{key}: {error}");
     }
+}
+
+#[test]
+fn an_earlier_file_may_lack_what_the_server_has_but_not_have_what_it_lacks() {
+    let mut file = Program::lockstep().get("/openapi.json").ok();
+    for (parent, key) in
+        [("/paths", "/v1/reload"), ("/components/schemas/Order/properties", "target")]
+    {
+        file.pointer_mut(parent).unwrap().as_object_mut().unwrap().shift_remove(key).unwrap();
+    }
+    assert_eq!(compare(&file, Age::Earlier), Ok(()));
+    file["components"]["schemas"]["Order"]["properties"]["mood"] = json!({"type": "string"});
+    assert!(compare(&file, Age::Earlier).unwrap_err().contains("the field `mood`"));
 }

@@ -12,6 +12,7 @@ use std::time::{Duration, Instant};
 
 use escargot::CargoBuild;
 use escargot::format::Message;
+use npcgrid_tests::in_repository;
 use serde_json::Value;
 use tempfile::TempDir;
 use ureq::Agent;
@@ -58,7 +59,8 @@ const PATIENCE: Duration = Duration::from_secs(60);
 /// did, so that it compiles no dependency again.
 static BINARIES: LazyLock<HashMap<String, PathBuf>> = LazyLock::new(|| {
     let build = CargoBuild::new().arg("--workspace").test(env!("CARGO_CRATE_NAME"));
-    let build = build.bin("npcgrid-server").bin("npcgrid-worker").current_release();
+    let build =
+        build.bin("npcgrid-server").bin("npcgrid-worker").bin("npcgrid-sim").current_release();
     let built = |message: Message| match message {
         Message::CompilerArtifact(it) => Some((it.target.name.into(), it.executable?.into())),
         _ => None,
@@ -75,7 +77,7 @@ pub fn command(name: &str, folder: &Path) -> Command {
 
 /// A file of the repository.
 pub fn source(path: &str) -> String {
-    fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)).unwrap()
+    fs::read_to_string(in_repository(path)).unwrap()
 }
 
 /// What each block of code in `language` holds.

@@ -1,12 +1,22 @@
 //! As much of JSON Schema as the OpenAPI file uses. It is stricter than the standard in one way:
-//! a field that the schema does not list is always a fault.
+//! a field that the present file does not list is always a fault.
 
 use std::collections::BTreeSet;
 
 use serde_json::Value;
 
+/// Whose file it is.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Age {
+    /// This build's, which must say all that the server does.
+    Present,
+    /// A release's, since which routes, fields and words may have been added.
+    Earlier,
+}
+
 pub struct Checker<'a> {
     pub file: &'a Value,
+    pub age: Age,
     /// Each object that has been checked, as a JSON pointer, with its schema.
     pub objects: Vec<(String, &'a Value)>,
     /// The addresses of the schemas of the fields that have been seen.
@@ -14,8 +24,8 @@ pub struct Checker<'a> {
 }
 
 impl<'a> Checker<'a> {
-    pub fn new(file: &'a Value) -> Self {
-        Self { file, objects: Vec::new(), seen: BTreeSet::new() }
+    pub fn new(file: &'a Value, age: Age) -> Self {
+        Self { file, age, objects: Vec::new(), seen: BTreeSet::new() }
     }
 
     pub fn resolve(&self, node: &'a Value) -> &'a Value {
@@ -33,8 +43,9 @@ impl<'a> Checker<'a> {
             let (least, most) = (schema[least].as_f64(), schema[most].as_f64());
             number.is_none_or(|it| (least.unwrap_or(it)..=most.unwrap_or(it)).contains(&it))
         };
+        let may_be_new = self.age == Age::Earlier;
         let fits = types.iter().any(|name| is_of(name.as_str().unwrap(), value))
-            && schema["enum"].as_array().is_none_or(|names| names.contains(value))
+            && schema["enum"].as_array().is_none_or(|names| may_be_new || names.contains(value))
             && is_in_range(value.as_f64(), "minimum", "maximum")
             && is_in_range(value.as_array().map(|it| it.len() as f64), "minItems", "maxItems");
         if !fits {
@@ -50,6 +61,9 @@ impl<'a> Checker<'a> {
                 return Err(format!("{at}: `{name}` is missing"));
             }
             for (name, field) in fields {
+                if may_be_new && !listed.contains_key(name) {
+                    continue;
+                }
                 let schema = listed.get(name).ok_or(format!("{at}: `{name}` is not listed"))?;
                 self.seen.insert(schema);
                 self.check(schema, field, &format!("{at}/{name}"))?;

@@ -23,6 +23,7 @@ mod middlebox;
 mod paths;
 mod peers;
 mod process;
+mod promised;
 mod reaching;
 mod rig;
 mod stalling;

@@ -180,18 +180,23 @@ impl MockServer {
         Self { endpoint, url }
     }
 
-    /// The next connection that says hello, passing over attempts that the worker gave up.
-    pub async fn accept(&self) -> Connection {
+    /// The next connection and its first message, passing over attempts that the worker gave up.
+    pub async fn hear(&self) -> (Connection, Vec<u8>) {
         loop {
             let incoming = timeout(PATIENCE, self.endpoint.accept()).await.unwrap().unwrap();
             if let Ok(connection) = incoming.await
                 && let Ok(mut stream) = connection.accept_uni().await
             {
-                let hello = stream.read_to_end(Hello::MAX_BYTES).await.unwrap();
-                assert_eq!(Hello::decode(&hello).unwrap().ticket, self.url.ticket());
-                return connection;
+                return (connection, stream.read_to_end(Hello::MAX_BYTES).await.unwrap());
             }
         }
+    }
+
+    /// The next connection that says hello.
+    pub async fn accept(&self) -> Connection {
+        let (connection, hello) = self.hear().await;
+        assert_eq!(Hello::decode(&hello).unwrap().ticket, self.url.ticket());
+        connection
     }
 
     /// The next worker, welcomed.

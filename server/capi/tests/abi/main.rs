@@ -16,6 +16,7 @@ mod habits;
 mod header;
 mod operating;
 mod programs;
+mod promised;
 mod refusals;
 mod rig;
 mod sameness;

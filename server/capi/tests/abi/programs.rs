@@ -36,7 +36,7 @@ pub fn compile_c(file: &str, suffix: &str, folder: &Path) -> PathBuf {
 }
 
 /// Compiles a C file, and runs it under `runner` if there is one.
-fn run_c(file: &str, suffix: &str, runner: &[&str]) -> String {
+pub fn run_c(file: &str, suffix: &str, runner: &[&str]) -> String {
     let folder = tempfile::tempdir().unwrap();
     printed(Command::new("env").args(runner).arg(compile_c(file, suffix, folder.path())))
 }
@@ -70,13 +70,6 @@ fn the_c_example_runs_on_the_shared_library() {
 #[cfg(target_os = "linux")]
 fn the_c_example_runs_on_the_static_library() {
     assert_eq!(run_c("examples/hunt.c", ".a", &[]), hunt_in_rust());
-}
-
-#[test]
-#[cfg(target_pointer_width = "64")]
-fn the_header_keeps_the_layout_and_the_numbers_of_version_1() {
-    let versions = format!("{} 1\n", env!("CARGO_PKG_VERSION"));
-    assert_eq!(run_c("tests/c/version_1.c", consts::DLL_SUFFIX, &[]), versions);
 }
 
 #[test]

@@ -1,0 +1,76 @@
+//! The bytes of each event. A recording would still play if two of the same shape changed places,
+//! so they are spelt out here. Lines may be added, and none may be changed.
+
+use super::*;
+
+/// `1.0` and `2.0`.
+const X: &[u8] = &[0, 0, 0, 0, 0, 0, 0xf0, 0x3f];
+const Y: &[u8] = &[0, 0, 0, 0, 0, 0, 0, 0x40];
+
+#[track_caller]
+fn assert_stored(event: Event, parts: &[&[u8]]) {
+    assert_eq!(postcard::to_stdvec(&event).unwrap(), parts.concat(), "{event:?}");
+}
+
+#[test]
+fn each_event_keeps_its_bytes() {
+    let cells = || Cells { width: 3, height: 1, words: vec![[5, 4]] };
+    let start = Event::Start { build: "b", settings: "s", kinds: vec!["k"], tags: vec!["t"] };
+    assert_stored(start, &[b"\0\x01b\x01s\x01\x01k\x01\x01t"]);
+    assert_stored(Event::Reload { settings: "s" }, &[&[1, 1, b's']]);
+    assert_stored(Event::SetMap { layer: 7, map: cells() }, &[&[2, 7, 3, 1, 1, 5, 4]]);
+    assert_stored(Event::Fill { layer: 7, ground: Cell(2) }, &[&[3, 7, 2]]);
+    let edit = Event::Edit { layer: 7, origin: [-1, 4], patch: cells() };
+    assert_stored(edit, &[&[4, 7, 1, 8, 3, 1, 1, 5, 4]]);
+    assert_stored(Event::Tick { dt: 1.0 }, &[&[5], X]);
+    assert_stored(Event::Accepted { job: 9, by_worker: true, advice: &[4] }, &[&[7, 9, 1, 1, 4]]);
+    assert_stored(Event::Failed { job: 3 }, &[&[8, 3]]);
+    assert_stored(Event::Revoked { job: 3 }, &[&[9, 3]]);
+    let order = StoredOrder { id: 7, velocity: [1.0, 2.0], state: 4, source: 2, target: Some(9) };
+    assert_stored(Event::Order(order), &[&[10, 7], X, Y, &[4, 2, 1, 9]]);
+    assert_stored(Event::LeastDeadline { nanos: 3 }, &[&[11, 3]]);
+    let (binding, pack) = (NonZeroU32::new(7), NonZeroU32::new(9));
+    let company = Company { binding, strategy: Some(6), pack, is_leader: false, conduct: Some(3) };
+    assert_stored(Event::Company(company), &[&[12, 1, 7, 1, 6, 1, 9, 0, 1, 3]]);
+    assert_stored(Event::ImportHabits { id: 7, habits: &[4] }, &[&[13, 7, 1, 4]]);
+    let prediction = StoredPrediction { id: 7, next: Some(2), chance: 1.0 };
+    assert_stored(Event::Prediction(prediction), &[&[14, 7, 1, 2], X]);
+}
+
+#[test]
+fn each_change_keeps_its_bytes() {
+    let changes: [(Change, &[&[u8]]); _] = [
+        (Change::Despawn(7), &[]),
+        (Change::Spawn(7, 3, [1.0, 2.0]), &[&[3], X, Y]),
+        (Change::Update(7, [1.0, 2.0]), &[X, Y]),
+        (Change::Layer(7, 3), &[&[3]]),
+        (Change::Health(7, 1.0), &[X]),
+        (Change::Tag(7, 3, true), &[&[3, 1]]),
+        (Change::Attack(7, 9), &[&[9]]),
+        (Change::Home(7, [1.0, 2.0]), &[X, Y]),
+        (Change::NoGoal(7), &[]),
+        (Change::PointGoal(7, [1.0, 2.0]), &[X, Y]),
+        (Change::EntityGoal(7, 9), &[&[9]]),
+        (Change::HeadingGoal(7, [1.0, 2.0]), &[X, Y]),
+        (Change::Gear(7, 1.0), &[X]),
+        (Change::Weapon(7, 3, 1.0, 2.0), &[&[3], X, Y]),
+        (Change::Armour(7, 3, 1.0), &[&[3], X]),
+        (Change::MakeMove(7, 3), &[&[3]]),
+        (Change::EndBout(7), &[]),
+    ];
+    for (number, (change, rest)) in (0..).zip(changes) {
+        assert_stored(Event::Change(change), &[&[6, number, 7], &rest.concat()]);
+    }
+}
+
+#[test]
+fn each_number_keeps_its_meaning() {
+    use crate::Strategy::{Allure, Approach, Attack, Besiege, Defense, Follow, Retreat};
+    use Conduct::{Fleeing, Resting, Seeking, Wandering};
+    use State::{Arrived, Idle, Moving, Returning, Unreachable};
+    assert!(GROUNDS.starts_with(&[Ground::Open, Ground::Blocked, Ground::Unknown]));
+    assert!(STATES.starts_with(&[Idle, Moving, Arrived, Unreachable, Returning]));
+    assert!(SOURCES.starts_with(&[Source::Worker, Source::Local, Source::Fallback]));
+    assert!(CONDUCTS.starts_with(&[Resting, Wandering, Seeking, Fleeing]));
+    assert!(STRATEGIES.starts_with(&[Approach, Attack, Besiege, Defense, Retreat, Allure, Follow]));
+}
