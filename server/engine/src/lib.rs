@@ -32,4 +32,4 @@ pub use changes::{Changes, Goal};
 pub use engine::Engine;
 pub use error::InputError;
 pub use gear::Gear;
-pub use order::{Conduct, Inspection, Order, Source, State};
+pub use order::{Conduct, Inspection, Order, Source, State, lone_order};

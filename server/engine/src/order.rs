@@ -32,21 +32,20 @@ pub struct Order {
     pub conduct: Option<Conduct>,
 }
 
-impl Order {
-    /// The order of an NPC in no binding or pack.
-    #[doc(hidden)]
-    #[inline]
-    pub fn new(
-        id: u64,
-        velocity: [f64; 2],
-        state: State,
-        source: Source,
-        target: Option<u64>,
-    ) -> Self {
-        let (binding, strategy, pack, is_leader, conduct) = Default::default();
-        Self { id, velocity, state, source, target, binding, strategy, pack, is_leader, conduct }
-    }
+/// The order of an NPC in no binding or pack.
+#[inline]
+pub fn lone_order(
+    id: u64,
+    velocity: [f64; 2],
+    state: State,
+    source: Source,
+    target: Option<u64>,
+) -> Order {
+    let (binding, strategy, pack, is_leader, conduct) = Default::default();
+    Order { id, velocity, state, source, target, binding, strategy, pack, is_leader, conduct }
+}
 
+impl Order {
     #[inline]
     pub(crate) fn is_to_move(&self) -> bool {
         matches!(self.state, State::Moving | State::Returning)

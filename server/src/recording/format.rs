@@ -8,8 +8,8 @@ mod promised;
 
 use std::num::NonZeroU32;
 
-use npcgrid_engine::Change;
 use npcgrid_engine::terrain::{map_of_words, words_of};
+use npcgrid_engine::{Change, lone_order};
 use npcgrid_protocol::binding::STRATEGIES;
 use npcgrid_protocol::{Failure, JobId, Origin, Outcome};
 use serde::{Deserialize, Serialize};
@@ -163,7 +163,7 @@ impl StoredOrder {
     pub(super) fn order(&self) -> Option<Order> {
         let (state, source) =
             (STATES.get(self.state as usize)?, SOURCES.get(self.source as usize)?);
-        Some(Order::new(self.id, self.velocity, *state, *source, self.target))
+        Some(lone_order(self.id, self.velocity, *state, *source, self.target))
     }
 }
 

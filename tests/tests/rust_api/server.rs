@@ -48,6 +48,7 @@ functions!(Server {
     fn inspect(&self, id: u64) -> Option<Inspection>;
 });
 traits!(Kind, Tag, State, Source, Strategy, Conduct: Debug + Copy + Eq + Hash + Send + Sync);
+traits!(Kind: Default);
 traits!(Changes: Debug + Clone + Default + Send + Sync);
 functions!(Changes {
     fn new() -> Changes;

@@ -31,6 +31,8 @@ pub use crate::pack::tree::{MAX_TREE_BYTES, TreeError};
 pub(crate) const MAX_RADIUS_METRES: f32 = 8.0;
 
 /// A kind of entity, from `[kinds]` in the settings. It is good for any server with the same kinds.
+///
+/// The default is one of the kinds, to fill an array with.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Kind(u16);
 

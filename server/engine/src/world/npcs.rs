@@ -7,7 +7,7 @@ use super::bodies::{Bodies, Slot};
 use crate::clock::Stamp;
 use crate::columns::{Columns, LANES};
 use crate::field::Advice;
-use crate::order::{Order, Source, State};
+use crate::order::{Order, Source, State, lone_order};
 use crate::position::Position;
 use crate::rulebook::{Kind, Mood, Traits};
 use crate::steer::{Course, Cruise, Helm, Jostle, Leash, Neighbours, Resolve, Stance};
@@ -138,7 +138,7 @@ impl Npcs {
         let (npc, &Mind { slot, kind, .. }) = (self.len(), &mind);
         self.minds.push(mind);
         self.memories.push(Memory { home, health: 1.0, attacked: Stamp::default(), course: None });
-        self.orders.push(Order::new(id, [0.0; 2], State::Idle, Source::Local, None));
+        self.orders.push(lone_order(id, [0.0; 2], State::Idle, Source::Local, None));
         self.cover();
         self.helms.set(npc, Helm { slot, kind, row: npc as u32, ..Helm::default() });
     }

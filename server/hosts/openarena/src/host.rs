@@ -13,7 +13,6 @@ use crate::engine::Engine;
 use crate::level::{CLIENTS, Level, Tables};
 use crate::options::{self, Advisers, Options};
 use crate::squad::Squad;
-use crate::vocabulary::Vocabulary;
 
 /// A longer pause between frames counts as this long.
 const LONGEST_FRAME_SECONDS: f64 = 1.0;
@@ -99,8 +98,8 @@ impl Host {
         {
             return Ok(());
         }
-        // Only a server can tell which kinds there are, and the old one should outlive bad settings.
-        Vocabulary::of(&Server::lockstep(&settings, Default::default()))?;
+        // The old server should outlive settings that have no bots.
+        settings.kind("bot")?;
         // It must go before the new one starts, since it holds the port and the state folder.
         self.steering = None;
         let server = match &advisers {
