@@ -39,7 +39,7 @@ struct Arguments {
     /// The seed of each point's first match. The others count up from it
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(i32).range(0..1 << 30))]
     seed: i32,
-    /// The matches for each point [default: 60]
+    /// The matches for each point [default: 40]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(i32).range(2..=10_000))]
     matches: Option<i32>,
     /// The length of a match [default: 10]

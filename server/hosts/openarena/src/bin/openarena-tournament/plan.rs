@@ -115,7 +115,7 @@ impl Plan {
                 points.push(point(None));
             }
         }
-        let (matches, minutes) = if is_quick { (2, 1) } else { (60, 10) };
+        let (matches, minutes) = if is_quick { (2, 1) } else { (40, 10) };
         Ok(Self {
             is_quick,
             maps,
