@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use fearless_simd::Level;
 use npcgrid_protocol::tile::TileAt;
-use npcgrid_protocol::{Cell, Job, JobId, Outcome, Rect, Vec2};
+use npcgrid_protocol::{Cell, Job, JobId, Outcome, Rect};
 use rustc_hash::FxHashMap;
 
 use crate::binding;
@@ -21,7 +21,7 @@ use crate::outbox::Outbox;
 use crate::pack;
 use crate::position::Layer;
 use crate::rulebook::{Mode, ReloadError, Rulebook};
-use crate::steer::{self, Course, Helm, Lookout};
+use crate::steer::{self, Helm, Lookout};
 use crate::terrain::{Ground, Map, TerrainError};
 use crate::view::View;
 use crate::world::{Chore, Slot, World};
@@ -228,11 +228,8 @@ impl Engine {
     fn edited(&mut self, layer: Layer, cells: Rect) {
         self.world.router.terrain_changed(layer, cells.min, cells.max);
         let sight = self.world.rulebook.kinds.iter().map(|traits| traits.sight).fold(0.0, f32::max);
-        let tile = |Cell { x, y }: Cell, by: i32| {
-            TileAt::of(Cell::new(x.saturating_add(by), y.saturating_add(by)))
-        };
-        let (min, max) = (tile(cells.min, -sight as i32), tile(cells.max, sight as i32));
-        self.world.regions.stir(Chore::Field, layer, min, max);
+        let Rect { min, max } = cells.grown(sight as i32);
+        self.world.regions.stir(Chore::Field, layer, TileAt::of(min), TileAt::of(max));
 
         let edits = self.edits.entry(layer).or_default();
         match edits.get_mut(MAX_EDITS - 1) {
@@ -264,22 +261,6 @@ impl Engine {
 
     /// Why the NPC `id` moved as it did on the last tick.
     pub fn inspect(&self, id: u64) -> Option<Inspection> {
-        let World { rulebook, clock, bodies, npcs, .. } = &self.world;
-        let npc = self.world.npc_in(bodies.slot_of(id)?)?;
-        let advice = npcs.advice.get(npc);
-        let Vec2 { x, y } = self.view().field(npc);
-        let route = npcs.memories[npc].course.as_deref().map_or(&[][..], Course::route);
-        let age = clock.seconds_since(advice.taken) - clock.length.as_secs_f32();
-        Some(Inspection {
-            field: [x.into(), y.into()],
-            near: advice.near().map(|slot| bodies.all[slot].id).collect(),
-            route: route
-                .iter()
-                .map(|point| point.to_metres().map(|at| at * rulebook.unit))
-                .collect(),
-            advice_age: advice.origin.map(|_| f64::from(age.max(0.0))),
-            formation_slot: pack::place_of(&self.world, npcs.minds[npc].slot)
-                .map(|place| place.to_metres().map(|at| at * rulebook.unit)),
-        })
+        self.view().inspection(id)
     }
 }

@@ -5,6 +5,7 @@
 pub mod binding;
 mod cache;
 mod census;
+mod chance;
 mod change;
 mod changes;
 mod clock;

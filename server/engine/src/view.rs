@@ -84,7 +84,6 @@ pub struct Frame {
 pub struct View<'a> {
     pub(crate) level: Level,
     pub(crate) world: &'a World,
-    /// For each NPC.
     /// Each NPC's pull, in `exact` mode.
     pub(crate) exact: &'a [Vec2],
 }

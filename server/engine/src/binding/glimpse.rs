@@ -11,8 +11,9 @@ use npcgrid_protocol::field::Place;
 use npcgrid_protocol::wire::{self, Packed};
 use npcgrid_protocol::{JobId, JobKind, Outcome, Priority};
 
+use super::Marshal;
 use super::roster::Seat;
-use super::{Marshal, scramble};
+use crate::chance::scramble;
 use crate::clock::Stamp;
 use crate::outbox::{Outbox, name_player};
 use crate::position::Spot;

@@ -5,8 +5,9 @@ use std::time::Duration;
 use npcgrid_protocol::binding::{Strategy, score};
 
 use super::roster::{Fight, Seat};
-use super::{Arena, Beat, Marshal, scramble};
+use super::{Arena, Beat, Marshal};
 use crate::cache::prefetch;
+use crate::chance::scramble;
 use crate::order::State;
 use crate::rulebook::{Fights, Kind, Method, Role};
 use crate::steer::{Helm, Leash};

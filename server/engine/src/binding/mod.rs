@@ -271,11 +271,3 @@ impl Beat {
         u64::from(slot.0.wrapping_mul(0x9e37_79b9).wrapping_sub(self.start)) < self.length
     }
 }
-
-/// SplitMix64's finaliser, which turns counters into well-mixed seeds.
-fn scramble(seed: u64, word: u64) -> u64 {
-    let mixed = seed.wrapping_add(word).wrapping_add(0x9e37_79b9_7f4a_7c15);
-    let mixed = (mixed ^ mixed >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-    mixed ^ mixed >> 31
-}

@@ -4,7 +4,8 @@ use npcgrid_protocol::Vec2;
 use npcgrid_protocol::binding::score;
 
 use super::roster::Seat;
-use super::{Arena, Marshal, scramble};
+use super::{Arena, Marshal};
+use crate::chance::scramble;
 use crate::position::Spot;
 use crate::world::Slot;
 

@@ -99,7 +99,7 @@ fn discharge(world: &mut World, slot: Slot) {
 pub(super) fn elect(world: &World, index: u32, leader: Slot) -> Slot {
     let roster = &world.packs.roster;
     let merit = |&slot: &Slot| {
-        let health = world.memory(slot).health;
+        let health = world.armoury.health(slot);
         std::cmp::Reverse((roster.is_follower(slot), health.abs().to_bits()))
     };
     let others = roster.packs[index as usize].slots().filter(|&slot| slot != leader);

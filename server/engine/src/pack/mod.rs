@@ -26,6 +26,7 @@ use self::roster::Standing;
 pub(crate) use self::roster::{Pack, Roster};
 use self::surroundings::Surroundings;
 use crate::cache::{FITS_IN_CACHE, prefetch};
+use crate::chance::draw;
 use crate::position::Position;
 use crate::rulebook::Role;
 use crate::world::{Chore, Region, Rota, Slot, World};
@@ -184,16 +185,6 @@ pub(crate) fn place_of(world: &World, slot: Slot) -> Option<Position> {
 fn alarm(world: &mut World, mob: Slot) {
     let head = &world.bodies.all[world.packs.roster.head_of(mob)];
     world.regions.stir_around(Chore::Packs, head.layer, head.position, 0.0);
-}
-
-/// A number from 0 up to 1 that depends on nothing but `key`, so that a game repeats.
-#[inline]
-fn draw(key: [u32; 3]) -> f32 {
-    let mix = |hash: u64, word: u32| {
-        let hash = (hash ^ u64::from(word)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        (hash ^ hash >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93)
-    };
-    (key.into_iter().fold(0x243f_6a88_85a3_08d3, mix) >> 40) as f32 / (1 << 24) as f32
 }
 
 /// One of the draws that `mob` makes on this tick.

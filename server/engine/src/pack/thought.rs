@@ -177,7 +177,7 @@ impl Thinker for Thought<'_> {
             Condition::Leader => self.is_pack() && slot == self.party[0],
             Condition::SizeAtLeast(least) => size >= least.into(),
             Condition::HealthBelow(share) => {
-                let healths = self.subjects().iter().map(|&slot| world.memory(slot).health);
+                let healths = self.subjects().iter().map(|&slot| world.armoury.health(slot));
                 healths.sum::<f32>() < share * self.subjects().len() as f32
             }
             Condition::Tagged(tag) => world.bodies.all[slot].tags >> tag & 1 != 0,

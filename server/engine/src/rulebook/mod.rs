@@ -184,6 +184,19 @@ impl Rulebook {
         };
         offset * (law.weight / divisor)
     }
+
+    /// The same for an NPC that sees `sight` metres, and feels nothing beyond.
+    #[inline]
+    pub(crate) fn pull_in_sight(&self, law: Law, offset: Vec2, sight: f32) -> Vec2 {
+        self.pull(law, offset) * f32::from(offset.length() <= sight)
+    }
+
+    /// How hard a goal draws from `distance`. Beyond `sight` it draws no less, or the faintest
+    /// influence would turn the NPC aside.
+    #[inline]
+    pub(crate) fn goal_strength(&self, law: Law, distance: f32, sight: f32) -> f32 {
+        self.pull(law, Vec2::new(distance.min(sight.max(1.0)), 0.0)).x
+    }
 }
 
 fn find(names: &[String], name: &str) -> Option<usize> {

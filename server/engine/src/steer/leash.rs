@@ -65,15 +65,13 @@ impl Pilot<'_> {
 
     /// Where the goal is, if it is a place that the NPC is drawn to.
     fn goal_position(&self) -> Option<Position> {
-        let (position, slot, looks) = match self.mind.aim {
+        let bodies = self.scene.bodies;
+        let (position, target) = match self.mind.aim {
             Aim::None | Aim::Heading(_) => return None,
-            Aim::Point(point) => (point, Slot::NOBODY, None),
-            Aim::Entity(slot) => {
-                let goal = &self.scene.bodies.all[slot];
-                (goal.position, slot, Some(goal.looks()))
-            }
+            Aim::Point(point) => (point, Slot::NOBODY),
+            Aim::Entity(slot) => (bodies.all[slot].position, slot),
         };
-        (self.goal_law(slot, looks).weight >= 0.0).then_some(position)
+        (self.mind.goal_law(target, self.traits, bodies).weight >= 0.0).then_some(position)
     }
 
     /// A home that has been built over moves to the nearest open cell, and one that has been

@@ -110,11 +110,7 @@ impl Path {
         let legs = self.waypoints[self.next.saturating_sub(1)..].windows(2);
         legs.map(|leg| (leg[0], leg[1])).filter(move |(start, end)| {
             let (start, end) = (start.cell(), end.cell());
-            let Rect { min, max } = Rect::at(start).union(Rect::at(end));
-            cells.meets(Rect {
-                min: min.shifted(-margin, -margin),
-                max: max.shifted(margin, margin),
-            })
+            cells.meets(Rect::at(start).union(Rect::at(end)).grown(margin))
         })
     }
 }

@@ -1,19 +1,17 @@
 //! What an NPC's goal and route ask of it on this tick.
 
-use npcgrid_protocol::law::Law;
 use npcgrid_protocol::{Priority, Vec2};
 
+use super::Scene;
 use super::contact::{MARGIN_METRES, Quarry};
 use super::course::{Course, Guidance, Traveller};
 use super::pilot::Pilot;
 use super::walls::Footing;
 use crate::order::State;
 use crate::position::Position;
-use crate::rulebook::{Looks, Mode, Role};
+use crate::rulebook::{Mode, Role};
 use crate::world::{Aim, Slot};
 
-/// A heading pulls as a goal this far away would.
-const HEADING_METRES: f32 = 10.0;
 /// An NPC this close to where it stops has arrived.
 const ARRIVAL_METRES: f32 = 0.05;
 /// One that has arrived stays so until it is this far off.
@@ -51,7 +49,7 @@ pub(super) struct Errand {
 
 impl Errand {
     pub(super) fn along(way: Vec2, strength: f32) -> Self {
-        let (aim, leg_metres) = (way * HEADING_METRES, f32::INFINITY);
+        let (aim, leg_metres) = (way * Aim::HEADING_METRES, f32::INFINITY);
         Self { aim, way, strength, leg_metres, is_last: false, is_there: false, receding: 0.0 }
     }
 }
@@ -88,43 +86,33 @@ impl Pilot<'_> {
         if let Some(tactic) = self.scene.bindings.tactic(self.mind.slot, self.scene.arena()) {
             return self.fight(tactic);
         }
-        let (goal, target, looks) = match self.mind.aim {
+        let (goal, target) = match self.mind.aim {
             Aim::None => return self.duty.map_or(Purpose::Free, |duty| self.roam(duty)),
             Aim::Heading(way) => {
                 let law = self.traits.influences.goal_law(self.mind.mood, None);
-                let pull = self.scene.rulebook.pull(law, way * HEADING_METRES);
+                let pull = self.scene.rulebook.pull(law, way * Aim::HEADING_METRES);
                 return Purpose::Go(Errand::along(way, pull.dot(way)));
             }
-            Aim::Point(point) => (point, Slot::NOBODY, None),
+            Aim::Point(point) => (point, Slot::NOBODY),
             Aim::Entity(slot) => {
                 let goal = &self.scene.bodies.all[slot];
                 if goal.layer != self.body.layer {
                     return Purpose::Stay(State::Unreachable);
                 }
-                (goal.position, slot, Some(goal.looks()))
+                (goal.position, slot)
             }
         };
-        let law = self.goal_law(target, looks);
-        let to_goal = self.body.position.to(goal);
-        let distance = to_goal.length();
+        let (Scene { rulebook, bodies, .. }, sight) = (*self.scene, self.traits.sight);
+        let (law, to_goal) =
+            (self.mind.goal_law(target, self.traits, bodies), self.body.position.to(goal));
         if law.weight < 0.0 {
             self.shunned = target;
-            self.personal +=
-                self.scene.rulebook.pull(law, to_goal) * f32::from(distance <= self.traits.sight);
+            self.personal += rulebook.pull_in_sight(law, to_goal, sight);
             return Purpose::Free;
         }
-        // Beyond sight a goal pulls no less, or the faintest influence would turn the NPC aside.
-        let felt = Vec2::new(distance.min(self.traits.sight.max(1.0)), 0.0);
+        let distance = to_goal.length();
         self.law = law;
-        self.travel(goal, target, (to_goal, distance), self.scene.rulebook.pull(law, felt).x)
-    }
-
-    /// The law for a goal, which is `target` if it is an entity.
-    #[inline]
-    pub(super) fn goal_law(&self, target: Slot, looks: Option<Looks>) -> Law {
-        let attacker = self.mind.attacker_law(self.traits, self.scene.bodies);
-        let attacker = attacker.filter(|_| target == self.mind.attacker);
-        attacker.unwrap_or_else(|| self.traits.influences.goal_law(self.mind.mood, looks))
+        self.travel(goal, target, (to_goal, distance), rulebook.goal_strength(law, distance, sight))
     }
 
     pub(super) fn forget_course(&mut self) {

@@ -3,18 +3,16 @@
 use npcgrid_protocol::{Cell, Rect, Vec2};
 
 use super::{Membership, View};
-use crate::order::Order;
-use crate::pack::{Duty, Task};
+use crate::order::{Inspection, Order};
+use crate::pack::{self, Duty, Task};
 use crate::position::{Layer, Position, Spot};
 use crate::rulebook::{Influences, Mode};
-use crate::steer::{Course, Leash};
+use crate::steer::Leash;
 use crate::world::{Aim, Slot, World};
 
 /// The field is sampled out to this many spacings from the NPC.
 const ARROW_REACH: i32 = 6;
 const MAX_WAYPOINTS: usize = 512;
-/// A heading is shown as a goal this far away, which is how it pulls.
-const HEADING_METRES: f32 = 10.0;
 
 /// One NPC, as of its last order.
 #[derive(Debug, Clone, PartialEq)]
@@ -79,16 +77,15 @@ pub struct Arrow {
 
 impl View<'_> {
     pub(super) fn portrait(self, npc: usize, arrow_spacing: f32) -> Portrait {
-        let World { rulebook, clock, bodies, npcs, .. } = self.world;
+        let World { rulebook, bodies, npcs, .. } = self.world;
         let (mind, advice) = (&npcs.minds[npc], npcs.advice.get(npc));
         let (body, traits) = (&bodies.all[mind.slot], rulebook.traits(mind.kind));
-        let route = npcs.memories[npc].course.as_deref().map_or(&[][..], Course::route);
-        let age = clock.seconds_since(advice.taken) - clock.length.as_secs_f32();
+        let route = npcs.memories[npc].route();
         let special = mind.special(traits, bodies);
         let pull_of = |slot: Slot, law| {
             let source = &bodies.all[slot];
             let offset = body.position.to(source.position);
-            let pull = rulebook.pull(law, offset) * f32::from(offset.length() <= traits.sight);
+            let pull = rulebook.pull_in_sight(law, offset, traits.sight);
             let (entity, repels) = (self.entity(slot), law.weight < 0.0);
             (source.layer == body.layer).then_some(Pull {
                 entity,
@@ -109,7 +106,7 @@ impl View<'_> {
             position: body.position,
             order: *npcs.order(npc),
             pack: self.membership(mind.slot),
-            advice_age: advice.origin.map(|_| age.max(0.0)),
+            advice_age: self.advice_age(npc),
             max_age: rulebook.navigation.max_age_seconds,
             trust: mind.trust,
             field: self.field(npc),
@@ -122,8 +119,31 @@ impl View<'_> {
         }
     }
 
+    /// The little of a portrait that a game may ask for, in its own units.
+    pub(crate) fn inspection(self, id: u64) -> Option<Inspection> {
+        let World { rulebook, bodies, npcs, .. } = self.world;
+        let slot = bodies.slot_of(id)?;
+        let npc = self.world.npc_in(slot)?;
+        let in_units = |position: Position| position.to_metres().map(|at| at * rulebook.unit);
+        let Vec2 { x, y } = self.field(npc);
+        Some(Inspection {
+            field: [x.into(), y.into()],
+            near: npcs.advice.get(npc).near().map(|source| bodies.all[source].id).collect(),
+            route: npcs.memories[npc].route().iter().copied().map(in_units).collect(),
+            advice_age: self.advice_age(npc).map(f64::from),
+            formation_slot: pack::place_of(self.world, slot).map(in_units),
+        })
+    }
+
+    /// As it was when the last tick began.
+    fn advice_age(self, npc: usize) -> Option<f32> {
+        let (clock, advice) = (&self.world.clock, self.world.npcs.advice.get(npc));
+        let age = clock.seconds_since(advice.taken) - clock.length.as_secs_f32();
+        advice.origin.map(|_| age.max(0.0))
+    }
+
     /// The pull of the influences on an NPC where it stands.
-    pub(crate) fn field(self, npc: usize) -> Vec2 {
+    fn field(self, npc: usize) -> Vec2 {
         let World { rulebook, bodies, npcs, .. } = self.world;
         match rulebook.navigation.mode {
             // There is no sum yet between a reload into this mode and the next tick.
@@ -152,25 +172,22 @@ impl View<'_> {
         let (position, slot) = match aim {
             _ if mind.leash == Leash::Returning => (npcs.memories[npc].home, None),
             Aim::Point(point) => (point, None),
-            Aim::Heading(way) => (body.position.moved(way * HEADING_METRES), None),
+            Aim::Heading(way) => (body.position.moved(way * Aim::HEADING_METRES), None),
             Aim::Entity(slot) if bodies.all[slot].layer == body.layer => {
                 (bodies.all[slot].position, Some(slot))
             }
             Aim::Entity(_) | Aim::None => return None,
         };
-        let looks = slot.map(|slot| bodies.all[slot].looks());
-        let attacker = mind.attacker_law(traits, bodies).filter(|_| slot == Some(mind.attacker));
         let law = match aim == mind.aim {
-            true => attacker.unwrap_or_else(|| traits.influences.goal_law(mind.mood, looks)),
+            true => mind.goal_law(slot.unwrap_or(Slot::NOBODY), traits, bodies),
             false => Influences::USUAL_GOAL,
         };
         let (offset, repels) = (body.position.to(position), law.weight < 0.0);
         let pull = if repels {
-            rulebook.pull(law, offset) * f32::from(offset.length() <= traits.sight)
+            rulebook.pull_in_sight(law, offset, traits.sight)
         } else {
-            let way =
-                body.position.to(waypoint.unwrap_or(position)).direction().unwrap_or_default();
-            rulebook.pull(law, way * offset.length().min(traits.sight.max(1.0)))
+            let way = body.position.to(waypoint.unwrap_or(position)).direction();
+            way.unwrap_or_default() * rulebook.goal_strength(law, offset.length(), traits.sight)
         };
         Some(Pull { entity: slot.and_then(|slot| self.entity(slot)), position, pull, repels })
     }

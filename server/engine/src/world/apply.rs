@@ -62,8 +62,8 @@ impl World {
             self.npcs.rouse(npc);
             let mind = &mut self.npcs.minds[npc];
             let (slot, traits) = (mind.slot, self.rulebook.traits(mind.kind));
-            let (health, tags) = (self.npcs.memories[npc].health, self.bodies.all[slot].tags);
-            mind.mood = traits.influences.mood(health, tags);
+            mind.mood =
+                traits.influences.mood(self.armoury.health(slot), self.bodies.all[slot].tags);
             let is_freed = traits.leash.is_none() && mind.leash != Leash::Slack;
             if is_freed {
                 (mind.leash, mind.arrived) = (Leash::Slack, false);
@@ -178,23 +178,20 @@ impl World {
 
     fn detail(&mut self, slot: Slot, detail: Detail) {
         let npc = self.npc_in(slot);
-        match (detail, npc) {
-            (Detail::Layer(layer), _) => self.set_layer(slot, layer),
-            (Detail::Tag(tag, set), _) => {
+        match detail {
+            Detail::Layer(layer) => self.set_layer(slot, layer),
+            Detail::Tag(tag, set) => {
                 let tags = &mut self.bodies.all[slot].tags;
                 if (*tags & tag.bit() != 0) != set {
                     *tags ^= tag.bit();
                     self.announce(slot);
                 }
             }
-            (Detail::Health(health), _) => {
+            Detail::Health(health) => {
                 self.armoury.set_health(slot, health as f32);
-                match npc {
-                    Some(npc) => self.npcs.memories[npc].health = health as f32,
-                    None => self.set_fallen(slot, health as f32 == 0.0),
-                }
+                self.set_fallen(slot, health as f32 == 0.0);
             }
-            (Detail::Attacker(attacker), _) => {
+            Detail::Attacker(attacker) => {
                 let attacker = self.admitted(attacker);
                 self.bindings.struck(slot, attacker);
                 pack::note_attack(self, slot, attacker);
@@ -226,7 +223,7 @@ impl World {
     fn reconsider_mood(&mut self, slot: Slot, npc: usize) {
         let (body, mind) = (&self.bodies.all[slot], &mut self.npcs.minds[npc]);
         let influences = &self.rulebook.traits(body.kind).influences;
-        let mood = influences.mood(self.npcs.memories[npc].health, body.tags);
+        let mood = influences.mood(self.armoury.health(slot), body.tags);
         if mood != mind.mood {
             mind.mood = mood;
             self.regions.stir_around(Chore::Field, body.layer, body.position, 0.0);

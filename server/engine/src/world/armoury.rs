@@ -56,7 +56,7 @@ impl Armoury {
         bodies: &Bodies,
         slot: Slot,
     ) -> Armed<'a> {
-        let Locker { health, kit } = *self.lockers.get(slot.0 as usize).unwrap_or(&Locker::UNUSED);
+        let Locker { health, kit } = self.locker(slot);
         let kit = match kit {
             Some(kit) => &self.kits[kit as usize],
             None => &rulebook.traits(bodies.marks[slot].kind).kit,
@@ -64,8 +64,14 @@ impl Armoury {
         Armed { arms: &kit.arms, health: health * kit.hit_points }
     }
 
+    /// From 0 to 1.
+    #[inline]
+    pub(crate) fn health(&self, slot: Slot) -> f32 {
+        self.locker(slot).health
+    }
+
     pub(super) fn set_health(&mut self, slot: Slot, health: f32) {
-        self.locker(slot).health = health;
+        self.locker_mut(slot).health = health;
     }
 
     /// Adds a piece that admission has passed.
@@ -74,7 +80,7 @@ impl Armoury {
             self.kits.push(Kit::default());
             self.kits.len() as u32 - 1
         });
-        self.locker(slot).kit = Some(kit);
+        self.locker_mut(slot).kit = Some(kit);
         self.kits[kit as usize].add(piece, unit).expect("admission checked every piece");
     }
 
@@ -84,7 +90,12 @@ impl Armoury {
         }
     }
 
-    fn locker(&mut self, slot: Slot) -> &mut Locker {
+    #[inline]
+    fn locker(&self, slot: Slot) -> Locker {
+        self.lockers.get(slot.0 as usize).copied().unwrap_or(Locker::UNUSED)
+    }
+
+    fn locker_mut(&mut self, slot: Slot) -> &mut Locker {
         let index = slot.0 as usize;
         if index >= self.lockers.len() {
             self.lockers.resize(index + 1, Locker::UNUSED);

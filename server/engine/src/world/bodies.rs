@@ -15,8 +15,8 @@ use crate::rulebook::{Kind, Looks};
 
 /// An entity's place in the arrays.
 ///
-/// A freed slot rests for a tick before it is reused. Every NPC looks at its links on every tick,
-/// so by then none points to it, and links need no generation.
+/// A freed slot rests for a tick before it is reused. Every NPC, piloted or cruising, looks at
+/// its links on every tick, so by then none points to it, and links need no generation.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 #[repr(transparent)]
 pub(crate) struct Slot(pub(crate) u32);

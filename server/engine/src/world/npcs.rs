@@ -23,6 +23,11 @@ pub(crate) enum Aim {
     Heading(Vec2),
 }
 
+impl Aim {
+    /// A heading pulls as a goal this far away would.
+    pub(crate) const HEADING_METRES: f32 = 10.0;
+}
+
 /// What an NPC's pilot needs.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Mind {
@@ -58,6 +63,14 @@ impl Mind {
         traits.influences.attacker_law(self.mood, attacker.looks())
     }
 
+    /// The law for a goal, which is `target` if it is an entity.
+    #[inline]
+    pub(crate) fn goal_law(&self, target: Slot, traits: &Traits, bodies: &Bodies) -> Law {
+        let attacker = self.attacker_law(traits, bodies).filter(|_| target == self.attacker);
+        let looks = target.some().map(|target| bodies.all[target].looks());
+        attacker.unwrap_or_else(|| traits.influences.goal_law(self.mood, looks))
+    }
+
     /// Its goal and its attacker, which are weighed by their role and not as part of the field.
     #[inline]
     pub(crate) fn special(&self, traits: &Traits, bodies: &Bodies) -> [Slot; 2] {
@@ -70,10 +83,16 @@ impl Mind {
 #[derive(Debug)]
 pub(crate) struct Memory {
     pub(crate) home: Position,
-    pub(crate) health: f32,
     pub(crate) attacked: Stamp,
     /// Made when it first has somewhere to go among walls.
     pub(crate) course: Option<Box<Course>>,
+}
+
+impl Memory {
+    /// The waypoints that are left of its route.
+    pub(crate) fn route(&self) -> &[Position] {
+        self.course.as_deref().map_or(&[], Course::route)
+    }
 }
 
 /// The NPCs, in no lasting order: only slots are linked to, so any NPC may be moved.
@@ -137,7 +156,7 @@ impl Npcs {
     pub(super) fn push(&mut self, id: u64, mind: Mind, home: Position) {
         let (npc, &Mind { slot, kind, .. }) = (self.len(), &mind);
         self.minds.push(mind);
-        self.memories.push(Memory { home, health: 1.0, attacked: Stamp::default(), course: None });
+        self.memories.push(Memory { home, attacked: Stamp::default(), course: None });
         self.orders.push(lone_order(id, [0.0; 2], State::Idle, Source::Local, None));
         self.cover();
         self.helms.set(npc, Helm { slot, kind, row: npc as u32, ..Helm::default() });
