@@ -2,10 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 use zerocopy::little_endian::U16;
-use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
 
 use super::{MAX_STARTS, Spot};
-use crate::wire::{self, Packed, WireError, require};
+use crate::wire::{self, Packed, WireError, records, require};
 use crate::{Cell, MAX_ADVICE_BYTES, Rect};
 
 /// Room for the lengths and the enclosure.
@@ -29,12 +28,10 @@ pub enum Verdict {
     Undecided,
 }
 
-/// A [`Verdict`] as it travels.
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned,
-)]
-#[repr(transparent)]
-pub struct PackedVerdict(U16);
+records! {
+    /// A [`Verdict`] as it travels.
+    pub struct PackedVerdict(U16);
+}
 
 impl From<Verdict> for PackedVerdict {
     fn from(verdict: Verdict) -> Self {
@@ -56,14 +53,12 @@ impl From<PackedVerdict> for Verdict {
     }
 }
 
-/// A corner of a route or a stop of an itinerary, shared by all the ways that go on alike from it.
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned,
-)]
-#[repr(C)]
-pub struct Waypoint {
-    spot: Spot,
-    next: U16,
+records! {
+    /// A corner of a route or a stop of an itinerary, shared by all the ways that go on alike from it.
+    pub struct Waypoint {
+        spot: Spot,
+        next: U16,
+    }
 }
 
 impl Waypoint {

@@ -10,12 +10,11 @@ mod summary;
 
 use serde::{Deserialize, Serialize};
 use zerocopy::little_endian::{I32, U16};
-use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
 
 pub use self::advice::{MAX_WAYPOINTS, PackedVerdict, RouteAdvice, Verdict, Waypoint};
 pub use self::summary::{Door, Side, Summary, runs, spread};
 use crate::tile::TILE_SIDE;
-use crate::wire::{self, Packed, WireError, require};
+use crate::wire::{self, Packed, WireError, records, require};
 use crate::{Cell, MAX_BLOBS_PER_JOB, MAX_GLIMPSE_BYTES, Rect};
 
 /// The most starts in one job. With more, each would get too few waypoints in a crowded reply.
@@ -29,12 +28,10 @@ pub const DISTRICT_SIDE: i32 = DISTRICT_TILES * TILE_SIDE;
 /// The way to an itinerary's stop stays within this many tiles of the stop's own.
 pub const LEG_TILES: i32 = 4;
 
-/// What one tile or district of a window holds: nothing, only walls, or the blob of this index.
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned,
-)]
-#[repr(transparent)]
-pub struct Square(pub u8);
+records! {
+    /// What one tile or district of a window holds: nothing, only walls, or the blob of this index.
+    pub struct Square(pub u8);
+}
 
 impl Square {
     /// No cell is solid.
@@ -74,12 +71,10 @@ impl Window<'_> {
     }
 }
 
-/// A cell of a window, packed.
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned,
-)]
-#[repr(C)]
-pub struct Spot([U16; 2]);
+records! {
+    /// A cell of a window, packed.
+    pub struct Spot([U16; 2]);
+}
 
 impl Spot {
     /// Packs a cell that is inside the window.
@@ -118,14 +113,12 @@ impl<'a> RouteGlimpse<'a> {
     }
 }
 
-/// A start or the goal of an itinerary. It may lie outside the window.
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned,
-)]
-#[repr(C)]
-pub struct Endpoint {
-    cell: [I32; 2],
-    door: U16,
+records! {
+    /// A start or the goal of an itinerary. It may lie outside the window.
+    pub struct Endpoint {
+        cell: [I32; 2],
+        door: U16,
+    }
 }
 
 impl Endpoint {

@@ -105,7 +105,7 @@ impl<'a> Fight<'a> {
     /// The one of `players` for which `worth` is greatest, or the first of equals.
     pub(super) fn best(&self, players: Players, worth: impl Fn(&Fighter) -> f32) -> u8 {
         let worths = each(players).map(|player| (worth(&self.players[player]), player as u8));
-        worths.reduce(|a, b| if b.0 > a.0 { b } else { a }).map_or(NONE, |(_, player)| player)
+        greatest(worths).map_or(NONE, |(_, player)| player)
     }
 
     pub(super) fn centre_of_npcs(&self, npcs: &[usize]) -> Vec2 {
@@ -140,6 +140,11 @@ impl<'a> Fight<'a> {
         }
         parts
     }
+}
+
+/// The item with the greatest number, or the first of equals.
+pub(super) fn greatest<T>(items: impl Iterator<Item = (f32, T)>) -> Option<(f32, T)> {
+    items.reduce(|a, b| if b.0 > a.0 { b } else { a })
 }
 
 pub(super) fn centre(places: impl Iterator<Item = Vec2>) -> Vec2 {

@@ -7,7 +7,7 @@
 use npcgrid_protocol::binding::{STRATEGIES, Strategy, Team};
 
 use super::Squad;
-use super::fight::{Fight, Players, each};
+use super::fight::{Fight, Players, each, greatest};
 use super::rollout::{Forecast, Rollouts, Trial};
 
 /// Players this close to each other are one party, and will fight as one.
@@ -146,6 +146,10 @@ impl Muster<'_, '_> {
         (!order.is_empty()).then_some(Levy { foes, team, order, bound, present, reserves })
     }
 
+    fn aims_to_win(&self, levy: &Levy) -> bool {
+        f32::from(levy.team.luck.get()) < self.difficulty * 65_536.0
+    }
+
     /// How many of the levy go.
     fn size(&mut self, levy: &Levy) -> usize {
         let most = levy.order.len();
@@ -156,7 +160,7 @@ impl Muster<'_, '_> {
         if self.difficulty >= 1.0 {
             return most;
         }
-        let aims_to_win = f32::from(levy.team.luck.get()) < self.difficulty * 65_536.0;
+        let aims_to_win = self.aims_to_win(levy);
         let share = if aims_to_win { SURE } else { 1.0 - SURE };
         let strategy = Some(STRATEGIES[usize::from(levy.team.strategy)]).filter(|it| it.fights());
         // The least size that wins that often, or one past the most.
@@ -198,10 +202,9 @@ impl Muster<'_, '_> {
         let finalists = trials.iter().take(if is_hopeless { 0 } else { 2 }).map(|&(_, trial)| {
             (value(trial.strategy, self.rollouts.forecast(trial, count)), trial)
         });
-        let best = finalists.reduce(|a, b| if b.0 > a.0 { b } else { a }).unwrap_or(trials[0]);
+        let best = greatest(finalists).unwrap_or(trials[0]);
 
-        let is_short = size == levy.order.len()
-            && f32::from(levy.team.luck.get()) < self.difficulty * 65_536.0;
+        let is_short = size == levy.order.len() && self.aims_to_win(levy);
         let would_wait = if is_sporting {
             is_short && !self.rollouts.wins(best.1, 0.5)
         } else {

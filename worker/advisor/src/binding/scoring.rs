@@ -3,7 +3,7 @@
 use npcgrid_protocol::binding::{Scores, Strategy, Team, score};
 
 use super::Squad;
-use super::fight::{Fight, Fighter, Players, each};
+use super::fight::{Fight, Fighter, Players, each, greatest};
 
 /// A binding whose centre is this far beyond its players' reach is still on its way.
 const MARCH_METRES: f32 = 15.0;
@@ -55,8 +55,7 @@ impl Tuner<'_> {
     fn target(&self, npc: usize, players: Players) -> (usize, f32) {
         let row = &self.strengths[npc];
         let scores = each(players).map(|player| (score(row[player][0], row[player][1]), player));
-        let best = scores.reduce(|a, b| if b.0 > a.0 { b } else { a });
-        best.map_or((0, 0.0), |(_, player)| (player, row[player][0]))
+        greatest(scores).map_or((0, 0.0), |(_, player)| (player, row[player][0]))
     }
 
     /// The members against their targets, over the players against their nearest members.
@@ -106,7 +105,7 @@ impl Tuner<'_> {
                 .iter()
                 .enumerate()
                 .map(|(place, &npc)| (self.benefit(npc, players), place));
-            match benefits.reduce(|a, b| if b.0 > a.0 { b } else { a }) {
+            match greatest(benefits) {
                 Some((benefit, place)) if benefit > 0.0 => members.push(applicants.remove(place)),
                 _ => break,
             }
