@@ -1,10 +1,13 @@
 //! The short cuts of a large world change nothing that a game can see.
 
-use npcgrid::{Goal, Ground, State};
+use npcgrid::{Goal, Ground, Order, State};
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
 use crate::stage::{HUNGER, Point, Stage, distance, map};
+
+/// Bones draw as hard from any distance.
+const SCENT: &str = "[[influence]]\nfrom = 'bone'\nweight = 20.0\ndecay = 0.0\n";
 
 fn point(random: &mut ChaCha8Rng, side: f64) -> Point {
     [(); 2].map(|()| f64::from(random.next_u32()) / f64::from(u32::MAX) * side)
@@ -36,6 +39,34 @@ fn meadow(rules: &str, has_pillars: bool) -> Stage {
     stage
 }
 
+/// Ticks two stages from the same positions, with nobody on the second left to cruise.
+fn tick_both(cruising: &mut Stage, piloted: &mut Stage) {
+    piloted.positions.clone_from(&cruising.positions);
+    // A new home has an NPC think afresh, and means nothing else to one with no leash.
+    piloted.orders.keys().for_each(|&id| piloted.changes.home(id, [0.0; 2]));
+    cruising.tick();
+    piloted.tick();
+}
+
+fn are_alike(one: &Order, other: &Order) -> bool {
+    (one.state, one.source, one.target) == (other.state, other.source, other.target)
+        && distance(one.velocity, other.velocity) < 0.05
+}
+
+/// Calls `script` before each of so many `ticks`, and holds every order to the pilot's.
+#[track_caller]
+fn assert_as_piloted(rules: &str, ticks: u32, script: impl Fn(&mut Stage, u32)) {
+    let [mut cruising, mut piloted] = [(); 2].map(|()| Stage::new(rules, 0.0));
+    for tick in 0..ticks {
+        script(&mut cruising, tick);
+        script(&mut piloted, tick);
+        tick_both(&mut cruising, &mut piloted);
+        for (one, other) in cruising.orders.values().zip(piloted.orders.values()) {
+            assert!(are_alike(one, other), "on tick {tick}: {one:?}, but {other:?}");
+        }
+    }
+}
+
 #[test]
 fn an_npc_that_cruises_goes_as_its_pilot_would_have_it() {
     for (mode, has_pillars) in
@@ -47,22 +78,78 @@ fn an_npc_that_cruises_goes_as_its_pilot_would_have_it() {
             (*cruising.positions.keys().next().unwrap(), 0, 0, 0);
         for _ in 0..300 {
             cruising.walk(hero, [2.0, 0.0]);
-            piloted.positions.clone_from(&cruising.positions);
-            // A new home has an NPC think afresh, and means nothing else to one with no leash.
-            piloted.orders.keys().for_each(|&id| piloted.changes.home(id, [0.0; 2]));
-            cruising.tick();
-            piloted.tick();
+            tick_both(&mut cruising, &mut piloted);
             for (one, other) in cruising.orders.values().zip(piloted.orders.values()) {
-                let is_alike = (one.state, one.source, one.target)
-                    == (other.state, other.source, other.target);
                 orders += 1;
                 same += u32::from(one == other);
-                close += u32::from(is_alike && distance(one.velocity, other.velocity) < 0.05);
+                close += u32::from(are_alike(one, other));
             }
         }
         assert!(same < orders, "{mode}: a cruise rounds otherwise, so none can have cruised");
         // The rest have noticed a stall or a queue a little sooner or later.
         assert!(close > orders * 99 / 100, "{mode}, {has_pillars}: {close} of {orders}");
+    }
+}
+
+#[test]
+fn a_point_that_repels_goes_on_doing_so_in_a_field() {
+    let rules = format!("{SCENT}[[influence]]\nwhen = 'goal'\nweight = -40.0\ndecay = 1.0");
+    assert_as_piloted(&rules, 40, |stage, tick| {
+        if tick == 0 {
+            stage.spawn("bone", [25.0, 0.0]);
+            stage.wolf([0.0, 0.0], Goal::Point([0.0, -5.0]));
+        }
+    });
+}
+
+#[test]
+fn an_entity_thousands_of_kilometres_off_is_not_taken_for_one_close_by() {
+    assert_as_piloted("", 20, |stage, tick| {
+        if tick == 0 {
+            let hero = stage.spawn("hero", [f64::from(1 << 22) + 50.0, 50.0]);
+            stage.wolf([0.0, 0.0], Goal::Entity(hero));
+        }
+    });
+}
+
+#[test]
+fn a_rest_between_short_trips_is_not_taken_for_being_stuck() {
+    assert_as_piloted(SCENT, 800, |stage, tick| {
+        let wolf = 1;
+        if tick == 0 {
+            stage.wolf([0.0, 0.0], Goal::None);
+            stage.spawn("bone", [10.0, 20.0]);
+        }
+        stage.changes.goal(wolf, Goal::Point([f64::from(tick / 39), 0.0]));
+    });
+}
+
+#[test]
+fn an_npc_that_cannot_move_lets_go_of_a_goal_that_despawns() {
+    for ticks in 20..25 {
+        let mut stage = Stage::new("navigation.mode = 'classic'\n[kinds.turret]\nspeed = 0.0", 0.0);
+        let (hero, turret) = (stage.spawn("hero", [10.0, 0.0]), stage.spawn("turret", [0.0, 0.0]));
+        stage.changes.goal(turret, Goal::Entity(hero));
+        (0..ticks).for_each(|_| stage.tick());
+        assert_eq!(stage.orders[&turret].target, Some(hero));
+        stage.despawn(hero);
+        stage.tick();
+        // The newcomer takes the place in memory that the hero had.
+        stage.spawn("bone", [0.0, 10.0]);
+        stage.run_with(1.0, |stage| assert_eq!(stage.orders[&turret].target, None, "{ticks}"));
+    }
+}
+
+#[test]
+fn an_npc_that_the_field_led_to_a_player_stops_naming_one_who_despawns() {
+    for metres in [10.0, 11.0, 12.0] {
+        let mut stage = Stage::new(HUNGER, 0.0);
+        let (hero, wolf) = (stage.spawn("hero", [metres, 0.0]), stage.spawn("wolf", [0.0, 0.0]));
+        stage.spawn("bone", [25.0, 0.0]);
+        stage.within(3.0, |stage| stage.orders[&wolf].target == Some(hero));
+        stage.despawn(hero);
+        stage.tick();
+        assert_eq!(stage.orders[&wolf].target, None, "from {metres} m");
     }
 }
 

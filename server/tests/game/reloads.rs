@@ -39,6 +39,18 @@ fn an_npc_on_its_way_home_is_freed_when_its_leash_is_taken_off() {
 }
 
 #[test]
+fn an_npc_that_loses_its_body_walks_through_those_who_stood_by_it() {
+    let mut stage = Stage::new("[kinds.ghost]\nradius = 0.3", 0.0);
+    let ghost = stage.spawn("ghost", [0.0, 0.0]);
+    stage.spawn("hero", [1.5, 0.0]);
+    stage.run(0.5);
+    stage.server.reload(&settings("[kinds.ghost]\nradius = 0.0")).unwrap();
+    stage.changes.goal(ghost, Goal::Point([4.0, 0.0]));
+    stage.run_with(2.0, |stage| assert_eq!(stage.at(ghost)[1], 0.0));
+    assert_eq!(stage.state(ghost), State::Arrived);
+}
+
+#[test]
 fn what_needs_a_restart_is_refused_by_name_and_the_old_rules_stay() {
     let mut stage = Stage::new(&format!("[kinds.bear]\n{HUNGER}"), 0.0);
     stage.spawn("hero", [30.0, 0.0]);

@@ -3,8 +3,8 @@
 //! Most of a pilot's work comes out the same on every tick: what the goal is, by which law it
 //! pulls, that no wall is near. So a pilot that finds a plain way ahead leaves a [`Cruise`], which
 //! says what to steer for and for how long that holds. The field and the goal are still read live
-//! on every tick, eight NPCs at a time. One that stands dozes in the same way. Whatever changes an NPC's mind
-//! [rouses](crate::world::Npcs::rouse) it.
+//! on every tick, eight NPCs at a time. One that stands dozes in the same way. Whatever changes an
+//! NPC's mind [rouses](crate::world::Npcs::rouse) it.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, mask32x8, u32x8};
@@ -23,7 +23,7 @@ use crate::pack::{MARSHAL_SECONDS, Task};
 use crate::position::Spot;
 use crate::rulebook::Mode;
 use crate::wide::{Spots, Vectors, flags, words};
-use crate::world::Slot;
+use crate::world::{Aim, Slot};
 
 /// The longest cruise.
 const MOST_SECONDS: f32 = 1.0;
@@ -113,11 +113,11 @@ impl CruiseBlock {
         let stride = speed * clock.dt;
         let is_valid = (reach + stride).simd_lt(f32x8::load_array(simd, self.room_metres))
             & f32x8::load_array(simd, self.seconds).simd_gt(0.0)
-            & basis.simd_eq(words(simd, &self.basis));
+            & basis.simd_eq(words(simd, &self.basis))
+            & has_its_lure;
         let stands = f32x8::load_array(simd, self.speed).simd_eq(0.0);
         let is_at_peace = squared.simd_eq(0.0) | !heeds_field;
         let is_under_way = distance.simd_gt(f32x8::load_array(simd, self.least_metres) + stride)
-            & has_its_lure
             & squared.simd_ge(f32::MIN_POSITIVE)
             & heading.dot(last).simd_gt(0.0)
             & (heading.dot(way).simd_gt(LEAST_AGREEMENT) | weight.simd_eq(0.0));
@@ -138,9 +138,15 @@ impl Pilot<'_> {
     pub(super) fn cruise(&self, purpose: &Purpose, sensed: &Sensed) -> Option<Cruise> {
         let plain = self.plain_cruise(sensed)?;
         let cruise = match purpose {
+            // Spots cannot tell the way to an entity beyond the horizon.
+            Purpose::Go(errand)
+                if self.target != Slot::NOBODY && errand.aim.length() >= HORIZON_METRES =>
+            {
+                return None;
+            }
             Purpose::Go(errand) => self.timed(self.cruise_on(errand, plain))?,
             Purpose::Keep(velocity) => self.cruise_in_place(*velocity, plain)?,
-            Purpose::Free if self.mind.trust == 1.0 => {
+            Purpose::Free if self.heeds_field_alone() => {
                 self.timed(Cruise { speed: self.traits.speed, heeds_field: true, ..plain })?
             }
             _ => return None,
@@ -160,6 +166,12 @@ impl Pilot<'_> {
             _ => return None,
         };
         self.timed(Cruise { heeds_field, room_metres: DOZE_METRES, ..self.plain_cruise(sensed)? })
+    }
+
+    /// Whether a free NPC has no goal that repels it, and no body that it is walking up to.
+    #[inline]
+    fn heeds_field_alone(&self) -> bool {
+        self.mind.trust == 1.0 && self.mind.aim == Aim::None && self.target == Slot::NOBODY
     }
 
     /// A cruise that goes nowhere yet, unless something needs the pilot on every tick.

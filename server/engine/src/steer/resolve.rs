@@ -45,7 +45,9 @@ impl Resolve {
     /// Takes over from a cruise that had this last `velocity`.
     #[inline]
     pub(crate) fn resume(&mut self, velocity: Vec2, seconds_left: f32) {
-        self.cruise_seconds -= seconds_left;
+        // Time spent dozing is no failure to get anywhere.
+        self.cruise_seconds =
+            if velocity == Vec2::ZERO { 0.0 } else { self.cruise_seconds - seconds_left };
         if self.cruise_seconds > 0.0 {
             self.heading = velocity;
         }

@@ -13,7 +13,7 @@ use crate::field::Advice;
 use crate::pack;
 use crate::position::{Layer, Position, STEP_METRES, Spot};
 use crate::rulebook::{Kind, Role, Rulebook};
-use crate::steer::{Leash, Resolve};
+use crate::steer::{Leash, Neighbours, Resolve};
 
 /// A move this much longer than an entity could have walked is a teleport.
 const TELEPORT_METRES: f32 = 8.0;
@@ -67,6 +67,10 @@ impl World {
             let is_freed = traits.leash.is_none() && mind.leash != Leash::Slack;
             if is_freed {
                 (mind.leash, mind.arrived) = (Leash::Slack, false);
+            }
+            // Only those with bodies have their lists made afresh.
+            if !traits.has_body() {
+                self.npcs.neighbours.set(npc, Neighbours::default());
             }
             if is_freed || traits.radius != old.traits(mind.kind).radius {
                 self.forget_course(slot);
