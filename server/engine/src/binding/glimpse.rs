@@ -142,9 +142,8 @@ impl Errands {
         let body = &arena.bodies.all[member];
         let middle = (body.layer, body.position.moved(arena.bodies.spots[member].to(binding.foes)));
         let call_metres = (CALL_SIGHTS * arena.sight(member)).min(MAX_CALL_METRES);
-        let is_patient = binding.fight.asked.unwrap_or(binding.fight.began);
-        let is_patient =
-            arena.clock.seconds_since(is_patient) < 2.0 * marshal.rules.refresh_seconds;
+        let since = binding.fight.asked.unwrap_or(binding.fight.began);
+        let is_patient = arena.clock.seconds_since(since) < 2.0 * marshal.rules.refresh_seconds;
         key.origin = binding.foes;
         key.npcs.clear();
         key.players.clear();

@@ -2,8 +2,7 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f32x8};
-use npcgrid_protocol::tile::line_of_sight;
-use npcgrid_protocol::{Cell, Vec2};
+use npcgrid_protocol::Vec2;
 
 use crate::columns::LANES;
 use crate::rulebook::{Kind, Looks, Mood, Role};
@@ -100,11 +99,12 @@ impl ExactField {
                     & lanes.slot.simd_ne(skipped[0].0)
                     & lanes.slot.simd_ne(skipped[1].0);
                 if let Some(floor) = floor {
-                    let is_solid = |cell: Cell| floor.is_solid(origin.shifted(cell.x, cell.y));
                     for lane in 0..LANES {
                         let source = place + Vec2::new(lanes.x[lane], lanes.y[lane]);
-                        counts
-                            .set(lane, counts.test(lane) && line_of_sight(place, source, is_solid));
+                        counts.set(
+                            lane,
+                            counts.test(lane) && floor.is_in_view(origin, place, source),
+                        );
                     }
                 }
                 let [weight, decay] = lanes.values;

@@ -1,8 +1,5 @@
 //! The fallback for an NPC that has no goal: the one source that pulls hardest, players first.
 
-use npcgrid_protocol::Cell;
-use npcgrid_protocol::tile::line_of_sight;
-
 use super::survey::{Subject, Survey};
 use crate::steer::Leash;
 use crate::world::{Region, Slot, World};
@@ -41,8 +38,7 @@ pub(super) fn choose(
             let strength = world.rulebook.pull(law, offset).length_squared();
             let in_view = || {
                 floor.is_none_or(|floor| {
-                    let is_solid = |cell: Cell| floor.is_solid(origin.shifted(cell.x, cell.y));
-                    line_of_sight(subject.place, subject.place + offset, is_solid)
+                    floor.is_in_view(origin, subject.place, subject.place + offset)
                 })
             };
             if law.weight > 0.0 && home.to(source.position).length() > leash {

@@ -1,8 +1,5 @@
 //! What the mobs of one region can see and hear: players, calls for help, and each other.
 
-use npcgrid_protocol::Cell;
-use npcgrid_protocol::tile::line_of_sight;
-
 use super::blackboard::Sighting;
 use super::roster::{Call, Party, Standing};
 use super::{Link, THOUGHT_SECONDS, draw_now};
@@ -179,9 +176,10 @@ pub(super) fn sees(world: &World, slot: Slot, other: Slot) -> bool {
     let from = Position::corner_of(cell).to(body.position);
     other.layer == body.layer
         && offset.length() <= world.rulebook.traits(body.kind).sight
-        && world.terrain.layer(body.layer).is_none_or(|floor| {
-            line_of_sight(from, from + offset, |at: Cell| floor.is_solid(cell.shifted(at.x, at.y)))
-        })
+        && world
+            .terrain
+            .layer(body.layer)
+            .is_none_or(|floor| floor.is_in_view(cell, from, from + offset))
 }
 
 /// Whether the mob in `slot` may go to `position`, and could still think better of going on

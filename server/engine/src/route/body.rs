@@ -1,6 +1,5 @@
 //! Where a square body fits, and which cells it sweeps.
 
-use npcgrid_protocol::tile::line_of_sight;
 use npcgrid_protocol::{Cell, Rect, Vec2};
 
 use super::budget::Budget;
@@ -121,10 +120,9 @@ impl Body {
             for anchor in sides.map(|(dx, dy)| ideal.shifted(dx, dy)) {
                 let to = corner.to(self.centre(anchor));
                 let distance = (to - from).length();
-                let is_solid = |at: Cell| floor.is_solid(cell.shifted(at.x, at.y));
                 if best.is_none_or(|(least, _)| distance < least)
                     && self.fits_all(floor, Rect::at(anchor))
-                    && (is_buried || line_of_sight(from, to, is_solid))
+                    && (is_buried || floor.is_in_view(cell, from, to))
                 {
                     best = Some((distance, anchor));
                 }

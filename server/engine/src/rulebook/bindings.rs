@@ -1,16 +1,12 @@
 //! The `[bindings]` table.
 
-use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use npcgrid_protocol::binding::{MAX_NPCS, MAX_ROLLOUTS, MAX_SCORE, Scores};
 use serde::Deserialize;
-use toml::Spanned;
 
-use super::check::{Fault, PLAIN, SECONDS, Scale, fault};
-use super::file::Number;
-
-type Count = Option<Spanned<i64>>;
+use super::check::{Fault, PLAIN, SECONDS, Scale, count};
+use super::file::{Count, Number};
 
 /// `[bindings]`.
 #[derive(Debug, Default, Deserialize)]
@@ -103,13 +99,4 @@ impl BindingRules {
     pub(crate) fn is_sporting(&self) -> bool {
         self.method == Method::Rollouts && self.difficulty < 1.0
     }
-}
-
-fn count(key: &str, value: &Count, range: RangeInclusive<u8>) -> Result<Option<u8>, Fault> {
-    let Some(value) = value else { return Ok(None) };
-    let (written, least, most) = (*value.get_ref(), range.start(), range.end());
-    let count = u8::try_from(written).ok().filter(|count| range.contains(count));
-    count.map(Some).ok_or_else(|| {
-        fault(value, format!("`{key}` must be from {least} to {most}, not {written}"))
-    })
 }

@@ -7,7 +7,7 @@ use npcgrid_protocol::field::{MAX_SIGHT_METRES, MAX_SPEED, SOFTENING_METRES};
 use npcgrid_protocol::law::{Falloff, Law, MAX_DECAY, MAX_WEIGHT};
 use toml::Spanned;
 
-use super::file::{InfluenceTable, KindTable, Names, NavigationTable, Number, Tables, When};
+use super::file::{Count, InfluenceTable, KindTable, Names, NavigationTable, Number, Tables, When};
 use super::influence::{Influences, MAX_RULES_PER_KIND, Rule, TagTest};
 use super::{
     BindingRules, Fights, Kind, MAX_RADIUS_METRES, Mode, Navigation, PackRules, Role, Rulebook,
@@ -54,6 +54,19 @@ impl Scale {
         let [least, most] = [range.start(), range.end()].map(|bound| bound * factor as f32);
         Err(fault(value, format!("`{key}` must be from {least} to {most}{unit}, not {written}")))
     }
+}
+
+pub(super) fn count(
+    key: &str,
+    value: &Count,
+    range: RangeInclusive<u8>,
+) -> Result<Option<u8>, Fault> {
+    let Some(value) = value else { return Ok(None) };
+    let (written, least, most) = (*value.get_ref(), range.start(), range.end());
+    let count = u8::try_from(written).ok().filter(|count| range.contains(count));
+    count.map(Some).ok_or_else(|| {
+        fault(value, format!("`{key}` must be from {least} to {most}, not {written}"))
+    })
 }
 
 impl Rulebook {

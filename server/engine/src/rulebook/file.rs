@@ -13,6 +13,7 @@ use super::{BindingsTable, Mode, Role};
 use crate::habit::PredictionTable;
 
 pub(crate) type Number = Option<Spanned<f64>>;
+pub(super) type Count = Option<Spanned<i64>>;
 
 /// The tables from which a [`Rulebook`](super::Rulebook) is made.
 #[derive(Debug, Default)]

@@ -6,8 +6,8 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::Tables;
-use super::check::{Fault, PLAIN, SECONDS, Scale, fault};
-use super::file::Number;
+use super::check::{Fault, PLAIN, SECONDS, Scale, count, fault};
+use super::file::{Count, Number};
 use crate::pack::tree::{Agent, BUILT_IN, Rate, Tree, TreeError};
 use crate::pack::{Formation, MAX_SIZE, Shape};
 
@@ -22,7 +22,7 @@ pub(super) struct PackTable {
     pack_tree: TreeSetting,
     #[serde(default)]
     formation: Shape,
-    max_size: Option<Spanned<i64>>,
+    max_size: Count,
     spacing: Number,
     pace: Number,
     join_chance: Number,
@@ -61,16 +61,8 @@ impl PackRules {
         [radius, sight]: [f32; 2],
         tags: &[String],
     ) -> Result<Self, Fault> {
-        let max_size = match &table.max_size {
-            None => 8,
-            Some(size) if (1..=MAX_SIZE as i64).contains(size.get_ref()) => {
-                *size.get_ref() as usize
-            }
-            Some(size) => {
-                let message = format!("`max_size` must be from 1 to {MAX_SIZE}, not {size}");
-                return Err(fault(size, message));
-            }
-        };
+        let max_size =
+            count("max_size", &table.max_size, 1..=MAX_SIZE as u8)?.map_or(8, usize::from);
         let spacing = length.read("spacing", &table.spacing, (2.0 * radius).max(0.5)..=64.0)?;
         let spacing_metres = spacing.unwrap_or((4.0 * radius).max(2.0));
         let rate =

@@ -2,12 +2,12 @@
 
 use std::fmt;
 
-use npcgrid_protocol::tile::{TILE_SIDE, Tile, TileAt};
-use npcgrid_protocol::{Blob, Cell, Rect};
+use npcgrid_protocol::tile::{TILE_SIDE, Tile, TileAt, line_of_sight};
+use npcgrid_protocol::{Blob, Cell, Rect, Vec2};
 
 use super::directory::{Directory, Slot};
 use super::map::straddle;
-use super::{Change, Ground, MAX_TILES, Map, TerrainError};
+use super::{Ground, MAX_TILES, Map, TerrainError};
 
 /// The first slots, each shared by all the tiles that are wholly of one ground.
 const UNIFORM: [Ground; 3] = [Ground::Open, Ground::Blocked, Ground::Unknown];
@@ -64,6 +64,12 @@ impl Floor {
         self.is_open_in_tile(min, max)
     }
 
+    /// Whether no wall hides `to` from `from`, which both count from the least corner of `origin`.
+    #[inline]
+    pub fn is_in_view(&self, origin: Cell, from: Vec2, to: Vec2) -> bool {
+        line_of_sight(from, to, |cell| self.is_solid(origin.shifted(cell.x, cell.y)))
+    }
+
     /// The solid cells of a tile.
     #[inline]
     pub fn tile(&self, at: TileAt) -> &Tile {
@@ -117,7 +123,7 @@ impl Floor {
         origin: Cell,
         patch: &Map,
         most_tiles: usize,
-    ) -> Result<Option<Change>, TerrainError> {
+    ) -> Result<Option<Rect>, TerrainError> {
         let max = origin.shifted(patch.width() as i32 - 1, patch.height() as i32 - 1);
         let area = Rect { min: origin, max };
         if self.tile_count() + area.in_squares(TILE_SIDE).area() as usize > most_tiles {
@@ -140,7 +146,7 @@ impl Floor {
     }
 
     /// A tile as it would be with `patch` laid over `area`, and the cells that would differ.
-    fn pasted(&self, at: TileAt, area: Rect, patch: &Map) -> (Content, Option<Change>) {
+    fn pasted(&self, at: TileAt, area: Rect, patch: &Map) -> (Content, Option<Rect>) {
         let slot = self.directory.get(at);
         let (mut solid, mut unknown) = (self.tile(at).clone(), self.unknown(slot).clone());
         let Rect { min, max } = area.intersection(cells_of(at));

@@ -17,9 +17,6 @@ use crate::position::{Layer, MAX_COORDINATE_METRES};
 /// The most tiles that differ from their layer's fill, over all layers: four of the largest maps.
 pub const MAX_TILES: usize = 1 << 18;
 
-/// The bounding cells of what an edit changed.
-pub type Change = Rect;
-
 /// Why the terrain was left as it was.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -97,13 +94,13 @@ impl Terrain {
         self.put(layer, Box::new(Floor::filled(fill)));
     }
 
-    /// Pastes `patch` with its first cell at `origin`, and tells what changed, if anything did.
+    /// Pastes `patch` with its first cell at `origin`, and gives the bounds of what changed.
     pub fn edit(
         &mut self,
         layer: Layer,
         origin: Cell,
         patch: &Map,
-    ) -> Result<Option<Change>, TerrainError> {
+    ) -> Result<Option<Rect>, TerrainError> {
         let limit = i64::from(MAX_COORDINATE_METRES);
         let fits = |first: i32, count: u32| {
             -limit <= i64::from(first) && i64::from(first) + i64::from(count) - 1 <= limit
