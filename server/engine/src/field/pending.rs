@@ -73,15 +73,19 @@ impl Pending {
             if world.packs.roster.is_follower(slot) || world.npcs.advice.get(npc).job > job {
                 continue;
             }
-            let mut advice = Advice::default();
-            advice.centre = region_origin.moved(answer.centre.offset());
-            advice.far = answer.terms.map(Into::into);
-            advice.radius_metres = match is_plain {
-                true => Place::MAX_METRES,
-                false => f32::from(answer.radius.get()) / Place::STEPS_PER_METRE,
+            let mut advice = Advice {
+                near: Default::default(),
+                centre: region_origin.moved(answer.centre.offset()),
+                far: answer.terms.map(Into::into),
+                radius_metres: match is_plain {
+                    true => Place::MAX_METRES,
+                    false => f32::from(answer.radius.get()) / Place::STEPS_PER_METRE,
+                },
+                job,
+                taken: self.taken,
+                origin: Some(origin),
+                includes_goal,
             };
-            (advice.job, advice.taken, advice.origin) = (job, self.taken, Some(origin));
-            advice.includes_goal = includes_goal;
 
             // The laws come from the rulebook, so a worker cannot make a source pull harder.
             let mind = &world.npcs.minds[npc];

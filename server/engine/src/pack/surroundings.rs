@@ -68,7 +68,7 @@ impl Surroundings {
             match world.rulebook.traits(entry.kind).role {
                 Role::Player if !world.bodies.all[entry.slot].is_fallen => self.players.push(entry),
                 Role::Npc if world.packs.roster.signs[entry.slot].is_calling => {
-                    self.callers.push(entry)
+                    self.callers.push(entry);
                 }
                 _ => {}
             }
