@@ -45,6 +45,7 @@ fn each_of_many_clients_gets_its_own_reply_after_the_round_trip() {
         assert_eq!(receive(&client), (message, relay.address()));
         assert!(started.elapsed() >= round_trip - Duration::from_millis(1));
     }
+    assert_eq!(relay.egress_bytes(), (0..50).map(|bytes| bytes + 28).sum::<u64>());
 }
 
 #[test]

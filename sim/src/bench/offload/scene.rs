@@ -13,6 +13,8 @@ use crate::scenario::{Field, Hunt};
 
 /// The library's default, in place of the demo's fight to the finish.
 const DIFFICULTY: f64 = 0.5;
+/// Deadlines go by the clock, so the default would fail jobs when a busy machine slows the game.
+const DEADLINE_SECONDS: f64 = 30.0;
 /// Four times the defaults.
 const SELDOM_REFRESHES: [(&str, f64); 2] = [("navigation.refresh", 2.0), ("bindings.refresh", 4.0)];
 
@@ -47,6 +49,7 @@ impl Way {
     pub fn applied_to(self, setup: Setup) -> Result<Setup> {
         let placement = if self.has_workers() { self.name() } else { "local" };
         let setup = setup.with("grid.placement", placement)?.with("grid.local_budget", 1.0)?;
+        let setup = setup.with("grid.deadline", DEADLINE_SECONDS)?;
         let mut refreshes = SELDOM_REFRESHES.into_iter().filter(|_| self == Self::Seldom);
         refreshes.try_fold(setup, |setup, (key, seconds)| setup.with(key, seconds))
     }
