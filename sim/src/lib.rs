@@ -7,10 +7,14 @@
 //! **Internal to npcgrid.** The `npcgrid-sim` command line is promised; the Rust names are not.
 //! Linking this crate installs an allocator that counts each thread's allocations.
 
+#[macro_use]
+mod words;
+
 pub mod bench;
 pub mod demo;
 pub mod experiment;
 pub mod faults;
+mod flags;
 pub mod game;
 pub mod lag;
 pub mod mine;

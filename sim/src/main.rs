@@ -1,18 +1,14 @@
 //! The `npcgrid-sim` command.
 
 use std::io::{self, Write};
-use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::Arc;
-use std::time::Duration;
 
 use anyhow::{Context, Result};
-use clap::{Args, Parser, value_parser};
-use npcgrid_sim::demo::{Demo, MAX_WORKERS, Scenario};
+use clap::{Args, Parser};
+use npcgrid_sim::demo::Demo;
 use npcgrid_sim::lag::Lag;
 use npcgrid_sim::mine::Mine;
-use npcgrid_sim::network::{Conditions, MAX_DELAY, Outages, RoundTrips};
 use npcgrid_sim::runner::{DATA_VARIABLE, Options, Study, cores};
 use npcgrid_sim::sweep::Plan;
 use npcgrid_sim::{bench, experiment, faults, realm};
@@ -22,7 +18,7 @@ use npcgrid_sim::{bench, experiment, faults, realm};
 #[command(version)]
 enum Command {
     /// Watch NPCs hunt, fight or roam, advised by workers over QUIC on loopback
-    Demo(DemoArguments),
+    Demo(Demo),
     /// Measure behaviour in game time, on all cores; with no name, list the experiments
     Experiment {
         #[command(flatten)]
@@ -49,42 +45,13 @@ enum Command {
         orders: bool,
     },
     /// Relay UDP with delay, jitter, loss and outages, until interrupted
-    Lag(LagArguments),
+    Lag(Lag),
     /// The workers' side of `bench workers` and `bench offload`, which start it
     #[command(hide = true)]
     Throng,
 }
 
 const DEFAULT_SEED: u64 = 1;
-
-#[derive(Debug, Args)]
-#[command(allow_negative_numbers = true)]
-struct DemoArguments {
-    /// The game to play
-    #[arg(long, value_name = "NAME", default_value = "hunt")]
-    scenario: Scenario,
-    /// A Moving AI map [default: generated]
-    #[arg(long, value_name = "FILE")]
-    map: Option<PathBuf>,
-    /// How many NPCs there are
-    #[arg(long, value_name = "N", default_value_t = 1000, value_parser = value_parser!(u32).range(1..=100_000))]
-    npcs: u32,
-    /// How many workers join; with 0 the NPCs run on the fallback
-    #[arg(long, value_name = "N", default_value_t = 3, value_parser = value_parser!(u16).range(..=MAX_WORKERS as i64))]
-    workers: u16,
-    /// The round trip between the server and each worker
-    #[arg(long, value_name = "SECONDS", default_value = "0.1", value_parser = delay)]
-    latency: Duration,
-    /// How long the game lasts
-    #[arg(long, value_name = "N", default_value = "30", value_parser = run_time)]
-    seconds: Duration,
-    /// The loopback address of the dashboard [default: 127.0.0.1:8081, or else a free port]
-    #[arg(long, value_name = "ADDR", value_parser = address)]
-    http: Option<SocketAddr>,
-    /// Leave the workers connected throughout, and end with one line of JSON
-    #[arg(long)]
-    json: bool,
-}
 
 #[derive(Debug, Args)]
 struct StudyArguments {
@@ -125,65 +92,6 @@ const SWEEP_EXAMPLE: &str = r#"A whole sweep file, in which each list is varied:
 
 docs/sweeps.md lists every key, and sim/sweeps/ has more examples."#;
 
-#[derive(Debug, Args)]
-#[command(allow_negative_numbers = true)]
-struct LagArguments {
-    /// Where clients send, as HOST:PORT
-    #[arg(long, value_name = "ADDR", value_parser = address)]
-    listen: SocketAddr,
-    /// The server, as HOST:PORT
-    #[arg(long, value_name = "ADDR", value_parser = address)]
-    to: SocketAddr,
-    /// The round trip to add
-    #[arg(long, value_name = "SECONDS", default_value = "0", value_parser = delay)]
-    latency: Duration,
-    /// How far the round trip strays, either way
-    #[arg(long, value_name = "SECONDS", default_value = "0", value_parser = delay)]
-    jitter: Duration,
-    /// The share of datagrams lost each way, from 0 to 1
-    #[arg(long, value_name = "FRACTION", default_value_t = 0.0)]
-    loss: f64,
-    /// In place of --latency: a file of round trips in seconds, from which each client draws one
-    #[arg(long, value_name = "FILE", conflicts_with = "latency")]
-    round_trips: Option<PathBuf>,
-    /// Lose everything for this long
-    #[arg(long, value_name = "SECONDS", value_parser = moment)]
-    outage: Option<Duration>,
-    /// When the outage begins, counted from the relay's start
-    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = moment, requires = "outage")]
-    outage_at: Duration,
-    /// Begin another outage this often [default: never]
-    #[arg(long, value_name = "SECONDS", value_parser = run_time, requires = "outage")]
-    outage_every: Option<Duration>,
-}
-
-fn seconds(text: &str, least: Duration, most: Duration) -> Result<Duration, String> {
-    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    seconds.filter(|seconds| (least..=most).contains(seconds)).ok_or_else(|| {
-        format!("expected seconds from {} to {}", least.as_secs_f64(), most.as_secs_f64())
-    })
-}
-
-fn delay(text: &str) -> Result<Duration, String> {
-    seconds(text, Duration::ZERO, MAX_DELAY)
-}
-
-const WEEK: Duration = Duration::from_secs(7 * 24 * 3600);
-
-fn moment(text: &str) -> Result<Duration, String> {
-    seconds(text, Duration::ZERO, WEEK)
-}
-
-fn run_time(text: &str) -> Result<Duration, String> {
-    seconds(text, npcgrid_sim::game::TICK, WEEK)
-}
-
-/// A name with both kinds of address gives its IPv4 one, where servers listen by default.
-fn address(text: &str) -> Result<SocketAddr, String> {
-    let found = text.to_socket_addrs().map_err(|error| format!("expected HOST:PORT: {error}"))?;
-    found.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| "the name has no address".to_owned())
-}
-
 impl StudyArguments {
     fn run(self, sort: &str, studies: &[Study], seed: u64, threads: usize) -> Result<()> {
         let mut screen = io::stdout();
@@ -211,34 +119,9 @@ impl SweepArguments {
     }
 }
 
-impl LagArguments {
-    fn run(self) -> Result<()> {
-        let Self { listen, to, latency: round_trip, jitter, loss, .. } = self;
-        let round_trips = self.round_trips.map(|path| RoundTrips::load(&path).map(Arc::new));
-        let round_trips = round_trips.transpose()?;
-        let conditions = Conditions { round_trip, round_trips, jitter, loss, outages: Vec::new() };
-        let length = self.outage.unwrap_or_default();
-        let outages = Outages { length, first_at: self.outage_at, every: self.outage_every };
-        Lag { listen, to, conditions, outages }.run(&mut io::stdout())
-    }
-}
-
 fn main() -> ExitCode {
     let result = match Command::parse() {
-        Command::Demo(DemoArguments {
-            scenario,
-            map,
-            npcs,
-            workers,
-            latency,
-            seconds,
-            http,
-            json,
-        }) => {
-            let (npcs, workers) = (npcs as usize, workers.into());
-            Demo { scenario, map, npcs, workers, round_trip: latency, length: seconds, http, json }
-                .run()
-        }
+        Command::Demo(demo) => demo.run(),
         Command::Experiment { study, seed } => {
             study.run("experiment", experiment::ALL, seed, cores())
         }

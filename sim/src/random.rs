@@ -105,6 +105,11 @@ impl<B: Bits> Random<B> {
         drawn
     }
 
+    /// A point drawn evenly from the square that spans `range` along both axes.
+    pub fn point(&mut self, range: Range<f64>) -> [f64; 2] {
+        [range.clone(), range].map(|range| self.between(range))
+    }
+
     /// A unit vector in any direction.
     pub fn direction(&mut self) -> [f64; 2] {
         let (sine, cosine) = libm::sincos(self.between(0.0..TAU));

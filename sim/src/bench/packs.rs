@@ -104,7 +104,7 @@ fn measure(run: &Run) -> Result<Report> {
         .figure("bytes_over_lone_paper_chances", over_lone(Habit::Packs, Field::Felt, bytes))
         .figure("cpu_over_lone_no_field", over_lone(Habit::LastingPacks, Field::None, cpu))
         .figure("engine_millis_per_tick", headline.mean(engine_millis))
-        .figure("least_advised_share", advised.min_by(|a, b| a.mean.total_cmp(&b.mean)).expect("the sweep has points")))
+        .figure("least_advised_share", Estimate::least(advised)))
 }
 
 fn trial((habit, field): (Habit, Field), mobs: usize, seconds: u32, seed: u64) -> Result<Cost> {

@@ -1,6 +1,6 @@
 //! The demo's dashboard, and the route behind its sliders.
 
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::SocketAddr;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -16,7 +16,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::MAX_WORKERS;
-use crate::network::{Conditions, LOOPBACK, MAX_DELAY};
+use crate::network::{Conditions, MAX_DELAY, serve_at};
 
 /// One above the server's, so that the two can run side by side.
 const USUAL_PORT: u16 = 8081;
@@ -82,14 +82,10 @@ impl Panel {
     pub fn serve(&self, server: &mut Server, address: Option<SocketAddr>) -> Result<Monitor> {
         let sliders = get(show).post(change).with_state(self.clone());
         let router = http::routes(watch(server)).route("/demo/controls", sliders);
-        let serve = |address| http::serve(router.clone(), address, None);
-        let Some(address) = address else {
-            return Ok(
-                serve((Ipv4Addr::LOCALHOST, USUAL_PORT).into()).or_else(|_| serve(LOOPBACK))?
-            );
-        };
-        ensure!(address.ip().is_loopback(), "--http {address} is not a loopback address");
-        Ok(serve(address)?)
+        if let Some(address) = address {
+            ensure!(address.ip().is_loopback(), "--http {address} is not a loopback address");
+        }
+        Ok(serve_at(address, USUAL_PORT, |address| http::serve(router.clone(), address, None))?)
     }
 
     /// Tells the page how the demo stands, and returns the controls if a slider has moved.

@@ -3,7 +3,6 @@
 mod controls;
 mod outage;
 mod screen;
-mod show;
 mod summary;
 
 use std::net::SocketAddr;
@@ -12,24 +11,24 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use clap::ValueEnum;
+use clap::{Args, ValueEnum};
 use indicatif::HumanCount;
 use npcgrid::{Server, WorkerState};
 
 use self::controls::{Controls, Panel};
 use self::outage::Outage;
 use self::screen::Screen;
-pub use self::show::Show;
 use self::summary::{Scores, Summary};
 use crate::Random;
+use crate::flags::{address, count, delay, run_time};
 use crate::game::{Game, Tally, Terrain, failed_jobs};
 use crate::network::{Conditions, Crew, LOOPBACK};
-use crate::scenario::Hunt;
 use crate::scenario::battle::Battle;
 use crate::scenario::roam::Roam;
+use crate::scenario::{Hunt, Show};
 
 /// The most workers that a demo runs.
-pub const MAX_WORKERS: usize = 200;
+const MAX_WORKERS: usize = 200;
 
 const SEED: u64 = 1;
 /// How long the game waits for its workers before it starts without them.
@@ -39,7 +38,7 @@ const MAX_CATCH_UP: Duration = Duration::from_millis(250);
 
 /// The games that the demo can play.
 #[derive(Debug, Clone, Copy, ValueEnum)]
-pub enum Scenario {
+enum Scenario {
     /// NPCs chase players through a dungeon
     Hunt,
     /// NPCs form bindings, and fight parties of players
@@ -49,24 +48,33 @@ pub enum Scenario {
 }
 
 /// What to show.
-#[derive(Debug, Clone)]
+#[derive(Debug, Args)]
+#[command(allow_negative_numbers = true)]
 pub struct Demo {
-    /// The game.
-    pub scenario: Scenario,
-    /// A Moving AI map, in place of generated ground.
-    pub map: Option<PathBuf>,
-    /// How many NPCs there are.
-    pub npcs: usize,
-    /// How many workers join.
-    pub workers: usize,
-    /// Between the server and each worker.
-    pub round_trip: Duration,
-    /// How long the game lasts.
-    pub length: Duration,
-    /// Where to serve the dashboard, if not at the usual port.
-    pub http: Option<SocketAddr>,
-    /// Whether to leave out the outage and end with a line of JSON.
-    pub json: bool,
+    /// The game to play
+    #[arg(long, value_name = "NAME", default_value = "hunt")]
+    scenario: Scenario,
+    /// A Moving AI map [default: generated]
+    #[arg(long, value_name = "FILE")]
+    map: Option<PathBuf>,
+    /// How many NPCs there are
+    #[arg(long, value_name = "N", default_value_t = 1000, value_parser = count(1..=100_000))]
+    npcs: usize,
+    /// How many workers join; with 0 the NPCs run on the fallback
+    #[arg(long, value_name = "N", default_value_t = 3, value_parser = count(0..=MAX_WORKERS))]
+    workers: usize,
+    /// The round trip between the server and each worker
+    #[arg(long = "latency", value_name = "SECONDS", default_value = "0.1", value_parser = delay)]
+    round_trip: Duration,
+    /// How long the game lasts
+    #[arg(long = "seconds", value_name = "N", default_value = "30", value_parser = run_time)]
+    length: Duration,
+    /// The loopback address of the dashboard [default: 127.0.0.1:8081, or else a free port]
+    #[arg(long, value_name = "ADDR", value_parser = address)]
+    http: Option<SocketAddr>,
+    /// Leave the workers connected throughout, and end with one line of JSON
+    #[arg(long)]
+    json: bool,
 }
 
 impl Demo {

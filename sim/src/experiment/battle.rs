@@ -6,7 +6,6 @@ use anyhow::Result;
 use npcgrid::Server;
 
 use crate::Random;
-use crate::demo::Show;
 use crate::runner::{Estimate, Panel, Report, Row, Run, Scale, Study, Sweep, Trials};
 use crate::scenario::battle::{Battle, Fallen, Muster, USUAL_DENSITY};
 

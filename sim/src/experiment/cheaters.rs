@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use crate::network::RoundTrips;
-use crate::runner::{Panel, Report, Row, Run, Scale, Study, cross};
+use crate::runner::{Estimate, Panel, Report, Row, Run, Scale, Study, cross};
 use crate::scenario::{Cheat, Defence, Siege, Toll};
 
 pub(super) const STUDY: Study = Study {
@@ -54,8 +54,7 @@ fn measure(run: &Run) -> Result<Report> {
         panel.series("defence").only("cheat", cheat.name()).sharing_y()
     });
     let worst = |measure: fn(&Toll) -> f64| {
-        let means = default.iter().map(|(_, trials)| trials.mean(measure));
-        means.max_by(|a, b| a.mean.total_cmp(&b.mean)).expect("the sweep has points")
+        Estimate::greatest(default.iter().map(|(_, trials)| trials.mean(measure)))
     };
     let control = Siege { defence: Defence::Plurality(3), cheat: Cheat::Colluding, share: 0.3 };
     let alone = default.iter().filter(|(siege, _)| siege.cheat == Cheat::Alone);

@@ -53,12 +53,12 @@ fn measure(run: &Run) -> Result<Report> {
     });
 
     let means = |measure: fn(&Outcome) -> f64| sweep.iter().map(move |(_, at)| at.mean(measure));
-    let worst = means(|it| it.overlap_share).max_by(|a, b| a.mean.total_cmp(&b.mean));
-    let least = means(|it| it.there_share).min_by(|a, b| a.mean.total_cmp(&b.mean));
+    let worst = Estimate::greatest(means(|it| it.overlap_share));
+    let least = Estimate::least(means(|it| it.there_share));
     let report = Report::default()
         .table("Crowds", rows, panels)
-        .figure("worst_overlap_share", worst.expect("the sweep has points"))
-        .figure("least_there_share", least.expect("the sweep has points"));
+        .figure("worst_overlap_share", worst)
+        .figure("least_there_share", least);
 
     let stragglers = Vec::from_iter(sweep.iter().filter_map(|(point, trials)| {
         let all = trials.iter().flat_map(|it| it.stragglers.iter().map(|wolf| (it.seed, wolf)));

@@ -53,7 +53,7 @@ fn measure(run: &Run) -> Result<Report> {
         won.mean = (won.mean - difficulty).abs();
         won
     });
-    let worst = misses.max_by(|a, b| a.mean.total_cmp(&b.mean)).expect("there are difficulties");
+    let worst = Estimate::greatest(misses);
     let all = Panel::new("All fights", ("difficulty", Scale::Linear), (WON, Scale::Linear));
     let by_size =
         Panel::new("By the size of the party", ("players", Scale::Category), (WON, Scale::Linear));

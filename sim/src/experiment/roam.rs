@@ -160,10 +160,7 @@ fn formation(run: &Run, terrain: &Terrain, report: Report) -> Result<Report> {
     let astray = sweep.iter().flat_map(|(_, trials)| trials.iter().map(|it| it.0.longest_astray));
     Ok(report
         .table("Keeping formation", rows, [panel.series("mobs")])
-        .figure(
-            "least_in_place_share",
-            shares.min_by(|a, b| a.mean.total_cmp(&b.mean)).expect("the sweep has points"),
-        )
+        .figure("least_in_place_share", Estimate::least(shares))
         .figure("longest_astray_seconds", astray.max().unwrap_or_default().as_secs_f64()))
 }
 

@@ -3,27 +3,6 @@
 //! A seed draws a [`Scenario`]. Playing it gives a [`Trace`] of all that went into the production
 //! code and came out of it. The [checkers](check) see that trace and nothing else.
 
-/// An enum whose variants have names for tables, which also document them.
-macro_rules! named {
-    ($(#[$doc:meta])* $name:ident { $($variant:ident = $text:literal,)* }) => {
-        $(#[$doc])*
-        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-        pub enum $name {
-            $(#[doc = $text] $variant,)*
-        }
-
-        impl $name {
-            /// Each of them, in order.
-            pub const ALL: &[Self] = &[$(Self::$variant),*];
-
-            /// Its name in a table.
-            pub fn name(self) -> &'static str {
-                [$($text),*][self as usize]
-            }
-        }
-    };
-}
-
 mod answers;
 mod check;
 mod mischief;

@@ -30,9 +30,9 @@ from = 'wolf'
 weight = -0.5
 ";
 
-named! {
+words! {
     /// Something that the simulator does to the production code.
-    Fault {
+    pub enum Fault {
         Loss = "message lost",
         Delay = "message delayed",
         Duplicate = "reply duplicated",

@@ -163,7 +163,7 @@ impl World {
 
     fn open_point(&mut self) -> Point {
         loop {
-            let point = [(); 2].map(|()| self.random.between(0.0..SIDE.into()));
+            let point = self.random.point(0.0..SIDE.into());
             if self.terrain.is_open(cell_of(point)) {
                 return point;
             }

@@ -38,8 +38,7 @@ mod tests {
     #[test]
     fn overlaps_are_those_that_brute_force_finds() {
         let mut random = Random::new(9);
-        let positions: Vec<Point> =
-            (0..600).map(|_| [(); 2].map(|()| random.between(-20.0..20.0))).collect();
+        let positions: Vec<Point> = (0..600).map(|_| random.point(-20.0..20.0)).collect();
         let radii: Vec<_> = (0..600).map(|_| random.between(0.2..0.9)).collect();
         let overlap = |a: usize, b: usize| {
             a != b && distance(positions[a], positions[b]) < 0.75 * (radii[a] + radii[b])

@@ -149,7 +149,7 @@ mod tests {
         let terrain = Terrain::from_fn([12, 12], |_| random.chance(0.85));
         let mut clear = 0;
         for _ in 0..400 {
-            let [from, to] = [(); 2].map(|()| [(); 2].map(|()| random.between(-0.5..12.5)));
+            let [from, to] = [(); 2].map(|()| random.point(-0.5..12.5));
             let mut cells = (0..=20_000).map(|i| cell_of(along(from, to, f64::from(i) / 20_000.0)));
             let sampled = cells.all(|cell| cell == cell_of(from) || terrain.is_open(cell));
             assert_eq!(terrain.is_clear(from, to), sampled, "from {from:?} to {to:?}");

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
-use std::net::{Ipv4Addr, SocketAddr};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
@@ -10,10 +9,7 @@ use anyhow::Result;
 use npcgrid::{Invite, JoinUrl, Server};
 use npcgrid_worker::{Options, Worker};
 
-use super::{Conditions, Relay};
-
-/// Any free port on loopback.
-pub const LOOPBACK: SocketAddr = SocketAddr::new(std::net::IpAddr::V4(Ipv4Addr::LOCALHOST), 0);
+use super::{Conditions, LOOPBACK, Relay};
 
 /// Workers behind one relay. Dropping the crew stops them.
 #[derive(Debug)]

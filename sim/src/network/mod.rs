@@ -4,14 +4,16 @@ mod congestion;
 mod connection;
 mod crew;
 mod link;
+mod loopback;
 mod outages;
 mod relay;
 mod round_trips;
 mod virtual_network;
 mod volunteer;
 
-pub use crew::{Crew, LOOPBACK};
+pub use crew::Crew;
 pub use link::{Conditions, MAX_DELAY};
+pub use loopback::{LOOPBACK, serve_at};
 pub use outages::Outages;
 pub use relay::Relay;
 pub use round_trips::RoundTrips;

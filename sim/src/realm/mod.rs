@@ -4,9 +4,6 @@
 //! at a time, and between seconds hands the agents who have crossed a border to its [`Peers`]. All
 //! that the agents do is logged, and the analysis mines those logs. `docs/realm.md` is the manual.
 
-#[macro_use]
-mod words;
-
 mod agent;
 pub(crate) mod analysis;
 mod census;

@@ -1,16 +1,16 @@
 //! One subworld in the dashboard, at a pace that the eye can follow.
 
 use std::io::{self, Write};
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::SocketAddr;
 use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use npcgrid::Monitor;
 use npcgrid::internal::attend;
+use npcgrid::{Monitor, Server};
 
 use super::Shard;
-use crate::network::LOOPBACK;
+use crate::network::serve_at;
 
 /// One above the demo's.
 const USUAL_PORT: u16 = 8082;
@@ -34,12 +34,8 @@ impl Watch {
         address: Option<SocketAddr>,
         speed: u32,
     ) -> Result<Self> {
-        let serve = |server: &mut npcgrid::Server| match address {
-            Some(address) => server.monitor(address, None),
-            None => server
-                .monitor((Ipv4Addr::LOCALHOST, USUAL_PORT).into(), None)
-                .or_else(|_| server.monitor(LOOPBACK, None)),
-        };
+        let serve =
+            |server: &mut Server| serve_at(address, USUAL_PORT, |at| server.monitor(at, None));
         let monitor = shard.server(subworld)?.map(serve).transpose()?;
         if let Some(address) = monitor.as_ref().map(Monitor::address) {
             _ = writeln!(

@@ -43,6 +43,16 @@ impl Estimate {
         Self { mean, margin: residual.margin.map(|margin| margin / divisor.abs()), ..residual }
     }
 
+    /// The one of `estimates` with the greatest mean, or the mean of nothing if there are none.
+    pub fn greatest(estimates: impl Iterator<Item = Self>) -> Self {
+        estimates.max_by(|a, b| a.mean.total_cmp(&b.mean)).unwrap_or_else(|| Self::of(&[]))
+    }
+
+    /// The same, with the least mean.
+    pub fn least(estimates: impl Iterator<Item = Self>) -> Self {
+        estimates.min_by(|a, b| a.mean.total_cmp(&b.mean)).unwrap_or_else(|| Self::of(&[]))
+    }
+
     fn residual(left: &[f64], right: &[f64], scale: f64) -> Self {
         assert_eq!(left.len(), right.len(), "paired samples come from the same seeds");
         Self::of(&left.iter().zip(right).map(|(l, r)| l - scale * r).collect::<Vec<_>>())

@@ -25,30 +25,19 @@ const SETTLING: Duration = Duration::from_secs(5);
 /// How long the wolves have to get there, beyond twice the time that the longest way takes.
 const PATIENCE: Duration = Duration::from_secs(20);
 
-/// How a crowd starts, and where it wants to go.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Formation {
-    /// Starts and goals are scattered over one square, at one wolf per 10 m².
-    Crossing,
-    /// All hunt one player, who walks through them as it likes and then stops.
-    Mob,
-    /// Two blocks, with a metre between neighbours, swap places.
-    HeadOn,
+words! {
+    /// How a crowd starts, and where it wants to go.
+    pub enum Formation {
+        /// Starts and goals are scattered over one square, at one wolf per 10 m².
+        Crossing = "crossing",
+        /// All hunt one player, who walks through them as it likes and then stops.
+        Mob = "mob",
+        /// Two blocks, with a metre between neighbours, swap places.
+        HeadOn = "head-on",
+    }
 }
 
 impl Formation {
-    /// Every formation.
-    pub const ALL: [Self; 3] = [Self::Crossing, Self::Mob, Self::HeadOn];
-
-    /// Its name in tables and sweep files.
-    pub const fn name(self) -> &'static str {
-        match self {
-            Self::Crossing => "crossing",
-            Self::Mob => "mob",
-            Self::HeadOn => "head-on",
-        }
-    }
-
     /// How many wolves take part in `experiment crowds`.
     pub const fn usual_wolves(self) -> usize {
         match self {

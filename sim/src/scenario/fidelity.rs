@@ -91,13 +91,13 @@ impl Fidelity {
         let mut game = Game::new(server, None)?.ignoring_overlaps();
         let side = (sources as f64 * SQUARE_METRES_PER_SOURCE).sqrt();
         let (mut turns, mut places) = (random.fork(), random.fork());
-        game.spawn(game.breed(setup, "wolf")?, anywhere(side, &mut places));
+        game.spawn(game.breed(setup, "wolf")?, places.point(0.0..side));
 
         let goal = random.below(sources);
         let source = |index: usize| {
             let kind = ["hero", "loot"][index % 2];
             let breed = game.breed(setup, kind)?;
-            let id = game.spawn(breed, anywhere(side, &mut places));
+            let id = game.spawn(breed, places.point(0.0..side));
             let law = if index == goal {
                 game.goal(WOLF, Goal::Entity(id));
                 Law::between(setup, kind, Some("goal"))?
@@ -140,7 +140,7 @@ impl Fidelity {
             }
             position = advanced(position, source.heading, source.speed * seconds);
             if distance(wolf, position) <= REACH_METRES {
-                position = anywhere(self.side, &mut self.places);
+                position = self.places.point(0.0..self.side);
             }
             self.game.place(source.id, position);
         }
@@ -165,10 +165,6 @@ impl Fidelity {
     pub fn still_share(&self) -> f64 {
         self.still_ticks as f64 / self.errors_degrees.len() as f64
     }
-}
-
-fn anywhere(side: f64, random: &mut Random) -> Point {
-    [(); 2].map(|()| random.between(0.0..side))
 }
 
 /// From 0 to 180, unless `step` has no direction.

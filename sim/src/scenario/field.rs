@@ -44,7 +44,7 @@ impl Field {
         let (headings, player_speed) = (Vec::new(), hero.speed);
         let mut field = Self { game, side, headings, wolves, player_speed, is_gathered: false };
         for index in 0..wolves + wolves / WOLVES_PER_PLAYER {
-            let position = [(); 2].map(|()| random.between(0.0..side));
+            let position = random.point(0.0..side);
             field.game.spawn(if index < wolves { wolf } else { hero }, position);
             field.headings.push(random.direction());
         }

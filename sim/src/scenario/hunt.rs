@@ -6,8 +6,8 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use npcgrid::{Goal, Server};
 
+use super::Show;
 use crate::Random;
-use crate::demo::Show;
 use crate::game::point::{Cell, centre_of, distance};
 use crate::game::{Game, Id, Roamer, Setup, TICK, Terrain, TickCost, dungeon};
 

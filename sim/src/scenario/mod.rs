@@ -10,6 +10,7 @@ mod field;
 mod hunt;
 mod journey;
 pub mod roam;
+mod show;
 mod trip;
 
 pub use cheaters::{Cheat, Defence, Siege, Toll};
@@ -18,4 +19,5 @@ pub use fidelity::Fidelity;
 pub use field::Field;
 pub use hunt::Hunt;
 pub use journey::Journey;
+pub use show::Show;
 pub use trip::Trip;

@@ -3,11 +3,11 @@
 use anyhow::Result;
 
 use super::trial::Trial;
+use crate::Random;
 use crate::game::{Game, Setup};
 use crate::scenario::arena::{Arena, Navigator, Side, Skill, Strategy};
 use crate::scenario::battle::{Battle, Fallen, Muster, USUAL_DENSITY};
 use crate::scenario::{Crowd, Fidelity, Hunt};
-use crate::{Random, demo};
 
 /// Values under their headings. A file names a heading without its unit: `advice_age`.
 pub(super) type Readings = Vec<(&'static str, f64)>;
@@ -97,7 +97,7 @@ pub(super) const SCENARIOS: &[Scenario] = &[
         keys: &["npcs"],
         seconds: 120,
         measures: ["kill_ratio", "players_killed", "npcs_killed", "by_workers", "by_fallback"],
-        setup: <Battle as demo::Show>::setup,
+        setup: Battle::setup,
         start: |trial, mut random| {
             let muster = Muster::battle(trial.size.unwrap_or(500), USUAL_DENSITY, &mut random);
             Ok(Box::new(Battle::new(trial.server(&mut random)?, &trial.setup, muster, random)?))
@@ -131,7 +131,7 @@ impl Scene for Battle {
     }
 
     fn step(&mut self) -> Result<()> {
-        demo::Show::step(self).map(drop)
+        self.step().map(drop)
     }
 
     fn readings(&self) -> Readings {

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use npcgrid_sim::Random;
-use npcgrid_sim::demo::Show;
 use npcgrid_sim::network::{Conditions, Volunteer};
 use npcgrid_sim::scenario::battle::{Battle, Fallen, Muster, Skirmish, USUAL_DENSITY};
 

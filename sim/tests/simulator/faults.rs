@@ -17,11 +17,12 @@ fn three_hundred_seeds_try_everything_and_break_nothing() {
     for verdict in &verdicts {
         assert!(verdict.violations.is_empty(), "{verdict}");
     }
-    for &fault in Fault::ALL {
+    for fault in Fault::ALL {
         assert!(verdicts.iter().any(|it| it.coverage.of_fault(fault) > 0), "{fault:?}");
     }
     // The largest floods are too rare for so few seeds.
-    for &path in Path::ALL.iter().filter(|it| ![Path::GridFull, Path::WorkerFull].contains(it)) {
+    for path in Path::ALL.into_iter().filter(|it| ![Path::GridFull, Path::WorkerFull].contains(it))
+    {
         assert!(verdicts.iter().any(|it| it.coverage.of_path(path) > 0), "{path:?}");
     }
 }

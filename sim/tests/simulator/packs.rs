@@ -5,8 +5,8 @@ use std::time::Duration;
 use anyhow::Result;
 use npcgrid::Server;
 use npcgrid_sim::Random;
-use npcgrid_sim::demo::Show;
 use npcgrid_sim::game::{TICK, dungeon};
+use npcgrid_sim::scenario::Show;
 use npcgrid_sim::scenario::roam::{Drill, Habit, Moor, Roam, hills};
 
 #[test]

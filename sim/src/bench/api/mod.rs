@@ -40,7 +40,7 @@ struct Cast {
 impl Cast {
     fn new(wolves: usize, mut random: Random) -> Self {
         let side = (wolves as f64 * 50.0).sqrt();
-        let scatter = |_| [(); 2].map(|()| random.between(0.0..side));
+        let scatter = |_| random.point(0.0..side);
         let starts: Vec<_> = (0..wolves + wolves / 100).map(scatter).collect();
         let goals =
             starts[..wolves].iter().map(|&start| advanced(start, random.direction(), 500.0));

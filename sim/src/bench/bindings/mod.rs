@@ -7,7 +7,6 @@ use anyhow::Result;
 use self::walkers::Updates;
 use super::aside::Aside;
 use crate::Random;
-use crate::demo::Show;
 use crate::runner::{Estimate, Panel, Report, Row, Run, Scale, Study, Trials, cross, quantile};
 use crate::scenario::battle::{Battle, Muster, USUAL_DENSITY};
 

@@ -22,24 +22,13 @@ const WARM_UP_TICKS: u32 = 10;
 /// Covers are left at about the same time at first, and two rounds of that are measured.
 const LAZY_TICKS: u32 = 42;
 
-/// How the index hears of moves.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Updates {
-    PerTick,
-    Lazy,
-    /// Lazily, with each NPC's list refined on every fifth tick.
-    Seldom,
-}
-
-impl Updates {
-    pub(super) const ALL: [Self; 3] = [Self::PerTick, Self::Lazy, Self::Seldom];
-
-    pub(super) fn name(self) -> &'static str {
-        match self {
-            Self::PerTick => "per tick",
-            Self::Lazy => "lazy",
-            Self::Seldom => "lazy, refined each second",
-        }
+words! {
+    /// How the index hears of moves.
+    pub(super) enum Updates {
+        PerTick = "per tick",
+        Lazy = "lazy",
+        /// Lazily, with each NPC's list refined on every fifth tick.
+        Seldom = "lazy, refined each second",
     }
 }
 
@@ -47,7 +36,7 @@ impl Updates {
 pub(super) fn cost(characters: usize, updates: Updates, seed: u64) -> f64 {
     let (npcs, mut random) = (characters as u32 / 2, Random::new(seed));
     let side = f64::from(SIGHT_METRES) * (PI * f64::from(npcs) / ENEMIES_IN_SIGHT).sqrt();
-    let walker = |_| ([(); 2].map(|()| random.between(0.0..side)), random.direction());
+    let walker = |_| (random.point(0.0..side), random.direction());
     let mut walkers = Vec::from_iter((0..characters).map(walker));
     let position = |at| Position::from_metres(at).expect("the world is small");
 

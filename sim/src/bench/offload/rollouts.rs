@@ -5,7 +5,6 @@ use anyhow::{Context, Result};
 use super::contender::ROUND_TRIP;
 use super::scene::Way;
 use crate::Random;
-use crate::demo::Show;
 use crate::runner::{Estimate, Row, Run};
 use crate::scenario::battle::{Battle, Skirmish};
 

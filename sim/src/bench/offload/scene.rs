@@ -6,10 +6,9 @@ use anyhow::Result;
 use npcgrid::Server;
 
 use crate::Random;
-use crate::demo::Show;
 use crate::game::{Game, Setup, TICK, Terrain, TickCost};
 use crate::scenario::battle::{BATTLE_TICK, Battle, Muster, USUAL_DENSITY};
-use crate::scenario::{Field, Hunt};
+use crate::scenario::{Field, Hunt, Show};
 
 /// The library's default, in place of the demo's fight to the finish.
 const DIFFICULTY: f64 = 0.5;

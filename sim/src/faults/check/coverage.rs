@@ -7,9 +7,9 @@ use npcgrid_protocol::{Failure, JobKind, Origin};
 use super::history::History;
 use crate::faults::{Event, Fault, Standing};
 
-named! {
+words! {
     /// Something that the production code did, or had to cope with.
-    Path {
+    pub enum Path {
         Submitted = "job submitted",
         ByWorkers = "advice from workers",
         ByServer = "advice from the server",

@@ -16,9 +16,9 @@ pub use self::coverage::{Coverage, Path};
 use self::history::History;
 use super::{Event, Scenario, Trace};
 
-named! {
+words! {
     /// What must hold in every run.
-    Invariant {
+    pub enum Invariant {
         OneEnding = "every job ends once, by its deadline",
         Dispatch = "no job goes twice to a ticket, or to a banned or unexamined one",
         Privacy = "no job goes to a player in it while strangers could take it",
@@ -88,7 +88,7 @@ pub fn check(scenario: &Scenario, trace: &Trace, again: Option<&Trace>) -> Verdi
     let mut verdict = Verdict { seed, violations, coverage };
     for (step, (at, event)) in trace.iter().enumerate() {
         history.now = *at;
-        for &invariant in Invariant::ALL {
+        for invariant in Invariant::ALL {
             let result = match invariant {
                 Invariant::OneEnding => jobs::one_ending(&history, event),
                 Invariant::Dispatch => jobs::dispatch(&history, event),

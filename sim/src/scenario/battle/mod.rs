@@ -1,5 +1,6 @@
 //! Camps of NPCs against marching parties of players, all with gear of their own.
 
+mod field;
 mod muster;
 mod party;
 mod skirmish;
@@ -10,19 +11,18 @@ use anyhow::{Result, ensure};
 use npcgrid::Server;
 use rustc_hash::FxHashMap;
 
+use self::field::Field;
 pub use self::muster::{Muster, USUAL_DENSITY};
 use self::party::Party;
 pub use self::skirmish::Skirmish;
+use super::Show;
 use crate::Random;
-use crate::demo::Show;
-use crate::game::loadout::{Catalogue, Soldier};
-use crate::game::point::{Cell, Point, advanced, direction, distance};
+use crate::game::loadout::Catalogue;
+use crate::game::point::{Point, advanced, direction, distance};
 use crate::game::{Breed, Game, Id, Setup, TICK, Terrain, TickCost};
 
 /// The length of a tick in the battle's experiments.
 pub const BATTLE_TICK: Duration = Duration::from_millis(200);
-/// The side of the squares by which NPCs are looked up.
-const SQUARE_METRES: f64 = 100.0;
 /// In a show, the fallen come back after this long.
 const RESPAWN: Duration = Duration::from_secs(20);
 
@@ -33,70 +33,6 @@ pub struct Fallen {
     pub npcs: usize,
     /// How many players.
     pub players: usize,
-}
-
-/// What both sides go by. NPCs have the ids before the players'.
-#[derive(Debug)]
-struct Field {
-    soldiers: Vec<Soldier>,
-    /// Each NPC's target in its last order.
-    targets: Vec<Option<Id>>,
-    /// The NPCs that players would fight.
-    squares: FxHashMap<Cell, Vec<Id>>,
-    tick: Duration,
-    side_metres: f64,
-    sight_metres: f64,
-    player_speed: f64,
-    is_skirmish: bool,
-}
-
-impl Field {
-    fn soldier(&self, id: Id) -> &Soldier {
-        &self.soldiers[id as usize]
-    }
-
-    fn apart(&self, game: &Game, one: Id, other: Id) -> f64 {
-        distance(game.world().position(one), game.world().position(other))
-    }
-
-    fn sort(&mut self, game: &Game) {
-        self.squares.values_mut().for_each(Vec::clear);
-        for (npc, target) in (0..).zip(&self.targets) {
-            if self.soldiers[npc as usize].is_alive() && (target.is_some() || !self.is_skirmish) {
-                self.squares.entry(square_of(game.world().position(npc))).or_default().push(npc);
-            }
-        }
-    }
-
-    fn npcs_within(&self, game: &Game, middle: Point, metres: f64, found: &mut Vec<Id>) {
-        let [least, most] = [-metres, metres].map(|by| square_of(advanced(middle, [1.0; 2], by)));
-        let squares = (least[1]..=most[1]).flat_map(|y| (least[0]..=most[0]).map(move |x| [x, y]));
-        let npcs = squares.filter_map(|square| self.squares.get(&square)).flatten();
-        found.clear();
-        found.extend(npcs.filter(|&&npc| distance(middle, game.world().position(npc)) <= metres));
-    }
-
-    /// Whom `id` attacks: its target if that is in range, and else the foe that it would soonest fell.
-    fn mark(
-        &self,
-        game: &Game,
-        id: Id,
-        target: Option<Id>,
-        foes: impl Iterator<Item = Id>,
-    ) -> Option<Id> {
-        let soldier = self.soldier(id);
-        let appeal = |foe: Id| {
-            let (apart, other) = (self.apart(game, id, foe), self.soldier(foe));
-            let is_mark = apart <= soldier.reach_metres() && other.is_alive();
-            Some((is_mark.then(|| soldier.best(other, apart))??.0 / other.health(), foe))
-        };
-        let best = || foes.filter_map(appeal).max_by(|a, b| a.0.total_cmp(&b.0));
-        target.and_then(appeal).or_else(best).map(|(_, foe)| foe)
-    }
-}
-
-fn square_of(point: Point) -> Cell {
-    point.map(|metres| (metres / SQUARE_METRES).floor() as i32)
 }
 
 /// The server moves the NPCs and names their targets. All fighting is the game's own.
@@ -120,6 +56,11 @@ pub struct Battle {
 }
 
 impl Battle {
+    /// The settings that the battle is played with.
+    pub fn setup() -> Result<Setup> {
+        Setup::parse(include_str!("../../../settings/battle.toml"))
+    }
+
     /// Draws everyone's gear, and puts them where `muster` says.
     pub fn new(server: Server, setup: &Setup, muster: Muster, mut random: Random) -> Result<Self> {
         let mut game = Game::new(server, None)?.ignoring_overlaps();
@@ -165,6 +106,23 @@ impl Battle {
             blows,
             random,
         })
+    }
+
+    /// Plays one tick.
+    pub fn step(&mut self) -> Result<TickCost> {
+        self.bring_back();
+        self.before.clear();
+        self.before.extend(self.game.world().positions());
+        let cost = self.game.step(self.field.tick)?;
+        for order in self.game.server().orders() {
+            self.field.targets[order.id as usize] = order.target;
+        }
+        self.field.sort(&self.game);
+        for party in &mut self.parties {
+            party.act(&mut self.game, &self.field, &mut self.random);
+        }
+        self.fight();
+        Ok(cost)
     }
 
     /// Who has fallen so far.
@@ -285,7 +243,7 @@ impl Show for Battle {
     const PLOT: &str = "NPCs team up against parties of players";
 
     fn setup() -> Result<Setup> {
-        Setup::parse(include_str!("../../../settings/battle.toml"))
+        Self::setup()
     }
 
     fn stage(
@@ -307,19 +265,7 @@ impl Show for Battle {
     }
 
     fn step(&mut self) -> Result<TickCost> {
-        self.bring_back();
-        self.before.clear();
-        self.before.extend(self.game.world().positions());
-        let cost = self.game.step(self.field.tick)?;
-        for order in self.game.server().orders() {
-            self.field.targets[order.id as usize] = order.target;
-        }
-        self.field.sort(&self.game);
-        for party in &mut self.parties {
-            party.act(&mut self.game, &self.field, &mut self.random);
-        }
-        self.fight();
-        Ok(cost)
+        self.step()
     }
 
     fn players(&self) -> usize {

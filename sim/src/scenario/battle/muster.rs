@@ -35,10 +35,9 @@ impl Muster {
     /// other and as strong, with `density` of each in a square kilometre.
     pub fn battle(each_side: usize, density: f64, random: &mut Random) -> Self {
         let side_metres = 1000.0 * (each_side as f64 / density).sqrt();
-        let anywhere = |random: &mut Random| [(); 2].map(|()| random.between(0.0..side_metres));
         let (mut npcs, mut camps) = (Vec::new(), Vec::new());
         for size in sizes(each_side, CAMP_SIZES, random) {
-            camps.push(anywhere(random));
+            camps.push(random.point(0.0..side_metres));
             npcs.extend(cluster(camps[camps.len() - 1], size, SQUARE_METRES[0]));
         }
         camps.sort_by(|a, b| a[0].total_cmp(&b[0]));
@@ -49,8 +48,8 @@ impl Muster {
                     .map(|by| camps.partition_point(|camp| camp[0] < at[0] + by));
                 camps[west..east].iter().all(|&camp| distance(camp, *at) > HEAD_START_METRES)
             };
-            let clear = (0..MAX_DRAWS).map(|_| anywhere(random)).find(is_clear);
-            let middle = clear.unwrap_or_else(|| anywhere(random));
+            let clear = (0..MAX_DRAWS).map(|_| random.point(0.0..side_metres)).find(is_clear);
+            let middle = clear.unwrap_or_else(|| random.point(0.0..side_metres));
             parties.push((cluster(middle, size, SQUARE_METRES[1]).collect(), random.direction()));
         }
         Self { side_metres, npcs, parties, hit_points: [100.0; 2], is_skirmish: false }

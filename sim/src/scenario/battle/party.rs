@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::Field;
+use super::field::Field;
 use crate::Random;
 use crate::game::point::{Point, advanced, direction, distance};
 use crate::game::{Game, Id};

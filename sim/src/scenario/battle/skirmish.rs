@@ -8,7 +8,6 @@ use npcgrid::Server;
 
 use super::{Battle, Muster};
 use crate::Random;
-use crate::demo::Show;
 use crate::game::Setup;
 
 /// A fight that lasts longer counts as one that the NPCs did not win.

@@ -8,32 +8,18 @@ use npcgrid_protocol::JobId;
 /// More than there can be jobs with a reply on its way.
 const JOBS_KNOWN: usize = 8192;
 
-/// A way of cheating.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Cheat {
-    /// Each always tells a lie of its own.
-    Alone,
-    /// All always tell the same lie.
-    Colluding,
-    /// They tell the same lie, but only where they hold enough replicas for it to win: most of
-    /// them, or all if a single dissent would call the referee.
-    InMajority,
-    /// Each is honest for 60 s after it joins, and then colludes.
-    Sleeping,
-}
-
-impl Cheat {
-    /// Every way.
-    pub const ALL: [Self; 4] = [Self::Alone, Self::Colluding, Self::InMajority, Self::Sleeping];
-
-    /// Its name in a table.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Alone => "alone",
-            Self::Colluding => "colluding",
-            Self::InMajority => "in majority",
-            Self::Sleeping => "sleeping",
-        }
+words! {
+    /// A way of cheating.
+    pub enum Cheat {
+        /// Each always tells a lie of its own.
+        Alone = "alone",
+        /// All always tell the same lie.
+        Colluding = "colluding",
+        /// They tell the same lie, but only where they hold enough replicas for it to win: most of
+        /// them, or all if a single dissent would call the referee.
+        InMajority = "in majority",
+        /// Each is honest for 60 s after it joins, and then colludes.
+        Sleeping = "sleeping",
     }
 }
 

@@ -10,8 +10,8 @@ use npcgrid::{Conduct, Server};
 pub use self::intruder::{FRAME, Film, Intruder};
 pub use self::measures::{Drill, MAX_SIZE, Sizes};
 pub use self::moor::{Habit, Moor, hills};
+use super::Show;
 use crate::Random;
-use crate::demo::Show;
 use crate::game::point::{centre_of, distance};
 use crate::game::{Breed, Game, Id, Roamer, Setup, TICK, Terrain, TickCost};
 

@@ -19,33 +19,21 @@ const RALLY_DRAWS: usize = 30;
 const SQUARE_METRES_PER_HILL: usize = 400;
 const HILL_RADIUS_METRES: std::ops::Range<f64> = 1.5..5.5;
 
-/// How mobs get about.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Habit {
-    /// Each walks a fixed round of rally points, by goals from the game.
-    Patrols,
-    /// Each roams alone, on the same trees as a pack's members.
-    Lone,
-    /// Packs with the paper's chances, which a mob is as quick to leave as to join.
-    Packs,
-    /// Packs that a mob stays in for minutes.
-    LastingPacks,
+words! {
+    /// How mobs get about.
+    pub enum Habit {
+        /// Each walks a fixed round of rally points, by goals from the game.
+        Patrols = "patrols",
+        /// Each roams alone, on the same trees as a pack's members.
+        Lone = "lone",
+        /// Packs with the paper's chances, which a mob is as quick to leave as to join.
+        Packs = "packs",
+        /// Packs that a mob stays in for minutes.
+        LastingPacks = "lasting packs",
+    }
 }
 
 impl Habit {
-    /// Every habit.
-    pub const ALL: [Self; 4] = [Self::Patrols, Self::Lone, Self::Packs, Self::LastingPacks];
-
-    /// As a table gives it.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Patrols => "patrols",
-            Self::Lone => "lone",
-            Self::Packs => "packs",
-            Self::LastingPacks => "lasting packs",
-        }
-    }
-
     /// The settings that it is played with.
     pub fn setup(self) -> Result<Setup> {
         let setup = Setup::parse(include_str!("../../../settings/roam.toml"))?;
@@ -70,7 +58,7 @@ pub fn hills(side: u16, random: &mut Random) -> Terrain {
     let width = usize::from(side);
     let mut open = vec![true; width * width];
     for _ in 0..width * width / SQUARE_METRES_PER_HILL {
-        let centre = [(); 2].map(|()| random.between(0.0..side.into()));
+        let centre = random.point(0.0..side.into());
         let radius = random.between(HILL_RADIUS_METRES);
         let span = |at: f64| (at - radius) as usize..((at + radius) as usize + 1).min(width);
         for (x, y) in span(centre[0]).flat_map(|x| span(centre[1]).map(move |y| (x, y))) {
