@@ -1,6 +1,11 @@
 //! The realm under Open MPI's `mpirun`, on shared memory. It is a binary of its own so that the
 //! feature does not have the other tests built again.
 
+#![cfg(target_os = "linux")]
+
+#[expect(dead_code, reason = "the other tests use the rest")]
+#[path = "simulator/program.rs"]
+mod program;
 #[path = "simulator/realm/rig.rs"]
 mod rig;
 
@@ -8,10 +13,8 @@ use std::process::{Command, Stdio};
 use std::thread::sleep;
 use std::time::Duration;
 
-use rig::{CROWDED, Rig, complaint};
-
-const ENDLESS: &str =
-    "seconds = 100000\nworld.across = 2\nplayers.count = 100\nmonsters.count = 20";
+use program::complaint;
+use rig::{CROWDED, ENDLESS, Rig};
 
 /// Each rank runs `script`, in which `$0` is the simulator and `$RANK` the rank.
 fn mpirun(rig: &Rig, ranks: usize, script: &str) -> Command {

@@ -9,7 +9,7 @@ use npcgrid_sim::faults::{
     Conduct, Digest, Fault, Invariant, Path, Scenario, Trace, Verdict, check, play, simulate,
 };
 
-use crate::command_line::{folder, printed, sim};
+use crate::program::{folder, printed, sim};
 
 #[test]
 fn three_hundred_seeds_try_everything_and_break_nothing() {

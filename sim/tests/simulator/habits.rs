@@ -8,7 +8,7 @@ use npcgrid_sim::network::{Conditions, Volunteer};
 use npcgrid_sim::scenario::duel::{Duel, Engine, Score, Seer, Temper};
 use serde_json::Value;
 
-use crate::command_line::{assert_fails, folder, printed, sim};
+use crate::program::{assert_fails, folder, printed, sim};
 
 const PAPERS_PATTERNS: &str = "a #SUP: 2\na c #SUP: 2\na c d #SUP: 2\na d #SUP: 2\nb #SUP: 2\n\
     b c #SUP: 2\nb c d #SUP: 2\nb d #SUP: 2\nc #SUP: 3\nc d #SUP: 3\nd #SUP: 3\n";

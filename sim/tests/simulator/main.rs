@@ -8,6 +8,7 @@ mod faults;
 mod habits;
 mod hindrances;
 mod packs;
+mod program;
 mod realm;
 mod relay;
 mod steady_tick;

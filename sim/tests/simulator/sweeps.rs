@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::command_line::{assert_fails, folder, printed, sim};
+use crate::program::{assert_fails, folder, printed, sim};
 
 const HUNT: &str = "version = 1\nscenario = 'hunt'\n";
 
@@ -116,7 +116,7 @@ fn a_file_reads_the_same_however_it_was_saved() {
 
 #[test]
 fn a_fault_is_refused_with_its_line_before_anything_runs() {
-    let folder = folder("faults");
+    let folder = folder("faulty-sweeps");
     fs::write(folder.join("small.map"), "type octile\nheight 1\nwidth 2\nmap\n..\n").unwrap();
     fs::write(folder.join("bears.toml"), "[kinds.bear]\nrole = 'npc'").unwrap();
     fs::write(folder.join("broken.toml"), "\n[grid]\nreplicas = 0").unwrap();

@@ -7,10 +7,8 @@ use std::thread::sleep;
 use std::time::Duration;
 
 use super::ledger::Ledger;
-use super::rig::{Rig, complaint};
-
-const ENDLESS: &str =
-    "seconds = 100000\nworld.across = 2\nplayers.count = 100\nmonsters.count = 20";
+use super::rig::{ENDLESS, Rig};
+use crate::program::complaint;
 
 #[test]
 fn a_full_disk_ends_the_run_with_its_cause_and_leaves_whole_lines() {

@@ -2,7 +2,8 @@
 
 use std::fs;
 
-use super::rig::{Rig, complaint};
+use super::rig::Rig;
+use crate::program::complaint;
 
 const FORMAT_1: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/simulator/realm/format-1");
 

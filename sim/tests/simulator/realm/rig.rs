@@ -1,8 +1,10 @@
 //! A folder with a realm file, and the commands that are run in it.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
+
+use crate::program::{folder, printed, sim};
 
 /// Four small subworlds, so crowded that gates jam, with every class logged.
 pub const CROWDED: &str = "seconds = 70
@@ -12,6 +14,11 @@ pub const CROWDED: &str = "seconds = 70
     monsters.count = 100
     log.classes = ['DEBUG', 'GAME', 'EVENT', 'WARNING', 'ERROR']";
 
+/// A run that has to be ended from outside.
+#[cfg(target_os = "linux")]
+pub const ENDLESS: &str =
+    "seconds = 100000\nworld.across = 2\nplayers.count = 100\nmonsters.count = 20";
+
 pub struct Rig {
     pub folder: PathBuf,
 }
@@ -19,9 +26,7 @@ pub struct Rig {
 impl Rig {
     /// A new folder, whose `realm.toml` has these keys.
     pub fn new(test: &str, keys: &str) -> Self {
-        let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("realm").join(test);
-        fs::remove_dir_all(&folder).ok();
-        fs::create_dir_all(&folder).unwrap();
+        let folder = folder(&format!("realm/{test}"));
         fs::write(folder.join("realm.toml"), format!("version = 1\n{keys}")).unwrap();
         Self { folder }
     }
@@ -31,16 +36,12 @@ impl Rig {
     }
 
     pub fn sim(&self, arguments: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_npcgrid-sim"));
-        command.args(arguments.split(' ')).current_dir(&self.folder);
-        command
+        sim(&self.folder, arguments)
     }
 
     /// What a command that must succeed prints.
     pub fn run(&self, arguments: &str) -> String {
-        let output = self.sim(arguments).output().unwrap();
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        String::from_utf8(output.stdout).unwrap()
+        printed(self.sim(arguments))
     }
 
     /// All that a run has written: its merged logs in both formats, and the truth.
@@ -49,11 +50,4 @@ impl Rig {
             ["jsonl", "paper"].map(|it| self.run(&format!("merge {logs} --format {it}")));
         [json, paper, self.read(&format!("{logs}/truth.csv"))]
     }
-}
-
-/// What a command that must fail says.
-pub fn complaint(mut command: Command) -> String {
-    let output = command.output().unwrap();
-    assert!(!output.status.success(), "{command:?}");
-    String::from_utf8(output.stderr).unwrap()
 }
