@@ -1,5 +1,7 @@
 //! Tests that cross npcgrid's crates and processes are in `tests/`. This is what they share.
 
+pub mod process;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 

@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use npcgrid_tests::in_repository;
+
 /// Each core crate, with the only crates of the workspace that it may depend on.
 const CORE: [(&str, &[&str]); 4] = [
     ("protocol", &[]),
@@ -24,10 +26,6 @@ const AMBIENT: [&str; 9] = [
     "from_os_rng",
 ];
 
-fn folder(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(name)
-}
-
 fn sources(path: &Path) -> Vec<PathBuf> {
     match fs::read_dir(path) {
         _ if path.file_stem().is_some_and(|stem| stem == "tests") => Vec::new(),
@@ -46,7 +44,7 @@ fn ambient_names(source: &str) -> Vec<&str> {
 #[test]
 fn core_crates_depend_on_the_protocol_alone() {
     for (name, allowed) in CORE {
-        let manifest = fs::read_to_string(folder(name).join("Cargo.toml")).unwrap();
+        let manifest = fs::read_to_string(in_repository(name).join("Cargo.toml")).unwrap();
         let manifest: toml::Table = manifest.parse().unwrap();
         for dependency in manifest["dependencies"].as_table().unwrap().keys().map(String::as_str) {
             let is_stranger = dependency.starts_with("npcgrid") && !allowed.contains(&dependency);
@@ -57,7 +55,7 @@ fn core_crates_depend_on_the_protocol_alone() {
 
 #[test]
 fn core_crates_have_no_sockets_threads_clocks_or_ambient_randomness() {
-    for path in CORE.iter().flat_map(|(name, _)| sources(&folder(name).join("src"))) {
+    for path in CORE.iter().flat_map(|(name, _)| sources(&in_repository(name).join("src"))) {
         let source = fs::read_to_string(&path).unwrap();
         assert_eq!(ambient_names(&source), [""; 0], "{}", path.display());
     }
@@ -65,6 +63,6 @@ fn core_crates_have_no_sockets_threads_clocks_or_ambient_randomness() {
 
 #[test]
 fn the_check_finds_the_threads_of_a_driver() {
-    let source = fs::read_to_string(folder("server/src/driver/threaded/mod.rs")).unwrap();
+    let source = fs::read_to_string(in_repository("server/src/driver/threaded/mod.rs")).unwrap();
     assert!(ambient_names(&source).contains(&"thread"));
 }

@@ -1,5 +1,7 @@
 //! The `npcgrid-server` program, as an operator and a game use it: in a process of its own.
 
+#[cfg(target_os = "linux")]
+mod clocks;
 mod command_line;
 mod game;
 mod guards;

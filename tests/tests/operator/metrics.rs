@@ -5,7 +5,9 @@ use std::fs::{self, File};
 use std::net::TcpListener;
 use std::process::{Command, Stdio};
 
-use crate::program::{JSON, Process, Program, SETTINGS, blocks, find, folder, source};
+use npcgrid_tests::process::Process;
+
+use crate::program::{JSON, Program, SETTINGS, blocks, find, folder, source};
 
 const HUNT: &str = r#"{"dt": 0.25, "goals": [{"id": 1, "entity": 7}],
     "spawn": [{"id": 1, "kind": "wolf", "pos": [0, 0]}, {"id": 7, "kind": "hero", "pos": [9, 0]}]}"#;

@@ -1,18 +1,15 @@
 //! The real programs, and a client for the server.
 
-use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{Read, Write};
 use std::net::TcpStream;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
-use std::sync::LazyLock;
+use std::process::{Command, Stdio};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use escargot::CargoBuild;
-use escargot::format::Message;
 use npcgrid_tests::in_repository;
+use npcgrid_tests::process::{Process, program};
 use serde_json::Value;
 use tempfile::TempDir;
 use ureq::Agent;
@@ -55,22 +52,9 @@ pub const JSON: (&str, &str) = ("content-type", "application/json");
 /// Only a failure waits this long.
 const PATIENCE: Duration = Duration::from_secs(60);
 
-/// Naming the workspace and a test makes Cargo choose the features that `cargo test --workspace`
-/// did, so that it compiles no dependency again.
-static BINARIES: LazyLock<HashMap<String, PathBuf>> = LazyLock::new(|| {
-    let build = CargoBuild::new().arg("--workspace").test(env!("CARGO_CRATE_NAME"));
-    let build =
-        build.bin("npcgrid-server").bin("npcgrid-worker").bin("npcgrid-sim").current_release();
-    let built = |message: Message| match message {
-        Message::CompilerArtifact(it) => Some((it.target.name.into(), it.executable?.into())),
-        _ => None,
-    };
-    build.exec().unwrap().filter_map(|it| built(it.unwrap().decode().unwrap())).collect()
-});
-
 /// One of the programs, to be run in `folder`.
 pub fn command(name: &str, folder: &Path) -> Command {
-    let mut command = Command::new(&BINARIES[name]);
+    let mut command = Command::new(program(name));
     command.current_dir(folder).env_remove("NPCGRID_TOKEN").stdin(Stdio::null());
     command
 }
@@ -102,15 +86,6 @@ pub fn folder(settings: &str) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("npcgrid.toml"), settings).unwrap();
     folder
-}
-
-/// Killed when dropped.
-pub struct Process(pub Child);
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        self.0.kill().and_then(|()| self.0.wait()).unwrap();
-    }
 }
 
 pub struct Reply {
@@ -234,8 +209,7 @@ impl Program {
 
     #[cfg(unix)]
     pub fn signal(&self, name: &str) {
-        let kill = format!("kill -{name} {}", self.process.0.id());
-        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        self.process.signal(name);
     }
 
     #[cfg(unix)]

@@ -11,8 +11,8 @@ use npcgrid_protocol::link::{ALPN, Dismissal, Reply};
 use npcgrid_protocol::{Blob, Job, MAX_BLOB_BYTES, Outcome};
 use npcgrid_worker::{Cap, Options, State, Worker};
 
-use crate::faulty_server::{framed, reply, request, send};
 use crate::peers::{MockServer, dismissal};
+use crate::requests::{framed, reply, request, send};
 use crate::rig::{PATIENCE, Rig, crowded_field_job, field_job, until};
 
 const BATCH: u64 = 8;

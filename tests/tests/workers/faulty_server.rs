@@ -1,15 +1,14 @@
 //! What a worker makes of a server that is malformed, or not the one in its URL.
 
-use npcgrid::internal::compute;
-use npcgrid_advisor::Advisor;
-use npcgrid_protocol::link::{self, ALPN, BLOB_CACHE_COUNT, Dismissal, Reply, Request};
+use npcgrid_protocol::link::{ALPN, BLOB_CACHE_COUNT, Dismissal, Reply, Request};
 use npcgrid_protocol::wire::Packed;
-use npcgrid_protocol::{Blob, Job, JobKind};
+use npcgrid_protocol::{Blob, Job};
 use npcgrid_worker::{Options, State, Worker, WorkerError};
-use quinn::{Connection, RecvStream};
+use quinn::Connection;
 
 use crate::peers::{MockServer, dismissal};
-use crate::rig::{field_job, find};
+use crate::requests::{framed, reply, request, send};
+use crate::rig::{field_job, find, right_advice};
 
 fn start(server: &MockServer) -> Worker {
     Worker::start(&server.url, &Options::default().low_priority(false)).unwrap()
@@ -21,32 +20,6 @@ async fn failure(worker: &Worker) -> WorkerError {
         _ => None,
     };
     find("the worker to fail", failure).await
-}
-
-pub fn request(job: &Job, blob_number: u64) -> Vec<u8> {
-    let (kind, glimpse) = (job.kind, Packed(&job.glimpse[..]));
-    link::encoded(&Request { kind, blob_numbers: vec![blob_number], glimpse })
-}
-
-pub fn framed(blob: &Blob) -> Vec<u8> {
-    [&link::blob_header(blob), blob.bytes()].concat()
-}
-
-pub async fn send(connection: &Connection, request: &[u8]) -> RecvStream {
-    let (mut send, receive) = connection.open_bi().await.unwrap();
-    send.write_all(request).await.unwrap();
-    receive
-}
-
-pub async fn reply(mut stream: RecvStream) -> Vec<u8> {
-    stream.read_to_end(Reply::MAX_BYTES).await.unwrap()
-}
-
-/// Returns when the worker has taken in all that was sent before.
-pub async fn catch_up(connection: &Connection) {
-    let unreadable = Request { kind: JobKind::FIELD, blob_numbers: vec![], glimpse: Packed(&[9]) };
-    let reply = reply(send(connection, &link::encoded(&unreadable)).await).await;
-    assert_eq!(Reply::decode(&reply), Ok(Reply::Refused));
 }
 
 async fn expect_complaint(worker: &Worker, connection: &Connection, cause: &str) {
@@ -98,7 +71,7 @@ async fn a_job_waits_for_its_blob_and_is_declined_if_that_is_gone_or_its_glimpse
     let mut blobs = connection.open_uni().await.unwrap();
     blobs.write_all(&framed(&Blob::new(b"filler")).repeat(BLOB_CACHE_COUNT)).await.unwrap();
     blobs.write_all(&framed(&job.blobs[0])).await.unwrap();
-    let advice = compute(&mut Advisor::new(), &job).unwrap().advice;
+    let advice = right_advice(&job);
     assert_eq!(Reply::decode(&reply(early).await), Ok(Reply::Advice(Packed(&advice))));
 
     let evicted = send(&connection, &request(&job, 0)).await;

@@ -5,8 +5,8 @@ use npcgrid_advisor::Advisor;
 use npcgrid_protocol::link::{ALPN, Reply};
 use npcgrid_worker::{Options, Worker};
 
-use crate::faulty_server::{catch_up, framed, reply, request, send};
 use crate::peers::MockServer;
+use crate::requests::{catch_up, framed, reply, request, send};
 use crate::rig::field_job;
 
 #[tokio::test]

@@ -1,8 +1,6 @@
 //! Servers and workers over real QUIC on loopback, on threads and in processes of their own.
 
 mod caps;
-#[cfg(target_os = "linux")]
-mod clocks;
 mod command_line;
 mod convictions;
 mod drivers;
@@ -25,6 +23,7 @@ mod peers;
 mod process;
 mod promised;
 mod reaching;
+mod requests;
 mod rig;
 mod stalling;
 mod url_sources;

@@ -71,9 +71,9 @@ mod signals {
     use npcgrid_protocol::link::{ALPN, Dismissal, Reply};
     use quinn::{Connection, RecvStream};
 
-    use crate::faulty_server::{catch_up, framed, reply, request, send};
     use crate::peers::{MockServer, dismissal};
     use crate::process::WorkerProcess;
+    use crate::requests::{catch_up, framed, reply, request, send};
     use crate::rig::{field_job, until};
 
     /// A worker that has had one signal, and holds a job that waits for its blob.

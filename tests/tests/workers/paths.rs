@@ -1,15 +1,14 @@
 //! Paths that change a worker's port, or carry only small datagrams.
 
 use npcgrid::Hindrance;
-use npcgrid::internal::{Driver, compute};
-use npcgrid_advisor::Advisor;
+use npcgrid::internal::Driver;
 use npcgrid_protocol::link::{self, Reply};
 use npcgrid_protocol::wire::Packed;
 use npcgrid_protocol::{Job, MAX_GLIMPSE_BYTES};
 
 use crate::middlebox::Middlebox;
 use crate::peers::join_and_reply;
-use crate::rig::{Rig, crowded_field_job, field_job, until};
+use crate::rig::{Rig, crowded_field_job, field_job, right_advice, until};
 
 /// The second worker is a mock, which never reconnects: its advice proves that its connection moved.
 #[tokio::test]
@@ -26,7 +25,7 @@ async fn workers_whose_ports_change_go_on_advising_each_as_one_worker_with_one_v
     assert_eq!(rig.driver.status().hindrance, Some(Hindrance::LoneTicket));
 
     let second = Middlebox::before(&rig.invite(false)).await;
-    let advice = compute(&mut Advisor::new(), &job).unwrap().advice;
+    let advice = right_advice(&job);
     let _mock = join_and_reply(&second.url, link::encoded(&Reply::Advice(Packed(&advice)))).await;
     rig.get_advice(same_job).await;
     for middlebox in [&first, &second, &first, &second] {

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use npcgrid::JoinUrl;
-use npcgrid::internal::compute;
 use npcgrid_advisor::{Advisor, exam};
 use npcgrid_protocol::JobKind;
 use npcgrid_protocol::field::{FieldAdvice, NO_SOURCE, Region};
@@ -20,7 +19,7 @@ use rustls::pki_types::PrivatePkcs8KeyDer;
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use tokio::time::timeout;
 
-use crate::rig::{LOOPBACK, PATIENCE};
+use crate::rig::{LOOPBACK, PATIENCE, right_advice};
 
 pub fn hello(url: &JoinUrl) -> Hello {
     Hello { ticket: url.ticket(), instance: [0; 8], kinds: Advisor::KINDS.to_vec() }
@@ -93,7 +92,7 @@ pub async fn sit_exam(connection: &Connection, spoil: impl Fn(JobKind, &mut [u8]
         let Request { kind, glimpse, .. } = Request::decode(&request).unwrap();
         let job = exam(kind).unwrap();
         assert_eq!(glimpse.0, job.glimpse);
-        let mut advice = compute(&mut Advisor::new(), &job).unwrap().advice;
+        let mut advice = right_advice(&job);
         spoil(kind, &mut advice);
         send.write_all(&link::encoded(&Reply::Advice(Packed(&advice)))).await.ok()?;
     }

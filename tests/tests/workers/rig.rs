@@ -73,9 +73,12 @@ pub fn crowded_field_job(number: u64, subjects: usize, sources: usize) -> Job {
 }
 
 /// What the advisor makes of a job when it is called directly.
+pub fn right_advice(job: &Job) -> Vec<u8> {
+    compute(&mut Advisor::new(), job).unwrap().advice
+}
+
 pub fn right_outcome(job: &Job, origin: Origin) -> Outcome {
-    let advice = compute(&mut Advisor::new(), job).unwrap().advice;
-    Outcome::Accepted { id: job.id, advice, origin }
+    Outcome::Accepted { id: job.id, advice: right_advice(job), origin }
 }
 
 /// A listening driver that places every job on the grid.

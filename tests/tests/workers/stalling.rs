@@ -2,8 +2,7 @@
 
 use std::time::Duration;
 
-use npcgrid::internal::{Limits, compute};
-use npcgrid_advisor::Advisor;
+use npcgrid::internal::Limits;
 use npcgrid_protocol::link::{self, Dismissal, Reply, Request};
 use npcgrid_protocol::wire::Packed;
 use npcgrid_protocol::{
@@ -13,7 +12,7 @@ use quinn::{ReadError, ReadToEndError};
 use tokio::time::{sleep, timeout};
 
 use crate::peers::{Peer, dismissal, join};
-use crate::rig::{PATIENCE, Rig, right_outcome};
+use crate::rig::{PATIENCE, Rig, right_advice, right_outcome};
 
 const DRIP: Duration = Duration::from_millis(10);
 
@@ -38,7 +37,7 @@ async fn a_reply_that_trickles_counts_if_it_ends_in_time_and_is_stopped_if_it_do
     let job = rig.next_job();
     rig.submit(&job);
     let (mut send, _request) = connection.accept_bi().await.unwrap();
-    let advice = compute(&mut Advisor::new(), &job).unwrap().advice;
+    let advice = right_advice(&job);
     for byte in link::encoded(&Reply::Advice(Packed(&advice))) {
         send.write_all(&[byte]).await.unwrap();
         sleep(DRIP).await;
@@ -98,7 +97,7 @@ async fn only_jobs_with_no_reply_use_a_connection_up() {
         rig.submit(&job);
         let (mut send, _request) =
             timeout(PATIENCE, connection.accept_bi()).await.unwrap().unwrap();
-        let advice = compute(&mut Advisor::new(), &job).unwrap().advice;
+        let advice = right_advice(&job);
         send.write_all(&link::encoded(&Reply::Advice(Packed(&advice)))).await.unwrap();
         drop(send);
         assert_eq!(rig.outcome().await, right_outcome(&job, Origin::Worker));
