@@ -1,15 +1,11 @@
 //! What mobs cost in packs, against the same mobs each roaming alone.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use anyhow::Result;
-use cpu_time::{ProcessTime, ThreadTime};
-use npcgrid::internal::{Driver, Lockstep, with_driver};
-use npcgrid::{Server, Status};
-use npcgrid_protocol::{Job, Outcome};
+use cpu_time::ProcessTime;
 
+use super::aside::Aside;
 use crate::Random;
 use crate::runner::{Estimate, Panel, Report, Row, Run, Scale, Study};
 use crate::scenario::roam::{Habit, Moor, Sizes, hills};
@@ -114,83 +110,57 @@ fn trial((habit, field): (Habit, Field), mobs: usize, seconds: u32, seed: u64) -
     }
     let unadvised = setup.clone().with("navigation.mode", "classic")?;
     let unadvised = unadvised.with("influence", toml::Value::Array(Vec::new()))?;
-    let (server, meter) = Metered::server(&unadvised.settings()?);
+    let (server, aside) = Aside::server(&unadvised.settings()?);
     let mut random = Random::new(seed);
     let terrain = hills((mobs as f64 * SQUARE_METRES_PER_MOB).sqrt() as u16, &mut random);
     let mut moor = Moor::new(server, &setup, habit, terrain, mobs, &mut random)?;
     moor.game = moor.game.ignoring_overlaps();
-    (0..GATHERING.1).try_for_each(|_| moor.step(GATHERING.0).map(drop))?;
+    play(&mut moor, &aside, GATHERING)?;
     moor.game.server_mut().reload(&setup.settings()?)?;
-    (0..WARM_UP_SECONDS * TICKS_PER_SECOND).try_for_each(|_| moor.step(TICK).map(drop))?;
+    play(&mut moor, &aside, (TICK, WARM_UP_SECONDS * TICKS_PER_SECOND))?;
 
-    meter.take();
     let (tally, started, ticks) =
         (moor.game.world().tally(), ProcessTime::now(), seconds * TICKS_PER_SECOND);
-    let (mut tick_cpu, mut allocations) = (Duration::ZERO, 0);
-    for _ in 0..ticks {
-        let cost = moor.step(TICK)?;
-        (tick_cpu, allocations) = (tick_cpu + cost.cpu, allocations + cost.allocations);
-    }
+    let spent = play(&mut moor, &aside, (TICK, ticks))?;
     let (process_cpu, tally) = (started.elapsed(), moor.game.world().tally() - tally);
-    let [bytes, advisor_nanos, advisor_allocations] = meter.take();
 
     let mut sizes = Sizes::default();
     sizes.note(&moor);
-    let each = |nanos: u128| nanos as f64 / mobs as f64 / f64::from(ticks);
+    let each = |cpu: Duration| cpu.as_nanos() as f64 / mobs as f64 / f64::from(ticks);
     Ok(Cost {
-        process_nanos: each(process_cpu.as_nanos()),
-        engine_nanos: each(tick_cpu.as_nanos()) - each(advisor_nanos.into()),
-        advisor_nanos: each(advisor_nanos.into()),
-        glimpse_bytes_per_second: bytes as f64 / mobs as f64 / f64::from(seconds),
+        process_nanos: each(process_cpu),
+        engine_nanos: each(spent.engine),
+        advisor_nanos: each(spent.advisor),
+        glimpse_bytes_per_second: spent.glimpse_bytes as f64 / mobs as f64 / f64::from(seconds),
         advised_share: 1.0 - tally.advice_share().fallback,
         moving_share: tally.moving_share(),
         packed_share: sizes.packed_share(),
         mean_size: sizes.mean_size(),
-        allocations_per_tick: allocations.saturating_sub(advisor_allocations) as f64
-            / f64::from(ticks),
+        allocations_per_tick: spent.allocations as f64 / f64::from(ticks),
     })
 }
 
-/// Glimpse bytes, and the advisor's nanoseconds and allocations.
-#[derive(Debug, Clone, Default)]
-struct Meter(Arc<[AtomicU64; 3]>);
-
-impl Meter {
-    fn take(&self) -> [u64; 3] {
-        self.0.each_ref().map(|count| count.swap(0, Relaxed))
-    }
+/// The sums of some ticks.
+#[derive(Debug, Default)]
+struct Spent {
+    engine: Duration,
+    advisor: Duration,
+    glimpse_bytes: usize,
+    /// Not counting the advisor's.
+    allocations: u64,
 }
 
-/// Lockstep, which has no budget and so advises both sides fully, with its work set apart.
-#[derive(Debug)]
-struct Metered(Lockstep, Meter);
-
-impl Metered {
-    fn server(settings: &npcgrid::Settings) -> (Server, Meter) {
-        let meter = Meter::default();
-        (with_driver(settings, Box::new(Self(Lockstep::new(TICK), meter.clone()))), meter)
+/// Answers every job, so that packs and lone mobs are both advised in full.
+fn play(moor: &mut Moor, aside: &Aside, (dt, ticks): (Duration, u32)) -> Result<Spent> {
+    let mut spent = Spent::default();
+    for _ in 0..ticks {
+        let cost = moor.step(dt)?;
+        spent.engine += cost.cpu;
+        spent.allocations += cost.allocations;
+        aside.compute_each(|job, _, cpu| {
+            spent.advisor += cpu;
+            spent.glimpse_bytes += job.glimpse.len();
+        });
     }
-}
-
-impl Driver for Metered {
-    fn submit(&mut self, now: Duration, job: Arc<Job>) {
-        let (bytes, started) = (job.glimpse.len() as u64, ThreadTime::now());
-        let heap = allocation_counter::measure(|| self.0.submit(now, job));
-        let amounts = [bytes, started.elapsed().as_nanos() as u64, heap.count_total];
-        for (count, amount) in self.1.0.iter().zip(amounts) {
-            count.fetch_add(amount, Relaxed);
-        }
-    }
-
-    fn poll(&mut self, now: Duration) -> Option<Outcome> {
-        self.0.poll(now)
-    }
-
-    fn least_deadline(&self) -> Duration {
-        self.0.least_deadline()
-    }
-
-    fn status(&self) -> Status {
-        self.0.status()
-    }
+    Ok(spent)
 }
