@@ -164,7 +164,9 @@ fn direct(tick: usize, server: &mut Server, changes: &mut Changes, settings: &st
             changes.attack(1, HERO);
         }
         30 => {
-            server.reload(&Settings::from_toml(&settings.replace("90.0", "45.0")).unwrap()).unwrap()
+            server
+                .reload(&Settings::from_toml(&settings.replace("90.0", "45.0")).unwrap())
+                .unwrap();
         }
         40 => changes.goal(2, Goal::None),
         50 => changes.despawn(3),
