@@ -172,9 +172,9 @@ fn learning_goes_on_while_the_clock_stands_still_even_after_an_outage() {
             for job in rig.tick() {
                 let advice = rig.advice(&job);
                 if tick < outage_ticks {
-                    rig.handle(&failed(&job))
+                    rig.handle(&failed(&job));
                 } else {
-                    rig.accept(&job, advice)
+                    rig.accept(&job, advice);
                 }
             }
         }
