@@ -89,7 +89,7 @@ impl BindingRules {
             min_members: count("min_members", &table.min_members, 1..=max_members)?.unwrap_or(1),
             max_members,
             cover_metres: length.read("cover", &table.cover, 0.0..=256.0)?.unwrap_or(40.0),
-            refine: Duration::from_millis((1000.0 * refine.unwrap_or(0.2)).round() as u64),
+            refine: Duration::from_millis((1000.0 * refine.unwrap_or(0.2) + 0.5) as u64),
             sample_seconds: SECONDS.read("sample", &table.sample, 0.0..=60.0)?.unwrap_or(1.0),
             refresh_seconds: SECONDS.read("refresh", &table.refresh, 0.01..=60.0)?.unwrap_or(1.0),
         })
