@@ -1,7 +1,7 @@
 //! Asks for memory ahead of its use.
 //!
-//! A large world does not fit in the cache, and a miss that is waited for costs as much as steering
-//! three NPCs. A dozen that are asked for together cost no more than that one.
+//! A large world does not fit in the cache, and a miss that is waited for costs as much as an
+//! NPC's whole tick. A dozen that are asked for together cost no more than that one.
 
 /// A world of fewer entities gains nothing from it.
 pub(crate) const FITS_IN_CACHE: usize = 2048;

@@ -41,7 +41,7 @@ enum Peer {
 }
 
 impl Peer {
-    /// The least that dodgy_2d can look ahead and still keep walkers apart, and so its cheapest.
+    /// The less that dodgy_2d looks ahead, the cheaper it is. This much still keeps walkers apart.
     const HASTY_DODGY: Self = Self::Dodgy(0.25);
     const WARY_DODGY: Self = Self::Dodgy(1.0);
 
