@@ -7,6 +7,7 @@ pub mod binding;
 mod blob;
 pub mod field;
 mod geometry;
+pub mod hex;
 mod job;
 pub mod law;
 pub mod link;

@@ -8,6 +8,8 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use crate::hex;
+
 const SCHEME: &str = "npcgrid://";
 /// The longest name that DNS allows.
 const MAX_HOST_BYTES: usize = 253;
@@ -167,8 +169,7 @@ impl JoinUrl {
     ///
     /// For a public URL it is empty.
     pub fn ticket_id(&self) -> String {
-        let id = self.ticket.iter().flat_map(Ticket::digest).take(8);
-        id.map(|byte| format!("{byte:02x}")).collect()
+        self.ticket.map(|ticket| hex::encode(&ticket.digest()[..8])).unwrap_or_default()
     }
 }
 
@@ -209,13 +210,8 @@ impl UrlParts for JoinUrl {
 
 impl fmt::Display for JoinUrl {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{SCHEME}{}", self.address)?;
-        let ticket = self.ticket.as_ref().map(|ticket| &ticket.0[..]);
-        for part in [&self.certificate.0[..]].into_iter().chain(ticket) {
-            f.write_str("/")?;
-            part.iter().try_for_each(|byte| write!(f, "{byte:02x}"))?;
-        }
-        Ok(())
+        write!(f, "{SCHEME}{}/{}", self.address, hex::encode(&self.certificate.0))?;
+        self.ticket.map_or(Ok(()), |ticket| write!(f, "/{}", hex::encode(&ticket.0)))
     }
 }
 
@@ -235,10 +231,10 @@ impl FromStr for JoinUrl {
             [address, certificate, ticket] => (address, certificate, Some(ticket)),
             _ => return Err(UrlError::Path),
         };
-        let parse_ticket = |text| parse_hex(text).map(Ticket).ok_or(UrlError::Ticket);
+        let parse_ticket = |text| hex::decode(text).map(Ticket).ok_or(UrlError::Ticket);
         Ok(Self {
             address: address.parse()?,
-            certificate: CertificateHash(parse_hex(certificate).ok_or(UrlError::Certificate)?),
+            certificate: CertificateHash(hex::decode(certificate).ok_or(UrlError::Certificate)?),
             ticket: ticket.map(parse_ticket).transpose()?,
         })
     }
@@ -250,18 +246,6 @@ fn parse_host(text: &str) -> Option<String> {
     }
     let is_name = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_".contains(&byte));
     (is_name && (1..=MAX_HOST_BYTES).contains(&text.len())).then(|| text.to_ascii_lowercase())
-}
-
-fn parse_hex<const BYTES: usize>(text: &str) -> Option<[u8; BYTES]> {
-    if text.len() != 2 * BYTES {
-        return None;
-    }
-    let digit = |index: usize| char::from(text.as_bytes()[index]).to_digit(16);
-    let mut bytes = [0; BYTES];
-    for (index, byte) in bytes.iter_mut().enumerate() {
-        *byte = (16 * digit(2 * index)? + digit(2 * index + 1)?) as u8;
-    }
-    Some(bytes)
 }
 
 #[cfg(test)]

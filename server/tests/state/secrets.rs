@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 
 use npcgrid::{JoinUrl, StateDir};
+use npcgrid_protocol::hex;
 use tracing::Level;
 
 use crate::rig::{ending, folder, join, serve};
@@ -11,24 +12,16 @@ use crate::rig::{ending, folder, join, serve};
 fn reveals(text: &[u8], secret: &[u8]) -> bool {
     let words = String::from_utf8_lossy(text).to_lowercase();
     secret.windows(8).any(|part| {
-        let hex = String::from_iter(part.iter().map(|byte| format!("{byte:02x}")));
         let lists = [format!("{part:?}"), format!("{part:x?}"), part.escape_ascii().to_string()];
         let mut forms = lists.iter().map(|list| list.trim_matches(['[', ']']).to_lowercase());
         text.windows(8).any(|it| it == part)
-            || words.contains(&hex)
+            || words.contains(&hex::encode(part))
             || forms.any(|form| words.contains(&form))
     })
 }
 
-fn from_hex(text: &str) -> Vec<u8> {
-    (0..text.len())
-        .step_by(2)
-        .map(|at| u8::from_str_radix(&text[at..at + 2], 16).unwrap())
-        .collect()
-}
-
 fn ticket_of(url: &JoinUrl) -> Vec<u8> {
-    from_hex(url.to_string().rsplit('/').next().unwrap())
+    hex::decode(url.to_string().rsplit('/').next().unwrap()).unwrap()
 }
 
 #[test]
@@ -66,7 +59,7 @@ fn nothing_but_its_url_shows_a_ticket_and_nothing_but_its_file_shows_the_key() {
     shown += &log;
     shown += &fs::read_to_string(folder.path().join("tickets")).unwrap();
     // An elliptic key's secret number follows its version, a tag and a length.
-    let key = from_hex(identity.split('"').nth(7).unwrap());
+    let key: Vec<u8> = hex::decode(identity.split('"').nth(7).unwrap()).unwrap();
     let at = key.windows(4).position(|bytes| bytes == [2, 1, 1, 4]).unwrap() + 5;
     let key = &key[at..][..key[at - 1].into()];
     assert!(reveals(identity.as_bytes(), key) && !reveals(shown.as_bytes(), key));

@@ -5,6 +5,7 @@ use axum::http::StatusCode;
 use axum::response::Response;
 use npcgrid::internal::http::{self, Refusal};
 use npcgrid::{Habits, ImportError, InputError, Move, Pattern, Prediction, Server};
+use npcgrid_protocol::hex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -66,7 +67,7 @@ pub async fn habits(State(game): State<Handle>, Path(id): Path<u64>) -> Result<R
 }
 
 pub async fn export(State(game): State<Handle>, Path(id): Path<u64>) -> Result<Response, Refusal> {
-    ask(&game, move |server| Ok(json!({"habits": to_hex(&server.export_habits(id)?)}))).await
+    ask(&game, move |server| Ok(json!({"habits": hex::encode(&server.export_habits(id)?)}))).await
 }
 
 pub async fn import(
@@ -101,10 +102,6 @@ fn no_player(error: InputError) -> Refusal {
 
 fn name(made: Move, server: &Server) -> &str {
     &server.move_names()[usize::from(made.index())]
-}
-
-fn to_hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 fn from_hex(text: &str) -> Option<Vec<u8>> {
