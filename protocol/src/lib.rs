@@ -14,6 +14,7 @@ pub mod link;
 pub mod mining;
 mod rect;
 pub mod route;
+pub mod text;
 pub mod tile;
 pub mod url;
 pub mod wire;

@@ -5,6 +5,7 @@ use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use npcgrid_protocol::text::Text;
 
 /// Reads a file of at most `max_bytes`, in UTF-8 or in UTF-16 with a byte-order mark as Windows
 /// writes it. The text has no mark, and its lines end in `\n`.
@@ -16,15 +17,8 @@ pub(crate) fn read(path: &Path, max_bytes: u64) -> Result<String> {
 }
 
 fn decode(bytes: &[u8]) -> Option<String> {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        char::decode_utf16(bytes.as_chunks().0.iter().copied().map(unit)).map(Result::ok).collect()
-    };
-    let text: Option<String> = match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8(rest.to_vec()).ok(),
-    };
-    Some(text?.replace("\r\n", "\n").replace('\r', "\n"))
+    let Text { letters, is_sound } = Text::decode(bytes);
+    is_sound.then(|| letters.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 #[cfg(test)]

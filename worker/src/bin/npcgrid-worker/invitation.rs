@@ -6,6 +6,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use npcgrid_protocol::text::Text;
 use npcgrid_worker::JoinUrl;
 
 const VARIABLE: &str = "NPCGRID_URL";
@@ -54,7 +55,7 @@ fn read(path: &Path) -> Result<JoinUrl, Box<dyn Error>> {
     if bytes.len() > MAX_FILE_BYTES {
         return Err(format!("the file is over the limit of {MAX_FILE_BYTES} bytes").into());
     }
-    let text = decoded(&bytes);
+    let text = Text::decode(&bytes).letters;
     let lines = text.trim_start_matches('\u{feff}').split(['\r', '\n']).map(unquoted);
     let mut lines = lines.filter(|line| !line.is_empty() && !line.starts_with('#'));
     let url = lines.next().ok_or("the file holds no join URL")?.parse()?;
@@ -62,16 +63,6 @@ fn read(path: &Path) -> Result<JoinUrl, Box<dyn Error>> {
         None => Ok(url),
         Some(_) => Err("the file must hold one join URL, and otherwise only # comments".into()),
     }
-}
-
-/// Windows PowerShell's `>` writes UTF-16.
-fn decoded(bytes: &[u8]) -> String {
-    let unit = match bytes {
-        [0xff, 0xfe, ..] => u16::from_le_bytes,
-        [0xfe, 0xff, ..] => u16::from_be_bytes,
-        _ => return String::from_utf8_lossy(bytes).into_owned(),
-    };
-    String::from_utf16_lossy(&Vec::from_iter(bytes.as_chunks().0.iter().copied().map(unit)))
 }
 
 /// Windows' `echo` and `set`, and Docker's `--env-file`, all keep quotation marks.
