@@ -15,7 +15,7 @@ use npcgrid::{Changes, RecordingError, Server, Settings};
 use tokio::sync::oneshot;
 
 /// How often the dashboard's view of a paused game is brought up to date.
-const ATTENDANCE: Duration = Duration::from_millis(100);
+pub const ATTENDANCE: Duration = Duration::from_millis(100);
 
 type Call = Box<dyn FnOnce(&mut Game) + Send>;
 

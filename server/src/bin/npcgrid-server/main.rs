@@ -2,6 +2,7 @@
 
 mod api;
 mod check;
+mod flags;
 mod game;
 mod logging;
 mod replay;

@@ -12,12 +12,11 @@ use npcgrid::{Difference, Order, Replay, ReplayedTick};
 use serde_json::{Value, json};
 
 use crate::api::{Foretold, reasons};
-use crate::run::seconds;
+use crate::flags::seconds;
+use crate::game::ATTENDANCE;
 use crate::token;
 
 const RELEASE: &str = env!("CARGO_PKG_VERSION");
-/// How often the dashboard is served while no tick is due.
-const ATTENDANCE: Duration = Duration::from_millis(100);
 
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]

@@ -9,6 +9,7 @@ use anyhow::{Context, anyhow};
 use npcgrid::internal::{http, watch};
 use npcgrid::{DEFAULT_ADDRESS, DEFAULT_STATE_DIR, Map, MonitorError, Server, Settings, StateDir};
 
+use crate::flags::seconds;
 use crate::game::{Game, Handle};
 use crate::signals::{Signal, Signals};
 use crate::{api, logging, token};
@@ -115,9 +116,4 @@ fn recording_file(path: &Path) -> anyhow::Result<PathBuf> {
     fs::create_dir_all(path).with_context(|| path.display().to_string())?;
     // Windows allows no colon in a name.
     Ok(path.join(logging::timestamp().replace(':', "") + ".npcrec"))
-}
-
-pub fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    seconds.ok_or("it must be a number of seconds, 0 or more")
 }

@@ -2,13 +2,16 @@
 
 use std::io::{self, BufWriter, Write, stdout};
 use std::path::PathBuf;
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, ensure};
 use npcgrid::internal::check_terms;
 use npcgrid::{DEFAULT_STATE_DIR, Invite, JoinUrl, StateDir, TicketStatus};
 use npcgrid_protocol::url::{Address, UrlParts};
 use serde_json::json;
+
+use crate::api::stored_ticket;
+use crate::flags::lifetime;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -32,7 +35,7 @@ pub struct Terms {
     #[arg(long)]
     trusted: bool,
     /// End it after this long [default: never]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds, allow_negative_numbers = true)]
+    #[arg(long, value_name = "SECONDS", value_parser = lifetime, allow_negative_numbers = true)]
     expires_in: Option<Duration>,
     /// The game's id for the player who will run the worker
     #[arg(long, value_name = "ID")]
@@ -121,14 +124,7 @@ fn list(listing: &Listing) -> Result<()> {
 }
 
 fn write_json(output: &mut dyn Write, tickets: &[TicketStatus]) -> io::Result<()> {
-    let row = |TicketStatus { id, name, trusted, player, expires, banned, .. }: &_| {
-        let expires = expires.and_then(|time| time.duration_since(UNIX_EPOCH).ok());
-        json!({
-            "id": id, "name": name, "trusted": trusted, "player": player,
-            "expires": expires.map(|time| time.as_secs_f64()), "banned": banned,
-        })
-    };
-    writeln!(output, "{}", json!({ "tickets": Vec::from_iter(tickets.iter().map(row)) }))
+    writeln!(output, "{}", json!({ "tickets": Vec::from_iter(tickets.iter().map(stored_ticket)) }))
 }
 
 fn write_table(output: &mut dyn Write, tickets: &[TicketStatus]) -> io::Result<()> {
@@ -157,9 +153,4 @@ fn roughly_in(time: Duration) -> String {
     let (seconds, units) = (time.as_secs(), [(86_400, "d"), (3600, "h"), (60, "min")]);
     let (size, unit) = units.into_iter().find(|(size, _)| seconds >= 2 * size).unwrap_or((1, "s"));
     format!("in {} {unit}", (seconds + size / 2) / size)
-}
-
-fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    time.ok_or("must be a number of seconds, more than 0 and at most 100 years")
 }

@@ -19,6 +19,7 @@ use npcgrid::{Inspection, StateDir};
 use serde_json::{Value, json};
 
 pub use self::players::Foretold;
+pub use self::tickets::stored_ticket;
 use crate::game::{Game, Handle};
 
 /// Every route of the program. A server in lockstep has no `state`.

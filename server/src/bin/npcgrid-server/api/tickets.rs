@@ -84,6 +84,13 @@ async fn change(
 }
 
 fn describe(ticket: &TicketStatus) -> Value {
+    let mut described = stored_ticket(ticket);
+    described["workers"] = ticket.workers.into();
+    described
+}
+
+/// What the state folder knows of a ticket. Only a server can count its workers.
+pub fn stored_ticket(ticket: &TicketStatus) -> Value {
     let expires = ticket.expires.and_then(|time| time.duration_since(UNIX_EPOCH).ok());
     json!({
         "id": ticket.id,
@@ -92,7 +99,6 @@ fn describe(ticket: &TicketStatus) -> Value {
         "player": ticket.player,
         "expires": expires.map(|since| since.as_secs_f64()),
         "banned": ticket.banned,
-        "workers": ticket.workers,
     })
 }
 
