@@ -27,5 +27,7 @@ pub use hindrance::Hindrance;
 pub use prices::Prices;
 pub use roster::{PROBATION, TicketId, WorkerId};
 pub use settings::{GridSettings, Placement, Vote};
-pub use status::{JobCounts, Status, WorkerState, WorkerStatus};
+pub use status::{
+    JobCounts, Status, WorkerState, WorkerStatus, count_outcome, jobs_submitted, prices_of,
+};
 pub use worker::Path;

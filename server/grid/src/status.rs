@@ -31,12 +31,20 @@ pub struct Status {
     pub local_work: u64,
     /// The referee's work, in the same units.
     pub referee_work: u64,
-    /// For benchmarks: the jobs so far, ended or not.
-    #[doc(hidden)]
-    pub jobs_submitted: u64,
-    /// For benchmarks.
-    #[doc(hidden)]
-    pub prices: Prices,
+    pub(crate) jobs_submitted: u64,
+    pub(crate) prices: Prices,
+}
+
+// Games see `Status` and `JobCounts`, so what only drivers and benchmarks need is no method.
+
+/// The jobs so far, ended or not.
+pub fn jobs_submitted(status: &Status) -> u64 {
+    status.jobs_submitted
+}
+
+/// The prices by which the grid places jobs.
+pub fn prices_of(status: &Status) -> Prices {
+    status.prices
 }
 
 /// One worker.
@@ -103,19 +111,16 @@ pub struct JobCounts {
     pub revoked: u64,
 }
 
-impl JobCounts {
-    /// Counts `outcome`. For drivers.
-    #[doc(hidden)]
-    pub fn record(&mut self, outcome: &Outcome) {
-        *match outcome {
-            Outcome::Accepted { origin: Origin::Worker, .. } => &mut self.worker,
-            Outcome::Accepted { origin: Origin::Local, .. } => &mut self.local,
-            Outcome::Failed { failure: Failure::Unplaced, .. } => &mut self.unplaced,
-            Outcome::Failed { failure: Failure::Shed, .. } => &mut self.shed,
-            Outcome::Failed { failure: Failure::Late, .. } => &mut self.late,
-            Outcome::Failed { failure: Failure::Disputed, .. } => &mut self.disputed,
-            Outcome::Failed { failure: Failure::Refused, .. } => &mut self.refused,
-            Outcome::Revoked { .. } => &mut self.revoked,
-        } += 1;
-    }
+/// Adds `outcome` to `jobs`.
+pub fn count_outcome(jobs: &mut JobCounts, outcome: &Outcome) {
+    *match outcome {
+        Outcome::Accepted { origin: Origin::Worker, .. } => &mut jobs.worker,
+        Outcome::Accepted { origin: Origin::Local, .. } => &mut jobs.local,
+        Outcome::Failed { failure: Failure::Unplaced, .. } => &mut jobs.unplaced,
+        Outcome::Failed { failure: Failure::Shed, .. } => &mut jobs.shed,
+        Outcome::Failed { failure: Failure::Late, .. } => &mut jobs.late,
+        Outcome::Failed { failure: Failure::Disputed, .. } => &mut jobs.disputed,
+        Outcome::Failed { failure: Failure::Refused, .. } => &mut jobs.refused,
+        Outcome::Revoked { .. } => &mut jobs.revoked,
+    } += 1;
 }

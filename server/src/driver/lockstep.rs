@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use npcgrid_advisor::Advisor;
-use npcgrid_grid::{Computed, Hindrance, Status};
+use npcgrid_grid::{Computed, Hindrance, Status, count_outcome};
 use npcgrid_protocol::{Failure, Job, Origin, Outcome};
 
 use super::{Driver, compute};
@@ -56,7 +56,7 @@ impl Driver for Lockstep {
     fn poll(&mut self, now: Duration) -> Option<Outcome> {
         self.held.front().filter(|&&(release_at, _)| release_at <= now)?;
         let (_, outcome) = self.held.pop_front()?;
-        self.status.jobs.record(&outcome);
+        count_outcome(&mut self.status.jobs, &outcome);
         Some(outcome)
     }
 

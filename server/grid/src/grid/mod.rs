@@ -25,7 +25,9 @@ use crate::lane::{Lane, MAX_RUNNING};
 use crate::meter::Meter;
 use crate::roster::Roster;
 use crate::vouchers::Vouchers;
-use crate::{Action, Computed, GridSettings, Path, Prices, Status, TicketId, WorkerId};
+use crate::{
+    Action, Computed, GridSettings, Path, Prices, Status, TicketId, WorkerId, count_outcome,
+};
 
 /// The most jobs that the grid holds. It sheds any more.
 pub const MAX_OPEN_JOBS: usize = 16_384;
@@ -361,7 +363,7 @@ impl Grid {
     }
 
     fn tell(&mut self, outcome: Outcome) {
-        self.totals.jobs.record(&outcome);
+        count_outcome(&mut self.totals.jobs, &outcome);
         self.drought.note(&outcome);
         self.outcomes.push_back(outcome);
     }

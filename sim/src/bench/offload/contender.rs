@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use npcgrid::{Server, Status};
+use npcgrid_grid::jobs_submitted;
 
 use super::scene::{Play, Scene, Way};
 use crate::bench::throng::{FOR_EVER, Throng};
@@ -74,7 +75,7 @@ impl Contender {
         let has_paid = |Status { jobs, .. }: &Status| {
             jobs.worker + jobs.local + failed_jobs(jobs) >= self.jobs_owed
         };
-        self.jobs_owed = self.wait_for("jobs to end", has_paid)?.jobs_submitted;
+        self.jobs_owed = jobs_submitted(&self.wait_for("jobs to end", has_paid)?);
         Ok(())
     }
 

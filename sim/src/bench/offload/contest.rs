@@ -4,6 +4,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use npcgrid_grid::{jobs_submitted, prices_of};
 
 use super::contender::{Account, Contender};
 use super::scene::{Scene, Way};
@@ -53,11 +54,11 @@ impl Bill {
     fn between(before: &Account, after: &Account, seen: &Sample, npcs: f64, seconds: f64) -> Self {
         let gain = |of: fn(&Account) -> u64| (of(after) - of(before)) as f64;
         let micros = |of: fn(&Account) -> Duration| 1e6 * (of(after) - of(before)).as_secs_f64();
-        let (npc_seconds, jobs) = (npcs * seconds, gain(|it| it.status.jobs_submitted));
+        let (npc_seconds, jobs) = (npcs * seconds, gain(|it| jobs_submitted(&it.status)));
         let (shipped, replicas) =
             (gain(|it| it.status.jobs.worker), gain(|it| it.status.replicas_sent));
         let (prices, replica_bytes) =
-            (after.status.prices, gain(|it| it.status.bytes_sent) / replicas);
+            (prices_of(&after.status), gain(|it| it.status.bytes_sent) / replicas);
         let players_lost = after.players_lost.zip(before.players_lost);
         Self {
             tick: micros(|it| it.tick_cpu) / npc_seconds,

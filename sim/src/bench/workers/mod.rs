@@ -6,6 +6,7 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use anyhow::Result;
+use npcgrid_grid::prices_of;
 
 use self::stage::{FEW, MEAN_STAY, Side, Stage, Window};
 use crate::runner::{Estimate, Panel, Report, Row, Run, Scale, Study};
@@ -126,6 +127,6 @@ fn replica_bytes(side: &Side) -> f64 {
 
 /// What the server itself takes a replica of the usual size to cost.
 fn fitted_micros(side: &Side) -> f64 {
-    let prices = side.after.prices;
+    let prices = prices_of(&side.after);
     (prices.replica_nanos + prices.byte_nanos * replica_bytes(side)) / 1e3
 }
