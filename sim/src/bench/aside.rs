@@ -18,12 +18,20 @@ struct Tray {
     outcomes: VecDeque<Outcome>,
 }
 
-#[derive(Debug, Clone, Default)]
-pub(super) struct Aside(Arc<Mutex<Tray>>);
+#[derive(Debug, Clone)]
+pub(super) struct Aside {
+    tray: Arc<Mutex<Tray>>,
+    origin: Origin,
+}
 
 impl Aside {
     pub(super) fn server(settings: &Settings) -> (Server, Self) {
-        let aside = Self::default();
+        Self::server_advised_by(Origin::Local, settings)
+    }
+
+    /// The same, with the advice passed off as `origin`'s.
+    pub(super) fn server_advised_by(origin: Origin, settings: &Settings) -> (Server, Self) {
+        let aside = Self { tray: Arc::default(), origin };
         (with_driver(settings, Box::new(aside.clone())), aside)
     }
 
@@ -41,12 +49,12 @@ impl Aside {
             let started = ThreadTime::now();
             let computed = compute(advisor, &job)?;
             observe(&job, &computed, started.elapsed());
-            Some(Outcome::Accepted { id: job.id, advice: computed.advice, origin: Origin::Local })
+            Some(Outcome::Accepted { id: job.id, advice: computed.advice, origin: self.origin })
         }));
     }
 
     fn tray(&self) -> MutexGuard<'_, Tray> {
-        self.0.lock().expect("only one thread takes it")
+        self.tray.lock().expect("only one thread takes it")
     }
 }
 

@@ -1,18 +1,15 @@
 //! The memory and the CPU time that 10,000 players' habits take.
 
 use std::hint::black_box;
-use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use cpu_time::ThreadTime;
-use npcgrid::internal::{Driver, Lockstep, with_driver};
-use npcgrid::{Changes, Move, Status};
-use npcgrid_protocol::{Job, Origin, Outcome};
+use npcgrid::{Changes, Move};
+use npcgrid_protocol::Origin;
 
 use crate::Random;
+use crate::bench::aside::Aside;
 use crate::runner::{Panel, Report, Row, Run, Scale};
 use crate::scenario::duel::{Duel, Fighter, Temper};
 
@@ -66,9 +63,7 @@ fn trial(
     seed: u64,
 ) -> Result<Cost> {
     let settings = Duel::setup()?.with("prediction.predictor", predictor)?.settings()?;
-    let totals = Arc::<Totals>::default();
-    let driver = Metered { inner: Lockstep::new(Duration::ZERO), origin, totals: totals.clone() };
-    let mut server = with_driver(&settings, Box::new(driver));
+    let (mut server, aside) = Aside::server_advised_by(origin, &settings);
     let (mut random, mut changes) = (Random::new(seed), Changes::new());
     let mut fighters = Vec::new();
     for id in 0..PLAYERS {
@@ -77,11 +72,10 @@ fn trial(
         changes.spawn(id as u64, server.kind("fighter")?, [id as f64, 0.0]);
     }
 
-    let mut cpu = Duration::ZERO;
+    let (mut cpu, mut mining, mut wire_bytes) = (Duration::ZERO, Duration::ZERO, 0);
     for tick in 0..(warm_up + measured) * TICKS_PER_MOVE {
         if tick == warm_up * TICKS_PER_MOVE {
-            cpu = Duration::ZERO;
-            [&totals.nanos, &totals.bytes].iter().for_each(|total| total.store(0, Relaxed));
+            (cpu, mining, wire_bytes) = (Duration::ZERO, Duration::ZERO, 0);
         }
         let movers = fighters.iter_mut().enumerate().skip(tick % TICKS_PER_MOVE);
         for (id, fighter) in movers.step_by(TICKS_PER_MOVE) {
@@ -90,6 +84,10 @@ fn trial(
         let started = ThreadTime::now();
         server.tick(1.0 / MOVES_PER_SECOND / TICKS_PER_MOVE as f64, &changes)?;
         cpu += started.elapsed();
+        aside.compute_each(|job, computed, spent| {
+            mining += spent;
+            wire_bytes += job.glimpse.len() + computed.advice.len();
+        });
         changes.clear();
     }
     let lag = server.habits(0)?.waiting_moves;
@@ -100,49 +98,13 @@ fn trial(
     ids.iter().for_each(|&id| drop(black_box(server.predict(id))));
     let predict_nanos = started.elapsed().as_nanos() as f64 / ids.len() as f64;
 
-    let (moves, mining) = ((measured * PLAYERS) as f64, totals.nanos.load(Relaxed) as f64);
-    let bytes = -allocation_counter::measure(|| drop(server)).bytes_current;
+    let moves = (measured * PLAYERS) as f64;
+    let bytes = -allocation_counter::measure(|| drop((server, aside))).bytes_current;
     Ok(Cost {
-        tick_nanos: (cpu.as_nanos() as f64 - mining) / moves,
-        mining_nanos: mining / moves,
+        tick_nanos: cpu.as_nanos() as f64 / moves,
+        mining_nanos: mining.as_nanos() as f64 / moves,
         predict_nanos,
-        wire_bytes: totals.bytes.load(Relaxed) as f64 / moves,
+        wire_bytes: wire_bytes as f64 / moves,
         bytes_per_player: bytes as f64 / PLAYERS as f64,
     })
-}
-
-#[derive(Debug, Default)]
-struct Totals {
-    nanos: AtomicU64,
-    bytes: AtomicU64,
-}
-
-/// Lockstep, with its mining timed apart from the tick, and its advice passed off as `origin`'s.
-#[derive(Debug)]
-struct Metered {
-    inner: Lockstep,
-    origin: Origin,
-    totals: Arc<Totals>,
-}
-
-impl Driver for Metered {
-    fn submit(&mut self, now: Duration, job: Arc<Job>) {
-        self.totals.bytes.fetch_add(job.glimpse.len() as u64, Relaxed);
-        let started = ThreadTime::now();
-        self.inner.submit(now, job);
-        self.totals.nanos.fetch_add(started.elapsed().as_nanos() as u64, Relaxed);
-    }
-
-    fn poll(&mut self, now: Duration) -> Option<Outcome> {
-        let mut outcome = self.inner.poll(now)?;
-        if let Outcome::Accepted { advice, origin, .. } = &mut outcome {
-            self.totals.bytes.fetch_add(advice.len() as u64, Relaxed);
-            *origin = self.origin;
-        }
-        Some(outcome)
-    }
-
-    fn status(&self) -> Status {
-        self.inner.status()
-    }
 }
