@@ -28,8 +28,8 @@ pub(crate) fn routes(watch: Watch) -> Router {
         "text/css; charset=utf-8": "style.css";
         "text/javascript; charset=utf-8":
             "camera.js", "chart.js", "crowd.js", "dom.js", "feed.js", "format.js", "frame.js",
-            "gestures.js", "ground.js", "groups.js", "inspector.js", "main.js", "map.js",
-            "marks.js", "reasons.js", "sliders.js", "vitals.js";
+            "geometry.js", "gestures.js", "ground.js", "groups.js", "inspector.js", "main.js",
+            "map.js", "marks.js", "reasons.js", "sliders.js", "vitals.js";
     };
     let feed =
         Router::new().route("/dashboard/frame", get(frame::next)).with_state(Feed::new(watch));

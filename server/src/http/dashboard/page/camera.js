@@ -1,6 +1,8 @@
 // Which part of the world is on the screen. Only offsets from its middle ever reach the canvas,
 // whose single precision could not place a dot far from the origin.
 
+import { clamp } from "./geometry.js";
+
 /** @import { Area, Point } from "./frame.js" */
 
 const WORLD_METRES = 1e9;
@@ -8,13 +10,6 @@ const [LEAST_SCALE, MOST_SCALE] = [1e-7, 160];
 /** A fit leaves this many pixels round the world, and shows no less than this many metres. */
 const [FIT_MARGIN, LEAST_FIT_METRES] = [24, 24];
 const EASING_MS = 70;
-
-/**
- * @param {number} value
- * @param {number} least
- * @param {number} most
- */
-export const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
 
 export class Camera {
   x = 0;

@@ -1,8 +1,8 @@
 // The entities on the map, which glide from where they were drawn to where the last frame has them.
 
-import { clamp } from "./camera.js";
 import { colour } from "./dom.js";
 import { Dots, LOOKS, PLAYER } from "./frame.js";
+import { clamp } from "./geometry.js";
 import { SHAPES, Stipple } from "./marks.js";
 
 /** @import { Camera } from "./camera.js" */

@@ -127,13 +127,3 @@ export async function fetchFrame(query) {
   }
   return { ...head, dots, rows: new DataView(buffer, at) };
 }
-
-/**
- * @param {Area | null} a
- * @param {Area | null} b
- * @returns {Area | null}
- */
-export function union(a, b) {
-  if (!a || !b) return a ?? b;
-  return [Math.min(a[0], b[0]), Math.min(a[1], b[1]), Math.max(a[2], b[2]), Math.max(a[3], b[3])];
-}

@@ -1,6 +1,7 @@
 // Mouse, touch and keys on the map.
 
 import { byId } from "./dom.js";
+import { distance } from "./geometry.js";
 
 /** @import { Point } from "./frame.js" */
 /** @import { WorldMap } from "./map.js" */
@@ -22,8 +23,6 @@ export function listen(map) {
   let press = null;
   /** @type {(event: MouseEvent) => Point} */
   const pixel = (event) => [event.offsetX, event.offsetY];
-  /** @type {(a: Point, b: Point) => number} */
-  const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
 
   canvas.onpointerdown = (event) => {
     if (event.button !== 0) return;

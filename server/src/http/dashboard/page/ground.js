@@ -1,6 +1,7 @@
 // Walls and unknown ground: when to ask for them, and how they are drawn.
 
 import { channels, colour, penOf } from "./dom.js";
+import { contains } from "./geometry.js";
 
 /** @import { Camera } from "./camera.js" */
 /** @import { Area, Excerpt, Frame } from "./frame.js" */
@@ -92,14 +93,6 @@ export class Ground {
       pen.fillRect(0, Math.round(camera.row(y * spacing)), camera.width, 1);
     }
   }
-}
-
-/**
- * @param {Area} outer
- * @param {Area} inner
- */
-function contains(outer, inner) {
-  return inner.every((at, edge) => (edge < 2 ? at >= outer[edge] : at <= outer[edge]));
 }
 
 /**

@@ -1,6 +1,7 @@
 // Packs and bindings, as outlines round their members.
 
 import { byId, colour, fill, make } from "./dom.js";
+import { clamp, facing } from "./geometry.js";
 
 /** @import { Camera } from "./camera.js" */
 /** @import { Crowd } from "./crowd.js" */
@@ -101,7 +102,7 @@ export class Groups {
    * @param {Portrait | null} npc Its own pack and binding stand out.
    */
   draw(pen, camera, crowd, npc) {
-    const margin = Math.min(Math.max(MARGIN_METRES * camera.scale, LEAST_MARGIN), MOST_MARGIN);
+    const margin = clamp(MARGIN_METRES * camera.scale, LEAST_MARGIN, MOST_MARGIN);
     /** @type {(key: number) => Point[]} Empty for one that is not among the dots. */
     const pixel = (key) => {
       const at = crowd.place(key);
@@ -121,10 +122,8 @@ export class Groups {
 
     for (const pack of this.#packs) {
       const { lines } = add(colourOf(pack), pack.members.flatMap(pixel), pack.id === npc?.pack?.id);
-      const [right, down] = pack.heading;
-      for (const [x, y] of camera.scale < CHEVRON_SCALE ? [] : pixel(pack.members[0])) {
-        /** @type {(along: number, aside: number) => Point} */
-        const at = (along, aside) => [x + right * along - down * aside, y + down * along + right * aside];
+      for (const leader of camera.scale < CHEVRON_SCALE ? [] : pixel(pack.members[0])) {
+        const at = facing(leader, pack.heading);
         lines.moveTo(...at(margin + 2, 4));
         lines.lineTo(...at(margin + 7, 0));
         lines.lineTo(...at(margin + 2, -4));

@@ -2,14 +2,12 @@
 
 import { byId, fill, make, say } from "./dom.js";
 import { counted, length, percent, point } from "./format.js";
-import { LEAST_SPACING_PIXELS, strength } from "./reasons.js";
+import { distance, strength } from "./geometry.js";
+import { LEAST_SPACING_PIXELS } from "./reasons.js";
 
 /** @import { Binding, Point, Portrait, Pull } from "./frame.js" */
 
 const SOURCES = { worker: "From workers", local: "From the server", fallback: "On the fallback" };
-
-/** @type {(a: Point, b: Point) => number} */
-const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
 
 /**
  * A small arrow that points as `vector` does on the map.

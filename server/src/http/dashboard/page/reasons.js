@@ -1,6 +1,7 @@
 // Why the selected NPC moves as it does, drawn round it on the map.
 
 import { colour } from "./dom.js";
+import { facing, strength } from "./geometry.js";
 
 /** @import { Camera } from "./camera.js" */
 /** @import { Crowd } from "./crowd.js" */
@@ -12,9 +13,6 @@ const [RING_PIXELS, PULL_PIXELS, ORDER_PIXELS] = [9, 44, 60];
 /** The field's arrows shorten from the strongest to a stub over this many powers of ten. */
 const DECADES = 3;
 
-/** @param {number[]} vector */
-export const strength = ([x, y]) => Math.hypot(x, y);
-
 /**
  * Adds an arrow to the path, between two distances from a pixel.
  * @param {CanvasRenderingContext2D} pen
@@ -23,11 +21,9 @@ export const strength = ([x, y]) => Math.hypot(x, y);
  * @param {number} from
  * @param {number} to
  */
-function arrow(pen, [x, y], way, from, to) {
-  const [right, down] = way.map((part) => part / strength(way));
+function arrow(pen, pixel, way, from, to) {
+  const at = facing(pixel, way.map((part) => part / strength(way)));
   const head = Math.min(0.35 * (to - from), 8);
-  /** @type {(along: number, aside: number) => Point} */
-  const at = (along, aside) => [x + right * along - down * aside, y + down * along + right * aside];
   pen.moveTo(...at(from, 0));
   pen.lineTo(...at(to, 0));
   pen.moveTo(...at(to - head, 0.6 * head));

@@ -1,10 +1,10 @@
 // All that stands round the map: the server's condition, the charts and the workers.
 
-import { clamp } from "./camera.js";
 import { Chart, LONGEST_MS } from "./chart.js";
 import { byId, fill, make, say, sleep } from "./dom.js";
 import { call } from "./feed.js";
 import { bandwidth, count, counted, duration, figure, percent } from "./format.js";
+import { clamp } from "./geometry.js";
 
 /**
  * @typedef {object} Worker
