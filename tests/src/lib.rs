@@ -10,6 +10,17 @@ pub fn in_repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
 }
 
+/// The text of a file of the repository.
+pub fn source(path: &str) -> String {
+    fs::read_to_string(in_repository(path)).unwrap()
+}
+
+/// What each block of code in `language` on a `page` of Markdown holds.
+pub fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
+    let blocks = page.split("```").skip(1).step_by(2);
+    blocks.filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n')).collect()
+}
+
 /// What `folder` holds, in order. An empty one is a failure, since no test of it could fail.
 pub fn contents(folder: &Path) -> Vec<PathBuf> {
     let mut paths = Vec::from_iter(fs::read_dir(folder).unwrap().map(|it| it.unwrap().path()));

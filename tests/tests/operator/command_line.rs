@@ -5,7 +5,7 @@ use std::net::TcpListener;
 
 use serde_json::{Value, json};
 
-use crate::program::{Program, SETTINGS, command, find, folder};
+use crate::program::{Program, SETTINGS, find, folder, printed, run};
 
 const HUNT: &str = r#"{"dt": 0.1, "spawn": [{"id": 1, "kind": "wolf", "pos": [0, 0]}],
     "goals": [{"id": 1, "point": [20, 0]}]}"#;
@@ -15,8 +15,7 @@ const MISSPELT: &str = "[kinds.wolf]\nspeed = 5.0\nsigth = 40.0\n";
 fn failure(settings: &str, arguments: &str) -> String {
     let folder = folder(settings);
     fs::write(folder.path().join("short"), "hunter2").unwrap();
-    let output = command("npcgrid-server", folder.path()).args(arguments.split(' ')).output();
-    let output = output.unwrap();
+    let output = run(&format!("npcgrid-server {arguments}"), folder.path());
     assert!(!output.status.success() && output.stdout.is_empty(), "{arguments}");
     assert!(!folder.path().join("night.npcrec").exists());
     String::from_utf8(output.stderr).unwrap()
@@ -36,9 +35,7 @@ fn a_misspelt_setting_is_reported_with_its_line() {
         assert_eq!(message.lines().count(), 1);
     }
     let folder = folder(SETTINGS);
-    let output = command("npcgrid-server", folder.path()).args(["check", "npcgrid.toml"]).output();
-    let output = output.unwrap();
-    assert!(output.status.success() && output.stdout == b"npcgrid.toml: ok\n");
+    assert_eq!(printed("npcgrid-server check npcgrid.toml", folder.path()), "npcgrid.toml: ok\n");
 }
 
 #[test]

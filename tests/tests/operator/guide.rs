@@ -1,8 +1,9 @@
 //! The operator's guide, followed from its own text.
 
+use npcgrid_tests::{blocks, source};
 use serde_json::{Value, json};
 
-use crate::program::{Program, blocks, command, find, folder, source};
+use crate::program::{Program, find, folder, printed};
 
 /// What stands between `before` and the next `after`.
 fn between<'a>(text: &'a str, before: &str, after: &str) -> &'a str {
@@ -16,11 +17,7 @@ fn the_guide_leads_to_an_npc_that_workers_advise() {
     let script = blocks(&guide, "sh").concat();
     let folder = folder(between(&script, "cat > npcgrid.toml <<'EOF'\n", "EOF"));
     let home = folder.path().to_owned();
-    let run = |arguments: &str| {
-        let output = command("npcgrid-server", &home).args(arguments.split(' ')).output().unwrap();
-        assert!(output.status.success(), "{arguments}: {output:?}");
-        String::from_utf8(output.stdout).unwrap()
-    };
+    let run = |arguments: &str| printed(&format!("npcgrid-server {arguments}"), &home);
     run(&format!("check {}", between(&script, "npcgrid-server check ", "\n")));
     let arguments = format!("run {}", between(&script, "npcgrid-server run ", " &\n"));
     let program = Program::start(folder, &arguments);

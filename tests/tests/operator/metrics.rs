@@ -6,8 +6,9 @@ use std::net::TcpListener;
 use std::process::{Command, Stdio};
 
 use npcgrid_tests::process::Process;
+use npcgrid_tests::{blocks, source};
 
-use crate::program::{JSON, Program, SETTINGS, blocks, find, folder, source};
+use crate::program::{JSON, Program, SETTINGS, find, folder};
 
 const HUNT: &str = r#"{"dt": 0.25, "goals": [{"id": 1, "entity": 7}],
     "spawn": [{"id": 1, "kind": "wolf", "pos": [0, 0]}, {"id": 7, "kind": "hero", "pos": [9, 0]}]}"#;

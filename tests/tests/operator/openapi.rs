@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
+use npcgrid_tests::source;
 use serde_json::{Value, json};
 
-use crate::program::{JSON, Program, Reply, source};
+use crate::program::{JSON, Program, Reply};
 use crate::schema::{Age, Checker, required};
 
 /// Where routes are made. The dashboard's are its own affair, and are not promised.

@@ -4,11 +4,10 @@ use std::fs::{self, File};
 use std::io::{Read, Write};
 use std::net::TcpStream;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use npcgrid_tests::in_repository;
 use npcgrid_tests::process::{Process, program};
 use serde_json::Value;
 use tempfile::TempDir;
@@ -59,15 +58,17 @@ pub fn command(name: &str, folder: &Path) -> Command {
     command
 }
 
-/// A file of the repository.
-pub fn source(path: &str) -> String {
-    fs::read_to_string(in_repository(path)).unwrap()
+/// Runs a line, which starts with the name of one of the programs, to its end.
+pub fn run(line: &str, folder: &Path) -> Output {
+    let mut words = line.split(' ');
+    command(words.next().unwrap(), folder).args(words).output().unwrap()
 }
 
-/// What each block of code in `language` holds.
-pub fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
-    let blocks = page.split("```").skip(1).step_by(2);
-    blocks.filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n')).collect()
+/// What a line that must succeed prints.
+pub fn printed(line: &str, folder: &Path) -> String {
+    let output = run(line, folder);
+    assert!(output.status.success(), "{line}: {output:?}");
+    String::from_utf8(output.stdout).unwrap()
 }
 
 pub fn find<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {

@@ -4,15 +4,14 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::program::{Program, SETTINGS, command, find, folder};
+use crate::program::{Program, SETTINGS, find, folder, run};
 
 const HUNT: &str = r#"{"dt": 0.05, "spawn": [{"id": 1, "kind": "wolf", "pos": [0, 0]},
                                              {"id": 7, "kind": "hero", "pos": [20, 5]}]}"#;
 
 /// Whether it succeeded, its lines of JSON, and what it said beside them.
 pub fn replay(program: &Program, arguments: &str) -> (bool, Vec<Value>, String) {
-    let mut replay = command("npcgrid-server", program.folder.path());
-    let output = replay.arg("replay").args(arguments.split(' ')).output().unwrap();
+    let output = run(&format!("npcgrid-server replay {arguments}"), program.folder.path());
     let lines = serde_json::Deserializer::from_slice(&output.stdout).into_iter();
     let lines = lines.collect::<Result<_, _>>().unwrap();
     (output.status.success(), lines, String::from_utf8(output.stderr).unwrap())

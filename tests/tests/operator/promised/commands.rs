@@ -3,7 +3,7 @@
 use std::env::temp_dir;
 
 use super::{Listing, assert_kept};
-use crate::program::command;
+use crate::program::printed;
 
 pub const FILE: &str = "commands.txt";
 
@@ -18,14 +18,14 @@ pub fn listing() -> Listing {
         list_command(program, &mut listing);
     }
     for studies in ["npcgrid-sim experiment", "npcgrid-sim bench"] {
-        let names = printed(studies);
+        let names = printed(studies, &temp_dir());
         listing.extend(names.lines().map(|line| format!("{studies} {}", first_word(line))));
     }
     listing
 }
 
 fn list_command(name: &str, listing: &mut Listing) {
-    let help = printed(&format!("{name} -h"));
+    let help = printed(&format!("{name} -h"), &temp_dir());
     let usage = help.lines().find_map(|line| line.strip_prefix("Usage: ")).unwrap();
     let needed = usage.split(' ').filter_map(|word| match word.chars().next()? {
         '-' => Some(word),
@@ -77,11 +77,4 @@ fn note<'a>(entry: &'a str, label: &str) -> Option<&'a str> {
 
 fn first_word(text: &str) -> &str {
     text.split_whitespace().next().unwrap()
-}
-
-fn printed(line: &str) -> String {
-    let output = command(first_word(line), &temp_dir()).args(line.split(' ').skip(1)).output();
-    let output = output.unwrap();
-    assert!(output.status.success(), "{line}: {output:?}");
-    String::from_utf8(output.stdout).unwrap()
 }

@@ -4,6 +4,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
+use std::process::Output;
 use std::time::Duration;
 
 use npcgrid::{
@@ -12,7 +13,7 @@ use npcgrid::{
 use npcgrid_tests::releases;
 use tempfile::TempDir;
 
-use crate::program::{SETTINGS, command};
+use crate::program::{SETTINGS, run};
 
 const RECORDING: &str = "game.npcrec";
 /// A line for each tick of the recording, as the game saw it.
@@ -42,8 +43,7 @@ fn a_release_that_numbers_its_jobs_otherwise_plays_it_whole_and_says_where_it_di
         let differs =
             |it: &&ReplayedTick| it.differences.len() + it.differing_predictions.len() > 0;
         let first = ticks.iter().find(differs).unwrap();
-        let mut replay = command("npcgrid-server", scratch.path());
-        let output = replay.args(["replay", RECORDING]).output().unwrap();
+        let output = replay_in(scratch.path());
         let said = String::from_utf8(output.stderr).unwrap();
         assert!(output.status.success(), "{said}");
         assert!(said.starts_with(&format!("Played {} ticks", ticks.len())), "{said}");
@@ -57,13 +57,14 @@ fn a_difference_from_a_recording_of_this_release_is_a_failure() {
     let scratch = TempDir::new().unwrap();
     record(scratch.path());
     let path = scratch.path().join(RECORDING);
-    let exit_code = || {
-        let mut replay = command("npcgrid-server", scratch.path());
-        replay.args(["replay", RECORDING]).output().unwrap().status.code()
-    };
+    let exit_code = || replay_in(scratch.path()).status.code();
     assert_eq!(exit_code(), Some(0));
     fs::write(&path, with_first_frame_edited(&path, &[("= 20.0", "= -9.0")])).unwrap();
     assert_eq!(exit_code(), Some(1));
+}
+
+fn replay_in(folder: &Path) -> Output {
+    run(&format!("npcgrid-server replay {RECORDING}"), folder)
 }
 
 fn play(path: &Path) -> Vec<ReplayedTick> {
