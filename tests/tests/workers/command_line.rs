@@ -7,11 +7,7 @@ use npcgrid_protocol::url::{CertificateHash, Ticket, UrlParts};
 
 use crate::peers::{MockServer, dismissal, join_and_lie};
 use crate::process::WorkerProcess;
-use crate::rig::{Rig, until};
-
-fn start(url: &JoinUrl) -> WorkerProcess {
-    WorkerProcess::start(&[&url.to_string(), "--normal-priority"])
-}
+use crate::rig::Rig;
 
 #[tokio::test]
 async fn a_malformed_url_or_option_is_named_and_the_ticket_is_not_repeated() {
@@ -40,9 +36,14 @@ async fn a_wrong_certificate_and_an_unknown_ticket_are_named() {
     let url = rig.invite(false);
     let address: std::net::SocketAddr = url.address().parse().unwrap();
     let wrong = JoinUrl::new(address, CertificateHash::of(b"another"), url.ticket());
-    assert!(start(&wrong).failure().await.contains("certificate is not the one in the join URL"));
+    assert!(
+        WorkerProcess::join(&wrong)
+            .failure()
+            .await
+            .contains("certificate is not the one in the join URL")
+    );
     let unknown = JoinUrl::new(address, url.certificate(), Ticket::new([0; 16]));
-    assert!(start(&unknown).failure().await.contains("does not know the ticket"));
+    assert!(WorkerProcess::join(&unknown).failure().await.contains("does not know the ticket"));
     assert_eq!(rig.states(), []);
 }
 
@@ -50,7 +51,7 @@ async fn a_wrong_certificate_and_an_unknown_ticket_are_named() {
 async fn a_wrong_version_is_named() {
     let server = MockServer::start(b"npcgrid/0", true);
     tokio::select! {
-        message = start(&server.url).failure() => assert!(message.contains("another version")),
+        message = WorkerProcess::join(&server.url).failure() => assert!(message.contains("another version")),
         _ = server.accept() => panic!("the worker said hello"),
     }
 }
@@ -60,13 +61,13 @@ async fn a_ban_is_named_to_every_worker_with_the_ticket_and_to_any_that_comes_la
     WorkerProcess::prepare();
     let mut rig = Rig::new();
     let (honest, shared) = (rig.invite(false), rig.invite(false));
-    let (_honest, bystander) = (start(&honest), start(&shared));
+    let (_honest, bystander) = (WorkerProcess::join(&honest), WorkerProcess::join(&shared));
     let liar = join_and_lie(&shared).await;
-    until("the workers to join", || rig.states().len() == 3).await;
+    rig.until_listed(3).await;
     rig.get_advice_until_a_ban().await;
     assert_eq!(rig.states()[1..], [Banned]);
     assert_eq!(dismissal(&liar).await.0, Dismissal::Banned);
-    for worker in [bystander, start(&shared)] {
+    for worker in [bystander, WorkerProcess::join(&shared)] {
         assert!(worker.failure().await.contains("banned this ticket"));
     }
 }

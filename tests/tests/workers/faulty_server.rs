@@ -3,16 +3,12 @@
 use npcgrid_protocol::link::{ALPN, BLOB_CACHE_COUNT, Dismissal, Reply, Request};
 use npcgrid_protocol::wire::Packed;
 use npcgrid_protocol::{Blob, Job};
-use npcgrid_worker::{Options, State, Worker, WorkerError};
+use npcgrid_worker::{State, Worker, WorkerError};
 use quinn::Connection;
 
 use crate::peers::{MockServer, dismissal};
 use crate::requests::{framed, reply, request, send};
 use crate::rig::{field_job, find, right_advice};
-
-fn start(server: &MockServer) -> Worker {
-    Worker::start(&server.url, &Options::default().low_priority(false)).unwrap()
-}
 
 async fn failure(worker: &Worker) -> WorkerError {
     let failure = || match worker.status().state {
@@ -37,7 +33,7 @@ async fn a_malformed_request_is_named_to_both_sides() {
         ([&good[..], &[0, 0]].concat(), "the message is followed by 2 stray bytes"),
         (vec![0; Request::MAX_BYTES + 1], "the message is over the limit of 9488 bytes"),
     ] {
-        let worker = start(&server);
+        let worker = server.hire();
         let connection = server.welcome().await;
         let _reply = send(&connection, &bytes).await;
         expect_complaint(&worker, &connection, cause).await;
@@ -52,7 +48,7 @@ async fn a_malformed_welcome_or_blob_stream_is_named_to_both_sides() {
         (vec![vec![0], vec![9, 0, 0, 0, 1]], "the blob stream ended"),
         (vec![vec![0], vec![0, 0, 1, 0]], "the message has 65536 bytes, over the limit of 32768"),
     ] {
-        let worker = start(&server);
+        let worker = server.hire();
         let connection = server.accept().await;
         for bytes in streams {
             connection.open_uni().await.unwrap().write_all(&bytes).await.unwrap();
@@ -64,7 +60,7 @@ async fn a_malformed_welcome_or_blob_stream_is_named_to_both_sides() {
 #[tokio::test]
 async fn a_job_waits_for_its_blob_and_is_declined_if_that_is_gone_or_its_glimpse_is_unreadable() {
     let server = MockServer::start(ALPN, true);
-    let _worker = start(&server);
+    let _worker = server.hire();
     let connection = server.welcome().await;
     let job = field_job(1);
     let early = send(&connection, &request(&job, BLOB_CACHE_COUNT as u64)).await;
@@ -83,7 +79,7 @@ async fn a_job_waits_for_its_blob_and_is_declined_if_that_is_gone_or_its_glimpse
 #[tokio::test]
 async fn a_server_that_shows_the_certificate_without_holding_its_key_never_sees_the_ticket() {
     let server = MockServer::start(ALPN, false);
-    let worker = start(&server);
+    let worker = server.hire();
     tokio::select! {
         error = failure(&worker) => assert_eq!(error, WorkerError::WrongCertificate),
         _ = server.accept() => panic!("the worker said hello"),
@@ -93,7 +89,7 @@ async fn a_server_that_shows_the_certificate_without_holding_its_key_never_sees_
 #[tokio::test]
 async fn a_servers_words_reach_the_terminal_as_one_plain_line() {
     let server = MockServer::start(ALPN, true);
-    let worker = start(&server);
+    let worker = server.hire();
     server
         .accept()
         .await

@@ -80,8 +80,7 @@ async fn a_liar_is_convicted_and_npcs_run_on_while_workers_are_killed_and_return
     let mut chase = Chase::new();
     let [alice, bob, liar] =
         ["alice", "bob", "liar"].map(|name| chase.server.invite(name).unwrap());
-    let start_workers =
-        || [&alice, &bob].map(|url| WorkerProcess::start(&[&url.to_string(), "--normal-priority"]));
+    let start_workers = || [&alice, &bob].map(WorkerProcess::join);
     let workers = start_workers();
     let _liar = join_and_lie(&liar).await;
     until("the workers to join", || chase.states().len() == 3).await;

@@ -3,7 +3,6 @@
 use npcgrid::internal::compute;
 use npcgrid_advisor::Advisor;
 use npcgrid_protocol::link::{ALPN, Reply};
-use npcgrid_worker::{Options, Worker};
 
 use crate::peers::MockServer;
 use crate::requests::{catch_up, framed, reply, request, send};
@@ -12,7 +11,7 @@ use crate::rig::field_job;
 #[tokio::test]
 async fn jobs_that_the_server_has_taken_back_are_not_computed() {
     let server = MockServer::start(ALPN, true);
-    let worker = Worker::start(&server.url, &Options::default().low_priority(false)).unwrap();
+    let worker = server.hire();
     let connection = server.welcome().await;
     let job = field_job(1);
     let mut stale = Vec::new();
@@ -44,7 +43,7 @@ async fn endless_blobs_and_jobs_that_never_end_take_bounded_memory() {
 
     WorkerProcess::prepare();
     let server = MockServer::start(ALPN, true);
-    let worker = WorkerProcess::start(&[&server.url.to_string(), "--normal-priority"]);
+    let worker = WorkerProcess::join(&server.url);
     let connection = server.welcome().await;
     let mut unfinished = Vec::new();
     for _ in 1..2 * MAX_JOBS_PER_WORKER {

@@ -18,7 +18,7 @@ async fn a_paused_worker_leaves_the_server_and_a_resumed_one_carries_on_its_coun
     let paused = worker.status();
 
     worker.resume();
-    until("the worker to join again", || rig.states().len() == 1).await;
+    rig.until_listed(1).await;
     rig.get_advice(|_| {}).await;
     worker.finish();
     worker.resume();
@@ -57,7 +57,7 @@ async fn only_the_threads_that_compute_give_way() {
     for (flags, advising) in [(&[][..], 19), (&["--normal-priority"], normal)] {
         let mut rig = Rig::new();
         let worker = WorkerProcess::start(&[&[&*rig.invite(true).to_string()], flags].concat());
-        until("the worker to join", || rig.states().len() == 1).await;
+        rig.until_listed(1).await;
         rig.get_advice(|_| {}).await;
         let tasks = fs::read_dir(format!("/proc/{}/task", worker.id())).unwrap();
         let threads = tasks.filter_map(|task| name_and_niceness(&task.unwrap().path()));
@@ -81,7 +81,7 @@ mod signals {
         server: &MockServer,
         signal: &str,
     ) -> (WorkerProcess, Connection, RecvStream) {
-        let worker = WorkerProcess::start(&[&server.url.to_string(), "--normal-priority"]);
+        let worker = WorkerProcess::join(&server.url);
         let connection = server.welcome().await;
         let held = send(&connection, &request(&field_job(1), 0)).await;
         catch_up(&connection).await;

@@ -12,6 +12,7 @@ use npcgrid_protocol::link::{self, Dismissal, Hello, Reply, Request, Welcome};
 use npcgrid_protocol::url::{CertificateHash, Ticket, UrlParts};
 use npcgrid_protocol::wire::Packed;
 use npcgrid_worker::internal::tls_config;
+use npcgrid_worker::{Options, Worker};
 use quinn::crypto::rustls::{QuicClientConfig, QuicServerConfig};
 use quinn::{ClientConfig, Connection, ConnectionError, Endpoint, ServerConfig, TransportConfig};
 use rustls::crypto::aws_lc_rs;
@@ -177,6 +178,11 @@ impl MockServer {
         let certificate = CertificateHash::of(identity.cert.der());
         let url = JoinUrl::new(endpoint.local_addr().unwrap(), certificate, Ticket::new([1; 16]));
         Self { endpoint, url }
+    }
+
+    /// Starts a real worker for it, at normal priority.
+    pub fn hire(&self) -> Worker {
+        Worker::start(&self.url, &Options::default().low_priority(false)).unwrap()
     }
 
     /// The next connection and its first message, passing over attempts that the worker gave up.

@@ -4,6 +4,7 @@ use std::fs;
 use std::io::read_to_string;
 use std::process::{Command, Stdio};
 
+use npcgrid::JoinUrl;
 use npcgrid_tests::process::{Process, program};
 use tempfile::NamedTempFile;
 
@@ -19,6 +20,11 @@ impl WorkerProcess {
     /// Builds the binary now, so that no connection waits for that later.
     pub fn prepare() {
         program("npcgrid-worker");
+    }
+
+    /// At normal priority, or a loaded machine would starve it.
+    pub fn join(url: &JoinUrl) -> Self {
+        Self::start(&[&url.to_string(), "--normal-priority"])
     }
 
     pub fn start(arguments: &[&str]) -> Self {

@@ -10,7 +10,7 @@ use std::path::Path;
 use npcgrid::WorkerState;
 use npcgrid_protocol::link::{self, Dismissal, Reply};
 use npcgrid_tests::releases;
-use npcgrid_worker::{JoinUrl, Options, Worker};
+use npcgrid_worker::JoinUrl;
 use postcard::{from_bytes, to_stdvec};
 use quinn::Connection;
 use tokio::time::timeout;
@@ -78,7 +78,7 @@ async fn this_worker_gives_an_earlier_server_the_advice_that_it_expects() {
 
 async fn be_a_server(jobs: &[Job]) {
     let server = MockServer::start(ALPN, true);
-    let _worker = Worker::start(&server.url, &Options::default().low_priority(false)).unwrap();
+    let _worker = server.hire();
     let (connection, hello) = server.hear().await;
     let (ticket, _, kinds): Hello = from_bytes(&hello).unwrap();
     assert_eq!(ticket, Some(ticket_in(&server.url)));

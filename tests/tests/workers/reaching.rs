@@ -68,7 +68,7 @@ async fn both_of_a_names_addresses_are_tried_whichever_has_the_server() {
         let mut addresses = [relay.address(), silent.local_addr().unwrap()];
         addresses.sort_by_key(SocketAddr::is_ipv4);
         let _worker = start_by_name(&url, &addresses);
-        until("the worker to join", || rig.states().len() == 1).await;
+        rig.until_listed(1).await;
         rig.get_advice(|_| {}).await;
         silent.set_nonblocking(true).unwrap();
         until("an attempt at the other address", || silent.recv(&mut [0; 2048]).is_ok()).await;
@@ -115,17 +115,17 @@ async fn a_worker_that_sleeps_past_the_idle_timeout_with_a_job_returns_unaided_a
     let mut rig = Rig::new();
     let (awake, asleep) = (rig.invite(false), rig.invite(false));
     let _witness = rig.hire(&awake).await;
-    let sleeper = WorkerProcess::start(&[&asleep.to_string(), "--normal-priority"]);
-    until("both to join", || rig.states().len() == 2).await;
+    let sleeper = WorkerProcess::join(&asleep);
+    rig.until_listed(2).await;
     rig.get_advice(|_| {}).await;
 
     sleeper.signal("STOP");
     let job = rig.next_job();
     rig.submit(&job);
-    until("the server to give up on it", || rig.states().len() == 1).await;
+    rig.until_listed(1).await;
     assert!(matches!(rig.outcome().await, Outcome::Failed { .. }));
     sleeper.signal("CONT");
-    until("it to join again", || rig.states().len() == 2).await;
+    rig.until_listed(2).await;
     rig.get_advice(|_| {}).await;
     assert_eq!((rig.states(), rig.driver.status().referee_work), (vec![Active; 2], 0));
 }

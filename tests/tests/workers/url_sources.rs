@@ -3,7 +3,7 @@
 use std::fs;
 
 use crate::process::WorkerProcess;
-use crate::rig::{Rig, until};
+use crate::rig::Rig;
 
 #[tokio::test]
 async fn a_file_or_the_variable_joins_as_an_argument_does() {
@@ -20,7 +20,7 @@ async fn a_file_or_the_variable_joins_as_an_argument_does() {
         let arguments = ["--url-file", path.to_str().unwrap()];
         workers.push(WorkerProcess::start_with(&arguments, &[("NPCGRID_URL", "overruled")]));
     }
-    until("the workers to join", || rig.states().len() == 4).await;
+    rig.until_listed(4).await;
 }
 
 #[tokio::test]
