@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use npcgrid::internal::{Driver, Lockstep, with_driver};
-use npcgrid::{Goal, Source, State, Status};
+use npcgrid::{Goal, Source, Status};
 use npcgrid_protocol::{Job, Origin, Outcome};
 use proptest::prelude::*;
 
@@ -153,6 +153,6 @@ proptest! {
         mailbox.lock().unwrap().damage = damage;
         stage.run_with(5.0, |stage| assert!(wolves.iter().all(|&wolf| stage.speed(wolf) < 5.001)));
         mailbox.lock().unwrap().damage.clear();
-        stage.within(40.0, |stage| wolves.iter().all(|&wolf| stage.state(wolf) == State::Arrived));
+        stage.within(40.0, |stage| stage.all_arrived(&wolves));
     }
 }

@@ -6,10 +6,6 @@ use crate::stage::{DELAYS, HUNGER, Stage, distance, map};
 
 const SPREADING: &str = "[[influence]]\non = 'wolf'\nfrom = 'wolf'\nweight = -1.0";
 
-fn all_arrived(stage: &Stage, ids: &[u64]) -> bool {
-    ids.iter().all(|&id| stage.state(id) == State::Arrived)
-}
-
 #[test]
 fn npcs_on_the_very_point_where_a_player_stands_move_apart() {
     let rules = [String::new(), HUNGER.to_owned(), format!("{HUNGER}{SPREADING}")];
@@ -56,7 +52,7 @@ fn twelve_get_through_a_door_one_cell_wide() {
             assert!(stage.closest_pair(&wolves) > 0.45);
             wolves.iter().all(|&wolf| stage.at(wolf)[0] > 21.0)
         });
-        stage.within(10.0, |stage| all_arrived(stage, &wolves));
+        stage.within(10.0, |stage| stage.all_arrived(&wolves));
     }
 }
 
@@ -72,7 +68,7 @@ fn two_files_that_meet_in_a_corridor_one_cell_wide_both_get_through() {
         }
         stage.within(15.0 + 8.0 * f64::from(each), |stage| {
             assert!(stage.closest_pair(&wolves) > 0.4);
-            all_arrived(stage, &wolves)
+            stage.all_arrived(&wolves)
         });
     }
 }
@@ -83,7 +79,7 @@ fn two_who_meet_head_on_pass_without_stopping() {
     let wolves = [-10.0, 10.0].map(|x| stage.wolf([x, 0.0], Goal::Point([-x, 0.0])));
     stage.within(4.5, |stage| {
         assert!(stage.closest_pair(&wolves) >= 0.6);
-        all_arrived(stage, &wolves)
+        stage.all_arrived(&wolves)
     });
 }
 
@@ -100,8 +96,7 @@ fn one_who_stands_in_a_door_makes_way_and_goes_back() {
 #[test]
 fn bodies_of_different_radius_keep_their_summed_radii_apart() {
     let mut stage = Stage::new("[kinds.ogre]\nradius = 2.0\nspeed = 3.0", 0.0);
-    let ogre = stage.spawn("ogre", [-12.0, 0.1]);
-    stage.changes.goal(ogre, Goal::Point([15.0, 0.0]));
+    let ogre = stage.npc("ogre", [-12.0, 0.1], Goal::Point([15.0, 0.0]));
     let wolves: Vec<_> =
         (0..49).map(|n| stage.spawn("wolf", [f64::from(n % 7), f64::from(n / 7 - 3)])).collect();
     stage.within(25.0, |stage| {
@@ -117,7 +112,7 @@ fn a_crowd_round_one_goal_comes_to_rest() {
     let wolves: Vec<_> = (0..100).map(|n| stage.wolf(start(n), Goal::Point([40.0, 9.0]))).collect();
     stage.run(20.0);
     stage.run_with(2.0, |stage| assert!(wolves.iter().all(|&wolf| stage.speed(wolf) == 0.0)));
-    assert!(all_arrived(&stage, &wolves) && stage.closest_pair(&wolves) >= 0.6);
+    assert!(stage.all_arrived(&wolves) && stage.closest_pair(&wolves) >= 0.6);
     assert!(wolves.iter().all(|&wolf| distance(stage.at(wolf), [40.0, 9.0]) < 7.0));
 }
 

@@ -42,8 +42,7 @@ fn a_quick_npc_stops_at_a_close_goal_without_turning_back() {
     {
         let mut stage = Stage::new("[kinds.hare]\nspeed = 6.0", delay);
         stage.dt = dt;
-        let hare = stage.spawn("hare", [0.0, 0.0]);
-        stage.changes.goal(hare, Goal::Point([1.8, 2.4]));
+        let hare = stage.npc("hare", [0.0, 0.0], Goal::Point([1.8, 2.4]));
         let mut reversals = Reversals::default();
         stage.within(1.0, |stage| {
             reversals.note(stage.velocity(hare));

@@ -6,12 +6,6 @@ use crate::stage::{DELAYS, HUNGER, Stage, distance, map};
 
 const GUARD: &str = "[kinds.guard]\nleash = 20.0\n";
 
-fn guard(stage: &mut Stage, home: [f64; 2], goal: Goal) -> u64 {
-    let guard = stage.spawn("guard", home);
-    stage.changes.goal(guard, goal);
-    guard
-}
-
 /// How often it turns back within a minute.
 fn turns(stage: &mut Stage, guard: u64) -> usize {
     let (mut turns, mut was_returning) = (0, false);
@@ -61,7 +55,7 @@ fn a_leashed_npc_turns_back_once_and_gets_home_past_another_player() {
 fn a_goal_within_the_leash_whose_route_is_not_is_tried_once_and_again_when_it_moves() {
     for delay in DELAYS {
         let mut stage = Stage::new(GUARD, delay).with_map(map(60, 60, |x, y| x == 30 && y < 45));
-        let guard = guard(&mut stage, [25.5, 5.5], Goal::Point([35.5, 5.5]));
+        let guard = stage.npc("guard", [25.5, 5.5], Goal::Point([35.5, 5.5]));
         assert_eq!((turns(&mut stage, guard), stage.state(guard)), (1, State::Idle));
         stage.changes.goal(guard, Goal::Point([6.0, 5.5]));
         stage.arrives_within(5.0, guard);
@@ -74,7 +68,7 @@ fn a_heading_or_a_fright_takes_it_out_once_and_then_it_stops_at_the_end() {
     for (rules, goal) in [(GUARD, Goal::Heading([1.0, 0.0])), (&fear, Goal::None)] {
         let mut stage = Stage::new(rules, 0.5);
         stage.spawn("hero", [-3.0, 0.0]);
-        let guard = guard(&mut stage, [0.0, 0.0], goal);
+        let guard = stage.npc("guard", [0.0, 0.0], goal);
         assert_eq!((turns(&mut stage, guard), stage.state(guard)), (1, State::Idle));
         assert!(distance(stage.at(guard), [19.0, 0.0]) < 0.5, "{:?}", stage.at(guard));
     }
@@ -84,7 +78,7 @@ fn a_heading_or_a_fright_takes_it_out_once_and_then_it_stops_at_the_end() {
 fn home_again_with_its_goal_out_of_range_it_still_flees_an_attacker() {
     let rules = format!("{GUARD}[[influence]]\nwhen = 'attacker'\nweight = -100.0");
     let mut stage = Stage::new(&rules, 0.5);
-    let guard = guard(&mut stage, [0.0, 0.0], Goal::Point([50.0, 0.0]));
+    let guard = stage.npc("guard", [0.0, 0.0], Goal::Point([50.0, 0.0]));
     assert_eq!(turns(&mut stage, guard), 1);
     let hero = stage.spawn("hero", [0.0, 1.0]);
     stage.changes.attack(guard, hero);
@@ -95,7 +89,7 @@ fn home_again_with_its_goal_out_of_range_it_still_flees_an_attacker() {
 fn a_home_that_is_built_over_or_walled_off_does_not_strand_it() {
     for (corner, size, end) in [([5, 5], [1, 1], 5.5), ([12, 0], [1, 20], 18.5)] {
         let mut stage = Stage::new(GUARD, 0.5).with_map(map(80, 20, |_, _| false));
-        let guard = guard(&mut stage, [5.5, 5.5], Goal::Point([70.0, 5.5]));
+        let guard = stage.npc("guard", [5.5, 5.5], Goal::Point([70.0, 5.5]));
         stage.within(5.0, |stage| stage.state(guard) == State::Returning);
         stage.edit(corner, size, Ground::Blocked);
         stage.changes.goal(guard, Goal::Point([end, 9.5]));

@@ -32,8 +32,7 @@ fn play(mut server: Server, path: &Path, pause: Duration) -> Vec<Vec<Order>> {
         [Goal::Entity(hero), Goal::Point([20.5, 2.5]), Goal::Heading([0.3, 1.0]), Goal::None];
     let wolves =
         Vec::from_iter((2..).zip(goals).map(|(y, goal)| stage.wolf([9.5, y.into()], goal)));
-    let guard = stage.spawn("guard", [3.5, 9.5]);
-    stage.changes.goal(guard, Goal::Entity(hero));
+    let guard = stage.npc("guard", [3.5, 9.5], Goal::Entity(hero));
     stage.changes.home(guard, [2.5, 9.5]);
 
     let mut orders = Vec::new();
@@ -76,10 +75,21 @@ fn scratch() -> (TempDir, PathBuf) {
     (folder, path)
 }
 
-fn replayed(path: &Path) -> Result<(Vec<ReplayedTick>, Replay), RecordingError> {
+pub fn replayed(path: &Path) -> Result<(Vec<ReplayedTick>, Replay), RecordingError> {
     let mut replay = Replay::open(path)?;
     let ticks = std::iter::from_fn(|| replay.next_tick().transpose()).collect::<Result<_, _>>()?;
     Ok((ticks, replay))
+}
+
+/// Puts `new` for `old`, which is as long, in the settings that a recording opens with.
+pub fn alter_settings(path: &Path, old: &str, new: &str) {
+    let mut bytes = fs::read(path).unwrap();
+    let (head, rest) = bytes["npcgrid recording\n".len() + 4..].split_at_mut(16);
+    let frame = &mut rest[..u32::from_le_bytes(*head.first_chunk().unwrap()) as usize];
+    let at = frame.windows(old.len()).position(|text| text == old.as_bytes()).unwrap();
+    frame[at..][..old.len()].copy_from_slice(new.as_bytes());
+    head[8..].copy_from_slice(&blake3::hash(frame).as_bytes()[..8]);
+    fs::write(path, bytes).unwrap();
 }
 
 fn first_format() -> Vec<u8> {
@@ -114,14 +124,7 @@ fn a_recording_of_the_first_format_opens_whole() {
 fn a_build_that_steers_otherwise_says_where() {
     let (_folder, path) = scratch();
     let orders = play(lockstep(), &path, Duration::ZERO);
-    let mut bytes = fs::read(&path).unwrap();
-    let leash = bytes.windows(9).position(|text| text == b"leash = 6").unwrap();
-    bytes[leash + 8] = b'3';
-    let (head, frame) = (22, 38);
-    let length = u32::from_le_bytes(bytes[head..head + 4].try_into().unwrap()) as usize;
-    let check = blake3::hash(&bytes[frame..frame + length]);
-    bytes[frame - 8..frame].copy_from_slice(&check.as_bytes()[..8]);
-    fs::write(&path, bytes).unwrap();
+    alter_settings(&path, "leash = 6", "leash = 3");
 
     let (ticks, _) = replayed(&path).unwrap();
     let first = ticks.iter().position(|tick| !tick.differences.is_empty()).unwrap();

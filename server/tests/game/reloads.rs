@@ -30,8 +30,7 @@ fn new_rules_speeds_and_modes_take_effect_without_a_restart() {
 #[test]
 fn an_npc_on_its_way_home_is_freed_when_its_leash_is_taken_off() {
     let mut stage = Stage::new("[kinds.guard]\nleash = 10", 0.0);
-    let guard = stage.spawn("guard", [0.0, 0.0]);
-    stage.changes.goal(guard, Goal::Point([30.0, 0.0]));
+    let guard = stage.npc("guard", [0.0, 0.0], Goal::Point([30.0, 0.0]));
     stage.within(3.0, |stage| stage.state(guard) == State::Returning);
     stage.server.reload(&settings("[kinds.guard]")).unwrap();
     stage.arrives_within(5.0, guard);

@@ -87,10 +87,14 @@ impl Stage {
         id
     }
 
-    pub fn wolf(&mut self, position: Point, goal: Goal) -> u64 {
-        let id = self.spawn("wolf", position);
+    pub fn npc(&mut self, kind: &str, position: Point, goal: Goal) -> u64 {
+        let id = self.spawn(kind, position);
         self.changes.goal(id, goal);
         id
+    }
+
+    pub fn wolf(&mut self, position: Point, goal: Goal) -> u64 {
+        self.npc("wolf", position, goal)
     }
 
     pub fn despawn(&mut self, id: u64) {
@@ -108,6 +112,10 @@ impl Stage {
 
     pub fn state(&self, id: u64) -> State {
         self.orders[&id].state
+    }
+
+    pub fn all_arrived(&self, ids: &[u64]) -> bool {
+        ids.iter().all(|&id| self.state(id) == State::Arrived)
     }
 
     pub fn velocity(&self, id: u64) -> Point {

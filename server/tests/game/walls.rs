@@ -34,7 +34,7 @@ fn with_no_routes_at_all_it_feels_its_way_out_of_a_dead_end() {
     for start in [[20.0, 17.0], [16.2, 22.0], [24.0, 16.5]] {
         let mut stage = Stage::new("navigation.mode = 'classic'", 0.0).with_map(cup());
         let wolves = [[20.0, 10.0], [18.0, 5.0]].map(|goal| stage.wolf(start, Goal::Point(goal)));
-        stage.within(20.0, |stage| wolves.iter().all(|&id| stage.state(id) == State::Arrived));
+        stage.within(20.0, |stage| stage.all_arrived(&wolves));
         assert_eq!(stage.orders[&wolves[0]].source, Source::Fallback);
     }
 }
@@ -103,8 +103,7 @@ fn a_wide_body_passes_the_narrow_door_by_and_takes_the_wide_one() {
     for delay in DELAYS {
         let doors = two_rooms(|y| y == 10 || (30..33).contains(&y));
         let mut stage = Stage::new("[kinds.ogre]\nradius = 1.4", delay).with_map(doors);
-        let ogre = stage.spawn("ogre", [10.5, 10.5]);
-        stage.changes.goal(ogre, Goal::Point([30.5, 10.5]));
+        let ogre = stage.npc("ogre", [10.5, 10.5], Goal::Point([30.5, 10.5]));
         stage.within(15.0, |stage| {
             let [x, y] = stage.at(ogre);
             assert!((x - 20.5).abs() > 1.85 || (y - 31.5).abs() < 0.15, "at {x}, {y}");
@@ -187,8 +186,7 @@ fn it_crosses_the_largest_promised_map_corner_to_corner() {
     let rooms =
         map(4096, 4096, |x, y| (x % 32 == 0 && !door(y, x)) || (y % 32 == 0 && !door(x, y)));
     let mut stage = Stage::new("[kinds.hare]\nspeed = 10.0", 1.0).with_map(rooms);
-    let hare = stage.spawn("hare", [5.5, 5.5]);
-    stage.changes.goal(hare, Goal::Point([4090.5, 4090.5]));
+    let hare = stage.npc("hare", [5.5, 5.5], Goal::Point([4090.5, 4090.5]));
     stage.arrives_within(1.3 * distance([5.5; 2], [4090.5; 2]) / 10.0, hare);
 }
 

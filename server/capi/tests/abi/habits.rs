@@ -3,10 +3,9 @@
 use std::ptr;
 use std::time::Duration;
 
-use npcgrid::Settings;
 use npcgrid_capi::*;
 
-use crate::rig::{Handle, Outcome, SETTINGS, assert_refused, list, one};
+use crate::rig::{Handle, Outcome, assert_refused, list, one, settings};
 
 const HERO: u64 = 3;
 
@@ -21,9 +20,8 @@ fn predict(server: &Handle) -> Prediction {
 
 #[test]
 fn moves_give_rusts_predictions_patterns_and_bytes() {
-    let settings = Settings::from_toml(SETTINGS.to_str().unwrap()).unwrap();
     let (c, mut changes) = (Handle::lockstep().populated(), npcgrid::Changes::new());
-    let mut rust = npcgrid::Server::lockstep(&settings, Duration::ZERO);
+    let mut rust = npcgrid::Server::lockstep(&settings(), Duration::ZERO);
     changes.spawn(HERO, rust.kind("hero").unwrap(), [0.0, 0.0]);
     assert_eq!(predict(&c), Prediction { id: HERO, ..Prediction::default() });
     for number in [1, 1, 2, 3, 0].into_iter().cycle().take(43) {

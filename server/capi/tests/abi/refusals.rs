@@ -5,12 +5,11 @@ use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
-use npcgrid::Settings;
 use npcgrid_capi::caller::{Caller, last_error};
 use npcgrid_capi::*;
 use npcgrid_protocol::{Job, Outcome};
 
-use crate::rig::{Handle, SETTINGS, assert_refused, options};
+use crate::rig::{Handle, assert_refused, options, settings};
 
 #[test]
 fn null_and_misaligned_pointers_are_named() {
@@ -145,8 +144,7 @@ impl Drop for Buggy {
 
 #[test]
 fn a_panic_becomes_a_code_and_leaves_a_server_that_can_only_be_destroyed() {
-    let settings = Settings::from_toml(SETTINGS.to_str().unwrap()).unwrap();
-    let buggy = Caller::new(npcgrid::internal::with_driver(&settings, Box::new(Buggy)));
+    let buggy = Caller::new(npcgrid::internal::with_driver(&settings(), Box::new(Buggy)));
     let tick =
         || call!(npcgrid_tick(buggy.handle(), 0.05, &Changes::default(), size_of::<Changes>()));
     assert_refused(tick(), Code::Panic, "planted at 0ns");

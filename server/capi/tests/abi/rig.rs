@@ -47,9 +47,7 @@ impl Handle {
     }
 
     pub fn kind(&self, name: &CStr) -> u32 {
-        let mut kind = 0;
-        call!(npcgrid_kind(self.0, name.as_ptr(), &mut kind)).unwrap();
-        kind
+        one(|kind, _| call!(npcgrid_kind(self.0, name.as_ptr(), kind)))
     }
 
     pub fn tick(&self, changes: &Changes) -> Outcome<Vec<Order>> {
@@ -75,6 +73,11 @@ impl Drop for Handle {
         // SAFETY: it came from `npcgrid_create`, and is not used again.
         unsafe { npcgrid_destroy(self.0) };
     }
+}
+
+/// [`SETTINGS`], for the same game in Rust.
+pub fn settings() -> npcgrid::Settings {
+    npcgrid::Settings::from_toml(SETTINGS.to_str().unwrap()).unwrap()
 }
 
 pub fn options(driver: Driver) -> Options {

@@ -8,7 +8,7 @@ use npcgrid::Ground::{Blocked, Open, Unknown};
 use npcgrid::{Map, Settings};
 use npcgrid_capi::*;
 
-use crate::rig::{Handle, SETTINGS, assert_refused, c_path, list, one, options, string};
+use crate::rig::{Handle, SETTINGS, assert_refused, c_path, list, one, options, settings, string};
 
 const BIG: u64 = u64::MAX;
 
@@ -140,8 +140,8 @@ fn assert_same_reports(c: &Handle, rust: &npcgrid::Server) {
 
 /// The same two entities, `gap` apart, after `ticks` through C and through Rust.
 fn pair_after(names: [&CStr; 2], gap: f64, ticks: usize) -> (Handle, npcgrid::Server) {
-    let settings = Settings::from_toml(SETTINGS.to_str().unwrap()).unwrap();
-    let (c, mut rust) = (Handle::lockstep(), npcgrid::Server::lockstep(&settings, Duration::ZERO));
+    let (c, mut rust) =
+        (Handle::lockstep(), npcgrid::Server::lockstep(&settings(), Duration::ZERO));
     let mut changes = npcgrid::Changes::new();
     let spawns = [(1, names[0]), (2, names[1])].map(|(id, name)| {
         let position = [gap * id as f64, 0.0];
@@ -190,7 +190,7 @@ fn every_call_has_the_effect_that_it_has_in_rust() {
     let path = |name| folder.path().join(name);
     let text = SETTINGS.to_str().unwrap();
     let delay = Duration::from_millis(250);
-    let mut rust = npcgrid::Server::lockstep(&Settings::from_toml(text).unwrap(), delay);
+    let mut rust = npcgrid::Server::lockstep(&settings(), delay);
     let c = Handle::create(&Options { advice_delay: 0.25, ..options(Driver::Lockstep) }).unwrap();
     rust.record(path("rust")).unwrap();
     call!(npcgrid_record(c.0, c_path(&path("c")).as_ptr())).unwrap();

@@ -5,11 +5,12 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use npcgrid::{Gear, Goal, Replay, Server, Source, State, Strategy};
+use npcgrid::{Gear, Goal, Server, Source, State, Strategy};
 use npcgrid_protocol::binding::{BindingGlimpse, Plan, Post};
 use npcgrid_protocol::{Failure, Outcome};
 
 use super::{accepted, advice, advised_by, all_together, rules, squad, teams};
+use crate::recordings::replayed;
 use crate::stage::{DELAYS, Stage, settings};
 
 fn sizes(stage: &Stage) -> Vec<usize> {
@@ -254,11 +255,9 @@ fn a_recorded_fight_replays_bit_for_bit() {
     stage.run(3.0);
     stage.server.stop_recording().unwrap();
 
-    let (mut replay, mut last) = (Replay::open(&path).unwrap(), Vec::new());
-    while let Some(tick) = replay.next_tick().unwrap() {
-        assert_eq!(tick.differences, []);
-        last = tick.orders;
-    }
+    let (ticks, _) = replayed(&path).unwrap();
+    ticks.iter().for_each(|tick| assert_eq!(tick.differences, []));
+    let last = &ticks.last().unwrap().orders;
     assert_eq!(last, stage.server.orders());
     assert!(last.iter().filter(|order| order.binding.is_some()).count() > 7);
 }

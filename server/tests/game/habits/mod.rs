@@ -4,8 +4,9 @@ mod exports;
 
 use std::time::Duration;
 
-use npcgrid::{Changes, InputError, Move, Replay, Response, Server, Settings};
+use npcgrid::{Changes, InputError, Move, Response, Server, Settings};
 
+use crate::recordings::{alter_settings, replayed};
 use crate::stage::settings;
 
 const HERO: u64 = 7;
@@ -189,20 +190,11 @@ fn moves_and_imports_replay_and_a_build_that_predicts_otherwise_says_for_whom() 
     assert!(dojo.play("abcabc.abdabd").starts_with("abcabc"));
     dojo.0.stop_recording().unwrap();
 
-    let replayed = || {
-        let mut replay = Replay::open(&path).unwrap();
-        Vec::from_iter(std::iter::from_fn(|| replay.next_tick().unwrap()))
-    };
-    let ticks = replayed();
+    let (ticks, _) = replayed(&path).unwrap();
     assert!(ticks.iter().all(|tick| tick.differing_predictions.is_empty()));
     assert_eq!(ticks.last().unwrap().predictions, [dojo.0.predict(HERO).unwrap()]);
 
-    let mut bytes = std::fs::read(&path).unwrap();
-    let half_life = bytes.windows(4).position(|text| text == b"= 40").unwrap();
-    bytes[half_life + 2] = b'1';
-    let length = u32::from_le_bytes(bytes[22..26].try_into().unwrap()) as usize;
-    let check = blake3::hash(&bytes[38..38 + length]);
-    bytes[30..38].copy_from_slice(&check.as_bytes()[..8]);
-    std::fs::write(&path, bytes).unwrap();
-    assert_eq!(replayed().last().unwrap().differing_predictions, [HERO]);
+    alter_settings(&path, "= 40", "= 10");
+    let (ticks, _) = replayed(&path).unwrap();
+    assert_eq!(ticks.last().unwrap().differing_predictions, [HERO]);
 }
