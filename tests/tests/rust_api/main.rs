@@ -4,5 +4,6 @@
 
 #[macro_use]
 mod listing;
+mod manual;
 mod server;
 mod worker;

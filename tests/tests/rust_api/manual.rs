@@ -1,0 +1,93 @@
+//! The fragments of Rust in the README and the manual, each with enough round it to compile.
+
+use std::error::Error;
+use std::fs;
+use std::time::Duration;
+
+use npcgrid::{Changes, Gear, Goal, Invite, Prediction, Server, Settings, StateDir};
+use npcgrid_tests::{blocks, contents, in_repository, source};
+
+type Outcome = Result<(), Box<dyn Error>>;
+
+/// The reader's own.
+trait Game {
+    fn set_velocity(&mut self, npc: u64, velocity: [f64; 2]);
+    fn attack_if_in_range(&mut self, npc: u64, player: u64);
+}
+
+#[expect(dead_code)]
+fn readme(game: &mut dyn Game, mut changes: Changes, player: u64) -> Outcome {
+    let mut server = Server::listen(&Settings::load("npcgrid.toml")?, "0.0.0.0:4433".parse()?)?;
+    println!("npcgrid-worker {}", server.invite("alice")?);
+
+    changes.spawn(1, server.kind("wolf")?, [2.5, 2.5]);
+    changes.goal(1, Goal::Entity(player));
+    for order in server.tick(0.05, &changes)? {
+        game.set_velocity(order.id, order.velocity);
+    }
+    Ok(())
+}
+
+#[expect(dead_code)]
+fn bindings(game: &mut dyn Game, mut server: Server, [hero, orc]: [u64; 2]) -> Outcome {
+    let mut changes = Changes::new();
+    changes.gear(hero, &Gear::new(150.0).weapon(0, 20.0, 2.5).armour(1, 0.5));
+    changes.health(hero, 0.8);
+    changes.attack(hero, orc);
+    for order in server.tick(0.05, &changes)? {
+        game.set_velocity(order.id, order.velocity);
+        if let (Some(_), Some(player)) = (order.binding, order.target) {
+            game.attack_if_in_range(order.id, player);
+        }
+    }
+    Ok(())
+}
+
+#[expect(dead_code, unused_variables)]
+fn prediction(mut server: Server, mut changes: Changes, dt: f64) -> Outcome {
+    changes.make_move(7, server.move_named("jab")?);
+    server.tick(dt, &changes)?;
+    let Prediction { next, chance, response, .. } = server.predict(7)?;
+    Ok(())
+}
+
+#[expect(dead_code)]
+fn state(settings: Settings) -> Outcome {
+    let state = StateDir::open(npcgrid::DEFAULT_STATE_DIR)?;
+    let mut server = Server::listen_with(&settings, "0.0.0.0:4433".parse()?, &state)?;
+
+    // At login, and at logout.
+    let url =
+        server.invite(Invite::new("alice").player(7).expires_in(Duration::from_secs(86_400)))?;
+    server.revoke(&url.ticket_id())?;
+    Ok(())
+}
+
+/// Whether this file has `fragment`, however either is laid out.
+fn is_compiled(fragment: &str) -> bool {
+    let unspaced = |text: &str| String::from_iter(text.split_whitespace());
+    unspaced(include_str!("manual.rs")).contains(&unspaced(fragment))
+}
+
+#[test]
+fn every_fragment_is_compiled_here() {
+    let mut pages = contents(&in_repository("docs"));
+    pages.retain(|path| path.extension().is_some_and(|extension| extension == "md"));
+    pages.push(in_repository("README.md"));
+    let mut count = 0;
+    for path in pages {
+        let page = fs::read_to_string(&path).unwrap().replace('\r', "");
+        for fragment in blocks(&page, "rust") {
+            assert!(is_compiled(fragment), "copy this from {}:\n{fragment}", path.display());
+            count += 1;
+        }
+    }
+    assert!(count > 0);
+}
+
+#[test]
+fn a_fragment_with_a_slip_is_not_taken_for_one_that_is_compiled() {
+    let page = source("README.md").replace('\r', "");
+    let fragment = blocks(&page, "rust")[0];
+    assert!(is_compiled(fragment) && !is_compiled(&fragment.replace("tick", "tock")));
+}
