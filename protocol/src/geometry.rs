@@ -132,9 +132,51 @@ impl Cell {
         Self { x, y }
     }
 
+    /// The cell that holds `point`, which counts from the least corner of cell zero.
+    #[inline]
+    pub fn holding(point: Vec2) -> Self {
+        Self::new(floor(point.x), floor(point.y))
+    }
+
     /// The cell `dx` columns and `dy` rows on.
     #[inline]
     pub const fn shifted(self, dx: i32, dy: i32) -> Self {
         Self::new(self.x + dx, self.y + dy)
+    }
+}
+
+/// The whole number at or below `value`, which must be within the range of the result.
+///
+/// `f64::floor` is a library call on baseline x86-64, and a cast pays for saturating.
+#[inline]
+pub fn floor_wide(value: f64) -> i64 {
+    // Adding this rounds what is under 2^51 to a whole number, and leaves that in the low bits.
+    const ROUNDER: f64 = (3u64 << 51) as f64;
+    let shifted = value + ROUNDER;
+    let rounded = shifted.to_bits().wrapping_sub(ROUNDER.to_bits()) as i64;
+    rounded.wrapping_sub(i64::from(shifted - ROUNDER > value))
+}
+
+/// The same for a column or a row.
+#[inline]
+pub fn floor(value: f32) -> i32 {
+    floor_wide(value.into()) as i32
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #[test]
+        fn a_floor_is_the_standard_library_s(wide in -2e12f64..2e12, halves in -2000i16..2000) {
+            prop_assert_eq!(floor_wide(wide), wide.floor() as i64);
+            let half = f32::from(halves) / 2.0;
+            for value in [half.next_down(), half, half.next_up()] {
+                prop_assert_eq!(floor(value), value.floor() as i32);
+            }
+        }
     }
 }

@@ -20,7 +20,7 @@ pub mod url;
 pub mod wire;
 
 pub use blob::{Blob, BlobHash};
-pub use geometry::{Cell, Vec2};
+pub use geometry::{Cell, Vec2, floor, floor_wide};
 pub use job::{Failure, Job, JobId, JobKind, Origin, Outcome, Priority};
 pub use rect::Rect;
 

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::wire::WireError;
-use crate::{Blob, Cell, Vec2};
+use crate::{Blob, Cell, Vec2, floor};
 
 /// The cells along one side of a tile.
 pub const TILE_SIDE: i32 = 64;
@@ -66,6 +66,33 @@ impl Tile {
     pub fn is_solid(&self, cell: Cell) -> bool {
         self.rows[cell.y.rem_euclid(TILE_SIDE) as usize] >> cell.x.rem_euclid(TILE_SIDE) & 1 != 0
     }
+
+    /// Whether no cell from `min` to `max` is solid, taking this to be the tile that holds both.
+    #[inline]
+    pub fn is_open(&self, min: Cell, max: Cell) -> bool {
+        let [first, last] = [min.y, max.y].map(|y| y.rem_euclid(TILE_SIDE) as usize);
+        if first > last {
+            return true;
+        }
+        // Most bodies span one or two rows, and then nothing here is hard to predict.
+        let mut solid = self.rows[first] | self.rows[last];
+        if last - first > 1 {
+            solid = self.rows[first..last].iter().fold(solid, |solid, row| solid | row);
+        }
+        solid & Self::columns(min.x, max.x) == 0
+    }
+
+    /// The bits of a row from column `first` to column `last`.
+    #[inline]
+    pub fn columns(first: i32, last: i32) -> u64 {
+        u64::MAX << first.rem_euclid(TILE_SIDE) & u64::MAX >> (63 - last.rem_euclid(TILE_SIDE))
+    }
+}
+
+/// The 64 bits that start at bit `x % 64` of `low` and run on into `high`.
+#[inline]
+pub fn straddle(low: u64, high: u64, x: u32) -> u64 {
+    ((u128::from(high) << 64 | u128::from(low)) >> (x % 64)) as u64
 }
 
 /// Whether the segment between two points crosses no solid cell but those that hold its ends.
@@ -100,11 +127,11 @@ struct Crossings {
 impl Crossings {
     #[inline]
     fn new(from: f32, to: f32) -> Self {
-        let (first, last) = (from.floor(), to.floor());
+        let (cell, last) = (floor(from), floor(to));
+        let first = cell as f32;
         let spacing = (to - from).abs().recip();
         let (step, ahead) = if to > from { (1, first + 1.0 - from) } else { (-1, from - first) };
-        let left = (last - first).abs() as u32;
-        Self { cell: first as i32, step, left, next: ahead * spacing, spacing }
+        Self { cell, step, left: cell.abs_diff(last), next: ahead * spacing, spacing }
     }
 
     #[inline]

@@ -3,7 +3,7 @@
 //! Inside the engine every length is in metres, and a terrain cell is one metre wide.
 
 use npcgrid_protocol::tile::TILE_SIDE;
-use npcgrid_protocol::{Cell, Vec2};
+use npcgrid_protocol::{Cell, Vec2, floor_wide};
 
 /// The bits of a coordinate that lie within a cell.
 const FRACTION_BITS: u32 = 10;
@@ -37,7 +37,7 @@ impl Position {
     /// The position of a point that is known to be within the limit.
     #[inline]
     pub(crate) fn of_checked(metres: [f64; 2]) -> Self {
-        let [x, y] = metres.map(|metres| floor(metres * f64::from(1 << FRACTION_BITS)));
+        let [x, y] = metres.map(|metres| floor_wide(metres * f64::from(1 << FRACTION_BITS)));
         Self { x, y }
     }
 
@@ -133,14 +133,4 @@ impl Spot {
     pub(crate) fn antipode(self) -> Self {
         Self { x: self.x ^ i32::MIN, y: self.y ^ i32::MIN }
     }
-}
-
-/// `f64::floor` is a library call on baseline x86-64, a cast saturates, and this runs twice per
-/// entity per tick. It holds up to 2^51.
-#[inline]
-fn floor(value: f64) -> i64 {
-    // Adding this rounds to a whole number, and leaves that number in the low bits.
-    const ROUNDER: f64 = (3u64 << 51) as f64;
-    let shifted = value + ROUNDER;
-    shifted.to_bits() as i64 - ROUNDER.to_bits() as i64 - i64::from(shifted - ROUNDER > value)
 }

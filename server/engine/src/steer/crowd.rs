@@ -219,22 +219,23 @@ impl Crowd<'_> {
             return wish;
         }
         let (mut limits, mut count) = ([Limit::default(); MAX_NEIGHBOURS + 4], 0);
+        let (stride, per_second) = (wish.length() * self.dt, self.dt.recip());
         let mut limit = |normal: Vec2, room_metres: f32| {
-            limits[count] = Limit { normal, speed: room_metres.max(0.0) / self.dt };
-            count += 1;
+            limits[count] = Limit { normal, speed: room_metres.max(0.0) * per_second };
+            // The answer is no longer than the wish, so a limit beyond that never counts.
+            count += usize::from(room_metres < stride);
         };
         // In a heap, someone has to move towards someone else for the heap to spread.
         for other in self.contacts.iter().filter(|other| other.gap() > -2.0 * GIVE * other.reach) {
             limit(other.normal, other.room(may_squeeze, self.dt));
         }
-        let slips_past = self.walls.is_none_or(|walls| walls.is_clear(wish * self.dt));
-        if let Some(walls) = self.walls {
-            let stride = wish.length() * self.dt;
+        if let Some(walls) = self.walls.filter(|walls| !walls.are_beyond(stride)) {
+            let slips_past = walls.is_clear(wish * self.dt);
             for normal in
                 [(1.0, 0.0), (-1.0, 0.0), (0.0, 1.0), (0.0, -1.0)].map(|(x, y)| Vec2::new(x, y))
             {
                 let room = walls.clip(normal * stride).dot(normal);
-                if room < stride && !(slips_past && wish.dot(normal) * self.dt > room) {
+                if !(slips_past && wish.dot(normal) * self.dt > room) {
                     limit(normal, room);
                 }
             }

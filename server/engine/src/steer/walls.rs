@@ -1,7 +1,7 @@
 //! Keeps bodies out of walls. Against terrain a body is a square, which slides along cells without
 //! catching on the seams between them.
 
-use npcgrid_protocol::{Cell, Vec2};
+use npcgrid_protocol::{Cell, Vec2, floor};
 
 use crate::position::Position;
 use crate::terrain::{Floor, Ground};
@@ -54,6 +54,8 @@ pub(crate) struct Walls<'a> {
     half: f32,
     /// The step that would end that overlap.
     pub(super) relief: Vec2,
+    /// A step that is shorter than this along both axes is known to be clear.
+    room: f32,
 }
 
 /// Where a body stands.
@@ -94,7 +96,9 @@ impl<'a> Walls<'a> {
         radius: f32,
         metres: f32,
     ) -> Option<Self> {
-        Some(Self::unchecked(floor, position, radius)).filter(|walls| walls.has_room(metres))
+        let walls = Self::unchecked(floor, position, radius);
+        // Half of the skin covers the rounding of a step at full speed.
+        walls.has_room(metres).then_some(Self { room: metres + 0.5 * SKIN_METRES, ..walls })
     }
 
     #[inline]
@@ -102,7 +106,8 @@ impl<'a> Walls<'a> {
         let cell = position.cell();
         let at = Position::corner_of(cell).to(position);
         let fitting = 0.5 * f32::from(size_in_cells(radius)) - DOOR_PLAY_METRES;
-        Self { floor, cell, at, half: radius.min(fitting).max(MIN_HALF_METRES), relief: Vec2::ZERO }
+        let half = radius.min(fitting).max(MIN_HALF_METRES);
+        Self { floor, cell, at, half, relief: Vec2::ZERO, room: 0.0 }
     }
 
     fn overlapping(mut self) -> Footing<'a> {
@@ -159,6 +164,12 @@ impl<'a> Walls<'a> {
     #[inline]
     pub(super) fn has_room(&self, metres: f32) -> bool {
         metres < 4.0 && self.is_open_around(Vec2::ZERO, self.half + metres + SKIN_METRES)
+    }
+
+    /// Whether a step of `metres` in any direction is known to be clear, without a look.
+    #[inline]
+    pub(super) fn are_beyond(&self, metres: f32) -> bool {
+        metres < self.room
     }
 
     /// Whether the body can take all of `step`.
@@ -224,8 +235,16 @@ impl<'a> Walls<'a> {
         (!turns_in).then(|| self.clip((step * share - caught * overlap).at_most(step.length())))
     }
 
-    /// Sweeps the square along `step`, a row of cells at a time.
+    #[inline]
     fn cast(&self, step: Vec2) -> Option<Hit> {
+        if self.are_beyond(step.x.abs()) && self.are_beyond(step.y.abs()) {
+            return None;
+        }
+        self.sweep(step)
+    }
+
+    /// Sweeps the square along `step`, a row of cells at a time.
+    fn sweep(&self, step: Vec2) -> Option<Hit> {
         let (at, half) = (self.at, self.half);
         // The box round a short sweep is mostly open, and costs one word for each row.
         if step.length_squared() < BOXED_METRES * BOXED_METRES
@@ -289,11 +308,4 @@ fn overlap(at: f32, step: f32, line: i32, half: f32) -> (f32, f32) {
         1e-9.. => (low / step, high / step),
         _ => (f32::NEG_INFINITY, f32::INFINITY),
     }
-}
-
-/// `f32::floor` is a library call on baseline x86-64.
-#[inline]
-fn floor(value: f32) -> i32 {
-    let truncated = value as i32;
-    truncated - i32::from(truncated as f32 > value)
 }

@@ -2,11 +2,10 @@
 
 use std::fmt;
 
-use npcgrid_protocol::tile::{TILE_SIDE, Tile, TileAt, line_of_sight};
+use npcgrid_protocol::tile::{TILE_SIDE, Tile, TileAt, line_of_sight, straddle};
 use npcgrid_protocol::{Blob, Cell, Rect, Vec2};
 
 use super::directory::{Directory, Slot};
-use super::map::straddle;
 use super::{Ground, MAX_TILES, Map, TerrainError};
 
 /// The first slots, each shared by all the tiles that are wholly of one ground.
@@ -150,7 +149,7 @@ impl Floor {
         let slot = self.directory.get(at);
         let (mut solid, mut unknown) = (self.tile(at).clone(), self.unknown(slot).clone());
         let Rect { min, max } = area.intersection(cells_of(at));
-        let mask = columns(min.x, max.x);
+        let mask = Tile::columns(min.x, max.x);
         let (mut changed_columns, mut changed_rows) = (0, 0);
         for y in min.y..=max.y {
             let bits = patch.bits((min.x - area.min.x) as u32, (y - area.min.y) as u32);
@@ -196,17 +195,7 @@ impl Floor {
 
     #[inline]
     fn is_open_in_tile(&self, min: Cell, max: Cell) -> bool {
-        let rows = &self.tile(TileAt::of(min)).rows;
-        let (first, last) = (within_tile(min.y), within_tile(max.y));
-        if first > last {
-            return true;
-        }
-        // Most bodies span one or two rows, and then nothing here is hard to predict.
-        let mut solid = rows[first] | rows[last];
-        if last - first > 1 {
-            solid = rows[first..last].iter().fold(solid, |solid, row| solid | row);
-        }
-        solid & columns(min.x, max.x) == 0
+        self.tile(TileAt::of(min)).is_open(min, max)
     }
 
     #[inline(never)]
@@ -262,12 +251,6 @@ impl Content {
 #[inline]
 fn within_tile(coordinate: i32) -> usize {
     coordinate.rem_euclid(TILE_SIDE) as usize
-}
-
-/// The bits of a tile's row from column `first` to column `last`.
-#[inline]
-fn columns(first: i32, last: i32) -> u64 {
-    u64::MAX << within_tile(first) & u64::MAX >> (63 - within_tile(last))
 }
 
 fn cells_of(at: TileAt) -> Rect {

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use npcgrid_protocol::tile::straddle;
+
 /// The most cells along either side of a [`Map`].
 pub const MAX_MAP_SIDE: u32 = 16_384;
 
@@ -149,12 +151,6 @@ pub fn map_of_words(width: u32, height: u32, words: Vec<[u64; 2]>) -> Result<Map
     let map = Map { words, ..Map::without_rows(width, height)? };
     let is_whole = map.words.len() == (width.div_ceil(64) * height) as usize;
     if is_whole { Ok(map) } else { Err(MapError::Size { width, height }) }
-}
-
-/// The 64 bits that start at bit `x % 64` of `low` and run on into `high`.
-#[inline]
-pub(super) fn straddle(low: u64, high: u64, x: u32) -> u64 {
-    ((u128::from(high) << 64 | u128::from(low)) >> (x % 64)) as u64
 }
 
 impl fmt::Debug for Map {

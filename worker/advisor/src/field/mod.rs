@@ -16,7 +16,7 @@ use npcgrid_protocol::{Blob, MAX_GLIMPSE_BYTES, Vec2};
 
 use self::near::Ranking;
 use self::sources::Sources;
-use self::walls::{LINE_WORK, STEP_WORK, WallMap};
+use self::walls::{LINE_WORK, STEP_WORK, VISTA_WORK, WallMap};
 use crate::Advisor;
 
 /// How long something usually keeps its course. Predictions level off over about this long.
@@ -34,7 +34,8 @@ const _: () = {
     let drift_metres = 32.0 * MAX_LEAD_SECONDS;
     let steps = 2 * (MAX_SIGHT_METRES + near::MAX_STRAY_METRES + drift_metres) as u32;
     let each = WORK_PER_SOURCE + WORK_PER_SOURCE_IN_RANGE + LINE_WORK + STEP_WORK * steps;
-    assert!((MAX_SUBJECTS * sources::CAPACITY) as u32 * each < Advisor::MAX_WORK);
+    let subject = WORK_PER_SUBJECT + VISTA_WORK + sources::CAPACITY as u32 * each;
+    assert!(MAX_SUBJECTS as u32 * subject < Advisor::MAX_WORK);
 };
 
 /// Scratch memory for field jobs.
@@ -172,8 +173,10 @@ impl FieldAdvisor {
 
     /// Sources are sighted where they are now: where they are expected may be inside a wall.
     fn hide_behind_walls(&mut self, scene: &Scene, centre: Vec2) {
+        let vista = self.walls.vista(centre);
         for lane in 0..self.seen.len() {
             if let Some(place) = self.seen.present_place(&scene.region, lane)
+                && !vista.is_open_to(place.offset())
                 && !self.walls.can_see(centre, place.offset())
             {
                 self.seen.silence(lane);
