@@ -9,6 +9,9 @@ use crate::gear::Kit;
 use crate::position::MAX_COORDINATE_METRES;
 use crate::rulebook::{Kind, Role, Rulebook};
 
+/// Room for more spawns than this in one batch is not kept.
+const USUAL_SPAWNS: usize = 4096;
+
 /// Remembers between ticks what makes checking cheap.
 #[derive(Debug, Default)]
 pub(super) struct Admission {
@@ -35,6 +38,7 @@ impl Admission {
             batch.the_rest(changes)
         });
         self.arriving.clear();
+        self.arriving.shrink_to(USUAL_SPAWNS);
         if verdict.is_err() {
             for &id in &changes.despawns {
                 if let Some(slot) = bodies.slot_of(id) {
