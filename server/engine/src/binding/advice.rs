@@ -4,13 +4,13 @@ use npcgrid_protocol::Origin;
 use npcgrid_protocol::binding::{BindingAdvice, MAX_NPCS, NONE, Plan, STRATEGIES, Strategy};
 use npcgrid_protocol::wire::WireError;
 
-use super::Marshal;
+use super::Clerk;
 use super::glimpse::Key;
 use super::roster::Seat;
 use crate::rulebook::Method;
 use crate::world::Slot;
 
-impl Marshal<'_> {
+impl Clerk<'_> {
     /// Every binding that it touches is reviewed, so no advice can leave one invalid.
     pub(super) fn apply(
         &mut self,

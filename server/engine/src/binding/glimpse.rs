@@ -11,7 +11,7 @@ use npcgrid_protocol::field::Place;
 use npcgrid_protocol::wire::{self, Packed};
 use npcgrid_protocol::{JobId, JobKind, Outcome, Priority};
 
-use super::Marshal;
+use super::Clerk;
 use super::roster::Seat;
 use crate::chance::scramble;
 use crate::clock::Stamp;
@@ -47,7 +47,7 @@ pub(super) struct Key {
 
 /// The jobs on their way, and the memory in which the next is written.
 #[derive(Debug, Default)]
-pub(super) struct Errands {
+pub(super) struct Inquiries {
     /// Oldest first. Their number is bounded by the deadline.
     keys: VecDeque<Key>,
     spare: Vec<Key>,
@@ -60,41 +60,39 @@ pub(super) struct Errands {
     weapons: Vec<WeaponRecord>,
 }
 
-impl Errands {
+impl Inquiries {
     pub(super) fn awaits(&self, job: JobId) -> bool {
         self.keys.binary_search_by_key(&job, |key| key.job).is_ok()
     }
 
-    pub(super) fn handle(&mut self, marshal: &mut Marshal, outcome: &Outcome) {
+    pub(super) fn handle(&mut self, clerk: &mut Clerk, outcome: &Outcome) {
         let (Outcome::Accepted { id, .. } | Outcome::Failed { id, .. }) = *outcome else { return };
         let place = self.keys.binary_search_by_key(&id, |key| key.job);
         let Some(key) = place.ok().and_then(|place| self.keys.remove(place)) else { return };
         let is_applied = match outcome {
-            Outcome::Accepted { advice, origin, .. } => {
-                marshal.apply(&key, advice, *origin).is_ok()
-            }
+            Outcome::Accepted { advice, origin, .. } => clerk.apply(&key, advice, *origin).is_ok(),
             _ => false,
         };
-        self.end(marshal, key, !is_applied);
+        self.end(clerk, key, !is_applied);
     }
 
     /// Gives up on the jobs that should have ended.
-    pub(super) fn expire(&mut self, marshal: &mut Marshal, deadline: Duration) {
-        let clock = marshal.arena.clock;
+    pub(super) fn expire(&mut self, clerk: &mut Clerk, deadline: Duration) {
+        let clock = clerk.arena.clock;
         while self
             .keys
             .front()
             .is_some_and(|key| clock.seconds_since(key.taken) > deadline.as_secs_f32())
             && let Some(key) = self.keys.pop_front()
         {
-            self.end(marshal, key, true);
+            self.end(clerk, key, true);
         }
     }
 
-    fn end(&mut self, marshal: &mut Marshal, key: Key, has_failed: bool) {
+    fn end(&mut self, clerk: &mut Clerk, key: Key, has_failed: bool) {
         for &npc in &key.npcs {
-            if let Some(seat) = marshal.roster.combatants[npc].seat
-                && let fight = &mut marshal.roster[seat].fight
+            if let Some(seat) = clerk.roster.combatants[npc].seat
+                && let fight = &mut clerk.roster[seat].fight
                 && fight.awaits.take_if(|job| *job == key.job).is_some()
             {
                 fight.has_failed = has_failed;
@@ -104,24 +102,24 @@ impl Errands {
     }
 
     /// Posts a job for each binding whose turn it is, as far as this tick's even share goes.
-    pub(super) fn ask(&mut self, marshal: &mut Marshal, outbox: &mut Outbox) {
-        let (clock, period) = (marshal.arena.clock, marshal.rules.refresh_seconds);
-        let mut budget = (1.25 * marshal.roster.len() as f32 * clock.dt / period).max(LEAST_JOBS);
+    pub(super) fn ask(&mut self, clerk: &mut Clerk, outbox: &mut Outbox) {
+        let (clock, period) = (clerk.arena.clock, clerk.rules.refresh_seconds);
+        let mut budget = (1.25 * clerk.roster.len() as f32 * clock.dt / period).max(LEAST_JOBS);
         let cursor = self.cursor as usize;
-        for seat in marshal.roster.seats().skip(cursor).chain(marshal.roster.seats().take(cursor)) {
+        for seat in clerk.roster.seats().skip(cursor).chain(clerk.roster.seats().take(cursor)) {
             if budget <= 0.0 {
                 self.cursor = seat.0;
                 return;
             }
-            let binding = &marshal.roster[seat];
+            let binding = &clerk.roster[seat];
             let waited =
                 binding.fight.asked.map_or(period, |at| clock.seconds_since(at) + 0.5 * clock.dt);
-            if binding.players.is_empty() || waited < period || self.is_waiting(marshal, seat) {
+            if binding.players.is_empty() || waited < period || self.is_waiting(clerk, seat) {
                 continue;
             }
             let mut key = self.spare.pop().unwrap_or_default();
-            if self.muster(marshal, seat, &mut key) {
-                self.post(marshal, &mut key, outbox);
+            if self.muster(clerk, seat, &mut key) {
+                self.post(clerk, &mut key, outbox);
                 self.keys.push_back(key);
                 budget -= 1.0;
             } else {
@@ -131,43 +129,42 @@ impl Errands {
     }
 
     /// A binding has one job on its way at a time, or two answers would both recruit for it.
-    fn is_waiting(&self, marshal: &Marshal, seat: Seat) -> bool {
-        marshal.roster[seat].fight.awaits.is_some_and(|job| self.awaits(job))
+    fn is_waiting(&self, clerk: &Clerk, seat: Seat) -> bool {
+        clerk.roster[seat].fight.awaits.is_some_and(|job| self.awaits(job))
     }
 
     /// Lists who goes into the glimpse of `first`, unless it is better to wait for a neighbour.
-    fn muster(&mut self, marshal: &mut Marshal, first: Seat, key: &mut Key) -> bool {
-        let (arena, binding) = (marshal.arena, &marshal.roster[first]);
+    fn muster(&mut self, clerk: &mut Clerk, first: Seat, key: &mut Key) -> bool {
+        let (arena, binding) = (clerk.arena, &clerk.roster[first]);
         let Some(&member) = binding.members.first() else { return false };
         let body = &arena.bodies.all[member];
         let middle = (body.layer, body.position.moved(arena.bodies.spots[member].to(binding.foes)));
         let call_metres = (CALL_SIGHTS * arena.sight(member)).min(MAX_CALL_METRES);
         let since = binding.fight.asked.unwrap_or(binding.fight.began);
-        let is_patient = arena.clock.seconds_since(since) < 2.0 * marshal.rules.refresh_seconds;
+        let is_patient = arena.clock.seconds_since(since) < 2.0 * clerk.rules.refresh_seconds;
         key.origin = binding.foes;
         key.npcs.clear();
         key.players.clear();
         self.seats.clear();
-        marshal.roster.begin_visits();
-        self.add_binding(marshal, first, key);
+        clerk.roster.begin_visits();
+        self.add_binding(clerk, first, key);
 
         self.found.clear();
-        marshal.sightings.npcs_near(middle, call_metres, &mut self.found);
+        clerk.sightings.npcs_near(middle, call_metres, &mut self.found);
         nearest_first(&mut self.found, 4 * MAX_NPCS);
         for place in 0..self.found.len() {
             let npc = Slot(self.found[place].1);
-            let Some(seat) = marshal.roster.combatants[npc].seat else {
-                let is_free = marshal.is_available(npc) && marshal.can_reach(npc, key.players[0]);
+            let Some(seat) = clerk.roster.combatants[npc].seat else {
+                let is_free = clerk.is_available(npc) && clerk.can_reach(npc, key.players[0]);
                 key.npcs.extend((is_free && key.npcs.len() < MAX_NPCS).then_some(npc));
                 continue;
             };
             if self.seats.contains(&seat) {
                 continue;
             }
-            let (other, own) = (&marshal.roster[seat], &marshal.roster[first].players);
-            let is_in_same_fight =
-                own.binary_search(&marshal.roster.combatants[npc].target).is_ok();
-            if self.is_waiting(marshal, seat) {
+            let (other, own) = (&clerk.roster[seat], &clerk.roster[first].players);
+            let is_in_same_fight = own.binary_search(&clerk.roster.combatants[npc].target).is_ok();
+            if self.is_waiting(clerk, seat) {
                 if is_in_same_fight && is_patient {
                     return false;
                 }
@@ -175,45 +172,45 @@ impl Errands {
                 && key.npcs.len() + other.members.len() <= MAX_NPCS
                 && (is_in_same_fight || key.players.len() + other.players.len() <= MAX_PLAYERS)
             {
-                self.add_binding(marshal, seat, key);
+                self.add_binding(clerk, seat, key);
             }
         }
         // Players that no member sees yet will be in the fight all the same.
         self.found.clear();
-        marshal.sightings.players_near(middle, call_metres, &mut self.found);
-        self.add_found_players(marshal, key);
+        clerk.sightings.players_near(middle, call_metres, &mut self.found);
+        self.add_found_players(clerk, key);
         true
     }
 
-    fn add_binding(&mut self, marshal: &mut Marshal, seat: Seat, key: &mut Key) {
+    fn add_binding(&mut self, clerk: &mut Clerk, seat: Seat, key: &mut Key) {
         self.seats.push(seat);
-        key.npcs.extend(&marshal.roster[seat].members);
-        for place in 0..marshal.roster[seat].players.len() {
-            let player = marshal.roster[seat].players[place];
-            if key.players.len() < MAX_PLAYERS && marshal.roster.visit(player) {
+        key.npcs.extend(&clerk.roster[seat].members);
+        for place in 0..clerk.roster[seat].players.len() {
+            let player = clerk.roster[seat].players[place];
+            if key.players.len() < MAX_PLAYERS && clerk.roster.visit(player) {
                 key.players.push(player);
             }
         }
     }
 
-    fn add_found_players(&mut self, marshal: &mut Marshal, key: &mut Key) {
+    fn add_found_players(&mut self, clerk: &mut Clerk, key: &mut Key) {
         nearest_first(&mut self.found, 2 * MAX_PLAYERS);
         let room = MAX_PLAYERS - key.players.len();
         let players = self.found.iter().map(|&(_, player)| Slot(player));
-        key.players.extend(players.filter(|&player| marshal.roster.visit(player)).take(room));
+        key.players.extend(players.filter(|&player| clerk.roster.visit(player)).take(room));
     }
 
-    fn post(&mut self, marshal: &mut Marshal, key: &mut Key, outbox: &mut Outbox) {
-        let (arena, rules) = (marshal.arena, marshal.rules);
+    fn post(&mut self, clerk: &mut Clerk, key: &mut Key, outbox: &mut Outbox) {
+        let (arena, rules) = (clerk.arena, clerk.rules);
         let mut job = outbox.draft(JobKind::BINDING);
         (key.job, key.tick, key.taken) = (job.id, arena.clock.tick, arena.clock.stamp);
-        key.generation = marshal.roster.generation;
+        key.generation = clerk.roster.generation;
 
-        self.seats.sort_unstable_by_key(|&seat| marshal.roster[seat].id);
+        self.seats.sort_unstable_by_key(|&seat| clerk.roster[seat].id);
         self.teams.clear();
         for &seat in &self.seats {
-            self.teams.push(marshal.team(seat));
-            let fight = &mut marshal.roster[seat].fight;
+            self.teams.push(clerk.team(seat));
+            let fight = &mut clerk.roster[seat].fight;
             (fight.asked, fight.awaits) = (Some(key.taken), Some(job.id));
         }
         self.characters.clear();
@@ -232,11 +229,11 @@ impl Errands {
             character.arm(armed.arms, &mut self.weapons);
             if place < key.players.len() {
                 name_player(&mut job, arena.bodies.all[slot].id);
-            } else if let Some(seat) = marshal.roster.combatants[slot].seat {
+            } else if let Some(seat) = clerk.roster.combatants[slot].seat {
                 let (team, target) =
-                    (number(&self.seats, seat), marshal.roster.combatants[slot].target);
+                    (number(&self.seats, seat), clerk.roster.combatants[slot].target);
                 character.post = Post { team, target: number(&key.players, target) };
-                character.is_pledged = (marshal.mind(slot).pledge != Slot::NOBODY).into();
+                character.is_pledged = (clerk.mind(slot).pledge != Slot::NOBODY).into();
             }
             self.characters.push(character);
         }
@@ -268,7 +265,7 @@ impl Errands {
     }
 }
 
-impl Marshal<'_> {
+impl Clerk<'_> {
     fn team(&self, seat: Seat) -> Team {
         let fight = &self.roster[seat].fight;
         let flags = (Team::ENGAGED * u8::from(fight.is_engaged))

@@ -5,7 +5,7 @@ use std::time::Duration;
 use npcgrid_protocol::binding::{Strategy, score};
 
 use super::roster::{Fight, Seat};
-use super::{Arena, Beat, Marshal};
+use super::{Arena, Beat, Clerk};
 use crate::cache::prefetch;
 use crate::chance::scramble;
 use crate::order::State;
@@ -20,7 +20,7 @@ const MOST_BAFFLED: u8 = 5;
 /// ...and leaves that player alone for this long.
 const SPURNING_SECONDS: f32 = 60.0;
 
-impl Marshal<'_> {
+impl Clerk<'_> {
     /// Refines the couplings of the NPCs whose turn it is, and lets each act on what it sees.
     pub(super) fn look_round(&mut self) {
         let clock = self.arena.clock;

@@ -19,7 +19,7 @@ use std::time::Duration;
 
 use npcgrid_protocol::{JobId, Outcome, Vec2};
 
-use self::glimpse::Errands;
+use self::glimpse::Inquiries;
 use self::review::Scratch;
 use self::roster::{Combatant, Fight, Roster};
 use self::sightings::{Side, Sightings};
@@ -41,7 +41,7 @@ pub(crate) struct Bindings {
     blows: Vec<[Slot; 2]>,
     has_lost_players: bool,
     scratch: Scratch,
-    errands: Errands,
+    inquiries: Inquiries,
 }
 
 /// The rest of the world, as bindings read it.
@@ -54,7 +54,7 @@ pub(crate) struct Arena<'a> {
 }
 
 /// Bindings at work on a world.
-struct Marshal<'a> {
+struct Clerk<'a> {
     arena: Arena<'a>,
     rules: &'a BindingRules,
     npcs: &'a mut Npcs,
@@ -143,7 +143,7 @@ impl Bindings {
 
     /// Whether `job` is one of theirs that has not ended.
     pub(crate) fn awaits(&self, job: JobId) -> bool {
-        self.errands.awaits(job)
+        self.inquiries.awaits(job)
     }
 
     /// Has bindings ask again whose advice is no longer believed.
@@ -163,34 +163,34 @@ pub(crate) fn think(world: &mut World, outbox: &mut Outbox) {
         return;
     }
     let has_lost_players = std::mem::take(&mut world.bindings.has_lost_players);
-    let (mut marshal, blows, errands) = Marshal::of(world);
+    let (mut clerk, blows, inquiries) = Clerk::of(world);
     if has_lost_players {
-        marshal.bury_players();
+        clerk.bury_players();
     }
-    marshal.look_round();
-    blows.drain(..).for_each(|[victim, attacker]| marshal.answer_blow(victim, attacker));
-    marshal.review_those_due();
-    errands.expire(&mut marshal, outbox.deadline());
-    if marshal.arena.rulebook.navigation.mode != Mode::Classic {
-        errands.ask(&mut marshal, outbox);
+    clerk.look_round();
+    blows.drain(..).for_each(|[victim, attacker]| clerk.answer_blow(victim, attacker));
+    clerk.review_those_due();
+    inquiries.expire(&mut clerk, outbox.deadline());
+    if clerk.arena.rulebook.navigation.mode != Mode::Classic {
+        inquiries.ask(&mut clerk, outbox);
     }
 }
 
 /// Takes in the end of a binding job.
 pub(crate) fn handle(world: &mut World, outcome: &Outcome) {
-    let (mut marshal, _, errands) = Marshal::of(world);
-    errands.handle(&mut marshal, outcome);
+    let (mut clerk, _, inquiries) = Clerk::of(world);
+    inquiries.handle(&mut clerk, outcome);
 }
 
-impl<'a> Marshal<'a> {
-    fn of(world: &'a mut World) -> (Self, &'a mut Vec<[Slot; 2]>, &'a mut Errands) {
+impl<'a> Clerk<'a> {
+    fn of(world: &'a mut World) -> (Self, &'a mut Vec<[Slot; 2]>, &'a mut Inquiries) {
         let World { rulebook, clock, bodies, armoury, npcs, bindings, .. } = world;
-        let Bindings { sightings, roster, scratch, blows, errands, .. } = bindings;
+        let Bindings { sightings, roster, scratch, blows, inquiries, .. } = bindings;
         let arena = Arena { rulebook, clock, bodies, armoury };
         (
             Self { arena, rules: &rulebook.bindings, npcs, sightings, roster, scratch },
             blows,
-            errands,
+            inquiries,
         )
     }
 

@@ -4,7 +4,7 @@ use npcgrid_protocol::Vec2;
 use npcgrid_protocol::binding::score;
 
 use super::roster::Seat;
-use super::{Arena, Marshal};
+use super::{Arena, Clerk};
 use crate::chance::scramble;
 use crate::position::Spot;
 use crate::world::Slot;
@@ -23,7 +23,7 @@ pub(super) struct Scratch {
     parts: Vec<Seat>,
 }
 
-impl Marshal<'_> {
+impl Clerk<'_> {
     /// Drops the players that have fallen or despawned, before their slots can be reused.
     pub(super) fn bury_players(&mut self) {
         let is_alive = |player: &Slot| {
