@@ -136,6 +136,11 @@ impl Server {
         self.engine.orders()
     }
 
+    /// The order that the last tick gave one NPC. `None` if `id` is not an NPC's.
+    pub fn order(&self, id: u64) -> Option<&Order> {
+        self.engine.order(id)
+    }
+
     /// Replaces a layer's terrain with `map`. Everything outside the map is blocked.
     ///
     /// A layer with no terrain is open and unbounded.

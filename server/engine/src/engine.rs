@@ -24,7 +24,7 @@ use crate::rulebook::{Mode, ReloadError, Rulebook};
 use crate::steer::{self, Helm, Lookout};
 use crate::terrain::{Ground, Map, TerrainError};
 use crate::view::View;
-use crate::world::{Chore, Slot, World};
+use crate::world::{Body, Chore, Slot, World};
 
 /// Edits are held until the next tick, so that NPCs are gone through once for all of them. Past
 /// this many on one layer they are merged, which costs only needless checks.
@@ -143,6 +143,12 @@ impl Engine {
         &self.world.npcs.orders
     }
 
+    /// That of the NPC `id`.
+    pub fn order(&self, id: u64) -> Option<&Order> {
+        let npc = self.world.npc_in(self.world.bodies.slot_of(id)?)?;
+        Some(self.world.npcs.order(npc))
+    }
+
     /// What there is, and what the last tick did.
     pub fn census(&self) -> Census {
         let navigation = self.world.rulebook.navigation;
@@ -245,15 +251,26 @@ impl Engine {
         let World { rulebook, clock, terrain, router, bodies, npcs, .. } = &mut self.world;
         for npc in 0..npcs.len() {
             let Helm { slot, kind, .. } = npcs.helms.get(npc);
-            let (layer, radius) = (bodies.all[slot].layer, rulebook.traits(kind).radius);
+            let Body { layer, position, .. } = bodies.all[slot];
             let Some(edits) = self.edits.get(&layer) else { continue };
-            npcs.rouse(npc);
-            let Some(course) = &mut npcs.memories[npc].course else { continue };
-            for &cells in edits {
-                match terrain.layer(layer) {
-                    Some(floor) => course.terrain_changed(floor, cells, radius, clock),
-                    None => course.reset(slot, router),
+            let radius = rulebook.traits(kind).radius;
+            let reach = npcs.cruises.get(npc).span_metres() + radius;
+            let around = Rect::at(position.cell()).grown(reach as i32 + 1);
+            let mut is_concerned = edits.iter().any(|cells| cells.meets(around));
+            match (&mut npcs.memories[npc].course, terrain.layer(layer)) {
+                (Some(course), Some(floor)) => {
+                    for &cells in edits {
+                        is_concerned |= course.terrain_changed(floor, cells, radius, clock);
+                    }
                 }
+                (Some(course), None) => {
+                    course.reset(slot, router);
+                    is_concerned = true;
+                }
+                (None, _) => {}
+            }
+            if is_concerned {
+                npcs.rouse(npc);
             }
         }
         self.edits.clear();

@@ -182,6 +182,18 @@ fn whatever_concerns_an_npc_under_way_tells_on_the_same_tick() {
 }
 
 #[test]
+fn a_wall_that_is_built_in_the_open_stops_an_npc_however_long_the_tick() {
+    let mut stage = Stage::new("", 0.0).with_map(map(300, 40, |_, _| false));
+    stage.server.fill_terrain(0, Ground::Open);
+    let wolf = stage.wolf([5.5, 20.5], Goal::Heading([1.0, 0.0]));
+    stage.run(1.0);
+    stage.edit([100, 0], [1, 40], Ground::Blocked);
+    stage.changes.update(wolf, stage.at(wolf));
+    let order = stage.server.tick(30.0, &stage.changes).unwrap()[0];
+    assert!(stage.at(wolf)[0] + 30.0 * order.velocity[0] < 100.0, "{order:?}");
+}
+
+#[test]
 fn an_npc_that_stands_answers_a_shove_and_a_passer_by_at_once() {
     let mut stage = Stage::new("", 0.0);
     let wolf = stage.wolf([0.0, 0.0], Goal::Point([1.0, 0.0]));
@@ -205,12 +217,17 @@ fn a_world_large_enough_to_be_reordered_keeps_each_npc_its_goal_and_its_row() {
         let goal = [start[0] + x - 12.0, start[1] + y - 12.0];
         (stage.wolf(start, Goal::Point(goal)), goal)
     }));
+    let mut gone = None;
     for tick in 0..100 {
         stage.tick();
         let rows = stage.server.orders().iter().map(|order| order.id);
         assert!(rows.eq(trips.iter().map(|&(id, _)| id)), "on tick {tick}");
+        assert!(stage.server.orders().iter().all(|it| stage.server.order(it.id) == Some(it)));
+        assert_eq!(gone.and_then(|id| stage.server.order(id)), None);
         if tick % 3 == 0 {
-            stage.despawn(trips.swap_remove(random.next_u32() as usize % trips.len()).0);
+            let (id, _) = trips.swap_remove(random.next_u32() as usize % trips.len());
+            stage.despawn(id);
+            gone = Some(id);
         }
     }
     assert!(trips.iter().all(|&(id, goal)| distance(stage.at(id), goal) < 1.0));

@@ -45,6 +45,7 @@ functions!(Server {
     fn tag(&self, name: &str) -> Result<Tag, InputError>;
     fn tick(&mut self, dt: f64, changes: &Changes) -> Result<&[Order], InputError>;
     fn orders(&self) -> &[Order];
+    fn order(&self, id: u64) -> Option<&Order>;
     fn inspect(&self, id: u64) -> Option<Inspection>;
 });
 traits!(Kind, Tag, State, Source, Strategy, Conduct: Debug + Copy + Eq + Hash + Send + Sync);

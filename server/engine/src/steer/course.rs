@@ -255,13 +255,14 @@ impl Course {
     }
 
     /// Drops a route that an edit of `cells` has cut, and doubts a verdict that it may have changed.
+    /// Returns whether it did either.
     pub(crate) fn terrain_changed(
         &mut self,
         floor: &Floor,
         cells: Rect,
         radius: f32,
         clock: &Clock,
-    ) {
+    ) -> bool {
         let is_cut = |(start, end): (Position, Position)| match Footing::of(floor, start, radius) {
             Footing::Free(walls) => !walls.is_clear(start.to(end)),
             _ => true,
@@ -272,8 +273,9 @@ impl Course {
                 self.way = Way::Lost;
             }
             Way::Unreachable => self.want(clock),
-            _ => {}
+            _ => return false,
         }
+        true
     }
 
     /// Drops a route or a verdict that came from a job that is no longer believed, and returns

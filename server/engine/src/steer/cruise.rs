@@ -68,6 +68,14 @@ columnar! {
     }
 }
 
+impl Cruise {
+    /// How far from where the NPC now is the cruise could take it.
+    #[inline]
+    pub(crate) fn span_metres(&self) -> f32 {
+        2.0 * self.room_metres
+    }
+}
+
 impl CruiseBlock {
     /// Ends the cruise in `lane`, if there is one, and returns the seconds that it had left.
     #[inline]

@@ -56,8 +56,7 @@ impl Squad {
             if !outlook.is_fighting() && (command.jumps() || !bot.is_on_ground) {
                 continue;
             }
-            let id = outlook::id(client, client.into());
-            let order = self.server.orders().iter().find(|order| order.id == id);
+            let order = self.server.order(outlook::id(client, client.into()));
             let way = order.and_then(|order| direction(order.velocity));
             if let Some(way) = way.filter(|&way| space.has_room(bot.origin, way)) {
                 *command = command.running(way, command.facing(bot.yaw_offset));
