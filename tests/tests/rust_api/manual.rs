@@ -16,12 +16,13 @@ trait Game {
 }
 
 #[expect(dead_code)]
-fn readme(game: &mut dyn Game, mut changes: Changes, player: u64) -> Outcome {
+fn readme(game: &mut dyn Game) -> Outcome {
     let mut server = Server::listen(&Settings::load("npcgrid.toml")?, "0.0.0.0:4433".parse()?)?;
     println!("npcgrid-worker {}", server.invite("alice")?);
 
+    let mut changes = Changes::new();
     changes.spawn(1, server.kind("wolf")?, [2.5, 2.5]);
-    changes.goal(1, Goal::Entity(player));
+    changes.goal(1, Goal::Point([40.0, 7.5]));
     for order in server.tick(0.05, &changes)? {
         game.set_velocity(order.id, order.velocity);
     }
