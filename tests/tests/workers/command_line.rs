@@ -21,9 +21,9 @@ async fn a_malformed_url_or_option_is_named_and_the_ticket_is_not_repeated() {
         ),
         (&[&url, "--threads", "0"], "the number of threads must be from 1 to 256, not 0"),
         (&[&url, "--max-cpu", "0.5%"], "the CPU cap must be at least 1% of a core"),
-        (&[&url, "--max-cpu", "NaN"], "the CPU cap must be at least 1% of a core"),
-        (&[&url, "--max-download", "19"], "a bandwidth cap must be at least 20 KB a second"),
-        (&[&url, "--max-upload", "0"], "a bandwidth cap must be at least 20 KB a second"),
+        (&[&url, "--max-cpu", "NaN%"], "the CPU cap must be at least 1% of a core"),
+        (&[&url, "--max-download", "0.019MB"], "a bandwidth cap must be at least 20 KB a second"),
+        (&[&url, "--max-upload", "19 kB"], "a bandwidth cap must be at least 20 KB a second"),
     ] {
         assert_eq!(WorkerProcess::start(arguments).failure().await, format!("error: {cause}"));
     }

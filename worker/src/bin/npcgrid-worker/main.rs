@@ -35,15 +35,15 @@ struct Arguments {
     /// How many jobs to compute at once, from 1 to 256
     #[arg(long, value_name = "N", default_value_t = 1)]
     threads: usize,
-    /// Use at most this much CPU on average, where 100 is one core; 1 or more
-    #[arg(long, value_name = "PERCENT", value_parser = percent)]
+    /// Use at most this much CPU on average, such as 25%, where 100% is one core; 1% or more
+    #[arg(long, value_name = "PERCENT", value_parser = cores)]
     max_cpu: Option<f64>,
-    /// Receive at most this many kilobytes a second on average; 20 or more
-    #[arg(long, value_name = "KB")]
-    max_download: Option<u32>,
-    /// Send at most this many kilobytes a second on average; 20 or more
-    #[arg(long, value_name = "KB")]
-    max_upload: Option<u32>,
+    /// Receive at most this much a second on average, such as 50KB or 2MB; 20KB or more
+    #[arg(long, value_name = "SIZE", value_parser = bytes)]
+    max_download: Option<u64>,
+    /// Send at most this much a second on average; 20KB or more
+    #[arg(long, value_name = "SIZE", value_parser = bytes)]
+    max_upload: Option<u64>,
     /// Compete with other programs for the CPU, rather than give way to them
     #[arg(long)]
     normal_priority: bool,
@@ -52,21 +52,32 @@ struct Arguments {
 impl Arguments {
     fn options(&self) -> Options {
         let mut options = Options::default().threads(self.threads);
-        if let Some(percent) = self.max_cpu {
-            options = options.max_cpu(percent / 100.0);
+        if let Some(cores) = self.max_cpu {
+            options = options.max_cpu(cores);
         }
-        if let Some(kilobytes) = self.max_download {
-            options = options.max_download(1000 * u64::from(kilobytes));
+        if let Some(bytes) = self.max_download {
+            options = options.max_download(bytes);
         }
-        if let Some(kilobytes) = self.max_upload {
-            options = options.max_upload(1000 * u64::from(kilobytes));
+        if let Some(bytes) = self.max_upload {
+            options = options.max_upload(bytes);
         }
         options.low_priority(!self.normal_priority)
     }
 }
 
-fn percent(text: &str) -> Result<f64, &'static str> {
-    text.strip_suffix('%').unwrap_or(text).parse().map_err(|_| "it must be a number, such as 25")
+fn cores(text: &str) -> Result<f64, &'static str> {
+    amount(text, "%").map(|percent| percent / 100.0).ok_or("it must be a percentage, such as 25%")
+}
+
+fn bytes(text: &str) -> Result<u64, &'static str> {
+    let bytes = |(unit, bytes): (&str, f64)| Some((amount(text, unit)? * bytes).round() as u64);
+    let units = [("kb", 1e3), ("mb", 1e6)];
+    units.into_iter().find_map(bytes).ok_or("it must be in KB or MB, such as 50KB")
+}
+
+/// A cap must name its unit, since one that is misread is no cap at all.
+fn amount(text: &str, unit: &str) -> Option<f64> {
+    text.to_ascii_lowercase().strip_suffix(unit)?.trim().parse().ok()
 }
 
 #[tokio::main(flavor = "current_thread")]
@@ -106,5 +117,17 @@ async fn work(arguments: &Arguments) -> Result<(), Box<dyn Error>> {
                 tracing::info!("finishing the jobs in hand; press Ctrl-C again to quit at once");
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cap_is_read_with_its_unit_and_refused_without() {
+        assert_eq!(cores("25%"), Ok(0.25));
+        assert_eq!(["50KB", "50 kb", "1.5MB"].map(bytes), [50_000, 50_000, 1_500_000].map(Ok));
+        assert!(cores("25").is_err() && bytes("50").is_err() && bytes("KB").is_err());
     }
 }
