@@ -52,7 +52,7 @@ jobs:
         run: |
           name="npcgrid-worker-$TARGET"
           mkdir "$name" dist
-          cp LICENSE-APACHE LICENSE-MIT docs/volunteering.md "$name"
+          cp -r LICENSE-APACHE LICENSE-MIT docs "$name"
           if [ "$RUNNER_OS" = Windows ]; then
             cp "target/$TARGET/release/npcgrid-worker.exe" "$name"
             7z a "dist/$name.zip" "$name"

@@ -32,8 +32,8 @@ groups:
 
       - alert: NpcgridOnFallback
         expr: |
-          sum without (source) (rate(npcgrid_orders_total{source="fallback"}[5m]))
-            / sum without (source) (rate(npcgrid_orders_total[5m])) > 0.2
+          sum without (source) (rate(npcgrid_steered_total{source="fallback"}[5m]))
+            / sum without (source) (rate(npcgrid_steered_total[5m])) > 0.2
           unless ignoring (code) npcgrid_hindrance{code="classic_mode"}
         for: 10m
         labels: { severity: warning }
@@ -56,7 +56,7 @@ groups:
       - alert: NpcgridJobsFailing
         expr: |
           sum without (outcome) (rate(npcgrid_jobs_total{outcome=~"shed|late|disputed"}[5m]))
-            / sum without (outcome) (rate(npcgrid_jobs_total{outcome!="revoked"}[5m])) > 0.1
+            / sum without (outcome) (rate(npcgrid_jobs_total[5m])) > 0.1
         for: 10m
         labels: { severity: warning }
         annotations:

@@ -99,15 +99,15 @@ tests:
   - name: 25% on the fallback, beside 10% and the classic mode
     interval: 1m
     input_series:
-      - series: npcgrid_orders_total{instance="ill", source="fallback"}
+      - series: npcgrid_steered_total{instance="ill", source="fallback"}
         values: 0+25x20
-      - series: npcgrid_orders_total{instance="ill", source="worker"}
+      - series: npcgrid_steered_total{instance="ill", source="worker"}
         values: 0+75x20
-      - series: npcgrid_orders_total{instance="well", source="fallback"}
+      - series: npcgrid_steered_total{instance="well", source="fallback"}
         values: 0+10x20
-      - series: npcgrid_orders_total{instance="well", source="local"}
+      - series: npcgrid_steered_total{instance="well", source="local"}
         values: 0+90x20
-      - series: npcgrid_orders_total{instance="classic", source="fallback"}
+      - series: npcgrid_steered_total{instance="classic", source="fallback"}
         values: 0+100x20
       - series: npcgrid_hindrance{instance="classic", code="classic_mode"}
         values: 1x20
@@ -155,8 +155,6 @@ tests:
         values: 0+10x20
       - series: npcgrid_jobs_total{instance="ill", outcome="worker"}
         values: 0+80x20
-      - series: npcgrid_jobs_total{instance="ill", outcome="revoked"}
-        values: 0+50x20
       - series: npcgrid_jobs_total{instance="well", outcome="late"}
         values: 0+5x20
       - series: npcgrid_jobs_total{instance="well", outcome="worker"}

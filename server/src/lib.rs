@@ -65,7 +65,8 @@ pub use recording::{Difference, RecordingError, Replay, ReplayedTick};
 pub use server::Server;
 pub use settings::{Settings, SettingsError};
 pub use state::{
-    DEFAULT_ADDRESS, DEFAULT_STATE_DIR, Invite, StateDir, StateError, TicketError, TicketStatus,
+    DEFAULT_LISTEN_ADDRESS, DEFAULT_STATE_DIR, Invite, StateDir, StateError, TicketError,
+    TicketStatus,
 };
 
 /// For the simulator and the tests. Nothing here is promised.

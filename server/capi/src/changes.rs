@@ -223,7 +223,7 @@ impl Batch {
         for &Tagging { id, tag, set } in tags {
             changes.tag(id, issued(&self.tags, "tag", id, tag)?, set != 0);
         }
-        attacks.iter().for_each(|attack| changes.attack(attack.victim, attack.attacker));
+        attacks.iter().for_each(|attack| changes.attacked_by(attack.victim, attack.attacker));
         homes.iter().for_each(|home| changes.home(home.id, home.position));
         for goal in goals {
             changes.goal(goal.id, goal.read()?);

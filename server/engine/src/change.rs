@@ -79,7 +79,7 @@ impl Change {
             Self::Layer(id, layer) => batch.layer(id, layer),
             Self::Health(id, fraction) => batch.health(id, fraction),
             Self::Tag(id, tag, set) => batch.tag(id, *tags.get(usize::from(tag))?, set),
-            Self::Attack(victim, attacker) => batch.attack(victim, attacker),
+            Self::Attack(victim, attacker) => batch.attacked_by(victim, attacker),
             Self::Home(id, at) => batch.home(id, at),
             Self::NoGoal(id) => batch.goal(id, Goal::None),
             Self::PointGoal(id, point) => batch.goal(id, Goal::Point(point)),

@@ -87,7 +87,7 @@ impl Changes {
     }
 
     /// Says that `attacker` has just hurt `victim`, which rules test with `when = "attacker"`.
-    pub fn attack(&mut self, victim: u64, attacker: u64) {
+    pub fn attacked_by(&mut self, victim: u64, attacker: u64) {
         self.details.push((victim, Detail::Attacker(attacker)));
     }
 

@@ -70,7 +70,7 @@ impl Page<'_> {
         let game_time = ConstCounter::new(activity.game_time.as_secs_f64());
         self.one("game_time_seconds", "The sum of the ticks' dt.", game_time)?;
         let help = "Orders to move, by the source of their advice.";
-        self.counters("orders", help, "source", by_source(activity.steered))?;
+        self.counters("steered", help, "source", by_source(activity.steered))?;
 
         let bounds = Activity::TICK_BOUNDS.map(|micros| micros as f64 / 1e6);
         let buckets: Vec<_> = bounds.into_iter().zip(activity.tick_counts).collect();
@@ -88,6 +88,7 @@ impl Page<'_> {
         let help = "The server's own advising, in units of about a nanosecond of one core.";
         self.counters("work", help, "by", work)?;
         for (name, help, count) in [
+            ("jobs_revoked", "Workers' answers that were withdrawn later.", status.jobs.revoked),
             ("replicas_sent", "Replicas of jobs sent to workers.", status.replicas_sent),
             ("audits", "Agreed jobs that the referee checked all the same.", status.audits),
             ("convictions", "Tickets that the referee banned.", status.convictions),

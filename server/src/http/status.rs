@@ -14,7 +14,7 @@ pub(super) async fn report(State(watch): State<Watch>) -> Response {
     let report = json!({
         "workers": status.workers.iter().map(worker).collect::<Value>(),
         "hindrance": hindrance,
-        "jobs": object(by_outcome(status.jobs)),
+        "jobs": object(by_outcome(status.jobs).into_iter().chain([("revoked", status.jobs.revoked)])),
         "bytes_sent": status.bytes_sent,
         "bytes_received": status.bytes_received,
         "local_work": status.local_work,
@@ -44,11 +44,11 @@ fn worker(worker: &WorkerStatus) -> Value {
     })
 }
 
-fn object<const N: usize>(counts: [(&str, u64); N]) -> Map<String, Value> {
+fn object<'a>(counts: impl IntoIterator<Item = (&'a str, u64)>) -> Map<String, Value> {
     counts.into_iter().map(|(name, count)| (name.to_owned(), count.into())).collect()
 }
 
-pub(super) fn by_outcome(jobs: JobCounts) -> [(&'static str, u64); 8] {
+pub(super) fn by_outcome(jobs: JobCounts) -> [(&'static str, u64); 7] {
     [
         ("worker", jobs.worker),
         ("local", jobs.local),
@@ -57,7 +57,6 @@ pub(super) fn by_outcome(jobs: JobCounts) -> [(&'static str, u64); 8] {
         ("late", jobs.late),
         ("disputed", jobs.disputed),
         ("refused", jobs.refused),
-        ("revoked", jobs.revoked),
     ]
 }
 

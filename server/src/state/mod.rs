@@ -31,7 +31,7 @@ pub use self::ticket::{Invite, TicketStatus, check_terms};
 /// The state folder of the `npcgrid-server` program, unless it is given another.
 pub const DEFAULT_STATE_DIR: &str = "npcgrid-state";
 /// Where `npcgrid-server` listens for workers, unless it is given another address.
-pub const DEFAULT_ADDRESS: SocketAddr =
+pub const DEFAULT_LISTEN_ADDRESS: SocketAddr =
     SocketAddr::V4(SocketAddrV4::new(Ipv4Addr::LOCALHOST, 4433));
 
 /// A folder that keeps a server's key, tickets and bans across restarts.
@@ -75,12 +75,12 @@ impl StateDir {
     /// on the folder honours it at once.
     ///
     /// The URL has the address that the last server on the folder put in its own, or
-    /// [`DEFAULT_ADDRESS`] if none has run.
+    /// [`DEFAULT_LISTEN_ADDRESS`] if none has run.
     pub fn invite(&self, invite: impl Into<Invite>) -> Result<JoinUrl, TicketError> {
         let invite = invite.into();
         self.with_store(|store| {
             let ticket = store.invite(invite)?;
-            let address = store.address().cloned().unwrap_or_else(|| DEFAULT_ADDRESS.into());
+            let address = store.address().cloned().unwrap_or_else(|| DEFAULT_LISTEN_ADDRESS.into());
             Ok(JoinUrl::new(address, self.identity.certificate_hash(), ticket))
         })
     }

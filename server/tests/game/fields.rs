@@ -168,7 +168,7 @@ fn the_attackers_rule_outranks_the_goals_while_it_applies_and_is_remembered() {
         let hero = stage.spawn("hero", [20.0, 0.0]);
         let wolf = stage.wolf([0.0, 0.0], if has_goal { Goal::Entity(hero) } else { Goal::None });
         stage.changes.tag(hero, stage.server.tag("armed").unwrap(), true);
-        stage.changes.attack(wolf, hero);
+        stage.changes.attacked_by(wolf, hero);
         stage.changes.health(wolf, 0.5);
         stage.run(2.0);
         assert!(stage.velocity(wolf)[0] > 4.9);

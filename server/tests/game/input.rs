@@ -34,7 +34,7 @@ fn each_fault_is_named_and_nothing_of_its_batch_is_applied() {
         (&|c| c.despawn(77), "there is no entity with id 77"),
         (&|c| c.despawn(BONE), "there is no entity with id 3"),
         (&|c| c.goal(WOLF, Goal::Entity(BONE)), "there is no entity with id 3"),
-        (&|c| c.attack(WOLF, 77), "there is no entity with id 77"),
+        (&|c| c.attacked_by(WOLF, 77), "there is no entity with id 77"),
         (&|c| c.spawn(HERO, wolf, [0.0, 0.0]), "an entity with id 2 exists already"),
         (&|c| c.spawn(8, wolf, [0.0, 0.0]), "an entity with id 8 exists already"),
         (&|c| c.goal(HERO, Goal::None), "entity 2 is not an NPC"),

@@ -81,7 +81,7 @@ fn home_again_with_its_goal_out_of_range_it_still_flees_an_attacker() {
     let guard = stage.npc("guard", [0.0, 0.0], Goal::Point([50.0, 0.0]));
     assert_eq!(turns(&mut stage, guard), 1);
     let hero = stage.spawn("hero", [0.0, 1.0]);
-    stage.changes.attack(guard, hero);
+    stage.changes.attacked_by(guard, hero);
     stage.within(2.0, |stage| stage.at(guard)[1] < -5.0);
 }
 

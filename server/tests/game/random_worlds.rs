@@ -77,7 +77,7 @@ fn play(seed: u64) -> Vec<Order> {
                 dice.pick(&[Ground::Open, Ground::Blocked, Ground::Unknown]),
             ),
             1 => _ = stage.positions.insert(npc, dice.point()),
-            2 => stage.changes.attack(npc, dice.pick(&heroes)),
+            2 => stage.changes.attacked_by(npc, dice.pick(&heroes)),
             3 => {
                 stage.despawn(npc);
                 npcs.retain(|&other| other != npc);

@@ -42,7 +42,7 @@ fn play(mut server: Server, path: &Path, pause: Duration) -> Vec<Vec<Order>> {
             20 => {
                 stage.changes.tag(prey, stage.server.tag("armed").unwrap(), true);
                 stage.changes.health(wolves[3], 0.2);
-                stage.changes.attack(wolves[3], prey);
+                stage.changes.attacked_by(wolves[3], prey);
             }
             30 => stage.server.reload(&settings(&rules(-20))).unwrap(),
             40 => stage.changes.layer(wolves[2], 1),

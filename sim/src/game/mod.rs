@@ -145,8 +145,8 @@ impl Game {
     }
 
     /// Reports that `attacker` has hurt `victim`. Both must still be in play at the next step.
-    pub fn attack(&mut self, victim: Id, attacker: Id) {
-        self.changes.attack(victim, attacker);
+    pub fn attacked_by(&mut self, victim: Id, attacker: Id) {
+        self.changes.attacked_by(victim, attacker);
     }
 
     /// Reports what a body fights with.

@@ -55,7 +55,7 @@ impl Scene {
         changes.tag(SOURCE, server.tag("melee").unwrap(), self.wields_melee);
         changes.goal(SUBJECT, if self.is_goal { Goal::Entity(SOURCE) } else { Goal::None });
         if self.has_attacked {
-            changes.attack(SUBJECT, SOURCE);
+            changes.attacked_by(SUBJECT, SOURCE);
         }
 
         // Nobody moves. A second is long enough for advice to arrive and to be trusted.

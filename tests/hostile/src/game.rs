@@ -126,7 +126,7 @@ impl<'a> Game<'a> {
             let destination = scene.destination.filter(|_| id % 2 == 1);
             game.changes.goal(id, destination.map_or(Goal::Entity(HERO), Goal::Point));
         }
-        game.changes.attack(1, HERO);
+        game.changes.attacked_by(1, HERO);
         // A match for about half of the NPCs.
         game.changes.gear(HERO, &Gear::new(50.0 * scene.npcs as f64).weapon(0, 25.0, 8.0));
         game

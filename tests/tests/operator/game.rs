@@ -88,7 +88,7 @@ fn every_change_and_every_terrain_route_gives_the_librarys_orders() {
         let tags = json!({"tags": [{"id": 7, "tag": "armed", "set": set}]});
         twins.play(tags, |it| it.tag(7, armed, set));
     }
-    twins.play(json!({"attacks": [{"victim": 1, "attacker": 8}]}), |it| it.attack(1, 8));
+    twins.play(json!({"attacks": [{"victim": 1, "attacker": 8}]}), |it| it.attacked_by(1, 8));
     twins.play(json!({"layers": [{"id": 2, "layer": 0}]}), |it| it.layer(2, 0));
     let body = json!({"goals": [{"id": 1, "entity": 7}]});
     let orders = twins.play(body, |it| it.goal(1, Goal::Entity(7)));

@@ -32,7 +32,7 @@ fn the_metrics_count_what_the_game_did() {
     assert!(!moves.is_empty());
     for source in ["worker", "local", "fallback"] {
         let count = moves.iter().filter(|order| order["source"] == source).count();
-        let series = format!(r#"npcgrid_orders_total{{source="{source}"}}"#);
+        let series = format!(r#"npcgrid_steered_total{{source="{source}"}}"#);
         assert_eq!(program.metric(&series), count as f64);
     }
     for (series, value) in [

@@ -34,7 +34,7 @@ fn bindings(game: &mut dyn Game, mut server: Server, [hero, orc]: [u64; 2]) -> O
     let mut changes = Changes::new();
     changes.gear(hero, &Gear::new(150.0).weapon(0, 20.0, 2.5).armour(1, 0.5));
     changes.health(hero, 0.8);
-    changes.attack(hero, orc);
+    changes.attacked_by(hero, orc);
     for order in server.tick(0.05, &changes)? {
         game.set_velocity(order.id, order.velocity);
         if let (Some(_), Some(player)) = (order.binding, order.target) {

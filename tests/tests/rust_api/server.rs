@@ -59,7 +59,7 @@ functions!(Changes {
     fn layer(&mut self, id: u64, layer: u16);
     fn health(&mut self, id: u64, fraction: f64);
     fn tag(&mut self, id: u64, tag: Tag, set: bool);
-    fn attack(&mut self, victim: u64, attacker: u64);
+    fn attacked_by(&mut self, victim: u64, attacker: u64);
     fn gear(&mut self, id: u64, gear: &Gear);
     fn home(&mut self, id: u64, position: [f64; 2]);
     fn goal(&mut self, id: u64, goal: Goal);
@@ -149,7 +149,10 @@ fields!(Habits {
 fields!(Pattern { moves: Vec<Move>, count: f64, overestimate: f64 });
 traits!(ImportError: Error + Clone + PartialEq + From<InputError> + Send + Sync);
 variants!(ImportError {
-    Input(InputError), Foreign, LaterFormat(u32), Damaged(&'static str), OtherSettings(&'static str),
+    Input(InputError), Foreign,
+    LaterFormat { format: u64 },
+    Damaged { cause: String },
+    OtherSettings { setting: String },
 });
 
 // Tickets.
@@ -285,7 +288,7 @@ variants!(RecordingError {
 
 #[test]
 fn promised_constants_and_short_names_keep_their_values() {
-    const DEFAULTS: (&str, SocketAddr) = (DEFAULT_STATE_DIR, DEFAULT_ADDRESS);
+    const DEFAULTS: (&str, SocketAddr) = (DEFAULT_STATE_DIR, DEFAULT_LISTEN_ADDRESS);
     assert_eq!(DEFAULTS, ("npcgrid-state", "127.0.0.1:4433".parse().unwrap()));
 
     use WorkerState::{Active, Banned, Silent};

@@ -50,7 +50,7 @@ fn change_everything(c: &Handle, rust: &mut npcgrid::Server) {
         let tag = one(|tag, _| call!(npcgrid_tag(c.0, name.as_ptr(), tag)));
         Tagging { id: 3, tag, set: 256 * u32::from(set) }
     });
-    changes.attack(1, 3);
+    changes.attacked_by(1, 3);
     changes.home(1, [5.0, 6.0]);
     let (entity, vector) = (3, [0.5, 7.5]);
     let goals = [

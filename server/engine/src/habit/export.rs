@@ -31,15 +31,27 @@ pub enum ImportError {
     /// The bytes are something else.
     #[error("these are not habits that npcgrid exported")]
     Foreign,
-    /// A later build exported them, in this format.
-    #[error("the habits are in format {0}, and this build reads format {VERSION}")]
-    LaterFormat(u32),
+    /// A later build exported them.
+    #[error("the habits are in format {format}, and this build reads format {VERSION}")]
+    #[non_exhaustive]
+    LaterFormat {
+        /// The number in their header.
+        format: u64,
+    },
     /// They have been changed since they were exported.
-    #[error("the habits are damaged: {0}")]
-    Damaged(&'static str),
+    #[error("the habits are damaged: {cause}")]
+    #[non_exhaustive]
+    Damaged {
+        /// What is wrong with them.
+        cause: String,
+    },
     /// Their counts would mean something else under these settings.
-    #[error("the habits were learned with `{0}`, which the settings do not have")]
-    OtherSettings(&'static str),
+    #[error("the habits were learned with `{setting}`, which the settings do not have")]
+    #[non_exhaustive]
+    OtherSettings {
+        /// The key that differs, with the value that they were learned with.
+        setting: String,
+    },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -92,40 +104,34 @@ pub(super) fn export(rules: &PredictionRules, learner: &Learner) -> Vec<u8> {
 
 pub(super) fn import(rules: &PredictionRules, bytes: &[u8]) -> Result<Learner, ImportError> {
     let stored = open(bytes)?;
+    let other = |key, word| ImportError::OtherSettings { setting: format!("{key} = \"{word}\"") };
     if stored.is_paper != (rules.predictor == Predictor::Paper) {
-        let [paper, adaptive] = ["predictor = \"paper\"", "predictor = \"adaptive\""];
-        return Err(ImportError::OtherSettings(if stored.is_paper { paper } else { adaptive }));
+        return Err(other("predictor", if stored.is_paper { "paper" } else { "adaptive" }));
     }
     if stored.is_bounded_error != (rules.merge.bound != Bound::Memory) {
-        let [error, memory] = ["merge = \"mss-be\"", "merge = \"mss-mb\""];
-        return Err(ImportError::OtherSettings(if stored.is_bounded_error {
-            error
-        } else {
-            memory
-        }));
+        return Err(other("merge", if stored.is_bounded_error { "mss-be" } else { "mss-mb" }));
     }
     Ok(stored.revive(rules))
 }
 
 fn open(bytes: &[u8]) -> Result<Stored<'_>, ImportError> {
     let rest = bytes.strip_prefix(MAGIC).ok_or(ImportError::Foreign)?;
-    let cut_short = || ImportError::Damaged("they are cut short");
+    let damaged = |cause: &str| ImportError::Damaged { cause: cause.to_owned() };
+    let cut_short = || damaged("they are cut short");
     let (version, rest) = rest.split_first_chunk().ok_or_else(cut_short)?;
     match u32::from_le_bytes(*version) {
-        VERSION if bytes.len() > MAX_BYTES => {
-            return Err(ImportError::Damaged("they are too long"));
-        }
+        VERSION if bytes.len() > MAX_BYTES => return Err(damaged("they are too long")),
         VERSION => {}
-        other => return Err(ImportError::LaterFormat(other)),
+        other => return Err(ImportError::LaterFormat { format: other.into() }),
     }
     let (body, sum) = rest.split_last_chunk::<{ size_of::<BlobHash>() }>().ok_or_else(cut_short)?;
     if wire::decode(sum, sum.len()) != Ok(Blob::new(&bytes[..bytes.len() - sum.len()]).hash()) {
-        return Err(ImportError::Damaged("their checksum is wrong"));
+        return Err(damaged("their checksum is wrong"));
     }
     let stored = wire::decode(body, MAX_BYTES).and_then(|it: Stored| it.check().map(|()| it));
     stored.map_err(|error| match error {
-        WireError::Invalid(fault) => ImportError::Damaged(fault),
-        _ => ImportError::Damaged("a field cannot be read"),
+        WireError::Invalid(fault) => damaged(fault),
+        _ => damaged("a field cannot be read"),
     })
 }
 

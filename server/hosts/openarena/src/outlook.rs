@@ -121,7 +121,7 @@ impl Outlook {
         };
         // Health above the full amount wears off a point at a time.
         if let Some(attacker) = reported(bot.attacker).filter(|_| before.health - bot.health > 1) {
-            changes.attack(me, attacker);
+            changes.attacked_by(me, attacker);
         }
         let quarry = target.and_then(|it| reported(it.client.into())).map(Goal::Entity);
         let own_way = command.heading(facing).map_or(Goal::None, Goal::Heading);

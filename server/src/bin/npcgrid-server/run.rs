@@ -7,7 +7,9 @@ use std::time::Duration;
 
 use anyhow::{Context, anyhow};
 use npcgrid::internal::{http, watch};
-use npcgrid::{DEFAULT_ADDRESS, DEFAULT_STATE_DIR, Map, MonitorError, Server, Settings, StateDir};
+use npcgrid::{
+    DEFAULT_LISTEN_ADDRESS, DEFAULT_STATE_DIR, Map, MonitorError, Server, Settings, StateDir,
+};
 
 use crate::flags::seconds;
 use crate::game::{Game, Handle};
@@ -23,7 +25,7 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE")]
     map: Option<PathBuf>,
     /// The UDP address at which workers join
-    #[arg(long, value_name = "ADDR", default_value_t = DEFAULT_ADDRESS)]
+    #[arg(long, value_name = "ADDR", default_value_t = DEFAULT_LISTEN_ADDRESS)]
     listen: SocketAddr,
     /// The TCP address of the API, the dashboard and the metrics. Any but loopback needs a token
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8080")]

@@ -168,7 +168,7 @@ impl World {
                 (character.layer, character.since) = (1 - character.layer, now);
                 self.stage.changes.layer(id, character.layer);
             }
-            5..=7 => self.stage.changes.attack(id, other),
+            5..=7 => self.stage.changes.attacked_by(id, other),
             8 => {
                 let health = self.dice.pick(&[0.0, 0.3, 1.0]);
                 self.stage.changes.health(id, health);

@@ -164,7 +164,7 @@ fn once_a_blow_is_struck_no_advice_changes_the_odds() {
             vec![(0.0, accepted(job, advice))]
         }));
         let before = sizes(&stage);
-        stage.changes.attack(teams(&stage)[0].members[0].id, heroes[0]);
+        stage.changes.attacked_by(teams(&stage)[0].members[0].id, heroes[0]);
         is_lying.store(true, Relaxed);
         hold(&mut stage, 3.0);
         assert_eq!(sizes(&stage), before);
@@ -176,12 +176,12 @@ fn once_a_blow_is_struck_no_advice_changes_the_odds() {
 fn players_who_join_a_fight_bring_more_npcs_into_it() {
     let (mut stage, heroes) = standoff(Stage::new(&rules(""), 0.5));
     let (before, orc) = (sizes(&stage)[0], teams(&stage)[0].members[0].id);
-    stage.changes.attack(orc, heroes[0]);
+    stage.changes.attacked_by(orc, heroes[0]);
     hold(&mut stage, 2.0);
     let newcomers = squad(&mut stage, "hero", 6, [2.0, 0.0]);
     hold(&mut stage, 2.0);
     assert_eq!(sizes(&stage), [before]);
-    stage.changes.attack(orc, newcomers[0]);
+    stage.changes.attacked_by(orc, newcomers[0]);
     hold(&mut stage, 2.0);
     assert!(sizes(&stage)[0] >= before + 3, "{:?}", sizes(&stage));
 }
@@ -191,14 +191,14 @@ fn players_who_win_are_left_alone_for_a_while_unless_they_strike() {
     for strikes in [false, true] {
         let (mut stage, heroes) = standoff(Stage::new(&rules("respite = 5"), 0.0));
         let members = teams(&stage).remove(0).members;
-        stage.changes.attack(members[0].id, heroes[0]);
+        stage.changes.attacked_by(members[0].id, heroes[0]);
         stage.tick();
         members.iter().for_each(|member| stage.despawn(member.id));
         let bystander = *stage.positions.keys().find(|id| !heroes.contains(id)).unwrap();
         stage.positions.insert(bystander, [30.0, 0.0]);
         stage.run(1.0);
         if strikes {
-            stage.changes.attack(bystander, heroes[0]);
+            stage.changes.attacked_by(bystander, heroes[0]);
         }
         let waited = stage.within(5.0, |stage| !teams(stage).is_empty());
         assert_eq!(waited < 3.9, strikes, "{waited}");

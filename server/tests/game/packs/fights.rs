@@ -163,7 +163,7 @@ fn a_player_behind_a_wall_is_not_seen_until_it_strikes() {
     stage.spawn("champion", [22.5, 10.5]);
     let (champion, ids) = (1, stage.pack(3, [10.5, 10.5]));
     stage.run_with(10.0, |stage| assert!(stage.all_are(&ids, Conduct::Wandering)));
-    stage.changes.attack(ids[2], champion);
+    stage.changes.attacked_by(ids[2], champion);
     stage.within(0.3, |stage| stage.all_are(&ids, Conduct::Fleeing));
     let forgotten = stage.within(6.0, |stage| stage.all_are(&ids, Conduct::Wandering));
     assert!(forgotten > 4.5);

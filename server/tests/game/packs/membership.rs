@@ -194,7 +194,7 @@ proptest! {
                 (6, _) => stage.changes.goal(mob, Goal::None),
                 (7, None) => players.push(stage.spawn("champion", [x, y])),
                 (7, Some(_)) => stage.despawn(players.remove(pick % 3)),
-                (8, Some(player)) => stage.changes.attack(mob, player),
+                (8, Some(player)) => stage.changes.attacked_by(mob, player),
                 (9, _) => {
                     max_size = 2 + pick % 7;
                     let leash = if x < 20.0 { "leash = 25\nsight" } else { "sight" };

@@ -175,7 +175,7 @@ impl Stage {
                 && agents.get(assault.slot as usize).is_some_and(|it| it.id == assault.attacker)
                 && let (Some(victim), Some(attacker)) = (*victim, ids[assault.slot as usize])
             {
-                self.game.attack(victim, attacker);
+                self.game.attacked_by(victim, attacker);
             }
         }
         self.bodies.retain(|&(cast, _), &mut Body { id, seen_at, .. }| {

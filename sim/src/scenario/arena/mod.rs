@@ -210,7 +210,7 @@ impl Arena {
         for (attacker, victim, _) in hits {
             let (attacker, victim) = (&self.bots[attacker], &self.bots[victim]);
             if attacker.fighter.is_alive() && victim.fighter.is_alive() {
-                self.game.attack(victim.id, attacker.id);
+                self.game.attacked_by(victim.id, attacker.id);
             }
         }
     }

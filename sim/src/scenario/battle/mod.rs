@@ -200,7 +200,7 @@ impl Battle {
             if self.field.soldier(victim).is_alive() {
                 self.game.health(victim, self.health(victim));
                 if self.field.soldier(attacker).is_alive() {
-                    self.game.attack(victim, attacker);
+                    self.game.attacked_by(victim, attacker);
                 }
             } else if self.game.world().is_present(victim) {
                 self.game.despawn(victim);

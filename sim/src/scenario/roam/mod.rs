@@ -142,7 +142,7 @@ impl Roam {
         }
         for &(victim, attacker, _) in &blows {
             if [victim, attacker].iter().all(|&id| self.healths[id as usize] > 0.0) {
-                self.moor.game.attack(victim, attacker);
+                self.moor.game.attacked_by(victim, attacker);
                 self.moor.game.health(victim, self.healths[victim as usize]);
             }
         }

@@ -162,7 +162,7 @@ fn direct(tick: usize, server: &mut Server, changes: &mut Changes, settings: &st
         20 => {
             changes.tag(HERO, server.tag("armed").unwrap(), true);
             changes.health(1, 0.2);
-            changes.attack(1, HERO);
+            changes.attacked_by(1, HERO);
         }
         30 => {
             server

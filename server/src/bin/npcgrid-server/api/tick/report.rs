@@ -160,7 +160,7 @@ impl Report<'_> {
             let unknown = |error| Refusal::bad(format!("tags[{row}].tag: {error}"));
             changes.tag(id.0, server.tag(&tag.0).map_err(unknown)?, *set);
         }
-        self.attacks.iter().for_each(|hit| changes.attack(hit.victim.0, hit.attacker.0));
+        self.attacks.iter().for_each(|hit| changes.attacked_by(hit.victim.0, hit.attacker.0));
         self.gear.iter().for_each(|gear| changes.gear(gear.id.0, &gear.read()));
         self.homes.iter().for_each(|Place { id, pos }| changes.home(id.0, pos.0));
         for (row, &Goal { id, entity, point, heading }) in self.goals.iter().enumerate() {
