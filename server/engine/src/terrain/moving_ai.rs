@@ -1,6 +1,6 @@
 //! Reads the Moving AI map format: a short header, then one character per cell.
 
-use std::borrow::Cow;
+use npcgrid_protocol::text::Text;
 
 use super::{Ground, MAX_MAP_SIDE, Map, MapError};
 
@@ -13,7 +13,7 @@ impl Map {
     /// `.`, `G` and `S` are open; `@`, `O`, `T` and `W` are blocked. Letter case, line endings,
     /// blank lines and a byte-order mark make no difference. Each side must be 1 to 16,384 cells.
     pub fn parse(bytes: &[u8]) -> Result<Self, MapError> {
-        let text = decode(bytes);
+        let text = Text::decode(bytes).letters;
         let mut lines = Lines { rest: &text, number: 0 };
         let [width, height] = header(&mut lines)?;
         let mut map = Self::without_rows(width, height)?;
@@ -28,19 +28,6 @@ impl Map {
             Some(_) => Err(lines.fault(format!("there are more rows than the height of {height}"))),
             None => Ok(map),
         }
-    }
-}
-
-/// The text of a file in UTF-8, or in UTF-16 with a byte-order mark as Windows writes it.
-fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units = bytes.as_chunks().0.iter().copied().map(unit);
-        char::decode_utf16(units).map(|read| read.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
-    };
-    match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8_lossy(rest),
     }
 }
 

@@ -76,7 +76,7 @@ pub async fn import(
     body: Json,
 ) -> Result<StatusCode, Refusal> {
     let read = move || {
-        let bytes = from_hex(body.parse::<Exported>()?.habits.0.trim());
+        let bytes = hex::decode::<Vec<u8>>(body.parse::<Exported>()?.habits.0.trim());
         bytes.ok_or_else(|| Refusal::bad("habits: it must be pairs of hexadecimal digits"))
     };
     let bytes = super::aside(read).await?;
@@ -102,11 +102,4 @@ fn no_player(error: InputError) -> Refusal {
 
 fn name(made: Move, server: &Server) -> &str {
     &server.move_names()[usize::from(made.index())]
-}
-
-fn from_hex(text: &str) -> Option<Vec<u8>> {
-    (0..text.len())
-        .step_by(2)
-        .map(|at| u8::from_str_radix(text.get(at..at + 2)?, 16).ok())
-        .collect()
 }
