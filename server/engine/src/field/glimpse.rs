@@ -242,7 +242,7 @@ impl Records {
 
     /// About a third of a region's sources are in one subject's sight.
     fn work(&self) -> u32 {
-        let per_source = if self.walls.is_empty() { 1 } else { 20 };
+        let per_source = if self.walls.is_empty() { 1 } else { 9 };
         let sources = self.sources.len() + self.centroids.len();
         (self.subjects.len() * (150 + per_source * sources)) as u32
     }
