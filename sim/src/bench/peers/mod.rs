@@ -94,7 +94,7 @@ struct Outcome {
 }
 
 fn measure(run: &Run) -> Result<Report> {
-    let (sizes @ [small, large], seeds) = run.pick(([10_000, 100_000], 3), ([300, 2000], 2));
+    let (sizes @ [small, large], seeds) = run.pick(([10_000, 100_000], 8), ([300, 2000], 2));
     let program = Program::build()?;
     let mut peers = vec![Peer::Ours, Peer::HASTY_DODGY, Peer::WARY_DODGY];
     peers.extend(program.iter().flat_map(|_| [Avoidance::Off, Avoidance::On].map(Peer::Detour)));
