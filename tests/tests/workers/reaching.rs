@@ -106,13 +106,15 @@ async fn when_no_address_answers_the_message_lists_them_all() {
 #[cfg(unix)]
 async fn a_worker_that_sleeps_past_the_idle_timeout_with_a_job_returns_unaided_and_unbanned() {
     use npcgrid::WorkerState::Active;
-    use npcgrid::internal::Driver;
+    use npcgrid::internal::{Driver, Threaded};
     use npcgrid_protocol::Outcome;
 
     use crate::process::WorkerProcess;
 
     WorkerProcess::prepare();
-    let mut rig = Rig::new();
+    // With no audits, the referee works only if the sleeper's job is taken for a dispute.
+    let settings = toml::from_str("placement = 'grid'\naudit_rate = 0").unwrap();
+    let mut rig = Rig::over(Threaded::listen(&settings, LOOPBACK).unwrap());
     let (awake, asleep) = (rig.invite(false), rig.invite(false));
     let _witness = rig.hire(&awake).await;
     let sleeper = WorkerProcess::join(&asleep);
