@@ -111,3 +111,41 @@ impl Vista {
         (0..TILE_SIDE).contains(&(x | y)) && self.rows[y as usize] & columns == 0
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #[test]
+        fn a_vista_is_open_just_where_no_cell_of_the_box_is_solid(
+            solid in prop::collection::vec((-64i32..64, -64i32..64), 0..60),
+            eye in prop::array::uniform2(-30.0f32..30.0),
+            offsets in prop::collection::vec(prop::array::uniform2(-40.0f32..40.0), 50),
+        ) {
+            let places = [[-1, -1], [0, -1], [-1, 0], [0, 0]];
+            let blobs = places.map(|[x, y]| {
+                let mut tile = Tile::OPEN;
+                for &(column, row) in solid.iter().filter(|it| (it.0 >> 6, it.1 >> 6) == (x, y)) {
+                    tile.rows[(row & 63) as usize] |= 1 << (column & 63);
+                }
+                tile.to_blob()
+            });
+            let listed = (0..).zip(places).map(|(blob, at)| Walls { tile: at.map(|it| it as i8), blob });
+            let mut walls = WallMap::default();
+            walls.load(&Vec::from_iter(listed), &blobs).unwrap();
+
+            let vista = walls.vista(Vec2::new(eye[0], eye[1]));
+            for offset in offsets {
+                let point = [eye[0] + offset[0], eye[1] + offset[1]];
+                let [from, to] = [eye, point].map(|at| at.map(|it| it.floor() as i32));
+                let spans = |axis: usize, at: i32| (from[axis] - at) * (to[axis] - at) <= 0;
+                let is_open = !solid.iter().any(|&(x, y)| spans(0, x) && spans(1, y));
+                let is_covered = (0..2).all(|axis| (-32..32).contains(&(to[axis] - from[axis])));
+                prop_assert_eq!(vista.is_open_to(Vec2::new(point[0], point[1])), is_open && is_covered);
+            }
+        }
+    }
+}
