@@ -65,7 +65,7 @@ pub use recording::{Difference, RecordingError, Replay, ReplayedTick};
 pub use server::Server;
 pub use settings::{Settings, SettingsError};
 pub use state::{
-    DEFAULT_LISTEN_ADDRESS, DEFAULT_STATE_DIR, Invite, StateDir, StateError, TicketError,
+    Access, DEFAULT_LISTEN_ADDRESS, DEFAULT_STATE_DIR, Invite, StateDir, StateError, TicketError,
     TicketStatus,
 };
 

@@ -45,6 +45,7 @@ struct Ticket {
     standing: Standing,
     player: Option<u64>,
     has_joined: bool,
+    has_ended: bool,
     workers: Vec<WorkerId>,
 }
 
@@ -89,14 +90,18 @@ impl Roster {
     pub fn add_ticket(&mut self, name: &str, standing: Standing) -> TicketId {
         self.invitations += 1;
         let (id, name) = (TicketId(self.invitations), name.to_owned());
-        let (player, has_joined, workers) = Default::default();
-        self.tickets.insert(id, Ticket { name, standing, player, has_joined, workers });
+        let (player, has_joined, has_ended, workers) = Default::default();
+        self.tickets.insert(id, Ticket { name, standing, player, has_joined, has_ended, workers });
         id
     }
 
     /// It holds for the workers that join from now on.
     pub fn set_player(&mut self, id: TicketId, player: Option<u64>) {
         self.tickets.entry(id).and_modify(|ticket| ticket.player = player);
+    }
+
+    pub fn end_ticket(&mut self, id: TicketId) {
+        self.tickets.entry(id).and_modify(|ticket| ticket.has_ended = true);
     }
 
     /// Forgets a ticket that has no workers.
@@ -114,6 +119,9 @@ impl Roster {
         let ticket = self.tickets.get_mut(&id).ok_or(Dismissal::UnknownTicket)?;
         if self.banned.contains(&id) {
             return Err(Dismissal::Banned);
+        }
+        if ticket.has_ended {
+            return Err(Dismissal::UnknownTicket);
         }
         let is_on_probation = ticket.standing == Standing::Probation;
         match ticket.workers.len() {

@@ -31,6 +31,10 @@ pub struct Status {
     pub local_work: u64,
     /// The referee's work, in the same units.
     pub referee_work: u64,
+    /// Why the recording ended before it was told to, if it did.
+    pub recording_fault: Option<String>,
+    /// Why the state folder cannot be read or written, for as long as that is so.
+    pub state_fault: Option<String>,
     pub(crate) jobs_submitted: u64,
     pub(crate) prices: Prices,
 }

@@ -12,6 +12,8 @@ use super::StateError;
 
 pub(super) const IDENTITY: &str = "identity";
 pub(super) const TICKETS: &str = "tickets";
+pub(super) const TOKEN: &str = "token";
+pub(super) const READ_TOKEN: &str = "read-token";
 /// Held for each reading or change.
 const CHANGE_LOCK: &str = "change.lock";
 /// Held for as long as a server runs.
@@ -135,7 +137,8 @@ impl Folder {
     /// things too, such as a home folder, keeps its mode.
     #[cfg(unix)]
     fn make_private(&self) -> io::Result<()> {
-        const FILES: [&str; 5] = [IDENTITY, TICKETS, CHANGE_LOCK, SERVER_LOCK, DRAFT];
+        const FILES: [&str; 7] =
+            [IDENTITY, TICKETS, TOKEN, READ_TOKEN, CHANGE_LOCK, SERVER_LOCK, DRAFT];
         let restrict = |path: &Path, mode: u32| match fs::metadata(path) {
             Ok(metadata) if metadata.mode() & 0o077 != 0 => {
                 fs::set_permissions(path, fs::Permissions::from_mode(mode))

@@ -10,6 +10,7 @@ mod lines;
 mod site;
 mod store;
 mod ticket;
+mod token;
 
 use std::fmt;
 use std::net::{Ipv4Addr, SocketAddr, SocketAddrV4};
@@ -27,6 +28,7 @@ pub(crate) use self::ledger::{Id, Record};
 pub(crate) use self::site::Site;
 pub(crate) use self::store::{Sanction, Store, now_millis};
 pub use self::ticket::{Invite, TicketStatus, check_terms};
+pub use self::token::Access;
 
 /// The state folder of the `npcgrid-server` program, unless it is given another.
 pub const DEFAULT_STATE_DIR: &str = "npcgrid-state";
@@ -106,6 +108,14 @@ impl StateDir {
     /// As [`Server::unban`](crate::Server::unban). A running server honours it at once.
     pub fn unban(&self, which: &str) -> Result<usize, TicketError> {
         self.with_store(|store| store.impose(Sanction::Unban, which))
+    }
+
+    /// The folder's HTTP token for `access`, which is made when it is first asked for.
+    ///
+    /// They are the files `token` and `read-token`. Remove one to have a new one made.
+    pub fn token(&self, access: Access) -> Result<String, StateError> {
+        let _lock = self.folder.lock()?;
+        token::load_or_create(&self.folder, access)
     }
 
     /// Takes the folder for a server, until the lock is dropped.

@@ -270,7 +270,7 @@ impl Grid {
             local_work: self.local.work_done(),
             referee_work: self.referee_work(),
             prices: self.prices,
-            ..self.totals
+            ..self.totals.clone()
         }
     }
 

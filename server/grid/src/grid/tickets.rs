@@ -26,6 +26,13 @@ impl Grid {
         self.roster.set_player(ticket, player);
     }
 
+    /// Lets nobody join with a ticket again, voids its votes in undecided jobs, and tells its
+    /// workers `why`. Until it is [removed](Self::remove_ticket) it can still be banned.
+    pub fn end_ticket(&mut self, ticket: TicketId, why: Dismissal) {
+        self.evict(ticket, why);
+        self.roster.end_ticket(ticket);
+    }
+
     /// Forgets a ticket, voids its votes, and tells its workers `why`.
     pub fn remove_ticket(&mut self, ticket: TicketId, why: Dismissal) {
         self.evict(ticket, why);
