@@ -63,7 +63,8 @@ impl Hello {
 /// The server's answer to a [`Hello`] that it accepts.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Welcome {
-    /// The job kinds that it has, so that a worker can tell which it is missing out on.
+    /// The job kinds that it has, so that a worker can tell which it is missing out on. The
+    /// connection's first jobs are exams, one for each of these kinds that the hello also had.
     pub kinds: Vec<JobKind>,
 }
 

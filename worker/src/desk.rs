@@ -21,6 +21,7 @@ pub(crate) struct Desk {
     pub connection: Connection,
     pub cache: watch::Receiver<BlobCache>,
     /// A server turns away a worker that declines an exam, so no cap or queue makes it do that.
+    /// An exam is of no use to the game, and is not counted among the jobs.
     pub is_exam: bool,
 }
 
@@ -54,7 +55,7 @@ impl Desk {
         let request = Request::decode(&request).map_err(Ending::malformed)?;
         Ok(Some(match self.compute(request).await {
             Ok(advice) => {
-                self.workshop.status.lock().jobs += 1;
+                self.workshop.status.lock().jobs += u64::from(!self.is_exam);
                 link::encoded(&Reply::Advice(Packed(&advice)))
             }
             Err(reply) => self.declining(&reply),
@@ -62,7 +63,7 @@ impl Desk {
     }
 
     fn declining(&self, reply: &Reply<'_>) -> Vec<u8> {
-        self.workshop.status.lock().declined_jobs += 1;
+        self.workshop.status.lock().declined_jobs += u64::from(!self.is_exam);
         link::encoded(reply)
     }
 

@@ -59,12 +59,12 @@ async fn serve(
     workshop: &Arc<Workshop>,
     wishes: &mut watch::Receiver<Wish>,
 ) -> Result<(), Ending> {
-    tokio::select! {
+    let exams = tokio::select! {
         joined = timeout(WELCOME_TIMEOUT, join(connection, &workshop.hello)) => {
-            joined.map_err(|_| ConnectionError::TimedOut)??;
+            joined.map_err(|_| ConnectionError::TimedOut)??
         }
         _ = wishes.wait_for(|&wish| wish != Wish::Work) => return Ok(()),
-    }
+    };
     let (cache_writer, mut cache) = watch::channel(BlobCache::default());
     let mut blobs = pin!(receive_blobs(connection, cache_writer));
     let desk = |cache: &watch::Receiver<BlobCache>, is_exam| Desk {
@@ -101,8 +101,7 @@ async fn serve(
             (None, None) => State::Joined,
         };
         if let Some((send, receive)) = arrival.take() {
-            // A connection opens with at most one exam for each job kind.
-            let is_exam = send.id().index() < Advisor::KINDS.len() as u64;
+            let is_exam = send.id().index() < exams;
             if state == State::Joined || is_exam && state != State::Leaving {
                 jobs.spawn(desk(&cache, is_exam).answer(send, receive));
             } else {
@@ -121,7 +120,8 @@ async fn serve(
     }
 }
 
-async fn join(connection: &Connection, hello: &Hello) -> Result<(), Ending> {
+/// Returns how many of the connection's first jobs are exams: one of each kind that both sides have.
+async fn join(connection: &Connection, hello: &Hello) -> Result<u64, Ending> {
     // If this fails, the wait for the welcome finds out why.
     let _ = connection.open_uni().await?.write_all(&link::encoded(hello)).await;
     let welcome = read_whole(connection.accept_uni().await?, Welcome::MAX_BYTES).await?;
@@ -133,7 +133,7 @@ async fn join(connection: &Connection, hello: &Hello) -> Result<(), Ending> {
              install the worker that matches the server"
         );
     }
-    Ok(())
+    Ok(hello.kinds.iter().filter(|kind| welcome.kinds.contains(kind)).count() as u64)
 }
 
 async fn receive_blobs(

@@ -15,7 +15,7 @@ pub struct Status {
     pub trouble: Option<String>,
     /// While it is connecting, the longest that it now waits between attempts.
     pub retry_interval: Option<Duration>,
-    /// Jobs that it computed.
+    /// Jobs that it computed, without the exams that open each connection.
     pub jobs: u64,
     /// Jobs that it turned down, mostly for resting or for being too busy.
     pub declined_jobs: u64,

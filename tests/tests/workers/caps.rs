@@ -86,7 +86,7 @@ async fn a_resting_worker_still_sits_the_exams_that_open_a_connection() {
     let server = MockServer::start(ALPN, true);
     let options = Options::default().low_priority(false).max_download(20_000);
     let worker = Worker::start(&server.url, &options).unwrap();
-    let connection = server.welcome().await;
+    let connection = server.welcome_to(Advisor::KINDS).await;
     let (job, mut blobs) = (field_job(1), connection.open_uni().await.unwrap());
     let filler = framed(&Blob::new(&[7; MAX_BLOB_BYTES])).repeat(100);
     blobs.write_all(&[filler, framed(&job.blobs[0])].concat()).await.unwrap();
@@ -95,7 +95,7 @@ async fn a_resting_worker_still_sits_the_exams_that_open_a_connection() {
         let reply = reply(send(&connection, &request(&job, 100)).await).await;
         assert_eq!(Reply::decode(&reply) == Ok(Reply::Busy), number == Advisor::KINDS.len());
     }
-    assert_eq!(worker.status().jobs, Advisor::KINDS.len() as u64);
+    assert_eq!((worker.status().jobs, worker.status().declined_jobs), (0, 1));
 }
 
 #[tokio::test]

@@ -35,7 +35,7 @@ async fn without_a_terminal_plain_lines_say_why_it_is_idle_and_keep_the_ticket_s
     let mut rig = Rig::new();
     let url = rig.invite(false).to_string();
     let worker = WorkerProcess::start(&[&url]);
-    until("a status line", || worker.log().contains("idle: the server has sent no job")).await;
+    until("a status line", || worker.log().contains("idle: the server has sent no job yet")).await;
     let (log, ticket) = (worker.log(), url.rsplit('/').next().unwrap());
     assert!(!log.contains(['\r', '\x1b']) && !log.contains(ticket), "{log}");
 }

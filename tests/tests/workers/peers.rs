@@ -204,10 +204,15 @@ impl MockServer {
         connection
     }
 
-    /// The next worker, welcomed.
+    /// The next worker, welcomed so that it expects no exam.
     pub async fn welcome(&self) -> Connection {
+        self.welcome_to(&[]).await
+    }
+
+    /// The next worker, which then expects an exam for each of `kinds` that it knows.
+    pub async fn welcome_to(&self, kinds: &[JobKind]) -> Connection {
         let connection = self.accept().await;
-        let welcome = link::encoded(&Welcome { kinds: Advisor::KINDS.to_vec() });
+        let welcome = link::encoded(&Welcome { kinds: kinds.to_vec() });
         connection.open_uni().await.unwrap().write_all(&welcome).await.unwrap();
         connection
     }
