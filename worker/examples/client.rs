@@ -1,6 +1,6 @@
 //! A game client that lends its spare CPU to the server in the lobby, and keeps it during a match.
 //!
-//! `cargo run -p npcgrid-worker --example client -- URL`
+//! With the join URL in the variable `NPCGRID_URL`: `cargo run -p npcgrid-worker --example client`
 
 use std::error::Error;
 use std::thread::sleep;
@@ -10,7 +10,8 @@ use npcgrid_worker::{JoinUrl, Options, State, Worker};
 
 fn main() -> Result<(), Box<dyn Error>> {
     // A real client gets the URL from the game's login.
-    let url: JoinUrl = std::env::args().nth(1).ok_or("give the join URL")?.parse()?;
+    let url: JoinUrl =
+        std::env::var("NPCGRID_URL").or(Err("set NPCGRID_URL to the join URL"))?.parse()?;
     let options = Options::default().max_cpu(0.25).max_download(200_000).max_upload(50_000);
     let worker = Worker::start(&url, &options)?;
 

@@ -1,7 +1,7 @@
 //! The real worker binary, as a separate process.
 
 use std::fs;
-use std::io::read_to_string;
+use std::io::{Write, read_to_string};
 use std::process::{Command, Stdio};
 
 use npcgrid::JoinUrl;
@@ -35,8 +35,15 @@ impl WorkerProcess {
         let (mut command, log) =
             (Command::new(program("npcgrid-worker")), NamedTempFile::new().unwrap());
         command.args(arguments).env_remove("NPCGRID_URL").envs(variables.iter().copied());
-        command.stdout(log.reopen().unwrap()).stderr(Stdio::piped());
+        command.stdin(Stdio::piped()).stdout(log.reopen().unwrap()).stderr(Stdio::piped());
         Self { process: Process(command.spawn().unwrap()), log }
+    }
+
+    /// One that reads its URL from a pipe, which carries `text`.
+    pub fn start_piped(text: &str) -> Self {
+        let mut worker = Self::start(&["--url-file", "-"]);
+        worker.process.0.stdin.take().unwrap().write_all(text.as_bytes()).unwrap();
+        worker
     }
 
     #[cfg(unix)]

@@ -1,4 +1,4 @@
-//! The join URL from a file, as people save files, or from the environment.
+//! The join URL from a file, as people save files, from a pipe, or from the environment.
 
 use std::fs;
 
@@ -6,7 +6,7 @@ use crate::process::WorkerProcess;
 use crate::rig::Rig;
 
 #[tokio::test]
-async fn a_file_or_the_variable_joins_as_an_argument_does() {
+async fn a_file_a_pipe_or_the_variable_joins_as_an_argument_does() {
     WorkerProcess::prepare();
     let mut rig = Rig::new();
     let url = rig.invite(false).to_string();
@@ -14,13 +14,28 @@ async fn a_file_or_the_variable_joins_as_an_argument_does() {
     let powershell = notepad.encode_utf16().flat_map(u16::to_le_bytes).collect();
     let folder = tempfile::tempdir().unwrap();
     let mut workers = vec![WorkerProcess::start_with(&[], &[("NPCGRID_URL", &url)])];
+    workers.push(WorkerProcess::start_piped(&notepad));
     for (name, bytes) in [("plain", url.into()), ("notepad", notepad.into()), ("ps", powershell)] {
         let path = folder.path().join(name);
         fs::write::<_, Vec<u8>>(&path, bytes).unwrap();
         let arguments = ["--url-file", path.to_str().unwrap()];
         workers.push(WorkerProcess::start_with(&arguments, &[("NPCGRID_URL", "overruled")]));
     }
-    rig.until_listed(4).await;
+    rig.until_listed(5).await;
+}
+
+#[tokio::test]
+#[cfg(target_os = "linux")]
+async fn a_url_given_as_an_argument_leaves_the_process_list_and_the_flags_stay() {
+    WorkerProcess::prepare();
+    let mut rig = Rig::new();
+    let url = rig.invite(false).to_string();
+    let arguments = ["--threads", "2", &url, "--normal-priority"];
+    let worker = WorkerProcess::start_with(&arguments, &[("NPCGRID_URL", "overruled")]);
+    rig.until_listed(1).await;
+    let listed = fs::read_to_string(format!("/proc/{}/cmdline", worker.id())).unwrap();
+    let listed = Vec::from_iter(listed.split_terminator('\0').skip(1));
+    assert_eq!(listed, ["--threads", "2", "--normal-priority"]);
 }
 
 #[tokio::test]
@@ -42,10 +57,12 @@ async fn a_faulty_source_is_named_and_the_ticket_is_not_repeated() {
     }
     for (worker, cause) in [
         (WorkerProcess::start(&[]), "give the join URL"),
+        (WorkerProcess::start_piped(&url[1..]), "standard input: the join URL must start"),
         (WorkerProcess::start(&["--url-file", &url]), "--url-file takes the name of a file"),
         (WorkerProcess::start_with(&[], &[("NPCGRID_URL", &url[1..])]), "NPCGRID_URL: the join"),
     ] {
         let message = worker.failure().await;
         assert!(message.contains(cause) && !message.contains(ticket), "{message}");
+        assert!(!message.contains("argument"), "{message}");
     }
 }

@@ -25,6 +25,9 @@ const INTERRUPTED: i32 = 130;
 
 /// Lends this machine's spare CPU to the NPCs of an npcgrid game server.
 ///
+/// It needs the join URL from the server's operator, npcgrid://HOST:PORT/CERTIFICATE/TICKET, which is
+/// a secret. Put it in the variable NPCGRID_URL or in a file, or run with --url-file - and paste it.
+///
 /// It runs until you stop it, and reconnects by itself when the link drops. Ctrl-C lets it finish its
 /// jobs, and a second Ctrl-C quits at once.
 #[derive(Parser)]
@@ -89,6 +92,8 @@ async fn main() -> ExitCode {
 
 async fn work(arguments: &Arguments) -> Result<(), Box<dyn Error>> {
     let url = arguments.invitation.url()?;
+    #[cfg(unix)]
+    arguments.invitation.hide_argument();
     let (mut screen, mut signals) = (Screen::open(), Signals::listen()?);
     // Never dropped, since that would wait for a name server or a starved thread.
     let worker = Box::leak(Box::new(Worker::start(&url, &arguments.options())?));
