@@ -13,8 +13,7 @@ use npcgrid_protocol::url::UrlParts;
 use quinn::congestion::CubicConfig;
 use quinn::crypto::rustls::QuicClientConfig;
 use quinn::{
-    AckFrequencyConfig, ClientConfig, Connecting, Connection, Endpoint, EndpointConfig,
-    TransportConfig,
+    AckFrequencyConfig, ClientConfig, Connection, Endpoint, EndpointConfig, TransportConfig,
 };
 use tokio::net::lookup_host;
 use tokio::task::JoinSet;
@@ -28,6 +27,9 @@ use crate::{JoinUrl, WorkerError};
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 const KEEP_ALIVE_INTERVAL: Duration = Duration::from_secs(1);
+/// Attempts that fail for this long go on from a new port, in case a NAT's entry for the old one
+/// has gone stale.
+const REBIND_INTERVAL: Duration = Duration::from_secs(5);
 /// The most addresses of one name that are tried.
 const MAX_ADDRESSES: usize = 8;
 /// Holds a tick's jobs while the thread is busy. The system may grant less.
@@ -40,7 +42,7 @@ const GOODBYE_TIMEOUT: Duration = Duration::from_millis(100);
 pub struct Dialling {
     /// The resolver's answer, in place of the system's.
     pub addresses: Option<Vec<SocketAddr>>,
-    /// How many times faster than real time the back-off runs.
+    /// How many times faster than real time the back-off and the change of port run.
     pub speed: u32,
 }
 
@@ -50,11 +52,15 @@ impl Default for Dialling {
     }
 }
 
+/// A handshake that has ended well, with the local address and the endpoint that it was made from.
+type Reached = (IpAddr, Endpoint, Connection);
+
 pub(crate) struct Dialer {
     url: JoinUrl,
     dialling: Dialling,
     config: ClientConfig,
-    /// By local address. They outlive connections, so that relays and NATs see one source port.
+    /// By local address. They outlive connections, so that relays and NATs see one source port
+    /// for as long as that works.
     endpoints: HashMap<IpAddr, Endpoint>,
     next_attempt_at: Instant,
 }
@@ -80,9 +86,16 @@ impl Dialer {
         status: &SharedStatus,
     ) -> Result<Connection, WorkerError> {
         let (mut attempts, mut tried) = (JoinSet::new(), String::new());
+        let rebind_interval = REBIND_INTERVAL / self.dialling.speed;
+        let mut rebind_at = Instant::now() + rebind_interval;
         loop {
             let cause = tokio::select! {
                 () = sleep_until(self.next_attempt_at) => {
+                    if Instant::now() >= rebind_at {
+                        // Each lives on until the attempts that were made from it have ended.
+                        self.endpoints.clear();
+                        rebind_at = Instant::now() + rebind_interval;
+                    }
                     let started = self.start_attempts(&mut attempts, &mut tried).await;
                     let chance = getrandom::u32().unwrap_or_default();
                     let outage = outage_start.elapsed() * self.dialling.speed;
@@ -93,12 +106,12 @@ impl Dialer {
                     error.to_string()
                 }
                 Some(Ok(attempt)) = attempts.join_next() => match attempt {
-                    Ok(connection) => return Ok(connection),
+                    Ok(reached) => return Ok(self.keep(reached)),
                     Err(Ending::Final(error)) => {
                         // A stranger may live at one of a name's addresses, and the server at another.
                         while let Some(other) = attempts.join_next().await {
-                            if let Ok(Ok(connection)) = other {
-                                return Ok(connection);
+                            if let Ok(Ok(reached)) = other {
+                                return Ok(self.keep(reached));
                             }
                         }
                         return Err(error);
@@ -109,6 +122,12 @@ impl Dialer {
             let address = self.url.address();
             status.report_trouble(format!("cannot reach {address} over UDP{tried}: {cause}"));
         }
+    }
+
+    /// Goes back to the port that got through, if there has been a new one since.
+    fn keep(&mut self, (local, endpoint, connection): Reached) -> Connection {
+        self.endpoints.insert(local, endpoint);
+        connection
     }
 
     /// Closes every connection, and gives the server a moment to hear of it.
@@ -123,7 +142,7 @@ impl Dialer {
     /// Starts a handshake with each of the host's addresses, and lists them in `tried`.
     async fn start_attempts(
         &mut self,
-        attempts: &mut JoinSet<Result<Connection, Ending>>,
+        attempts: &mut JoinSet<Result<Reached, Ending>>,
         tried: &mut String,
     ) -> io::Result<()> {
         tried.clear();
@@ -136,18 +155,16 @@ impl Dialer {
         }
         let mut started = Err(io::Error::other("the name has no address"));
         for address in addresses {
-            let attempt = self.start_attempt(address).map(|connecting| {
-                attempts.spawn(async {
-                    let handshake = timeout(HANDSHAKE_TIMEOUT, connecting).await;
-                    Ok(handshake.unwrap_or(Err(quinn::ConnectionError::TimedOut))?)
-                });
-            });
-            started = started.or(attempt);
+            started = started.or(self.start_attempt(address, attempts));
         }
         started
     }
 
-    fn start_attempt(&mut self, server: SocketAddr) -> io::Result<Connecting> {
+    fn start_attempt(
+        &mut self,
+        server: SocketAddr,
+        attempts: &mut JoinSet<Result<Reached, Ending>>,
+    ) -> io::Result<()> {
         let local = match server.ip() {
             IpAddr::V4(ip) if ip.is_loopback() => Ipv4Addr::LOCALHOST.into(),
             IpAddr::V6(ip) if ip.is_loopback() => Ipv6Addr::LOCALHOST.into(),
@@ -155,10 +172,16 @@ impl Dialer {
             IpAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),
         };
         let endpoint = match self.endpoints.entry(local) {
-            Entry::Occupied(entry) => entry.into_mut(),
-            Entry::Vacant(entry) => entry.insert(bind(local)?),
+            Entry::Occupied(entry) => entry.get().clone(),
+            Entry::Vacant(entry) => entry.insert(bind(local)?).clone(),
         };
-        endpoint.connect_with(self.config.clone(), server, "npcgrid").map_err(io::Error::other)
+        let connecting = endpoint.connect_with(self.config.clone(), server, "npcgrid");
+        let handshake = timeout(HANDSHAKE_TIMEOUT, connecting.map_err(io::Error::other)?);
+        attempts.spawn(async move {
+            let connection = handshake.await.unwrap_or(Err(quinn::ConnectionError::TimedOut))?;
+            Ok((local, endpoint, connection))
+        });
+        Ok(())
     }
 }
 

@@ -12,11 +12,12 @@ use npcgrid_protocol::link::{
 use quinn::congestion::CubicConfig;
 use quinn::crypto::rustls::QuicServerConfig;
 use quinn::{AckFrequencyConfig, Endpoint, EndpointConfig, ServerConfig, TransportConfig};
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use socket2::SockRef;
 use tokio::sync::mpsc::Sender;
 
 use super::greeting::Greeter;
-use super::{Door, Event, Limits};
+use super::{Door, Event, Limits, reset};
 use crate::NetworkError;
 use crate::state::Identity;
 
@@ -28,6 +29,7 @@ const SOCKET_BUFFER_BYTES: usize = 4 << 20;
 /// A port that is bound but not yet served.
 pub(crate) struct Listener {
     socket: UdpSocket,
+    endpoint: EndpointConfig,
     config: ServerConfig,
     door: Door,
 }
@@ -46,7 +48,9 @@ impl Listener {
         if let Err(error) = resized.and(options.set_send_buffer_size(SOCKET_BUFFER_BYTES)) {
             tracing::debug!(%error, "keeping the system's socket buffers");
         }
-        let config = server_config(identity)
+        let (certificate, key) = identity.into_der();
+        let endpoint = reset::endpoint_config(key.secret_der())?;
+        let config = server_config(certificate, key)
             .map_err(|error| NetworkError::System(io::Error::other(error)))?;
         let mut bound = socket.local_addr().map_err(refused)?;
         tracing::info!(address = %bound, "listening for workers");
@@ -55,13 +59,12 @@ impl Listener {
             let (v4, v6) = (Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into());
             bound.set_ip(if bound.is_ipv4() { v4 } else { v6 });
         }
-        Ok((Self { socket, config, door }, bound))
+        Ok((Self { socket, endpoint, config, door }, bound))
     }
 
     /// Starts to accept workers on the current runtime, and reports each as an [`Event::Arrived`].
     pub(super) fn serve(self, limits: Limits, events: Sender<Event>) -> io::Result<Endpoint> {
-        let Self { socket, config, door } = self;
-        let mut endpoint = EndpointConfig::default();
+        let Self { socket, mut endpoint, config, door } = self;
         endpoint.max_udp_payload_size(MAX_DATAGRAM_BYTES).map_err(io::Error::other)?;
         let endpoint =
             Endpoint::new(endpoint, Some(config), socket, Arc::new(quinn::TokioRuntime))?;
@@ -70,8 +73,10 @@ impl Listener {
     }
 }
 
-fn server_config(identity: Identity) -> Result<ServerConfig, Box<dyn Error + Send + Sync>> {
-    let (certificate, key) = identity.into_der();
+fn server_config(
+    certificate: CertificateDer<'static>,
+    key: PrivateKeyDer<'static>,
+) -> Result<ServerConfig, Box<dyn Error + Send + Sync>> {
     // Named outright, since the game may link another provider too.
     let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
     let mut tls = rustls::ServerConfig::builder_with_provider(provider)

@@ -7,6 +7,7 @@ mod headcount;
 mod limits;
 mod links;
 mod listener;
+mod reset;
 mod streams;
 
 use std::io;

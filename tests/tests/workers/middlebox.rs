@@ -18,6 +18,14 @@ pub struct Rules {
     /// Has the client's next datagram go out from a new port, and closes the old one.
     pub wants_new_port: bool,
     pub retries_seen: usize,
+    /// Where the client's last datagram came from.
+    pub client: Option<SocketAddr>,
+    /// All that comes from here is lost, as when a NAT's entry has gone stale.
+    pub stale_client: Option<SocketAddr>,
+    /// Takes the first server's place.
+    pub new_server: Option<SocketAddr>,
+    /// Whether the client's packets with long headers are lost, so that it cannot connect.
+    pub loses_handshakes: bool,
 }
 
 /// It runs until the test's runtime ends.
@@ -41,14 +49,19 @@ impl Middlebox {
 }
 
 async fn relay(front: UdpSocket, server: SocketAddr, rules: Arc<Mutex<Rules>>) {
-    let (mut back, mut client) = (UdpSocket::bind(LOOPBACK).await.unwrap(), None);
+    let mut back = UdpSocket::bind(LOOPBACK).await.unwrap();
     let (mut up, mut down) = ([0; 2048], [0; 2048]);
     let rules = || rules.lock().unwrap();
     let fits = |length| rules().max_bytes.is_none_or(|max| length <= max);
     loop {
         tokio::select! {
             Ok((length, from)) = front.recv_from(&mut up) => {
-                client = Some(from);
+                let is_lost_handshake = up[0] & 0x80 != 0 && rules().loses_handshakes;
+                if is_lost_handshake || rules().stale_client == Some(from) {
+                    continue;
+                }
+                rules().client = Some(from);
+                let server = rules().new_server.unwrap_or(server);
                 if std::mem::take(&mut rules().wants_new_port) {
                     back = UdpSocket::bind(LOOPBACK).await.unwrap();
                 }
@@ -60,6 +73,7 @@ async fn relay(front: UdpSocket, server: SocketAddr, rules: Arc<Mutex<Rules>>) {
                 // A long header, of type 3.
                 rules().retries_seen += usize::from(down[0] & 0xb0 == 0xb0);
                 let passes = fits(length) && !rules().is_one_way;
+                let client = rules().client;
                 if let Some(client) = client.filter(|_| passes) {
                     front.send_to(&down[..length], client).await.ok();
                 }

@@ -1,14 +1,17 @@
-//! Workers that cannot reach their server: in an outage, after a sleep, or at one of its addresses.
+//! Workers that cannot reach their server: in an outage, after a sleep or a restart, from one port,
+//! or at one of its addresses.
 
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
 use std::time::Duration;
 
-use npcgrid::JoinUrl;
+use npcgrid::internal::Threaded;
+use npcgrid::{JoinUrl, StateDir};
 use npcgrid_protocol::link::ALPN;
 use npcgrid_sim::network::{Conditions, Relay};
 use npcgrid_worker::internal::{Dialling, with_dialling};
 use npcgrid_worker::{Options, State, Worker};
 
+use crate::middlebox::Middlebox;
 use crate::peers::MockServer;
 use crate::rig::{LOOPBACK, Rig, find, until};
 
@@ -54,6 +57,49 @@ async fn in_a_long_outage_it_names_udp_and_the_port_backs_off_to_a_cap_and_recov
     until("the worker to join again", || worker.status().state == State::Joined).await;
     rig.get_advice(|_| {}).await;
     assert_eq!((rig.states().len(), worker.status().trouble), (1, None));
+}
+
+#[tokio::test]
+async fn a_worker_whose_port_never_gets_through_again_takes_a_new_one() {
+    let mut rig = Rig::new();
+    let middlebox = Middlebox::before(&rig.invite(true)).await;
+    let dialling = Dialling { speed: 5, ..Dialling::default() };
+    let worker = rig.hire_with(&middlebox.url, with_dialling(Options::default(), dialling)).await;
+    let stale = middlebox.rules().client;
+    middlebox.rules().stale_client = stale;
+    until("a new port", || middlebox.rules().client != stale).await;
+    until("the worker to join again", || worker.status().state == State::Joined).await;
+    rig.get_advice(|_| {}).await;
+}
+
+#[tokio::test]
+async fn a_server_that_died_without_a_word_resets_its_old_connections_once_it_is_back() {
+    let folder = tempfile::tempdir().unwrap();
+    let state = StateDir::open(folder.path().join("state")).unwrap();
+    let settings = toml::from_str("placement = 'grid'").unwrap();
+    let start = || Rig::over(Threaded::listen_with(&settings, LOOPBACK, &state).unwrap());
+    let mut rig = start();
+    let middlebox = Middlebox::before(&rig.invite(true)).await;
+    let worker = rig.hire(&middlebox.url).await;
+    // On a loaded machine a restart may outlast the idle timeout, and then it shows nothing.
+    for _ in 0..10 {
+        middlebox.rules().is_one_way = true;
+        // Or the worker would be back before its trouble could be read.
+        middlebox.rules().loses_handshakes = true;
+        drop(rig);
+        rig = start();
+        middlebox.rules().new_server = Some(address(&rig.invite(false)));
+        // The middlebox has yet to read the old server's goodbye, and to lose it.
+        tokio::time::sleep(Duration::from_millis(50)).await;
+        middlebox.rules().is_one_way = false;
+        let trouble = find("the worker to notice", || worker.status().trouble).await;
+        middlebox.rules().loses_handshakes = false;
+        rig.until_listed(1).await;
+        if trouble == "lost the server: it has forgotten this connection, as after a restart" {
+            return rig.get_advice(|_| {}).await;
+        }
+    }
+    panic!("the worker was never told");
 }
 
 #[tokio::test]
@@ -106,7 +152,7 @@ async fn when_no_address_answers_the_message_lists_them_all() {
 #[cfg(unix)]
 async fn a_worker_that_sleeps_past_the_idle_timeout_with_a_job_returns_unaided_and_unbanned() {
     use npcgrid::WorkerState::Active;
-    use npcgrid::internal::{Driver, Threaded};
+    use npcgrid::internal::Driver;
     use npcgrid_protocol::Outcome;
 
     use crate::process::WorkerProcess;
