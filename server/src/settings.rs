@@ -7,6 +7,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use npcgrid_advisor::with_default_float_mode;
 use npcgrid_engine::habit::PredictionTable;
 use npcgrid_engine::rulebook::{
     BindingsTable, Fault, InfluenceTable, KindTable, MAX_TREE_BYTES, Names, NavigationTable,
@@ -63,19 +64,22 @@ impl Settings {
     /// be a built-in one or be written out.
     pub fn from_toml(text: &str) -> Result<Self, SettingsError> {
         let text = text.trim_start_matches('\u{feff}');
-        let (grid, tables) = parse(text)?;
-        let rulebook = Rulebook::new(&tables)
-            .map_err(|Fault { span, message }| SettingsError::at(text, span.start, message))?;
-        Ok(Self { grid, rulebook, text: text.to_ascii_lowercase().into() })
+        with_default_float_mode(|| {
+            let (grid, tables) = parse(text)?;
+            let rulebook = Rulebook::new(&tables)
+                .map_err(|Fault { span, message }| SettingsError::at(text, span.start, message))?;
+            Ok(Self { grid, rulebook, text: text.to_ascii_lowercase().into() })
+        })
     }
 
     /// Reads settings from a file, and the behaviour trees that it names from theirs. A tree's path
     /// counts from the folder of the settings.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, SettingsError> {
         let path = path.as_ref();
+        let folder = path.parent().unwrap_or(path);
         read(path, MAX_BYTES)
             .map_err(SettingsError::new)
-            .and_then(|text| with_trees(&text, path.parent().unwrap_or(path)))
+            .and_then(|text| with_default_float_mode(|| with_trees(&text, folder)))
             .and_then(|text| Self::from_toml(&text))
             .map_err(|error| SettingsError { path: error.path.or(Some(path.to_owned())), ..error })
     }

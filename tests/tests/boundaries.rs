@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use npcgrid_tests::in_repository;
 
 /// Each core crate, with the only crates of the workspace that it may depend on.
-const CORE: [(&str, &[&str]); 4] = [
+const CORE: [(&str, &[&str]); 5] = [
     ("protocol", &[]),
-    ("worker/advisor", &["npcgrid-protocol"]),
+    ("worker/float", &[]),
+    ("worker/advisor", &["npcgrid-float", "npcgrid-protocol"]),
     ("server/engine", &["npcgrid-protocol"]),
     ("server/grid", &["npcgrid-protocol"]),
 ];
@@ -42,11 +43,12 @@ fn ambient_names(source: &str) -> Vec<&str> {
 }
 
 #[test]
-fn core_crates_depend_on_the_protocol_alone() {
+fn core_crates_depend_only_on_those_below_them() {
     for (name, allowed) in CORE {
         let manifest = fs::read_to_string(in_repository(name).join("Cargo.toml")).unwrap();
         let manifest: toml::Table = manifest.parse().unwrap();
-        for dependency in manifest["dependencies"].as_table().unwrap().keys().map(String::as_str) {
+        let dependencies = manifest.get("dependencies").map(|it| it.as_table().unwrap().keys());
+        for dependency in dependencies.into_iter().flatten().map(String::as_str) {
             let is_stranger = dependency.starts_with("npcgrid") && !allowed.contains(&dependency);
             assert!(!is_stranger && !OUTSIDE_WORLD.contains(&dependency), "{name}: {dependency}");
         }

@@ -34,9 +34,11 @@ pub use options::Options;
 pub use status::{State, Status};
 pub use worker::Worker;
 
-/// For tests and the simulator, which play a worker by hand. Nothing here is promised.
+/// For the C ABI, and for tests and the simulator, which play a worker by hand. Nothing here is promised.
 #[doc(hidden)]
 pub mod internal {
+    pub use npcgrid_advisor::with_default_float_mode;
+
     pub use crate::backoff::longest_pause;
     pub use crate::dial::{Dialling, client_config};
     pub use crate::options::with_dialling;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use npcgrid_advisor::Advisor;
+use npcgrid_advisor::{Advisor, with_default_float_mode};
 use npcgrid_protocol::link::Hello;
 use npcgrid_protocol::url::UrlParts;
 use quinn::Connection;
@@ -46,7 +46,7 @@ pub struct Worker {
 impl Worker {
     /// Starts to work for the server at `url`, without waiting to reach it.
     pub fn start(url: &JoinUrl, options: &Options) -> Result<Self, WorkerError> {
-        options.check()?;
+        with_default_float_mode(|| options.check())?;
         let (wish, wishes) = watch::channel(Wish::Work);
         let status = SharedStatus::default();
         let run = {
@@ -58,7 +58,8 @@ impl Worker {
                 }
             }
         };
-        let thread = thread::Builder::new().name("npcgrid-worker".into()).spawn(run);
+        let thread = thread::Builder::new().name("npcgrid-worker".into());
+        let thread = thread.spawn(|| with_default_float_mode(run));
         Ok(Self { status, wish, thread: Some(thread.map_err(system)?) })
     }
 

@@ -17,6 +17,8 @@ use npcgrid_protocol::tile::{TILE_SIDE, Tile};
 use npcgrid_protocol::wire::{self, Packed};
 use npcgrid_protocol::{Blob, Cell, Job, JobKind};
 
+use crate::with_default_float_mode;
+
 /// Each way of raising a distance to a power has its own arithmetic.
 const DECAYS: [[f32; 4]; 2] = [[0.0, 1.0, 2.0, 3.0], [0.3, 1.5, 2.7, 4.1]];
 /// Several vectors, and part of another.
@@ -28,6 +30,10 @@ const STARTS: usize = 12;
 ///
 /// It is the same on every call. Only its kind, its glimpse and its blobs are set.
 pub fn exam(kind: JobKind) -> Option<Job> {
+    with_default_float_mode(|| write_exam(kind))
+}
+
+fn write_exam(kind: JobKind) -> Option<Job> {
     let (dice, mut glimpse) = (&mut Dice(1), Vec::new());
     let blobs = match kind {
         JobKind::FIELD => vec![field(dice, &mut glimpse)],

@@ -1,7 +1,7 @@
 //! The heavy half of npcgrid's AI: glimpse bytes in, advice bytes out.
 //!
 //! **Internal to npcgrid.** Advice is a pure function of a job's kind, glimpse and blobs, bit for
-//! bit, on every platform and at every SIMD level.
+//! bit, on every platform, at every SIMD level and whatever the caller's floating-point mode.
 
 mod binding;
 mod exam;
@@ -10,6 +10,7 @@ pub mod mining;
 mod route;
 
 use fearless_simd::Level;
+pub use npcgrid_float::with_default_float_mode;
 use npcgrid_protocol::wire::WireError;
 use npcgrid_protocol::{Blob, JobKind};
 
@@ -78,13 +79,13 @@ impl Advisor {
         advice: &mut Vec<u8>,
     ) -> Result<u32, AdviseError> {
         advice.clear();
-        match kind {
+        with_default_float_mode(|| match kind {
             JobKind::FIELD => Ok(self.field.advise(self.level, glimpse, blobs, advice)?),
             JobKind::ROUTE => Ok(self.route.route(glimpse, blobs, advice)?),
             JobKind::ITINERARY => Ok(self.route.itinerary(glimpse, blobs, advice)?),
             JobKind::BINDING => Ok(binding::advise(glimpse, advice)?),
             JobKind::MINING => Ok(self.mining.advise(glimpse, advice)?),
             _ => Err(AdviseError::UnknownKind(kind)),
-        }
+        })
     }
 }
