@@ -1,4 +1,4 @@
-//! Checks this build against the stored jobs, at each SIMD level that the CPU has.
+//! Checks this build against the stored jobs of every kind, at each SIMD level that the CPU has.
 //!
 //! The exit code is the verdict, since bare WebAssembly has nowhere to print.
 
@@ -8,6 +8,12 @@ use npcgrid_advisor::Advisor;
 
 fn main() -> ExitCode {
     let (samples, mut verdict) = (npcgrid_corpus::samples(), ExitCode::SUCCESS);
+    for kind in Advisor::KINDS {
+        if !samples.iter().any(|sample| sample.kind == *kind && sample.scene != "exam") {
+            eprintln!("the engine's jobs include no {kind}");
+            verdict = ExitCode::FAILURE;
+        }
+    }
     for (name, level) in npcgrid_corpus::levels() {
         let mut advisor = Advisor::with_level(level);
         for sample in samples.iter().filter(|sample| !sample.is_matched_by(&mut advisor)) {
