@@ -1,10 +1,10 @@
-# Builds the volunteer's program for each platform, and attaches it to a release that is published.
-# Started by hand, it only builds.
+# Builds the volunteer's program for each platform, and releases it when a tag such as v1.2.3 is
+# pushed. Started by hand, it only builds.
 name: Release the worker
 
 on:
-  release:
-    types: [published]
+  push:
+    tags: ["v[0-9]*"]
   workflow_dispatch:
 
 permissions: {}
@@ -19,13 +19,14 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          # The oldest image, since a binary needs a glibc at least as new as its builder's.
-          - { runner: ubuntu-22.04, target: x86_64-unknown-linux-gnu }
-          - { runner: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu }
+          # A binary needs a glibc as new as its builder's, and the container's is 2.35.
+          - { runner: ubuntu-24.04, container: "buildpack-deps:jammy", target: x86_64-unknown-linux-gnu }
+          - { runner: ubuntu-24.04-arm, container: "buildpack-deps:jammy", target: aarch64-unknown-linux-gnu }
           - { runner: windows-latest, target: x86_64-pc-windows-msvc }
           - { runner: macos-latest, target: aarch64-apple-darwin }
-          - { runner: macos-latest, target: x86_64-apple-darwin }
+          - { runner: macos-26-intel, target: x86_64-apple-darwin }
     runs-on: ${{ matrix.runner }}
+    container: ${{ matrix.container }}
     timeout-minutes: 30
     permissions:
       contents: read
@@ -36,9 +37,14 @@ jobs:
       AWS_LC_SYS_PREBUILT_NASM: 1
       CARGO_PROFILE_RELEASE_STRIP: symbols
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
+      - name: Install rustup
+        if: matrix.container
+        run: |
+          curl --proto =https -fsS https://sh.rustup.rs | sh -s -- -y --default-toolchain none
+          echo "$HOME/.cargo/bin" >> "$GITHUB_PATH"
       - name: Install Rust
         run: |
           rustup toolchain install stable --profile minimal --target "$TARGET" --no-self-update
@@ -61,29 +67,38 @@ jobs:
             tar -czf "dist/$name.tar.gz" "$name"
           fi
           "$name/npcgrid-worker" --version
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.target }}
           path: dist
           if-no-files-found: error
 
   # The only job that may write, and it runs none of the code that was built.
-  attach:
-    if: github.event_name == 'release'
+  release:
+    if: github.event_name == 'push'
     needs: build
     runs-on: ubuntu-latest
     timeout-minutes: 10
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           merge-multiple: true
-      - name: Attach
+      # An immutable release takes no files once it is published. A draft that is there already, with
+      # notes or from a run that failed, is used.
+      - name: Upload to a draft, and then publish it
         env:
           GH_TOKEN: ${{ github.token }}
           GH_REPO: ${{ github.repository }}
-          TAG: ${{ github.event.release.tag_name }}
+          TAG: ${{ github.ref_name }}
         run: |
           sha256sum npcgrid-worker-* > SHA256SUMS
+          if ! is_draft=$(gh release view "$TAG" --json isDraft --jq .isDraft); then
+            gh release create "$TAG" --draft --verify-tag --title "$TAG" --notes "See CHANGELOG.md."
+          elif [ "$is_draft" != true ]; then
+            echo "::error::$TAG is published already. Push the tag, and leave publishing to this workflow."
+            exit 1
+          fi
           gh release upload "$TAG" npcgrid-worker-* SHA256SUMS --clobber
+          gh release edit "$TAG" --draft=false
