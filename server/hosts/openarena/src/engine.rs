@@ -81,7 +81,7 @@ impl Engine {
         unsafe { self.read(call::READ_ARGUMENT, index.into()) }
     }
 
-    /// A connected client's `\key\value` pairs.
+    /// A client's `\key\value` pairs, which are empty unless it is connected.
     pub fn user_info(self, client: u8) -> String {
         // SAFETY: the call takes a client's number first, and checks it.
         unsafe { self.read(call::READ_USER_INFO, client.into()) }

@@ -12,6 +12,7 @@
 //! `docs/openarena.md` is the manual. The module knows the engine's call numbers and the offsets of
 //! a few fields, and needs none of its headers.
 
+mod client;
 mod command;
 mod console;
 mod engine;
@@ -19,6 +20,7 @@ mod entry;
 mod geometry;
 mod ground;
 mod host;
+mod invitation;
 mod item;
 mod level;
 mod options;

@@ -7,6 +7,8 @@ use std::time::Duration;
 
 use npcgrid::DEFAULT_STATE_DIR;
 
+use crate::client::{self, plain};
+
 const LONGEST_DELAY: Duration = Duration::from_secs(60);
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -81,22 +83,8 @@ fn parse<T>(
 
 /// Whether a list of names with commas between, or `*`, holds the client with this `user_info`.
 pub fn is_chosen(names: &str, user_info: &str) -> bool {
-    let mut words = user_info.split('\\').skip(1);
-    let mut pairs = std::iter::from_fn(|| words.next().zip(words.next()));
-    let name = pairs.find(|(key, _)| *key == "name").map(|(_, name)| plain(name));
+    let name = client::value(user_info, "name").map(plain);
     names.split(',').map(plain).any(|listed| listed == "*" || Some(&listed) == name.as_ref())
-}
-
-/// A name without its colour codes, such as `^1`, in lower case.
-fn plain(name: &str) -> String {
-    let mut letters = name.chars().peekable();
-    let mut plain = String::new();
-    while let Some(letter) = letters.next() {
-        if letter != '^' || letters.next_if(char::is_ascii_alphanumeric).is_none() {
-            plain.push(letter.to_ascii_lowercase());
-        }
-    }
-    plain.trim().to_owned()
 }
 
 #[cfg(test)]

@@ -3,6 +3,7 @@
  *
  *   set NAME VALUE    map    frames COUNT    anything else, as a console command
  *
+ * Clients 0 and 1 are bots. The variables `mock_client_2` and on hold the user info of players.
  * The level is an endless floor, with a wall along y = -200 while `mock_wall` is set. */
 #include <dlfcn.h>
 #include <setjmp.h>
@@ -21,7 +22,7 @@ typedef struct { int32_t solid[2]; float fraction, end[3], normal[3]; int32_t re
 typedef intptr_t Main(int, int, int, int, int, int, int, int, int, int, int, int, int);
 
 static struct { char name[64], value[512]; } variables[64];
-static char words[4][512];
+static char words[5][512];
 static int variable_count, milliseconds;
 static void *module;
 static Main *module_main;
@@ -77,8 +78,14 @@ static intptr_t system_call(intptr_t number, ...) {
         return snprintf(text, room, "%s", variable((char *)word[0]));
     case READ_ARGUMENT:
         return snprintf(text, room, "%s", words[(int)word[0]]);
-    case READ_USER_INFO:
-        return snprintf(text, room, "\\name\\%s\\skill\\3", (int)word[0] ? "Grism" : "^1Sarge");
+    case READ_USER_INFO: {
+        int client = (int)word[0];
+        char name[32];
+        require(client < atoi(variable("sv_maxclients")), "there is no such client");
+        snprintf(name, sizeof name, "mock_client_%d", client);
+        if (client > 1) return snprintf(text, room, "%s", variable(name));
+        return snprintf(text, room, "\\name\\%s\\skill\\3", client ? "Grism" : "^1Sarge");
+    }
     case TRACE:
         trace((Trace *)word[0], (float *)word[1], (float *)word[2], (float *)word[4]);
         return 0;
@@ -119,6 +126,7 @@ int main(int count, char **arguments) {
         } else if (!strcmp(words[0], "frames")) {
             for (int frame = atoi(words[1]); frame--;) ask(BOT_FRAME, milliseconds += 50, 0, 0);
         } else {
+            sscanf(line, "%*s %*s %511s %511s %511s", words[2], words[3], words[4]);
             ask(CONSOLE, 0, 0, 0);
         }
         puts("engine: done");

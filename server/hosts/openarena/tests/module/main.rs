@@ -2,6 +2,7 @@
 #![cfg(target_os = "linux")]
 
 mod faults;
+mod invitations;
 mod rig;
 mod steering;
 mod tournament;

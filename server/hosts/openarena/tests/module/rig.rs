@@ -46,6 +46,7 @@ impl Rig {
         let path = path.display().to_string();
         let mut rig = Self { folder, server, output, console: Vec::new() };
         rig.run(&format!("set fs_basepath {path}; set fs_homepath {path}; set npcgrid_bots sarge"));
+        rig.run("set sv_maxclients 8");
         rig
     }
 
@@ -58,6 +59,22 @@ impl Rig {
     /// The path of a file in the game's folder.
     pub fn file(&self, name: &str) -> PathBuf {
         self.folder.path().join("baseoa").join(name)
+    }
+
+    pub fn state_folder(&self) -> PathBuf {
+        self.folder.path().join("npcgrid-state")
+    }
+
+    /// Connects a player, as the client `number`.
+    pub fn connect(&mut self, number: u8, name: &str, guid: &str) {
+        self.run(&format!(r"set mock_client_{number} \name\{name}\cl_guid\{guid}"));
+    }
+
+    /// Invites a worker, and returns the file that the console names.
+    pub fn invite(&mut self, terms: &str) -> PathBuf {
+        let reply = self.run(&format!("npcgrid invite {terms}"));
+        let path = reply.lines().find_map(|line| line.split_once(" URL is in "));
+        path.unwrap_or_else(|| panic!("{reply}")).1.into()
     }
 
     pub fn use_settings(&mut self, text: &str) {

@@ -1,5 +1,6 @@
 //! Advice from outside the frame: from the server's own thread, and from workers on loopback.
 
+use std::fs;
 use std::thread::sleep;
 use std::time::Duration;
 
@@ -36,8 +37,8 @@ fn an_invited_worker_advises_the_bots_and_stays_through_a_change_of_map() {
     rig.use_settings(&format!(
         "grid = {{ placement = 'grid', vote = 'first' }}\n{DEFAULT_SETTINGS}"
     ));
-    let reply = rig.run("set npcgrid_listen 127.0.0.1:0; map; npcgrid invite alice");
-    let url = reply.rsplit(' ').next().unwrap().parse().unwrap();
+    rig.run("set npcgrid_listen 127.0.0.1:0; map");
+    let url = fs::read_to_string(rig.invite("alice")).unwrap().trim().parse().unwrap();
     let worker = Worker::start(&url, &Options::default()).unwrap();
     play_until(&mut rig, |status| !status.contains("so far: 0 worker"));
     let status = rig.run("map; npcgrid status");
