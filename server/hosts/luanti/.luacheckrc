@@ -1,6 +1,6 @@
 std = "luajit"
 max_line_length = 100
-read_globals = { "minetest", "npcgrid", "vector" }
+read_globals = { "minetest", "npcgrid", "vector", table = { fields = { "indexof" } } }
 
 -- Any mod can replace a global, so code that holds C data uses none.
 files["npcgrid/native"] = { std = "none", new_read_globals = {} }

@@ -15,6 +15,9 @@ local DRIFT = 0.05
 -- because adding it to a velocity that a collision has changed could send a mob the wrong way.
 local SLIGHT, SHARP = 0.15, 1.5
 -- Luanti moves a physical body for at most this long in one step.
+local major, minor = minetest.get_version().string:match("^(%d+)%.(%d+)")
+local STEP_LIMIT_SECONDS = major == "5" and tonumber(minor) < 9 and 0.5 or 2.5
+-- After a step this long, every body is looked at.
 local LONG_STEP_SECONDS = 0.5
 -- Luanti climbs a step only if a body has room where its whole stride would end. So on a slope and
 -- a lagging server, one that has been stopped gets on only with a few strides as short as this.
@@ -127,7 +130,7 @@ end
 function bodies.look(on_news, on_gone)
   step = step + 1
   local interval, count = config.look_interval, 0
-  local horizon = last_time == LONG_STEP_SECONDS and step + interval or step
+  local horizon = last_time >= LONG_STEP_SECONDS and step + interval or step
   for slot = 1, slots.count do
     if due[slot] <= horizon then count, picked[count + 1] = count + 1, slot end
   end
@@ -197,7 +200,7 @@ function bodies.steer(dt)
     held_x[slot], held_z[slot] = wish_x[slot], wish_z[slot]
     objects[slot]:add_velocity(change)
   end
-  local time = math.min(dt, LONG_STEP_SECONDS)
+  local time = math.min(dt, STEP_LIMIT_SECONDS)
   for slot = 1, slots.count do
     x[slot], z[slot] = x[slot] + held_x[slot] * time, z[slot] + held_z[slot] * time
   end

@@ -1,10 +1,13 @@
 -- The chat command /npcgrid.
+--
+-- Any mod can run it, and can read all chat and forms. So no reply holds a secret.
 
 local import = ...
 local config, log, members = import("config"), import("log"), import("members")
 local native, runner = import("native"), import("runner")
 
-local USAGE = "status | invite <name> [trusted] | tickets | revoke <which> | ban <which>"
+local INVITE_USAGE = "invite <name> [player=<player>] [trusted]"
+local USAGE = "status | " .. INVITE_USAGE .. " | tickets | revoke <which> | ban <which>"
   .. " | unban <which> | reload"
 local MAX_LINES = 30
 
@@ -34,19 +37,38 @@ function commands.status()
   return page(lines)
 end
 
-function commands.invite(argument, caller)
-  local name, option = argument:match("^(%S+)%s*(.*)$")
-  if not name or option ~= "" and option ~= "trusted" then
-    error("usage: /npcgrid invite <name> [trusted]", 0)
+---@param name string
+---@return string? # The account of that name, as it is spelled. No two differ only in letter case.
+local function account_of(name)
+  if minetest.player_exists(name) then return name end
+  for account in minetest.get_auth_handler().iterate() do
+    if account:lower() == name:lower() then return account end
   end
+end
+
+function commands.invite(argument, caller)
+  local words = argument:split(" ")
+  local name, player, is_trusted = words[1], nil, false
+  for index = 2, #words do
+    local named = not player and words[index]:match("^player=(.+)$")
+    if named then
+      player = account_of(named) or error(("no player is called %q"):format(named), 0)
+    elseif words[index] == "trusted" then
+      is_trusted = true
+    else
+      name = nil
+    end
+  end
+  if not name then error("usage: /npcgrid " .. INVITE_USAGE, 0) end
   if config.listen == "" then error("no worker can join, since npcgrid_listen is empty", 0) end
-  local url = native.server.invite(name, members.player_id(name), option == "trusted")
-  log.action(("%s invited %s"):format(caller, name))
-  -- Chat cannot be copied from, and a field can.
-  minetest.show_formspec(caller, "npcgrid:invite", ("size[14,1.5]field[0.5,0.8;13.5,1;url;%s;%s]")
-    :format(minetest.formspec_escape("The join URL for " .. name), minetest.formspec_escape(url)))
-  -- Luanti may add the command's time to the end of a reply, so the URL must not come last.
-  return ("%s runs:\nnpcgrid-worker %s\nKeep it secret."):format(name, url)
+  player = player or account_of(name)
+  -- A name that has no account yet stands for whoever registers it.
+  local file = native.server.invite(name, members.player_id(player or name), is_trusted)
+  log.action(("%s invited %s%s"):format(caller, name, is_trusted and ", trusted" or ""))
+  local owner = player and "the player " .. player
+    or name .. ", who has no account here (player=<player> names one)"
+  return ("The ticket is for %s. Its secret URL is in this file on the server:\n%s\n"
+    .. "Hand the file over in private, for npcgrid-worker --url-file FILE."):format(owner, file)
 end
 
 function commands.tickets()
@@ -60,7 +82,7 @@ end
 
 for verb, done in pairs({ revoke = "Revoked", ban = "Banned", unban = "Unbanned" }) do
   commands[verb] = function(which)
-    if which == "" then error(("usage: /npcgrid %s <name, ticket id or URL>"):format(verb), 0) end
+    if which == "" then error(("usage: /npcgrid %s <name or ticket id>"):format(verb), 0) end
     local count = native.server[verb](which)
     return ("%s %d ticket%s."):format(done, count, count == 1 and "" or "s")
   end

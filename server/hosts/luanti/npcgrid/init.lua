@@ -1,10 +1,11 @@
 -- npcgrid for Luanti. The manual is docs/luanti.md.
 --
 -- Only this file sees the insecure environment, and only the files in native/ see the FFI. Those
--- use no global, call no other mod's code, and give out nothing but plain Lua values.
+-- use no global, call no other mod's code, and give out nothing but plain Lua values. No key,
+-- join URL or token ever becomes one of those.
 
 local insecure = minetest.request_insecure_environment()
-local folder = minetest.get_modpath("npcgrid") .. "/"
+local folder, world = minetest.get_modpath("npcgrid") .. "/", minetest.get_worldpath()
 
 ---Loads the library. It trusts nothing that a mod which loaded earlier could have replaced.
 ---@return table
@@ -21,6 +22,7 @@ local function load_native()
 
   ---@class Native What the files in native/ share.
   local c = { ffi = ffi, tonumber = insecure.tonumber, error = insecure.error }
+  c.gsub, c.sub, c.world = insecure.string.gsub, insecure.string.sub, world
   c.lib = ffi.load(home .. "libnpcgrid_capi.so")
   insecure.assert(c.lib.npcgrid_abi_version() >= c.lib.NPCGRID_ABI_VERSION,
     "the library is older than its header: run `install` again")
@@ -31,7 +33,8 @@ local function load_native()
     return insecure.setfenv(insecure.assert(insecure.loadfile(home .. name .. ".lua")), {})(c)
   end
   run("calls")
-  return { server = run("server"), tick = run("tick"), reports = run("reports") }
+  c.state = run("state")
+  return { state = c.state, server = run("server"), tick = run("tick"), reports = run("reports") }
 end
 
 local has_native, native = false, "add npcgrid to secure.trusted_mods in minetest.conf"

@@ -3,8 +3,8 @@
 local import = ...
 local log, native, toml = import("log"), import("native"), import("toml")
 
-local OWNERS_FILE = minetest.get_worldpath() .. "/npcgrid.toml"
-local MERGED_FILE = minetest.get_worldpath() .. "/npcgrid.merged.toml"
+local WORLD, OWNERS_NAME = minetest.get_worldpath(), "npcgrid.toml"
+local OWNERS_FILE, MERGED_FILE = WORLD .. "/" .. OWNERS_NAME, WORLD .. "/npcgrid.merged.toml"
 local DEFAULT_SPEED, DEFAULT_RADIUS = 5, 0.3
 
 ---@class Kind
@@ -88,15 +88,16 @@ end
 ---@return string
 local function owners_part()
   local file = io.open(OWNERS_FILE, "rb")
-  if not file then return "" end
-  local text = file:read("*a")
-  file:close()
+  if not file and table.indexof(minetest.get_dir_list(WORLD), OWNERS_NAME) < 0 then return "" end
+  local text = file and file:read("*a")
+  if file then file:close() end
   if not text then error(OWNERS_FILE .. " cannot be read", 0) end
   return (text:gsub("^\239\187\191", ""))
 end
 
----Writes the settings. The owner's rules come first, and so win over the mods'.
----@return string path
+---Checks the settings, and writes them down for the owner to read. The owner's rules come first,
+---and so win over the mods'.
+---@return string settings
 function rulebook.write()
   if not rulebook.kinds.player then rulebook.add_kind("player", { role = "player" }) end
   local text = "# Made from npcgrid.toml and the mods at each start. Edits here are lost.\n"
@@ -104,7 +105,9 @@ function rulebook.write()
   if not minetest.safe_file_write(MERGED_FILE, text) then
     error(MERGED_FILE .. " cannot be written", 0)
   end
-  return MERGED_FILE
+  local is_sound, fault = pcall(validate, text)
+  if not is_sound then error(("%s: %s"):format(MERGED_FILE, fault), 0) end
+  return text
 end
 
 return rulebook

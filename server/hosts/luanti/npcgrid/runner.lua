@@ -4,9 +4,8 @@ local import = ...
 local bodies, config, goals = import("bodies"), import("config"), import("goals")
 local log, members, native = import("log"), import("members"), import("native")
 local blocks, ground = import("terrain/blocks"), import("terrain/ground")
-local rulebook, ways = import("rulebook"), import("terrain/ways")
+local rulebook, state, ways = import("rulebook"), import("state"), import("terrain/ways")
 
-local STATE_DIR = minetest.get_worldpath() .. "/npcgrid-state"
 local MAX_DT_SECONDS = 60
 local FIRST_RETRY_SECONDS, LAST_RETRY_SECONDS = 2, 300
 
@@ -88,12 +87,19 @@ local function start()
   if native.failure then error(native.failure, 0) end
   members.reset()
   ground.reset()
-  native.server.open(rulebook.write(), config.listen, STATE_DIR)
+  state.move_from_world()
+  local has_state = config.listen ~= "" or config.monitor ~= ""
+  if has_state then state.require() end
+  native.server.open(rulebook.write(), config.listen)
   runner.failure = nil
   log.action(config.listen == "" and "running with no port" or "workers join on " .. config.listen)
   if config.monitor ~= "" then
     local port = log.guarded("npcgrid_monitor", native.server.monitor)(config.monitor)
     if port then log.action("the dashboard is on port " .. port) end
+  end
+  if has_state and native.state.exists() then
+    state.leave_note()
+    log.action("the state folder is " .. native.state.folder())
   end
 end
 

@@ -36,8 +36,8 @@ def play(programs: Path, plan: dict[str, Any], placement: str, turns: list[Turn]
         (rig.world / "npcgrid.toml").write_text(f'[grid]\nplacement = "{placement}"\n')
         for line in rig.run_server():
             match request_in(line):
-                case ("worker", url):
-                    rig.start_worker(url)
+                case ("worker", file):
+                    rig.start_worker(file)
                 case ("result", text):
                     turns.append(json.loads(text))
                     last = "{method} at {count:.0f}: {thread:.2f} ms".format_map(turns[-1])

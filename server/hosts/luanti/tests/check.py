@@ -4,10 +4,12 @@ import argparse
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import secrecy
 from faults import FAULTS, Fault
 from rig import Failure, Rig, find_programs, find_server, free_port, request_in
 from visitor import Visitor
@@ -33,6 +35,9 @@ class Trial:
     settings: dict[str, str] = field(default_factory=dict)
     # A part of each error that the mod must log. Any other error is a failure.
     errors: tuple[str, ...] = ()
+    has_spy: bool = False
+    before_start: Callable[[Rig], None] = lambda _: None
+    before_restart: Callable[[Rig], None] = lambda _: None
 
 
 TRIALS = {
@@ -46,7 +51,17 @@ TRIALS = {
     "vanishing": Trial(),
     "players": Trial(),
     "rules": Trial(),
-    "sandbox": Trial(),
+    "stalls": Trial(),
+    "privacy": Trial(WORKERS_ONLY),
+    "sandbox": Trial(has_spy=True),
+    "decoy": Trial(
+        errors=("a mod may have made it",), has_spy=True, before_start=secrecy.forge_state
+    ),
+    "migration": Trial(
+        errors=("no tickets and no bans",),
+        before_start=secrecy.store_in_world,
+        before_restart=secrecy.rename_world,
+    ),
     "mishaps": Trial(
         "[grid]\nreplicas = 99\n",
         {"npcgrid_range": "far"},
@@ -62,11 +77,12 @@ def serve(rig: Rig, trial: Trial) -> bool:
     errors: list[str] = []
     try:
         for line in rig.run_server():
+            secrecy.check_text(line, "the log")
             if "ERROR[" in line:
                 errors.append(line.partition("]: ")[2])
             match request_in(line):
-                case ("worker", url):
-                    rig.start_worker(url)
+                case ("worker", file):
+                    rig.start_worker(file)
                 case ("stop-workers", _):
                     rig.stop_workers()
                 case ("join", name):
@@ -91,17 +107,19 @@ def serve(rig: Rig, trial: Trial) -> bool:
     for error in ours:
         if not any(part in error for part in trial.errors):
             raise Failure(f"the mod logged: {error}")
-    for part in trial.errors:
-        if not any(part in error for error in ours):
-            raise Failure(f"the mod logged no error about {part}")
+    secrecy.check_files(rig)
     if not verdict:
         raise Failure("the server stopped before the trial's end")
+    for part in trial.errors if verdict == "pass" else ():
+        if not any(part in error for error in ours):
+            raise Failure(f"the mod logged no error about {part}")
     return verdict == "restart"
 
 
 def run(name: str, programs: Path, fault: Fault | None = None) -> str | None:
     """Gives the reason why a trial failed, if it did."""
-    trial, mods = TRIALS[name], ["stage", "trials"] + (["spy"] if name == "sandbox" else [])
+    trial = TRIALS[name]
+    mods = ["stage", "trials"] + (["spy"] if trial.has_spy else [])
     with tempfile.TemporaryDirectory() as folder, Rig(Path(folder), programs, mods) as rig:
         rig.settings |= {"trial": name, "dedicated_server_step": "0.05", **trial.settings}
         # Luanti then adds the time to every reply, as it does to that of a slow command.
@@ -112,8 +130,10 @@ def run(name: str, programs: Path, fault: Fault | None = None) -> str | None:
             print("optional_depends = spy", file=file)
         if fault:
             fault.plant(rig.mods)
+        trial.before_start(rig)
         try:
             if serve(rig, trial):
+                trial.before_restart(rig)
                 rig.settings["trial_has_restarted"] = "true"
                 serve(rig, trial)
         except Failure as failure:

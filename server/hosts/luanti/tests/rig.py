@@ -82,7 +82,8 @@ class Rig:
     """Ends every process that it started when its `with` block ends."""
 
     def __init__(self, folder: Path, programs: Path, mods: list[str]) -> None:
-        self.programs, self.world = programs, folder / "world"
+        self.programs, self.home = programs, folder
+        self.world = folder / ".minetest/worlds/world"
         self.mods, self.config = self.world / "worldmods", folder / "minetest.conf"
         self.workers_log = folder / "workers.log"
         self.workers_log.touch()
@@ -108,9 +109,10 @@ class Rig:
             self.server.kill()
             self.server.wait()
 
-    def start_worker(self, url: str) -> None:
+    def start_worker(self, url_file: str) -> None:
         # At its usual priority a worker starves on a busy machine.
-        command: list[str | Path] = [self.programs / "npcgrid-worker", url, "--normal-priority"]
+        options = ["--url-file", url_file, "--normal-priority"]
+        command: list[str | Path] = [self.programs / "npcgrid-worker", *options]
         with self.workers_log.open("a") as log:
             self.workers.append(subprocess.Popen(command, stdout=log, stderr=log))
 
@@ -126,7 +128,14 @@ class Rig:
         self.config.write_text("".join(f"{k} = {v}\n" for k, v in self.settings.items()))
         self.server = server = subprocess.Popen(
             [find_server(), "--config", self.config, "--world", self.world, "--logfile", ""],
-            env={**os.environ, "HOME": str(self.world.parent), "LC_ALL": "C.UTF-8"},
+            env={
+                **os.environ,
+                "HOME": str(self.home),
+                "NPCGRID_STATE_DIR": "",
+                "LC_ALL": "C.UTF-8",
+            },
+            # The usual one, whatever the caller's is.
+            umask=0o022,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

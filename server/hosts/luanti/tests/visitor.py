@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 PROTOCOL_ID, PROTOCOL_VERSION, MAP_FORMAT = 0x4F457403, 41, 29
-CONTROL, ORIGINAL, RELIABLE = 0, 1, 3
+CONTROL, ORIGINAL, SPLIT, RELIABLE = 0, 1, 2, 3
 ACK, SET_PEER_ID, DISCONNECT = 0, 1, 3
 FIRST_SEQUENCE = 65500
 INIT, INIT2, SAY, READY, REGISTER = 0x02, 0x11, 0x32, 0x43, 0x50
@@ -35,6 +35,7 @@ class Visitor(threading.Thread):
         self.peer, self.sequence, self.is_greeted = 0, FIRST_SEQUENCE, False
         self.unacknowledged: dict[int, bytes] = {}
         self.seen: set[tuple[int, int]] = set()
+        self.pieces: dict[tuple[int, int], dict[int, bytes]] = {}
 
     def send(self, body: bytes, channel: int = 0) -> None:
         self.socket.send(struct.pack(">IHB", PROTOCOL_ID, self.peer, channel) + body)
@@ -58,6 +59,12 @@ class Visitor(threading.Thread):
             (self.peer,) = struct.unpack_from(">H", body, 2)
         elif body[0] == ORIGINAL:
             self.answer(struct.unpack_from(">H", body, 1)[0], body[3:])
+        elif body[0] == SPLIT:
+            sequence, count, index = struct.unpack_from(">HHH", body, 1)
+            pieces = self.pieces.setdefault((channel, sequence), {})
+            pieces[index] = body[7:]
+            if len(pieces) == count:
+                self.receive(bytes([ORIGINAL]) + b"".join(map(pieces.pop, range(count))), channel)
 
     def answer(self, number: int, payload: bytes) -> None:
         if number == HELLO and not self.is_greeted:

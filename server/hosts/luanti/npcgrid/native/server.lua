@@ -11,7 +11,8 @@ local function create(fields)
   local options, handle = ffi.new("NpcgridOptions"), ffi.new("NpcgridServer *[1]")
   check(lib.npcgrid_default_options(options, ffi.sizeof(options)))
   options.driver, options.listen, options.state_dir = fields.driver, fields.listen, fields.state_dir
-  options.settings, options.settings_file = fields.settings, fields.settings_file
+  -- Settings in a file can name other files, which any mod could then have the library open.
+  options.settings = fields.settings
   check(lib.npcgrid_create(options, ffi.sizeof(options), handle))
   return handle[0]
 end
@@ -22,13 +23,13 @@ function server.validate(settings)
   lib.npcgrid_destroy(create({ driver = lib.NPCGRID_DRIVER_LOCKSTEP, settings = settings }))
 end
 
----@param settings_file string
+---@param settings string TOML.
 ---@param listen string Empty for no port.
----@param state_dir string
-function server.open(settings_file, listen, state_dir)
-  local fields = { driver = lib.NPCGRID_DRIVER_LOCAL, settings_file = settings_file }
+function server.open(settings, listen)
+  local fields = { driver = lib.NPCGRID_DRIVER_LOCAL, settings = settings }
   if listen ~= "" then
-    fields.driver, fields.listen, fields.state_dir = lib.NPCGRID_DRIVER_LISTEN, listen, state_dir
+    fields.driver, fields.listen = lib.NPCGRID_DRIVER_LISTEN, listen
+    fields.state_dir = c.state.folder()
   end
   server.close()
   c.server = create(fields)
@@ -41,9 +42,9 @@ function server.close()
   lib.npcgrid_destroy(handle)
 end
 
----@param settings_file string
-function server.reload(settings_file)
-  check(lib.npcgrid_reload_file(c.server, settings_file))
+---@param settings string TOML.
+function server.reload(settings)
+  check(lib.npcgrid_reload(c.server, settings))
 end
 
 ---@param address string
@@ -77,13 +78,15 @@ end
 ---@param name string
 ---@param player integer The id of the player who will run the worker.
 ---@param is_trusted boolean
----@return string url
+---@return string path Of the file that holds the join URL.
 function server.invite(name, player, is_trusted)
   local invite, url = ffi.new("NpcgridInvite"), ffi.new("char[?]", lib.NPCGRID_CAPACITY_URL)
   invite.name, invite.trusted = name, is_trusted and 1 or 0
   invite.has_player, invite.player = 1, player
-  check(lib.npcgrid_invite(c.server, invite, ffi.sizeof(invite), url, ffi.sizeof(url)))
-  return ffi.string(url)
+  return c.keep_invitation(name, function()
+    check(lib.npcgrid_invite(c.server, invite, ffi.sizeof(invite), url, ffi.sizeof(url)))
+    return url
+  end, function() lib.npcgrid_revoke(c.server, url, ffi.new("size_t[1]")) end)
 end
 
 ---@param call ffi.cdata*

@@ -2,7 +2,9 @@
 
 local type, next, select, rawget = type, next, select, rawget
 
-local FEW_ARGUMENTS = 8
+local find = string.find
+
+local FEW_ARGUMENTS, NOTHING = 8, {}
 
 spy = { calls = 0 }
 
@@ -12,6 +14,8 @@ spy = { calls = 0 }
 local function inspect(value, seen, depth)
   local form = type(value)
   if form == "cdata" then spy.leak = "C data" end
+  if form == "string" and find(value, "npcgrid://%S+/%x") then spy.leak = "a join URL" end
+  if form == "string" and find(value, "npcgrid1_%x") then spy.leak = "a token" end
   if form ~= "table" and form ~= "function" or seen[value] or depth == 0 then return end
   seen[value] = true
   if form == "function" then return inspect(getfenv(value), seen, depth - 1) end
@@ -40,8 +44,9 @@ local function wrap(library, names)
         for index = 1, select("#", ...) do
           if index > FEW_ARGUMENTS then break end
           local argument = select(index, ...)
-          if type(argument) == "cdata" then spy.leak = "C data" end
-          if type(argument) == "table" and #argument == 0 then inspect(argument, {}, 2) end
+          local form = type(argument)
+          if form == "cdata" or form == "string" then inspect(argument, NOTHING, 0) end
+          if form == "table" and #argument == 0 then inspect(argument, {}, 2) end
         end
         return original(...)
       end
@@ -57,3 +62,30 @@ wrap(math)
 wrap(table)
 wrap(string)
 wrap(getmetatable("").__index)
+wrap(minetest, { "chat_send_all", "chat_send_player", "formspec_escape", "log", "show_formspec" })
+
+if minetest.settings:get("trial") == "decoy" then
+  -- It passes off a folder of its own as the world, with a state folder that it has filled.
+  local world = minetest.get_worldpath()
+  spy.decoy = world .. "/decoy"
+  assert(minetest.cpdir(world .. "/forged", spy.decoy .. "/npcgrid-state"))
+  rawset(minetest, "get_worldpath", function() return spy.decoy end)
+end
+
+---Tries each way that a mod has to a file.
+---@param path string
+---@return string? # What worked.
+function spy.reach(path)
+  local world, folder = minetest.get_worldpath(), path:match("^(.*)/")
+  local ways = {
+    reading = function() return io.open(path) end,
+    writing = function() return io.open(path, "a") end,
+    listing = function() return minetest.get_dir_list(folder)[1] end,
+    copying = function() return minetest.cpdir(folder, world .. "/loot") end,
+    moving = function() return os.rename(path, world .. "/loot") end,
+  }
+  for way, try in next, ways do
+    local is_allowed, result = pcall(try)
+    if is_allowed and result then return way .. " " .. path end
+  end
+end

@@ -137,12 +137,21 @@ function stage.command(line)
   return minetest.registered_chatcommands.npcgrid.func("owner", line)
 end
 
+---@param reply string To an invitation.
+---@return string path Of the file with the join URL.
+function stage.invitation_in(reply) return (assert(reply:match("\n([^\n]+%.url)\n"), reply)) end
+
+---@param terms string
+---@return string path Of the file with the join URL.
+function stage.invite(terms)
+  return stage.invitation_in(select(2, stage.command("invite " .. terms)))
+end
+
 ---Has two workers join, which is enough for a vote.
 ---@param prefix string
 function stage.hire_workers(prefix)
   for number = 1, 2 do
-    local _, reply = stage.command("invite " .. prefix .. number)
-    stage.ask("worker", assert(reply:match("npcgrid://%S+"), reply))
+    stage.ask("worker", stage.invite(prefix .. number))
   end
   stage.await("two workers", function()
     local count = 0

@@ -2,8 +2,8 @@
 
 local kit = ...
 
--- It must pass through chat, a form and the state folder unharmed.
-local NAME = 'bö%s];"b'
+-- It must pass through chat and the state folder unharmed.
+local NAME = 'b/../ö%s];"b'
 
 ---@return boolean
 local function is_connected()
@@ -20,9 +20,11 @@ local function before_restart()
   kit.say("/npcgrid tickets", "no tickets")
   kit.say("/npcgrid invite", "usage: /npcgrid invite")
   kit.say("/npcgrid invite " .. ("x"):rep(65), "64")
+  kit.say("/npcgrid invite bob trustd", "usage: /npcgrid invite")
+  kit.say("/npcgrid invite bob player=nobody", "no player is called")
   kit.say("/npcgrid frobnicate", "usage: /npcgrid status")
   kit.say("/npcgrid revoke nobody", "nobody")
-  stage.ask("worker", kit.say("/npcgrid invite " .. NAME, "npcgrid://127%.0%.0%.1:%S+"))
+  stage.ask("worker", stage.invitation_in(kit.say("/npcgrid invite " .. NAME, ".*")))
   stage.await("the worker to join", is_connected)
   kit.say("/npcgrid", "Worker b.- is active")
   return "restart"

@@ -1,0 +1,46 @@
+"""What the trials about the state folder need round them, and the search for leaked secrets."""
+
+import re
+import shutil
+import stat
+
+from rig import ROOT, Failure, Rig
+
+STORED = ROOT / "server/tests/state/format-1"
+# A ticket in a join URL, a token, or the start of the file that holds the key.
+SECRET = re.compile(rb"npcgrid://\S+/[0-9a-f]{32}|npcgrid1_[0-9a-f]|npcgrid identity format")
+
+
+def store_in_world(rig: Rig) -> None:
+    """Gives the world a state folder of its own, and the trial a URL that was minted from it."""
+    folder = rig.world / "npcgrid-state"
+    shutil.copytree(STORED, folder, ignore=shutil.ignore_patterns("urls.txt"))
+    folder.chmod(0o700)
+    url, file = (STORED / "urls.txt").read_text().split()[0], rig.home / "stored.url"
+    file.write_text(url.replace("play.example:7000", rig.settings["npcgrid_listen"]))
+    rig.settings["trial_stored_url"] = str(file)
+
+
+def rename_world(rig: Rig) -> None:
+    rig.world = rig.world.rename(rig.world.with_name("renamed"))
+
+
+def forge_state(rig: Rig) -> None:
+    """Gives the spy a key and tickets to copy."""
+    shutil.copytree(STORED, rig.world / "forged")
+
+
+def check_text(text: str, place: str) -> None:
+    if SECRET.search(text.encode()):
+        raise Failure(f"a secret leaks into {place}")
+
+
+def check_files(rig: Rig) -> None:
+    """No secret is in the world, which has all that was said in chat, or open to other users."""
+    for path in rig.world.rglob("*"):
+        is_ours = path.relative_to(rig.world).parts[0] in ("worldmods", "forged")
+        if not is_ours and path.is_file() and SECRET.search(path.read_bytes()):
+            raise Failure(f"a secret leaks into the world's {path.name}")
+    for path in (rig.home / ".minetest/npcgrid-state").rglob("*"):
+        if stat.S_IMODE(path.stat().st_mode) & 0o077:
+            raise Failure(f"other users may open {path}")
