@@ -111,7 +111,9 @@ impl From<ConnectionError> for Ending {
                 WorkerError::WrongCertificate
             }
             ConnectionError::Reset => {
-                return Self::Passing("it has forgotten this connection, as after a restart".into());
+                return Self::Passing(
+                    "it has forgotten this connection, as after a restart".into(),
+                );
             }
             other => return Self::Passing(tame(other.to_string().as_bytes())),
         })
