@@ -54,6 +54,10 @@ impl Changes {
     }
 
     /// Removes an entity.
+    ///
+    /// The same batch may still report on it, as when it strikes and dies in one tick. Such reports
+    /// are checked and have no effect, except that a goal at it ends the NPC's last goal. If the
+    /// batch spawns the id again, they are about the new entity.
     pub fn despawn(&mut self, id: u64) {
         self.despawns.push(id);
     }

@@ -20,6 +20,9 @@ pub enum InputError {
     /// An entity with this id exists already.
     #[error("an entity with id {0} exists already")]
     DuplicateId(u64),
+    /// One batch despawns this entity twice.
+    #[error("entity {0} is despawned twice in one tick")]
+    DoubleDespawn(u64),
     /// The settings have no kind of this name.
     #[error("there is no kind {0:?} in the settings")]
     UnknownKind(String),

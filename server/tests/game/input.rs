@@ -1,6 +1,6 @@
 //! Faulty reports from a game.
 
-use npcgrid::{Changes, Goal, Map, Server};
+use npcgrid::{Changes, Gear, Goal, Map, Server, State};
 
 use crate::stage::{HUNGER, Stage};
 
@@ -32,8 +32,8 @@ fn each_fault_is_named_and_nothing_of_its_batch_is_applied() {
         (&|c| c.goal(WOLF, Goal::Heading([f64::NAN, 1.0])), "must be finite"),
         (&|c| c.update(77, [0.0, 0.0]), "there is no entity with id 77"),
         (&|c| c.despawn(77), "there is no entity with id 77"),
-        (&|c| c.despawn(BONE), "there is no entity with id 3"),
-        (&|c| c.goal(WOLF, Goal::Entity(BONE)), "there is no entity with id 3"),
+        (&|c| c.despawn(BONE), "entity 3 is despawned twice in one tick"),
+        (&|c| c.health(BONE, -1.0), "the health of entity 3 must be from 0 to 1"),
         (&|c| c.attacked_by(WOLF, 77), "there is no entity with id 77"),
         (&|c| c.spawn(HERO, wolf, [0.0, 0.0]), "an entity with id 2 exists already"),
         (&|c| c.spawn(8, wolf, [0.0, 0.0]), "an entity with id 8 exists already"),
@@ -66,6 +66,86 @@ fn each_fault_is_named_and_nothing_of_its_batch_is_applied() {
     spoilt.run(1.0);
     clean.run(1.0);
     assert_eq!(spoilt.orders, clean.orders);
+}
+
+/// Two of each: wolves, orcs that fight in teams, deer that roam in packs, and heroes.
+fn skirmish() -> Stage {
+    let mut stage = Stage::new(
+        &format!(
+            "tags = 'odd'\nprediction.moves = ['jab']\n{HUNGER}\n[kinds.orc]\nbindings = true\n\
+             [kinds.deer]\npack = {{ join_chance = 1.0 }}"
+        ),
+        0.2,
+    );
+    for (x, kind) in (0..).zip(["wolf", "orc", "deer", "hero"]) {
+        for y in [0.0, 3.0] {
+            stage.spawn(kind, [f64::from(4 * x), y]);
+        }
+    }
+    stage.run(2.0);
+    stage
+}
+
+#[test]
+fn last_reports_on_an_entity_that_despawns_are_accepted_and_change_nothing() {
+    for gone in 1..=8 {
+        let (mut told, mut untold) = (skirmish(), skirmish());
+        let (odd, changes) = (told.server.tag("odd").unwrap(), &mut told.changes);
+        changes.update(gone, [500.0, 500.0]);
+        changes.layer(gone, 2);
+        changes.health(gone, 0.0);
+        changes.tag(gone, odd, true);
+        changes.gear(gone, &Gear::new(5.0).weapon(0, 99.0, 50.0));
+        for other in 1..=8 {
+            changes.attacked_by(gone, other);
+            changes.attacked_by(other, gone);
+        }
+        if gone <= 6 {
+            changes.home(gone, [9.0, 9.0]);
+            changes.goal(gone, Goal::Entity(7));
+        }
+        for tick in 0..30 {
+            for stage in [&mut told, &mut untold] {
+                match tick {
+                    0 => stage.despawn(gone),
+                    // It may be given the slot of the one that has gone.
+                    2 => _ = stage.spawn("orc", [2.0, 6.0]),
+                    _ => {}
+                }
+                stage.tick();
+            }
+            assert_eq!(told.orders, untold.orders, "entity {gone}, tick {tick}");
+        }
+    }
+}
+
+#[test]
+fn a_goal_at_an_entity_that_despawns_ends_the_last_goal() {
+    let mut stage = Stage::new("", 0.0);
+    let hero = stage.spawn("hero", [0.0, 30.0]);
+    let wolf = stage.wolf([0.0, 0.0], Goal::Point([90.0, 0.0]));
+    stage.tick();
+    assert_eq!(stage.state(wolf), State::Moving);
+    stage.despawn(hero);
+    stage.changes.goal(wolf, Goal::Entity(hero));
+    stage.tick();
+    assert_eq!((stage.state(wolf), stage.orders[&wolf].target), (State::Idle, None));
+
+    stage.changes.attacked_by(wolf, hero);
+    let late = stage.server.tick(0.05, &stage.changes).unwrap_err();
+    assert_eq!(late, npcgrid::InputError::UnknownId(hero));
+}
+
+#[test]
+fn reports_on_an_id_that_is_despawned_and_spawned_again_are_about_the_new_entity() {
+    let mut server = stage().server;
+    let mut changes = Changes::new();
+    changes.despawn(HERO);
+    changes.spawn(HERO, server.kind("wolf").unwrap(), [0.0, 900.0]);
+    changes.update(HERO, [900.0, 0.0]);
+    changes.goal(HERO, Goal::Point([900.0, 50.0]));
+    server.tick(0.05, &changes).unwrap();
+    assert_eq!(server.order(HERO).unwrap().velocity, [0.0, 5.0]);
 }
 
 #[test]

@@ -15,8 +15,8 @@ const USUAL_SPAWNS: usize = 4096;
 /// Remembers between ticks what makes checking cheap.
 #[derive(Debug, Default)]
 pub(super) struct Admission {
-    /// The slot of each row of the last updates, or nobody's for an entity spawned with them.
-    /// Games report in a steady order, so an id is seldom hashed.
+    /// The slot of each row of the last updates, or nobody's for an entity that comes or goes with
+    /// them. Games report in a steady order, so an id is seldom hashed.
     pub(super) rows: Vec<Slot>,
     /// The entities that the batch spawns.
     arriving: FxHashMap<u64, Kind>,
@@ -52,7 +52,10 @@ impl Admission {
 
 fn doom(bodies: &mut Bodies, despawns: &[u64]) -> Result<(), InputError> {
     for &id in despawns {
-        let slot = living(bodies, id).ok_or(InputError::UnknownId(id))?;
+        let slot = bodies.slot_of(id).ok_or(InputError::UnknownId(id))?;
+        if !bodies.all[slot].is_alive() {
+            return Err(InputError::DoubleDespawn(id));
+        }
         bodies.all[slot].life = Life::Doomed;
     }
     Ok(())
@@ -62,7 +65,7 @@ fn living(bodies: &Bodies, id: u64) -> Option<Slot> {
     bodies.slot_of(id).filter(|&slot| bodies.all[slot].is_alive())
 }
 
-/// The world as it will be once the batch's despawns and spawns are applied.
+/// The entities that a batch may report on: those that stay, arrive or leave.
 struct Batch<'a> {
     rulebook: &'a Rulebook,
     bodies: &'a Bodies,
@@ -139,6 +142,9 @@ impl Batch<'_> {
             }
         }
         for &(id, made) in &changes.moves {
+            if living(self.bodies, id).is_none() && !self.arriving.contains_key(&id) {
+                return Err(InputError::UnknownId(id));
+            }
             if self.rulebook.traits(self.find(id)?.1).role != Role::Player {
                 return Err(InputError::NotAPlayer(id));
             }
@@ -151,10 +157,12 @@ impl Batch<'_> {
     }
 
     fn find(&self, id: u64) -> Result<(Slot, Kind), InputError> {
-        let known = living(self.bodies, id).map(|slot| (slot, self.bodies.all[slot].kind));
-        known
-            .or_else(|| self.arriving.get(&id).map(|&kind| (Slot::NOBODY, kind)))
-            .ok_or(InputError::UnknownId(id))
+        let known = self.bodies.slot_of(id).map(|slot| (slot, &self.bodies.all[slot]));
+        if let Some((slot, body)) = known.filter(|(_, body)| body.is_alive()) {
+            return Ok((slot, body.kind));
+        }
+        let kind = self.arriving.get(&id).copied().or(known.map(|(_, leaving)| leaving.kind));
+        Ok((Slot::NOBODY, kind.ok_or(InputError::UnknownId(id))?))
     }
 
     fn npc(&self, id: u64) -> Result<(), InputError> {

@@ -26,30 +26,36 @@ impl World {
         self.admission.check(&self.rulebook, &mut self.bodies, changes)?;
         self.tidy();
         for &id in &changes.despawns {
-            self.despawn(self.admitted(id));
+            self.despawn(self.bodies.slot_of(id).expect("admission found each one, and once"));
         }
         self.reserve(changes);
         for &(id, kind, position) in &changes.spawns {
             self.spawn(id, kind, self.position(position));
         }
+        // From here on, an id with no slot is that of an entity which has just been despawned.
         let mut speedometer = Speedometer::new(self.clock.stamp);
         for (row, &(id, position)) in changes.updates.iter().enumerate() {
-            let slot = self.admission.rows[row].some().unwrap_or_else(|| self.admitted(id));
+            let slot = self.admission.rows[row].some().or_else(|| self.bodies.slot_of(id));
+            let Some(slot) = slot else { continue };
             self.update(slot, self.position(position), &mut speedometer);
         }
         for &(id, detail) in &changes.details {
-            self.detail(self.admitted(id), detail);
+            let Some(slot) = self.bodies.slot_of(id) else { continue };
+            self.detail(slot, detail);
         }
         for &(id, piece) in &changes.gear {
-            self.armoury.equip(self.admitted(id), piece, self.rulebook.unit);
+            let Some(slot) = self.bodies.slot_of(id) else { continue };
+            self.armoury.equip(slot, piece, self.rulebook.unit);
         }
         for &(id, home) in &changes.homes {
-            let npc = self.bodies.marks[self.admitted(id)].npc as usize;
+            let Some(slot) = self.bodies.slot_of(id) else { continue };
+            let npc = self.bodies.marks[slot].npc as usize;
             self.npcs.rouse(npc);
             self.npcs.memories[npc].home = self.position(home);
         }
         for &(id, goal) in &changes.goals {
-            self.set_goal(self.admitted(id), goal);
+            let Some(slot) = self.bodies.slot_of(id) else { continue };
+            self.set_goal(slot, goal);
         }
         self.regions.sort(&self.bodies, self.clock.stamp);
         Ok(())
@@ -81,10 +87,6 @@ impl World {
         self.regions.stir_all();
         pack::note_reload(self);
         self.bindings.reload(&self.rulebook, &self.bodies);
-    }
-
-    fn admitted(&self, id: u64) -> Slot {
-        self.bodies.slot_of(id).expect("admission found every id of the batch")
     }
 
     #[inline]
@@ -196,7 +198,7 @@ impl World {
                 self.set_fallen(slot, health as f32 == 0.0);
             }
             Detail::Attacker(attacker) => {
-                let attacker = self.admitted(attacker);
+                let Some(attacker) = self.bodies.slot_of(attacker) else { return };
                 self.bindings.struck(slot, attacker);
                 pack::note_attack(self, slot, attacker);
                 if let Some(npc) = npc.filter(|_| attacker != slot) {
@@ -271,7 +273,7 @@ impl World {
         let aim = match goal {
             Goal::None => Aim::None,
             Goal::Point(point) => Aim::Point(self.position(point)),
-            Goal::Entity(id) => Aim::Entity(self.admitted(id)),
+            Goal::Entity(id) => self.bodies.slot_of(id).map_or(Aim::None, Aim::Entity),
             Goal::Heading([x, y]) => {
                 let longest = x.abs().max(y.abs());
                 let scaled = Vec2::new((x / longest) as f32, (y / longest) as f32);
