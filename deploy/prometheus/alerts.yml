@@ -80,3 +80,16 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: New settings were refused, and the old ones are still in force. The log says why.
+
+      - alert: NpcgridRecordingFailed
+        expr: npcgrid_recording_failed == 1
+        labels: { severity: warning }
+        annotations:
+          summary: The recording has ended, and the game goes on without it. /v1/status gives the cause.
+
+      - alert: NpcgridStateFailing
+        expr: npcgrid_state_failing == 1
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: The state folder is failing, so a restart could lose bans. /v1/status gives the cause.

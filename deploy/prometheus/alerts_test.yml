@@ -215,3 +215,35 @@ tests:
           - exp_labels: { severity: warning, instance: ill }
             exp_annotations:
               summary: New settings were refused, and the old ones are still in force. The log says why.
+
+  - name: a recording that has ended
+    interval: 1m
+    input_series:
+      - series: npcgrid_recording_failed{instance="ill"}
+        values: 0x2 1x10
+      - series: npcgrid_recording_failed{instance="well"}
+        values: 0x12
+    alert_rule_test:
+      - { alertname: NpcgridRecordingFailed, eval_time: 2m, exp_alerts: [] }
+      - alertname: NpcgridRecordingFailed
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: ill }
+            exp_annotations:
+              summary: The recording has ended, and the game goes on without it. /v1/status gives the cause.
+
+  - name: a failing state folder, beside one that soon recovered
+    interval: 1m
+    input_series:
+      - series: npcgrid_state_failing{instance="ill"}
+        values: 0 1x10
+      - series: npcgrid_state_failing{instance="well"}
+        values: 0 1 0x9
+    alert_rule_test:
+      - { alertname: NpcgridStateFailing, eval_time: 1m, exp_alerts: [] }
+      - alertname: NpcgridStateFailing
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: { severity: critical, instance: ill }
+            exp_annotations:
+              summary: The state folder is failing, so a restart could lose bans. /v1/status gives the cause.

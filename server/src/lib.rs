@@ -44,6 +44,7 @@ mod quic;
 mod recording;
 mod server;
 mod settings;
+mod size_limit;
 mod state;
 mod tickets;
 mod watch;
@@ -85,7 +86,9 @@ pub mod internal {
     /// For programs that add routes of their own.
     #[cfg(feature = "http")]
     pub mod http {
-        pub use crate::http::{Refusal, Tally, json, routes, serve};
+        pub use crate::http::{
+            Refusal, Tally, Tokens, check_token, json, parse_layer, routes, serve,
+        };
     }
 }
 

@@ -12,7 +12,7 @@ use npcgrid_engine::view::View;
 use npcgrid_protocol::Cell;
 
 use crate::driver::{Driver, Lockstep, Threaded};
-use crate::recording::Recorder;
+use crate::recording::{Fault, Recorder};
 use crate::watch::Watch;
 use crate::{
     Activity, Changes, Ground, InputError, Inspection, Kind, Map, NetworkError, Order,
@@ -31,6 +31,7 @@ pub struct Server {
     watch: Option<Watch>,
     settings: Settings,
     recorder: Option<Recorder>,
+    recording_fault: Fault,
     /// Whether it has had no tick and no terrain.
     is_new: bool,
 }
@@ -41,13 +42,22 @@ pub fn with_driver(settings: &Settings, driver: Box<dyn Driver>) -> Server {
     let engine = Engine::new(settings.rulebook.clone(), deadline);
     let mut activity = Activity::default();
     activity.diagnose(&engine);
-    let settings = settings.clone();
-    Server { engine, driver, activity, watch: None, settings, recorder: None, is_new: true }
+    Server {
+        engine,
+        driver,
+        activity,
+        watch: None,
+        settings: settings.clone(),
+        recorder: None,
+        recording_fault: Fault::default(),
+        is_new: true,
+    }
 }
 
 /// A window on `server` for other threads.
 pub fn watch(server: &mut Server) -> Watch {
-    server.watch.get_or_insert_with(|| Watch::new(&*server.driver, server.activity)).clone()
+    let open = || Watch::new(&*server.driver, server.activity, server.recording_fault.clone());
+    server.watch.get_or_insert_with(open).clone()
 }
 
 /// The world as the last tick left it.
@@ -71,7 +81,7 @@ impl Server {
     /// use npcgrid::{Server, Settings};
     ///
     /// let mut server = Server::listen(&Settings::from_toml("")?, "127.0.0.1:0".parse()?)?;
-    /// println!("npcgrid-worker {}", server.invite("alice")?);
+    /// println!("NPCGRID_URL={} npcgrid-worker", server.invite("alice")?);
     /// if let Some(hindrance) = server.status().hindrance {
     ///     println!("Nothing is offloaded yet: {hindrance}");
     /// }
@@ -198,8 +208,11 @@ impl Server {
 
     /// Starts to record all input and advice to a new file, for a [`Replay`](crate::Replay).
     ///
-    /// Call it before the first tick and any terrain. The file is written off the tick. If that
-    /// fails, the recording ends, the failure is logged, and the game goes on.
+    /// Call it before the first tick and any terrain. A file that is at `path` already stays as it
+    /// is, and the new one gets a number: `night.2.npcrec` after `night.npcrec`.
+    ///
+    /// The file is written off the tick. If that fails, the recording ends, the
+    /// [status](Status::recording_fault) says why, and the game goes on.
     pub fn record(&mut self, path: impl AsRef<Path>) -> Result<(), RecordingError> {
         if self.recorder.is_some() {
             return Err(RecordingError::Underway);
@@ -209,8 +222,14 @@ impl Server {
         }
         let (settings, rulebook) = (&self.settings.text, self.engine.rulebook());
         let least_deadline = self.driver.least_deadline();
-        self.recorder = Some(Recorder::start(path.as_ref(), settings, rulebook, least_deadline)?);
+        let (path, fault) = (path.as_ref(), &self.recording_fault);
+        self.recorder = Some(Recorder::start(path, settings, rulebook, least_deadline, fault)?);
         Ok(())
+    }
+
+    /// The file that [`record`](Self::record) made, until the recording is stopped.
+    pub fn recording_path(&self) -> Option<&Path> {
+        self.recorder.as_ref().map(Recorder::path)
     }
 
     /// Ends any recording, waits until it is on disk, and tells whether all of it got there.
@@ -231,6 +250,7 @@ impl Server {
     pub fn status(&self) -> Status {
         let mut status = self.driver.status();
         status.hindrance = self.activity.foremost(status.hindrance);
+        status.recording_fault = self.recording_fault.get();
         status
     }
 

@@ -1,7 +1,7 @@
 // A game that drives a real `npcgrid-server` over HTTP. Its entities stand still until moved.
 
 import assert from "node:assert/strict";
-import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -21,26 +21,29 @@ export class Game {
   #programs = [];
   #ticking = null;
 
-  /** A server that lasts as long as the test `t`, with `more` settings. */
-  static async start(t, { unit = 1, token = null, http = "127.0.0.1:0", more = "" } = {}) {
-    const game = Object.assign(new Game(), { token });
+  /** A server that lasts as long as the test `t`, with `more` settings. It may take over the state of the one that it is `like`. */
+  static async start(t, { unit = 1, token = null, http = "127.0.0.1:0", more = "", like = null } = {}) {
+    const game = new Game();
     const folder = await mkdtemp(join(tmpdir(), "npcgrid-browser-"));
     t.after(() => game.stop().then(() => rm(folder, { recursive: true })));
-    const [config, state] = ["npcgrid.toml", "state"].map((name) => join(folder, name));
+    const [config, state] = [join(folder, "npcgrid.toml"), like?.state ?? join(folder, "state")];
+    game.state = state;
     await writeFile(config, settings(unit) + more);
     const flags = ["--config", config, "--state-dir", state, "--listen", "127.0.0.1:0", "--http", http];
     const server = start("npcgrid-server", ["run", ...flags], { NPCGRID_TOKEN: token ?? undefined });
     game.#programs.push(server);
     [, game.address] = await server.prints(/serving HTTP.*?(127\.0\.0\.1:\d+)\s/);
+    const kept = async (name) => (await readFile(join(state, name), "utf8")).trim();
+    game.token = token ?? (await kept("token"));
     game.url = `http://${game.address}/`;
+    game.link = `${game.url}#token=${await kept("read-token")}`;
     return game;
   }
 
   /** Sends JSON, in which a BigInt is written as a number. */
   async send(path, json, method = "POST") {
     const marked = JSON.stringify(json, (_, it) => (typeof it === "bigint" ? `#${it}#` : it));
-    const headers = { "Content-Type": "application/json" };
-    if (this.token) headers.Authorization = `Bearer ${this.token}`;
+    const headers = { "Content-Type": "application/json", Authorization: `Bearer ${this.token}` };
     const body = marked.replace(/"#(\d+)#"/g, "$1");
     const response = await fetch(this.url + path, { method, headers, body });
     const text = await response.text();
@@ -54,7 +57,7 @@ export class Game {
 
   async hire(name) {
     const { url } = await this.send("v1/invites", { name, trusted: true });
-    this.#programs.push(start("npcgrid-worker", [url]));
+    this.#programs.push(start("npcgrid-worker", [], { NPCGRID_URL: url }));
   }
 
   play() {

@@ -19,7 +19,7 @@ test("a pack is outlined, flees from a giant, and becomes a binding against a he
   const bones = [[-8, -8], [20, 10]].map((pos, index) => ({ id: 1 + index, kind: "bone", pos }));
   await game.tick({ spawn: [...mobs, ...bones] });
   for (let tick = 0; tick < 6; tick++) await game.tick({ dt: 0.4 });
-  const page = await open(browser, game.url);
+  const page = await open(browser, game.link);
   await shows(page, "#groups", /^Pack$/);
   assert.equal(await pixels.find(page, "#map", "attack"), null);
 

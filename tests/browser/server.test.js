@@ -33,7 +33,7 @@ function cast([x, y], unit = 1, id = 1) {
 
 test("it says why nothing is offloaded, until a worker named <script> joins", async (t) => {
   const game = await Game.start(t);
-  const page = await watch(t, game.url);
+  const page = await watch(t, game.link);
   await shows(page, "#notice", "has not ticked");
   await game.tick(cast([0, 0]));
   game.play();
@@ -57,7 +57,7 @@ test("far from the origin, in other units, a click explains an NPC with a 64-bit
   await game.tick(cast([9e8, -9e8], 32, id));
   await game.hire("alice");
   game.play();
-  const page = await watch(t, game.url);
+  const page = await watch(t, game.link);
   const wolf = await find(page, "worker");
   const [bone, hero] = [await find(page, "item"), await find(page, "player")];
   assert.ok(isNear(hero, { x: bone.x, y: wolf.y + ((bone.x - wolf.x) * 8) / 12 }));
@@ -80,7 +80,7 @@ test("far from the origin, in other units, a click explains an NPC with a 64-bit
 test("mouse and keys pan, zoom and fit, and dots glide between frames", async (t) => {
   const game = await Game.start(t);
   await game.tick(cast([-5, -5]));
-  const page = await watch(t, game.url);
+  const page = await watch(t, game.link);
   const [home, box] = [await find(page, "item"), await page.locator("#map").boundingBox()];
   const moved = (right, down) => reaches(page, "item", { x: home.x + right, y: home.y + down });
 
@@ -123,7 +123,7 @@ test("mouse and keys pan, zoom and fit, and dots glide between frames", async (t
 test("on a phone it fits the width, and fingers pinch and tap", async (t) => {
   const game = await Game.start(t);
   await game.tick(cast([0, 0]));
-  const page = await watch(t, game.url, { viewport: { width: 360, height: 740 }, hasTouch: true });
+  const page = await watch(t, game.link, { viewport: { width: 360, height: 740 }, hasTouch: true });
   const [wolf, bone] = [await find(page, "fallback"), await find(page, "item")];
   const box = await page.locator("#map").boundingBox();
 
@@ -149,7 +149,7 @@ test("it shows a 4,096 x 4,096 map, its edits, and other layers", async (t) => {
   await game.send("v1/terrain/0", { rows }, "PUT");
   const wolf = { id: 9, kind: "wolf", pos: [-70.5, 3.5], layer: 5 };
   await game.tick({ spawn: [wolf] });
-  const page = await watch(t, game.url);
+  const page = await watch(t, game.link);
   await shows(page, "#centre", "2048.0, 2048.0");
   const box = await page.locator("#map").boundingBox();
   const scale = (Math.min(box.width, box.height) - 48) / 4096;
@@ -185,7 +185,7 @@ test("a crowd past the limit is thinned, and the page says so", async (t) => {
   const game = await Game.start(t);
   const wolf = (_, id) => ({ id, kind: "wolf", pos: [4 * (id % 151), 4 * Math.floor(id / 151)] });
   await game.tick({ dt: 0.5, spawn: Array.from({ length: 151 * 151 }, wolf) });
-  const page = await watch(t, game.url);
+  const page = await watch(t, game.link);
   await shows(page, "#shown", "Showing 1 in 2");
   const box = await page.locator("#map").boundingBox();
   const crowd = await find(page, "local");
@@ -198,14 +198,14 @@ test("a crowd past the limit is thinned, and the page says so", async (t) => {
 test("it says when the game is paused or the server is gone, and recovers", async (t) => {
   const game = await Game.start(t);
   await game.tick(cast([0, 0]));
-  const page = await watch(t, game.url);
+  const page = await watch(t, game.link);
   await shows(page, "#condition", "Paused");
   game.play();
   await shows(page, "#condition", "Live");
   await game.stop();
   await shows(page, "#condition", "Server gone");
 
-  const next = await Game.start(t, { http: game.address });
+  const next = await Game.start(t, { http: game.address, like: game });
   await next.tick(cast([500, 0]));
   next.play();
   await shows(page, "#condition", "Live");
@@ -229,4 +229,22 @@ test("it asks for the token, or takes it from the fragment", async (t) => {
   const linked = await watch(t, `${game.url}#token=${token}&npc=1`);
   await shows(linked, "#npc-name", "wolf 1");
   assert.equal(linked.url(), `${game.url}#npc=1`);
+});
+
+test("it takes a link's read-only token, and shows the disk's faults as text", async (t) => {
+  const game = await Game.start(t);
+  await game.tick(cast([0, 0]));
+  const page = await watch(t, game.link);
+  await find(page, "item");
+  assert.equal(page.url(), game.url);
+  assert.equal(await page.locator("#faults").innerText(), "");
+
+  await page.route("**/v1/status", async (route) => {
+    const status = await (await route.fetch()).json();
+    await route.fulfill({ json: { ...status, recording_fault: "<b>night</b>: full", state_fault: "tickets: gone" } });
+  });
+  await shows(page, "#recording-fault", "The recording has ended: <b>night</b>: full");
+  await shows(page, "#state-fault", "The state folder is failing: tickets: gone");
+  await page.unrouteAll({ behavior: "wait" });
+  await page.locator("#state-fault").waitFor({ state: "hidden" });
 });

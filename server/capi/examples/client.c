@@ -1,5 +1,5 @@
 // A game client that lends its spare CPU to the server in the lobby, and keeps it during a match.
-// Usage: client URL
+// Usage: NPCGRID_URL=... client
 #define _POSIX_C_SOURCE 200809L
 
 #include <stdio.h>
@@ -31,9 +31,10 @@ static uint64_t play_until(NpcgridVolunteer *volunteer, uint32_t state, uint64_t
     }
 }
 
-int main(int argc, char **argv) {
+int main(void) {
     // A real client gets the URL from the game's login.
-    const char *url = argc > 1 ? argv[1] : "";
+    const char *url = getenv("NPCGRID_URL");
+    if (!url) url = "";
     NpcgridVolunteerOptions options = {.max_cpu = 0.25, .max_download = 200000};
     NpcgridVolunteer *volunteer;
     check(npcgrid_volunteer_create(url, &options, sizeof options, &volunteer));

@@ -26,8 +26,16 @@ extern "C" {
 // The age of this header.
 typedef enum NpcgridAbi {
   // Raised by each release that adds to the header.
-  NPCGRID_ABI_VERSION = 1,
+  NPCGRID_ABI_VERSION = 2,
 } NpcgridAbi;
+
+// What the holder of an HTTP token may do.
+typedef enum NpcgridAccess {
+  // Drive the game of an `npcgrid-server`, and mint and end its tickets.
+  NPCGRID_ACCESS_FULL = 0,
+  // See the dashboard, the status and the metrics. This is the one for `npcgrid_monitor`.
+  NPCGRID_ACCESS_READ_ONLY = 1,
+} NpcgridAccess;
 
 // The room that a call needs for its text.
 typedef enum NpcgridCapacity {
@@ -194,7 +202,7 @@ typedef enum NpcgridWorkerState {
 // The AI of one world.
 typedef struct NpcgridServer NpcgridServer;
 
-// A folder that keeps a server's key, tickets and bans. Calls on it never hold up a tick.
+// A folder that keeps a server's key, tokens, tickets and bans. Calls on it never hold up a tick.
 typedef struct NpcgridStateDir NpcgridStateDir;
 
 // A worker on threads of this process. Of the calls on it, only the one that frees it ever waits.
@@ -352,6 +360,10 @@ typedef struct NpcgridStatus {
   uint64_t audits;
   // Tickets that the referee banned.
   uint64_t convictions;
+  // Why the recording ended before it was told to. Empty if it did not.
+  char recording_fault[512];
+  // Why the state folder cannot be read or written. Empty while it can.
+  char state_fault[512];
 } NpcgridStatus;
 
 // One worker. It can grow.
@@ -686,18 +698,31 @@ int32_t npcgrid_reload(struct NpcgridServer *server, const char *settings);
 int32_t npcgrid_reload_file(struct NpcgridServer *server, const char *path);
 
 // Starts to record all input and advice to a new file. Call it before any tick or terrain.
+//
+// A file that is at `path` already stays as it is, and the new one gets a number.
 int32_t npcgrid_record(struct NpcgridServer *server, const char *path);
+
+// Gives the file that `npcgrid_record` made, or empty text if there is no recording.
+int32_t npcgrid_recording_path(struct NpcgridServer *server, char *path, size_t capacity);
 
 // Ends any recording, waits until it is on disk, and tells whether all of it got there.
 int32_t npcgrid_stop_recording(struct NpcgridServer *server);
 
 // Serves the dashboard, /healthz, /metrics and /v1/status at a TCP address: "127.0.0.1:8080", say.
 //
-// On loopback `token` may be null. Port 0 picks a free port, which `port` is told unless it is null.
+// Take `token` from `npcgrid_state_dir_token`. Null lets in every user of the machine, and anyone
+// behind a proxy on it, and is for loopback alone.
+//
+// Port 0 picks a free port, which `port` is told unless it is null.
 int32_t npcgrid_monitor(struct NpcgridServer *server,
                         const char *address,
                         const char *token,
                         uint16_t *port);
+
+// Gives a link to the dashboard that carries its token, so keep it out of logs.
+//
+// 2,048 bytes hold any link.
+int32_t npcgrid_monitor_link(struct NpcgridServer *server, char *link, size_t capacity);
 
 // Closes the monitor's port, if there is one, and joins its thread.
 int32_t npcgrid_stop_monitor(struct NpcgridServer *server);
@@ -712,6 +737,14 @@ int32_t npcgrid_state_dir_open(const char *path, struct NpcgridStateDir **state)
 
 // Frees `state`. Null is allowed. No other call on it may be under way, or come later.
 void npcgrid_state_dir_close(struct NpcgridStateDir *state);
+
+// Gives the folder's HTTP token for an `NpcgridAccess`, and makes it if there is none yet.
+//
+// 513 bytes hold any token.
+int32_t npcgrid_state_dir_token(struct NpcgridStateDir *state,
+                                uint32_t access,
+                                char *token,
+                                size_t capacity);
 
 // As `npcgrid_invite`. The URL has the address of the last server that ran on the folder.
 int32_t npcgrid_state_dir_invite(struct NpcgridStateDir *state,

@@ -64,6 +64,8 @@ pub extern "C" fn npcgrid_last_error() -> *const c_char {
 
 /// Runs the body of an exported function, and lets nothing out of it but a code.
 pub(crate) fn guard(body: impl FnOnce() -> Result) -> i32 {
+    #[cfg(target_os = "linux")]
+    let _signals = crate::signals::Blocked::new();
     // A panic poisons the server's lock, so nobody sees what it left half done.
     let Failure { code, message } = match catch_unwind(AssertUnwindSafe(body)) {
         Ok(Ok(())) => return Code::Ok as i32,

@@ -44,6 +44,8 @@ mod handle;
 mod memory;
 #[cfg(feature = "server")]
 mod operating;
+#[cfg(target_os = "linux")]
+mod signals;
 #[cfg(feature = "server")]
 mod state_dir;
 #[cfg(feature = "server")]
@@ -86,7 +88,7 @@ pub use self::volunteer::*;
 #[repr(C)]
 pub enum Abi {
     /// Raised by each release that adds to the header.
-    Version = 1,
+    Version = 2,
 }
 
 /// The library's `NPCGRID_ABI_VERSION`. It has all that a header of this version or less declares.

@@ -184,6 +184,27 @@ impl<T: Copy> OutList<T> {
     }
 }
 
+/// Writes `text` and a zero byte, or nothing if they do not fit in `capacity` bytes.
+pub(crate) unsafe fn write_text(
+    name: &str,
+    text: &str,
+    to: *mut c_char,
+    capacity: usize,
+) -> Result {
+    check(name, to)?;
+    if capacity <= text.len() {
+        let needed = text.len() + 1;
+        let cause = format_args!("`{name}` has room for {capacity} bytes, and needs {needed}");
+        return Err(Code::Capacity.because(cause));
+    }
+    // SAFETY: it is not null, so by the contract it has `capacity` bytes, which is enough.
+    unsafe {
+        to.copy_from_nonoverlapping(text.as_ptr().cast(), text.len());
+        to.add(text.len()).write(0);
+    }
+    Ok(())
+}
+
 /// `text` and a zero byte, cut between characters if that does not fit.
 pub(crate) fn chars<const N: usize>(text: &str) -> [c_char; N] {
     let length = (0..N).rfind(|&end| text.is_char_boundary(end)).unwrap_or(0);

@@ -6,7 +6,7 @@ use npcgrid::Settings;
 
 use crate::error::{Code, guard};
 use crate::handle::{self, Server, lock};
-use crate::memory::{Out, optional_text, text};
+use crate::memory::{Out, optional_text, text, write_text};
 
 /// Takes on new rules, from settings as TOML text. After a failure the old ones stay in force.
 ///
@@ -31,12 +31,30 @@ pub unsafe extern "C" fn npcgrid_reload_file(server: *mut Server, path: *const c
 }
 
 /// Starts to record all input and advice to a new file. Call it before any tick or terrain.
+///
+/// A file that is at `path` already stays as it is, and the new one gets a number.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn npcgrid_record(server: *mut Server, path: *const c_char) -> i32 {
     guard(|| {
         // SAFETY: the caller keeps the contract.
         let (mut game, path) = unsafe { (lock(server)?, text("path", path)?) };
         Ok(game.server.record(path)?)
+    })
+}
+
+/// Gives the file that `npcgrid_record` made, or empty text if there is no recording.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn npcgrid_recording_path(
+    server: *mut Server,
+    path: *mut c_char,
+    capacity: usize,
+) -> i32 {
+    guard(|| {
+        // SAFETY: the caller keeps the contract.
+        let game = unsafe { lock(server)? };
+        let file = game.server.recording_path().map(|file| file.to_string_lossy());
+        // SAFETY: as above.
+        unsafe { write_text("path", &file.unwrap_or_default(), path, capacity) }
     })
 }
 
@@ -49,7 +67,10 @@ pub unsafe extern "C" fn npcgrid_stop_recording(server: *mut Server) -> i32 {
 
 /// Serves the dashboard, /healthz, /metrics and /v1/status at a TCP address: "127.0.0.1:8080", say.
 ///
-/// On loopback `token` may be null. Port 0 picks a free port, which `port` is told unless it is null.
+/// Take `token` from `npcgrid_state_dir_token`. Null lets in every user of the machine, and anyone
+/// behind a proxy on it, and is for loopback alone.
+///
+/// Port 0 picks a free port, which `port` is told unless it is null.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn npcgrid_monitor(
     server: *mut Server,
@@ -70,6 +91,25 @@ pub unsafe extern "C" fn npcgrid_monitor(
         port.inspect(|port| port.set(monitor.address().port()));
         game.monitor = Some(monitor);
         Ok(())
+    })
+}
+
+/// Gives a link to the dashboard that carries its token, so keep it out of logs.
+///
+/// 2,048 bytes hold any link.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn npcgrid_monitor_link(
+    server: *mut Server,
+    link: *mut c_char,
+    capacity: usize,
+) -> i32 {
+    guard(|| {
+        // SAFETY: the caller keeps the contract.
+        let game = unsafe { lock(server)? };
+        let monitor = game.monitor.as_ref();
+        let monitor = monitor.ok_or_else(|| Code::Network.because("the server has no monitor"))?;
+        // SAFETY: as above.
+        unsafe { write_text("link", &monitor.link(), link, capacity) }
     })
 }
 
@@ -97,6 +137,8 @@ pub unsafe extern "C" fn npcgrid_log_to_stderr(level: *const c_char) -> i32 {
             Code::Argument.because(format_args!("`level` is {level:?}, which is no level of log"))
         })?;
         let log = tracing_subscriber::fmt().with_writer(std::io::stderr).with_max_level(level);
+        // It would report a closed standard error on standard error, and panic.
+        let log = log.log_internal_errors(false);
         log.try_init().map_err(|_| Code::Argument.because("the log has been started already"))
     })
 }

@@ -3,11 +3,11 @@
 use std::ffi::c_char;
 use std::ptr;
 
-use crate::error::{Result, guard};
-use crate::memory::{Out, OutList, chars, check, free, text};
+use crate::error::{Code, Result, guard};
+use crate::memory::{Out, OutList, chars, check, free, text, write_text};
 use crate::tickets::{Invite, Ticket, room_for_url, sanction, terms};
 
-/// A folder that keeps a server's key, tickets and bans. Calls on it never hold up a tick.
+/// A folder that keeps a server's key, tokens, tickets and bans. Calls on it never hold up a tick.
 #[derive(Debug)]
 pub struct StateDir(npcgrid::StateDir);
 
@@ -39,6 +39,42 @@ pub unsafe extern "C" fn npcgrid_state_dir_open(
 pub unsafe extern "C" fn npcgrid_state_dir_close(state: *mut StateDir) {
     // SAFETY: the caller keeps the contract.
     guard(|| unsafe { free("state", state) });
+}
+
+/// What the holder of an HTTP token may do.
+#[derive(Debug, Clone, Copy)]
+#[repr(C)]
+pub enum Access {
+    /// Drive the game of an `npcgrid-server`, and mint and end its tickets.
+    Full = 0,
+    /// See the dashboard, the status and the metrics. This is the one for `npcgrid_monitor`.
+    ReadOnly = 1,
+}
+
+/// Gives the folder's HTTP token for an `NpcgridAccess`, and makes it if there is none yet.
+///
+/// 513 bytes hold any token.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn npcgrid_state_dir_token(
+    state: *mut StateDir,
+    access: u32,
+    token: *mut c_char,
+    capacity: usize,
+) -> i32 {
+    const FULL: u32 = Access::Full as u32;
+    const READ_ONLY: u32 = Access::ReadOnly as u32;
+    guard(|| {
+        let access = match access {
+            FULL => npcgrid::Access::Full,
+            READ_ONLY => npcgrid::Access::ReadOnly,
+            _ => {
+                let cause = format_args!("`access` is {access}, which is no NpcgridAccess");
+                return Err(Code::Argument.because(cause));
+            }
+        };
+        // SAFETY: the caller keeps the contract.
+        unsafe { write_text("token", &folder(state)?.token(access)?, token, capacity) }
+    })
 }
 
 /// As `npcgrid_invite`. The URL has the address of the last server that ran on the folder.

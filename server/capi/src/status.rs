@@ -93,6 +93,10 @@ pub struct Status {
     pub audits: u64,
     /// Tickets that the referee banned.
     pub convictions: u64,
+    /// Why the recording ended before it was told to. Empty if it did not.
+    pub recording_fault: [c_char; 512],
+    /// Why the state folder cannot be read or written. Empty while it can.
+    pub state_fault: [c_char; 512],
 }
 
 /// Tells what has become of the jobs so far, and why nothing is offloaded if that is so.
@@ -126,6 +130,8 @@ pub unsafe extern "C" fn npcgrid_status(
             replicas_sent: status.replicas_sent,
             audits: status.audits,
             convictions: status.convictions,
+            recording_fault: chars(status.recording_fault.as_deref().unwrap_or_default()),
+            state_fault: chars(status.state_fault.as_deref().unwrap_or_default()),
         });
         Ok(())
     })

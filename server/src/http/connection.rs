@@ -3,7 +3,6 @@
 use std::convert::Infallible;
 use std::pin::pin;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use axum::Router;
@@ -38,8 +37,8 @@ pub(super) struct Site {
 /// What a connection has earned.
 #[derive(Debug)]
 pub(super) struct Standing {
-    /// Whether it has sent a request with a [`Pass::Full`].
-    is_known: AtomicBool,
+    /// The best that any of its requests has had.
+    pass: watch::Sender<Pass>,
     /// When it is closed, unless it earns more time. There is none while a route is at work.
     deadline: watch::Sender<Option<Instant>>,
 }
@@ -47,11 +46,11 @@ pub(super) struct Standing {
 impl Standing {
     pub(super) fn new(greeting: Duration) -> Self {
         let deadline = watch::Sender::new(Some(Instant::now() + greeting));
-        Self { is_known: false.into(), deadline }
+        Self { pass: watch::Sender::new(Pass::Public), deadline }
     }
 
-    pub(super) fn is_known(&self) -> bool {
-        self.is_known.load(Ordering::Relaxed)
+    pub(super) fn pass(&self) -> Pass {
+        *self.pass.borrow()
     }
 
     async fn expiry(&self) {
@@ -86,6 +85,8 @@ impl Site {
             let service = service_fn(|request| self.answer(request, &standing));
             let connection = http1::Builder::new()
                 .half_close(true)
+                // `writev` to a client that has left raises SIGPIPE in the host, and `send` does not.
+                .writev(false)
                 .max_header_size(self.limits.head_bytes)
                 .serve_connection(TokioIo::new(&mut stream), service);
             let mut connection = pin!(connection);
@@ -116,7 +117,7 @@ impl Site {
             response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
         }
         guard::seal(&mut response);
-        if standing.is_known() {
+        if standing.pass() > Pass::Public {
             standing.deadline.send_replace(Some(Instant::now() + self.limits.idle));
         }
         Ok(response)
@@ -128,13 +129,14 @@ impl Site {
         standing: &Standing,
     ) -> Result<Response, Refusal> {
         let (head, body) = request.into_parts();
-        let (body, _room) = match self.guard.admit(&head)? {
-            Pass::Public => Default::default(),
-            Pass::Full => {
-                standing.is_known.store(true, Ordering::Relaxed);
-                standing.deadline.send_replace(None);
-                self.intake.read(body).await?
-            }
+        let pass = self.guard.admit(&head)?;
+        standing.pass.send_modify(|best| *best = pass.max(*best));
+        if pass > Pass::Public {
+            standing.deadline.send_replace(None);
+        }
+        let (body, _room) = match pass {
+            Pass::Public | Pass::ReadOnly => Default::default(),
+            Pass::Full => self.intake.read(body).await?,
         };
         let Ok(response) = self.router.call(Request::from_parts(head, Body::from(body))).await;
         Ok(response)

@@ -1,4 +1,4 @@
-//! Who may ask: the holder of the token, or with none a program on this machine; never a web page
+//! Who may ask: the holder of a token, or with none a program on this machine; never a web page
 //! from another origin.
 
 use std::net::{IpAddr, SocketAddr};
@@ -14,34 +14,56 @@ use axum::response::Response;
 
 use super::{MonitorError, Refusal};
 
+/// The tokens of one port. With none, any program on this machine may do anything.
+#[derive(Clone, Default)]
+#[expect(missing_debug_implementations, reason = "so that nothing can log one")]
+pub struct Tokens {
+    /// It opens every route.
+    pub full: Option<String>,
+    /// It opens the dashboard, the status and the metrics.
+    pub read_only: Option<String>,
+}
+
+/// Refuses a token that could be guessed, or could not be sent in a header.
+pub fn check_token(token: &str) -> Result<(), MonitorError> {
+    let is_fit = (16..=512).contains(&token.len()) && token.bytes().all(|it| it.is_ascii_graphic());
+    is_fit.then_some(()).ok_or(MonitorError::Token)
+}
+
 /// Decides on a request from its head alone.
 #[derive(Debug)]
 pub(super) struct Guard {
     /// Hashes are compared in constant time, and are all of one length.
-    token: Option<blake3::Hash>,
+    full: Option<blake3::Hash>,
+    read_only: Option<blake3::Hash>,
 }
 
-/// On what grounds a request is admitted.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// On what grounds a request is admitted, from the weakest.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Pass {
     /// It asks for something that is the same on every server.
     Public,
+    /// It has the read-only token, and only looks.
+    ReadOnly,
     /// It may do anything.
     Full,
 }
 
 impl Guard {
-    pub(super) fn new(address: SocketAddr, token: Option<&str>) -> Result<Self, MonitorError> {
-        let is_fit = |token: &str| {
-            (16..=512).contains(&token.len()) && token.bytes().all(|byte| byte.is_ascii_graphic())
+    pub(super) fn new(address: SocketAddr, tokens: &Tokens) -> Result<Self, MonitorError> {
+        let hash = |token: &String| check_token(token).map(|()| blake3::hash(token.as_bytes()));
+        let guard = Self {
+            full: tokens.full.as_ref().map(hash).transpose()?,
+            read_only: tokens.read_only.as_ref().map(hash).transpose()?,
         };
-        match token {
-            None if !address.ip().to_canonical().is_loopback() => {
-                Err(MonitorError::NoToken(address))
-            }
-            Some(token) if !is_fit(token) => Err(MonitorError::Token),
-            _ => Ok(Self { token: token.map(|token| blake3::hash(token.as_bytes())) }),
+        if guard.is_open() && !address.ip().to_canonical().is_loopback() {
+            return Err(MonitorError::NoToken(address));
         }
+        Ok(guard)
+    }
+
+    fn is_open(&self) -> bool {
+        self.full.is_none() && self.read_only.is_none()
     }
 
     pub(super) fn admit(&self, request: &Parts) -> Result<Pass, Refusal> {
@@ -49,20 +71,27 @@ impl Guard {
         if is_from_another_origin(request) {
             return forbidden("a web page from another origin may not use this server");
         }
-        let Some(token) = self.token else {
+        if self.is_open() {
             // A page can point its own name at 127.0.0.1, and is then of the same origin.
             return if request.headers.get_all(HOST).iter().all(names_loopback) {
                 Ok(Pass::Full)
             } else {
                 forbidden("with no token set, the Host must be localhost or a loopback address")
             };
-        };
+        }
         let unauthorized = |cause| Err(Refusal::new(StatusCode::UNAUTHORIZED, cause));
-        match bearer(request) {
-            Some(given) if blake3::hash(given.as_bytes()) == token => Ok(Pass::Full),
+        match bearer(request).map(|token| blake3::hash(token.as_bytes())) {
+            Some(given) if Some(given) == self.full => Ok(Pass::Full),
             _ if is_public(request) => Ok(Pass::Public),
-            Some(_) => unauthorized("the token is wrong"),
-            None => unauthorized("this route needs the header `Authorization: Bearer TOKEN`"),
+            Some(given) if Some(given) != self.read_only => unauthorized("the token is wrong"),
+            Some(_) if only_looks(request) => Ok(Pass::ReadOnly),
+            Some(_) => {
+                forbidden("the read-only token opens only the dashboard, /metrics and /v1/status")
+            }
+            None => unauthorized(
+                "this route needs the header `Authorization: Bearer TOKEN`; \
+                 a server that was given no token keeps its own in its state folder",
+            ),
         }
     }
 }
@@ -97,6 +126,11 @@ fn is_public(request: &Parts) -> bool {
     let is_file = [".js", ".css", ".svg"].iter().any(|ending| path.ends_with(ending));
     matches!(request.method, Method::GET | Method::HEAD)
         && (matches!(path, "/" | "/healthz") || is_file && path.starts_with("/dashboard/"))
+}
+
+fn only_looks(request: &Parts) -> bool {
+    matches!(request.method, Method::GET | Method::HEAD)
+        && matches!(request.uri.path(), "/dashboard/frame" | "/metrics" | "/v1/status")
 }
 
 /// Browsers send these headers, and let no page forge them. Other clients send neither.

@@ -22,7 +22,7 @@ use crate::{Activity, Status, WorkerState};
 /// What only the `npcgrid-server` program can count. It hands this to the routes as an extension.
 #[derive(Debug, Default)]
 pub struct Tally {
-    /// Ticks that were refused for a fault in their body.
+    /// Ticks that were refused for a fault in their body, or as out of turn.
     pub refused_ticks: AtomicU64,
     /// Reloads that were refused.
     pub reload_failures: AtomicU64,
@@ -57,6 +57,7 @@ impl Collector for Reading {
         page.family("build_info", "The version of npcgrid.", "version", version)?;
         page.game(&self.activity)?;
         page.grid(&self.status)?;
+        page.disk(&self.status)?;
         self.tally.as_ref().map_or(Ok(()), |tally| page.program(tally))
     }
 }
@@ -111,9 +112,17 @@ impl Page<'_> {
         self.family("hindrance", "Why nothing is being offloaded, or none.", "code", code)
     }
 
+    fn disk(&mut self, status: &Status) -> fmt::Result {
+        let flag = |fault: &Option<String>| ConstGauge::new(i64::from(fault.is_some()));
+        let help = "1 once the recording has ended on a fault, else 0.";
+        self.one("recording_failed", help, flag(&status.recording_fault))?;
+        let help = "1 while the state folder cannot be read or written, else 0.";
+        self.one("state_failing", help, flag(&status.state_fault))
+    }
+
     fn program(&mut self, tally: &Tally) -> fmt::Result {
         let counter = |count: &AtomicU64| ConstCounter::new(count.load(Relaxed));
-        self.one("refused_ticks", "Ticks refused as faulty.", counter(&tally.refused_ticks))?;
+        self.one("refused_ticks", "Ticks that were refused.", counter(&tally.refused_ticks))?;
         self.one("reload_failures", "Reloads that were refused.", counter(&tally.reload_failures))?;
         let is_failing = ConstGauge::new(i64::from(tally.is_reload_failing.load(Relaxed)));
         self.one("reload_failing", "1 if the last reload was refused, else 0.", is_failing)

@@ -17,9 +17,10 @@ use std::net::SocketAddr;
 use axum::Router;
 use axum::routing::get;
 
+pub use self::guard::{Tokens, check_token};
 pub use self::metrics::Tally;
 pub use self::monitor::{Monitor, MonitorError, serve};
-pub use self::reply::{Refusal, json};
+pub use self::reply::{Refusal, json, parse_layer};
 use crate::Server;
 use crate::server::watch;
 use crate::watch::Watch;
@@ -38,13 +39,22 @@ impl Server {
     /// Serves the dashboard, `/healthz`, `/metrics` and `/v1/status` at a TCP `address`, from a
     /// thread of its own, until the [`Monitor`] is dropped. Port 0 picks a free port.
     ///
-    /// Any address but loopback needs a `token` of 16 to 512 visible ASCII characters, which
-    /// clients send as `Authorization: Bearer TOKEN`.
+    /// Clients send `token` as `Authorization: Bearer TOKEN`. It has 16 to 512 visible ASCII
+    /// characters, and a [state folder](crate::StateDir::token) can make and keep one. `None` lets
+    /// in every user of the machine, and anyone behind a proxy on it, and is for loopback alone.
     ///
     /// ```
+    /// use std::io::IsTerminal;
+    ///
+    /// use npcgrid::{Access, StateDir};
+    /// # let folder = tempfile::tempdir()?;
     /// # let mut server = npcgrid::Server::local(&npcgrid::Settings::from_toml("")?)?;
-    /// let monitor = server.monitor("127.0.0.1:0".parse()?, None)?;
-    /// println!("The dashboard is at http://{}/", monitor.address());
+    ///
+    /// let token = StateDir::open(&folder)?.token(Access::ReadOnly)?;
+    /// let monitor = server.monitor("127.0.0.1:0".parse()?, Some(&token))?;
+    /// if std::io::stdout().is_terminal() {
+    ///     println!("The dashboard is at {}", monitor.link());
+    /// }
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn monitor(
@@ -52,6 +62,7 @@ impl Server {
         address: SocketAddr,
         token: Option<&str>,
     ) -> Result<Monitor, MonitorError> {
-        serve(routes(watch(self)), address, token)
+        let tokens = Tokens { full: None, read_only: token.map(str::to_owned) };
+        serve(routes(watch(self)), address, tokens)
     }
 }

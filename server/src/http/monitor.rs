@@ -1,13 +1,14 @@
 //! An HTTP port, and the thread that serves it.
 
-use std::io;
-use std::net::SocketAddr;
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
 use std::sync::mpsc::sync_channel;
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
+use std::{fmt, io};
 
 use axum::Router;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use tokio::net::TcpListener;
 use tokio::runtime::Builder;
 use tokio::sync::watch;
@@ -15,21 +16,29 @@ use tokio::task;
 use tokio::time::{sleep, timeout};
 
 use super::connection::{Site, Standing};
-use super::guard::Guard;
+use super::guard::{Guard, Pass, Tokens};
 use super::limits::Limits;
 
 /// How long to wait for room, when there is none for another connection.
 const PAUSE: Duration = Duration::from_millis(20);
+/// What is escaped in a link: all that a page, a terminal or a shell might take for its end.
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'-');
 
 /// An open HTTP port, from [`Server::monitor`](crate::Server::monitor).
 ///
 /// Dropping it closes the port and joins its thread. Requests under way get two seconds to end.
-#[derive(Debug)]
 #[must_use = "dropping it closes the port"]
 pub struct Monitor {
     address: SocketAddr,
+    read_token: Option<String>,
     closing: watch::Sender<()>,
     thread: Option<JoinHandle<()>>,
+}
+
+impl fmt::Debug for Monitor {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Monitor").field("address", &self.address).finish_non_exhaustive()
+    }
 }
 
 /// Why an HTTP port was not opened.
@@ -56,13 +65,10 @@ pub enum MonitorError {
 /// Serves `router` at `address`, behind the guards and within the limits.
 ///
 /// All its routes share one thread, so none may block. They get each body whole.
-pub fn serve(
-    router: Router,
-    address: SocketAddr,
-    token: Option<&str>,
-) -> Result<Monitor, MonitorError> {
-    let site = Site::new(router, Guard::new(address, token)?, Limits::default());
-    Monitor::start(site, address).map_err(|cause| MonitorError::Listen { address, cause })
+pub fn serve(router: Router, address: SocketAddr, tokens: Tokens) -> Result<Monitor, MonitorError> {
+    let site = Site::new(router, Guard::new(address, &tokens)?, Limits::default());
+    Monitor::start(site, address, tokens.read_only)
+        .map_err(|cause| MonitorError::Listen { address, cause })
 }
 
 impl Monitor {
@@ -71,7 +77,33 @@ impl Monitor {
         self.address
     }
 
-    pub(super) fn start(site: Site, address: SocketAddr) -> io::Result<Self> {
+    /// A link to the dashboard that carries its token, in the part that browsers do not send.
+    ///
+    /// It is as secret as the token, so keep it out of logs. For a port that is open on every
+    /// address, it leads to loopback.
+    pub fn link(&self) -> String {
+        let mut address = self.address;
+        if address.ip().is_unspecified() {
+            let is_v4 = address.is_ipv4();
+            address.set_ip(if is_v4 {
+                Ipv4Addr::LOCALHOST.into()
+            } else {
+                Ipv6Addr::LOCALHOST.into()
+            });
+        }
+        match &self.read_token {
+            Some(token) => {
+                format!("http://{address}/#token={}", utf8_percent_encode(token, ESCAPED))
+            }
+            None => format!("http://{address}/"),
+        }
+    }
+
+    pub(super) fn start(
+        site: Site,
+        address: SocketAddr,
+        read_token: Option<String>,
+    ) -> io::Result<Self> {
         let (closing, closed) = watch::channel(());
         let (report, started) = sync_channel(1);
         // The runtime is made on its own thread: a game that uses tokio itself could not drop it.
@@ -87,7 +119,7 @@ impl Monitor {
             }
         })?;
         let address = started.recv().map_err(io::Error::other)??;
-        Ok(Self { address, closing, thread: Some(thread) })
+        Ok(Self { address, read_token, closing, thread: Some(thread) })
     }
 }
 
@@ -140,13 +172,18 @@ async fn accept(
     }
 }
 
-/// Strangers give way to newcomers, so that nobody without the token can fill the port.
+/// Strangers and viewers give way to newcomers, so that only the full token can fill the port.
 fn make_room(clients: &mut Clients, limit: usize) -> bool {
     clients.retain(|(_, task)| !task.is_finished());
-    if clients.len() >= limit
-        && let Some(stranger) = clients.iter().position(|(standing, _)| !standing.is_known())
-    {
-        clients.remove(stranger).1.abort();
+    if clients.len() < limit {
+        return true;
     }
-    clients.len() < limit
+    let with = |pass| {
+        let passes = clients.iter().map(|(standing, _)| standing.pass()).enumerate();
+        passes.filter(move |&(_, its)| its == pass).map(|(place, _)| place)
+    };
+    // The game is a stranger until its first request, so viewers must leave strangers some room.
+    let has_more_viewers = with(Pass::ReadOnly).count() > with(Pass::Public).count();
+    let oldest = with(if has_more_viewers { Pass::ReadOnly } else { Pass::Public }).next();
+    oldest.map(|place| clients.remove(place).1.abort()).is_some()
 }

@@ -50,6 +50,13 @@ impl IntoResponse for Refusal {
     }
 }
 
+/// The layer that a path or a query names.
+pub fn parse_layer(text: &str) -> Result<u16, Refusal> {
+    text.parse().map_err(|_| {
+        Refusal::bad(format!("a layer must be a whole number from 0 to 65535, not {text:?}"))
+    })
+}
+
 /// Gives the errors that axum makes itself, which are plain text or empty, the form of the rest.
 pub(super) async fn uniform(response: Response) -> Response {
     let status = response.status();

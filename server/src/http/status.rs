@@ -14,6 +14,8 @@ pub(super) async fn report(State(watch): State<Watch>) -> Response {
     let report = json!({
         "workers": status.workers.iter().map(worker).collect::<Value>(),
         "hindrance": hindrance,
+        "recording_fault": status.recording_fault,
+        "state_fault": status.state_fault,
         "jobs": object(by_outcome(status.jobs).into_iter().chain([("revoked", status.jobs.revoked)])),
         "bytes_sent": status.bytes_sent,
         "bytes_received": status.bytes_received,

@@ -11,7 +11,7 @@ use axum::routing::{get, post};
 use tokio::sync::Notify;
 
 use super::connection::Site;
-use super::guard::Guard;
+use super::guard::{Guard, Tokens};
 use super::limits::Limits;
 use super::{Monitor, MonitorError};
 use crate::{Changes, Server, Settings};
@@ -20,6 +20,7 @@ const SOON: Duration = Duration::from_millis(50);
 const NEVER: Duration = Duration::from_secs(3600);
 const TOKEN: &str = "sixteen-letters!";
 const HELLO: &str = "POST /echo HTTP/1.1\r\nAuthorization: Bearer sixteen-letters!\r\n";
+const LOOK: &str = "GET /metrics HTTP/1.1\r\nAuthorization: Bearer only-for-looking\r\n";
 
 fn loopback() -> SocketAddr {
     ([127, 0, 0, 1], 0).into()
@@ -30,12 +31,14 @@ fn patient() -> Limits {
 }
 
 fn open_with(router: Router, limits: Limits) -> Monitor {
-    let guard = Guard::new(loopback(), Some(TOKEN)).unwrap();
-    Monitor::start(Site::new(router, guard, limits), loopback()).unwrap()
+    let tokens = Tokens { full: Some(TOKEN.into()), read_only: Some("only-for-looking".into()) };
+    let guard = Guard::new(loopback(), &tokens).unwrap();
+    Monitor::start(Site::new(router, guard, limits), loopback(), None).unwrap()
 }
 
 fn open(limits: Limits) -> Monitor {
-    open_with(Router::new().route("/echo", post(async |body: Bytes| body)), limits)
+    let router = Router::new().route("/echo", post(async |body: Bytes| body));
+    open_with(router.route("/metrics", get("seen")), limits)
 }
 
 struct Client(TcpStream);
@@ -132,6 +135,39 @@ fn strangers_cannot_fill_the_port_or_push_out_the_game() {
     Client::new(&port, "").echo();
     game.echo();
     strangers.drain(..9).for_each(Client::await_closing);
+}
+
+#[test]
+fn viewers_cannot_fill_the_port_or_push_out_a_game_that_has_yet_to_speak() {
+    let port = open(Limits { connections: 4, ..patient() });
+    let viewer = |_| {
+        let mut viewer = Client::new(&port, &format!("{LOOK}\r\n"));
+        viewer.hear("seen");
+        viewer
+    };
+    let _earlier = Vec::from_iter((0..10).map(viewer));
+    let mut game = Client::new(&port, "");
+    let _later = Vec::from_iter((0..10).map(viewer));
+    game.echo();
+    let _last = Vec::from_iter((0..10).map(viewer));
+    game.echo();
+}
+
+#[test]
+fn a_viewer_takes_none_of_the_room_for_bodies() {
+    let port = open(Limits { held_bytes: 4, ..patient() });
+    let mut viewer = Client::new(&port, &format!("{LOOK}Content-Length: 5\r\n\r\nabcd"));
+    viewer.hear("seen");
+    Client::new(&port, "").echo();
+}
+
+#[test]
+fn a_link_carries_the_token_as_the_page_reads_it_and_debug_output_does_not() {
+    let mut server = Server::lockstep(&Settings::from_toml("").unwrap(), Duration::ZERO);
+    let monitor = server.monitor(loopback(), Some("horse_&-battery%#+")).unwrap();
+    let link = format!("http://{}/#token=horse_%26-battery%25%23%2B", monitor.address());
+    assert_eq!(monitor.link(), link);
+    assert!(!format!("{monitor:?}").contains("horse"));
 }
 
 #[test]

@@ -6,18 +6,34 @@ use std::path::{Path, PathBuf};
 
 use super::RecordingError;
 use super::format::VERSION;
+use crate::size_limit::WithinLimit;
 
 const MAGIC: &[u8] = b"npcgrid recording\n";
 /// A frame's length, and the checks of that length and of the frame.
 const FRAME_HEAD_BYTES: usize = 4 + 4 + 8;
 
-/// Creates a file that only its owner may read, since it shows where players were.
-pub(super) fn create(path: &Path) -> io::Result<File> {
+/// Creates a file at `wanted`, or if there is one then beside it: `night.2.npcrec`, and so on.
+pub(super) fn create(wanted: &Path) -> Result<(PathBuf, File), RecordingError> {
+    let (mut path, mut number) = (wanted.to_owned(), 1_u64);
+    loop {
+        match create_new(&path) {
+            Ok(file) => return Ok((path, file)),
+            Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists && wanted.is_file() => {}
+            Err(cause) => return Err(RecordingError::File { path, cause }),
+        }
+        number += 1;
+        path = wanted.with_extension(number.to_string());
+        path.add_extension(wanted.extension().unwrap_or_default());
+    }
+}
+
+/// Only its owner may read it, since it shows where players were.
+fn create_new(path: &Path) -> io::Result<File> {
     let mut options = OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    let mut file = options.write(true).create_new(true).open(path)?;
-    file.write_all(&[MAGIC, &VERSION.to_le_bytes()].concat())?;
+    let file = options.write(true).create_new(true).open(path)?;
+    WithinLimit(&file).write_all(&[MAGIC, &VERSION.to_le_bytes()].concat())?;
     Ok(file)
 }
 

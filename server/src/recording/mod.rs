@@ -1,5 +1,6 @@
 //! Recording all that a server is told, and playing it back. `docs/recording.md` has the format.
 
+mod fault;
 mod file;
 mod format;
 mod recorder;
@@ -8,6 +9,7 @@ mod replay;
 use std::io;
 use std::path::PathBuf;
 
+pub(crate) use self::fault::Fault;
 pub(crate) use self::recorder::Recorder;
 pub use self::replay::{Difference, Replay, ReplayedTick, server_of};
 

@@ -15,7 +15,8 @@ use npcgrid_engine::rulebook::Rulebook;
 use npcgrid_protocol::{Outcome, wire};
 
 use super::format::{Cell, Cells, Company, Event, StoredOrder, StoredPrediction};
-use super::{RecordingError, file};
+use super::{Fault, RecordingError, file};
+use crate::size_limit::WithinLimit;
 use crate::{Changes, Ground, Map, Order, Prediction};
 
 /// Past either of these, the disk is not keeping up.
@@ -34,7 +35,8 @@ pub(crate) struct Recorder {
     spare: Receiver<Vec<u8>>,
     queued_bytes: Arc<AtomicUsize>,
     is_overrun: bool,
-    writer: Option<JoinHandle<io::Result<()>>>,
+    fault: Fault,
+    writer: Option<JoinHandle<Result<(), RecordingError>>>,
 }
 
 impl Recorder {
@@ -43,29 +45,42 @@ impl Recorder {
         settings: &str,
         rulebook: &Rulebook,
         least_deadline: Duration,
+        fault: &Fault,
     ) -> Result<Self, RecordingError> {
-        let refused = |cause| RecordingError::File { path: path.to_owned(), cause };
-        let file = file::create(path).map_err(refused)?;
+        let (path, file) = file::create(path)?;
+        fault.clear();
         let (frames, queue) = sync_channel(MAX_QUEUED_FRAMES);
         let (written, spare) = sync_channel(SPARE_FRAMES);
         let queued_bytes = Arc::<AtomicUsize>::default();
         let writer = Writer { queue, written, queued_bytes: Arc::clone(&queued_bytes) };
-        let writer = thread::Builder::new().name("npcgrid-recorder".into()).spawn(move || {
-            writer.run(file).inspect_err(|error| tracing::error!(%error, "the recording has ended"))
-        });
+        let write = {
+            let (path, fault) = (path.clone(), fault.clone());
+            move || {
+                let written =
+                    writer.run(&file).map_err(|cause| RecordingError::File { path, cause });
+                written.inspect_err(|error| fault.report(error))
+            }
+        };
+        let writer = thread::Builder::new().name("npcgrid-recorder".into()).spawn(write);
+        let writer = writer.map_err(|cause| RecordingError::File { path: path.clone(), cause })?;
         let mut recorder = Self {
-            path: path.to_owned(),
+            path,
             frame: Vec::new(),
             frames: Some(frames),
             spare,
             queued_bytes,
             is_overrun: false,
-            writer: Some(writer.map_err(refused)?),
+            fault: fault.clone(),
+            writer: Some(writer),
         };
         let (kinds, tags) = (rulebook.kind_names().collect(), rulebook.tag_names().collect());
         recorder.add(&Event::Start { build: env!("CARGO_PKG_VERSION"), settings, kinds, tags });
         recorder.alone(&Event::LeastDeadline { nanos: least_deadline.as_nanos() as u64 });
         Ok(recorder)
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
     }
 
     pub(crate) fn reload(&mut self, settings: &str) {
@@ -112,9 +127,10 @@ impl Recorder {
     pub(crate) fn finish(&mut self) -> Result<(), RecordingError> {
         self.frames = None;
         let Some(writer) = self.writer.take() else { return Ok(()) };
-        let written =
-            writer.join().unwrap_or_else(|_| Err(io::Error::other("the writer panicked")));
-        written.map_err(|cause| RecordingError::File { path: self.path.clone(), cause })?;
+        writer.join().map_err(|_| RecordingError::File {
+            path: self.path.clone(),
+            cause: io::Error::other("the writer panicked"),
+        })??;
         if self.is_overrun { Err(RecordingError::Overrun(self.path.clone())) } else { Ok(()) }
     }
 
@@ -138,7 +154,7 @@ impl Recorder {
             _ => Err(TrySendError::Full(frame)),
         };
         if let Err(TrySendError::Full(_)) = sent {
-            tracing::error!("the recording has ended, because the disk could not keep up");
+            self.fault.report(&RecordingError::Overrun(self.path.clone()));
             self.is_overrun = true;
         }
         if sent.is_err() {
@@ -162,17 +178,17 @@ struct Writer {
 
 impl Writer {
     /// Flushes whenever it has caught up, so that a killed server loses only its last moments.
-    fn run(self, file: File) -> io::Result<()> {
-        let mut file = BufWriter::new(file);
+    fn run(self, file: &File) -> io::Result<()> {
+        let mut buffer = BufWriter::new(WithinLimit(file));
         while let Ok(first) = self.queue.recv() {
             for mut frame in std::iter::once(first).chain(self.queue.try_iter()) {
-                file::write_frame(&mut file, &frame)?;
+                file::write_frame(&mut buffer, &frame)?;
                 self.queued_bytes.fetch_sub(frame.capacity(), Relaxed);
                 frame.clear();
                 drop(self.written.try_send(frame));
             }
-            file.flush()?;
+            buffer.flush()?;
         }
-        file.get_ref().sync_all()
+        file.sync_all()
     }
 }

@@ -11,6 +11,7 @@ use npcgrid_engine::view::Request;
 pub use self::viewers::Awaited;
 use self::viewers::Viewers;
 use crate::driver::{Driver, StatusReader};
+use crate::recording::Fault;
 use crate::{Activity, Status};
 
 /// One server, as of its last tick.
@@ -22,6 +23,7 @@ struct Shared {
     /// Reads the grid as it is now, if it runs on a thread of its own.
     reader: Option<StatusReader>,
     posted: Mutex<Posted>,
+    recording_fault: Fault,
     viewers: Viewers,
 }
 
@@ -34,9 +36,10 @@ struct Posted {
 }
 
 impl Watch {
-    pub(crate) fn new(driver: &dyn Driver, activity: Activity) -> Self {
+    pub(crate) fn new(driver: &dyn Driver, activity: Activity, recording_fault: Fault) -> Self {
         let posted = Mutex::new(Posted { activity, status: driver.status() });
-        Self(Arc::new(Shared { reader: driver.status_reader(), posted, viewers: Viewers::new() }))
+        let (reader, viewers) = (driver.status_reader(), Viewers::new());
+        Self(Arc::new(Shared { reader, posted, recording_fault, viewers }))
     }
 
     /// The game's side.
@@ -51,6 +54,7 @@ impl Watch {
             None => self.posted().status.clone(),
         };
         status.hindrance = self.activity().foremost(status.hindrance);
+        status.recording_fault = self.0.recording_fault.get();
         status
     }
 

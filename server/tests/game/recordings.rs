@@ -159,12 +159,25 @@ fn what_cannot_be_recorded_or_played_is_named() {
     assert!(error(b"npcgrid recording\n\x09\0\0\0").contains("has format 9"));
 
     let mut server = lockstep();
-    assert!(
-        matches!(server.record(&path), Err(RecordingError::File { .. })),
-        "it must not overwrite"
-    );
+    assert!(matches!(server.record(&folder), Err(RecordingError::File { .. })));
     server.fill_terrain(0, Ground::Open);
     assert!(matches!(server.record(folder.path().join("new")), Err(RecordingError::TooLate)));
+}
+
+#[test]
+fn a_file_that_is_in_the_way_stays_as_it_is_and_the_recording_gets_a_number() {
+    let (folder, _) = scratch();
+    for (wanted, made) in
+        [("a.b.npcrec", "a.b.2.npcrec"), ("a.b.npcrec", "a.b.3.npcrec"), ("night", "night.2")]
+    {
+        let ([wanted, made], mut server) =
+            ([wanted, made].map(|it| folder.path().join(it)), lockstep());
+        fs::write(&wanted, "older").unwrap();
+        server.record(&wanted).unwrap();
+        assert_eq!(server.recording_path(), Some(&*made));
+        server.stop_recording().unwrap();
+        assert!(replayed(&made).is_ok() && fs::read(wanted).unwrap() == b"older");
+    }
 }
 
 proptest! {

@@ -9,7 +9,7 @@ use axum::body::Bytes;
 use axum::extract::State;
 use axum::response::Response;
 use axum::routing::get;
-use npcgrid::internal::http::{self, Refusal};
+use npcgrid::internal::http::{self, Refusal, Tokens};
 use npcgrid::internal::watch;
 use npcgrid::{Monitor, Server};
 use serde::Deserialize;
@@ -85,7 +85,9 @@ impl Panel {
         if let Some(address) = address {
             ensure!(address.ip().is_loopback(), "--http {address} is not a loopback address");
         }
-        Ok(serve_at(address, USUAL_PORT, |address| http::serve(router.clone(), address, None))?)
+        // It has no real players, and no route that drives a game or mints a ticket.
+        let serve = |address| http::serve(router.clone(), address, Tokens::default());
+        Ok(serve_at(address, USUAL_PORT, serve)?)
     }
 
     /// Tells the page how the demo stands, and returns the controls if a slider has moved.

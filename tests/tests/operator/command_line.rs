@@ -15,6 +15,7 @@ const MISSPELT: &str = "[kinds.wolf]\nspeed = 5.0\nsigth = 40.0\n";
 fn failure(settings: &str, arguments: &str) -> String {
     let folder = folder(settings);
     fs::write(folder.path().join("short"), "hunter2").unwrap();
+    fs::write(folder.path().join("long"), "hunter2".repeat(3)).unwrap();
     let output = run(&format!("npcgrid-server {arguments}"), folder.path());
     assert!(!output.status.success() && output.stdout.is_empty(), "{arguments}");
     assert!(!folder.path().join("night.npcrec").exists());
@@ -43,11 +44,11 @@ fn a_start_that_fails_names_the_cause_and_leaves_no_recording() {
     let taken = TcpListener::bind("127.0.0.1:0").unwrap();
     let taken = format!("--http {}", taken.local_addr().unwrap());
     for (arguments, cause) in [
-        (
-            "--http 0.0.0.0:0",
-            "needs a token, since that is not a loopback address: use --token-file",
-        ),
-        ("--token-file short", "the HTTP token must have 16 to 512 characters"),
+        ("--no-token --http 0.0.0.0:0", "--no-token is for loopback only"),
+        ("--no-token --token-file short", "cannot be used with"),
+        ("--read-token-file short", "short: the HTTP token must have 16 to 512 characters"),
+        ("--token-file long --read-token-file long", "must differ from the full one"),
+        ("--token-file short", "short: the HTTP token must have 16 to 512 characters"),
         ("--token-file absent", "absent: cannot read the token"),
         ("--map absent.map", "absent.map: cannot read the file"),
         ("--advice-delay -1", "it must be a number of seconds"),
@@ -58,8 +59,8 @@ fn a_start_that_fails_names_the_cause_and_leaves_no_recording() {
         assert!(message.contains(cause) && !message.contains("hunter2"), "{message}");
     }
     assert!(failure("", "run --advice-delay 1").contains("--lockstep"));
-    let message = failure("", "run --lockstep --http 127.0.0.1:0 --record npcgrid.toml");
-    assert!(message.starts_with("error: npcgrid.toml: "), "{message}");
+    let message = failure("", "run --lockstep --http 127.0.0.1:0 --record absent/night");
+    assert!(message.contains("error: absent/night: "), "{message}");
 }
 
 #[test]
@@ -128,6 +129,46 @@ fn a_recording_can_be_ended_while_the_game_goes_on() {
     top_speed(&program);
     let mut replay = npcgrid::Replay::open(program.path("night.npcrec")).unwrap();
     assert_eq!(std::iter::from_fn(|| replay.next_tick().unwrap()).count(), 1);
+}
+
+#[test]
+fn a_restart_records_beside_the_last_recording() {
+    let arguments = "run --config npcgrid.toml --lockstep --record night.npcrec";
+    let names = ["night.npcrec", "night.2.npcrec", "night.3.npcrec"];
+    let mut program = Program::start(folder(SETTINGS), arguments);
+    for (ticks, name) in (1..).zip(names) {
+        assert!(program.log().contains(name), "{}", program.log());
+        (0..ticks).for_each(|_| _ = program.tick(r#"{"dt": 0.1}"#));
+        program.post("/v1/recording/stop", "").ok();
+        program = program.restart(arguments);
+    }
+    let ticks = names.map(|name| {
+        let mut replay = npcgrid::Replay::open(program.path(name)).unwrap();
+        std::iter::from_fn(|| replay.next_tick().unwrap()).count()
+    });
+    assert_eq!(ticks, [1, 2, 3]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_recording_that_meets_a_limit_on_its_size_ends_alone_and_the_status_says_so() {
+    let (folder, mut shell) = (folder(SETTINGS), std::process::Command::new("sh"));
+    shell.args(["-c", r#"ulimit -f 64 && exec "$0" "$@""#]).current_dir(&folder);
+    shell.arg(npcgrid_tests::process::program("npcgrid-server")).env_clear();
+    let program = Program::launch(folder, shell, "run --config npcgrid.toml --record night");
+    let faults =
+        || ["npcgrid_recording_failed", "npcgrid_state_failing"].map(|it| program.metric(it));
+    let fault = || program.get("/v1/status").ok()["recording_fault"].as_str().map(str::to_owned);
+    program.tick(HUNT);
+    assert_eq!((fault(), faults()), (None, [0.0, 0.0]));
+
+    let updates = vec![json!({"id": 1, "pos": [0.1, 0.1]}); 10_000];
+    program.tick(json!({"dt": 0.1, "update": updates}));
+    let cause = find("the fault", fault);
+    assert!(cause.starts_with("night: the process may write no file of over"), "{cause}");
+    assert!(top_speed(&program) > 0.1);
+    assert_eq!(program.post("/v1/recording/stop", "").error(409), cause);
+    assert_eq!((fault(), faults()), (Some(cause), [1.0, 0.0]));
 }
 
 #[test]

@@ -141,7 +141,7 @@ fn every_change_and_every_terrain_route_gives_the_librarys_orders() {
 }
 
 #[test]
-fn a_map_file_is_layer_zero_and_lockstep_leaves_no_state() {
+fn a_map_file_is_layer_zero() {
     let folder = folder(SETTINGS);
     fs::write(folder.path().join("room.map"), ROOM.replace("......", "..@...")).unwrap();
     let program = Program::start(folder, "run --config npcgrid.toml --map room.map --lockstep");
@@ -150,7 +150,6 @@ fn a_map_file_is_layer_zero_and_lockstep_leaves_no_state() {
             "goals": [{"id": 1, "point": [5.5, 1.5]}]}"#,
     );
     assert!((0..20).any(|_| program.tick(r#"{"dt": 0.1}"#)[0]["state"] == "unreachable"));
-    assert!(!program.path("npcgrid-state").exists());
     assert_eq!(program.logged_address("listening for workers"), None);
 }
 
@@ -212,14 +211,39 @@ fn json_as_lua_or_windows_writes_it_reads_the_same() {
 
 #[test]
 fn a_world_with_no_npcs_has_no_orders() {
-    assert_eq!(Program::lockstep().post("/v1/tick", r#"{"dt": 0}"#).text, r#"{"orders":[]}"#);
+    let reply = Program::lockstep().post("/v1/tick", r#"{"dt": 0}"#).ok();
+    assert_eq!(reply, json!({"tick": 1, "run": reply["run"], "orders": []}));
 }
 
 #[test]
 fn the_dashboard_is_fed_while_the_game_is_paused() {
+    const PLAYER_DOT: u8 = 3;
     let program = Program::lockstep();
-    program.tick(r#"{"dt": 0.1, "spawn": [{"id": 1, "kind": "wolf", "pos": [0, 0]}]}"#);
-    find("a frame", || (program.get("/dashboard/frame").status == 200).then_some(()));
+    program.tick(json!({"dt": 0.1, "spawn": [
+        {"id": 1, "kind": "wolf", "pos": [16, 32]},
+        {"id": 7, "kind": "hero", "pos": [48, 8]},
+        {"id": 8, "kind": "hero", "pos": [5, 5], "layer": 3},
+    ]}));
+    let path = "/dashboard/frame?window=0,0,63,63&npc=1";
+    let frame = find("a frame", || Some(program.get(path)).filter(|it| it.status == 200)).bytes;
+
+    let (length, rest) = frame.split_first_chunk().unwrap();
+    let (head, dots) = rest.split_at(u32::from_le_bytes(*length) as usize);
+    let head: Value = serde_json::from_slice(head).unwrap();
+    assert_eq!([&head["tick"], &head["count"]], [1, 2], "{head}");
+    assert_eq!(head["portrait"]["id"], "1", "{head}");
+    let edges: [f64; 4] = serde_json::from_value(head["area"].clone()).unwrap();
+    let read = |dot: &[u8]| {
+        let share = |axis: usize| {
+            f64::from(u16::from_le_bytes([dot[4 + 2 * axis], dot[5 + 2 * axis]])) / 65_536.0
+        };
+        let place = [0, 1]
+            .map(|axis| (edges[axis] + share(axis) * (edges[2 + axis] - edges[axis])).round());
+        (dot[9] == PLAYER_DOT, place)
+    };
+    let mut seen = Vec::from_iter(dots.chunks(10).map(read));
+    seen.sort_by_key(|&(is_player, _)| is_player);
+    assert_eq!(seen, [(false, [16.0, 32.0]), (true, [48.0, 8.0])], "{head}");
 }
 
 /// The game's thread is held in a reload, from a pipe that the test is slow to write.

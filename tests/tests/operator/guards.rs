@@ -7,6 +7,10 @@ use crate::program::{JSON, Program, SETTINGS, folder};
 const TOKEN: &str = "correct-horse-battery";
 const TICK: &str = r#"{"dt": 1}"#;
 
+fn with_no_token() -> Program {
+    Program::start(folder(SETTINGS), "run --lockstep --no-token")
+}
+
 fn with_token() -> Program {
     let arguments = "run --config npcgrid.toml --log-level trace";
     Program::start_with(folder(SETTINGS), arguments, &[("NPCGRID_TOKEN", TOKEN)])
@@ -53,7 +57,7 @@ fn a_token_file_reads_the_same_however_it_was_saved() {
 
 #[test]
 fn a_page_from_another_origin_can_neither_drive_nor_read_the_server() {
-    let program = Program::lockstep();
+    let program = with_no_token();
     let port = program.address.split_once(':').unwrap().1;
     let rebound = format!("evil.example:{port}");
     let strangers: [&[_]; 8] = [
@@ -82,7 +86,7 @@ fn a_page_from_another_origin_can_neither_drive_nor_read_the_server() {
 
 #[test]
 fn the_servers_own_page_and_a_link_to_it_are_let_in() {
-    let program = Program::lockstep();
+    let program = with_no_token();
     for host in ["localhost:9000", "LOCALHOST", "[::1]:8080", &program.address] {
         let origin = format!("http://{host}");
         let own = [JSON, ("host", host), ("origin", &origin), ("sec-fetch-site", "same-origin")];

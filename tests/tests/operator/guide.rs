@@ -1,5 +1,7 @@
 //! The operator's guide, followed from its own text.
 
+use std::fs;
+
 use npcgrid_tests::{blocks, source};
 use serde_json::{Value, json};
 
@@ -20,10 +22,11 @@ fn the_guide_leads_to_an_npc_that_workers_advise() {
     let run = |arguments: &str| printed(&format!("npcgrid-server {arguments}"), &home);
     run(&format!("check {}", between(&script, "npcgrid-server check ", "\n")));
     let arguments = format!("run {}", between(&script, "npcgrid-server run ", " &\n"));
-    let program = Program::start(folder, &arguments);
+    let mut program = Program::start(folder, &arguments);
+    let token_file = between(&script, "sed 's/^/Authorization: Bearer /' ", " |");
+    program.token = Some(fs::read_to_string(home.join(token_file)).unwrap().trim().to_owned());
 
-    let path = between(&script, "tick() {", "\n}").split_once("127.0.0.1:8080").unwrap().1;
-    let path = path.split_whitespace().next().unwrap();
+    let path = between(&script, "tick() { api ", " ");
     let bodies = script.split("tick '").skip(1).map(|rest| rest.split_once('\'').unwrap().0);
     let [spawn, step] = bodies.collect::<Vec<_>>()[..] else { panic!("the guide has two ticks") };
     let order = |body| program.post(path, body).ok()["orders"][0].take();
@@ -41,7 +44,7 @@ fn the_guide_leads_to_an_npc_that_workers_advise() {
     assert_eq!(program.get("/v1/status").ok()["hindrance"]["code"], "no_workers");
 
     let names: Vec<_> = between(&script, "for name in ", "; do").split(' ').collect();
-    let invite = between(&script, r#"npcgrid-worker "$(npcgrid-server "#, r#")" &"#);
+    let invite = between(&script, "NPCGRID_URL=$(npcgrid-server ", ") npcgrid-worker &");
     let join = |name: &&str| program.worker(run(&invite.replace("$name", name)).trim_end());
     let workers: Vec<_> = names.iter().map(join).collect();
     assert_eq!(workers.len(), 3);

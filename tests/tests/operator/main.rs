@@ -15,3 +15,5 @@ mod refusals;
 mod replay;
 mod schema;
 mod tickets;
+mod tokens;
+mod turns;

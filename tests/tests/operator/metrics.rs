@@ -8,7 +8,7 @@ use std::process::{Command, Stdio};
 use npcgrid_tests::process::Process;
 use npcgrid_tests::{blocks, source};
 
-use crate::program::{JSON, Program, SETTINGS, find, folder};
+use crate::program::{Program, find};
 
 const HUNT: &str = r#"{"dt": 0.25, "goals": [{"id": 1, "entity": 7}],
     "spawn": [{"id": 1, "kind": "wolf", "pos": [0, 0]}, {"id": 7, "kind": "hero", "pos": [9, 0]}]}"#;
@@ -49,13 +49,10 @@ fn the_metrics_count_what_the_game_did() {
 #[test]
 #[ignore = "needs prometheus and promtool"]
 fn a_real_prometheus_scrapes_it_with_the_manuals_settings() {
-    let (manual, folder) = (source("docs/monitoring.md"), folder(SETTINGS));
-    fs::write(folder.path().join("token"), "a-token-for-prometheus\n").unwrap();
-    let program = Program::start(folder, "run --config npcgrid.toml --token-file token");
-    let token = ("authorization", "Bearer a-token-for-prometheus");
-    program.send("POST", "/v1/tick", &[JSON, token], HUNT).ok();
+    let (manual, program) = (source("docs/monitoring.md"), Program::listening());
+    program.tick(HUNT);
 
-    fs::write(program.path("page"), program.send("GET", "/metrics", &[token], "").text).unwrap();
+    fs::write(program.path("page"), program.get("/metrics").text).unwrap();
     let page = File::open(program.path("page")).unwrap();
     let lint = Command::new("promtool").args(["check", "metrics"]).stdin(page).output().unwrap();
     assert!(lint.status.success(), "{lint:?}");

@@ -81,6 +81,8 @@ pub fn compare(file: &Value, age: Age) -> Result<(), String> {
     for reply in play_in_company() {
         check_reply(&mut checker, &file["paths"]["/v1/tick"]["post"], reply, "a later tick")?;
     }
+    let out_of_turn = program.post("/v1/tick", json!({"dt": 1, "tick": 99}));
+    check_reply(&mut checker, &file["paths"]["/v1/tick"]["post"], &out_of_turn, "a refused tick")?;
     checker.unseen(file).map_or(Ok(()), |name| Err(format!("nothing had the field `{name}`")))
 }
 

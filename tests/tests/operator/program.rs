@@ -54,7 +54,8 @@ const PATIENCE: Duration = Duration::from_secs(60);
 /// One of the programs, to be run in `folder`.
 pub fn command(name: &str, folder: &Path) -> Command {
     let mut command = Command::new(program(name));
-    command.current_dir(folder).env_remove("NPCGRID_TOKEN").stdin(Stdio::null());
+    command.env_remove("NPCGRID_TOKEN").env_remove("NPCGRID_READ_TOKEN");
+    command.current_dir(folder).stdin(Stdio::null());
     command
 }
 
@@ -89,9 +90,14 @@ pub fn folder(settings: &str) -> TempDir {
     folder
 }
 
+pub fn bearer(token: &str) -> String {
+    format!("Bearer {token}")
+}
+
 pub struct Reply {
     pub status: u16,
     pub headers: HeaderMap,
+    pub bytes: Vec<u8>,
     pub text: String,
 }
 
@@ -116,6 +122,8 @@ pub struct Program {
     process: Process,
     pub folder: TempDir,
     pub address: String,
+    /// What requests carry unless they say otherwise. At first it is the state folder's, if any.
+    pub token: Option<String>,
     agent: Agent,
 }
 
@@ -134,18 +142,36 @@ impl Program {
 
     pub fn start_with(folder: TempDir, arguments: &str, variables: &[(&str, &str)]) -> Self {
         let mut run = command("npcgrid-server", folder.path());
-        run.args(arguments.split(' ')).args(["--http", "127.0.0.1:0", "--listen", "127.0.0.1:0"]);
         run.envs(variables.iter().copied());
+        Self::launch(folder, run, arguments)
+    }
+
+    /// Kills it, and starts another in its folder.
+    pub fn restart(self, arguments: &str) -> Self {
+        drop(self.process);
+        Self::start(self.folder, arguments)
+    }
+
+    /// `run` is the program, or a command that becomes it.
+    pub fn launch(folder: TempDir, mut run: Command, arguments: &str) -> Self {
+        run.args(arguments.split(' ')).args(["--http", "127.0.0.1:0", "--listen", "127.0.0.1:0"]);
         run.stderr(File::create(folder.path().join("log")).unwrap());
         let config = Agent::config_builder().http_status_as_error(false).proxy(None);
         let agent = config.timeout_global(Some(PATIENCE)).build().into();
         let process = Process(run.spawn().unwrap());
-        let mut program = Self { process, folder, address: String::new(), agent };
+        let mut program = Self { process, folder, address: String::new(), token: None, agent };
         program.address = find("the HTTP port", || {
             assert_eq!(program.process.0.try_wait().unwrap(), None, "{}", program.log());
             program.logged_address("serving HTTP")
         });
+        program.token = program.kept("token");
         program
+    }
+
+    /// The token in a file of the state folder.
+    pub fn kept(&self, name: &str) -> Option<String> {
+        let text = fs::read_to_string(self.path("npcgrid-state").join(name));
+        Some(text.ok()?.trim().to_owned())
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -164,20 +190,31 @@ impl Program {
 
     pub fn worker(&self, url: &str) -> Process {
         let mut worker = command("npcgrid-worker", self.folder.path());
-        Process(worker.arg(url).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap())
+        Process(
+            worker
+                .env("NPCGRID_URL", url)
+                .stdout(Stdio::null())
+                .stderr(Stdio::null())
+                .spawn()
+                .unwrap(),
+        )
     }
 
     pub fn send(&self, method: &str, path: &str, headers: &[(&str, &str)], body: &str) -> Reply {
         let request = Request::builder().method(method);
         let request = request.uri(format!("http://{}{path}", self.address));
         let request = headers.iter().fold(request, |it, &(name, value)| it.header(name, value));
+        let has_own = headers.iter().any(|&(name, _)| name == "authorization");
+        let token = self.token.iter().filter(|_| !has_own);
+        let request = token.fold(request, |it, token| it.header("authorization", bearer(token)));
         let reply = match body {
             "" => self.agent.run(request.body(()).unwrap()),
             _ => self.agent.run(request.body(body).unwrap()),
         };
         let (head, mut body) = reply.unwrap().into_parts();
-        let text = String::from_utf8_lossy(&body.read_to_vec().unwrap()).into_owned();
-        Reply { status: head.status.as_u16(), headers: head.headers, text }
+        let bytes = body.read_to_vec().unwrap();
+        let text = String::from_utf8_lossy(&bytes).into_owned();
+        Reply { status: head.status.as_u16(), headers: head.headers, bytes, text }
     }
 
     pub fn get(&self, path: &str) -> Reply {

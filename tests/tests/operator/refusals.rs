@@ -32,7 +32,9 @@ const FAULTY_TICKS: &str = r#"
     "dt": 1, "goals": [{"id": 9007199254740993.0}]    => goals[0].id: from 2^53 on
     "dt": 1, "goals": [{"id": 18446744073709551616}]  => goals[0].id: from 2^53 on
     "dt": 1, "goals": [{"id": 1}, {"id": 99}]         => goals[1].id: there is no entity with id 99
-    "dt": 1, "goals": [{"id": 2}]                     => despawn[0], goals[0].id: there is no entity
+    "dt": 1, "goals": [{"id": 2, "entity": 2}]        => goals[0].entity: entity 2 cannot be its own
+    "dt": 1, "tick": 1.5                              => tick: invalid value: floating point
+    "dt": 1, "run": 5                                 => run: invalid type: integer
     "dt": 1, "goals": [{"id": 1, "entity": 99}]       => goals[0].entity: there is no entity with
     "dt": 1, "goals": [{"id": 1, "entity": 1}]        => goals[0].entity: entity 1 cannot be its own
     "dt": 1, "goals": [{"id": 7, "entity": 1}]        => goals[0].id: entity 7 is not an NPC
@@ -60,14 +62,19 @@ const OTHER_FAULTS: &str = r#"
     DELETE /v1/status                 => 405 this route's methods are GET
     GET /v1/tock                      => 404 there is no such route
     GET /v1/npcs/7                    => 404 no NPC has the id 7
-    GET /v1/npcs/wolf                 => 400 `wolf`
+    GET /v1/npcs/wolf                 => 400 an id must be a whole number from 0 to 2^64 - 1, not "wolf"
+    GET /v1/players/-1/habits         => 400 an id must be a whole number
+    GET /v1/npcs/%ff                  => 400 the path is not UTF-8
     GET /v1/players/1/prediction      => 404 entity 1 is not a player
     GET /v1/players/99/habits         => 404 there is no entity with id 99
     POST /v1/players/1/habits/import {"habits": ""}     => 404 entity 1 is not a player
     POST /v1/players/7/habits/import {"habits": "6e7"}  => 400 habits: it must be pairs
     POST /v1/players/7/habits/import {"habits": "6é7"}  => 400 habits: it must be pairs
     POST /v1/players/7/habits/import {"habits": "6e70"} => 400 habits: these are not habits
-    PUT /v1/terrain/65536 {}          => 400 `65536`
+    PUT /v1/terrain/65536 {}          => 400 a layer must be a whole number from 0 to 65535, not "65536"
+    POST /v1/terrain/-1/fill {}       => 400 a layer must be a whole number
+    POST /v1/terrain/x/edit {}        => 400 a layer must be a whole number
+    GET /dashboard/frame?layer=65536  => 400 a layer must be a whole number
     PUT /v1/terrain/0 {"rows": []}    => 400 rows: a map of 0 x 0 cells
     PUT /v1/terrain/0 {"rows": ["@@", "@"]}       => 400 rows[1]: it has 1 cells, but the first row
     PUT /v1/terrain/0 {"rows": ["@@", "@é"]}      => 400 rows[1]: 'é' in column 1
@@ -111,6 +118,8 @@ fn a_faulty_tick_is_refused_whole_with_its_cause_and_place() {
             twice.error(400),
             "spawn[0].id, spawn[1].id: an entity with id 3 exists already"
         );
+        let twice = program.post("/v1/tick", r#"{"dt": 1, "despawn": [2, 1, 2]}"#).error(400);
+        assert_eq!(twice, "despawn[0], despawn[2]: entity 2 is despawned twice in one tick");
     });
 }
 
@@ -163,10 +172,12 @@ fn deep_long_and_binary_bodies_get_short_errors() {
         for body in [deep, long] {
             assert!(program.post("/v1/tick", body).error(400).chars().count() < 700);
         }
-        let reply = program.raw(
-            b"POST /v1/tick HTTP/1.0\r\nContent-Type: application/json\r\n\
-              Content-Length: 2\r\n\r\n\xff\xfe",
+        let head = format!(
+            "POST /v1/tick HTTP/1.0\r\nContent-Type: application/json\r\n\
+             Authorization: Bearer {}\r\nContent-Length: 2\r\n\r\n",
+            program.token.as_ref().unwrap()
         );
+        let reply = program.raw(&[head.as_bytes(), b"\xff\xfe"].concat());
         assert!(reply.contains(" 400 ") && reply.contains("not UTF-8"), "{reply}");
     });
 }

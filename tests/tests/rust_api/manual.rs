@@ -2,9 +2,10 @@
 
 use std::error::Error;
 use std::fs;
+use std::io::IsTerminal;
 use std::time::Duration;
 
-use npcgrid::{Changes, Gear, Goal, Invite, Prediction, Server, Settings, StateDir};
+use npcgrid::{Access, Changes, Gear, Goal, Invite, Prediction, Server, Settings, StateDir};
 use npcgrid_tests::{blocks, contents, in_repository, source};
 
 type Outcome = Result<(), Box<dyn Error>>;
@@ -61,6 +62,16 @@ fn state(settings: Settings) -> Outcome {
     let url =
         server.invite(Invite::new("alice").player(7).expires_in(Duration::from_secs(86_400)))?;
     server.revoke(&url.ticket_id())?;
+    Ok(())
+}
+
+#[expect(dead_code)]
+fn monitoring(mut server: Server, state: StateDir) -> Outcome {
+    let token = state.token(Access::ReadOnly)?;
+    let monitor = server.monitor("127.0.0.1:8080".parse()?, Some(&token))?;
+    if std::io::stdout().is_terminal() {
+        println!("The dashboard is at {}", monitor.link());
+    }
     Ok(())
 }
 

@@ -93,7 +93,7 @@ fields!(Inspection {
 });
 traits!(InputError: Error + Clone + PartialEq + Send + Sync);
 variants!(InputError {
-    Dt(f64), UnknownId(u64), DuplicateId(u64), UnknownKind(String), UnknownTag(String),
+    Dt(f64), UnknownId(u64), DuplicateId(u64), DoubleDespawn(u64), UnknownKind(String), UnknownTag(String),
     UnknownMove(String), OtherSettings(u64), Coordinates(u64, [f64; 2]), Health(u64, f64),
     Gear(u64, String), NotAnNpc(u64), NotAPlayer(u64), OwnGoal(u64), TooManyEntities,
 });
@@ -168,12 +168,15 @@ functions!(Server {
 traits!(StateDir: Debug + Send + Sync);
 functions!(StateDir {
     fn open(path: impl AsRef<Path>) -> Result<StateDir, StateError>;
+    fn token(&self, access: Access) -> Result<String, StateError>;
     fn invite(&self, invite: impl Into<Invite>) -> Result<JoinUrl, TicketError>;
     fn tickets(&self) -> Result<Vec<TicketStatus>, StateError>;
     fn revoke(&self, which: &str) -> Result<usize, TicketError>;
     fn ban(&self, which: &str) -> Result<usize, TicketError>;
     fn unban(&self, which: &str) -> Result<usize, TicketError>;
 });
+traits!(Access: Debug + Copy + Eq + Send + Sync);
+variants!(Access { Full, ReadOnly });
 traits!(Invite, TicketStatus, JoinUrl: Debug + Clone + Eq + Send + Sync);
 traits!(Invite: From<String> + for<'a> From<&'a str>);
 functions!(Invite {
@@ -220,7 +223,7 @@ traits!(Status, Activity, JobCounts, SourceCounts: Default);
 fields!(Status {
     workers: Vec<WorkerStatus>, hindrance: Option<Hindrance>, jobs: JobCounts,
     bytes_sent: u64, bytes_received: u64, replicas_sent: u64, audits: u64, convictions: u64,
-    local_work: u64, referee_work: u64,
+    local_work: u64, referee_work: u64, recording_fault: Option<String>, state_fault: Option<String>,
 });
 fields!(WorkerStatus {
     name: String, state: WorkerState, trusted: bool, round_trip: Option<Duration>,
@@ -252,6 +255,7 @@ fields!(SourceCounts { worker: u64, local: u64, fallback: u64 });
 traits!(Monitor: Debug + Send + Sync);
 functions!(Monitor {
     fn address(&self) -> SocketAddr;
+    fn link(&self) -> String;
 });
 traits!(MonitorError: Error + Send + Sync);
 variants!(MonitorError {
@@ -262,6 +266,7 @@ variants!(MonitorError {
 
 functions!(Server {
     fn record(&mut self, path: impl AsRef<Path>) -> Result<(), RecordingError>;
+    fn recording_path(&self) -> Option<&Path>;
     fn stop_recording(&mut self) -> Result<(), RecordingError>;
 });
 functions!(Replay {

@@ -181,3 +181,43 @@ fn the_monitor_serves_the_holder_of_its_token_until_it_is_stopped() {
     assert!(!matches!(connection.peek(&mut [0]), Ok(1)), "the connection should have ended");
     call!(npcgrid_monitor(server.0, address, null(), null_mut())).unwrap();
 }
+
+/// What a call writes into room for `capacity` bytes.
+fn text(capacity: usize, get: impl FnOnce(*mut c_char, usize) -> Outcome) -> Outcome<String> {
+    let mut room = vec![1; capacity];
+    get(room.as_mut_ptr(), capacity).map(|()| string(&room))
+}
+
+#[test]
+fn a_state_folder_gives_the_monitor_its_token_and_the_monitor_gives_a_link() {
+    let (folder, server) = (tempfile::tempdir().unwrap(), Handle::lockstep());
+    let state = one(|to, _| call!(npcgrid_state_dir_open(c_path(folder.path()).as_ptr(), to)));
+    let token = |access, capacity| {
+        text(capacity, |to, room| call!(npcgrid_state_dir_token(state, access, to, room)))
+    };
+    let tokens = [Access::Full, Access::ReadOnly].map(|it| token(it as u32, 513).unwrap());
+    let kept = ["token", "read-token"].map(|it| std::fs::read_to_string(folder.path().join(it)));
+    assert_eq!(tokens, kept.map(|it| it.unwrap().trim().to_owned()));
+    assert_refused(token(0, tokens[0].len()), Code::Capacity, "`token` has room for");
+    assert_refused(token(2, 513), Code::Argument, "no NpcgridAccess");
+    // SAFETY: it came from `npcgrid_state_dir_open`, and is not used again.
+    unsafe { npcgrid_state_dir_close(state) };
+
+    let link = || text(2048, |to, room| call!(npcgrid_monitor_link(server.0, to, room)));
+    assert_refused(link(), Code::Network, "has no monitor");
+    let (address, token) = (c"127.0.0.1:0".as_ptr(), CString::new(&*tokens[1]).unwrap());
+    let port = one(|port, _| call!(npcgrid_monitor(server.0, address, token.as_ptr(), port)));
+    assert_eq!(link().unwrap(), format!("http://127.0.0.1:{port}/#token={}", tokens[1]));
+}
+
+#[test]
+fn a_second_recording_at_one_path_gets_a_number() {
+    let folder = tempfile::tempdir().unwrap();
+    for name in ["night", "night.2"] {
+        let server = Handle::lockstep();
+        let path = || text(4096, |to, room| call!(npcgrid_recording_path(server.0, to, room)));
+        assert_eq!(path().unwrap(), "");
+        call!(npcgrid_record(server.0, c_path(&folder.path().join("night")).as_ptr())).unwrap();
+        assert_eq!(path().unwrap(), folder.path().join(name).to_str().unwrap());
+    }
+}

@@ -22,7 +22,12 @@ fn library(suffix: &str) -> PathBuf {
 
 fn printed(command: &mut Command) -> String {
     let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
-    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+    assert!(
+        output.status.success(),
+        "{command:?}: {}: {}",
+        output.status,
+        String::from_utf8_lossy(&output.stderr)
+    );
     String::from_utf8(output.stdout).unwrap()
 }
 
@@ -76,6 +81,15 @@ fn the_c_example_runs_on_the_static_library() {
 #[cfg(target_os = "linux")]
 fn threads_can_share_a_server_and_destroying_it_leaves_none_of_its_own() {
     assert_eq!(run_c("tests/c/threads.c", ".so", &[]), "400 ticks, 1 thread\n");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn no_failed_write_signals_the_host() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut host = Command::new(compile_c("tests/c/signals.c", ".so", folder.path()));
+    let fault = printed(host.arg(folder.path()));
+    assert_eq!(fault, "night: the process may write no file of over 1000 bytes\n");
 }
 
 #[test]

@@ -40,7 +40,8 @@ fn the_c_client_works_pauses_resumes_and_stops() {
     let suffix = std::env::consts::DLL_SUFFIX;
     let program = crate::programs::compile_c("examples/client.c", suffix, folder.path());
     let (mut server, url) = listen();
-    let mut client = Command::new(program).arg(url).stdout(Stdio::piped()).spawn().unwrap();
+    let mut client = Command::new(program);
+    let mut client = client.env("NPCGRID_URL", url).stdout(Stdio::piped()).spawn().unwrap();
     let mut changes = npcgrid::Changes::new();
     changes.spawn(1, server.kind("wolf").unwrap(), [0.0, 0.0]);
     changes.spawn(2, server.kind("hero").unwrap(), [20.0, 0.0]);

@@ -7,6 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::time::{Duration, Instant};
 
+use anyhow::anyhow;
 use axum::body::Bytes;
 use axum::http::StatusCode;
 use npcgrid::internal::attend;
@@ -21,16 +22,21 @@ type Call = Box<dyn FnOnce(&mut Game) + Send>;
 
 pub struct Game {
     pub server: Server,
+    /// A name that is new at each start, by which a game can tell that its world has been lost.
+    pub run: String,
     /// The last tick's, kept for their memory.
     pub changes: Changes,
+    /// The last tick's, for a game that has lost it. It is empty before the first.
     pub reply: Bytes,
     pub tally: Arc<Tally>,
     config: Option<PathBuf>,
 }
 
 impl Game {
-    pub fn new(server: Server, config: Option<PathBuf>, tally: Arc<Tally>) -> Self {
-        Self { server, changes: Changes::new(), reply: Bytes::new(), tally, config }
+    pub fn new(server: Server, config: Option<PathBuf>, tally: Arc<Tally>) -> anyhow::Result<Self> {
+        let run = getrandom::u64().map_err(|error| anyhow!("cannot name this run: {error}"))?;
+        let run = format!("{run:016x}");
+        Ok(Self { server, run, changes: Changes::new(), reply: Bytes::new(), tally, config })
     }
 
     /// Answers calls in order until no [`Handle`] is left, then finishes any recording.

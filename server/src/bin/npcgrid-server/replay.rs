@@ -7,8 +7,8 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
-use npcgrid::internal::{attend, server_of};
-use npcgrid::{Difference, Order, Replay, ReplayedTick};
+use npcgrid::internal::{attend, http, server_of, watch};
+use npcgrid::{Difference, Monitor, Order, Replay, ReplayedTick};
 use serde_json::{Value, json};
 
 use crate::api::{Foretold, reasons};
@@ -35,13 +35,14 @@ pub struct Arguments {
     /// The game time at which to stop [default: the end]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     to: Option<Duration>,
-    /// Plays in real time on a dashboard at this TCP address, and holds the last tick until stopped.
-    /// Any but loopback needs NPCGRID_TOKEN
+    /// Plays in real time on a dashboard at this TCP address, and holds the last tick until stopped
     #[arg(long, value_name = "ADDR")]
     http: Option<SocketAddr>,
     /// How many times faster than real time the dashboard plays, from 0.01 to 100
     #[arg(long, value_name = "N", requires = "http", value_parser = speed, default_value = "1")]
     speed: f64,
+    #[command(flatten)]
+    tokens: token::Arguments,
 }
 
 /// What has been played so far.
@@ -57,13 +58,8 @@ struct Totals {
 pub fn run(arguments: &Arguments) -> Result<()> {
     ensure!(arguments.to.is_none_or(|to| to >= arguments.from), "--to is earlier than --from");
     let mut replay = Replay::open(&arguments.file)?;
-    let token = token::read(None)?;
-    let monitor =
-        arguments.http.map(|address| server_of(&mut replay).monitor(address, token.as_deref()));
+    let monitor = arguments.http.map(|address| serve(&mut replay, address, &arguments.tokens));
     let monitor = monitor.transpose()?;
-    if let Some(monitor) = &monitor {
-        eprintln!("The dashboard is at http://{}/", monitor.address());
-    }
     let verdict = match play(&mut replay, arguments) {
         // A reader that has seen enough, such as `head`, is no failure.
         Err(error) if is_broken_pipe(&error) => return Ok(()),
@@ -79,6 +75,15 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     loop {
         wait(&mut replay, Instant::now() + ATTENDANCE);
     }
+}
+
+fn serve(replay: &mut Replay, address: SocketAddr, tokens: &token::Arguments) -> Result<Monitor> {
+    let routes = http::routes(watch(server_of(replay)));
+    let monitor = http::serve(routes, address, tokens.find(address, None)?)?;
+    if !token::show_link(&monitor) {
+        eprintln!("The dashboard is at http://{}/", monitor.address());
+    }
+    Ok(monitor)
 }
 
 fn play(replay: &mut Replay, arguments: &Arguments) -> Result<Totals> {

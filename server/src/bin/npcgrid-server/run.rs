@@ -5,11 +5,9 @@ use std::net::SocketAddr;
 use std::path::{Path, PathBuf, is_separator};
 use std::time::Duration;
 
-use anyhow::{Context, anyhow};
+use anyhow::Context;
 use npcgrid::internal::{http, watch};
-use npcgrid::{
-    DEFAULT_LISTEN_ADDRESS, DEFAULT_STATE_DIR, Map, MonitorError, Server, Settings, StateDir,
-};
+use npcgrid::{DEFAULT_LISTEN_ADDRESS, Map, Server, Settings, StateDir};
 
 use crate::flags::seconds;
 use crate::game::{Game, Handle};
@@ -27,15 +25,11 @@ pub struct Arguments {
     /// The UDP address at which workers join
     #[arg(long, value_name = "ADDR", default_value_t = DEFAULT_LISTEN_ADDRESS)]
     listen: SocketAddr,
-    /// The TCP address of the API, the dashboard and the metrics. Any but loopback needs a token
+    /// The TCP address of the API, the dashboard and the metrics
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8080")]
     http: SocketAddr,
-    /// A file that holds the HTTP token. Without it, the token is NPCGRID_TOKEN, if that is set
-    #[arg(long, value_name = "FILE")]
-    token_file: Option<PathBuf>,
-    /// The folder that keeps the server's key, tickets and bans
-    #[arg(long, value_name = "DIR", default_value = DEFAULT_STATE_DIR)]
-    state_dir: PathBuf,
+    #[command(flatten)]
+    tokens: token::Arguments,
     /// Computes advice within the tick, with no workers, so that equal input gives equal output
     #[arg(long)]
     lockstep: bool,
@@ -43,7 +37,8 @@ pub struct Arguments {
     #[arg(long, value_name = "SECONDS", requires = "lockstep")]
     #[arg(value_parser = seconds, allow_negative_numbers = true)]
     advice_delay: Option<Duration>,
-    /// Records the game to a new file. A folder gets one that is named by the time
+    /// Records the game to a new file, which gets a number if the name is taken. A folder gets one
+    /// that is named by the time
     #[arg(long, value_name = "PATH")]
     record: Option<PathBuf>,
     #[command(flatten)]
@@ -60,36 +55,33 @@ async fn serve(arguments: &Arguments) -> anyhow::Result<()> {
     let signals = Signals::catch().context("cannot catch signals")?;
     let settings = arguments.config.as_ref().map_or(Settings::from_toml(""), Settings::load)?;
     let map = arguments.map.as_ref().map(Map::load).transpose()?;
-    let token = token::read(arguments.token_file.as_deref())?;
-    let state = (!arguments.lockstep).then(|| StateDir::open(&arguments.state_dir)).transpose()?;
+    let state = (!arguments.lockstep).then(|| StateDir::open(&arguments.tokens.state_dir));
+    let state = state.transpose()?;
+    let tokens = arguments.tokens.find(arguments.http, state.as_ref())?;
     let mut server = match &state {
         Some(state) => Server::listen_with(&settings, arguments.listen, state)?,
         None => Server::lockstep(&settings, arguments.advice_delay.unwrap_or_default()),
     };
 
-    // The port opens before the recording, so that a failed start leaves no file in the next one's
-    // way. Requests for the game wait until it has its map.
+    // The port opens before the recording, so that a failed start leaves no file. Requests for the
+    // game wait until it has its map.
     let (handle, calls) = Handle::new();
     let routes = api::routes(watch(&mut server), handle.clone(), state);
-    let port =
-        http::serve(routes, arguments.http, token.as_deref()).map_err(|error| match error {
-            MonitorError::NoToken(_) => anyhow!("{error}: use --token-file or {}", token::VARIABLE),
-            error => error.into(),
-        })?;
+    let port = http::serve(routes, arguments.http, tokens)?;
     if let Some(path) = &arguments.record {
-        let file = recording_file(path)?;
-        server.record(&file)?;
-        tracing::info!(?file, "recording");
+        server.record(recording_file(path)?)?;
+        tracing::info!(file = server.recording_path().map(tracing::field::debug), "recording");
     }
     if let Some(map) = map {
         server.set_map(0, &map)?;
     }
     tracing::info!(address = %port.address(), "serving HTTP");
+    token::show_link(&port);
     if arguments.config.is_none() {
         tracing::warn!("there is no --config, so there are no kinds to spawn");
     }
 
-    let game = Game::new(server, arguments.config.clone(), handle.tally());
+    let game = Game::new(server, arguments.config.clone(), handle.tally())?;
     let mut game = tokio::task::spawn_blocking(|| game.play(calls));
     let ended = tokio::select! {
         ended = &mut game => ended,

@@ -17,7 +17,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::Source;
-use crate::http::Refusal;
+use crate::http::{Refusal, parse_layer};
 use crate::watch::Watch;
 
 /// With no frame by then, the game is paused and nobody attends to it.
@@ -41,7 +41,7 @@ impl Feed {
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Parameters {
-    layer: u16,
+    layer: Option<String>,
     /// The first column and row, and the last.
     window: Option<String>,
     ground: Option<u32>,
@@ -65,7 +65,7 @@ impl Parameters {
             return Err(Refusal::bad("`spacing` must be finite"));
         }
         Ok(Request {
-            layer: self.layer,
+            layer: self.layer.as_deref().map_or(Ok(0), parse_layer)?,
             window: self.window.map(window).transpose()?,
             ground_step: self.ground,
             subject: self.npc.map(Subject::Id).or(self.key.map(Subject::Key)),

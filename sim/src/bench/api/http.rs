@@ -2,12 +2,13 @@
 //! CPU apart from the client's.
 
 use std::io::{BufRead, BufReader, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
+use npcgrid::{Access, StateDir};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tempfile::NamedTempFile;
@@ -47,12 +48,13 @@ struct Process(Child);
 
 impl Process {
     /// Starts a server on a free port, and returns it with the address that it logs.
-    fn start(program: &Program, setup: &Setup) -> Result<(Self, String)> {
+    fn start(program: &Program, setup: &Setup, state: &Path) -> Result<(Self, String)> {
         let mut settings = NamedTempFile::new()?;
         settings.write_all(setup.to_toml().as_bytes())?;
         let mut command = Command::new(&program.0);
         command.args(["run", "--http", "127.0.0.1:0", "--log-format", "json", "--lockstep"]);
         command.args(["--advice-delay", &DT.to_string(), "--config"]).arg(settings.path());
+        command.arg("--state-dir").arg(state);
         let child = command.env_remove("NPCGRID_TOKEN").stderr(Stdio::piped()).spawn();
         let mut process = Self(child.with_context(|| program.0.display().to_string())?);
 
@@ -114,14 +116,18 @@ struct Order {
 pub(super) struct ThroughHttp {
     client: Agent,
     url: String,
+    authorization: String,
     process: Process,
 }
 
 impl ThroughHttp {
     pub(super) fn new(program: &Program, setup: &Setup, cast: &Cast) -> Result<Self> {
-        let (process, address) = Process::start(program, setup)?;
+        let state = tempfile::tempdir()?;
+        let (process, address) = Process::start(program, setup, state.path())?;
+        let authorization = format!("Bearer {}", StateDir::open(&state)?.token(Access::Full)?);
         let client = Agent::config_builder().proxy(None).timeout_global(Some(PATIENCE)).build();
-        let way = Self { client: client.into(), url: format!("http://{address}/v1/tick"), process };
+        let url = format!("http://{address}/v1/tick");
+        let way = Self { client: client.into(), url, authorization, process };
         let spawns =
             cast.spawns().map(|(id, kind, pos)| json!({"id": id, "kind": kind, "pos": pos}));
         let goals = (0..).zip(&cast.goals).map(|(id, point)| json!({"id": id, "point": point}));
@@ -132,6 +138,7 @@ impl ThroughHttp {
 
     fn post(&self, tick: &impl Serialize) -> Result<Reply> {
         let request = self.client.post(&self.url).content_type("application/json");
+        let request = request.header("authorization", &self.authorization);
         let mut reply = request.send(serde_json::to_vec(tick)?).context("POST /v1/tick")?;
         Ok(serde_json::from_slice(&reply.body_mut().read_to_vec()?)?)
     }

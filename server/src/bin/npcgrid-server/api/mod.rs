@@ -1,6 +1,7 @@
 //! The routes that drive a game. `openapi.json` describes them, and a test holds it to that.
 
 mod json;
+mod path;
 mod players;
 mod terrain;
 mod tick;
@@ -8,7 +9,7 @@ mod tickets;
 
 use std::sync::Arc;
 
-use axum::extract::{Path, State};
+use axum::extract::State;
 use axum::http::StatusCode;
 use axum::response::Response;
 use axum::routing::{get, post, put};
@@ -18,6 +19,7 @@ use npcgrid::internal::http::{self, Refusal};
 use npcgrid::{Inspection, StateDir};
 use serde_json::{Value, json};
 
+use self::path::Id;
 pub use self::players::Foretold;
 pub use self::tickets::stored_ticket;
 use crate::game::{Game, Handle};
@@ -49,7 +51,7 @@ pub fn routes(watch: Watch, game: Handle, state: Option<StateDir>) -> Router {
         .merge(http::routes(watch).layer(Extension(tally)))
 }
 
-async fn inspect(State(game): State<Handle>, Path(id): Path<u64>) -> Result<Response, Refusal> {
+async fn inspect(State(game): State<Handle>, Id(id): Id) -> Result<Response, Refusal> {
     let unknown = move || Refusal::new(StatusCode::NOT_FOUND, format!("no NPC has the id {id}"));
     let inspection = game.call(move |game| game.server.inspect(id).ok_or_else(unknown)).await?;
     Ok(http::json(reasons(inspection).to_string()))

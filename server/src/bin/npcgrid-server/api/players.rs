@@ -1,6 +1,6 @@
 //! The routes under `/v1/players`.
 
-use axum::extract::{Path, State};
+use axum::extract::State;
 use axum::http::StatusCode;
 use axum::response::Response;
 use npcgrid::internal::http::{self, Refusal};
@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::json::{Json, Text};
+use super::path::Id;
 use crate::game::Handle;
 
 /// A prediction as it is written.
@@ -42,11 +43,11 @@ struct Exported<'a> {
     habits: Text<'a>,
 }
 
-pub async fn predict(State(game): State<Handle>, Path(id): Path<u64>) -> Result<Response, Refusal> {
+pub async fn predict(State(game): State<Handle>, Id(id): Id) -> Result<Response, Refusal> {
     ask(&game, move |server| Ok(json!(Foretold::new(&server.predict(id)?, server)))).await
 }
 
-pub async fn habits(State(game): State<Handle>, Path(id): Path<u64>) -> Result<Response, Refusal> {
+pub async fn habits(State(game): State<Handle>, Id(id): Id) -> Result<Response, Refusal> {
     ask(&game, move |server| {
         let habits: Habits = server.habits(id)?;
         let patterns =
@@ -66,13 +67,13 @@ pub async fn habits(State(game): State<Handle>, Path(id): Path<u64>) -> Result<R
     .await
 }
 
-pub async fn export(State(game): State<Handle>, Path(id): Path<u64>) -> Result<Response, Refusal> {
+pub async fn export(State(game): State<Handle>, Id(id): Id) -> Result<Response, Refusal> {
     ask(&game, move |server| Ok(json!({"habits": hex::encode(&server.export_habits(id)?)}))).await
 }
 
 pub async fn import(
     State(game): State<Handle>,
-    Path(id): Path<u64>,
+    Id(id): Id,
     body: Json,
 ) -> Result<StatusCode, Refusal> {
     let read = move || {

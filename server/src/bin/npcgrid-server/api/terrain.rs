@@ -2,7 +2,7 @@
 //! hold up either the game or the other routes.
 
 use axum::body::Bytes;
-use axum::extract::{Path, State};
+use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode};
 use npcgrid::internal::http::Refusal;
 use npcgrid::{Ground, Map};
@@ -10,6 +10,7 @@ use serde::Deserialize;
 
 use super::aside;
 use super::json::{Json, Pair, Text, Whole, has_type};
+use super::path::Layer;
 use crate::game::Handle;
 
 #[derive(Deserialize)]
@@ -36,7 +37,7 @@ struct Edit<'a> {
 
 pub async fn set_map(
     State(game): State<Handle>,
-    Path(layer): Path<u16>,
+    Layer(layer): Layer,
     headers: HeaderMap,
     body: Bytes,
 ) -> Result<StatusCode, Refusal> {
@@ -54,7 +55,7 @@ pub async fn set_map(
 
 pub async fn fill(
     State(game): State<Handle>,
-    Path(layer): Path<u16>,
+    Layer(layer): Layer,
     body: Json,
 ) -> Result<StatusCode, Refusal> {
     let ground = match &*body.parse::<Fill>()?.ground.0 {
@@ -74,7 +75,7 @@ pub async fn fill(
 
 pub async fn edit(
     State(game): State<Handle>,
-    Path(layer): Path<u16>,
+    Layer(layer): Layer,
     body: Json,
 ) -> Result<StatusCode, Refusal> {
     let read = move || {

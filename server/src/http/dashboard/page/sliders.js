@@ -51,7 +51,8 @@ export async function offerSliders() {
     const woken = new Promise((done) => (wake = () => done(null)));
     const answer = call(ROUTE, change).then((response) => (response.ok ? response.json() : response));
     const controls = await answer.catch(() => null);
-    if (controls instanceof Response && controls.status === 404) break;
+    // A server that is no demo has no such route, or keeps it from the read-only token.
+    if (controls instanceof Response && [403, 404].includes(controls.status)) break;
     if (controls && !(controls instanceof Response)) {
       show(controls);
       byId("demo").hidden = false;

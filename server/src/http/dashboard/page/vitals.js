@@ -27,6 +27,8 @@ import { clamp } from "./geometry.js";
  * @property {number} bytes_sent
  * @property {number} bytes_received
  * @property {{code: string, message: string} | null} hindrance
+ * @property {string | null} recording_fault
+ * @property {string | null} state_fault
  * @property {Worker[]} workers
  */
 
@@ -103,6 +105,17 @@ function showHindrance(hindrance) {
   banner.replaceChildren(make("strong", "", "Nothing is offloaded: "), ...parts, ".");
 }
 
+/** @param {Status | null} status */
+function showFaults(status) {
+  /** @type {(id: string, title: string, cause: string | null | undefined) => void} */
+  const show = (id, title, cause) => {
+    say(id, cause ? `${title}: ${cause}` : "");
+    byId(id).hidden = !cause;
+  };
+  show("state-fault", "The state folder is failing", status?.state_fault);
+  show("recording-fault", "The recording has ended", status?.recording_fault);
+}
+
 /** @param {Worker[]} workers */
 function showWorkers(workers) {
   const active = workers.filter(({ state }) => state === "active");
@@ -147,6 +160,7 @@ export async function watchVitals(onContact) {
       recent = [];
       showCondition("gone", "Server gone", `${status} This page will carry on when it is back.`);
       showHindrance(null);
+      showFaults(null);
     } else {
       const [{ ticks, npcs, entities }, before] = [status.activity, recent.at(-1)?.activity.ticks];
       const isNew = before === undefined || ticks < before;
@@ -161,6 +175,7 @@ export async function watchVitals(onContact) {
       const others = entities - npcs === 1 ? "player or item" : "players and items";
       say("census", `${counted(npcs, "NPC")} · ${count(entities - npcs)} ${others}`);
       showHindrance(status.hindrance);
+      showFaults(status);
       showWorkers(status.workers);
       if (recent.length > 1) showRates(recent);
     }

@@ -29,6 +29,9 @@ pub fn locate(report: &Report, error: &InputError) -> Refusal {
             places.find("goals", ".entity", goals, |it| it.entity.is_some_and(|to| to.0 == id));
             places.find("moves", ".id", moves, |it| it.id.0 == id);
         }
+        InputError::DoubleDespawn(id) => {
+            places.note("despawn", "", despawn.0.iter().map(|it| it.0 == id));
+        }
         InputError::DuplicateId(id) => places.find("spawn", ".id", spawn, |it| it.id.0 == id),
         InputError::Coordinates(id, at) => {
             let is_at = |given: Option<Pair<f64>>| given.is_some_and(|given| given.0 == at);

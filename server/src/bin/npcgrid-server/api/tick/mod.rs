@@ -9,28 +9,25 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use axum::body::Bytes;
 use axum::extract::State;
-use axum::response::Response;
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
 use npcgrid::internal::http::{self, Refusal};
+use serde_json::json;
 
 use self::report::Report;
-use super::json::Json;
+use super::json::{Json, Text, Whole};
 use crate::game::{Game, Handle};
 
 pub async fn tick(State(game): State<Handle>, body: Json) -> Result<Response, Refusal> {
-    let reply = game.call(move |game| {
-        play(game, &body).inspect_err(|refusal| {
-            game.tally.refused_ticks.fetch_add(1, Relaxed);
-            tracing::debug!(cause = ?refusal.message, "refused a tick");
-        })
-    });
-    reply.await.map(http::json)
+    game.call(move |game| {
+        Ok(play(game, &body).map_or_else(|refusal| refuse(game, &refusal), http::json))
+    })
+    .await
 }
 
 pub async fn last_orders(State(game): State<Handle>) -> Result<Response, Refusal> {
     let reply = game.call(|game| {
-        let mut reply = Vec::new();
-        orders::write(&game.server, &mut reply);
-        Ok(reply)
+        Ok(if game.reply.is_empty() { write_reply(game) } else { game.reply.clone() })
     });
     reply.await.map(http::json)
 }
@@ -38,12 +35,46 @@ pub async fn last_orders(State(game): State<Handle>) -> Result<Response, Refusal
 /// It runs on the game's thread, JSON and all, so that the other routes never wait for a large tick.
 fn play(game: &mut Game, body: &Json) -> Result<Bytes, Refusal> {
     let report: Report = body.parse()?;
+    if is_repeated(game, &report)? {
+        return Ok(game.reply.clone());
+    }
     report.fill(&mut game.changes, &game.server)?;
     game.server.tick(report.dt, &game.changes).map_err(|error| blame::locate(&report, &error))?;
+    Ok(write_reply(game))
+}
+
+/// Tells the last tick from the next, and refuses any other.
+fn is_repeated(game: &Game, report: &Report) -> Result<bool, Refusal> {
+    let conflict = |cause| Err(Refusal::new(StatusCode::CONFLICT, cause));
+    if let Some(Text(run)) = &report.run
+        && *run != game.run
+    {
+        return conflict(format!(
+            "run: this is run {:?}, not {run:?}: the server has restarted, so send the world again",
+            game.run
+        ));
+    }
+    let next = game.server.activity().ticks + 1;
+    match report.tick.map_or(next, |Whole(number)| number) {
+        number if number == next => Ok(false),
+        number @ 1.. if number == next - 1 => Ok(true),
+        number => conflict(format!("tick: the next tick is {next}, not {number}")),
+    }
+}
+
+fn write_reply(game: &mut Game) -> Bytes {
     // Once the last reply has been sent, this takes back its memory.
     let mut reply = Vec::from(take(&mut game.reply));
     reply.clear();
-    orders::write(&game.server, &mut reply);
+    orders::write(&game.server, &game.run, &mut reply);
     game.reply = reply.into();
-    Ok(game.reply.clone())
+    game.reply.clone()
+}
+
+/// A refusal that also tells the game where the server stands.
+fn refuse(game: &Game, Refusal { status, message }: &Refusal) -> Response {
+    game.tally.refused_ticks.fetch_add(1, Relaxed);
+    tracing::debug!(cause = ?message, "refused a tick");
+    let body = json!({"error": message, "tick": game.server.activity().ticks, "run": game.run});
+    (*status, http::json(body.to_string())).into_response()
 }

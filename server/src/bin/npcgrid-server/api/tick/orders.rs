@@ -8,9 +8,10 @@ use serde::Serialize;
 
 use crate::api::Foretold;
 
-/// What the last tick gave.
-pub fn write(server: &Server, out: &mut Vec<u8>) {
-    out.extend(br#"{"orders":["#);
+/// What the last tick gave. `run` needs no escapes.
+pub fn write(server: &Server, run: &str, out: &mut Vec<u8>) {
+    let tick = server.activity().ticks;
+    write!(out, r#"{{"tick":{tick},"run":"{run}","orders":["#).expect("a vector takes any text");
     write_orders(server.orders(), out);
     if !server.predictions().is_empty() {
         out.extend(br#"],"predictions":["#);

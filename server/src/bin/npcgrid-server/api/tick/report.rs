@@ -13,6 +13,9 @@ type Rows<T> = List<Object<T>>;
 #[serde(deny_unknown_fields)]
 pub struct Report<'a> {
     pub dt: f64,
+    pub tick: Option<Whole<u64>>,
+    #[serde(borrow)]
+    pub run: Option<Text<'a>>,
     #[serde(default)]
     pub despawn: List<Id>,
     #[serde(default, borrow)]
