@@ -5,7 +5,7 @@ use std::ffi::c_char;
 
 use npcgrid::{Kind, Tag};
 
-use crate::error::{Code, Result, guard};
+use crate::error::{Code, Result, guard_lookup};
 use crate::gear::Gear;
 use crate::habits::Move;
 use crate::handle::{Server, lock};
@@ -155,7 +155,7 @@ pub unsafe extern "C" fn npcgrid_kind(
     name: *const c_char,
     kind: *mut u32,
 ) -> i32 {
-    guard(|| {
+    guard_lookup(|| {
         // SAFETY: the caller keeps the contract.
         let (mut game, name, out) =
             unsafe { (lock(server)?, text("name", name)?, Out::new("kind", kind)?) };
@@ -172,7 +172,7 @@ pub unsafe extern "C" fn npcgrid_tag(
     name: *const c_char,
     tag: *mut u32,
 ) -> i32 {
-    guard(|| {
+    guard_lookup(|| {
         // SAFETY: the caller keeps the contract.
         let (mut game, name, out) =
             unsafe { (lock(server)?, text("name", name)?, Out::new("tag", tag)?) };

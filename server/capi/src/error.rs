@@ -66,6 +66,12 @@ pub extern "C" fn npcgrid_last_error() -> *const c_char {
 pub(crate) fn guard(body: impl FnOnce() -> Result) -> i32 {
     #[cfg(target_os = "linux")]
     let _signals = crate::signals::Blocked::new();
+    guard_lookup(body)
+}
+
+/// As [`guard`], without its three system calls, for a function that a game may call for each
+/// entity. The body must only read memory: it may not log, write a file or start a thread.
+pub(crate) fn guard_lookup(body: impl FnOnce() -> Result) -> i32 {
     // A panic poisons the server's lock, so nobody sees what it left half done.
     let Failure { code, message } = match catch_unwind(AssertUnwindSafe(body)) {
         Ok(Ok(())) => return Code::Ok as i32,

@@ -2,7 +2,7 @@
 
 use std::ffi::c_char;
 
-use crate::error::{Code, Result, guard};
+use crate::error::{Code, Result, guard, guard_lookup};
 use crate::handle::{Server, lock};
 use crate::memory::{Out, OutList, list, text};
 
@@ -114,7 +114,7 @@ pub unsafe extern "C" fn npcgrid_move(
     name: *const c_char,
     number: *mut u32,
 ) -> i32 {
-    guard(|| {
+    guard_lookup(|| {
         // SAFETY: the caller keeps the contract.
         let (game, name, out) =
             unsafe { (lock(server)?, text("name", name)?, Out::new("number", number)?) };
@@ -131,7 +131,7 @@ pub unsafe extern "C" fn npcgrid_predict(
     prediction: *mut Prediction,
     size: usize,
 ) -> i32 {
-    guard(|| {
+    guard_lookup(|| {
         // SAFETY: the caller keeps the contract.
         let (game, out) = unsafe { (lock(server)?, Out::growing("prediction", prediction, size)?) };
         out.set(Prediction::from(&game.server.predict(id)?));
@@ -149,7 +149,7 @@ pub unsafe extern "C" fn npcgrid_predictions(
     capacity: usize,
     count: *mut usize,
 ) -> i32 {
-    guard(|| {
+    guard_lookup(|| {
         // SAFETY: the caller keeps the contract.
         let (game, out) = unsafe {
             (

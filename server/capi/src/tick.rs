@@ -1,7 +1,7 @@
 //! The tick, its orders, and the reasons for them.
 
 use crate::changes::Changes;
-use crate::error::{Code, Result, guard};
+use crate::error::{Code, Result, guard, guard_lookup};
 use crate::handle::{Game, Server, lock};
 use crate::memory::{Out, OutList, growing};
 
@@ -154,7 +154,7 @@ pub unsafe extern "C" fn npcgrid_orders(
     capacity: usize,
     count: *mut usize,
 ) -> i32 {
-    guard(|| {
+    guard_lookup(|| {
         // SAFETY: the caller keeps the contract.
         let (game, out) = unsafe {
             (lock(server)?, OutList::new("orders", orders, capacity, count)?.growing(size)?)
@@ -213,7 +213,7 @@ pub unsafe extern "C" fn npcgrid_inspect(
     inspection: *mut Inspection,
     size: usize,
 ) -> i32 {
-    guard(|| {
+    guard_lookup(|| {
         // SAFETY: the caller keeps the contract.
         let (game, out) = unsafe { (lock(server)?, Out::growing("inspection", inspection, size)?) };
         out.set(inspect(&game, id)?.into());
@@ -230,7 +230,7 @@ pub unsafe extern "C" fn npcgrid_inspect_near(
     capacity: usize,
     count: *mut usize,
 ) -> i32 {
-    guard(|| {
+    guard_lookup(|| {
         // SAFETY: the caller keeps the contract.
         let (game, out) =
             unsafe { (lock(server)?, OutList::new("sources", sources, capacity, count)?) };
@@ -247,7 +247,7 @@ pub unsafe extern "C" fn npcgrid_inspect_route(
     capacity: usize,
     count: *mut usize,
 ) -> i32 {
-    guard(|| {
+    guard_lookup(|| {
         // SAFETY: the caller keeps the contract.
         let (game, out) =
             unsafe { (lock(server)?, OutList::new("route", route, capacity, count)?) };
