@@ -95,7 +95,10 @@ local function start()
   log.action(config.listen == "" and "running with no port" or "workers join on " .. config.listen)
   if config.monitor ~= "" then
     local port = log.guarded("npcgrid_monitor", native.server.monitor)(config.monitor)
-    if port then log.action("the dashboard is on port " .. port) end
+    if port then
+      log.action(("the dashboard is on port %d, and its token in %s/read-token")
+        :format(port, native.state.folder()))
+    end
   end
   if has_state and native.state.exists() then
     state.leave_note()

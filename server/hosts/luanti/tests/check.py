@@ -53,7 +53,7 @@ TRIALS = {
     "rules": Trial(),
     "stalls": Trial(),
     "privacy": Trial(WORKERS_ONLY),
-    "sandbox": Trial(has_spy=True),
+    "sandbox": Trial(settings={"npcgrid_monitor": "127.0.0.1:0"}, has_spy=True),
     "decoy": Trial(
         errors=("a mod may have made it",), has_spy=True, before_start=secrecy.forge_state
     ),
@@ -73,11 +73,12 @@ TRIALS = {
 
 def serve(rig: Rig, trial: Trial) -> bool:
     """Does what the trial asks, until its server stops. Tells whether it wants another run."""
-    verdict, visitor = "", None
+    verdict, visitor, has_dashboard = "", None, False
     errors: list[str] = []
     try:
         for line in rig.run_server():
             secrecy.check_text(line, "the log")
+            has_dashboard |= secrecy.check_dashboard(line)
             if "ERROR[" in line:
                 errors.append(line.partition("]: ")[2])
             match request_in(line):
@@ -108,6 +109,8 @@ def serve(rig: Rig, trial: Trial) -> bool:
         if not any(part in error for part in trial.errors):
             raise Failure(f"the mod logged: {error}")
     secrecy.check_files(rig)
+    if "npcgrid_monitor" in trial.settings and not has_dashboard:
+        raise Failure("the log does not say where the dashboard is")
     if not verdict:
         raise Failure("the server stopped before the trial's end")
     for part in trial.errors if verdict == "pass" else ():

@@ -51,6 +51,8 @@ FAULTS = [
           "if not is_private(old_folder) then", "if false then", "forged"),
     Fault("stalls", "every version has the old limit", "bodies.lua",
           "0.5 or 2.5", "0.5 or 0.5", "the wrong limit"),
+    Fault("sandbox", "the dashboard has no token", "native/server.lua",
+          "address, token, port", "address, nil, port", "to anyone"),
     Fault("sandbox", "the state folder is in the world", "native/state.lua",
           "  return folder\n", '  return world .. "/state"\n', "leak"),
     Fault("sandbox", "the join URL passes through Lua", "native/state.lua",

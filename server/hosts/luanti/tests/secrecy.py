@@ -3,12 +3,15 @@
 import re
 import shutil
 import stat
+from http.client import HTTPConnection
+from pathlib import Path
 
 from rig import ROOT, Failure, Rig
 
 STORED = ROOT / "server/tests/state/format-1"
 # A ticket in a join URL, a token, or the start of the file that holds the key.
 SECRET = re.compile(rb"npcgrid://\S+/[0-9a-f]{32}|npcgrid1_[0-9a-f]|npcgrid identity format")
+DASHBOARD = re.compile(r"the dashboard is on port (\d+), and its token in (.+)")
 
 
 def store_in_world(rig: Rig) -> None:
@@ -33,6 +36,23 @@ def forge_state(rig: Rig) -> None:
 def check_text(text: str, place: str) -> None:
     if SECRET.search(text.encode()):
         raise Failure(f"a secret leaks into {place}")
+
+
+def check_dashboard(line: str) -> bool:
+    """If a line of the log announces the dashboard, tries it with and without its token."""
+    if not (match := DASHBOARD.search(line)):
+        return False
+
+    def status(headers: dict[str, str]) -> int:
+        connection = HTTPConnection("127.0.0.1", int(match[1]), timeout=60)
+        connection.request("GET", "/metrics", headers=headers)
+        return connection.getresponse().status
+
+    if status({}) != 401:
+        raise Failure("the dashboard leaks to anyone")
+    if status({"Authorization": f"Bearer {Path(match[2]).read_text().strip()}"}) != 200:
+        raise Failure("the dashboard refuses its token")
+    return True
 
 
 def check_files(rig: Rig) -> None:

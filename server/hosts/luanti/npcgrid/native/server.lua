@@ -3,6 +3,8 @@
 local c = ... ---@type Native
 local ffi, lib, check = c.ffi, c.lib, c.check
 
+local TOKEN_BYTES = 513
+
 local server = {}
 
 ---@param fields table<string, string|integer> Of `NpcgridOptions`, which borrows its strings.
@@ -47,11 +49,19 @@ function server.reload(settings)
   check(lib.npcgrid_reload(c.server, settings))
 end
 
+---Serves the dashboard to those who have the state folder's read-only token.
 ---@param address string
 ---@return integer port
 function server.monitor(address)
+  local state, token = ffi.new("NpcgridStateDir *[1]"), ffi.new("char[?]", TOKEN_BYTES)
+  check(lib.npcgrid_state_dir_open(c.state.folder(), state))
+  local access = lib.NPCGRID_ACCESS_READ_ONLY
+  local code = lib.npcgrid_state_dir_token(state[0], access, token, TOKEN_BYTES)
+  local cause = ffi.string(lib.npcgrid_last_error())
+  lib.npcgrid_state_dir_close(state[0])
+  if code ~= lib.NPCGRID_CODE_OK then c.error(cause, 0) end
   local port = ffi.new("uint16_t[1]")
-  check(lib.npcgrid_monitor(c.server, address, nil, port))
+  check(lib.npcgrid_monitor(c.server, address, token, port))
   return port[0]
 end
 

@@ -30,8 +30,8 @@ return function()
   local invitation = stage.invitation_in(command("invite bob trusted"))
   local folder = invitation:match("^(.*)/invitations/")
   assert(spy.reach(minetest.get_worldpath() .. "/heard.txt"), "the spy cannot reach any file")
-  for _, path in ipairs({ invitation, folder .. "/identity", folder .. "/tickets" }) do
-    local way = spy.reach(path)
+  for _, file in ipairs({ invitation:sub(#folder + 2), "identity", "tickets", "read-token" }) do
+    local way = spy.reach(folder .. "/" .. file)
     assert(not way, "there is a leak by " .. tostring(way))
   end
   assert(name_as_tree(invitation) == name_as_tree(folder .. "/missing"), "a leak by the settings")
