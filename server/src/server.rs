@@ -6,6 +6,7 @@ use std::net::SocketAddr;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use npcgrid_advisor::with_default_float_mode;
 use npcgrid_engine::Engine;
 use npcgrid_engine::rulebook::needs_restart;
 use npcgrid_engine::view::View;
@@ -38,20 +39,22 @@ pub struct Server {
 
 /// A server over any driver.
 pub fn with_driver(settings: &Settings, driver: Box<dyn Driver>) -> Server {
-    let deadline = settings.grid.deadline().max(driver.least_deadline());
-    let engine = Engine::new(settings.rulebook.clone(), deadline);
-    let mut activity = Activity::default();
-    activity.diagnose(&engine);
-    Server {
-        engine,
-        driver,
-        activity,
-        watch: None,
-        settings: settings.clone(),
-        recorder: None,
-        recording_fault: Fault::default(),
-        is_new: true,
-    }
+    with_default_float_mode(|| {
+        let deadline = settings.grid.deadline().max(driver.least_deadline());
+        let engine = Engine::new(settings.rulebook.clone(), deadline);
+        let mut activity = Activity::default();
+        activity.diagnose(&engine);
+        Server {
+            engine,
+            driver,
+            activity,
+            watch: None,
+            settings: settings.clone(),
+            recorder: None,
+            recording_fault: Fault::default(),
+            is_new: true,
+        }
+    })
 }
 
 /// A window on `server` for other threads.
@@ -100,7 +103,7 @@ impl Server {
     ///
     /// Advice is computed within the tick, and takes effect `advice_delay` of game time later.
     /// With a delay of over a minute, none does.
-    /// Equal input gives equal output, at any speed and on any machine.
+    /// Equal input gives equal output, at any speed, on any machine and in any floating-point mode.
     pub fn lockstep(settings: &Settings, advice_delay: Duration) -> Self {
         with_driver(settings, Box::new(Lockstep::new(advice_delay)))
     }
@@ -119,6 +122,11 @@ impl Server {
     ///
     /// It never waits for the network. After an error nothing has changed, and no time has passed.
     pub fn tick(&mut self, dt: f64, changes: &Changes) -> Result<&[Order], InputError> {
+        with_default_float_mode(|| self.advance(dt, changes))?;
+        Ok(self.engine.orders())
+    }
+
+    fn advance(&mut self, dt: f64, changes: &Changes) -> Result<(), InputError> {
         let started = Instant::now();
         self.engine.begin_tick(dt, changes)?;
         self.note(|recorder| recorder.begin_tick(dt, changes));
@@ -138,7 +146,7 @@ impl Server {
         }
         self.activity.count_tick(&self.engine, has_posted_jobs, started.elapsed());
         attend(self);
-        Ok(self.engine.orders())
+        Ok(())
     }
 
     /// The orders of the last tick, again.
@@ -155,14 +163,14 @@ impl Server {
     ///
     /// A layer with no terrain is open and unbounded.
     pub fn set_map(&mut self, layer: u16, map: &Map) -> Result<(), TerrainError> {
-        self.engine.set_map(layer, map)?;
+        with_default_float_mode(|| self.engine.set_map(layer, map))?;
         self.note(|recorder| recorder.set_map(layer, map));
         Ok(())
     }
 
     /// Makes a whole layer one kind of ground, for a game that then reports it piece by piece.
     pub fn fill_terrain(&mut self, layer: u16, ground: Ground) {
-        self.engine.fill_terrain(layer, ground);
+        with_default_float_mode(|| self.engine.fill_terrain(layer, ground));
         self.note(|recorder| recorder.fill_terrain(layer, ground));
     }
 
@@ -183,7 +191,7 @@ impl Server {
         [column, row]: [i32; 2],
         patch: &Map,
     ) -> Result<(), TerrainError> {
-        self.engine.edit_terrain(layer, Cell::new(column, row), patch)?;
+        with_default_float_mode(|| self.engine.edit_terrain(layer, Cell::new(column, row), patch))?;
         self.note(|recorder| recorder.edit_terrain(layer, [column, row], patch));
         Ok(())
     }
@@ -194,16 +202,18 @@ impl Server {
     /// Settings with other kinds, roles, tags, moves, mining, `[world]` or `[grid]` are refused, and
     /// the old ones stay in force.
     pub fn reload(&mut self, settings: &Settings) -> Result<(), ReloadError> {
-        if settings.grid != self.settings.grid {
-            return Err(needs_restart("the `[grid]` table"));
-        }
-        self.engine.reload(settings.rulebook.clone())?;
-        self.settings = settings.clone();
-        self.activity.diagnose(&self.engine);
-        if let Some(recorder) = &mut self.recorder {
-            recorder.reload(&settings.text);
-        }
-        Ok(())
+        with_default_float_mode(|| {
+            if settings.grid != self.settings.grid {
+                return Err(needs_restart("the `[grid]` table"));
+            }
+            self.engine.reload(settings.rulebook.clone())?;
+            self.settings = settings.clone();
+            self.activity.diagnose(&self.engine);
+            if let Some(recorder) = &mut self.recorder {
+                recorder.reload(&settings.text);
+            }
+            Ok(())
+        })
     }
 
     /// Starts to record all input and advice to a new file, for a [`Replay`](crate::Replay).
@@ -214,17 +224,19 @@ impl Server {
     /// The file is written off the tick. If that fails, the recording ends, the
     /// [status](Status::recording_fault) says why, and the game goes on.
     pub fn record(&mut self, path: impl AsRef<Path>) -> Result<(), RecordingError> {
-        if self.recorder.is_some() {
-            return Err(RecordingError::Underway);
-        }
-        if !self.is_new {
-            return Err(RecordingError::TooLate);
-        }
-        let (settings, rulebook) = (&self.settings.text, self.engine.rulebook());
-        let least_deadline = self.driver.least_deadline();
-        let (path, fault) = (path.as_ref(), &self.recording_fault);
-        self.recorder = Some(Recorder::start(path, settings, rulebook, least_deadline, fault)?);
-        Ok(())
+        with_default_float_mode(|| {
+            if self.recorder.is_some() {
+                return Err(RecordingError::Underway);
+            }
+            if !self.is_new {
+                return Err(RecordingError::TooLate);
+            }
+            let (settings, rulebook) = (&self.settings.text, self.engine.rulebook());
+            let least_deadline = self.driver.least_deadline();
+            let (path, fault) = (path.as_ref(), &self.recording_fault);
+            self.recorder = Some(Recorder::start(path, settings, rulebook, least_deadline, fault)?);
+            Ok(())
+        })
     }
 
     /// The file that [`record`](Self::record) made, until the recording is stopped.
@@ -248,7 +260,7 @@ impl Server {
 
     /// The workers, and what has become of the jobs so far.
     pub fn status(&self) -> Status {
-        let mut status = self.driver.status();
+        let mut status = with_default_float_mode(|| self.driver.status());
         status.hindrance = self.activity.foremost(status.hindrance);
         status.recording_fault = self.recording_fault.get();
         status
@@ -261,6 +273,6 @@ impl Server {
 
     /// Why an NPC moved as it did on the last tick. `None` if `id` is not an NPC's.
     pub fn inspect(&self, id: u64) -> Option<Inspection> {
-        self.engine.inspect(id)
+        with_default_float_mode(|| self.engine.inspect(id))
     }
 }

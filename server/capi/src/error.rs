@@ -6,6 +6,8 @@ use std::ffi::{CString, c_char};
 use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use npcgrid_worker::internal::with_default_float_mode;
+
 /// What became of a call. Take any code that you do not know as a failure.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[repr(C)]
@@ -72,6 +74,7 @@ pub(crate) fn guard(body: impl FnOnce() -> Result) -> i32 {
 /// As [`guard`], without its three system calls, for a function that a game may call for each
 /// entity. The body must only read memory: it may not log, write a file or start a thread.
 pub(crate) fn guard_lookup(body: impl FnOnce() -> Result) -> i32 {
+    let body = || with_default_float_mode(body);
     // A panic poisons the server's lock, so nobody sees what it left half done.
     let Failure { code, message } = match catch_unwind(AssertUnwindSafe(body)) {
         Ok(Ok(())) => return Code::Ok as i32,

@@ -1,5 +1,7 @@
 //! Players' habits, and what they are likely to do next.
 
+use npcgrid_advisor::with_default_float_mode;
+
 use super::Server;
 use crate::{Habits, ImportError, InputError, Move, Prediction};
 
@@ -34,7 +36,7 @@ impl Server {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn predict(&self, id: u64) -> Result<Prediction, InputError> {
-        self.engine.predict(id)
+        with_default_float_mode(|| self.engine.predict(id))
     }
 
     /// The predictions that the last tick made anew: one for each player who moved, or whose counts
@@ -45,19 +47,19 @@ impl Server {
 
     /// The frequent patterns of the player `id`, and how many of their moves are behind them.
     pub fn habits(&self, id: u64) -> Result<Habits, InputError> {
-        self.engine.habits(id)
+        with_default_float_mode(|| self.engine.habits(id))
     }
 
     /// All that has been learned of the player `id`, for the game to keep. A despawn forgets it.
     pub fn export_habits(&self, id: u64) -> Result<Vec<u8>, InputError> {
-        self.engine.export_habits(id)
+        with_default_float_mode(|| self.engine.export_habits(id))
     }
 
     /// Replaces what has been learned of the player `id` with what any server exported.
     ///
     /// Moves are matched by name, so the list of them may have changed. After an error nothing has.
     pub fn import_habits(&mut self, id: u64, habits: &[u8]) -> Result<(), ImportError> {
-        self.engine.import_habits(id, habits)?;
+        with_default_float_mode(|| self.engine.import_habits(id, habits))?;
         self.note(|recorder| recorder.import_habits(id, habits));
         Ok(())
     }

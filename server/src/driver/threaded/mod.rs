@@ -16,7 +16,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use npcgrid_advisor::{Advisor, exam};
+use npcgrid_advisor::{Advisor, exam, with_default_float_mode};
 use npcgrid_grid::{
     Grid, GridSettings, Hindrance, MAX_COMPUTING_JOBS, MAX_OPEN_JOBS, Prices, Status,
 };
@@ -56,7 +56,7 @@ pub struct Threaded {
 impl Threaded {
     /// A driver that opens no port.
     pub fn local(settings: &GridSettings) -> Result<Self, NetworkError> {
-        Self::start(settings, None, Limits::default())
+        with_default_float_mode(|| Self::start(settings, None, Limits::default()))
     }
 
     /// A driver that also takes workers, over QUIC on the UDP port at `address`.
@@ -70,7 +70,9 @@ impl Threaded {
         address: SocketAddr,
         limits: Limits,
     ) -> Result<Self, NetworkError> {
-        Self::start(settings, Some((address, Identity::generate()?, Store::default())), limits)
+        with_default_float_mode(|| {
+            Self::start(settings, Some((address, Identity::generate()?, Store::default())), limits)
+        })
     }
 
     /// As [`listen`](Self::listen), with the key and the tickets of a state folder.
@@ -80,8 +82,9 @@ impl Threaded {
         state: &StateDir,
     ) -> Result<Self, NetworkError> {
         let (occupancy, identity, store) = state.occupy()?;
-        let mut driver =
-            Self::start(settings, Some((address, identity, store)), Limits::default())?;
+        let mut driver = with_default_float_mode(|| {
+            Self::start(settings, Some((address, identity, store)), Limits::default())
+        })?;
         driver.occupancy = Some(occupancy);
         Ok(driver)
     }
@@ -159,7 +162,8 @@ impl Threaded {
         name: &str,
         run: impl FnOnce() + Send + 'static,
     ) -> Result<(), NetworkError> {
-        let thread = thread::Builder::new().name(name.into()).spawn(run);
+        let thread =
+            thread::Builder::new().name(name.into()).spawn(|| with_default_float_mode(run));
         self.threads.push(thread.map_err(NetworkError::System)?);
         Ok(())
     }
