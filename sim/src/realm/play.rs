@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 use std::net::SocketAddr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
@@ -11,11 +11,14 @@ use indicatif::{HumanBytes, HumanCount};
 
 use super::census::Steering;
 use super::charter::write_stock;
-use super::log::{Folder, MAX_SECONDS};
+use super::log::{Folder, MAX_SECONDS, set_aside};
 use super::peers::Lost;
 use super::watch::Watch;
 use super::{Census, Charter, Peers, Shard, Signals};
 use crate::runner::{Progress, cores};
+
+/// All runs share it unless they name another, so none may delete what it finds there.
+const USUAL_FOLDER: &str = "results/logs";
 
 /// The arguments of `realm`.
 #[derive(Debug, Args)]
@@ -26,8 +29,8 @@ pub struct Play {
     /// Only write the built-in realm file, matrices and plans to this folder, to be edited
     #[arg(long, value_name = "DIR", exclusive = true)]
     init: Option<PathBuf>,
-    /// The folder for the logs. An earlier run's are replaced
-    #[arg(long, value_name = "DIR", default_value = "results/logs")]
+    /// The folder for the logs. An earlier run's are replaced, or in the default folder moved to earlier/
+    #[arg(long, value_name = "DIR", default_value = USUAL_FOLDER)]
     out: PathBuf,
     /// In place of the file's seed
     #[arg(long, value_name = "N")]
@@ -78,6 +81,9 @@ impl Play {
             runs.iter().all(|run| *run == runs[0]),
             "the ranks have different realm files or flags"
         );
+        let is_shared = self.out == Path::new(USUAL_FOLDER);
+        let earlier =
+            peers.agree(if is_shared { set_aside(&self.out, &runs[0]) } else { Ok(None) })?;
         let folder = peers.agree(Folder::prepare(&self.out))?;
 
         let (is_first, ranks, started) = (peers.rank() == 0, peers.count(), Instant::now());
@@ -85,6 +91,9 @@ impl Play {
         // Nobody reading is no reason to stop a run, or to leave the other ranks waiting.
         let say = |text: String| _ = is_first.then(|| writeln!(io::stdout(), "{text}"));
         say(introduction(&charter, ranks, threads));
+        if let Some(earlier) = earlier {
+            say(format!("  Earlier   The last run's logs are now in {}", earlier.display()));
+        }
         let mut shard = Shard::new(&charter, peers, threads, Some(folder))?;
         let watch =
             self.watch.map(|subworld| Watch::start(&mut shard, subworld, self.http, self.speed));

@@ -20,6 +20,7 @@
 //! ```
 
 mod axis;
+mod destination;
 mod estimate;
 mod lettering;
 mod plot;
@@ -37,11 +38,12 @@ use std::time::Instant;
 use anyhow::{Result, anyhow, ensure};
 
 pub use self::axis::Scale;
+use self::destination::{Destination, Written};
 pub use self::estimate::{Estimate, quantile};
 pub use self::plot::Panel;
 pub use self::progress::Progress;
 pub use self::report::Report;
-use self::report::{Destination, Machine, Provenance};
+use self::report::{Machine, Provenance};
 pub use self::sweep::{Sweep, Trials, cross};
 pub use self::table::{Row, Value};
 use crate::Random;
@@ -114,10 +116,13 @@ impl Options {
             seconds: started.elapsed().as_secs_f64(),
             machine: Machine::this_one(),
         };
-        let paths = destination.write(&report, &provenance)?;
-        let paths: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
+        let Written { files, earlier } = destination.write(&report, &provenance)?;
+        let paths: Vec<_> = files.iter().map(|path| path.display().to_string()).collect();
         writeln!(screen, "{title}\nSeed: {}. Data: {}.\n", self.seed, provenance.data)?;
         writeln!(screen, "{report}\nWrote {}", paths.join(", "))?;
+        if let Some(folder) = earlier {
+            writeln!(screen, "The files that had those names are now in {}", folder.display())?;
+        }
         report.failure.map_or(Ok(()), |cause| Err(anyhow!(cause)))
     }
 }

@@ -1,10 +1,9 @@
 //! What a study found, and the files that keep it.
 
 use std::fmt;
-use std::fs::{self, File};
-use std::path::{Path, PathBuf};
+use std::fs;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::Serialize;
 use serde_json::{Map, json};
 
@@ -25,7 +24,7 @@ pub struct Report {
     listing: Option<(&'static str, Table)>,
     caption: Option<&'static str>,
     notes: Vec<String>,
-    source: Option<String>,
+    pub(super) source: Option<String>,
     pub(super) failure: Option<String>,
 }
 
@@ -92,6 +91,21 @@ impl Report {
         Self { failure: Some(cause), ..self }
     }
 
+    /// The JSON, the plot and a CSV file for each table: how each file's name ends, and its bytes.
+    pub(super) fn files(&self, provenance: &Provenance) -> Result<Vec<(String, Vec<u8>)>> {
+        let mut files = vec![
+            (".json".to_owned(), self.json(provenance)?.into()),
+            (".svg".to_owned(), self.svg(provenance)?.into()),
+        ];
+        for (index, (table, _)) in self.tables.iter().enumerate() {
+            files.push((table_ending(index), table.csv()?));
+        }
+        if let Some((things, table)) = &self.listing {
+            files.push((format!("-{things}.csv"), table.csv()?));
+        }
+        Ok(files)
+    }
+
     fn json(&self, provenance: &Provenance) -> Result<String> {
         let (mut figures, mut intervals) = (Map::new(), Map::new());
         for (key, estimate) in &self.figures {
@@ -117,6 +131,11 @@ impl Report {
         let caption = format!("{caption}{quick} {}", self.notes.join(" "));
         plot::svg(provenance.title, &caption, &panels.collect::<Vec<_>>())
     }
+}
+
+/// How the name of a table's file ends.
+pub(super) fn table_ending(index: usize) -> String {
+    if index == 0 { ".csv".into() } else { format!("-{}.csv", index + 1) }
 }
 
 impl fmt::Display for Report {
@@ -171,72 +190,4 @@ impl Machine {
             debug_build: cfg!(debug_assertions),
         }
     }
-}
-
-/// Where a study's files go, known to take them.
-#[derive(Debug)]
-pub(super) struct Destination<'a> {
-    folder: PathBuf,
-    name: &'a str,
-}
-
-impl<'a> Destination<'a> {
-    /// Makes the folder and tries its files, so that no long run ends with nowhere to write.
-    /// Earlier results stay as they are.
-    pub fn prepare(folder: &Path, name: &'a str) -> Result<Self> {
-        fs::create_dir_all(folder)
-            .with_context(|| format!("cannot make the folder {}", folder.display()))?;
-        let destination = Self { folder: folder.to_owned(), name };
-        for path in [".json", ".svg", ".csv"].map(|ending| destination.path(ending)) {
-            let existed = path.symlink_metadata().is_ok();
-            File::options()
-                .create(true)
-                .append(true)
-                .open(&path)
-                .and_then(|_| if existed { Ok(()) } else { fs::remove_file(&path) })
-                .with_context(|| format!("cannot write {}", path.display()))?;
-        }
-        Ok(destination)
-    }
-
-    fn path(&self, ending: &str) -> PathBuf {
-        self.folder.join(format!("{}{ending}", self.name))
-    }
-
-    /// Removes the CSV files that the last run wrote for tables after the first `kept`. Its JSON
-    /// tells how many there are, since a file such as `duel-2.csv` could also be another study's.
-    fn remove_surplus_tables(&self, kept: usize) -> Result<()> {
-        let earlier = fs::read(self.path(".json")).unwrap_or_default();
-        let earlier: serde_json::Value = serde_json::from_slice(&earlier).unwrap_or_default();
-        let surplus = kept..earlier["tables"].as_array().map_or(0, Vec::len);
-        let paths = surplus.map(|index| self.path(&table_ending(index)));
-        paths.filter(|path| path.is_file()).try_for_each(|path| {
-            fs::remove_file(&path).with_context(|| format!("cannot remove {}", path.display()))
-        })
-    }
-
-    /// Writes the JSON, the plot and a CSV file for each table, and returns their paths.
-    pub fn write(&self, report: &Report, provenance: &Provenance) -> Result<Vec<PathBuf>> {
-        self.remove_surplus_tables(report.tables.len())?;
-        let save = |ending: &str, bytes: &[u8]| {
-            let path = self.path(ending);
-            fs::write(&path, bytes).with_context(|| format!("cannot write {}", path.display()))?;
-            anyhow::Ok(path)
-        };
-        let mut paths = vec![
-            save(".json", report.json(provenance)?.as_bytes())?,
-            save(".svg", report.svg(provenance)?.as_bytes())?,
-        ];
-        for (index, (table, _)) in report.tables.iter().enumerate() {
-            paths.push(save(&table_ending(index), &table.csv()?)?);
-        }
-        if let Some((things, table)) = &report.listing {
-            paths.push(save(&format!("-{things}.csv"), &table.csv()?)?);
-        }
-        Ok(paths)
-    }
-}
-
-fn table_ending(index: usize) -> String {
-    if index == 0 { ".csv".into() } else { format!("-{}.csv", index + 1) }
 }

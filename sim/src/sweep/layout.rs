@@ -5,8 +5,8 @@ use anyhow::{Result, ensure};
 use super::document::{Entry, Written};
 use super::keys::{Key, SETTINGS};
 use super::points::Point;
-use super::scenes::Scenario;
-use crate::runner::{Estimate, Panel, Report, Row, Scale, Sweep, Value, cross};
+use super::scenes::{RATIOS, Scenario};
+use crate::runner::{Estimate, Panel, Report, Row, Scale, Sweep, Trials, Value, cross};
 
 /// The most panels in a plot. The tables have every point regardless.
 const MAX_PANELS: usize = 48;
@@ -128,10 +128,7 @@ impl Layout {
     pub fn report(&self, sweep: &Sweep<&Point, (u64, Vec<f64>)>) -> Report {
         let rows = sweep.iter().map(|(point, trials)| {
             self.shown.iter().fold(self.row(point), |row, &index| {
-                let mut samples = trials.samples(|(_, readings)| readings[index]);
-                // A trial with no advice has no age of advice, which must not void the others'.
-                samples.retain(|sample| sample.is_finite());
-                row.and(self.measures[index].heading, Estimate::of(&samples))
+                row.and(self.measures[index].heading, self.estimate(index, trials))
             })
         });
         let trials = sweep.iter().flat_map(|(point, trials)| {
@@ -150,6 +147,23 @@ impl Layout {
             panels.truncate(MAX_PANELS);
         }
         report.table("Means over seeds", rows, panels)
+    }
+
+    /// One measure over the trials of one point.
+    fn estimate(&self, measure: usize, trials: &Trials<(u64, Vec<f64>)>) -> Estimate {
+        let samples = |index: usize| trials.samples(|(_, readings)| readings[index]);
+        let mut values = samples(measure);
+        // A trial with no advice has no age of advice, which must not void the others'.
+        values.retain(|value| value.is_finite());
+        let ratio = RATIOS.iter().find(|(heading, _)| *heading == self.measures[measure].heading);
+        let Some((_, counts)) = ratio.filter(|_| !values.is_empty()) else {
+            return Estimate::of(&values);
+        };
+        let [above, below] = counts.map(|heading| {
+            let index = self.measures.iter().position(|it| it.heading == heading);
+            samples(index.expect("a scenario reads both counts of its ratio"))
+        });
+        Estimate::ratio(&above, &below)
     }
 
     /// The columns that tell a point from the others.

@@ -12,6 +12,11 @@ use crate::scenario::{Crowd, Fidelity, Hunt};
 /// Values under their headings. A file names a heading without its unit: `advice_age`.
 pub(super) type Readings = Vec<(&'static str, f64)>;
 
+/// Readings that are one count over another. A point's is the ratio of its trials' sums, so that a
+/// trial whose divisor is 0 counts too.
+pub(super) const RATIOS: [(&str, [&str; 2]); 1] =
+    [("kill ratio", ["players killed", "npcs killed"])];
+
 /// A scenario in play.
 pub(super) trait Scene {
     fn game(&self) -> &Game;

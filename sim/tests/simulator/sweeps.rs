@@ -175,3 +175,48 @@ fn a_fault_is_refused_with_its_line_before_anything_runs() {
     fs::write(folder.join("mine.toml"), format!("{HUNT}network.round_trip = 'mine.csv'")).unwrap();
     assert_fails(sim(&folder, "sweep mine.toml --out ."), "would replace");
 }
+
+#[test]
+fn results_replace_only_those_that_they_repeat() {
+    let folder = folder("earlier-results");
+    let read = |file: &str| fs::read_to_string(folder.join("results").join(file)).unwrap();
+    let sweep = |npcs: usize, flags: &str| {
+        let text = format!("{HUNT}npcs = {npcs}\nseconds = 5\nseeds = 2");
+        fs::write(folder.join("mine.toml"), text).unwrap();
+        printed(sim(&folder, &format!("sweep mine.toml{flags}")))
+    };
+    fs::create_dir(folder.join("results")).unwrap();
+    fs::write(folder.join("results/mine.csv"), "a user's own").unwrap();
+    assert!(sweep(5, "").contains("mine-1"));
+    assert_eq!(read("earlier/mine-1/mine.csv"), "a user's own");
+
+    let others = [(5, " --quick"), (5, " --quick --seed 2"), (6, " --quick --seed 2")];
+    for (number, (npcs, flags)) in (2..).zip(others) {
+        let files = ["mine.json", "mine.svg", "mine.csv", "mine-trials.csv"];
+        let before = files.map(read);
+        sweep(npcs, flags);
+        assert_eq!(files.map(|file| read(&format!("earlier/mine-{number}/{file}"))), before);
+    }
+    sweep(6, " --quick --seed 2");
+    sweep(6, " --seed 2");
+    assert_eq!(fs::read_dir(folder.join("results/earlier")).unwrap().count(), 4);
+}
+
+#[test]
+fn the_kill_ratio_counts_the_trials_in_which_no_npc_fell() {
+    let folder = folder("kill-ratio");
+    let text = "version = 1\nscenario = 'battle'\nnpcs = 40\nseconds = 30\nseeds = 12";
+    fs::write(folder.join("mine.toml"), text).unwrap();
+    printed(sim(&folder, "sweep mine.toml"));
+    let trials = fs::read_to_string(folder.join("results/mine-trials.csv")).unwrap();
+    let counts = |key: &str| {
+        let place = trials.lines().next().unwrap().split(',').position(|it| it == key).unwrap();
+        let cells = trials.lines().skip(1).map(|line| line.split(',').nth(place).unwrap());
+        Vec::from_iter(cells.map(|cell| cell.parse::<f64>().unwrap()))
+    };
+    let [players, npcs] = ["players_killed", "npcs_killed"].map(counts);
+    assert!(npcs.contains(&0.0), "{trials}");
+    let pooled = players.iter().sum::<f64>() / npcs.iter().sum::<f64>();
+    let reported = column(&results(&folder, "mine"), "kill_ratio")[0];
+    assert!((reported - pooled).abs() < 1e-9, "{reported} against {pooled}");
+}

@@ -1,5 +1,6 @@
 //! A realm's logs: one file for each subworld and format. `docs/realm-logs.md` is the manual.
 
+mod earlier;
 mod encoding;
 mod event;
 mod format;
@@ -8,6 +9,7 @@ mod merge;
 mod reading;
 mod writing;
 
+pub use self::earlier::set_aside;
 pub use self::event::{Class, Entry, Event};
 pub use self::format::{Format, MAX_SECONDS};
 pub use self::header::Header;

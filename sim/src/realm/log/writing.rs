@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use super::{Class, Entry, Format, Header};
 
 /// The file beside the logs that holds what they hide.
-const TRUTH_FILE: &str = "truth.csv";
+pub(super) const TRUTH_FILE: &str = "truth.csv";
 const STEM: &str = "subworld-";
 
 /// The lines of one subworld and one second. Each thread has one.

@@ -112,3 +112,17 @@ fn a_watched_subworld_shows_in_the_dashboard_and_plays_as_it_would_unwatched() {
     rig.run("realm realm.toml --out unwatched");
     assert!(rig.written("watched") == rig.written("unwatched"));
 }
+
+#[test]
+fn in_the_default_folder_a_run_keeps_another_runs_logs() {
+    let rig = Rig::new("earlier", "seconds = 5\nplayers.count = 50\nmonsters.count = 5");
+    rig.run("realm realm.toml");
+    let first = rig.written("results/logs");
+    rig.run("realm realm.toml");
+    assert!(!rig.folder.join("results/logs/earlier").exists(), "the same run needs no copy");
+
+    let summary = rig.run("realm realm.toml --seed 2");
+    let moved_to = summary.lines().find_map(|line| line.split_once("are now in ")).unwrap().1;
+    assert_eq!(rig.written(moved_to), first);
+    assert_ne!(rig.written("results/logs"), first);
+}
