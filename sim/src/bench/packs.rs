@@ -7,7 +7,7 @@ use cpu_time::ProcessTime;
 
 use super::aside::Aside;
 use crate::Random;
-use crate::runner::{Estimate, Panel, Report, Row, Run, Scale, Study};
+use crate::runner::{Estimate, Panel, Report, Row, Run, Scale, Study, cross};
 use crate::scenario::roam::{Habit, Moor, Sizes, hills};
 
 pub(super) const STUDY: Study = Study {
@@ -24,12 +24,26 @@ const SIGHT_METRES: f64 = 40.0;
 /// Packs form in long ticks with no advice, which costs the run little.
 const GATHERING: (Duration, u32) = (Duration::from_millis(400), 50);
 const WARM_UP_SECONDS: u32 = 1;
+const SELDOM_REFRESH_SECONDS: u32 = 2;
 
 /// Whether mobs feel each other's influence.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Field {
     Felt,
+    /// With advice a quarter as often as by default.
+    Seldom,
+    /// As with the default settings, which have no influence rules.
     None,
+}
+
+impl Field {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Felt => "repulsion",
+            Self::Seldom => "seldom",
+            Self::None => "none",
+        }
+    }
 }
 
 /// One trial. Times are nanoseconds for one mob and one tick.
@@ -48,19 +62,22 @@ struct Cost {
 
 fn measure(run: &Run) -> Result<Report> {
     let (mobs, seconds, seeds) = run.pick((100_000, 1, 3), (4000, 1, 2));
-    let felt = [Habit::Lone, Habit::LastingPacks, Habit::Packs].map(|habit| (habit, Field::Felt));
-    let unfelt = [Habit::Lone, Habit::LastingPacks].map(|habit| (habit, Field::None));
-    let points = [&felt[..], &unfelt].concat();
+    let habits = [Habit::Lone, Habit::LastingPacks, Habit::Packs];
+    let points = cross(&habits, &[Field::Felt, Field::Seldom, Field::None]);
     let sweep = run.sweep(points, seeds, |&point, seed| trial(point, mobs, seconds, seed))?;
 
-    let row = |(habit, field): (Habit, Field)| {
-        let field = if field == Field::Felt { "repulsion" } else { "none" };
-        Row::of("mobs", habit.name()).and("field", field)
+    let row =
+        |(habit, field): (Habit, Field)| Row::of("mobs", habit.name()).and("field", field.name());
+    let over_lone = |habit, field, measure: fn(&Cost) -> f64| {
+        let [packs, lone] = [habit, Habit::Lone].map(|it| sweep.at((it, field)).samples(measure));
+        Estimate::ratio(&packs, &lone)
     };
+    let cpu: fn(&Cost) -> f64 = |cost| cost.process_nanos;
     let cores = |cost: &Cost| cost.process_nanos * mobs as f64 * f64::from(TICKS_PER_SECOND) / 1e9;
     let costs = sweep.iter().map(|(point, trials)| {
         row(*point)
             .and("process (ns/mob)", trials.mean(|cost| cost.process_nanos))
+            .and("over lone", over_lone(point.0, point.1, cpu))
             .and("engine (ns/mob)", trials.mean(|cost| cost.engine_nanos))
             .and("advisor (ns/mob)", trials.mean(|cost| cost.advisor_nanos))
             .and("cores for real time", trials.mean(cores))
@@ -81,11 +98,6 @@ fn measure(run: &Run) -> Result<Report> {
             },
         );
 
-    let over_lone = |habit, field, measure: fn(&Cost) -> f64| {
-        let [packs, lone] = [habit, Habit::Lone].map(|it| sweep.at((it, field)).samples(measure));
-        Estimate::ratio(&packs, &lone)
-    };
-    let cpu: fn(&Cost) -> f64 = |cost| cost.process_nanos;
     let bytes: fn(&Cost) -> f64 = |cost| cost.glimpse_bytes_per_second;
     let headline = sweep.at((Habit::LastingPacks, Field::Felt));
     let engine_millis = |cost: &Cost| cost.engine_nanos * mobs as f64 / 1e6;
@@ -94,19 +106,28 @@ fn measure(run: &Run) -> Result<Report> {
         .table("Cost of one tick, by CPU time", costs, panels)
         .table("What was measured", checks, [])
         .note(format!("{mobs} mobs at {TICKS_PER_SECOND} ticks a second. The first two figures are for lasting packs."))
+        .note("\"seldom\" is the repulsion with advice a quarter as often.")
         .figure("cpu_over_lone", over_lone(Habit::LastingPacks, Field::Felt, cpu))
         .figure("bytes_over_lone", over_lone(Habit::LastingPacks, Field::Felt, bytes))
         .figure("cpu_over_lone_paper_chances", over_lone(Habit::Packs, Field::Felt, cpu))
         .figure("bytes_over_lone_paper_chances", over_lone(Habit::Packs, Field::Felt, bytes))
         .figure("cpu_over_lone_no_field", over_lone(Habit::LastingPacks, Field::None, cpu))
+        .figure("cpu_over_lone_defaults", over_lone(Habit::Packs, Field::None, cpu))
+        .figure("cpu_over_lone_seldom", over_lone(Habit::LastingPacks, Field::Seldom, cpu))
         .figure("engine_millis_per_tick", headline.mean(engine_millis))
         .figure("least_advised_share", Estimate::least(advised)))
 }
 
 fn trial((habit, field): (Habit, Field), mobs: usize, seconds: u32, seed: u64) -> Result<Cost> {
     let mut setup = habit.setup()?.with("kinds.wolf.sight", SIGHT_METRES)?;
-    if field == Field::None {
-        setup = setup.with("influence", toml::Value::Array(Vec::new()))?;
+    let mut warm_up_seconds = WARM_UP_SECONDS;
+    match field {
+        Field::Felt => {}
+        Field::Seldom => {
+            setup = setup.with("navigation.refresh", SELDOM_REFRESH_SECONDS)?;
+            warm_up_seconds += SELDOM_REFRESH_SECONDS;
+        }
+        Field::None => setup = setup.with("influence", toml::Value::Array(Vec::new()))?,
     }
     let unadvised = setup.clone().with("navigation.mode", "classic")?;
     let unadvised = unadvised.with("influence", toml::Value::Array(Vec::new()))?;
@@ -117,7 +138,7 @@ fn trial((habit, field): (Habit, Field), mobs: usize, seconds: u32, seed: u64) -
     moor.game = moor.game.ignoring_overlaps();
     play(&mut moor, &aside, GATHERING)?;
     moor.game.server_mut().reload(&setup.settings()?)?;
-    play(&mut moor, &aside, (TICK, WARM_UP_SECONDS * TICKS_PER_SECOND))?;
+    play(&mut moor, &aside, (TICK, warm_up_seconds * TICKS_PER_SECOND))?;
 
     let (tally, started, ticks) =
         (moor.game.world().tally(), ProcessTime::now(), seconds * TICKS_PER_SECOND);

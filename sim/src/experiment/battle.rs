@@ -1,4 +1,5 @@
-//! Players killed for each NPC killed, with NPCs that fight alone and in bindings.
+//! Players killed for each NPC killed, with NPCs that fight alone, and in bindings with and
+//! without advice.
 
 use std::time::Duration;
 
@@ -28,6 +29,7 @@ struct Point {
     /// With none, no advice comes.
     round_trip: Option<f64>,
     density: f64,
+    weak_margin: Option<f64>,
     /// A key of `[bindings]`, and its value.
     setting: Option<(&'static str, f64)>,
 }
@@ -35,8 +37,14 @@ struct Point {
 impl Point {
     fn new(tuning: &'static str, round_trip: f64) -> Self {
         // Lone NPCs get the margin at which they do best: they never run.
-        let setting = (tuning == LONE).then_some(("weak_margin", 1.0));
-        Self { tuning, round_trip: Some(round_trip), density: USUAL_DENSITY, setting }
+        let weak_margin = (tuning == LONE).then_some(1.0);
+        Self {
+            tuning,
+            round_trip: Some(round_trip),
+            density: USUAL_DENSITY,
+            weak_margin,
+            setting: None,
+        }
     }
 }
 
@@ -48,6 +56,14 @@ fn measure(run: &Run) -> Result<Report> {
         vec![Point::new(LONE, 0.0), Point { round_trip: None, ..Point::new(ROLLOUTS, 0.0) }];
     points.extend([SCORE, ROLLOUTS].into_iter().flat_map(advised));
     let small = run.sweep(points.clone(), seeds, play(size))?;
+    // Advice must beat the local rule at its best, which is when it takes no fight at bad odds.
+    let unadvised = [1.0, 2.0, 4.0, 8.0, 100.0].map(|target| Point {
+        round_trip: None,
+        weak_margin: Some(0.0),
+        setting: Some(("target_score", target)),
+        ..Point::new(SCORE, 0.0)
+    });
+    let unadvised = run.sweep(unadvised.into(), seeds, play(size))?;
     let large = run.sweep(points, 1, play(full_size))?;
 
     let table = |sweep: &Sweep<Point, Fallen>| {
@@ -67,17 +83,25 @@ fn measure(run: &Run) -> Result<Report> {
         Panel::new(title, ("round trip", Scale::Category), (RATIO, Scale::Linear)).series("NPCs")
     };
     let [small_title, large_title] = [size, full_size].map(|size| format!("{size} a side"));
-    let gain_of = |tuning, round_trip| {
-        gain(small.at(Point::new(tuning, round_trip)), small.at(Point::new(LONE, 0.0)))
-    };
+    let (lone, rollouts) = (small.at(Point::new(LONE, 0.0)), small.at(Point::new(ROLLOUTS, 1.0)));
+    let gain_of = |tuning, round_trip| gain(small.at(Point::new(tuning, round_trip)), lone);
+    let unadvised_rows = unadvised.iter().map(|(point, trials)| {
+        let row = Row::of("target_score", point.setting.map_or(0.0, |(_, value)| value));
+        columns(row, trials).and("gain over lone", gain(trials, lone))
+    });
+    let rules = unadvised.iter().chain(small.iter()).filter(|it| it.0.round_trip.is_none());
+    let by_advice = Estimate::least(rules.map(|(_, rule)| gain(rollouts, rule)));
     let mut report = Report::default()
         .table(&small_title, table(&small), [panel(&small_title)])
         .table(&large_title, table(&large), [panel(&large_title)])
+        .table("The local rule by score, with a weak margin of 0", unadvised_rows, [])
+        .figure("kill_ratio_gain_by_advice", by_advice)
         .figure("kill_ratio_gain", gain_of(ROLLOUTS, 1.0))
         .figure("kill_ratio_gain_0s", gain_of(ROLLOUTS, 0.0))
         .figure("kill_ratio_gain_by_score", gain_of(SCORE, 1.0))
         .note(
-            "`kill_ratio_gain` is that of rollouts at a round trip of 1 s. The sweeps are at 0 s.",
+            "`kill_ratio_gain` is that of rollouts at a round trip of 1 s over lone NPCs, and \
+             `kill_ratio_gain_by_advice` over the best local rule. The sweeps are at 0 s.",
         );
 
     let sweeps: [(_, _, &[f64], &[_]); 3] = [
@@ -137,24 +161,14 @@ fn counts(trials: &Trials<Fallen>) -> [Vec<f64>; 2] {
     [trials.samples(|it| it.players as f64), trials.samples(|it| it.npcs as f64)]
 }
 
-fn gain(trials: &Trials<Fallen>, lone: &Trials<Fallen>) -> Estimate {
-    // Each seed's ratio is weighed by its NPCs killed, so that the mean is the pooled ratio.
-    let linear = |trials| {
-        let [players, npcs] = counts(trials);
-        let (ratio, mean) = (Estimate::ratio(&players, &npcs).mean, Estimate::of(&npcs).mean);
-        Vec::from_iter(
-            players
-                .iter()
-                .zip(&npcs)
-                .map(|(players, npcs)| ratio + (players - ratio * npcs) / mean),
-        )
-    };
-    Estimate::ratio(&linear(trials), &linear(lone))
+fn gain(trials: &Trials<Fallen>, baseline: &Trials<Fallen>) -> Estimate {
+    Estimate::ratio_of_ratios(&counts(trials), &counts(baseline))
 }
 
 fn trial(point: Point, size: usize, seconds: u64, seed: u64) -> Result<Fallen> {
     let mut setup = Battle::setup()?.with("bindings.tuning", point.tuning)?;
-    if let Some((key, value)) = point.setting {
+    let margin = point.weak_margin.map(|margin| ("weak_margin", margin));
+    for (key, value) in margin.into_iter().chain(point.setting) {
         setup = setup.with(&format!("bindings.{key}"), value)?;
     }
     let mut random = Random::new(seed);

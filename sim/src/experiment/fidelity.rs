@@ -29,7 +29,7 @@ struct Outcome {
 
 fn measure(run: &Run) -> Result<Report> {
     let (seconds, seeds) = run.pick((300, 30), (100, 5));
-    let points = cross(&["taylor", "near-far", "exact"], &[0.0, 0.5, 1.0, 2.0]);
+    let points = cross(&["taylor", "classic", "near-far", "exact"], &[0.0, 0.5, 1.0, 2.0]);
     let sweep = run.sweep(points, seeds, |&(mode, round_trip), seed| {
         trial(mode, round_trip, Duration::from_secs(seconds), seed)
     })?;
@@ -48,10 +48,13 @@ fn measure(run: &Run) -> Result<Report> {
         Panel::new(title, ("round trip (s)", Scale::Linear), (y, Scale::Log)).series("mode")
     });
     let p90_at = |round_trip| sweep.at(("near-far", round_trip)).mean(|it| it.p90_degrees);
+    let no_advice = sweep.at(("classic", 0.0)).mean(|it| it.p90_degrees);
     Ok(Report::default()
         .table("Heading error", rows, panels)
+        .note("`classic` uses no advice, and `exact` needs none.")
         .figure("p90_degrees_1s", p90_at(1.0))
-        .figure("p90_degrees_2s", p90_at(2.0)))
+        .figure("p90_degrees_2s", p90_at(2.0))
+        .figure("p90_degrees_no_advice", no_advice))
 }
 
 fn trial(mode: &str, round_trip: f64, length: Duration, seed: u64) -> Result<Outcome> {

@@ -43,6 +43,17 @@ impl Estimate {
         Self { mean, margin: residual.margin.map(|margin| margin / divisor.abs()), ..residual }
     }
 
+    /// One [`ratio`](Self::ratio) over another, each given as its two lists, all paired by seed.
+    pub fn ratio_of_ratios(above: &[Vec<f64>; 2], below: &[Vec<f64>; 2]) -> Self {
+        // Each seed's ratio is weighed by its divisor, so that their mean is the pooled ratio.
+        let linear = |[tops, bottoms]: &[Vec<f64>; 2]| {
+            let (ratio, mean) = (Self::ratio(tops, bottoms).mean, Self::of(bottoms).mean);
+            let seeds = tops.iter().zip(bottoms);
+            Vec::from_iter(seeds.map(|(top, bottom)| ratio + (top - ratio * bottom) / mean))
+        };
+        Self::ratio(&linear(above), &linear(below))
+    }
+
     /// The one of `estimates` with the greatest mean, or the mean of nothing if there are none.
     pub fn greatest(estimates: impl Iterator<Item = Self>) -> Self {
         estimates.max_by(|a, b| a.mean.total_cmp(&b.mean)).unwrap_or_else(|| Self::of(&[]))

@@ -6,34 +6,51 @@ use npcgrid_sim::Random;
 use npcgrid_sim::network::{Conditions, Volunteer};
 use npcgrid_sim::scenario::battle::{Battle, Fallen, Muster, Skirmish, USUAL_DENSITY};
 
-/// A battle whose advice is replicated and voted on, half a second away.
-fn battle(tuning: &str) -> (Fallen, npcgrid::Status) {
+/// The fallen of two battles. Any workers are half a second away, and vote on the advice.
+fn battles(tuning: &str, workers: usize) -> Fallen {
     let setup = Battle::setup().unwrap().with("bindings.tuning", tuning).unwrap();
     let setup = setup.with("bindings.rollouts", 4).unwrap();
-    let mut random = Random::new(3);
-    let muster = Muster::battle(250, USUAL_DENSITY, &mut random);
-    let workers =
-        vec![Volunteer::behind(Conditions::with_round_trip(Duration::from_millis(500))); 3];
-    let server = setup.virtual_server(workers, random.fork()).unwrap();
-    let mut battle = Battle::new(server, &setup, muster, random).unwrap();
-    while battle.game.now() < Duration::from_secs(80) {
-        battle.step().unwrap();
+    let worker = Volunteer::behind(Conditions::with_round_trip(Duration::from_millis(500)));
+    let mut sum = Fallen::default();
+    for seed in 0..2 {
+        let mut random = Random::new(seed);
+        let muster = Muster::battle(800, USUAL_DENSITY, &mut random);
+        let server = setup.virtual_server(vec![worker.clone(); workers], random.fork()).unwrap();
+        let mut battle = Battle::new(server, &setup, muster, random).unwrap();
+        while battle.game.now() < Duration::from_secs(100) {
+            battle.step().unwrap();
+        }
+        assert_eq!(battle.game.world().tally().non_finite_orders, 0);
+        sum.players += battle.fallen().players;
+        sum.npcs += battle.fallen().npcs;
     }
-    assert_eq!(battle.game.world().tally().non_finite_orders, 0);
-    (battle.fallen(), battle.game.server().status())
+    assert!(sum.players > 100, "{sum:?}");
+    sum
+}
+
+fn kills_per_loss(fallen: Fallen) -> f64 {
+    fallen.players as f64 / fallen.npcs as f64
 }
 
 #[test]
-fn bindings_advised_by_workers_do_far_better_than_lone_npcs() {
-    let ratio = |fallen: Fallen| fallen.players as f64 / fallen.npcs as f64;
-    let (lone, _) = battle("lone");
-    for tuning in ["score", "rollouts"] {
-        let (fallen, status) = battle(tuning);
-        assert!(
-            fallen.players > 30 && ratio(fallen) > 2.0 * ratio(lone),
-            "{tuning}: {fallen:?} against {lone:?}"
-        );
-        assert!(status.jobs.worker > 100, "{status:?}");
+fn advice_by_rollouts_trades_better_than_bindings_with_no_advice() {
+    let [advised, unadvised] = [3, 0].map(|workers| battles("rollouts", workers));
+    assert!(
+        kills_per_loss(advised) > 1.5 * kills_per_loss(unadvised),
+        "{advised:?} against {unadvised:?}"
+    );
+}
+
+#[test]
+fn advice_by_score_kills_more_than_no_advice_and_both_trade_better_than_lone_npcs() {
+    let [advised, unadvised] = [3, 0].map(|workers| battles("score", workers));
+    assert!(
+        advised.players as f64 > 1.25 * unadvised.players as f64,
+        "{advised:?} against {unadvised:?}"
+    );
+    let lone = battles("lone", 0);
+    for teams in [advised, unadvised] {
+        assert!(kills_per_loss(teams) > 2.0 * kills_per_loss(lone), "{teams:?} against {lone:?}");
     }
 }
 

@@ -4,6 +4,7 @@
 mod census;
 mod contender;
 mod contest;
+mod quality;
 mod rollouts;
 mod scene;
 mod tables;
@@ -12,6 +13,7 @@ use anyhow::Result;
 
 use self::contender::{ROUND_TRIP, WORKERS};
 use self::contest::{Contest, Length};
+use self::quality::Quality;
 use self::rollouts::{DEFAULT_ROLLOUTS, Search};
 use self::scene::{Plot, Scene, Way};
 use crate::game::Terrain;
@@ -55,7 +57,11 @@ fn measure(run: &Run) -> Result<Report> {
         Contest::play(scene, map.as_ref(), length, seed)
     })?;
 
+    let in_hunt = Quality::measure(run, hunt, map.as_ref())?;
+    let in_battle = Quality::measure(run, Scene { npcs: in_battle / 10, ..default_battle }, None)?;
+
     let saving = |scene| cpu_ratio(contests.at(scene), Way::Local, Way::Grid);
+    let over_seldom = |scene| cpu_ratio(contests.at(scene), Way::Seldom, Way::Grid);
     let over_best = contests.iter().map(|(_, trials)| auto_over_best(trials));
     let worst = over_best.max_by(|a, b| a.mean.total_cmp(&b.mean)).expect("there are scenes");
     let advised = contests.iter().flat_map(|(_, trials)| {
@@ -64,6 +70,7 @@ fn measure(run: &Run) -> Result<Report> {
     Ok(Report::default()
         .table("Cost, by CPU time", tables::costs(&contests), tables::cost_panels())
         .table("What the NPCs got", tables::service(&contests), [])
+        .table("How well they play", [&in_hunt, &in_battle].into_iter().flat_map(Quality::rows), [])
         .table("Where the grid breaks even", tables::verdicts(&contests), [])
         .table("The jobs, computed one by one", tables::jobs(&censuses, length), [])
         .table("Rollouts against the set difficulty", search.rows(), [])
@@ -74,6 +81,10 @@ fn measure(run: &Run) -> Result<Report> {
         .figure("cpu_saving_field", saving(field))
         .figure("cpu_saving_hunt", saving(hunt))
         .figure("cpu_saving_battle", saving(battle))
+        .figure("cpu_saving_over_seldom_hunt", over_seldom(hunt))
+        .figure("cpu_saving_over_seldom_battle", over_seldom(battle))
+        .figure("seldom_score_hunt", in_hunt.over_local(Some(Way::Seldom)))
+        .figure("seldom_score_battle", in_battle.over_local(Some(Way::Seldom)))
         .figure("auto_over_best", worst)
         .figure("break_even_micros", contests.at(hunt).mean(Contest::break_even_micros))
         .figure("fewest_rollouts", f64::from(search.fewest))

@@ -75,6 +75,7 @@ pub(super) fn verdicts(contests: &Contests) -> impl Iterator<Item = Row> {
             .and("replicas (per job)", mean(Way::Grid, |bill| bill.replicas_per_job))
             .and("fitted (µs/replica)", mean(Way::Grid, |bill| bill.fitted_replica_micros))
             .and("saving (local/grid)", cpu_ratio(trials, Way::Local, Way::Grid))
+            .and("saving (seldom/grid)", cpu_ratio(trials, Way::Seldom, Way::Grid))
             .and("ceiling (local/tick)", Estimate::ratio(&local(Bill::cpu), &local(|it| it.tick)))
             .and("auto (over best)", auto_over_best(trials))
             .and("pace (of real time)", trials.mean(|contest| contest.pace))

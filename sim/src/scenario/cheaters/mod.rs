@@ -64,7 +64,8 @@ impl Defence {
         }
     }
 
-    fn has_referee(self) -> bool {
+    /// Whether the server checks any job itself.
+    pub fn has_referee(self) -> bool {
         !matches!(self, Self::FirstReply | Self::Plurality(_))
     }
 }
