@@ -24,6 +24,7 @@ const SIGHT_METRES: f64 = 40.0;
 /// Packs form in long ticks with no advice, which costs the run little.
 const GATHERING: (Duration, u32) = (Duration::from_millis(400), 50);
 const WARM_UP_SECONDS: u32 = 1;
+/// Four times the default.
 const SELDOM_REFRESH_SECONDS: u32 = 2;
 
 /// Whether mobs feel each other's influence.
@@ -120,13 +121,11 @@ fn measure(run: &Run) -> Result<Report> {
 
 fn trial((habit, field): (Habit, Field), mobs: usize, seconds: u32, seed: u64) -> Result<Cost> {
     let mut setup = habit.setup()?.with("kinds.wolf.sight", SIGHT_METRES)?;
-    let mut warm_up_seconds = WARM_UP_SECONDS;
+    // Regions do not ask evenly after a reload, so the time measured is a whole number of refreshes.
+    let seconds = if field == Field::Seldom { seconds * SELDOM_REFRESH_SECONDS } else { seconds };
     match field {
         Field::Felt => {}
-        Field::Seldom => {
-            setup = setup.with("navigation.refresh", SELDOM_REFRESH_SECONDS)?;
-            warm_up_seconds += SELDOM_REFRESH_SECONDS;
-        }
+        Field::Seldom => setup = setup.with("navigation.refresh", SELDOM_REFRESH_SECONDS)?,
         Field::None => setup = setup.with("influence", toml::Value::Array(Vec::new()))?,
     }
     let unadvised = setup.clone().with("navigation.mode", "classic")?;
@@ -138,7 +137,7 @@ fn trial((habit, field): (Habit, Field), mobs: usize, seconds: u32, seed: u64) -
     moor.game = moor.game.ignoring_overlaps();
     play(&mut moor, &aside, GATHERING)?;
     moor.game.server_mut().reload(&setup.settings()?)?;
-    play(&mut moor, &aside, (TICK, warm_up_seconds * TICKS_PER_SECOND))?;
+    play(&mut moor, &aside, (TICK, WARM_UP_SECONDS * TICKS_PER_SECOND))?;
 
     let (tally, started, ticks) =
         (moor.game.world().tally(), ProcessTime::now(), seconds * TICKS_PER_SECOND);
