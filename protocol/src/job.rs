@@ -107,7 +107,8 @@ pub enum Outcome {
         /// Why.
         failure: Failure,
     },
-    /// Advice that was accepted is no longer believed.
+    /// Advice that was accepted is no longer believed, or its voters are no longer known. All that
+    /// rests on workers' word ends so in time.
     Revoked {
         /// The job.
         id: JobId,

@@ -29,6 +29,8 @@ use crate::world::{Body, Chore, Slot, World};
 /// Edits are held until the next tick, so that NPCs are gone through once for all of them. Past
 /// this many on one layer they are merged, which costs only needless checks.
 const MAX_EDITS: usize = 64;
+/// Room for the batches in which the grid withdraws old advice, so that only a ban allocates.
+const USUAL_REVOCATIONS: usize = 8192;
 
 /// The per-tick AI of one world.
 ///
@@ -59,7 +61,7 @@ impl Engine {
             exact: ExactField::default(),
             observer: Observer::default(),
             edits: FxHashMap::default(),
-            revoked: Vec::new(),
+            revoked: Vec::with_capacity(USUAL_REVOCATIONS),
         }
     }
 
@@ -179,7 +181,7 @@ impl Engine {
                 && let Some(course) = &mut npcs.memories[npc].course
             {
                 let footing = (floor, body.position, rulebook.traits(body.kind).radius);
-                course.answer(answer.job, &answer.plan, footing, clock);
+                course.answer(&answer, footing, clock);
             }
         }
     }
@@ -189,10 +191,12 @@ impl Engine {
             return;
         }
         self.revoked.sort_unstable();
-        let is_revoked = |job: JobId| self.revoked.binary_search(&job).is_ok();
+        // Most batches are older than any advice in use.
+        let span = self.revoked[0]..=self.revoked[self.revoked.len() - 1];
+        let is_revoked =
+            |job: JobId| span.contains(&job) && self.revoked.binary_search(&job).is_ok();
         self.world.router.revoke(is_revoked);
         self.world.bindings.revoke(is_revoked);
-        self.observer.revoke(&self.world.rulebook.prediction, &self.revoked);
         let npcs = &mut self.world.npcs;
         for npc in 0..npcs.len() {
             if is_revoked(npcs.advice.get(npc).job) {

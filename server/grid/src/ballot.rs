@@ -16,6 +16,8 @@ pub(crate) enum Progress {
     /// No longer counted on, though its reply would still count.
     Late,
     Voted(Answer),
+    /// It voted, and then its ticket ended. That decides nothing, but can still convict it.
+    Retired(Answer),
     /// It declined, left, was cancelled or was banned.
     Void,
 }
@@ -36,7 +38,7 @@ impl Replica {
     }
 
     /// A worker on probation can be convicted by its reply, but decides nothing by it.
-    fn counts(&self) -> bool {
+    pub fn counts(&self) -> bool {
         self.standing != Standing::Probation
     }
 
@@ -45,6 +47,21 @@ impl Replica {
             Progress::Voted(answer) => Some(answer),
             _ => None,
         }
+    }
+
+    fn reply(&self) -> Option<Answer> {
+        match self.progress {
+            Progress::Voted(answer) | Progress::Retired(answer) => Some(answer),
+            _ => None,
+        }
+    }
+
+    pub fn void(&mut self) {
+        self.progress = Progress::Void;
+    }
+
+    pub fn retire(&mut self) {
+        self.progress = self.reply().map_or(Progress::Void, Progress::Retired);
     }
 }
 
@@ -89,13 +106,9 @@ impl Ballot {
         self.replicas.iter().position(|it| it.worker == worker && it.is_outstanding())
     }
 
-    /// Voids the `struck` replicas, and says whether there were any.
-    pub fn strike_out(&mut self, struck: impl Fn(&Replica) -> bool) -> bool {
-        let mut any = false;
-        for replica in self.replicas.iter_mut().filter(|it| struck(it)) {
-            (replica.progress, any) = (Progress::Void, true);
-        }
-        any
+    /// The replica that `ticket` was sent. No ticket has two.
+    pub fn replica_of(&mut self, ticket: TicketId) -> Option<&mut Replica> {
+        self.replicas.iter_mut().find(|replica| replica.ticket == ticket)
     }
 
     pub fn has_asked(&self, ticket: TicketId) -> bool {
@@ -106,9 +119,9 @@ impl Ballot {
         self.replicas.iter().filter(move |it| it.counts() && it.vote() == Some(answer))
     }
 
-    /// A ticket that voted for anything but `answer`.
+    /// A ticket that replied with anything but `answer`.
     pub fn dissenter(&self, answer: Answer) -> Option<TicketId> {
-        let dissents = |replica: &&Replica| replica.vote().is_some_and(|vote| vote != answer);
+        let dissents = |replica: &&Replica| replica.reply().is_some_and(|it| it != answer);
         self.replicas.iter().find(dissents).map(|replica| replica.ticket)
     }
 
@@ -127,8 +140,17 @@ impl Ballot {
 
     /// Whether the votes that count differ.
     pub fn is_contested(&self) -> bool {
-        let mut votes = self.replicas.iter().filter(|it| it.counts()).filter_map(Replica::vote);
-        votes.next().is_some_and(|first| votes.any(|vote| vote != first))
+        self.differ(Replica::vote)
+    }
+
+    /// Whether they would, had no ticket ended.
+    pub fn was_contested(&self) -> bool {
+        self.differ(Replica::reply)
+    }
+
+    fn differ(&self, answer: impl Fn(&Replica) -> Option<Answer>) -> bool {
+        let mut answers = self.replicas.iter().filter(|it| it.counts()).filter_map(answer);
+        answers.next().is_some_and(|first| answers.any(|other| other != first))
     }
 
     pub fn awaits_a_vote(&self) -> bool {
@@ -154,7 +176,7 @@ impl Ballot {
 
     /// Whether they would be enough with the late ones.
     pub fn has_a_chance(&self) -> bool {
-        self.has_quorum_of(|it| it.progress != Progress::Void)
+        self.has_quorum_of(|it| it.is_outstanding() || it.vote().is_some())
     }
 
     /// When the next replica turns late.

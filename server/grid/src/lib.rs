@@ -25,9 +25,10 @@ pub use action::{Action, Computed, Dispatch};
 pub use grid::{Grid, MAX_COMPUTING_JOBS, MAX_OPEN_JOBS};
 pub use hindrance::Hindrance;
 pub use prices::Prices;
-pub use roster::{PROBATION, TicketId, WorkerId};
+pub use roster::{MAX_LISTED_BANS, PROBATION, TicketId, WorkerId};
 pub use settings::{GridSettings, Placement, Vote};
 pub use status::{
     JobCounts, Status, WorkerState, WorkerStatus, count_outcome, jobs_submitted, prices_of,
 };
+pub use vouchers::{ADVICE_LIFETIME, MAX_VOTES};
 pub use worker::Path;

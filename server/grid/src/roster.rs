@@ -1,6 +1,6 @@
 //! Tickets, the workers that joined with them, and the random draw among them.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Duration;
 
 use npcgrid_protocol::JobKind;
@@ -17,6 +17,8 @@ const MAX_WORKERS_PER_TICKET: usize = 64;
 /// The most tickets tried in one draw, so that a large, saturated grid is still cheap to ask.
 const MAX_TRIES: usize = 64;
 
+/// The most banned tickets in a status.
+pub const MAX_LISTED_BANS: usize = 256;
 /// How long a guest's replies are checked against others' before they count.
 pub const PROBATION: Duration = Duration::from_secs(60);
 
@@ -44,7 +46,8 @@ struct Ticket {
     name: String,
     standing: Standing,
     player: Option<u64>,
-    has_joined: bool,
+    /// Its key in [`Roster::banned`].
+    ban: Option<u64>,
     has_ended: bool,
     workers: Vec<WorkerId>,
 }
@@ -61,7 +64,8 @@ pub(crate) struct Candidate {
 #[derive(Debug)]
 pub(crate) struct Roster {
     tickets: FxHashMap<TicketId, Ticket>,
-    banned: BTreeSet<TicketId>,
+    /// In the order of their bans.
+    banned: BTreeMap<u64, TicketId>,
     workers: FxHashMap<WorkerId, Worker>,
     /// The tickets that have a worker and a vote, in the order that the last draw left them in.
     present: Vec<TicketId>,
@@ -77,7 +81,7 @@ impl Roster {
     pub fn new(seed: u64) -> Self {
         Self {
             tickets: FxHashMap::default(),
-            banned: BTreeSet::new(),
+            banned: BTreeMap::new(),
             workers: FxHashMap::default(),
             present: Vec::new(),
             novices: VecDeque::new(),
@@ -90,8 +94,8 @@ impl Roster {
     pub fn add_ticket(&mut self, name: &str, standing: Standing) -> TicketId {
         self.invitations += 1;
         let (id, name) = (TicketId(self.invitations), name.to_owned());
-        let (player, has_joined, has_ended, workers) = Default::default();
-        self.tickets.insert(id, Ticket { name, standing, player, has_joined, has_ended, workers });
+        let (player, ban, has_ended, workers) = Default::default();
+        self.tickets.insert(id, Ticket { name, standing, player, ban, has_ended, workers });
         id
     }
 
@@ -106,8 +110,8 @@ impl Roster {
 
     /// Forgets a ticket that has no workers.
     pub fn remove_ticket(&mut self, id: TicketId) {
+        self.set_banned(id, false);
         self.tickets.remove(&id);
-        self.banned.remove(&id);
     }
 
     pub fn join(
@@ -117,7 +121,7 @@ impl Roster {
         round_trip: Duration,
     ) -> Result<WorkerId, Dismissal> {
         let ticket = self.tickets.get_mut(&id).ok_or(Dismissal::UnknownTicket)?;
-        if self.banned.contains(&id) {
+        if ticket.ban.is_some() {
             return Err(Dismissal::Banned);
         }
         if ticket.has_ended {
@@ -132,7 +136,6 @@ impl Roster {
         }
         self.joins += 1;
         let worker = WorkerId(self.joins);
-        ticket.has_joined = true;
         ticket.workers.push(worker);
         let mut state = Worker::new(id, kinds, round_trip);
         (state.player, state.is_on_probation) = (ticket.player, is_on_probation);
@@ -140,18 +143,24 @@ impl Roster {
         Ok(worker)
     }
 
-    pub fn leave(&mut self, id: WorkerId) {
-        let Some(worker) = self.workers.remove(&id) else { return };
-        let Some(ticket) = self.tickets.get_mut(&worker.ticket) else { return };
+    /// Returns the worker's ticket, unless it had left already.
+    pub fn leave(&mut self, id: WorkerId) -> Option<TicketId> {
+        let worker = self.workers.remove(&id)?;
+        let ticket = self.tickets.get_mut(&worker.ticket)?;
         ticket.workers.retain(|&other| other != id);
         if ticket.workers.is_empty() {
             self.present.retain(|&other| other != worker.ticket);
             self.novices.retain(|&(other, _)| other != worker.ticket);
         }
+        Some(worker.ticket)
     }
 
     pub fn is_banned(&self, id: TicketId) -> bool {
-        self.banned.contains(&id)
+        self.tickets.get(&id).is_some_and(|ticket| ticket.ban.is_some())
+    }
+
+    pub fn banned_count(&self) -> usize {
+        self.banned.len()
     }
 
     /// Starts a ticket's probation again, if it is on probation.
@@ -164,18 +173,20 @@ impl Roster {
 
     /// Decides whether workers may join with a ticket.
     pub fn set_banned(&mut self, id: TicketId, banned: bool) {
-        if banned && self.tickets.contains_key(&id) {
-            self.banned.insert(id);
-        } else {
-            self.banned.remove(&id);
+        let Some(ticket) = self.tickets.get_mut(&id) else { return };
+        if banned {
+            let next = self.banned.last_key_value().map_or(0, |(last, _)| last + 1);
+            self.banned.insert(*ticket.ban.get_or_insert(next), id);
+        } else if let Some(ban) = ticket.ban.take() {
+            self.banned.remove(&ban);
         }
     }
 
-    /// Makes a ticket's workers leave, and returns them. `None` if it has never had one.
-    pub fn evict(&mut self, id: TicketId) -> Option<Vec<WorkerId>> {
-        let workers = self.tickets.get(&id).filter(|ticket| ticket.has_joined)?.workers.clone();
-        workers.iter().for_each(|&worker| self.leave(worker));
-        Some(workers)
+    /// Makes a ticket's workers leave, and returns them.
+    pub fn evict(&mut self, id: TicketId) -> Vec<WorkerId> {
+        let workers = self.tickets.get(&id).map_or(Vec::new(), |ticket| ticket.workers.clone());
+        workers.iter().for_each(|&worker| _ = self.leave(worker));
+        workers
     }
 
     pub fn workers_by_ticket(&self) -> impl Iterator<Item = (TicketId, usize)> {
@@ -266,7 +277,8 @@ impl Roster {
     pub fn status(&self) -> Vec<WorkerStatus> {
         let mut rows = Vec::with_capacity(self.workers.len());
         // Most tickets are neither, when a game mints one for each session.
-        let listed: BTreeSet<_> = self.connected().chain(&self.banned).collect();
+        let banned = self.banned.values().rev().take(MAX_LISTED_BANS);
+        let listed: BTreeSet<_> = self.connected().chain(banned).collect();
         for id in listed {
             let ticket = &self.tickets[id];
             let row = |state, worker: Option<&Worker>| WorkerStatus {
@@ -276,7 +288,7 @@ impl Roster {
                 round_trip: worker.map(Worker::round_trip),
                 outstanding_jobs: worker.map_or(0, Worker::outstanding_jobs),
             };
-            if self.banned.contains(id) {
+            if ticket.ban.is_some() {
                 rows.push(row(WorkerState::Banned, None));
             }
             for worker in ticket.workers.iter().map(|id| &self.workers[id]) {

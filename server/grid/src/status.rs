@@ -11,8 +11,11 @@ use crate::{Hindrance, Prices};
 #[derive(Debug, Clone, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Status {
-    /// Each connected worker and each banned ticket, in the order of their invitations.
+    /// Each connected worker and the 256 tickets that were banned last, in the order of their
+    /// invitations.
     pub workers: Vec<WorkerStatus>,
+    /// How many tickets are banned, listed or not.
+    pub banned_tickets: usize,
     /// Why nothing is being offloaded, if that is so.
     pub hindrance: Option<Hindrance>,
     /// The jobs, by how they ended.
@@ -110,8 +113,8 @@ pub struct JobCounts {
     pub disputed: u64,
     /// Failed, because the server's advisor could not read them.
     pub refused: u64,
-    /// Answered by workers, and counted as such, but later found to be wrong or to rest on a
-    /// ticket that was banned.
+    /// Answered by workers, and counted as such, but later found to be wrong, disputed with no
+    /// referee to decide, or found to rest on a ticket that was banned or forgotten.
     pub revoked: u64,
 }
 

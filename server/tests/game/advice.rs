@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use npcgrid::internal::{Driver, Lockstep, with_driver};
-use npcgrid::{Goal, Source, Status};
-use npcgrid_protocol::{Job, Origin, Outcome};
+use npcgrid::{Goal, Source, State, Status};
+use npcgrid_protocol::{Job, JobId, JobKind, Origin, Outcome};
 use proptest::prelude::*;
 
 use crate::stage::{HUNGER, Stage, distance, map, settings};
@@ -15,6 +15,7 @@ use crate::stage::{HUNGER, Stage, distance, map, settings};
 #[derive(Debug, Default)]
 struct Mailbox {
     is_closed: bool,
+    asked: Vec<(JobKind, JobId)>,
     damage: Vec<(prop::sample::Index, u8)>,
     arrived: VecDeque<Outcome>,
     extra: VecDeque<Outcome>,
@@ -25,6 +26,7 @@ struct Post(Lockstep, Arc<Mutex<Mailbox>>);
 
 impl Driver for Post {
     fn submit(&mut self, now: Duration, job: Arc<Job>) {
+        self.1.lock().unwrap().asked.push((job.kind, job.id));
         self.0.submit(now, job);
     }
 
@@ -136,6 +138,40 @@ fn revoked_advice_and_routes_are_dropped_at_once() {
     assert!(inspection.advice_age.is_none() && inspection.route.is_empty());
     assert_eq!(stage.orders[&wolf].source, Source::Fallback);
     stage.arrives_within(20.0, wolf);
+}
+
+/// Revokes every job of `kind` so far.
+fn revoke(mailbox: &Mutex<Mailbox>, kind: JobKind) {
+    let Mailbox { asked, extra, .. } = &mut *mailbox.lock().unwrap();
+    extra.extend(asked.iter().filter(|it| it.0 == kind).map(|&(_, id)| Outcome::Revoked { id }));
+}
+
+#[test]
+fn a_revoked_itinerary_takes_with_it_the_leg_that_is_walked_or_still_being_planned() {
+    for is_walked in [true, false] {
+        let (stage, mailbox) = stage("");
+        let mut stage = stage.with_map(map(2000, 600, |x, y| x == 1000 && y < 500));
+        let wolf = stage.wolf([5.5, 5.5], Goal::Point([1990.5, 5.5]));
+        let has_route = |stage: &Stage| !stage.server.inspect(wolf).unwrap().route.is_empty();
+        let count = |kind| mailbox.lock().unwrap().asked.iter().filter(|it| it.0 == kind).count();
+        stage.within(3.0, |it| if is_walked { has_route(it) } else { count(JobKind::ROUTE) > 0 });
+        assert_eq!(count(JobKind::ITINERARY), 1);
+        revoke(&mailbox, JobKind::ITINERARY);
+        stage.within(3.0, |stage| has_route(stage));
+        assert_eq!(count(JobKind::ITINERARY), 2, "it has a route only after a new itinerary");
+    }
+}
+
+#[test]
+fn a_goal_that_was_given_up_for_its_route_is_tried_again_once_that_is_revoked() {
+    let (stage, mailbox) = stage("[kinds.guard]\nleash = 20.0");
+    let mut stage = stage.with_map(map(60, 60, |x, y| x == 30 && y < 45));
+    let guard = stage.npc("guard", [25.5, 5.5], Goal::Point([35.5, 5.5]));
+    stage.within(10.0, |stage| stage.state(guard) == State::Returning);
+    stage.run(30.0);
+    assert_eq!(stage.state(guard), State::Idle);
+    revoke(&mailbox, JobKind::ROUTE);
+    stage.within(1.0, |stage| stage.state(guard) == State::Moving);
 }
 
 proptest! {

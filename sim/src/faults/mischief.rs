@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
-use npcgrid_grid::{MAX_OPEN_JOBS, PROBATION, Path};
+use npcgrid_grid::{ADVICE_LIFETIME, MAX_OPEN_JOBS, PROBATION, Path};
 use npcgrid_protocol::link::Dismissal;
 use npcgrid_protocol::{Job, JobId, Priority};
 
@@ -92,7 +92,8 @@ impl Network<'_> {
             self.flood()?;
         }
         if self.strikes(Fault::Pause, None) {
-            let pause = *self.random.pick(&[PROBATION / 30, PROBATION / 3, PROBATION]);
+            let pause =
+                *self.random.pick(&[PROBATION / 30, PROBATION / 3, PROBATION, ADVICE_LIFETIME]);
             self.pass(pause)?;
         }
         Ok(())
@@ -120,7 +121,7 @@ impl Network<'_> {
     fn operate(&mut self) -> Result<()> {
         let ticket = self.random.below(self.tickets.len());
         let id = self.tickets[ticket];
-        let event = if self.withdrawn.contains(&ticket) {
+        let event = if self.forgotten.contains(&ticket) {
             return Ok(());
         } else if self.banned.contains(&ticket) && self.strikes(Fault::Pardon, None) {
             self.pardon(ticket);
@@ -130,9 +131,12 @@ impl Network<'_> {
             self.grid.set_banned(id, true);
             Event::Banned { ticket }
         } else if ticket >= 2 && self.strikes(Fault::Withdrawal, None) {
-            self.withdrawn.push(ticket);
-            self.grid.remove_ticket(id, Dismissal::Revoked);
+            self.grid.end_ticket(id, Dismissal::Revoked);
             Event::Withdrawn { ticket }
+        } else if ticket >= 2 && self.strikes(Fault::Oblivion, None) {
+            self.forgotten.push(ticket);
+            self.grid.remove_ticket(id, Dismissal::Revoked);
+            Event::Forgotten { ticket }
         } else {
             return Ok(());
         };

@@ -50,7 +50,7 @@ pub(super) struct Network<'a> {
     pub now: Duration,
     pub tickets: Vec<TicketId>,
     pub banned: Vec<usize>,
-    pub withdrawn: Vec<usize>,
+    pub forgotten: Vec<usize>,
     pub seats: Vec<Seat>,
     pub is_healed: bool,
     pub flood_jobs: u64,
@@ -92,7 +92,7 @@ impl<'a> Network<'a> {
             now: Duration::ZERO,
             tickets,
             banned: Vec::new(),
-            withdrawn: Vec::new(),
+            forgotten: Vec::new(),
             seats,
             is_healed: false,
             flood_jobs: 0,
@@ -114,9 +114,9 @@ impl<'a> Network<'a> {
 
     pub fn submit(&mut self, job: Arc<Job>) -> Result<()> {
         let truth = advise(&mut self.servers_advisor, &job, &job.blobs);
-        let Job { id, kind, droppable, .. } = *job;
+        let Job { id, kind, .. } = *job;
         let (players, truth) = (job.players.clone(), truth.map(|it| Digest::of(&it.advice)));
-        self.record(Event::Submitted { job: id.0, kind, droppable, players, truth });
+        self.record(Event::Submitted { job: id.0, kind, players, truth });
         self.grid.handle_job(self.now, job);
         self.obey()
     }

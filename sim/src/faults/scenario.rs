@@ -48,6 +48,7 @@ words! {
         Ban = "operator's ban",
         Pardon = "ban lifted",
         Withdrawal = "ticket revoked",
+        Oblivion = "ticket forgotten",
         SlowAdvisor = "server's advisor held up",
         Flood = "flood of jobs",
         Pause = "game paused",
@@ -61,8 +62,8 @@ impl Fault {
         match self {
             Self::Loss | Self::Decline => 0.2,
             Self::Delay | Self::Duplicate | Self::SlowAdvisor | Self::Pardon => 0.3,
-            Self::Churn | Self::Ban | Self::Partition => 0.06,
-            Self::Silence | Self::Throttle | Self::Withdrawal | Self::Flood | Self::Pause => 0.03,
+            Self::Churn | Self::Ban | Self::Withdrawal | Self::Partition => 0.06,
+            Self::Silence | Self::Throttle | Self::Oblivion | Self::Flood | Self::Pause => 0.03,
             Self::Garbage | Self::Plausible | Self::Collusion | Self::FaultyBuild => 0.0,
         }
     }

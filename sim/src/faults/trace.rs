@@ -65,11 +65,13 @@ pub enum Event {
     Withdrawn {
         ticket: usize,
     },
+    Forgotten {
+        ticket: usize,
+    },
 
     Submitted {
         job: u64,
         kind: JobKind,
-        droppable: bool,
         players: Vec<u64>,
         truth: Option<Digest>,
     },
@@ -178,6 +180,7 @@ impl fmt::Display for Event {
             Self::Convicted { ticket } => write!(f, "the referee has banned ticket {ticket}"),
             Self::Pardoned { ticket } => write!(f, "the ban on ticket {ticket} is lifted"),
             Self::Withdrawn { ticket } => write!(f, "the operator has revoked ticket {ticket}"),
+            Self::Forgotten { ticket } => write!(f, "ticket {ticket} is forgotten"),
             Self::Submitted { job, kind, players, truth, .. } => {
                 let truth = or_nothing(truth);
                 write!(f, "job {job} is submitted: {kind}, players {players:?}, truth {truth}")

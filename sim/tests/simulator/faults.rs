@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use npcgrid_grid::MAX_OPEN_JOBS;
+use npcgrid_grid::{ADVICE_LIFETIME, MAX_OPEN_JOBS};
 use npcgrid_protocol::{Failure, Origin};
 use npcgrid_sim::faults::Event::{self, *};
 use npcgrid_sim::faults::{
@@ -158,6 +158,37 @@ fn a_ban_or_an_audit_that_revokes_nothing_is_caught() {
     });
     assert_caught(Invariant::Revocation, "found it wrong", |_, trace| {
         omit(trace, |it| matches!(it, Revoked { .. } | Banned { .. } | Convicted { .. }));
+    });
+    assert_caught(Invariant::Revocation, "still rests on", |_, trace| {
+        change(trace, |event| {
+            if let Withdrawn { ticket } = *event {
+                *event = Forgotten { ticket };
+            }
+        });
+    });
+}
+
+#[test]
+fn advice_that_outlasts_a_dispute_or_its_lifetime_is_caught() {
+    for (invariant, cause, delay) in [
+        (Invariant::Revocation, "no referee takes it", Duration::from_nanos(1)),
+        (Invariant::Lifetime, "outlives", ADVICE_LIFETIME / 4),
+    ] {
+        assert_caught(invariant, cause, |_, trace| {
+            let revocations = trace.iter_mut().filter(|it| matches!(it.1, Revoked { .. }));
+            revocations.for_each(|(at, _)| *at += delay);
+        });
+    }
+}
+
+#[test]
+fn a_liar_who_goes_free_once_their_ticket_is_revoked_is_caught() {
+    assert_caught(Invariant::Conviction, "revoked ticket", |_, trace| {
+        change(trace, |event| {
+            if let Convicted { ticket } = *event {
+                *event = Withdrawn { ticket };
+            }
+        });
     });
 }
 

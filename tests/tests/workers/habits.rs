@@ -63,13 +63,12 @@ async fn moves_wait_for_workers_and_are_counted_once_although_one_is_banned() {
     assert_eq!(server.predict(1).unwrap().next, Some(Move::from_index(0)));
 
     server.ban("alice").unwrap();
-    until("the counts to be taken back", || {
-        server.tick(0.01, &Changes::new()).unwrap();
-        habits(&server).iter().all(|it| it.counted_moves == 0)
-    })
-    .await;
+    until("the ban to revoke her jobs", || server.status().jobs.revoked > 0).await;
     let _second = hire(&mut server, "carol");
-    catch_up(&mut server).await;
+    for server in [&mut server, &mut perfect] {
+        play(server);
+        catch_up(server).await;
+    }
     assert_eq!(habits(&server), habits(&perfect));
     assert_eq!(server.status().jobs.local, 0);
 }

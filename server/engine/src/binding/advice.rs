@@ -113,14 +113,16 @@ impl Clerk<'_> {
         if !was_sealed {
             binding.reckoned.clear();
             binding.reckoned.extend(foes);
+            binding.fight.sized_by = Some(key.job);
         }
         let fight = &mut binding.fight;
         let besieged = std::mem::replace(&mut fight.strategy, strategy) == Strategy::Besiege;
-        (fight.advice, fight.is_sized) = (Some((key.job, origin, key.taken)), true);
+        fight.advice = Some((key.job, origin, key.taken));
         (fight.asked, fight.has_failed) = (Some(key.taken), false);
         // A siege keeps the axis and the places that it began with.
-        if !(besieged && strategy == Strategy::Besiege) {
-            fight.rally = key.origin.moved(plan.rally.offset());
+        if !(besieged && strategy == Strategy::Besiege && fight.rallied_by.is_some()) {
+            (fight.rally, fight.rallied_by) =
+                (key.origin.moved(plan.rally.offset()), Some(key.job));
             if strategy == Strategy::Besiege {
                 self.dress_line(seat);
             }

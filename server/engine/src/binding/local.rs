@@ -218,7 +218,10 @@ impl Clerk<'_> {
         if let Some(seat) = self.roster.combatants[npc].seat {
             self.engage(seat);
             let binding = &mut self.roster[seat];
-            binding.fight.is_sized &= npc != victim || binding.reckoned.contains(&player);
+            binding
+                .fight
+                .sized_by
+                .take_if(|_| npc == victim && !binding.reckoned.contains(&player));
         }
     }
 
@@ -259,8 +262,9 @@ impl Clerk<'_> {
             luck: luck as u16,
             began: clock.stamp,
             is_engaged: false,
-            is_sized: false,
+            sized_by: None,
             rally: bodies.spots[founder],
+            rallied_by: None,
             advice: None,
             has_failed: false,
             asked: None,

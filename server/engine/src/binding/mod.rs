@@ -146,12 +146,15 @@ impl Bindings {
         self.inquiries.awaits(job)
     }
 
-    /// Has bindings ask again whose advice is no longer believed.
+    /// Has bindings ask again whose plan is no longer believed, and opens those whose choice of
+    /// members is not.
     pub(crate) fn revoke(&mut self, is_revoked: impl Fn(JobId) -> bool) {
         for seat in self.roster.seats() {
             let fight = &mut self.roster[seat].fight;
-            if fight.advice.take_if(|(job, ..)| is_revoked(*job)).is_some() {
-                (fight.is_sized, fight.has_failed, fight.asked) = (false, true, None);
+            fight.sized_by.take_if(|job| is_revoked(*job));
+            let has_lost_rally = fight.rallied_by.take_if(|job| is_revoked(*job)).is_some();
+            if fight.advice.take_if(|(job, ..)| has_lost_rally || is_revoked(*job)).is_some() {
+                (fight.has_failed, fight.asked) = (true, None);
             }
         }
     }
@@ -200,7 +203,7 @@ impl<'a> Clerk<'a> {
 
     /// Whether the members of a binding are settled for good.
     fn is_sealed(&self, fight: &Fight) -> bool {
-        self.rules.is_sporting() && fight.is_engaged && fight.is_sized
+        self.rules.is_sporting() && fight.is_engaged && fight.sized_by.is_some()
     }
 }
 

@@ -24,9 +24,11 @@ pub(super) struct Fight {
     pub(super) began: Stamp,
     /// Whether anyone has struck, or had its target in range.
     pub(super) is_engaged: bool,
-    /// Whether advice has chosen the members, against all who have struck since.
-    pub(super) is_sized: bool,
+    /// The job whose advice chose the members, if it did so against all who have struck since.
+    pub(super) sized_by: Option<JobId>,
     pub(super) rally: Spot,
+    /// The job that chose that place. A siege keeps it through later advice.
+    pub(super) rallied_by: Option<JobId>,
     /// The newest advice applied: its job, who computed it, and when its glimpse was taken.
     pub(super) advice: Option<(JobId, Origin, Stamp)>,
     /// Whether its last job came to nothing.

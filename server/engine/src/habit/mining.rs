@@ -10,14 +10,15 @@ use npcgrid_protocol::mining::{MiningGlimpse, take_counts};
 use npcgrid_protocol::wire::{self, Packed, WireError, require};
 use npcgrid_protocol::{JobId, JobKind, Origin, Outcome};
 
-use super::ledger::{Ledger, Receipt};
 use super::players::Players;
+use super::recount::Recounter;
 use super::rules::PredictionRules;
 use super::tree::Scratch;
-use crate::outbox::{MAX_PLAYERS_PER_JOB, Outbox};
+use crate::outbox::Outbox;
 
 /// How long batches wait for others to share a job with.
 const GATHERING: Wait = Wait { time: Duration::from_millis(250), ticks: 16 };
+const MAX_PLAYERS_PER_JOB: usize = 32;
 const MAX_JOBS_PER_TICK: usize = 32;
 const MAX_JOBS_OUT: usize = 1024;
 /// After this many failures in a row, one job is tried each [`PROBING`] until one succeeds.
@@ -56,7 +57,7 @@ pub(super) struct Mining {
     last_posted_at: Option<Duration>,
     ticks_since_post: u32,
     failures_in_a_row: u32,
-    ledger: Ledger,
+    recounter: Recounter,
     moves: Vec<u8>,
     scratch: Scratch,
 }
@@ -73,7 +74,7 @@ impl Mining {
         while self.errands.front().is_some_and(|errand| errand.given_up_at < now)
             && let Some(errand) = self.errands.pop_front()
         {
-            self.fail(rules, players, &errand);
+            self.fail(players, &errand);
         }
         self.ticks_since_post = self.ticks_since_post.saturating_add(1);
         for _ in 0..MAX_JOBS_PER_TICK {
@@ -144,15 +145,41 @@ impl Mining {
         let place = self.errands.binary_search_by_key(id, |errand| errand.job);
         let Some(errand) = place.ok().and_then(|at| self.errands.remove(at)) else { return false };
         let taken = match outcome {
-            Outcome::Accepted { advice, origin, .. } => check(rules, players, &errand, advice)
-                .and_then(|()| self.count(rules, players, &errand, advice, *origin))
+            Outcome::Accepted { advice, origin, .. } => self
+                .check(rules, players, &errand, advice, *origin)
+                .and_then(|()| self.count(rules, players, &errand, advice))
                 .is_ok(),
             _ => false,
         };
         if !taken {
-            self.fail(rules, players, &errand);
+            self.fail(players, &errand);
         }
         true
+    }
+
+    /// One wrong count discredits the whole job. The server's own are not counted a second time.
+    fn check(
+        &mut self,
+        rules: &PredictionRules,
+        players: &Players,
+        errand: &Errand,
+        mut advice: &[u8],
+        origin: Origin,
+    ) -> Result<(), WireError> {
+        let recipe = rules.recipe;
+        for &(id, count) in errand.shares() {
+            let learner = players.learners.get(&id);
+            let waiting = learner.and_then(|it| it.journal.awaiting(errand.job));
+            let mut batches = waiting.unwrap_or_default().chunks(recipe.batch_bytes());
+            for _ in 0..count {
+                let counts = take_counts(&mut advice)?;
+                batches.next().map_or(Ok(()), |batch| match origin {
+                    Origin::Worker => self.recounter.check(recipe, batch, counts),
+                    Origin::Local => recipe.check_counts(batch, counts),
+                })?;
+            }
+        }
+        require(advice.is_empty(), "there are more counts than batches")
     }
 
     fn count(
@@ -161,61 +188,31 @@ impl Mining {
         players: &mut Players,
         errand: &Errand,
         mut advice: &[u8],
-        origin: Origin,
     ) -> Result<(), WireError> {
-        let source = (origin == Origin::Worker).then_some(errand.job);
-        let mut receipt = Receipt::new(errand.job);
         for &(id, batches) in errand.shares() {
             let journal = players.learners.get_mut(&id).map(|learner| &mut learner.journal);
             let mut journal = journal.and_then(|it| it.release(errand.job).then_some(it));
             for _ in 0..batches {
                 let counts = take_counts(&mut advice)?;
                 if let Some(journal) = &mut journal {
-                    journal.count(rules, counts, source, &mut self.scratch);
+                    journal.count(rules, counts, &mut self.scratch);
                 }
             }
             if journal.is_some() {
-                receipt.add(id);
-                players.stir(rules, id);
+                players.stir(id);
             }
-        }
-        if source.is_some() {
-            self.ledger.file(receipt);
         }
         self.failures_in_a_row = 0;
         Ok(())
     }
 
-    fn fail(&mut self, rules: &PredictionRules, players: &mut Players, errand: &Errand) {
+    fn fail(&mut self, players: &mut Players, errand: &Errand) {
         self.failures_in_a_row = self.failures_in_a_row.saturating_add(1);
         for (id, _) in errand.shares() {
             if players.learners.get_mut(id).is_some_and(|it| it.journal.release(errand.job)) {
-                players.queue_if_due(rules, *id);
+                players.queue_if_due(*id);
             }
         }
-    }
-
-    /// Takes back the counts of the jobs in `revoked`, which is sorted and of any kind.
-    pub(super) fn revoke(
-        &mut self,
-        rules: &PredictionRules,
-        players: &mut Players,
-        revoked: &[JobId],
-    ) {
-        let mut shaken = Vec::new();
-        for (id, jobs) in self.ledger.take(revoked) {
-            if players.learners.get_mut(&id).is_some_and(|it| it.journal.revoke(rules, &jobs)) {
-                shaken.push(id);
-            }
-        }
-        if shaken.is_empty() {
-            return;
-        }
-        // Going back undoes other jobs too, whose revocation must then cost nothing.
-        self.ledger.strike(|job, id| {
-            shaken.binary_search(&id).is_ok() && !players.learners[&id].journal.rests_on(job)
-        });
-        shaken.into_iter().for_each(|id| players.stir(rules, id));
     }
 }
 
@@ -225,24 +222,4 @@ fn has_a_taker(Players { learners, queue, .. }: &mut Players) -> bool {
         queue.pop_front();
     }
     !queue.is_empty()
-}
-
-/// One wrong count discredits the whole job.
-fn check(
-    rules: &PredictionRules,
-    players: &Players,
-    errand: &Errand,
-    mut advice: &[u8],
-) -> Result<(), WireError> {
-    let recipe = rules.recipe;
-    for &(id, count) in errand.shares() {
-        let learner = players.learners.get(&id);
-        let waiting = learner.and_then(|it| it.journal.awaiting(recipe, errand.job));
-        let mut batches = waiting.unwrap_or_default().chunks(recipe.batch_bytes());
-        for _ in 0..count {
-            let counts = take_counts(&mut advice)?;
-            batches.next().map_or(Ok(()), |batch| recipe.check_counts(batch, counts))?;
-        }
-    }
-    require(advice.is_empty(), "there are more counts than batches")
 }

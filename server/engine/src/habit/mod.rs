@@ -2,9 +2,9 @@
 //!
 //! | File | Job |
 //! |---|---|
-//! | `journal.rs` | One player's batches, and the way back if counts are revoked |
-//! | `mining.rs` | Jobs, and the checks on their counts |
-//! | `ledger.rs` | Which players each revocable job served |
+//! | `journal.rs` | One player's batches |
+//! | `mining.rs` | Jobs |
+//! | `recount.rs` | The check on workers' counts |
 //! | `tree.rs` | MSS-BE and MSS-MB |
 //! | `forecast.rs` | The two predictors |
 
@@ -12,10 +12,10 @@ mod export;
 mod forecast;
 mod journal;
 mod learner;
-mod ledger;
 mod mining;
 mod players;
 mod prediction;
+mod recount;
 mod rules;
 #[cfg(test)]
 mod tests;
@@ -23,8 +23,8 @@ mod tree;
 
 use std::time::Duration;
 
+use npcgrid_protocol::Outcome;
 use npcgrid_protocol::mining::BREAK;
-use npcgrid_protocol::{JobId, Outcome};
 
 pub use self::export::ImportError;
 use self::forecast::{Forecaster, Guess};
@@ -66,7 +66,7 @@ impl Observer {
                 self.forecaster.score(rules, &journal.tree, context, made.index(), weights);
             }
             learner.note(rules, made.map_or(BREAK, Move::index));
-            self.players.stir(rules, id);
+            self.players.stir(id);
         }
         self.mining.dispatch(rules, &mut self.players, now, outbox);
     }
@@ -74,11 +74,6 @@ impl Observer {
     /// Takes in the end of a job, and tells whether it was a mining job that was out.
     pub(crate) fn handle(&mut self, rules: &PredictionRules, outcome: &Outcome) -> bool {
         self.mining.handle(rules, &mut self.players, outcome)
-    }
-
-    /// Takes back the counts of the jobs in `revoked`, which is sorted.
-    pub(crate) fn revoke(&mut self, rules: &PredictionRules, revoked: &[JobId]) {
-        self.mining.revoke(rules, &mut self.players, revoked);
     }
 
     /// Predicts anew for the players whose moves or counts have changed.
@@ -116,7 +111,7 @@ impl Observer {
         learner.guess_again(rules, &mut self.forecaster);
         learner.is_stirred = self.players.learners.get(&id).is_some_and(|old| old.is_stirred);
         self.players.learners.insert(id, Box::new(learner));
-        self.players.stir(rules, id);
+        self.players.stir(id);
         Ok(())
     }
 

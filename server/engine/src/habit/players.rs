@@ -5,7 +5,6 @@ use std::collections::VecDeque;
 use rustc_hash::FxHashMap;
 
 use super::learner::Learner;
-use super::rules::PredictionRules;
 
 /// An id in a list counts only while its learner says that it is listed, so that a despawn need
 /// not search the lists.
@@ -20,18 +19,17 @@ pub(super) struct Players {
 
 impl Players {
     /// Lists a player whose moves or counts have changed.
-    pub(super) fn stir(&mut self, rules: &PredictionRules, id: u64) {
+    pub(super) fn stir(&mut self, id: u64) {
         let Some(learner) = self.learners.get_mut(&id) else { return };
         if !std::mem::replace(&mut learner.is_stirred, true) {
             self.stirred.push(id);
         }
-        self.queue_if_due(rules, id);
+        self.queue_if_due(id);
     }
 
-    pub(super) fn queue_if_due(&mut self, rules: &PredictionRules, id: u64) {
+    pub(super) fn queue_if_due(&mut self, id: u64) {
         let Some(learner) = self.learners.get_mut(&id) else { return };
-        if learner.journal.is_due(rules.recipe) && !std::mem::replace(&mut learner.is_queued, true)
-        {
+        if learner.journal.is_due() && !std::mem::replace(&mut learner.is_queued, true) {
             self.queue.push_back(id);
         }
         // While no job can go out nothing leaves the queue, and players still come and go.

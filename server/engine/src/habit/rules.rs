@@ -62,8 +62,8 @@ pub(crate) struct PredictionRules {
     pub(super) predictor: Predictor,
     pub(super) recipe: Recipe,
     pub(super) merge: Merge,
-    /// At least this many of a player's latest batches can be counted again.
-    pub(super) recall_batches: usize,
+    /// `recall`, in batches.
+    recall_batches: usize,
     pub(super) audit_rate: f32,
     counter_from: f64,
     defend_above: f64,
@@ -138,7 +138,7 @@ impl PredictionRules {
         index.map(|index| Move::from_index(index as u8))
     }
 
-    /// The most that a journal holds: twice the recall, and as much again that waits.
+    /// The most that may wait in a journal.
     pub(super) fn most_batches(&self) -> usize {
         3 * self.recall_batches
     }

@@ -92,13 +92,6 @@ pub(super) struct Scratch {
 }
 
 impl Tree {
-    /// Takes on `other`'s contents, in memory that will not have to grow again.
-    pub(super) fn copy(&mut self, other: &Self, merge: &Merge) {
-        let mut nodes = std::mem::take(&mut self.nodes);
-        refill(&mut nodes, &other.nodes, merge);
-        *self = Self { nodes, ..*other };
-    }
-
     /// Adds the checked `counts` of a batch of so many sequences.
     pub(super) fn add(
         &mut self,
@@ -164,7 +157,9 @@ impl Tree {
             prune(nodes, |index, node| rank(index, node) <= highest);
             self.floor = self.floor.max((highest >> 32) as u32);
         }
-        refill(&mut self.nodes, nodes, merge);
+        self.nodes.clear();
+        self.nodes.reserve_exact(merge.max_nodes);
+        self.nodes.extend_from_slice(nodes);
     }
 
     fn fade(&mut self, long: Fade, short: Fade) {
@@ -201,12 +196,6 @@ impl Tree {
             Some((*path, node))
         })
     }
-}
-
-fn refill(nodes: &mut Vec<Node>, with: &[Node], merge: &Merge) {
-    nodes.clear();
-    nodes.reserve_exact(merge.max_nodes);
-    nodes.extend_from_slice(with);
 }
 
 /// Visits each pattern that is in either list, in order.

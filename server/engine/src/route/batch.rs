@@ -79,6 +79,10 @@ pub struct Member {
     pub start: Cell,
     /// The player that it is after.
     pub player: Option<u64>,
+    /// The job that named the stop that it makes for, or [`NO_JOB`].
+    pub itinerary: JobId,
+    /// Whether that job has since been revoked.
+    pub is_misled: bool,
 }
 
 #[derive(Debug)]
@@ -236,8 +240,13 @@ impl Batches {
         Some(&mut self.pool[index])
     }
 
-    /// Takes the advice from the landed batches of revoked jobs, so that their members fail.
+    /// Takes the advice from the landed batches of revoked jobs, so that their members fail, and
+    /// marks the members whose stops came from such jobs.
     pub fn revoke(&mut self, is_revoked: impl Fn(JobId) -> bool) {
+        let legs = self.pool.iter_mut().filter(|batch| batch.question.target == Target::Stop);
+        for member in legs.flat_map(|batch| &mut batch.members) {
+            member.is_misled |= is_revoked(member.itinerary);
+        }
         for &index in self.landed.iter().chain(&self.doubtful) {
             if is_revoked(self.pool[index].job) {
                 self.pool[index].reply.clear();

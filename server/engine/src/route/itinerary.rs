@@ -58,7 +58,8 @@ impl Itineraries {
         self.0.insert(traveller, itinerary);
     }
 
-    /// The stop to make for, unless the traveller has none left that serves its present goal.
+    /// The stop to make for and the job that named it, unless the traveller has none left that
+    /// serves its present goal.
     pub fn aim(
         &mut self,
         traveller: u32,
@@ -66,14 +67,15 @@ impl Itineraries {
         [start, goal]: [Cell; 2],
         floor: &Floor,
         edits: &Edits,
-    ) -> Option<Cell> {
+    ) -> Option<(Cell, JobId)> {
         let itinerary = self.0.get_mut(&traveller)?;
+        let job = itinerary.job;
         let stop =
             itinerary.follow_goal(body, goal, floor, edits).then(|| itinerary.next_stop(start));
         if stop.flatten().is_none() {
             self.forget(traveller);
         }
-        stop.flatten()
+        stop.flatten().map(|stop| (stop, job))
     }
 
     /// Notes where the route that a traveller has been given ends.

@@ -70,6 +70,8 @@ pub struct Answer<'a> {
     pub traveller: u32,
     /// The job that decided it, or [`NO_JOB`].
     pub job: JobId,
+    /// The job whose itinerary it is a leg of, or [`NO_JOB`].
+    pub itinerary: JobId,
     /// What was decided.
     pub plan: Plan<'a>,
 }
@@ -171,7 +173,8 @@ impl Router {
     /// The next answer. Call it until there is none, every tick: journeys of several jobs move on
     /// to their next job here.
     pub fn poll(&mut self) -> Option<Answer<'_>> {
-        let (traveller, job, decision) = self.next_plain().or_else(|| self.next_advised())?;
+        let (traveller, [job, itinerary], decision) =
+            self.next_plain().or_else(|| self.next_advised())?;
         self.travellers.end(traveller);
         let plan = match decision {
             Decision::Route { origin, complete } => {
@@ -180,7 +183,7 @@ impl Router {
             Decision::Unreachable { origin } => Plan::Unreachable { origin },
             Decision::Failed => Plan::Failed,
         };
-        Some(Answer { traveller, job, plan })
+        Some(Answer { traveller, job, itinerary, plan })
     }
 
     fn admit_requests(&mut self, terrain: &Terrain) {
@@ -203,18 +206,16 @@ impl Router {
                     self.plain.push_back((request, Plain::NoRoom));
                     continue;
                 };
-                let question = self.question(request, &trip, floor, start, goal);
-                self.batches.join(
-                    question,
-                    priority,
-                    Member { request, start, player: trip.player },
-                    self.edits.stamp(),
-                );
+                let (question, itinerary) = self.question(request, &trip, floor, start, goal);
+                let member =
+                    Member { request, start, player: trip.player, itinerary, is_misled: false };
+                self.batches.join(question, priority, member, self.edits.stamp());
             }
         }
     }
 
-    /// What to ask next for a traveller, given the anchors of its start and its goal.
+    /// What to ask next for a traveller, given the anchors of its start and its goal. With it comes
+    /// the job of any itinerary that the question follows.
     fn question(
         &mut self,
         request: RequestId,
@@ -222,9 +223,9 @@ impl Router {
         floor: &Floor,
         start: Cell,
         goal: Cell,
-    ) -> Question {
+    ) -> (Question, JobId) {
         let body = trip.body;
-        let ask = |target, goal, window| Question { body, target, goal, window };
+        let ask = |target, goal, window| (Question { body, target, goal, window }, NO_JOB);
         match trip.stage {
             Stage::Route => {
                 let stop = self.itineraries.aim(
@@ -234,10 +235,11 @@ impl Router {
                     floor,
                     &self.edits,
                 );
-                let (target, end) = stop.map_or((Target::Goal, goal), |stop| (Target::Stop, stop));
+                let (target, (end, itinerary)) =
+                    stop.map_or((Target::Goal, (goal, NO_JOB)), |stop| (Target::Stop, stop));
                 let tiles = window::tiles_round(floor, end);
                 if tiles.contains(start) && tiles.contains(end) {
-                    ask(target, end, tiles)
+                    (Question { body, target, goal: end, window: tiles }, itinerary)
                 } else {
                     ask(Target::Survey, goal, window::districts_round(floor, goal))
                 }
@@ -279,7 +281,7 @@ impl Router {
         }
     }
 
-    fn next_plain(&mut self) -> Option<(u32, JobId, Decision)> {
+    fn next_plain(&mut self) -> Option<(u32, [JobId; 2], Decision)> {
         let mut answers = std::iter::from_fn(|| self.plain.pop_front());
         let (request, plain) = answers.find(|&(request, _)| self.travellers.is_current(request))?;
         let decision = match plain {
@@ -290,14 +292,14 @@ impl Router {
             }
             Plain::NoRoom => Decision::Unreachable { origin: Origin::Local },
         };
-        Some((request.traveller, NO_JOB, decision))
+        Some((request.traveller, [NO_JOB; 2], decision))
     }
 
-    fn next_advised(&mut self) -> Option<(u32, JobId, Decision)> {
+    fn next_advised(&mut self) -> Option<(u32, [JobId; 2], Decision)> {
         let Self { batches, travellers, itineraries, edits, waypoints, .. } = self;
         loop {
             let (batch, index) = batches.next_landed(edits)?;
-            let request = batch.members[index].request;
+            let Member { request, itinerary, .. } = batch.members[index];
             if !travellers.is_current(request) {
                 continue;
             }
@@ -306,7 +308,7 @@ impl Router {
                 Step::Ask(stage) if travellers.retry(request, stage) => continue,
                 Step::Ask(_) => Decision::Failed,
             };
-            return Some((request.traveller, batch.job, decision));
+            return Some((request.traveller, [batch.job, itinerary], decision));
         }
     }
 }

@@ -32,7 +32,11 @@ pub fn advance(
     waypoints: &mut Vec<Position>,
 ) -> Step {
     let Question { body, target, goal, .. } = batch.question;
-    let Member { request: RequestId { traveller, .. }, start, .. } = batch.members[index];
+    let Member { request: RequestId { traveller, .. }, start, is_misled, .. } =
+        batch.members[index];
+    if is_misled {
+        return Step::Ask(Stage::Route);
+    }
     let Some((verdict, origin)) = batch.reply.verdict(index) else {
         return Step::Answer(Decision::Failed);
     };

@@ -11,7 +11,7 @@ use super::walls::{Footing, Walls, size_in_cells};
 use crate::clock::{Clock, Stamp};
 use crate::order::Source;
 use crate::position::Position;
-use crate::route::{Plan, RouteRequest, Router};
+use crate::route::{Answer, NO_JOB, Plan, RouteRequest, Router};
 use crate::terrain::{Floor, Ground};
 use crate::world::{Body, Slot};
 
@@ -94,12 +94,14 @@ pub(crate) struct Course {
     request: Request,
     /// Since when it has wanted a route that it has not had.
     wanting: Option<Stamp>,
-    /// The last answer: its job, who gave it, when it came, and the goal that it was for.
-    answer: Option<(JobId, Origin, Stamp, Position)>,
+    /// The last answer: the jobs of its route and its itinerary, who gave it, when it came, and the
+    /// goal that it was for.
+    answer: Option<([JobId; 2], Origin, Stamp, Position)>,
     reviewed: Stamp,
     goal_at_review: Position,
-    /// Where a goal was that lay within the NPC's leash, and whose route did not.
-    pub(super) thwarted: Option<Position>,
+    /// Where a goal was that lay within the NPC's leash, and whose route did not, with that
+    /// route's jobs.
+    thwarted: Option<(Position, [JobId; 2])>,
 }
 
 impl Course {
@@ -113,6 +115,16 @@ impl Course {
         }
         let (path, thwarted) = (std::mem::take(&mut self.path), self.thwarted);
         *self = Self { path, thwarted, ..Self::default() };
+    }
+
+    /// Notes that the way to `goal` has led past the end of the leash.
+    pub(super) fn thwart(&mut self, goal: Option<Position>) {
+        let jobs = self.answer.map_or([NO_JOB; 2], |(jobs, ..)| jobs);
+        self.thwarted = goal.map(|goal| (goal, jobs));
+    }
+
+    pub(super) fn thwarted(&self) -> Option<Position> {
+        self.thwarted.map(|(goal, _)| goal)
     }
 
     /// Has the way checked on this tick, because the goal is another.
@@ -231,8 +243,7 @@ impl Course {
     /// Takes in the answer to its request.
     pub(crate) fn answer(
         &mut self,
-        job: JobId,
-        plan: &Plan,
+        &Answer { job, itinerary, ref plan, .. }: &Answer,
         (floor, position, radius): (&Floor, Position, f32),
         clock: &Clock,
     ) {
@@ -251,7 +262,7 @@ impl Course {
             }
         };
         (self.way, self.detour, self.wanting) = (way, None, None);
-        self.answer = Some((job, origin, clock.stamp, goal));
+        self.answer = Some(([job, itinerary], origin, clock.stamp, goal));
     }
 
     /// Drops a route that an edit of `cells` has cut, and doubts a verdict that it may have changed.
@@ -281,11 +292,12 @@ impl Course {
     /// Drops a route or a verdict that came from a job that is no longer believed, and returns
     /// whether it had one.
     pub(crate) fn revoke(&mut self, is_revoked: impl Fn(JobId) -> bool) -> bool {
-        let is_dropped = self.answer.take_if(|(job, ..)| is_revoked(*job)).is_some();
+        let has_revoked = |jobs: [JobId; 2]| jobs.into_iter().any(&is_revoked);
+        let is_dropped = self.answer.take_if(|(jobs, ..)| has_revoked(*jobs)).is_some();
         if is_dropped {
             self.way = Way::Lost;
         }
-        is_dropped
+        self.thwarted.take_if(|(_, jobs)| has_revoked(*jobs)).is_some() || is_dropped
     }
 
     /// For how long it will go on giving the same guidance, if it knows.
@@ -314,7 +326,7 @@ impl Course {
             self.wanting.is_some_and(|since| clock.seconds_since(since) > max_age_seconds);
         match (self.way, self.answer) {
             (Way::Unseen | Way::Direct | Way::Buried, _) => None,
-            (Way::Route { .. } | Way::Unreachable, Some((job, origin, ..))) if !is_overdue => {
+            (Way::Route { .. } | Way::Unreachable, Some(([job, _], origin, ..))) if !is_overdue => {
                 Some((origin.into(), job))
             }
             _ => Some((Source::Fallback, JobId::default())),

@@ -35,7 +35,7 @@ impl Pilot<'_> {
         if self.mind.leash != Leash::Returning && !within(&self.body.position) {
             let thwarted = self.goal_position().filter(within);
             if thwarted.is_some() || self.memory.course.is_some() {
-                self.memory.course.get_or_insert_with(Course::boxed).thwarted = thwarted;
+                self.memory.course.get_or_insert_with(Course::boxed).thwart(thwarted);
             }
             self.mind.is_torn = true;
             self.set_leash(Leash::Returning);
@@ -49,7 +49,7 @@ impl Pilot<'_> {
         if self.mind.leash == Leash::Slack {
             return None;
         }
-        let thwarted = self.memory.course.as_ref().and_then(|course| course.thwarted);
+        let thwarted = self.memory.course.as_ref().and_then(|course| course.thwarted());
         let is_new =
             |goal: Position| thwarted.is_none_or(|old| old.to(goal).length() > RETRY_METRES);
         match self.goal_position() {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use npcgrid_protocol::{Failure, Origin, Outcome};
 
 use super::{Grid, OpenJob, Own, Told};
-use crate::ballot::Answer;
+use crate::ballot::{Answer, Replica};
 use crate::roster::Standing;
 
 impl Grid {
@@ -27,7 +27,8 @@ impl Grid {
         if has_referee && open.own == Own::Unasked && open.ballot.is_disputed() {
             // A guest on probation is judged only from budget in hand, so that no flood of them
             // can crowd out the disputes that hold up advice.
-            let wait = if is_contested { self.settings.deadline() } else { Duration::ZERO };
+            let may_wait = open.ballot.was_contested();
+            let wait = if may_wait { self.settings.deadline() } else { Duration::ZERO };
             if self.disputes.admit(now, &open.job, wait) {
                 open.own = Own::Refereeing;
             } else if is_contested {
@@ -38,17 +39,17 @@ impl Grid {
                 open.ballot.dissenting_novices().for_each(|it| self.roster.restart_probation(it));
             }
         }
+        if open.is_challenged && !matches!(open.own, Own::Advising | Own::Refereeing) {
+            self.revoke(open);
+        }
     }
 
     /// Accepts workers' word, notes whose it was, and perhaps checks it afterwards.
     fn accept_on_trust(&mut self, now: Duration, open: &mut OpenJob, answer: Answer) {
         self.accept(open, answer);
-        let mut is_trusted = false;
-        for voter in open.ballot.voters_for(answer) {
-            self.vouchers.add(now, &open.job, voter.ticket);
-            is_trusted |= voter.standing == Standing::Trusted;
-        }
-        if !is_trusted
+        let voters = || open.ballot.voters_for(answer);
+        open.voucher = Some(self.vouchers.add(now, &open.job, voters().map(|it| it.ticket)));
+        if !voters().any(|voter| voter.standing == Standing::Trusted)
             && open.own == Own::Unasked
             && self.auditor.picks(&open.job, self.roster.tickets_present())
             && self.audits.admit(now, &open.job, self.settings.deadline())
@@ -61,21 +62,28 @@ impl Grid {
     /// Bans whoever contradicts the server's own answer. Nothing else convicts a worker.
     fn enforce(&mut self, open: &mut OpenJob, truth: Answer) {
         if matches!(open.told, Told::Accepted(answer) if answer != truth) {
-            open.told = Told::NoAdvice;
             self.auditor.alert();
-            self.vouchers.forget(&[open.job.id]);
-            self.tell(Outcome::Revoked { id: open.job.id });
+            self.revoke(open);
         }
         // With no referee nobody is banned, even by a job that the local advisor rescued.
         while self.disputes.is_open()
             && let Some(ticket) = open.ballot.dissenter(truth)
         {
-            open.ballot.strike_out(|replica| replica.ticket == ticket);
+            open.ballot.replica_of(ticket).into_iter().for_each(Replica::void);
             self.set_banned(ticket, true);
             self.convictions.push(ticket);
             self.totals.convictions += 1;
         }
         self.accept(open, truth);
+    }
+
+    /// Takes back advice that was accepted on workers' word, unless that has been done.
+    fn revoke(&mut self, open: &mut OpenJob) {
+        if let (Told::Accepted(_), Some(voucher)) = (open.told, open.voucher) {
+            open.told = Told::NoAdvice;
+            self.vouchers.forget(voucher);
+            self.tell(Outcome::Revoked { id: open.job.id });
+        }
     }
 
     /// Ends a job with advice, unless it has ended already.

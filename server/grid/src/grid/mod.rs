@@ -24,7 +24,7 @@ use crate::foresight::Foresight;
 use crate::lane::{Lane, MAX_RUNNING};
 use crate::meter::Meter;
 use crate::roster::Roster;
-use crate::vouchers::Vouchers;
+use crate::vouchers::{Voucher, Vouchers};
 use crate::{
     Action, Computed, GridSettings, Path, Prices, Status, TicketId, WorkerId, count_outcome,
 };
@@ -69,6 +69,10 @@ struct OpenJob {
     ballot: Ballot,
     told: Told,
     own: Own,
+    /// Set if its advice was accepted on workers' word.
+    voucher: Option<Voucher>,
+    /// Whether a vote has contradicted its advice since that was given out.
+    is_challenged: bool,
 }
 
 /// Turns jobs into checked outcomes.
@@ -93,6 +97,8 @@ pub struct Grid {
     meter: Meter,
     foresight: Foresight,
     jobs: FxHashMap<JobId, OpenJob>,
+    /// The open jobs that each ticket was sent.
+    asked: BTreeSet<(TicketId, JobId)>,
     timers: BTreeSet<(Duration, JobId)>,
     /// Jobs that lost a replica to a departure or a ban, and have yet to be looked at again.
     shaken: BTreeSet<JobId>,
@@ -120,6 +126,7 @@ impl Grid {
             meter: Meter::new(prices),
             foresight: Foresight::default(),
             jobs: FxHashMap::default(),
+            asked: BTreeSet::new(),
             timers: BTreeSet::new(),
             shaken: BTreeSet::new(),
             actions: VecDeque::new(),
@@ -149,8 +156,13 @@ impl Grid {
 
     /// A worker's connection ended. The votes that it has cast still count.
     pub fn handle_leave(&mut self, now: Duration, worker: WorkerId) {
-        self.roster.leave(worker);
-        self.strike_out(|replica| replica.worker == worker && replica.is_outstanding());
+        if let Some(ticket) = self.roster.leave(worker) {
+            self.revise_replicas(ticket, |replica| {
+                if replica.worker == worker && replica.is_outstanding() {
+                    replica.void();
+                }
+            });
+        }
         self.catch_up(now);
     }
 
@@ -166,6 +178,8 @@ impl Grid {
             ballot: Ballot::default(),
             told: Told::Nothing,
             own: Own::Unasked,
+            voucher: None,
+            is_challenged: false,
         };
         match self.place(now, &mut open) {
             Ok(()) => self.shelve(now, open),
@@ -194,7 +208,10 @@ impl Grid {
             open.ballot.replicas[index].progress = match advice {
                 Some(advice) if advice.len() <= MAX_ADVICE_BYTES => {
                     state.on_answered(now, sent_at, bytes);
-                    Progress::Voted(open.ballot.enter(advice))
+                    let answer = open.ballot.enter(advice);
+                    open.is_challenged |= open.ballot.replicas[index].counts()
+                        && matches!(open.told, Told::Accepted(given) if given != answer);
+                    Progress::Voted(answer)
                 }
                 _ => {
                     state.on_unanswered(now, sent_at, bytes);
@@ -230,6 +247,7 @@ impl Grid {
             self.update(now, id, |grid, open| grid.mark_late(now, open));
         }
         self.end_exams(now);
+        self.retire_old_advice(now);
         self.catch_up(now);
     }
 
@@ -247,7 +265,8 @@ impl Grid {
     pub fn poll_timeout(&self) -> Option<Duration> {
         let timer = self.timers.first().map(|&(at, _)| at);
         let starts = [&self.local, &self.disputes, &self.audits].map(Lane::next_start);
-        [timer, self.exams.next_end()].into_iter().chain(starts).flatten().min()
+        let ends = [timer, self.exams.next_end(), self.vouchers.next_end()];
+        ends.into_iter().chain(starts).flatten().min()
     }
 
     /// How many jobs the grid holds.
@@ -267,6 +286,7 @@ impl Grid {
         Status {
             hindrance: self.hindrance(&workers),
             workers,
+            banned_tickets: self.roster.banned_count(),
             local_work: self.local.work_done(),
             referee_work: self.referee_work(),
             prices: self.prices,
@@ -288,6 +308,7 @@ impl Grid {
             self.reinforce(now, &mut open);
         }
         self.shelve(now, open);
+        self.retire_old_advice(now);
     }
 
     /// Keeps a job, with its timer set, unless nothing more can come of it.
@@ -302,6 +323,7 @@ impl Grid {
         }
         let is_computing = matches!(open.own, Own::Advising | Own::Refereeing);
         if !is_computing && !open.ballot.replicas.iter().any(Replica::is_outstanding) {
+            open.ballot.replicas.iter().for_each(|it| _ = self.asked.remove(&(it.ticket, id)));
             return;
         }
         if now < open.deadline_at {
@@ -322,12 +344,25 @@ impl Grid {
         }
     }
 
-    /// Voids the `struck` replicas of every shelved job.
-    fn strike_out(&mut self, struck: impl Fn(&Replica) -> bool) {
-        for (&id, open) in &mut self.jobs {
-            if open.ballot.strike_out(&struck) {
+    /// Applies `change` to the replica that `ticket` has of each shelved job.
+    fn revise_replicas(&mut self, ticket: TicketId, change: impl Fn(&mut Replica)) {
+        for &(_, id) in self.asked.range((ticket, JobId(0))..=(ticket, JobId(u64::MAX))) {
+            let replica = self.jobs.get_mut(&id).and_then(|open| open.ballot.replica_of(ticket));
+            let Some(replica) = replica else { continue };
+            let before = replica.progress;
+            change(replica);
+            if replica.progress != before {
                 self.shaken.insert(id);
             }
+        }
+    }
+
+    /// Withdraws the advice whose voters are about to be forgotten. It is no fault of theirs, and is
+    /// not counted. Nearly all of it is long out of use.
+    fn retire_old_advice(&mut self, now: Duration) {
+        for id in self.vouchers.take_oldest(now) {
+            self.jobs.entry(id).and_modify(|open| open.told = Told::NoAdvice);
+            self.outcomes.push_back(Outcome::Revoked { id });
         }
     }
 

@@ -169,6 +169,7 @@ impl Grid {
             bytes,
             progress,
         });
+        self.asked.insert((ticket, open.job.id));
         self.egress.charge(now, bytes);
         self.totals.replicas_sent += 1;
         self.totals.bytes_sent += bytes as u64;

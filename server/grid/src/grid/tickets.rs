@@ -1,13 +1,15 @@
 //! Tickets coming and going.
 //!
 //! These calls are not told the time, so that any thread can make them. The jobs of workers that they
-//! dismiss find others at the next [`Grid::handle_timeout`].
+//! dismiss find others at the next [`Grid::handle_timeout`]. Each looks only at its own ticket's jobs
+//! and votes.
 
 use npcgrid_protocol::Outcome;
 use npcgrid_protocol::link::Dismissal;
 
 use super::{Action, Grid, Told};
 use crate::TicketId;
+use crate::ballot::Replica;
 use crate::roster::Standing;
 
 impl Grid {
@@ -26,16 +28,19 @@ impl Grid {
         self.roster.set_player(ticket, player);
     }
 
-    /// Lets nobody join with a ticket again, voids its votes in undecided jobs, and tells its
-    /// workers `why`. Until it is [removed](Self::remove_ticket) it can still be banned.
+    /// Lets nobody join with a ticket again, and tells its workers `why`. Its votes decide no more
+    /// jobs. Until it is [removed](Self::remove_ticket) they can still convict it, and a ban still
+    /// revokes its advice.
     pub fn end_ticket(&mut self, ticket: TicketId, why: Dismissal) {
-        self.evict(ticket, why);
+        self.dismiss(ticket, why);
+        self.revise_replicas(ticket, Replica::retire);
         self.roster.end_ticket(ticket);
     }
 
-    /// Forgets a ticket, voids its votes, and tells its workers `why`.
+    /// Forgets a ticket, and tells its workers `why`. Since it can then no longer be banned, its
+    /// votes are void and its advice is revoked.
     pub fn remove_ticket(&mut self, ticket: TicketId, why: Dismissal) {
-        self.evict(ticket, why);
+        self.disown(ticket, why);
         self.roster.remove_ticket(ticket);
     }
 
@@ -44,7 +49,7 @@ impl Grid {
     pub fn set_banned(&mut self, ticket: TicketId, banned: bool) {
         self.roster.set_banned(ticket, banned);
         if banned {
-            self.evict(ticket, Dismissal::Banned);
+            self.disown(ticket, Dismissal::Banned);
         }
     }
 
@@ -63,16 +68,17 @@ impl Grid {
         self.roster.workers_by_ticket()
     }
 
-    fn evict(&mut self, ticket: TicketId, why: Dismissal) {
-        // A ticket that was never used has no votes to search every job for.
-        let Some(workers) = self.roster.evict(ticket) else { return };
+    fn dismiss(&mut self, ticket: TicketId, why: Dismissal) {
+        let workers = self.roster.evict(ticket);
         self.actions.extend(workers.into_iter().map(|worker| Action::Dismiss(worker, why)));
-        self.strike_out(|replica| replica.ticket == ticket);
-        if why == Dismissal::Banned {
-            for id in self.vouchers.take(ticket) {
-                self.jobs.entry(id).and_modify(|open| open.told = Told::NoAdvice);
-                self.tell(Outcome::Revoked { id });
-            }
+    }
+
+    fn disown(&mut self, ticket: TicketId, why: Dismissal) {
+        self.dismiss(ticket, why);
+        self.revise_replicas(ticket, Replica::void);
+        for id in self.vouchers.take(ticket) {
+            self.jobs.entry(id).and_modify(|open| open.told = Told::NoAdvice);
+            self.tell(Outcome::Revoked { id });
         }
     }
 }

@@ -3,6 +3,7 @@
 mod lateness;
 mod placement;
 mod properties;
+mod revocation;
 mod tickets;
 mod trust;
 mod voting;

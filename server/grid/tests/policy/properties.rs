@@ -95,13 +95,20 @@ proptest! {
         settings in settings(), seed: u64, steps in vec(step(), 0..200),
     ) {
         let (world, mut submitted) = play(&settings, seed, &steps);
+        let has_liar = steps.iter().any(|it| matches!(it, Step::Hire { conduct: Conduct::Lying(_), .. }));
+        let mut standing = Vec::new();
         for (at, outcome) in &world.outcomes {
             let (Outcome::Accepted { id, .. } | Outcome::Failed { id, .. } | Outcome::Revoked { id }) =
                 outcome;
+            if let Outcome::Revoked { .. } = outcome {
+                prop_assert!(has_liar && standing.extract_if(.., |it| it == id).count() == 1);
+                continue;
+            }
             let submitted_at = submitted.remove(id).expect("a job ended twice");
             prop_assert!(*at <= submitted_at + millis(3000));
             if let Outcome::Accepted { advice, .. } = outcome {
                 prop_assert_eq!(advice, &truth(*id));
+                standing.push(*id);
             }
         }
         prop_assert!(submitted.is_empty(), "a job never ended");

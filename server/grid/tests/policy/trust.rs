@@ -18,14 +18,6 @@ fn with_honest(settings: &str, count: usize) -> World {
     world
 }
 
-fn revoked(world: &World) -> Vec<JobId> {
-    let id = |(_, outcome): &(_, Outcome)| match *outcome {
-        Outcome::Revoked { id } => Some(id),
-        _ => None,
-    };
-    world.outcomes.iter().filter_map(id).collect()
-}
-
 fn guest(world: &mut World, conduct: Conduct) -> WorkerId {
     let ticket = world.grid.add_guest("guest");
     world.join(ticket, conduct, 10)
@@ -50,7 +42,7 @@ fn an_audit_convicts_two_who_always_agree_and_revokes_each_of_their_lies_once() 
     world.stream(300, |_| {});
     world.settle();
     assert_eq!(world.states(), [Banned, Banned]);
-    let (lies, revoked) = (world.grid.status().jobs.worker as usize, revoked(&world));
+    let (lies, revoked) = (world.grid.status().jobs.worker as usize, world.revoked());
     assert!(lies > 0 && revoked.len() == lies && BTreeSet::from_iter(revoked).len() == lies);
 }
 
@@ -64,24 +56,6 @@ fn a_flood_of_disputes_does_not_stop_the_audits() {
     world.pass(millis(30));
     let status = world.grid.status();
     assert_eq!((status.jobs.disputed, status.audits), (49, 1));
-}
-
-#[test]
-fn a_ban_revokes_the_advice_that_is_still_live_and_no_other() {
-    let mut world = with_honest(ON_GRID, 1);
-    let suspect = world.hire("suspect", Honest, 20);
-    let (route, _old_field) = (world.submit(|_| {}), world.submit(|job| job.droppable = true));
-    world.pass(Duration::from_secs(30));
-    let field = world.submit(|job| job.droppable = true);
-    world.pass(millis(100));
-    let ticket = world.volunteer(suspect).ticket;
-    world.leave(suspect);
-    world.hire("other", Honest, 20);
-    world.stream(3, |_| {});
-    world.pass(millis(100));
-    world.grid.set_banned(ticket, true);
-    world.drain();
-    assert_eq!(revoked(&world), [field, route]);
 }
 
 #[test]

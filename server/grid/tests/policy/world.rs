@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use npcgrid_grid::{Action, Computed, Grid, Prices, TicketId, WorkerId, WorkerState};
+use npcgrid_grid::{
+    ADVICE_LIFETIME, Action, Computed, Grid, Prices, TicketId, WorkerId, WorkerState,
+};
 use npcgrid_protocol::{Failure, Job, JobId, JobKind, Origin, Outcome};
 
 pub const ON_GRID: &str = "placement = 'grid'";
@@ -147,10 +149,21 @@ impl World {
         self.outcomes.drain(known..).map(|(at, outcome)| (at - start, outcome)).collect()
     }
 
-    /// Waits until the grid should have nothing left to do, and checks that it has not.
+    /// Waits until the grid should have nothing left to do but to withdraw old advice, and checks
+    /// that it has not.
     pub fn settle(&mut self) {
         self.pass(100 * self.deadline);
-        assert_eq!((self.grid.open_jobs(), self.grid.poll_timeout()), (0, None));
+        assert_eq!(self.grid.open_jobs(), 0);
+        assert!(self.grid.poll_timeout().is_none_or(|at| at >= ADVICE_LIFETIME * 3 / 4));
+    }
+
+    /// The jobs whose advice has been revoked, each as often as it was.
+    pub fn revoked(&self) -> Vec<JobId> {
+        let id = |(_, outcome): &(_, Outcome)| match *outcome {
+            Outcome::Revoked { id } => Some(id),
+            _ => None,
+        };
+        self.outcomes.iter().filter_map(id).collect()
     }
 
     pub fn pass(&mut self, time: Duration) {

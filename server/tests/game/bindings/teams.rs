@@ -173,6 +173,32 @@ fn once_a_blow_is_struck_no_advice_changes_the_odds() {
 }
 
 #[test]
+fn a_team_is_chosen_again_when_its_choice_is_revoked_although_newer_advice_stands() {
+    for is_revoked in [false, true] {
+        let is_lying = Arc::new(AtomicBool::new(true));
+        let lies = Arc::clone(&is_lying);
+        let (mut stage, heroes) = standoff(advised_by(&rules(""), move |job, right| {
+            if !lies.load(Relaxed) {
+                return vec![(0.0, accepted(job, right))];
+            }
+            let mut posts =
+                vec![Post::FREE; BindingGlimpse::read(&job.glimpse).unwrap().npcs.len()];
+            posts[..2].fill(Post { team: 0, target: 0 });
+            let plan =
+                Plan { strategy: Strategy::Attack as u8, foes: 15.into(), ..Plan::default() };
+            let revocation = is_revoked.then_some((8.0, Outcome::Revoked { id: job.id }));
+            [(0.0, accepted(job, advice(&[plan], &posts)))].into_iter().chain(revocation).collect()
+        }));
+        stage.changes.attacked_by(teams(&stage)[0].members[0].id, heroes[0]);
+        is_lying.store(false, Relaxed);
+        hold(&mut stage, 5.0);
+        assert_eq!(sizes(&stage), [2]);
+        hold(&mut stage, 6.0);
+        assert_eq!(sizes(&stage)[0] > 2, is_revoked, "{:?}", sizes(&stage));
+    }
+}
+
+#[test]
 fn players_who_join_a_fight_bring_more_npcs_into_it() {
     let (mut stage, heroes) = standoff(Stage::new(&rules(""), 0.5));
     let (before, orc) = (sizes(&stage)[0], teams(&stage)[0].members[0].id);

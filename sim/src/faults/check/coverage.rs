@@ -29,8 +29,10 @@ words! {
         SentToPlayer = "job sent to a player in it",
         Refereed = "replies checked by the server",
         Convicted = "ticket convicted",
+        BannedRevoked = "revoked ticket banned",
         FailedExam = "exam failed",
         Revoked = "advice revoked",
+        Undecided = "advice revoked for want of a referee",
         RevokedInUse = "advice revoked while in use",
         Overtaken = "advice older than an NPC's own",
         WorkerFull = "worker's queue full",
@@ -101,7 +103,7 @@ impl Coverage {
                     if origin == Origin::Worker { Path::ByWorkers } else { Path::ByServer },
                     true,
                 );
-                count(Path::OnOneWord, !job.is_computed && job.voters_for(advice).count() == 1);
+                count(Path::OnOneWord, !job.is_computed() && job.voters_for(advice).count() == 1);
                 count(Path::OnGuestsWord, job.voters_for(advice).any(is_guest));
                 count(Path::Wrong, job.truth != Some(advice));
                 let is_overtaken = glimpses().any(|at| at > job.glimpsed);
@@ -112,9 +114,17 @@ impl Coverage {
                 let job = history.job(job);
                 let is_in_use = glimpses().any(|at| at == job.glimpsed);
                 count(Path::Revoked, true);
+                count(
+                    Path::Undecided,
+                    job.challenged_at == Some(history.now) && !job.is_computed(),
+                );
                 count(Path::RevokedInUse, job.kind == JobKind::FIELD && is_in_use);
             }
-            Event::Convicted { .. } => count(Path::Convicted, true),
+            Event::Banned { ticket } | Event::Convicted { ticket } => {
+                let mut retired = history.jobs.values().flat_map(|job| &job.retired_votes);
+                count(Path::Convicted, matches!(event, Event::Convicted { .. }));
+                count(Path::BannedRevoked, retired.any(|vote| vote.ticket == ticket));
+            }
             Event::Dismissed { why, .. } => count(Path::FailedExam, why == Dismissal::FailedExam),
             Event::Holding { jobs } => count(Path::GridFull, jobs == MAX_OPEN_JOBS),
             Event::Edited { .. } => count(Path::Edited, true),

@@ -23,7 +23,6 @@ pub(super) struct Vote {
 #[derive(Debug, Default)]
 pub(super) struct JobRecord {
     pub kind: JobKind,
-    pub droppable: bool,
     pub players: Vec<u64>,
     pub truth: Option<Digest>,
     pub submitted_at: Duration,
@@ -34,17 +33,30 @@ pub(super) struct JobRecord {
     pub has_reply: bool,
     /// Those that count, from tickets that are still in good standing.
     pub votes: Vec<Vote>,
-    pub is_computed: bool,
+    /// Those of tickets that have since been revoked, and can still be banned.
+    pub retired_votes: Vec<Vote>,
+    pub computed_at: Option<Duration>,
+    /// When an invited ticket first contradicted its advice, after that was given out.
+    pub challenged_at: Option<Duration>,
     pub ending: Option<(Duration, Result<Digest, Failure>)>,
     /// The tickets on whose word alone its advice was accepted.
     pub vouchers: Vec<usize>,
-    pub is_revoked: bool,
+    pub revoked_at: Option<Duration>,
 }
 
 impl JobRecord {
     /// Its advice, if that was accepted and has not been revoked.
     pub fn advice(&self) -> Option<Digest> {
-        self.ending.filter(|_| !self.is_revoked)?.1.ok()
+        self.ending.filter(|_| self.revoked_at.is_none())?.1.ok()
+    }
+
+    pub fn is_computed(&self) -> bool {
+        self.computed_at.is_some()
+    }
+
+    /// Whether it was given advice that still stood after `time`.
+    pub fn stood_after(&self, time: Duration) -> bool {
+        matches!(self.ending, Some((_, Ok(_)))) && self.revoked_at.is_none_or(|at| at > time)
     }
 
     pub fn voters_for(&self, advice: Digest) -> impl Iterator<Item = usize> {
@@ -168,12 +180,16 @@ impl<'a> History<'a> {
                 self.banned.insert(ticket);
                 self.strike_out(ticket);
             }
-            Event::Withdrawn { ticket } => self.strike_out(ticket),
+            Event::Withdrawn { ticket } => {
+                for JobRecord { votes, retired_votes, .. } in self.jobs.values_mut() {
+                    retired_votes.extend(votes.extract_if(.., |vote| vote.ticket == ticket));
+                }
+            }
+            Event::Forgotten { ticket } => self.strike_out(ticket),
             Event::Pardoned { ticket } => _ = self.banned.remove(&ticket),
-            Event::Submitted { job, kind, droppable, ref players, truth } => {
+            Event::Submitted { job, kind, ref players, truth } => {
                 let record = JobRecord {
                     kind,
-                    droppable,
                     players: players.clone(),
                     truth,
                     submitted_at: self.now,
@@ -189,14 +205,14 @@ impl<'a> History<'a> {
             Event::Computing { .. } => self.computing += 1,
             Event::Computed { job } => {
                 self.computing = self.computing.saturating_sub(1);
-                self.jobs.entry(job).and_modify(|it| it.is_computed = true);
+                self.jobs.entry(job).and_modify(|it| it.computed_at = Some(self.now));
             }
             Event::Accepted { job, advice, .. } => self.note_advice(job, advice),
             Event::Failed { job, failure } => {
                 self.jobs.entry(job).and_modify(|it| it.ending = Some((self.now, Err(failure))));
             }
             Event::Revoked { job } => {
-                self.jobs.entry(job).and_modify(|it| it.is_revoked = true);
+                self.jobs.entry(job).and_modify(|it| it.revoked_at = Some(self.now));
             }
             Event::Edited { corner, size, is_open } => {
                 self.terrain = edited(&self.terrain, corner, size, is_open);
@@ -227,7 +243,10 @@ impl<'a> History<'a> {
     }
 
     fn strike_out(&mut self, ticket: usize) {
-        self.jobs.values_mut().for_each(|job| job.votes.retain(|vote| vote.ticket != ticket));
+        for votes in self.jobs.values_mut().flat_map(|job| [&mut job.votes, &mut job.retired_votes])
+        {
+            votes.retain(|vote| vote.ticket != ticket);
+        }
     }
 
     fn note_replica(&mut self, job: u64, worker: usize) {
@@ -243,6 +262,10 @@ impl<'a> History<'a> {
         worker.has_lapsed = advice.is_none();
         let (Some(job), Some(advice)) = (self.jobs.get_mut(&id), advice) else { return };
         (job.has_reply, worker.last_answered) = (true, id);
+        let is_invited = self.scenario.holders[worker.ticket].standing != Standing::Guest;
+        if is_invited && job.advice().is_some_and(|given| given != advice) {
+            job.challenged_at.get_or_insert(self.now);
+        }
         job.votes.extend(counts.then_some(Vote { ticket: worker.ticket, advice }));
         self.liars.extend((job.truth != Some(advice)).then_some(worker.ticket));
     }
@@ -254,7 +277,7 @@ impl<'a> History<'a> {
             self.holder(ticket).standing != Standing::Guest
                 || !self.is_quorum(voters().filter(|&other| other != ticket))
         };
-        let vouchers = voters().filter(|it| !self.job(id).is_computed && vouches(it)).collect();
+        let vouchers = voters().filter(|it| !self.job(id).is_computed() && vouches(it)).collect();
         let Some(job) = self.jobs.get_mut(&id) else { return };
         (job.ending, job.vouchers) = (Some((self.now, Ok(advice))), vouchers);
         match job.kind {

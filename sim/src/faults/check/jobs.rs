@@ -1,17 +1,12 @@
 //! The grid's promises about each job and each ticket.
 
-use std::time::Duration;
-
 use anyhow::{Context, Result, bail, ensure};
+use npcgrid_grid::ADVICE_LIFETIME;
 use npcgrid_protocol::Origin;
 
-use super::history::{History, JobRecord};
+use super::history::{History, JobRecord, Vote};
 use crate::faults::trace::is_exam;
 use crate::faults::{Conduct, Event};
-
-/// How long after its acceptance a ban still revokes advice that newer advice replaces, and other.
-const FLEETING: Duration = Duration::from_secs(15);
-const LASTING: Duration = Duration::from_secs(600);
 
 pub(super) fn one_ending(history: &History, event: &Event) -> Result<()> {
     match *event {
@@ -50,7 +45,10 @@ pub(super) fn dispatch(history: &History, event: &Event) -> Result<()> {
         Event::Joined { ticket, .. } => {
             ensure!(!history.banned.contains(&ticket), "banned ticket {ticket} is let in");
         }
-        Event::Banned { ticket } | Event::Convicted { ticket } | Event::Withdrawn { ticket } => {
+        Event::Banned { ticket }
+        | Event::Convicted { ticket }
+        | Event::Withdrawn { ticket }
+        | Event::Forgotten { ticket } => {
             let has_worker = history.workers.values().any(|worker| worker.ticket == ticket);
             ensure!(!has_worker, "ticket {ticket} keeps a worker");
         }
@@ -74,7 +72,7 @@ pub(super) fn quorum(history: &History, event: &Event) -> Result<()> {
     if let Event::Accepted { job, advice, .. } = *event {
         let record = history.job(job);
         ensure!(
-            record.is_computed || history.is_quorum(record.voters_for(advice)),
+            record.is_computed() || history.is_quorum(record.voters_for(advice)),
             "job {job} is decided by the tickets {:?}",
             Vec::from_iter(record.voters_for(advice))
         );
@@ -103,7 +101,7 @@ pub(super) fn truth(history: &History, event: &Event) -> Result<()> {
             let record = history.job(job);
             ensure!(
                 origin == Origin::Worker
-                    && !record.is_computed
+                    && !record.is_computed()
                     && history.is_quorum(record.voters_for(advice).filter(is_liar)),
                 "job {job} gets wrong advice that no quorum of liars gave"
             );
@@ -114,27 +112,57 @@ pub(super) fn truth(history: &History, event: &Event) -> Result<()> {
 }
 
 pub(super) fn revocation(history: &History, event: &Event) -> Result<()> {
-    let mut standing = history.jobs.iter().filter(|(_, job)| job.advice().is_some());
     match *event {
-        Event::Banned { ticket } | Event::Convicted { ticket } => {
-            let is_live = |job: &JobRecord| {
-                let lifetime = if job.droppable { FLEETING } else { LASTING };
-                job.ending.is_some_and(|(at, _)| history.now <= at + lifetime)
-            };
-            let left = standing.find(|(_, job)| job.vouchers.contains(&ticket) && is_live(job));
-            if let Some((job, _)) = left {
-                bail!("job {job} still rests on the word of ticket {ticket}");
+        Event::Banned { ticket } | Event::Convicted { ticket } | Event::Forgotten { ticket } => {
+            for (id, job) in history.jobs.iter().filter(|(_, job)| job.advice().is_some()) {
+                let rests = job.vouchers.contains(&ticket);
+                ensure!(!rests, "job {id} still rests on the word of ticket {ticket}");
             }
         }
         Event::Drained { .. } => {
-            let is_refuted = |job: &JobRecord| {
-                job.is_computed && job.truth.is_some_and(|truth| job.advice() != Some(truth))
-            };
-            if let Some((job, _)) = standing.find(|(_, job)| is_refuted(job)) {
-                bail!("job {job} stands, though the server has found it wrong");
+            for (id, job) in &history.jobs {
+                let given = job.ending.and_then(|(_, ending)| ending.ok());
+                let is_wrong = job.truth.is_some() && given != job.truth;
+                let stood_after = |time: Option<_>| time.is_some_and(|at| job.stood_after(at));
+                ensure!(
+                    !(is_wrong && stood_after(job.computed_at)),
+                    "job {id} stands, though the server has found it wrong"
+                );
+                ensure!(
+                    job.is_computed() || !stood_after(job.challenged_at),
+                    "job {id} stands, though it is disputed and no referee takes it"
+                );
             }
         }
         _ => {}
+    }
+    Ok(())
+}
+
+/// It counts from a job's submission, which is before any vote.
+pub(super) fn lifetime(history: &History, event: &Event) -> Result<()> {
+    if let Event::Drained { .. } = event {
+        for (id, job) in history.jobs.iter().filter(|(_, job)| !job.vouchers.is_empty()) {
+            let is_overdue = job.stood_after(job.submitted_at + ADVICE_LIFETIME);
+            ensure!(!is_overdue, "job {id} outlives {ADVICE_LIFETIME:?} on workers' word");
+        }
+    }
+    Ok(())
+}
+
+/// A ban takes a ticket's votes out of the history, so any wrong one that is left went unpunished.
+pub(super) fn conviction(history: &History, event: &Event) -> Result<()> {
+    if matches!(event, Event::Drained { .. }) && history.scenario.referee_budget > 0.0 {
+        for (id, job) in history.jobs.iter().filter(|(_, job)| job.is_computed()) {
+            let is_lie = |vote: &&Vote| job.truth.is_some_and(|truth| truth != vote.advice);
+            for (votes, sort) in [(&job.votes, "ticket"), (&job.retired_votes, "revoked ticket")] {
+                if let Some(Vote { ticket, .. }) = votes.iter().find(is_lie) {
+                    bail!(
+                        "{sort} {ticket} goes free, though the server has refuted it in job {id}"
+                    );
+                }
+            }
+        }
     }
     Ok(())
 }

@@ -1,9 +1,10 @@
 //! What the game sees: the advice that its NPCs hold, and their orders.
 
 use anyhow::{Result, bail, ensure};
+use npcgrid_grid::ADVICE_LIFETIME;
 use npcgrid_protocol::Failure;
 
-use super::history::History;
+use super::history::{History, JobRecord};
 use crate::faults::Event;
 use crate::game::point::{advanced, cell_of};
 
@@ -49,7 +50,8 @@ pub(super) fn recovery(history: &History, event: &Event) -> Result<()> {
     };
     let since = |at| history.jobs.iter().filter(move |(_, job)| job.submitted_at >= at);
     let Some((_, first)) = since(healed_at).next() else { bail!("the engine asks for nothing") };
-    ensure!(since(healed_at).any(|(_, job)| job.advice().is_some()), "no job gets advice");
+    let is_advised = |job: &JobRecord| job.stood_after(job.submitted_at + ADVICE_LIFETIME / 2);
+    ensure!(since(healed_at).any(|(_, job)| is_advised(job)), "no job gets advice");
     if history.scenario.is_starved() {
         return Ok(());
     }

@@ -64,10 +64,7 @@ impl Rig {
     }
 
     fn handle(&mut self, outcome: &Outcome) {
-        match *outcome {
-            Outcome::Revoked { id } => self.observer.revoke(&self.rules, &[id]),
-            _ => _ = self.observer.handle(&self.rules, outcome),
-        }
+        self.observer.handle(&self.rules, outcome);
     }
 
     /// Ticks, with honest workers, until no batch waits.

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use npcgrid_protocol::mining::MiningGlimpse;
-use npcgrid_protocol::{Failure, Job, JobId, Origin, Outcome};
+use npcgrid_protocol::mining::{Count, MiningGlimpse, take_counts};
+use npcgrid_protocol::{Failure, Job, Origin, Outcome};
 
 use super::{Dice, PLAYER, Rig};
+use crate::habit::recount::Recounter;
 
 /// The trees are small and fade fast, so that the order of two batches shows.
 const SETTINGS: [&str; 4] = [
@@ -75,90 +76,51 @@ fn a_grid_at_its_worst_leaves_the_trees_that_a_perfect_one_does() {
     }
 }
 
-/// Has workers claim that a batch of "ab" was one of "ba", which only an audit can tell.
-fn lie(rig: &mut Rig) -> JobId {
+#[test]
+fn a_forgery_that_passes_the_quick_checks_reaches_neither_the_tree_nor_an_export() {
+    let [mut rig, mut honest] = [(); 2].map(|()| Rig::new("predictor = 'paper'"));
     rig.report(PLAYER, "ab ab ab ab");
     let [job] = &rig.tick()[..] else { panic!("one batch is one job") };
-    let glimpse = job
-        .glimpse
-        .iter()
-        .enumerate()
-        .map(|(at, &byte)| if at + 8 < job.glimpse.len() { byte } else { 1 - byte });
-    let advice = rig.advice(&Job { glimpse: glimpse.collect(), ..Job::clone(job) });
-    rig.accept(job, advice);
-    job.id
-}
+    let mut glimpse = job.glimpse.clone();
+    glimpse.iter_mut().rev().take(8).for_each(|symbol| *symbol = 1 - *symbol);
+    let forgery = rig.advice(&Job { glimpse, ..Job::clone(job) });
+    let counts = take_counts(&mut &forgery[..]).unwrap();
+    assert_eq!(rig.rules.recipe.check_counts(&[0, 1].repeat(4), counts), Ok(()));
 
-fn expected_after_b(rig: &mut Rig) -> Option<u8> {
-    rig.play("b");
-    rig.observer.predict(&rig.rules, PLAYER).next.map(|next| next.index())
-}
-
-#[test]
-fn a_lie_is_undone_from_either_checkpoint() {
-    for (batches_before, batches_after) in [(0, 0), (1, 6), (5, 2), (9, 4), (14, 4)] {
-        let mut rig = Rig::new("predictor = 'paper'\nrecall = 32");
-        (0..batches_before).for_each(|_| rig.play("cd cd cd cd"));
-        let id = lie(&mut rig);
-        (0..batches_after).for_each(|_| rig.play("cd cd cd cd"));
-        assert!(rig.habits(PLAYER).patterns.iter().any(|it| it.moves.first() > it.moves.last()));
-        rig.handle(&Outcome::Revoked { id });
-        assert_eq!(expected_after_b(&mut rig), None);
-        let habits = rig.habits(PLAYER);
-        let made = 8 * (batches_before + 1 + batches_after);
-        assert_eq!((habits.counted_moves, habits.dropped_moves), (made, 0));
-    }
+    let before = rig.observer.export(&rig.rules, PLAYER);
+    rig.accept(job, forgery);
+    assert_eq!(rig.observer.export(&rig.rules, PLAYER), before);
+    rig.settle();
+    honest.play("ab ab ab ab");
+    assert_eq!((rig.tree(PLAYER), rig.habits(PLAYER).counted_moves), (honest.tree(PLAYER), 8));
 }
 
 #[test]
-fn a_lie_from_before_the_recall_costs_the_older_counts_and_no_other_job_does() {
-    let mut rig = Rig::new("predictor = 'paper'\nrecall = 32");
-    let id = lie(&mut rig);
-    let other_kind = rig.outbox.draft(Default::default()).id;
-    (0..10).for_each(|_| rig.play("cd cd cd cd"));
-    rig.handle(&Outcome::Revoked { id: other_kind });
-    assert_eq!(expected_after_b(&mut rig), Some(0));
-    rig.handle(&Outcome::Revoked { id });
-    assert_eq!(expected_after_b(&mut rig), None);
-    let habits = rig.habits(PLAYER);
-    assert_eq!((habits.counted_moves, habits.dropped_moves), (56, 32));
-}
-
-/// Has one honest job count one batch of the player `id`.
-fn serve(rig: &mut Rig, id: u64) -> JobId {
-    rig.report(id, "cd cd cd cd");
-    let [job] = &rig.tick()[..] else { panic!("one batch is one job") };
-    let advice = rig.advice(job);
-    rig.accept(job, advice);
-    job.id
-}
-
-#[test]
-fn an_old_revoked_job_costs_only_the_players_whom_it_served() {
-    let mut rig = Rig::new("predictor = 'paper'\nrecall = 32");
-    let rounds = Vec::from_iter((0..20).map(|_| [1, 2].map(|id| serve(&mut rig, id))));
-    let spared = rig.habits(1);
-    rig.handle(&Outcome::Revoked { id: rounds[2][1] });
-    assert_eq!(rig.habits(1), spared);
-    assert_eq!((spared.counted_moves, rig.habits(2).counted_moves), (160, 0));
-}
-
-#[test]
-fn a_revoked_job_whose_counts_have_since_been_replaced_costs_nothing() {
-    let undoings: [fn(&mut Rig, JobId); 2] = [
-        |rig, earlier| rig.handle(&Outcome::Revoked { id: earlier }),
-        |rig, _| {
-            let export = rig.observer.export(&rig.rules, PLAYER);
-            rig.observer.import(&rig.rules, PLAYER, &export).unwrap();
-        },
-    ];
-    for undo in undoings {
-        let mut rig = Rig::new("predictor = 'paper'\nrecall = 32");
-        let jobs = Vec::from_iter((0..7).map(|_| serve(&mut rig, PLAYER)));
-        undo(&mut rig, jobs[5]);
-        (0..20).for_each(|_| rig.play("cd cd cd cd"));
-        rig.handle(&Outcome::Revoked { id: jobs[6] });
-        assert_eq!(rig.habits(PLAYER).counted_moves, 8 * 27);
+fn the_recount_takes_the_advisors_counts_and_no_others() {
+    let longer = "predictor = 'paper'\nsequence_length = 16\npattern_length = 3\nbatch = 3";
+    for (seed, settings) in (0..100).zip(SETTINGS.iter().chain([&longer]).cycle()) {
+        let (mut rig, dice) = (Rig::new(settings), &mut Dice::new(seed));
+        rig.report(PLAYER, &[dice.moves(5, 4), dice.moves(60, 4)].join("."));
+        let job = rig.tick().remove(0);
+        let batch = MiningGlimpse::decode(&job.glimpse).unwrap().batches().next().unwrap();
+        let right = take_counts(&mut &rig.advice(&job)[..]).unwrap().to_vec();
+        let is_taken =
+            |counts: &[Count]| Recounter::default().check(rig.rules.recipe, batch, counts).is_ok();
+        assert!(is_taken(&right), "seed {seed}");
+        for at in 0..right.len() {
+            let slips: [fn(&mut Vec<Count>, usize); 5] = [
+                |counts, at| _ = counts.remove(at),
+                |counts, at| counts.push(counts[at]),
+                |counts, at| counts[at].count -= 1,
+                |counts, at| counts[at].last ^= 1,
+                |counts, at| counts[at].length += 1,
+            ];
+            for slip in slips {
+                let mut wrong = right.clone();
+                slip(&mut wrong, at);
+                assert!(!is_taken(&wrong), "seed {seed}: {wrong:?}");
+            }
+        }
     }
 }
 
