@@ -1,11 +1,12 @@
 //! The one contract between the engine, which asks, and the grid, which answers.
 
 use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Blob;
+use crate::{Blob, Cell, Rect};
 
 /// Names a job. An engine counts them upwards, so a higher id is a newer job.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -54,7 +55,28 @@ pub enum Priority {
     Watched,
 }
 
-/// A question for an advisor. The answer depends on `kind`, `glimpse` and `blobs` alone.
+/// A part of the world that a job shows.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct View {
+    /// Its layer.
+    pub layer: u16,
+    /// The cells of which the job shows anything, be it only their walls.
+    pub ground: Rect,
+    /// The cells in which a player may be given away, though the job does not name them.
+    pub bodies: Rect,
+}
+
+/// Where the players whose workers are connected stood on one tick.
+#[derive(Debug, Default)]
+pub struct Whereabouts {
+    /// The game's ids, in rising order.
+    pub players: Arc<[u64]>,
+    /// The layer and the cell of each, if they are in the world.
+    pub places: Vec<Option<(u16, Cell)>>,
+}
+
+/// A question for an advisor. The answer depends on `kind`, `glimpse` and `blobs` alone, and nothing
+/// else of it is sent to a worker.
 #[derive(Debug, Clone, Default)]
 pub struct Job {
     /// Matches the job to its [`Outcome`].
@@ -73,8 +95,12 @@ pub struct Job {
     pub work: u32,
     /// The least share of such jobs that the referee should check although the replicas agree.
     pub audit_rate: f32,
-    /// The game's ids of the players in the glimpse, whose own workers should not see it.
+    /// The game's ids of players that it shows, wherever they are. Their own workers never get it.
     pub players: Vec<u64>,
+    /// The places that it shows. Nor do the workers of players in or near these.
+    pub views: Vec<View>,
+    /// As of its glimpse. A player who is not listed could be anywhere.
+    pub whereabouts: Option<Arc<Whereabouts>>,
     /// Whether a newer job will soon replace this one, so that it may be shed under load.
     pub droppable: bool,
 }

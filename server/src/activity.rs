@@ -7,6 +7,10 @@ use npcgrid_grid::Hindrance;
 
 /// With no job for this much game time, or for four refreshes, the game needs no advice.
 const QUIET: Duration = Duration::from_secs(5);
+/// About how much game time the share of NPCs on workers' advice is taken over.
+const SMOOTHING: Duration = Duration::from_secs(1);
+/// While workers steer this share of the moving NPCs, the jobs that fail are no hindrance.
+const AMPLE_SHARE: f64 = 0.75;
 
 /// The game as it is now, and totals since the server started.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -27,6 +31,8 @@ pub struct Activity {
     /// How many ticks took up to each of [`Self::TICK_BOUNDS`], and more than the one before.
     pub(crate) tick_counts: [u64; Self::TICK_BOUNDS.len() + 1],
     last_job_at: Option<Duration>,
+    /// The share of the latest orders to move that were on workers' advice.
+    worker_share: f64,
     /// What the engine alone can tell of why nothing is offloaded.
     hindrance: Option<Hindrance>,
 }
@@ -50,6 +56,9 @@ impl Activity {
 
     pub(crate) fn count_tick(&mut self, engine: &Engine, has_posted_jobs: bool, took: Duration) {
         let Census { entities, npcs, moving: [worker, local, fallback], .. } = engine.census();
+        let share = worker as f64 / (worker + local + fallback).max(1) as f64;
+        let dt = engine.now() - self.game_time;
+        self.worker_share += (share - self.worker_share) * dt.div_duration_f64(dt + SMOOTHING);
         (self.ticks, self.game_time) = (self.ticks + 1, engine.now());
         (self.entities, self.npcs) = (entities, npcs);
         self.steered.worker += worker;
@@ -80,12 +89,15 @@ impl Activity {
 
     /// The cause to put right first, given the one that the grid sees.
     pub(crate) fn foremost(&self, grid: Option<Hindrance>) -> Option<Hindrance> {
-        use Hindrance::{CheaperLocally, ClassicMode, Late, Overloaded, Stale};
+        use Hindrance::{
+            CheaperLocally, ClassicMode, Late, LossyLinks, NearPlayers, Overloaded, Stale,
+        };
+        let is_partial = matches!(grid, Some(Late | Overloaded | NearPlayers | LossyLinks));
+        let grid = grid.filter(|_| !(is_partial && self.worker_share > AMPLE_SHARE));
         match (self.hindrance, grid) {
             (Some(Stale), Some(_)) | (None, _) => grid,
-            (Some(ClassicMode), _) | (_, None | Some(CheaperLocally | Late | Overloaded)) => {
-                self.hindrance
-            }
+            (Some(ClassicMode), _) | (_, None | Some(CheaperLocally)) => self.hindrance,
+            _ if is_partial => self.hindrance,
             _ => grid,
         }
     }

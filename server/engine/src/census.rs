@@ -15,7 +15,7 @@ pub struct Census {
     pub is_classic: bool,
     /// Whether the mode is `exact`.
     pub is_exact: bool,
-    /// Whether field advice is usually past its greatest age when it arrives.
+    /// Whether field advice is past its greatest age for most of the time until the next arrives.
     pub is_advice_stale: bool,
     /// How often a region is glimpsed.
     pub refresh: Duration,

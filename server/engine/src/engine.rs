@@ -16,6 +16,7 @@ use crate::changes::Changes;
 use crate::error::{InputError, MAX_DT_SECONDS};
 use crate::field::{Advice, AdviceBlock, ExactField, Refresher};
 use crate::habit::Observer;
+use crate::locator::Locator;
 use crate::order::{Inspection, Order};
 use crate::outbox::Outbox;
 use crate::pack;
@@ -45,6 +46,7 @@ pub struct Engine {
     lookout: Lookout,
     exact: ExactField,
     observer: Observer,
+    locator: Locator,
     edits: FxHashMap<Layer, Vec<Rect>>,
     revoked: Vec<JobId>,
 }
@@ -60,6 +62,7 @@ impl Engine {
             lookout: Lookout::default(),
             exact: ExactField::default(),
             observer: Observer::default(),
+            locator: Locator::default(),
             edits: FxHashMap::default(),
             revoked: Vec::with_capacity(USUAL_REVOCATIONS),
         }
@@ -103,7 +106,13 @@ impl Engine {
         let World { rulebook, router, terrain, clock, .. } = &mut self.world;
         router.dispatch(clock.now, terrain, &mut self.outbox);
         self.observer.begin_tick(&rulebook.prediction, changes, clock.now, &mut self.outbox);
+        self.locator.locate(&self.world.bodies, &mut self.outbox);
         Ok(())
+    }
+
+    /// Has the jobs of the coming ticks say where these players are. The ids are in rising order.
+    pub fn follow_players(&mut self, players: Arc<[u64]>) {
+        self.locator.follow(players);
     }
 
     /// The next job for the driver.
@@ -154,14 +163,15 @@ impl Engine {
     /// What there is, and what the last tick did.
     pub fn census(&self) -> Census {
         let navigation = self.world.rulebook.navigation;
-        let round_trip_seconds = self.refresher.round_trip_seconds.unwrap_or(0.0);
+        let usual_age =
+            self.refresher.round_trip_seconds.map(|it| it + 0.5 * navigation.refresh_seconds);
         Census {
             entities: self.world.bodies.len(),
             npcs: self.world.npcs.len(),
             moving: self.world.npcs.moving,
             is_classic: navigation.mode == Mode::Classic,
             is_exact: navigation.mode == Mode::Exact,
-            is_advice_stale: round_trip_seconds > navigation.max_age_seconds,
+            is_advice_stale: usual_age.is_some_and(|age| age > navigation.max_age_seconds),
             refresh: Duration::from_secs_f32(navigation.refresh_seconds),
         }
     }

@@ -15,6 +15,7 @@ mod error;
 mod field;
 mod gear;
 pub mod habit;
+mod locator;
 mod order;
 pub mod outbox;
 mod pack;

@@ -5,16 +5,16 @@ use std::mem;
 use std::sync::Arc;
 use std::time::Duration;
 
-use npcgrid_protocol::{Job, JobId, JobKind, MAX_BLOBS_PER_JOB, MAX_GLIMPSE_BYTES};
+use npcgrid_protocol::{Job, JobId, JobKind, MAX_BLOBS_PER_JOB, MAX_GLIMPSE_BYTES, Whereabouts};
 
-/// The most players that a job names.
-pub const MAX_PLAYERS_PER_JOB: usize = 32;
+/// A job has room for so many players and views: one for each start of a route or NPC of a field.
+const USUAL_SHOWN: usize = 128;
 /// How many old jobs are tried for reuse before a new one is allocated.
 const REUSE_ATTEMPTS: usize = 16;
 
-/// Notes that `job` shows a player, unless it names too many already.
+/// Notes that `job` shows a player.
 pub(crate) fn name_player(job: &mut Job, id: u64) {
-    if job.players.len() < MAX_PLAYERS_PER_JOB && !job.players.contains(&id) {
+    if !job.players.contains(&id) {
         job.players.push(id);
     }
 }
@@ -50,14 +50,15 @@ impl Outbox {
 
     /// An empty job with the next id and room for the largest glimpse, to fill in and post.
     pub fn draft(&mut self, kind: JobKind) -> Job {
-        let Job { mut glimpse, mut blobs, mut players, .. } =
+        let Job { mut glimpse, mut blobs, mut players, mut views, .. } =
             self.reclaim().unwrap_or_else(|| self.restock());
         glimpse.clear();
         blobs.clear();
         players.clear();
+        views.clear();
         self.last_id.0 += 1;
         let (id, deadline) = (self.last_id, self.deadline);
-        Job { id, kind, glimpse, blobs, players, deadline, ..Job::default() }
+        Job { id, kind, glimpse, blobs, players, views, deadline, ..Job::default() }
     }
 
     /// Queues a finished draft for the driver.
@@ -67,6 +68,23 @@ impl Outbox {
         let mut shell = self.shells.pop().unwrap_or_default();
         *Arc::make_mut(&mut shell) = job;
         self.ready.push_back(shell);
+    }
+
+    /// Whether no job waits for the driver.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.ready.is_empty()
+    }
+
+    /// Gives `whereabouts` to each job that waits and has none.
+    pub(crate) fn enclose(&mut self, whereabouts: &Arc<Whereabouts>) {
+        for job in self.ready.iter_mut().filter_map(Arc::get_mut) {
+            job.whereabouts.get_or_insert_with(|| Arc::clone(whereabouts));
+        }
+    }
+
+    /// Takes them from the jobs that the driver has let go of.
+    pub(crate) fn release_whereabouts(&mut self) {
+        self.lent.iter_mut().filter_map(Arc::get_mut).for_each(|job| job.whereabouts = None);
     }
 
     /// The oldest job that the driver has not yet taken.
@@ -81,7 +99,8 @@ impl Outbox {
     fn restock(&mut self) -> Job {
         let blank = || Job {
             glimpse: Vec::with_capacity(MAX_GLIMPSE_BYTES),
-            players: Vec::with_capacity(MAX_PLAYERS_PER_JOB),
+            players: Vec::with_capacity(USUAL_SHOWN),
+            views: Vec::with_capacity(USUAL_SHOWN),
             ..Job::default()
         };
         for _ in 0..restock_count(self.lent.len() + self.ready.len()) {

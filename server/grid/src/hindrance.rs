@@ -51,12 +51,27 @@ pub enum Hindrance {
     /// The workers answer after the deadline.
     #[error("the workers' answers miss `grid.deadline`: raise it above their round trip")]
     Late,
-    /// The workers' advice is older than `navigation.max_age` when it arrives.
-    #[error("advice is stale when it arrives: raise `navigation.max_age` above the round trip")]
+    /// The workers' advice is older than `navigation.max_age` when it arrives, or soon after.
+    #[error(
+        "advice is stale when it arrives, or soon after: raise `navigation.max_age` above the round \
+         trip plus `navigation.refresh`"
+    )]
     Stale,
     /// The workers or their links have no room for the jobs.
     #[error("the workers, their links or `grid.egress_cap` are full, so jobs are being shed")]
     Overloaded,
+    /// The jobs show the workers' own players, or ground near them.
+    #[error(
+        "the jobs show the workers' own players, or ground within `grid.player_distance` of them: \
+         invite workers whose players are elsewhere, or lower it"
+    )]
+    NearPlayers,
+    /// The workers' links lose so many packets that jobs are shed or late.
+    #[error(
+        "the workers' links lose packets, so jobs are shed or late: invite more or nearer workers, \
+         or let the server help with `grid.placement = \"auto\"`"
+    )]
+    LossyLinks,
 }
 
 impl Hindrance {
@@ -78,6 +93,8 @@ impl Hindrance {
             Self::Late => "late",
             Self::Stale => "stale",
             Self::Overloaded => "overloaded",
+            Self::NearPlayers => "near_players",
+            Self::LossyLinks => "lossy_links",
         }
     }
 }

@@ -15,6 +15,7 @@ mod hindrance;
 mod lane;
 mod meter;
 mod prices;
+mod privacy;
 mod roster;
 mod settings;
 mod status;

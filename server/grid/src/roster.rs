@@ -1,6 +1,8 @@
 //! Tickets, the workers that joined with them, and the random draw among them.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::sync::Arc;
 use std::time::Duration;
 
 use npcgrid_protocol::JobKind;
@@ -72,6 +74,9 @@ pub(crate) struct Roster {
     /// Those on probation, oldest first, each with the time of the first job since it came.
     /// They are kept apart so that no flood of them can crowd the others out of a draw.
     novices: VecDeque<(TicketId, Option<Duration>)>,
+    /// How many workers each player has, of those whose tickets name one.
+    players: BTreeMap<u64, usize>,
+    have_players_changed: bool,
     invitations: u64,
     joins: u64,
     random: ChaCha12Rng,
@@ -85,6 +90,8 @@ impl Roster {
             workers: FxHashMap::default(),
             present: Vec::new(),
             novices: VecDeque::new(),
+            players: BTreeMap::new(),
+            have_players_changed: false,
             invitations: 0,
             joins: 0,
             random: ChaCha12Rng::seed_from_u64(seed),
@@ -140,12 +147,24 @@ impl Roster {
         let mut state = Worker::new(id, kinds, round_trip);
         (state.player, state.is_on_probation) = (ticket.player, is_on_probation);
         self.workers.insert(worker, state);
+        if let Some(player) = ticket.player {
+            let count = self.players.entry(player).or_default();
+            self.have_players_changed |= *count == 0;
+            *count += 1;
+        }
         Ok(worker)
     }
 
     /// Returns the worker's ticket, unless it had left already.
     pub fn leave(&mut self, id: WorkerId) -> Option<TicketId> {
         let worker = self.workers.remove(&id)?;
+        if let Some(Entry::Occupied(mut count)) = worker.player.map(|it| self.players.entry(it)) {
+            *count.get_mut() -= 1;
+            if *count.get() == 0 {
+                count.remove();
+                self.have_players_changed = true;
+            }
+        }
         let ticket = self.tickets.get_mut(&worker.ticket)?;
         ticket.workers.retain(|&other| other != id);
         if ticket.workers.is_empty() {
@@ -153,6 +172,12 @@ impl Roster {
             self.novices.retain(|&(other, _)| other != worker.ticket);
         }
         Some(worker.ticket)
+    }
+
+    /// The players who have workers, if they are not those of the last call.
+    pub fn take_players(&mut self) -> Option<Arc<[u64]>> {
+        std::mem::take(&mut self.have_players_changed)
+            .then(|| self.players.keys().copied().collect())
     }
 
     pub fn is_banned(&self, id: TicketId) -> bool {

@@ -49,6 +49,8 @@ pub struct GridSettings {
     pub(crate) audit_rate: f64,
     #[serde(deserialize_with = "egress_cap")]
     pub(crate) egress_cap: f64,
+    #[serde(deserialize_with = "player_distance")]
+    pub(crate) player_distance: f64,
     open_joining: bool,
     #[serde(deserialize_with = "public_address")]
     public_address: Option<Address>,
@@ -87,6 +89,7 @@ impl Default for GridSettings {
             referee_budget: 0.1,
             audit_rate: 0.02,
             egress_cap: 12.5e6,
+            player_distance: 256.0,
             open_joining: false,
             public_address: None,
         }
@@ -125,6 +128,10 @@ fn audit_rate<'de, D: Deserializer<'de>>(input: D) -> Result<f64, D::Error> {
 
 fn egress_cap<'de, D: Deserializer<'de>>(input: D) -> Result<f64, D::Error> {
     within(input, "egress_cap", 1e3..=1e11, "bytes a second")
+}
+
+fn player_distance<'de, D: Deserializer<'de>>(input: D) -> Result<f64, D::Error> {
+    within(input, "player_distance", 0.0..=f64::INFINITY, "metres")
 }
 
 fn public_address<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Address>, D::Error> {
@@ -184,6 +191,7 @@ mod tests {
             ("vote = 'most'", r#"`vote` must be one of "plurality", "first", not "most""#),
             ("public_address = 'play.example'", "`public_address` must be HOST:PORT"),
             ("public_address = '[::]:4433'", "`public_address` must be one that workers can"),
+            ("player_distance = -1", "`player_distance` must be from 0 to inf metres, not -1"),
             ("replica = 2", "unknown field `replica`"),
         ] {
             let error = toml::from_str::<GridSettings>(&format!("\n\n{line}")).unwrap_err();

@@ -25,6 +25,10 @@ const PROBE_INTERVAL: Duration = Duration::from_millis(500);
 const LEAST_SLACK: Duration = Duration::from_millis(100);
 /// How many times slower than the server a volunteer's machine may be without seeming late.
 const SLOW_MACHINE_FACTOR: u64 = 4;
+/// Only a lost packet shrinks a link's congestion window. It is lossy for so many round trips after.
+const LOSSY_ROUND_TRIPS: u32 = 16;
+/// A window of a few packets has too little left to lose for that to show.
+const LEAST_SOUND_WINDOW_BYTES: f64 = 4000.0;
 
 /// What the transport has measured of the link to a worker.
 #[derive(Debug, Clone, Copy)]
@@ -47,6 +51,9 @@ pub(crate) struct Worker {
     backlog: Backlog,
     /// The round trip of the link alone, with no queue at either end.
     path_round_trip: Option<Duration>,
+    window_bytes: Option<f64>,
+    lossy_until: Duration,
+    is_lossy: bool,
     kinds: Vec<JobKind>,
     round_trip: Duration,
     deviation: Duration,
@@ -71,6 +78,9 @@ impl Worker {
             blobs: SentBlobs::default(),
             backlog: Backlog::default(),
             path_round_trip: None,
+            window_bytes: None,
+            lossy_until: Duration::ZERO,
+            is_lossy: false,
             kinds: kinds.to_vec(),
             round_trip,
             deviation: round_trip / 4,
@@ -94,6 +104,15 @@ impl Worker {
 
     pub fn is_silent(&self) -> bool {
         self.silent
+    }
+
+    pub fn is_lossy(&self) -> bool {
+        self.is_lossy
+    }
+
+    /// Whether nothing waits for its link.
+    pub fn is_link_idle(&self, now: Duration) -> bool {
+        self.backlog.delay(now).is_zero()
     }
 
     pub fn is_ready(&self) -> bool {
@@ -134,6 +153,12 @@ impl Worker {
     pub fn on_path(&mut self, now: Duration, path: Path) {
         self.backlog.set_rate(now, path.bytes_per_second);
         self.path_round_trip = Some(path.round_trip);
+        let window_bytes = path.bytes_per_second as f64 * path.round_trip.as_secs_f64();
+        let before = self.window_bytes.replace(window_bytes).unwrap_or(0.0);
+        if window_bytes < LEAST_SOUND_WINDOW_BYTES.max(0.9 * before) {
+            self.lossy_until = now + LOSSY_ROUND_TRIPS * path.round_trip;
+        }
+        self.is_lossy = now < self.lossy_until;
     }
 
     pub fn on_sent(&mut self, now: Duration, bytes: usize) {

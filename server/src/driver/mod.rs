@@ -36,6 +36,11 @@ pub trait Driver: Send + Debug {
     /// The next outcome that is ready.
     fn poll(&mut self, now: Duration) -> Option<Outcome>;
 
+    /// The players whose workers are connected, in rising order, if that has changed.
+    fn poll_players(&mut self) -> Option<Arc<[u64]>> {
+        None
+    }
+
     /// The workers and the totals.
     fn status(&self) -> Status;
 

@@ -13,6 +13,7 @@ mod hindrances;
 mod input;
 mod leashes;
 mod packs;
+mod privacy;
 mod random_worlds;
 mod recordings;
 mod reloads;

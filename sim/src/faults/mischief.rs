@@ -119,7 +119,8 @@ impl Network<'_> {
     }
 
     fn operate(&mut self) -> Result<()> {
-        let ticket = self.random.below(self.tickets.len());
+        let any = self.random.below(self.tickets.len());
+        let ticket = self.last_withdrawn.filter(|_| self.random.chance(0.5)).unwrap_or(any);
         let id = self.tickets[ticket];
         let event = if self.forgotten.contains(&ticket) {
             return Ok(());
@@ -131,6 +132,7 @@ impl Network<'_> {
             self.grid.set_banned(id, true);
             Event::Banned { ticket }
         } else if ticket >= 2 && self.strikes(Fault::Withdrawal, None) {
+            self.last_withdrawn = Some(ticket);
             self.grid.end_ticket(id, Dismissal::Revoked);
             Event::Withdrawn { ticket }
         } else if ticket >= 2 && self.strikes(Fault::Oblivion, None) {

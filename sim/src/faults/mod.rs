@@ -72,12 +72,14 @@ pub fn play(scenario: &Scenario) -> Trace {
 
 fn weather(scenario: &Scenario, trace: &mut Trace) -> Result<()> {
     let (outcomes, inbox) = mpsc::channel();
-    let mut network = Network::new(scenario, outcomes, trace)?;
-    let mut world = World::new(scenario, inbox)?;
+    let (players, roll) = mpsc::channel();
+    let mut network = Network::new(scenario, outcomes, players, trace)?;
+    let mut world = World::new(scenario, inbox, roll)?;
     while world.now() < STORM {
         network.make_mischief()?;
         world.tick(&mut network)?;
     }
+    world.end_visit();
     network.heal()?;
     let end = world.now() + scenario.recovery() + CALM;
     while world.now() < end {

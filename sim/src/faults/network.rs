@@ -50,6 +50,7 @@ pub(super) struct Network<'a> {
     pub now: Duration,
     pub tickets: Vec<TicketId>,
     pub banned: Vec<usize>,
+    pub last_withdrawn: Option<usize>,
     pub forgotten: Vec<usize>,
     pub seats: Vec<Seat>,
     pub is_healed: bool,
@@ -63,6 +64,7 @@ pub(super) struct Network<'a> {
     workers_advisor: Advisor,
     advisor_free_at: Duration,
     outcomes: mpsc::Sender<Outcome>,
+    players: mpsc::Sender<Arc<[u64]>>,
     trace: &'a mut Trace,
 }
 
@@ -70,6 +72,7 @@ impl<'a> Network<'a> {
     pub fn new(
         scenario: &'a Scenario,
         outcomes: mpsc::Sender<Outcome>,
+        players: mpsc::Sender<Arc<[u64]>>,
         trace: &'a mut Trace,
     ) -> Result<Self> {
         let mut random = scenario.random[0].clone();
@@ -92,6 +95,7 @@ impl<'a> Network<'a> {
             now: Duration::ZERO,
             tickets,
             banned: Vec::new(),
+            last_withdrawn: None,
             forgotten: Vec::new(),
             seats,
             is_healed: false,
@@ -104,6 +108,7 @@ impl<'a> Network<'a> {
             workers_advisor: Advisor::new(),
             advisor_free_at: Duration::ZERO,
             outcomes,
+            players,
             trace,
         })
     }
@@ -206,6 +211,7 @@ impl<'a> Network<'a> {
             });
             self.outcomes.send(outcome)?;
         }
+        self.grid.poll_players().map(|players| self.players.send(players)).transpose()?;
         for id in self.grid.take_convictions() {
             let ticket = self.tickets.iter().position(|&it| it == id).context("no such ticket")?;
             self.banned.push(ticket);

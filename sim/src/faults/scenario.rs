@@ -12,6 +12,8 @@ use crate::game::{Setup, Terrain};
 pub(super) const SIDE: u16 = 48;
 /// The game's ids of its players.
 pub(super) const HEROES: [u64; 2] = [1001, 1002];
+/// A player who comes and goes round about the world, and is gone once the faults stop.
+pub(super) const VISITOR: u64 = 1003;
 
 const RULES: &str = "
 [kinds.wolf]
@@ -121,6 +123,8 @@ pub struct Scenario {
     pub referee_budget: f64,
     /// In bytes a second.
     pub egress_cap: f64,
+    /// How far from its player a ticket's jobs must be, in metres.
+    pub player_distance: f64,
     pub(super) deadline: Duration,
     pub(super) has_exams: bool,
     /// Whether shipping is priced at nothing, so that `auto` ships even the jobs of a small world.
@@ -152,6 +156,7 @@ impl Scenario {
             local_budget: *random.pick(&local_budgets[..if placement == "local" { 4 } else { 5 }]),
             referee_budget: *random.pick(&[0.1, 0.1, 0.1, 0.0002, 0.0]),
             egress_cap: *random.pick(&[12.5e6, 12.5e6, 12.5e6, 20e3, 4e3]),
+            player_distance: *random.pick(&[256.0, 256.0, 30.0, 0.0]),
             deadline: Duration::from_millis(*random.pick(&[500, 1000, 3000])),
             has_exams,
             ships_freely: random.chance(0.7),
@@ -193,6 +198,7 @@ impl Scenario {
             ("grid.local_budget", self.local_budget.into()),
             ("grid.referee_budget", self.referee_budget.into()),
             ("grid.egress_cap", self.egress_cap.into()),
+            ("grid.player_distance", self.player_distance.into()),
         ])
     }
 }
@@ -212,7 +218,10 @@ fn holder(is_founder: bool, liars: f64, has_exams: bool, random: &mut Random) ->
         } else {
             Conduct::Honest
         },
-        player: random.chance(0.2).then(|| *random.pick(&HEROES)),
+        player: random.chance(0.25).then(|| match is_founder {
+            true => VISITOR,
+            false => *random.pick(&[HEROES[0], HEROES[1], VISITOR]),
+        }),
         workers: *random.pick(&[1, 1, 1, 2, 3]),
         round_trip: Duration::from_millis(*random.pick(&[0, 20, 20, 80, 80, 300, 1200])),
     }

@@ -121,6 +121,9 @@ pub enum Event {
     Spawned {
         npc: u64,
     },
+    Visited {
+        place: Option<(u16, Point)>,
+    },
     Ticked {
         game_time: Duration,
         dt: Duration,
@@ -214,6 +217,10 @@ impl fmt::Display for Event {
                 write!(f, "{size:?} cells from {corner:?} become {ground}")
             }
             Self::Spawned { npc } => write!(f, "NPC {npc} is spawned"),
+            Self::Visited { place: None } => write!(f, "the visiting player is gone"),
+            Self::Visited { place: Some((layer, point)) } => {
+                write!(f, "the visiting player is at {point:.1?} on layer {layer}")
+            }
             Self::Ticked { game_time, dt } => write!(f, "tick at {game_time:?} for {dt:?}"),
             Self::Ordered { npc, from, velocity, glimpsed, route_end } => write!(
                 f,

@@ -11,7 +11,7 @@ use npcgrid::{Changes, Goal, Ground, Map, Order, Server, Status};
 use npcgrid_protocol::{Job, Outcome};
 
 use super::network::Network;
-use super::scenario::{HEROES, SIDE};
+use super::scenario::{HEROES, SIDE, VISITOR};
 use super::trace::edited;
 use super::{Event, Scenario};
 use crate::Random;
@@ -25,6 +25,7 @@ const HERO_SPEED: f64 = 6.0;
 struct Hatch {
     jobs: Sender<Arc<Job>>,
     outcomes: Receiver<Outcome>,
+    players: Receiver<Arc<[u64]>>,
 }
 
 impl Driver for Hatch {
@@ -34,6 +35,10 @@ impl Driver for Hatch {
 
     fn poll(&mut self, _: Duration) -> Option<Outcome> {
         self.outcomes.try_recv().ok()
+    }
+
+    fn poll_players(&mut self) -> Option<Arc<[u64]>> {
+        self.players.try_iter().last()
     }
 
     fn status(&self) -> Status {
@@ -50,14 +55,20 @@ pub(super) struct World {
     /// The NPCs have the ids below this.
     npcs: u64,
     positions: BTreeMap<u64, Point>,
+    /// The visitor's layer and place: as the engine was last told, and as the next tick will tell it.
+    visits: [Option<(u16, Point)>; 2],
     now: Duration,
     random: Random,
 }
 
 impl World {
-    pub fn new(scenario: &Scenario, outcomes: Receiver<Outcome>) -> Result<Self> {
+    pub fn new(
+        scenario: &Scenario,
+        outcomes: Receiver<Outcome>,
+        players: Receiver<Arc<[u64]>>,
+    ) -> Result<Self> {
         let (sender, jobs) = mpsc::channel();
-        let hatch = Box::new(Hatch { jobs: sender, outcomes });
+        let hatch = Box::new(Hatch { jobs: sender, outcomes, players });
         let mut world = Self {
             server: with_driver(&scenario.setup()?.settings()?, hatch),
             jobs,
@@ -65,6 +76,7 @@ impl World {
             terrain: scenario.terrain.clone(),
             npcs: scenario.npcs,
             positions: BTreeMap::new(),
+            visits: [None; 2],
             now: Duration::ZERO,
             random: scenario.random[1].clone(),
         };
@@ -86,6 +98,16 @@ impl World {
     pub fn tick(&mut self, network: &mut Network) -> Result<()> {
         let dt = Duration::from_millis(*self.random.pick(&[0, 50, 100, 100, 100, 100, 100, 250]));
         self.positions.iter().for_each(|(&id, &position)| self.changes.update(id, position));
+        let [before, place] = self.visits;
+        if place != before {
+            before.inspect(|_| self.changes.despawn(VISITOR));
+            if let Some((layer, point)) = place {
+                self.changes.spawn(VISITOR, self.server.kind("hero")?, point);
+                self.changes.layer(VISITOR, layer);
+            }
+            self.visits[0] = place;
+            network.record(Event::Visited { place });
+        }
         let orders = self.server.tick(dt.as_secs_f64(), &self.changes)?.to_vec();
         self.changes.clear();
         network.record(Event::Ticked { game_time: self.now, dt });
@@ -131,9 +153,19 @@ impl World {
                 let (jumper, landing) = (*self.random.pick(&[npc, HEROES[0]]), self.open_point());
                 self.positions.insert(jumper, landing);
             }
+            8..11 if !network.is_healed => {
+                let reach = *self.random.pick(&[40.0, 300.0, 300.0, 3000.0]);
+                let place = (*self.random.pick(&[0, 0, 0, 1]), self.random.point(-reach..reach));
+                self.visits[1] = self.random.chance(0.8).then_some(place);
+            }
             _ => {}
         }
         Ok(())
+    }
+
+    /// Sends the visiting player away.
+    pub fn end_visit(&mut self) {
+        self.visits[1] = None;
     }
 
     fn edit(&mut self, network: &mut Network) -> Result<()> {

@@ -106,6 +106,7 @@ impl VirtualNetwork {
             self.plan(at, Event::Review(seat));
         }
         let ticket = self.grid.add_ticket(&format!("worker-{}", seat + 1), trusted);
+        self.grid.set_player(ticket, volunteer.player);
         self.seats.push(Seat {
             volunteer,
             disconnections,
@@ -273,6 +274,10 @@ impl Driver for VirtualNetwork {
     fn poll(&mut self, now: Duration) -> Option<Outcome> {
         self.advance(now);
         self.grid.poll_outcome()
+    }
+
+    fn poll_players(&mut self) -> Option<Arc<[u64]>> {
+        self.grid.poll_players()
     }
 
     fn status(&self) -> Status {

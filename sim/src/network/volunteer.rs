@@ -21,6 +21,8 @@ pub struct Volunteer {
     pub slowness: f64,
     /// Whether its advice needs no second opinion.
     pub trusted: bool,
+    /// The player that its ticket names.
+    pub player: Option<u64>,
     /// When it has closed its connection.
     pub absences: Vec<Range<Duration>>,
     /// When it stays connected and answers nothing.
@@ -52,6 +54,7 @@ impl Volunteer {
             conditions,
             slowness: 1.0,
             trusted: false,
+            player: None,
             absences: Vec::new(),
             silences: Vec::new(),
             churn: Churn::Never,

@@ -114,6 +114,15 @@ fn a_grid_that_ignores_whose_ticket_it_is_is_caught() {
 }
 
 #[test]
+fn a_grid_that_keeps_half_the_distance_from_players_is_caught() {
+    assert_caught(Invariant::Privacy, "goes to a player", |scenario, trace| {
+        let mut lax = scenario.clone();
+        lax.player_distance /= 2.0;
+        *trace = play(&lax);
+    });
+}
+
+#[test]
 fn a_grid_that_believes_the_first_reply_unasked_is_caught() {
     assert_caught(Invariant::Quorum, "is decided by", |scenario, trace| {
         let mut credulous = scenario.clone();

@@ -9,7 +9,7 @@ use npcgrid_protocol::binding::{
 };
 use npcgrid_protocol::field::Place;
 use npcgrid_protocol::wire::{self, Packed};
-use npcgrid_protocol::{JobId, JobKind, Outcome, Priority};
+use npcgrid_protocol::{JobId, JobKind, Outcome, Priority, Rect, View};
 
 use super::Clerk;
 use super::roster::Seat;
@@ -18,7 +18,7 @@ use crate::clock::Stamp;
 use crate::outbox::{Outbox, name_player};
 use crate::position::Spot;
 use crate::rulebook::Method;
-use crate::world::Slot;
+use crate::world::{Body, Slot};
 
 /// NPCs are called from this many times a member's sight round the players.
 const CALL_SIGHTS: f32 = 2.5;
@@ -227,8 +227,10 @@ impl Inquiries {
                 ..Character::default()
             };
             character.arm(armed.arms, &mut self.weapons);
+            let body = &arena.bodies.all[slot];
+            show(&mut job.views, body);
             if place < key.players.len() {
-                name_player(&mut job, arena.bodies.all[slot].id);
+                name_player(&mut job, body.id);
             } else if let Some(seat) = clerk.roster.combatants[slot].seat {
                 let (team, target) =
                     (number(&self.seats, seat), clerk.roster.combatants[slot].target);
@@ -272,6 +274,17 @@ impl Clerk<'_> {
             | (Team::SEALED * u8::from(self.is_sealed(fight)))
             | (Team::BOUND_TO_FIGHT * u8::from(self.is_bound_to_fight(seat)));
         Team { luck: fight.luck.into(), strategy: fight.strategy as u8, flags }
+    }
+}
+
+/// Stretches the view of a character's layer over it.
+fn show(views: &mut Vec<View>, body: &Body) {
+    let (layer, cell) = (body.layer, Rect::at(body.position.cell()));
+    match views.iter_mut().find(|view| view.layer == layer) {
+        Some(view) => {
+            (view.ground, view.bodies) = (view.ground.union(cell), view.bodies.union(cell))
+        }
+        None => views.push(View { layer, ground: cell, bodies: cell }),
     }
 }
 

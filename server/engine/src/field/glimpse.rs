@@ -6,15 +6,19 @@ use npcgrid_protocol::field::{
     self, Centroid, Expansion, LawRecord, MAX_SUBJECTS, NO_SOURCE, Personal, Place, Profile,
     Source, Walls,
 };
-use npcgrid_protocol::tile::TileAt;
+use npcgrid_protocol::tile::{TILE_SIDE, TileAt};
 use npcgrid_protocol::wire::{self, Packed};
-use npcgrid_protocol::{Blob, Job, JobKind, MAX_BLOBS_PER_JOB, MAX_GLIMPSE_BYTES, Priority};
+use npcgrid_protocol::{
+    Blob, Job, JobKind, MAX_BLOBS_PER_JOB, MAX_GLIMPSE_BYTES, Priority, Rect, View,
+};
 
 use super::MAX_SOURCES;
 use super::pending::{Ledger, Pending};
 use super::survey::{Subject, Survey};
 use super::thinning::Thinner;
 use crate::outbox::{Outbox, name_player};
+use crate::position::Position;
+use crate::rulebook::Role;
 use crate::world::{Aim, Area, BySlot, Region, Slot, World};
 
 /// A region's fixed fields and the lengths of its arrays, at their longest.
@@ -73,7 +77,8 @@ impl GlimpseWriter {
     pub(super) fn write(&mut self, desk: &mut Desk, survey: &mut Survey) {
         self.numbers.0.resize(desk.world.bodies.slot_count(), NO_SOURCE);
         self.list_tables(desk, survey);
-        self.split(desk, survey, 0..survey.subjects.len(), 0..survey.sources.len());
+        let view = view_of(desk.region, survey.area(&survey.subjects));
+        self.split(desk, survey, view, 0..survey.subjects.len(), 0..survey.sources.len());
     }
 
     /// Posts the job that is being filled.
@@ -113,6 +118,7 @@ impl GlimpseWriter {
         &mut self,
         desk: &mut Desk,
         survey: &mut Survey,
+        view: View,
         subjects: Range<usize>,
         mut sources: Range<usize>,
     ) {
@@ -136,11 +142,11 @@ impl GlimpseWriter {
         if fits {
             self.list_sources(survey, sources);
             self.list_subjects(desk, &survey.subjects[subjects]);
-            self.append(desk, survey);
+            self.append(desk, survey, view);
         } else {
             let middle = subjects.start + halve(&mut survey.subjects[subjects.clone()]);
-            self.split(desk, survey, subjects.start..middle, sources.clone());
-            self.split(desk, survey, middle..subjects.end, sources);
+            self.split(desk, survey, view, subjects.start..middle, sources.clone());
+            self.split(desk, survey, view, middle..subjects.end, sources);
         }
         survey.sources.truncate(top);
     }
@@ -194,7 +200,7 @@ impl GlimpseWriter {
     }
 
     /// Adds the records to the draft, or to a new one if they would not fit.
-    fn append(&mut self, desk: &mut Desk, survey: &Survey) {
+    fn append(&mut self, desk: &mut Desk, survey: &Survey, view: View) {
         let bytes = wire::encoded_len(&self.records.region(desk));
         let overflows = |(job, pending): &(Job, Pending)| {
             job.glimpse.len() + bytes > MAX_GLIMPSE_BYTES
@@ -215,9 +221,20 @@ impl GlimpseWriter {
                 job.blobs.len() - 1
             }) as u8;
         }
-        for id in survey.players.iter().map(|&player| desk.world.bodies.all[player].id) {
+        if !survey.players.is_empty() {
             job.priority = Priority::Watched;
-            name_player(job, id);
+        }
+        job.views.push(view);
+        // A personal pull points at its source, however far off that is.
+        let World { rulebook, bodies, .. } = desk.world;
+        for &(slot, _) in self.records.asked.iter().filter(|_| desk.expansion == Expansion::Plain) {
+            let mind = desk.world.mind(slot);
+            let goal = if let Aim::Entity(goal) = mind.aim { goal } else { Slot::NOBODY };
+            for body in [goal, mind.attacker].map(|source| &bodies.all[source]) {
+                if body.is_alive() && rulebook.traits(body.kind).role == Role::Player {
+                    name_player(job, body.id);
+                }
+            }
         }
         job.work += self.records.work();
         wire::encode(&self.records.region(desk), &mut job.glimpse);
@@ -246,6 +263,15 @@ impl Records {
         let sources = self.sources.len() + self.centroids.len();
         (self.subjects.len() * (150 + per_source * sources)) as u32
     }
+}
+
+/// What a glimpse of the sources in `area` shows. It has the walls of every tile that that touches.
+fn view_of(region: &Region, area: Area) -> View {
+    let corner = Position::corner_of(region.tile.origin());
+    // The search for sources rounds outwards.
+    let Area { min, max } = area.grown(0.01);
+    let bodies = Rect { min: corner.moved(min).cell(), max: corner.moved(max).cell() };
+    View { layer: region.layer, ground: bodies.in_squares(TILE_SIDE).in_cells(TILE_SIDE), bodies }
 }
 
 /// Puts the lesser half of `subjects` along their longer axis first, and returns its length.

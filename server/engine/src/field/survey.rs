@@ -6,12 +6,13 @@ use npcgrid_protocol::law::Law;
 
 use super::MAX_SOURCES;
 use crate::cache::prefetch;
-use crate::outbox::MAX_PLAYERS_PER_JOB;
 use crate::rulebook::{Kind, Mood, Role};
 use crate::world::{Area, Entry, Region, Slot, World};
 
 /// A glimpse reaches at most this far past its subjects' sight, for what may come into it.
 const MAX_MARGIN_METRES: f32 = 32.0;
+/// An NPC with no advice chooses among at most this many players.
+const MAX_PLAYERS: usize = 32;
 /// Among more sources than this, an NPC is taken to have one in sight without looking further.
 const MAX_SOURCES_TRIED: usize = 64;
 
@@ -72,7 +73,7 @@ impl Survey {
             waiting: Vec::with_capacity(MAX_SOURCES),
             subjects: Vec::with_capacity(MAX_SOURCES),
             sources: Vec::with_capacity(2 * MAX_SOURCES),
-            players: Vec::with_capacity(MAX_PLAYERS_PER_JOB),
+            players: Vec::with_capacity(MAX_PLAYERS),
             ..Self::default()
         }
     }
@@ -124,7 +125,7 @@ impl Survey {
         let area = self.area(&self.subjects);
         world.regions.visit(region, area, |&Entry { slot, drift, kind, .. }, place| {
             let is_player = world.rulebook.traits(kind).role == Role::Player;
-            if is_player && self.players.len() < MAX_PLAYERS_PER_JOB {
+            if is_player && self.players.len() < MAX_PLAYERS {
                 self.players.push(slot);
             }
             if let Some(class) = self.class_of(world, kind, slot) {

@@ -5,7 +5,7 @@ use npcgrid_protocol::route::{
 };
 use npcgrid_protocol::tile::TILE_SIDE;
 use npcgrid_protocol::wire::{self, Packed};
-use npcgrid_protocol::{Blob, BlobHash, Cell, JobId, JobKind, MAX_BLOBS_PER_JOB, Rect};
+use npcgrid_protocol::{Blob, BlobHash, Cell, JobId, JobKind, MAX_BLOBS_PER_JOB, Rect, View};
 use rustc_hash::FxHashMap;
 
 use super::atlas::{Chart, Page};
@@ -68,7 +68,7 @@ impl GlimpseWriter {
         mut chart: Chart<'_>,
         outbox: &mut Outbox,
     ) -> Option<JobId> {
-        let Question { target, goal, window: cells, .. } = batch.question;
+        let Question { body, target, goal, window: cells } = batch.question;
         let (kind, rates) = match target.is_itinerary() {
             true => (JobKind::ITINERARY, &ITINERARY_RATES),
             false => (JobKind::ROUTE, &ROUTE_RATES),
@@ -98,6 +98,15 @@ impl GlimpseWriter {
             .iter()
             .filter_map(|member| member.player)
             .for_each(|id| name_player(&mut job, id));
+        // Walls are thickened by the body, so they show a little beyond the window. A goal may lie
+        // far outside it, and be where a player stands although the game gave it as a point.
+        let margin = i32::from(body.size);
+        let (layer, bodies) = (body.layer, Rect::at(goal).grown(margin));
+        job.views.extend([cells.grown(margin), bodies].map(|ground| View {
+            layer,
+            ground,
+            bodies,
+        }));
         (job.priority, job.work, job.audit_rate) = (batch.priority, work, AUDIT_RATE);
         let id = job.id;
         outbox.post(job);

@@ -93,7 +93,7 @@ impl Grid {
             let by_worker = open.ballot.voters_for(answer).next().is_some();
             let origin = if by_worker { Origin::Worker } else { Origin::Local };
             let advice = open.ballot.advice(answer).to_vec();
-            self.tell(Outcome::Accepted { id: open.job.id, advice, origin });
+            self.end(open, Outcome::Accepted { id: open.job.id, advice, origin });
         }
     }
 }

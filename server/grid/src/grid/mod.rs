@@ -15,7 +15,7 @@ use npcgrid_protocol::link::Dismissal;
 use npcgrid_protocol::{Failure, Job, JobId, JobKind, MAX_ADVICE_BYTES, Outcome};
 use rustc_hash::FxHashMap;
 
-use self::diagnosis::Drought;
+use self::diagnosis::Symptoms;
 use self::examining::Exams;
 use crate::audit::Auditor;
 use crate::ballot::{Answer, Ballot, Progress, Replica};
@@ -23,10 +23,12 @@ use crate::egress::Egress;
 use crate::foresight::Foresight;
 use crate::lane::{Lane, MAX_RUNNING};
 use crate::meter::Meter;
+use crate::privacy::Privacy;
 use crate::roster::Roster;
 use crate::vouchers::{Voucher, Vouchers};
 use crate::{
-    Action, Computed, GridSettings, Path, Prices, Status, TicketId, WorkerId, count_outcome,
+    Action, Computed, GridSettings, Hindrance, Path, Prices, Status, TicketId, WorkerId,
+    count_outcome,
 };
 
 /// The most jobs that the grid holds. It sheds any more.
@@ -73,6 +75,8 @@ struct OpenJob {
     voucher: Option<Voucher>,
     /// Whether a vote has contradicted its advice since that was given out.
     is_challenged: bool,
+    /// What has kept workers from doing it, if anything has.
+    obstacle: Option<Hindrance>,
 }
 
 /// Turns jobs into checked outcomes.
@@ -92,6 +96,7 @@ pub struct Grid {
     audits: Lane,
     auditor: Auditor,
     vouchers: Vouchers,
+    privacy: Privacy,
     exams: Exams,
     egress: Egress,
     meter: Meter,
@@ -106,7 +111,7 @@ pub struct Grid {
     outcomes: VecDeque<Outcome>,
     convictions: Vec<TicketId>,
     totals: Status,
-    drought: Drought,
+    symptoms: Symptoms,
 }
 
 impl Grid {
@@ -121,6 +126,7 @@ impl Grid {
             audits: Lane::new(settings.referee_budget / 2.0, prices.unit_nanos),
             auditor: Auditor::new(settings.audit_rate, seed),
             vouchers: Vouchers::default(),
+            privacy: Privacy::new(settings.player_distance),
             exams: Exams::default(),
             egress: Egress::new(settings.egress_cap),
             meter: Meter::new(prices),
@@ -133,7 +139,7 @@ impl Grid {
             outcomes: VecDeque::new(),
             convictions: Vec::new(),
             totals: Status::default(),
-            drought: Drought::default(),
+            symptoms: Symptoms::default(),
         }
     }
 
@@ -170,6 +176,8 @@ impl Grid {
     pub fn handle_job(&mut self, now: Duration, job: Arc<Job>) {
         self.totals.jobs_submitted += 1;
         self.roster.review_probation(now);
+        self.privacy.note(&job);
+        self.symptoms.fade(now);
         let mut open = OpenJob {
             deadline_at: now.saturating_add(job.deadline),
             work: self.foresight.work(&job),
@@ -180,6 +188,7 @@ impl Grid {
             own: Own::Unasked,
             voucher: None,
             is_challenged: false,
+            obstacle: None,
         };
         match self.place(now, &mut open) {
             Ok(()) => self.shelve(now, open),
@@ -259,6 +268,12 @@ impl Grid {
     /// The next outcome for the engine.
     pub fn poll_outcome(&mut self) -> Option<Outcome> {
         self.outcomes.pop_front()
+    }
+
+    /// The players whose workers are connected, in rising order, if that has changed. Until jobs say
+    /// where a player is, that player's workers get none that shows a place.
+    pub fn poll_players(&mut self) -> Option<Arc<[u64]>> {
+        self.roster.take_players()
     }
 
     /// When to call [`handle_timeout`](Self::handle_timeout), if nothing else happens first.
@@ -372,6 +387,8 @@ impl Grid {
                 replica.progress = Progress::Late;
                 if let Some(worker) = self.roster.worker_mut(replica.worker) {
                     worker.on_late(replica.sent_at);
+                    let cause = worker.is_lossy().then_some(Hindrance::LossyLinks);
+                    open.obstacle = cause.or(open.obstacle).or(Some(Hindrance::Late));
                 }
             }
         }
@@ -393,13 +410,17 @@ impl Grid {
     fn fail(&mut self, open: &mut OpenJob, failure: Failure) {
         if open.told == Told::Nothing {
             open.told = Told::NoAdvice;
-            self.tell(Outcome::Failed { id: open.job.id, failure });
+            self.end(open, Outcome::Failed { id: open.job.id, failure });
         }
+    }
+
+    fn end(&mut self, open: &OpenJob, outcome: Outcome) {
+        self.symptoms.note(open, &outcome);
+        self.tell(outcome);
     }
 
     fn tell(&mut self, outcome: Outcome) {
         count_outcome(&mut self.totals.jobs, &outcome);
-        self.drought.note(&outcome);
         self.outcomes.push_back(outcome);
     }
 }

@@ -8,7 +8,7 @@ use super::{Action, Grid, MAX_OPEN_JOBS, OpenJob, Own};
 use crate::ballot::{Progress, Quorum, Replica};
 use crate::roster::Candidate;
 use crate::worker::Worker;
-use crate::{Placement, Vote};
+use crate::{Hindrance, Placement, Vote};
 
 /// A job that is cheaper to compute locally still goes to the grid rather than wait this long.
 const SPILL_WAIT: Duration = Duration::from_millis(100);
@@ -18,19 +18,28 @@ const DROPPABLE_WAIT: Duration = Duration::from_millis(500);
 const RESCUE_SHARE: u32 = 6;
 /// How many workers beyond its replicas one job may be sent to.
 const MAX_REPLACEMENTS: usize = 4;
+/// How many of those go at once, when a lost packet would leave no time to send them later.
+const MAX_SPARES: usize = 2;
 
-/// Who may be sent a job.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Audience {
-    /// Workers whose tickets name no player that the glimpse shows.
-    Strangers,
-    Anyone,
+/// The workers that a draw passed over.
+#[derive(Debug, Default)]
+struct Passed {
+    barred: usize,
+    full: usize,
+    /// Of those that were full.
+    lossy: usize,
 }
 
-impl Audience {
-    fn includes(self, worker: &Worker, job: &Job) -> bool {
-        let is_shown = || worker.player.is_some_and(|player| job.players.contains(&player));
-        worker.computes(job.kind) && (self == Self::Anyone || !is_shown())
+impl Passed {
+    /// Why the `drawn` workers were too few.
+    fn obstacle(&self, drawn: usize) -> Option<Hindrance> {
+        if self.barred > 0 && drawn + self.full < 2 {
+            Some(Hindrance::NearPlayers)
+        } else if 2 * self.lossy > self.full {
+            Some(Hindrance::LossyLinks)
+        } else {
+            (self.full > 0).then_some(Hindrance::Overloaded)
+        }
     }
 }
 
@@ -53,41 +62,47 @@ impl Grid {
         if is_auto && is_light && self.keep(now, open, SPILL_WAIT).is_ok() {
             return Ok(());
         }
-        let Err(mut failure) = self.ship(now, open, Audience::Strangers) else { return Ok(()) };
-        if is_auto && self.local.is_open() {
-            let Err(local_failure) = self.keep(now, open, Duration::MAX) else { return Ok(()) };
-            failure = local_failure;
+        match self.ship(now, open) {
+            Err(_) if is_auto && self.local.is_open() => self.keep(now, open, Duration::MAX),
+            shipped => shipped,
         }
-        // A player's own worker sees the glimpse only if the job would otherwise be lost.
-        if open.job.players.is_empty() {
-            return Err(failure);
-        }
-        self.ship(now, open, Audience::Anyone).map_err(|last| if is_auto { failure } else { last })
     }
 
     /// Replaces replicas that are late or gone, by other workers or else by the local advisor.
     pub(super) fn reinforce(&mut self, now: Duration, open: &mut OpenJob) {
-        let time_left = open.deadline_at - now;
-        while !open.ballot.is_on_course()
-            && open.ballot.replicas.len() < self.settings.replicas + MAX_REPLACEMENTS
-            && self.egress.has_room(now, open.job.priority)
-        {
-            let suitable = |worker: &Worker| {
-                Audience::Strangers.includes(worker, &open.job)
-                    && worker.has_room(now, open.job.priority)
-                    && !worker.is_silent()
-                    && worker.round_trip() < time_left
-                    && !open.ballot.has_asked(worker.ticket)
-            };
-            let Some(candidate) = self.roster.draw(suitable).next() else { break };
-            self.send(now, open, candidate);
-        }
+        while !open.ballot.is_on_course() && self.send_another(now, open, |_| true) {}
         let is_rescued = open.ballot.is_on_course()
             || (self.settings.placement == Placement::Auto
                 && self.keep(now, open, Duration::MAX).is_ok());
         if !is_rescued && !open.ballot.has_a_chance() {
             self.fail(open, Failure::Unplaced);
         }
+    }
+
+    /// Sends a job to one more worker that is `fit` and could answer in time, if there is one.
+    fn send_another(
+        &mut self,
+        now: Duration,
+        open: &mut OpenJob,
+        fit: impl Fn(&Worker) -> bool,
+    ) -> bool {
+        if open.ballot.replicas.len() >= self.settings.replicas + MAX_REPLACEMENTS
+            || !self.egress.has_room(now, open.job.priority)
+        {
+            return false;
+        }
+        let suitable = |worker: &Worker| {
+            worker.computes(open.job.kind)
+                && worker.has_room(now, open.job.priority)
+                && !worker.is_silent()
+                && worker.round_trip() < open.deadline_at - now
+                && !open.ballot.has_asked(worker.ticket)
+                && fit(worker)
+                && !self.privacy.bars(&open.job, worker.player)
+        };
+        let Some(candidate) = self.roster.draw(suitable).next() else { return false };
+        self.send(now, open, candidate);
+        true
     }
 
     /// Queues a job for the local advisor, if it can start within `wait` and in time to be of use.
@@ -104,14 +119,10 @@ impl Grid {
     }
 
     /// Sends a job to freshly drawn workers, unless those with room could not decide it.
-    fn ship(
-        &mut self,
-        now: Duration,
-        open: &mut OpenJob,
-        audience: Audience,
-    ) -> Result<(), Failure> {
+    fn ship(&mut self, now: Duration, open: &mut OpenJob) -> Result<(), Failure> {
         let priority = open.job.priority;
         if !self.egress.has_room(now, priority) {
+            open.obstacle = Some(Hindrance::Overloaded);
             return Err(Failure::Shed);
         }
         let (replicas, vote) = (self.settings.replicas, self.settings.vote);
@@ -119,12 +130,17 @@ impl Grid {
             Vote::Plurality => Quorum((drawn.min(replicas) / 2 + 1).max(2)),
             Vote::First => Quorum(1),
         };
-        let mut is_any_full = false;
+        let mut passed = Passed::default();
         let suitable = |worker: &Worker| {
-            let (computes, has_room) =
-                (audience.includes(worker, &open.job), worker.has_room(now, priority));
-            is_any_full |= computes && !has_room;
-            computes && has_room
+            if !worker.computes(open.job.kind) {
+                return false;
+            }
+            let is_barred = self.privacy.bars(&open.job, worker.player);
+            let is_full = !is_barred && !worker.has_room(now, priority);
+            passed.barred += usize::from(is_barred);
+            passed.full += usize::from(is_full);
+            passed.lossy += usize::from(is_full && worker.is_lossy());
+            !is_barred && !is_full
         };
         // A silent worker comes on top of the replicas, so that trying it delays no advice.
         let (mut active, mut probe) = (Vec::with_capacity(replicas + 1), Vec::new());
@@ -142,13 +158,27 @@ impl Grid {
         drawn.append(&mut probe);
         open.ballot.quorum = quorum(drawn.len());
         if !open.ballot.quorum.is_within_reach_of(&drawn) {
-            return Err(if is_any_full { Failure::Shed } else { Failure::Unplaced });
+            open.obstacle = passed.obstacle(drawn.len());
+            return Err(if passed.full > 0 { Failure::Shed } else { Failure::Unplaced });
         }
         // One on probation comes on top too, to be judged by what the others say.
         drawn.extend(self.roster.draw_novice(|worker| {
-            Audience::Strangers.includes(worker, &open.job) && worker.has_room(now, priority)
+            worker.computes(open.job.kind)
+                && worker.has_room(now, priority)
+                && !self.privacy.bars(&open.job, worker.player)
         }));
-        drawn.into_iter().for_each(|candidate| self.send(now, open, candidate));
+        let mut at_risk = 0;
+        for candidate in drawn {
+            let worker = self.roster.worker_mut(candidate.worker);
+            let has_one_try =
+                |it: &Worker| it.is_lossy() && 2 * it.round_trip() > open.job.deadline;
+            at_risk += usize::from(worker.is_some_and(|worker| has_one_try(worker)));
+            self.send(now, open, candidate);
+        }
+        // Spares take only idle links, so that they crowd out no other job.
+        for _ in 0..at_risk.min(MAX_SPARES) {
+            self.send_another(now, open, |worker| worker.is_link_idle(now));
+        }
         Ok(())
     }
 

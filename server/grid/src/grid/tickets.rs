@@ -23,7 +23,8 @@ impl Grid {
         self.roster.add_ticket(name, Standing::Probation)
     }
 
-    /// Says which player holds a new ticket, whose workers are then kept from jobs that show them.
+    /// Says which player holds a new ticket, whose workers are then kept from jobs that show them
+    /// or the ground near them.
     pub fn set_player(&mut self, ticket: TicketId, player: Option<u64>) {
         self.roster.set_player(ticket, player);
     }

@@ -168,3 +168,24 @@ fn a_worker_much_slower_than_its_link_is_given_few_jobs_and_one_on_a_slow_link_i
         assert!(held.contains(&world.volunteer(slow).held.len()));
     }
 }
+
+#[test]
+fn spares_go_at_once_only_over_lossy_links_that_leave_no_time_for_a_second_try() {
+    for (windows, round_trip, replicas) in [
+        ([128_000, 90_000, 90_000], 2000, 2),
+        ([128_000, 128_000, 90_000], 2000, 4),
+        ([2400; 3], 2000, 4),
+        ([128_000, 128_000, 90_000], 500, 2),
+    ] {
+        let mut world = World::new(ON_GRID);
+        let workers = [(); 6].map(|()| world.hire("honest", Honest, round_trip));
+        for window_bytes in windows {
+            world.pass(millis(40_000));
+            let bytes_per_second = window_bytes * 1000 / round_trip;
+            let path = Path { bytes_per_second, round_trip: millis(round_trip) };
+            workers.iter().for_each(|&worker| world.grid.handle_path(world.now, worker, path));
+        }
+        world.submit(|_| {});
+        assert_eq!(world.grid.status().replicas_sent, replicas);
+    }
+}

@@ -2,6 +2,7 @@
 
 mod lateness;
 mod placement;
+mod privacy;
 mod properties;
 mod revocation;
 mod tickets;

@@ -88,23 +88,6 @@ fn with_no_referee_a_job_that_the_server_rescues_bans_nobody() {
 }
 
 #[test]
-fn a_player_gets_a_job_that_shows_them_only_if_it_could_run_nowhere_else() {
-    for (settings, strangers, shown) in [(ON_GRID, 2, 0), ("", 1, 0), (ON_GRID, 1, 20)] {
-        let mut world = with_honest(settings, strangers);
-        let ticket = world.grid.add_ticket("alice", false);
-        world.grid.set_player(ticket, Some(7));
-        let alice = world.join(ticket, Honest, 20);
-        world.stream(20, |job| job.players = vec![3, 7]);
-        assert_eq!(world.volunteer(alice).jobs_received, shown);
-        world.stream(20, |job| job.players = vec![3]);
-        world.settle();
-        assert!(world.volunteer(alice).jobs_received > shown);
-        let jobs = world.grid.status().jobs;
-        assert_eq!(jobs.worker + jobs.local, 40);
-    }
-}
-
-#[test]
 fn guests_decide_nothing_until_they_have_served_their_probation() {
     let mut world = World::new(ON_GRID);
     (0..2).for_each(|_| _ = guest(&mut world, Honest));

@@ -25,8 +25,8 @@ words! {
         Reordered = "reply overtaken",
         Unawaited = "reply no longer awaited",
         OnProbation = "reply on probation",
-        KeptFromPlayer = "job that strangers had to take",
-        SentToPlayer = "job sent to a player in it",
+        KeptFromPlayer = "job kept from a player's worker",
+        SentToPlayer = "job sent to a distant player's worker",
         Refereed = "replies checked by the server",
         Convicted = "ticket convicted",
         BannedRevoked = "revoked ticket banned",
@@ -75,14 +75,14 @@ impl Coverage {
                 else {
                     return;
                 };
-                let is_shown = |ticket| history.is_among(ticket, &job.players);
-                let has_player = || history.workers.values().any(|it| is_shown(it.ticket));
+                let is_kept = || history.workers.values().any(|it| history.exposes(job, it.ticket));
+                let has_player = history.holder(worker.ticket).player.is_some();
                 count(Path::Replaced, history.now > job.submitted_at);
-                count(Path::SentToPlayer, is_shown(worker.ticket));
                 count(
-                    Path::KeptFromPlayer,
-                    job.asked.is_empty() && job.had_strangers && has_player(),
+                    Path::SentToPlayer,
+                    has_player && job.kind == JobKind::FIELD && job.visit.is_some(),
                 );
+                count(Path::KeptFromPlayer, job.asked.is_empty() && is_kept());
                 count(Path::WorkerFull, worker.held.len() + 1 == MAX_JOBS_PER_WORKER);
             }
             Event::Replied { job, worker, .. } => {

@@ -6,10 +6,11 @@ use std::time::Duration;
 use npcgrid_grid::PROBATION;
 use npcgrid_protocol::{Failure, JobKind};
 
+use crate::faults::scenario::{SIDE, VISITOR};
 use crate::faults::trace::edited;
-use crate::faults::{Digest, Event, Fault, Holder, Scenario, Standing};
+use crate::faults::{Digest, Event, Holder, Scenario, Standing};
 use crate::game::Terrain;
-use crate::game::point::Point;
+use crate::game::point::{Point, distance};
 
 /// A route is held back for up to so many ticks, to be checked against edits.
 const ROUTE_TICKS: u64 = 2;
@@ -27,8 +28,8 @@ pub(super) struct JobRecord {
     pub truth: Option<Digest>,
     pub submitted_at: Duration,
     pub glimpsed: Duration,
-    /// Whether workers that it does not show were certainly free to decide it.
-    pub had_strangers: bool,
+    /// The visiting player's layer and place at its glimpse.
+    pub visit: Option<(u16, Point)>,
     pub asked: Vec<usize>,
     pub has_reply: bool,
     /// Those that count, from tickets that are still in good standing.
@@ -70,9 +71,6 @@ pub(super) struct WorkerRecord {
     /// The jobs and exams that it has yet to answer, each with whether its vote may count.
     pub held: BTreeMap<u64, bool>,
     pub last_answered: u64,
-    /// Whether the last job that it was rid of went unanswered.
-    has_lapsed: bool,
-    is_throttled: bool,
 }
 
 #[derive(Debug, Default)]
@@ -103,6 +101,7 @@ pub(super) struct History<'a> {
     /// The accepted route jobs, each with the tick that was given it.
     routes: Vec<(u64, u64)>,
     first_joined_at: BTreeMap<usize, Duration>,
+    visit: Option<(u16, Point)>,
     game_time: Duration,
     tick: u64,
     /// Stands for any job that was never submitted.
@@ -129,6 +128,7 @@ impl<'a> History<'a> {
             fields,
             routes,
             first_joined_at,
+            visit: None,
             game_time,
             tick,
             unknown,
@@ -143,9 +143,22 @@ impl<'a> History<'a> {
         &self.scenario.holders[ticket]
     }
 
-    /// Whether `ticket` names one of `players`.
-    pub fn is_among(&self, ticket: usize, players: &[u64]) -> bool {
-        self.holder(ticket).player.is_some_and(|player| players.contains(&player))
+    /// Whether `job` certainly shows the player of `ticket`, or ground too near them. Every field
+    /// and route shows the whole map, and a wolf on it sees every player on it.
+    pub fn exposes(&self, job: &JobRecord, ticket: usize) -> bool {
+        let Some(player) = self.holder(ticket).player else { return false };
+        let gap = |at: f64| (-at).max(at - f64::from(SIDE)).max(0.0);
+        let metres = match job.visit {
+            _ if player != VISITOR => 0.0,
+            Some((0, point)) => distance(point.map(gap), [0.0; 2]),
+            _ => return false,
+        };
+        let is_near = metres < self.scenario.player_distance;
+        match job.kind {
+            JobKind::FIELD => is_near || metres == 0.0,
+            JobKind::ROUTE => is_near || job.players.contains(&player),
+            _ => false,
+        }
     }
 
     /// Whether these tickets' word is enough.
@@ -165,9 +178,7 @@ impl<'a> History<'a> {
 
     pub fn note(&mut self, event: &Event) {
         match *event {
-            Event::Injected { fault: Fault::Throttle, worker: Some(worker) } => {
-                self.workers.entry(worker).and_modify(|it| it.is_throttled = true);
-            }
+            Event::Visited { place } => self.visit = place,
             Event::Healed => self.healed_at = Some(self.now),
             Event::Joined { worker, ticket } => {
                 self.first_joined_at.entry(ticket).or_insert(self.now);
@@ -194,7 +205,7 @@ impl<'a> History<'a> {
                     truth,
                     submitted_at: self.now,
                     glimpsed: self.game_time,
-                    had_strangers: !players.is_empty() && self.are_strangers_free(players),
+                    visit: self.visit,
                     ..JobRecord::default()
                 };
                 self.jobs.insert(job, record);
@@ -234,14 +245,6 @@ impl<'a> History<'a> {
         }
     }
 
-    /// Errs towards no: the grid may have reasons of its own to spare any other worker.
-    fn are_strangers_free(&self, players: &[u64]) -> bool {
-        let idle = self.workers.values().filter(|it| it.held.is_empty());
-        let sound = idle.filter(|it| !it.has_lapsed && !it.is_throttled).map(|it| it.ticket);
-        let invited = sound.filter(|&ticket| self.holder(ticket).standing != Standing::Guest);
-        self.is_quorum(invited.filter(|&ticket| !self.is_among(ticket, players)))
-    }
-
     fn strike_out(&mut self, ticket: usize) {
         for votes in self.jobs.values_mut().flat_map(|job| [&mut job.votes, &mut job.retired_votes])
         {
@@ -259,7 +262,6 @@ impl<'a> History<'a> {
     fn note_reply(&mut self, id: u64, worker: usize, advice: Option<Digest>) {
         let Some(worker) = self.workers.get_mut(&worker) else { return };
         let Some(counts) = worker.held.remove(&id) else { return };
-        worker.has_lapsed = advice.is_none();
         let (Some(job), Some(advice)) = (self.jobs.get_mut(&id), advice) else { return };
         (job.has_reply, worker.last_answered) = (true, id);
         let is_invited = self.scenario.holders[worker.ticket].standing != Standing::Guest;

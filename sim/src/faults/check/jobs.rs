@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail, ensure};
 use npcgrid_grid::ADVICE_LIFETIME;
 use npcgrid_protocol::Origin;
 
-use super::history::{History, JobRecord, Vote};
+use super::history::{History, Vote};
 use crate::faults::trace::is_exam;
 use crate::faults::{Conduct, Event};
 
@@ -61,9 +61,8 @@ pub(super) fn privacy(history: &History, event: &Event) -> Result<()> {
     if let Event::Sent { job, worker, .. } = *event
         && let Some(record) = history.workers.get(&worker)
     {
-        let JobRecord { players, had_strangers, .. } = history.job(job);
-        let is_shown = history.is_among(record.ticket, players);
-        ensure!(!(is_shown && *had_strangers), "job {job} goes to a player, at worker {worker}");
+        let is_exposed = history.exposes(history.job(job), record.ticket);
+        ensure!(!is_exposed, "job {job} goes to a player in or near it, at worker {worker}");
     }
     Ok(())
 }

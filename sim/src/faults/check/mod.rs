@@ -21,7 +21,7 @@ words! {
     pub enum Invariant {
         OneEnding = "every job ends once, by its deadline",
         Dispatch = "no job goes twice to a ticket, or to a banned or unexamined one",
-        Privacy = "no job goes to a player in it while strangers could take it",
+        Privacy = "no job goes to a player in or near it",
         Quorum = "a lone untrusted reply never decides",
         Innocence = "no honest worker is convicted",
         Truth = "advice is the advisor's own, unless liars voted it in",
