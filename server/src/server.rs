@@ -128,6 +128,9 @@ impl Server {
 
     fn advance(&mut self, dt: f64, changes: &Changes) -> Result<(), InputError> {
         let started = Instant::now();
+        if let Some(players) = self.driver.poll_players() {
+            self.engine.follow_players(players);
+        }
         self.engine.begin_tick(dt, changes)?;
         self.note(|recorder| recorder.begin_tick(dt, changes));
         let (now, mut has_posted_jobs) = (self.engine.now(), false);

@@ -1,6 +1,6 @@
 //! Habits that real workers mine, over QUIC.
 
-use npcgrid::{Changes, Habits, Invite, Move, Server, Settings};
+use npcgrid::{Changes, Habits, Hindrance, Invite, Move, Server, Settings};
 use npcgrid_worker::{Options, Worker};
 
 use crate::rig::{LOOPBACK, until};
@@ -71,4 +71,33 @@ async fn moves_wait_for_workers_and_are_counted_once_although_one_is_banned() {
     }
     assert_eq!(habits(&server), habits(&perfect));
     assert_eq!(server.status().jobs.local, 0);
+}
+
+#[tokio::test]
+async fn a_players_worker_gets_no_field_near_them_and_does_once_they_are_far_away() {
+    let rules = format!("{SETTINGS}kinds.wolf = {{}}\ninfluence = [{{ from = 'wolf' }}]");
+    let mut server =
+        populated(Server::listen(&Settings::from_toml(&rules).unwrap(), LOOPBACK).unwrap());
+    let url = server.invite(Invite::new("alice").player(1).trusted(true)).unwrap();
+    let _alice = Worker::start(&url, &Options::default().threads(1).low_priority(false)).unwrap();
+    let mut changes = Changes::new();
+    for id in [100, 101] {
+        changes.spawn(id, server.kind("wolf").unwrap(), [100.0 + id as f64, 0.0]);
+    }
+    server.tick(0.05, &changes).unwrap();
+    until("the status to name her nearness", || {
+        server.tick(0.05, &Changes::new()).unwrap();
+        let status = server.status();
+        status.hindrance == Some(Hindrance::NearPlayers) && status.jobs.unplaced > 5
+    })
+    .await;
+    assert_eq!(server.status().replicas_sent, 0);
+
+    changes.clear();
+    changes.update(1, [-300.0, 0.0]);
+    until("her advice", || {
+        server.tick(0.05, &changes).unwrap();
+        server.status().jobs.worker > 0
+    })
+    .await;
 }

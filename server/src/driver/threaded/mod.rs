@@ -11,15 +11,13 @@ mod shell;
 use std::collections::VecDeque;
 use std::net::SocketAddr;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::sync::mpsc::{Receiver, SyncSender, channel, sync_channel};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use npcgrid_advisor::{Advisor, exam, with_default_float_mode};
-use npcgrid_grid::{
-    Grid, GridSettings, Hindrance, MAX_COMPUTING_JOBS, MAX_OPEN_JOBS, Prices, Status,
-};
+use npcgrid_grid::{Grid, GridSettings, Hindrance, MAX_COMPUTING_JOBS, Prices, Status};
 use npcgrid_protocol::{Failure, Job, JobId, Outcome};
 use tokio::runtime::Builder;
 use tokio::sync::{Notify, mpsc};
@@ -29,19 +27,20 @@ use crate::quic::{self, Door, Limits, Listener};
 use crate::state::{Identity, Lock, StateDir, Store};
 pub use keeper::Keeper;
 use nap::Nap;
-use shell::Shell;
+use shell::{Players, Shell};
 
 /// The most jobs on their way to the grid's thread, and the most that were shed and not yet polled.
 const MAX_QUEUED_JOBS: usize = 8192;
 
 /// Runs jobs off the tick thread, against the monotonic clock. Dropping it joins its threads.
 ///
-/// `submit` and `poll` only touch preallocated queues. `flush` makes the one system call that
+/// `submit` and `poll` only touch queues, and allocate nothing. `flush` makes the one system call that
 /// wakes the grid's thread.
 #[derive(Debug)]
 pub struct Threaded {
     jobs: SyncSender<Arc<Job>>,
     outcomes: Receiver<Outcome>,
+    players: Players,
     bell: Arc<Bell>,
     has_unflushed_jobs: bool,
     /// Jobs that found the queue full.
@@ -112,14 +111,16 @@ impl Threaded {
         };
         let (listener, keeper) = port.map(open).transpose()?.unzip();
         let (job_sender, jobs) = sync_channel(MAX_QUEUED_JOBS);
-        // Room for every job that can be under way while the game is paused.
-        let (outcomes, outcome_receiver) = sync_channel(MAX_QUEUED_JOBS + MAX_OPEN_JOBS);
+        // The grid bounds these: it has two for a job at most. No revocation must wait for room.
+        let (outcomes, outcome_receiver) = channel();
+        let players = Players::default();
         let (to_compute, compute_receiver) = sync_channel(MAX_COMPUTING_JOBS);
         let (computed_sender, computed) = mpsc::channel(MAX_COMPUTING_JOBS);
         let gauges = Gauges { grid: grid.clone(), shed: 0.into(), has_port: keeper.is_some() };
         let mut driver = Self {
             jobs: job_sender,
             outcomes: outcome_receiver,
+            players: players.clone(),
             bell: Arc::clone(&bell),
             has_unflushed_jobs: false,
             shed: VecDeque::with_capacity(MAX_QUEUED_JOBS),
@@ -132,8 +133,17 @@ impl Threaded {
             driver.spawn("npcgrid-keeper", move || keeper.run(&knocks))?;
         }
         let nap = Nap::default();
-        let shell =
-            Shell { grid, bell, door, nap: nap.clone(), jobs, outcomes, to_compute, computed };
+        let shell = Shell {
+            grid,
+            bell,
+            door,
+            nap: nap.clone(),
+            jobs,
+            outcomes,
+            players,
+            to_compute,
+            computed,
+        };
         driver
             .spawn("npcgrid-advisor", move || advising::run(&compute_receiver, &computed_sender))?;
 
@@ -201,6 +211,10 @@ impl Driver for Threaded {
     fn poll(&mut self, _now: Duration) -> Option<Outcome> {
         let shed = self.shed.pop_front().map(|id| Outcome::Failed { id, failure: Failure::Shed });
         shed.or_else(|| self.outcomes.try_recv().ok())
+    }
+
+    fn poll_players(&mut self) -> Option<Arc<[u64]>> {
+        self.players.try_lock().ok()?.take()
     }
 
     fn status(&self) -> Status {

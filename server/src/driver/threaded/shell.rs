@@ -1,9 +1,9 @@
 //! The loop on the grid's thread: events into the grid, its actions and outcomes out.
 
 use std::pin::pin;
-use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::sync::mpsc::{Receiver, SyncSender, TrySendError};
+use std::sync::mpsc::{Receiver, Sender, SyncSender};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use npcgrid_grid::Action;
@@ -21,13 +21,17 @@ const PATH_INTERVAL: Duration = Duration::from_millis(200);
 /// How often it hears what the threads have spent.
 const CPU_INTERVAL: Duration = Duration::from_secs(1);
 
+/// The players whose workers are connected, from a change until the next tick takes them.
+pub(super) type Players = Arc<Mutex<Option<Arc<[u64]>>>>;
+
 pub(super) struct Shell {
     pub grid: SharedGrid,
     pub bell: Arc<Bell>,
     pub door: Door,
     pub nap: Nap,
     pub jobs: Receiver<Arc<Job>>,
-    pub outcomes: SyncSender<Outcome>,
+    pub outcomes: Sender<Outcome>,
+    pub players: Players,
     pub to_compute: SyncSender<Arc<Job>>,
     pub computed: mpsc::Receiver<Batch>,
 }
@@ -38,7 +42,7 @@ impl Shell {
         let start = Instant::now();
         let mut timer = pin!(sleep_until(start));
         let (mut timer_at, mut paths_at) = (None, Duration::ZERO);
-        let (mut advisor_cpu, mut cpu_at, mut held) = (Duration::ZERO, Duration::ZERO, None);
+        let (mut advisor_cpu, mut cpu_at) = (Duration::ZERO, Duration::ZERO);
         while !self.bell.is_stopping.load(Ordering::Acquire) {
             tokio::select! {
                 () = self.bell.ring.notified() => {
@@ -74,7 +78,7 @@ impl Shell {
             }
             // Nearly every reply moves the timeout later. Waking early now and then is cheaper than
             // following it.
-            if let Some(at) = self.drain(start.elapsed(), &mut links, &mut held)
+            if let Some(at) = self.drain(start.elapsed(), &mut links)
                 && timer_at.is_none_or(|timer_at| at < timer_at)
                 && let Some(instant) = start.checked_add(at)
             {
@@ -110,14 +114,8 @@ impl Shell {
         }
     }
 
-    /// Does what the grid asks, and returns its next timeout. An outcome that finds the queue to
-    /// the game full, as after a ban, is `held` until the next call.
-    fn drain(
-        &self,
-        now: Duration,
-        links: &mut Links,
-        held: &mut Option<Outcome>,
-    ) -> Option<Duration> {
+    /// Does what the grid asks, and returns its next timeout.
+    fn drain(&self, now: Duration, links: &mut Links) -> Option<Duration> {
         let mut grid = self.grid.lock();
         self.nap.fit(grid.egress_per_ticket());
         if grid.has_convictions() {
@@ -137,11 +135,12 @@ impl Shell {
                 Action::Dismiss(worker, why) => links.dismiss(worker, why),
             }
         }
-        while let Some(outcome) = held.take().or_else(|| grid.poll_outcome()) {
-            if let Err(TrySendError::Full(outcome)) = self.outcomes.try_send(outcome) {
-                *held = Some(outcome);
-                break;
-            }
+        while let Some(outcome) = grid.poll_outcome() {
+            // The game may have dropped its server.
+            let _ = self.outcomes.send(outcome);
+        }
+        if let Some(players) = grid.poll_players() {
+            *self.players.lock().unwrap_or_else(PoisonError::into_inner) = Some(players);
         }
         grid.poll_timeout()
     }
