@@ -11,6 +11,8 @@ const QUIET: Duration = Duration::from_secs(5);
 const SMOOTHING: Duration = Duration::from_secs(1);
 /// While workers steer this share of the moving NPCs, the jobs that fail are no hindrance.
 const AMPLE_SHARE: f64 = 0.75;
+/// Most NPCs may wait this long for advice, as when their goal has jumped, before that is a fault.
+const PATIENCE: Duration = Duration::from_secs(4);
 
 /// The game as it is now, and totals since the server started.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -33,6 +35,8 @@ pub struct Activity {
     last_job_at: Option<Duration>,
     /// The share of the latest orders to move that were on workers' advice.
     worker_share: f64,
+    /// For how long workers have steered some of the moving NPCs, and most have had no advice.
+    underserved: Duration,
     /// What the engine alone can tell of why nothing is offloaded.
     hindrance: Option<Hindrance>,
 }
@@ -59,6 +63,8 @@ impl Activity {
         let share = worker as f64 / (worker + local + fallback).max(1) as f64;
         let dt = engine.now() - self.game_time;
         self.worker_share += (share - self.worker_share) * dt.div_duration_f64(dt + SMOOTHING);
+        let is_underserved = worker > 0 && fallback > worker + local;
+        self.underserved = if is_underserved { self.underserved + dt } else { Duration::ZERO };
         (self.ticks, self.game_time) = (self.ticks + 1, engine.now());
         (self.entities, self.npcs) = (entities, npcs);
         self.steered.worker += worker;
@@ -82,7 +88,7 @@ impl Activity {
             (npcs == 0, Hindrance::NoNpcs),
             (is_quiet && is_exact, Hindrance::ExactMode),
             (is_quiet, Hindrance::NoNeed),
-            (is_advice_stale, Hindrance::Stale),
+            (is_advice_stale || self.underserved > PATIENCE, Hindrance::Stale),
         ];
         self.hindrance = findings.into_iter().find_map(|(holds, it)| holds.then_some(it));
     }

@@ -51,10 +51,11 @@ pub enum Hindrance {
     /// The workers answer after the deadline.
     #[error("the workers' answers miss `grid.deadline`: raise it above their round trip")]
     Late,
-    /// The workers' advice is older than `navigation.max_age` when it arrives, or soon after.
+    /// The workers' advice comes too late for most NPCs: it is soon older than `navigation.max_age`,
+    /// or their goals have changed.
     #[error(
         "advice is stale when it arrives, or soon after: raise `navigation.max_age` above the round \
-         trip plus `navigation.refresh`"
+         trip plus `navigation.refresh`, or invite nearer workers"
     )]
     Stale,
     /// The workers or their links have no room for the jobs.

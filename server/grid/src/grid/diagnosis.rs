@@ -15,6 +15,8 @@ const CAUSES: [Hindrance; 4] =
     [Hindrance::Late, Hindrance::Overloaded, Hindrance::NearPlayers, Hindrance::LossyLinks];
 /// An NPC needs several jobs in a row, so the failure of this share can leave many without advice.
 const NOTABLE_SHARE: f64 = 0.1;
+/// The same for lossy links, which also delay the jobs that they do not fail.
+const NOTABLE_LOSSY_SHARE: f64 = 0.02;
 /// About how long an outcome counts towards that share.
 const MEMORY: Duration = Duration::from_secs(8);
 
@@ -74,6 +76,10 @@ impl Symptoms {
         if self.failed.iter().sum::<f64>() > NOTABLE_SHARE * self.ended {
             let weighed = CAUSES.into_iter().zip(self.failed);
             weighed.max_by(|(_, a), (_, b)| a.total_cmp(b)).map(|(cause, _)| cause)
+        } else if let [.., lossy] = self.failed
+            && lossy > NOTABLE_LOSSY_SHARE * self.ended
+        {
+            Some(Hindrance::LossyLinks)
         } else {
             self.last.filter(|_| self.drought >= DROUGHT)
         }

@@ -18,8 +18,6 @@ const DROPPABLE_WAIT: Duration = Duration::from_millis(500);
 const RESCUE_SHARE: u32 = 6;
 /// How many workers beyond its replicas one job may be sent to.
 const MAX_REPLACEMENTS: usize = 4;
-/// How many of those go at once, when a lost packet would leave no time to send them later.
-const MAX_SPARES: usize = 2;
 
 /// The workers that a draw passed over.
 #[derive(Debug, Default)]
@@ -167,16 +165,17 @@ impl Grid {
                 && worker.has_room(now, priority)
                 && !self.privacy.bars(&open.job, worker.player)
         }));
-        let mut at_risk = 0;
+        let mut is_at_risk = false;
         for candidate in drawn {
             let worker = self.roster.worker_mut(candidate.worker);
             let has_one_try =
                 |it: &Worker| it.is_lossy() && 2 * it.round_trip() > open.job.deadline;
-            at_risk += usize::from(worker.is_some_and(|worker| has_one_try(worker)));
+            is_at_risk |= worker.is_some_and(|worker| has_one_try(worker));
             self.send(now, open, candidate);
         }
-        // Spares take only idle links, so that they crowd out no other job.
-        for _ in 0..at_risk.min(MAX_SPARES) {
+        // A lost packet would leave no time for a replacement, so a spare goes at once. It takes
+        // only an idle link, so that it crowds out no other job.
+        if is_at_risk {
             self.send_another(now, open, |worker| worker.is_link_idle(now));
         }
         Ok(())

@@ -170,11 +170,11 @@ fn a_worker_much_slower_than_its_link_is_given_few_jobs_and_one_on_a_slow_link_i
 }
 
 #[test]
-fn spares_go_at_once_only_over_lossy_links_that_leave_no_time_for_a_second_try() {
+fn a_spare_goes_at_once_only_over_lossy_links_that_leave_no_time_for_a_second_try() {
     for (windows, round_trip, replicas) in [
         ([128_000, 90_000, 90_000], 2000, 2),
-        ([128_000, 128_000, 90_000], 2000, 4),
-        ([2400; 3], 2000, 4),
+        ([128_000, 128_000, 90_000], 2000, 3),
+        ([2400; 3], 2000, 3),
         ([128_000, 128_000, 90_000], 500, 2),
     ] {
         let mut world = World::new(ON_GRID);
