@@ -6,8 +6,9 @@ local kit = ...
 local function before_restart()
   stage.field(32, 16)
   kit.visit("Alice", vector.new(4, 3.5, 8))
-  stage.ask("worker", stage.invite("aLICE"))
-  stage.ask("worker", stage.invite("laptop player=alice"))
+  -- Trusted, so that either could take jobs alone.
+  stage.ask("worker", stage.invite("aLICE trusted"))
+  stage.ask("worker", stage.invite("laptop player=alice trusted"))
   stage.await("two workers", function()
     local workers = npcgrid.status().workers
     return #workers == 2 and workers[1].state == "active" and workers[2].state == "active"
