@@ -67,8 +67,9 @@ pub use server::Server;
 pub use settings::{Settings, SettingsError};
 pub use state::{
     Access, DEFAULT_LISTEN_ADDRESS, DEFAULT_STATE_DIR, Invite, StateDir, StateError, TicketError,
-    TicketStatus,
+    TicketPage, TicketQuery, TicketStatus,
 };
+pub use tickets::TicketHandle;
 
 /// For the simulator and the tests. Nothing here is promised.
 #[doc(hidden)]

@@ -3,6 +3,10 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+pub(super) const MAX_NAME_CHARACTERS: usize = 64;
+/// More hexadecimal digits than an id has may be part of a ticket.
+const MAX_QUOTED_DIGITS: usize = 16;
+
 /// Why a state folder could not be opened, read or changed.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -34,6 +38,9 @@ pub enum StateError {
         /// The number in its first line.
         format: u64,
     },
+    /// There is no such folder, or no server's key is in it.
+    #[error("there is no state folder at {}", .0.display())]
+    Missing(PathBuf),
     /// Another server is running on this folder.
     #[error("another server is running on the state folder {}; give each its own", .0.display())]
     InUse(PathBuf),
@@ -56,7 +63,7 @@ impl StateError {
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum TicketError {
-    /// The server was started without a port.
+    /// The server was started without a port, or has stopped.
     #[error("this server does not listen for workers, so it has no tickets")]
     NotListening,
     /// A worker's name is empty, too long, or has a control character.
@@ -68,6 +75,15 @@ pub enum TicketError {
     /// There are as many tickets as there may be.
     #[error("the server already has its limit of {0} tickets; revoke some, or let them expire")]
     TooMany(usize),
+    /// The player has a banned ticket, and gets no other until that ban is lifted.
+    #[error("player {player} is banned; `unban {ticket}` lifts that")]
+    #[non_exhaustive]
+    Banned {
+        /// The game's id for them.
+        player: u64,
+        /// The id of a ticket that bears the ban.
+        ticket: String,
+    },
     /// No ticket has this id or name. Text that could hold a ticket's secret is left out.
     #[error("no ticket has {}", match .0 {
         Some(which) => format!("the id or name {which:?}"),
@@ -77,4 +93,13 @@ pub enum TicketError {
     /// The change could not be stored.
     #[error(transparent)]
     State(#[from] StateError),
+}
+
+impl TicketError {
+    pub(super) fn not_found(which: &str) -> Self {
+        let mut runs = which.split(|character: char| !character.is_ascii_hexdigit());
+        let is_safe = which.chars().nth(MAX_NAME_CHARACTERS).is_none()
+            && runs.all(|digits| digits.len() <= MAX_QUOTED_DIGITS);
+        Self::NotFound(is_safe.then(|| which.to_owned()))
+    }
 }

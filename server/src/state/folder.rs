@@ -22,6 +22,8 @@ const SERVER_LOCK: &str = "server.lock";
 const DRAFT: &str = "npcgrid.draft";
 
 const CHANGE_PATIENCE: Duration = Duration::from_secs(10);
+/// A change takes far less, unless its process has stalled.
+const READ_PATIENCE: Duration = Duration::from_millis(250);
 /// Long enough for a server that has just been killed to be gone.
 const SERVER_PATIENCE: Duration = Duration::from_secs(1);
 const RETRY_INTERVAL: Duration = Duration::from_millis(1);
@@ -76,6 +78,11 @@ impl Folder {
     pub fn lock(&self) -> Result<Lock, StateError> {
         let lock = self.try_lock(CHANGE_LOCK, CHANGE_PATIENCE)?;
         lock.ok_or_else(|| StateError::Busy(self.file(CHANGE_LOCK)))
+    }
+
+    /// Waits a moment for any change to end. `None` if it does not.
+    pub fn lock_to_read(&self) -> Result<Option<Lock>, StateError> {
+        self.try_lock(CHANGE_LOCK, READ_PATIENCE)
     }
 
     /// Keeps every other server out.

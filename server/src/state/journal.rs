@@ -38,7 +38,7 @@ struct Bookmark {
     chain: Chain,
     changes: u64,
     weight: usize,
-    /// Whether the title and the tally take the bytes that they were written with.
+    /// Whether the title is of this format, and it and the tally are as they were written.
     has_tidy_head: bool,
 }
 
@@ -80,6 +80,17 @@ impl Journal {
     /// Takes the folder's lock, and brings `ledger` up to date.
     pub fn begin(&mut self, ledger: &mut Ledger) -> Result<Lock, StateError> {
         let lock = self.folder.lock()?;
+        self.read(ledger).map(|()| lock)
+    }
+
+    /// Brings `ledger` up to date. A process that has stalled with the lock cannot prevent that:
+    /// every change that has been acknowledged is a whole line, whatever follows it.
+    pub fn catch_up(&mut self, ledger: &mut Ledger) -> Result<(), StateError> {
+        let _lock = self.folder.lock_to_read()?;
+        self.read(ledger)
+    }
+
+    fn read(&mut self, ledger: &mut Ledger) -> Result<(), StateError> {
         let (known, stamp) = (self.stamp.take(), self.read_stamp()?);
         let changes = self.bookmark.changes;
         // A file that has changed without gaining a line has been edited, and is checked in full.
@@ -90,7 +101,7 @@ impl Journal {
             self.read_afresh(ledger)?;
         }
         self.stamp = Some(stamp);
-        Ok(lock)
+        Ok(())
     }
 
     /// Stores a change that is about to be applied to `ledger`.
@@ -102,6 +113,10 @@ impl Journal {
         }
         let Bookmark { offset, mut chain, changes, .. } = self.bookmark;
         let (path, line) = (self.folder.file(TICKETS), chain.seal(change));
+        if line.len() as u64 >= lines::MAX_LINE_BYTES {
+            let cause = io::Error::other("one change cannot name so many tickets");
+            return Err(StateError::File { path, cause });
+        }
         let mut file =
             OpenOptions::new().write(true).open(&path).map_err(StateError::file(&path))?;
         if let Err(cause) = write_at(&mut file, offset, &line).and_then(|()| file.sync_data()) {
@@ -147,7 +162,7 @@ impl Journal {
     /// After an error, `ledger` is as it was.
     fn read_afresh(&mut self, ledger: &mut Ledger) -> Result<(), StateError> {
         let mut reader = Reader::open(&self.folder, TICKETS)?;
-        let has_tidy_title = reader.offset == lines::title(TICKETS).len() as u64;
+        let has_tidy_title = reader.line == lines::title(TICKETS).as_bytes();
         let Tally { changes } = reader.lone()?;
         let (offset, line) = (reader.offset, reader.line.clone());
         let tidy_length = lines::title(TICKETS).len() + tally_line(0).len();

@@ -8,16 +8,20 @@ use std::path::PathBuf;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::folder::Folder;
+use super::folder::{Folder, TICKETS};
 use super::{StateError, hex};
 
-const FORMAT: u64 = 1;
-/// Room for a change that names every ticket.
-const MAX_LINE_BYTES: u64 = 2 << 20;
+/// Room for a change that names 400,000 tickets.
+pub(super) const MAX_LINE_BYTES: u64 = 8 << 20;
+
+/// The format in which the file called `name` is written. Every earlier one is read too.
+fn format_of(name: &str) -> u64 {
+    if name == TICKETS { 2 } else { 1 }
+}
 
 /// The first line of the file called `name`.
 pub(super) fn title(name: &str) -> String {
-    format!("npcgrid {name} format {FORMAT}\n")
+    format!("npcgrid {name} format {}\n", format_of(name))
 }
 
 /// The check of the latest line. Each covers the one before, so that it stands for all of them.
@@ -76,10 +80,10 @@ impl Reader {
         let title = title.trim_start_matches('\u{feff}').trim();
         let format = title.strip_prefix(&format!("npcgrid {name} format "));
         match format.and_then(|format| format.parse().ok()) {
-            Some(FORMAT) => Ok(reader),
-            Some(format) if format > FORMAT => {
+            Some(format) if format > format_of(name) => {
                 Err(StateError::LaterFormat { path: reader.path, format })
             }
+            Some(1..) => Ok(reader),
             _ => Err(reader.damaged(format!("it does not begin with `npcgrid {name} format`"))),
         }
     }

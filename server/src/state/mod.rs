@@ -4,12 +4,14 @@ mod error;
 mod folder;
 mod hex;
 mod identity;
+mod invite;
 mod journal;
 mod ledger;
 mod lines;
+mod listing;
+mod record;
 mod site;
 mod store;
-mod ticket;
 mod token;
 
 use std::fmt;
@@ -20,14 +22,16 @@ use std::sync::{Mutex, PoisonError};
 use npcgrid_protocol::url::{JoinUrl, UrlParts};
 
 pub use self::error::{StateError, TicketError};
-use self::folder::Folder;
 pub(crate) use self::folder::Lock;
+use self::folder::{Folder, IDENTITY, TICKETS};
 pub(crate) use self::identity::Identity;
+pub use self::invite::{Invite, check_terms};
 use self::journal::Journal;
-pub(crate) use self::ledger::{Id, Record};
+pub(crate) use self::ledger::Entry;
+pub use self::listing::{TicketPage, TicketQuery, TicketStatus};
+pub(crate) use self::record::{Id, Record};
 pub(crate) use self::site::Site;
-pub(crate) use self::store::{Sanction, Store, now_millis};
-pub use self::ticket::{Invite, TicketStatus, check_terms};
+pub(crate) use self::store::{Sanction, Store};
 pub use self::token::Access;
 
 /// The state folder of the `npcgrid-server` program, unless it is given another.
@@ -73,6 +77,18 @@ impl StateDir {
         Ok(Self { folder, identity, store })
     }
 
+    /// As [`open`](Self::open), but a folder that no server has used is an error, so that a
+    /// misspelt path cannot pass for a server with no tickets.
+    pub fn open_existing(path: impl AsRef<Path>) -> Result<Self, StateError> {
+        let path = path.as_ref();
+        let has = |name| path.join(name).try_exists().map_err(StateError::file(path));
+        if has(IDENTITY)? || has(TICKETS)? {
+            Self::open(path)
+        } else {
+            Err(StateError::Missing(path.to_owned()))
+        }
+    }
+
     /// Mints a ticket, as [`Server::invite`](crate::Server::invite) does. A server that is running
     /// on the folder honours it at once.
     ///
@@ -89,9 +105,14 @@ impl StateDir {
 
     /// The tickets, oldest first. Only a server can count their workers.
     pub fn tickets(&self) -> Result<Vec<TicketStatus>, StateError> {
+        self.with_store(|store| store.catch_up().map(|()| store.tickets()))
+    }
+
+    /// One player's [`tickets`](Self::tickets), or a page of them.
+    pub fn find_tickets(&self, query: &TicketQuery) -> Result<TicketPage, TicketError> {
         self.with_store(|store| {
             store.catch_up()?;
-            Ok(store.records().into_iter().map(TicketStatus::of).collect())
+            store.find_tickets(query)
         })
     }
 

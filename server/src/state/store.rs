@@ -1,5 +1,6 @@
 //! What can be done to tickets. Each change is stored first and made second.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::time::{SystemTime, UNIX_EPOCH};
 
@@ -7,13 +8,12 @@ use npcgrid_protocol::url::{Address, JoinUrl, Ticket, UrlParts};
 
 use super::folder::{Folder, Lock};
 use super::journal::Journal;
-use super::ledger::{Change, Id, Ledger, Record};
-use super::ticket::MAX_NAME_CHARACTERS;
-use super::{Invite, Site, StateError, TicketError};
+use super::ledger::{Change, Entry, Ledger};
+use super::record::{Id, Record};
+use super::{Invite, Site, StateError, TicketError, TicketPage, TicketQuery, TicketStatus};
 
+/// The most valid tickets.
 const MAX_TICKETS: usize = 65_536;
-/// More hexadecimal digits than an id has may be part of a ticket.
-const MAX_QUOTED_DIGITS: usize = 16;
 
 /// What an operator can do to a ticket.
 #[derive(Debug, Clone, Copy)]
@@ -39,13 +39,20 @@ impl Store {
 
     /// Takes in what other processes have changed. Tickets expire even if that fails.
     pub fn catch_up(&mut self) -> Result<(), StateError> {
-        self.begin().map(drop)
+        let read = self.journal.as_mut().map(|journal| journal.catch_up(&mut self.ledger));
+        self.ledger.expire(now_millis());
+        read.unwrap_or(Ok(()))
     }
 
     pub fn invite(&mut self, invite: Invite) -> Result<Ticket, TicketError> {
         let _lock = self.begin()?;
         let ticket = self.unused_ticket()?;
         let record = invite.into_record(ticket, now_millis())?;
+        if let Some(player) = record.player
+            && let Some(ban) = self.ledger.bans_of(player).next()
+        {
+            return Err(TicketError::Banned { player, ticket: ban.to_string() });
+        }
         if self.ledger.invitations() >= MAX_TICKETS {
             return Err(TicketError::TooMany(MAX_TICKETS));
         }
@@ -58,18 +65,17 @@ impl Store {
     /// A guest's name can be banned although no ticket has it yet.
     pub fn impose(&mut self, sanction: Sanction, which: &str) -> Result<usize, TicketError> {
         let _lock = self.begin()?;
-        let ids = match (self.find(which), sanction, Site::of_guest(which)) {
-            (Err(_), Sanction::Ban, Some(site)) => {
-                self.commit(Change::Ticket(Record::guest_ban(site)))?;
-                return Ok(1);
+        let mut ids = self.find(which);
+        ids.retain(|&id| self.get(id).is_some_and(|entry| self.is_open_to(sanction, entry)));
+        let count = ids.len().max(1);
+        self.commit(match (sanction, Site::of_guest(which)) {
+            (Sanction::Ban, Some(site)) if ids.is_empty() => {
+                Change::Ticket(Record::guest_ban(site))
             }
-            (found, ..) => found?,
-        };
-        let count = ids.len();
-        self.commit(match sanction {
-            Sanction::Revoke => Change::Revoke(ids),
-            Sanction::Ban => Change::Ban(ids),
-            Sanction::Unban => Change::Unban(ids),
+            _ if ids.is_empty() => return Err(TicketError::not_found(which)),
+            (Sanction::Revoke, _) => Change::Revoked { ids, millis: now_millis() },
+            (Sanction::Ban, _) => Change::Ban(ids),
+            (Sanction::Unban, _) => Change::Unban(self.with_their_players_bans(ids)),
         })?;
         Ok(count)
     }
@@ -83,15 +89,15 @@ impl Store {
     /// Stores the referee's ban on the guests from `site`.
     pub fn ban_guests(&mut self, site: Site) -> Result<(), StateError> {
         let _lock = self.begin()?;
-        self.commit(Change::Ticket(Record::guest_ban(site)))
+        if self.get(Id::of(&site.digest())).is_some() {
+            return Ok(());
+        }
+        self.commit(Change::Ticket(Record { convicted_guest: true, ..Record::guest_ban(site) }))
     }
 
     /// Leaves word of where the server is, for those who mint tickets beside it.
     pub fn set_address(&mut self, address: &Address) -> Result<(), StateError> {
         let _lock = self.begin()?;
-        if self.address() == Some(address) {
-            return Ok(());
-        }
         self.commit(Change::Address(address.clone()))
     }
 
@@ -99,13 +105,23 @@ impl Store {
         self.ledger.address.as_ref()
     }
 
-    pub fn get(&self, id: Id) -> Option<&Record> {
+    pub fn get(&self, id: Id) -> Option<&Entry> {
         self.ledger.get(id)
     }
 
+    /// Whether a ticket is under a ban: its own, or one on another ticket of its player.
+    pub fn is_banned(&self, record: &Record) -> bool {
+        self.ledger.is_banned(record)
+    }
+
     /// Oldest first.
-    pub fn records(&self) -> Vec<&Record> {
-        self.ledger.records()
+    pub fn tickets(&self) -> Vec<TicketStatus> {
+        let entries = self.ledger.listed(None, None);
+        entries.map(|entry| TicketStatus::of(entry, &self.ledger)).collect()
+    }
+
+    pub fn find_tickets(&self, query: &TicketQuery) -> Result<TicketPage, TicketError> {
+        query.run(&self.ledger)
     }
 
     /// The tickets that may have come, changed or gone since the last call, new ones in order.
@@ -140,23 +156,32 @@ impl Store {
         }
     }
 
-    fn find(&self, which: &str) -> Result<Vec<Id>, TicketError> {
+    fn find(&self, which: &str) -> Vec<Id> {
         let in_url = || Some(Id::of(&which.parse::<JoinUrl>().ok()?.ticket()?.digest()));
         let of_guest = || Some(Id::of(&Site::of_guest(which)?.digest()));
         let id = Id::parse(which).or_else(in_url).or_else(of_guest);
         let id = id.filter(|&id| self.get(id).is_some());
-        let ids = id.map_or_else(|| self.ledger.named(which), |id| vec![id]);
-        if !ids.is_empty() {
-            return Ok(ids);
+        id.map_or_else(|| self.ledger.named(which), |id| vec![id])
+    }
+
+    /// An ended ticket can still be banned, and can name its player for an unban.
+    fn is_open_to(&self, sanction: Sanction, entry: &Entry) -> bool {
+        match sanction {
+            Sanction::Revoke => entry.is_listed(),
+            Sanction::Ban => true,
+            Sanction::Unban => entry.is_listed() || self.is_banned(&entry.record),
         }
-        let mut runs = which.split(|character: char| !character.is_ascii_hexdigit());
-        let is_safe = which.chars().nth(MAX_NAME_CHARACTERS).is_none()
-            && runs.all(|digits| digits.len() <= MAX_QUOTED_DIGITS);
-        Err(TicketError::NotFound(is_safe.then(|| which.to_owned())))
+    }
+
+    /// A ban on any ticket of a player covers them all, so lifting it means lifting them all.
+    fn with_their_players_bans(&self, ids: Vec<Id>) -> Vec<Id> {
+        let players = BTreeSet::from_iter(ids.iter().filter_map(|&id| self.get(id)?.record.player));
+        let bans = players.into_iter().flat_map(|player| self.ledger.bans_of(player));
+        BTreeSet::from_iter(bans.chain(ids)).into_iter().collect()
     }
 }
 
 /// The wall clock, since an expiry must mean the same to every process and after a restart.
-pub(crate) fn now_millis() -> u64 {
+fn now_millis() -> u64 {
     SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |time| time.as_millis() as u64)
 }

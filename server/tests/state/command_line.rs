@@ -28,7 +28,9 @@ fn complaint(output: Output) -> String {
 }
 
 fn invite(home: impl AsRef<Path>, words: &str) -> JoinUrl {
-    let printed = answer(home, &format!("invite {words}"));
+    let output = run(home, &format!("invite {words}"));
+    assert!(output.status.success(), "{output:?}");
+    let printed = String::from_utf8(output.stdout).unwrap();
     let url = printed.parse().unwrap();
     assert_eq!(printed, format!("{url}\n"));
     url
@@ -81,9 +83,44 @@ fn the_listing_shows_each_tickets_terms() {
     let listing: Value = serde_json::from_str(&answer(&home, "tickets --json")).unwrap();
     let expected = json!({
         "id": bob, "name": "bob", "trusted": false, "player": null, "expires": null, "banned": true,
+        "ended": false,
     });
     assert_eq!(listing["tickets"][1], expected);
     assert!(listing["tickets"][0]["expires"].as_f64().unwrap() > 604_800.0);
+}
+
+#[test]
+fn the_listing_goes_by_player_and_by_page() {
+    let home = folder();
+    let ids = [7, 8, 7].map(|id| invite(&home, &format!("alice --player {id}")).ticket_id());
+    let page = |words: &str| -> Value {
+        serde_json::from_str(&answer(&home, &format!("tickets --json --player 7 {words}"))).unwrap()
+    };
+    assert_eq!(page("--limit 1")["next"], ids[0]);
+    let last = page(&format!("--after {}", ids[0]));
+    assert_eq!((&last["tickets"][0]["id"], &last["next"]), (&json!(ids[2]), &Value::Null));
+}
+
+#[test]
+fn no_name_can_steer_the_terminal() {
+    let home = folder();
+    let name = "Zoë's\u{202e}\u{2066}\u{2028}\"हिन्दी\"😀";
+    invite(&home, name);
+    let table = answer(&home, "tickets");
+    assert!(table.ends_with("Zoë's\\u{202e}\\u{2066}\\u{2028}\"हिन्दी\"😀\n"), "{table}");
+    let listing = answer(&home, "tickets --json");
+    assert!(listing.is_ascii());
+    assert_eq!(serde_json::from_str::<Value>(&listing).unwrap()["tickets"][0]["name"], name);
+}
+
+#[test]
+fn only_invite_makes_a_state_folder_and_it_says_so() {
+    let home = folder();
+    fs::create_dir(home.path().join(DEFAULT_STATE_DIR)).unwrap();
+    assert!(complaint(run(&home, "tickets")).contains("there is no state folder at npcgrid-state"));
+    let note = String::from_utf8(run(&home, "invite alice").stderr).unwrap();
+    assert!(note.contains("no state folder at npcgrid-state, so one is being made"), "{note}");
+    answer(&home, "invite bob");
 }
 
 #[test]
@@ -93,7 +130,7 @@ fn a_slip_is_named_and_changes_nothing() {
     for (words, cause) in [
         ("revoke alise", r#"no ticket has the id or name "alise""#),
         ("tickets --state-dir missing", "there is no state folder at missing"),
-        ("invite bob --state-dir npcgrid-state/tickets", "npcgrid-state/tickets: not a directory"),
+        ("invite bob --state-dir npcgrid-state/tickets", "npcgrid-state/tickets: Not a directory"),
         ("invite bob --expires-in 0", "more than 0 seconds"),
         ("invite bob --expires-in 0 --state-dir new", "more than 0 seconds"),
         ("invite bob --expires-in -5", "must be a number of seconds"),

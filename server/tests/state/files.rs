@@ -3,14 +3,15 @@
 use std::fs;
 use std::net::SocketAddr;
 use std::path::Path;
-use std::time::UNIX_EPOCH;
+use std::thread::sleep;
+use std::time::{Duration, UNIX_EPOCH};
 
-use npcgrid::{JoinUrl, StateDir, StateError, TicketError};
+use npcgrid::{JoinUrl, Server, Settings, StateDir, StateError, TicketError};
 use npcgrid_protocol::url::{Ticket, UrlParts};
 use npcgrid_worker::WorkerError;
 use tempfile::TempDir;
 
-use crate::rig::{address_of, ending, find, folder, join, names, serve, start, stored};
+use crate::rig::{LOOPBACK, address_of, ending, find, folder, join, names, serve, start, stored};
 
 /// A folder in format 1, with a key and tickets that were made for this test. Never change it.
 const FORMAT_1: [(&str, &str); 2] = [
@@ -57,6 +58,9 @@ fn a_folder_in_format_1_opens_whole() {
         ]
     );
     let newer = StateDir::open(&folder).unwrap().invite("newer").unwrap();
+    let migrated = fs::read_to_string(folder.path().join("tickets")).unwrap();
+    assert!(migrated.starts_with("npcgrid tickets format 2\n"));
+    assert_eq!(stored(&folder)[..4], tickets);
     assert_eq!(newer.address(), "play.example:7000");
 
     let mut server = serve(&folder);
@@ -65,6 +69,23 @@ fn a_folder_in_format_1_opens_whole() {
     assert_eq!([alice, zoe, pardoned, &newer].map(verdict), [None, None, None, None]);
     assert_eq!(verdict(banned), Some(WorkerError::Banned));
     assert_eq!([revoked, expired].map(verdict), [const { Some(WorkerError::UnknownTicket) }; 2]);
+}
+
+#[test]
+fn tickets_in_format_2_open_whole() {
+    let folder = fixture(str::to_owned);
+    fs::write(folder.path().join("tickets"), include_str!("format-2/tickets")).unwrap();
+    let tickets = stored(&folder);
+    assert_eq!(
+        Vec::from_iter(tickets.iter().map(|it| (&*it.name, it.player, it.banned, it.ended))),
+        [
+            ("alice", None, false, false),
+            ("Zoë \"Z\"", Some(u64::MAX), false, false),
+            ("banned", None, true, true),
+            ("cheater", Some(7), true, true),
+            ("guest 192.0.2.7", None, true, false),
+        ]
+    );
 }
 
 #[test]
@@ -103,16 +124,16 @@ fn any_changed_byte_cut_or_misplaced_line_is_refused_by_name_and_left_alone() {
             refuse([&lines[..=index], &lines[index..]].concat().concat().as_bytes());
         }
         refuse(format!("{text}stray words").as_bytes());
-        refuse(&vec![b'x'; 3 << 20]);
+        refuse(&vec![b'x'; 9 << 20]);
     }
 }
 
 #[test]
 fn a_later_format_and_a_missing_key_are_refused() {
     for (name, text) in FORMAT_1 {
-        let later = text.replacen("format 1", "format 2", 1);
+        let later = text.replacen("format 1", "format 3", 1);
         let error = refusal(fixture(str::to_owned).path(), name, later.as_bytes());
-        assert!(matches!(error, StateError::LaterFormat { format: 2, .. }), "{error}");
+        assert!(matches!(error, StateError::LaterFormat { format: 3, .. }), "{error}");
     }
     let folder = fixture(str::to_owned);
     let identity = folder.path().join("identity");
@@ -139,7 +160,7 @@ fn a_change_that_was_interrupted_at_any_byte_never_happened() {
 }
 
 #[test]
-fn minting_only_appends_and_a_server_follows_when_dead_tickets_are_cleared_out() {
+fn minting_only_appends_and_a_server_follows_when_the_file_is_written_afresh() {
     let folder = folder();
     let (server, state) = (serve(&folder), StateDir::open(&folder).unwrap());
     let lines = || fs::read_to_string(folder.path().join("tickets")).unwrap().lines().count();
@@ -150,9 +171,13 @@ fn minting_only_appends_and_a_server_follows_when_dead_tickets_are_cleared_out()
         state.invite("session").unwrap();
     }
     assert_eq!(lines(), before + 600);
+    for _ in 0..2 {
+        state.ban("session").unwrap();
+        state.unban("session").unwrap();
+    }
     state.revoke("session").unwrap();
     state.revoke("leaving").unwrap();
-    assert_eq!(lines(), before + 1);
+    assert_eq!(lines(), before + 603, "the file is written afresh, without the bans' history");
     assert_eq!(ending(&workers[1]), WorkerError::Revoked);
     let tickets = server.tickets();
     assert_eq!((names(&tickets), tickets[0].workers), (vec!["staying"], 1));
@@ -170,6 +195,8 @@ fn a_server_whose_file_is_damaged_under_it_serves_on_changes_nothing_and_recover
     assert!(matches!(server.invite("bob"), Err(TicketError::State(StateError::Damaged { .. }))));
     assert!(server.ban("alice").is_err());
     assert_eq!(names(&server.tickets()), ["alice"]);
+    assert!(server.ticket_handle().find_tickets(&Default::default()).is_err());
+    assert!(server.status().state_fault.unwrap().contains("tickets is damaged"));
     join(&alice).unwrap();
     // It may hold a good ticket that the server cannot read, so it must not be told to give up.
     let unknown = Ticket::new([0; 16]);
@@ -182,6 +209,25 @@ fn a_server_whose_file_is_damaged_under_it_serves_on_changes_nothing_and_recover
     server.invite("bob").unwrap();
     assert_eq!(names(&stored(&folder)), ["alice", "bob"]);
     assert_eq!(ending(&stranger), WorkerError::UnknownTicket);
+    find("the fault to clear", || server.status().state_fault.is_none().then_some(()));
+}
+
+#[test]
+fn a_folder_that_can_be_read_but_not_written_is_a_fault_until_it_can_be() {
+    let folder = fixture(str::to_owned);
+    let settings = Settings::from_toml("grid.public_address = 'play.example:7000'").unwrap();
+    let state = StateDir::open(&folder).unwrap();
+    let mut server = Server::listen_with(&settings, LOOPBACK, &state).unwrap();
+    // A file of format 1 is written afresh at its first change, by way of this name.
+    let draft = folder.path().join("npcgrid.draft");
+    fs::create_dir(&draft).unwrap();
+    assert_eq!(server.status().state_fault, None);
+    assert!(server.invite("bob").is_err());
+    // Long enough for several readings, none of which may pass for a recovery.
+    sleep(Duration::from_millis(600));
+    assert!(server.status().state_fault.is_some());
+    fs::remove_dir(&draft).unwrap();
+    find("the fault to clear", || server.status().state_fault.is_none().then_some(()));
 }
 
 #[cfg(unix)]

@@ -17,8 +17,8 @@ const TEST: &str = "kills::every_change_that_returned_survives_a_kill_and_none_i
 /// Makes that test the victim, on this folder.
 const VICTIM: &str = "NPCGRID_TEST_VICTIM";
 
-/// For each name, whether each of its tickets is banned.
-type Model = BTreeMap<String, Vec<bool>>;
+/// For each name, whether each of its tickets is banned, and whether it has ended.
+type Model = BTreeMap<String, Vec<(bool, bool)>>;
 
 /// Announces each step and its end. Bans of many tickets at once make the file be rewritten often.
 fn play_victim(folder: &Path) {
@@ -44,11 +44,18 @@ fn play_victim(folder: &Path) {
 fn apply(model: &mut Model, verb: &str, name: &str) {
     let tickets = model.entry(name.to_owned()).or_default();
     match verb {
-        "invite" => tickets.push(false),
-        "revoke" => tickets.clear(),
-        _ => tickets.fill(verb == "ban"),
+        "invite" => tickets.push((false, false)),
+        "revoke" => tickets.iter_mut().for_each(|(_, ended)| *ended = true),
+        _ => tickets.iter_mut().for_each(|(banned, _)| *banned = verb == "ban"),
     }
-    model.retain(|_, tickets| !tickets.is_empty());
+}
+
+/// What a list shows of `model`.
+fn listed(model: &Model) -> Model {
+    let mut listed = model.clone();
+    listed.values_mut().for_each(|tickets| tickets.retain(|&(banned, ended)| banned || !ended));
+    listed.retain(|_, tickets| !tickets.is_empty());
+    listed
 }
 
 /// Kills a victim a `pause` after it has finished so many `steps`, and returns all that it said.
@@ -96,10 +103,12 @@ fn every_change_that_returned_survives_a_kill_and_none_is_half_made() {
             }
             let mut found = Model::new();
             for ticket in stored(&folder) {
-                found.entry(ticket.name).or_default().push(ticket.banned);
+                found.entry(ticket.name).or_default().push((ticket.banned, ticket.ended));
             }
-            assert!(found == model || found == if_it_finished, "{found:?}\nis not\n{model:?}");
-            model = found;
+            if found != listed(&model) {
+                model = if_it_finished;
+            }
+            assert_eq!(found, listed(&model));
         }
         let mut server = serve(&folder);
         server.unban("regular").unwrap();

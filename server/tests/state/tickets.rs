@@ -80,12 +80,12 @@ fn a_ticket_is_chosen_by_id_url_or_name() {
     let urls = ["alice", "alice", "alice", "alice", "alice2"].map(|it| server.invite(it).unwrap());
     assert_eq!(server.revoke(&urls[0].ticket_id().to_uppercase()).unwrap(), 1);
     assert_eq!(server.revoke(&urls[1].to_string()).unwrap(), 1);
-    assert_eq!(server.ban("alice").unwrap(), 2);
-    let left = Vec::from_iter(server.tickets().into_iter().map(|it| (it.id, it.banned)));
-    let expected = [(2, true), (3, true), (4, false)];
-    assert_eq!(left, expected.map(|(index, banned)| (urls[index].ticket_id(), banned)));
-    assert_eq!(server.ban("al").unwrap_err().to_string(), r#"no ticket has the id or name "al""#);
     assert!(matches!(server.unban(&urls[0].ticket_id()), Err(TicketError::NotFound(Some(_)))));
+    assert_eq!(server.revoke("alice").unwrap(), 2);
+    assert_eq!(server.ban("alice").unwrap(), 4);
+    let left = Vec::from_iter(server.tickets().into_iter().map(|it| (it.id, it.banned)));
+    assert_eq!(left, [0, 1, 2, 3, 4].map(|index| (urls[index].ticket_id(), index < 4)));
+    assert_eq!(server.ban("al").unwrap_err().to_string(), r#"no ticket has the id or name "al""#);
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Invitations and bans over HTTP, with a real worker.
 
+use std::fs::File;
+use std::thread;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde_json::json;
@@ -27,7 +29,7 @@ fn a_ticket_is_minted_listed_banned_unbanned_and_revoked() {
     let ticket = program.get("/v1/tickets").ok()["tickets"][0].take();
     assert!((before + 3599.0..after + 3601.0).contains(&ticket["expires"].as_f64().unwrap()));
     let expected = json!({"id": invite["id"], "name": name, "trusted": true, "player": u64::MAX,
-        "expires": ticket["expires"], "banned": false, "workers": 1});
+        "expires": ticket["expires"], "banned": false, "ended": false, "workers": 1});
     assert_eq!(ticket, expected);
     assert_eq!(program.metric(r#"npcgrid_workers{state="active"}"#), 1.0);
     assert!(!program.get("/metrics").text.contains("script"));
@@ -76,4 +78,43 @@ fn faulty_terms_mint_nothing() {
         assert!(error.starts_with(cause), "{error}");
     }
     assert_eq!(program.get("/v1/tickets").ok(), json!({"tickets": []}));
+}
+
+#[test]
+fn a_banned_player_gets_no_ticket_after_a_logout_and_is_found_by_id() {
+    let program = Program::listening();
+    let invite = |player: u64| program.post("/v1/invites", json!({"name": "a", "player": player}));
+    let ids = [6, 7, 8].map(|player| invite(player).ok()["id"].take());
+    for route in ["/v1/tickets/ban", "/v1/tickets/revoke"] {
+        program.post(route, json!({"which": ids[1]})).ok();
+    }
+    assert!(invite(7).error(409).starts_with("player 7 is banned"));
+    let found = program.get("/v1/tickets?player=7").ok()["tickets"].take();
+    assert_eq!((found.as_array().unwrap().len(), &found[0]["id"]), (1, &ids[1]));
+    assert_eq!(program.get("/v1/tickets?limit=2").ok()["next"], ids[1]);
+    let rest = program.get(&format!("/v1/tickets?limit=2&after={}", ids[1].as_str().unwrap())).ok();
+    assert_eq!((&rest["tickets"][0]["id"], &rest["next"]), (&ids[2], &json!(null)));
+    for query in ["limit=0", "player=alice", "plyer=7"] {
+        program.get(&format!("/v1/tickets?{query}")).error(400);
+    }
+}
+
+#[test]
+fn ticks_go_on_while_calls_about_tickets_wait_for_the_folder() {
+    let program = Program::listening();
+    program.post("/v1/invites", json!({"name": "alice"})).ok();
+    let lock = File::open(program.folder.path().join("npcgrid-state/change.lock")).unwrap();
+    lock.lock().unwrap();
+    thread::scope(|scope| {
+        let waiting = [
+            scope.spawn(|| program.post("/v1/tickets/ban", json!({"which": "alice"}))),
+            scope.spawn(|| program.post("/v1/invites", json!({"name": "bob"}))),
+        ];
+        // A tick that waited for them would do so until they had failed, for want of the lock.
+        for _ in 0..20 {
+            program.post("/v1/tick", json!({"dt": 0.05})).ok();
+        }
+        lock.unlock().unwrap();
+        waiting.into_iter().for_each(|call| drop(call.join().unwrap().ok()));
+    });
 }

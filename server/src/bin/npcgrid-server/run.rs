@@ -66,7 +66,7 @@ async fn serve(arguments: &Arguments) -> anyhow::Result<()> {
     // The port opens before the recording, so that a failed start leaves no file. Requests for the
     // game wait until it has its map.
     let (handle, calls) = Handle::new();
-    let routes = api::routes(watch(&mut server), handle.clone(), state);
+    let routes = api::routes(watch(&mut server), handle.clone(), server.ticket_handle());
     let port = http::serve(routes, arguments.http, tokens)?;
     if let Some(path) = &arguments.record {
         server.record(recording_file(path)?)?;

@@ -1,29 +1,30 @@
 //! `npcgrid-server invite`, `tickets`, `revoke`, `ban` and `unban`.
 
-use std::io::{self, BufWriter, Write, stdout};
+use std::io::{self, BufWriter, Write, stderr, stdout};
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail};
 use npcgrid::internal::check_terms;
-use npcgrid::{DEFAULT_STATE_DIR, Invite, JoinUrl, StateDir, TicketStatus};
+use npcgrid::{DEFAULT_STATE_DIR, Invite, JoinUrl, StateDir, StateError, TicketPage};
 use npcgrid_protocol::url::{Address, UrlParts};
 use serde_json::json;
 
-use crate::api::stored_ticket;
+use crate::api::{stored_ticket, ticket_query};
 use crate::flags::lifetime;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Mints a ticket, and prints the secret URL with which workers join
     Invite(Terms),
-    /// Lists the tickets
+    /// Lists the valid tickets and all bans
     Tickets(Listing),
-    /// Ends tickets for good, and disconnects their workers
+    /// Ends tickets for good, and disconnects their workers. A ban on them stays
     Revoke(Choice),
-    /// Bans tickets, and disconnects their workers
+    /// Bans tickets and their players, and disconnects their workers
     Ban(Choice),
-    /// Lifts the ban on tickets
+    /// Lifts the ban on tickets and their players
     Unban(Choice),
 }
 
@@ -52,13 +53,22 @@ pub struct Listing {
     /// Print JSON, not a table
     #[arg(long)]
     json: bool,
+    /// Only the tickets of this player
+    #[arg(long, value_name = "ID")]
+    player: Option<u64>,
+    /// Only the tickets minted after the one with this id
+    #[arg(long, value_name = "ID")]
+    after: Option<String>,
+    /// At most so many
+    #[arg(long, value_name = "N")]
+    limit: Option<NonZeroUsize>,
     #[command(flatten)]
     folder: Folder,
 }
 
 #[derive(clap::Args)]
 pub struct Choice {
-    /// A ticket's id or join URL, or a name for every ticket that has it
+    /// A ticket's id, or a name for every ticket that has it
     which: String,
     #[command(flatten)]
     folder: Folder,
@@ -72,12 +82,25 @@ struct Folder {
 }
 
 impl Folder {
-    /// A misspelt path must not pass for a server with no tickets.
     fn open_existing(&self) -> Result<StateDir> {
-        let path = &self.state_dir;
-        let exists = path.try_exists().with_context(|| path.display().to_string())?;
-        ensure!(exists, "there is no state folder at {}; name it with --state-dir", path.display());
-        Ok(StateDir::open(path)?)
+        match StateDir::open_existing(&self.state_dir) {
+            Err(error @ StateError::Missing(_)) => bail!("{error}; name it with --state-dir"),
+            opened => Ok(opened?),
+        }
+    }
+
+    fn open_or_make(&self) -> Result<StateDir> {
+        match StateDir::open_existing(&self.state_dir) {
+            Err(error @ StateError::Missing(_)) => {
+                writeln!(
+                    stderr(),
+                    "note: {error}, so one is being made, with a new key. This URL will work only \
+                     with a server that runs on it; to use another, name it with --state-dir"
+                )?;
+                Ok(StateDir::open(&self.state_dir)?)
+            }
+            opened => Ok(opened?),
+        }
     }
 }
 
@@ -102,7 +125,7 @@ fn invite(terms: &Terms) -> Result<()> {
     }
     // Opening the folder creates it, which a refusal must not.
     check_terms(&invite)?;
-    let state = StateDir::open(&terms.folder.state_dir)?;
+    let state = terms.folder.open_or_make()?;
     let mut url = state.invite(invite)?;
     if let Some(address) = &terms.address {
         url = JoinUrl::new(address.clone(), url.certificate(), url.ticket());
@@ -113,21 +136,30 @@ fn invite(terms: &Terms) -> Result<()> {
 }
 
 fn list(listing: &Listing) -> Result<()> {
-    let tickets = listing.folder.open_existing()?.tickets()?;
+    let query = ticket_query(listing.player, listing.after.clone(), listing.limit);
+    let page = listing.folder.open_existing()?.find_tickets(&query)?;
     let mut output = BufWriter::new(stdout().lock());
     let write = if listing.json { write_json } else { write_table };
-    match write(&mut output, &tickets).and_then(|()| output.flush()) {
+    match write(&mut output, &page).and_then(|()| output.flush()) {
         // As in `npcgrid-server tickets | head`.
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         written => Ok(written?),
     }
 }
 
-fn write_json(output: &mut dyn Write, tickets: &[TicketStatus]) -> io::Result<()> {
-    writeln!(output, "{}", json!({ "tickets": Vec::from_iter(tickets.iter().map(stored_ticket)) }))
+/// It is all ASCII, so that no name can steer the terminal that shows it.
+fn write_json(output: &mut dyn Write, page: &TicketPage) -> io::Result<()> {
+    let tickets = Vec::from_iter(page.tickets.iter().map(stored_ticket));
+    for unit in json!({"tickets": tickets, "next": page.next}).to_string().encode_utf16() {
+        match u8::try_from(unit) {
+            Ok(byte @ b' '..=b'~') => output.write_all(&[byte])?,
+            _ => write!(output, "\\u{unit:04x}")?,
+        }
+    }
+    writeln!(output)
 }
 
-fn write_table(output: &mut dyn Write, tickets: &[TicketStatus]) -> io::Result<()> {
+fn write_table(output: &mut dyn Write, TicketPage { tickets, .. }: &TicketPage) -> io::Result<()> {
     let players = tickets.iter().filter_map(|ticket| ticket.player);
     let width = players.max().unwrap_or(0).to_string().len().max("PLAYER".len());
     let mut row = |[id, state, trusted, expires, player, name]: [&str; 6]| {
@@ -141,11 +173,16 @@ fn write_table(output: &mut dyn Write, tickets: &[TicketStatus]) -> io::Result<(
             &ticket.id,
             if ticket.banned { "banned" } else { "valid" },
             if ticket.trusted { "yes" } else { "no" },
-            &left.map_or("never".into(), roughly_in),
+            &if ticket.ended { "ended".into() } else { left.map_or("never".into(), roughly_in) },
             &ticket.player.map_or("-".into(), |id| id.to_string()),
-            &ticket.name,
+            &printable(&ticket.name),
         ])
     })
+}
+
+/// With escapes for control and direction characters, and whatever else has no shape.
+fn printable(name: &str) -> String {
+    name.escape_debug().to_string().replace("\\\"", "\"").replace("\\'", "'")
 }
 
 /// In the largest unit of which there are at least two.

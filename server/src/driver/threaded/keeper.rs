@@ -1,9 +1,10 @@
 //! Keeps the stored tickets, the grid and the door in step. The grid's thread never waits for it.
 
 use std::collections::HashMap;
-use std::fmt;
+use std::sync::atomic::Ordering;
 use std::sync::mpsc::Receiver;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::{fmt, mem};
 
 use npcgrid_grid::TicketId;
 use npcgrid_protocol::link::Dismissal;
@@ -12,18 +13,21 @@ use npcgrid_protocol::url::{Address, CertificateHash, JoinUrl, UrlParts};
 use super::guests::Guests;
 use super::{Bell, SharedGrid, rounds};
 use crate::quic::{Door, Knock, Limits};
-use crate::state::{Id, Record, Sanction, Site, Store, now_millis};
-use crate::{Invite, StateError, TicketError, TicketStatus};
+use crate::state::{Entry, Id, Record, Sanction, Site, Store};
+use crate::{Invite, StateError, TicketError, TicketPage, TicketQuery, TicketStatus};
 
-/// The tickets of a server that listens.
+/// The tickets of a server that listens. Its clones share them.
+#[derive(Clone)]
 pub struct Keeper {
     address: Address,
     certificate: CertificateHash,
     grid: SharedGrid,
     bell: Arc<Bell>,
     door: Door,
-    /// Taken before the grid's lock, never after it.
-    books: Mutex<Books>,
+    /// Taken before the grid's lock, never after it, and held while the disk is waited for.
+    books: Arc<Mutex<Books>>,
+    /// Why the folder does not work. It has a lock of its own, since a status must not wait.
+    fault: Arc<Mutex<Option<String>>>,
 }
 
 struct Books {
@@ -40,7 +44,7 @@ struct Books {
 struct Told {
     ticket: TicketId,
     digest: [u8; 32],
-    expires_millis: Option<u64>,
+    has_ended: bool,
     banned: bool,
 }
 
@@ -55,11 +59,13 @@ impl Keeper {
         bell: Arc<Bell>,
         door: Door,
     ) -> Result<Self, StateError> {
-        store.set_address(&address)?;
-        let (told, ids, convicted, convicted_guests) = Default::default();
+        if store.address() != Some(&address) {
+            store.set_address(&address)?;
+        }
+        let (told, ids, convicted, convicted_guests, fault) = Default::default();
         let guests = Guests::new(limits.remembered_sites);
         let books = Mutex::new(Books { store, told, ids, guests, convicted, convicted_guests });
-        let keeper = Self { address, certificate, grid, bell, door, books };
+        let keeper = Self { address, certificate, grid, bell, door, books: books.into(), fault };
         keeper.spread(&mut keeper.books());
         Ok(keeper)
     }
@@ -79,30 +85,48 @@ impl Keeper {
         self.change(|store| store.impose(sanction, which))
     }
 
+    /// The tickets in force, even if the folder cannot be read.
     pub(crate) fn tickets(&self) -> Vec<TicketStatus> {
-        // If this fails, what is known is still what is in force, and the thread logs the cause.
-        let _ = self.catch_up();
-        let books = self.books();
-        let workers: HashMap<_, _> = self.grid.lock().workers_by_ticket().collect();
-        let status = |record: &Record| {
-            let (id, mut status) = (record.id(), TicketStatus::of(record));
-            let count = books.told.get(&id).and_then(|told| workers.get(&told.ticket));
-            status.workers = count.copied().unwrap_or(0);
-            status.banned |= books.convicted.contains(&id);
-            status
-        };
-        books.store.records().into_iter().map(status).collect()
+        let mut books = self.books();
+        // Its own thread reports the fault.
+        _ = self.catch_up(&mut books);
+        let mut tickets = books.store.tickets();
+        self.annotate(&books, &mut tickets);
+        tickets
+    }
+
+    /// An error if the folder cannot be read, since another process may have minted more.
+    pub(crate) fn find_tickets(&self, query: &TicketQuery) -> Result<TicketPage, TicketError> {
+        let mut books = self.books();
+        self.catch_up(&mut books)?;
+        let mut page = books.store.find_tickets(query)?;
+        self.annotate(&books, &mut page.tickets);
+        Ok(page)
+    }
+
+    pub(crate) fn has_stopped(&self) -> bool {
+        self.bell.is_stopping.load(Ordering::Acquire)
+    }
+
+    /// Why the state folder cannot be read or written, if that is so.
+    pub(super) fn fault(&self) -> Option<String> {
+        lock(&self.fault).clone()
     }
 
     /// Catches up at intervals and at each knock, until the driver is dropped.
     pub(super) fn run(&self, knocks: &Receiver<Knock>) {
         rounds::run(knocks, &self.bell.is_stopping, |sites| {
-            self.catch_up()?;
-            let Books { told, guests, .. } = &mut *self.books();
-            // One that is in the store is banned.
-            let sites = sites.iter().filter(|site| !told.contains_key(&Id::of(&site.digest())));
-            sites.for_each(|&site| guests.receive(site, &self.grid, &self.door));
-            Ok(())
+            let books = &mut *self.books();
+            let read = self.catch_up(books);
+            if read.is_ok() {
+                let Books { told, guests, .. } = books;
+                // One that is in the store is banned.
+                let sites = sites.iter().filter(|it| !told.contains_key(&Id::of(&it.digest())));
+                sites.for_each(|&site| guests.receive(site, &self.grid, &self.door));
+            }
+            let result = read.and_then(|()| self.write_what_is_due(books));
+            self.set_fault(result.as_ref().err());
+            result
         });
     }
 
@@ -118,20 +142,52 @@ impl Keeper {
         }
     }
 
-    fn catch_up(&self) -> Result<(), StateError> {
-        self.change(Store::catch_up)
+    fn catch_up(&self, books: &mut Books) -> Result<(), StateError> {
+        let read = books.store.catch_up();
+        self.spread(books);
+        read
+    }
+
+    /// Stores the referee's bans. After a fault, only a write can tell that the folder works again.
+    fn write_what_is_due(&self, books: &mut Books) -> Result<(), StateError> {
+        self.store_convictions(books)?;
+        if self.fault().is_some() { books.store.set_address(&self.address) } else { Ok(()) }
     }
 
     /// The referee's bans go first, so that an unban cannot overtake the ban that it is meant for.
-    fn change<T, E: From<StateError>>(
+    fn change<T>(
         &self,
-        act: impl FnOnce(&mut Store) -> Result<T, E>,
-    ) -> Result<T, E> {
+        act: impl FnOnce(&mut Store) -> Result<T, TicketError>,
+    ) -> Result<T, TicketError> {
         let mut books = self.books();
-        self.store_convictions(&mut books)?;
-        let result = act(&mut books.store);
+        let stored = self.store_convictions(&mut books).map_err(TicketError::State);
+        let result = stored.and_then(|()| act(&mut books.store));
         self.spread(&mut books);
+        if let Err(TicketError::State(error)) = &result {
+            self.set_fault(Some(error));
+        }
         result
+    }
+
+    fn set_fault(&self, error: Option<&StateError>) {
+        let fault = error.map(StateError::to_string);
+        let earlier = mem::replace(&mut *lock(&self.fault), fault.clone());
+        match fault {
+            _ if fault == earlier => {}
+            Some(error) => tracing::error!("carrying on with the tickets in memory: {error}"),
+            None => tracing::info!("the state folder works again"),
+        }
+    }
+
+    /// Adds what only a running server knows.
+    fn annotate(&self, books: &Books, tickets: &mut [TicketStatus]) {
+        let workers: HashMap<_, _> = self.grid.lock().workers_by_ticket().collect();
+        for status in tickets {
+            let Some(id) = Id::parse(&status.id) else { continue };
+            let count = books.told.get(&id).and_then(|told| workers.get(&told.ticket));
+            status.workers = count.copied().unwrap_or(0);
+            status.banned |= books.convicted.contains(&id);
+        }
     }
 
     fn store_convictions(&self, books: &mut Books) -> Result<(), StateError> {
@@ -162,19 +218,20 @@ impl Keeper {
         let Books { store, told, ids, guests, .. } = books;
         let touched = store.take_touched();
         for &id in &touched {
-            if let Some(record) = store.get(id) {
-                let told = told.entry(id).or_insert_with(|| self.introduce(record, guests));
-                ids.insert(told.ticket, id);
-                // Only a difference counts: the grid may hold a ban that has yet to be stored.
-                if std::mem::replace(&mut told.banned, record.banned) != record.banned {
-                    self.grid.lock().set_banned(told.ticket, record.banned);
+            match store.get(id) {
+                // One that had ended before this server knew of it has given no advice.
+                Some(entry) if entry.is_listed() || told.contains_key(&id) => {
+                    let record = &entry.record;
+                    let told = told.entry(id).or_insert_with(|| self.introduce(record, guests));
+                    ids.insert(told.ticket, id);
+                    self.tell(told, entry, store.is_banned(record));
                 }
-            } else if let Some(Told { ticket, digest, expires_millis, .. }) = told.remove(&id) {
-                let has_expired = expires_millis.is_some_and(|at| at <= now_millis());
-                let why = if has_expired { Dismissal::Expired } else { Dismissal::Revoked };
-                ids.remove(&ticket);
-                self.door.forget(&digest);
-                self.grid.lock().remove_ticket(ticket, why);
+                _ => {
+                    let Some(Told { ticket, digest, .. }) = told.remove(&id) else { continue };
+                    ids.remove(&ticket);
+                    self.door.forget(&digest);
+                    self.grid.lock().remove_ticket(ticket, Dismissal::Revoked);
+                }
             }
         }
         if !touched.is_empty() {
@@ -183,18 +240,37 @@ impl Keeper {
     }
 
     fn introduce(&self, record: &Record, guests: &mut Guests) -> Told {
-        let &Record { digest, ref name, trusted, expires_millis, banned, .. } = record;
+        let &Record { digest, ref name, trusted, player, .. } = record;
         let mut grid = self.grid.lock();
         let ticket = guests.hand_over(&digest).unwrap_or_else(|| grid.add_ticket(name, trusted));
-        grid.set_player(ticket, record.player);
-        grid.set_banned(ticket, banned);
-        self.door.admit(digest, ticket, name);
-        Told { ticket, digest, expires_millis, banned }
+        grid.set_player(ticket, player);
+        Told { ticket, digest, has_ended: false, banned: false }
+    }
+
+    fn tell(&self, told: &mut Told, entry: &Entry, banned: bool) {
+        // Only a difference counts: the grid may hold a ban that has yet to be stored.
+        if mem::replace(&mut told.banned, banned) != banned {
+            self.grid.lock().set_banned(told.ticket, banned);
+        }
+        if entry.has_ended() && !mem::replace(&mut told.has_ended, true) {
+            let is_revoked = entry.record.revoked_millis.is_some();
+            let why = if is_revoked { Dismissal::Revoked } else { Dismissal::Expired };
+            self.grid.lock().end_ticket(told.ticket, why);
+        }
+        if entry.is_listed() {
+            self.door.admit(told.digest, told.ticket, &entry.record.name);
+        } else {
+            self.door.forget(&told.digest);
+        }
     }
 
     fn books(&self) -> MutexGuard<'_, Books> {
-        self.books.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.books)
     }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl fmt::Debug for Keeper {

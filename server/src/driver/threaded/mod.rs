@@ -46,7 +46,6 @@ pub struct Threaded {
     /// Jobs that found the queue full.
     shed: VecDeque<JobId>,
     gauges: Arc<Gauges>,
-    keeper: Option<Arc<Keeper>>,
     threads: Vec<JoinHandle<()>>,
     /// Keeps other servers out of the state folder.
     occupancy: Option<Lock>,
@@ -107,7 +106,7 @@ impl Threaded {
             if let Some(url) = keeper.public_url() {
                 tracing::info!(%url, "anyone may join");
             }
-            Ok((listener, Arc::new(keeper)))
+            Ok((listener, keeper))
         };
         let (listener, keeper) = port.map(open).transpose()?.unzip();
         let (job_sender, jobs) = sync_channel(MAX_QUEUED_JOBS);
@@ -116,7 +115,7 @@ impl Threaded {
         let players = Players::default();
         let (to_compute, compute_receiver) = sync_channel(MAX_COMPUTING_JOBS);
         let (computed_sender, computed) = mpsc::channel(MAX_COMPUTING_JOBS);
-        let gauges = Gauges { grid: grid.clone(), shed: 0.into(), has_port: keeper.is_some() };
+        let gauges = Gauges { grid: grid.clone(), shed: 0.into(), keeper: keeper.clone() };
         let mut driver = Self {
             jobs: job_sender,
             outcomes: outcome_receiver,
@@ -125,7 +124,6 @@ impl Threaded {
             has_unflushed_jobs: false,
             shed: VecDeque::with_capacity(MAX_QUEUED_JOBS),
             gauges: Arc::new(gauges),
-            keeper: keeper.clone(),
             threads: Vec::new(),
             occupancy: None,
         };
@@ -226,7 +224,7 @@ impl Driver for Threaded {
     }
 
     fn keeper(&self) -> Option<&Keeper> {
-        self.keeper.as_deref()
+        self.gauges.keeper.as_ref()
     }
 }
 
@@ -234,12 +232,12 @@ impl Drop for Threaded {
     fn drop(&mut self) {
         self.bell.is_stopping.store(true, Ordering::Release);
         self.bell.ring.notify_one();
-        self.keeper.iter().for_each(|keeper| keeper.wake());
+        self.gauges.keeper.iter().for_each(|keeper| keeper.wake());
         for thread in self.threads.drain(..) {
             // A thread that panicked has said so itself.
             let _ = thread.join();
         }
-        self.keeper.iter().for_each(|keeper| keeper.finish());
+        self.gauges.keeper.iter().for_each(|keeper| keeper.finish());
     }
 }
 
@@ -249,15 +247,17 @@ struct Gauges {
     grid: SharedGrid,
     /// Jobs that never reached the grid.
     shed: AtomicU64,
-    has_port: bool,
+    /// There is none without a port.
+    keeper: Option<Keeper>,
 }
 
 impl ReadStatus for Gauges {
     fn status(&self) -> Status {
         let mut status = self.grid.lock().status();
         status.jobs.shed += self.shed.load(Ordering::Relaxed);
-        if !self.has_port {
-            status.hindrance = Some(Hindrance::NoPort);
+        match &self.keeper {
+            Some(keeper) => status.state_fault = keeper.fault(),
+            None => status.hindrance = Some(Hindrance::NoPort),
         }
         status
     }

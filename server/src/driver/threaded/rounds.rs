@@ -22,24 +22,18 @@ pub(super) fn run(
     is_stopping: &AtomicBool,
     mut catch_up: impl FnMut(&[Site]) -> Result<(), StateError>,
 ) {
-    let (mut trouble, mut last) = (None, Instant::now());
+    let (mut is_troubled, mut last) = (false, Instant::now());
     while !is_stopping.load(Ordering::Acquire) {
-        let interval = if trouble.is_some() { TROUBLED_INTERVAL } else { INTERVAL };
+        let interval = if is_troubled { TROUBLED_INTERVAL } else { INTERVAL };
         let first = knocks.recv_timeout(interval.saturating_sub(last.elapsed()));
-        if trouble.is_some() && last.elapsed() < interval {
+        if is_troubled && last.elapsed() < interval {
             continue;
         }
         thread::sleep(LEAST_INTERVAL.saturating_sub(last.elapsed()));
         let waiting: Vec<Knock> = first.into_iter().chain(knocks.try_iter()).collect();
         let guests: Vec<Site> = waiting.iter().filter_map(|knock| knock.guest).collect();
-        let latest = catch_up(&guests).err().map(|error| error.to_string());
-        match &latest {
-            _ if latest == trouble => {}
-            Some(error) => tracing::error!("carrying on with the tickets in memory: {error}"),
-            None => tracing::info!("the state folder works again"),
-        }
-        (trouble, last) = (latest, Instant::now());
-        if trouble.is_none() {
+        (is_troubled, last) = (catch_up(&guests).is_err(), Instant::now());
+        if !is_troubled {
             for done in waiting.into_iter().filter_map(|knock| knock.done) {
                 // The worker may have given up.
                 let _ = done.send(());

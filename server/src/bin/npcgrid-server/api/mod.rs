@@ -7,8 +7,6 @@ mod terrain;
 mod tick;
 mod tickets;
 
-use std::sync::Arc;
-
 use axum::extract::State;
 use axum::http::StatusCode;
 use axum::response::Response;
@@ -16,16 +14,16 @@ use axum::routing::{get, post, put};
 use axum::{Extension, Router};
 use npcgrid::internal::Watch;
 use npcgrid::internal::http::{self, Refusal};
-use npcgrid::{Inspection, StateDir};
+use npcgrid::{Inspection, TicketHandle};
 use serde_json::{Value, json};
 
 use self::path::Id;
 pub use self::players::Foretold;
-pub use self::tickets::stored_ticket;
+pub use self::tickets::{stored_ticket, ticket_query};
 use crate::game::{Game, Handle};
 
-/// Every route of the program. A server in lockstep has no `state`.
-pub fn routes(watch: Watch, game: Handle, state: Option<StateDir>) -> Router {
+/// Every route of the program.
+pub fn routes(watch: Watch, game: Handle, tickets: TicketHandle) -> Router {
     let tally = game.tally();
     Router::new()
         .route("/v1/tick", post(tick::tick))
@@ -38,16 +36,11 @@ pub fn routes(watch: Watch, game: Handle, state: Option<StateDir>) -> Router {
         .route("/v1/terrain/{layer}", put(terrain::set_map))
         .route("/v1/terrain/{layer}/fill", post(terrain::fill))
         .route("/v1/terrain/{layer}/edit", post(terrain::edit))
-        .route("/v1/invites", post(tickets::invite).with_state(state.map(Arc::new)))
-        .route("/v1/public-url", get(tickets::public_url))
-        .route("/v1/tickets", get(tickets::list))
-        .route("/v1/tickets/revoke", post(tickets::revoke))
-        .route("/v1/tickets/ban", post(tickets::ban))
-        .route("/v1/tickets/unban", post(tickets::unban))
         .route("/v1/reload", post(reload))
         .route("/v1/recording/stop", post(stop_recording))
         .route("/openapi.json", get(async || http::json(include_str!("openapi.json"))))
         .with_state(game)
+        .merge(tickets::routes(tickets))
         .merge(http::routes(watch).layer(Extension(tally)))
 }
 

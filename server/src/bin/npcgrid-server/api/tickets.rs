@@ -1,19 +1,20 @@
-//! `/v1/invites`, `/v1/public-url`, and the routes under `/v1/tickets`.
+//! `/v1/invites`, `/v1/public-url`, and the routes under `/v1/tickets`. None takes the game's turn.
 
-use std::sync::Arc;
+use std::num::NonZeroUsize;
 use std::time::{Duration, UNIX_EPOCH};
 
-use axum::extract::State;
+use axum::Router;
+use axum::extract::{Query, State};
 use axum::http::StatusCode;
 use axum::response::Response;
+use axum::routing::{get, post};
 use npcgrid::internal::http::{self, Refusal};
-use npcgrid::{Invite, Server, StateDir, TicketError, TicketStatus};
+use npcgrid::{Invite, TicketError, TicketHandle, TicketQuery, TicketStatus};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::aside;
 use super::json::{Json, Whole};
-use crate::game::Handle;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -30,11 +31,27 @@ struct Selection {
     which: String,
 }
 
-/// A game may mint a ticket at every login, so the wait for the disk is kept off its thread.
-pub async fn invite(
-    State(state): State<Option<Arc<StateDir>>>,
-    body: Json,
-) -> Result<Response, Refusal> {
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Filter {
+    player: Option<u64>,
+    after: Option<String>,
+    limit: Option<NonZeroUsize>,
+}
+
+pub fn routes(tickets: TicketHandle) -> Router {
+    let changing = |method| post(move |State(tickets), body| change(tickets, body, method));
+    Router::new()
+        .route("/v1/invites", post(invite))
+        .route("/v1/public-url", get(public_url))
+        .route("/v1/tickets", get(list))
+        .route("/v1/tickets/revoke", changing(TicketHandle::revoke as Method))
+        .route("/v1/tickets/ban", changing(TicketHandle::ban))
+        .route("/v1/tickets/unban", changing(TicketHandle::unban))
+        .with_state(tickets)
+}
+
+async fn invite(State(tickets): State<TicketHandle>, body: Json) -> Result<Response, Refusal> {
     let Terms { name, trusted, expires_in, player } = body.parse()?;
     let mut invite = Invite::new(name).trusted(trusted.unwrap_or_default());
     if let Some(seconds) = expires_in {
@@ -44,43 +61,45 @@ pub async fn invite(
     if let Some(Whole(player)) = player {
         invite = invite.player(player);
     }
-    let state = state.ok_or_else(|| refusal(TicketError::NotListening))?;
-    let url = aside(move || state.invite(invite).map_err(refusal)).await?;
+    let url = aside(move || tickets.invite(invite).map_err(refusal)).await?;
     Ok(http::json(json!({"url": url.to_string(), "id": url.ticket_id()}).to_string()))
 }
 
-pub async fn public_url(State(game): State<Handle>) -> Result<Response, Refusal> {
-    let url = game.call(|game| Ok(game.server.public_url())).await?;
-    Ok(http::json(json!({"url": url.map(|url| url.to_string())}).to_string()))
+async fn public_url(State(tickets): State<TicketHandle>) -> Response {
+    http::json(json!({"url": tickets.public_url().map(|url| url.to_string())}).to_string())
 }
 
-pub async fn list(State(game): State<Handle>) -> Result<Response, Refusal> {
-    let tickets = game.call(|game| Ok(game.server.tickets())).await?;
-    let tickets: Value = tickets.iter().map(describe).collect();
-    Ok(http::json(json!({ "tickets": tickets }).to_string()))
-}
-
-pub async fn revoke(State(game): State<Handle>, body: Json) -> Result<Response, Refusal> {
-    change(&game, &body, Server::revoke).await
-}
-
-pub async fn ban(State(game): State<Handle>, body: Json) -> Result<Response, Refusal> {
-    change(&game, &body, Server::ban).await
-}
-
-pub async fn unban(State(game): State<Handle>, body: Json) -> Result<Response, Refusal> {
-    change(&game, &body, Server::unban).await
-}
-
-/// These go through the server, not its folder, so that they are in force when the reply is sent.
-async fn change(
-    game: &Handle,
-    body: &Json,
-    method: fn(&mut Server, &str) -> Result<usize, TicketError>,
+async fn list(
+    State(tickets): State<TicketHandle>,
+    Query(Filter { player, after, limit }): Query<Filter>,
 ) -> Result<Response, Refusal> {
+    let reply = aside(move || {
+        let page = tickets.find_tickets(&ticket_query(player, after, limit)).map_err(refusal)?;
+        let mut reply = json!({"tickets": Value::from_iter(page.tickets.iter().map(describe))});
+        if limit.is_some() {
+            reply["next"] = page.next.into();
+        }
+        Ok(reply.to_string())
+    });
+    reply.await.map(http::json)
+}
+
+type Method = fn(&TicketHandle, &str) -> Result<usize, TicketError>;
+
+async fn change(tickets: TicketHandle, body: Json, method: Method) -> Result<Response, Refusal> {
     let Selection { which } = body.parse()?;
-    let count = game.call(move |game| method(&mut game.server, &which).map_err(refusal)).await?;
+    let count = aside(move || method(&tickets, &which).map_err(refusal)).await?;
     Ok(http::json(json!({ "count": count }).to_string()))
+}
+
+pub fn ticket_query(
+    player: Option<u64>,
+    after: Option<String>,
+    limit: Option<NonZeroUsize>,
+) -> TicketQuery {
+    let query = player.into_iter().fold(TicketQuery::default(), TicketQuery::player);
+    let query = after.into_iter().fold(query, TicketQuery::after);
+    limit.into_iter().fold(query, TicketQuery::limit)
 }
 
 fn describe(ticket: &TicketStatus) -> Value {
@@ -99,6 +118,7 @@ pub fn stored_ticket(ticket: &TicketStatus) -> Value {
         "player": ticket.player,
         "expires": expires.map(|since| since.as_secs_f64()),
         "banned": ticket.banned,
+        "ended": ticket.ended,
     })
 }
 

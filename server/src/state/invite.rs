@@ -1,12 +1,12 @@
-//! A ticket as a game asks for it, and as an operator sees it.
+//! A ticket as a game asks for it.
 
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::Duration;
 
 use npcgrid_protocol::url::Ticket;
 
+use super::error::MAX_NAME_CHARACTERS;
 use super::{Record, TicketError};
 
-pub(super) const MAX_NAME_CHARACTERS: usize = 64;
 const MAX_LIFETIME: Duration = Duration::from_secs(36_525 * 86_400);
 
 /// The terms of a new ticket. A name alone gives one that is untrusted and never expires.
@@ -37,6 +37,8 @@ impl Invite {
     }
 
     /// The game's id for the player whose machine will run the worker.
+    ///
+    /// The worker gets no job that shows that player, and a ban on the ticket covers them.
     #[must_use]
     pub fn player(self, id: u64) -> Self {
         Self { player: Some(id), ..self }
@@ -51,7 +53,14 @@ impl Invite {
         check_terms(&self)?;
         let Self { name, trusted, lifetime, player } = self;
         let expires_millis = lifetime.map(|lifetime| now_millis + lifetime.as_millis() as u64);
-        Ok(Record { digest: ticket.digest(), name, trusted, player, expires_millis, banned: false })
+        Ok(Record {
+            digest: ticket.digest(),
+            name,
+            trusted,
+            player,
+            expires_millis,
+            ..Record::default()
+        })
     }
 }
 
@@ -76,40 +85,5 @@ impl From<&str> for Invite {
 impl From<String> for Invite {
     fn from(name: String) -> Self {
         Self::new(name)
-    }
-}
-
-/// A ticket that has neither expired nor been revoked. Nothing here is secret.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct TicketStatus {
-    /// 16 hexadecimal digits, as [`JoinUrl::ticket_id`](crate::JoinUrl::ticket_id) gives them.
-    pub id: String,
-    /// The name that it was minted for.
-    pub name: String,
-    /// Whether its workers' advice needs no second opinion.
-    pub trusted: bool,
-    /// The game's id for its player.
-    pub player: Option<u64>,
-    /// When it ends.
-    pub expires: Option<SystemTime>,
-    /// Whether the referee or the operator has banned it.
-    pub banned: bool,
-    /// How many workers are connected with it. Always 0 from a [`StateDir`](super::StateDir).
-    pub workers: usize,
-}
-
-impl TicketStatus {
-    pub(crate) fn of(record: &Record) -> Self {
-        let time = |millis| UNIX_EPOCH.checked_add(Duration::from_millis(millis));
-        Self {
-            id: record.id().to_string(),
-            name: record.name.clone(),
-            trusted: record.trusted,
-            player: record.player,
-            expires: record.expires_millis.and_then(time),
-            banned: record.banned,
-            workers: 0,
-        }
     }
 }
