@@ -296,11 +296,23 @@ typedef struct NpcgridTicket {
   bool has_player;
   // Whether its workers' advice needs no second opinion.
   bool trusted;
-  // Whether the referee or the operator has banned it.
+  // Whether the referee or the operator has banned it, or another ticket of its player.
   bool banned;
-  // Zero.
-  uint8_t reserved;
+  // Whether it was revoked or has expired, and is listed only for its ban.
+  bool ended;
 } NpcgridTicket;
+
+// Which tickets to list. It can grow, and zero means all of them.
+typedef struct NpcgridTicketQuery {
+  // Null, or a ticket's id, for those that were minted after it.
+  const char *after;
+  // The game's id for a player, for their tickets alone.
+  uint64_t player;
+  // Not zero if `player` is set.
+  uint32_t has_player;
+  // Zero.
+  uint32_t reserved;
+} NpcgridTicketQuery;
 
 // The game as it is now, and totals since the server started. It can grow.
 typedef struct NpcgridActivity {
@@ -760,6 +772,15 @@ int32_t npcgrid_state_dir_tickets(struct NpcgridStateDir *state,
                                   size_t capacity,
                                   size_t *count);
 
+// As `npcgrid_find_tickets`, but it counts no workers.
+int32_t npcgrid_state_dir_find_tickets(struct NpcgridStateDir *state,
+                                       const struct NpcgridTicketQuery *query,
+                                       size_t query_size,
+                                       struct NpcgridTicket *tickets,
+                                       size_t size,
+                                       size_t capacity,
+                                       size_t *count);
+
 // As `npcgrid_revoke`. A running server follows within a second.
 int32_t npcgrid_state_dir_revoke(struct NpcgridStateDir *state, const char *which, size_t *count);
 
@@ -845,6 +866,7 @@ int32_t npcgrid_inspect_route(struct NpcgridServer *server,
                               size_t *count);
 
 // Mints a ticket, and writes the URL with which a worker joins. The URL is a secret.
+// A player who is banned is refused.
 //
 // `capacity` is the size of `url`, and must be at least `NPCGRID_CAPACITY_URL`.
 int32_t npcgrid_invite(struct NpcgridServer *server,
@@ -859,20 +881,31 @@ int32_t npcgrid_invite(struct NpcgridServer *server,
 // `capacity` is the size of `url`, and must be at least `NPCGRID_CAPACITY_URL`.
 int32_t npcgrid_public_url(struct NpcgridServer *server, char *url, size_t capacity);
 
-// Lists the tickets, oldest first. `size` is that of one.
+// Lists the valid tickets and all bans, oldest first. `size` is that of one.
 int32_t npcgrid_tickets(struct NpcgridServer *server,
                         struct NpcgridTicket *tickets,
                         size_t size,
                         size_t capacity,
                         size_t *count);
 
-// Ends tickets for good, and disconnects their workers.
+// Lists a page of at most `capacity` tickets, oldest first. `size` is that of one.
+//
+// While a page is full, ask again with its last ticket's id in `after`.
+int32_t npcgrid_find_tickets(struct NpcgridServer *server,
+                             const struct NpcgridTicketQuery *query,
+                             size_t query_size,
+                             struct NpcgridTicket *tickets,
+                             size_t size,
+                             size_t capacity,
+                             size_t *count);
+
+// Ends tickets for good, and disconnects their workers. A ban on them stays.
 //
 // `which` is one ticket's id or join URL, or else a name, for all of its tickets. It is a failure
 // if there is none. `count`, which may be null, is told how many there were.
 int32_t npcgrid_revoke(struct NpcgridServer *server, const char *which, size_t *count);
 
-// Bans tickets, as the referee does. The arguments are those of `npcgrid_revoke`.
+// Bans tickets and their players, as the referee does. The arguments are those of `npcgrid_revoke`.
 int32_t npcgrid_ban(struct NpcgridServer *server, const char *which, size_t *count);
 
 // Lifts bans. The arguments are those of `npcgrid_revoke`.

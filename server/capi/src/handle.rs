@@ -6,7 +6,7 @@ use std::ptr;
 use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
-use npcgrid::{Monitor, Settings, StateDir};
+use npcgrid::{Monitor, Settings, StateDir, TicketHandle};
 
 use crate::changes::Batch;
 use crate::error::{Code, Result, guard};
@@ -14,7 +14,10 @@ use crate::memory::{Growing, Out, check, free, growing, optional_text, unused};
 
 /// The AI of one world.
 #[derive(Debug)]
-pub struct Server(Mutex<Game>);
+pub struct Server {
+    game: Mutex<Game>,
+    tickets: TicketHandle,
+}
 
 #[derive(Debug)]
 pub(crate) struct Game {
@@ -25,16 +28,28 @@ pub(crate) struct Game {
 
 impl Server {
     pub(crate) fn wrap(server: npcgrid::Server) -> *mut Self {
-        let game = Game { monitor: None, server, batch: Batch::default() };
-        Box::into_raw(Box::new(Self(Mutex::new(game))))
+        let tickets = server.ticket_handle();
+        let game = Mutex::new(Game { monitor: None, server, batch: Batch::default() });
+        Box::into_raw(Box::new(Self { game, tickets }))
     }
+}
+
+unsafe fn borrow<'a>(server: *const Server) -> Result<&'a Server> {
+    check("server", server)?;
+    // SAFETY: it is aligned and not null, so by the contract it is a server that outlives the call.
+    Ok(unsafe { &*server })
+}
+
+/// The tickets of `server`, which need no turn, so that a wait for the disk holds up no tick.
+pub(crate) unsafe fn tickets_of<'a>(server: *const Server) -> Result<&'a TicketHandle> {
+    // SAFETY: the contract is the same.
+    Ok(unsafe { &borrow(server)?.tickets })
 }
 
 /// Waits for this call's turn with `server`.
 pub(crate) unsafe fn lock<'a>(server: *const Server) -> Result<MutexGuard<'a, Game>> {
-    check("server", server)?;
-    // SAFETY: it is aligned and not null, so by the contract it is a server that outlives the call.
-    let Server(game) = unsafe { &*server };
+    // SAFETY: the contract is the same.
+    let Server { game, .. } = unsafe { borrow(server)? };
     game.lock().map_err(|_| Code::Panic.because("an earlier call met a bug: destroy this server"))
 }
 

@@ -5,7 +5,7 @@ use std::ptr;
 
 use crate::error::{Code, Result, guard};
 use crate::memory::{Out, OutList, chars, check, free, text, write_text};
-use crate::tickets::{Invite, Ticket, room_for_url, sanction, terms};
+use crate::tickets::{Invite, Ticket, TicketQuery, page_of, room_for_url, sanction, terms};
 
 /// A folder that keeps a server's key, tokens, tickets and bans. Calls on it never hold up a tick.
 #[derive(Debug)]
@@ -110,6 +110,27 @@ pub unsafe extern "C" fn npcgrid_state_dir_tickets(
             (folder(state)?, OutList::new("tickets", tickets, capacity, count)?.growing(size)?)
         };
         out.fill(state.tickets()?.iter().map(Ticket::from))
+    })
+}
+
+/// As `npcgrid_find_tickets`, but it counts no workers.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn npcgrid_state_dir_find_tickets(
+    state: *mut StateDir,
+    query: *const TicketQuery,
+    query_size: usize,
+    tickets: *mut Ticket,
+    size: usize,
+    capacity: usize,
+    count: *mut usize,
+) -> i32 {
+    guard(|| {
+        // SAFETY: the caller keeps the contract.
+        let (state, query, out) = unsafe {
+            let out = OutList::new("tickets", tickets, capacity, count)?.growing(size)?;
+            (folder(state)?, page_of(query, query_size, capacity)?, out)
+        };
+        out.fill(state.find_tickets(&query)?.tickets.iter().map(Ticket::from))
     })
 }
 

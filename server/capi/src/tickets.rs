@@ -1,13 +1,14 @@
-//! Inviting workers, and turning them away.
+//! Inviting workers, and turning them away. No call here holds up a tick on another thread.
 
 use std::ffi::c_char;
+use std::num::NonZeroUsize;
 use std::time::UNIX_EPOCH;
 
 use npcgrid::TicketStatus;
 
 use crate::error::{Code, Result, guard};
-use crate::handle::{Server, lock, seconds};
-use crate::memory::{Growing, Out, OutList, chars, growing, text};
+use crate::handle::{Server, seconds, tickets_of};
+use crate::memory::{Growing, Out, OutList, chars, growing, optional_text, text, unused};
 
 /// The room that a call needs for its text.
 #[derive(Debug, Clone, Copy)]
@@ -39,6 +40,7 @@ pub struct Invite {
 unsafe impl Growing for Invite {}
 
 /// Mints a ticket, and writes the URL with which a worker joins. The URL is a secret.
+/// A player who is banned is refused.
 ///
 /// `capacity` is the size of `url`, and must be at least `NPCGRID_CAPACITY_URL`.
 #[unsafe(no_mangle)]
@@ -51,9 +53,9 @@ pub unsafe extern "C" fn npcgrid_invite(
 ) -> i32 {
     guard(|| {
         // SAFETY: the caller keeps the contract.
-        let (mut game, invite, url) =
-            unsafe { (lock(server)?, terms(invite, size)?, room_for_url(url, capacity)?) };
-        url.set(chars(&game.server.invite(invite)?.to_string()));
+        let (handle, invite, url) =
+            unsafe { (tickets_of(server)?, terms(invite, size)?, room_for_url(url, capacity)?) };
+        url.set(chars(&handle.invite(invite)?.to_string()));
         Ok(())
     })
 }
@@ -70,8 +72,8 @@ pub unsafe extern "C" fn npcgrid_public_url(
 ) -> i32 {
     guard(|| {
         // SAFETY: the caller keeps the contract.
-        let (game, url) = unsafe { (lock(server)?, room_for_url(url, capacity)?) };
-        url.set(chars(&game.server.public_url().map(|url| url.to_string()).unwrap_or_default()));
+        let (handle, url) = unsafe { (tickets_of(server)?, room_for_url(url, capacity)?) };
+        url.set(chars(&handle.public_url().map(|url| url.to_string()).unwrap_or_default()));
         Ok(())
     })
 }
@@ -122,10 +124,10 @@ pub struct Ticket {
     pub has_player: bool,
     /// Whether its workers' advice needs no second opinion.
     pub trusted: bool,
-    /// Whether the referee or the operator has banned it.
+    /// Whether the referee or the operator has banned it, or another ticket of its player.
     pub banned: bool,
-    /// Zero.
-    pub reserved: u8,
+    /// Whether it was revoked or has expired, and is listed only for its ban.
+    pub ended: bool,
 }
 
 impl From<&TicketStatus> for Ticket {
@@ -141,12 +143,12 @@ impl From<&TicketStatus> for Ticket {
             has_player: ticket.player.is_some(),
             trusted: ticket.trusted,
             banned: ticket.banned,
-            reserved: 0,
+            ended: ticket.ended,
         }
     }
 }
 
-/// Lists the tickets, oldest first. `size` is that of one.
+/// Lists the valid tickets and all bans, oldest first. `size` is that of one.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn npcgrid_tickets(
     server: *mut Server,
@@ -157,14 +159,76 @@ pub unsafe extern "C" fn npcgrid_tickets(
 ) -> i32 {
     guard(|| {
         // SAFETY: the caller keeps the contract.
-        let (game, out) = unsafe {
-            (lock(server)?, OutList::new("tickets", tickets, capacity, count)?.growing(size)?)
+        let (handle, out) = unsafe {
+            (tickets_of(server)?, OutList::new("tickets", tickets, capacity, count)?.growing(size)?)
         };
-        out.fill(game.server.tickets().iter().map(Ticket::from))
+        out.fill(handle.tickets().iter().map(Ticket::from))
     })
 }
 
-/// Ends tickets for good, and disconnects their workers.
+/// Which tickets to list. It can grow, and zero means all of them.
+#[derive(Debug, Clone, Copy, Default)]
+#[repr(C)]
+pub struct TicketQuery {
+    /// Null, or a ticket's id, for those that were minted after it.
+    pub after: *const c_char,
+    /// The game's id for a player, for their tickets alone.
+    pub player: u64,
+    /// Not zero if `player` is set.
+    pub has_player: u32,
+    /// Zero.
+    pub reserved: u32,
+}
+
+// SAFETY: it holds only numbers and a raw pointer.
+unsafe impl Growing for TicketQuery {}
+
+/// Lists a page of at most `capacity` tickets, oldest first. `size` is that of one.
+///
+/// While a page is full, ask again with its last ticket's id in `after`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn npcgrid_find_tickets(
+    server: *mut Server,
+    query: *const TicketQuery,
+    query_size: usize,
+    tickets: *mut Ticket,
+    size: usize,
+    capacity: usize,
+    count: *mut usize,
+) -> i32 {
+    guard(|| {
+        // SAFETY: the caller keeps the contract.
+        let (handle, query, out) = unsafe {
+            let out = OutList::new("tickets", tickets, capacity, count)?.growing(size)?;
+            (tickets_of(server)?, page_of(query, query_size, capacity)?, out)
+        };
+        out.fill(handle.find_tickets(&query)?.tickets.iter().map(Ticket::from))
+    })
+}
+
+pub(crate) unsafe fn page_of(
+    from: *const TicketQuery,
+    size: usize,
+    capacity: usize,
+) -> Result<npcgrid::TicketQuery> {
+    // SAFETY: the contract is the same.
+    let TicketQuery { after, player, has_player, reserved } =
+        unsafe { growing("query", from, size)? };
+    unused("query", reserved == 0)?;
+    let limit = NonZeroUsize::new(capacity)
+        .ok_or_else(|| Code::Capacity.because("`tickets` needs room for at least one"))?;
+    let mut query = npcgrid::TicketQuery::default().limit(limit);
+    if has_player != 0 {
+        query = query.player(player);
+    }
+    // SAFETY: the contract covers the id too.
+    if let Some(id) = unsafe { optional_text("after", after)? } {
+        query = query.after(id);
+    }
+    Ok(query)
+}
+
+/// Ends tickets for good, and disconnects their workers. A ban on them stays.
 ///
 /// `which` is one ticket's id or join URL, or else a name, for all of its tickets. It is a failure
 /// if there is none. `count`, which may be null, is told how many there were.
@@ -175,10 +239,10 @@ pub unsafe extern "C" fn npcgrid_revoke(
     count: *mut usize,
 ) -> i32 {
     // SAFETY: the caller keeps the contract.
-    unsafe { sanction(which, count, |which| Ok(lock(server)?.server.revoke(which)?)) }
+    unsafe { sanction(which, count, |which| Ok(tickets_of(server)?.revoke(which)?)) }
 }
 
-/// Bans tickets, as the referee does. The arguments are those of `npcgrid_revoke`.
+/// Bans tickets and their players, as the referee does. The arguments are those of `npcgrid_revoke`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn npcgrid_ban(
     server: *mut Server,
@@ -186,7 +250,7 @@ pub unsafe extern "C" fn npcgrid_ban(
     count: *mut usize,
 ) -> i32 {
     // SAFETY: the caller keeps the contract.
-    unsafe { sanction(which, count, |which| Ok(lock(server)?.server.ban(which)?)) }
+    unsafe { sanction(which, count, |which| Ok(tickets_of(server)?.ban(which)?)) }
 }
 
 /// Lifts bans. The arguments are those of `npcgrid_revoke`.
@@ -197,7 +261,7 @@ pub unsafe extern "C" fn npcgrid_unban(
     count: *mut usize,
 ) -> i32 {
     // SAFETY: the caller keeps the contract.
-    unsafe { sanction(which, count, |which| Ok(lock(server)?.server.unban(which)?)) }
+    unsafe { sanction(which, count, |which| Ok(tickets_of(server)?.unban(which)?)) }
 }
 
 pub(crate) unsafe fn sanction(

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use npcgrid::{Invite, JoinUrl, StateDir, TicketError};
-use npcgrid_protocol::url::UrlParts;
 use npcgrid_worker::WorkerError;
 
 use crate::rig::{address_of, ending, find, folder, join, names, serve, stored};

@@ -10,7 +10,11 @@ use crate::program::{JSON, Program, Reply};
 use crate::schema::{Age, Checker, required};
 
 /// Where routes are made. The dashboard's are its own affair, and are not promised.
-const ROUTERS: [&str; 2] = ["server/src/http/mod.rs", "server/src/bin/npcgrid-server/api/mod.rs"];
+const ROUTERS: [&str; 3] = [
+    "server/src/http/mod.rs",
+    "server/src/bin/npcgrid-server/api/tickets.rs",
+    "server/src/bin/npcgrid-server/api/mod.rs",
+];
 
 fn agree<T: PartialEq + std::fmt::Debug>(at: &str, file: T, server: T) -> Result<(), String> {
     let differ = || format!("{at}: the file has {file:?}, but the server has {server:?}");

@@ -41,7 +41,7 @@ fn a_ticket_is_minted_listed_banned_unbanned_and_revoked() {
     let _second = program.worker(url);
     await_worker("active");
     program.post("/v1/tickets/revoke", json!({"which": url})).ok();
-    assert_eq!(program.get("/v1/tickets").ok(), json!({"tickets": []}));
+    assert_eq!(program.get("/v1/tickets").ok(), json!({"tickets": [], "next": null}));
     program.post("/v1/tickets/revoke", json!({"which": name})).error(404);
     assert!(!program.log().contains(url.rsplit('/').next().unwrap()));
 }
@@ -77,7 +77,7 @@ fn faulty_terms_mint_nothing() {
         let error = program.post("/v1/invites", terms).error(400);
         assert!(error.starts_with(cause), "{error}");
     }
-    assert_eq!(program.get("/v1/tickets").ok(), json!({"tickets": []}));
+    assert_eq!(program.get("/v1/tickets").ok(), json!({"tickets": [], "next": null}));
 }
 
 #[test]

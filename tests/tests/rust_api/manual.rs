@@ -56,12 +56,13 @@ fn prediction(mut server: Server, mut changes: Changes, dt: f64) -> Outcome {
 #[expect(dead_code)]
 fn state(settings: Settings) -> Outcome {
     let state = StateDir::open(npcgrid::DEFAULT_STATE_DIR)?;
-    let mut server = Server::listen_with(&settings, "0.0.0.0:4433".parse()?, &state)?;
+    let server = Server::listen_with(&settings, "0.0.0.0:4433".parse()?, &state)?;
 
-    // At login, and at logout.
+    // On the login's own thread: at login, and at logout.
+    let tickets = server.ticket_handle();
     let url =
-        server.invite(Invite::new("alice").player(7).expires_in(Duration::from_secs(86_400)))?;
-    server.revoke(&url.ticket_id())?;
+        tickets.invite(Invite::new("alice").player(7).expires_in(Duration::from_secs(86_400)))?;
+    tickets.revoke(&url.ticket_id())?;
     Ok(())
 }
 

@@ -118,7 +118,8 @@ fn a_state_folder_keeps_tickets_with_no_server() {
 
     let found: Vec<_> =
         tickets.iter().map(|ticket| (string(&ticket.name), ticket.banned)).collect();
-    assert_eq!(found, [("alice".into(), false), ("bob".into(), true)]);
+    assert_eq!(found, [("alice".into(), false), ("bob".into(), true), ("eve".into(), true)]);
+    assert!(tickets[2].ended);
     let server = Handle::create(&Options { state_dir: path.as_ptr(), ..listening() }).unwrap();
     assert_eq!(server.tickets(), tickets);
 
@@ -126,6 +127,48 @@ fn a_state_folder_keeps_tickets_with_no_server() {
     let opened = call!(npcgrid_state_dir_open(c_path(file.path()).as_ptr(), &mut state));
     assert_refused(opened, Code::State, file.path().to_str().unwrap());
     assert!(state.is_null());
+}
+
+#[test]
+fn a_players_tickets_are_listed_page_by_page() {
+    let server = Handle::create(&listening()).unwrap();
+    for (name, player) in [(c"a", 7), (c"b", 8), (c"c", 7), (c"d", 7)] {
+        server.invite(Invite { has_player: 1, player, ..named(name) }).unwrap();
+    }
+    let (mut page, mut count) = (server.tickets(), 0);
+    let mut read = |after: *const c_char| {
+        let query = TicketQuery { after, player: 7, has_player: 1, reserved: 0 };
+        let sizes = (size_of::<TicketQuery>(), size_of::<Ticket>());
+        let to = page.as_mut_ptr();
+        call!(npcgrid_find_tickets(server.0, &query, sizes.0, to, sizes.1, 2, &mut count)).unwrap();
+        page[..count].to_vec()
+    };
+    let first = read(std::ptr::null());
+    let pages = [read(first[1].id.as_ptr()), first];
+    let names = pages.map(|page| String::from_iter(page.iter().map(|it| string(&it.name))));
+    assert_eq!(names, ["d", "ac"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn ticks_go_on_while_a_ban_waits_for_the_folder() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = c_path(folder.path());
+    let server = Handle::create(&Options { state_dir: path.as_ptr(), ..listening() }).unwrap();
+    server.invite(named(c"alice")).unwrap();
+    let lock = std::fs::File::open(folder.path().join("change.lock")).unwrap();
+    lock.lock().unwrap();
+    let shared = std::sync::atomic::AtomicPtr::new(server.0);
+    let ban = std::thread::spawn(move || {
+        call!(npcgrid_ban(shared.into_inner(), c"alice".as_ptr(), null_mut())).is_ok()
+    });
+    // A tick that waited for it would do so until it had failed, for want of the lock.
+    for _ in 0..20 {
+        server.tick(&Changes::default()).unwrap();
+        sleep(Duration::from_millis(5));
+    }
+    lock.unlock().unwrap();
+    assert!(ban.join().unwrap());
 }
 
 #[test]

@@ -75,11 +75,8 @@ async fn list(
 ) -> Result<Response, Refusal> {
     let reply = aside(move || {
         let page = tickets.find_tickets(&ticket_query(player, after, limit)).map_err(refusal)?;
-        let mut reply = json!({"tickets": Value::from_iter(page.tickets.iter().map(describe))});
-        if limit.is_some() {
-            reply["next"] = page.next.into();
-        }
-        Ok(reply.to_string())
+        let tickets = Value::from_iter(page.tickets.iter().map(describe));
+        Ok(json!({"tickets": tickets, "next": page.next}).to_string())
     });
     reply.await.map(http::json)
 }
