@@ -4,6 +4,7 @@ mod habits;
 
 use std::net::SocketAddr;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use npcgrid_advisor::with_default_float_mode;
@@ -33,6 +34,8 @@ pub struct Server {
     settings: Settings,
     recorder: Option<Recorder>,
     recording_fault: Fault,
+    /// Players whose workers get no job at all.
+    excluded_players: Vec<u64>,
     /// Whether it has had no tick and no terrain.
     is_new: bool,
 }
@@ -52,6 +55,7 @@ pub fn with_driver(settings: &Settings, driver: Box<dyn Driver>) -> Server {
             settings: settings.clone(),
             recorder: None,
             recording_fault: Fault::default(),
+            excluded_players: Vec::new(),
             is_new: true,
         }
     })
@@ -134,7 +138,10 @@ impl Server {
         self.engine.begin_tick(dt, changes)?;
         self.note(|recorder| recorder.begin_tick(dt, changes));
         let (now, mut has_posted_jobs) = (self.engine.now(), false);
-        while let Some(job) = self.engine.poll_job() {
+        while let Some(mut job) = self.engine.poll_job() {
+            if !self.excluded_players.is_empty() {
+                Arc::make_mut(&mut job).players.extend(&self.excluded_players);
+            }
             self.driver.submit(now, job);
             has_posted_jobs = true;
         }
@@ -150,6 +157,14 @@ impl Server {
         self.activity.count_tick(&self.engine, has_posted_jobs, started.elapsed());
         attend(self);
         Ok(())
+    }
+
+    /// Keeps every new job from the workers of these players, until the next call.
+    ///
+    /// It is for a game that cannot report a player as one entity with their ticket's id.
+    pub fn exclude_players(&mut self, players: impl IntoIterator<Item = u64>) {
+        self.excluded_players.clear();
+        self.excluded_players.extend(players);
     }
 
     /// The orders of the last tick, again.

@@ -8,6 +8,7 @@ use std::sync::Mutex;
 use npcgrid::{Server, Settings, StateDir};
 
 use crate::DEFAULT_SETTINGS;
+use crate::client;
 use crate::command::Command;
 use crate::engine::Engine;
 use crate::level::{CLIENTS, Level, Tables};
@@ -140,7 +141,14 @@ impl Host {
         self.names = None;
         let last = self.last_frame_milliseconds.replace(milliseconds).unwrap_or(milliseconds);
         let seconds = (f64::from(milliseconds) - f64::from(last)) / 1000.0;
-        let (Some((squad, _)), Some(tables)) = (&mut self.steering, &self.tables) else { return };
+        let (Some((squad, advisers)), Some(tables)) = (&mut self.steering, &self.tables) else {
+            return;
+        };
+        if matches!(advisers, Advisers::Workers { .. }) {
+            // Each bot has a copy of a player, with an id of its own, and a level is small.
+            let clients = client::connected(self.engine);
+            squad.server.exclude_players(clients.iter().filter_map(|client| client.player));
+        }
         tables.read(&mut self.level);
         let seconds = seconds.min(LONGEST_FRAME_SECONDS);
         if let Err(error) = squad.steer(&mut self.held, seconds, &self.level, &self.engine) {
