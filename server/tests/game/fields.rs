@@ -56,6 +56,31 @@ fn the_field_is_the_brute_force_sum_in_each_mode() {
 }
 
 #[test]
+fn every_source_pulls_however_many_ways_of_pulling_the_kinds_of_a_region_tell_apart() {
+    let (posts, lures) = (["left", "right"], 0..64);
+    let weight = |post: usize, lure: u32| f64::from(1 + [lure % 8, lure / 8][post]);
+    let mut rest = String::from("[kinds.left]\nspeed = 0.0\n[kinds.right]\nspeed = 0.0\n");
+    rest.extend(lures.clone().map(|lure| format!("[kinds.lure{lure}]\nrole = 'item'\n")));
+    for (post, name) in posts.iter().enumerate() {
+        for rule in (1..=8).map(f64::from) {
+            let from = lures.clone().filter(|&lure| weight(post, lure) == rule);
+            let from = Vec::from_iter(from.map(|lure| format!("lure{lure}")));
+            rest += &format!("[[influence]]\non = '{name}'\nfrom = {from:?}\nweight = {rule}\n");
+        }
+    }
+    let mut stage = Stage::new(&rest, 0.0);
+    let ids = [0, 1].map(|post| stage.spawn(posts[post], [10.0, 10.0 + 4.0 * post as f64]));
+    let place = |lure: u32| [20.0 + f64::from(lure % 8), 8.0 + f64::from(lure / 8)];
+    lures.clone().for_each(|lure| _ = stage.spawn(&format!("lure{lure}"), place(lure)));
+    stage.run(0.6);
+    for (post, id) in ids.into_iter().enumerate() {
+        let sources = lures.clone().map(|lure| (place(lure), weight(post, lure), 2.0));
+        let (want, scale) = brute_force(stage.at(id), sources);
+        assert!(distance(stage.server.inspect(id).unwrap().field, want) < 0.005 * scale);
+    }
+}
+
+#[test]
 fn a_crowd_too_dense_for_one_glimpse_still_gets_a_close_field() {
     for mode in ["near-far", "taylor"] {
         let error = worst_error(mode, [3000, 6000, 5], 70.0);

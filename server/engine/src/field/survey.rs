@@ -6,7 +6,7 @@ use npcgrid_protocol::law::Law;
 
 use super::MAX_SOURCES;
 use crate::cache::prefetch;
-use crate::rulebook::{Kind, Mood, Role};
+use crate::rulebook::{Kind, MAX_RULES_PER_KIND, Mood, Role};
 use crate::world::{Area, Entry, Region, Slot, World};
 
 /// A glimpse reaches at most this far past its subjects' sight, for what may come into it.
@@ -15,6 +15,8 @@ const MAX_MARGIN_METRES: f32 = 32.0;
 const MAX_PLAYERS: usize = 32;
 /// Among more sources than this, an NPC is taken to have one in sight without looking further.
 const MAX_SOURCES_TRIED: usize = 64;
+
+const _: () = assert!(MAX_RULES_PER_KIND <= MAX_CLASSES);
 
 /// An NPC of the region.
 #[derive(Debug, Clone, Copy)]
@@ -64,6 +66,8 @@ pub(super) struct Survey {
     pub(super) range_metres: f32,
     /// For each kind: of those that are no followers, and of those that are.
     verdicts: Vec<[Verdict; 2]>,
+    /// Whether some source found no room among the classes.
+    has_overflowed: bool,
 }
 
 impl Survey {
@@ -91,7 +95,21 @@ impl Survey {
     /// Takes as many of the waiting NPCs as one glimpse has profiles for, and lists their sources.
     /// Returns false when none was left.
     pub(super) fn next_round(&mut self, world: &World, region: &Region, lead_seconds: f32) -> bool {
-        self.list_subjects(region);
+        let mut most_profiles = MAX_PROFILES;
+        loop {
+            self.list_subjects(region, most_profiles);
+            self.try_round(world, region, lead_seconds);
+            // Fewer profiles tell fewer classes apart, and one has no more than it has rules.
+            if !self.has_overflowed {
+                break;
+            }
+            most_profiles = self.profiles.len() / 2;
+        }
+        self.waiting.retain(|&(entry, mood)| !self.profiles.contains(&(entry.kind, mood)));
+        !self.subjects.is_empty()
+    }
+
+    fn try_round(&mut self, world: &World, region: &Region, lead_seconds: f32) {
         let range = |&(kind, _): &(Kind, Mood)| {
             let traits = world.rulebook.traits(kind);
             traits.sight + (2.0 * traits.speed * lead_seconds).min(MAX_MARGIN_METRES)
@@ -100,23 +118,21 @@ impl Survey {
         self.classes.clear();
         self.sources.clear();
         self.players.clear();
+        self.has_overflowed = false;
         if !self.subjects.is_empty() {
             self.list_sources(world, region);
         }
-        !self.subjects.is_empty()
     }
 
-    fn list_subjects(&mut self, region: &Region) {
+    fn list_subjects(&mut self, region: &Region, most_profiles: usize) {
         let origin = region.origin();
         self.profiles.clear();
         self.subjects.clear();
-        self.waiting.retain(|&(Entry { spot, slot, npc, drift, kind }, mood)| {
-            let Some(profile) = intern(&mut self.profiles, (kind, mood), MAX_PROFILES) else {
-                return true;
-            };
-            self.subjects.push(Subject { place: origin.to(spot), drift, slot, npc, profile });
-            false
-        });
+        for &(Entry { spot, slot, npc, drift, kind }, mood) in &self.waiting {
+            if let Some(profile) = intern(&mut self.profiles, (kind, mood), most_profiles) {
+                self.subjects.push(Subject { place: origin.to(spot), drift, slot, npc, profile });
+            }
+        }
     }
 
     fn list_sources(&mut self, world: &World, region: &Region) {
@@ -168,8 +184,12 @@ impl Survey {
                 *law = world.rulebook.traits(kind).influences.law(mood, source);
             }
         }
-        let pulls = column.iter().any(|law| law.weight != 0.0);
-        pulls.then(|| intern(&mut self.classes, column, MAX_CLASSES)).flatten()
+        if column.iter().all(|law| law.weight == 0.0) {
+            return None;
+        }
+        let class = intern(&mut self.classes, column, MAX_CLASSES);
+        self.has_overflowed |= class.is_none();
+        class
     }
 
     #[inline]

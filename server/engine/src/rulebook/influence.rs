@@ -5,7 +5,7 @@ use npcgrid_protocol::law::Law;
 use super::Kind;
 use super::file::When;
 
-pub(super) const MAX_RULES_PER_KIND: usize = u32::BITS as usize;
+pub(crate) const MAX_RULES_PER_KIND: usize = u32::BITS as usize;
 
 /// Tags that must all be set, and tags that must all be clear.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

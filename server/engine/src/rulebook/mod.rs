@@ -19,7 +19,7 @@ pub(crate) use self::bindings::{BindingRules, Fights, Method};
 pub use self::check::Fault;
 pub(crate) use self::check::fault;
 pub use self::file::{InfluenceTable, KindTable, Names, NavigationTable, Tables, WorldTable};
-pub(crate) use self::influence::{Influences, Looks, Mood, Ruling};
+pub(crate) use self::influence::{Influences, Looks, MAX_RULES_PER_KIND, Mood, Ruling};
 pub(crate) use self::pack::PackRules;
 pub use self::pack::TreeFile;
 pub use self::reload::{ReloadError, needs_restart};
