@@ -103,9 +103,13 @@ impl Engine {
         pack::think(&mut self.world);
         binding::think(&mut self.world, &mut self.outbox);
         self.refresher.refresh(&mut self.world, &mut self.outbox);
-        let World { rulebook, router, terrain, clock, .. } = &mut self.world;
+        let World { rulebook, router, terrain, clock, bodies, .. } = &mut self.world;
         router.dispatch(clock.now, terrain, &mut self.outbox);
         self.observer.begin_tick(&rulebook.prediction, changes, clock.now, &mut self.outbox);
+        // The batch may have held the last moves of a player who has gone.
+        for &id in changes.despawns.iter().filter(|&&id| bodies.slot_of(id).is_none()) {
+            self.observer.forget(id);
+        }
         self.locator.locate(&self.world.bodies, &mut self.outbox);
         Ok(())
     }

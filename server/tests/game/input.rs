@@ -120,6 +120,22 @@ fn last_reports_on_an_entity_that_despawns_are_accepted_and_change_nothing() {
 }
 
 #[test]
+fn the_last_moves_of_a_player_who_despawns_are_accepted_and_forgotten() {
+    let mut stage = skirmish();
+    let (hero, jab) = (7, stage.server.move_named("jab").unwrap());
+    let unlearned = stage.server.export_habits(hero).unwrap();
+    stage.despawn(hero);
+    stage.changes.make_move(hero, jab);
+    stage.changes.end_bout(hero);
+    stage.tick();
+    assert_eq!(stage.server.predictions(), []);
+
+    stage.changes.spawn(hero, stage.server.kind("hero").unwrap(), [0.0, 0.0]);
+    stage.run(2.0);
+    assert_eq!(stage.server.export_habits(hero).unwrap(), unlearned);
+}
+
+#[test]
 fn a_goal_at_an_entity_that_despawns_ends_the_last_goal() {
     let mut stage = Stage::new("", 0.0);
     let hero = stage.spawn("hero", [0.0, 30.0]);

@@ -282,7 +282,7 @@ fn show(views: &mut Vec<View>, body: &Body) {
     let (layer, cell) = (body.layer, Rect::at(body.position.cell()));
     match views.iter_mut().find(|view| view.layer == layer) {
         Some(view) => {
-            (view.ground, view.bodies) = (view.ground.union(cell), view.bodies.union(cell))
+            (view.ground, view.bodies) = (view.ground.union(cell), view.bodies.union(cell));
         }
         None => views.push(View { layer, ground: cell, bodies: cell }),
     }

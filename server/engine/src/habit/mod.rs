@@ -71,6 +71,10 @@ impl Observer {
         self.mining.dispatch(rules, &mut self.players, now, outbox);
     }
 
+    pub(crate) fn forget(&mut self, id: u64) {
+        self.players.learners.remove(&id);
+    }
+
     /// Takes in the end of a job, and tells whether it was a mining job that was out.
     pub(crate) fn handle(&mut self, rules: &PredictionRules, outcome: &Outcome) -> bool {
         self.mining.handle(rules, &mut self.players, outcome)

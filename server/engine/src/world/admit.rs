@@ -142,9 +142,6 @@ impl Batch<'_> {
             }
         }
         for &(id, made) in &changes.moves {
-            if living(self.bodies, id).is_none() && !self.arriving.contains_key(&id) {
-                return Err(InputError::UnknownId(id));
-            }
             if self.rulebook.traits(self.find(id)?.1).role != Role::Player {
                 return Err(InputError::NotAPlayer(id));
             }
