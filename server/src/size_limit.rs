@@ -6,7 +6,7 @@
 use std::fs::File;
 use std::io::{self, Write};
 
-/// A file that is written at its end. A write that would pass the limit fails instead.
+/// A file in which a write that would pass the limit fails instead.
 #[derive(Debug)]
 pub(crate) struct WithinLimit<'a>(pub(crate) &'a File);
 
@@ -15,7 +15,7 @@ impl Write for WithinLimit<'_> {
         #[cfg(unix)]
         {
             let limit = rlimit::Resource::FSIZE.get_soft()?;
-            if self.0.metadata()?.len() + bytes.len() as u64 > limit {
+            if io::Seek::stream_position(&mut self.0)? + bytes.len() as u64 > limit {
                 let cause = format!("the process may write no file of over {limit} bytes");
                 return Err(io::Error::new(io::ErrorKind::FileTooLarge, cause));
             }

@@ -101,7 +101,10 @@ impl Page<'_> {
             [WorkerState::Active, WorkerState::Silent, WorkerState::Banned, WorkerState::Probation];
         let names = states.map(|state| state.to_string());
         let workers = names.iter().zip(states).map(|(name, state)| {
-            let count = status.workers.iter().filter(|worker| worker.state == state).count();
+            let count = match state {
+                WorkerState::Banned => status.banned_tickets,
+                _ => status.workers.iter().filter(|worker| worker.state == state).count(),
+            };
             (name.as_str(), ConstGauge::new(count))
         });
         self.family("workers", "Connected workers and banned tickets.", "state", workers)?;

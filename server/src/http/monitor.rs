@@ -8,6 +8,7 @@ use std::time::Duration;
 use std::{fmt, io};
 
 use axum::Router;
+use npcgrid_advisor::with_default_float_mode;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use tokio::net::TcpListener;
 use tokio::runtime::Builder;
@@ -107,7 +108,7 @@ impl Monitor {
         let (closing, closed) = watch::channel(());
         let (report, started) = sync_channel(1);
         // The runtime is made on its own thread: a game that uses tokio itself could not drop it.
-        let thread = thread::Builder::new().name("npcgrid-http".into()).spawn(move || {
+        let serve = move || {
             let served = Builder::new_current_thread().enable_all().build().and_then(|runtime| {
                 let listener = runtime.block_on(TcpListener::bind(address))?;
                 _ = report.send(Ok(listener.local_addr()?));
@@ -117,7 +118,9 @@ impl Monitor {
             if let Err(error) = served {
                 _ = report.send(Err(error));
             }
-        })?;
+        };
+        let thread = thread::Builder::new().name("npcgrid-http".into());
+        let thread = thread.spawn(|| with_default_float_mode(serve))?;
         let address = started.recv().map_err(io::Error::other)??;
         Ok(Self { address, read_token, closing, thread: Some(thread) })
     }

@@ -9,6 +9,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::StateError;
+use crate::size_limit::WithinLimit;
 
 pub(super) const IDENTITY: &str = "identity";
 pub(super) const TICKETS: &str = "tickets";
@@ -96,8 +97,8 @@ impl Folder {
     pub fn replace(&self, name: &str, contents: &str) -> Result<(), StateError> {
         let (draft, path) = (self.file(DRAFT), self.file(name));
         let write = || {
-            let mut file = self.create_file(&draft)?;
-            file.write_all(contents.as_bytes())?;
+            let file = self.create_file(&draft)?;
+            WithinLimit(&file).write_all(contents.as_bytes())?;
             file.sync_all()?;
             fs::rename(&draft, &path)?;
             #[cfg(unix)]

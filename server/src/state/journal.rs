@@ -14,6 +14,7 @@ use super::StateError;
 use super::folder::{Folder, Lock, TICKETS};
 use super::ledger::{Change, Ledger};
 use super::lines::{self, Chain, Reader};
+use crate::size_limit::WithinLimit;
 
 /// The file is written afresh when it mentions twice as many tickets as are left, and this many.
 const SLACK: usize = 1024;
@@ -213,5 +214,5 @@ fn read_changes(
 
 fn write_at(file: &mut File, offset: u64, text: &str) -> io::Result<()> {
     file.seek(SeekFrom::Start(offset))?;
-    file.write_all(text.as_bytes())
+    WithinLimit(file).write_all(text.as_bytes())
 }

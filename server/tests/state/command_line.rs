@@ -146,18 +146,18 @@ fn a_slip_is_named_and_changes_nothing() {
 
 #[cfg(unix)]
 #[test]
-fn a_write_that_fails_half_way_is_an_error_that_changes_nothing() {
+fn a_write_that_fails_is_an_error_that_changes_nothing_and_raises_no_signal() {
     let home = folder();
     let path = home.path().join(DEFAULT_STATE_DIR).join("tickets");
     invite(&home, "alice");
     // The shell's limit on a file's size stands in for a full disk.
-    let script = r#"trap '' XFSZ; ulimit -f 2; exec "$0" invite bob"#;
+    let script = r#"ulimit -f 2; exec "$0" invite bob"#;
     let failure = (0..20).find_map(|_| {
         let before = fs::read(&path).unwrap();
         let output = Command::new("sh").args(["-c", script, PROGRAM]).current_dir(&home).output();
         output.ok().filter(|output| !output.status.success()).map(|output| (before, output))
     });
     let (before, output) = failure.unwrap();
-    assert!(complaint(output).contains("tickets: File too large"));
+    assert!(complaint(output).contains("tickets: the process may write no file of over"));
     assert_eq!(fs::read(&path).unwrap(), before);
 }
