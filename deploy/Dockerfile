@@ -1,4 +1,4 @@
-# From the repository's root: docker build -f deploy/Dockerfile -t npcgrid:0.1.0 .
+# From the repository's root: docker build -f deploy/Dockerfile -t npcgrid:0.2.0 .
 
 FROM rust:1-slim-bookworm AS build
 WORKDIR /source

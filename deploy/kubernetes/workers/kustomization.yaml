@@ -6,4 +6,4 @@ resources:
   - network.yaml
 images:
   - name: npcgrid
-    newTag: 0.1.0
+    newTag: 0.2.0

@@ -13,4 +13,4 @@ generatorOptions:
   disableNameSuffixHash: true
 images:
   - name: npcgrid
-    newTag: 0.1.0
+    newTag: 0.2.0

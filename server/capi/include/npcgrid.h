@@ -631,7 +631,7 @@ typedef struct NpcgridVolunteerStatus {
 // The library's `NPCGRID_ABI_VERSION`. It has all that a header of this version or less declares.
 uint32_t npcgrid_abi_version(void);
 
-// The library's release, such as "0.1.0".
+// The library's release, such as "0.2.0".
 const char *npcgrid_version(void);
 
 // Gives the number by which this server knows the kind called `name`. It is never 0.

@@ -19,7 +19,7 @@ trait Game {
 #[expect(dead_code)]
 fn readme(game: &mut dyn Game) -> Outcome {
     let mut server = Server::listen(&Settings::load("npcgrid.toml")?, "0.0.0.0:4433".parse()?)?;
-    println!("npcgrid-worker {}", server.invite("alice")?);
+    println!("NPCGRID_URL={} npcgrid-worker", server.invite("alice")?);
 
     let mut changes = Changes::new();
     changes.spawn(1, server.kind("wolf")?, [2.5, 2.5]);

@@ -56,6 +56,13 @@ impl WorkerProcess {
         self.process.signal(name);
     }
 
+    /// A signal to stop takes effect only when the process next runs.
+    #[cfg(target_os = "linux")]
+    pub fn is_stopped(&self) -> bool {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.process.0.id())).unwrap();
+        status.contains("State:\tT")
+    }
+
     /// What it has written to standard output so far.
     pub fn log(&self) -> String {
         fs::read_to_string(&self.log).unwrap()

@@ -149,7 +149,7 @@ async fn when_no_address_answers_the_message_lists_them_all() {
 }
 
 #[tokio::test]
-#[cfg(unix)]
+#[cfg(target_os = "linux")]
 async fn a_worker_that_sleeps_past_the_idle_timeout_with_a_job_returns_unaided_and_unbanned() {
     use npcgrid::WorkerState::Active;
     use npcgrid::internal::Driver;
@@ -168,6 +168,7 @@ async fn a_worker_that_sleeps_past_the_idle_timeout_with_a_job_returns_unaided_a
     rig.get_advice(|_| {}).await;
 
     sleeper.signal("STOP");
+    crate::rig::until("the worker to stop", || sleeper.is_stopped()).await;
     let job = rig.next_job();
     rig.submit(&job);
     rig.until_listed(1).await;

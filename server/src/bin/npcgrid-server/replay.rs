@@ -95,7 +95,7 @@ fn play(replay: &mut Replay, arguments: &Arguments) -> Result<Totals> {
         if tick.time < arguments.from {
             continue;
         }
-        let line = arguments.npc.and_then(|id| explain(replay, &tick, id));
+        let line = arguments.npc.and_then(|id| explain(replay, &tick, id, &totals));
         if let Some(line) = line.or_else(|| foretell(replay, &tick, arguments.player?)) {
             writeln!(io::stdout(), "{line}")?;
             totals.lines_shown += 1;
@@ -115,14 +115,18 @@ fn wait(replay: &mut Replay, until: Instant) {
     }
 }
 
-fn explain(replay: &Replay, tick: &ReplayedTick, id: u64) -> Option<Value> {
+fn explain(replay: &Replay, tick: &ReplayedTick, id: u64, totals: &Totals) -> Option<Value> {
     let order = tick.orders.iter().find(|order| order.id == id)?;
     let mut line = json!({
         "tick": tick.number,
         "time": tick.time.as_secs_f64(),
         "order": describe(Some(*order)),
     });
-    line.as_object_mut()?.append(reasons(replay.inspect(id)?).as_object_mut()?);
+    // Recorded advice goes to jobs by number. Once this build has strayed, it may answer other
+    // questions than it did, and the reasons would be made up.
+    if totals.first_difference.is_none() {
+        line.as_object_mut()?.append(reasons(replay.inspect(id)?).as_object_mut()?);
+    }
     if let Some(difference) = tick.differences.iter().find(|difference| difference.id == id) {
         line["recorded"] = describe(difference.recorded);
     }

@@ -13,6 +13,7 @@ use npcgrid::{
 use npcgrid_tests::releases;
 use tempfile::TempDir;
 
+use crate::program::printed;
 use crate::program::{SETTINGS, run};
 
 const RECORDING: &str = "game.npcrec";
@@ -49,6 +50,15 @@ fn a_release_that_numbers_its_jobs_otherwise_plays_it_whole_and_says_where_it_di
         assert!(said.starts_with(&format!("Played {} ticks", ticks.len())), "{said}");
         assert!(said.contains(&format!("ticks differ, first at tick {} ", first.number)), "{said}");
         assert!(said.contains("That is no fault of the file"), "{said}");
+
+        let npc = ticks.iter().find_map(|tick| tick.differences.first()).unwrap().id;
+        let lines =
+            printed(&format!("npcgrid-server replay {RECORDING} --npc {npc}"), scratch.path());
+        for line in
+            lines.lines().map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap())
+        {
+            assert_eq!(line.get("field").is_some(), line["tick"].as_u64() < Some(first.number));
+        }
     }
 }
 
