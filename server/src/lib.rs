@@ -36,62 +36,18 @@
 //! A program that uses what is documented here builds with every later release. Structs and enums
 //! that can grow are `#[non_exhaustive]`. The exact orders and the wording of errors may change.
 
-mod activity;
-mod driver;
 #[cfg(feature = "http")]
-mod http;
-mod quic;
-mod recording;
-mod server;
-mod settings;
-mod size_limit;
-mod state;
-mod tickets;
-mod watch;
-
-pub use activity::{Activity, SourceCounts};
-pub use driver::NetworkError;
-#[cfg(feature = "http")]
-pub use http::{Monitor, MonitorError};
-pub use npcgrid_engine::habit::{Habits, ImportError, Move, Pattern, Prediction, Response};
-pub use npcgrid_engine::rulebook::{Kind, ReloadError, Tag};
-pub use npcgrid_engine::terrain::{Ground, Map, MapError, TerrainError};
-pub use npcgrid_engine::{
-    Changes, Conduct, Gear, Goal, InputError, Inspection, Order, Source, State,
+#[doc(inline)]
+pub use npcgrid_runtime::http::{Monitor, MonitorError};
+#[doc(inline)]
+pub use npcgrid_runtime::{
+    Access, Activity, Changes, Conduct, DEFAULT_LISTEN_ADDRESS, DEFAULT_STATE_DIR, Difference,
+    Gear, Goal, Ground, Habits, Hindrance, ImportError, InputError, Inspection, Invite, JobCounts,
+    JoinUrl, Kind, Map, MapError, Move, NetworkError, Order, Pattern, Prediction, RecordingError,
+    ReloadError, Replay, ReplayedTick, Response, Server, Settings, SettingsError, Source,
+    SourceCounts, State, StateDir, StateError, Status, Strategy, Tag, TerrainError, TicketError,
+    TicketHandle, TicketPage, TicketQuery, TicketStatus, UrlError, WorkerState, WorkerStatus,
 };
-pub use npcgrid_grid::{Hindrance, JobCounts, Status, WorkerState, WorkerStatus};
-pub use npcgrid_protocol::binding::Strategy;
-pub use npcgrid_protocol::url::{JoinUrl, UrlError};
-pub use recording::{Difference, RecordingError, Replay, ReplayedTick};
-pub use server::Server;
-pub use settings::{Settings, SettingsError};
-pub use state::{
-    Access, DEFAULT_LISTEN_ADDRESS, DEFAULT_STATE_DIR, Invite, StateDir, StateError, TicketError,
-    TicketPage, TicketQuery, TicketStatus,
-};
-pub use tickets::TicketHandle;
-
-/// For the simulator and the tests. Nothing here is promised.
-#[doc(hidden)]
-pub mod internal {
-    pub use npcgrid_engine::{binding, position, view};
-
-    pub use crate::driver::{Driver, Lockstep, Threaded, compute};
-    pub use crate::quic::Limits;
-    pub use crate::recording::server_of;
-    pub use crate::server::{attend, view_of, watch, with_driver};
-    pub use crate::settings::text_of;
-    pub use crate::state::check_terms;
-    pub use crate::watch::Watch;
-
-    /// For programs that add routes of their own.
-    #[cfg(feature = "http")]
-    pub mod http {
-        pub use crate::http::{
-            Refusal, Tally, Tokens, check_token, json, parse_layer, routes, serve,
-        };
-    }
-}
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

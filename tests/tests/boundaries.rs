@@ -65,6 +65,7 @@ fn core_crates_have_no_sockets_threads_clocks_or_ambient_randomness() {
 
 #[test]
 fn the_check_finds_the_threads_of_a_driver() {
-    let source = fs::read_to_string(in_repository("server/src/driver/threaded/mod.rs")).unwrap();
+    let source =
+        fs::read_to_string(in_repository("server/runtime/src/driver/threaded/mod.rs")).unwrap();
     assert!(ambient_names(&source).contains(&"thread"));
 }

@@ -3,7 +3,7 @@
 use crate::gear::{Gear, Piece};
 use crate::habit::Move;
 use crate::position::Layer;
-use crate::rulebook::{Kind, Tag};
+use crate::rules::{Kind, Tag};
 
 /// Where an NPC should go.
 #[derive(Debug, Clone, Copy, PartialEq)]

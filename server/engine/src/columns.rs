@@ -7,7 +7,7 @@ use npcgrid_protocol::{JobId, Origin, Vec2};
 
 use crate::clock::Stamp;
 use crate::position::Spot;
-use crate::rulebook::Kind;
+use crate::rules::Kind;
 use crate::world::Slot;
 
 pub(crate) const LANES: usize = 8;

@@ -21,7 +21,7 @@ use crate::order::{Inspection, Order};
 use crate::outbox::Outbox;
 use crate::pack;
 use crate::position::Layer;
-use crate::rulebook::{Mode, ReloadError, Rulebook};
+use crate::rules::{Mode, ReloadError, Rulebook};
 use crate::steer::{self, Helm, Lookout};
 use crate::terrain::{Ground, Map, TerrainError};
 use crate::view::View;

@@ -21,7 +21,7 @@ pub mod outbox;
 mod pack;
 pub mod position;
 pub mod route;
-pub mod rulebook;
+pub mod rules;
 mod steer;
 pub mod terrain;
 pub mod view;

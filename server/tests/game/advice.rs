@@ -4,9 +4,9 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use npcgrid::internal::{Driver, Lockstep, with_driver};
 use npcgrid::{Goal, Source, State, Status};
 use npcgrid_protocol::{Job, JobId, JobKind, Origin, Outcome};
+use npcgrid_runtime::{Driver, Lockstep, with_driver};
 use proptest::prelude::*;
 
 use crate::stage::{HUNGER, Stage, distance, map, settings};

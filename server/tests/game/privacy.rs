@@ -4,11 +4,11 @@ use std::collections::{BTreeSet, VecDeque};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use npcgrid::internal::{Driver, compute, with_driver};
 use npcgrid::{Goal, Ground, Hindrance, Map, Move, Status};
 use npcgrid_advisor::Advisor;
 use npcgrid_grid::{Action, Grid, Prices, WorkerId};
 use npcgrid_protocol::{Job, JobKind, Origin, Outcome};
+use npcgrid_runtime::{Driver, compute, with_driver};
 
 use crate::stage::{HUNGER, Point, Stage, map, settings};
 

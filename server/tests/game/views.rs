@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 use std::thread;
 use std::time::Duration;
 
-use npcgrid::internal::view::{Dot, Frame, Look, MAX_DOTS, Request, Subject};
-use npcgrid::internal::{attend, watch};
 use npcgrid::{Changes, Goal, Ground, Map, Server};
 use npcgrid_protocol::{Cell, Rect};
+use npcgrid_runtime::view::{Dot, Frame, Look, MAX_DOTS, Request, Subject};
+use npcgrid_runtime::{attend, watch};
 
 use crate::stage::{HUNGER, Point, distance, map, settings};
 

@@ -5,11 +5,11 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use cpu_time::ThreadTime;
-use npcgrid::internal::{Driver, compute, with_driver};
 use npcgrid::{Server, Settings, Status};
 use npcgrid_advisor::Advisor;
 use npcgrid_grid::Computed;
 use npcgrid_protocol::{Job, Origin, Outcome};
+use npcgrid_runtime::{Driver, compute, with_driver};
 
 #[derive(Debug, Default)]
 struct Tray {

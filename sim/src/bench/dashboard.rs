@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use cpu_time::ThreadTime;
-use npcgrid::internal::view::{Request, Subject};
-use npcgrid::internal::{attend, watch};
 use npcgrid_protocol::{Cell, Rect};
+use npcgrid_runtime::view::{Request, Subject};
+use npcgrid_runtime::{attend, watch};
 
 use super::Pacer;
 use crate::Random;

@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use cpu_time::{ProcessTime, ThreadTime};
-use npcgrid::internal::{Driver, Threaded, with_driver};
 use npcgrid::{Server, Status};
 use npcgrid_protocol::{Job, Outcome};
+use npcgrid_runtime::{Driver, Threaded, with_driver};
 
 use crate::game::{Setup, failed_jobs};
 

@@ -9,9 +9,9 @@ use axum::body::Bytes;
 use axum::extract::State;
 use axum::response::Response;
 use axum::routing::get;
-use npcgrid::internal::http::{self, Refusal, Tokens};
-use npcgrid::internal::watch;
 use npcgrid::{Monitor, Server};
+use npcgrid_runtime::http::{self, Refusal, Tokens};
+use npcgrid_runtime::watch;
 use serde::Deserialize;
 use serde_json::json;
 

@@ -6,9 +6,9 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use npcgrid::internal::{Driver, with_driver};
 use npcgrid::{Changes, Goal, Ground, Map, Order, Server, Status};
 use npcgrid_protocol::{Job, Outcome};
+use npcgrid_runtime::{Driver, with_driver};
 
 use super::network::Network;
 use super::scenario::{HEROES, SIDE, VISITOR};

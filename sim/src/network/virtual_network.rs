@@ -7,10 +7,10 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use npcgrid::Status;
-use npcgrid::internal::{Driver, compute};
 use npcgrid_advisor::Advisor;
 use npcgrid_grid::{Action, Computed, Dispatch, Grid, GridSettings, Prices, TicketId, WorkerId};
 use npcgrid_protocol::{Job, JobId, Outcome};
+use npcgrid_runtime::{Driver, compute};
 
 use super::connection::Connection;
 use super::{Churn, Volunteer};

@@ -6,8 +6,8 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use npcgrid::internal::attend;
 use npcgrid::{Monitor, Server};
+use npcgrid_runtime::attend;
 
 use super::Shard;
 use crate::network::serve_at;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use npcgrid::Settings;
-use npcgrid::internal::text_of;
+use npcgrid_runtime::text_of;
 
 use crate::game::{Setup, Terrain};
 use crate::network::RoundTrips;

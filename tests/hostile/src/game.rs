@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use npcgrid_engine::habit::Move;
-use npcgrid_engine::rulebook::{Rulebook, Tables};
+use npcgrid_engine::rules::{Rulebook, Tables};
 use npcgrid_engine::terrain::{Ground, Map};
 use npcgrid_engine::{Changes, Engine, Gear, Goal};
 use npcgrid_protocol::{Cell, Job, Rect};

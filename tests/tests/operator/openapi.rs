@@ -11,7 +11,7 @@ use crate::schema::{Age, Checker, required};
 
 /// Where routes are made. The dashboard's are its own affair, and are not promised.
 const ROUTERS: [&str; 3] = [
-    "server/src/http/mod.rs",
+    "server/runtime/src/http/mod.rs",
     "server/src/bin/npcgrid-server/api/tickets.rs",
     "server/src/bin/npcgrid-server/api/mod.rs",
 ];

@@ -5,10 +5,10 @@
 use std::time::Instant;
 
 use npcgrid::WorkerState::Banned;
-use npcgrid::internal::{Driver, compute};
 use npcgrid_advisor::Advisor;
 use npcgrid_protocol::link::{ALPN, Dismissal, Reply};
 use npcgrid_protocol::{Blob, Job, MAX_BLOB_BYTES, Outcome};
+use npcgrid_runtime::{Driver, compute};
 use npcgrid_worker::{Cap, Options, State, Worker};
 
 use crate::peers::{MockServer, dismissal};

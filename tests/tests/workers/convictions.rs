@@ -3,9 +3,9 @@
 use std::fs;
 
 use npcgrid::WorkerState::{Active, Banned};
-use npcgrid::internal::Threaded;
 use npcgrid::{JoinUrl, StateDir};
 use npcgrid_protocol::link::{self, Dismissal};
+use npcgrid_runtime::Threaded;
 use npcgrid_worker::Worker;
 use quinn::Connection;
 use tempfile::TempDir;

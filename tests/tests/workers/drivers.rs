@@ -4,9 +4,9 @@ use std::net::UdpSocket;
 use std::sync::Arc;
 use std::time::Duration;
 
-use npcgrid::internal::{Driver, Lockstep, Threaded};
 use npcgrid_grid::GridSettings;
 use npcgrid_protocol::{Blob, Failure, Job, MAX_BLOB_BYTES, MAX_BLOBS_PER_JOB, Origin, Outcome};
+use npcgrid_runtime::{Driver, Lockstep, Threaded};
 use npcgrid_sim::network::{Conditions, Relay};
 use npcgrid_worker::State;
 

@@ -1,10 +1,10 @@
 //! The known-answer test at joining.
 
 use npcgrid::WorkerState::Active;
-use npcgrid::internal::Driver;
 use npcgrid_advisor::Advisor;
 use npcgrid_protocol::link::{ALPN, Dismissal};
 use npcgrid_protocol::{Failure, JobKind, Outcome};
+use npcgrid_runtime::Driver;
 
 use crate::peers::{MockServer, Peer, dismissal, sit_exam};
 use crate::process::WorkerProcess;

@@ -1,8 +1,8 @@
 //! What a server cannot make a worker spend.
 
-use npcgrid::internal::compute;
 use npcgrid_advisor::Advisor;
 use npcgrid_protocol::link::{ALPN, Reply};
+use npcgrid_runtime::compute;
 
 use crate::peers::MockServer;
 use crate::requests::{catch_up, framed, reply, request, send};

@@ -3,10 +3,10 @@
 use std::time::Instant;
 
 use npcgrid::WorkerState::{Active, Banned, Probation};
-use npcgrid::internal::{Driver, Limits, Threaded};
 use npcgrid::{JoinUrl, Server, Settings, StateDir, Status, WorkerState};
 use npcgrid_protocol::link::Dismissal;
 use npcgrid_protocol::{Failure, Outcome};
+use npcgrid_runtime::{Driver, Limits, Threaded};
 use tempfile::TempDir;
 
 use crate::peers::{Peer, dismissal, lie};

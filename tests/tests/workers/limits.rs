@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use npcgrid::internal::Limits;
 use npcgrid_protocol::link::Dismissal;
+use npcgrid_runtime::Limits;
 use quinn::{ConnectionError, TransportErrorCode};
 use tokio::task::JoinSet;
 

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::sync::Mutex;
 
-use npcgrid::internal::Limits;
+use npcgrid_runtime::Limits;
 
 use crate::peers::join;
 use crate::rig::{Rig, find};

@@ -1,10 +1,10 @@
 //! Paths that change a worker's port, or carry only small datagrams.
 
 use npcgrid::Hindrance;
-use npcgrid::internal::Driver;
 use npcgrid_protocol::link::{self, Reply};
 use npcgrid_protocol::wire::Packed;
 use npcgrid_protocol::{Job, MAX_GLIMPSE_BYTES};
+use npcgrid_runtime::Driver;
 
 use crate::middlebox::Middlebox;
 use crate::peers::join_and_reply;

@@ -4,9 +4,9 @@
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
 use std::time::Duration;
 
-use npcgrid::internal::Threaded;
 use npcgrid::{JoinUrl, StateDir};
 use npcgrid_protocol::link::ALPN;
+use npcgrid_runtime::Threaded;
 use npcgrid_sim::network::{Conditions, Relay};
 use npcgrid_worker::internal::{Dialling, with_dialling};
 use npcgrid_worker::{Options, State, Worker};
@@ -152,8 +152,8 @@ async fn when_no_address_answers_the_message_lists_them_all() {
 #[cfg(target_os = "linux")]
 async fn a_worker_that_sleeps_past_the_idle_timeout_with_a_job_returns_unaided_and_unbanned() {
     use npcgrid::WorkerState::Active;
-    use npcgrid::internal::Driver;
     use npcgrid_protocol::Outcome;
+    use npcgrid_runtime::Driver;
 
     use crate::process::WorkerProcess;
 

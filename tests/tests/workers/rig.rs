@@ -4,7 +4,6 @@ use std::net::{Ipv4Addr, SocketAddr, SocketAddrV4};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use npcgrid::internal::{Driver, Limits, Threaded, compute};
 use npcgrid::{Invite, JoinUrl, WorkerState};
 use npcgrid_advisor::Advisor;
 use npcgrid_protocol::field::{
@@ -14,6 +13,7 @@ use npcgrid_protocol::law::Law;
 use npcgrid_protocol::tile::Tile;
 use npcgrid_protocol::wire::{self, Packed};
 use npcgrid_protocol::{Job, JobId, JobKind, Origin, Outcome};
+use npcgrid_runtime::{Driver, Limits, Threaded, compute};
 use npcgrid_worker::{Options, Worker};
 
 /// Any free port on loopback.

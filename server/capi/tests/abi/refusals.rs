@@ -124,7 +124,7 @@ fn each_thread_has_its_own_message() {
 #[derive(Debug)]
 struct Buggy;
 
-impl npcgrid::internal::Driver for Buggy {
+impl npcgrid_runtime::Driver for Buggy {
     fn submit(&mut self, _: Duration, _: Arc<Job>) {}
 
     fn poll(&mut self, now: Duration) -> Option<Outcome> {
@@ -144,7 +144,7 @@ impl Drop for Buggy {
 
 #[test]
 fn a_panic_becomes_a_code_and_leaves_a_server_that_can_only_be_destroyed() {
-    let buggy = Caller::new(npcgrid::internal::with_driver(&settings(), Box::new(Buggy)));
+    let buggy = Caller::new(npcgrid_runtime::with_driver(&settings(), Box::new(Buggy)));
     let tick =
         || call!(npcgrid_tick(buggy.handle(), 0.05, &Changes::default(), size_of::<Changes>()));
     assert_refused(tick(), Code::Panic, "planted at 0ns");

@@ -7,7 +7,7 @@ use npcgrid_protocol::wire::WireError;
 use super::Clerk;
 use super::glimpse::Key;
 use super::roster::Seat;
-use crate::rulebook::Method;
+use crate::rules::Method;
 use crate::world::Slot;
 
 impl Clerk<'_> {

@@ -17,7 +17,7 @@ use crate::chance::scramble;
 use crate::clock::Stamp;
 use crate::outbox::{Outbox, name_player};
 use crate::position::Spot;
-use crate::rulebook::Method;
+use crate::rules::Method;
 use crate::world::{Body, Slot};
 
 /// NPCs are called from this many times a member's sight round the players.

@@ -9,7 +9,7 @@ use super::{Arena, Beat, Clerk};
 use crate::cache::prefetch;
 use crate::chance::scramble;
 use crate::order::State;
-use crate::rulebook::{Fights, Kind, Method, Role};
+use crate::rules::{Fights, Kind, Method, Role};
 use crate::steer::{Helm, Leash};
 use crate::world::Slot;
 

@@ -28,7 +28,7 @@ pub use self::view::{Member, Team};
 use crate::clock::Clock;
 use crate::outbox::Outbox;
 use crate::position::{Layer, Position};
-use crate::rulebook::{BindingRules, Fights, Method, Mode, Role, Rulebook};
+use crate::rules::{BindingRules, Fights, Method, Mode, Role, Rulebook};
 use crate::world::{Armed, Armoury, Bodies, Body, Mind, Npcs, Slot, World};
 
 #[derive(Debug, Default)]

@@ -3,7 +3,7 @@
 use super::Engine;
 use crate::error::InputError;
 use crate::habit::{Habits, ImportError, Move, Prediction, PredictionRules};
-use crate::rulebook::Role;
+use crate::rules::Role;
 
 impl Engine {
     /// The names of the moves, in lower case.

@@ -10,7 +10,7 @@ use crate::clock::Stamp;
 use crate::columns::{Columnar, LANES, columnar, single};
 use crate::error::MAX_ENTITIES;
 use crate::position::Spot;
-use crate::rulebook::{Kind, Rulebook, Ruling};
+use crate::rules::{Kind, Rulebook, Ruling};
 use crate::wide::{Spots, Vectors, gather_floats, words};
 use crate::world::{BySlot, Slot, World};
 

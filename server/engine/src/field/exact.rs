@@ -5,7 +5,7 @@ use fearless_simd::{Level, dispatch, f32x8};
 use npcgrid_protocol::Vec2;
 
 use crate::columns::LANES;
-use crate::rulebook::{Kind, Looks, Mood, Role};
+use crate::rules::{Kind, Looks, Mood, Role};
 use crate::world::{Area, Entry, Region, Slot, Strips, World};
 
 #[derive(Debug, Clone, Copy)]

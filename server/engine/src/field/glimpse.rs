@@ -18,7 +18,7 @@ use super::survey::{Subject, Survey};
 use super::thinning::Thinner;
 use crate::outbox::{Outbox, name_player};
 use crate::position::Position;
-use crate::rulebook::Role;
+use crate::rules::Role;
 use crate::world::{Aim, Area, BySlot, Region, Slot, World};
 
 /// A region's fixed fields and the lengths of its arrays, at their longest.

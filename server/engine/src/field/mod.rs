@@ -18,7 +18,7 @@ use self::instinct::Instinct;
 use self::pending::Ledger;
 use self::survey::Survey;
 use crate::outbox::Outbox;
-use crate::rulebook::Mode;
+use crate::rules::Mode;
 use crate::steer::Leash;
 use crate::world::{Aim, Chore, Region, Rota, Slot, World};
 

@@ -14,7 +14,7 @@ use crate::clock::{Clock, Stamp};
 use crate::columns::LANES;
 use crate::outbox::restock_count;
 use crate::position::Spot;
-use crate::rulebook::Mode;
+use crate::rules::Mode;
 use crate::world::{Slot, World};
 
 #[derive(Debug, Clone, Copy)]

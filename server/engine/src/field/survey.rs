@@ -6,7 +6,7 @@ use npcgrid_protocol::law::Law;
 
 use super::MAX_SOURCES;
 use crate::cache::prefetch;
-use crate::rulebook::{Kind, MAX_RULES_PER_KIND, Mood, Role};
+use crate::rules::{Kind, MAX_RULES_PER_KIND, Mood, Role};
 use crate::world::{Area, Entry, Region, Slot, World};
 
 /// A glimpse reaches at most this far past its subjects' sight, for what may come into it.

@@ -9,7 +9,7 @@ use toml::Spanned;
 
 use super::prediction::{Move, Response};
 use super::tree::{Bound, Fade, Merge, ONE};
-use crate::rulebook::{Fault, ReloadError, fault, needs_restart};
+use crate::rules::{Fault, ReloadError, fault, needs_restart};
 
 const MAX_MOVES: usize = BREAK as usize;
 const MAX_NAME_BYTES: usize = 64;

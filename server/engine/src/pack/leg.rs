@@ -7,7 +7,7 @@ use npcgrid_protocol::Vec2;
 use super::{THOUGHT_SECONDS, Task, draw_now};
 use crate::clock::Stamp;
 use crate::position::Position;
-use crate::rulebook::Mode;
+use crate::rules::Mode;
 use crate::steer::Walls;
 use crate::world::{Slot, World};
 

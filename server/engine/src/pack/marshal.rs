@@ -10,7 +10,7 @@ use super::{MAX_SIZE, Pack, Packs, Station, Task, membership};
 use crate::cache::{prefetch, prefetch_at};
 use crate::order::Conduct;
 use crate::position::Spot;
-use crate::rulebook::{PackRules, Rulebook};
+use crate::rules::{PackRules, Rulebook};
 use crate::terrain::Terrain;
 use crate::world::{Bodies, Slot, World};
 

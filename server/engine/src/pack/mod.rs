@@ -28,7 +28,7 @@ use self::surroundings::Surroundings;
 use crate::cache::{FITS_IN_CACHE, prefetch};
 use crate::chance::draw;
 use crate::position::Position;
-use crate::rulebook::Role;
+use crate::rules::Role;
 use crate::world::{Chore, Region, Rota, Slot, World};
 
 /// The most members of a pack.

@@ -13,7 +13,7 @@ use crate::cache::{prefetch, prefetch_at};
 use crate::clock::Stamp;
 use crate::order::{Conduct, Source};
 use crate::position::Spot;
-use crate::rulebook::Kind;
+use crate::rules::Kind;
 use crate::world::{BySlot, Slot};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

@@ -4,7 +4,7 @@ use super::blackboard::Sighting;
 use super::roster::{Call, Party, Standing};
 use super::{Link, THOUGHT_SECONDS, draw_now};
 use crate::position::Position;
-use crate::rulebook::Role;
+use crate::rules::Role;
 use crate::world::{Area, Entry, Region, Slot, World};
 
 /// The most players, and the most calls, that a region's mobs know of at one thought. More are

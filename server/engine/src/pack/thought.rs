@@ -6,7 +6,7 @@ use super::surroundings::{Surroundings, is_in_leash};
 use super::tree::{Action, Agent, Choice, Condition, Effect, Rate, Thinker};
 use super::{Link, MAX_SIZE, draw_now, strength};
 use crate::order::Conduct;
-use crate::rulebook::PackRules;
+use crate::rules::PackRules;
 use crate::world::{Slot, World};
 
 /// A party that is attacking goes on until its odds are this much worse than it needed to begin.

@@ -21,7 +21,7 @@ use super::sense::{Basis, Sensed};
 use crate::columns::columnar;
 use crate::pack::{MARSHAL_SECONDS, Task};
 use crate::position::Spot;
-use crate::rulebook::Mode;
+use crate::rules::Mode;
 use crate::wide::{Spots, Vectors, flags, words};
 use crate::world::{Aim, Slot};
 

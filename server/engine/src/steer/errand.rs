@@ -11,7 +11,7 @@ use super::purpose::{Errand, LINGER_METRES};
 use super::sense::Sensed;
 use super::walls::Walls;
 use crate::order::State;
-use crate::rulebook::Mode;
+use crate::rules::Mode;
 use crate::world::Aim;
 
 /// How long an NPC takes to brake from its top speed.

@@ -40,7 +40,7 @@ pub(crate) use self::walls::Walls;
 use crate::binding::{Arena, Bindings};
 use crate::clock::Clock;
 use crate::columns::{Columnar, LANES};
-use crate::rulebook::Rulebook;
+use crate::rules::Rulebook;
 use crate::terrain::Terrain;
 use crate::wide::bits;
 use crate::world::{Armoury, Bodies, Slot, World};

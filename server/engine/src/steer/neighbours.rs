@@ -7,7 +7,7 @@ use npcgrid_protocol::Vec2;
 use super::contact::{MARGIN_METRES, TOUCH_METRES, notice_seconds};
 use crate::columns::{LANES, columnar};
 use crate::position::Spot;
-use crate::rulebook::{Role, Traits};
+use crate::rules::{Role, Traits};
 use crate::wide::{Spots, Vectors, flags, words};
 use crate::world::{Area, BySlot, Chore, Entry, Region, Rota, Slot, Strips, World};
 

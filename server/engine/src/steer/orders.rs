@@ -13,7 +13,7 @@ use crate::columns::Columnar;
 use crate::order::{Conduct, Order, State};
 use crate::pack::Roster;
 use crate::route::Router;
-use crate::rulebook::Role;
+use crate::rules::Role;
 use crate::wide::bits;
 use crate::world::{Npcs, Slot};
 

@@ -14,7 +14,7 @@ use super::{Scene, scatter};
 use crate::order::{Source, State};
 use crate::pack::Duty;
 use crate::route::Router;
-use crate::rulebook::{Mode, Traits};
+use crate::rules::{Mode, Traits};
 use crate::world::{Body, Memory, Mind, Slot};
 
 /// How long the change from advice to the fallback takes, or back.

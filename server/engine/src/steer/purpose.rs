@@ -9,7 +9,7 @@ use super::pilot::Pilot;
 use super::walls::Footing;
 use crate::order::State;
 use crate::position::Position;
-use crate::rulebook::{Mode, Role};
+use crate::rules::{Mode, Role};
 use crate::world::{Aim, Slot};
 
 /// An NPC this close to where it stops has arrived.

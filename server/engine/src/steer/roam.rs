@@ -9,7 +9,7 @@ use super::walls::Walls;
 use crate::order::{Conduct, State};
 use crate::pack::{Duty, Station, Task};
 use crate::position::Position;
-use crate::rulebook::Influences;
+use crate::rules::Influences;
 use crate::world::Slot;
 
 /// A follower closes the gap to its place at a rate that would end it in this long.

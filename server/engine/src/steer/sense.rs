@@ -8,7 +8,7 @@ use npcgrid_protocol::{Origin, Vec2};
 use super::Scene;
 use crate::columns::{Columnar, LANES, columnar, single};
 use crate::field::{Observers, Pulls};
-use crate::rulebook::{Kind, Mode};
+use crate::rules::{Kind, Mode};
 use crate::wide::{Spots, Vectors, gather_floats, words};
 use crate::world::{Npcs, Slot};
 

@@ -6,7 +6,7 @@ use npcgrid_protocol::{Cell, Rect};
 use super::View;
 use crate::order::Source;
 use crate::position::Layer;
-use crate::rulebook::Role;
+use crate::rules::Role;
 use crate::world::{Entry, Slot, World};
 
 /// The most dots in a frame.

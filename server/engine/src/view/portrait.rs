@@ -6,7 +6,7 @@ use super::{Membership, View};
 use crate::order::{Inspection, Order};
 use crate::pack::{self, Duty, Task};
 use crate::position::{Layer, Position, Spot};
-use crate::rulebook::{Influences, Mode};
+use crate::rules::{Influences, Mode};
 use crate::steer::Leash;
 use crate::world::{Aim, Slot, World};
 

@@ -7,7 +7,7 @@ use crate::changes::{Changes, Detail, Goal};
 use crate::error::{InputError, MAX_ENTITIES};
 use crate::gear::Kit;
 use crate::position::MAX_COORDINATE_METRES;
-use crate::rulebook::{Kind, Role, Rulebook};
+use crate::rules::{Kind, Role, Rulebook};
 
 /// Room for more spawns than this in one batch is not kept.
 const USUAL_SPAWNS: usize = 4096;

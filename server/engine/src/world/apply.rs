@@ -12,7 +12,7 @@ use crate::error::InputError;
 use crate::field::Advice;
 use crate::pack;
 use crate::position::{Layer, Position, STEP_METRES, Spot};
-use crate::rulebook::{Kind, Role, Rulebook};
+use crate::rules::{Kind, Role, Rulebook};
 use crate::steer::{Leash, Neighbours, Resolve};
 
 /// A move this much longer than an entity could have walked is a teleport.

@@ -4,7 +4,7 @@ use npcgrid_protocol::binding::{Arms, Choice};
 
 use super::{Bodies, Slot};
 use crate::gear::{Kit, Piece};
-use crate::rulebook::Rulebook;
+use crate::rules::Rulebook;
 
 #[derive(Debug, Clone, Copy)]
 struct Locker {

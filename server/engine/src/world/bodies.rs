@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::regions::RegionId;
 use crate::clock::Stamp;
 use crate::position::{Layer, Position, STEP_METRES, Spot};
-use crate::rulebook::{Kind, Looks};
+use crate::rules::{Kind, Looks};
 
 /// An entity's place in the arrays.
 ///

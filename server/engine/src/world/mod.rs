@@ -22,7 +22,7 @@ use crate::binding::{Arena, Bindings};
 use crate::clock::Clock;
 use crate::pack::Packs;
 use crate::route::Router;
-use crate::rulebook::{PackRules, Rulebook};
+use crate::rules::{PackRules, Rulebook};
 use crate::terrain::Terrain;
 
 #[derive(Debug)]

@@ -9,7 +9,7 @@ use crate::columns::{Columns, LANES};
 use crate::field::Advice;
 use crate::order::{Order, Source, State, lone_order};
 use crate::position::Position;
-use crate::rulebook::{Kind, Mood, Traits};
+use crate::rules::{Kind, Mood, Traits};
 use crate::steer::{Course, Cruise, Helm, Jostle, Leash, Neighbours, Resolve, Stance};
 
 /// A goal, with its id resolved.

@@ -15,7 +15,7 @@ use super::rota::{Chore, Turn};
 use crate::cache::prefetch_at;
 use crate::clock::Stamp;
 use crate::position::{Layer, Position, Spot};
-use crate::rulebook::Kind;
+use crate::rules::Kind;
 
 /// There is room for this many from the start, so that straying onto a new tile seldom allocates.
 const USUAL_REGIONS: usize = 128;

@@ -6,7 +6,7 @@
 
 use super::World;
 use crate::cache::{FITS_IN_CACHE, prefetch};
-use crate::rulebook::Role;
+use crate::rules::Role;
 
 /// An NPC crosses a fraction of a region in this long.
 const ROUND_SECONDS: f32 = 10.0;

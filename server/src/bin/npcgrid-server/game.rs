@@ -10,9 +10,9 @@ use std::time::{Duration, Instant};
 use anyhow::anyhow;
 use axum::body::Bytes;
 use axum::http::StatusCode;
-use npcgrid::internal::attend;
-use npcgrid::internal::http::{Refusal, Tally};
 use npcgrid::{Changes, RecordingError, Server, Settings};
+use npcgrid_runtime::attend;
+use npcgrid_runtime::http::{Refusal, Tally};
 use tokio::sync::oneshot;
 
 /// How often the dashboard's view of a paused game is brought up to date.

@@ -7,8 +7,8 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
-use npcgrid::internal::{attend, http, server_of, watch};
 use npcgrid::{Difference, Monitor, Order, Replay, ReplayedTick};
+use npcgrid_runtime::{attend, http, server_of, watch};
 use serde_json::{Value, json};
 
 use crate::api::{Foretold, reasons};

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf, is_separator};
 use std::time::Duration;
 
 use anyhow::Context;
-use npcgrid::internal::{http, watch};
 use npcgrid::{DEFAULT_LISTEN_ADDRESS, Map, Server, Settings, StateDir};
+use npcgrid_runtime::{http, watch};
 
 use crate::flags::seconds;
 use crate::game::{Game, Handle};

@@ -7,9 +7,9 @@ use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
-use npcgrid::internal::http::{Tokens, check_token};
 use npcgrid::{Access, DEFAULT_STATE_DIR, Monitor, StateDir};
 use npcgrid_protocol::text::Text;
+use npcgrid_runtime::http::{Tokens, check_token};
 
 const VARIABLE: &str = "NPCGRID_TOKEN";
 const READ_VARIABLE: &str = "NPCGRID_READ_TOKEN";

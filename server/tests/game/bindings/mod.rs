@@ -10,13 +10,13 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use npcgrid::internal::binding::Team;
-use npcgrid::internal::{Driver, compute, view_of, with_driver};
 use npcgrid::{Status, Strategy};
 use npcgrid_advisor::Advisor;
 use npcgrid_protocol::binding::{BindingAdvice, BindingGlimpse, Plan, Post};
 use npcgrid_protocol::wire::{self, Packed};
 use npcgrid_protocol::{Job, JobKind, Origin, Outcome, Rect};
+use npcgrid_runtime::binding::Team;
+use npcgrid_runtime::{Driver, compute, view_of, with_driver};
 
 use crate::stage::{Point, Stage, settings};
 

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use npcgrid::Gear;
-use npcgrid::internal::binding::Team;
-use npcgrid::internal::view_of;
 use npcgrid_protocol::binding::{BindingGlimpse, NONE, Plan, Post};
 use npcgrid_protocol::field::Place;
 use npcgrid_protocol::{Failure, Job, Outcome};
+use npcgrid_runtime::binding::Team;
+use npcgrid_runtime::view_of;
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 

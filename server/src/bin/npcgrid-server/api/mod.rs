@@ -12,9 +12,9 @@ use axum::http::StatusCode;
 use axum::response::Response;
 use axum::routing::{get, post, put};
 use axum::{Extension, Router};
-use npcgrid::internal::Watch;
-use npcgrid::internal::http::{self, Refusal};
 use npcgrid::{Inspection, TicketHandle};
+use npcgrid_runtime::Watch;
+use npcgrid_runtime::http::{self, Refusal};
 use serde_json::{Value, json};
 
 use self::path::Id;

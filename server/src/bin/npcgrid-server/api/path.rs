@@ -2,7 +2,7 @@
 
 use axum::extract::{FromRequestParts, Path};
 use axum::http::request::Parts;
-use npcgrid::internal::http::{Refusal, parse_layer};
+use npcgrid_runtime::http::{Refusal, parse_layer};
 
 /// The entity that a path names.
 pub struct Id(pub u64);

@@ -3,9 +3,9 @@
 use axum::extract::State;
 use axum::http::StatusCode;
 use axum::response::Response;
-use npcgrid::internal::http::{self, Refusal};
 use npcgrid::{Habits, ImportError, InputError, Move, Pattern, Prediction, Server};
 use npcgrid_protocol::hex;
+use npcgrid_runtime::http::{self, Refusal};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 

@@ -4,8 +4,8 @@
 use axum::body::Bytes;
 use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode};
-use npcgrid::internal::http::Refusal;
 use npcgrid::{Ground, Map};
+use npcgrid_runtime::http::Refusal;
 use serde::Deserialize;
 
 use super::aside;

@@ -8,8 +8,8 @@ use axum::extract::{Query, State};
 use axum::http::StatusCode;
 use axum::response::Response;
 use axum::routing::{get, post};
-use npcgrid::internal::http::{self, Refusal};
 use npcgrid::{Invite, TicketError, TicketHandle, TicketQuery, TicketStatus};
+use npcgrid_runtime::http::{self, Refusal};
 use serde::Deserialize;
 use serde_json::{Value, json};
 

@@ -1,7 +1,7 @@
 //! Says where in a body the engine found a fault. The engine itself names only the entity.
 
 use npcgrid::InputError;
-use npcgrid::internal::http::Refusal;
+use npcgrid_runtime::http::Refusal;
 
 use super::report::Report;
 use crate::api::json::{List, Object, Pair};

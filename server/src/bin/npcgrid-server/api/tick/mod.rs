@@ -11,7 +11,7 @@ use axum::body::Bytes;
 use axum::extract::State;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
-use npcgrid::internal::http::{self, Refusal};
+use npcgrid_runtime::http::{self, Refusal};
 use serde_json::json;
 
 use self::report::Report;

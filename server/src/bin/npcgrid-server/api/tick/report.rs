@@ -1,7 +1,7 @@
 //! The body of a tick. Each list is the method of [`Changes`] with the same name.
 
-use npcgrid::internal::http::Refusal;
 use npcgrid::{Changes, Server};
+use npcgrid_runtime::http::Refusal;
 use serde::Deserialize;
 
 use crate::api::json::{List, Object, Pair, Text, Whole};

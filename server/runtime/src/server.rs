@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use npcgrid_advisor::with_default_float_mode;
 use npcgrid_engine::Engine;
-use npcgrid_engine::rulebook::needs_restart;
+use npcgrid_engine::rules::needs_restart;
 use npcgrid_engine::view::View;
 use npcgrid_protocol::Cell;
 

@@ -11,7 +11,7 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use npcgrid_engine::Change;
-use npcgrid_engine::rulebook::Rulebook;
+use npcgrid_engine::rules::Rulebook;
 use npcgrid_protocol::{Outcome, wire};
 
 use super::format::{Cell, Cells, Company, Event, StoredOrder, StoredPrediction};
