@@ -4,8 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::changes::{Changes, Detail, Goal};
 use crate::gear::Piece;
-use crate::habit::Move;
-use crate::rules::{Kind, Tag};
+use crate::rules::{Kind, Move, Tag};
 
 /// One call on [`Changes`]. It is a stored format: variants may only be added, at the end.
 ///

@@ -1,9 +1,8 @@
 //! What a game reports in one tick.
 
 use crate::gear::{Gear, Piece};
-use crate::habit::Move;
 use crate::position::Layer;
-use crate::rules::{Kind, Tag};
+use crate::rules::{Kind, Move, Tag};
 
 /// Where an NPC should go.
 #[derive(Debug, Clone, Copy, PartialEq)]

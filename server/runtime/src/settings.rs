@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use npcgrid_advisor::with_default_float_mode;
-use npcgrid_engine::habit::PredictionTable;
+use npcgrid_engine::rules::PredictionTable;
 use npcgrid_engine::rules::{
     BindingsTable, Fault, InfluenceTable, KindTable, MAX_TREE_BYTES, Names, NavigationTable,
     Rulebook, Tables, TreeError, WorldTable,

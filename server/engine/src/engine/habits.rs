@@ -2,7 +2,8 @@
 
 use super::Engine;
 use crate::error::InputError;
-use crate::habit::{Habits, ImportError, Move, Prediction, PredictionRules};
+use crate::habit::{Habits, ImportError, Move, Prediction};
+use crate::rules::PredictionRules;
 use crate::rules::Role;
 
 impl Engine {

@@ -9,10 +9,10 @@ use serde::{Deserialize, Serialize};
 
 use super::forecast::{Context, Views};
 use super::learner::Learner;
-use super::prediction::Move;
-use super::rules::{PredictionRules, Predictor};
-use super::tree::{Bound, MAX_TOTAL, Node, Tree};
+use super::tree::{MAX_TOTAL, Node, Tree};
 use crate::error::InputError;
+use crate::rules::merge::Bound;
+use crate::rules::{Move, PredictionRules, Predictor};
 
 const MAGIC: &[u8] = b"npcgrid habits\n";
 const VERSION: u32 = 1;

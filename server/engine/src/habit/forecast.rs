@@ -7,8 +7,9 @@
 
 use npcgrid_protocol::mining::MAX_PATTERN_LENGTH;
 
-use super::rules::{PredictionRules, Predictor};
-use super::tree::{Bound, ONE, RECENT_ONE, Tree};
+use super::tree::{RECENT_ONE, Tree};
+use crate::rules::merge::{Bound, ONE};
+use crate::rules::{PredictionRules, Predictor};
 
 /// How many sightings the shorter view is worth: to the long memory of single moves and pairs, which
 /// has little else to fall back on, and to the rest.

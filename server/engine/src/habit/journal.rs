@@ -4,8 +4,8 @@ use npcgrid_protocol::JobId;
 use npcgrid_protocol::mining::{BREAK, Count, Recipe, Shape};
 
 use super::forecast::Context;
-use super::rules::PredictionRules;
 use super::tree::{Scratch, Tree};
+use crate::rules::PredictionRules;
 
 #[derive(Debug, Default)]
 pub(super) struct Journal {

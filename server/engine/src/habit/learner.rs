@@ -4,9 +4,10 @@ use npcgrid_protocol::mining::{BREAK, Shape};
 
 use super::forecast::{Context, EVEN_WEIGHTS, Forecaster, Guess, Views};
 use super::journal::Journal;
-use super::prediction::{Habits, Move, Pattern};
-use super::rules::PredictionRules;
-use super::tree::{Bound, ONE};
+use super::prediction::{Habits, Pattern};
+use crate::rules::Move;
+use crate::rules::PredictionRules;
+use crate::rules::merge::{Bound, ONE};
 
 #[derive(Debug)]
 pub(super) struct Learner {

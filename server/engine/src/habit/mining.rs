@@ -12,9 +12,9 @@ use npcgrid_protocol::{JobId, JobKind, Origin, Outcome};
 
 use super::players::Players;
 use super::recount::Recounter;
-use super::rules::PredictionRules;
 use super::tree::Scratch;
 use crate::outbox::Outbox;
+use crate::rules::PredictionRules;
 
 /// How long batches wait for others to share a job with.
 const GATHERING: Wait = Wait { time: Duration::from_millis(250), ticks: 16 };

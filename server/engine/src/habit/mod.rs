@@ -16,7 +16,6 @@ mod mining;
 mod players;
 mod prediction;
 mod recount;
-mod rules;
 #[cfg(test)]
 mod tests;
 mod tree;
@@ -31,11 +30,11 @@ use self::forecast::{Forecaster, Guess};
 use self::learner::Learner;
 use self::mining::Mining;
 use self::players::Players;
-pub use self::prediction::{Habits, Move, Pattern, Prediction, Response};
-pub(crate) use self::rules::PredictionRules;
-pub use self::rules::PredictionTable;
+pub use self::prediction::{Habits, Pattern, Prediction};
 use crate::changes::Changes;
 use crate::outbox::Outbox;
+use crate::rules::PredictionRules;
+pub use crate::rules::{Move, Response};
 
 /// Learns every player's habits. A player costs nothing until their first move.
 #[derive(Debug, Default)]

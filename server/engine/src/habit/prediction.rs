@@ -1,20 +1,6 @@
 //! What the engine tells a game about its players.
 
-/// One of the game's moves, from `prediction.moves` in the settings.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Move(u8);
-
-impl Move {
-    /// The move at this place in the list, counted from 0. A tick refuses one past the end.
-    pub const fn from_index(index: u8) -> Self {
-        Self(index)
-    }
-
-    /// Its place in the list, counted from 0.
-    pub const fn index(self) -> u8 {
-        self.0
-    }
-}
+use crate::rules::{Move, Response};
 
 /// What a player is likely to do next, and what an NPC that faces them should do about it.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -28,18 +14,6 @@ pub struct Prediction {
     pub chance: f64,
     /// What to do about it.
     pub response: Response,
-}
-
-/// How an NPC meets the move that it expects.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Response {
-    /// It expects nothing, and takes what comes.
-    TakeHit,
-    /// It defends against the move.
-    Defend,
-    /// It defends, and then strikes back.
-    Counter,
 }
 
 /// What has been learned of a player.

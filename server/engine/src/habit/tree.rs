@@ -7,55 +7,12 @@ use std::cmp::Ordering;
 
 use npcgrid_protocol::mining::{Count, MAX_PATTERN_LENGTH};
 
-/// One occurrence, in [`Node::count`], and a share of 1 in [`Merge`].
-pub(super) const ONE: u32 = 1000;
+use crate::rules::merge::{Bound, Fade, Merge, ONE};
+
 /// One occurrence, in [`Node::recent`].
 pub(super) const RECENT_ONE: u16 = 64;
 /// At this total every count is halved, which leaves their proportions as they are.
 pub(super) const MAX_TOTAL: u32 = 4_000_000 * ONE;
-
-/// Which of the paper's algorithms keeps the tree small.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Bound {
-    /// MSS-BE: after every so many batches, patterns that are too rare to matter are pruned.
-    Error { prune_every: u32 },
-    /// MSS-MB: the rarest patterns are evicted, and a newcomer is taken to have been as common.
-    Memory,
-}
-
-/// How batches are merged.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) struct Merge {
-    pub(super) bound: Bound,
-    /// Beside the root.
-    pub(super) max_nodes: usize,
-    /// The paper's σ and ε.
-    pub(super) support: u32,
-    pub(super) error: u32,
-    /// A pattern that a batch does not report may have been in it one time less than this.
-    pub(super) least_count: u32,
-    /// What each batch leaves of the counts before it.
-    pub(super) long_fade: Fade,
-    pub(super) short_fade: Fade,
-}
-
-/// A factor from 0 to 1.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) struct Fade(u64);
-
-impl Fade {
-    const WHOLE: u64 = 1 << 24;
-
-    /// What is left after so many half-lives.
-    pub(super) fn after(half_lives: f64) -> Self {
-        Self((libm::exp2(-half_lives) * Self::WHOLE as f64) as u64)
-    }
-
-    #[inline]
-    fn of(self, count: u32) -> u32 {
-        (u64::from(count) * self.0 / Self::WHOLE) as u32
-    }
-}
 
 /// One pattern. All but its last move are the latest shorter node.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

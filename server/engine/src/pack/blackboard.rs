@@ -4,9 +4,9 @@
 //! priority, before they run their own trees. Every entry is stamped, and expires.
 
 use super::Link;
-use super::tree::Priority;
 use crate::clock::{Clock, Stamp};
 use crate::order::Conduct;
+use crate::rules::tree::Priority;
 
 /// News of one enemy stands against that of another for this long, so that a pack does not dither.
 const STEADY_SECONDS: f32 = 1.0;

@@ -5,9 +5,9 @@ use super::direct::{direct, fall_in};
 use super::roster::{Call, Party, Standing};
 use super::surroundings::{Surroundings, is_in_leash, sees};
 use super::thought::{Resolution, think};
-use super::tree::Action;
 use super::{Link, membership, strength};
 use crate::order::Conduct;
+use crate::rules::tree::Action;
 use crate::world::{Slot, World};
 
 /// A party joins another once its head is this many spacings from one of that one's members.

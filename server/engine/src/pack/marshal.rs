@@ -6,7 +6,7 @@ use std::cmp::Ordering;
 use npcgrid_protocol::Vec2;
 
 use super::trail::{Berth, Pioneer, Trail};
-use super::{MAX_SIZE, Pack, Packs, Station, Task, membership};
+use super::{MAX_PACK_SIZE, Pack, Packs, Station, Task, membership};
 use crate::cache::{prefetch, prefetch_at};
 use crate::order::Conduct;
 use crate::position::Spot;
@@ -111,7 +111,8 @@ fn marshal(world: &mut World, index: u32) {
     };
     pack.marshalled = (clock.stamp, leader.spot);
 
-    let (mut berths, mut spots) = ([Berth::default(); MAX_SIZE], [Spot::default(); MAX_SIZE]);
+    let (mut berths, mut spots) =
+        ([Berth::default(); MAX_PACK_SIZE], [Spot::default(); MAX_PACK_SIZE]);
     for (place, slot) in pack.slots().enumerate().skip(1) {
         berths[place] =
             pack.trail.berth(leader.spot, rules.formation.place(place - 1, pack.id.get()));

@@ -8,7 +8,6 @@ mod blackboard;
 mod decide;
 mod direct;
 mod duty;
-mod formation;
 mod leg;
 mod marshal;
 mod membership;
@@ -17,10 +16,8 @@ mod strength;
 mod surroundings;
 mod thought;
 mod trail;
-pub(crate) mod tree;
 
 pub(crate) use self::duty::{Duty, Link, Station, Task};
-pub(crate) use self::formation::{Formation, Shape};
 pub(crate) use self::marshal::MARSHAL_SECONDS;
 use self::roster::Standing;
 pub(crate) use self::roster::{Pack, Roster};
@@ -28,11 +25,9 @@ use self::surroundings::Surroundings;
 use crate::cache::{FITS_IN_CACHE, prefetch};
 use crate::chance::draw;
 use crate::position::Position;
-use crate::rules::Role;
+use crate::rules::{MAX_PACK_SIZE, Role};
 use crate::world::{Chore, Region, Rota, Slot, World};
 
-/// The most members of a pack.
-pub(crate) const MAX_SIZE: usize = 32;
 /// How often a party thinks. It is a whole number of ticks at the usual rates.
 const THOUGHT_SECONDS: f32 = 0.4;
 /// How soon it thinks again after a hit, a death or a newcomer.

@@ -4,7 +4,7 @@ use std::num::NonZeroU32;
 
 use npcgrid_protocol::Vec2;
 
-use super::MAX_SIZE;
+use super::MAX_PACK_SIZE;
 use super::blackboard::{Blackboard, Sighting};
 use super::duty::{Duty, Link};
 use super::leg::Leg;
@@ -80,7 +80,7 @@ pub(crate) struct Pack {
     pub(crate) id: NonZeroU32,
     size: usize,
     /// The leader, and then the followers in the order of their places.
-    members: [Member; MAX_SIZE],
+    members: [Member; MAX_PACK_SIZE],
     pub(super) board: Blackboard,
     /// When it was last marshalled, and where its leader was.
     pub(super) marshalled: (Stamp, Spot),
@@ -152,7 +152,7 @@ impl Pack {
 /// A copy of who is in a party, which holds while the roster changes. The head comes first.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Party {
-    slots: [Slot; MAX_SIZE],
+    slots: [Slot; MAX_PACK_SIZE],
     size: usize,
 }
 
@@ -251,7 +251,7 @@ impl Roster {
     }
 
     pub(super) fn party_of(&self, slot: Slot) -> Party {
-        let mut party = Party { slots: [slot; MAX_SIZE], size: 1 };
+        let mut party = Party { slots: [slot; MAX_PACK_SIZE], size: 1 };
         if let Some(pack) = self.pack_of(slot) {
             party.slots.iter_mut().zip(pack.slots()).for_each(|(copy, slot)| *copy = slot);
             party.size = pack.size;

@@ -3,10 +3,10 @@
 use super::blackboard::{Blackboard, Decree, Sighting};
 use super::roster::Party;
 use super::surroundings::{Surroundings, is_in_leash};
-use super::tree::{Action, Agent, Choice, Condition, Effect, Rate, Thinker};
-use super::{Link, MAX_SIZE, draw_now, strength};
+use super::{Link, MAX_PACK_SIZE, draw_now, strength};
 use crate::order::Conduct;
 use crate::rules::PackRules;
+use crate::rules::tree::{Action, Agent, Choice, Condition, Effect, Rate, Thinker};
 use crate::world::{Slot, World};
 
 /// A party that is attacking goes on until its odds are this much worse than it needed to begin.
@@ -17,7 +17,7 @@ const PERSISTENCE: f32 = 0.9;
 pub(super) struct Resolution {
     pub(super) board: Blackboard,
     /// For each member, what it does of its own accord, and the enemy that it then has in mind.
-    pub(super) own: [Option<(Action, Option<Link>)>; MAX_SIZE],
+    pub(super) own: [Option<(Action, Option<Link>)>; MAX_PACK_SIZE],
     /// The enemy against which the party calls for help.
     pub(super) call: Option<Sighting>,
     /// The head of a party that it sets off to join.
@@ -60,7 +60,7 @@ pub(super) fn think(
         has_news: false,
         friend: None,
         odds: None,
-        resolution: Resolution { board, own: [None; MAX_SIZE], call: None, courts: None },
+        resolution: Resolution { board, own: [None; MAX_PACK_SIZE], call: None, courts: None },
     };
     thought.run_trees();
     // Or those who saw an enemy would each act alone until the pack's next thought.

@@ -5,8 +5,8 @@
 
 use npcgrid_protocol::Vec2;
 
-use super::formation::Place;
 use crate::position::{Position, Spot};
+use crate::rules::Place;
 use crate::steer::Walls;
 use crate::terrain::Floor;
 

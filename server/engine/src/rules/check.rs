@@ -7,13 +7,13 @@ use npcgrid_protocol::field::{MAX_SIGHT_METRES, MAX_SPEED, SOFTENING_METRES};
 use npcgrid_protocol::law::{Falloff, Law, MAX_DECAY, MAX_WEIGHT};
 use toml::Spanned;
 
+use super::PredictionRules;
 use super::file::{Count, InfluenceTable, KindTable, Names, NavigationTable, Number, Tables, When};
 use super::influence::{Influences, MAX_RULES_PER_KIND, Rule, TagTest};
 use super::{
     BindingRules, Fights, Kind, MAX_RADIUS_METRES, Mode, Navigation, PackRules, Role, Rulebook,
     Traits, find, gear,
 };
-use crate::habit::PredictionRules;
 
 const MAX_KINDS: usize = 1024;
 const MAX_TAGS: usize = u64::BITS as usize;

@@ -7,10 +7,10 @@ use serde::de::{SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
+use super::PredictionTable;
 use super::gear::{ArmourTable, WeaponTable};
 use super::pack::PackTable;
 use super::{BindingsTable, Mode, Role};
-use crate::habit::PredictionTable;
 
 pub(crate) type Number = Option<Spanned<f64>>;
 pub(super) type Count = Option<Spanned<i64>>;

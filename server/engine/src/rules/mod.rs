@@ -3,10 +3,14 @@
 mod bindings;
 mod check;
 mod file;
+mod formation;
 mod gear;
 mod influence;
+pub(crate) mod merge;
 mod pack;
+mod prediction;
 mod reload;
+pub(crate) mod tree;
 
 use std::sync::Arc;
 
@@ -17,15 +21,17 @@ use serde::Deserialize;
 pub use self::bindings::BindingsTable;
 pub(crate) use self::bindings::{BindingRules, Fights, Method};
 pub use self::check::Fault;
-pub(crate) use self::check::fault;
+use self::check::fault;
 pub use self::file::{InfluenceTable, KindTable, Names, NavigationTable, Tables, WorldTable};
+pub(crate) use self::formation::{MAX_PACK_SIZE, Place};
 pub(crate) use self::influence::{Influences, Looks, MAX_RULES_PER_KIND, Mood, Ruling};
 pub(crate) use self::pack::PackRules;
 pub use self::pack::TreeFile;
+pub use self::prediction::{Move, PredictionTable, Response};
+pub(crate) use self::prediction::{PredictionRules, Predictor};
 pub use self::reload::{ReloadError, needs_restart};
+pub use self::tree::{MAX_TREE_BYTES, TreeError};
 use crate::gear::Kit;
-use crate::habit::PredictionRules;
-pub use crate::pack::tree::{MAX_TREE_BYTES, TreeError};
 
 /// The largest body is sixteen cells wide.
 pub(crate) const MAX_RADIUS_METRES: f32 = 8.0;

@@ -8,8 +8,8 @@ use toml::Spanned;
 use super::Tables;
 use super::check::{Fault, PLAIN, SECONDS, Scale, count, fault};
 use super::file::{Count, Number};
-use crate::pack::tree::{Agent, BUILT_IN, Rate, Tree, TreeError};
-use crate::pack::{Formation, MAX_SIZE, Shape};
+use super::formation::{Formation, MAX_PACK_SIZE, Shape};
+use super::tree::{Agent, BUILT_IN, Rate, Tree, TreeError};
 
 /// The name of a built-in tree, the path of a file, or the text of a tree.
 type TreeSetting = Option<Spanned<String>>;
@@ -62,7 +62,7 @@ impl PackRules {
         tags: &[String],
     ) -> Result<Self, Fault> {
         let max_size =
-            count("max_size", &table.max_size, 1..=MAX_SIZE as u8)?.map_or(8, usize::from);
+            count("max_size", &table.max_size, 1..=MAX_PACK_SIZE as u8)?.map_or(8, usize::from);
         let spacing = length.read("spacing", &table.spacing, (2.0 * radius).max(0.5)..=64.0)?;
         let spacing_metres = spacing.unwrap_or((4.0 * radius).max(2.0));
         let rate =

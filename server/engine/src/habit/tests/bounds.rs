@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Dice, PLAYER, Rig, letters};
 use crate::habit::Move;
-use crate::habit::tree::ONE;
+use crate::rules::merge::ONE;
 
 const STREAMS: u64 = 10_000;
 

@@ -1,8 +1,8 @@
 //! The examples of Chiu, Hung and Tsay, with their misprints put right.
 
 use super::{PLAYER, Rig, letters};
-use crate::habit::tree::ONE;
 use crate::habit::{Move, Response};
+use crate::rules::merge::ONE;
 
 const BATCHES: [&str; 2] = ["ab ca ab ca", "ab bc ca bc"];
 

@@ -2,6 +2,10 @@
 
 use serde::Deserialize;
 
+use crate::chance::draw;
+
+/// The most members of a pack.
+pub(crate) const MAX_PACK_SIZE: usize = 32;
 /// The depth of a row in a lattice of triangles with sides of 1.
 const ROW_DEPTH: f32 = 0.866;
 /// A herd stands this much wider apart, which leaves room for its disorder.
@@ -21,15 +25,15 @@ pub(crate) enum Shape {
 
 /// Where one follower belongs, in metres.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub(super) struct Place {
+pub(crate) struct Place {
     /// Along the leader's trail.
-    pub(super) back: f32,
+    pub(crate) back: f32,
     /// Across it.
-    pub(super) aside: f32,
+    pub(crate) aside: f32,
     /// How far out the outermost of its row stands. A row is squeezed as a whole.
-    pub(super) half_width: f32,
+    pub(crate) half_width: f32,
     /// How much further back it falls when its row is squeezed into single file.
-    pub(super) stagger: f32,
+    pub(crate) stagger: f32,
 }
 
 /// The places of a kind's packs. A pack of any size fills them from the front.
@@ -38,7 +42,7 @@ pub(crate) struct Formation {
     places: Box<[Place]>,
     disorder_metres: f32,
     /// The furthest that a place is from the leader.
-    pub(super) reach_metres: f32,
+    pub(crate) reach_metres: f32,
 }
 
 impl Formation {
@@ -81,10 +85,10 @@ impl Formation {
 
     /// The place of a pack's `follower`, counted from zero.
     #[inline]
-    pub(super) fn place(&self, follower: usize, pack: u32) -> Place {
+    pub(crate) fn place(&self, follower: usize, pack: u32) -> Place {
         let mut place = self.places[follower];
         if self.disorder_metres > 0.0 {
-            let [back, aside] = [0, 1].map(|axis| super::draw([pack, follower as u32, axis]));
+            let [back, aside] = [0, 1].map(|axis| draw([pack, follower as u32, axis]));
             place.back += (2.0 * back - 1.0) * self.disorder_metres;
             place.aside += (2.0 * aside - 1.0) * self.disorder_metres;
         }
@@ -95,7 +99,6 @@ impl Formation {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::pack::MAX_SIZE;
 
     #[test]
     fn an_arrowhead_of_six_is_a_triangle() {
@@ -107,10 +110,10 @@ mod tests {
     #[test]
     fn no_two_places_of_any_pack_are_within_half_a_spacing() {
         for (shape, pack) in (1..40).flat_map(|id| [(Shape::Arrowhead, id), (Shape::Herd, id)]) {
-            let formation = Formation::new(shape, MAX_SIZE, 1.0);
-            let followers = (0..MAX_SIZE - 1).map(|follower| formation.place(follower, pack));
+            let formation = Formation::new(shape, MAX_PACK_SIZE, 1.0);
+            let followers = (0..MAX_PACK_SIZE - 1).map(|follower| formation.place(follower, pack));
             let places = Vec::from_iter(followers.chain([Place::default()]));
-            for (a, b) in (0..MAX_SIZE).flat_map(|a| (0..a).map(move |b| (a, b))) {
+            for (a, b) in (0..MAX_PACK_SIZE).flat_map(|a| (0..a).map(move |b| (a, b))) {
                 let (a, b) = (places[a], places[b]);
                 assert!(libm::hypotf(a.back - b.back, a.aside - b.aside) > 0.5, "{a:?} {b:?}");
             }

@@ -7,14 +7,41 @@ use npcgrid_protocol::mining::{BREAK, MAX_PATTERN_LENGTH, MAX_SEQUENCE_LENGTH, R
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::prediction::{Move, Response};
-use super::tree::{Bound, Fade, Merge, ONE};
-use crate::rules::{Fault, ReloadError, fault, needs_restart};
+use super::merge::{Bound, Fade, Merge, ONE};
+use super::{Fault, ReloadError, fault, needs_restart};
 
 const MAX_MOVES: usize = BREAK as usize;
 const MAX_NAME_BYTES: usize = 64;
 
 type Given<T> = Option<Spanned<T>>;
+
+/// One of the game's moves, from `prediction.moves` in the settings.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Move(u8);
+
+impl Move {
+    /// The move at this place in the list, counted from 0. A tick refuses one past the end.
+    pub const fn from_index(index: u8) -> Self {
+        Self(index)
+    }
+
+    /// Its place in the list, counted from 0.
+    pub const fn index(self) -> u8 {
+        self.0
+    }
+}
+
+/// How an NPC meets the move that it expects.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Response {
+    /// It expects nothing, and takes what comes.
+    TakeHit,
+    /// It defends against the move.
+    Defend,
+    /// It defends, and then strikes back.
+    Counter,
+}
 
 /// `[prediction]`.
 #[derive(Debug, Default, Deserialize)]
@@ -41,7 +68,7 @@ pub struct PredictionTable {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub(super) enum Predictor {
+pub(crate) enum Predictor {
     /// The chance of each move after the player's latest ones, by counts that fade.
     Adaptive,
     /// The commonest pair that begins with the latest move.
@@ -58,13 +85,13 @@ enum Algorithm {
 /// How habits are learned and answered.
 #[derive(Debug, Clone)]
 pub(crate) struct PredictionRules {
-    pub(super) moves: Vec<String>,
-    pub(super) predictor: Predictor,
-    pub(super) recipe: Recipe,
-    pub(super) merge: Merge,
+    pub(crate) moves: Vec<String>,
+    pub(crate) predictor: Predictor,
+    pub(crate) recipe: Recipe,
+    pub(crate) merge: Merge,
     /// `recall`, in batches.
     recall_batches: usize,
-    pub(super) audit_rate: f32,
+    pub(crate) audit_rate: f32,
     counter_from: f64,
     defend_above: f64,
 }
@@ -139,12 +166,12 @@ impl PredictionRules {
     }
 
     /// The most that may wait in a journal.
-    pub(super) fn most_batches(&self) -> usize {
+    pub(crate) fn most_batches(&self) -> usize {
         3 * self.recall_batches
     }
 
     /// The response to a move that is expected with this chance.
-    pub(super) fn response(&self, chance: f64) -> Response {
+    pub(crate) fn response(&self, chance: f64) -> Response {
         if chance >= self.counter_from {
             Response::Counter
         } else if chance > self.defend_above {

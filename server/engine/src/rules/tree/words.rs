@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::Step;
 use crate::order::Conduct;
-use crate::pack::MAX_SIZE;
+use crate::rules::MAX_PACK_SIZE;
 
 /// Whose tree it is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -108,8 +108,9 @@ pub(super) fn step(words: &[&str], agent: Agent, tags: &[String]) -> Result<Step
         "in_pack" => test(Condition::InPack),
         "leader" => test(Condition::Leader),
         "size_at_least" => {
-            let size = argument().parse().ok().filter(|size| (1..=MAX_SIZE as u8).contains(size));
-            let fault = || format!("`{word}` takes a whole number from 1 to {MAX_SIZE}");
+            let size =
+                argument().parse().ok().filter(|size| (1..=MAX_PACK_SIZE as u8).contains(size));
+            let fault = || format!("`{word}` takes a whole number from 1 to {MAX_PACK_SIZE}");
             test(Condition::SizeAtLeast(size.ok_or_else(fault)?))
         }
         "health_below" => test(Condition::HealthBelow(number(word, argument(), 0.0..=1.0)?)),
