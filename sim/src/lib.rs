@@ -1,8 +1,10 @@
 //! A small game that drives npcgrid: demo, experiments and benchmarks.
 //!
-//! A [`scenario`] plays the [`game`] over one of the library's drivers or over a simulated
-//! [`network`]. Each [`experiment`] and [`bench`](mod@bench)mark has the [`runner`] do so many times,
-//! and so does a [`sweep`] that a user describes in a file.
+//! It has three parts, and each uses only those before it:
+//!
+//! - the [`game`], with its scenarios, its simulated network and the demo;
+//! - the [`studies`], which play the game many times to measure npcgrid;
+//! - the [`realm`], a whole simulated online game, with its logs and their analysis.
 //!
 //! **Internal to npcgrid.** The `npcgrid-sim` command line is promised; the Rust names are not.
 //! Linking this crate installs an allocator that counts each thread's allocations.
@@ -10,20 +12,10 @@
 #[macro_use]
 mod words;
 
-pub mod bench;
-pub mod demo;
-pub mod experiment;
-pub mod faults;
-mod flags;
 pub mod game;
-pub mod lag;
-pub mod mine;
-pub mod network;
 mod random;
 pub mod realm;
-pub mod runner;
-pub mod scenario;
-pub mod sweep;
+pub mod studies;
 mod text;
 
 pub use random::Random;

@@ -6,12 +6,13 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::{Args, Parser};
-use npcgrid_sim::demo::Demo;
-use npcgrid_sim::lag::Lag;
-use npcgrid_sim::mine::Mine;
-use npcgrid_sim::runner::{DATA_VARIABLE, Options, Study, cores};
-use npcgrid_sim::sweep::Plan;
-use npcgrid_sim::{bench, experiment, faults, realm};
+use npcgrid_sim::game::demo::Demo;
+use npcgrid_sim::game::lag::Lag;
+use npcgrid_sim::realm;
+use npcgrid_sim::studies::mine::Mine;
+use npcgrid_sim::studies::runner::{DATA_VARIABLE, Options, Study, cores};
+use npcgrid_sim::studies::sweep::Plan;
+use npcgrid_sim::studies::{bench, experiment, faults};
 
 /// A small game that drives npcgrid: a demo, experiments, sweeps, benchmarks and a laggy relay.
 #[derive(Debug, Parser)]
@@ -123,10 +124,15 @@ fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Demo(demo) => demo.run(),
         Command::Experiment { study, seed } => {
-            study.run("experiment", experiment::ALL, seed, cores())
+            let mut all = [experiment::ALL, &[realm::studies::EXPERIMENT]].concat();
+            all.sort_by_key(|study| study.name);
+            study.run("experiment", &all, seed, cores())
         }
         Command::Sweep(sweep) => sweep.run(),
-        Command::Bench(study) => study.run("benchmark", bench::ALL, DEFAULT_SEED, 1),
+        Command::Bench(study) => {
+            let all = [bench::ALL, &[realm::studies::BENCHMARK]].concat();
+            study.run("benchmark", &all, DEFAULT_SEED, 1)
+        }
         Command::Faults { seed, orders } => faults::replay(seed, orders, &mut io::stdout()),
         Command::Realm(command) => command.run(),
         Command::Mine(mine) => mine.run(),

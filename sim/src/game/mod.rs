@@ -1,13 +1,21 @@
-//! The small game that every scenario plays. It is the same over every driver.
+//! A small game whose NPCs npcgrid steers.
+//!
+//! Each [`scenario`] fills a [`Game`] with bodies and rules. Its workers are real or on a simulated
+//! [`network`]. The [`demo`] plays a scenario in real time, and [`lag`] relays real traffic.
 
 mod ages;
 mod combat;
+pub mod demo;
 mod dungeon;
+mod flags;
 mod item;
+pub mod lag;
 pub mod loadout;
+pub mod network;
 mod overlap;
 pub mod point;
 mod roamer;
+pub mod scenario;
 mod setup;
 mod tally;
 mod terrain;

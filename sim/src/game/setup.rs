@@ -6,7 +6,7 @@ use npcgrid_grid::GridSettings;
 use toml::{Table, Value};
 
 use crate::Random;
-use crate::network::{VirtualNetwork, Volunteer};
+use crate::game::network::{VirtualNetwork, Volunteer};
 
 /// npcgrid's settings, still open to change.
 #[derive(Debug, Clone)]

@@ -12,7 +12,7 @@ use super::log::{self, Format, Logs};
 use super::play::Play;
 use super::signals::survive_size_limit;
 use super::truth::Truth;
-use crate::runner::Options;
+use crate::studies::runner::Options;
 
 /// The realm's commands.
 #[derive(Debug, Subcommand)]

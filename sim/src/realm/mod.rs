@@ -5,12 +5,12 @@
 //! that the agents do is logged, and the analysis mines those logs. `docs/realm.md` is the manual.
 
 mod agent;
-pub(crate) mod analysis;
+mod analysis;
 mod census;
 mod charter;
 mod command;
 mod land;
-pub(crate) mod log;
+mod log;
 #[cfg(feature = "mpi")]
 mod mpi;
 mod peers;
@@ -18,13 +18,14 @@ mod play;
 mod reason;
 mod shard;
 mod signals;
+pub mod studies;
 mod subworld;
-pub(crate) mod truth;
+mod truth;
 mod watch;
 
-pub(crate) use self::census::Census;
-pub(crate) use self::charter::Charter;
+use self::census::Census;
+use self::charter::Charter;
 pub use self::command::Command;
-pub(crate) use self::peers::Peers;
-pub(crate) use self::shard::Shard;
+use self::peers::Peers;
+use self::shard::Shard;
 use self::signals::Signals;

@@ -15,7 +15,7 @@ use super::log::{Folder, MAX_SECONDS, set_aside};
 use super::peers::Lost;
 use super::watch::Watch;
 use super::{Census, Charter, Peers, Shard, Signals};
-use crate::runner::{Progress, cores};
+use crate::studies::runner::{Progress, cores};
 
 /// All runs share it unless they name another, so none may delete what it finds there.
 const USUAL_FOLDER: &str = "results/logs";

@@ -10,7 +10,7 @@ use npcgrid::{Monitor, Server};
 use npcgrid_runtime::attend;
 
 use super::Shard;
-use crate::network::serve_at;
+use crate::game::network::serve_at;
 
 /// One above the demo's.
 const USUAL_PORT: u16 = 8082;

@@ -6,10 +6,10 @@ use std::time::Duration;
 use npcgrid::Server;
 use npcgrid_sim::Random;
 use npcgrid_sim::game::point::distance;
+use npcgrid_sim::game::scenario::arena::Navigator::{self, Standard, Steered};
+use npcgrid_sim::game::scenario::arena::{Arena, Fixture, Kills, Side, Skill, Strategy};
 use npcgrid_sim::game::{Setup, TICK};
-use npcgrid_sim::runner::Estimate;
-use npcgrid_sim::scenario::arena::Navigator::{self, Standard, Steered};
-use npcgrid_sim::scenario::arena::{Arena, Fixture, Kills, Side, Skill, Strategy};
+use npcgrid_sim::studies::runner::Estimate;
 
 fn arena(setup: &Setup, sides: [(Navigator, usize); 2], seed: u64) -> Arena {
     let server = Server::lockstep(&setup.settings().unwrap(), Duration::from_millis(500));

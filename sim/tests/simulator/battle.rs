@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use npcgrid_sim::Random;
-use npcgrid_sim::network::{Conditions, Volunteer};
-use npcgrid_sim::scenario::battle::{Battle, Fallen, Muster, Skirmish, USUAL_DENSITY};
+use npcgrid_sim::game::network::{Conditions, Volunteer};
+use npcgrid_sim::game::scenario::battle::{Battle, Fallen, Muster, Skirmish, USUAL_DENSITY};
 
 /// The fallen of two battles. Any workers are half a second away, and vote on the advice.
 fn battles(tuning: &str, workers: usize) -> Fallen {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use npcgrid_sim::scenario::{Cheat, Defence, Siege, Toll};
+use npcgrid_sim::game::scenario::{Cheat, Defence, Siege, Toll};
 
 fn siege(defence: Defence, cheat: Cheat, seconds: u64) -> Toll {
     let toll = Siege { defence, cheat, share: 0.3 }.run(Duration::from_secs(seconds), None, 7);

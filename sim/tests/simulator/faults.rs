@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use npcgrid_grid::{ADVICE_LIFETIME, MAX_OPEN_JOBS};
 use npcgrid_protocol::{Failure, Origin};
-use npcgrid_sim::faults::Event::{self, *};
-use npcgrid_sim::faults::{
+use npcgrid_sim::studies::faults::Event::{self, *};
+use npcgrid_sim::studies::faults::{
     Conduct, Digest, Fault, Invariant, Path, Scenario, Trace, Verdict, check, play, simulate,
 };
 

@@ -4,8 +4,8 @@ use std::fs;
 use std::time::Duration;
 
 use npcgrid_sim::Random;
-use npcgrid_sim::network::{Conditions, Volunteer};
-use npcgrid_sim::scenario::duel::{Duel, Engine, Score, Seer, Temper};
+use npcgrid_sim::game::network::{Conditions, Volunteer};
+use npcgrid_sim::game::scenario::duel::{Duel, Engine, Score, Seer, Temper};
 use serde_json::Value;
 
 use crate::program::{assert_fails, folder, printed, sim};

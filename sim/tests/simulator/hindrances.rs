@@ -5,8 +5,8 @@ use std::time::Duration;
 use npcgrid::{Changes, Goal, Ground, Hindrance, Map};
 use npcgrid_sim::Random;
 use npcgrid_sim::game::Setup;
-use npcgrid_sim::network::{Conditions, Volunteer};
-use npcgrid_sim::scenario::{Field, Hunt};
+use npcgrid_sim::game::network::{Conditions, Volunteer};
+use npcgrid_sim::game::scenario::{Field, Hunt};
 
 fn after_a_while(setup: &Setup, workers: usize, wolves: usize) -> Option<Hindrance> {
     let volunteer = Volunteer::behind(Conditions::with_round_trip(Duration::from_secs(1)));

@@ -5,9 +5,9 @@ use std::time::Duration;
 use anyhow::Result;
 use npcgrid::Server;
 use npcgrid_sim::Random;
+use npcgrid_sim::game::scenario::Show;
+use npcgrid_sim::game::scenario::roam::{Drill, Habit, Moor, Roam, hills};
 use npcgrid_sim::game::{TICK, dungeon};
-use npcgrid_sim::scenario::Show;
-use npcgrid_sim::scenario::roam::{Drill, Habit, Moor, Roam, hills};
 
 #[test]
 fn followers_keep_their_slots_through_a_dungeon() -> Result<()> {

@@ -5,7 +5,7 @@ use std::net::{SocketAddr, UdpSocket};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use npcgrid_sim::network::{Conditions, LOOPBACK, Relay, RoundTrips};
+use npcgrid_sim::game::network::{Conditions, LOOPBACK, Relay, RoundTrips};
 
 fn socket() -> UdpSocket {
     let socket = UdpSocket::bind(LOOPBACK).unwrap();

@@ -1,8 +1,8 @@
 //! The tick thread's use of the heap.
 
 use npcgrid_sim::Random;
-use npcgrid_sim::bench::Pacer;
-use npcgrid_sim::scenario::Field;
+use npcgrid_sim::game::scenario::Field;
+use npcgrid_sim::studies::bench::Pacer;
 
 #[test]
 fn the_steady_tick_allocates_nothing() -> anyhow::Result<()> {

@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use npcgrid::{State, Status, WorkerState};
 use npcgrid_sim::Random;
+use npcgrid_sim::game::network::{Churn, Conditions, RoundTrips, Volunteer};
 use npcgrid_sim::game::point::Point;
+use npcgrid_sim::game::scenario::Hunt;
 use npcgrid_sim::game::{Setup, Tally, Terrain};
-use npcgrid_sim::network::{Churn, Conditions, RoundTrips, Volunteer};
-use npcgrid_sim::scenario::Hunt;
 
 const ROUND_TRIP: Duration = Duration::from_millis(200);
 

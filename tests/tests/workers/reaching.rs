@@ -7,7 +7,7 @@ use std::time::Duration;
 use npcgrid::{JoinUrl, StateDir};
 use npcgrid_protocol::link::ALPN;
 use npcgrid_runtime::Threaded;
-use npcgrid_sim::network::{Conditions, Relay};
+use npcgrid_sim::game::network::{Conditions, Relay};
 use npcgrid_worker::internal::{Dialling, with_dialling};
 use npcgrid_worker::{Options, State, Worker};
 

@@ -20,7 +20,7 @@ pub use self::weapons::Balance;
 use self::weapons::Standing;
 use super::log::{Class, Extent, Logs};
 use super::truth::Truth;
-use crate::runner::{Estimate, Progress};
+use crate::studies::runner::{Estimate, Progress};
 
 /// What one run's logs show.
 #[derive(Debug)]

@@ -3,7 +3,7 @@
 use super::diary::Diary;
 use super::types::{pursuits, types};
 use crate::realm::agent::PlayerType;
-use crate::runner::quantile;
+use crate::studies::runner::quantile;
 
 /// The moods, in the order of [`Verdict::signs`].
 pub const MOODS: [&str; 2] = ["bored", "frustrated"];

@@ -4,7 +4,7 @@ use super::types::PURSUITS;
 use super::weapons::TOLERANCE;
 use super::{Balance, Findings, MOODS, Marks, Verdict};
 use crate::realm::agent::PlayerType;
-use crate::runner::{Estimate, Panel, Report, Row, Scale};
+use crate::studies::runner::{Estimate, Panel, Report, Row, Scale};
 
 /// The width of a bar of the moods' histograms, and the signs at their ends.
 const BIN: f64 = 0.5;

@@ -2,7 +2,7 @@
 
 use super::diary::{Diaries, Diary, Exchange};
 use super::players::Verdict;
-use crate::runner::{Estimate, quantile};
+use crate::studies::runner::{Estimate, quantile};
 
 /// A weapon is out of balance if all of its interval lies further than this factor from even.
 pub const TOLERANCE: f64 = 1.15;

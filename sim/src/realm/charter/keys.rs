@@ -11,8 +11,8 @@ use crate::realm::land::MAX_VISION_CELLS;
 use crate::realm::log::{Class, Format, MAX_SECONDS};
 use crate::realm::reason::{Chain, Plan};
 use crate::realm::subworld::rehearse;
-use crate::sweep::document::{Entry, Written};
-use crate::sweep::{Files, Hosting};
+use crate::studies::sweep::document::{Entry, Written};
+use crate::studies::sweep::{Files, Hosting};
 
 const MAX_AGENTS: u32 = 20_000_000;
 const MAX_WEAPONS: usize = 32;

@@ -18,7 +18,7 @@ use super::log::{Class, Entry, Event, Format, Header};
 use super::reason::{Chain, Plan};
 use crate::game::point::Cell;
 use crate::game::{PLOT_CELLS, Terrain, Weapon};
-use crate::sweep::{Files, Hosting, document};
+use crate::studies::sweep::{Files, Hosting, document};
 use crate::text;
 
 const MAX_FILE_BYTES: u64 = 64 << 10;

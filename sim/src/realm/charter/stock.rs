@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::{Charter, keys};
 use crate::game::Setup;
-use crate::sweep::document;
+use crate::studies::sweep::document;
 
 macro_rules! files {
     ($($name:literal),+ $(,)?) => {

@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 use super::{Extent, Logs};
-use crate::runner::Progress;
+use crate::studies::runner::Progress;
 
 const BUFFER_BYTES: usize = 256 << 10;
 

@@ -12,7 +12,7 @@ use super::encoding::Encoding;
 use super::format::MAX_SECONDS;
 use super::writing::logs_in;
 use super::{Class, Entry, Event, Format, Header};
-use crate::runner::Progress;
+use crate::studies::runner::Progress;
 
 /// How much of each file is read at a time, and so the longest line.
 const CHUNK_BYTES: usize = 32 << 10;

@@ -13,7 +13,7 @@ use crate::realm::Charter;
 use crate::realm::agent::{Agent, Presence, Thing};
 use crate::realm::census::Steering;
 use crate::realm::land::{Land, Layer};
-use crate::sweep::Hosting;
+use crate::studies::sweep::Hosting;
 
 /// How many times a server that steers ticks in each of the realm's seconds.
 const TICKS_PER_SECOND: u32 = 5;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use npcgrid::Settings;
-use npcgrid_sim::sweep::Plan;
+use npcgrid_sim::studies::sweep::Plan;
 use npcgrid_tests::{contents, in_repository, releases};
 use tempfile::TempDir;
 

@@ -1,0 +1,231 @@
+//! The whole of npcgrid in one process and in real time: a server, workers, QUIC and a game.
+
+mod controls;
+mod outage;
+mod screen;
+mod summary;
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+use indicatif::HumanCount;
+use npcgrid::{Server, WorkerState};
+
+use self::controls::{Controls, Panel};
+use self::outage::Outage;
+use self::screen::Screen;
+use self::summary::{Scores, Summary};
+use crate::Random;
+use crate::game::flags::{address, count, delay, run_time};
+use crate::game::network::{Conditions, Crew, LOOPBACK};
+use crate::game::scenario::battle::Battle;
+use crate::game::scenario::roam::Roam;
+use crate::game::scenario::{Hunt, Show};
+use crate::game::{Game, Tally, Terrain, failed_jobs};
+
+/// The most workers that a demo runs.
+const MAX_WORKERS: usize = 200;
+
+const SEED: u64 = 1;
+/// How long the game waits for its workers before it starts without them.
+const JOIN_PATIENCE: Duration = Duration::from_secs(15);
+/// A game that falls further behind the clock than this slows down rather than rush.
+const MAX_CATCH_UP: Duration = Duration::from_millis(250);
+
+/// The games that the demo can play.
+#[derive(Debug, Clone, Copy, ValueEnum)]
+enum Scenario {
+    /// NPCs chase players through a dungeon
+    Hunt,
+    /// NPCs form bindings, and fight parties of players
+    Battle,
+    /// NPCs roam in packs
+    Roam,
+}
+
+/// What to show.
+#[derive(Debug, Args)]
+#[command(allow_negative_numbers = true)]
+pub struct Demo {
+    /// The game to play
+    #[arg(long, value_name = "NAME", default_value = "hunt")]
+    scenario: Scenario,
+    /// A Moving AI map [default: generated]
+    #[arg(long, value_name = "FILE")]
+    map: Option<PathBuf>,
+    /// How many NPCs there are
+    #[arg(long, value_name = "N", default_value_t = 1000, value_parser = count(1..=100_000))]
+    npcs: usize,
+    /// How many workers join; with 0 the NPCs run on the fallback
+    #[arg(long, value_name = "N", default_value_t = 3, value_parser = count(0..=MAX_WORKERS))]
+    workers: usize,
+    /// The round trip between the server and each worker
+    #[arg(long = "latency", value_name = "SECONDS", default_value = "0.1", value_parser = delay)]
+    round_trip: Duration,
+    /// How long the game lasts
+    #[arg(long = "seconds", value_name = "N", default_value = "30", value_parser = run_time)]
+    length: Duration,
+    /// The loopback address of the dashboard [default: 127.0.0.1:8081, or else a free port]
+    #[arg(long, value_name = "ADDR", value_parser = address)]
+    http: Option<SocketAddr>,
+    /// Leave the workers connected throughout, and end with one line of JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Demo {
+    /// Runs the demo, and tells of it on standard output.
+    pub fn run(&self) -> Result<()> {
+        match self.scenario {
+            Scenario::Hunt => self.present::<Hunt>(),
+            Scenario::Battle => self.present::<Battle>(),
+            Scenario::Roam => self.present::<Roam>(),
+        }
+    }
+
+    fn present<S: Show>(&self) -> Result<()> {
+        let map = self.map.as_deref().map(Terrain::load).transpose()?;
+        let setup = S::setup()?.with("grid.placement", "grid")?;
+        let mut server = Server::listen(&setup.settings()?, LOOPBACK)?;
+        let controls = Controls { round_trip: self.round_trip, loss: 0.0, workers: self.workers };
+        let panel = Panel::new(controls, self.length);
+        let dashboard = panel.serve(&mut server, self.http)?;
+        let mut crew = Crew::start(&mut server, self.workers, controls.link())?;
+        let mut show = S::stage(server, &setup, map, self.npcs, Random::new(SEED))?;
+
+        let mut screen = Screen::new();
+        screen.say(&self.introduction(&mut show, dashboard.address()))?;
+        if !crew.wait_until_joined(show.game().server(), JOIN_PATIENCE) {
+            screen.say("Not every worker has joined yet. The game starts without them.\n")?;
+        }
+        let tick_cpu = self.play(&mut show, &mut crew, &panel, &screen)?;
+        screen.end_status();
+
+        let summary = self.summary(&mut show, &crew, tick_cpu);
+        screen.say(&format!("\n{summary}"))?;
+        if self.json {
+            screen.say(&serde_json::to_string(&summary)?)?;
+        }
+        Ok(())
+    }
+
+    fn introduction<S: Show>(&self, show: &mut S, http: SocketAddr) -> String {
+        let place = self.map.as_deref().map(|path| path.display().to_string());
+        let place = place.as_deref().unwrap_or("generated").replace(char::is_control, "?");
+        let place = match show.game().world().terrain().map(Terrain::size) {
+            Some([width, height]) => format!("{place}, {width} x {height} cells"),
+            None => "open ground".to_owned(),
+        };
+        let (plot, npcs, players) =
+            (S::PLOT, HumanCount(self.npcs as u64), HumanCount(show.players() as u64));
+        let (seconds, round_trip) = (self.length.as_secs_f64(), self.round_trip.as_secs_f64());
+        let longer = (2 * self.length.as_secs()).max(3600);
+        let link =
+            format!("over QUIC on loopback, through a relay that adds a {round_trip} s round trip");
+        let workers = match self.workers {
+            0 => "none, so no advice is computed and the NPCs run on the fallback".to_owned(),
+            1 => format!("1, {link}.\n           It is marked trusted, since a vote takes two"),
+            count => format!("{count}, {link}.\n           Two compute each job, and must agree"),
+        };
+        format!(
+            "npcgrid demo: {plot} for {seconds} s\n  \
+             Watch    http://{http}/ has a live map, and sliders for the network.\n           \
+             For more time there, run it with --seconds {longer}.\n  \
+             Map      {place}\n  \
+             Game     NPCs: {npcs}, players: {players}\n  \
+             Workers  {workers}.\n  \
+             Jobs     All are placed on the grid, to show it at work.\n           \
+             Left on \"auto\", a game this small would compute most of them itself.\n"
+        )
+    }
+
+    /// Plays in real time, and returns the mean CPU time of a tick.
+    fn play(
+        &self,
+        show: &mut impl Show,
+        crew: &mut Crew,
+        panel: &Panel,
+        screen: &Screen,
+    ) -> Result<Duration> {
+        let mut outage = (!self.json && self.workers > 0).then(|| Outage::within(self.length));
+        let (mut shown_at, mut shown) = (Duration::ZERO, Tally::default());
+        let (mut cpu, mut ticks, mut due) = (Duration::ZERO, 0, Instant::now());
+        while show.game().now() < self.length {
+            let (began, before) = (show.game().now(), show.game().world().tally());
+            cpu += show.step()?.cpu;
+            ticks += 1;
+            let (now, tally) = (show.game().now(), show.game().world().tally());
+
+            if now >= shown_at + screen.status_interval() {
+                screen.show_status(Self::status(
+                    Scores(show.scores()),
+                    show.game(),
+                    crew,
+                    tally - shown,
+                ))?;
+                (shown_at, shown) = (now, tally);
+            }
+            let is_cut_off = outage.as_ref().is_some_and(Outage::is_on);
+            if let Some(controls) = panel.exchange(self.length.saturating_sub(now), is_cut_off) {
+                crew.set_conditions(controls.link())?;
+                crew.resize(show.game().server_mut(), controls.workers)?;
+                if outage.take().is_some_and(|outage| !outage.is_over()) {
+                    let news = "The dashboard's sliders take over, and the outage is called off.";
+                    screen.say(&format!("{:5.1} s  {news}", now.as_secs_f64()))?;
+                }
+            }
+            if let Some(outage) = &mut outage
+                && let Some(news) = outage.follow(now, (tally - before).advice_share())
+            {
+                let loss = if outage.is_on() { 1.0 } else { 0.0 };
+                crew.set_conditions(Conditions {
+                    loss,
+                    ..Conditions::with_round_trip(self.round_trip)
+                })?;
+                screen.say(&format!("{:5.1} s  {news}", now.as_secs_f64()))?;
+            }
+
+            due += now - began;
+            due += due.elapsed().saturating_sub(MAX_CATCH_UP);
+            thread::sleep(due.saturating_duration_since(Instant::now()));
+        }
+        Ok(cpu / ticks.max(1))
+    }
+
+    fn status(scores: Scores, game: &Game, crew: &Crew, lately: Tally) -> String {
+        let workers = game.server().status().workers;
+        let active = workers.iter().filter(|worker| worker.state == WorkerState::Active).count();
+        let share = lately.advice_share();
+        format!(
+            "{:5.1} s  workers {active}/{}  |  advised {:3.0}%  |  {scores}",
+            game.now().as_secs_f64(),
+            crew.size(),
+            100.0 * (share.worker + share.local),
+        )
+    }
+
+    fn summary(&self, show: &mut impl Show, crew: &Crew, tick_cpu: Duration) -> Summary {
+        let (tally, status) = (show.game().world().tally(), show.game().server().status());
+        let jobs = status.jobs;
+        Summary {
+            npcs: self.npcs,
+            players: show.players(),
+            workers: crew.size(),
+            seconds: show.game().now().as_millis() as f64 / 1e3,
+            advice_share: tally.advice_share(),
+            scores: Scores(show.scores()),
+            wall_violations: tally.wall_violations,
+            non_finite_orders: tally.non_finite_orders,
+            overlap_share: tally.overlap_share(),
+            jobs_answered: jobs.worker,
+            jobs_failed: failed_jobs(&jobs),
+            bytes_sent: status.bytes_sent,
+            bytes_received: status.bytes_received,
+            mean_tick_cpu_seconds: tick_cpu.as_secs_f64(),
+        }
+    }
+}

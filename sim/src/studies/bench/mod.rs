@@ -1,0 +1,32 @@
+//! Studies of cost. They measure CPU time, one trial at a time, beside their baselines.
+
+mod api;
+mod aside;
+mod bindings;
+mod dashboard;
+mod mining;
+mod offload;
+mod pacer;
+mod packs;
+mod peers;
+mod throng;
+mod tick;
+mod usage;
+mod workers;
+
+pub use self::pacer::Pacer;
+pub use self::throng::throng;
+use crate::studies::runner::Study;
+
+/// Every benchmark but the realm's.
+pub const ALL: &[Study] = &[
+    tick::STUDY,
+    peers::STUDY,
+    offload::STUDY,
+    api::STUDY,
+    dashboard::STUDY,
+    workers::STUDY,
+    bindings::STUDY,
+    packs::STUDY,
+    mining::STUDY,
+];

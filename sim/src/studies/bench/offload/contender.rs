@@ -1,0 +1,123 @@
+//! One server with its game and its workers, and the account of what it spends.
+
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use npcgrid::{Server, Status};
+use npcgrid_grid::jobs_submitted;
+
+use super::scene::{Play, Scene, Way};
+use crate::game::network::{Conditions, LOOPBACK, Relay};
+use crate::game::{Tally, Terrain, failed_jobs};
+use crate::studies::bench::throng::{FOR_EVER, Throng};
+use crate::studies::bench::usage::Thread;
+
+pub(super) const WORKERS: usize = 128;
+/// Bare loopback would bring a tick's replies back together, which is cheaper than on any real grid.
+pub(super) const ROUND_TRIP: Duration = Duration::from_millis(100);
+const JITTER: Duration = Duration::from_millis(40);
+const POLL_INTERVAL: Duration = Duration::from_millis(20);
+const PATIENCE: Duration = Duration::from_secs(60);
+
+/// Totals since the server started.
+#[derive(Debug, Clone)]
+pub(super) struct Account {
+    /// The game's thread, from filling in the changes to the return of the tick.
+    pub tick_cpu: Duration,
+    pub advisor_cpu: Duration,
+    /// Every other thread of the server's: the grid's with QUIC, and the keeper.
+    pub network_cpu: Duration,
+    pub egress_bytes: u64,
+    pub players_lost: Option<usize>,
+    pub tally: Tally,
+    pub status: Status,
+}
+
+#[derive(Debug)]
+pub(super) struct Contender {
+    pub play: Play,
+    /// All that the server started.
+    threads: Vec<Thread>,
+    workers: Option<(Relay, Throng)>,
+    tick_cpu: Duration,
+    /// The jobs that had been submitted when it last caught up.
+    jobs_owed: u64,
+}
+
+impl Contender {
+    pub fn new(scene: Scene, way: Way, map: Option<&Terrain>, seed: u64) -> Result<Self> {
+        let (settings, others) = (way.applied_to(scene.setup()?)?.settings()?, Thread::all()?);
+        let mut server = match way.has_workers() {
+            true => Server::listen(&settings, LOOPBACK)?,
+            false => Server::local(&settings)?,
+        };
+        let mut threads = Thread::all()?;
+        threads.retain(|thread| !others.contains(thread));
+        let workers = way.has_workers().then(|| hire(&mut server)).transpose()?;
+        let play = scene.stage(server, map, seed)?;
+        Ok(Self { play, threads, workers, tick_cpu: Duration::ZERO, jobs_owed: 0 })
+    }
+
+    pub fn await_workers(&self) -> Result<()> {
+        let hired = if self.workers.is_some() { WORKERS } else { 0 };
+        self.wait_for("workers to join", |status| status.workers.len() == hired).map(drop)
+    }
+
+    pub fn step(&mut self) -> Result<()> {
+        self.tick_cpu += self.play.step()?.cpu;
+        Ok(())
+    }
+
+    /// Holds the game until as many jobs have ended as had begun at the last call. On a busy machine
+    /// that slows game time down, where otherwise advice would go stale and its cost unpaid.
+    pub fn catch_up(&mut self) -> Result<()> {
+        let has_paid = |Status { jobs, .. }: &Status| {
+            jobs.worker + jobs.local + failed_jobs(jobs) >= self.jobs_owed
+        };
+        self.jobs_owed = jobs_submitted(&self.wait_for("jobs to end", has_paid)?);
+        Ok(())
+    }
+
+    pub fn account(&self) -> Result<Account> {
+        let (mut advisor_cpu, mut network_cpu) = Default::default();
+        for thread in &self.threads {
+            let is_advisor = thread.is_named("npcgrid-advisor");
+            *(if is_advisor { &mut advisor_cpu } else { &mut network_cpu }) += thread.cpu()?;
+        }
+        Ok(Account {
+            tick_cpu: self.tick_cpu,
+            advisor_cpu,
+            network_cpu,
+            egress_bytes: self.workers.as_ref().map_or(0, |(relay, _)| relay.egress_bytes()),
+            players_lost: self.play.players_lost(),
+            tally: self.play.game().world().tally(),
+            status: self.play.game().server().status(),
+        })
+    }
+
+    fn wait_for(&self, what: &str, is_done: impl Fn(&Status) -> bool) -> Result<Status> {
+        let started = Instant::now();
+        loop {
+            let status = self.play.game().server().status();
+            if is_done(&status) {
+                return Ok(status);
+            }
+            ensure!(started.elapsed() < PATIENCE, "waited {PATIENCE:?} for {what}");
+            thread::sleep(POLL_INTERVAL);
+        }
+    }
+}
+
+/// Starts a process of workers, each with its own ticket and connection, behind a relay.
+fn hire(server: &mut Server) -> Result<(Relay, Throng)> {
+    let invite = |number| server.invite(format!("worker-{number}"));
+    let urls = (0..WORKERS).map(invite).collect::<Result<Vec<_>, _>>()?;
+    let link = Conditions { round_trip: ROUND_TRIP, jitter: JITTER, ..Conditions::default() };
+    let relay = Relay::start(LOOPBACK, urls[0].address().parse()?, link)?;
+    let mut throng = Throng::start()?;
+    for url in urls {
+        throng.hire(&url.via(relay.address()), FOR_EVER)?;
+    }
+    Ok((relay, throng))
+}

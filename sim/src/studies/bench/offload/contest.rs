@@ -1,0 +1,176 @@
+//! One trial: a server for each way plays the same scene in real time, tick and tick about.
+
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use npcgrid_grid::{jobs_submitted, prices_of};
+
+use super::contender::{Account, Contender};
+use super::scene::{Scene, Way};
+use crate::game::point::distance;
+use crate::game::{Game, Terrain, failed_jobs};
+use crate::studies::runner::Estimate;
+
+/// How many NPCs are looked at each second, for the age of their advice and for their distance.
+const SAMPLED_NPCS: usize = 500;
+
+/// The two parts of a trial, in seconds of game time.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Length {
+    pub warm_up: u32,
+    pub measured: u32,
+}
+
+/// What one server spent. CPU is in microseconds. That and bytes are for one NPC and one second.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Bill {
+    pub tick: f64,
+    pub advisor: f64,
+    pub network: f64,
+    pub egress_bytes: f64,
+    pub jobs: f64,
+    /// Of the jobs.
+    pub shipped_share: f64,
+    pub audited_share: f64,
+    pub failed_share: f64,
+    pub replicas_per_job: f64,
+    /// Of the moving NPC-ticks.
+    pub advised_share: f64,
+    pub advice_age_seconds: f64,
+    /// Of the NPCs that are thought for, those with no player in sight range.
+    pub distant_share: f64,
+    pub players_lost_per_minute: f64,
+    /// What the server itself takes its mean replica to cost, at the end.
+    pub fitted_replica_micros: f64,
+}
+
+impl Bill {
+    /// The whole server's CPU.
+    pub fn cpu(&self) -> f64 {
+        self.tick + self.advisor + self.network
+    }
+
+    fn between(before: &Account, after: &Account, seen: &Sample, npcs: f64, seconds: f64) -> Self {
+        let gain = |of: fn(&Account) -> u64| (of(after) - of(before)) as f64;
+        let micros = |of: fn(&Account) -> Duration| 1e6 * (of(after) - of(before)).as_secs_f64();
+        let (npc_seconds, jobs) = (npcs * seconds, gain(|it| jobs_submitted(&it.status)));
+        let (shipped, replicas) =
+            (gain(|it| it.status.jobs.worker), gain(|it| it.status.replicas_sent));
+        let (prices, replica_bytes) =
+            (prices_of(&after.status), gain(|it| it.status.bytes_sent) / replicas);
+        let players_lost = after.players_lost.zip(before.players_lost);
+        Self {
+            tick: micros(|it| it.tick_cpu) / npc_seconds,
+            advisor: micros(|it| it.advisor_cpu) / npc_seconds,
+            network: micros(|it| it.network_cpu) / npc_seconds,
+            egress_bytes: gain(|it| it.egress_bytes) / npc_seconds,
+            jobs: jobs / npc_seconds,
+            shipped_share: shipped / jobs,
+            audited_share: gain(|it| it.status.audits) / jobs,
+            failed_share: gain(|it| failed_jobs(&it.status.jobs)) / jobs,
+            replicas_per_job: replicas / jobs,
+            advised_share: 1.0 - (after.tally - before.tally).advice_share().fallback,
+            advice_age_seconds: Estimate::of(&seen.ages).mean,
+            distant_share: seen.distant as f64 / seen.thought_for as f64,
+            players_lost_per_minute: players_lost
+                .map_or(f64::NAN, |(after, before)| 60.0 * (after - before) as f64 / seconds),
+            fitted_replica_micros: (prices.replica_nanos + prices.byte_nanos * replica_bytes) / 1e3,
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Contest {
+    /// In the order of [`Way::ALL`].
+    bills: Vec<Bill>,
+    /// Game time over real time. Under 1, the cost of keep-alives is overstated by as much.
+    pub pace: f64,
+}
+
+impl Contest {
+    pub fn play(scene: Scene, map: Option<&Terrain>, length: Length, seed: u64) -> Result<Self> {
+        let enter = |&way: &Way| Contender::new(scene, way, map, seed);
+        let mut contenders = Way::ALL.iter().map(enter).collect::<Result<Vec<_>>>()?;
+        contenders.iter().try_for_each(Contender::await_workers)?;
+        let accounts =
+            |all: &[Contender]| all.iter().map(Contender::account).collect::<Result<Vec<_>>>();
+        for _ in 0..length.warm_up {
+            play_a_second(&mut contenders, scene.tick())?;
+        }
+
+        let (before, started) = (accounts(&contenders)?, Instant::now());
+        let (mut samples, sight) = (Way::ALL.map(|_| Sample::default()), scene.sight_metres()?);
+        for _ in 0..length.measured {
+            play_a_second(&mut contenders, scene.tick())?;
+            for (sample, contender) in samples.iter_mut().zip(&contenders) {
+                sample.take(contender.play.game(), sight);
+            }
+        }
+        let (after, seconds) = (accounts(&contenders)?, f64::from(length.measured));
+        let bill = |((before, after), sample)| {
+            Bill::between(before, after, sample, scene.npcs as f64, seconds)
+        };
+        let bills = before.iter().zip(&after).zip(&samples).map(bill).collect();
+        Ok(Self { bills, pace: seconds / started.elapsed().as_secs_f64() })
+    }
+
+    pub fn bill(&self, way: Way) -> Bill {
+        self.bills[way as usize]
+    }
+
+    /// The local server's CPU if only its distant NPCs were thought for seldom, and each NPC saved
+    /// its full share.
+    pub fn distant_seldom(&self, cost: impl Fn(&Bill) -> f64) -> f64 {
+        let (local, seldom) = (self.bill(Way::Local), self.bill(Way::Seldom));
+        cost(&local) + local.distant_share * (cost(&seldom) - cost(&local))
+    }
+
+    /// What shipping a job costs the server beyond keeping it, with its share of the keep-alives.
+    pub fn shipping_micros(&self) -> f64 {
+        let per_job = |bill: Bill| bill.network / bill.jobs;
+        per_job(self.bill(Way::Grid)) - per_job(self.bill(Way::Local))
+    }
+
+    /// The work at which a job costs as much to compute as to ship and now and then to audit.
+    pub fn break_even_micros(&self) -> f64 {
+        self.shipping_micros() / (1.0 - self.bill(Way::Grid).audited_share)
+    }
+}
+
+fn play_a_second(contenders: &mut [Contender], tick: Duration) -> Result<()> {
+    let (mut due, turn) = (Instant::now(), tick / contenders.len() as u32);
+    for _ in 0..Duration::from_secs(1).div_duration_f64(tick).round() as usize {
+        for contender in contenders.iter_mut() {
+            contender.step()?;
+            due += turn;
+            thread::sleep(due.saturating_duration_since(Instant::now()));
+        }
+    }
+    contenders.iter_mut().try_for_each(Contender::catch_up)
+}
+
+/// What has been seen of some NPCs.
+#[derive(Debug, Default)]
+struct Sample {
+    ages: Vec<f64>,
+    /// Those that had field advice or a binding, and those of them with no player in range.
+    thought_for: usize,
+    distant: usize,
+}
+
+impl Sample {
+    fn take(&mut self, game: &Game, sight_metres: f64) {
+        let (world, orders) = (game.world(), game.server().orders());
+        let players = Vec::from_iter(world.bodies().filter(|&(id, _)| world.state(id).is_none()));
+        for order in orders.iter().step_by(orders.len().div_ceil(SAMPLED_NPCS).max(1)) {
+            let (age, place) = (game.advice_age(order.id), world.position(order.id));
+            self.ages.extend(age);
+            if age.is_some() || order.binding.is_some() {
+                let is_far = |&(_, player): &_| distance(place, player) > sight_metres;
+                self.thought_for += 1;
+                self.distant += usize::from(players.iter().all(is_far));
+            }
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! The games that are played, and the ways of getting their thinking done.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use npcgrid::Server;
+
+use crate::Random;
+use crate::game::scenario::battle::{BATTLE_TICK, Battle, Muster, USUAL_DENSITY};
+use crate::game::scenario::{Field, Hunt, Show};
+use crate::game::{Game, Setup, TICK, Terrain, TickCost};
+
+/// The library's default, in place of the demo's fight to the finish.
+const DIFFICULTY: f64 = 0.5;
+/// Deadlines go by the clock, so the default would fail jobs when a busy machine slows the game.
+const DEADLINE_SECONDS: f64 = 30.0;
+/// Four times the defaults.
+const SELDOM_REFRESHES: [(&str, f64); 2] = [("navigation.refresh", 2.0), ("bindings.refresh", 4.0)];
+
+/// Where a server's thinking is done.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Way {
+    /// On the server, which has no port.
+    Local,
+    Grid,
+    Auto,
+    /// On the server, a quarter as often for every NPC.
+    Seldom,
+}
+
+impl Way {
+    pub const ALL: [Self; 4] = [Self::Local, Self::Grid, Self::Auto, Self::Seldom];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Local => "local",
+            Self::Grid => "grid",
+            Self::Auto => "auto",
+            Self::Seldom => "all seldom",
+        }
+    }
+
+    pub fn has_workers(self) -> bool {
+        matches!(self, Self::Grid | Self::Auto)
+    }
+
+    /// The advisor may take a whole core, so that no way saves by shedding jobs.
+    pub fn applied_to(self, setup: Setup) -> Result<Setup> {
+        let placement = if self.has_workers() { self.name() } else { "local" };
+        let setup = setup.with("grid.placement", placement)?.with("grid.local_budget", 1.0)?;
+        let setup = setup.with("grid.deadline", DEADLINE_SECONDS)?;
+        let mut refreshes = SELDOM_REFRESHES.into_iter().filter(|_| self == Self::Seldom);
+        refreshes.try_fold(setup, |setup, (key, seconds)| setup.with(key, seconds))
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Plot {
+    Field,
+    Hunt,
+    Battle { rollouts: u8 },
+}
+
+/// One of the simulator's scenarios, at one size.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Scene {
+    pub plot: Plot,
+    pub npcs: usize,
+}
+
+impl Scene {
+    pub fn name(self) -> String {
+        match self.plot {
+            Plot::Field => "field".to_owned(),
+            Plot::Hunt => format!("hunt {}", self.npcs),
+            Plot::Battle { rollouts } => format!("battle ×{rollouts}"),
+        }
+    }
+
+    pub fn tick(self) -> Duration {
+        if matches!(self.plot, Plot::Battle { .. }) { BATTLE_TICK } else { TICK }
+    }
+
+    pub fn setup(self) -> Result<Setup> {
+        match self.plot {
+            Plot::Field => Field::setup(),
+            Plot::Hunt => Hunt::setup(),
+            Plot::Battle { rollouts } => Battle::setup()?
+                .with("bindings.difficulty", DIFFICULTY)?
+                .with("bindings.rollouts", rollouts),
+        }
+    }
+
+    /// How far its NPCs see.
+    pub fn sight_metres(self) -> Result<f64> {
+        let kind = if matches!(self.plot, Plot::Battle { .. }) { "orc" } else { "wolf" };
+        self.setup()?.number(&format!("kinds.{kind}.sight"))
+    }
+
+    /// Sets the scene. A hunt with no `map` is played in a generated dungeon.
+    pub fn stage(self, server: Server, map: Option<&Terrain>, seed: u64) -> Result<Play> {
+        let (setup, mut random) = (self.setup()?, Random::new(seed));
+        Ok(match self.plot {
+            Plot::Field => Play::Field(Field::new(server, &setup, self.npcs, random)?.into()),
+            Plot::Hunt => {
+                let mut hunt = Hunt::stage(server, &setup, map.cloned(), self.npcs, random)?;
+                hunt.game = hunt.game.ignoring_overlaps();
+                Play::Hunt(hunt.into())
+            }
+            Plot::Battle { .. } => {
+                let muster = Muster::battle(self.npcs, USUAL_DENSITY, &mut random);
+                Play::Battle(Battle::new(server, &setup, muster, random)?.into())
+            }
+        })
+    }
+}
+
+/// A scene that is being played.
+#[derive(Debug)]
+pub(super) enum Play {
+    Field(Box<Field>),
+    Hunt(Box<Hunt>),
+    Battle(Box<Battle>),
+}
+
+impl Play {
+    pub fn game(&self) -> &Game {
+        match self {
+            Self::Field(field) => &field.game,
+            Self::Hunt(hunt) => &hunt.game,
+            Self::Battle(battle) => &battle.game,
+        }
+    }
+
+    pub fn step(&mut self) -> Result<TickCost> {
+        match self {
+            Self::Field(field) => field.step(),
+            Self::Hunt(hunt) => hunt.step(),
+            Self::Battle(battle) => battle.step(),
+        }
+    }
+
+    /// The players that have been caught or killed. The field has no such thing.
+    pub fn players_lost(&self) -> Option<usize> {
+        match self {
+            Self::Field(_) => None,
+            Self::Hunt(hunt) => Some(hunt.catches()),
+            Self::Battle(battle) => Some(battle.fallen().players),
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! How much wrong advice cheaters get past plain voting, and past the referee.
+
+use std::time::Duration;
+
+use anyhow::Result;
+
+use crate::game::network::RoundTrips;
+use crate::game::scenario::{Cheat, Defence, Siege, Toll};
+use crate::studies::runner::{Estimate, Panel, Report, Row, Run, Scale, Study, cross};
+
+pub(super) const STUDY: Study = Study {
+    name: "cheaters",
+    title: "Wrong advice accepted from 200 workers, some of whom cheat",
+    measure,
+};
+
+const SHARES: [f64; 3] = [0.1, 0.3, 0.5];
+const LENGTH: Duration = Duration::from_secs(600);
+const PER_CHEATER: &str = "wrong per cheater";
+const OTHERS: [Defence; 5] = [
+    Defence::Lossy,
+    Defence::OpenJoining,
+    Defence::FirstReply,
+    Defence::Plurality(3),
+    Defence::Plurality(5),
+];
+
+fn measure(run: &Run) -> Result<Report> {
+    let round_trips = run.data("latency/SeattleData_1").map(|path| RoundTrips::load(&path));
+    let round_trips = round_trips.transpose()?;
+    let sweep = |defences: &[Defence], seeds, length| {
+        let points = cross(defences, &cross(&Cheat::ALL, &SHARES)).into_iter();
+        let points = points.map(|(defence, (cheat, share))| Siege { defence, cheat, share });
+        run.sweep(points.collect(), seeds, |it, seed| it.run(length, round_trips.as_ref(), seed))
+    };
+    let default = sweep(&[Defence::Default], run.pick(20, 1), LENGTH)?;
+    let others = sweep(&OTHERS, run.pick(3, 1), run.pick(LENGTH, LENGTH / 5))?;
+
+    let rows = default.iter().chain(others.iter()).map(|(siege, trials)| {
+        Row::of("defence", siege.defence.name().as_str())
+            .and("cheat", siege.cheat.name())
+            .and("cheaters (share)", siege.share)
+            .and(PER_CHEATER, trials.mean(wrong_per_cheater))
+            .and("wrong (%)", trials.mean(|it| 100.0 * wrong_share(it)))
+            .and("wrong, 2nd half (%)", trials.mean(|it| 100.0 * steady_share(it)))
+            .and("replicas", trials.mean(replicas))
+            .and("failed (%)", trials.mean(|it| 100.0 * it.failed as f64 / it.jobs as f64))
+            .and("referee (s)", trials.mean(|it| it.refereeing.as_secs_f64()))
+            .and("bans per cheater", trials.mean(|it| per_cheater(it, it.cheaters_banned)))
+            .and("honest banned", trials.mean(|it| it.honest_banned as f64))
+    });
+    let panels = Cheat::ALL.map(|cheat| {
+        let (x, y) = (("cheaters (share)", Scale::Category), (PER_CHEATER, Scale::Log));
+        let panel = Panel::new(&format!("Cheating {}", cheat.name()), x, y);
+        panel.series("defence").only("cheat", cheat.name()).sharing_y()
+    });
+    let worst = |measure: fn(&Toll) -> f64| {
+        Estimate::greatest(default.iter().map(|(_, trials)| trials.mean(measure)))
+    };
+    let worst_of = |defence| {
+        let rows = others.iter().filter(|(siege, _)| siege.defence == defence);
+        Estimate::greatest(rows.map(|(_, trials)| trials.mean(wrong_per_cheater)))
+    };
+    let plain = OTHERS.into_iter().filter(|defence| !defence.has_referee());
+    let control = Siege { defence: Defence::Plurality(3), cheat: Cheat::Colluding, share: 0.3 };
+    let alone = default.iter().filter(|(siege, _)| siege.cheat == Cheat::Alone);
+    let lone_lies: u64 = alone.flat_map(|(_, trials)| trials.iter()).flat_map(|it| it.wrong).sum();
+    let shortened = run.pick(None, Some("All but the default ran a fifth as long."));
+    Ok(shortened
+        .into_iter()
+        .fold(Report::default(), Report::note)
+        .table("Cheaters, over the whole run", rows, panels)
+        .note("Advice that was accepted and later revoked counts as wrong.")
+        .note("A point at the foot of a plot is 0.")
+        .note("Each figure is the worst of its defence's rows, but for the control.")
+        .figure("wrong_per_cheater", worst(wrong_per_cheater))
+        .figure("wrong_per_cheater_no_referee", Estimate::least(plain.map(worst_of)))
+        .figure("wrong_per_cheater_open_joining", worst_of(Defence::OpenJoining))
+        .figure("honest_banned", worst(|it| it.honest_banned as f64))
+        .figure("wrong_share", worst(wrong_share))
+        .figure("wrong_share_steady", worst(steady_share))
+        .figure("mean_replicas", worst(replicas))
+        .figure("lone_lies_accepted", lone_lies as f64)
+        .figure("control_wrong_share", others.at(control).mean(steady_share)))
+}
+
+fn wrong_share(toll: &Toll) -> f64 {
+    toll.wrong.iter().sum::<u64>() as f64 / toll.accepted.iter().sum::<u64>() as f64
+}
+
+/// In the second half alone, which shows whether the wrong advice ever ends.
+fn steady_share(toll: &Toll) -> f64 {
+    toll.wrong[1] as f64 / toll.accepted[1] as f64
+}
+
+fn wrong_per_cheater(toll: &Toll) -> f64 {
+    per_cheater(toll, toll.wrong.iter().sum())
+}
+
+fn per_cheater(toll: &Toll, count: u64) -> f64 {
+    count as f64 / toll.cheaters as f64
+}
+
+fn replicas(toll: &Toll) -> f64 {
+    toll.replicas as f64 / toll.jobs as f64
+}
