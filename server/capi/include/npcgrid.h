@@ -593,6 +593,16 @@ typedef struct NpcgridWaypoint {
   double position[2];
 } NpcgridWaypoint;
 
+// What came of a started call. It can grow.
+typedef struct NpcgridTicketResult {
+  // The call's number, or zero if no result was taken.
+  uint64_t call;
+  // How many tickets it minted, found, revoked, banned or unbanned.
+  size_t count;
+  // The secret join URL of an invitation. Otherwise it is empty.
+  char url[512];
+} NpcgridTicketResult;
+
 // How much of the machine a worker may use. It can grow. All zeros are the defaults.
 typedef struct NpcgridVolunteerOptions {
   // How many jobs it computes at once, up to 256. The default is 1.
@@ -864,6 +874,49 @@ int32_t npcgrid_inspect_route(struct NpcgridServer *server,
                               struct NpcgridWaypoint *route,
                               size_t capacity,
                               size_t *count);
+
+// Starts an `npcgrid_invite` and returns at once. `npcgrid_poll_ticket_call` gives its result.
+//
+// Started calls run in order, on a thread of the server's. `call`, which may be null, is told the
+// call's number, which counts from 1. While 1,024 results are yet to be polled, a start fails with
+// `NPCGRID_CODE_CAPACITY`. A start that fails has no result.
+int32_t npcgrid_start_invite(struct NpcgridServer *server,
+                             const struct NpcgridInvite *invite,
+                             size_t size,
+                             uint64_t *call);
+
+// Starts an `npcgrid_find_tickets` for at most `capacity` tickets. See `npcgrid_start_invite`.
+int32_t npcgrid_start_find_tickets(struct NpcgridServer *server,
+                                   const struct NpcgridTicketQuery *query,
+                                   size_t size,
+                                   size_t capacity,
+                                   uint64_t *call);
+
+// Starts an `npcgrid_revoke`. See `npcgrid_start_invite`.
+int32_t npcgrid_start_revoke(struct NpcgridServer *server, const char *which, uint64_t *call);
+
+// Starts an `npcgrid_ban`. See `npcgrid_start_invite`.
+int32_t npcgrid_start_ban(struct NpcgridServer *server, const char *which, uint64_t *call);
+
+// Starts an `npcgrid_unban`. See `npcgrid_start_invite`.
+int32_t npcgrid_start_unban(struct NpcgridServer *server, const char *which, uint64_t *call);
+
+// Takes the result of the oldest started call, if that has finished. It never waits.
+//
+// If `result->call` is not zero, the code and `npcgrid_last_error` are that call's own. A page goes
+// to `tickets`, and `ticket_size` is that of one. If it does not fit, it is kept for the next poll,
+// the code is `NPCGRID_CODE_CAPACITY`, and `result->count` is the room that it needs.
+int32_t npcgrid_poll_ticket_call(struct NpcgridServer *server,
+                                 struct NpcgridTicketResult *result,
+                                 size_t size,
+                                 struct NpcgridTicket *tickets,
+                                 size_t ticket_size,
+                                 size_t capacity);
+
+// Waits until every call that was started before it has finished, and so can be polled.
+//
+// `npcgrid_destroy` lets them finish too, but their results are then lost, join URLs included.
+int32_t npcgrid_wait_for_ticket_calls(struct NpcgridServer *server);
 
 // Mints a ticket, and writes the URL with which a worker joins. The URL is a secret.
 // A player who is banned is refused.

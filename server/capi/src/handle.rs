@@ -11,10 +11,13 @@ use npcgrid::{Monitor, Settings, StateDir, TicketHandle};
 use crate::changes::Batch;
 use crate::error::{Code, Result, guard};
 use crate::memory::{Growing, Out, check, free, growing, optional_text, unused};
+use crate::ticket_queue::TicketQueue;
 
 /// The AI of one world.
 #[derive(Debug)]
 pub struct Server {
+    /// Dropped first, so that its calls finish while the server still runs.
+    queue: TicketQueue,
     game: Mutex<Game>,
     tickets: TicketHandle,
 }
@@ -30,7 +33,7 @@ impl Server {
     pub(crate) fn wrap(server: npcgrid::Server) -> *mut Self {
         let tickets = server.ticket_handle();
         let game = Mutex::new(Game { monitor: None, server, batch: Batch::default() });
-        Box::into_raw(Box::new(Self { game, tickets }))
+        Box::into_raw(Box::new(Self { queue: TicketQueue::default(), game, tickets }))
     }
 }
 
@@ -44,6 +47,12 @@ unsafe fn borrow<'a>(server: *const Server) -> Result<&'a Server> {
 pub(crate) unsafe fn tickets_of<'a>(server: *const Server) -> Result<&'a TicketHandle> {
     // SAFETY: the contract is the same.
     Ok(unsafe { &borrow(server)?.tickets })
+}
+
+/// The started calls of `server`, which need no turn either.
+pub(crate) unsafe fn queue_of<'a>(server: *const Server) -> Result<&'a TicketQueue> {
+    // SAFETY: the contract is the same.
+    Ok(unsafe { &borrow(server)?.queue })
 }
 
 /// Waits for this call's turn with `server`.

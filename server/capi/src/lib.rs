@@ -55,6 +55,10 @@ mod terrain;
 #[cfg(feature = "server")]
 mod tick;
 #[cfg(feature = "server")]
+mod ticket_calls;
+#[cfg(feature = "server")]
+mod ticket_queue;
+#[cfg(feature = "server")]
 mod tickets;
 mod volunteer;
 
@@ -79,6 +83,8 @@ pub use self::status::*;
 pub use self::terrain::*;
 #[cfg(feature = "server")]
 pub use self::tick::*;
+#[cfg(feature = "server")]
+pub use self::ticket_calls::*;
 #[cfg(feature = "server")]
 pub use self::tickets::*;
 pub use self::volunteer::*;

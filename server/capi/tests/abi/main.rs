@@ -20,4 +20,5 @@ mod promised;
 mod refusals;
 mod rig;
 mod sameness;
+mod ticket_calls;
 mod volunteers;
