@@ -1,5 +1,5 @@
-//! Calls the exported functions as a C game does, for the benchmark and the tests, which may not
-//! use `unsafe`. Nothing here is promised.
+//! Calls the exported functions as a C game does, for the simulator's `bench api`, which may not use
+//! `unsafe`. Only the `caller` feature builds it.
 
 use std::ffi::{CStr, CString};
 use std::hint::black_box;
@@ -18,11 +18,6 @@ impl Caller {
     /// A handle on a server over any driver.
     pub fn new(server: npcgrid::Server) -> Self {
         Self(Server::wrap(server))
-    }
-
-    /// The handle, for calls that have no method here.
-    pub fn handle(&self) -> *mut Server {
-        self.0
     }
 
     /// `npcgrid_kind`.
@@ -75,12 +70,10 @@ impl Drop for Caller {
     }
 }
 
-/// `npcgrid_last_error`.
-pub fn last_error() -> String {
-    // SAFETY: the text is valid until this thread's next failure, and is copied before that.
-    unsafe { CStr::from_ptr(npcgrid_last_error()) }.to_string_lossy().into_owned()
-}
-
 fn checked(code: i32) -> Result<()> {
-    if code == 0 { Ok(()) } else { Err(Error::other(last_error())) }
+    if code == 0 {
+        return Ok(());
+    }
+    // SAFETY: the text is valid until this thread's next failure, and is copied before that.
+    Err(Error::other(unsafe { CStr::from_ptr(npcgrid_last_error()) }.to_string_lossy()))
 }

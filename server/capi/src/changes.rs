@@ -1,15 +1,11 @@
 //! What a game reports. Each item is the arguments of one method of `npcgrid::Changes`, so it is as
 //! fixed as that method is, and a new kind of change is a new list.
 
-use std::ffi::c_char;
-
 use npcgrid::{Kind, Tag};
 
-use crate::error::{Code, Result, guard_lookup};
+use crate::error::{Code, Result};
 use crate::gear::Gear;
-use crate::habits::Move;
-use crate::handle::{Server, lock};
-use crate::memory::{Growing, Out, list, text};
+use crate::memory::{Growing, list};
 
 /// A new entity, with full health and no tags. An NPC's home is where it spawns.
 #[derive(Debug, Clone, Copy, Default)]
@@ -105,6 +101,37 @@ pub struct Goal {
     pub vector: [f64; 2],
 }
 
+/// A player's move, or the end of their bout, after which their next move opens a new one.
+#[derive(Debug, Clone, Copy, Default)]
+#[repr(C)]
+pub struct Move {
+    /// The player.
+    pub id: u64,
+    /// From `npcgrid_move`, or 0 for none.
+    pub number: u32,
+    /// Unless it is zero, the bout ends after this move.
+    pub ends_bout: u32,
+}
+
+impl Move {
+    fn add_to(self, changes: &mut npcgrid::Changes) -> Result {
+        let Self { id, number, ends_bout } = self;
+        match u8::try_from(number.wrapping_sub(1)) {
+            Ok(index) => changes.make_move(id, npcgrid::Move::from_index(index)),
+            Err(_) if number == 0 && ends_bout != 0 => {}
+            Err(_) => {
+                return Err(Code::Input.because(format_args!(
+                    "entity {id} was given the move {number}, which did not come from npcgrid_move"
+                )));
+            }
+        }
+        if ends_bout != 0 {
+            changes.end_bout(id);
+        }
+        Ok(())
+    }
+}
+
 /// What has changed since the last tick, in the order in which it applies. It can grow.
 #[derive(Debug, Clone, Copy, Default)]
 #[repr(C)]
@@ -148,46 +175,13 @@ pub struct Changes {
 // SAFETY: it holds only numbers and raw pointers.
 unsafe impl Growing for Changes {}
 
-/// Gives the number by which this server knows the kind called `name`. It is never 0.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn npcgrid_kind(
-    server: *mut Server,
-    name: *const c_char,
-    kind: *mut u32,
-) -> i32 {
-    guard_lookup(|| {
-        // SAFETY: the caller keeps the contract.
-        let (mut game, name, out) =
-            unsafe { (lock(server)?, text("name", name)?, Out::new("kind", kind)?) };
-        let kind = game.server.kind(name)?;
-        out.set(issue(&mut game.batch.kinds, kind));
-        Ok(())
-    })
-}
-
-/// Gives the number by which this server knows the tag called `name`. It is never 0.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn npcgrid_tag(
-    server: *mut Server,
-    name: *const c_char,
-    tag: *mut u32,
-) -> i32 {
-    guard_lookup(|| {
-        // SAFETY: the caller keeps the contract.
-        let (mut game, name, out) =
-            unsafe { (lock(server)?, text("name", name)?, Out::new("tag", tag)?) };
-        let tag = game.server.tag(name)?;
-        out.set(issue(&mut game.batch.tags, tag));
-        Ok(())
-    })
-}
-
 /// Turns the caller's arrays into the library's batch, in memory that is kept between ticks.
 #[derive(Debug, Default)]
 pub(crate) struct Batch {
     changes: npcgrid::Changes,
-    kinds: Vec<Kind>,
-    tags: Vec<Tag>,
+    /// Those that the game has asked for by name. Each has the number of its place, from 1.
+    pub(crate) kinds: Vec<Kind>,
+    pub(crate) tags: Vec<Tag>,
 }
 
 impl Batch {
@@ -263,15 +257,6 @@ pub(crate) fn layer_number(layer: u64) -> Result<u16> {
     u16::try_from(layer).map_err(|_| {
         Code::Input.because(format_args!("a layer must be from 0 to {}, not {layer}", u16::MAX))
     })
-}
-
-/// Numbers count from 1, so that a field left at zero is refused.
-fn issue<T: PartialEq>(table: &mut Vec<T>, item: T) -> u32 {
-    let index = table.iter().position(|known| *known == item).unwrap_or(table.len());
-    if index == table.len() {
-        table.push(item);
-    }
-    index as u32 + 1
 }
 
 fn issued<T: Copy>(table: &[T], what: &str, id: u64, number: u32) -> Result<T> {

@@ -2,40 +2,9 @@
 
 use std::ffi::c_char;
 
-use crate::error::{Code, Result, guard, guard_lookup};
+use crate::error::{guard, guard_lookup};
 use crate::handle::{Server, lock};
 use crate::memory::{Out, OutList, list, text};
-
-/// A player's move, or the end of their bout, after which their next move opens a new one.
-#[derive(Debug, Clone, Copy, Default)]
-#[repr(C)]
-pub struct Move {
-    /// The player.
-    pub id: u64,
-    /// From `npcgrid_move`, or 0 for none.
-    pub number: u32,
-    /// Unless it is zero, the bout ends after this move.
-    pub ends_bout: u32,
-}
-
-impl Move {
-    pub(crate) fn add_to(self, changes: &mut npcgrid::Changes) -> Result {
-        let Self { id, number, ends_bout } = self;
-        match u8::try_from(number.wrapping_sub(1)) {
-            Ok(index) => changes.make_move(id, npcgrid::Move::from_index(index)),
-            Err(_) if number == 0 && ends_bout != 0 => {}
-            Err(_) => {
-                return Err(Code::Input.because(format_args!(
-                    "entity {id} was given the move {number}, which did not come from npcgrid_move"
-                )));
-            }
-        }
-        if ends_bout != 0 {
-            changes.end_bout(id);
-        }
-        Ok(())
-    }
-}
 
 /// How an NPC meets the move that it expects. More may be added.
 #[derive(Debug, Clone, Copy)]

@@ -30,7 +30,8 @@ pub(crate) struct Game {
 }
 
 impl Server {
-    pub(crate) fn wrap(server: npcgrid::Server) -> *mut Self {
+    /// A handle on a server that was made in Rust. `npcgrid_destroy` frees it.
+    pub fn wrap(server: npcgrid::Server) -> *mut Self {
         let tickets = server.ticket_handle();
         let game = Mutex::new(Game { monitor: None, server, batch: Batch::default() });
         Box::into_raw(Box::new(Self { queue: TicketQueue::default(), game, tickets }))

@@ -26,8 +26,7 @@ macro_rules! same_numbers {
     };
 }
 
-#[doc(hidden)]
-#[cfg(feature = "server")]
+#[cfg(feature = "caller")]
 pub mod caller;
 #[cfg(feature = "server")]
 mod changes;

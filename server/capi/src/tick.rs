@@ -1,9 +1,11 @@
 //! The tick, its orders, and the reasons for them.
 
+use std::ffi::c_char;
+
 use crate::changes::Changes;
 use crate::error::{Code, Result, guard, guard_lookup};
 use crate::handle::{Game, Server, lock};
-use crate::memory::{Out, OutList, growing};
+use crate::memory::{Out, OutList, growing, text};
 
 /// What an NPC is doing. More may be added.
 #[derive(Debug, Clone, Copy)]
@@ -123,6 +125,49 @@ impl From<&npcgrid::Order> for Order {
             pack: order.pack.map_or(0, u32::from),
         }
     }
+}
+
+/// Gives the number by which this server knows the kind called `name`. It is never 0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn npcgrid_kind(
+    server: *mut Server,
+    name: *const c_char,
+    kind: *mut u32,
+) -> i32 {
+    guard_lookup(|| {
+        // SAFETY: the caller keeps the contract.
+        let (mut game, name, out) =
+            unsafe { (lock(server)?, text("name", name)?, Out::new("kind", kind)?) };
+        let kind = game.server.kind(name)?;
+        out.set(issue(&mut game.batch.kinds, kind));
+        Ok(())
+    })
+}
+
+/// Gives the number by which this server knows the tag called `name`. It is never 0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn npcgrid_tag(
+    server: *mut Server,
+    name: *const c_char,
+    tag: *mut u32,
+) -> i32 {
+    guard_lookup(|| {
+        // SAFETY: the caller keeps the contract.
+        let (mut game, name, out) =
+            unsafe { (lock(server)?, text("name", name)?, Out::new("tag", tag)?) };
+        let tag = game.server.tag(name)?;
+        out.set(issue(&mut game.batch.tags, tag));
+        Ok(())
+    })
+}
+
+/// Numbers count from 1, so that a field left at zero is refused.
+fn issue<T: PartialEq>(table: &mut Vec<T>, item: T) -> u32 {
+    let index = table.iter().position(|known| *known == item).unwrap_or(table.len());
+    if index == table.len() {
+        table.push(item);
+    }
+    index as u32 + 1
 }
 
 /// Applies `changes`, and decides what each NPC does for the next `dt` seconds.

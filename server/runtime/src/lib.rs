@@ -1,8 +1,9 @@
 //! npcgrid's server at work: threads, QUIC, the state folder, recordings, the dashboard and the
 //! metrics.
 //!
-//! **Internal to npcgrid.** Games use the `npcgrid` crate, which names the part of this one that is
-//! promised. The rest is for `npcgrid-server`, the simulator and the tests.
+//! **Internal to npcgrid.** Games use the `npcgrid` crate, which exports the names at the root of
+//! this one. The modules are for `npcgrid-server`, the C ABI, the simulator and the tests, and are
+//! not promised.
 
 mod activity;
 mod driver;
@@ -10,6 +11,7 @@ mod driver;
 pub mod http;
 mod quic;
 mod recording;
+mod replay;
 mod server;
 mod settings;
 mod size_limit;
@@ -18,24 +20,44 @@ mod tickets;
 mod watch;
 
 pub use activity::{Activity, SourceCounts};
-pub use driver::{Driver, Lockstep, NetworkError, Threaded, compute};
+pub use driver::NetworkError;
 pub use npcgrid_engine::habit::{Habits, ImportError, Move, Pattern, Prediction, Response};
 pub use npcgrid_engine::rules::{Kind, ReloadError, Tag};
 pub use npcgrid_engine::terrain::{Ground, Map, MapError, TerrainError};
 pub use npcgrid_engine::{
     Changes, Conduct, Gear, Goal, InputError, Inspection, Order, Source, State,
 };
-pub use npcgrid_engine::{binding, position, view};
 pub use npcgrid_grid::{Hindrance, JobCounts, Status, WorkerState, WorkerStatus};
 pub use npcgrid_protocol::binding::Strategy;
 pub use npcgrid_protocol::url::{JoinUrl, UrlError};
-pub use quic::Limits;
-pub use recording::{Difference, RecordingError, Replay, ReplayedTick, server_of};
-pub use server::{Server, attend, view_of, watch, with_driver};
-pub use settings::{Settings, SettingsError, text_of};
+pub use recording::RecordingError;
+pub use replay::{Difference, Replay, ReplayedTick};
+pub use server::Server;
+pub use settings::{Settings, SettingsError};
 pub use state::{
     Access, DEFAULT_LISTEN_ADDRESS, DEFAULT_STATE_DIR, Invite, StateDir, StateError, TicketError,
-    TicketPage, TicketQuery, TicketStatus, check_terms,
+    TicketPage, TicketQuery, TicketStatus,
 };
 pub use tickets::TicketHandle;
-pub use watch::Watch;
+
+/// Running a [`Server`] over any way of getting its jobs done.
+pub mod drivers {
+    pub use crate::driver::{Driver, Lockstep, Threaded, compute};
+    pub use crate::quic::Limits;
+    pub use crate::server::with_driver;
+}
+
+/// Looking inside a [`Server`] or a [`Replay`], as the dashboard does.
+pub mod observe {
+    pub use npcgrid_engine::{binding, position, view};
+
+    pub use crate::replay::server_of;
+    pub use crate::server::{refresh_watch, view_of, watch};
+    pub use crate::watch::Watch;
+}
+
+/// What the command-line tools need beyond the library.
+pub mod tools {
+    pub use crate::settings::text_of;
+    pub use crate::state::check_terms;
+}

@@ -8,18 +8,19 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use npcgrid_advisor::with_default_float_mode;
-use npcgrid_engine::Engine;
-use npcgrid_engine::rules::needs_restart;
+use npcgrid_engine::rules::{Kind, ReloadError, Tag, needs_restart};
+use npcgrid_engine::terrain::{Ground, Map, TerrainError};
 use npcgrid_engine::view::View;
+use npcgrid_engine::{Changes, Engine, InputError, Inspection, Order};
+use npcgrid_grid::Status;
 use npcgrid_protocol::Cell;
 
+use crate::NetworkError;
+use crate::activity::Activity;
 use crate::driver::{Driver, Lockstep, Threaded};
-use crate::recording::{Fault, Recorder};
+use crate::recording::{Fault, Recorder, RecordingError};
+use crate::settings::Settings;
 use crate::watch::Watch;
-use crate::{
-    Activity, Changes, Ground, InputError, Inspection, Kind, Map, NetworkError, Order,
-    RecordingError, ReloadError, Settings, Status, Tag, TerrainError,
-};
 
 /// The AI of one world.
 ///
@@ -61,7 +62,7 @@ pub fn with_driver(settings: &Settings, driver: Box<dyn Driver>) -> Server {
     })
 }
 
-/// A window on `server` for other threads.
+/// A handle by which other threads can look at `server`.
 pub fn watch(server: &mut Server) -> Watch {
     let open = || Watch::new(&*server.driver, server.activity, server.recording_fault.clone());
     server.watch.get_or_insert_with(open).clone()
@@ -72,8 +73,8 @@ pub fn view_of(server: &Server) -> View<'_> {
     server.engine.view()
 }
 
-/// Brings the window up to date, as each tick does. For the owner of a game that is paused.
-pub fn attend(server: &Server) {
+/// Brings the [`Watch`] up to date, as each tick does. For the owner of a game that is paused.
+pub fn refresh_watch(server: &Server) {
     if let Some(watch) = &server.watch {
         watch.post(&server.engine, &*server.driver, server.activity);
     }
@@ -155,7 +156,7 @@ impl Server {
             recorder.end_tick(self.engine.orders(), self.engine.predictions());
         }
         self.activity.count_tick(&self.engine, has_posted_jobs, started.elapsed());
-        attend(self);
+        refresh_watch(self);
         Ok(())
     }
 

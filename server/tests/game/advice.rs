@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use npcgrid::{Goal, Source, State, Status};
 use npcgrid_protocol::{Job, JobId, JobKind, Origin, Outcome};
-use npcgrid_runtime::{Driver, Lockstep, with_driver};
+use npcgrid_runtime::drivers::{Driver, Lockstep, with_driver};
 use proptest::prelude::*;
 
 use crate::stage::{HUNGER, Stage, distance, map, settings};

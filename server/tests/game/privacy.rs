@@ -8,7 +8,7 @@ use npcgrid::{Goal, Ground, Hindrance, Map, Move, Status};
 use npcgrid_advisor::Advisor;
 use npcgrid_grid::{Action, Grid, Prices, WorkerId};
 use npcgrid_protocol::{Job, JobKind, Origin, Outcome};
-use npcgrid_runtime::{Driver, compute, with_driver};
+use npcgrid_runtime::drivers::{Driver, compute, with_driver};
 
 use crate::stage::{HUNGER, Point, Stage, map, settings};
 

@@ -6,15 +6,15 @@ use std::time::Duration;
 
 use npcgrid::{Changes, Goal, Ground, Map, Server};
 use npcgrid_protocol::{Cell, Rect};
-use npcgrid_runtime::view::{Dot, Frame, Look, MAX_DOTS, Request, Subject};
-use npcgrid_runtime::{attend, watch};
+use npcgrid_runtime::observe::view::{Dot, Frame, Look, MAX_DOTS, Request, Subject};
+use npcgrid_runtime::observe::{refresh_watch, watch};
 
 use crate::stage::{HUNGER, Point, distance, map, settings};
 
 fn frame(server: &mut Server, request: Request) -> Frame {
     let mut awaited = watch(server).ask(request).unwrap();
     loop {
-        attend(server);
+        refresh_watch(server);
         match awaited.try_recv() {
             Ok(frame) => return (*frame).clone(),
             Err(_) => thread::sleep(Duration::from_millis(10)),

@@ -75,7 +75,7 @@ impl Setup {
     ) -> Result<Server> {
         let settings = self.settings()?;
         let network = VirtualNetwork::new(&self.grid_settings()?, volunteers, random)?;
-        Ok(npcgrid_runtime::with_driver(&settings, Box::new(network)))
+        Ok(npcgrid_runtime::drivers::with_driver(&settings, Box::new(network)))
     }
 }
 

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use npcgrid::{Monitor, Server};
-use npcgrid_runtime::attend;
+use npcgrid_runtime::observe::refresh_watch;
 
 use super::Shard;
 use crate::game::network::serve_at;
@@ -53,7 +53,7 @@ impl Watch {
             if self.monitor.is_some()
                 && let Some(server) = shard.server(self.subworld)?
             {
-                attend(server);
+                refresh_watch(server);
             }
         }
         self.due = Instant::now() + self.pace;

@@ -231,7 +231,7 @@ fn the_dashboard_is_fed_while_the_game_is_paused() {
     let (head, dots) = rest.split_at(u32::from_le_bytes(*length) as usize);
     let head: Value = serde_json::from_slice(head).unwrap();
     assert_eq!([&head["tick"], &head["count"]], [1, 2], "{head}");
-    assert_eq!(head["portrait"]["id"], "1", "{head}");
+    assert_eq!(head["debugInfo"]["id"], "1", "{head}");
     let edges: [f64; 4] = serde_json::from_value(head["area"].clone()).unwrap();
     let read = |dot: &[u8]| {
         let share = |axis: usize| {

@@ -8,7 +8,7 @@ use npcgrid::WorkerState::Banned;
 use npcgrid_advisor::Advisor;
 use npcgrid_protocol::link::{ALPN, Dismissal, Reply};
 use npcgrid_protocol::{Blob, Job, MAX_BLOB_BYTES, Outcome};
-use npcgrid_runtime::{Driver, compute};
+use npcgrid_runtime::drivers::{Driver, compute};
 use npcgrid_worker::{Cap, Options, State, Worker};
 
 use crate::peers::{MockServer, dismissal};

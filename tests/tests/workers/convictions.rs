@@ -5,7 +5,7 @@ use std::fs;
 use npcgrid::WorkerState::{Active, Banned};
 use npcgrid::{JoinUrl, StateDir};
 use npcgrid_protocol::link::{self, Dismissal};
-use npcgrid_runtime::Threaded;
+use npcgrid_runtime::drivers::Threaded;
 use npcgrid_worker::Worker;
 use quinn::Connection;
 use tempfile::TempDir;

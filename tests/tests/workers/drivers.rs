@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use npcgrid_grid::GridSettings;
 use npcgrid_protocol::{Blob, Failure, Job, MAX_BLOB_BYTES, MAX_BLOBS_PER_JOB, Origin, Outcome};
-use npcgrid_runtime::{Driver, Lockstep, Threaded};
+use npcgrid_runtime::drivers::{Driver, Lockstep, Threaded};
 use npcgrid_sim::game::network::{Conditions, Relay};
 use npcgrid_worker::State;
 

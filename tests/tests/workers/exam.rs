@@ -4,7 +4,7 @@ use npcgrid::WorkerState::Active;
 use npcgrid_advisor::Advisor;
 use npcgrid_protocol::link::{ALPN, Dismissal};
 use npcgrid_protocol::{Failure, JobKind, Outcome};
-use npcgrid_runtime::Driver;
+use npcgrid_runtime::drivers::Driver;
 
 use crate::peers::{MockServer, Peer, dismissal, sit_exam};
 use crate::process::WorkerProcess;

@@ -2,7 +2,7 @@
 
 use npcgrid_advisor::Advisor;
 use npcgrid_protocol::link::{ALPN, Reply};
-use npcgrid_runtime::compute;
+use npcgrid_runtime::drivers::compute;
 
 use crate::peers::MockServer;
 use crate::requests::{catch_up, framed, reply, request, send};

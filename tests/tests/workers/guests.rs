@@ -6,7 +6,7 @@ use npcgrid::WorkerState::{Active, Banned, Probation};
 use npcgrid::{JoinUrl, Server, Settings, StateDir, Status, WorkerState};
 use npcgrid_protocol::link::Dismissal;
 use npcgrid_protocol::{Failure, Outcome};
-use npcgrid_runtime::{Driver, Limits, Threaded};
+use npcgrid_runtime::drivers::{Driver, Limits, Threaded};
 use tempfile::TempDir;
 
 use crate::peers::{Peer, dismissal, lie};

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use npcgrid_protocol::link::Dismissal;
-use npcgrid_runtime::Limits;
+use npcgrid_runtime::drivers::Limits;
 use quinn::{ConnectionError, TransportErrorCode};
 use tokio::task::JoinSet;
 

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::sync::Mutex;
 
-use npcgrid_runtime::Limits;
+use npcgrid_runtime::drivers::Limits;
 
 use crate::peers::join;
 use crate::rig::{Rig, find};

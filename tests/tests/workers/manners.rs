@@ -1,6 +1,6 @@
 //! How a worker behaves as a guest: its priority, what it says, and how it pauses and stops.
 
-use npcgrid_runtime::Driver;
+use npcgrid_runtime::drivers::Driver;
 use npcgrid_worker::State;
 
 use crate::process::WorkerProcess;

@@ -4,7 +4,7 @@ use npcgrid::Hindrance;
 use npcgrid_protocol::link::{self, Reply};
 use npcgrid_protocol::wire::Packed;
 use npcgrid_protocol::{Job, MAX_GLIMPSE_BYTES};
-use npcgrid_runtime::Driver;
+use npcgrid_runtime::drivers::Driver;
 
 use crate::middlebox::Middlebox;
 use crate::peers::join_and_reply;

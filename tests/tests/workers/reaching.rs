@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use npcgrid::{JoinUrl, StateDir};
 use npcgrid_protocol::link::ALPN;
-use npcgrid_runtime::Threaded;
+use npcgrid_runtime::drivers::Threaded;
 use npcgrid_sim::game::network::{Conditions, Relay};
 use npcgrid_worker::internal::{Dialling, with_dialling};
 use npcgrid_worker::{Options, State, Worker};
@@ -153,7 +153,7 @@ async fn when_no_address_answers_the_message_lists_them_all() {
 async fn a_worker_that_sleeps_past_the_idle_timeout_with_a_job_returns_unaided_and_unbanned() {
     use npcgrid::WorkerState::Active;
     use npcgrid_protocol::Outcome;
-    use npcgrid_runtime::Driver;
+    use npcgrid_runtime::drivers::Driver;
 
     use crate::process::WorkerProcess;
 

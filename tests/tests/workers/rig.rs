@@ -13,7 +13,7 @@ use npcgrid_protocol::law::Law;
 use npcgrid_protocol::tile::Tile;
 use npcgrid_protocol::wire::{self, Packed};
 use npcgrid_protocol::{Job, JobId, JobKind, Origin, Outcome};
-use npcgrid_runtime::{Driver, Limits, Threaded, compute};
+use npcgrid_runtime::drivers::{Driver, Limits, Threaded, compute};
 use npcgrid_worker::{Options, Worker};
 
 /// Any free port on loopback.

@@ -7,7 +7,7 @@ use npcgrid_protocol::wire::Packed;
 use npcgrid_protocol::{
     Blob, Failure, Job, MAX_BLOB_BYTES, MAX_BLOBS_PER_JOB, MAX_GLIMPSE_BYTES, Origin, Outcome,
 };
-use npcgrid_runtime::Limits;
+use npcgrid_runtime::drivers::Limits;
 use quinn::{ReadError, ReadToEndError};
 use tokio::time::{sleep, timeout};
 

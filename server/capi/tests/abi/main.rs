@@ -6,7 +6,7 @@ macro_rules! call {
         // SAFETY: the tests pass live servers, locals with their sizes, or pointers to be refused.
         match unsafe { npcgrid_capi::$function($($argument),*) } {
             0 => Ok(()),
-            code => Err((code, npcgrid_capi::caller::last_error())),
+            code => Err((code, crate::rig::last_error())),
         }
     }};
 }

@@ -5,11 +5,10 @@ use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
-use npcgrid_capi::caller::{Caller, last_error};
 use npcgrid_capi::*;
 use npcgrid_protocol::{Job, Outcome};
 
-use crate::rig::{Handle, assert_refused, options, settings};
+use crate::rig::{Handle, assert_refused, last_error, options, settings};
 
 #[test]
 fn null_and_misaligned_pointers_are_named() {
@@ -124,7 +123,7 @@ fn each_thread_has_its_own_message() {
 #[derive(Debug)]
 struct Buggy;
 
-impl npcgrid_runtime::Driver for Buggy {
+impl npcgrid_runtime::drivers::Driver for Buggy {
     fn submit(&mut self, _: Duration, _: Arc<Job>) {}
 
     fn poll(&mut self, now: Duration) -> Option<Outcome> {
@@ -144,13 +143,13 @@ impl Drop for Buggy {
 
 #[test]
 fn a_panic_becomes_a_code_and_leaves_a_server_that_can_only_be_destroyed() {
-    let buggy = Caller::new(npcgrid_runtime::with_driver(&settings(), Box::new(Buggy)));
-    let tick =
-        || call!(npcgrid_tick(buggy.handle(), 0.05, &Changes::default(), size_of::<Changes>()));
+    let buggy = Server::wrap(npcgrid_runtime::drivers::with_driver(&settings(), Box::new(Buggy)));
+    let tick = || call!(npcgrid_tick(buggy, 0.05, &Changes::default(), size_of::<Changes>()));
     assert_refused(tick(), Code::Panic, "planted at 0ns");
     assert_refused(tick(), Code::Panic, "destroy this server");
-    assert_refused(call!(npcgrid_fill_terrain(buggy.handle(), 0, 0)), Code::Panic, "destroy");
-    drop(buggy);
+    assert_refused(call!(npcgrid_fill_terrain(buggy, 0, 0)), Code::Panic, "destroy");
+    // SAFETY: it is not used again.
+    unsafe { npcgrid_destroy(buggy) };
     assert!(last_error().contains("planted in drop"));
     assert_eq!(Handle::lockstep().populated().orders().len(), 2);
 }

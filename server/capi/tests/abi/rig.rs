@@ -118,3 +118,10 @@ pub fn assert_refused<T: std::fmt::Debug>(outcome: Outcome<T>, code: Code, cause
     let (found, message) = outcome.unwrap_err();
     assert!(found == code as i32 && message.contains(cause), "{found}: {message}");
 }
+
+/// `npcgrid_last_error`.
+pub fn last_error() -> String {
+    // SAFETY: the text is valid until this thread's next failure, and is copied before that.
+    let text = unsafe { std::ffi::CStr::from_ptr(npcgrid_capi::npcgrid_last_error()) };
+    text.to_string_lossy().into_owned()
+}

@@ -12,7 +12,7 @@ use super::limits::Limits;
 
 /// The reader of all the bodies that come to one port.
 #[derive(Debug)]
-pub(super) struct Intake {
+pub(super) struct BodyReader {
     limits: Limits,
     /// A permit for each byte that may yet be held.
     room: Semaphore,
@@ -21,7 +21,7 @@ pub(super) struct Intake {
 /// A body, and its share of the room.
 type Held<'a> = (Bytes, Option<SemaphorePermit<'a>>);
 
-impl Intake {
+impl BodyReader {
     pub(super) fn new(limits: Limits) -> Self {
         Self { limits, room: Semaphore::new(limits.held_bytes) }
     }

@@ -20,37 +20,37 @@ use tokio::net::TcpStream;
 use tokio::sync::watch;
 use tokio::time::{Instant, timeout, timeout_at};
 
-use super::body::Intake;
-use super::guard::{self, Guard, Pass};
+use super::body::BodyReader;
+use super::guard::{self, Guard, Permission};
 use super::limits::Limits;
 use super::{Refusal, reply};
 
 /// What all the connections to one port share.
 #[derive(Debug)]
-pub(super) struct Site {
+pub(super) struct Endpoint {
     router: TowerToHyperService<Router>,
     guard: Guard,
-    intake: Intake,
+    bodies: BodyReader,
     pub(super) limits: Limits,
 }
 
-/// What a connection has earned.
+/// What one connection may do, and for how long.
 #[derive(Debug)]
-pub(super) struct Standing {
+pub(super) struct Client {
     /// The best that any of its requests has had.
-    pass: watch::Sender<Pass>,
+    permission: watch::Sender<Permission>,
     /// When it is closed, unless it earns more time. There is none while a route is at work.
     deadline: watch::Sender<Option<Instant>>,
 }
 
-impl Standing {
-    pub(super) fn new(greeting: Duration) -> Self {
-        let deadline = watch::Sender::new(Some(Instant::now() + greeting));
-        Self { pass: watch::Sender::new(Pass::Public), deadline }
+impl Client {
+    pub(super) fn new(first_request: Duration) -> Self {
+        let deadline = watch::Sender::new(Some(Instant::now() + first_request));
+        Self { permission: watch::Sender::new(Permission::Public), deadline }
     }
 
-    pub(super) fn pass(&self) -> Pass {
-        *self.pass.borrow()
+    pub(super) fn permission(&self) -> Permission {
+        *self.permission.borrow()
     }
 
     async fn expiry(&self) {
@@ -66,23 +66,23 @@ impl Standing {
     }
 }
 
-impl Site {
+impl Endpoint {
     pub(super) fn new(router: Router, guard: Guard, limits: Limits) -> Self {
         let router = TowerToHyperService::new(router.layer(DefaultBodyLimit::disable()));
-        Self { router, guard, intake: Intake::new(limits), limits }
+        Self { router, guard, bodies: BodyReader::new(limits), limits }
     }
 
     /// Answers requests until the client leaves or is too slow, or `closing` changes.
-    pub(super) async fn attend(
+    pub(super) async fn serve(
         self: Arc<Self>,
         mut stream: TcpStream,
-        standing: Arc<Standing>,
+        client: Arc<Client>,
         mut closing: watch::Receiver<()>,
     ) {
         // Without it, the end of a reply can wait 40 ms for an acknowledgement.
         _ = stream.set_nodelay(true);
         {
-            let service = service_fn(|request| self.answer(request, &standing));
+            let service = service_fn(|request| self.answer(request, &client));
             let connection = http1::Builder::new()
                 .half_close(true)
                 // `writev` to a client that has left raises SIGPIPE in the host, and `send` does not.
@@ -92,7 +92,7 @@ impl Site {
             let mut connection = pin!(connection);
             tokio::select! {
                 _ = connection.as_mut() => {}
-                () = standing.expiry() => return,
+                () = client.expiry() => return,
                 _ = closing.changed() => {
                     connection.as_mut().graceful_shutdown();
                     _ = connection.await;
@@ -100,25 +100,25 @@ impl Site {
                 }
             }
         }
-        _ = timeout(self.limits.greeting, discard_input(&stream)).await;
+        _ = timeout(self.limits.first_request, discard_input(&stream)).await;
     }
 
     async fn answer(
         &self,
         request: Request<Incoming>,
-        standing: &Standing,
+        client: &Client,
     ) -> Result<Response, Infallible> {
         let has_body = !request.body().is_end_stream();
-        let routed = self.route(request, standing).await;
+        let routed = self.route(request, client).await;
         let leaves_body_unread = has_body && routed.is_err();
         let mut response = reply::uniform(routed.into_response()).await;
         if leaves_body_unread {
             // hyper may close such a connection, and a client that was not told would use it again.
             response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
         }
-        guard::seal(&mut response);
-        if standing.pass() > Pass::Public {
-            standing.deadline.send_replace(Some(Instant::now() + self.limits.idle));
+        guard::add_security_headers(&mut response);
+        if client.permission() > Permission::Public {
+            client.deadline.send_replace(Some(Instant::now() + self.limits.idle));
         }
         Ok(response)
     }
@@ -126,17 +126,17 @@ impl Site {
     async fn route(
         &self,
         request: Request<Incoming>,
-        standing: &Standing,
+        client: &Client,
     ) -> Result<Response, Refusal> {
         let (head, body) = request.into_parts();
-        let pass = self.guard.admit(&head)?;
-        standing.pass.send_modify(|best| *best = pass.max(*best));
-        if pass > Pass::Public {
-            standing.deadline.send_replace(None);
+        let permission = self.guard.admit(&head)?;
+        client.permission.send_modify(|best| *best = permission.max(*best));
+        if permission > Permission::Public {
+            client.deadline.send_replace(None);
         }
-        let (body, _room) = match pass {
-            Pass::Public | Pass::ReadOnly => Default::default(),
-            Pass::Full => self.intake.read(body).await?,
+        let (body, _room) = match permission {
+            Permission::Public | Permission::ReadOnly => Default::default(),
+            Permission::Full => self.bodies.read(body).await?,
         };
         let Ok(response) = self.router.call(Request::from_parts(head, Body::from(body))).await;
         Ok(response)

@@ -40,7 +40,7 @@ pub(super) struct Guard {
 
 /// On what grounds a request is admitted, from the weakest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Pass {
+pub(super) enum Permission {
     /// It asks for something that is the same on every server.
     Public,
     /// It has the read-only token, and only looks.
@@ -66,7 +66,7 @@ impl Guard {
         self.full.is_none() && self.read_only.is_none()
     }
 
-    pub(super) fn admit(&self, request: &Parts) -> Result<Pass, Refusal> {
+    pub(super) fn admit(&self, request: &Parts) -> Result<Permission, Refusal> {
         let forbidden = |cause| Err(Refusal::new(StatusCode::FORBIDDEN, cause));
         if is_from_another_origin(request) {
             return forbidden("a web page from another origin may not use this server");
@@ -74,17 +74,17 @@ impl Guard {
         if self.is_open() {
             // A page can point its own name at 127.0.0.1, and is then of the same origin.
             return if request.headers.get_all(HOST).iter().all(names_loopback) {
-                Ok(Pass::Full)
+                Ok(Permission::Full)
             } else {
                 forbidden("with no token set, the Host must be localhost or a loopback address")
             };
         }
         let unauthorized = |cause| Err(Refusal::new(StatusCode::UNAUTHORIZED, cause));
         match bearer(request).map(|token| blake3::hash(token.as_bytes())) {
-            Some(given) if Some(given) == self.full => Ok(Pass::Full),
-            _ if is_public(request) => Ok(Pass::Public),
+            Some(given) if Some(given) == self.full => Ok(Permission::Full),
+            _ if is_public(request) => Ok(Permission::Public),
             Some(given) if Some(given) != self.read_only => unauthorized("the token is wrong"),
-            Some(_) if only_looks(request) => Ok(Pass::ReadOnly),
+            Some(_) if only_looks(request) => Ok(Permission::ReadOnly),
             Some(_) => {
                 forbidden("the read-only token opens only the dashboard, /metrics and /v1/status")
             }
@@ -97,7 +97,7 @@ impl Guard {
 }
 
 /// Tells browsers to keep a reply from other pages, and from their caches.
-pub(super) fn seal(response: &mut Response) {
+pub(super) fn add_security_headers(response: &mut Response) {
     let challenge =
         (response.status() == StatusCode::UNAUTHORIZED).then_some((WWW_AUTHENTICATE, "Bearer"));
     let always = [

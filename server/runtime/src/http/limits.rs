@@ -12,13 +12,13 @@ pub(super) struct Limits {
     /// For the bodies of all the requests that are being read or handled.
     pub(super) held_bytes: usize,
     /// For a new connection to send a request that the guard admits.
-    pub(super) greeting: Duration,
+    pub(super) first_request: Duration,
     /// For a body to arrive.
     pub(super) body_time: Duration,
     /// For a client to read its reply, and start the next request.
     pub(super) idle: Duration,
     /// For requests that are under way to end, once the port is closed.
-    pub(super) farewell: Duration,
+    pub(super) shutdown: Duration,
 }
 
 impl Default for Limits {
@@ -28,10 +28,10 @@ impl Default for Limits {
             head_bytes: 64 << 10,
             body_bytes: 32 << 20,
             held_bytes: 256 << 20,
-            greeting: Duration::from_secs(10),
+            first_request: Duration::from_secs(10),
             body_time: Duration::from_secs(30),
             idle: Duration::from_secs(300),
-            farewell: Duration::from_secs(2),
+            shutdown: Duration::from_secs(2),
         }
     }
 }

@@ -21,7 +21,7 @@ use crate::{Activity, Status, WorkerState};
 
 /// What only the `npcgrid-server` program can count. It hands this to the routes as an extension.
 #[derive(Debug, Default)]
-pub struct Tally {
+pub struct ProgramMetrics {
     /// Ticks that were refused for a fault in their body, or as out of turn.
     pub refused_ticks: AtomicU64,
     /// Reloads that were refused.
@@ -32,11 +32,11 @@ pub struct Tally {
 
 pub(super) async fn scrape(
     State(watch): State<Watch>,
-    tally: Option<Extension<Arc<Tally>>>,
+    program: Option<Extension<Arc<ProgramMetrics>>>,
 ) -> impl IntoResponse {
-    let (status, activity, tally) = (watch.status(), watch.activity(), tally.map(|it| it.0));
+    let (status, activity, program) = (watch.status(), watch.activity(), program.map(|it| it.0));
     let mut registry = Registry::with_prefix("npcgrid");
-    registry.register_collector(Box::new(Reading { status, activity, tally }));
+    registry.register_collector(Box::new(Reading { status, activity, program }));
     let mut text = String::new();
     prometheus_text::encode(&mut text, &registry).expect("a string takes any text");
     ([(CONTENT_TYPE, prometheus_text::CONTENT_TYPE)], text)
@@ -47,7 +47,7 @@ pub(super) async fn scrape(
 struct Reading {
     status: Status,
     activity: Activity,
-    tally: Option<Arc<Tally>>,
+    program: Option<Arc<ProgramMetrics>>,
 }
 
 impl Collector for Reading {
@@ -58,7 +58,7 @@ impl Collector for Reading {
         page.game(&self.activity)?;
         page.grid(&self.status)?;
         page.disk(&self.status)?;
-        self.tally.as_ref().map_or(Ok(()), |tally| page.program(tally))
+        self.program.as_ref().map_or(Ok(()), |program| page.program(program))
     }
 }
 
@@ -123,11 +123,15 @@ impl Page<'_> {
         self.one("state_failing", help, flag(&status.state_fault))
     }
 
-    fn program(&mut self, tally: &Tally) -> fmt::Result {
+    fn program(&mut self, program: &ProgramMetrics) -> fmt::Result {
         let counter = |count: &AtomicU64| ConstCounter::new(count.load(Relaxed));
-        self.one("refused_ticks", "Ticks that were refused.", counter(&tally.refused_ticks))?;
-        self.one("reload_failures", "Reloads that were refused.", counter(&tally.reload_failures))?;
-        let is_failing = ConstGauge::new(i64::from(tally.is_reload_failing.load(Relaxed)));
+        self.one("refused_ticks", "Ticks that were refused.", counter(&program.refused_ticks))?;
+        self.one(
+            "reload_failures",
+            "Reloads that were refused.",
+            counter(&program.reload_failures),
+        )?;
+        let is_failing = ConstGauge::new(i64::from(program.is_reload_failing.load(Relaxed)));
         self.one("reload_failing", "1 if the last reload was refused, else 0.", is_failing)
     }
 

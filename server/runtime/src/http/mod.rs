@@ -18,11 +18,10 @@ use axum::Router;
 use axum::routing::get;
 
 pub use self::guard::{Tokens, check_token};
-pub use self::metrics::Tally;
+pub use self::metrics::ProgramMetrics;
 pub use self::monitor::{Monitor, MonitorError, serve};
 pub use self::reply::{Refusal, json, parse_layer};
-use crate::Server;
-use crate::server::watch;
+use crate::server::{Server, watch};
 use crate::watch::Watch;
 
 /// The dashboard, the health check, the metrics and the status. None of them changes anything.

@@ -16,8 +16,8 @@ use tokio::sync::watch;
 use tokio::task;
 use tokio::time::{sleep, timeout};
 
-use super::connection::{Site, Standing};
-use super::guard::{Guard, Pass, Tokens};
+use super::connection::{Client, Endpoint};
+use super::guard::{Guard, Permission, Tokens};
 use super::limits::Limits;
 
 /// How long to wait for room, when there is none for another connection.
@@ -67,8 +67,8 @@ pub enum MonitorError {
 ///
 /// All its routes share one thread, so none may block. They get each body whole.
 pub fn serve(router: Router, address: SocketAddr, tokens: Tokens) -> Result<Monitor, MonitorError> {
-    let site = Site::new(router, Guard::new(address, &tokens)?, Limits::default());
-    Monitor::start(site, address, tokens.read_only)
+    let endpoint = Endpoint::new(router, Guard::new(address, &tokens)?, Limits::default());
+    Monitor::start(endpoint, address, tokens.read_only)
         .map_err(|cause| MonitorError::Listen { address, cause })
 }
 
@@ -101,7 +101,7 @@ impl Monitor {
     }
 
     pub(super) fn start(
-        site: Site,
+        endpoint: Endpoint,
         address: SocketAddr,
         read_token: Option<String>,
     ) -> io::Result<Self> {
@@ -112,7 +112,7 @@ impl Monitor {
             let served = Builder::new_current_thread().enable_all().build().and_then(|runtime| {
                 let listener = runtime.block_on(TcpListener::bind(address))?;
                 _ = report.send(Ok(listener.local_addr()?));
-                runtime.block_on(run(listener, Arc::new(site), closed));
+                runtime.block_on(run(listener, Arc::new(endpoint), closed));
                 Ok(())
             });
             if let Err(error) = served {
@@ -135,13 +135,13 @@ impl Drop for Monitor {
 }
 
 /// The open connections, oldest first.
-type Clients = Vec<(Arc<Standing>, task::JoinHandle<()>)>;
+type Clients = Vec<(Arc<Client>, task::JoinHandle<()>)>;
 
-async fn run(listener: TcpListener, site: Arc<Site>, mut closing: watch::Receiver<()>) {
+async fn run(listener: TcpListener, endpoint: Arc<Endpoint>, mut closing: watch::Receiver<()>) {
     let mut clients = Clients::new();
     let for_clients = closing.clone();
     tokio::select! {
-        () = accept(listener, &site, &mut clients, &for_clients) => {}
+        () = accept(listener, &endpoint, &mut clients, &for_clients) => {}
         _ = closing.changed() => {}
     }
     let all_gone = async {
@@ -149,12 +149,12 @@ async fn run(listener: TcpListener, site: Arc<Site>, mut closing: watch::Receive
             _ = task.await;
         }
     };
-    _ = timeout(site.limits.farewell, all_gone).await;
+    _ = timeout(endpoint.limits.shutdown, all_gone).await;
 }
 
 async fn accept(
     listener: TcpListener,
-    site: &Arc<Site>,
+    endpoint: &Arc<Endpoint>,
     clients: &mut Clients,
     closing: &watch::Receiver<()>,
 ) {
@@ -164,12 +164,12 @@ async fn accept(
             sleep(PAUSE).await;
             continue;
         };
-        while !make_room(clients, site.limits.connections) {
+        while !make_room(clients, endpoint.limits.connections) {
             sleep(PAUSE).await;
         }
-        let standing = Arc::new(Standing::new(site.limits.greeting));
-        let task = Arc::clone(site).attend(stream, Arc::clone(&standing), closing.clone());
-        clients.push((standing, tokio::spawn(task)));
+        let client = Arc::new(Client::new(endpoint.limits.first_request));
+        let task = Arc::clone(endpoint).serve(stream, Arc::clone(&client), closing.clone());
+        clients.push((client, tokio::spawn(task)));
         // Lets it be heard before a flood of others can push it out.
         task::yield_now().await;
     }
@@ -181,12 +181,13 @@ fn make_room(clients: &mut Clients, limit: usize) -> bool {
     if clients.len() < limit {
         return true;
     }
-    let with = |pass| {
-        let passes = clients.iter().map(|(standing, _)| standing.pass()).enumerate();
-        passes.filter(move |&(_, its)| its == pass).map(|(place, _)| place)
+    let with = |permission| {
+        let all = clients.iter().map(|(client, _)| client.permission()).enumerate();
+        all.filter(move |&(_, its)| its == permission).map(|(place, _)| place)
     };
     // The game is a stranger until its first request, so viewers must leave strangers some room.
-    let has_more_viewers = with(Pass::ReadOnly).count() > with(Pass::Public).count();
-    let oldest = with(if has_more_viewers { Pass::ReadOnly } else { Pass::Public }).next();
+    let has_more_viewers = with(Permission::ReadOnly).count() > with(Permission::Public).count();
+    let oldest =
+        with(if has_more_viewers { Permission::ReadOnly } else { Permission::Public }).next();
     oldest.map(|place| clients.remove(place).1.abort()).is_some()
 }

@@ -10,7 +10,7 @@ use axum::body::Bytes;
 use axum::routing::{get, post};
 use tokio::sync::Notify;
 
-use super::connection::Site;
+use super::connection::Endpoint;
 use super::guard::{Guard, Tokens};
 use super::limits::Limits;
 use super::{Monitor, MonitorError};
@@ -27,13 +27,13 @@ fn loopback() -> SocketAddr {
 }
 
 fn patient() -> Limits {
-    Limits { greeting: NEVER, body_time: NEVER, idle: NEVER, ..Limits::default() }
+    Limits { first_request: NEVER, body_time: NEVER, idle: NEVER, ..Limits::default() }
 }
 
 fn open_with(router: Router, limits: Limits) -> Monitor {
     let tokens = Tokens { full: Some(TOKEN.into()), read_only: Some("only-for-looking".into()) };
     let guard = Guard::new(loopback(), &tokens).unwrap();
-    Monitor::start(Site::new(router, guard, limits), loopback(), None).unwrap()
+    Monitor::start(Endpoint::new(router, guard, limits), loopback(), None).unwrap()
 }
 
 fn open(limits: Limits) -> Monitor {
@@ -80,7 +80,7 @@ impl Client {
 
 #[test]
 fn a_client_that_stalls_at_any_stage_is_dropped() {
-    let port = open(Limits { greeting: SOON, ..patient() });
+    let port = open(Limits { first_request: SOON, ..patient() });
     Client::new(&port, "").await_closing();
     Client::new(&port, "GET /healthz HTTP/1.1\r\n\r\n").await_closing();
 

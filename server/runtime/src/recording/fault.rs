@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::RecordingError;
 
-/// Shared by a server, its window and its recorder. It outlasts the recording.
+/// Shared by a server, its `Watch` and its recorder. It outlasts the recording.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Fault(Arc<Mutex<Option<String>>>);
 

@@ -13,7 +13,7 @@ const MAGIC: &[u8] = b"npcgrid recording\n";
 const FRAME_HEAD_BYTES: usize = 4 + 4 + 8;
 
 /// Creates a file at `wanted`, or if there is one then beside it: `night.2.npcrec`, and so on.
-pub(super) fn create(wanted: &Path) -> Result<(PathBuf, File), RecordingError> {
+pub(crate) fn create(wanted: &Path) -> Result<(PathBuf, File), RecordingError> {
     let (mut path, mut number) = (wanted.to_owned(), 1_u64);
     loop {
         match create_new(&path) {
@@ -37,7 +37,7 @@ fn create_new(path: &Path) -> io::Result<File> {
     Ok(file)
 }
 
-pub(super) fn write_frame(file: &mut impl Write, frame: &[u8]) -> io::Result<()> {
+pub(crate) fn write_frame(file: &mut impl Write, frame: &[u8]) -> io::Result<()> {
     let length = u32::try_from(frame.len()).map_err(io::Error::other)?;
     file.write_all(&[&length.to_le_bytes()[..], &(!length).to_le_bytes(), &check(frame)].concat())?;
     file.write_all(frame)
@@ -48,17 +48,17 @@ fn check(frame: &[u8]) -> [u8; 8] {
 }
 
 #[derive(Debug)]
-pub(super) struct Frames {
+pub(crate) struct Frames {
     path: PathBuf,
     file: BufReader<File>,
     /// Where the last frame began, and where the next does.
     began_at: u64,
     next_at: u64,
-    pub(super) is_cut_short: bool,
+    pub(crate) is_cut_short: bool,
 }
 
 impl Frames {
-    pub(super) fn open(path: &Path) -> Result<Self, RecordingError> {
+    pub(crate) fn open(path: &Path) -> Result<Self, RecordingError> {
         let file = File::open(path);
         let file = file.map_err(|cause| RecordingError::File { path: path.to_owned(), cause })?;
         let (path, file) = (path.to_owned(), BufReader::new(file));
@@ -76,7 +76,7 @@ impl Frames {
     }
 
     /// Fills `frame` with the next one, and returns whether there was a whole one.
-    pub(super) fn next(&mut self, frame: &mut Vec<u8>) -> Result<bool, RecordingError> {
+    pub(crate) fn next(&mut self, frame: &mut Vec<u8>) -> Result<bool, RecordingError> {
         self.began_at = self.next_at;
         self.read(FRAME_HEAD_BYTES, frame)?;
         // A crash of the machine can leave a file longer than what reached it, and the rest zeros.
@@ -106,7 +106,7 @@ impl Frames {
     }
 
     /// A fault in the last frame.
-    pub(super) fn damage(&self, cause: impl std::fmt::Display) -> RecordingError {
+    pub(crate) fn damage(&self, cause: impl std::fmt::Display) -> RecordingError {
         self.refusal(format!("the frame at byte {} cannot be played: {cause}", self.began_at))
     }
 

@@ -16,11 +16,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Conduct, Ground, Map, MapError, Move, Order, Prediction, Source, State};
 
-pub(super) const VERSION: u32 = 1;
+pub(crate) const VERSION: u32 = 1;
 
 /// One frame is one or more of these.
 #[derive(Debug, Serialize, Deserialize)]
-pub(super) enum Event<'a> {
+pub(crate) enum Event<'a> {
     /// The first of all. Changes name kinds and tags by their places in these lists.
     Start {
         build: &'a str,
@@ -76,7 +76,7 @@ pub(super) enum Event<'a> {
 }
 
 impl<'a> Event<'a> {
-    pub(super) fn of_outcome(outcome: &'a Outcome) -> Self {
+    pub(crate) fn of_outcome(outcome: &'a Outcome) -> Self {
         match *outcome {
             Outcome::Accepted { id, ref advice, origin } => {
                 Self::Accepted { job: id.0, by_worker: origin == Origin::Worker, advice }
@@ -87,7 +87,7 @@ impl<'a> Event<'a> {
     }
 
     /// The engine treats all failures alike, so their causes are not kept.
-    pub(super) fn to_outcome(&self) -> Option<Outcome> {
+    pub(crate) fn to_outcome(&self) -> Option<Outcome> {
         Some(match *self {
             Self::Accepted { job, by_worker, advice } => {
                 let origin = if by_worker { Origin::Worker } else { Origin::Local };
@@ -113,38 +113,38 @@ fn number_of<T: PartialEq>(list: &[T], value: T) -> u8 {
 
 /// A place in [`GROUNDS`].
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub(super) struct Cell(u8);
+pub(crate) struct Cell(u8);
 
 impl Cell {
-    pub(super) fn new(ground: Ground) -> Self {
+    pub(crate) fn new(ground: Ground) -> Self {
         Self(number_of(&GROUNDS, ground))
     }
 
-    pub(super) fn ground(self) -> Option<Ground> {
+    pub(crate) fn ground(self) -> Option<Ground> {
         GROUNDS.get(usize::from(self.0)).copied()
     }
 }
 
 /// A map, as its two planes of bits: for each 64 cells of each row, the solid and the unknown.
 #[derive(Debug, Serialize, Deserialize)]
-pub(super) struct Cells {
+pub(crate) struct Cells {
     width: u32,
     height: u32,
     words: Vec<[u64; 2]>,
 }
 
 impl Cells {
-    pub(super) fn new(map: &Map) -> Self {
+    pub(crate) fn new(map: &Map) -> Self {
         Self { width: map.width(), height: map.height(), words: words_of(map).to_vec() }
     }
 
-    pub(super) fn into_map(self) -> Result<Map, MapError> {
+    pub(crate) fn into_map(self) -> Result<Map, MapError> {
         map_of_words(self.width, self.height, self.words)
     }
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub(super) struct StoredOrder {
+pub(crate) struct StoredOrder {
     id: u64,
     velocity: [f64; 2],
     /// Places in [`STATES`] and [`SOURCES`].
@@ -155,12 +155,12 @@ pub(super) struct StoredOrder {
 
 impl StoredOrder {
     #[inline]
-    pub(super) fn new(&Order { id, velocity, state, source, target, .. }: &Order) -> Self {
+    pub(crate) fn new(&Order { id, velocity, state, source, target, .. }: &Order) -> Self {
         let (state, source) = (number_of(&STATES, state), number_of(&SOURCES, source));
         Self { id, velocity, state, source, target }
     }
 
-    pub(super) fn order(&self) -> Option<Order> {
+    pub(crate) fn order(&self) -> Option<Order> {
         let (state, source) =
             (STATES.get(self.state as usize)?, SOURCES.get(self.source as usize)?);
         Some(lone_order(self.id, self.velocity, *state, *source, self.target))
@@ -169,21 +169,21 @@ impl StoredOrder {
 
 /// The response follows from the chance and the settings.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct StoredPrediction {
-    pub(super) id: u64,
+pub(crate) struct StoredPrediction {
+    pub(crate) id: u64,
     next: Option<u8>,
     chance: f64,
 }
 
 impl StoredPrediction {
-    pub(super) fn new(&Prediction { id, next, chance, .. }: &Prediction) -> Self {
+    pub(crate) fn new(&Prediction { id, next, chance, .. }: &Prediction) -> Self {
         Self { id, next: next.map(Move::index), chance }
     }
 }
 
 /// The part of an order that is about bindings and packs.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Company {
+pub(crate) struct Company {
     binding: Option<NonZeroU32>,
     /// A place in [`STRATEGIES`].
     strategy: Option<u8>,
@@ -195,7 +195,7 @@ pub(super) struct Company {
 
 impl Company {
     #[inline]
-    pub(super) fn of(
+    pub(crate) fn of(
         &Order { binding, strategy, pack, is_leader, conduct, .. }: &Order,
     ) -> Option<Self> {
         let strategy = strategy.map(|strategy| number_of(&STRATEGIES, strategy));
@@ -204,7 +204,7 @@ impl Company {
             .filter(|it| *it != Self::default())
     }
 
-    pub(super) fn add_to(self, order: &mut Order) -> Option<()> {
+    pub(crate) fn add_to(self, order: &mut Order) -> Option<()> {
         (order.binding, order.pack, order.is_leader) = (self.binding, self.pack, self.is_leader);
         if let Some(number) = self.strategy {
             order.strategy = Some(*STRATEGIES.get(usize::from(number))?);

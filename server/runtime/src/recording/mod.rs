@@ -1,17 +1,15 @@
-//! Recording all that a server is told, and playing it back. `docs/recording.md` has the format.
+//! Recording all that a server is told. `docs/recording.md` has the format.
 
 mod fault;
-mod file;
-mod format;
+pub(crate) mod file;
+pub(crate) mod format;
 mod recorder;
-mod replay;
 
 use std::io;
 use std::path::PathBuf;
 
 pub(crate) use self::fault::Fault;
 pub(crate) use self::recorder::Recorder;
-pub use self::replay::{Difference, Replay, ReplayedTick, server_of};
 
 /// Why a recording could not be made, or played.
 #[derive(Debug, thiserror::Error)]

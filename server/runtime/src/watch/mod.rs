@@ -1,4 +1,4 @@
-//! A window on a running server, for other threads. Looking never holds up the tick.
+//! A running server as other threads see it. Looking never holds up the tick.
 
 mod viewers;
 
@@ -7,12 +7,13 @@ use std::time::Instant;
 
 use npcgrid_engine::Engine;
 use npcgrid_engine::view::Request;
+use npcgrid_grid::Status;
 
 pub use self::viewers::Awaited;
 use self::viewers::Viewers;
+use crate::activity::Activity;
 use crate::driver::{Driver, StatusReader};
 use crate::recording::Fault;
-use crate::{Activity, Status};
 
 /// One server, as of its last tick.
 #[derive(Debug, Clone)]
@@ -63,7 +64,7 @@ impl Watch {
         self.0.viewers.join(request)
     }
 
-    /// Brings the window up to date. It runs on the game's thread.
+    /// Brings it up to date. It runs on the game's thread.
     pub(crate) fn post(&self, engine: &Engine, driver: &dyn Driver, activity: Activity) {
         self.0.viewers.serve(Instant::now(), |request| engine.view().frame(request));
         let status = self.0.reader.is_none().then(|| driver.status());

@@ -11,12 +11,12 @@ use anyhow::anyhow;
 use axum::body::Bytes;
 use axum::http::StatusCode;
 use npcgrid::{Changes, RecordingError, Server, Settings};
-use npcgrid_runtime::attend;
-use npcgrid_runtime::http::{Refusal, Tally};
+use npcgrid_runtime::http::{ProgramMetrics, Refusal};
+use npcgrid_runtime::observe::refresh_watch;
 use tokio::sync::oneshot;
 
 /// How often the dashboard's view of a paused game is brought up to date.
-pub const ATTENDANCE: Duration = Duration::from_millis(100);
+pub const REFRESH_PERIOD: Duration = Duration::from_millis(100);
 
 type Call = Box<dyn FnOnce(&mut Game) + Send>;
 
@@ -28,32 +28,36 @@ pub struct Game {
     pub changes: Changes,
     /// The last tick's, for a game that has lost it. It is empty before the first.
     pub reply: Bytes,
-    pub tally: Arc<Tally>,
+    pub metrics: Arc<ProgramMetrics>,
     config: Option<PathBuf>,
 }
 
 impl Game {
-    pub fn new(server: Server, config: Option<PathBuf>, tally: Arc<Tally>) -> anyhow::Result<Self> {
+    pub fn new(
+        server: Server,
+        config: Option<PathBuf>,
+        metrics: Arc<ProgramMetrics>,
+    ) -> anyhow::Result<Self> {
         let run = getrandom::u64().map_err(|error| anyhow!("cannot name this run: {error}"))?;
         let run = format!("{run:016x}");
-        Ok(Self { server, run, changes: Changes::new(), reply: Bytes::new(), tally, config })
+        Ok(Self { server, run, changes: Changes::new(), reply: Bytes::new(), metrics, config })
     }
 
     /// Answers calls in order until no [`Handle`] is left, then finishes any recording.
     pub fn play(mut self, calls: Receiver<Call>) -> Result<(), RecordingError> {
-        let mut attended = Instant::now();
+        let mut refreshed = Instant::now();
         loop {
             let ticks = self.server.activity().ticks;
-            match calls.recv_timeout(ATTENDANCE.saturating_sub(attended.elapsed())) {
+            match calls.recv_timeout(REFRESH_PERIOD.saturating_sub(refreshed.elapsed())) {
                 Ok(call) => call(&mut self),
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => return self.server.stop_recording(),
             }
             if self.server.activity().ticks > ticks {
-                attended = Instant::now();
-            } else if attended.elapsed() >= ATTENDANCE {
-                attend(&self.server);
-                attended = Instant::now();
+                refreshed = Instant::now();
+            } else if refreshed.elapsed() >= REFRESH_PERIOD {
+                refresh_watch(&self.server);
+                refreshed = Instant::now();
             }
         }
     }
@@ -65,8 +69,8 @@ impl Game {
             Ok(()) => tracing::info!("reloaded the settings"),
             Err(cause) => tracing::error!(?cause, "the reload failed, so the old settings stay"),
         }
-        self.tally.reload_failures.fetch_add(outcome.is_err().into(), Relaxed);
-        self.tally.is_reload_failing.store(outcome.is_err(), Relaxed);
+        self.metrics.reload_failures.fetch_add(outcome.is_err().into(), Relaxed);
+        self.metrics.is_reload_failing.store(outcome.is_err(), Relaxed);
         outcome.map_err(|cause| Refusal::new(StatusCode::CONFLICT, cause))
     }
 
@@ -82,18 +86,18 @@ impl Game {
 pub struct Handle {
     /// It holds at most one call for each connection.
     calls: Sender<Call>,
-    tally: Arc<Tally>,
+    metrics: Arc<ProgramMetrics>,
 }
 
 impl Handle {
     /// A handle, and what to give [`Game::play`].
     pub fn new() -> (Self, Receiver<Call>) {
         let (calls, receiver) = channel();
-        (Self { calls, tally: Arc::default() }, receiver)
+        (Self { calls, metrics: Arc::default() }, receiver)
     }
 
-    pub fn tally(&self) -> Arc<Tally> {
-        Arc::clone(&self.tally)
+    pub fn metrics(&self) -> Arc<ProgramMetrics> {
+        Arc::clone(&self.metrics)
     }
 
     /// Runs `act` on the game's thread.

@@ -8,12 +8,13 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
 use npcgrid::{Difference, Monitor, Order, Replay, ReplayedTick};
-use npcgrid_runtime::{attend, http, server_of, watch};
+use npcgrid_runtime::http;
+use npcgrid_runtime::observe::{refresh_watch, server_of, watch};
 use serde_json::{Value, json};
 
 use crate::api::{Foretold, reasons};
 use crate::flags::seconds;
-use crate::game::ATTENDANCE;
+use crate::game::REFRESH_PERIOD;
 use crate::token;
 
 const RELEASE: &str = env!("CARGO_PKG_VERSION");
@@ -73,7 +74,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     }
     eprintln!("Holding the last tick. Ctrl-C stops.");
     loop {
-        wait(&mut replay, Instant::now() + ATTENDANCE);
+        wait(&mut replay, Instant::now() + REFRESH_PERIOD);
     }
 }
 
@@ -110,8 +111,8 @@ fn play(replay: &mut Replay, arguments: &Arguments) -> Result<Totals> {
 
 fn wait(replay: &mut Replay, until: Instant) {
     while let Some(left) = until.checked_duration_since(Instant::now()) {
-        thread::sleep(left.min(ATTENDANCE));
-        attend(server_of(replay));
+        thread::sleep(left.min(REFRESH_PERIOD));
+        refresh_watch(server_of(replay));
     }
 }
 

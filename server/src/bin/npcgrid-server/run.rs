@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use anyhow::Context;
 use npcgrid::{DEFAULT_LISTEN_ADDRESS, Map, Server, Settings, StateDir};
-use npcgrid_runtime::{http, watch};
+use npcgrid_runtime::http;
+use npcgrid_runtime::observe::watch;
 
 use crate::flags::seconds;
 use crate::game::{Game, Handle};
@@ -81,11 +82,11 @@ async fn serve(arguments: &Arguments) -> anyhow::Result<()> {
         tracing::warn!("there is no --config, so there are no kinds to spawn");
     }
 
-    let game = Game::new(server, arguments.config.clone(), handle.tally())?;
+    let game = Game::new(server, arguments.config.clone(), handle.metrics())?;
     let mut game = tokio::task::spawn_blocking(|| game.play(calls));
     let ended = tokio::select! {
         ended = &mut game => ended,
-        () = obey(signals, handle) => {
+        () = handle_signals(signals, handle) => {
             tracing::info!("stopping");
             // The port's routes hold the last handles, and the game ends with those.
             drop(port);
@@ -96,7 +97,7 @@ async fn serve(arguments: &Arguments) -> anyhow::Result<()> {
 }
 
 /// Returns when the operator asks for a stop.
-async fn obey(mut signals: Signals, game: Handle) {
+async fn handle_signals(mut signals: Signals, game: Handle) {
     while signals.next().await == Signal::Reload {
         // It logs its own outcome.
         _ = game.call(Game::reload).await;

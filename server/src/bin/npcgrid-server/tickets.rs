@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime};
 use anyhow::{Context, Result, bail};
 use npcgrid::{DEFAULT_STATE_DIR, Invite, JoinUrl, StateDir, StateError, TicketPage};
 use npcgrid_protocol::url::{Address, UrlParts};
-use npcgrid_runtime::check_terms;
+use npcgrid_runtime::tools::check_terms;
 use serde_json::json;
 
 use crate::api::{stored_ticket, ticket_query};

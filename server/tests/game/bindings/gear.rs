@@ -1,7 +1,7 @@
 //! Gear, and the scores that come of it.
 
 use npcgrid::{Changes, Gear, InputError, Settings};
-use npcgrid_runtime::view_of;
+use npcgrid_runtime::observe::view_of;
 
 use super::{rules, teams};
 use crate::stage::Stage;

@@ -15,8 +15,9 @@ use npcgrid_advisor::Advisor;
 use npcgrid_protocol::binding::{BindingAdvice, BindingGlimpse, Plan, Post};
 use npcgrid_protocol::wire::{self, Packed};
 use npcgrid_protocol::{Job, JobKind, Origin, Outcome, Rect};
-use npcgrid_runtime::binding::Team;
-use npcgrid_runtime::{Driver, compute, view_of, with_driver};
+use npcgrid_runtime::drivers::{Driver, compute, with_driver};
+use npcgrid_runtime::observe::binding::Team;
+use npcgrid_runtime::observe::view_of;
 
 use crate::stage::{Point, Stage, settings};
 

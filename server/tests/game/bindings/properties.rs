@@ -6,8 +6,8 @@ use npcgrid::Gear;
 use npcgrid_protocol::binding::{BindingGlimpse, NONE, Plan, Post};
 use npcgrid_protocol::field::Place;
 use npcgrid_protocol::{Failure, Job, Outcome};
-use npcgrid_runtime::binding::Team;
-use npcgrid_runtime::view_of;
+use npcgrid_runtime::observe::binding::Team;
+use npcgrid_runtime::observe::view_of;
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 

@@ -11,7 +11,7 @@ use axum::response::Response;
 use axum::routing::get;
 use npcgrid::{Monitor, Server};
 use npcgrid_runtime::http::{self, Refusal, Tokens};
-use npcgrid_runtime::watch;
+use npcgrid_runtime::observe::watch;
 use serde::Deserialize;
 use serde_json::json;
 

@@ -10,7 +10,7 @@ use npcgrid::Status;
 use npcgrid_advisor::Advisor;
 use npcgrid_grid::{Action, Computed, Dispatch, Grid, GridSettings, Prices, TicketId, WorkerId};
 use npcgrid_protocol::{Job, JobId, Outcome};
-use npcgrid_runtime::{Driver, compute};
+use npcgrid_runtime::drivers::{Driver, compute};
 
 use super::connection::Connection;
 use super::{Churn, Volunteer};

@@ -9,7 +9,7 @@ use npcgrid::{Server, Settings, Status};
 use npcgrid_advisor::Advisor;
 use npcgrid_grid::Computed;
 use npcgrid_protocol::{Job, Origin, Outcome};
-use npcgrid_runtime::{Driver, compute, with_driver};
+use npcgrid_runtime::drivers::{Driver, compute, with_driver};
 
 #[derive(Debug, Default)]
 struct Tray {

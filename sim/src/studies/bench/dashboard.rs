@@ -6,8 +6,8 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use cpu_time::ThreadTime;
 use npcgrid_protocol::{Cell, Rect};
-use npcgrid_runtime::view::{Request, Subject};
-use npcgrid_runtime::{attend, watch};
+use npcgrid_runtime::observe::view::{Request, Subject};
+use npcgrid_runtime::observe::{refresh_watch, watch};
 
 use super::Pacer;
 use crate::Random;
@@ -79,7 +79,7 @@ fn trial(npcs: usize, rounds: u32, seed: u64) -> Result<Cost> {
         let request = Request { window, subject, arrow_spacing: 2.0, ..Request::default() };
         let mut awaited = watch.ask(request).context("the request was refused")?;
         let started = ThreadTime::now();
-        attend(field.game.server());
+        refresh_watch(field.game.server());
         cost.frame_micros[view] += share_of(started.elapsed());
         cost.dots[view] += awaited.try_recv()?.dots.len() as f64 / f64::from(rounds);
         pacer.wait(field.game.server())?;

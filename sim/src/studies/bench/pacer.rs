@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use cpu_time::{ProcessTime, ThreadTime};
 use npcgrid::{Server, Status};
 use npcgrid_protocol::{Job, Outcome};
-use npcgrid_runtime::{Driver, Threaded, with_driver};
+use npcgrid_runtime::drivers::{Driver, Threaded, with_driver};
 
 use crate::game::{Setup, failed_jobs};
 

@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use npcgrid::{Changes, Goal, Ground, Map, Order, Server, Status};
 use npcgrid_protocol::{Job, Outcome};
-use npcgrid_runtime::{Driver, with_driver};
+use npcgrid_runtime::drivers::{Driver, with_driver};
 
 use super::network::Network;
 use super::scenario::{HEROES, SIDE, VISITOR};

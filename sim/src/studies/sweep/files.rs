@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use npcgrid::Settings;
-use npcgrid_runtime::text_of;
+use npcgrid_runtime::tools::text_of;
 
 use crate::game::network::RoundTrips;
 use crate::game::{Setup, Terrain};

@@ -20,7 +20,7 @@ use crate::Source;
 use crate::http::{Refusal, parse_layer};
 use crate::watch::Watch;
 
-/// With no frame by then, the game is paused and nobody attends to it.
+/// With no frame by then, the game is paused and nobody refreshes its watch.
 const PATIENCE: Duration = Duration::from_secs(2);
 const RADIUS_STEPS_PER_METRE: f32 = 30.0;
 
@@ -115,7 +115,7 @@ fn encode(frame: &Frame, run: u128) -> Vec<u8> {
         "fill": frame.fill.map_or("open".to_owned(), name),
         "revision": frame.terrain_revision,
         "excerpt": excerpt,
-        "portrait": frame.portrait.as_ref().map(portrait),
+        "debugInfo": frame.portrait.as_ref().map(debug_info),
     })
     .to_string();
 
@@ -167,7 +167,7 @@ fn membership(Membership { band, leader, enemy, slot }: &Membership) -> Value {
 }
 
 /// Ids are text, since JavaScript's numbers end at 2^53.
-fn portrait(npc: &Portrait) -> Value {
+fn debug_info(npc: &Portrait) -> Value {
     let arrow = |&Arrow { position, pull, is_beyond }: &Arrow| {
         let [x, y] = position.to_metres();
         json!([x, y, pull.x, pull.y, is_beyond])

@@ -13,8 +13,8 @@ use axum::response::Response;
 use axum::routing::{get, post, put};
 use axum::{Extension, Router};
 use npcgrid::{Inspection, TicketHandle};
-use npcgrid_runtime::Watch;
 use npcgrid_runtime::http::{self, Refusal};
+use npcgrid_runtime::observe::Watch;
 use serde_json::{Value, json};
 
 use self::path::Id;
@@ -24,7 +24,7 @@ use crate::game::{Game, Handle};
 
 /// Every route of the program.
 pub fn routes(watch: Watch, game: Handle, tickets: TicketHandle) -> Router {
-    let tally = game.tally();
+    let metrics = game.metrics();
     Router::new()
         .route("/v1/tick", post(tick::tick))
         .route("/v1/orders", get(tick::last_orders))
@@ -41,7 +41,7 @@ pub fn routes(watch: Watch, game: Handle, tickets: TicketHandle) -> Router {
         .route("/openapi.json", get(async || http::json(include_str!("openapi.json"))))
         .with_state(game)
         .merge(tickets::routes(tickets))
-        .merge(http::routes(watch).layer(Extension(tally)))
+        .merge(http::routes(watch).layer(Extension(metrics)))
 }
 
 async fn inspect(State(game): State<Handle>, Id(id): Id) -> Result<Response, Refusal> {
@@ -71,7 +71,7 @@ async fn stop_recording(State(game): State<Handle>) -> Result<StatusCode, Refusa
 }
 
 /// Runs `work` on neither the game's thread nor the one that the routes share.
-async fn aside<T: Send + 'static>(
+async fn blocking<T: Send + 'static>(
     work: impl FnOnce() -> Result<T, Refusal> + Send + 'static,
 ) -> Result<T, Refusal> {
     let done = tokio::task::spawn_blocking(work).await;

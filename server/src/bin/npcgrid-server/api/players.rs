@@ -80,7 +80,7 @@ pub async fn import(
         let bytes = hex::decode::<Vec<u8>>(body.parse::<Exported>()?.habits.0.trim());
         bytes.ok_or_else(|| Refusal::bad("habits: it must be pairs of hexadecimal digits"))
     };
-    let bytes = super::aside(read).await?;
+    let bytes = super::blocking(read).await?;
     let refusal = |error| match error {
         ImportError::Input(error) => no_player(error),
         error => Refusal::bad(format!("habits: {error}")),

@@ -8,7 +8,7 @@ use npcgrid::{Ground, Map};
 use npcgrid_runtime::http::Refusal;
 use serde::Deserialize;
 
-use super::aside;
+use super::blocking;
 use super::json::{Json, Pair, Text, Whole, has_type};
 use super::path::Layer;
 use crate::game::Handle;
@@ -42,9 +42,9 @@ pub async fn set_map(
     body: Bytes,
 ) -> Result<StatusCode, Refusal> {
     let map = if has_type(&headers, "application/json") {
-        aside(|| map_of(&Json(body).parse::<Level>()?.rows)).await?
+        blocking(|| map_of(&Json(body).parse::<Level>()?.rows)).await?
     } else if has_type(&headers, "text/plain") {
-        aside(move || Map::parse(&body).map_err(Refusal::bad)).await?
+        blocking(move || Map::parse(&body).map_err(Refusal::bad)).await?
     } else {
         let cause = "the Content-Type must be application/json, or text/plain for a Moving AI map";
         return Err(Refusal::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, cause));
@@ -82,7 +82,7 @@ pub async fn edit(
         let Edit { origin, rows } = body.parse()?;
         Ok((origin.0.map(|Whole(cell)| cell), map_of(&rows)?))
     };
-    let (origin, patch) = aside(read).await?;
+    let (origin, patch) = blocking(read).await?;
     game.call(move |game| game.server.edit_terrain(layer, origin, &patch).map_err(Refusal::bad))
         .await?;
     Ok(StatusCode::NO_CONTENT)

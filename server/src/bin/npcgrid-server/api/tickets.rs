@@ -13,7 +13,7 @@ use npcgrid_runtime::http::{self, Refusal};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::aside;
+use super::blocking;
 use super::json::{Json, Whole};
 
 #[derive(Deserialize)]
@@ -61,7 +61,7 @@ async fn invite(State(tickets): State<TicketHandle>, body: Json) -> Result<Respo
     if let Some(Whole(player)) = player {
         invite = invite.player(player);
     }
-    let url = aside(move || tickets.invite(invite).map_err(refusal)).await?;
+    let url = blocking(move || tickets.invite(invite).map_err(refusal)).await?;
     Ok(http::json(json!({"url": url.to_string(), "id": url.ticket_id()}).to_string()))
 }
 
@@ -73,7 +73,7 @@ async fn list(
     State(tickets): State<TicketHandle>,
     Query(Filter { player, after, limit }): Query<Filter>,
 ) -> Result<Response, Refusal> {
-    let reply = aside(move || {
+    let reply = blocking(move || {
         let page = tickets.find_tickets(&ticket_query(player, after, limit)).map_err(refusal)?;
         let tickets = Value::from_iter(page.tickets.iter().map(describe));
         Ok(json!({"tickets": tickets, "next": page.next}).to_string())
@@ -85,7 +85,7 @@ type Method = fn(&TicketHandle, &str) -> Result<usize, TicketError>;
 
 async fn change(tickets: TicketHandle, body: Json, method: Method) -> Result<Response, Refusal> {
     let Selection { which } = body.parse()?;
-    let count = aside(move || method(&tickets, &which).map_err(refusal)).await?;
+    let count = blocking(move || method(&tickets, &which).map_err(refusal)).await?;
     Ok(http::json(json!({ "count": count }).to_string()))
 }
 

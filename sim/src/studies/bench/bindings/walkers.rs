@@ -5,8 +5,8 @@ use std::hint::black_box;
 use std::time::Duration;
 
 use cpu_time::ThreadTime;
-use npcgrid_runtime::binding::sightings::{Side, Sightings};
-use npcgrid_runtime::position::Position;
+use npcgrid_runtime::observe::binding::sightings::{Side, Sightings};
+use npcgrid_runtime::observe::position::Position;
 
 use crate::Random;
 use crate::game::point::advanced;

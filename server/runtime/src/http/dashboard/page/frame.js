@@ -35,7 +35,7 @@ import { call } from "./feed.js";
  * @property {string | null} enemy
  * @property {Point | null} slot
  *
- * @typedef {object} Portrait
+ * @typedef {object} DebugInfo
  * @property {string} id
  * @property {number} key
  * @property {string} kind
@@ -74,7 +74,7 @@ import { call } from "./feed.js";
  * @property {"open" | "blocked" | "unknown"} fill
  * @property {number} revision
  * @property {Excerpt | null} excerpt
- * @property {Portrait | null} portrait
+ * @property {DebugInfo | null} debugInfo
  * @property {Dots} dots
  * @property {DataView} rows The excerpt's.
  */

@@ -5,7 +5,7 @@ import { clamp, facing } from "./geometry.js";
 
 /** @import { Camera } from "./camera.js" */
 /** @import { Crowd } from "./crowd.js" */
-/** @import { Binding, Frame, Pack, Point, Portrait } from "./frame.js" */
+/** @import { Binding, Frame, Pack, Point, DebugInfo } from "./frame.js" */
 
 /** @typedef {{outlines: Path2D, lines: Path2D}} Batch All that is drawn in one colour. */
 
@@ -99,7 +99,7 @@ export class Groups {
    * @param {CanvasRenderingContext2D} pen
    * @param {Camera} camera
    * @param {Crowd} crowd
-   * @param {Portrait | null} npc Its own pack and binding stand out.
+   * @param {DebugInfo | null} npc Its own pack and binding stand out.
    */
   draw(pen, camera, crowd, npc) {
     const margin = clamp(MARGIN_METRES * camera.scale, LEAST_MARGIN, MOST_MARGIN);

@@ -5,7 +5,7 @@ import { counted, length, percent, point } from "./format.js";
 import { distance, strength } from "./geometry.js";
 import { LEAST_SPACING_PIXELS } from "./reasons.js";
 
-/** @import { Binding, Point, Portrait, Pull } from "./frame.js" */
+/** @import { Binding, Point, DebugInfo, Pull } from "./frame.js" */
 
 const SOURCES = { worker: "From workers", local: "From the server", fallback: "On the fallback" };
 
@@ -19,7 +19,7 @@ function way([x, y]) {
   return arrow;
 }
 
-/** @param {Portrait} npc */
+/** @param {DebugInfo} npc */
 function advice({ source, age, maxAge, trust, pack }) {
   const isNeedless = source === "local" && age === null;
   const title = make("div", `key ${source}`, isNeedless ? "Local, or none needed" : SOURCES[source]);
@@ -35,7 +35,7 @@ function advice({ source, age, maxAge, trust, pack }) {
 /** @typedef {[term: string, key: string, ...(Node | string)[]]} Fact */
 
 /**
- * @param {Portrait} npc
+ * @param {DebugInfo} npc
  * @param {Binding[]} bindings Those in view.
  * @param {number} unit
  */
@@ -62,7 +62,7 @@ function company({ id, at, conduct, pack, binding }, bindings, unit) {
 }
 
 /**
- * @param {Portrait} npc
+ * @param {DebugInfo} npc
  * @param {Binding[]} bindings
  * @param {number} unit
  */
@@ -87,7 +87,7 @@ function facts(npc, bindings, unit) {
 }
 
 /**
- * @param {Portrait} npc
+ * @param {DebugInfo} npc
  * @param {number} unit
  */
 function pulls({ at, goal, attacker, field, near, age, binding }, unit) {
@@ -120,7 +120,7 @@ function pulls({ at, goal, attacker, field, near, age, binding }, unit) {
 }
 
 /**
- * @param {Portrait} npc
+ * @param {DebugInfo} npc
  * @param {Binding[]} bindings
  * @param {number} unit
  * @param {number} scale The map's.

@@ -11,7 +11,7 @@ import { Groups } from "./groups.js";
 import { showAbsence, showNpc } from "./inspector.js";
 import { drawReasons } from "./reasons.js";
 
-/** @import { Frame, Point, Portrait } from "./frame.js" */
+/** @import { Frame, Point, DebugInfo } from "./frame.js" */
 
 /**
  * @typedef {{npc: string} | {key: number}} Subject An NPC by its id, or by its dot until that is known.
@@ -40,8 +40,8 @@ export class WorldMap {
   #isLayerChosen = false;
   /** @type {Subject | null} */
   #subject = null;
-  /** @type {Portrait | null} */
-  #portrait = null;
+  /** @type {DebugInfo | null} */
+  #debugInfo = null;
   /** @type {Frame | null} */
   #frame = null;
   #drawnAt = 0;
@@ -101,7 +101,7 @@ export class WorldMap {
 
   /** @param {Subject | null} subject */
   select(subject) {
-    [this.#subject, this.#portrait, this.camera.hasMoved] = [subject, null, true];
+    [this.#subject, this.#debugInfo, this.camera.hasMoved] = [subject, null, true];
     this.follow(false);
     if (!subject) byId("inspector").hidden = true;
   }
@@ -172,7 +172,7 @@ export class WorldMap {
       else if (!this.#isLayerChosen) this.#enter(frame.layers.at(0) ?? 0);
       this.#isFitting = !bounds;
     }
-    if (this.#subject && request.subject === this.#subject) this.#takePortrait(frame, this.#subject);
+    if (this.#subject && request.subject === this.#subject) this.#takeDebugInfo(frame, this.#subject);
 
     const layers = [...new Set([...frame.layers, this.#layer])].sort((a, b) => a - b);
     fill("layer", layers.map((layer) => make("option", "", String(layer))));
@@ -185,21 +185,21 @@ export class WorldMap {
    * @param {Frame} frame
    * @param {Subject} subject
    */
-  #takePortrait({ portrait, unit, bindings }, subject) {
-    this.#portrait = portrait;
-    if (!portrait) {
+  #takeDebugInfo({ debugInfo, unit, bindings }, subject) {
+    this.#debugInfo = debugInfo;
+    if (!debugInfo) {
       const name = "npc" in subject ? `has the id ${subject.npc}` : "is there any more";
       return showAbsence(`No NPC ${name}. It may have despawned.`);
     }
-    this.#subject = { npc: portrait.id };
-    if (this.isFollowing && portrait.layer !== this.#layer) this.#enter(portrait.layer);
-    showNpc(portrait, bindings, unit, this.camera.scale);
+    this.#subject = { npc: debugInfo.id };
+    if (this.isFollowing && debugInfo.layer !== this.#layer) this.#enter(debugInfo.layer);
+    showNpc(debugInfo, bindings, unit, this.camera.scale);
   }
 
   /** @param {number} now */
   #draw(now) {
     const { camera } = this;
-    const npc = this.#portrait?.layer === this.#layer ? this.#portrait : null;
+    const npc = this.#debugInfo?.layer === this.#layer ? this.#debugInfo : null;
     const isMoving = this.#crowd.advance(now);
     camera.advance(Math.max(now - this.#drawnAt, 0));
     this.#drawnAt = now;

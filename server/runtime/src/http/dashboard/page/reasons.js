@@ -5,7 +5,7 @@ import { facing, strength } from "./geometry.js";
 
 /** @import { Camera } from "./camera.js" */
 /** @import { Crowd } from "./crowd.js" */
-/** @import { Point, Portrait, Pull } from "./frame.js" */
+/** @import { Point, DebugInfo, Pull } from "./frame.js" */
 
 /** Arrows that would be closer together than this are left out. */
 export const LEAST_SPACING_PIXELS = 9;
@@ -52,7 +52,7 @@ function stroke(pen, { name, width, alpha = 1, dash = [], halo = false }, trace)
 /**
  * @param {CanvasRenderingContext2D} pen
  * @param {Camera} camera
- * @param {Portrait} npc
+ * @param {DebugInfo} npc
  */
 function drawField(pen, camera, { arrows, spacing, source }) {
   const room = spacing * camera.scale;
@@ -75,7 +75,7 @@ function drawField(pen, camera, { arrows, spacing, source }) {
  * @param {CanvasRenderingContext2D} pen
  * @param {Camera} camera
  * @param {Crowd} crowd
- * @param {Portrait} npc
+ * @param {DebugInfo} npc
  */
 export function drawReasons(pen, camera, crowd, npc) {
   const { goal, attacker, route } = npc;

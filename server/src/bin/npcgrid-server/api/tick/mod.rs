@@ -73,7 +73,7 @@ fn write_reply(game: &mut Game) -> Bytes {
 
 /// A refusal that also tells the game where the server stands.
 fn refuse(game: &Game, Refusal { status, message }: &Refusal) -> Response {
-    game.tally.refused_ticks.fetch_add(1, Relaxed);
+    game.metrics.refused_ticks.fetch_add(1, Relaxed);
     tracing::debug!(cause = ?message, "refused a tick");
     let body = json!({"error": message, "tick": game.server.activity().ticks, "run": game.run});
     (*status, http::json(body.to_string())).into_response()

@@ -7,17 +7,18 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::Duration;
 
-use npcgrid_engine::Change;
+use npcgrid_engine::habit::Prediction;
+use npcgrid_engine::rules::{Kind, Tag};
+use npcgrid_engine::{Change, Changes, Inspection, Order};
+use npcgrid_grid::{Hindrance, Status};
 use npcgrid_protocol::{Job, Outcome};
 
-use super::RecordingError;
-use super::file::Frames;
-use super::format::{Event, StoredPrediction};
 use crate::driver::Driver;
-use crate::server::with_driver;
-use crate::{
-    Changes, Hindrance, Inspection, Kind, Order, Prediction, Server, Settings, Status, Tag,
-};
+use crate::recording::RecordingError;
+use crate::recording::file::Frames;
+use crate::recording::format::{Event, StoredPrediction};
+use crate::server::{Server, with_driver};
+use crate::settings::Settings;
 
 /// A recording, being played back tick by tick.
 ///
@@ -49,7 +50,7 @@ pub struct Replay {
     frames: Frames,
     frame: Vec<u8>,
     build: String,
-    stage: Stage,
+    played_on: ReplayServer,
 }
 
 /// One tick of a [`Replay`].
@@ -100,9 +101,9 @@ impl Replay {
             Ok(Event::LeastDeadline { nanos }) => Duration::from_nanos(nanos),
             _ => Duration::ZERO,
         };
-        let stage = Stage::new(settings, least_deadline, &kinds, &tags)
+        let played_on = ReplayServer::new(settings, least_deadline, &kinds, &tags)
             .map_err(|cause| frames.damage(cause))?;
-        Ok(Self { frames, build: build.to_owned(), frame, stage })
+        Ok(Self { frames, build: build.to_owned(), frame, played_on })
     }
 
     /// The version of npcgrid that made the recording, such as `0.1.0`.
@@ -113,7 +114,7 @@ impl Replay {
     /// Plays the next tick, if there is one. A file that was cut short ends at its last whole tick.
     pub fn next_tick(&mut self) -> Result<Option<ReplayedTick>, RecordingError> {
         while self.frames.next(&mut self.frame)? {
-            let played = self.stage.play(&self.frame);
+            let played = self.played_on.play(&self.frame);
             if let Some(tick) = played.map_err(|cause| self.frames.damage(cause))? {
                 return Ok(Some(tick));
             }
@@ -128,18 +129,18 @@ impl Replay {
 
     /// Why an NPC moved as it did on the last tick played. `None` if `id` is not an NPC's.
     pub fn inspect(&self, id: u64) -> Option<Inspection> {
-        self.stage.server.inspect(id)
+        self.played_on.server.inspect(id)
     }
 }
 
 /// The server that `replay` plays on, for the dashboard.
 pub fn server_of(replay: &mut Replay) -> &mut Server {
-    &mut replay.stage.server
+    &mut replay.played_on.server
 }
 
 /// A server that is told what the recorded one was.
 #[derive(Debug)]
-struct Stage {
+struct ReplayServer {
     server: Server,
     outcomes: Sender<Outcome>,
     /// This build's handles, by the recording's numbers.
@@ -147,7 +148,7 @@ struct Stage {
     tags: Vec<Tag>,
 }
 
-impl Stage {
+impl ReplayServer {
     fn new(
         settings: &str,
         least_deadline: Duration,
