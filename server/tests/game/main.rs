@@ -6,6 +6,7 @@ mod crowds;
 mod cruises;
 #[cfg(feature = "http")]
 mod dashboard;
+mod determinism;
 mod fields;
 mod goals;
 mod habits;
