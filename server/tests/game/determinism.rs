@@ -7,7 +7,7 @@ use std::time::Duration;
 use npcgrid::{Gear, Goal, Ground, Move, Order, Status};
 use npcgrid_advisor::Advisor;
 use npcgrid_protocol::{Failure, Job, Origin, Outcome};
-use npcgrid_runtime::{Driver, compute, with_driver};
+use npcgrid_runtime::drivers::{Driver, compute, with_driver};
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
