@@ -144,6 +144,24 @@ fn a_later_format_and_a_missing_key_are_refused() {
 }
 
 #[test]
+fn no_command_makes_good_a_lost_file_or_folder_with_one_that_has_no_bans() {
+    let parent = folder();
+    let (path, aside) = (parent.path().join("state"), parent.path().join("aside"));
+    let mut server = serve(&path);
+    server.invite("cheater").unwrap();
+    server.ban("cheater").unwrap();
+
+    fs::rename(path.join("tickets"), &aside).unwrap();
+    assert!(StateDir::open(&path).unwrap_err().to_string().contains("tickets: No such file"));
+    fs::rename(&aside, path.join("tickets")).unwrap();
+
+    fs::rename(&path, &aside).unwrap();
+    StateDir::open(&path).unwrap().invite("stranger").unwrap();
+    assert!(server.invite("bob").unwrap_err().to_string().contains("it holds another key"));
+    assert_eq!(names(&server.tickets()), ["cheater"]);
+}
+
+#[test]
 fn a_change_that_was_interrupted_at_any_byte_never_happened() {
     let folder = folder();
     let (state, path) = (StateDir::open(&folder).unwrap(), folder.path().join("tickets"));

@@ -3,9 +3,9 @@
 use std::fs;
 
 use npcgrid::WorkerState::{Active, Banned};
-use npcgrid::{JoinUrl, StateDir};
+use npcgrid::{Invite, JoinUrl, StateDir};
 use npcgrid_protocol::link::{self, Dismissal};
-use npcgrid_runtime::drivers::Threaded;
+use npcgrid_runtime::drivers::{Driver, Threaded};
 use npcgrid_worker::Worker;
 use quinn::Connection;
 use tempfile::TempDir;
@@ -18,9 +18,13 @@ fn serve(state: &StateDir) -> Rig {
     Rig::over(Threaded::listen_with(&settings, LOOPBACK, state).unwrap())
 }
 
+fn invite_the_liar(rig: &Rig) -> JoinUrl {
+    rig.driver.keeper().unwrap().invite(Invite::new("liar").player(7)).unwrap()
+}
+
 /// An honest worker, and a liar with its URL.
 async fn hire_a_liar(rig: &mut Rig) -> (Worker, Connection, JoinUrl) {
-    let (honest, url) = (rig.invite(false), rig.invite(false));
+    let (honest, url) = (rig.invite(false), invite_the_liar(rig));
     (rig.hire(&honest).await, join_and_lie(&url).await, url)
 }
 
@@ -54,13 +58,17 @@ async fn a_conviction_that_cannot_be_stored_holds_and_is_stored_as_soon_as_it_ca
     let state = StateDir::open(&folder).unwrap();
     let mut rig = serve(&state);
     let (_honest, liar, url) = hire_a_liar(&mut rig).await;
+    let second = invite_the_liar(&rig);
     let (path, aside) = (folder.path().join("tickets"), folder.path().join("aside"));
     fs::rename(&path, &aside).unwrap();
     rig.get_advice_until_a_ban().await;
     assert_eq!(dismissal(&liar).await.0, Dismissal::Banned);
     let again = greet(&url, &link::encoded(&hello(&url))).await;
     assert_eq!(dismissal(&again).await.0, Dismissal::Banned);
+    until("the ban to cover the player", || rig.driver.status().banned_tickets == 2).await;
+    let again = greet(&second, &link::encoded(&hello(&second))).await;
+    assert_eq!(dismissal(&again).await.0, Dismissal::Banned);
 
     fs::rename(&aside, &path).unwrap();
-    until("the ban to be stored", || bans(&state) == [false, true]).await;
+    until("the ban to be stored", || bans(&state) == [false, true, true]).await;
 }

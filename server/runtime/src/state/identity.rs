@@ -6,7 +6,7 @@ use npcgrid_protocol::url::CertificateHash;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, PrivatePkcs8KeyDer};
 use serde::{Deserialize, Serialize};
 
-use super::folder::{Folder, IDENTITY, TICKETS};
+use super::folder::{Folder, IDENTITY};
 use super::lines::{self, Chain, Reader};
 use super::{StateError, hex};
 
@@ -27,22 +27,14 @@ impl Identity {
         Ok(Self { certificate: made.cert.der().to_vec(), key: made.signing_key.serialize_der() })
     }
 
+    pub(super) fn load(folder: &Folder) -> Result<Self, StateError> {
+        let mut reader = Reader::open(folder, IDENTITY)?;
+        let identity = reader.lone()?;
+        if reader.advance()? { Err(reader.faulty_line("does not belong")) } else { Ok(identity) }
+    }
+
     /// The caller holds the folder's lock.
-    pub(super) fn load_or_create(folder: &Folder) -> Result<Self, StateError> {
-        if folder.has(IDENTITY)? {
-            let mut reader = Reader::open(folder, IDENTITY)?;
-            let identity = reader.lone()?;
-            let has_more = reader.advance()?;
-            return if has_more {
-                Err(reader.faulty_line("does not belong"))
-            } else {
-                Ok(identity)
-            };
-        }
-        if folder.has(TICKETS)? {
-            let cause = "it is missing, and the tickets beside it work with no other key".into();
-            return Err(StateError::Damaged { path: folder.file(IDENTITY), cause });
-        }
+    pub(super) fn create(folder: &Folder) -> Result<Self, StateError> {
         let identity = Self::generate()?;
         folder.replace(IDENTITY, &(lines::title(IDENTITY) + &Chain::default().seal(&identity)))?;
         Ok(identity)

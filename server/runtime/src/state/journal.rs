@@ -8,10 +8,12 @@ use std::fs::{self, File, OpenOptions};
 use std::io::{self, Seek, SeekFrom, Write};
 use std::time::SystemTime;
 
+use npcgrid_protocol::url::CertificateHash;
 use serde::Deserialize;
 
 use super::StateError;
-use super::folder::{Folder, Lock, TICKETS};
+use super::folder::{Folder, IDENTITY, Lock, TICKETS};
+use super::identity::Identity;
 use super::ledger::{Change, Ledger};
 use super::lines::{self, Chain, Reader};
 use crate::size_limit::WithinLimit;
@@ -55,27 +57,35 @@ impl Bookmark {
 /// One reader's and writer's place in the file. Writing needs the folder's lock.
 pub(super) struct Journal {
     folder: Folder,
+    /// Of the key that the tickets go with.
+    certificate: CertificateHash,
     bookmark: Bookmark,
     /// The file's length and time when it was last read or written here.
     stamp: Option<(u64, Option<SystemTime>)>,
 }
 
 impl Journal {
-    pub fn create_if_missing(folder: &Folder) -> Result<(), StateError> {
-        if folder.has(TICKETS)? { Ok(()) } else { Self::new(folder).rewrite(&Ledger::default()) }
+    /// Writes a file with no changes, in a folder that has no key yet.
+    pub fn create(folder: &Folder) -> Result<(), StateError> {
+        let empty = lines::title(TICKETS) + &tally_line(0);
+        // A start that was interrupted may have got this far.
+        if folder.has(TICKETS)? && fs::read(folder.file(TICKETS)).ok() != Some(empty.clone().into())
+        {
+            let cause = "it is missing, and the tickets beside it work with no other key".into();
+            return Err(StateError::Damaged { path: folder.file(IDENTITY), cause });
+        }
+        folder.replace(TICKETS, &empty)
     }
 
     /// Reads the file without the lock, so that a command's start never holds up a server's
     /// changes. The next [`begin`](Self::begin) checks what this found, and reports any fault.
-    pub fn preview(folder: &Folder) -> (Self, Ledger) {
-        let (mut journal, mut ledger) = (Self::new(folder), Ledger::default());
+    pub fn preview(folder: &Folder, certificate: CertificateHash) -> (Self, Ledger) {
+        let (folder, bookmark, mut ledger) =
+            (folder.clone(), Bookmark::default(), Ledger::default());
+        let mut journal = Self { folder, certificate, bookmark, stamp: None };
         let stamp = journal.read_stamp().ok();
         journal.stamp = journal.read_afresh(&mut ledger).ok().and(stamp);
         (journal, ledger)
-    }
-
-    fn new(folder: &Folder) -> Self {
-        Self { folder: folder.clone(), bookmark: Bookmark::default(), stamp: None }
     }
 
     /// Takes the folder's lock, and brings `ledger` up to date.
@@ -162,6 +172,11 @@ impl Journal {
 
     /// After an error, `ledger` is as it was.
     fn read_afresh(&mut self, ledger: &mut Ledger) -> Result<(), StateError> {
+        // Otherwise a folder that has taken this one's place would lift every ban.
+        if Identity::load(&self.folder)?.certificate_hash() != self.certificate {
+            let cause = "it holds another key than when the folder was opened".into();
+            return Err(StateError::Damaged { path: self.folder.file(IDENTITY), cause });
+        }
         let mut reader = Reader::open(&self.folder, TICKETS)?;
         let has_tidy_title = reader.line == lines::title(TICKETS).as_bytes();
         let Tally { changes } = reader.lone()?;

@@ -209,6 +209,10 @@ impl Ledger {
         }
     }
 
+    pub fn touch_player(&mut self, player: u64) {
+        self.touched.extend(between(&self.index.by_player, (player, 0), (player, u64::MAX)));
+    }
+
     /// The fewest changes that lead to this ledger.
     pub fn summary(&self) -> impl Iterator<Item = Change> {
         let mut entries = Vec::from_iter(self.entries.values());
@@ -260,7 +264,7 @@ impl Ledger {
         if let Some(player) = player
             && is_player_banned(self).is_some() != was_player_banned
         {
-            self.touched.extend(between(&self.index.by_player, (player, 0), (player, u64::MAX)));
+            self.touch_player(player);
         }
     }
 }

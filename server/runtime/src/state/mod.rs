@@ -64,16 +64,20 @@ pub struct StateDir {
 impl StateDir {
     /// Opens the folder at `path`, or creates it with a new key and no tickets.
     ///
-    /// A file that is damaged, or of a later format, is refused and left as it is.
+    /// A file that is missing, damaged or of a later format is refused and left as it is.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, StateError> {
         let folder = Folder::create(path.as_ref())?;
         let identity = {
             let _lock = folder.lock()?;
-            let identity = Identity::load_or_create(&folder)?;
-            Journal::create_if_missing(&folder)?;
-            identity
+            if folder.has(IDENTITY)? {
+                Identity::load(&folder)?
+            } else {
+                // The key comes last, so that a folder that has one has had its tickets too.
+                Journal::create(&folder)?;
+                Identity::create(&folder)?
+            }
         };
-        let store = Mutex::new(Store::open(&folder)?);
+        let store = Mutex::new(Store::open(&folder, &identity)?);
         Ok(Self { folder, identity, store })
     }
 
@@ -141,7 +145,11 @@ impl StateDir {
 
     /// Takes the folder for a server, until the lock is dropped.
     pub(crate) fn occupy(&self) -> Result<(Lock, Identity, Store), StateError> {
-        Ok((self.folder.occupy()?, self.identity.clone(), Store::open(&self.folder)?))
+        Ok((
+            self.folder.occupy()?,
+            self.identity.clone(),
+            Store::open(&self.folder, &self.identity)?,
+        ))
     }
 
     fn with_store<T>(&self, act: impl FnOnce(&mut Store) -> T) -> T {

@@ -7,6 +7,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use npcgrid_protocol::url::{Address, JoinUrl, Ticket, UrlParts};
 
 use super::folder::{Folder, Lock};
+use super::identity::Identity;
 use super::journal::Journal;
 use super::ledger::{Change, Entry, Ledger};
 use super::record::{Id, Record};
@@ -31,8 +32,8 @@ pub(crate) struct Store {
 }
 
 impl Store {
-    pub(super) fn open(folder: &Folder) -> Result<Self, StateError> {
-        let (journal, ledger) = Journal::preview(folder);
+    pub(super) fn open(folder: &Folder, identity: &Identity) -> Result<Self, StateError> {
+        let (journal, ledger) = Journal::preview(folder, identity.certificate_hash());
         let mut store = Self { ledger, journal: Some(journal) };
         store.catch_up().map(|()| store)
     }
@@ -112,6 +113,13 @@ impl Store {
     /// Whether a ticket is under a ban: its own, or one on another ticket of its player.
     pub fn is_banned(&self, record: &Record) -> bool {
         self.ledger.is_banned(record)
+    }
+
+    /// Has [`take_touched`](Self::take_touched) give every ticket of the player who holds `id`.
+    pub fn touch_player_of(&mut self, id: Id) {
+        if let Some(player) = self.get(id).and_then(|entry| entry.record.player) {
+            self.ledger.touch_player(player);
+        }
     }
 
     /// Oldest first.

@@ -124,7 +124,7 @@ impl Keeper {
                 let sites = sites.iter().filter(|it| !told.contains_key(&Id::of(&it.digest())));
                 sites.for_each(|&site| guests.receive(site, &self.grid, &self.door));
             }
-            let result = read.and_then(|()| self.write_what_is_due(books));
+            let result = read.and(self.write_what_is_due(books));
             self.set_fault(result.as_ref().err());
             result
         });
@@ -184,15 +184,18 @@ impl Keeper {
         let workers: HashMap<_, _> = self.grid.lock().workers_by_ticket().collect();
         for status in tickets {
             let Some(id) = Id::parse(&status.id) else { continue };
-            let count = books.told.get(&id).and_then(|told| workers.get(&told.ticket));
-            status.workers = count.copied().unwrap_or(0);
-            status.banned |= books.convicted.contains(&id);
+            let Some(told) = books.told.get(&id) else { continue };
+            status.workers = workers.get(&told.ticket).copied().unwrap_or(0);
+            status.banned |= told.banned || books.convicted.contains(&id);
         }
     }
 
     fn store_convictions(&self, books: &mut Books) -> Result<(), StateError> {
         let tickets = self.grid.lock().take_convictions();
-        books.convicted.extend(tickets.iter().filter_map(|ticket| books.ids.get(ticket)));
+        for &id in tickets.iter().filter_map(|ticket| books.ids.get(ticket)) {
+            books.convicted.push(id);
+            books.store.touch_player_of(id);
+        }
         books.convicted_guests.extend(tickets.iter().filter_map(|&it| books.guests.site_of(it)));
         while let Some(&site) = books.convicted_guests.last() {
             let stored = books.store.ban_guests(site);
@@ -215,7 +218,7 @@ impl Keeper {
 
     /// Passes on what has changed in the store.
     fn spread(&self, books: &mut Books) {
-        let Books { store, told, ids, guests, .. } = books;
+        let Books { store, told, ids, guests, convicted, .. } = books;
         let touched = store.take_touched();
         for &id in &touched {
             match store.get(id) {
@@ -224,7 +227,12 @@ impl Keeper {
                     let record = &entry.record;
                     let told = told.entry(id).or_insert_with(|| self.introduce(record, guests));
                     ids.insert(told.ticket, id);
-                    self.tell(told, entry, store.is_banned(record));
+                    let covers = |id: &Id| {
+                        store.get(*id).is_some_and(|it| it.record.player == record.player)
+                    };
+                    let is_player_convicted =
+                        record.player.is_some() && convicted.iter().any(covers);
+                    self.tell(told, entry, store.is_banned(record) || is_player_convicted);
                 }
                 _ => {
                     let Some(Told { ticket, digest, .. }) = told.remove(&id) else { continue };
