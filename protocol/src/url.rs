@@ -6,11 +6,11 @@ use std::fmt;
 use std::net::{IpAddr, Ipv6Addr, SocketAddr};
 use std::str::FromStr;
 
+use hex::FromHex;
 use serde::{Deserialize, Serialize};
+use url::{Host, ParseError, Position, Url};
 
-use crate::hex;
-
-const SCHEME: &str = "npcgrid://";
+const SCHEME: &str = "npcgrid";
 /// The longest name that DNS allows.
 const MAX_HOST_BYTES: usize = 253;
 
@@ -111,11 +111,10 @@ impl FromStr for Address {
     type Err = UrlError;
 
     fn from_str(text: &str) -> Result<Self, UrlError> {
-        let (host, port) = text.rsplit_once(':').ok_or(UrlError::Port)?;
-        Ok(Self {
-            port: port.parse().ok().filter(|&port| port != 0).ok_or(UrlError::Port)?,
-            host: parse_host(host).ok_or(UrlError::Host)?,
-        })
+        match parse(&format!("{SCHEME}://{text}"))? {
+            (address, path) if path.is_empty() => Ok(address),
+            _ => Err(UrlError::Path),
+        }
     }
 }
 
@@ -210,42 +209,44 @@ impl UrlParts for JoinUrl {
 
 impl fmt::Display for JoinUrl {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{SCHEME}{}/{}", self.address, hex::encode(&self.certificate.0))?;
-        self.ticket.map_or(Ok(()), |ticket| write!(f, "/{}", hex::encode(&ticket.0)))
+        write!(f, "{SCHEME}://{}/{}", self.address, hex::encode(self.certificate.0))?;
+        self.ticket.map_or(Ok(()), |ticket| write!(f, "/{}", hex::encode(ticket.0)))
     }
 }
 
 impl FromStr for JoinUrl {
     type Err = UrlError;
 
-    /// Forgives what copying and pasting does: surrounding space, a final slash, and letter case.
     fn from_str(text: &str) -> Result<Self, UrlError> {
-        let text = text.trim_start_matches('\u{feff}').trim();
-        let (_, rest) = text
-            .split_at_checked(SCHEME.len())
-            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case(SCHEME))
-            .ok_or(UrlError::Scheme)?;
-        let parts: Vec<_> = rest.strip_suffix('/').unwrap_or(rest).splitn(4, '/').collect();
-        let (address, certificate, ticket) = match parts[..] {
-            [address, certificate] => (address, certificate, None),
-            [address, certificate, ticket] => (address, certificate, Some(ticket)),
+        let (address, path) = parse(text)?;
+        let (certificate, ticket) = match Vec::from_iter(path.split_terminator('/'))[..] {
+            ["", certificate] => (certificate, None),
+            ["", certificate, ticket] => (certificate, Some(ticket)),
             _ => return Err(UrlError::Path),
         };
-        let parse_ticket = |text| hex::decode(text).map(Ticket).ok_or(UrlError::Ticket);
-        Ok(Self {
-            address: address.parse()?,
-            certificate: CertificateHash(hex::decode(certificate).ok_or(UrlError::Certificate)?),
-            ticket: ticket.map(parse_ticket).transpose()?,
-        })
+        let certificate = FromHex::from_hex(certificate).map_err(|_| UrlError::Certificate)?;
+        let ticket = ticket.map(FromHex::from_hex).transpose().map_err(|_| UrlError::Ticket)?;
+        Ok(Self { address, certificate: CertificateHash(certificate), ticket: ticket.map(Ticket) })
     }
 }
 
-fn parse_host(text: &str) -> Option<String> {
-    if let Some(rest) = text.strip_prefix('[') {
-        return Some(rest.strip_suffix(']')?.parse::<Ipv6Addr>().ok()?.to_string());
-    }
-    let is_name = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_".contains(&byte));
-    (is_name && (1..=MAX_HOST_BYTES).contains(&text.len())).then(|| text.to_ascii_lowercase())
+/// The address in a URL of ours, and all that follows it.
+fn parse(text: &str) -> Result<(Address, String), UrlError> {
+    let url = Url::parse(text).map_err(|error| match error {
+        ParseError::RelativeUrlWithoutBase => UrlError::Scheme,
+        ParseError::InvalidPort => UrlError::Port,
+        _ => UrlError::Host,
+    })?;
+    let is_name = |name: &str| name.len() <= MAX_HOST_BYTES && !name.contains('%');
+    let host = match url.host() {
+        _ if url.scheme() != SCHEME || !url.has_authority() => return Err(UrlError::Scheme),
+        _ if url.authority().contains('@') => return Err(UrlError::Host),
+        Some(Host::Ipv6(address)) => address.to_string(),
+        Some(Host::Domain(name)) if is_name(name) => name.to_ascii_lowercase(),
+        _ => return Err(UrlError::Host),
+    };
+    let port = url.port().filter(|&port| port != 0).ok_or(UrlError::Port)?;
+    Ok((Address { host, port }, url[Position::BeforePath..].to_owned()))
 }
 
 #[cfg(test)]
@@ -265,7 +266,7 @@ mod tests {
 
     #[test]
     fn a_pasted_url_reads_the_same_as_a_clean_one() {
-        let pasted = format!("\u{feff} {}/\r\n", url("play.example:1").to_uppercase());
+        let pasted = format!(" {}/\r\n", url("play.example:1").to_uppercase());
         assert_eq!(pasted.parse(), Ok(url("play.example:1").parse::<JoinUrl>().unwrap()));
     }
 

@@ -3,7 +3,6 @@
 use std::fs::{self, File};
 
 use npcgrid::{JoinUrl, StateDir};
-use npcgrid_protocol::hex;
 use tracing::Level;
 
 use crate::rig::{ending, folder, join, serve};
@@ -21,7 +20,7 @@ fn reveals(text: &[u8], secret: &[u8]) -> bool {
 }
 
 fn ticket_of(url: &JoinUrl) -> Vec<u8> {
-    hex::decode(url.to_string().rsplit('/').next().unwrap()).unwrap()
+    hex::FromHex::from_hex(url.to_string().rsplit('/').next().unwrap()).unwrap()
 }
 
 #[test]

@@ -6,9 +6,9 @@ use npcgrid_protocol::url::CertificateHash;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, PrivatePkcs8KeyDer};
 use serde::{Deserialize, Serialize};
 
+use super::StateError;
 use super::folder::{Folder, IDENTITY};
 use super::lines::{self, Chain, Reader};
-use super::{StateError, hex};
 
 /// It has no `Debug`, so that nothing that holds it can print the key.
 #[derive(Clone, Serialize, Deserialize)]

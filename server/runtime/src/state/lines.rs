@@ -5,11 +5,13 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::PathBuf;
 
+use encoding_rs::UTF_8;
+use hex::FromHex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::StateError;
 use super::folder::{Folder, TICKETS};
-use super::{StateError, hex};
 
 /// Room for a change that names 400,000 tickets.
 pub(super) const MAX_LINE_BYTES: u64 = 8 << 20;
@@ -36,7 +38,7 @@ impl Chain {
 
     pub fn seal_json(&mut self, json: &str) -> String {
         *self = self.after(json);
-        format!("{json} {}\n", hex::encode(&self.0))
+        format!("{json} {}\n", hex::encode(self.0))
     }
 
     /// Reads the next line. The error quotes nothing, since the line may hold a key.
@@ -44,7 +46,7 @@ impl Chain {
         let parts = str::from_utf8(line).ok().and_then(|line| line.trim().rsplit_once(' '));
         let (json, check) = parts.ok_or("has no check")?;
         let next = self.after(json);
-        if hex::decode(check) != Some(next.0) {
+        if FromHex::from_hex(check) != Ok(next.0) {
             return Err("does not match its check");
         }
         let value = serde_json::from_str(json).map_err(|_| "is not of this format")?;
@@ -76,8 +78,7 @@ impl Reader {
         let input = BufReader::new(File::open(&path).map_err(StateError::file(&path))?);
         let mut reader = Self { path, input, line: Vec::new(), number: 0, offset: 0 };
         reader.advance()?;
-        let title = String::from_utf8_lossy(&reader.line).to_ascii_lowercase();
-        let title = title.trim_start_matches('\u{feff}').trim();
+        let title = UTF_8.decode(&reader.line).0.trim().to_ascii_lowercase();
         let format = title.strip_prefix(&format!("npcgrid {name} format "));
         match format.and_then(|format| format.parse().ok()) {
             Some(format) if format > format_of(name) => {

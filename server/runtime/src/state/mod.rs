@@ -2,7 +2,6 @@
 
 mod error;
 mod folder;
-mod hex;
 mod identity;
 mod invite;
 mod journal;

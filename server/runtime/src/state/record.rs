@@ -3,9 +3,10 @@
 use std::fmt;
 use std::ops::Not;
 
+use hex::FromHex;
 use serde::{Deserialize, Serialize};
 
-use super::{Site, hex};
+use super::Site;
 
 /// A ticket's public name: the start of its digest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -20,13 +21,13 @@ impl Id {
     }
 
     pub fn parse(text: &str) -> Option<Self> {
-        hex::decode(text).map(Self)
+        FromHex::from_hex(text).ok().map(Self)
     }
 }
 
 impl fmt::Display for Id {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&hex::encode(&self.0))
+        f.write_str(&hex::encode(self.0))
     }
 }
 

@@ -4,10 +4,10 @@
 use std::fs;
 use std::io;
 
-use npcgrid_protocol::text::Text;
+use encoding_rs::UTF_8;
 
+use super::StateError;
 use super::folder::{Folder, READ_TOKEN, TOKEN};
-use super::{StateError, hex};
 
 /// How a token of ours begins. The digit is the format's number.
 const PREFIX: &str = "npcgrid1_";
@@ -32,9 +32,9 @@ pub(super) fn load_or_create(folder: &Folder, access: Access) -> Result<String, 
         let mut secret = [0; 16];
         getrandom::fill(&mut secret)
             .map_err(|error| StateError::System(io::Error::other(error.to_string())))?;
-        folder.replace(name, &format!("{PREFIX}{}\n", hex::encode(&secret)))?;
+        folder.replace(name, &format!("{PREFIX}{}\n", hex::encode(secret)))?;
     }
     let path = folder.file(name);
     let bytes = fs::read(&path).map_err(StateError::file(&path))?;
-    Ok(Text::decode(&bytes).letters.trim().to_owned())
+    Ok(UTF_8.decode(&bytes).0.trim().to_owned())
 }

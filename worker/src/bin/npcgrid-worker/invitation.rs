@@ -6,7 +6,7 @@ use std::fs::File;
 use std::io::{self, IsTerminal, Read, Write};
 use std::path::PathBuf;
 
-use npcgrid_protocol::text::Text;
+use encoding_rs::UTF_8;
 use npcgrid_worker::JoinUrl;
 
 const VARIABLE: &str = "NPCGRID_URL";
@@ -28,7 +28,7 @@ impl Invitation {
     pub fn url(&self) -> Result<JoinUrl, Box<dyn Error>> {
         let variable = env::var_os(VARIABLE).filter(|value| !value.is_empty());
         match (&self.url, &self.url_file, variable) {
-            (Some(url), ..) => Ok(url.parse()?),
+            (Some(url), ..) => Ok(UTF_8.decode(url.as_bytes()).0.parse()?),
             (_, Some(path), _) if path.to_string_lossy().contains("://") => {
                 Err("--url-file takes the name of a file; to paste a URL, use --url-file -".into())
             }
@@ -37,7 +37,7 @@ impl Invitation {
             }
             (_, Some(path), _) => (File::open(path).map_err(Into::into).and_then(read))
                 .map_err(|error| format!("{}: {error}", path.display()).into()),
-            (.., Some(value)) => unquoted(&value.to_string_lossy())
+            (.., Some(value)) => unquoted(&UTF_8.decode(value.as_encoded_bytes()).0)
                 .parse()
                 .map_err(|error| format!("{VARIABLE}: {error}").into()),
             _ => Err(format!(
@@ -84,8 +84,8 @@ fn read(file: impl Read) -> Result<JoinUrl, Box<dyn Error>> {
     if bytes.len() > MAX_FILE_BYTES {
         return Err(format!("the file is over the limit of {MAX_FILE_BYTES} bytes").into());
     }
-    let text = Text::decode(&bytes).letters;
-    let lines = text.trim_start_matches('\u{feff}').split(['\r', '\n']).map(unquoted);
+    let text = UTF_8.decode(&bytes).0;
+    let lines = text.split(['\r', '\n']).map(unquoted);
     let mut lines = lines.filter(|line| !line.is_empty() && !line.starts_with('#'));
     let url = lines.next().ok_or("the file holds no join URL")?.parse()?;
     match lines.next() {
