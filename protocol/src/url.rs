@@ -3,7 +3,7 @@
 //! A server with open joining also has a public one, which ends at the certificate.
 
 use std::fmt;
-use std::net::{IpAddr, Ipv6Addr, SocketAddr};
+use std::net::{IpAddr, SocketAddr};
 use std::str::FromStr;
 
 use hex::FromHex;

@@ -6,12 +6,13 @@ use npcgrid_protocol::binding::{MAX_NPCS, MAX_ROLLOUTS, MAX_SCORE, Scores};
 use serde::Deserialize;
 
 use super::check::{Fault, PLAIN, SECONDS, Scale, count};
-use super::file::{Count, Number};
+use super::file::{Count, Number, any_case};
 
 /// `[bindings]`.
 #[derive(Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct BindingsTable {
+    #[serde(default, deserialize_with = "any_case")]
     tuning: Option<Method>,
     difficulty: Number,
     rollouts: Count,

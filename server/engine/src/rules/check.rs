@@ -78,17 +78,19 @@ impl Rulebook {
         if let Some(name) = tables.kinds.keys().nth(MAX_KINDS) {
             return Err(fault(name, format!("there may be at most {MAX_KINDS} kinds")));
         }
+        // Kinds are numbered alike in any letter case, so that a reload may change it.
+        let mut kinds = Vec::from_iter(&tables.kinds);
+        kinds.sort_by_cached_key(|(name, _)| name.get_ref().to_ascii_lowercase());
         let tag_names = tag_names(&tables.tags)?;
         let mut rulebook = Self {
             unit,
             navigation: navigation(&tables.navigation, length)?,
             bindings: BindingRules::new(&tables.bindings, length)?,
             prediction: PredictionRules::new(&tables.prediction)?,
-            kind_names: tables.kinds.keys().map(|name| name.get_ref().clone()).collect(),
-            kinds: tables
-                .kinds
-                .values()
-                .map(|kind| traits(kind, length, &tag_names))
+            kind_names: kinds.iter().map(|(name, _)| name.get_ref().clone()).collect(),
+            kinds: kinds
+                .iter()
+                .map(|(_, kind)| traits(kind, length, &tag_names))
                 .collect::<Result<_, _>>()?,
             has_packs: tables.kinds.values().any(|kind| kind.pack.is_some()),
             tag_names,

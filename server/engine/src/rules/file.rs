@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use serde::de::{SeqAccess, Visitor};
+use serde::de::{DeserializeOwned, IntoDeserializer, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
@@ -45,6 +45,7 @@ pub struct WorldTable {
 #[derive(Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct NavigationTable {
+    #[serde(default, deserialize_with = "any_case")]
     pub(super) mode: Option<Mode>,
     pub(super) max_age: Number,
     pub(super) refresh: Number,
@@ -56,6 +57,7 @@ pub struct NavigationTable {
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct KindTable {
+    #[serde(default, deserialize_with = "any_case")]
     pub(super) role: Option<Role>,
     pub(super) speed: Number,
     pub(super) radius: Number,
@@ -75,6 +77,7 @@ pub struct KindTable {
 pub struct InfluenceTable {
     pub(super) on: Option<Spanned<Names>>,
     pub(super) from: Option<Spanned<Names>>,
+    #[serde(default, deserialize_with = "any_case")]
     pub(super) when: Option<When>,
     pub(super) weight: Number,
     pub(super) decay: Number,
@@ -91,6 +94,16 @@ pub struct InfluenceTable {
 pub(super) enum When {
     Attacker,
     Goal,
+}
+
+/// Reads one of an enum's words, in any letter case.
+pub(super) fn any_case<'de, D, T>(deserializer: D) -> Result<Option<T>, D::Error>
+where
+    D: Deserializer<'de>,
+    T: DeserializeOwned,
+{
+    let word = String::deserialize(deserializer)?.to_ascii_lowercase();
+    T::deserialize(word.into_deserializer()).map(Some)
 }
 
 /// One name, or a list of them.

@@ -157,12 +157,12 @@ impl Rulebook {
         find(&self.tag_names, name).map(|index| Tag(index as u8))
     }
 
-    /// The names of the kinds, in lower case.
+    /// The names of the kinds, as they were declared.
     pub fn kind_names(&self) -> impl Iterator<Item = &str> {
         self.kind_names.iter().map(String::as_str)
     }
 
-    /// The names of the tags, in lower case.
+    /// The names of the tags, as they were declared.
     pub fn tag_names(&self) -> impl Iterator<Item = &str> {
         self.tag_names.iter().map(String::as_str)
     }
@@ -207,4 +207,8 @@ impl Rulebook {
 
 fn find(names: &[String], name: &str) -> Option<usize> {
     names.iter().position(|known| known.eq_ignore_ascii_case(name))
+}
+
+fn are_the_same(names: &[String], others: &[String]) -> bool {
+    names.len() == others.len() && names.iter().zip(others).all(|(a, b)| a.eq_ignore_ascii_case(b))
 }

@@ -7,7 +7,7 @@ use toml::Spanned;
 
 use super::Tables;
 use super::check::{Fault, PLAIN, SECONDS, Scale, count, fault};
-use super::file::{Count, Number};
+use super::file::{Count, Number, any_case};
 use super::formation::{Formation, MAX_PACK_SIZE, Shape};
 use super::tree::{Agent, BUILT_IN, Rate, Tree, TreeError};
 
@@ -20,8 +20,8 @@ type TreeSetting = Option<Spanned<String>>;
 pub(super) struct PackTable {
     mob_tree: TreeSetting,
     pack_tree: TreeSetting,
-    #[serde(default)]
-    formation: Shape,
+    #[serde(default, deserialize_with = "any_case")]
+    formation: Option<Shape>,
     max_size: Count,
     spacing: Number,
     pace: Number,
@@ -70,7 +70,11 @@ impl PackRules {
         Ok(Self {
             mob_tree: tree(&table.mob_tree, Agent::Mob, tags)?,
             pack_tree: tree(&table.pack_tree, Agent::Pack, tags)?,
-            formation: Formation::new(table.formation, max_size, spacing_metres),
+            formation: Formation::new(
+                table.formation.unwrap_or_default(),
+                max_size,
+                spacing_metres,
+            ),
             max_size,
             spacing_metres,
             pace: PLAIN.read("pace", &table.pace, 0.05..=0.9)?.unwrap_or(0.6),
@@ -96,7 +100,7 @@ fn tree(setting: &TreeSetting, agent: Agent, tags: &[String]) -> Result<Tree, Fa
     };
     let setting = setting.clone().unwrap_or(Spanned::new(0..0, usual.to_owned()));
     let written = setting.get_ref();
-    let text = match BUILT_IN.iter().find(|(name, ..)| name == written) {
+    let text = match BUILT_IN.iter().find(|(name, ..)| name.eq_ignore_ascii_case(written)) {
         Some(&(_, its, text)) if its == agent => text,
         None if !is_path(written) => written,
         _ => {
@@ -114,7 +118,7 @@ fn tree(setting: &TreeSetting, agent: Agent, tags: &[String]) -> Result<Tree, Fa
 }
 
 fn is_path(written: &str) -> bool {
-    !written.contains('\n') && BUILT_IN.iter().all(|(name, ..)| *name != written)
+    !written.contains('\n') && BUILT_IN.iter().all(|(name, ..)| !name.eq_ignore_ascii_case(written))
 }
 
 fn built_in_names(agent: Agent) -> String {
@@ -122,41 +126,52 @@ fn built_in_names(agent: Agent) -> String {
     Vec::from_iter(names.map(|(name, ..)| format!("{name:?}"))).join(", ")
 }
 
-/// A setting that names a tree by its path. The engine reads no files, so its owner has to put the
-/// tree's text in the path's place.
-#[derive(Debug, Clone)]
+/// A setting that names a tree by its path. The engine reads no files, so its owner has to
+/// [`fill`](Self::fill) it.
+#[derive(Debug)]
 pub struct TreeFile<'a> {
-    /// The bytes of the settings that hold the path, with its quotes.
-    pub span: Range<usize>,
+    setting: &'a mut Spanned<String>,
     agent: Agent,
     tags: &'a [String],
 }
 
 impl TreeFile<'_> {
+    /// As it is written.
+    pub fn path(&self) -> &str {
+        self.setting.get_ref()
+    }
+
+    /// The bytes of the settings that hold the path.
+    pub fn span(&self) -> Range<usize> {
+        self.setting.span()
+    }
+
     /// The built-in trees that the setting could have named.
     pub fn built_in_names(&self) -> String {
         built_in_names(self.agent)
     }
 
-    /// Checks the file's text, and returns it without its comments and blank lines.
-    pub fn condense(&self, text: &str) -> Result<String, TreeError> {
+    /// Checks the file's text, and puts it in the path's place. Returns what it put there: the text
+    /// without its comments and blank lines.
+    pub fn fill(self, text: &str) -> Result<String, TreeError> {
         Tree::parse(text, self.agent, self.tags)?;
-        Ok(Tree::lines(text).flat_map(|(_, line)| [line, "\n"]).collect())
+        *self.setting.get_mut() = Tree::lines(text).flat_map(|(_, line)| [line, "\n"]).collect();
+        Ok(self.setting.get_ref().clone())
     }
 }
 
 impl Tables {
     /// The trees that are named by their paths, in the order of the file.
-    pub fn tree_files(&self) -> Vec<TreeFile<'_>> {
+    pub fn tree_files(&mut self) -> Vec<TreeFile<'_>> {
         let tags = self.tags.as_ref().map_or(&[][..], |tags| &tags.get_ref().0);
-        let tables = self.kinds.values().filter_map(|kind| Some(kind.pack.as_ref()?.get_ref()));
-        let settings =
-            tables.flat_map(|it| [(&it.mob_tree, Agent::Mob), (&it.pack_tree, Agent::Pack)]);
+        let tables = self.kinds.values_mut().filter_map(|kind| Some(kind.pack.as_mut()?.get_mut()));
+        let settings = tables
+            .flat_map(|it| [(&mut it.mob_tree, Agent::Mob), (&mut it.pack_tree, Agent::Pack)]);
         let mut files = Vec::from_iter(settings.filter_map(|(setting, agent)| {
-            let path = setting.as_ref().filter(|setting| is_path(setting.get_ref()))?;
-            Some(TreeFile { span: path.span(), agent, tags })
+            let setting = setting.as_mut().filter(|setting| is_path(setting.get_ref()))?;
+            Some(TreeFile { setting, agent, tags })
         }));
-        files.sort_unstable_by_key(|file| file.span.start);
+        files.sort_unstable_by_key(|file| file.span().start);
         files
     }
 }

@@ -7,6 +7,8 @@ use npcgrid_protocol::mining::{BREAK, MAX_PATTERN_LENGTH, MAX_SEQUENCE_LENGTH, R
 use serde::Deserialize;
 use toml::Spanned;
 
+use super::are_the_same;
+use super::file::any_case;
 use super::merge::{Bound, Fade, Merge, ONE};
 use super::{Fault, ReloadError, fault, needs_restart};
 
@@ -48,7 +50,9 @@ pub enum Response {
 #[serde(deny_unknown_fields)]
 pub struct PredictionTable {
     moves: Option<Vec<Spanned<String>>>,
+    #[serde(default, deserialize_with = "any_case")]
     predictor: Option<Predictor>,
+    #[serde(default, deserialize_with = "any_case")]
     merge: Option<Algorithm>,
     batch: Given<i64>,
     sequence_length: Given<i64>,
@@ -145,7 +149,7 @@ impl PredictionRules {
         let Merge { long_fade, short_fade, .. } = self.merge;
         let mining =
             |it: &Self| (it.recipe, it.recall_batches, Merge { long_fade, short_fade, ..it.merge });
-        if self.moves != next.moves {
+        if !are_the_same(&self.moves, &next.moves) {
             Err(needs_restart("the list of `prediction.moves`"))
         } else if mining(self) != mining(next) {
             Err(needs_restart("how `[prediction]` batches, mines and merges"))
@@ -154,7 +158,7 @@ impl PredictionRules {
         }
     }
 
-    /// The names of the moves, in lower case.
+    /// The names of the moves, as they were declared.
     pub(crate) fn move_names(&self) -> &[String] {
         &self.moves
     }

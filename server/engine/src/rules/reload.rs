@@ -1,6 +1,6 @@
 //! Changing the rules of a world that is running.
 
-use super::Rulebook;
+use super::{Rulebook, are_the_same};
 
 /// A change of settings that a running server cannot take. It keeps the settings that it had.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -20,7 +20,7 @@ impl Rulebook {
         if self.unit != next.unit {
             return Err(needs_restart("`world.unit`"));
         }
-        if self.tag_names != next.tag_names {
+        if !are_the_same(&self.tag_names, &next.tag_names) {
             return Err(needs_restart("the list of `tags`"));
         }
         self.prediction.allows(&next.prediction)?;

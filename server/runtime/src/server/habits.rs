@@ -11,7 +11,7 @@ impl Server {
         self.engine.move_named(name).ok_or_else(|| InputError::UnknownMove(name.to_owned()))
     }
 
-    /// The names of the moves in lower case, each at its [`index`](Move::index).
+    /// The names of the moves as they were declared, each at its [`index`](Move::index).
     pub fn move_names(&self) -> &[String] {
         self.engine.move_names()
     }

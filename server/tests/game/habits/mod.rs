@@ -52,8 +52,10 @@ impl Dojo {
     fn patterns(&self) -> Vec<(String, f64)> {
         let name = |made: &Move| self.0.move_names()[usize::from(made.index())].as_str();
         let patterns = self.0.habits(HERO).unwrap().patterns.into_iter();
-        let mut all =
-            Vec::from_iter(patterns.map(|it| (it.moves.iter().map(name).collect(), it.count)));
+        let mut all = Vec::from_iter(
+            patterns
+                .map(|it| (String::from_iter(it.moves.iter().map(name)).to_lowercase(), it.count)),
+        );
         all.sort_by(|a: &(String, _), b| a.0.cmp(&b.0));
         all
     }
@@ -135,7 +137,7 @@ fn a_faulty_move_is_refused_with_all_that_came_with_it() {
 fn a_faulty_setting_is_named_with_its_line() {
     let many = format!("moves = {:?}", Vec::from_iter((0..256).map(|it| it.to_string())));
     for (lines, cause) in [
-        ("moves = ['jab', 'JAB']", "the move \"jab\" is listed twice"),
+        ("moves = ['jab', 'JAB']", "the move \"JAB\" is listed twice"),
         ("moves = ['']", "must have 1 to 64 bytes"),
         (&many, "at most 255 moves"),
         ("predictor = 'oracle'", "expected `adaptive` or `paper`"),

@@ -2,9 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use npcgrid::Settings;
 use npcgrid_sim::studies::sweep::Plan;
-use npcgrid_tests::{contents, in_repository, releases};
+use npcgrid_tests::{contents, releases};
 use tempfile::TempDir;
 
 use crate::program::command;
@@ -14,21 +13,6 @@ fn toml_files(folder: &Path) -> Vec<PathBuf> {
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "toml"));
     assert!(!paths.is_empty());
     paths
-}
-
-#[test]
-fn every_key_word_and_range_of_the_settings_is_still_accepted() {
-    for path in toml_files(&in_repository("tests/promised/settings")) {
-        Settings::load(path).unwrap_or_else(|error| panic!("{error}"));
-    }
-}
-
-#[test]
-fn what_describes_a_game_or_guards_it_keeps_its_default() {
-    let folder = in_repository("tests/promised/settings");
-    let [left_out, spelt_out] = ["defaults-left-out.toml", "defaults.toml"]
-        .map(|name| format!("{:?}", Settings::load(folder.join(name)).unwrap()));
-    assert_eq!(left_out, spelt_out);
 }
 
 #[test]

@@ -66,7 +66,7 @@ impl Tree {
 
     /// The lines that say something, without their comments, each with its number.
     pub(crate) fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-        let lines = text.trim_start_matches('\u{feff}').lines();
+        let lines = text.lines();
         let code = lines.map(|line| line.split_once('#').map_or(line, |(code, _)| code).trim_end());
         (1..).zip(code).filter(|(_, code)| !code.is_empty())
     }

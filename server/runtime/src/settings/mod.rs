@@ -1,0 +1,156 @@
+//! The settings file.
+
+mod document;
+mod error;
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+use std::sync::Arc;
+
+use encoding_rs::UTF_8;
+use npcgrid_advisor::with_default_float_mode;
+use npcgrid_engine::rules::{
+    BindingsTable, Fault, InfluenceTable, KindTable, MAX_TREE_BYTES, Names, NavigationTable,
+    PredictionTable, Rulebook, Tables, WorldTable,
+};
+use npcgrid_grid::GridSettings;
+use serde::Deserialize;
+use toml::Spanned;
+
+use self::document::Document;
+pub use self::error::SettingsError;
+use crate::{InputError, Kind, Tag};
+
+const MAX_BYTES: usize = 1 << 20;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Root {
+    tags: Option<Spanned<Names>>,
+    world: WorldTable,
+    grid: GridSettings,
+    navigation: NavigationTable,
+    bindings: BindingsTable,
+    prediction: PredictionTable,
+    kinds: BTreeMap<Spanned<String>, KindTable>,
+    influence: Vec<Spanned<InfluenceTable>>,
+}
+
+/// A game's kinds of entity, the influences between them, and how advice is got.
+///
+/// Settings are written in TOML, and whatever is left out has a default. Keys and names match
+/// in any letter case. `docs/settings.md` lists every key.
+///
+/// ```
+/// use npcgrid::Settings;
+///
+/// Settings::from_toml(
+///     "kinds.wolf = { speed = 6, leash = 50 }
+///      kinds.hero = { role = 'player' }
+///      influence = [{ on = 'wolf', from = 'hero', weight = 20 }]",
+/// )?;
+/// let error = Settings::from_toml("[kinds.wolf]\nsped = 6").unwrap_err();
+/// assert_eq!(error.line(), Some(2));
+/// # Ok::<(), npcgrid::SettingsError>(())
+/// ```
+#[derive(Clone)]
+pub struct Settings {
+    pub(crate) grid: GridSettings,
+    pub(crate) rulebook: Rulebook,
+    /// TOML that needs no other file, for recordings.
+    pub(crate) text: Arc<str>,
+}
+
+impl Settings {
+    /// Reads settings from text of at most 1 MiB. It opens no file, so a behaviour tree in it must
+    /// be a built-in one or be written out.
+    pub fn from_toml(text: &str) -> Result<Self, SettingsError> {
+        with_default_float_mode(|| Self::parse(text, None))
+    }
+
+    /// Reads settings from a file, and the behaviour trees that it names from theirs. A tree's path
+    /// counts from the folder of the settings.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, SettingsError> {
+        let path = path.as_ref();
+        read(path, MAX_BYTES)
+            .map_err(|error| SettingsError::new(format!("cannot read the file: {error}")))
+            .and_then(|text| with_default_float_mode(|| Self::parse(&text, path.parent())))
+            .map_err(|error| error.in_file(path))
+    }
+
+    /// Trees may be named by their paths if there is a `folder` for those to count from.
+    fn parse(text: &str, folder: Option<&Path>) -> Result<Self, SettingsError> {
+        check_length(text.len(), "the settings are")?;
+        let in_text = |fault| SettingsError::in_text(text, fault);
+        let document = Document::parse(text).map_err(in_text)?;
+        let Root { tags, world, grid, navigation, bindings, prediction, kinds, influence } =
+            document.deserialize().map_err(in_text)?;
+        let mut tables = Tables { tags, world, navigation, bindings, prediction, kinds, influence };
+        let trees = folder.map(|folder| read_trees(&mut tables, folder, text)).transpose()?;
+        let rulebook = Rulebook::new(&tables).map_err(in_text)?;
+        let text = document.write(&trees.unwrap_or_default());
+        check_length(text.len(), "written out with their trees, the settings are")?;
+        Ok(Self { grid, rulebook, text: text.into() })
+    }
+
+    /// The kind called `name`, as any server with these settings knows it.
+    pub fn kind(&self, name: &str) -> Result<Kind, InputError> {
+        self.rulebook.kind(name).ok_or_else(|| InputError::UnknownKind(name.to_owned()))
+    }
+
+    /// The tag called `name`, as any server with these settings knows it.
+    pub fn tag(&self, name: &str) -> Result<Tag, InputError> {
+        self.rulebook.tag(name).ok_or_else(|| InputError::UnknownTag(name.to_owned()))
+    }
+}
+
+/// The settings as TOML that needs no other file. Its keys are in lower case, but for kinds' names.
+pub fn text_of(settings: &Settings) -> &str {
+    &settings.text
+}
+
+fn check_length(bytes: usize, what: &str) -> Result<(), SettingsError> {
+    let too_long = || SettingsError::new(format!("{what} over {MAX_BYTES} bytes long"));
+    (bytes <= MAX_BYTES).then_some(()).ok_or_else(too_long)
+}
+
+/// Stops once the text is sure to be over `most_bytes`, whatever its encoding.
+fn read(path: &Path, most_bytes: usize) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(2 * most_bytes as u64 + 4).read_to_end(&mut bytes)?;
+    Ok(UTF_8.decode(&bytes).0.into_owned())
+}
+
+/// Gives `tables` each tree that they name by its path. Returns them by where those paths stand.
+fn read_trees(
+    tables: &mut Tables,
+    folder: &Path,
+    text: &str,
+) -> Result<BTreeMap<usize, String>, SettingsError> {
+    let (mut trees, mut bytes) = (BTreeMap::new(), 0);
+    for file in tables.tree_files() {
+        let (path, span) = (folder.join(file.path()), file.span());
+        let source = read(&path, MAX_TREE_BYTES).map_err(|error| {
+            let names = file.built_in_names();
+            let message =
+                format!("{path:?} is no built-in tree ({names}): cannot read the file: {error}");
+            SettingsError::in_text(text, Fault { span: span.clone(), message })
+        })?;
+        let tree = file.fill(&source).map_err(|error| SettingsError::in_tree(&path, error))?;
+        bytes += tree.len();
+        check_length(bytes, "with their trees, the settings are")?;
+        trees.insert(span.start, tree);
+    }
+    Ok(trees)
+}
+
+/// Shows what the settings say, and not how it was written.
+impl fmt::Debug for Settings {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("Settings");
+        fields.field("grid", &self.grid).field("rulebook", &self.rulebook).finish_non_exhaustive()
+    }
+}
