@@ -29,6 +29,22 @@ pub fn contents(folder: &Path) -> Vec<PathBuf> {
     paths
 }
 
+/// Every Markdown file in `folder` and below it, but for build output and hidden folders.
+pub fn markdown_files(folder: &Path) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    for entry in fs::read_dir(folder).unwrap().map(Result::unwrap) {
+        let name = entry.file_name().to_string_lossy().into_owned();
+        let is_ours = !name.starts_with('.') && name != "target" && name != "node_modules";
+        if is_ours && entry.file_type().unwrap().is_dir() {
+            files.extend(markdown_files(&entry.path()));
+        } else if name.ends_with(".md") {
+            files.push(entry.path());
+        }
+    }
+    files.sort();
+    files
+}
+
 /// The folders that record what each release has promised. See `docs/compatibility.md`.
 pub fn releases() -> Vec<PathBuf> {
     contents(&in_repository("tests/promised/releases"))

@@ -6,7 +6,7 @@ use std::io::IsTerminal;
 use std::time::Duration;
 
 use npcgrid::{Access, Changes, Gear, Goal, Invite, Prediction, Server, Settings, StateDir};
-use npcgrid_tests::{blocks, contents, in_repository, source};
+use npcgrid_tests::{blocks, in_repository, markdown_files, source};
 
 type Outcome = Result<(), Box<dyn Error>>;
 
@@ -84,8 +84,7 @@ fn is_compiled(fragment: &str) -> bool {
 
 #[test]
 fn every_fragment_is_compiled_here() {
-    let mut pages = contents(&in_repository("docs"));
-    pages.retain(|path| path.extension().is_some_and(|extension| extension == "md"));
+    let mut pages = markdown_files(&in_repository("docs"));
     pages.push(in_repository("README.md"));
     let mut count = 0;
     for path in pages {
