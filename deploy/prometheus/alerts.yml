@@ -1,4 +1,4 @@
-# Alerts for servers that are scraped as the job "npcgrid". docs/monitoring.md lists the metrics.
+# Alerts for servers that are scraped as the job "npcgrid". docs/reference/metrics.md lists the metrics.
 groups:
   - name: npcgrid
     rules:

@@ -91,7 +91,7 @@ const SWEEP_EXAMPLE: &str = r#"A whole sweep file, in which each list is varied:
   round_trip = [0, 0.5, 1, 2]
   loss = [0, 0.05]
 
-docs/sweeps.md lists every key, and sim/sweeps/ has more examples."#;
+docs/reference/sweep-files.md lists every key, and sim/sweeps/ has more examples."#;
 
 impl StudyArguments {
     fn run(self, sort: &str, studies: &[Study], seed: u64, threads: usize) -> Result<()> {

@@ -15,7 +15,8 @@ const HUNT: &str = r#"{"dt": 0.25, "goals": [{"id": 1, "entity": 7}],
 
 #[test]
 fn the_manual_lists_exactly_the_metrics_that_are_served() {
-    let (manual, page) = (source("docs/monitoring.md"), Program::lockstep().get("/metrics").text);
+    let (manual, page) =
+        (source("docs/reference/metrics.md"), Program::lockstep().get("/metrics").text);
     let served: BTreeSet<_> = page.lines().filter_map(|it| it.strip_prefix("# TYPE ")).collect();
     let rows = manual.lines().filter(|line| line.starts_with("| `npcgrid_"));
     let name_and_type = |row: &str| row.split(['|', '`']).skip(2).take(3).collect::<String>();

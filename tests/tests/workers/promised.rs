@@ -1,6 +1,6 @@
 //! A server and a worker of each release, played from its recorded jobs, against this build's.
 //!
-//! They write the protocol out as `docs/grid.md` gives it, and share no message type with the
+//! They write the protocol out as `docs/reference/wire-protocol.md` gives it, and share no message type with the
 //! product. See `docs/compatibility.md`.
 
 use std::collections::BTreeSet;

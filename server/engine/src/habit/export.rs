@@ -1,4 +1,4 @@
-//! A player's habits as bytes for the game to keep. `docs/prediction.md` has the format.
+//! A player's habits as bytes for the game to keep. `docs/reference/file-formats.md` has the format.
 //!
 //! [`Stored`] is that format. Any change to it needs a new [`VERSION`].
 

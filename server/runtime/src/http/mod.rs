@@ -1,4 +1,4 @@
-//! The read-only routes, and the guards that go round any routes. `docs/http.md` describes both.
+//! The read-only routes, and the guards that go round any routes. `docs/reference/http.md` describes both.
 
 mod body;
 mod connection;

@@ -1,4 +1,4 @@
-//! How much of a server its peers can take up. `docs/grid.md` lists the same numbers.
+//! How much of a server its peers can take up. `docs/reference/wire-protocol.md` lists the same numbers.
 
 use std::time::Duration;
 

@@ -1,4 +1,4 @@
-//! Recording all that a server is told. `docs/recording.md` has the format.
+//! Recording all that a server is told. `docs/reference/file-formats.md` has the format.
 
 mod fault;
 pub(crate) mod file;

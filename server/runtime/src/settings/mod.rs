@@ -42,7 +42,7 @@ struct Root {
 /// A game's kinds of entity, the influences between them, and how advice is got.
 ///
 /// Settings are written in TOML, and whatever is left out has a default. Keys and names match
-/// in any letter case. `docs/settings.md` lists every key.
+/// in any letter case. `docs/reference/settings.md` lists every key.
 ///
 /// ```
 /// use npcgrid::Settings;

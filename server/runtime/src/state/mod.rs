@@ -1,4 +1,4 @@
-//! What outlives a server: its key, its tickets and its bans. `docs/state.md` has the formats.
+//! What outlives a server: its key, its tickets and its bans. `docs/reference/file-formats.md` has the formats.
 
 mod error;
 mod folder;

@@ -184,7 +184,7 @@ mod tests {
 
     #[test]
     fn the_manual_has_every_key() {
-        let manual = include_str!("../../../../docs/realm.md");
+        let manual = include_str!("../../../../docs/reference/realm.md");
         let is_listed = |key: &&String| {
             !key.starts_with("weapons.")
                 && !PlayerType::ALL.iter().any(|it| key.ends_with(it.name()))

@@ -1,4 +1,4 @@
-//! A realm file, read and checked. It is written as a sweep file is. `docs/realm.md` is the manual.
+//! A realm file, read and checked. It is written as a sweep file is. `docs/reference/realm.md` is the manual.
 
 mod keys;
 mod stock;

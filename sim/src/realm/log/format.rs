@@ -242,7 +242,7 @@ mod tests {
 
     #[test]
     fn the_manual_has_every_event() {
-        let manual = include_str!("../../../../docs/realm-logs.md");
+        let manual = include_str!("../../../../docs/reference/realm-logs.md");
         for event in Event::ALL {
             let row = format!("| {} | `{}", event.class().name(), event.name());
             assert!(manual.contains(&row), "{row} is missing");

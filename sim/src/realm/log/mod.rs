@@ -1,4 +1,4 @@
-//! A realm's logs: one file for each subworld and format. `docs/realm-logs.md` is the manual.
+//! A realm's logs: one file for each subworld and format. `docs/reference/realm-logs.md` is the manual.
 
 mod earlier;
 mod encoding;

@@ -160,7 +160,7 @@ mod tests {
 
     #[test]
     fn the_manual_has_every_key() {
-        let manual = include_str!("../../../../docs/sweeps.md");
+        let manual = include_str!("../../../../docs/reference/sweep-files.md");
         for key in FIXED.into_iter().chain(KEYS.iter().map(|key| key.name)) {
             assert!(manual.contains(&format!("| `{}` |", split(key).1)), "{key} is missing");
         }

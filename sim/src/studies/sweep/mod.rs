@@ -158,7 +158,7 @@ mod tests {
 
     #[test]
     fn the_manual_has_every_measure() -> Result<()> {
-        let manual = include_str!("../../../../docs/sweeps.md");
+        let manual = include_str!("../../../../docs/reference/sweep-files.md");
         for scenario in SCENARIOS {
             for heading in Trial::usual(scenario)?.rehearse()? {
                 let name = heading.split(" (").next().unwrap().replace(' ', "_");

@@ -141,7 +141,11 @@ pub(super) fn step(words: &[&str], agent: Agent, tags: &[String]) -> Result<Step
         "flee" => behave(Conduct::Fleeing),
         "join" | "merge" => Step::Action(Action::Join),
         "leave" => Step::Action(Action::Leave),
-        _ => return Err(format!("there is no node {word:?}; docs/packs.md lists them")),
+        _ => {
+            return Err(format!(
+                "there is no node {word:?}; docs/reference/behaviour-trees.md lists them"
+            ));
+        }
     };
     match rest.first() {
         Some(extra) => Err(format!("{extra:?} is one word too many for `{word}`")),
