@@ -9,9 +9,6 @@
 //! **Internal to npcgrid.** The `npcgrid-sim` command line is promised; the Rust names are not.
 //! Linking this crate installs an allocator that counts each thread's allocations.
 
-#[macro_use]
-mod words;
-
 pub mod game;
 mod random;
 pub mod realm;

@@ -1,13 +1,16 @@
 //! Things that lie on the ground for a fighter to take.
 
+use strum::Display;
+
 use super::combat::{FULL_HEALTH, Fighter, MAX_ROUNDS, Weapon};
 
 const ROUNDS_WITH_RIFLE: u32 = 3;
 const ROUNDS_IN_BOX: u32 = 5;
 const HEALTH_IN_PACK: u32 = 25;
 
-/// What a fighter can pick up.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// What a fighter can pick up. Its name is that of its kind in a settings file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Display)]
+#[strum(serialize_all = "snake_case")]
 pub enum Item {
     /// A better gun, with a few rounds in it.
     Rifle,
@@ -18,15 +21,6 @@ pub enum Item {
 }
 
 impl Item {
-    /// The name of its kind in a settings file.
-    pub fn kind(self) -> &'static str {
-        match self {
-            Self::Rifle => "rifle",
-            Self::Ammo => "ammo",
-            Self::HealthPack => "health_pack",
-        }
-    }
-
     /// How much of it `fighter` lacks, from 0 to 1. A fighter leaves what it does not lack.
     pub fn lack(self, fighter: &Fighter) -> f64 {
         match self {

@@ -13,9 +13,9 @@ use crate::game::network::{VirtualNetwork, Volunteer};
 pub struct Setup(Table);
 
 impl Setup {
-    /// Reads the text of a settings file.
+    /// Reads the text of a settings file. Paths then name its keys in lower case.
     pub fn parse(text: &str) -> Result<Self> {
-        Ok(Self(text.parse()?))
+        Ok(Self(with_lowercase_keys(text.parse()?)))
     }
 
     /// Changes or adds one setting, named by its dotted path as in [`get`](Self::get).
@@ -79,13 +79,24 @@ impl Setup {
     }
 }
 
+fn with_lowercase_keys(table: Table) -> Table {
+    fn within(value: Value) -> Value {
+        match value {
+            Value::Table(table) => with_lowercase_keys(table).into(),
+            Value::Array(list) => Value::Array(list.into_iter().map(within).collect()),
+            other => other,
+        }
+    }
+    table.into_iter().map(|(key, value)| (key.to_ascii_lowercase(), within(value))).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn a_setting_is_changed_or_added_by_its_path() -> Result<()> {
-        let setup = Setup::parse("[kinds.wolf]\nspeed = 5\nradius = 0.3")?
+        let setup = Setup::parse("[Kinds.Wolf]\nSPEED = 5\nradius = 0.3")?
             .with("kinds.wolf.radius", 0.5)?
             .with("navigation.max_age", f64::INFINITY)?;
         assert_eq!(setup.number("kinds.wolf.speed")?, 5.0);

@@ -4,7 +4,6 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand};
 
 use super::analysis::Findings;
@@ -33,7 +32,7 @@ pub struct Merge {
     #[arg(required = true)]
     logs: Vec<PathBuf>,
     /// Which of a folder's logs to merge [default: jsonl, if it has those]
-    #[arg(long, ignore_case = true, value_parser = format())]
+    #[arg(long, ignore_case = true)]
     format: Option<Format>,
     /// The merged log [default: standard output]
     #[arg(long, value_name = "FILE")]
@@ -52,15 +51,6 @@ pub struct Analyze {
     /// The folder for report.json, report.svg and the CSV files
     #[arg(long, value_name = "DIR", default_value = "results")]
     out: PathBuf,
-}
-
-fn format() -> impl TypedValueParser<Value = Format> {
-    PossibleValuesParser::new(Format::ALL.map(Format::name)).try_map(|name| {
-        Format::ALL
-            .into_iter()
-            .find(|it| it.name().eq_ignore_ascii_case(&name))
-            .ok_or("no such format")
-    })
 }
 
 impl Command {

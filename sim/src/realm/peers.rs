@@ -19,16 +19,9 @@ pub(super) trait Courier: fmt::Debug {
 }
 
 /// A rank that has died or hangs.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
 pub(super) struct Lost(pub String);
-
-impl fmt::Display for Lost {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for Lost {}
 
 /// All the ranks of a run, as one of them sees them.
 #[derive(Debug)]

@@ -38,7 +38,7 @@ impl Truth {
         truths.sort_unstable_by_key(|truth| truth.player);
         let mut text = format!("{OPENING}{run}\n{HEADING}\n");
         for Self { player, player_type, felt: Felt { played, bored, frustrated } } in truths {
-            writeln!(text, "{player},{},{played},{bored},{frustrated}", player_type.name())?;
+            writeln!(text, "{player},{player_type},{played},{bored},{frustrated}")?;
         }
         let saved = std::fs::write(path, text).inspect_err(|_| drop(std::fs::remove_file(path)));
         saved.with_context(|| format!("cannot write {}", path.display()))
@@ -69,7 +69,7 @@ impl Truth {
             let [player, played, bored, frustrated] =
                 [player, played, bored, frustrated].map(|it| it.parse().ok());
             let felt = Felt { played: played?, bored: bored?, frustrated: frustrated? };
-            let player_type = PlayerType::ALL.into_iter().find(|it| it.name() == name)?;
+            let player_type = PlayerType::ALL.into_iter().find(|it| it.into_str() == name)?;
             Some(Self { player: player?, player_type, felt })
         };
         lines

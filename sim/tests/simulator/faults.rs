@@ -8,6 +8,7 @@ use npcgrid_sim::studies::faults::Event::{self, *};
 use npcgrid_sim::studies::faults::{
     Conduct, Digest, Fault, Invariant, Path, Scenario, Trace, Verdict, check, play, simulate,
 };
+use strum::VariantArray;
 
 use crate::program::{folder, printed, sim};
 
@@ -17,11 +18,12 @@ fn three_hundred_seeds_try_everything_and_break_nothing() {
     for verdict in &verdicts {
         assert!(verdict.violations.is_empty(), "{verdict}");
     }
-    for fault in Fault::ALL {
+    for &fault in Fault::VARIANTS {
         assert!(verdicts.iter().any(|it| it.coverage.of_fault(fault) > 0), "{fault:?}");
     }
     // The largest floods are too rare for so few seeds.
-    for path in Path::ALL.into_iter().filter(|it| ![Path::GridFull, Path::WorkerFull].contains(it))
+    for path in
+        Path::VARIANTS.iter().copied().filter(|it| ![Path::GridFull, Path::WorkerFull].contains(it))
     {
         assert!(verdicts.iter().any(|it| it.coverage.of_path(path) > 0), "{path:?}");
     }

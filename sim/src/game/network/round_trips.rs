@@ -27,7 +27,7 @@ impl RoundTrips {
     /// Commas are refused: `0,2` could be one number or two.
     pub fn parse(text: &str) -> Result<Self> {
         let mut samples = Vec::new();
-        for (line, number) in text.trim_start_matches('\u{feff}').lines().zip(1..) {
+        for (line, number) in text.lines().zip(1..) {
             for word in line.split_whitespace().take_while(|word| !opens_comment(word)) {
                 let seconds = word.trim_matches('"').parse().ok();
                 let seconds = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
@@ -69,8 +69,7 @@ mod tests {
     #[test]
     fn zeros_are_skipped_however_the_file_was_saved() {
         let expected = RoundTrips(vec![Duration::from_millis(250), Duration::from_millis(1500)]);
-        for text in ["0\t0.25\n\"1.5\"\t0\n", "\u{feff}# Seattle\r\n\r\n 0 .25 \r\n15E-1 # far\r\n"]
-        {
+        for text in ["0\t0.25\n\"1.5\"\t0\n", "# Seattle\r\n\r\n 0 .25 \r\n15E-1 # far\r\n"] {
             assert_eq!(RoundTrips::parse(text).unwrap(), expected);
         }
     }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use npcgrid::{Goal, Server, State};
+use strum::{Display, VariantArray};
 
 use crate::Random;
 use crate::game::point::{Point, advanced, centre_of, distance};
@@ -25,16 +26,16 @@ const SETTLING: Duration = Duration::from_secs(5);
 /// How long the wolves have to get there, beyond twice the time that the longest way takes.
 const PATIENCE: Duration = Duration::from_secs(20);
 
-words! {
-    /// How a crowd starts, and where it wants to go.
-    pub enum Formation {
-        /// Starts and goals are scattered over one square, at one wolf per 10 m².
-        Crossing = "crossing",
-        /// All hunt one player, who walks through them as it likes and then stops.
-        Mob = "mob",
-        /// Two blocks, with a metre between neighbours, swap places.
-        HeadOn = "head-on",
-    }
+/// How a crowd starts, and where it wants to go.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Display, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Formation {
+    /// Starts and goals are scattered over one square, at one wolf per 10 m².
+    Crossing,
+    /// All hunt one player, who walks through them as it likes and then stops.
+    Mob,
+    /// Two blocks, with a metre between neighbours, swap places.
+    HeadOn,
 }
 
 impl Formation {
@@ -241,7 +242,7 @@ mod tests {
     #[test]
     fn wolves_that_walk_get_there_and_wolves_that_cannot_do_not() -> Result<()> {
         let lame = Crowd::setup()?.with("kinds.wolf.speed", 0.0)?;
-        for formation in Formation::ALL {
+        for &formation in Formation::VARIANTS {
             assert_eq!(played(&Crowd::setup()?, formation)?.there_share(), 1.0, "{formation:?}");
             assert!(played(&lame, formation)?.there_share() < 0.2, "{formation:?}");
         }

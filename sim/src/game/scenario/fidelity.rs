@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use npcgrid::{Goal, Server};
+use npcgrid_report::quantile;
 use toml::{Table, Value};
 
 use crate::Random;
 use crate::game::point::{Point, advanced, distance};
 use crate::game::{Game, Id, Setup, TICK};
-use crate::studies::runner::quantile;
 
 /// 300 sources fill a square of 200 m.
 const SQUARE_METRES_PER_SOURCE: f64 = 200.0 * 200.0 / 300.0;
@@ -53,15 +53,19 @@ struct Law {
 impl Law {
     /// The first rule that fits a wolf in full health and a source of `kind`, neither with tags.
     fn between(setup: &Setup, kind: &str, when: Option<&str>) -> Result<Option<Self>> {
+        let is =
+            |it: &Value, name: &str| it.as_str().is_some_and(|it| it.eq_ignore_ascii_case(name));
         let allows = |names: Option<&Value>, name: &str| match names {
-            Some(Value::Array(names)) => names.iter().any(|it| it.as_str() == Some(name)),
-            one => one.is_none_or(|it| it.as_str() == Some(name)),
+            Some(Value::Array(names)) => names.iter().any(|it| is(it, name)),
+            one => one.is_none_or(|it| is(it, name)),
         };
         let is_empty = |tags: &Value| tags.as_array().is_some_and(Vec::is_empty);
         let fits = |rule: &Table| {
             allows(rule.get("on"), "wolf")
                 && allows(rule.get("from"), kind)
-                && rule.get("when").and_then(Value::as_str) == when
+                && rule
+                    .get("when")
+                    .map_or(when.is_none(), |it| when.is_some_and(|when| is(it, when)))
                 && !rule.contains_key("health_below")
                 && ["tags", "source_tags"].iter().all(|&key| rule.get(key).is_none_or(is_empty))
         };
@@ -205,8 +209,8 @@ mod tests {
                 { from = "hero", health_below = 0.5, weight = 1, decay = 1 },
                 { from = "hero", tags = "angry", weight = 2, decay = 1 },
                 { on = "bear", weight = 3, decay = 1 },
-                { when = "goal", weight = 4, decay = 1 },
-                { from = ["bear", "hero"], weight = 5, decay = 1 },
+                { When = "Goal", weight = 4, decay = 1 },
+                { from = ["bear", "HERO"], weight = 5, decay = 1 },
                 { from = "hero", weight = 6, decay = 1 },
             ]"#,
         )?;

@@ -5,6 +5,7 @@ mod mood;
 mod thing;
 
 use serde::{Deserialize, Serialize};
+use strum::{Display, IntoStaticStr};
 
 pub use self::memory::{Memory, Room};
 pub use self::mood::{Felt, Mood, Setback};
@@ -24,7 +25,8 @@ const MAX_DAWDLING: f64 = 0.15;
 const ALARM_SECONDS: u32 = 4;
 
 /// What a player plays for.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Display, IntoStaticStr)]
+#[strum(serialize_all = "lowercase", const_into_str)]
 #[serde(rename_all = "lowercase")]
 pub enum PlayerType {
     /// Gathers items and fights monsters, to grow stronger.
@@ -40,11 +42,6 @@ pub enum PlayerType {
 impl PlayerType {
     /// All four.
     pub const ALL: [Self; 4] = [Self::Achiever, Self::Socializer, Self::Killer, Self::Explorer];
-
-    /// As files and reports spell it.
-    pub fn name(self) -> &'static str {
-        ["achiever", "socializer", "killer", "explorer"][self as usize]
-    }
 }
 
 /// Whether an agent is on the map.

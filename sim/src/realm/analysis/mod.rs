@@ -37,8 +37,7 @@ impl Findings {
         for class in [Class::Game, Class::Event] {
             ensure!(
                 logs.has(class),
-                "the run did not log the class {}, which the analysis needs",
-                class.name()
+                "the run did not log the class {class}, which the analysis needs"
             );
         }
         let mut log = Diaries::default();

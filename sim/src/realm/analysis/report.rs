@@ -31,7 +31,7 @@ impl Findings {
         let rows = PlayerType::ALL.into_iter().flat_map(|player_type| {
             let players = self.of_type(player_type);
             PURSUITS.into_iter().enumerate().map(move |(index, pursuit)| {
-                Row::of("type", player_type.name())
+                Row::of("type", player_type.into_str())
                     .and("players", players.len())
                     .and("pursuit", pursuit)
                     .and("time (share)", mean(&players, |it| it.pursuits[index]))
@@ -52,7 +52,7 @@ impl Findings {
             PlayerType::ALL.map(|player_type| {
                 let players = self.of_type(player_type);
                 Row::of("seems", name)
-                    .and("type", player_type.name())
+                    .and("type", player_type.into_str())
                     .and("players", players.iter().filter(|it| it.moods()[mood]).count())
                     .and("of the type (share)", mean(&players, |it| f64::from(it.moods()[mood])))
             })
@@ -89,18 +89,12 @@ impl Findings {
 
     fn add_weapons(&self, mut report: Report) -> Report {
         let rows = self.standings.iter().map(|it| {
-            let verdict = match it.balance {
-                Balance::Overpowered => "OVERPOWERED",
-                Balance::Underpowered => "UNDERPOWERED",
-                Balance::Fair => "fair",
-                Balance::TooFewFights => "too few fights",
-            };
             Row::of("weapon", it.name.as_str())
                 .and("holders", it.edge.samples)
                 .and("duels won", it.duels[0] as usize)
                 .and("duels lost", it.duels[1] as usize)
                 .and("edge (over the others)", it.edge)
-                .and("balance", verdict)
+                .and("balance", it.balance.to_string())
         });
         let panel = Panel::new(
             "Damage dealt for damage taken",
@@ -139,7 +133,7 @@ fn mean(players: &[&Verdict], measure: impl Fn(&Verdict) -> f64) -> Estimate {
 fn player_row(verdict: &Verdict) -> Row {
     let rounded = |number: f64| (1000.0 * number).round() / 1000.0;
     let row = Row::of("player", verdict.player.to_string().as_str())
-        .and("type", verdict.player_type.map_or("unknown", PlayerType::name));
+        .and("type", verdict.player_type.map_or("unknown", |it| it.into_str()));
     let moods = MOODS.into_iter().zip(verdict.moods());
     let row = moods.fold(row, |row, (name, seems)| row.and(name, if seems { "yes" } else { "no" }));
     let numbers = PURSUITS.into_iter().zip(verdict.pursuits).chain([
@@ -155,8 +149,8 @@ fn player_row(verdict: &Verdict) -> Row {
 fn add_marks(report: Report, marks: &Marks) -> Report {
     let types = PlayerType::ALL.into_iter().zip(marks.confusion).map(|(truth, counts)| {
         let named = PlayerType::ALL.into_iter().zip(counts);
-        named.fold(Row::of("true type", truth.name()), |row, (it, count)| {
-            row.and(&format!("named {}", it.name()), count)
+        named.fold(Row::of("true type", truth.into_str()), |row, (it, count)| {
+            row.and(&format!("named {}", it.into_str()), count)
         })
     });
     let moods = MOODS.into_iter().zip(marks.moods).map(|(name, it)| {

@@ -1,5 +1,7 @@
 //! Which weapon is out of balance.
 
+use strum::Display;
+
 use super::diary::{Diaries, Diary, Exchange};
 use super::players::Verdict;
 use crate::studies::runner::{Estimate, quantile};
@@ -10,12 +12,15 @@ pub const TOLERANCE: f64 = 1.15;
 const MIN_HOLDERS: usize = 20;
 
 /// What the logs say of a weapon's balance.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Display)]
+#[strum(serialize_all = "UPPERCASE")]
 pub enum Balance {
     Overpowered,
     Underpowered,
     /// Nothing shows that it is either.
+    #[strum(to_string = "fair")]
     Fair,
+    #[strum(to_string = "too few fights")]
     TooFewFights,
 }
 

@@ -1,8 +1,10 @@
 //! The keys of a realm file, and what each does to a charter.
 
+use std::fmt::Display;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
+use strum::VariantArray;
 
 use super::{Arm, BARE_ARMS, Charter, stock};
 use crate::game::Terrain;
@@ -31,8 +33,8 @@ pub(super) fn apply(charter: &mut Charter, entries: &[Entry], read: Reader) -> R
     for entry in entries.iter().filter(|entry| !Hosting::takes(&entry.key)) {
         match entry.key.as_str() {
             "version" | "world.map" | "monsters.driver" => {}
-            "log.formats" => charter.formats = subset(entry, &Format::ALL, Format::name)?,
-            "log.classes" => charter.classes = subset(entry, &Class::ALL, Class::name)?,
+            "log.formats" => charter.formats = subset(entry, Format::VARIANTS)?,
+            "log.classes" => charter.classes = subset(entry, Class::VARIANTS)?,
             key => entry.one(|it| set(charter, key, it, read))?,
         }
     }
@@ -40,12 +42,8 @@ pub(super) fn apply(charter: &mut Charter, entries: &[Entry], read: Reader) -> R
 }
 
 /// Those of `all` that the entry lists, in the order of `all`.
-fn subset<T: Copy + PartialEq>(
-    entry: &Entry,
-    all: &[T],
-    name: fn(T) -> &'static str,
-) -> Result<Vec<T>> {
-    let chosen = entry.each(|it| it.choice(all.iter().map(|&one| (name(one), one))))?;
+fn subset<T: Copy + PartialEq + Display>(entry: &Entry, all: &[T]) -> Result<Vec<T>> {
+    let chosen = entry.each(|it| it.one_of(all))?;
     Ok(all.iter().copied().filter(|one| chosen.contains(one)).collect())
 }
 
@@ -55,7 +53,7 @@ fn set(charter: &mut Charter, key: &str, it: &Written, read: Reader) -> Result<(
     let among = |names: &[&str]| {
         names.iter().position(|&known| known == name).with_context(|| unknown(table))
     };
-    let types = PlayerType::ALL.map(PlayerType::name);
+    let types = PlayerType::ALL.map(|it| it.into_str());
     match (table, name) {
         ("", "seed") => {
             let seed = it.value.as_integer().and_then(|seed| seed.try_into().ok());
@@ -65,7 +63,7 @@ fn set(charter: &mut Charter, key: &str, it: &Written, read: Reader) -> Result<(
         ("", "seconds") => charter.seconds = whole(1, MAX_SECONDS)?,
         ("world", "across") => charter.across = whole(1, 100)?,
         ("world", "rooms") => charter.rooms = whole(1, 32)? as u8,
-        ("world", "wrap") => charter.wraps = it.choice([("true", true), ("false", false)])?,
+        ("world", "wrap") => charter.wraps = it.one_of(&[true, false])?,
         ("world", "locked") => charter.locked_share = it.share()?,
         ("world", "vision") => charter.vision_cells = whole(1, MAX_VISION_CELLS as u32)? as i32,
         ("players", "count") => charter.players = whole(1, MAX_AGENTS)?,
@@ -187,7 +185,7 @@ mod tests {
         let manual = include_str!("../../../../docs/reference/realm.md");
         let is_listed = |key: &&String| {
             !key.starts_with("weapons.")
-                && !PlayerType::ALL.iter().any(|it| key.ends_with(it.name()))
+                && !PlayerType::ALL.iter().any(|it| key.ends_with(it.into_str()))
         };
         for key in stock::keys().iter().filter(is_listed) {
             assert!(manual.contains(&format!("`{key}`")), "{key} is missing");

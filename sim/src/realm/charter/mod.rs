@@ -219,7 +219,7 @@ impl Charter {
         Header {
             run: format!("{:016x}", hasher.finish()),
             seed: self.seed,
-            classes: self.classes.iter().map(|class| class.name().to_owned()).collect(),
+            classes: self.classes.iter().map(Class::to_string).collect(),
             subworlds: self.subworlds(),
             subworld: None,
         }

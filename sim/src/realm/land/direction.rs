@@ -1,6 +1,7 @@
 //! The eight ways to step, and the four sides of a room or a subworld.
 
 use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
 
 use crate::game::point::Cell;
 
@@ -54,7 +55,8 @@ pub fn steps_between(from: Cell, to: Cell) -> i32 {
 }
 
 /// A side of a room or of a subworld.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr)]
+#[strum(serialize_all = "UPPERCASE", const_into_str)]
 pub enum Side {
     North,
     East,
@@ -64,11 +66,6 @@ pub enum Side {
 
 impl Side {
     pub const ALL: [Self; 4] = [Self::North, Self::East, Self::South, Self::West];
-
-    /// As the logs spell it.
-    pub fn name(self) -> &'static str {
-        ["NORTH", "EAST", "SOUTH", "WEST"][self as usize]
-    }
 
     pub fn outwards(self) -> Direction {
         Direction::new(2 * self as usize)

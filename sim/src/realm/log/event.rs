@@ -1,50 +1,52 @@
 //! What can happen in a realm, and what the log tells of it.
 
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
+
 use crate::game::point::Cell;
 
-words! {
-    /// The paper's five classes of line.
-    pub enum Class {
-        /// What the reasoners choose.
-        Debug = "DEBUG",
-        /// Moves, blows, talk and items.
-        Game = "GAME",
-        /// Agents that come, go, cross a border or are killed.
-        Event = "EVENT",
-        /// What holds an agent up.
-        Warning = "WARNING",
-        /// What ends a run.
-        Error = "ERROR",
-    }
+/// The paper's five classes of line.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Display, VariantArray, IntoStaticStr)]
+#[strum(serialize_all = "UPPERCASE", const_into_str)]
+pub enum Class {
+    /// What the reasoners choose.
+    Debug,
+    /// Moves, blows, talk and items.
+    Game,
+    /// Agents that come, go, cross a border or are killed.
+    Event,
+    /// What holds an agent up.
+    Warning,
+    /// What ends a run.
+    Error,
 }
 
-words! {
-    pub enum Event {
-        Walk = "walk",
-        Bump = "bump",
-        Attack = "attack",
-        Chat = "chat",
-        Take = "take",
-        Drop = "drop",
-        Eat = "eat",
-        Drink = "drink",
-        Unlock = "unlock",
-        Rattle = "rattle",
-        Issue = "issue",
-        Appear = "appear",
-        Vanish = "vanish",
-        Logon = "logon",
-        Logoff = "logoff",
-        Spawn = "spawn",
-        Kill = "kill",
-        LeaveWorld = "leaveworld",
-        EnterWorld = "enterworld",
-        Stop = "stop",
-        Decide = "decide",
-        Limbo = "limbo",
-        NoRoute = "noroute",
-        Abort = "abort",
-    }
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Display, VariantArray, IntoStaticStr, EnumString)]
+#[strum(serialize_all = "lowercase", const_into_str, ascii_case_insensitive)]
+pub enum Event {
+    Walk,
+    Bump,
+    Attack,
+    Chat,
+    Take,
+    Drop,
+    Eat,
+    Drink,
+    Unlock,
+    Rattle,
+    Issue,
+    Appear,
+    Vanish,
+    Logon,
+    Logoff,
+    Spawn,
+    Kill,
+    LeaveWorld,
+    EnterWorld,
+    Stop,
+    Decide,
+    Limbo,
+    NoRoute,
+    Abort,
 }
 
 /// A field of an [`Entry`] that only some events have.

@@ -1,7 +1,9 @@
 //! The two forms of a line: the paper's six fields, and JSON.
 
 use anyhow::{Context, Result, ensure};
+use clap::ValueEnum;
 use serde::Deserialize;
+use strum::{Display, VariantArray};
 
 use super::event::{Detail, Entry, Event};
 use crate::game::point::Cell;
@@ -13,14 +15,16 @@ const NOON_SECONDS: u32 = 12 * 3600;
 /// The longest run. It ends within the month.
 pub const MAX_SECONDS: u32 = 7 * 24 * 3600;
 
-words! {
-    /// How a log is written.
-    pub enum Format {
-        /// One JSON object to a line.
-        Json = "jsonl",
-        /// `date | agent | event | start | stop | type`.
-        Paper = "paper",
-    }
+/// How a log is written.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Display, ValueEnum, VariantArray)]
+pub enum Format {
+    /// One JSON object to a line.
+    #[strum(to_string = "jsonl")]
+    #[value(name = "jsonl")]
+    Json,
+    /// `date | agent | event | start | stop | type`.
+    #[strum(to_string = "paper")]
+    Paper,
 }
 
 impl Format {
@@ -69,8 +73,11 @@ impl Pen<'_> {
 
 fn write_json(entry: &Entry, agent_type: &str, mut pen: Pen) {
     pen.text(r#"{"second":"#).number(entry.second).text(r#","subworld":"#).number(entry.subworld);
-    pen.text(r#","class":""#).text(entry.event.class().name());
-    pen.text(r#"","agent":"#).number(entry.agent).text(r#","event":""#).text(entry.event.name());
+    pen.text(r#","class":""#).text(entry.event.class().into_str());
+    pen.text(r#"","agent":"#)
+        .number(entry.agent)
+        .text(r#","event":""#)
+        .text(entry.event.into_str());
     pen.text(r#"","from":["#).cell(entry.from).text(r#"],"to":["#).cell(entry.to).text("]");
     for detail in entry.event.details() {
         match detail {
@@ -88,7 +95,7 @@ fn write_paper(entry: &Entry, agent_type: &str, mut pen: Pen) {
     let time = NOON_SECONDS + entry.second;
     pen.text(MONTH).number(FIRST_DAY + time / 86_400).text(": ").number(time / 3600 % 24);
     pen.text(":").number(time / 60 % 60).text(":").number(time % 60);
-    pen.text(" | ").number(entry.agent).text(" | ").text(entry.event.name());
+    pen.text(" | ").number(entry.agent).text(" | ").text(entry.event.into_str());
     for detail in entry.event.details() {
         pen.text(":");
         match detail {
@@ -104,8 +111,7 @@ fn write_paper(entry: &Entry, agent_type: &str, mut pen: Pen) {
 }
 
 fn event_named(name: &str) -> Result<Event> {
-    let found = Event::ALL.into_iter().find(|event| event.name().eq_ignore_ascii_case(name));
-    found.with_context(|| format!("there is no event {name:?}"))
+    name.parse().ok().with_context(|| format!("there is no event {name:?}"))
 }
 
 fn read_json(line: &str) -> Result<Entry<'_>> {
@@ -165,7 +171,7 @@ fn read_paper(line: &str) -> Result<Entry<'_>> {
     let mut entry =
         Entry { second, agent: number(agent)?, from: from?, to: to?, ..Entry::of(event) };
     for detail in event.details() {
-        let word = words.next().with_context(|| format!("`{}` lacks a detail", event.name()))?;
+        let word = words.next().with_context(|| format!("`{event}` lacks a detail"))?;
         match detail {
             Detail::Subworld => entry.subworld = number(word)?,
             Detail::Other => entry.other = number(word)?,
@@ -174,7 +180,7 @@ fn read_paper(line: &str) -> Result<Entry<'_>> {
             Detail::Amount => entry.amount = number(word)?,
         }
     }
-    ensure!(words.next().is_none(), "`{}` has too many details", event.name());
+    ensure!(words.next().is_none(), "`{event}` has too many details");
     Ok(entry)
 }
 
@@ -193,6 +199,7 @@ fn cell_of(text: &str) -> Option<Cell> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::studies::runner::cross;
 
     fn written(format: Format, entry: &Entry) -> String {
         let mut line = Vec::new();
@@ -217,9 +224,7 @@ mod tests {
 
     #[test]
     fn every_event_reads_as_it_was_written() {
-        for (event, format) in
-            Event::ALL.into_iter().flat_map(|it| Format::ALL.map(|format| (it, format)))
-        {
+        for (event, format) in cross(Event::VARIANTS, Format::VARIANTS) {
             let mut entry = Entry {
                 second: MAX_SECONDS - 1,
                 agent: 7,
@@ -242,9 +247,15 @@ mod tests {
 
     #[test]
     fn the_manual_has_every_event() {
+<<<<<<< HEAD
         let manual = include_str!("../../../../docs/reference/realm-logs.md");
         for event in Event::ALL {
             let row = format!("| {} | `{}", event.class().name(), event.name());
+=======
+        let manual = include_str!("../../../../docs/realm-logs.md");
+        for &event in Event::VARIANTS {
+            let row = format!("| {} | `{event}", event.class());
+>>>>>>> cb7c375 (Share intervals and plots with the tournament, and leave text and enum names to libraries)
             assert!(manual.contains(&row), "{row} is missing");
         }
     }

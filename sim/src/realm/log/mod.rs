@@ -1,7 +1,6 @@
 //! A realm's logs: one file for each subworld and format. `docs/reference/realm-logs.md` is the manual.
 
 mod earlier;
-mod encoding;
 mod event;
 mod format;
 mod header;

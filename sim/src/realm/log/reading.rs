@@ -3,12 +3,13 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
+use encoding_rs_io::DecodeReaderBytes;
+use strum::VariantArray;
 
-use super::encoding::Encoding;
 use super::format::MAX_SECONDS;
 use super::writing::logs_in;
 use super::{Class, Entry, Event, Format, Header};
@@ -54,7 +55,7 @@ impl Logs {
             if path.is_dir() {
                 let logs = logs_in(path)?;
                 let present =
-                    Format::ALL.into_iter().find(|it| logs.iter().any(|log| log.1 == *it));
+                    Format::VARIANTS.iter().copied().find(|it| logs.iter().any(|log| log.1 == *it));
                 let format = wanted.or(present).unwrap_or(Format::Json);
                 files = logs.into_iter().filter(|log| log.1 == format).map(|log| log.0).collect();
                 let (folder, extension) = (path.display(), format.extension());
@@ -70,9 +71,8 @@ impl Logs {
         let (header, format) = (Header { subworld: None, ..header.clone() }, *format);
         ensure!(
             wanted.is_none_or(|it| it == format),
-            "{} is in the format `{}`",
-            first.path.display(),
-            format.name()
+            "{} is in the format `{format}`",
+            first.path.display()
         );
         for pair in opened.windows(2) {
             let ((one, before, _), (other, after, its_format)) = (&pair[0], &pair[1]);
@@ -87,7 +87,7 @@ impl Logs {
 
     /// Whether the run logged this class.
     pub fn has(&self, class: Class) -> bool {
-        self.header.classes.iter().any(|name| name.eq_ignore_ascii_case(class.name()))
+        self.header.classes.iter().any(|name| name.eq_ignore_ascii_case(class.into_str()))
     }
 
     /// The files.
@@ -132,7 +132,8 @@ impl Logs {
                 (extent.entries, extent.last_second) = (extent.entries + 1, second);
                 extent.unfinished =
                     extent.unfinished.saturating_sub((entry.event == Event::Stop).into());
-                unshown_bytes += source.pass();
+                unshown_bytes += source.line.len();
+                source.line.clear();
                 if let Some(progress) = progress.filter(|_| unshown_bytes >= 1 << 20) {
                     unshown_bytes -= 1 << 20;
                     progress.advance();
@@ -143,36 +144,40 @@ impl Logs {
     }
 }
 
-/// One file, which is open only while a chunk is read from it.
+/// A file that is open only during each read, since a realm may have more subworlds than a process
+/// may have open files.
+#[derive(Debug)]
+struct ClosedFile {
+    path: PathBuf,
+    offset: u64,
+}
+
+impl Read for ClosedFile {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let mut file = File::open(&self.path)?;
+        file.seek(SeekFrom::Start(self.offset))?;
+        file.read(buffer).inspect(|&count| self.offset += count as u64)
+    }
+}
+
+/// One log, a line at a time.
 #[derive(Debug)]
 struct Source {
     path: PathBuf,
-    encoding: Encoding,
-    /// As UTF-8.
-    chunk: Vec<u8>,
-    /// Where in the file the chunk ends.
-    offset: u64,
-    /// Where in the chunk the present line starts, and its length with its end.
-    start: usize,
-    length: usize,
+    reader: BufReader<DecodeReaderBytes<ClosedFile, Vec<u8>>>,
+    /// The current line, with its end. It is empty once it has been passed.
+    line: Vec<u8>,
     line_number: u64,
 }
 
 impl Source {
     fn open(path: PathBuf) -> Result<(Self, Header, Format)> {
-        let mut source = Self {
-            path,
-            encoding: Encoding::default(),
-            chunk: Vec::new(),
-            offset: 0,
-            start: 0,
-            length: 0,
-            line_number: 1,
-        };
+        let file = DecodeReaderBytes::new(ClosedFile { path: path.clone(), offset: 0 });
+        let reader = BufReader::with_capacity(CHUNK_BYTES, file);
+        let mut source = Self { path, reader, line: Vec::new(), line_number: 0 };
         ensure!(source.fill()?, "{} is empty", source.path.display());
-        let line = source.line()?.0.trim_start_matches('\u{feff}').trim();
-        let (header, format) = Header::read(line).with_context(|| source.place())?;
-        source.pass();
+        let (header, format) = Header::read(source.line()?.0).with_context(|| source.place())?;
+        source.line.clear();
         Ok((source, header, format))
     }
 
@@ -180,63 +185,27 @@ impl Source {
         format!("{}: line {}", self.path.display(), self.line_number)
     }
 
-    /// Finds the next line that is not blank, if there is one.
+    /// Reads on until the current line is not blank, and returns whether there is such a line.
     fn fill(&mut self) -> Result<bool> {
-        loop {
-            self.length = self.measure_line()?;
-            let is_blank = self.bytes().iter().all(|&byte| byte.is_ascii_whitespace());
-            if self.length == 0 || !is_blank {
-                return Ok(!is_blank);
-            }
-            self.pass();
-        }
-    }
-
-    /// Reads on to the end of the present line or of the file, and returns the line's length.
-    fn measure_line(&mut self) -> Result<usize> {
-        loop {
-            let rest = &self.chunk[self.start..];
-            if let Some(at) = memchr::memchr(b'\n', rest) {
-                return Ok(at + 1);
-            }
-            ensure!(rest.len() < CHUNK_BYTES, "{}: it is too long", self.place());
-            if !self.refill().with_context(|| format!("cannot read {}", self.path.display()))? {
-                return Ok(self.chunk.len());
+        while self.line.iter().all(u8::is_ascii_whitespace) {
+            self.line.clear();
+            self.line_number += 1;
+            let read =
+                (&mut self.reader).take(CHUNK_BYTES as u64).read_until(b'\n', &mut self.line);
+            let length = read.with_context(|| format!("cannot read {}", self.path.display()))?;
+            ensure!(length < CHUNK_BYTES, "{}: it is too long", self.place());
+            if length == 0 {
+                return Ok(false);
             }
         }
+        Ok(true)
     }
 
-    /// Drops the lines that are passed, and tells whether the file had more.
-    fn refill(&mut self) -> std::io::Result<bool> {
-        self.chunk.drain(..std::mem::take(&mut self.start));
-        let kept = self.chunk.len();
-        let room = (CHUNK_BYTES - kept).max(Encoding::MAX_CHAR_BYTES);
-        self.chunk.reserve_exact(room);
-        let mut file = File::open(&self.path)?;
-        file.seek(SeekFrom::Start(self.offset))?;
-        file.take(room as u64).read_to_end(&mut self.chunk)?;
-        if self.offset == 0 {
-            self.encoding = Encoding::of(&self.chunk);
-        }
-        let used = self.encoding.decode(&mut self.chunk, kept);
-        self.offset += used as u64;
-        Ok(used > 0)
-    }
-
-    fn bytes(&self) -> &[u8] {
-        &self.chunk[self.start..][..self.length]
-    }
-
-    /// The present line, and whether it has its end.
+    /// The current line, and whether it has its end.
     fn line(&self) -> Result<(&str, bool)> {
-        let text = str::from_utf8(self.bytes()).ok();
+        let text = str::from_utf8(&self.line).ok();
+        let text = text.filter(|it| it.is_ascii() || !it.contains(char::REPLACEMENT_CHARACTER));
         let text = text.with_context(|| format!("{}: it is not UTF-8 text", self.place()))?;
         Ok((text.trim_ascii(), text.ends_with('\n')))
-    }
-
-    /// Leaves the present line behind, and returns about how much of the file it took.
-    fn pass(&mut self) -> usize {
-        (self.start, self.line_number) = (self.start + self.length, self.line_number + 1);
-        self.length * self.encoding.unit_bytes()
     }
 }

@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use strum::VariantArray;
 
 use super::{Class, Entry, Format, Header};
 
@@ -16,7 +17,7 @@ const STEM: &str = "subworld-";
 #[derive(Debug)]
 pub struct Journal {
     /// By class.
-    is_wanted: [bool; Class::ALL.len()],
+    is_wanted: [bool; Class::VARIANTS.len()],
     pages: Vec<(Format, Vec<u8>)>,
     second: u32,
     subworld: u32,
@@ -28,7 +29,7 @@ pub struct Journal {
 
 impl Journal {
     pub fn new(formats: &[Format], classes: &[Class]) -> Self {
-        let is_wanted = Class::ALL.map(|class| classes.contains(&class));
+        let is_wanted = std::array::from_fn(|at| classes.contains(&Class::VARIANTS[at]));
         let pages = formats.iter().map(|&format| (format, Vec::new())).collect();
         Self { is_wanted, pages, second: 0, subworld: 0, entries: 0, bytes: 0 }
     }
@@ -109,7 +110,7 @@ pub(super) fn logs_in(folder: &Path) -> Result<Vec<(PathBuf, Format)>> {
         let (number, extension) =
             path.file_name()?.to_str()?.strip_prefix(STEM)?.split_once('.')?;
         number.parse::<u32>().ok()?;
-        Format::ALL.into_iter().find(|format| format.extension() == extension)
+        Format::VARIANTS.iter().copied().find(|format| format.extension() == extension)
     };
     let files = fs::read_dir(folder).and_then(|files| files.collect::<io::Result<Vec<_>>>());
     let files = files.with_context(|| format!("cannot read {}", folder.display()))?;

@@ -1,10 +1,11 @@
 //! Action selection by a Markov chain, and the file that holds its matrix.
 
 use anyhow::{Context, Result, ensure};
+use strum::VariantArray;
 
 use super::{Action, Body, Outcome, check_version, choose};
 
-const ACTIONS: usize = Action::ALL.len();
+const ACTIONS: usize = Action::VARIANTS.len();
 const MAX_WEIGHT: f64 = 1e9;
 
 /// For each action, the weights of those that may follow it.
@@ -21,8 +22,8 @@ impl Chain {
     pub fn act(&self, last: Action, body: &mut impl Body) -> Action {
         let mut row = self.rows[last as usize];
         while let Some(index) = body.random().weighted(&row) {
-            if body.attempt(Action::ALL[index]) != Outcome::Impossible {
-                return Action::ALL[index];
+            if body.attempt(Action::VARIANTS[index]) != Outcome::Impossible {
+                return Action::VARIANTS[index];
             }
             row[index] = 0.0;
         }
@@ -49,15 +50,10 @@ impl Chain {
             read_row(&cells, &columns, &mut rows).with_context(|| at(number))?;
         }
         for action in &columns {
-            ensure!(
-                rows[*action as usize].is_some(),
-                "{}: `{}` has no row",
-                at(heading),
-                action.name()
-            );
+            ensure!(rows[*action as usize].is_some(), "{}: `{action}` has no row", at(heading));
         }
         // An action that the file leaves out is followed by any that it has.
-        let any = Action::ALL.map(|action| f64::from(columns.contains(&action)));
+        let any = std::array::from_fn(|at| f64::from(columns.contains(&Action::VARIANTS[at])));
         Ok(Self { rows: rows.map(|row| row.unwrap_or(any)) })
     }
 }
@@ -78,15 +74,15 @@ fn columns(names: &[&str]) -> Result<Vec<Action>> {
     ensure!(!names.is_empty(), "expected a heading, such as `after, idle, wander`");
     let mut columns = Vec::new();
     for name in names {
-        let action = choose(name, &Action::ALL, Action::name)?;
-        ensure!(!columns.contains(&action), "`{}` has two columns", action.name());
+        let action = choose(name, Action::VARIANTS)?;
+        ensure!(!columns.contains(&action), "`{action}` has two columns");
         columns.push(action);
     }
     Ok(columns)
 }
 
 fn read_row(cells: &[&str], columns: &[Action], rows: &mut [Option<[f64; ACTIONS]>]) -> Result<()> {
-    let (action, weights) = (choose(cells[0], columns, Action::name)?, &cells[1..]);
+    let (action, weights) = (choose(cells[0], columns)?, &cells[1..]);
     ensure!(
         weights.len() == columns.len(),
         "expected {} weights, not {}",
@@ -97,14 +93,11 @@ fn read_row(cells: &[&str], columns: &[Action], rows: &mut [Option<[f64; ACTIONS
     for (column, text) in columns.iter().zip(weights) {
         let weight = text.parse().ok().filter(|weight| (0.0..=MAX_WEIGHT).contains(weight));
         row[*column as usize] = weight.with_context(|| {
-            format!(
-                "expected a number from 0 to {MAX_WEIGHT} under `{}`, not {text:?}",
-                column.name()
-            )
+            format!("expected a number from 0 to {MAX_WEIGHT} under `{column}`, not {text:?}")
         })?;
     }
     ensure!(row.iter().any(|&weight| weight > 0.0), "all the weights are zero");
-    ensure!(rows[action as usize].replace(row).is_none(), "`{}` has two rows", action.name());
+    ensure!(rows[action as usize].replace(row).is_none(), "`{action}` has two rows");
     Ok(())
 }
 

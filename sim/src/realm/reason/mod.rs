@@ -4,8 +4,11 @@ mod markov;
 mod plan;
 mod plan_file;
 
+use std::fmt;
+
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
+use strum::{Display, IntoStaticStr, VariantArray};
 
 pub use self::markov::Chain;
 pub use self::plan::{Intent, Plan};
@@ -19,43 +22,44 @@ pub enum Mind {
     Plan(Intent),
 }
 
-words! {
-    /// What an agent can spend a second on.
-    #[derive(Serialize, Deserialize)]
-    pub enum Action {
-        Idle = "idle",
-        Wander = "wander",
-        Explore = "explore",
-        Gather = "gather",
-        Fetch = "fetch",
-        Chat = "chat",
-        Attack = "attack",
-        Hunt = "hunt",
-        Defend = "defend",
-        Avenge = "avenge",
-        Flee = "flee",
-        Eat = "eat",
-        Drink = "drink",
-    }
+/// What an agent can spend a second on.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Display, VariantArray, IntoStaticStr, Serialize, Deserialize,
+)]
+#[strum(serialize_all = "lowercase", const_into_str)]
+pub enum Action {
+    Idle,
+    Wander,
+    Explore,
+    Gather,
+    Fetch,
+    Chat,
+    Attack,
+    Hunt,
+    Defend,
+    Avenge,
+    Flee,
+    Eat,
+    Drink,
 }
 
-words! {
-    /// What a plan can ask about.
-    pub enum Condition {
-        Hurt = "hurt",
-        Strong = "strong",
-        Attacked = "attacked",
-        Armed = "armed",
-        HasKey = "has-key",
-        HasFood = "has-food",
-        HasPotion = "has-potion",
-        SeesPlayer = "sees-player",
-        SeesMonster = "sees-monster",
-        SeesItem = "sees-item",
-        SeesFoe = "sees-foe",
-        RecallsItem = "recalls-item",
-        DiedHere = "died-here",
-    }
+/// What a plan can ask about.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Display, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Condition {
+    Hurt,
+    Strong,
+    Attacked,
+    Armed,
+    HasKey,
+    HasFood,
+    HasPotion,
+    SeesPlayer,
+    SeesMonster,
+    SeesItem,
+    SeesFoe,
+    RecallsItem,
+    DiedHere,
 }
 
 /// What came of trying an action.
@@ -79,13 +83,10 @@ pub trait Body {
 }
 
 /// The one of `words` that `text` is, or an error that lists them.
-fn choose<T: Copy>(text: &str, words: &[T], name: fn(T) -> &'static str) -> Result<T> {
-    words.iter().copied().find(|&word| name(word).eq_ignore_ascii_case(text.trim())).with_context(
-        || {
-            let names = Vec::from_iter(words.iter().copied().map(name));
-            format!("{text:?} is not one of: {}", names.join(", "))
-        },
-    )
+fn choose<T: Copy + fmt::Display>(text: &str, words: &[T]) -> Result<T> {
+    let names = Vec::from_iter(words.iter().map(T::to_string));
+    let found = names.iter().position(|name| name.eq_ignore_ascii_case(text.trim()));
+    Ok(words[found.with_context(|| format!("{text:?} is not one of: {}", names.join(", ")))?])
 }
 
 /// Checks the version that a matrix or a plan gives.

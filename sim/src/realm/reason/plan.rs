@@ -184,7 +184,7 @@ mod tests {
 
     fn play(body: &mut Puppet, intent: &mut Intent, seconds: usize) -> String {
         let plan = Plan::parse(PLAN).unwrap();
-        Vec::from_iter((0..seconds).map(|_| plan.act(intent, body).name())).join(" ")
+        Vec::from_iter((0..seconds).map(|_| plan.act(intent, body).into_str())).join(" ")
     }
 
     #[test]

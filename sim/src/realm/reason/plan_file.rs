@@ -4,6 +4,7 @@ use std::str::FromStr;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use roxmltree::{Document, Node};
+use strum::VariantArray;
 
 use super::plan::{Behaviour, MAX_DEPTH, Plan, Step, Test};
 use super::{Action, Condition, check_version, choose};
@@ -141,8 +142,7 @@ impl<'a> Element<'a> {
         ensure!(self.is(tag), self.fault(&format!("expected <{tag}>")));
         let mut seen = Vec::new();
         for name in self.0.attributes().map(|attribute| attribute.name()) {
-            let name =
-                choose(name, known, |it| it).with_context(|| self.fault("no such attribute"))?;
+            let name = choose(name, known).with_context(|| self.fault("no such attribute"))?;
             ensure!(!seen.contains(&name), self.fault(&format!("`{name}` is given twice")));
             seen.push(name);
         }
@@ -175,8 +175,7 @@ impl<'a> Element<'a> {
 
     fn behaviour(self, goal: u8, goals: &[String]) -> Result<Behaviour> {
         self.expect("behaviour", &["name", "when", "while", "chance", "urgent"])?;
-        let flag =
-            |text: &str| choose(text, &[true, false], |it| if it { "true" } else { "false" });
+        let flag = |text: &str| choose(text, &[true, false]);
         Ok(Behaviour {
             goal,
             precondition: self.read("when", tests)?.unwrap_or_default(),
@@ -202,8 +201,7 @@ impl<'a> Element<'a> {
             return Ok(Step::Goal(goal as u8));
         }
         self.expect("act", &["name", "seconds"])?;
-        let action =
-            choose(name, &Action::ALL, Action::name).with_context(|| self.fault("`name`"))?;
+        let action = choose(name, Action::VARIANTS).with_context(|| self.fault("`name`"))?;
         let seconds = self.read("seconds", |text| number(text, 1, MAX_ACT_SECONDS))?;
         Ok(Step::Act { action, seconds: seconds.unwrap_or(USUAL_ACT_SECONDS) })
     }
@@ -214,12 +212,8 @@ fn tests(text: &str) -> Result<Vec<Test>> {
     let mut tests = Vec::new();
     for word in text.split_whitespace() {
         let negated = word.strip_prefix('!');
-        let condition = choose(negated.unwrap_or(word), &Condition::ALL, Condition::name)?;
-        ensure!(
-            tests.iter().all(|&(it, _)| it != condition),
-            "`{}` is given twice",
-            condition.name()
-        );
+        let condition = choose(negated.unwrap_or(word), Condition::VARIANTS)?;
+        ensure!(tests.iter().all(|&(it, _)| it != condition), "`{condition}` is given twice");
         tests.push((condition, negated.is_none()));
     }
     Ok(tests)

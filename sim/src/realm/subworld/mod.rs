@@ -149,7 +149,7 @@ impl Subworld {
                 agent: agent.id,
                 from,
                 to,
-                name: side.name(),
+                name: side.into_str(),
                 ..Entry::of(event)
             };
             let Some(cell) = cell else {

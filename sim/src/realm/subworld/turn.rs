@@ -118,7 +118,10 @@ impl Turn<'_> {
             }
         };
         if std::mem::replace(&mut self.me_mut().action, action) != action {
-            self.note(Entry { name: action.name(), ..Entry::of(Event::Decide) }, self.me().cell);
+            self.note(
+                Entry { name: action.into_str(), ..Entry::of(Event::Decide) },
+                self.me().cell,
+            );
         }
     }
 

@@ -34,7 +34,7 @@ impl Turn<'_> {
         match self.world.land.door(to) {
             Some(_) if !self.me().is_player() => return false,
             Some(Door::Gate(side)) => {
-                self.note(Entry { name: side.name(), ..Entry::of(Event::LeaveWorld) }, to);
+                self.note(Entry { name: side.into_str(), ..Entry::of(Event::LeaveWorld) }, to);
                 self.world.lift(self.slot, Presence::Between);
                 self.me_mut().cell = to;
             }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use cpu_time::ProcessTime;
+use strum::Display;
 
 use super::aside::Aside;
 use crate::Random;
@@ -28,23 +29,15 @@ const WARM_UP_SECONDS: u32 = 1;
 const SELDOM_REFRESH_SECONDS: u32 = 2;
 
 /// Whether mobs feel each other's influence.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Display)]
+#[strum(serialize_all = "lowercase")]
 enum Field {
+    #[strum(to_string = "repulsion")]
     Felt,
     /// With advice a quarter as often as by default.
     Seldom,
     /// As with the default settings, which have no influence rules.
     None,
-}
-
-impl Field {
-    fn name(self) -> &'static str {
-        match self {
-            Self::Felt => "repulsion",
-            Self::Seldom => "seldom",
-            Self::None => "none",
-        }
-    }
 }
 
 /// One trial. Times are nanoseconds for one mob and one tick.
@@ -67,8 +60,9 @@ fn measure(run: &Run) -> Result<Report> {
     let points = cross(&habits, &[Field::Felt, Field::Seldom, Field::None]);
     let sweep = run.sweep(points, seeds, |&point, seed| trial(point, mobs, seconds, seed))?;
 
-    let row =
-        |(habit, field): (Habit, Field)| Row::of("mobs", habit.name()).and("field", field.name());
+    let row = |(habit, field): (Habit, Field)| {
+        Row::of("mobs", habit.to_string()).and("field", field.to_string())
+    };
     let over_lone = |habit, field, measure: fn(&Cost) -> f64| {
         let [packs, lone] = [habit, Habit::Lone].map(|it| sweep.at((it, field)).samples(measure));
         Estimate::ratio(&packs, &lone)

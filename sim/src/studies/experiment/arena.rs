@@ -73,7 +73,7 @@ fn measure(run: &Run) -> Result<Report> {
     let leads = |title, series, mode| {
         let Fixture { strategy, rival_skill, .. } = Fixture::USUAL;
         let held: [(_, Value); 3] = [
-            ("strategy", strategy.name().into()),
+            ("strategy", strategy.to_string().into()),
             ("rival skill", rival_skill.into()),
             ("mode", Value::from(mode)),
         ];
@@ -140,7 +140,7 @@ impl Season {
         for (fixture, trials) in self.tournament.iter() {
             let row = |round_trip| {
                 self.row()
-                    .and("strategy", fixture.strategy.name())
+                    .and("strategy", fixture.strategy.to_string())
                     .and("rival skill", fixture.rival_skill)
                     .and("mode", fixture.mode)
                     .and(ROUND_TRIP, round_trip)
@@ -158,14 +158,14 @@ impl Season {
     }
 
     fn losses(&self) -> Vec<Row> {
-        let row = |name, strategies: &[Strategy]| {
+        let row = |name: &str, strategies: &[Strategy]| {
             self.row()
                 .and("strategy", name)
                 .and("near-far at 2 s (share)", loss_share(&self.close, LATE_NEAR_FAR, strategies))
                 .and("taylor at 2 s (share)", loss_share(&self.tournament, LATE_TAYLOR, strategies))
                 .and("classic (share)", loss_share(&self.close, CLASSIC, strategies))
         };
-        let each = Strategy::ALL.map(|strategy| row(strategy.name(), &[strategy]));
+        let each = Strategy::ALL.map(|strategy| row(&strategy.to_string(), &[strategy]));
         each.into_iter().chain([row("all four", &Strategy::ALL)]).collect()
     }
 

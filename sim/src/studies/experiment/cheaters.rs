@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
+use strum::VariantArray;
 
 use crate::game::network::RoundTrips;
 use crate::game::scenario::{Cheat, Defence, Siege, Toll};
@@ -29,7 +30,7 @@ fn measure(run: &Run) -> Result<Report> {
     let round_trips = run.data("latency/SeattleData_1").map(|path| RoundTrips::load(&path));
     let round_trips = round_trips.transpose()?;
     let sweep = |defences: &[Defence], seeds, length| {
-        let points = cross(defences, &cross(&Cheat::ALL, &SHARES)).into_iter();
+        let points = cross(defences, &cross(Cheat::VARIANTS, &SHARES)).into_iter();
         let points = points.map(|(defence, (cheat, share))| Siege { defence, cheat, share });
         run.sweep(points.collect(), seeds, |it, seed| it.run(length, round_trips.as_ref(), seed))
     };
@@ -37,8 +38,8 @@ fn measure(run: &Run) -> Result<Report> {
     let others = sweep(&OTHERS, run.pick(3, 1), run.pick(LENGTH, LENGTH / 5))?;
 
     let rows = default.iter().chain(others.iter()).map(|(siege, trials)| {
-        Row::of("defence", siege.defence.name().as_str())
-            .and("cheat", siege.cheat.name())
+        Row::of("defence", siege.defence.to_string())
+            .and("cheat", siege.cheat.to_string())
             .and("cheaters (share)", siege.share)
             .and(PER_CHEATER, trials.mean(wrong_per_cheater))
             .and("wrong (%)", trials.mean(|it| 100.0 * wrong_share(it)))
@@ -49,10 +50,10 @@ fn measure(run: &Run) -> Result<Report> {
             .and("bans per cheater", trials.mean(|it| per_cheater(it, it.cheaters_banned)))
             .and("honest banned", trials.mean(|it| it.honest_banned as f64))
     });
-    let panels = Cheat::ALL.map(|cheat| {
+    let panels = Cheat::VARIANTS.iter().map(|cheat| {
         let (x, y) = (("cheaters (share)", Scale::Category), (PER_CHEATER, Scale::Log));
-        let panel = Panel::new(&format!("Cheating {}", cheat.name()), x, y);
-        panel.series("defence").only("cheat", cheat.name()).sharing_y()
+        let panel = Panel::new(&format!("Cheating {cheat}"), x, y);
+        panel.series("defence").only("cheat", cheat.to_string()).sharing_y()
     });
     let worst = |measure: fn(&Toll) -> f64| {
         Estimate::greatest(default.iter().map(|(_, trials)| trials.mean(measure)))

@@ -1,6 +1,7 @@
 //! Whether crowds keep apart and get there, however late their advice.
 
 use anyhow::Result;
+use strum::VariantArray;
 
 use super::{server_behind, state_name};
 use crate::Random;
@@ -29,7 +30,7 @@ struct Outcome {
 }
 
 fn measure(run: &Run) -> Result<Report> {
-    let points = cross(&Formation::ALL, &ROUND_TRIPS);
+    let points = cross(Formation::VARIANTS, &ROUND_TRIPS);
     let sweep = run.sweep(points, run.pick(20, 2), |&(formation, round_trip), seed| {
         trial(formation, round_trip, seed)
     })?;
@@ -79,7 +80,7 @@ fn measure(run: &Run) -> Result<Report> {
 
 fn row_of((formation, round_trip): &(Formation, Option<f64>)) -> Row {
     let round_trip = round_trip.map_or("no advice".to_owned(), |seconds| seconds.to_string());
-    Row::of("crowd", formation.name()).and("round trip (s)", round_trip.as_str())
+    Row::of("crowd", formation.to_string()).and("round trip (s)", round_trip.as_str())
 }
 
 fn trial(formation: Formation, round_trip: Option<f64>, seed: u64) -> Result<Outcome> {

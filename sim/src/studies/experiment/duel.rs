@@ -33,8 +33,7 @@ const RECOVERY_MOVES: usize = 150;
 const FULL_SIZE: (usize, usize) = (64, 16);
 const RECORDED: &str = "sequences/Canadarm1_actions.txt";
 
-const TEMPERS: [(Temper, &str); 3] =
-    [(Temper::Combos, "combos"), (Temper::Changeable, "changing"), (Temper::Random, "random")];
+const TEMPERS: [Temper; 3] = [Temper::Combos, Temper::Changeable, Temper::Random];
 
 const NONE: &str = "none";
 const REPEAT_LAST: &str = "repeat-last";
@@ -54,7 +53,7 @@ type Duels = Sweep<Point, Vec<Score>>;
 
 fn measure(run: &Run) -> Result<Report> {
     let (players, seeds) = run.pick(FULL_SIZE, (16, 3));
-    let points = cross(&TEMPERS.map(|(temper, _)| temper), &[&LEARNERS[..], &[BEST]].concat());
+    let points = cross(&TEMPERS, &[&LEARNERS[..], &[BEST]].concat());
     let duels = run.sweep(points, seeds, |&point, seed| trial(point, players, MOVES, seed))?;
 
     let rows = duels.iter().map(|&(point @ (temper, predictor), _)| {
@@ -64,7 +63,7 @@ fn measure(run: &Run) -> Result<Report> {
                 &over(&duels, point, 0..MOVES, below),
             )
         };
-        Row::of("players", TEMPERS[temper as usize].1)
+        Row::of("players", temper.to_string())
             .and("predictor", predictor)
             .and("accuracy", ratio(|it| it.guessed, |it| it.moves))
             .and("of the best (share)", share_of_best(&duels, point, 0..MOVES))

@@ -1,6 +1,7 @@
 //! The fault simulator over many seeds: what broke, and what was tried.
 
 use anyhow::Result;
+use strum::VariantArray;
 
 use crate::studies::faults::{Fault, Invariant, Path, Verdict, simulate};
 use crate::studies::runner::{Panel, Report, Row, Run, Scale, Study, Trials};
@@ -17,15 +18,15 @@ const MAX_REPLAYS: usize = 10;
 fn measure(run: &Run) -> Result<Report> {
     let sweep = run.sweep(vec![()], run.pick(10_000, 500), |(), seed| Ok(simulate(seed)))?;
     let verdicts = sweep.at(());
-    let faults = Fault::ALL.iter().map(|&fault| {
-        tally(Row::of("fault", fault.name()), verdicts, |it| it.coverage.of_fault(fault))
+    let faults = Fault::VARIANTS.iter().map(|&fault| {
+        tally(Row::of("fault", fault.to_string()), verdicts, |it| it.coverage.of_fault(fault))
     });
-    let paths = Path::ALL
-        .iter()
-        .map(|&path| tally(Row::of("path", path.name()), verdicts, |it| it.coverage.of_path(path)));
-    let invariants = Invariant::ALL.iter().map(|&invariant| {
+    let paths = Path::VARIANTS.iter().map(|&path| {
+        tally(Row::of("path", path.to_string()), verdicts, |it| it.coverage.of_path(path))
+    });
+    let invariants = Invariant::VARIANTS.iter().map(|&invariant| {
         let broken = verdicts.iter().filter(|it| it.breaks(invariant));
-        Row::of("invariant", invariant.name()).and("seeds that broke it", broken.count())
+        Row::of("invariant", invariant.to_string()).and("seeds that broke it", broken.count())
     });
     let sizes = (5..15).map(|doublings| 1_usize << doublings).map(|jobs| {
         let reach = verdicts.mean(|it| f64::from(it.coverage.of_path(Path::Submitted) >= jobs));

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
+use strum::VariantArray;
 
 use super::server_behind;
 use crate::Random;
@@ -53,10 +54,11 @@ fn measure(run: &Run) -> Result<Report> {
 
 fn guarding(run: &Run, terrain: &Terrain, report: Report) -> Result<Report> {
     let (seeds, crossings) = run.pick((12, 15), (2, 2));
-    let sweep =
-        run.sweep(Habit::ALL.into(), seeds, |&habit, seed| watch(terrain, habit, crossings, seed))?;
+    let sweep = run.sweep(Habit::VARIANTS.into(), seeds, |&habit, seed| {
+        watch(terrain, habit, crossings, seed)
+    })?;
     let rows = sweep.iter().map(|(habit, trials)| {
-        Row::of("mobs", habit.name())
+        Row::of("mobs", habit.to_string())
             .and("visited (share)", trials.mean(|it| it.visited_share))
             .and("unevenness (Gini)", trials.mean(|it| it.gini))
             .and("unseen, at a dash (share)", trials.mean(|it| it.dashed_share))
@@ -70,7 +72,7 @@ fn guarding(run: &Run, terrain: &Terrain, report: Report) -> Result<Report> {
     .map(|(title, y)| Panel::new(title, ("mobs", Scale::Category), (y, Scale::Linear)));
     let mut report = report.table("Guarding a map", rows, panels);
     for (habit, trials) in sweep.iter() {
-        let name = habit.name().replace(' ', "_");
+        let name = habit.to_string().replace(' ', "_");
         report = report
             .figure(&format!("gini_{name}"), trials.mean(|it| it.gini))
             .figure(&format!("unseen_share_{name}"), trials.mean(|it| it.sneaked_share));
@@ -91,7 +93,7 @@ fn sizes(run: &Run, terrain: &Terrain, report: Report) -> Result<Report> {
         }
         Ok(sizes)
     })?;
-    let name = |(habit, rate): (Habit, u32)| format!("{}, {rate} Hz", habit.name());
+    let name = |(habit, rate): (Habit, u32)| format!("{habit}, {rate} Hz");
     let statistics = sweep.iter().map(|(point, trials)| {
         Row::of("mobs", name(*point).as_str())
             .and("in a pack (share)", trials.mean(Sizes::packed_share))
@@ -137,7 +139,7 @@ fn formation(run: &Run, terrain: &Terrain, report: Report) -> Result<Report> {
         let most = |measure: fn(&Drill) -> f64| {
             Estimate::from(trials.iter().map(|it| measure(&it.0)).fold(0.0, f64::max))
         };
-        Row::of("mobs", habit.name())
+        Row::of("mobs", habit.to_string())
             .and("round trip (s)", round_trip.to_string().as_str())
             .and("in place (share)", trials.mean(|it| it.0.in_place_share()))
             .and("furthest (m)", most(|it| it.furthest_metres))

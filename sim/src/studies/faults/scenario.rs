@@ -4,6 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use anyhow::Result;
+use strum::{Display, VariantArray};
 
 use crate::Random;
 use crate::game::{Setup, Terrain};
@@ -32,29 +33,48 @@ from = 'wolf'
 weight = -0.5
 ";
 
-words! {
-    /// Something that the simulator does to the production code.
-    pub enum Fault {
-        Loss = "message lost",
-        Delay = "message delayed",
-        Duplicate = "reply duplicated",
-        Decline = "job declined",
-        Partition = "link cut",
-        Churn = "worker gone",
-        Silence = "worker silent",
-        Throttle = "link throttled",
-        Garbage = "garbage told",
-        Plausible = "plausible lie told",
-        Collusion = "shared lie told",
-        FaultyBuild = "faulty build's answer",
-        Ban = "operator's ban",
-        Pardon = "ban lifted",
-        Withdrawal = "ticket revoked",
-        Oblivion = "ticket forgotten",
-        SlowAdvisor = "server's advisor held up",
-        Flood = "flood of jobs",
-        Pause = "game paused",
-    }
+/// Something that the simulator does to the production code.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Display, VariantArray)]
+#[expect(missing_docs, reason = "each is described by its text")]
+pub enum Fault {
+    #[strum(to_string = "message lost")]
+    Loss,
+    #[strum(to_string = "message delayed")]
+    Delay,
+    #[strum(to_string = "reply duplicated")]
+    Duplicate,
+    #[strum(to_string = "job declined")]
+    Decline,
+    #[strum(to_string = "link cut")]
+    Partition,
+    #[strum(to_string = "worker gone")]
+    Churn,
+    #[strum(to_string = "worker silent")]
+    Silence,
+    #[strum(to_string = "link throttled")]
+    Throttle,
+    #[strum(to_string = "garbage told")]
+    Garbage,
+    #[strum(to_string = "plausible lie told")]
+    Plausible,
+    #[strum(to_string = "shared lie told")]
+    Collusion,
+    #[strum(to_string = "faulty build's answer")]
+    FaultyBuild,
+    #[strum(to_string = "operator's ban")]
+    Ban,
+    #[strum(to_string = "ban lifted")]
+    Pardon,
+    #[strum(to_string = "ticket revoked")]
+    Withdrawal,
+    #[strum(to_string = "ticket forgotten")]
+    Oblivion,
+    #[strum(to_string = "server's advisor held up")]
+    SlowAdvisor,
+    #[strum(to_string = "flood of jobs")]
+    Flood,
+    #[strum(to_string = "game paused")]
+    Pause,
 }
 
 impl Fault {
@@ -150,7 +170,7 @@ impl Scenario {
         let rate = |fault: &Fault| fault.greatest_rate() * random.between(-1.0..1.0).max(0.0);
         Self {
             seed,
-            rates: Fault::ALL.iter().map(rate).collect(),
+            rates: Fault::VARIANTS.iter().map(rate).collect(),
             holders: (0..tickets).map(|it| holder(it < 2, liars, has_exams, random)).collect(),
             believes_first: random.chance(0.1),
             local_budget: *random.pick(&local_budgets[..if placement == "local" { 4 } else { 5 }]),
@@ -234,7 +254,7 @@ impl fmt::Display for Scenario {
         for (ticket, holder) in self.holders.iter().enumerate() {
             writeln!(f, "  ticket {ticket}: {holder:?}")?;
         }
-        let mut faults = Fault::ALL.iter().filter(|&&fault| self.rate(fault) > 0.0);
-        faults.try_for_each(|&it| writeln!(f, "  {}: chance {:.3}", it.name(), self.rate(it)))
+        let mut faults = Fault::VARIANTS.iter().filter(|&&fault| self.rate(fault) > 0.0);
+        faults.try_for_each(|&it| writeln!(f, "  {it}: chance {:.3}", self.rate(it)))
     }
 }

@@ -169,9 +169,9 @@ fn or_nothing(advice: &Option<Digest>) -> String {
 impl fmt::Display for Event {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Injected { fault, worker: None } => write!(f, "fault: {}", fault.name()),
+            Self::Injected { fault, worker: None } => write!(f, "fault: {fault}"),
             Self::Injected { fault, worker: Some(worker) } => {
-                write!(f, "fault at worker {worker}: {}", fault.name())
+                write!(f, "fault at worker {worker}: {fault}")
             }
             Self::Healed => write!(f, "the faults stop"),
             Self::Joined { worker, ticket } => {

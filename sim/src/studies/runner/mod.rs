@@ -19,15 +19,10 @@
 //! }
 //! ```
 
-mod axis;
 mod destination;
-mod estimate;
-mod lettering;
-mod plot;
 mod progress;
 mod report;
 mod sweep;
-mod table;
 
 use std::cell::RefCell;
 use std::fmt::Debug;
@@ -36,16 +31,14 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::{Result, anyhow, ensure};
+use npcgrid_report::Machine;
+pub use npcgrid_report::{Estimate, Panel, Row, Scale, Value, cores, mean, quantile};
 
-pub use self::axis::Scale;
 use self::destination::{Destination, Written};
-pub use self::estimate::{Estimate, quantile};
-pub use self::plot::Panel;
 pub use self::progress::Progress;
+use self::report::Provenance;
 pub use self::report::Report;
-use self::report::{Machine, Provenance};
 pub use self::sweep::{Sweep, Trials, cross};
-pub use self::table::{Row, Value};
 use crate::Random;
 
 /// The environment variable that names the folder of real maps, round trips and sequences.
@@ -75,11 +68,6 @@ pub struct Options {
     pub data: Option<PathBuf>,
     /// The folder for the result files.
     pub out: PathBuf,
-}
-
-/// How many threads this machine runs at once.
-pub fn cores() -> usize {
-    std::thread::available_parallelism().map_or(1, usize::from)
 }
 
 impl Study {

@@ -1,14 +1,11 @@
 //! What a study found, and the files that keep it.
 
 use std::fmt;
-use std::fs;
 
 use anyhow::Result;
+use npcgrid_report::{Estimate, Machine, Panel, Row, Table, svg};
 use serde::Serialize;
 use serde_json::{Map, json};
-
-use super::table::Table;
-use super::{Estimate, Panel, Row, plot};
 
 /// Rises when a result file changes in a way that would mislead its readers.
 const FORMAT_VERSION: u32 = 1;
@@ -60,12 +57,7 @@ impl Report {
         self
     }
 
-    /// Adds a row for each trial. They are too many to print, and go to a CSV file alone.
-    pub fn trials(self, rows: impl IntoIterator<Item = Row>) -> Self {
-        self.listing("trials", rows)
-    }
-
-    /// The same for each of some other `things`, after which the file is named.
+    /// Adds a row for each of some `things`. They go only to a CSV file, which is named after them.
     pub fn listing(self, things: &'static str, rows: impl IntoIterator<Item = Row>) -> Self {
         Self { listing: Some((things, Table::new(things, Vec::from_iter(rows)))), ..self }
     }
@@ -129,7 +121,7 @@ impl Report {
         let quick = if provenance.quick { " Quick run." } else { "" };
         let caption = self.caption.unwrap_or("Means over seeds, with 95% intervals.");
         let caption = format!("{caption}{quick} {}", self.notes.join(" "));
-        plot::svg(provenance.title, &caption, &panels.collect::<Vec<_>>())
+        svg(provenance.title, &caption, &panels.collect::<Vec<_>>())
     }
 }
 
@@ -162,32 +154,4 @@ pub(super) struct Provenance<'a> {
     pub data: String,
     pub seconds: f64,
     pub machine: Machine,
-}
-
-/// The hardware and the build.
-#[derive(Debug, Serialize)]
-pub(super) struct Machine {
-    processor: Option<String>,
-    cores: usize,
-    system: &'static str,
-    architecture: &'static str,
-    version: &'static str,
-    debug_build: bool,
-}
-
-impl Machine {
-    pub fn this_one() -> Self {
-        let processor = fs::read_to_string("/proc/cpuinfo").ok().and_then(|text| {
-            let line = text.lines().find(|line| line.starts_with("model name"))?;
-            Some(line.split_once(':')?.1.trim().to_owned())
-        });
-        Self {
-            processor,
-            cores: super::cores(),
-            system: std::env::consts::OS,
-            architecture: std::env::consts::ARCH,
-            version: env!("CARGO_PKG_VERSION"),
-            debug_build: cfg!(debug_assertions),
-        }
-    }
 }

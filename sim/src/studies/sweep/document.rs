@@ -1,6 +1,7 @@
 //! A sweep or realm file as it is written: dotted keys and their values, each with its line.
 
 use std::collections::BTreeSet;
+use std::fmt::Display;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
@@ -170,6 +171,11 @@ impl Written {
 
     pub fn text(&self) -> Result<&str> {
         self.value.as_str().with_context(|| format!("expected text in quotes, not {}", self.value))
+    }
+
+    /// The one of `words` that the value is, in any letter case.
+    pub fn one_of<T: Copy + Display>(&self, words: &[T]) -> Result<T> {
+        self.choice(words.iter().map(|&word| (word.to_string(), word)))
     }
 
     /// The one of `choices` that the value names, in any letter case.

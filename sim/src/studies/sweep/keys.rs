@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Result, bail};
+use strum::VariantArray;
 
 use super::document::{Entry, Written};
 use super::files::Files;
@@ -62,8 +63,8 @@ const KEYS: &[Key] = &[
     key!("sources", size = |it, _| Some(it.count(1..=100_000)?)),
     key!("scale", size = |it, _| Some(it.count(1..=100)?)),
     key!("map", map = |it, files| files.map(it.text()?)?),
-    key!("formation", formation = |it, _| it.choice(Formation::ALL.map(|it| (it.name(), it)))?),
-    key!("strategy", setup = |it, _| it.choice(Strategy::ALL.map(|it| (it.name(), it)))?.setup()?),
+    key!("formation", formation = |it, _| it.one_of(Formation::VARIANTS)?),
+    key!("strategy", setup = |it, _| it.one_of(&Strategy::ALL)?.setup()?),
     key!("skill", skill = |it, _| it.count(1..=5)?),
     key!("rival_skill", rival_skill = |it, _| it.count(1..=5)?),
     key!("network.workers", network.workers = |it, _| it.count(0..=1000)?),

@@ -141,7 +141,7 @@ impl Layout {
             })
         });
         let mut panels = self.panels();
-        let (count, mut report) = (panels.len(), Report::default().trials(trials));
+        let (count, mut report) = (panels.len(), Report::default().listing("trials", trials));
         if count > MAX_PANELS {
             report = report.note(format!("The plot has the first {MAX_PANELS} of {count} panels."));
             panels.truncate(MAX_PANELS);

@@ -138,7 +138,12 @@ fn logs_that_do_not_belong_together_or_are_damaged_are_refused() {
     ] {
         fs::write(rig.folder.join(file), text).unwrap();
     }
+    // A byte that is no text, in the name of the first weapon.
+    let mut bytes = format!("\u{feff}{log}").into_bytes();
+    bytes.insert(3 + log.find(" | (").unwrap(), 0xff);
+    fs::write(rig.folder.join("binary.log"), bytes).unwrap();
     for (arguments, cause) in [
+        ("analyze binary.log", "binary.log: line 2: it is not UTF-8 text"),
         ("merge one/subworld-0000.log two/subworld-0001.log", "are of different runs"),
         ("merge one/subworld-0000.log one/subworld-0001.jsonl", "are in different formats"),
         ("merge one one", "hold the same subworld"),

@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use anyhow::Result;
+use npcgrid_report::mean;
 
 use super::{Arena, Navigator, Side, Skill, Strategy};
 use crate::Random;
 use crate::game::TICK;
 use crate::game::network::{Conditions, Volunteer};
-use crate::studies::runner::Estimate;
 
 const WORKERS: usize = 8;
 /// Far past the longest round trip, so that no job is given up for being late.
@@ -84,9 +84,9 @@ impl Fixture {
             extra_deaths: difference(kills.of_side),
             score: total * points_per_kill,
             melee_share: f64::from(kills.melee) / total.max(1.0),
-            sources: Estimate::of(&sources).mean,
+            sources: mean(&sources),
             advised_share: arena.game.world().tally().advice_share().worker,
-            advice_age_seconds: Estimate::of(&ages).mean,
+            advice_age_seconds: mean(&ages),
         })
     }
 

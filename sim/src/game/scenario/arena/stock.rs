@@ -39,7 +39,7 @@ impl Stock {
     pub fn new(game: &mut Game, setup: &Setup, scale: usize, random: &mut Random) -> Result<Self> {
         let mut lying = Vec::new();
         for (item, count) in STOCK {
-            let breed = game.breed(setup, item.kind())?;
+            let breed = game.breed(setup, &item.to_string())?;
             lying.extend((0..count * scale).map(|_| {
                 let position = within(STOCKED_METRES, scale, random);
                 Spot { id: game.spawn(breed, position), item, position, breed }

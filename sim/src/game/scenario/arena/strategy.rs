@@ -1,11 +1,13 @@
 //! The paper's four strategies, each of which is a settings file and nothing else.
 
 use anyhow::Result;
+use strum::Display;
 
 use crate::game::Setup;
 
 /// A set of influence rules for the steered bots.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Display)]
+#[strum(serialize_all = "lowercase")]
 pub enum Strategy {
     /// The goal and other bots attract.
     SeekPlayer,
@@ -22,27 +24,13 @@ impl Strategy {
     pub const ALL: [Self; 4] =
         [Self::SeekPlayer, Self::SeekAll, Self::SelfAware, Self::AvoidAttacker];
 
-    /// Its name in the paper, and that of its file.
-    pub fn name(self) -> &'static str {
-        self.file().0
-    }
-
     /// Its settings.
     pub fn setup(self) -> Result<Setup> {
-        Setup::parse(self.file().1)
-    }
-
-    fn file(self) -> (&'static str, &'static str) {
-        macro_rules! file {
-            ($name:literal) => {
-                ($name, include_str!(concat!("../../../../settings/", $name, ".toml")))
-            };
-        }
-        match self {
-            Self::SeekPlayer => file!("seekplayer"),
-            Self::SeekAll => file!("seekall"),
-            Self::SelfAware => file!("selfaware"),
-            Self::AvoidAttacker => file!("avoidattacker"),
-        }
+        Setup::parse(match self {
+            Self::SeekPlayer => include_str!("../../../../settings/seekplayer.toml"),
+            Self::SeekAll => include_str!("../../../../settings/seekall.toml"),
+            Self::SelfAware => include_str!("../../../../settings/selfaware.toml"),
+            Self::AvoidAttacker => include_str!("../../../../settings/avoidattacker.toml"),
+        })
     }
 }

@@ -4,23 +4,25 @@ use std::time::Duration;
 
 use npcgrid_grid::PROBATION;
 use npcgrid_protocol::JobId;
+use strum::{Display, VariantArray};
 
 /// More than there can be jobs with a reply on its way.
 const JOBS_KNOWN: usize = 8192;
 
-words! {
-    /// A way of cheating.
-    pub enum Cheat {
-        /// Each always tells a lie of its own.
-        Alone = "alone",
-        /// All always tell the same lie.
-        Colluding = "colluding",
-        /// They tell the same lie, but only where they hold enough replicas for it to win: most of
-        /// them, or all if a single dissent would call the referee.
-        InMajority = "in majority",
-        /// Each is honest for 60 s after it joins, and then colludes.
-        Sleeping = "sleeping",
-    }
+/// A way of cheating.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Display, VariantArray)]
+#[strum(serialize_all = "lowercase")]
+pub enum Cheat {
+    /// Each always tells a lie of its own.
+    Alone,
+    /// All always tell the same lie.
+    Colluding,
+    /// They tell the same lie, but only where they hold enough replicas for it to win: most of
+    /// them, or all if a single dissent would call the referee.
+    #[strum(to_string = "in majority")]
+    InMajority,
+    /// Each is honest for 60 s after it joins, and then colludes.
+    Sleeping,
 }
 
 #[derive(Debug, Clone, Copy, Default)]

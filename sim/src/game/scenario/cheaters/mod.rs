@@ -10,6 +10,7 @@ use anyhow::Result;
 use npcgrid_grid::{Action, Computed, Grid, Prices, TicketId, WorkerId};
 use npcgrid_protocol::{Job, JobId, JobKind, Outcome};
 use rustc_hash::FxHashMap;
+use strum::Display;
 
 use self::cartel::Cartel;
 pub use self::cartel::Cheat;
@@ -28,32 +29,26 @@ const GLIMPSE_BYTES: usize = 1000;
 const JOBS_KEPT: usize = 512;
 
 /// How the server guards against cheaters.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Display)]
+#[strum(serialize_all = "lowercase")]
 pub enum Defence {
     /// The first of two replies is believed.
+    #[strum(to_string = "first reply")]
     FirstReply,
     /// The most votes of so many decide, with no referee.
+    #[strum(to_string = "plurality of {0}")]
     Plurality(u8),
     /// The default settings, with a ticket for each worker.
     Default,
     /// The same, on links that lose 2% of their packets.
+    #[strum(to_string = "default, 2% loss")]
     Lossy,
     /// The same, but cheaters come as guests, and as new guests the moment that they are banned.
+    #[strum(to_string = "open joining")]
     OpenJoining,
 }
 
 impl Defence {
-    /// Its name in a table.
-    pub fn name(self) -> String {
-        match self {
-            Self::FirstReply => "first reply".into(),
-            Self::Plurality(replicas) => format!("plurality of {replicas}"),
-            Self::Default => "default".into(),
-            Self::Lossy => "default, 2% loss".into(),
-            Self::OpenJoining => "open joining".into(),
-        }
-    }
-
     fn settings(self) -> String {
         const PLAIN: &str = "placement = 'grid'\nreferee_budget = 0";
         match self {

@@ -1,5 +1,7 @@
 //! The players of a duel, and the best guess that anyone could make at their next move.
 
+use strum::Display;
+
 use crate::Random;
 
 /// The paper's styles: attacks at three heights, and then defences at the same.
@@ -14,11 +16,13 @@ const LONGEST_COMBO: usize = 5;
 const SLIP_CHANCE: f64 = 0.05;
 
 /// How a player chooses their moves.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Display)]
+#[strum(serialize_all = "lowercase")]
 pub enum Temper {
     /// One of three combos of their own after another, drawn at random, with a slip now and then.
     Combos,
     /// The same, but they drop all three for new ones every [`CHANGE_AFTER`] moves.
+    #[strum(to_string = "changing")]
     Changeable,
     /// Any style, whatever came before.
     Random,

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use npcgrid::{Goal, Server};
+use strum::{Display, VariantArray};
 
 use crate::Random;
 use crate::game::point::{Cell, Point, centre_of, distance};
@@ -19,18 +20,19 @@ const RALLY_DRAWS: usize = 30;
 const SQUARE_METRES_PER_HILL: usize = 400;
 const HILL_RADIUS_METRES: std::ops::Range<f64> = 1.5..5.5;
 
-words! {
-    /// How mobs get about.
-    pub enum Habit {
-        /// Each walks a fixed round of rally points, by goals from the game.
-        Patrols = "patrols",
-        /// Each roams alone, on the same trees as a pack's members.
-        Lone = "lone",
-        /// Packs with the paper's chances, which a mob is as quick to leave as to join.
-        Packs = "packs",
-        /// Packs that a mob stays in for minutes.
-        LastingPacks = "lasting packs",
-    }
+/// How mobs get about.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Display, VariantArray)]
+#[strum(serialize_all = "lowercase")]
+pub enum Habit {
+    /// Each walks a fixed round of rally points, by goals from the game.
+    Patrols,
+    /// Each roams alone, on the same trees as a pack's members.
+    Lone,
+    /// Packs with the paper's chances, which a mob is as quick to leave as to join.
+    Packs,
+    /// Packs that a mob stays in for minutes.
+    #[strum(to_string = "lasting packs")]
+    LastingPacks,
 }
 
 impl Habit {

@@ -3,6 +3,7 @@
 mod walkers;
 
 use anyhow::Result;
+use strum::VariantArray;
 
 use self::walkers::Updates;
 use super::aside::Aside;
@@ -41,7 +42,7 @@ fn measure(run: &Run) -> Result<Report> {
     let points = cross(&sizes, &[OFF, LONE, "score", ROLLOUTS]);
     let battles =
         run.sweep(points, seeds, |&(size, tuning), seed| battle(size, tuning, ticks, seed))?;
-    let points = cross(&sizes, &Updates::ALL);
+    let points = cross(&sizes, Updates::VARIANTS);
     let walks = run.sweep(points, run.pick(5, 2), |&(size, updates), seed| {
         Ok(walkers::cost(size, updates, seed))
     })?;
@@ -62,7 +63,7 @@ fn measure(run: &Run) -> Result<Report> {
         |size, updates| Estimate::ratio(&index((size, Updates::PerTick)), &index((size, updates)));
     let updates = walks.iter().map(|&((size, updates), ref trials)| {
         Row::of("characters", size)
-            .and("updates", updates.name())
+            .and("updates", updates.to_string())
             .and(INDEX, trials.mean(|&nanos| nanos))
             .and("gain over per-tick", gain(size, updates))
     });

@@ -7,6 +7,7 @@ use std::time::Duration;
 use cpu_time::ThreadTime;
 use npcgrid_runtime::observe::binding::sightings::{Side, Sightings};
 use npcgrid_runtime::observe::position::Position;
+use strum::{Display, VariantArray};
 
 use crate::Random;
 use crate::game::point::advanced;
@@ -22,14 +23,16 @@ const WARM_UP_TICKS: u32 = 10;
 /// Covers are left at about the same time at first, and two rounds of that are measured.
 const LAZY_TICKS: u32 = 42;
 
-words! {
-    /// How the index hears of moves.
-    pub(super) enum Updates {
-        PerTick = "per tick",
-        Lazy = "lazy",
-        /// Lazily, with each NPC's list refined on every fifth tick.
-        Seldom = "lazy, refined each second",
-    }
+/// How the index hears of moves.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Display, VariantArray)]
+#[strum(serialize_all = "lowercase")]
+pub(super) enum Updates {
+    #[strum(to_string = "per tick")]
+    PerTick,
+    Lazy,
+    /// Lazily, with each NPC's list refined on every fifth tick.
+    #[strum(to_string = "lazy, refined each second")]
+    Seldom,
 }
 
 /// The nanoseconds for one character and one tick.

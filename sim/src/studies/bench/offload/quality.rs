@@ -47,7 +47,7 @@ impl Quality {
         WAYS.map(|way| {
             let [above, below] = self.counts(way);
             Row::of("scene", self.scene.name().as_str())
-                .and("way", way.map_or("no advice", Way::name))
+                .and("way", way.map_or("no advice", |way| way.into_str()))
                 .and("measure", if is_battle { "kills per loss" } else { "catches per minute" })
                 .and("score", Estimate::ratio(&above, &below))
                 .and("over local", self.over_local(way))

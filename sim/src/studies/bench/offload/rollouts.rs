@@ -70,7 +70,7 @@ impl Search {
     pub fn rows(&self) -> impl Iterator<Item = Row> {
         self.records.iter().map(|record| {
             let row =
-                Row::of("rollouts", usize::from(record.rollouts)).and("way", record.way.name());
+                Row::of("rollouts", usize::from(record.rollouts)).and("way", record.way.into_str());
             let wins = record.wins.iter().zip(DIFFICULTIES);
             wins.fold(row, |row, (&wins, set)| row.and(&format!("wins at {set} (share)"), wins))
                 .and("worst miss", Estimate::from(record.worst_miss()))

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use npcgrid::Server;
+use strum::IntoStaticStr;
 
 use crate::Random;
 use crate::game::scenario::battle::{BATTLE_TICK, Battle, Muster, USUAL_DENSITY};
@@ -18,27 +19,20 @@ const DEADLINE_SECONDS: f64 = 30.0;
 const SELDOM_REFRESHES: [(&str, f64); 2] = [("navigation.refresh", 2.0), ("bindings.refresh", 4.0)];
 
 /// Where a server's thinking is done.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, IntoStaticStr)]
+#[strum(serialize_all = "lowercase", const_into_str)]
 pub(super) enum Way {
     /// On the server, which has no port.
     Local,
     Grid,
     Auto,
     /// On the server, a quarter as often for every NPC.
+    #[strum(to_string = "all seldom")]
     Seldom,
 }
 
 impl Way {
     pub const ALL: [Self; 4] = [Self::Local, Self::Grid, Self::Auto, Self::Seldom];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Local => "local",
-            Self::Grid => "grid",
-            Self::Auto => "auto",
-            Self::Seldom => "all seldom",
-        }
-    }
 
     pub fn has_workers(self) -> bool {
         matches!(self, Self::Grid | Self::Auto)
@@ -46,7 +40,7 @@ impl Way {
 
     /// The advisor may take a whole core, so that no way saves by shedding jobs.
     pub fn applied_to(self, setup: Setup) -> Result<Setup> {
-        let placement = if self.has_workers() { self.name() } else { "local" };
+        let placement = if self.has_workers() { self.into_str() } else { "local" };
         let setup = setup.with("grid.placement", placement)?.with("grid.local_budget", 1.0)?;
         let setup = setup.with("grid.deadline", DEADLINE_SECONDS)?;
         let mut refreshes = SELDOM_REFRESHES.into_iter().filter(|_| self == Self::Seldom);

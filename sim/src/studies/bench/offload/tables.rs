@@ -37,7 +37,7 @@ pub(super) fn costs(contests: &Contests) -> impl Iterator<Item = Row> {
                 row.and(heading, trials.mean(|contest| cost(contest, measure)))
             })
         };
-        let played = Way::ALL.map(|way| row(way.name(), &|it, measure| measure(&it.bill(way))));
+        let played = Way::ALL.map(|way| row(way.into_str(), &|it, measure| measure(&it.bill(way))));
         played.into_iter().chain([row("distant seldom", &|it, measure| it.distant_seldom(measure))])
     })
 }
@@ -54,7 +54,7 @@ pub(super) fn service(contests: &Contests) -> impl Iterator<Item = Row> {
         Way::ALL.map(|way| {
             let mean = |measure: Measure| trials.mean(|contest| measure(&contest.bill(way)));
             row_of(*scene)
-                .and("way", way.name())
+                .and("way", way.into_str())
                 .and("shipped (of jobs)", mean(|bill| bill.shipped_share))
                 .and("failed (of jobs)", mean(|bill| bill.failed_share))
                 .and("advised (share)", mean(|bill| bill.advised_share))

@@ -3,52 +3,84 @@
 use npcgrid_grid::MAX_OPEN_JOBS;
 use npcgrid_protocol::link::{Dismissal, MAX_JOBS_PER_WORKER};
 use npcgrid_protocol::{Failure, JobKind, Origin};
+use strum::{Display, VariantArray};
 
 use super::history::History;
 use crate::studies::faults::{Event, Fault, Standing};
 
-words! {
-    /// Something that the production code did, or had to cope with.
-    pub enum Path {
-        Submitted = "job submitted",
-        ByWorkers = "advice from workers",
-        ByServer = "advice from the server",
-        OnOneWord = "advice on one trusted or first reply",
-        OnGuestsWord = "advice on a former guest's vote",
-        Wrong = "wrong advice accepted",
-        Unplaced = "job unplaced",
-        Shed = "job shed",
-        Late = "job late",
-        Disputed = "job disputed",
-        Refused = "job refused",
-        Replaced = "replica replaced",
-        Reordered = "reply overtaken",
-        Unawaited = "reply no longer awaited",
-        OnProbation = "reply on probation",
-        KeptFromPlayer = "job kept from a player's worker",
-        SentToPlayer = "job sent to a distant player's worker",
-        Refereed = "replies checked by the server",
-        Convicted = "ticket convicted",
-        BannedRevoked = "revoked ticket banned",
-        FailedExam = "exam failed",
-        Revoked = "advice revoked",
-        Undecided = "advice revoked for want of a referee",
-        RevokedInUse = "advice revoked while in use",
-        Overtaken = "advice older than an NPC's own",
-        WorkerFull = "worker's queue full",
-        GridFull = "grid's queue full",
-        Edited = "terrain edited",
-        Respawned = "NPC's id reused",
-        Advised = "order with field advice",
-        Routed = "order along a route",
-    }
+/// Something that the production code did, or had to cope with.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Display, VariantArray)]
+#[expect(missing_docs, reason = "each is described by its text")]
+pub enum Path {
+    #[strum(to_string = "job submitted")]
+    Submitted,
+    #[strum(to_string = "advice from workers")]
+    ByWorkers,
+    #[strum(to_string = "advice from the server")]
+    ByServer,
+    #[strum(to_string = "advice on one trusted or first reply")]
+    OnOneWord,
+    #[strum(to_string = "advice on a former guest's vote")]
+    OnGuestsWord,
+    #[strum(to_string = "wrong advice accepted")]
+    Wrong,
+    #[strum(to_string = "job unplaced")]
+    Unplaced,
+    #[strum(to_string = "job shed")]
+    Shed,
+    #[strum(to_string = "job late")]
+    Late,
+    #[strum(to_string = "job disputed")]
+    Disputed,
+    #[strum(to_string = "job refused")]
+    Refused,
+    #[strum(to_string = "replica replaced")]
+    Replaced,
+    #[strum(to_string = "reply overtaken")]
+    Reordered,
+    #[strum(to_string = "reply no longer awaited")]
+    Unawaited,
+    #[strum(to_string = "reply on probation")]
+    OnProbation,
+    #[strum(to_string = "job kept from a player's worker")]
+    KeptFromPlayer,
+    #[strum(to_string = "job sent to a distant player's worker")]
+    SentToPlayer,
+    #[strum(to_string = "replies checked by the server")]
+    Refereed,
+    #[strum(to_string = "ticket convicted")]
+    Convicted,
+    #[strum(to_string = "revoked ticket banned")]
+    BannedRevoked,
+    #[strum(to_string = "exam failed")]
+    FailedExam,
+    #[strum(to_string = "advice revoked")]
+    Revoked,
+    #[strum(to_string = "advice revoked for want of a referee")]
+    Undecided,
+    #[strum(to_string = "advice revoked while in use")]
+    RevokedInUse,
+    #[strum(to_string = "advice older than an NPC's own")]
+    Overtaken,
+    #[strum(to_string = "worker's queue full")]
+    WorkerFull,
+    #[strum(to_string = "grid's queue full")]
+    GridFull,
+    #[strum(to_string = "terrain edited")]
+    Edited,
+    #[strum(to_string = "NPC's id reused")]
+    Respawned,
+    #[strum(to_string = "order with field advice")]
+    Advised,
+    #[strum(to_string = "order along a route")]
+    Routed,
 }
 
 /// How often each fault was injected and each path taken.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Coverage {
-    faults: [u32; Fault::ALL.len()],
-    paths: [u32; Path::ALL.len()],
+    faults: [u32; Fault::VARIANTS.len()],
+    paths: [u32; Path::VARIANTS.len()],
 }
 
 impl Coverage {

@@ -10,34 +10,53 @@ mod npcs;
 use std::fmt;
 
 use anyhow::{Result, bail};
+use strum::{Display, VariantArray};
 
 use self::bounds::{Budgets, Egress};
 pub use self::coverage::{Coverage, Path};
 use self::history::History;
 use super::{Event, Scenario, Trace};
 
-words! {
-    /// What must hold in every run.
-    pub enum Invariant {
-        OneEnding = "every job ends once, by its deadline",
-        Dispatch = "no job goes twice to a ticket, or to a banned or unexamined one",
-        Privacy = "no job goes to a player in or near it",
-        Quorum = "a lone untrusted reply never decides",
-        Innocence = "no honest worker is convicted",
-        Truth = "advice is the advisor's own, unless liars voted it in",
-        Revocation = "a ban, or the referee's answer, revokes bad advice",
-        Lifetime = "no advice outlives the record of its voters",
-        Conviction = "a lie that the server refutes is punished, even on a revoked ticket",
-        Disuse = "NPCs use only advice that was accepted and is not revoked",
-        Freshness = "older advice never replaces newer",
-        Budgets = "the server's work keeps to its budgets",
-        Egress = "sending keeps to the egress cap",
-        Queues = "queues keep to their bounds, and drain",
-        Orders = "no order is non-finite or enters a wall",
-        Recovery = "advice resumes once the faults stop",
-        Repetition = "equal seeds give equal runs",
-        Survival = "nothing panics, spins or addresses a worker that has gone",
-    }
+/// What must hold in every run.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Display, VariantArray)]
+#[expect(missing_docs, reason = "each is described by its text")]
+pub enum Invariant {
+    #[strum(to_string = "every job ends once, by its deadline")]
+    OneEnding,
+    #[strum(to_string = "no job goes twice to a ticket, or to a banned or unexamined one")]
+    Dispatch,
+    #[strum(to_string = "no job goes to a player in or near it")]
+    Privacy,
+    #[strum(to_string = "a lone untrusted reply never decides")]
+    Quorum,
+    #[strum(to_string = "no honest worker is convicted")]
+    Innocence,
+    #[strum(to_string = "advice is the advisor's own, unless liars voted it in")]
+    Truth,
+    #[strum(to_string = "a ban, or the referee's answer, revokes bad advice")]
+    Revocation,
+    #[strum(to_string = "no advice outlives the record of its voters")]
+    Lifetime,
+    #[strum(to_string = "a lie that the server refutes is punished, even on a revoked ticket")]
+    Conviction,
+    #[strum(to_string = "NPCs use only advice that was accepted and is not revoked")]
+    Disuse,
+    #[strum(to_string = "older advice never replaces newer")]
+    Freshness,
+    #[strum(to_string = "the server's work keeps to its budgets")]
+    Budgets,
+    #[strum(to_string = "sending keeps to the egress cap")]
+    Egress,
+    #[strum(to_string = "queues keep to their bounds, and drain")]
+    Queues,
+    #[strum(to_string = "no order is non-finite or enters a wall")]
+    Orders,
+    #[strum(to_string = "advice resumes once the faults stop")]
+    Recovery,
+    #[strum(to_string = "equal seeds give equal runs")]
+    Repetition,
+    #[strum(to_string = "nothing panics, spins or addresses a worker that has gone")]
+    Survival,
 }
 
 /// The first event of a run that broke an invariant.
@@ -53,7 +72,7 @@ pub struct Violation {
 
 impl fmt::Display for Violation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "\"{}\": {}", self.invariant.name(), self.cause)
+        write!(f, "\"{}\": {}", self.invariant, self.cause)
     }
 }
 
@@ -90,7 +109,7 @@ pub fn check(scenario: &Scenario, trace: &Trace, again: Option<&Trace>) -> Verdi
     let mut verdict = Verdict { seed, violations, coverage };
     for (step, (at, event)) in trace.iter().enumerate() {
         history.now = *at;
-        for invariant in Invariant::ALL {
+        for &invariant in Invariant::VARIANTS {
             let result = match invariant {
                 Invariant::OneEnding => jobs::one_ending(&history, event),
                 Invariant::Dispatch => jobs::dispatch(&history, event),

@@ -1,10 +1,8 @@
 //! A seeded tournament in the real OpenArena server: three steered bots against three stock ones.
 
 mod bout;
-mod estimate;
 mod installation;
 mod plan;
-mod plot;
 mod report;
 
 use std::fs;
@@ -18,6 +16,7 @@ use std::time::Instant;
 use anyhow::{Context, Result};
 use clap::Parser;
 use indicatif::{ProgressBar, ProgressStyle};
+use npcgrid_report::cores;
 
 use crate::bout::Outcome;
 use crate::installation::Installation;
@@ -96,12 +95,12 @@ fn run(arguments: &Arguments) -> Result<()> {
     plan.notes.iter().for_each(|note| eprintln!("{note}"));
 
     let started = Instant::now();
-    let threads = arguments.threads.or(thread::available_parallelism().ok());
-    let outcomes = play_all(&plan, &installation, threads.map_or(1, NonZeroUsize::get))?;
+    let threads = arguments.threads.map_or_else(cores, NonZeroUsize::get);
+    let outcomes = play_all(&plan, &installation, threads)?;
     let report = Report::new(&plan, &outcomes);
     print!("{report}");
     let json = report.json(started.elapsed());
-    for (name, text) in [("openarena.json", json), ("openarena.svg", plot::svg(&report)?)] {
+    for (name, text) in [("openarena.json", json), ("openarena.svg", report.svg()?)] {
         let path = out.join(name);
         fs::write(&path, text).with_context(|| format!("cannot write {}", path.display()))?;
         println!("Wrote {}", path.display());

@@ -143,12 +143,18 @@ impl Plan {
     /// The same settings for every mode, but for the mode itself.
     fn settings_for(&self, mode: Mode) -> String {
         let mut settings = self.settings.clone();
-        let navigation = settings.entry("navigation").or_insert(toml::Table::new().into());
+        let navigation = entry(&mut settings, "navigation");
         if let Some(navigation) = navigation.as_table_mut().filter(|_| mode != Mode::Control) {
-            navigation.insert("mode".to_owned(), mode.to_string().into());
+            *entry(navigation, "mode") = mode.to_string().into();
         }
         settings.to_string()
     }
+}
+
+/// The value under `key` in any letter case, or else a new table there.
+fn entry<'a>(table: &'a mut toml::Table, key: &str) -> &'a mut toml::Value {
+    let written = table.keys().find(|it| it.eq_ignore_ascii_case(key)).cloned();
+    table.entry(written.unwrap_or(key.to_owned())).or_insert(toml::Table::new().into())
 }
 
 fn read_settings(path: Option<&Path>) -> Result<toml::Table> {
@@ -156,13 +162,28 @@ fn read_settings(path: Option<&Path>) -> Result<toml::Table> {
     // npcgrid names the line of a fault, which it could not once the file has been rewritten.
     Settings::load(path)?;
     let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-    Ok(String::from_utf8_lossy(&bytes)
-        .trim_start_matches('\u{feff}')
-        .to_ascii_lowercase()
-        .parse()?)
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.parse()?)
 }
 
 fn distinct<T: Clone + PartialEq>(list: &[T]) -> Vec<T> {
     let firsts = list.iter().enumerate().filter(|&(index, it)| !list[..index].contains(it));
     firsts.map(|(_, it)| it.clone()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::Parser;
+
+    use super::*;
+
+    #[test]
+    fn the_mode_replaces_that_of_a_settings_file_however_it_was_saved() -> Result<()> {
+        let file = tempfile::NamedTempFile::new()?;
+        let text = "\u{feff}[Navigation]\r\nMODE = 'exact'\r\n";
+        fs::write(&file, Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes)))?;
+        let line = ["tournament".as_ref(), "--settings".as_ref(), file.path()];
+        let plan = Plan::new(&Arguments::parse_from(line), &Installation::default())?;
+        assert_eq!(plan.settings_for(Mode::Taylor), "[Navigation]\nMODE = \"taylor\"\n");
+        Ok(())
+    }
 }

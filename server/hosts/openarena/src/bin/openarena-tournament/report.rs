@@ -1,32 +1,36 @@
-//! What the tournament found: a table, headline figures and a JSON file.
+//! What the tournament found: a table, headline figures, a JSON file and a plot.
 
+use std::fmt;
 use std::time::Duration;
-use std::{fmt, fs};
 
+use anyhow::Result;
+use npcgrid_report::{Estimate, Machine, Panel, Row, Table, Value, svg};
 use serde::Serialize;
 use serde_json::{Map, json};
 
 use crate::bout::Outcome;
-use crate::estimate::Estimate;
 use crate::plan::{Mode, Plan, Point};
 
-pub const TITLE: &str = "Steered bots against OpenArena's own";
+const TITLE: &str = "Steered bots against OpenArena's own";
+const ROUND_TRIP: &str = "Round trip (s)";
+const LEAD: &str = "Score lead";
 /// Rises when the file changes in a way that would mislead its readers.
 const FORMAT_VERSION: u32 = 1;
 
+/// How the steered bots did at one point.
 #[derive(Debug, Serialize)]
-pub struct Row<'a> {
+struct PointResult<'a> {
     #[serde(flatten)]
-    pub point: &'a Point,
+    point: &'a Point,
     /// A steered bot's score less a stock bot's.
-    pub lead: Estimate,
+    lead: Estimate,
     extra_deaths: Estimate,
     stock_score: Estimate,
     /// In the order of their seeds.
     matches: &'a [Outcome],
 }
 
-impl Row<'_> {
+impl PointResult<'_> {
     fn leads(&self) -> impl Iterator<Item = f64> {
         self.matches.iter().map(lead)
     }
@@ -38,19 +42,19 @@ fn lead(outcome: &Outcome) -> f64 {
 
 #[derive(Debug)]
 pub struct Report<'a> {
-    pub plan: &'a Plan,
-    pub rows: Vec<Row<'a>>,
+    plan: &'a Plan,
+    rows: Vec<PointResult<'a>>,
 }
 
 impl<'a> Report<'a> {
     pub fn new(plan: &'a Plan, outcomes: &'a [Outcome]) -> Self {
-        let row = |(point, matches): (_, &'a [Outcome])| Row {
+        let row = |(point, matches): (_, &'a [Outcome])| PointResult {
             point,
-            lead: Estimate::of(matches.iter().map(lead)),
-            extra_deaths: Estimate::of(
+            lead: Estimate::from_iter(matches.iter().map(lead)),
+            extra_deaths: Estimate::from_iter(
                 matches.iter().map(|it| it.steered_deaths - it.stock_deaths),
             ),
-            stock_score: Estimate::of(matches.iter().map(|it| it.stock_score)),
+            stock_score: Estimate::from_iter(matches.iter().map(|it| it.stock_score)),
             matches,
         };
         Self {
@@ -59,7 +63,7 @@ impl<'a> Report<'a> {
         }
     }
 
-    pub fn method(&self) -> String {
+    fn method(&self) -> String {
         let (matches, minutes) = (self.plan.seeds.len(), self.plan.minutes);
         format!(
             "Means over {matches} matches of {minutes} min, three against three, with 95% intervals."
@@ -73,12 +77,12 @@ impl<'a> Report<'a> {
             let Point { map, round_trip: Some(seconds), .. } = ours.point else { continue };
             let suffix = if *map == self.plan.maps[0] { String::new() } else { format!("_{map}") };
             figures.push((format!("lead_over_stock_{seconds}s{suffix}"), ours.lead));
-            let rivals = self.rows.iter().filter(|Row { point, .. }| {
+            let rivals = self.rows.iter().filter(|PointResult { point, .. }| {
                 let is_rival = matches!(point.mode, Mode::Taylor | Mode::Classic);
                 is_rival && point.map == *map && point.round_trip.is_none_or(|it| it == *seconds)
             });
             for rival in rivals {
-                let gain = Estimate::of(ours.leads().zip(rival.leads()).map(|(a, b)| a - b));
+                let gain = Estimate::from_iter(ours.leads().zip(rival.leads()).map(|(a, b)| a - b));
                 figures.push((format!("lead_over_{}_{seconds}s{suffix}", rival.point.mode), gain));
             }
         }
@@ -98,14 +102,7 @@ impl<'a> Report<'a> {
             "seed": self.plan.seeds.start,
             "data": self.plan.maps.join(", "),
             "seconds": duration.as_secs_f64(),
-            "machine": {
-                "processor": processor(),
-                "cores": std::thread::available_parallelism().ok(),
-                "system": std::env::consts::OS,
-                "architecture": std::env::consts::ARCH,
-                "version": env!("CARGO_PKG_VERSION"),
-                "debug_build": cfg!(debug_assertions),
-            },
+            "machine": Machine::this_one(),
             "format": FORMAT_VERSION,
             "figures": figures,
             "intervals": intervals,
@@ -115,38 +112,43 @@ impl<'a> Report<'a> {
         });
         format!("{file:#}\n")
     }
+
+    /// The lead against the round trip, with a panel for each map.
+    pub fn svg(&self) -> Result<String> {
+        let longest = self.rows.iter().filter_map(|row| row.point.round_trip).fold(1.0, f64::max);
+        let rows = self.rows.iter().flat_map(|PointResult { point, lead, .. }| {
+            // A mode that takes no advice is a level line.
+            let round_trips = point.round_trip.map_or(vec![0.0, longest], |seconds| vec![seconds]);
+            round_trips.into_iter().map(|x| row_of(point).and(ROUND_TRIP, x).and(LEAD, *lead))
+        });
+        let table = Table::new(TITLE, rows.collect());
+        let panels = Vec::from_iter(self.plan.maps.iter().map(|map| {
+            Panel::linear(map, ROUND_TRIP, LEAD).series("Mode").only("Map", map.clone()).sharing_y()
+        }));
+        svg(TITLE, &self.method(), &Vec::from_iter(panels.iter().map(|panel| (&table, panel))))
+    }
 }
 
-fn processor() -> Option<String> {
-    let text = fs::read_to_string("/proc/cpuinfo").ok()?;
-    let line = text.lines().find(|line| line.starts_with("model name"))?;
-    Some(line.split_once(':')?.1.trim().to_owned())
+fn row_of(point: &Point) -> Row {
+    Row::of("Map", point.map.clone()).and("Mode", point.mode.to_string())
 }
 
 impl fmt::Display for Report<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{TITLE}\n{}\n", self.method())?;
-        let width = self.plan.maps.iter().map(String::len).max().unwrap_or(0).max(3);
-        writeln!(
-            f,
-            "{:width$}  Mode      Round trip    Score lead  Extra deaths  Stock score",
-            "Map"
-        )?;
-        for Row { point, lead, extra_deaths, stock_score, .. } in &self.rows {
-            let Point { map, mode, round_trip } = point;
-            let trip = round_trip.map_or("none".to_owned(), |seconds| format!("{seconds} s"));
-            let stock = stock_score.mean;
-            writeln!(
-                f,
-                "{map:width$}  {mode:8}  {trip:>10}  {lead:>12}  {extra_deaths:>12}  {stock:11.1}"
-            )?;
-        }
+        let rows = self.rows.iter().map(|row| {
+            row_of(row.point)
+                .and(ROUND_TRIP, row.point.round_trip.map_or("none".into(), Value::Exact))
+                .and(LEAD, row.lead)
+                .and("Extra deaths", row.extra_deaths)
+                .and("Stock score", row.stock_score)
+        });
+        write!(f, "{TITLE}\n\n{}", Table::new(&self.method(), rows.collect()))?;
         let figures = self.figures();
         let width = figures.iter().map(|(key, _)| key.len()).max().unwrap_or(0);
         if !figures.is_empty() {
             writeln!(f, "\nFigures for near-far, on {} unless named", self.plan.maps[0])?;
         }
-        figures.iter().try_for_each(|(key, value)| writeln!(f, "  {key:width$}  {value:>12}"))
+        figures.iter().try_for_each(|(key, value)| writeln!(f, "  {key:width$}  {value}"))
     }
 }
 

@@ -20,7 +20,7 @@ impl Estimate {
     /// The mean of independent samples.
     pub fn of(samples: &[f64]) -> Self {
         let count = samples.len() as f64;
-        let mean = samples.iter().sum::<f64>() / count;
+        let mean = mean(samples);
         let margin = StudentsT::new(0.0, 1.0, count - 1.0).ok().map(|students| {
             let squares: f64 = samples.iter().map(|sample| (sample - mean) * (sample - mean)).sum();
             students.inverse_cdf(0.975) * (squares / (count - 1.0) / count).sqrt()
@@ -66,13 +66,19 @@ impl Estimate {
 
     fn residual(left: &[f64], right: &[f64], scale: f64) -> Self {
         assert_eq!(left.len(), right.len(), "paired samples come from the same seeds");
-        Self::of(&left.iter().zip(right).map(|(l, r)| l - scale * r).collect::<Vec<_>>())
+        left.iter().zip(right).map(|(l, r)| l - scale * r).collect()
     }
 
     /// The ends of the interval, which meet when there is none.
     pub fn interval(self) -> [f64; 2] {
         let margin = self.margin.unwrap_or(0.0);
         [self.mean - margin, self.mean + margin]
+    }
+}
+
+impl FromIterator<f64> for Estimate {
+    fn from_iter<I: IntoIterator<Item = f64>>(samples: I) -> Self {
+        Self::of(&Vec::from_iter(samples))
     }
 }
 
@@ -99,6 +105,11 @@ impl fmt::Display for Estimate {
     }
 }
 
+/// The mean of `samples`. NaN if there are none.
+pub fn mean(samples: &[f64]) -> f64 {
+    samples.iter().sum::<f64>() / samples.len() as f64
+}
+
 /// The value that a `share` of `samples` lie at or under, interpolated. NaN if there are none.
 pub fn quantile(samples: &[f64], share: f64) -> f64 {
     let mut sorted = samples.to_vec();
@@ -111,8 +122,10 @@ pub fn quantile(samples: &[f64], share: f64) -> f64 {
 
 #[cfg(test)]
 mod tests {
+    use rand_chacha::ChaCha8Rng;
+    use rand_chacha::rand_core::{Rng, SeedableRng};
+
     use super::*;
-    use crate::Random;
 
     fn assert_interval(estimate: Estimate, expected: [f64; 2]) {
         for (end, expected) in estimate.interval().into_iter().zip(expected) {
@@ -137,10 +150,11 @@ mod tests {
 
     #[test]
     fn the_interval_of_a_ratio_holds_the_truth_nineteen_times_in_twenty() {
-        let mut random = Random::new(7);
+        let mut random = ChaCha8Rng::seed_from_u64(7);
+        let mut noise = || 4.0 * (random.next_u64() as f64 / u64::MAX as f64) - 2.0;
         let holds = (0..2000).filter(|_| {
-            let below: Vec<_> = (0..8).map(|_| random.between(8.0..12.0)).collect();
-            let above: Vec<_> = below.iter().map(|b| 3.0 * b + random.between(-2.0..2.0)).collect();
+            let below: Vec<_> = (0..8).map(|_| 10.0 + noise()).collect();
+            let above: Vec<_> = below.iter().map(|b| 3.0 * b + noise()).collect();
             let [low, high] = Estimate::ratio(&above, &below).interval();
             (low..high).contains(&3.0)
         });

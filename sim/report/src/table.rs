@@ -5,7 +5,7 @@ use std::fmt;
 use anyhow::Result;
 use serde_json::json;
 
-use super::Estimate;
+use super::estimate::Estimate;
 
 /// One entry of a table.
 #[derive(Debug, Clone, PartialEq)]
@@ -32,6 +32,12 @@ impl Value {
 impl From<&str> for Value {
     fn from(text: &str) -> Self {
         Self::Text(text.to_owned())
+    }
+}
+
+impl From<String> for Value {
+    fn from(text: String) -> Self {
+        Self::Text(text)
     }
 }
 
@@ -115,23 +121,28 @@ fn key_for(heading: &str) -> String {
 
 /// Rows that share their headings.
 #[derive(Debug, Clone)]
-pub(super) struct Table {
+pub struct Table {
+    /// What it shows.
     pub title: String,
-    pub rows: Vec<Row>,
+    pub(super) rows: Vec<Row>,
 }
 
 impl Table {
+    /// # Panics
+    /// If there are no rows, or their headings differ.
     pub fn new(title: &str, rows: Vec<Row>) -> Self {
         let aligned = rows.windows(2).all(|pair| pair[0].headings().eq(pair[1].headings()));
         assert!(aligned && !rows.is_empty(), "the table {title:?} needs rows with equal headings");
         Self { title: title.to_owned(), rows }
     }
 
+    /// The title, and an object for each row.
     pub fn json(&self) -> serde_json::Value {
         let rows = self.rows.iter().map(|row| serde_json::Value::from_iter(row.fields()));
         json!({ "title": self.title, "rows": rows.collect::<Vec<_>>() })
     }
 
+    /// The rows, under a line of keys.
     pub fn csv(&self) -> Result<Vec<u8>> {
         let mut writer = csv::Writer::from_writer(Vec::new());
         writer.write_record(self.rows[0].fields().into_iter().map(|(key, _)| key))?;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, Ranged, ValueFormatter};
 
-use super::lettering::{shortened, width};
+use super::labels::{shortened, width};
 
 pub(super) const LABEL_SIZE: u32 = 15;
 /// The longest that a name may be when it stands upright.

@@ -4,9 +4,9 @@ use anyhow::{Context, Result};
 use plotters::prelude::*;
 
 use super::axis::{Axis, LABEL_SIZE, Scale, UprightNames};
-use super::lettering::{self, Area, FONT, Marker};
-use super::table::{Row, Table};
-use super::{Estimate, Value};
+use super::estimate::Estimate;
+use super::labels::{self, Area, FONT, Marker};
+use super::table::{Row, Table, Value};
 
 const PANEL_PIXELS: (u32, u32) = (560, 400);
 /// How far apart the lines of a panel are drawn at one x, so that none hides another.
@@ -31,6 +31,16 @@ impl Panel {
         let own = |(heading, scale): (&str, Scale)| (heading.to_owned(), scale);
         let (title, only) = (title.to_owned(), Vec::new());
         Self { title, x: own(x), y: own(y), series: None, only, shares_y: false }
+    }
+
+    /// The same, on two linear axes.
+    pub fn linear(title: &str, x: &str, y: &str) -> Self {
+        Self::new(title, (x, Scale::Linear), (y, Scale::Linear))
+    }
+
+    /// The same, with one place along x for each value.
+    pub fn by_category(title: &str, x: &str, y: &str) -> Self {
+        Self::new(title, (x, Scale::Category), (y, Scale::Linear))
     }
 
     /// Draws a line for each value in this column.
@@ -101,11 +111,11 @@ impl Panel {
         });
         let y_axis = Axis::spanning(self.y.1, heights);
 
-        let area = lettering::heading(&area.margin(12, 4, 0, 16), &self.title, 19, BLACK)?;
+        let area = labels::heading(&area.margin(12, 4, 0, 16), &self.title, 19, BLACK)?;
         let area = match &self.series {
             Some(heading) => {
                 let names = lines.iter().map(|line| line.name.as_str());
-                lettering::legend(&area, heading, markers.iter().copied().zip(names))?
+                labels::legend(&area, heading, markers.iter().copied().zip(names))?
             }
             None => area,
         };
@@ -129,7 +139,7 @@ impl Panel {
         if let Some(UprightNames { names, size, .. }) = upright {
             for (at, name) in names.iter().enumerate() {
                 let (x, y) = chart.backend_coord(&(at as f64, y_range.start));
-                lettering::upright(&area, name, size, (x - left, y - top + 9))?;
+                labels::upright(&area, name, size, (x - left, y - top + 9))?;
             }
         }
         let is_joined = self.x.1 != Scale::Category;
@@ -180,12 +190,12 @@ fn place(names: &mut Vec<String>, name: String) -> usize {
 }
 
 /// Draws `panels`, two to a row, under a title and a caption.
-pub(super) fn svg(title: &str, caption: &str, panels: &[(&Table, &Panel)]) -> Result<String> {
+pub fn svg(title: &str, caption: &str, panels: &[(&Table, &Panel)]) -> Result<String> {
     let columns = panels.len().clamp(1, 2);
     let rows = panels.len().div_ceil(columns).max(1);
     let width = PANEL_PIXELS.0 * columns as u32;
     let head = [(title, 23, BLACK), (caption, 15, RGBColor(96, 96, 96))];
-    let head_pixels = head.iter().map(|&(text, size, _)| lettering::height(text, size, width - 32));
+    let head_pixels = head.iter().map(|&(text, size, _)| labels::height(text, size, width - 32));
     let size = (width, 16 + head_pixels.sum::<u32>() + PANEL_PIXELS.1 * rows as u32);
     let mut svg = String::new();
     {
@@ -193,7 +203,7 @@ pub(super) fn svg(title: &str, caption: &str, panels: &[(&Table, &Panel)]) -> Re
         page.fill(&WHITE)?;
         let body =
             head.iter().try_fold(page.margin(12, 0, 16, 16), |area, &(text, size, colour)| {
-                lettering::heading(&area, text, size, colour)
+                labels::heading(&area, text, size, colour)
             })?;
         let mut series = Vec::new();
         for ((table, panel), area) in panels.iter().zip(body.split_evenly((rows, columns))) {
