@@ -12,7 +12,12 @@ use zerocopy::{FromBytes, IntoBytes};
 
 use crate::law::Law;
 use crate::wire::{self, Packed, WireError, records, require};
-use crate::{MAX_ADVICE_BYTES, Vec2};
+use crate::{JobKind, MAX_ADVICE_BYTES, Vec2};
+
+impl JobKind {
+    /// Influence fields.
+    pub const FIELD: Self = Self { id: 1, version: 1 };
+}
 
 /// How many sources the engine keeps live for each subject: one SIMD vector.
 pub const NEAR_SOURCES: usize = 8;

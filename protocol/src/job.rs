@@ -15,7 +15,7 @@ pub struct JobId(pub u64);
 /// Which advisor a glimpse is for, and which version of it.
 ///
 /// Any change to an advisor's output raises its version, so that honest workers of different
-/// builds are never compared with each other.
+/// builds are never compared with each other. Each kind is declared in the module of its glimpse.
 #[derive(
     Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
 )]
@@ -24,19 +24,6 @@ pub struct JobKind {
     pub id: u16,
     /// Its version.
     pub version: u16,
-}
-
-impl JobKind {
-    /// Influence fields.
-    pub const FIELD: Self = Self { id: 1, version: 1 };
-    /// Routes over cells.
-    pub const ROUTE: Self = Self { id: 2, version: 1 };
-    /// Stops along a long journey, over summaries of tiles.
-    pub const ITINERARY: Self = Self { id: 3, version: 1 };
-    /// The members, targets and strategies of bindings.
-    pub const BINDING: Self = Self { id: 4, version: 1 };
-    /// The patterns in batches of players' moves.
-    pub const MINING: Self = Self { id: 5, version: 1 };
 }
 
 impl fmt::Display for JobKind {

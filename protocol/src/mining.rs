@@ -7,7 +7,12 @@ use serde::{Deserialize, Serialize};
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
 
 use crate::wire::{self, Packed, WireError, require};
-use crate::{MAX_ADVICE_BYTES, MAX_GLIMPSE_BYTES};
+use crate::{JobKind, MAX_ADVICE_BYTES, MAX_GLIMPSE_BYTES};
+
+impl JobKind {
+    /// The patterns in batches of players' moves.
+    pub const MINING: Self = Self { id: 5, version: 1 };
+}
 
 /// Stands among the moves where a bout ended.
 pub const BREAK: u8 = u8::MAX;
@@ -183,7 +188,7 @@ fn extend_hash(hash: u64, symbol: u8) -> u64 {
     product ^ (product >> 29)
 }
 
-/// The glimpse of a [`JobKind::MINING`](crate::JobKind::MINING). It has no blobs.
+/// The glimpse of a [`JobKind::MINING`]. It has no blobs.
 ///
 /// Its advice is a [`Packed`] list of [`Count`]s for each batch, one after another.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]

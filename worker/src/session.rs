@@ -5,7 +5,7 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use npcgrid_advisor::Advisor;
+use npcgrid_advisor::Registry;
 use npcgrid_protocol::Blob;
 use npcgrid_protocol::link::{self, BlobCache, Dismissal, Hello, Welcome};
 use quinn::{Connection, ConnectionError, ReadError, ReadExactError, RecvStream, SendStream};
@@ -127,7 +127,9 @@ async fn join(connection: &Connection, hello: &Hello) -> Result<u64, Ending> {
     let welcome = read_whole(connection.accept_uni().await?, Welcome::MAX_BYTES).await?;
     let welcome = Welcome::decode(&welcome.unwrap_or_default()).map_err(Ending::malformed)?;
     tracing::info!("joined the server at {}", connection.remote_address());
-    if let Some(kind) = welcome.kinds.iter().find(|kind| !Advisor::KINDS.contains(kind)) {
+    if let Some(kind) =
+        welcome.kinds.iter().find(|kind| !Registry::built_in().kinds().contains(kind))
+    {
         tracing::warn!(
             "this build cannot compute the server's {kind}, and will get no such jobs; \
              install the worker that matches the server"

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use npcgrid_advisor::{Advisor, with_default_float_mode};
+use npcgrid_advisor::{Registry, with_default_float_mode};
 use npcgrid_protocol::link::Hello;
 use npcgrid_protocol::url::UrlParts;
 use quinn::Connection;
@@ -122,7 +122,7 @@ fn run(
     mut wishes: watch::Receiver<Wish>,
 ) -> Result<(), WorkerError> {
     let instance = getrandom::u64().map_err(system)?.to_le_bytes();
-    let hello = Hello { ticket: url.ticket(), instance, kinds: Advisor::KINDS.to_vec() };
+    let hello = Hello { ticket: url.ticket(), instance, kinds: Registry::built_in().kinds() };
     let meter = Meter::new(options, status.clone());
     let advisors = Advisors::new(options.threads, Arc::clone(&meter.effort));
     let workshop = Arc::new(Workshop { hello, advisors, meter, status: status.clone() });

@@ -16,7 +16,12 @@ pub use self::arms::{
 pub use self::strategy::{STRATEGIES, Situation, Step, Strategy};
 use crate::field::{MAX_SIGHT_METRES, MAX_SPEED, Place};
 use crate::wire::{self, Packed, WireError, records, require};
-use crate::{MAX_ADVICE_BYTES, MAX_GLIMPSE_BYTES};
+use crate::{JobKind, MAX_ADVICE_BYTES, MAX_GLIMPSE_BYTES};
+
+impl JobKind {
+    /// The members, targets and strategies of bindings.
+    pub const BINDING: Self = Self { id: 4, version: 1 };
+}
 
 /// The most NPCs in one glimpse, and so in one binding.
 pub const MAX_NPCS: usize = 128;

@@ -15,7 +15,14 @@ pub use self::advice::{MAX_WAYPOINTS, PackedVerdict, RouteAdvice, Verdict, Waypo
 pub use self::summary::{Door, Side, Summary, runs, spread};
 use crate::tile::TILE_SIDE;
 use crate::wire::{self, Packed, WireError, records, require};
-use crate::{Cell, MAX_BLOBS_PER_JOB, MAX_GLIMPSE_BYTES, Rect};
+use crate::{Cell, JobKind, MAX_BLOBS_PER_JOB, MAX_GLIMPSE_BYTES, Rect};
+
+impl JobKind {
+    /// Routes over cells.
+    pub const ROUTE: Self = Self { id: 2, version: 1 };
+    /// Stops along a long journey, over summaries of tiles.
+    pub const ITINERARY: Self = Self { id: 3, version: 1 };
+}
 
 /// The most starts in one job. With more, each would get too few waypoints in a crowded reply.
 pub const MAX_STARTS: usize = 128;
@@ -88,7 +95,7 @@ impl Spot {
     }
 }
 
-/// The glimpse of a [`JobKind::ROUTE`](crate::JobKind::ROUTE). Its blobs are tiles.
+/// The glimpse of a [`JobKind::ROUTE`]. Its blobs are tiles.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct RouteGlimpse<'a> {
     /// Of tiles.
@@ -139,7 +146,7 @@ impl Endpoint {
     }
 }
 
-/// The glimpse of a [`JobKind::ITINERARY`](crate::JobKind::ITINERARY). Its blobs are districts.
+/// The glimpse of a [`JobKind::ITINERARY`]. Its blobs are districts.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct ItineraryGlimpse<'a> {
     /// Of districts.

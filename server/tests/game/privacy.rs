@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use npcgrid::{Goal, Ground, Hindrance, Map, Move, Status};
-use npcgrid_advisor::Advisor;
+use npcgrid_advisor::{Advisor, Registry};
 use npcgrid_grid::{Action, Grid, Prices, WorkerId};
 use npcgrid_protocol::{Job, JobKind, Origin, Outcome};
 use npcgrid_runtime::drivers::{Driver, compute, with_driver};
@@ -68,7 +68,7 @@ fn stage(rules: &str, distance: u32, places: &[Point]) -> (Stage, Arc<Mutex<Log>
     let hire = |player| {
         let ticket = grid.add_ticket("player", true);
         grid.set_player(ticket, Some(player));
-        grid.handle_join(ticket, Advisor::KINDS, Duration::ZERO).unwrap()
+        grid.handle_join(ticket, &Registry::built_in().kinds(), Duration::ZERO).unwrap()
     };
     let workers = (1..=places.len() as u64).map(hire).collect();
     let log = Arc::<Mutex<Log>>::default();

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use fearless_simd::Level;
-use npcgrid_advisor::Advisor;
+use npcgrid_advisor::{Advisor, Registry};
 use npcgrid_corpus::{Sample, levels, samples};
 use npcgrid_protocol::JobKind;
 use npcgrid_protocol::field::{Expansion, Region};
@@ -14,7 +14,7 @@ use npcgrid_protocol::wire::Packed;
 #[test]
 fn stored_jobs_get_their_stored_advice_at_every_simd_level() {
     for (name, level) in levels().into_iter().chain([("Fallback".into(), Level::fallback())]) {
-        let mut advisor = Advisor::with_level(level);
+        let mut advisor = Registry::built_in_at(level).advisor();
         for sample in samples() {
             assert!(
                 sample.is_matched_by(&mut advisor),
@@ -50,6 +50,6 @@ fn the_engines_jobs_cover_every_kind_and_every_path_through_a_field() {
             paths.insert(format!("personal pulls: {}", !region.personal.is_empty()));
         }
     }
-    assert!(kinds.iter().eq(Advisor::KINDS), "{kinds:?}");
+    assert!(kinds.iter().eq(&Registry::built_in().kinds()), "{kinds:?}");
     assert_eq!(paths.len(), 4 + 4 + 4 + 2, "{paths:#?}");
 }

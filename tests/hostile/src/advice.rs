@@ -5,7 +5,7 @@
 
 use std::sync::LazyLock;
 
-use npcgrid_advisor::Advisor;
+use npcgrid_advisor::{Advisor, Registry};
 use npcgrid_engine::Source;
 use npcgrid_protocol::{Cell, Job, JobKind, Origin, Outcome};
 
@@ -50,7 +50,7 @@ impl<'a> Answer<'a> {
     fn read(frame: &'a [u8]) -> Option<Self> {
         let (&[kind, flags, x, y], advice) = frame.split_first_chunk()?;
         Some(Self {
-            kind: *Advisor::KINDS.get(usize::from(kind))?,
+            kind: *Registry::built_in().kinds().get(usize::from(kind))?,
             delay_ticks: usize::from(flags & 0x0f),
             is_repeated: flags & 0x10 != 0,
             is_revoked: flags & 0x20 != 0,
@@ -102,7 +102,11 @@ pub fn seeds() -> Vec<Vec<u8>> {
                 let Job { id, kind, glimpse, blobs, .. } = &*job;
                 let mut advice = Vec::new();
                 advisor.advise(*kind, glimpse, blobs, &mut advice).expect("an honest glimpse");
-                let kind = Advisor::KINDS.iter().position(|it| it == kind).expect("a known kind");
+                let kind = Registry::built_in()
+                    .kinds()
+                    .iter()
+                    .position(|it| it == kind)
+                    .expect("a known kind");
                 script.push([&[kind as u8, 0, 0, 0], &advice[..]].concat());
                 game.engine.handle(&Outcome::Accepted { id: *id, advice, origin: Origin::Worker });
             }

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use fearless_simd::Level;
-use npcgrid_advisor::Advisor;
+use npcgrid_advisor::{Advisor, Registry};
 use npcgrid_protocol::binding::{BindingAdvice, BindingGlimpse};
 use npcgrid_protocol::field::{FieldAdvice, Region};
 use npcgrid_protocol::mining::{MiningGlimpse, take_counts};
@@ -33,7 +33,7 @@ pub fn check(input: &[u8]) -> bool {
     let Ok((work, advice)) = VETERAN.with_borrow_mut(advise) else { return false };
     check_advice(&job, work, &advice);
     if work < REPEATED_WORK {
-        let mut novice = Advisor::with_level(Level::baseline());
+        let mut novice = Registry::built_in_at(Level::baseline()).advisor();
         assert_eq!(advise(&mut novice), Ok((work, advice)));
     }
     true
@@ -53,14 +53,19 @@ pub fn seeds() -> Vec<Vec<u8>> {
 /// The job that an input spells.
 pub fn job_of(input: &[u8]) -> Option<Job> {
     let (&kind, rest) = input.split_first()?;
-    let kind = Advisor::KINDS[usize::from(kind) % Advisor::KINDS.len()];
+    let kinds = Registry::built_in().kinds();
+    let kind = kinds[usize::from(kind) % kinds.len()];
     let mut frames = frames::split(rest);
     let glimpse = frames.next()?.to_vec();
     Some(Job { kind, glimpse, blobs: frames.map(Blob::new).collect(), ..Job::default() })
 }
 
 fn input_of(job: &Job) -> Vec<u8> {
-    let kind = Advisor::KINDS.iter().position(|&kind| kind == job.kind).expect("a known kind");
+    let kind = Registry::built_in()
+        .kinds()
+        .iter()
+        .position(|&kind| kind == job.kind)
+        .expect("a known kind");
     let frames = [&job.glimpse[..]].into_iter().chain(job.blobs.iter().map(Blob::bytes));
     [vec![kind as u8], frames::join(frames)].concat()
 }

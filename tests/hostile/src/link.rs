@@ -1,6 +1,6 @@
 //! Join URLs with their tickets, and the link's messages. Every decoder is given every input.
 
-use npcgrid_advisor::Advisor;
+use npcgrid_advisor::Registry;
 use npcgrid_protocol::link::{Hello, Reply, Request, Welcome, blob_len, encoded};
 use npcgrid_protocol::url::{JoinUrl, Ticket};
 use npcgrid_protocol::wire::Packed;
@@ -39,7 +39,7 @@ pub fn seeds() -> Vec<Vec<u8>> {
     let addresses = ["127.0.0.1:4433", "[::1]:1", "[::ffff:127.0.0.1]:9", "play.example:65535"];
     let mut seeds = Vec::from(addresses.map(|at| format!("npcgrid://{at}/{secrets}").into_bytes()));
     seeds.push(format!("npcgrid://play.example:1/{}", "0c".repeat(32)).into_bytes());
-    let kinds = Advisor::KINDS.to_vec();
+    let kinds = Registry::built_in().kinds();
     seeds.push(encoded(&Hello { ticket: None, instance: [9; 8], kinds: kinds.clone() }));
     seeds.push(encoded(&Welcome { kinds: kinds.clone() }));
     seeds.push(encoded(&Hello { ticket: Some(Ticket::new([7; 16])), instance: [9; 8], kinds }));

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use npcgrid_advisor::Advisor;
+use npcgrid_advisor::{Advisor, Registry};
 use npcgrid_hostile::maps::Dice;
 use npcgrid_hostile::{TARGETS, dearest, glimpse};
 use npcgrid_protocol::JobKind;
@@ -77,5 +77,8 @@ fn the_dearest_jobs_get_sound_advice_within_the_bounds_on_work_and_memory() {
         let dear = if job.kind == JobKind::MINING { 3_000_000 } else { 150_000_000 };
         dear_kinds.extend((work > dear).then_some(job.kind));
     }
-    assert!(dear_kinds.iter().eq(Advisor::KINDS), "only these are tried hard: {dear_kinds:?}");
+    assert!(
+        dear_kinds.iter().eq(&Registry::built_in().kinds()),
+        "only these are tried hard: {dear_kinds:?}"
+    );
 }

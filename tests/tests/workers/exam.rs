@@ -1,7 +1,7 @@
 //! The known-answer test at joining.
 
 use npcgrid::WorkerState::Active;
-use npcgrid_advisor::Advisor;
+use npcgrid_advisor::Registry;
 use npcgrid_protocol::link::{ALPN, Dismissal};
 use npcgrid_protocol::{Failure, JobKind, Outcome};
 use npcgrid_runtime::drivers::Driver;
@@ -15,7 +15,7 @@ use crate::rig::{Rig, field_job};
 async fn one_wrong_bit_in_any_kind_turns_a_worker_away_and_bans_nobody() {
     let mut rig = Rig::new();
     let url = rig.invite(true);
-    for &faulty in Advisor::KINDS {
+    for faulty in Registry::built_in().kinds() {
         let connection = Peer::at(1).greet(&url).await;
         sit_exam(&connection, |kind, advice| advice[0] ^= u8::from(kind == faulty)).await;
         assert_eq!(dismissal(&connection).await.0, Dismissal::FailedExam, "{faulty}");

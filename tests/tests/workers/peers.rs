@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use npcgrid::JoinUrl;
-use npcgrid_advisor::{Advisor, exam};
+use npcgrid_advisor::Registry;
 use npcgrid_protocol::JobKind;
 use npcgrid_protocol::field::{FieldAdvice, NO_SOURCE, Region};
 use npcgrid_protocol::link::{self, Dismissal, Hello, Reply, Request, Welcome};
@@ -23,7 +23,7 @@ use tokio::time::timeout;
 use crate::rig::{LOOPBACK, PATIENCE, right_advice};
 
 pub fn hello(url: &JoinUrl) -> Hello {
-    Hello { ticket: url.ticket(), instance: [0; 8], kinds: Advisor::KINDS.to_vec() }
+    Hello { ticket: url.ticket(), instance: [0; 8], kinds: Registry::built_in().kinds() }
 }
 
 /// A worker's end of a connection, before it is made.
@@ -63,7 +63,7 @@ impl Peer {
         let connection = self.greet(url).await;
         let mut stream = connection.accept_uni().await.unwrap();
         let welcome = stream.read_to_end(Welcome::MAX_BYTES).await.unwrap();
-        assert_eq!(Welcome::decode(&welcome).unwrap().kinds, Advisor::KINDS);
+        assert_eq!(Welcome::decode(&welcome).unwrap().kinds, Registry::built_in().kinds());
         sit_exam(&connection, |_, _| {}).await.unwrap();
         connection
     }
@@ -87,11 +87,11 @@ pub async fn join(url: &JoinUrl) -> Connection {
 
 /// Answers the job of each kind, after `spoil` has had its way. `None` if it is cut off.
 pub async fn sit_exam(connection: &Connection, spoil: impl Fn(JobKind, &mut [u8])) -> Option<()> {
-    for _ in Advisor::KINDS {
+    for _ in Registry::built_in().kinds() {
         let (mut send, mut receive) = connection.accept_bi().await.ok()?;
         let request = receive.read_to_end(Request::MAX_BYTES).await.ok()?;
         let Request { kind, glimpse, .. } = Request::decode(&request).unwrap();
-        let job = exam(kind).unwrap();
+        let job = Registry::built_in().exams().find(|exam| exam.kind == kind).unwrap();
         assert_eq!(glimpse.0, job.glimpse);
         let mut advice = right_advice(&job);
         spoil(kind, &mut advice);

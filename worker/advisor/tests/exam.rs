@@ -1,9 +1,13 @@
 //! The jobs that a worker answers on joining.
 
-use npcgrid_advisor::{Advisor, exam};
+use npcgrid_advisor::{Advisor, Registry};
 use npcgrid_protocol::field::Region;
 use npcgrid_protocol::route::{RouteAdvice, Verdict};
 use npcgrid_protocol::{Job, JobKind, Rect};
+
+fn exam(kind: JobKind) -> Job {
+    Registry::built_in().exams().find(|job| job.kind == kind).unwrap()
+}
 
 fn answer(job: &Job) -> (u32, Vec<u8>) {
     let mut advice = Vec::new();
@@ -12,18 +16,16 @@ fn answer(job: &Job) -> (u32, Vec<u8>) {
 
 #[test]
 fn every_kind_has_a_small_cheap_exam() {
-    for &kind in Advisor::KINDS {
-        let job = exam(kind).unwrap();
+    for job @ Job { kind, .. } in Registry::built_in().exams() {
         let blob_bytes: usize = job.blobs.iter().map(|blob| blob.bytes().len()).sum();
         let (bytes, work) = (job.glimpse.len() + blob_bytes, answer(&job).0);
         assert!(bytes < 4000 && work < 400_000, "{kind}: {bytes} bytes, work {work}");
     }
-    assert!(exam(JobKind { version: 0, ..JobKind::FIELD }).is_none());
 }
 
 #[test]
 fn an_error_of_a_few_bits_in_any_law_changes_the_answer_to_the_field_exam() {
-    let job = exam(JobKind::FIELD).unwrap();
+    let job = exam(JobKind::FIELD);
     let (mut rest, right, mut tried) = (&job.glimpse[..], answer(&job).1, 0);
     while !rest.is_empty() {
         for law in Region::take(&mut rest, job.blobs.len()).unwrap().laws.iter() {
@@ -40,7 +42,7 @@ fn an_error_of_a_few_bits_in_any_law_changes_the_answer_to_the_field_exam() {
 #[test]
 fn the_searches_have_many_ways_to_find() {
     for kind in [JobKind::ROUTE, JobKind::ITINERARY] {
-        let (_, advice) = answer(&exam(kind).unwrap());
+        let (_, advice) = answer(&exam(kind));
         let advice = RouteAdvice::decode(&advice, 12, Rect::EVERYWHERE).unwrap();
         let found = advice.verdicts.iter().filter(|&&it| matches!(it.into(), Verdict::Found(_)));
         let counts = (found.count(), advice.waypoints.len());

@@ -1,7 +1,7 @@
 //! Field advice, from bytes to bytes.
 
 use fearless_simd::Level;
-use npcgrid_advisor::{AdviseError, Advisor};
+use npcgrid_advisor::{AdviseError, Advisor, Registry};
 use npcgrid_protocol::field::*;
 use npcgrid_protocol::law::Law;
 use npcgrid_protocol::tile::Tile;
@@ -204,7 +204,8 @@ fn levels() -> Vec<Level> {
 #[test]
 fn advice_bytes_are_the_same_at_every_simd_level_and_in_every_build_of_this_version() {
     for level in levels() {
-        let (mut advisor, mut hasher) = (Advisor::with_level(level), blake3::Hasher::new());
+        let (mut advisor, mut hasher) =
+            (Registry::built_in_at(level).advisor(), blake3::Hasher::new());
         for seed in 0..24 {
             let mut scene = Scene::random(seed, 1000 - 41 * seed as usize);
             if seed % 3 != 0 {

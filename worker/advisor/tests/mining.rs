@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::ControlFlow;
 
+use npcgrid_advisor::Advisor;
 use npcgrid_advisor::mining::{Found, PrefixSpan, Search, Sequences};
-use npcgrid_advisor::{Advisor, exam};
 use npcgrid_protocol::JobKind;
 use npcgrid_protocol::mining::{BREAK, MiningGlimpse, Recipe, Shape, take_counts};
 use npcgrid_protocol::wire::{self, Packed};
@@ -71,9 +71,9 @@ fn the_papers_two_batches_have_their_counts() {
 }
 
 #[test]
-fn the_advice_to_the_exam_has_its_golden_hash() {
-    let (job, mut advice) = (exam(JobKind::MINING).unwrap(), Vec::new());
-    Advisor::new().advise(job.kind, &job.glimpse, &[], &mut advice).unwrap();
+fn the_advice_to_a_stored_job_has_its_golden_hash() {
+    let (glimpse, mut advice) = (include_bytes!("data/mining.bin"), Vec::new());
+    Advisor::new().advise(JobKind::MINING, glimpse, &[], &mut advice).unwrap();
     assert_eq!(
         (JobKind::MINING.version, &blake3::hash(&advice).to_hex()[..16]),
         (1, "462c31292ef4fa5e"),

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use npcgrid_advisor::Advisor;
+use npcgrid_advisor::Registry;
 use npcgrid_grid::TicketId;
 use npcgrid_protocol::JobKind;
 use npcgrid_protocol::link::{Dismissal, Hello};
@@ -92,7 +92,7 @@ impl Greeter {
             return None;
         };
         let Hello { ticket, instance, mut kinds } = hello?;
-        kinds.retain(|kind| Advisor::KINDS.contains(kind));
+        kinds.retain(|kind| Registry::built_in().kinds().contains(kind));
         let holder = match ticket {
             _ if kinds.is_empty() => Err(Dismissal::NoCommonKind),
             Some(ticket) => self.door.recognise(ticket).await,

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use npcgrid_advisor::Advisor;
+use npcgrid_advisor::Registry;
 use npcgrid_protocol::Blob;
 use npcgrid_protocol::link::{self, Dismissal, Reply, Welcome};
 use npcgrid_protocol::wire::WireError;
@@ -21,7 +21,7 @@ pub(super) async fn supply(
 ) -> Option<()> {
     let too_slow = |_| dismiss(connection, Dismissal::TooSlow, "the worker stopped reading");
     let open = async {
-        let welcome = link::encoded(&Welcome { kinds: Advisor::KINDS.to_vec() });
+        let welcome = link::encoded(&Welcome { kinds: Registry::built_in().kinds() });
         connection.open_uni().await.ok()?.write_all(&welcome).await.ok()?;
         connection.open_uni().await.ok()
     };

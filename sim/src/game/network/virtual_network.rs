@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use npcgrid::Status;
-use npcgrid_advisor::Advisor;
+use npcgrid_advisor::{Advisor, Registry};
 use npcgrid_grid::{Action, Computed, Dispatch, Grid, GridSettings, Prices, TicketId, WorkerId};
 use npcgrid_protocol::{Job, JobId, Outcome};
 use npcgrid_runtime::drivers::{Driver, compute};
@@ -241,7 +241,7 @@ impl VirtualNetwork {
                 let connection = Connection::new(index, &seat.volunteer, &mut seat.random);
                 let joined = self.grid.handle_join(
                     seat.ticket,
-                    Advisor::KINDS,
+                    &Registry::built_in().kinds(),
                     connection.path().round_trip,
                 );
                 seat.worker = joined.ok();

@@ -13,7 +13,7 @@ use std::{env, thread};
 
 use anyhow::{Context, Result, bail};
 use npcgrid::JoinUrl;
-use npcgrid_advisor::Advisor;
+use npcgrid_advisor::{Advisor, Registry};
 use npcgrid_protocol::link::{self, BlobCache, Hello, Reply, Request, Welcome};
 use npcgrid_protocol::url::UrlParts;
 use npcgrid_protocol::wire::Packed;
@@ -94,7 +94,7 @@ async fn come_and_go(endpoint: Endpoint, url: JoinUrl, mean_stay_seconds: u32, m
     let config = client_config(&url);
     loop {
         let stay = Duration::from_secs_f64(random.exponential(mean_stay_seconds.into()));
-        let (instance, kinds) = (random.seed().to_le_bytes(), Advisor::KINDS.to_vec());
+        let (instance, kinds) = (random.seed().to_le_bytes(), Registry::built_in().kinds());
         let hello = Hello { ticket: url.ticket(), instance, kinds };
         match connect(&endpoint, &config, &url).await {
             Ok(connection) if timeout(stay, work(&connection, hello)).await.is_err() => {

@@ -3,7 +3,7 @@
 use std::mem::offset_of;
 use std::sync::LazyLock;
 
-use npcgrid_advisor::Advisor;
+use npcgrid_advisor::{Advisor, Registry};
 use npcgrid_grid::Computed;
 use npcgrid_protocol::field::FieldAdvice;
 use npcgrid_protocol::{Blob, Job, JobKind, MAX_ADVICE_BYTES};
@@ -16,9 +16,9 @@ pub(super) const ECHO: JobKind = JobKind { id: u16::MAX, version: 1 };
 
 /// The real exams with their answers, which are the same in every run.
 pub(super) static EXAMS: LazyLock<Vec<(Job, Vec<u8>)>> = LazyLock::new(|| {
-    let jobs = Advisor::KINDS.iter().filter_map(|&kind| npcgrid_advisor::exam(kind));
+    let registry = Registry::built_in();
     let answer = |job: &Job| advise(&mut Advisor::new(), job, &job.blobs);
-    jobs.filter_map(|job| answer(&job).map(|answer| (job, answer.advice))).collect()
+    registry.exams().filter_map(|job| answer(&job).map(|answer| (job, answer.advice))).collect()
 });
 
 /// The answer to `job` of an advisor that has been given `blobs` for it.

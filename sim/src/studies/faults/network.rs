@@ -5,7 +5,7 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use npcgrid_advisor::Advisor;
+use npcgrid_advisor::{Advisor, Registry};
 use npcgrid_grid::{Action, Computed, Dispatch, Grid, Prices, TicketId, WorkerId};
 use npcgrid_protocol::link::BlobCache;
 use npcgrid_protocol::{Job, JobId, MAX_ADVICE_BYTES, Outcome};
@@ -129,7 +129,7 @@ impl<'a> Network<'a> {
     /// Connects a seat's worker, if the grid will have it.
     pub fn join(&mut self, seat: usize) -> Result<()> {
         let (ticket, number) = (self.seats[seat].ticket, self.joined);
-        let kinds = [Advisor::KINDS, &[ECHO]].concat();
+        let kinds = [Registry::built_in().kinds(), vec![ECHO]].concat();
         let round_trip = self.round_trip(seat);
         let Ok(id) = self.grid.handle_join(self.tickets[ticket], &kinds, round_trip) else {
             return Ok(());

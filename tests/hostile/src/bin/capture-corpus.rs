@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::{fs, io};
 
-use npcgrid_advisor::{Advisor, exam};
+use npcgrid_advisor::{Advisor, Registry};
 use npcgrid_corpus::{Sample, file_of};
 use npcgrid_hostile::game::{Game, Scene, fighting_rules, learning_rules, rules};
 use npcgrid_hostile::maps::{Dice, maze, noise, rooms};
@@ -80,8 +80,7 @@ fn play(scene: &Scene) -> Vec<Answered> {
 
 fn main() -> io::Result<()> {
     let mut played: Vec<_> = scenes().iter().map(|(name, scene)| (*name, play(scene))).collect();
-    let exams = Advisor::KINDS.iter().filter_map(|&kind| exam(kind));
-    played.push(("exam", exams.map(Arc::new).map(answer).collect()));
+    played.push(("exam", Registry::built_in().exams().map(Arc::new).map(answer).collect()));
     let mut samples = Vec::new();
     for (scene, answers) in &played {
         for Answered { job, work, advice } in answers {

@@ -1,5 +1,6 @@
 //! Field advice: for each subject, the few sources to keep live and a polynomial for the rest.
 
+mod exam;
 mod near;
 mod sources;
 mod taylor;
@@ -12,12 +13,12 @@ use npcgrid_protocol::field::{
 };
 use npcgrid_protocol::law::Falloff;
 use npcgrid_protocol::wire::{self, WireError, require};
-use npcgrid_protocol::{Blob, MAX_GLIMPSE_BYTES, Vec2};
+use npcgrid_protocol::{Blob, JobKind, MAX_GLIMPSE_BYTES, Vec2};
 
 use self::near::Ranking;
 use self::sources::Sources;
 use self::walls::{LINE_WORK, STEP_WORK, VISTA_WORK, WallMap};
-use crate::Advisor;
+use crate::registry::{Advise, Advisor};
 
 /// How long something usually keeps its course. Predictions level off over about this long.
 const PERSISTENCE_SECONDS: f32 = 2.0;
@@ -39,8 +40,9 @@ const _: () = {
 };
 
 /// Scratch memory for field jobs.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct FieldAdvisor {
+    level: Level,
     walls: WallMap,
     /// Every source of the region, as the subjects of one profile feel it.
     all: Sources,
@@ -76,10 +78,13 @@ impl<'a> Scene<'a> {
     }
 }
 
-impl FieldAdvisor {
-    pub(crate) fn advise(
+impl Advise for FieldAdvisor {
+    fn kind(&self) -> JobKind {
+        JobKind::FIELD
+    }
+
+    fn advise(
         &mut self,
-        level: Level,
         mut glimpse: &[u8],
         blobs: &[Blob],
         advice: &mut Vec<u8>,
@@ -96,11 +101,22 @@ impl FieldAdvisor {
                 .ok_or(WireError::Invalid("the glimpse has too many subjects"))?;
             answered += slots.len();
             self.walls.load(&scene.region.walls, blobs)?;
-            dispatch!(level, simd => self.advise_region(simd, &scene, slots));
+            dispatch!(self.level, simd => self.advise_region(simd, &scene, slots));
             self.work += self.walls.work;
         }
         answers[..answered].iter().for_each(|answer| answer.write(advice));
         Ok(self.work)
+    }
+
+    fn exam(&self, glimpse: &mut Vec<u8>) -> Vec<Blob> {
+        vec![exam::write(glimpse)]
+    }
+}
+
+impl FieldAdvisor {
+    pub fn new(level: Level) -> Self {
+        let (walls, all, seen, ranking) = Default::default();
+        Self { level, walls, all, seen, ranking, work: 0 }
     }
 
     #[inline(always)]

@@ -4,10 +4,13 @@ mod prefix_span;
 
 use std::ops::ControlFlow;
 
-use npcgrid_protocol::mining::{Count, MiningGlimpse, Shape};
+use npcgrid_protocol::mining::{BREAK, Count, MiningGlimpse, Recipe, Shape};
 use npcgrid_protocol::wire::{self, Packed, WireError};
+use npcgrid_protocol::{Blob, JobKind};
 
 pub use self::prefix_span::{Found, PrefixSpan, Search, Sequences};
+use crate::registry::Advise;
+use crate::scenery::Scenery;
 
 const WORK_PER_STEP: u32 = 5;
 const WORK_PER_PATTERN: u32 = 25;
@@ -21,11 +24,18 @@ pub(crate) struct MiningAdvisor {
     counts: Vec<Count>,
 }
 
-impl MiningAdvisor {
-    /// Appends the counts of each batch, and returns the work that they took.
-    ///
+impl Advise for MiningAdvisor {
+    fn kind(&self) -> JobKind {
+        JobKind::MINING
+    }
+
     /// It needs no budget: a glimpse is refused unless all its patterns fit in the advice.
-    pub fn advise(&mut self, glimpse: &[u8], advice: &mut Vec<u8>) -> Result<u32, WireError> {
+    fn advise(
+        &mut self,
+        glimpse: &[u8],
+        _: &[Blob],
+        advice: &mut Vec<u8>,
+    ) -> Result<u32, WireError> {
         let glimpse @ MiningGlimpse { recipe, moves } = MiningGlimpse::decode(glimpse)?;
         let search = Search {
             least_count: recipe.least_count.into(),
@@ -48,5 +58,16 @@ impl MiningAdvisor {
             work += WORK_PER_STEP * miner.steps() as u32 + WORK_PER_PATTERN * counts.len() as u32;
         }
         Ok(work)
+    }
+
+    /// Patterns with gaps, some of them too rare to report, in sequences that breaks cut short.
+    fn exam(&self, glimpse: &mut Vec<u8>) -> Vec<Blob> {
+        let mut scenery = Scenery::new();
+        let shape = Shape::Subsequences(6);
+        let recipe = Recipe { shape, sequences: 12, pattern_length: 4, least_count: 2 };
+        let symbol = |_| if scenery.below(12) == 0 { BREAK } else { 50 * scenery.below(5) as u8 };
+        let moves = Vec::from_iter((0..4 * recipe.batch_bytes()).map(symbol));
+        wire::encode(&MiningGlimpse { recipe, moves: Packed(&moves) }, glimpse);
+        Vec::new()
     }
 }

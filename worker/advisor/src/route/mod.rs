@@ -3,6 +3,7 @@
 //! Each job is one search from the goal, which serves all of its starts. Costs are integers and
 //! ties are broken by the order of discovery, so the answer is the same everywhere.
 
+mod exam;
 mod frontier;
 mod gates;
 mod grid;
@@ -14,9 +15,9 @@ mod taut;
 mod tests;
 mod tree;
 
-use npcgrid_protocol::Blob;
 use npcgrid_protocol::route::{ItineraryGlimpse, RouteGlimpse};
 use npcgrid_protocol::wire::WireError;
+use npcgrid_protocol::{Blob, JobKind};
 
 use self::grid::Grid;
 use self::itinerary::ItinerarySearch;
@@ -24,32 +25,35 @@ use self::jump::JumpSearch;
 use self::pocket::Pockets;
 use self::taut::Tautener;
 use self::tree::{Finding, Tree};
+use crate::registry::Advise;
 
 /// A search gives up after this much work. What follows it, tautening a route or flooding an
 /// itinerary's pockets, gives up after as much again.
 const MAX_SEARCH_WORK: u32 = 200_000_000;
 
-/// Answers route and itinerary jobs, in memory that it keeps from one to the next.
+/// Answers route jobs, in memory that it keeps from one to the next.
 #[derive(Debug, Default)]
 pub(crate) struct RouteAdvisor {
     grid: Grid,
     search: JumpSearch,
     tautener: Tautener,
     pockets: Pockets,
-    itineraries: ItinerarySearch,
     tree: Tree,
 }
 
-impl RouteAdvisor {
-    /// Appends the advice of a route job, and returns the work that it took.
-    pub fn route(
+impl Advise for RouteAdvisor {
+    fn kind(&self) -> JobKind {
+        JobKind::ROUTE
+    }
+
+    fn advise(
         &mut self,
         glimpse: &[u8],
         blobs: &[Blob],
         advice: &mut Vec<u8>,
     ) -> Result<u32, WireError> {
         let RouteGlimpse { window, goal, starts } = RouteGlimpse::decode(glimpse, blobs.len())?;
-        let Self { grid, search, tautener, pockets, tree, .. } = self;
+        let Self { grid, search, tautener, pockets, tree } = self;
         let starts = starts.iter().map(|start| start.cell());
         grid.load(&window, blobs)?;
         let is_thorough = search.run(grid, goal, starts.clone());
@@ -71,8 +75,24 @@ impl RouteAdvisor {
         Ok(tree.write(advice) + grid.work + search.work + tautener.work + pockets.work)
     }
 
-    /// Appends the advice of an itinerary job, and returns the work that it took.
-    pub fn itinerary(
+    fn exam(&self, glimpse: &mut Vec<u8>) -> Vec<Blob> {
+        vec![exam::write_route(glimpse)]
+    }
+}
+
+/// Answers itinerary jobs, in memory that it keeps from one to the next.
+#[derive(Debug, Default)]
+pub(crate) struct ItineraryAdvisor {
+    search: ItinerarySearch,
+    tree: Tree,
+}
+
+impl Advise for ItineraryAdvisor {
+    fn kind(&self) -> JobKind {
+        JobKind::ITINERARY
+    }
+
+    fn advise(
         &mut self,
         glimpse: &[u8],
         blobs: &[Blob],
@@ -80,7 +100,11 @@ impl RouteAdvisor {
     ) -> Result<u32, WireError> {
         let glimpse = ItineraryGlimpse::decode(glimpse, blobs.len())?;
         self.tree.clear();
-        let work = self.itineraries.run(&glimpse, blobs, &mut self.tree)?;
+        let work = self.search.run(&glimpse, blobs, &mut self.tree)?;
         Ok(work + self.tree.write(advice))
+    }
+
+    fn exam(&self, glimpse: &mut Vec<u8>) -> Vec<Blob> {
+        vec![exam::write_itinerary(glimpse)]
     }
 }

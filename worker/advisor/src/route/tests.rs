@@ -13,7 +13,7 @@ use rand_chacha::rand_core::SeedableRng;
 
 use super::jump::{DIAGONAL_COST, STRAIGHT_COST};
 use super::*;
-use crate::Advisor;
+use crate::{Advise, Advisor};
 
 /// A job over a window of two by two squares of seeded noise.
 struct Scene {
@@ -104,7 +104,7 @@ fn jumps_find_the_costs_of_dijkstra_and_only_pockets_are_unreachable() {
     let mut counts = [0; 3];
     for seed in (0..40).chain((5..45).map(|seed| 8 * seed)) {
         let (scene, mut advice) = (Scene::new(JobKind::ROUTE, seed), Vec::new());
-        advisor.route(&scene.glimpse, &scene.blobs, &mut advice).unwrap();
+        advisor.advise(&scene.glimpse, &scene.blobs, &mut advice).unwrap();
         let (goal, starts) = (scene.ends[0], &scene.ends[1..]);
         let advice = RouteAdvice::decode(&advice, starts.len(), scene.cells).unwrap();
         let costs_from = |from| dijkstra_all(&from, |&cell| scene.steps_from(cell));
@@ -176,7 +176,7 @@ fn a_window_past_the_limits_is_refused() {
         let (window, mut bytes) = (Window { columns, squares: Packed(&squares) }, Vec::new());
         let starts = Packed(&[Spot::new(Cell::new(64, 0))]);
         wire::encode(&RouteGlimpse { window, goal: Cell::default(), starts }, &mut bytes);
-        let result = RouteAdvisor::default().route(&bytes, &[], &mut Vec::new());
+        let result = RouteAdvisor::default().advise(&bytes, &[], &mut Vec::new());
         assert_eq!(result, Err(WireError::Invalid(fault)));
     }
 }

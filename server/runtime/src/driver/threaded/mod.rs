@@ -16,7 +16,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use npcgrid_advisor::{Advisor, exam, with_default_float_mode};
+use npcgrid_advisor::{Advisor, Registry, with_default_float_mode};
 use npcgrid_grid::{Grid, GridSettings, Hindrance, MAX_COMPUTING_JOBS, Prices, Status};
 use npcgrid_protocol::{Failure, Job, JobId, Outcome};
 use tokio::runtime::Builder;
@@ -180,7 +180,7 @@ impl Threaded {
 /// The right answers are this build's, since it is this build that will referee.
 fn set_exams(grid: &mut Grid) {
     let mut advisor = Advisor::new();
-    for job in Advisor::KINDS.iter().filter_map(|&kind| exam(kind)) {
+    for job in Registry::built_in().exams() {
         if let Some(computed) = compute(&mut advisor, &job) {
             grid.add_exam(job, computed.advice);
         }
