@@ -247,15 +247,9 @@ mod tests {
 
     #[test]
     fn the_manual_has_every_event() {
-<<<<<<< HEAD
         let manual = include_str!("../../../../docs/reference/realm-logs.md");
-        for event in Event::ALL {
-            let row = format!("| {} | `{}", event.class().name(), event.name());
-=======
-        let manual = include_str!("../../../../docs/realm-logs.md");
         for &event in Event::VARIANTS {
             let row = format!("| {} | `{event}", event.class());
->>>>>>> cb7c375 (Share intervals and plots with the tournament, and leave text and enum names to libraries)
             assert!(manual.contains(&row), "{row} is missing");
         }
     }
