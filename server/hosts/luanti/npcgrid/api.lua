@@ -3,7 +3,7 @@
 local import = ...
 local blocks, bodies, goals = import("terrain/blocks"), import("bodies"), import("goals")
 local log, members, native = import("log"), import("members"), import("native")
-local rulebook, runner = import("rulebook"), import("runner")
+local registry, runner = import("registry"), import("runner")
 
 ---@param condition any
 ---@param message string
@@ -60,21 +60,21 @@ function calls.register_kind(name, traits)
   demand_load_time()
   demand_type(name, "string", "the name")
   demand_type(traits or {}, "table", "the traits")
-  rulebook.add_kind(name, traits or {})
+  registry.add_kind(name, traits or {})
 end
 
 ---@param name string
 function calls.register_tag(name)
   demand_load_time()
   demand_type(name, "string", "the name")
-  rulebook.add_tag(name)
+  registry.add_tag(name)
 end
 
 ---@param rule table The keys of `[[influence]]` in npcgrid's settings.
 function calls.register_influence(rule)
   demand_load_time()
   demand_type(rule, "table", "the rule")
-  rulebook.add_rule(rule)
+  registry.add_rule(rule)
 end
 
 ---Makes an entity known until it is removed or deactivated. Call it in `on_activate`.
@@ -84,9 +84,9 @@ function calls.add(object, kind)
   demand(type(object) == "userdata" and object.get_luaentity, "the object must be an ObjectRef")
   demand(not object:is_player(), "players are added as they join")
   demand(not members.by_object[object], "the object has been added already")
-  demand(rulebook.kinds[kind], "no kind is called %q", tostring(kind))
+  demand(registry.kinds[kind], "no kind is called %q", tostring(kind))
   demand(not native.failure, "npcgrid is not running: %s", native.failure)
-  local member = members.add(object, rulebook.kinds[kind])
+  local member = members.add(object, registry.kinds[kind])
   bodies.set_steered(member.slot, member.kind.is_mob)
 end
 
@@ -142,7 +142,7 @@ end
 ---@param is_set boolean
 function calls.set_tag(object, tag, is_set)
   local member = member_of(object)
-  demand(rulebook.tags[tag], "no tag is called %q", tostring(tag))
+  demand(registry.tags[tag], "no tag is called %q", tostring(tag))
   demand_type(is_set, "boolean", "is_set")
   if (member.tags[tag] or false) == is_set then return end
   member.tags[tag] = is_set

@@ -9,7 +9,7 @@ local config = import("config")
 
 local abs, floor = math.abs, math.floor
 
--- Nodes from its reckoned position at which a body is astray.
+-- Nodes from its reckoned position at which a body has drifted.
 local DRIFT = 0.05
 -- Changes of velocity, in nodes a second. A slight one is ignored. A sharp one is set outright,
 -- because adding it to a velocity that a collision has changed could send a mob the wrong way.
@@ -38,8 +38,8 @@ local slots = {
 local x, y, z, wish_x, wish_z = slots.x, slots.y, slots.z, slots.wish_x, slots.wish_z
 local is_stuck = slots.is_stuck
 local objects = {} ---@type (ObjectRef|false)[]
-local is_steered, is_eventful, is_pinned = {}, {}, {} ---@type boolean[], boolean[], boolean[]
-local wary = {} ---@type integer[] For how many more steps its velocity is set outright.
+local is_steered, is_tracked, is_pinned = {}, {}, {} ---@type boolean[], boolean[], boolean[]
+local careful_steps = {} ---@type integer[] For how many more steps its velocity is set outright.
 local held_x, held_z = {}, {} ---@type number[], number[] The velocity last given.
 local due = {} ---@type number[] The step of the next look, or 0 if one has been asked for.
 local columns = {} ---@type integer[] The column of mapblocks in which it was last seen.
@@ -67,7 +67,7 @@ function bodies.fill(slot, id, object, position)
   is_stuck[slot], is_pinned[slot] = false, false
   x[slot], y[slot], z[slot] = position.x, position.y, position.z
   wish_x[slot], wish_z[slot], held_x[slot], held_z[slot] = 0, 0, 0, 0
-  is_steered[slot], is_eventful[slot], wary[slot], due[slot] = false, false, 0, 0
+  is_steered[slot], is_tracked[slot], careful_steps[slot], due[slot] = false, false, 0, 0
 end
 
 ---Sets a velocity outright, and keeps its vertical part.
@@ -89,11 +89,11 @@ end
 function bodies.set_steered(slot, is_on)
   if is_steered[slot] == is_on then return end
   if not is_on then set_velocity(slot, 0, 0) end
-  is_steered[slot], wary[slot], due[slot] = is_on, 1, 0
+  is_steered[slot], careful_steps[slot], due[slot] = is_on, 1, 0
 end
 
 ---@param slot integer
-function bodies.vacate(slot)
+function bodies.free(slot)
   bodies.set_steered(slot, false)
   slots.ids[slot], objects[slot], due[slot] = 0, false, math.huge
 end
@@ -102,10 +102,10 @@ end
 ---@param slot integer
 function bodies.watch(slot) due[slot] = 0 end
 
----Makes every look at a body news, or only some again.
+---Has every poll of a body count as a change, or only some again.
 ---@param slot integer
 ---@param is_on boolean
-function bodies.set_eventful(slot, is_on) is_eventful[slot] = is_on end
+function bodies.set_tracked(slot, is_on) is_tracked[slot] = is_on end
 
 ---Stops every steered body.
 function bodies.halt()
@@ -117,17 +117,17 @@ end
 
 ---@param slot integer
 ---@param position Position
-local function mark_astray(slot, position)
+local function mark_drifted(slot, position)
   local from_x, from_z = x[slot] - held_x[slot] * last_time, z[slot] - held_z[slot] * last_time
   is_pinned[slot] = abs(position.x - from_x) + abs(position.z - from_z) < DRIFT
-  wary[slot] = SHORT_STRIDES
+  careful_steps[slot] = SHORT_STRIDES
 end
 
 ---Reads the positions that are due. A body that walks on as ordered, on the level and within one
----mapblock, is no news.
----@param on_news fun(slot: integer, is_astray: boolean)
+---mapblock, has not changed.
+---@param on_change fun(slot: integer, has_drifted: boolean)
 ---@param on_gone fun(slot: integer)
-function bodies.look(on_news, on_gone)
+function bodies.poll(on_change, on_gone)
   step = step + 1
   local interval, count = config.look_interval, 0
   local horizon = last_time >= LONG_STEP_SECONDS and step + interval or step
@@ -140,17 +140,17 @@ function bodies.look(on_news, on_gone)
   for index = 1, count do
     local slot, position = picked[index], positions[index]
     if position and bodies.is_in_world(position) then
-      local is_astray = abs(position.x - x[slot]) + abs(position.z - z[slot]) > DRIFT
+      local has_drifted = abs(position.x - x[slot]) + abs(position.z - z[slot]) > DRIFT
       local column = floor((position.x + 0.5) / 16) * 8192 + floor((position.z + 0.5) / 16)
-      local is_news = is_astray or is_stuck[slot] or is_eventful[slot] or due[slot] == 0
+      local has_changed = has_drifted or is_stuck[slot] or is_tracked[slot] or due[slot] == 0
         or column ~= columns[slot] or abs(position.y - y[slot]) > DRIFT
-      if is_astray then mark_astray(slot, position) end
+      if has_drifted then mark_drifted(slot, position) end
       x[slot], z[slot], columns[slot] = position.x, position.z, column
       -- Slots take turns, so that every step has as many looks.
-      due[slot] = is_astray and step + 1 or step + interval - (step + slot) % interval
-      if is_news then
+      due[slot] = has_drifted and step + 1 or step + interval - (step + slot) % interval
+      if has_changed then
         y[slot] = position.y
-        on_news(slot, is_astray and is_steered[slot])
+        on_change(slot, has_drifted and is_steered[slot])
       end
     else
       on_gone(slot)
@@ -158,18 +158,18 @@ function bodies.look(on_news, on_gone)
   end
 end
 
----The order's velocity, or a more careful one for a body that has just been astray.
+---The order's velocity, or a more careful one for a body that has just drifted.
 ---@param slot integer
 ---@param dt number
 ---@return number velocity_x
 ---@return number velocity_z
-local function pace(slot, dt)
+local function limit_velocity(slot, dt)
   local velocity_x, velocity_z = wish_x[slot], wish_z[slot]
-  if wary[slot] == 0 then return velocity_x, velocity_z end
+  if careful_steps[slot] == 0 then return velocity_x, velocity_z end
   -- The inner corner of a slope is two steps high, and can be climbed only by one of its sides.
   if is_pinned[slot] and step % 2 == 0 then velocity_x = 0 end
   if is_pinned[slot] and step % 2 == 1 then velocity_z = 0 end
-  wary[slot], is_pinned[slot] = wary[slot] - 1, false
+  careful_steps[slot], is_pinned[slot] = careful_steps[slot] - 1, false
   local stride = math.sqrt(velocity_x * velocity_x + velocity_z * velocity_z) * dt
   local scale = stride > SHORT_STRIDE and SHORT_STRIDE / stride or 1
   return velocity_x * scale, velocity_z * scale
@@ -184,7 +184,7 @@ function bodies.steer(dt)
       local dx, dz = wish_x[slot] - held_x[slot], wish_z[slot] - held_z[slot]
       local square = dx * dx + dz * dz
       local is_stopping = wish_x[slot] == 0 and wish_z[slot] == 0 and square > 0
-      if square > SHARP * SHARP or is_stopping or wary[slot] > 0 then
+      if square > SHARP * SHARP or is_stopping or careful_steps[slot] > 0 then
         sets, picked[sets + 1] = sets + 1, slot
       elseif square > SLIGHT * SLIGHT then
         nudges, other_picked[nudges + 1] = nudges + 1, slot
@@ -192,7 +192,7 @@ function bodies.steer(dt)
     end
   end
   for index = 1, sets do
-    set_velocity(picked[index], pace(picked[index], dt))
+    set_velocity(picked[index], limit_velocity(picked[index], dt))
   end
   for index = 1, nudges do
     local slot = other_picked[index]

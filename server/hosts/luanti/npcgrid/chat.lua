@@ -1,14 +1,15 @@
 -- The chat command /npcgrid.
 --
 -- Any mod can run it, and can read all chat and forms. So no reply holds a secret.
+-- A command about tickets waits for the disk, so its reply comes on a later step.
 
 local import = ...
 local config, log, members = import("config"), import("log"), import("members")
-local native, runner = import("native"), import("runner")
+local native, pending, runner = import("native"), import("pending"), import("runner")
 
 local INVITE_USAGE = "invite <name> [player=<player>] [trusted]"
-local USAGE = "status | " .. INVITE_USAGE .. " | tickets | revoke <which> | ban <which>"
-  .. " | unban <which> | reload"
+local USAGE = "status | " .. INVITE_USAGE .. " | tickets [<after>] | revoke <which>"
+  .. " | ban <which> | unban <which> | reload"
 local MAX_LINES = 30
 
 ---@param lines string[]
@@ -18,7 +19,21 @@ local function page(lines)
   return #lines > MAX_LINES and ("%s\nand %d more"):format(text, #lines - MAX_LINES) or text
 end
 
----@type table<string, fun(argument: string, caller: string): string>
+---Replies once a call has finished, and in the log too if the caller is not in the game then.
+---@param caller string
+---@param call integer From `native.tickets`.
+---@param describe fun(result: any): string
+local function reply_later(caller, call, describe)
+  pending.add(call, function(is_done, result)
+    local reply = is_done and describe(result) or "Error: " .. result
+    minetest.chat_send_player(caller, reply)
+    if not minetest.get_player_by_name(caller) then
+      log.action(("to %s: %s"):format(caller, (reply:gsub("%c", " "))))
+    end
+  end)
+end
+
+---@type table<string, fun(argument: string, caller: string): string?>
 local commands = {}
 
 function commands.status()
@@ -63,28 +78,37 @@ function commands.invite(argument, caller)
   if config.listen == "" then error("no worker can join, since npcgrid_listen is empty", 0) end
   player = player or account_of(name)
   -- A name that has no account yet stands for whoever registers it.
-  local file = native.server.invite(name, members.player_id(player or name), is_trusted)
-  log.action(("%s invited %s%s"):format(caller, name, is_trusted and ", trusted" or ""))
+  local call = native.tickets.invite(name, members.player_id(player or name), is_trusted)
   local owner = player and "the player " .. player
     or name .. ", who has no account here (player=<player> names one)"
-  return ("The ticket is for %s. Its secret URL is in this file on the server:\n%s\n"
-    .. "Hand the file over in private, for npcgrid-worker --url-file FILE."):format(owner, file)
+  reply_later(caller, call, function(file)
+    log.action(("%s invited %s%s"):format(caller, name, is_trusted and ", trusted" or ""))
+    return ("The ticket is for %s. Its secret URL is in this file on the server:\n%s\n"
+      .. "Hand the file over in private, for npcgrid-worker --url-file FILE."):format(owner, file)
+  end)
 end
 
-function commands.tickets()
-  local lines = {}
-  for index, ticket in ipairs(native.reports.tickets()) do
-    lines[index] = ("%s %s: %d connected%s%s"):format(ticket.id, ticket.name, ticket.workers,
-      ticket.trusted and ", trusted" or "", ticket.banned and ", banned" or "")
-  end
-  return #lines > 0 and page(lines) or "There are no tickets."
+function commands.tickets(after, caller)
+  reply_later(caller, native.tickets.find(after ~= "" and after or nil), function(tickets)
+    if #tickets == 0 then return after == "" and "There are no tickets." or "There are no more." end
+    local lines = {}
+    for index, ticket in ipairs(tickets) do
+      lines[index] = ("%s %s: %d connected%s%s"):format(ticket.id, ticket.name, ticket.workers,
+        ticket.trusted and ", trusted" or "", ticket.banned and ", banned" or "")
+    end
+    if tickets.has_more then
+      lines[#lines + 1] = "For more: /npcgrid tickets " .. tickets[#tickets].id
+    end
+    return table.concat(lines, "\n")
+  end)
 end
 
 for verb, done in pairs({ revoke = "Revoked", ban = "Banned", unban = "Unbanned" }) do
-  commands[verb] = function(which)
+  commands[verb] = function(which, caller)
     if which == "" then error(("usage: /npcgrid %s <name or ticket id>"):format(verb), 0) end
-    local count = native.server[verb](which)
-    return ("%s %d ticket%s."):format(done, count, count == 1 and "" or "s")
+    reply_later(caller, native.tickets[verb](which), function(count)
+      return ("%s %d ticket%s."):format(done, count, count == 1 and "" or "s")
+    end)
   end
 end
 
@@ -95,7 +119,7 @@ end
 
 ---@param caller string
 ---@param line string
----@return string
+---@return string? # Nil if the reply comes later.
 local function run(caller, line)
   if line:find("[%z\1-\31\127]") then error("the command has a control character in it", 0) end
   local verb, argument = line:match("^%s*(%S*)%s*(.-)%s*$")

@@ -1,16 +1,16 @@
 -- Goals, and detours to those that npcgrid cannot reach within one layer.
 --
--- A detour follows a way through the voxels. npcgrid still steers wherever that way is open ground
+-- A detour follows a path through the voxels. npcgrid still steers wherever that is open ground
 -- of the mob's layer. The mod itself leads the mob over each crossing in between.
 
 local import = ...
 local bodies, members, native = import("bodies"), import("members"), import("native")
-local footing, ground = import("terrain/footing"), import("terrain/ground")
-local ways = import("terrain/ways")
+local walkable, ground = import("terrain/walkable"), import("terrain/ground")
+local paths = import("terrain/paths")
 
 -- The mod takes over this many spots before a crossing, so that a mob does not brake for it.
 local APPROACH = 2
--- The widest body that fits a way, which is one node wide.
+-- The widest body that fits a path, which is one node wide.
 local MAX_RADIUS = 0.5
 
 ---@class Goal A member to go for, or else a heading or a point.
@@ -42,11 +42,11 @@ end
 local function set_detour(member, detour)
   local aim = member.goal
   if detour and detour.exit then
-    local x, y, z = ways.unpack(detour.exit)
+    local x, y, z = paths.unpack(detour.exit)
     aim = { x = x, y = y, z = z }
   end
   member.detour, led[member] = detour, nil
-  bodies.set_eventful(member.slot, detour ~= nil)
+  bodies.set_tracked(member.slot, detour ~= nil)
   if not is_same(aim, member.aim) then members.set(member, "aim", aim) end
 end
 
@@ -71,45 +71,45 @@ function goals.node_of(goal)
     return members.node_of(goal.target)
   end
   -- A point is a place in a node, and not the height of anything's soles.
-  return footing.node_of(goal.x, goal.y - 0.5, goal.z)
+  return walkable.node_of(goal.x, goal.y - 0.5, goal.z)
 end
 
----Follows a way for as long as it is open ground of one layer.
----@param onward table<number, number>
+---Follows a path for as long as it is open ground of one layer.
+---@param next_spot table<number, number>
 ---@param spot number
 ---@param layer integer
----@return number? exit The last open spot, or nil if the way is open to its end.
+---@return number? exit The last open spot, or nil if the path is open to its end.
 ---@return integer length
-local function open_stretch(onward, spot, layer)
+local function open_stretch(next_spot, spot, layer)
   local exit, length = spot, 0
-  while ground.is_open(layer, ways.unpack(spot)) do
-    if onward[spot] == spot then return nil, length end
-    exit, spot, length = spot, onward[spot], length + 1
+  while ground.is_open(layer, paths.unpack(spot)) do
+    if next_spot[spot] == spot then return nil, length end
+    exit, spot, length = spot, next_spot[spot], length + 1
   end
   return exit, length
 end
 
 ---@param member Member
 ---@param height integer Of its spot.
----@param onward? table<number, number>
-local function follow(member, height, onward)
+---@param next_spot? table<number, number>
+local function follow(member, height, next_spot)
   local x, y, z = members.node_of(member)
-  local spot = ways.pack(x, height, z)
-  local ahead = onward and onward[spot]
+  local spot = paths.pack(x, height, z)
+  local ahead = next_spot and next_spot[spot]
   if not ahead then
-    return set_detour(member, { state = onward and "unreachable" or "searching" })
+    return set_detour(member, { state = next_spot and "unreachable" or "searching" })
   end
-  local _, ahead_height = ways.unpack(ahead)
+  local _, ahead_height = paths.unpack(ahead)
   -- A mob that still hangs on an edge above its spot must get down before it goes on.
   if led[member] and y > height and y > ahead_height then
     led[member] = spot
     return
   end
 
-  local exit, length = open_stretch(onward, spot, member.layer)
+  local exit, length = open_stretch(next_spot, spot, member.layer)
   if not exit then return set_detour(member, nil) end
   if length > APPROACH then return set_detour(member, { state = "approaching", exit = exit }) end
-  local has_arrived = onward[ahead] == ahead
+  local has_arrived = next_spot[ahead] == ahead
   set_detour(member, { state = has_arrived and "arrived" or "crossing" })
   led[member] = has_arrived and spot or ahead
 end
@@ -134,8 +134,8 @@ local function review_detour(member, height, is_on_open_ground)
   elseif member.kind.radius > MAX_RADIUS then
     set_detour(member, layer ~= member.layer and { state = "unreachable" } or nil)
   else
-    local spot = ways.pack(x, goal_height, z)
-    follow(member, height, ways.towards(goal.target or spot, spot))
+    local spot = paths.pack(x, goal_height, z)
+    follow(member, height, paths.towards(goal.target or spot, spot))
   end
 end
 
@@ -173,7 +173,7 @@ function goals.lead(dt)
     if member.is_gone then
       led[member] = nil
     else
-      local slot, x, _, z = member.slot, ways.unpack(spot)
+      local slot, x, _, z = member.slot, paths.unpack(spot)
       local dx, dz = x - slots.x[slot], z - slots.z[slot]
       local distance = math.sqrt(dx * dx + dz * dz)
       local scale = distance > 0.05 and math.min(member.kind.speed / distance, 1 / dt) or 0

@@ -22,6 +22,7 @@ local function load_native()
 
   ---@class Native What the files in native/ share.
   local c = { ffi = ffi, tonumber = insecure.tonumber, error = insecure.error }
+  c.pcall = insecure.pcall
   c.gsub, c.sub, c.world = insecure.string.gsub, insecure.string.sub, world
   c.lib = ffi.load(home .. "libnpcgrid_capi.so")
   insecure.assert(c.lib.npcgrid_abi_version() >= c.lib.NPCGRID_ABI_VERSION,
@@ -34,7 +35,10 @@ local function load_native()
   end
   run("calls")
   c.state = run("state")
-  return { state = c.state, server = run("server"), tick = run("tick"), reports = run("reports") }
+  return {
+    state = c.state, server = run("server"), tick = run("tick"), reports = run("reports"),
+    tickets = run("tickets"),
+  }
 end
 
 local has_native, native = false, "add npcgrid to secure.trusted_mods in minetest.conf"

@@ -4,7 +4,7 @@
 -- setting within a step, the batch is sound, and a new server can be told everything again.
 
 local import = ...
-local bodies, footing, native = import("bodies"), import("terrain/footing"), import("native")
+local bodies, walkable, native = import("bodies"), import("terrain/walkable"), import("native")
 
 ---@alias Position { x: number, y: number, z: number }
 
@@ -92,13 +92,13 @@ end
 ---@return integer z
 function members.node_of(member)
   local slots, slot = bodies.slots, member.slot
-  return footing.node_of(slots.x[slot], slots.y[slot] + member.sole, slots.z[slot])
+  return walkable.node_of(slots.x[slot], slots.y[slot] + member.sole, slots.z[slot])
 end
 
 ---@param member Member
 function members.remove(member)
   member.is_gone = true
-  bodies.vacate(member.slot)
+  bodies.free(member.slot)
   members.by_object[member.object], members.by_id[member.id] = nil, nil
   members.by_slot[member.slot] = false
   for _, set in pairs(unreported) do set[member] = nil end

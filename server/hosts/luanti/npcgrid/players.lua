@@ -2,7 +2,7 @@
 
 local import = ...
 local log, members, native = import("log"), import("members"), import("native")
-local rulebook = import("rulebook")
+local registry = import("registry")
 
 ---@param player ObjectRef
 local function leave(player)
@@ -13,7 +13,7 @@ end
 local function follow_health(player)
   local points = player:get_hp()
   if points <= 0 or native.failure then return leave(player) end
-  local member = members.by_object[player] or members.add(player, rulebook.kinds.player)
+  local member = members.by_object[player] or members.add(player, registry.kinds.player)
   members.set(member, "health", math.min(points / math.max(player:get_properties().hp_max, 1), 1))
 end
 

@@ -3,8 +3,9 @@
 local import = ...
 local bodies, config, goals = import("bodies"), import("config"), import("goals")
 local log, members, native = import("log"), import("members"), import("native")
+local pending = import("pending")
 local blocks, ground = import("terrain/blocks"), import("terrain/ground")
-local rulebook, state, ways = import("rulebook"), import("state"), import("terrain/ways")
+local registry, state, paths = import("registry"), import("state"), import("terrain/paths")
 
 local MAX_DT_SECONDS = 60
 local FIRST_RETRY_SECONDS, LAST_RETRY_SECONDS = 2, 300
@@ -19,11 +20,11 @@ local retry_in, retry_delay = math.huge, FIRST_RETRY_SECONDS
 local function sign(value) return value > 0 and 1 or value < 0 and -1 or 0 end
 
 ---@param slot integer
----@param is_astray boolean
-local function on_news(slot, is_astray)
+---@param has_drifted boolean
+local function on_change(slot, has_drifted)
   local member = members.by_slot[slot]
   if member.is_player then bodies.watch(slot) end
-  if is_astray then
+  if has_drifted then
     -- It may have walked into something that was built without a callback.
     local x, y, z = members.node_of(member)
     blocks.suspect(x + sign(bodies.slots.wish_x[slot]), y, z + sign(bodies.slots.wish_z[slot]))
@@ -53,23 +54,25 @@ end
 
 ---@param dt number
 local function step(dt)
-  bodies.look(on_news, on_gone)
+  bodies.poll(on_change, on_gone)
   if ground.step(dt, list_anchors) then
     for _, member in ipairs(members.by_slot) do
       if member then goals.review(member) end
     end
   end
-  ways.step(dt)
+  paths.step(dt)
   members.report()
   native.tick.run(dt, bodies.slots)
   goals.lead(dt)
   bodies.steer(dt)
+  pending.poll()
 end
 
 ---@param reason any
 local function stop(reason)
   runner.failure = tostring(reason)
   if native.server then
+    log.guarded("the calls about tickets", pending.finish)()
     native.server.close()
     native.tick.reset()
   end
@@ -90,7 +93,7 @@ local function start()
   state.move_from_world()
   local has_state = config.listen ~= "" or config.monitor ~= ""
   if has_state then state.require() end
-  native.server.open(rulebook.write(), config.listen)
+  native.server.open(registry.write(), config.listen)
   runner.failure = nil
   log.action(config.listen == "" and "running with no port" or "workers join on " .. config.listen)
   if config.monitor ~= "" then
@@ -113,7 +116,7 @@ end
 
 ---Takes on the owner's settings, or tries to start at once if it is not running.
 function runner.reload()
-  if not runner.failure then return native.server.reload(rulebook.write()) end
+  if not runner.failure then return native.server.reload(registry.write()) end
   try_to_start()
   runner.require()
 end
@@ -135,7 +138,7 @@ minetest.register_on_mods_loaded(log.guarded("the start", try_to_start))
 minetest.register_on_shutdown(log.guarded("the shutdown", function() stop("it has shut down") end))
 minetest.register_globalstep(log.guarded("a step", function(dt)
   if runner.failure then
-    bodies.look(function() end, on_gone)
+    bodies.poll(function() end, on_gone)
     retry_in = retry_in - dt
     if retry_in <= 0 then try_to_start() end
   elseif dt > 0 then

@@ -44,6 +44,7 @@ TRIALS = {
     "course": Trial(WORKERS_ONLY),
     "outage": Trial(WORKERS_ONLY),
     "chat": Trial(WORKERS_ONLY),
+    "tickets": Trial("\ufeff# As Notepad saves it.\r\n", before_restart=secrecy.expect_last_url),
     "digging": Trial(settings={"npcgrid_rescan_rate": "1"}),
     "voxels": Trial(),
     "hills": Trial(settings=HILLY),
@@ -86,6 +87,11 @@ def serve(rig: Rig, trial: Trial) -> bool:
                     rig.start_worker(file)
                 case ("stop-workers", _):
                     rig.stop_workers()
+                case ("lock", _):
+                    rig.lock_state()
+                case ("unlock", seconds):
+                    time.sleep(float(seconds or 0))
+                    rig.unlock_state()
                 case ("join", name):
                     visitor = Visitor(rig.port, name, rig.world / "heard.txt")
                     visitor.start()
@@ -128,7 +134,7 @@ def run(name: str, programs: Path, fault: Fault | None = None) -> str | None:
         # Luanti then adds the time to every reply, as it does to that of a slow command.
         rig.settings["chatcommand_msg_time_threshold"] = "0"
         rig.settings["npcgrid_listen"] = f"127.0.0.1:{free_port()}"
-        (rig.world / "npcgrid.toml").write_text(trial.owners_file)
+        (rig.world / "npcgrid.toml").write_text(trial.owners_file, encoding="utf-8")
         with (rig.mods / "npcgrid/mod.conf").open("a") as file:
             print("optional_depends = spy", file=file)
         if fault:

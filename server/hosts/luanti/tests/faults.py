@@ -23,7 +23,7 @@ class Fault:
 
 # fmt: off
 FAULTS = [
-    Fault("course", "the server advises itself", "rulebook.lua",
+    Fault("course", "the server advises itself", "registry.lua",
           ".. owners_part() ..", "..", "a worker's route"),
     Fault("course", "walls are not reported", "native/server.lua",
           "if is_open[index] then", "if true then", "a worker's route"),
@@ -41,6 +41,10 @@ FAULTS = [
           "fields.state_dir = c.state.folder()", "", "after the restart"),
     Fault("chat", "the join URL is said in chat", "native/state.lua",
           "return ffi.string(path)", 'return ffi.string(path) .. "\\n" .. ffi.string(url)', "leaks"),
+    Fault("tickets", "a step waits for the folder", "runner.lua",
+          "  pending.poll()\n", "  pending.finish()\n", "waited for the lock"),
+    Fault("tickets", "a shutdown drops what is under way", "pending.lua",
+          "  native.tickets.wait()\n", "", "lost at the shutdown"),
     Fault("privacy", "a name in other letter case is another player", "chat.lua",
           "player = player or account_of(name)", "", "own workers"),
     Fault("migration", "the folder is left in the world", "runner.lua",
@@ -75,9 +79,9 @@ FAULTS = [
           "patches[column].is_open[cell] = false", "", "ramp"),
     Fault("voxels", "there are no detours", "goals.lua",
           "if not is_needed then return end", "do return end", "upper floor"),
-    Fault("voxels", "there are no drops", "terrain/footing.lua",
+    Fault("voxels", "there are no drops", "terrain/walkable.lua",
           "y + 2, y + MAX_DROP do", "1, 0 do", "ledge"),
-    Fault("hills", "no step leads up", "terrain/footing.lua",
+    Fault("hills", "no step leads up", "terrain/walkable.lua",
           "then return y + 1 end", "then return nil end", "cross the hills"),
     Fault("unloading", "reading a block loads it", "terrain/blocks.lua",
           "if not minetest.get_node_or_nil(origin) then return UNLOADED end", "", "unloaded"),

@@ -1,5 +1,6 @@
 """A throw-away Luanti world on loopback, and the processes round it."""
 
+import fcntl
 import os
 import queue
 import random
@@ -11,7 +12,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Self
+from typing import BinaryIO, Self
 
 HOST = Path(__file__).resolve().parent.parent
 ROOT = HOST.parents[2]
@@ -85,6 +86,8 @@ class Rig:
         self.programs, self.home = programs, folder
         self.world = folder / ".minetest/worlds/world"
         self.mods, self.config = self.world / "worldmods", folder / "minetest.conf"
+        self.state = folder / ".minetest/npcgrid-state/world"
+        self.state_lock: BinaryIO | None = None
         self.workers_log = folder / "workers.log"
         self.workers_log.touch()
         self.port = free_port()
@@ -105,9 +108,22 @@ class Rig:
 
     def __exit__(self, *_: object) -> None:
         self.stop_workers()
+        self.unlock_state()
         if self.server:
             self.server.kill()
             self.server.wait()
+
+    def lock_state(self) -> None:
+        """Holds the state folder as a stalled process would, and leaves a sign in the world."""
+        self.state_lock = (self.state / "change.lock").open("rb")
+        fcntl.flock(self.state_lock, fcntl.LOCK_EX)
+        (self.world / "locked").touch()
+
+    def unlock_state(self) -> None:
+        if self.state_lock:
+            self.state_lock.close()
+            self.state_lock = None
+            (self.world / "locked").unlink()
 
     def start_worker(self, url_file: str) -> None:
         # At its usual priority a worker starves on a busy machine.

@@ -33,6 +33,12 @@ def forge_state(rig: Rig) -> None:
     shutil.copytree(STORED, rig.world / "forged")
 
 
+def expect_last_url(rig: Rig) -> None:
+    """An invitation that was under way at the shutdown has its file all the same."""
+    if not any((rig.state / "invitations").glob("last-*.url")):
+        raise Failure("a join URL was lost at the shutdown")
+
+
 def check_text(text: str, place: str) -> None:
     if SECRET.search(text.encode()):
         raise Failure(f"a secret leaks into {place}")

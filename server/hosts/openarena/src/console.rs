@@ -1,26 +1,28 @@
 //! The `npcgrid` command on the server's console.
 
-use std::error::Error;
+use std::path::Path;
 
-use npcgrid::{Invite, Server, SourceCounts, TicketError};
+use npcgrid::{Invite, Server, SourceCounts, TicketError, TicketHandle};
 
+use crate::background::{Reply, lines_of};
 use crate::client::{self, PlayerError};
 use crate::engine::Engine;
 use crate::host::Host;
 use crate::invitation;
-use crate::options::Advisers;
+use crate::options::Driver;
 
 const USAGE: &str =
     "the commands are status, reload, invite NAME [PLAYER], revoke NAME, ban NAME and unban NAME";
 
-type Reply = Result<Vec<String>, Box<dyn Error>>;
+/// `rcon` shows only what a command prints at once.
+const STARTED: &str = "started; the reply follows on the console, and in `npcgrid status`";
 
 /// Whether the command that the console is running is this module's.
 pub fn is_addressed(engine: Engine) -> bool {
     engine.argument(0).eq_ignore_ascii_case("npcgrid")
 }
 
-pub fn obey(host: &mut Host) {
+pub fn execute(host: &mut Host) {
     let engine = host.engine;
     let words = [1, 2, 3, 4].map(|index| engine.argument(index));
     let verb = words[0].to_ascii_lowercase();
@@ -29,48 +31,63 @@ pub fn obey(host: &mut Host) {
     if verb == "reload" && count == 0 {
         return host.configure();
     }
-    match answer(host, &verb, &arguments[..count]) {
-        Ok(lines) => lines.iter().for_each(|line| engine.say(line)),
-        Err(error) => engine.say(format_args!("error: {error}")),
-    }
+    let reply = answer(host, &verb, &arguments[..count]);
+    lines_of(reply).iter().for_each(|line| engine.say(line));
 }
 
 fn answer(host: &mut Host, verb: &str, arguments: &[&str]) -> Reply {
-    let steering = host.steering.as_mut();
-    let (squad, advisers) =
+    let steering = host.steering.as_ref();
+    let (bots, driver) =
         steering.ok_or("it is not running; mend the error above, then `npcgrid reload`")?;
-    let server = &mut squad.server;
-    Ok(match (verb, arguments) {
-        ("status", []) => status(server),
-        ("invite", &[name]) => invite(host.engine, server, advisers, name, None)?,
-        ("invite", &[name, who]) => invite(host.engine, server, advisers, name, Some(who))?,
-        ("revoke", [name]) => vec![format!("tickets revoked: {}", server.revoke(name)?)],
-        ("ban", [name]) => vec![format!("tickets banned: {}", server.ban(name)?)],
-        ("unban", [name]) => vec![format!("tickets unbanned: {}", server.unban(name)?)],
+    let tickets = bots.server.ticket_handle();
+    match (verb, arguments) {
+        ("status", []) => {
+            let mut lines = status(&bots.server);
+            let waiting = host.background.waiting();
+            lines.extend((waiting > 0).then(|| format!("ticket commands under way: {waiting}")));
+            lines.extend(host.last_reply.iter().map(|line| format!("last reply: {line}")));
+            return Ok(lines);
+        }
+        ("invite", &[name] | &[name, _]) => {
+            let Driver::Listen { state, .. } = driver else {
+                return Err(TicketError::NotListening.into());
+            };
+            // The engine answers on this thread alone, and the player may be gone by a later frame.
+            let player = player_for(host.engine, name, arguments.get(1).copied())?;
+            let (state, name) = (state.clone(), name.to_owned());
+            host.background.start(move || invite(&tickets, &state, &name, player))?;
+        }
+        (_, &[name]) => {
+            let (change, done): (fn(&TicketHandle, &str) -> _, _) = match verb {
+                "revoke" => (TicketHandle::revoke, "revoked"),
+                "ban" => (TicketHandle::ban, "banned"),
+                "unban" => (TicketHandle::unban, "unbanned"),
+                _ => return Err(USAGE.into()),
+            };
+            let name = name.to_owned();
+            let job = move || Ok(vec![format!("tickets {done}: {}", change(&tickets, &name)?)]);
+            host.background.start(job)?;
+        }
         _ => return Err(USAGE.into()),
-    })
+    }
+    Ok(vec![STARTED.into()])
 }
 
-fn invite(
-    engine: Engine,
-    server: &mut Server,
-    advisers: &Advisers,
-    name: &str,
-    who: Option<&str>,
-) -> Reply {
-    let Advisers::Workers { state, .. } = advisers else {
-        return Err(TicketError::NotListening.into());
-    };
+/// The player whom `who` stands for, or else any who has the ticket's `name`.
+fn player_for(engine: Engine, name: &str, who: Option<&str>) -> Result<Option<u64>, PlayerError> {
     let clients = client::connected(engine);
-    let player = match who {
-        Some(who) => Some(client::find_player(&clients, who)?),
+    match who {
+        Some(who) => client::find_player(&clients, who).map(Some),
         None => match client::find_named(&clients, name) {
-            Err(PlayerError::Unknown(_)) => None,
-            found => Some(found?),
+            Err(PlayerError::Unknown(_)) => Ok(None),
+            found => found.map(Some),
         },
-    };
+    }
+}
+
+fn invite(tickets: &TicketHandle, state: &Path, name: &str, player: Option<u64>) -> Reply {
     let terms = player.into_iter().fold(Invite::new(name), Invite::player);
-    let file = invitation::mint(server, state, terms)?;
+    let file = invitation::mint(tickets, state, terms)?;
     Ok(vec![
         player.map_or_else(
             || "the ticket names no player; for one who plays here, use invite NAME PLAYER".into(),

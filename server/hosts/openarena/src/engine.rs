@@ -3,9 +3,9 @@
 use std::ffi::{CStr, CString};
 use std::fmt::Display;
 
+use crate::collision::{CollisionModel, Hit};
 use crate::command::Command;
 use crate::geometry::Point;
-use crate::ground::{Hit, Space};
 
 pub type SystemCall = unsafe extern "C" fn(isize, ...) -> isize;
 
@@ -103,7 +103,7 @@ impl Engine {
     }
 }
 
-impl Space for Engine {
+impl CollisionModel for Engine {
     fn sweep(&self, from: Point, to: Point, [low, high]: [Point; 2], stops: u32) -> Option<Hit> {
         let [from, low, high, to] = [from, low, high, to].map(|point| point.map(|it| it as f32));
         let mut trace = Trace::default();
@@ -121,6 +121,6 @@ impl Space for Engine {
             );
         }
         (trace.fraction < 1.0 || trace.starts_solid != 0)
-            .then_some(Hit { upness: trace.normal[2].into(), contents: trace.contents })
+            .then_some(Hit { normal_z: trace.normal[2].into(), contents: trace.contents })
     }
 }

@@ -20,6 +20,7 @@ use crate::{console, module_name};
 mod request {
     pub const INIT: i32 = 0;
     pub const SHUTDOWN: i32 = 1;
+    pub const RUN_FRAME: i32 = 8;
     pub const CONSOLE_COMMAND: i32 = 9;
     pub const BOT_FRAME: i32 = 10;
 }
@@ -114,8 +115,13 @@ fn serve(
             play(second)
         }
         request::CONSOLE_COMMAND if console::is_addressed(engine) => {
-            host::with(engine, console::obey);
+            host::with(engine, console::execute);
             1
+        }
+        // A server with `bot_enable 0` has no bot frames.
+        request::RUN_FRAME => {
+            host::with(engine, Host::poll_commands);
+            play(second)
         }
         request::BOT_FRAME => {
             // The commands are held until all are in, so that one tick steers by this frame's.

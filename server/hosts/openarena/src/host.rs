@@ -8,12 +8,13 @@ use std::sync::Mutex;
 use npcgrid::{Server, Settings, StateDir};
 
 use crate::DEFAULT_SETTINGS;
+use crate::background::{Background, Reply, lines_of};
+use crate::bots::Bots;
 use crate::client;
 use crate::command::Command;
 use crate::engine::Engine;
 use crate::level::{CLIENTS, Level, Tables};
-use crate::options::{self, Advisers, Options};
-use crate::squad::Squad;
+use crate::options::{self, Driver, Options};
 
 /// A longer pause between frames counts as this long.
 const LONGEST_FRAME_SECONDS: f64 = 1.0;
@@ -30,7 +31,11 @@ pub fn with<T>(engine: Engine, work: impl FnOnce(&mut Host) -> T) -> Option<T> {
 pub struct Host {
     pub engine: Engine,
     /// `None` while the bots are left to themselves.
-    pub steering: Option<(Squad, Advisers)>,
+    pub steering: Option<(Bots, Driver)>,
+    /// The commands about tickets that are under way.
+    pub background: Background,
+    /// What the last of them printed.
+    pub last_reply: Vec<String>,
     tables: Option<Tables>,
     level: Level,
     /// The list of chosen bots, while their commands are being gathered.
@@ -42,7 +47,18 @@ pub struct Host {
 impl Host {
     fn new(engine: Engine) -> Self {
         let (steering, tables, level, names, held, last_frame_milliseconds) = Default::default();
-        Self { engine, steering, tables, level, names, held, last_frame_milliseconds }
+        let (background, last_reply) = Default::default();
+        Self {
+            engine,
+            steering,
+            background,
+            last_reply,
+            tables,
+            level,
+            names,
+            held,
+            last_frame_milliseconds,
+        }
     }
 
     fn guard<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> Option<T> {
@@ -56,7 +72,30 @@ impl Host {
 
     fn give_up(&mut self, cause: impl std::fmt::Display) {
         self.engine.say(format_args!("error: {cause}; the bots steer themselves"));
+        self.stop_server();
+    }
+
+    fn stop_server(&mut self) {
+        self.finish_commands();
         self.steering = None;
+    }
+
+    /// Prints the replies of the commands that have finished.
+    pub fn poll_commands(&mut self) {
+        let replies = self.background.poll();
+        self.print(replies);
+    }
+
+    fn finish_commands(&mut self) {
+        let replies = self.background.finish();
+        self.print(replies);
+    }
+
+    fn print(&mut self, replies: Vec<Reply>) {
+        for reply in replies {
+            self.last_reply = lines_of(reply);
+            self.last_reply.iter().for_each(|line| self.engine.say(line));
+        }
     }
 
     /// Takes up the options, and returns the seed that the game should get, if there is one.
@@ -70,10 +109,12 @@ impl Host {
     }
 
     pub fn leave_map(&mut self) {
+        // The engine unloads the module next, and may be about to exit.
+        self.finish_commands();
         (self.tables, self.names, self.last_frame_milliseconds) = (None, None, None);
         self.held.clear();
-        if let Some((squad, _)) = &mut self.steering {
-            squad.disband();
+        if let Some((bots, _)) = &mut self.steering {
+            bots.clear();
         }
     }
 
@@ -89,28 +130,28 @@ impl Host {
     }
 
     fn try_configure(&mut self) -> Result<(), Box<dyn Error>> {
-        let Options { settings, advisers } = Options::read(|name| self.engine.variable(name))?;
+        let Options { settings, driver } = Options::read(|name| self.engine.variable(name))?;
         let settings =
             settings.map_or_else(|| Settings::from_toml(DEFAULT_SETTINGS), Settings::load)?;
         // A server that can take the settings as it runs keeps its workers.
-        if let Some((squad, old)) = &mut self.steering
-            && *old == advisers
-            && squad.server.reload(&settings).is_ok()
+        if let Some((bots, old)) = &mut self.steering
+            && *old == driver
+            && bots.server.reload(&settings).is_ok()
         {
             return Ok(());
         }
         // The old server should outlive settings that have no bots.
         settings.kind("bot")?;
         // It must go before the new one starts, since it holds the port and the state folder.
-        self.steering = None;
-        let server = match &advisers {
-            Advisers::Local => Server::local(&settings)?,
-            Advisers::Lockstep(delay) => Server::lockstep(&settings, *delay),
-            Advisers::Workers { address, state } => {
+        self.stop_server();
+        let server = match &driver {
+            Driver::Local => Server::local(&settings)?,
+            Driver::Lockstep(delay) => Server::lockstep(&settings, *delay),
+            Driver::Listen { address, state } => {
                 Server::listen_with(&settings, *address, &StateDir::open(state)?)?
             }
         };
-        self.steering = Some((Squad::new(server)?, advisers));
+        self.steering = Some((Bots::new(server)?, driver));
         Ok(())
     }
 
@@ -141,17 +182,17 @@ impl Host {
         self.names = None;
         let last = self.last_frame_milliseconds.replace(milliseconds).unwrap_or(milliseconds);
         let seconds = (f64::from(milliseconds) - f64::from(last)) / 1000.0;
-        let (Some((squad, advisers)), Some(tables)) = (&mut self.steering, &self.tables) else {
+        let (Some((bots, driver)), Some(tables)) = (&mut self.steering, &self.tables) else {
             return;
         };
-        if matches!(advisers, Advisers::Workers { .. }) {
+        if matches!(driver, Driver::Listen { .. }) {
             // Each bot has a copy of a player, with an id of its own, and a level is small.
             let clients = client::connected(self.engine);
-            squad.server.exclude_players(clients.iter().filter_map(|client| client.player));
+            bots.server.exclude_players(clients.iter().filter_map(|client| client.player));
         }
         tables.read(&mut self.level);
         let seconds = seconds.min(LONGEST_FRAME_SECONDS);
-        if let Err(error) = squad.steer(&mut self.held, seconds, &self.level, &self.engine) {
+        if let Err(error) = bots.steer(&mut self.held, seconds, &self.level, &self.engine) {
             self.give_up(error);
         }
     }
@@ -181,7 +222,7 @@ mod tests {
         let server =
             Server::lockstep(&Settings::from_toml(DEFAULT_SETTINGS).unwrap(), Duration::ZERO);
         let mut host = Host::new(engine);
-        host.steering = Some((Squad::new(server).unwrap(), Advisers::Local));
+        host.steering = Some((Bots::new(server).unwrap(), Driver::Local));
         host.names = Some("*".to_owned());
         assert!(host.hold(3, Command::default()));
 

@@ -5,19 +5,23 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use npcgrid::{Invite, Server};
+use npcgrid::{Invite, TicketHandle};
 use tempfile::NamedTempFile;
 
 /// Returns the path of a new file in the `state` folder, which only the server's user can read.
-pub fn mint(server: &mut Server, state: &Path, invite: Invite) -> Result<PathBuf, Box<dyn Error>> {
+pub fn mint(
+    tickets: &TicketHandle,
+    state: &Path,
+    invite: Invite,
+) -> Result<PathBuf, Box<dyn Error + Send + Sync>> {
     let folder = state.join("invitations");
     let fault = |cause| format!("cannot write a file in {}: {cause}", folder.display());
     let mut file =
         fs::create_dir_all(&folder).and_then(|()| NamedTempFile::new_in(&folder)).map_err(fault)?;
-    let url = server.invite(invite)?;
+    let url = tickets.invite(invite)?;
     let path = folder.join(format!("{}.url", url.ticket_id()));
     if let Err(cause) = writeln!(file, "{url}").and_then(|()| Ok(file.persist(&path)?)) {
-        server.revoke(&url.ticket_id())?;
+        tickets.revoke(&url.ticket_id())?;
         return Err(fault(cause).into());
     }
     Ok(path)

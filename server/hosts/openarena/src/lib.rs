@@ -12,22 +12,23 @@
 //! `docs/openarena.md` is the manual. The module knows the engine's call numbers and the offsets of
 //! a few fields, and needs none of its headers.
 
+mod background;
+mod bots;
 mod client;
+mod collision;
 mod command;
 mod console;
 mod engine;
 mod entry;
 mod geometry;
-mod ground;
 mod host;
 mod invitation;
 mod item;
+mod kinds;
 mod level;
 mod options;
-mod outlook;
-mod squad;
+mod perception;
 mod target;
-mod vocabulary;
 
 /// The settings that apply when the operator names no file.
 pub const DEFAULT_SETTINGS: &str = include_str!("../settings/default.toml");

@@ -21,22 +21,20 @@ pub enum OptionError {
 
 /// Who computes the advice.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Advisers {
+pub enum Driver {
     /// A thread of the server's.
     Local,
     /// The frame itself, and it takes effect this much later.
     Lockstep(Duration),
-    Workers {
-        address: SocketAddr,
-        state: PathBuf,
-    },
+    /// Workers that join at the address, with tickets from the folder `state`.
+    Listen { address: SocketAddr, state: PathBuf },
 }
 
 /// What is read at the start of each map, and on `npcgrid reload`.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Options {
     pub settings: Option<PathBuf>,
-    pub advisers: Advisers,
+    pub driver: Driver,
 }
 
 impl Options {
@@ -50,15 +48,15 @@ impl Options {
         let delay = parse(&variable, c"npcgrid_lockstep", "0 to 60 seconds", |text| {
             Duration::try_from_secs_f64(text.parse().ok()?).ok().filter(|&it| it <= LONGEST_DELAY)
         })?;
-        let advisers = match (address, delay) {
-            (None, None) => Advisers::Local,
-            (None, Some(delay)) => Advisers::Lockstep(delay),
+        let driver = match (address, delay) {
+            (None, None) => Driver::Local,
+            (None, Some(delay)) => Driver::Lockstep(delay),
             (Some(address), None) => {
-                Advisers::Workers { address, state: home.join(DEFAULT_STATE_DIR) }
+                Driver::Listen { address, state: home.join(DEFAULT_STATE_DIR) }
             }
             (Some(_), Some(_)) => return Err(OptionError::Contradictory),
         };
-        Ok(Self { settings, advisers })
+        Ok(Self { settings, driver })
     }
 }
 
@@ -106,10 +104,7 @@ mod tests {
         ]);
         let (address, state) = (([127, 0, 0, 1], 4433).into(), "/home/oa/npcgrid-state".into());
         let settings = Some("/home/oa/baseoa/mine.toml".into());
-        assert_eq!(
-            options,
-            Ok(Options { settings, advisers: Advisers::Workers { address, state } })
-        );
+        assert_eq!(options, Ok(Options { settings, driver: Driver::Listen { address, state } }));
     }
 
     #[test]

@@ -41,21 +41,6 @@ function reports.status()
   }
 end
 
----@return { id: string, name: string, workers: integer, trusted: boolean, banned: boolean }[]
-function reports.tickets()
-  return c.list("NpcgridTicket", function(items, capacity, count)
-    return lib.npcgrid_tickets(c.server, items, ffi.sizeof("NpcgridTicket"), capacity, count)
-  end, function(ticket)
-    return {
-      id = ffi.string(ticket.id),
-      name = ffi.string(ticket.name),
-      workers = ticket.workers,
-      trusted = ticket.trusted,
-      banned = ticket.banned,
-    }
-  end)
-end
-
 ---@param id integer
 ---@return { x: number, z: number }[]
 function reports.route(id)

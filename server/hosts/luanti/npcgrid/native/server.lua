@@ -1,4 +1,4 @@
--- The one server: its life, its names, its terrain and its tickets.
+-- The one server: its life, its settings and its terrain.
 
 local c = ... ---@type Native
 local ffi, lib, check = c.ffi, c.lib, c.check
@@ -84,33 +84,5 @@ function server.paste(layer, x, z, is_open)
   end
   check(lib.npcgrid_edit_terrain(c.server, layer, x, z, cells, 16, 16))
 end
-
----@param name string
----@param player integer The id of the player who will run the worker.
----@param is_trusted boolean
----@return string path Of the file that holds the join URL.
-function server.invite(name, player, is_trusted)
-  local invite, url = ffi.new("NpcgridInvite"), ffi.new("char[?]", lib.NPCGRID_CAPACITY_URL)
-  invite.name, invite.trusted = name, is_trusted and 1 or 0
-  invite.has_player, invite.player = 1, player
-  return c.keep_invitation(name, function()
-    check(lib.npcgrid_invite(c.server, invite, ffi.sizeof(invite), url, ffi.sizeof(url)))
-    return url
-  end, function() lib.npcgrid_revoke(c.server, url, ffi.new("size_t[1]")) end)
-end
-
----@param call ffi.cdata*
----@return fun(which: string): integer # Takes a ticket's id, URL or name, and counts the tickets.
-local function on_tickets(call)
-  return function(which)
-    local count = ffi.new("size_t[1]")
-    check(call(c.server, which, count))
-    return c.tonumber(count[0])
-  end
-end
-
-server.revoke = on_tickets(lib.npcgrid_revoke)
-server.ban = on_tickets(lib.npcgrid_ban)
-server.unban = on_tickets(lib.npcgrid_unban)
 
 return server

@@ -120,26 +120,33 @@ function state.move_from_world()
 end
 
 ---Keeps a join URL in a new file that only the server's user can read.
----@param name string The ticket's.
----@param mint fun(): ffi.cdata* Gives the URL.
----@param revoke fun() Ends the ticket, if its URL cannot be kept.
+---@param pattern string The file's path, for `mkstemps`.
+---@param url ffi.cdata*
+---@param revoke fun(url: ffi.cdata*) Ends the ticket, if its URL cannot be kept.
 ---@return string path
-function c.keep_invitation(name, mint, revoke)
-  local folder = state.folder() .. "/invitations"
-  make_folder(folder)
-  local pattern = folder .. "/" .. gsub(c.sub(name, 1, 64), "[^0-9A-Za-z_-]", "_") .. "-XXXXXX.url"
-  local path, url = ffi.new("char[?]", #pattern + 1, pattern), mint()
+local function keep_url(pattern, url, revoke)
+  local path = ffi.new("char[?]", #pattern + 1, pattern)
   local file, length = C.mkstemps(path, #".url"), C.strlen(url)
   local is_kept = file >= 0 and C.write(file, url, length) == length and C.write(file, "\n", 1) == 1
   local cause = ffi.errno()
   if file >= 0 then C.close(file) end
   if not is_kept then
     if file >= 0 then C.unlink(path) end
-    revoke()
+    revoke(url)
     ffi.errno(cause)
   end
-  demand(is_kept, "write a file in " .. folder)
+  demand(is_kept, "write a file in " .. parent_of(pattern))
   return ffi.string(path)
+end
+
+---Makes the folder for a join URL, before its ticket is minted.
+---@param name string The ticket's.
+---@return fun(url: ffi.cdata*, revoke: fun(url: ffi.cdata*)): string # As `keep_url`.
+function c.prepare_invitation(name)
+  local folder = state.folder() .. "/invitations"
+  make_folder(folder)
+  local pattern = folder .. "/" .. gsub(c.sub(name, 1, 64), "[^0-9A-Za-z_-]", "_") .. "-XXXXXX.url"
+  return function(url, revoke) return keep_url(pattern, url, revoke) end
 end
 
 return state

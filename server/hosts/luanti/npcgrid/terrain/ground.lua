@@ -2,11 +2,11 @@
 
 local import = ...
 local config, log, native = import("config"), import("log"), import("native")
-local blocks, footing = import("terrain/blocks"), import("terrain/footing")
+local blocks, walkable = import("terrain/blocks"), import("terrain/walkable")
 local nodes, survey = import("terrain/nodes"), import("terrain/survey")
 local task = import("terrain/task")
 
-local REST_SECONDS = 0.25
+local COOLDOWN_SECONDS = 0.25
 -- Ground that everyone has left is forgotten within this time.
 local LIFE_SECONDS = 60
 
@@ -17,8 +17,8 @@ local is_wanted, age, layer_count
 
 ---Forgets the survey, for a new server that knows no terrain.
 function ground.reset()
-  current, under_way = { patches = {}, remoteness = {} }, nil
-  is_wanted, age, layer_count = true, REST_SECONDS, 0
+  current, under_way = { patches = {}, anchor_distance = {} }, nil
+  is_wanted, age, layer_count = true, COOLDOWN_SECONDS, 0
 end
 ground.reset()
 
@@ -78,7 +78,7 @@ end
 function ground.step(dt, list_anchors)
   open_layers_up_to(0)
   is_wanted, age = blocks.refresh(dt) or is_wanted, age + dt
-  if not under_way and age >= (is_wanted and REST_SECONDS or LIFE_SECONDS) then
+  if not under_way and age >= (is_wanted and COOLDOWN_SECONDS or LIFE_SECONDS) then
     local anchors = list_anchors()
     under_way, is_wanted = coroutine.create(function() return survey.run(anchors) end), false
   end
@@ -99,7 +99,7 @@ end
 ---@param z integer
 ---@return boolean
 function ground.covers(x, z)
-  return current.remoteness[survey.address(x, z)] ~= nil
+  return current.anchor_distance[survey.address(x, z)] ~= nil
 end
 
 ---Finds the floor under a node, and sees to it that a survey comes if one is needed.
@@ -109,13 +109,13 @@ end
 ---@return integer? layer
 ---@return integer? height Of the spot, even if that has yet to be surveyed.
 function ground.locate(x, y, z)
-  local remoteness = current.remoteness[survey.address(x, z)]
-  if not remoteness or 2 * remoteness > config.range then miss() end
-  if not remoteness then return end
+  local anchor_distance = current.anchor_distance[survey.address(x, z)]
+  if not anchor_distance or 2 * anchor_distance > config.range then miss() end
+  if not anchor_distance then return end
   local patch = survey.find(current, x, y, z)
   if patch then return patch.layer, y end
 
-  local height = footing.under(x, y, z)
+  local height = walkable.under(x, y, z)
   patch = height and survey.find(current, x, height, z)
   if patch then return patch.layer, height end
   if height then

@@ -5,15 +5,15 @@
 -- until someone is on them. Floors that lie over or beside each other get different layers.
 --
 -- A layer is flat, and has no walls between its cells. Where two of a floor's cells meet at a
--- cliff, the upper one is a brink, and is blocked.
+-- cliff, the upper one is blocked.
 
 local import = ...
-local config, footing, task = import("config"), import("terrain/footing"), import("terrain/task")
+local config, walkable, task = import("config"), import("terrain/walkable"), import("terrain/task")
 
-local band, shift, SIDE_X, SIDE_Z = bit.band, bit.arshift, footing.SIDE_X, footing.SIDE_Z
+local band, shift, SIDE_X, SIDE_Z = bit.band, bit.arshift, walkable.SIDE_X, walkable.SIDE_Z
 
 -- How far from a mob the way to its goal is surveyed, in nodes.
-local MAX_JOURNEY = 512
+local MAX_GOAL_DISTANCE = 512
 
 ---@class Patch The part of a floor in one column of mapblocks.
 ---@field x integer Of its first node.
@@ -24,7 +24,7 @@ local MAX_JOURNEY = 512
 
 ---@class Survey
 ---@field patches table<integer, Patch[]> By column.
----@field remoteness table<integer, integer> For each column in range, the mapblocks to an anchor.
+---@field anchor_distance table<integer, integer> In mapblocks, for each column in range.
 
 ---@class Anchor A node round which the ground is needed.
 ---@field x integer
@@ -59,19 +59,19 @@ end
 survey.find = find
 
 ---@param anchors Anchor[]
----@return table<integer, integer> remoteness
+---@return table<integer, integer> anchor_distance
 local function mark_range(anchors)
-  local remoteness, range = {}, config.range
+  local anchor_distance, range = {}, config.range
 
   ---@param x integer
   ---@param z integer
   local function mark(x, z)
-    if remoteness[address(x, z)] == 0 then return end
+    if anchor_distance[address(x, z)] == 0 then return end
     for across = -range, range do
       for along = -range, range do
         local column = address(x + 16 * across, z + 16 * along)
         local distance = math.max(math.abs(across), math.abs(along))
-        remoteness[column] = math.min(remoteness[column] or distance, distance)
+        anchor_distance[column] = math.min(anchor_distance[column] or distance, distance)
       end
     end
     task.spend(range * range)
@@ -82,12 +82,12 @@ local function mark_range(anchors)
     local towards = anchor.towards or anchor
     local dx, dz = towards.x - anchor.x, towards.z - anchor.z
     local length = math.sqrt(dx * dx + dz * dz)
-    for way = 16, math.min(length, MAX_JOURNEY), 16 do
+    for way = 16, math.min(length, MAX_GOAL_DISTANCE), 16 do
       mark(math.floor(anchor.x + dx * way / length), math.floor(anchor.z + dz * way / length))
     end
     task.spend(1)
   end
-  return remoteness
+  return anchor_distance
 end
 
 ---@param x integer
@@ -109,7 +109,7 @@ end
 ---@param start Position
 ---@return Floor
 local function flood(result, start)
-  local patches, area, remoteness = {}, 0, result.remoteness
+  local patches, area, anchor_distance = {}, 0, result.anchor_distance
   -- Both hold x, y and z in turn.
   local level, steps = {}, { start.x, start.y, start.z }
 
@@ -137,8 +137,8 @@ local function flood(result, start)
     local to_x, to_z = x + SIDE_X[side], z + SIDE_Z[side]
     local column, cell = address(to_x, to_z)
     local taken = patches[column] and patches[column].heights[cell]
-    if taken == y or not remoteness[column] then return end
-    local height = footing.step(x, y, z, to_x, to_z)
+    if taken == y or not anchor_distance[column] then return end
+    local height = walkable.step(x, y, z, to_x, to_z)
     if taken and taken ~= height then
       if taken < y then column, cell = address(x, z) end
       patches[column].is_open[cell] = false
@@ -191,10 +191,10 @@ end
 ---@param anchors Anchor[] The first has the first claim on a column.
 ---@return Survey
 function survey.run(anchors)
-  local result, floors = { patches = {}, remoteness = mark_range(anchors) }, {}
+  local result, floors = { patches = {}, anchor_distance = mark_range(anchors) }, {}
   for _, anchor in ipairs(anchors) do
     local x, z = anchor.x, anchor.z
-    local y = footing.under(x, anchor.y, z)
+    local y = walkable.under(x, anchor.y, z)
     if y and not find(result, x, y, z) then
       local floor = flood(result, { x = x, y = y, z = z })
       floors[#floors + 1] = floor

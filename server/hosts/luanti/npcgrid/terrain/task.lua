@@ -19,8 +19,8 @@ end
 ---@return any # What the task returned, or nil while it goes on.
 function task.resume(thread, budget)
   allowance = budget
-  local is_sound, result = coroutine.resume(thread)
-  if not is_sound then error(debug.traceback(thread, result), 0) end
+  local is_valid, result = coroutine.resume(thread)
+  if not is_valid then error(debug.traceback(thread, result), 0) end
   return result
 end
 

@@ -15,7 +15,7 @@
 
 enum { PRINT = 0, ERROR = 1, READ_VARIABLE = 7, READ_ARGUMENT = 9, LOCATE = 15 };
 enum { READ_USER_INFO = 20, TRACE = 24, USER_COMMAND = 211 };
-enum { INIT = 0, SHUTDOWN = 1, THINK = 7, CONSOLE = 9, BOT_FRAME = 10 };
+enum { INIT = 0, SHUTDOWN = 1, THINK = 7, RUN_FRAME = 8, CONSOLE = 9, BOT_FRAME = 10 };
 
 typedef struct { int32_t time, angles[3], buttons; int8_t weapon, forward, right, up; } Command;
 typedef struct { int32_t solid[2]; float fraction, end[3], normal[3]; int32_t rest[5]; } Trace;
@@ -124,7 +124,10 @@ int main(int count, char **arguments) {
         } else if (!strcmp(words[0], "map")) {
             begin_map(arguments[1]);
         } else if (!strcmp(words[0], "frames")) {
-            for (int frame = atoi(words[1]); frame--;) ask(BOT_FRAME, milliseconds += 50, 0, 0);
+            for (int frame = atoi(words[1]); frame--;) {
+                ask(BOT_FRAME, milliseconds += 50, 0, 0);
+                ask(RUN_FRAME, milliseconds, 0, 0);
+            }
         } else {
             sscanf(line, "%*s %*s %511s %511s %511s", words[2], words[3], words[4]);
             ask(CONSOLE, 0, 0, 0);

@@ -38,7 +38,7 @@ fn a_join_url_goes_to_a_private_file_and_not_to_the_console() {
 fn no_ticket_is_minted_if_its_url_cannot_be_kept() {
     let mut rig = listening();
     fs::write(rig.state_folder().join("invitations"), "").unwrap();
-    assert!(rig.run("npcgrid invite alice").contains("error: cannot write a file in"));
+    assert!(rig.ask("npcgrid invite alice").contains("error: cannot write a file in"));
     assert_eq!(stored_players(&rig), []);
 }
 

@@ -3,6 +3,7 @@
 
 mod faults;
 mod invitations;
+mod locked_folder;
 mod rig;
 mod steering;
 mod tournament;

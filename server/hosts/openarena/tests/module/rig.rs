@@ -3,7 +3,8 @@
 use std::io::{BufRead, BufReader, Lines, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
-use std::{env, fs};
+use std::time::Duration;
+use std::{env, fs, thread};
 
 use npcgrid_openarena::module_name;
 use tempfile::TempDir;
@@ -72,9 +73,27 @@ impl Rig {
 
     /// Invites a worker, and returns the file that the console names.
     pub fn invite(&mut self, terms: &str) -> PathBuf {
-        let reply = self.run(&format!("npcgrid invite {terms}"));
+        let reply = self.ask(&format!("npcgrid invite {terms}"));
         let path = reply.lines().find_map(|line| line.split_once(" URL is in "));
         path.unwrap_or_else(|| panic!("{reply}")).1.into()
+    }
+
+    /// As [`run`](Self::run), with the replies that come on later frames.
+    pub fn ask(&mut self, commands: &str) -> String {
+        self.run(commands) + "\n" + &self.await_replies()
+    }
+
+    /// Plays until no command is under way, and returns what the frames print.
+    pub fn await_replies(&mut self) -> String {
+        let mut printed = String::new();
+        for _ in 0..6000 {
+            if !self.run("npcgrid status").contains("under way") {
+                return printed;
+            }
+            thread::sleep(Duration::from_millis(10));
+            printed += &(self.run("frames 1") + "\n");
+        }
+        panic!("a command never finished: {printed}");
     }
 
     pub fn use_settings(&mut self, text: &str) {

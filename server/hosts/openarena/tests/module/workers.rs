@@ -69,7 +69,7 @@ fn a_players_worker_gets_no_job_until_the_player_leaves_and_a_ban_covers_the_pla
     assert!(worker.stop().jobs > 0);
 
     rig.connect(5, "Innocent", GUID);
-    let reply = rig.run("npcgrid ban alice; npcgrid invite innocent");
+    let reply = rig.ask("npcgrid ban alice; npcgrid invite innocent");
     assert!(reply.contains("error: ") && !reply.contains("URL is in"), "{reply}");
     rig.run("npcgrid unban alice");
     rig.invite("innocent");

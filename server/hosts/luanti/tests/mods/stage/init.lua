@@ -130,11 +130,31 @@ function stage.spawn(kind, x, z, y)
   return assert(minetest.add_entity(vector.new(x, y or 4, z), "stage:body", kind))
 end
 
+local replies, sent = {}, 0 ---@type table<string, string>, integer By caller.
+local chat_send_player = minetest.chat_send_player
+rawset(minetest, "chat_send_player", function(name, text)
+  replies[name] = text
+  return chat_send_player(name, text)
+end)
+
+---Gives the chat command, as a caller of its own.
+---@param line string
+---@return fun(): string? # Gives the reply, once there is one.
+---@return boolean is_accepted
+function stage.send(line)
+  sent = sent + 1
+  local caller = "owner" .. sent
+  local is_accepted, reply = minetest.registered_chatcommands.npcgrid.func(caller, line)
+  return function() return reply or replies[caller] end, is_accepted
+end
+
 ---@param line string
 ---@return boolean is_done
 ---@return string reply
 function stage.command(line)
-  return minetest.registered_chatcommands.npcgrid.func("owner", line)
+  local get_reply, is_accepted = stage.send(line)
+  local reply = stage.await("a reply to " .. line, get_reply)
+  return is_accepted and not reply:find("^Error: "), reply
 end
 
 ---@param reply string To an invitation.

@@ -120,10 +120,12 @@ end
 function kit.say(line, pattern)
   local start = #kit.heard() + 1
   stage.ask("say", line)
-  local reply = stage.await("a reply to " .. line, function()
-    return kit.heard():match("^.*\n", start)
+  -- Luanti may say how long the command took before a late reply comes.
+  local is_heard, match = pcall(stage.await, "a reply", function()
+    return (kit.heard():match("^.*\n", start) or ""):match(pattern)
   end)
-  return reply:match(pattern) or error(("%q is not in the reply %q"):format(pattern, reply), 0)
+  if is_heard then return match end
+  error(("%q is not in the reply %q"):format(pattern, kit.heard():sub(start)), 0)
 end
 
 return kit

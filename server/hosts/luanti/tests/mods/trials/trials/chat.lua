@@ -24,7 +24,7 @@ local function before_restart()
   kit.say("/npcgrid invite bob player=nobody", "no player is called")
   kit.say("/npcgrid frobnicate", "usage: /npcgrid status")
   kit.say("/npcgrid revoke nobody", "nobody")
-  stage.ask("worker", stage.invitation_in(kit.say("/npcgrid invite " .. NAME, ".*")))
+  stage.ask("worker", stage.invitation_in(kit.say("/npcgrid invite " .. NAME, ".*Hand the file")))
   stage.await("the worker to join", is_connected)
   kit.say("/npcgrid", "Worker b.- is active")
   return "restart"

@@ -13,7 +13,7 @@ local DEFAULT_SPEED, DEFAULT_RADIUS = 5, 0.3
 ---@field speed number
 ---@field radius number
 
-local rulebook = {
+local registry = {
   kinds = {}, ---@type table<string, Kind>
   tags = {}, ---@type table<string, true>
 }
@@ -40,16 +40,16 @@ end
 
 ---@param name string
 ---@param traits table The keys of `[kinds.NAME]`.
-function rulebook.add_kind(name, traits)
-  if rulebook.kinds[name] then error(("the kind %q exists already"):format(name), 0) end
+function registry.add_kind(name, traits)
+  if registry.kinds[name] then error(("the kind %q exists already"):format(name), 0) end
   if name == "player" and traits.role ~= "player" then
     error('the kind "player" must have the role "player"', 0)
   end
   local text = section("[kinds." .. toml.value(name) .. "]", traits)
-  local is_sound, fault = pcall(validate, text)
-  if not is_sound then error(("the kind %q is faulty: %s"):format(name, fault), 0) end
+  local is_valid, fault = pcall(validate, text)
+  if not is_valid then error(("the kind %q is faulty: %s"):format(name, fault), 0) end
   kind_tables[#kind_tables + 1] = text
-  rulebook.kinds[name] = {
+  registry.kinds[name] = {
     name = name,
     is_mob = (traits.role or "npc"):lower() == "npc",
     speed = traits.speed or DEFAULT_SPEED,
@@ -58,14 +58,14 @@ function rulebook.add_kind(name, traits)
 end
 
 ---@param name string
-function rulebook.add_tag(name)
-  if rulebook.tags[name] then return end
+function registry.add_tag(name)
+  if registry.tags[name] then return end
   validate("tags = " .. toml.value({ name, unpack(tag_list) }))
-  rulebook.tags[name], tag_list[#tag_list + 1] = true, name
+  registry.tags[name], tag_list[#tag_list + 1] = true, name
 end
 
 ---@param rule table The keys of `[[influence]]`. It may name kinds that are yet to be registered.
-function rulebook.add_rule(rule)
+function registry.add_rule(rule)
   local text = section("[[influence]]", rule)
   rules[#rules + 1] = { mod = minetest.get_current_modname(), text = text }
 end
@@ -75,8 +75,8 @@ local function mods_part()
   local text = table.concat(kind_tables, "\n")
   for _, rule in ipairs(rules) do
     local longer = text .. "\n" .. rule.text
-    local is_sound, fault = pcall(validate, tag_line() .. longer)
-    if is_sound then
+    local is_valid, fault = pcall(validate, tag_line() .. longer)
+    if is_valid then
       text = longer
     else
       log.error(("a rule of the mod %s is left out: %s"):format(rule.mod, fault))
@@ -92,22 +92,23 @@ local function owners_part()
   local text = file and file:read("*a")
   if file then file:close() end
   if not text then error(OWNERS_FILE .. " cannot be read", 0) end
+  -- The library skips a byte-order mark only at the start, and this text goes in the middle.
   return (text:gsub("^\239\187\191", ""))
 end
 
 ---Checks the settings, and writes them down for the owner to read. The owner's rules come first,
 ---and so win over the mods'.
 ---@return string settings
-function rulebook.write()
-  if not rulebook.kinds.player then rulebook.add_kind("player", { role = "player" }) end
+function registry.write()
+  if not registry.kinds.player then registry.add_kind("player", { role = "player" }) end
   local text = "# Made from npcgrid.toml and the mods at each start. Edits here are lost.\n"
     .. tag_line() .. "\n" .. owners_part() .. "\n\n" .. mods_part()
   if not minetest.safe_file_write(MERGED_FILE, text) then
     error(MERGED_FILE .. " cannot be written", 0)
   end
-  local is_sound, fault = pcall(validate, text)
-  if not is_sound then error(("%s: %s"):format(MERGED_FILE, fault), 0) end
+  local is_valid, fault = pcall(validate, text)
+  if not is_valid then error(("%s: %s"):format(MERGED_FILE, fault), 0) end
   return text
 end
 
-return rulebook
+return registry

@@ -9,7 +9,7 @@ use crate::level::Player;
 
 /// What something is to the bot that feels it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Sort {
+pub enum Category {
     Enemy,
     Ally,
     Weapon,
@@ -19,9 +19,9 @@ pub enum Sort {
     Powerup,
 }
 
-/// In the order of [`Sort`].
+/// In the order of [`Category`].
 const KINDS: [&str; 7] = ["enemy", "ally", "weapon", "ammo", "health", "armour", "powerup"];
-/// In the order of the bits of [`Marks`].
+/// In the order of the bits of [`TagSet`].
 const TAGS: [&str; 8] =
     ["armed", "stocked", "explosive", "wounded", "fighting", "close", "needed", "major"];
 
@@ -33,9 +33,9 @@ const MAJOR_POINTS: u8 = 50;
 
 /// A set of tags.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Marks(u8);
+pub struct TagSet(u8);
 
-impl Marks {
+impl TagSet {
     const ARMED: Self = Self(1);
     const STOCKED: Self = Self(1 << 1);
     const EXPLOSIVE: Self = Self(1 << 2);
@@ -58,33 +58,35 @@ impl Marks {
 }
 
 /// What an item is to `bot`.
-pub fn appraise(pickup: Pickup, bot: &Player) -> (Sort, Marks) {
-    let (sort, is_needed, is_major) = match pickup {
-        Pickup::Weapon(it) => (Sort::Weapon, bot.rounds_for(it) < Some(FEW_ROUNDS), it.is_heavy()),
+pub fn classify(pickup: Pickup, bot: &Player) -> (Category, TagSet) {
+    let (category, is_needed, is_major) = match pickup {
+        Pickup::Weapon(it) => {
+            (Category::Weapon, bot.rounds_for(it) < Some(FEW_ROUNDS), it.is_heavy())
+        }
         Pickup::Ammo(it) => {
             let runs_dry = bot.rounds_for(it).is_some_and(|rounds| rounds < FEW_ROUNDS);
-            (Sort::Ammo, runs_dry, it.is_heavy())
+            (Category::Ammo, runs_dry, it.is_heavy())
         }
-        Pickup::Health(points) => (Sort::Health, false, points >= MAJOR_POINTS),
+        Pickup::Health(points) => (Category::Health, false, points >= MAJOR_POINTS),
         Pickup::Armour(points) => {
-            (Sort::Armour, bot.armour < bot.full_health, points >= MAJOR_POINTS)
+            (Category::Armour, bot.armour < bot.full_health, points >= MAJOR_POINTS)
         }
-        Pickup::Powerup => (Sort::Powerup, true, true),
+        Pickup::Powerup => (Category::Powerup, true, true),
     };
     let is_explosive = matches!(pickup, Pickup::Weapon(it) | Pickup::Ammo(it) if it.is_explosive());
-    let marks = Marks::default().with(Marks::NEEDED, is_needed).with(Marks::MAJOR, is_major);
-    (sort, marks.with(Marks::EXPLOSIVE, is_explosive))
+    let tags = TagSet::default().with(TagSet::NEEDED, is_needed).with(TagSet::MAJOR, is_major);
+    (category, tags.with(TagSet::EXPLOSIVE, is_explosive))
 }
 
-/// The module's words, as one server's settings number them.
+/// The module's kinds and tags, as one server's settings number them.
 #[derive(Debug)]
-pub struct Vocabulary {
+pub struct KindTable {
     pub bot: Kind,
     kinds: [Option<Kind>; KINDS.len()],
     tags: [Option<Tag>; TAGS.len()],
 }
 
-impl Vocabulary {
+impl KindTable {
     pub fn of(server: &Server) -> Result<Self, InputError> {
         Ok(Self {
             bot: server.kind("bot")?,
@@ -93,12 +95,12 @@ impl Vocabulary {
         })
     }
 
-    pub fn kind(&self, sort: Sort) -> Option<Kind> {
-        self.kinds[sort as usize]
+    pub fn kind(&self, category: Category) -> Option<Kind> {
+        self.kinds[category as usize]
     }
 
     /// Reports the tags by which `new` differs from `old`.
-    pub fn retag(&self, changes: &mut Changes, id: u64, old: Marks, new: Marks) {
+    pub fn retag(&self, changes: &mut Changes, id: u64, old: TagSet, new: TagSet) {
         for (bit, tag) in self.tags.iter().enumerate() {
             if let Some(tag) = tag.filter(|_| (old.0 ^ new.0) >> bit & 1 == 1) {
                 changes.tag(id, tag, new.0 >> bit & 1 == 1);

@@ -6,7 +6,7 @@ local blocks, config, nodes = import("terrain/blocks"), import("config"), import
 local class_at, AIR, WATER, SOLID = blocks.class_at, nodes.AIR, nodes.WATER, nodes.SOLID
 local HEADROOM, MAX_DROP = config.headroom, config.max_drop
 
-local footing = {
+local walkable = {
   -- The four ways out of a spot.
   SIDE_X = { 1, -1, 0, 0 },
   SIDE_Z = { 0, 0, 1, -1 },
@@ -43,7 +43,7 @@ end
 ---@param to_x integer
 ---@param to_z integer
 ---@return integer? height
-function footing.step(x, y, z, to_x, to_z)
+function walkable.step(x, y, z, to_x, to_z)
   if is_spot(to_x, y, to_z) then return y end
   if is_spot(to_x, y + 1, to_z) and class_at(x, y + HEADROOM, z) == AIR then return y + 1 end
   if is_spot(to_x, y - 1, to_z) and class_at(to_x, y + HEADROOM - 1, to_z) == AIR then
@@ -58,7 +58,7 @@ end
 ---@param from_x integer
 ---@param from_z integer
 ---@return integer? height
-function footing.ledge(x, y, z, from_x, from_z)
+function walkable.ledge(x, y, z, from_x, from_z)
   for top = y + 2, y + MAX_DROP do
     if is_spot(from_x, top, from_z) and is_clear(x, z, y + HEADROOM, top + HEADROOM - 1) then
       return top
@@ -71,7 +71,7 @@ end
 ---@param y integer
 ---@param z integer
 ---@return integer? height
-function footing.under(x, y, z)
+function walkable.under(x, y, z)
   -- Feet can be inside the node that bears them, and a goal is often given so.
   if class_at(x, y, z) == SOLID then return is_spot(x, y + 1, z) and y + 1 or nil end
   for height = y, y - MAX_DROP - 1, -1 do
@@ -85,8 +85,8 @@ end
 ---@return integer x
 ---@return integer y
 ---@return integer z
-function footing.node_of(x, y, z)
+function walkable.node_of(x, y, z)
   return math.floor(x + 0.5), math.ceil(y + 0.49 - nodes.THIN), math.floor(z + 0.5)
 end
 
-return footing
+return walkable

@@ -7,15 +7,15 @@ use std::collections::BTreeMap;
 
 use npcgrid::{Changes, Goal};
 
+use crate::collision::CollisionModel;
 use crate::command::Command;
 use crate::geometry::{Point, flat, length, offset, raised};
-use crate::ground::Space;
+use crate::kinds::{Category, KindTable, TagSet, classify};
 use crate::level::{ENTITIES, Level, Player};
 use crate::target::aimed_at;
-use crate::vocabulary::{Marks, Sort, Vocabulary, appraise};
 
 /// The way to each source is traced once in so many frames.
-const FRAMES_PER_SURVEY: u64 = 8;
+const FRAMES_PER_TRACE: u64 = 8;
 /// Nothing further off is traced or reported.
 const RANGE: f64 = 2048.0;
 /// From an item's origin up to that of a player who stands on it.
@@ -30,34 +30,34 @@ pub struct Frame<'a, S> {
     pub number: u64,
     pub seconds: f64,
     pub level: &'a Level,
-    pub space: &'a S,
-    pub vocabulary: &'a Vocabulary,
+    pub collision: &'a S,
+    pub kinds: &'a KindTable,
 }
 
 /// Something that may pull a bot.
 struct Source {
     entity: u16,
-    sort: Sort,
-    marks: Marks,
+    category: Category,
+    tags: TagSet,
     /// Where the bot would stand to touch it.
     origin: Point,
 }
 
 /// What npcgrid has been told of a source.
 #[derive(Debug)]
-struct Told {
-    sort: Sort,
-    marks: Marks,
+struct Reported {
+    category: Category,
+    tags: TagSet,
     frame: u64,
 }
 
 /// One life of one bot.
 #[derive(Debug)]
-pub struct Outlook {
+pub struct Perception {
     /// The bot as it was on the last frame.
     bot: Player,
-    marks: Marks,
-    sources: BTreeMap<u16, Told>,
+    tags: TagSet,
+    sources: BTreeMap<u16, Reported>,
     /// Whom it fired at last, and how long ago.
     target: Option<(u8, f64)>,
     is_new: bool,
@@ -68,13 +68,13 @@ pub fn id(client: u8, entity: u16) -> u64 {
     u64::from(client) * ENTITIES as u64 + u64::from(entity)
 }
 
-impl Outlook {
-    pub fn open(bot: &Player, vocabulary: &Vocabulary, changes: &mut Changes) -> Self {
+impl Perception {
+    pub fn open(bot: &Player, kinds: &KindTable, changes: &mut Changes) -> Self {
         let me = id(bot.client, bot.client.into());
-        changes.spawn(me, vocabulary.bot, flat(bot.origin));
+        changes.spawn(me, kinds.bot, flat(bot.origin));
         changes.layer(me, bot.client.into());
-        let (marks, sources, target) = Default::default();
-        Self { bot: *bot, marks, sources, target, is_new: true }
+        let (tags, sources, target) = Default::default();
+        Self { bot: *bot, tags, sources, target, is_new: true }
     }
 
     pub fn close(&self, changes: &mut Changes) {
@@ -99,7 +99,7 @@ impl Outlook {
         &mut self,
         bot: &Player,
         command: &Command,
-        frame: &Frame<impl Space>,
+        frame: &Frame<impl CollisionModel>,
         changes: &mut Changes,
     ) {
         let before = std::mem::replace(&mut self.bot, *bot);
@@ -109,9 +109,9 @@ impl Outlook {
         let (me, facing) = (self.id(bot.client), command.facing(bot.yaw_offset));
         let target = self.follow_target(command.fires().then_some(facing), frame);
         let is_close = target.is_some_and(|it| length(offset(bot.origin, it.origin)) < CLOSE_RANGE);
-        let marks = Marks::of_player(bot).with(Marks::FIGHTING, target.is_some());
-        let marks = marks.with(Marks::CLOSE, is_close);
-        frame.vocabulary.retag(changes, me, std::mem::replace(&mut self.marks, marks), marks);
+        let tags = TagSet::of_player(bot).with(TagSet::FIGHTING, target.is_some());
+        let tags = tags.with(TagSet::CLOSE, is_close);
+        frame.kinds.retag(changes, me, std::mem::replace(&mut self.tags, tags), tags);
         changes.update(me, flat(bot.origin));
         changes.health(me, (f64::from(bot.health) / f64::from(bot.full_health)).min(1.0));
 
@@ -123,57 +123,58 @@ impl Outlook {
         if let Some(attacker) = reported(bot.attacker).filter(|_| before.health - bot.health > 1) {
             changes.attacked_by(me, attacker);
         }
-        let quarry = target.and_then(|it| reported(it.client.into())).map(Goal::Entity);
+        let chase = target.and_then(|it| reported(it.client.into())).map(Goal::Entity);
         let own_way = command.heading(facing).map_or(Goal::None, Goal::Heading);
-        changes.goal(me, quarry.unwrap_or(own_way));
+        changes.goal(me, chase.unwrap_or(own_way));
     }
 
     fn follow_target<'a>(
         &mut self,
         line_of_fire: Option<[f64; 2]>,
-        frame: &Frame<'a, impl Space>,
+        frame: &Frame<'a, impl CollisionModel>,
     ) -> Option<&'a Player> {
-        let shot_at = line_of_fire.and_then(|it| aimed_at(&self.bot, it, frame.level, frame.space));
+        let shot_at =
+            line_of_fire.and_then(|it| aimed_at(&self.bot, it, frame.level, frame.collision));
         let remembered = self.target.map(|(client, seconds)| (client, seconds + frame.seconds));
         self.target = (shot_at.map(|target| (target.client, 0.0)).or(remembered))
             .filter(|&(it, seconds)| seconds < FIGHT_SECONDS && frame.level.player(it).is_some());
         frame.level.player(self.target?.0)
     }
 
-    fn report_sources(&mut self, frame: &Frame<impl Space>, changes: &mut Changes) {
+    fn report_sources(&mut self, frame: &Frame<impl CollisionModel>, changes: &mut Changes) {
         let bot = self.bot;
-        for Source { entity, sort, marks, origin } in sources(&bot, frame.level) {
-            let Some(kind) = frame.vocabulary.kind(sort) else { continue };
+        for Source { entity, category, tags, origin } in sources(&bot, frame.level) {
+            let Some(kind) = frame.kinds.kind(category) else { continue };
             let id = id(bot.client, entity);
             // The game gives the numbers of dropped items to others.
-            let told = self.sources.get_mut(&entity).filter(|told| told.sort == sort);
-            let is_due = (frame.number + u64::from(entity)).is_multiple_of(FRAMES_PER_SURVEY);
+            let known = self.sources.get_mut(&entity).filter(|known| known.category == category);
+            let is_due = (frame.number + u64::from(entity)).is_multiple_of(FRAMES_PER_TRACE);
             let is_in_reach = if self.is_new || is_due {
                 length(offset(bot.origin, origin)) < RANGE
-                    && frame.space.has_way(bot.origin, origin)
+                    && frame.collision.has_clear_path(bot.origin, origin)
             } else {
-                told.is_some()
+                known.is_some()
             };
-            match told {
+            match known {
                 _ if !is_in_reach => {}
-                Some(told) => {
+                Some(known) => {
                     changes.update(id, flat(origin));
-                    frame.vocabulary.retag(changes, id, told.marks, marks);
-                    (told.marks, told.frame) = (marks, frame.number);
+                    frame.kinds.retag(changes, id, known.tags, tags);
+                    (known.tags, known.frame) = (tags, frame.number);
                 }
                 None => {
-                    let told = Told { sort, marks, frame: frame.number };
-                    if self.sources.insert(entity, told).is_some() {
+                    let known = Reported { category, tags, frame: frame.number };
+                    if self.sources.insert(entity, known).is_some() {
                         changes.despawn(id);
                     }
                     changes.spawn(id, kind, flat(origin));
                     changes.layer(id, bot.client.into());
-                    frame.vocabulary.retag(changes, id, Marks::default(), marks);
+                    frame.kinds.retag(changes, id, TagSet::default(), tags);
                 }
             }
         }
-        self.sources.retain(|&entity, told| {
-            let is_gone = told.frame != frame.number;
+        self.sources.retain(|&entity, known| {
+            let is_gone = known.frame != frame.number;
             if is_gone {
                 changes.despawn(id(bot.client, entity));
             }
@@ -186,16 +187,16 @@ fn sources<'a>(bot: &'a Player, level: &'a Level) -> impl Iterator<Item = Source
     let others = level.players.iter().filter(|it| it.client != bot.client && !it.is_invisible);
     let others = others.map(|other| Source {
         entity: other.client.into(),
-        sort: if other.is_enemy_of(bot) { Sort::Enemy } else { Sort::Ally },
-        marks: Marks::of_player(other),
+        category: if other.is_enemy_of(bot) { Category::Enemy } else { Category::Ally },
+        tags: TagSet::of_player(other),
         origin: other.origin,
     });
     others.chain(level.items.iter().map(|item| {
-        let (sort, marks) = appraise(item.pickup, bot);
+        let (category, tags) = classify(item.pickup, bot);
         Source {
             entity: item.entity,
-            sort,
-            marks,
+            category,
+            tags,
             origin: raised(item.origin, ITEM_TO_PLAYER_HEIGHT),
         }
     }))

@@ -4,33 +4,33 @@ use std::collections::BTreeMap;
 
 use npcgrid::{Changes, InputError, Server};
 
+use crate::collision::CollisionModel;
 use crate::command::Command;
 use crate::geometry::direction;
-use crate::ground::Space;
+use crate::kinds::KindTable;
 use crate::level::Level;
-use crate::outlook::{self, Frame, Outlook};
-use crate::vocabulary::Vocabulary;
+use crate::perception::{self, Frame, Perception};
 
 #[derive(Debug)]
-pub struct Squad {
+pub struct Bots {
     pub server: Server,
-    vocabulary: Vocabulary,
-    outlooks: BTreeMap<u8, Outlook>,
+    kinds: KindTable,
+    perceptions: BTreeMap<u8, Perception>,
     changes: Changes,
     frames: u64,
 }
 
-impl Squad {
+impl Bots {
     pub fn new(server: Server) -> Result<Self, InputError> {
-        let vocabulary = Vocabulary::of(&server)?;
-        let (outlooks, changes, frames) = Default::default();
-        Ok(Self { server, vocabulary, outlooks, changes, frames })
+        let kinds = KindTable::of(&server)?;
+        let (perceptions, changes, frames) = Default::default();
+        Ok(Self { server, kinds, perceptions, changes, frames })
     }
 
     /// Forgets the level, with the next tick.
-    pub fn disband(&mut self) {
-        self.outlooks.values().for_each(|outlook| outlook.close(&mut self.changes));
-        self.outlooks.clear();
+    pub fn clear(&mut self) {
+        self.perceptions.values().for_each(|perception| perception.close(&mut self.changes));
+        self.perceptions.clear();
     }
 
     /// Changes where the `commands` run, `seconds` after the last call.
@@ -39,26 +39,27 @@ impl Squad {
         commands: &mut BTreeMap<u8, Command>,
         seconds: f64,
         level: &Level,
-        space: &impl Space,
+        collision: &impl CollisionModel,
     ) -> Result<(), InputError> {
         // A server that has fallen behind may ask twice at one time, and the last orders then hold.
         if seconds > 0.0 {
-            self.report(commands, seconds, level, space);
+            self.report(commands, seconds, level, collision);
             self.server.tick(seconds, &self.changes)?;
             self.changes.clear();
         }
         for (&client, command) in commands {
-            let (Some(bot), Some(outlook)) = (level.player(client), self.outlooks.get(&client))
+            let (Some(bot), Some(perception)) =
+                (level.player(client), self.perceptions.get(&client))
             else {
                 continue;
             };
             // Jumps, jump pads and swimming are part of the bot's own route.
-            if !outlook.is_fighting() && (command.jumps() || !bot.is_on_ground) {
+            if !perception.is_fighting() && (command.jumps() || !bot.is_on_ground) {
                 continue;
             }
-            let order = self.server.order(outlook::id(client, client.into()));
+            let order = self.server.order(perception::id(client, client.into()));
             let way = order.and_then(|order| direction(order.velocity));
-            if let Some(way) = way.filter(|&way| space.has_room(bot.origin, way)) {
+            if let Some(way) = way.filter(|&way| collision.has_room(bot.origin, way)) {
                 *command = command.running(way, command.facing(bot.yaw_offset));
             }
         }
@@ -70,22 +71,22 @@ impl Squad {
         commands: &BTreeMap<u8, Command>,
         seconds: f64,
         level: &Level,
-        space: &impl Space,
+        collision: &impl CollisionModel,
     ) {
-        let Self { vocabulary, outlooks, changes, frames, .. } = self;
+        let Self { kinds, perceptions, changes, frames, .. } = self;
         *frames += 1;
-        outlooks.retain(|&client, outlook| {
-            let lives_on = level.player(client).is_some_and(|bot| outlook.is_of(bot));
+        perceptions.retain(|&client, perception| {
+            let lives_on = level.player(client).is_some_and(|bot| perception.is_of(bot));
             let stays = lives_on && commands.contains_key(&client);
             if !stays {
-                outlook.close(changes);
+                perception.close(changes);
             }
             stays
         });
-        let frame = Frame { number: *frames, seconds, level, space, vocabulary };
+        let frame = Frame { number: *frames, seconds, level, collision, kinds };
         for (&client, command) in commands {
             let Some(bot) = level.player(client) else { continue };
-            (outlooks.entry(client).or_insert_with(|| Outlook::open(bot, vocabulary, changes)))
+            (perceptions.entry(client).or_insert_with(|| Perception::open(bot, kinds, changes)))
                 .report(bot, command, &frame, changes);
         }
     }
