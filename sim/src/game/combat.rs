@@ -59,7 +59,7 @@ impl Weapon {
 
 /// A body as the one who aims at it sees it.
 #[derive(Debug, Clone, Copy)]
-pub struct Mark {
+pub struct Target {
     /// From centre to centre.
     pub distance_metres: f64,
     /// Half its width.
@@ -71,20 +71,20 @@ pub struct Mark {
 /// How well someone aims. An attack misses by a normal error made of these two parts.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Aim {
-    /// The unsteadiness of the hand, which makes far marks hard to hit.
+    /// The unsteadiness of the hand, which makes far targets hard to hit.
     pub error_radians: f64,
-    /// How far the aim trails a mark, which makes crossing marks hard to hit.
+    /// How far the aim trails a target, which makes crossing targets hard to hit.
     pub lag_seconds: f64,
 }
 
 impl Aim {
-    /// The chance that one attack with `weapon` hits `mark`, if that is in range.
-    pub fn chance(self, weapon: &Weapon, mark: Mark) -> f64 {
+    /// The chance that one attack with `weapon` hits `target`, if that is in range.
+    pub fn chance(self, weapon: &Weapon, target: Target) -> f64 {
         let deviation = libm::hypot(
-            self.error_radians * mark.distance_metres,
-            self.lag_seconds * mark.crossing_speed,
+            self.error_radians * target.distance_metres,
+            self.lag_seconds * target.crossing_speed,
         );
-        libm::erf((mark.radius_metres + weapon.sweep_metres) / (deviation * SQRT_2))
+        libm::erf((target.radius_metres + weapon.sweep_metres) / (deviation * SQRT_2))
     }
 }
 
@@ -160,7 +160,10 @@ mod tests {
     fn the_chance_to_hit_follows_the_normal_distribution() {
         let aim = Aim { error_radians: 0.03, lag_seconds: 0.05 };
         let chance = |distance_metres, crossing_speed| {
-            aim.chance(&Weapon::RIFLE, Mark { distance_metres, radius_metres: 0.5, crossing_speed })
+            aim.chance(
+                &Weapon::RIFLE,
+                Target { distance_metres, radius_metres: 0.5, crossing_speed },
+            )
         };
         // Errors of 0.3 m and 0.4 m make one of 0.5 m: the body is one deviation wide each way.
         assert!((chance(10.0, 8.0) - 0.682_689).abs() < 1e-6);

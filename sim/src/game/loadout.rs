@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use npcgrid::Gear;
 
-use super::{Aim, Mark, Weapon};
+use super::{Aim, Target, Weapon};
 use crate::Random;
 
 /// How many kinds of weapon there are, and of armour.
@@ -19,7 +19,7 @@ const AIM: Aim = Aim { error_radians: 0.015, lag_seconds: 0.03 };
 struct Arm {
     weapon: Weapon,
     damage_type: u8,
-    /// Its damage a second on a mark that stands near the end of its range.
+    /// Its damage a second on a target that stands near the end of its range.
     rate: f64,
 }
 
@@ -41,7 +41,7 @@ impl Catalogue {
             let damage = (rate * period.as_secs_f64()).ceil() as u32;
             let weapon =
                 Weapon { damage, period, range_metres, sweep_metres: 0.3, ..Weapon::BLADE };
-            let chance = AIM.chance(&weapon, mark(0.8 * range_metres, 0.0));
+            let chance = AIM.chance(&weapon, target(0.8 * range_metres, 0.0));
             let rate = chance * f64::from(damage) / period.as_secs_f64();
             Arm { weapon, damage_type: random.below(DAMAGE_TYPES) as u8, rate }
         };
@@ -72,8 +72,8 @@ impl Catalogue {
     }
 }
 
-fn mark(distance_metres: f64, crossing_speed: f64) -> Mark {
-    Mark { distance_metres, radius_metres: BODY_METRES, crossing_speed }
+fn target(distance_metres: f64, crossing_speed: f64) -> Target {
+    Target { distance_metres, radius_metres: BODY_METRES, crossing_speed }
 }
 
 /// The health and gear of one body. It meets each attack with its best armour for that.
@@ -137,7 +137,7 @@ impl Soldier {
         random: &mut Random,
     ) -> Option<Blow> {
         let arm = self.arm_for(foe, distance_metres)?;
-        let hits = random.chance(AIM.chance(&arm.weapon, mark(distance_metres, crossing_speed)));
+        let hits = random.chance(AIM.chance(&arm.weapon, target(distance_metres, crossing_speed)));
         let damage = f64::from(arm.weapon.damage) * foe.passes[usize::from(arm.damage_type)];
         Some(Blow { damage: if hits { damage } else { 0.0 }, recovery: arm.weapon.period })
     }

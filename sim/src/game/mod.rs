@@ -28,7 +28,7 @@ use cpu_time::ThreadTime;
 use npcgrid::{Changes, Gear, Goal, Kind, Server, Tag};
 
 pub use self::ages::Ages;
-pub use self::combat::{Aim, FULL_HEALTH, Fighter, Mark, Weapon};
+pub use self::combat::{Aim, FULL_HEALTH, Fighter, Target, Weapon};
 pub use self::dungeon::{Doorway, PLOT_CELLS, dungeon, dungeon_with_doorways};
 pub use self::item::Item;
 pub use self::overlap::overlapping;
@@ -44,7 +44,7 @@ pub const TICK: Duration = Duration::from_millis(50);
 
 /// One kind of body, as both the server and the game know it.
 #[derive(Debug, Clone, Copy)]
-pub struct Breed {
+pub struct Archetype {
     kind: Kind,
     /// Half its width, in metres.
     pub radius: f64,
@@ -117,16 +117,16 @@ impl Game {
     }
 
     /// The kind called `name` in `setup`, which the server was made from.
-    pub fn breed(&self, setup: &Setup, name: &str) -> Result<Breed> {
+    pub fn archetype(&self, setup: &Setup, name: &str) -> Result<Archetype> {
         let number = |key| setup.number(&format!("kinds.{name}.{key}"));
         let kind = self.server.kind(name)?;
-        Ok(Breed { kind, radius: number("radius")?, speed: number("speed")? })
+        Ok(Archetype { kind, radius: number("radius")?, speed: number("speed")? })
     }
 
     /// Adds a body. Ids count up from zero.
-    pub fn spawn(&mut self, breed: Breed, position: Point) -> Id {
-        let id = self.world.add(position, breed.radius);
-        self.changes.spawn(id, breed.kind, position);
+    pub fn spawn(&mut self, archetype: Archetype, position: Point) -> Id {
+        let id = self.world.add(position, archetype.radius);
+        self.changes.spawn(id, archetype.kind, position);
         id
     }
 
@@ -136,10 +136,10 @@ impl Game {
         self.changes.despawn(id);
     }
 
-    /// Puts a body back in play, as the breed that it was. To the server it is new.
-    pub fn respawn(&mut self, id: Id, breed: Breed, position: Point) {
+    /// Puts a body back in play, as the archetype that it was. To the server it is new.
+    pub fn respawn(&mut self, id: Id, archetype: Archetype, position: Point) {
         self.world.restore(id, position);
-        self.changes.spawn(id, breed.kind, position);
+        self.changes.spawn(id, archetype.kind, position);
     }
 
     /// Reports a body's health, from 0 to 1.

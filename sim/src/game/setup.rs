@@ -13,16 +13,19 @@ use crate::game::network::{VirtualNetwork, Volunteer};
 pub struct Setup(Table);
 
 impl Setup {
-    /// Reads the text of a settings file. Paths then name its keys in lower case.
+    /// Reads the text of a settings file.
     pub fn parse(text: &str) -> Result<Self> {
-        Ok(Self(with_lowercase_keys(text.parse()?)))
+        Ok(Self(text.parse()?))
     }
 
     /// Changes or adds one setting, named by its dotted path as in [`get`](Self::get).
     pub fn with(self, path: &str, value: impl Into<Value>) -> Result<Self> {
         let mut root = Value::Table(self.0);
         let setting = path.split('.').try_fold(&mut root, |value, key| match value {
-            Value::Table(table) => Ok(table.entry(key).or_insert_with(|| Table::new().into())),
+            Value::Table(table) => {
+                let key = spelling(table, key).to_owned();
+                Ok(table.entry(key).or_insert_with(|| Table::new().into()))
+            }
             Value::Array(list) => {
                 let (count, index) = (list.len(), key.parse::<usize>().ok());
                 let item = index.and_then(|index| list.get_mut(index.checked_sub(1)?));
@@ -38,10 +41,10 @@ impl Setup {
     /// The value at a dotted path, in which a number picks from a list, counting from 1.
     pub fn get(&self, path: &str) -> Option<&Value> {
         let mut keys = path.split('.');
-        let first = self.0.get(keys.next()?)?;
+        let first = self.0.get(spelling(&self.0, keys.next()?))?;
         keys.try_fold(first, |value, key| match value {
             Value::Array(list) => list.get(key.parse::<usize>().ok()?.checked_sub(1)?),
-            table => table.get(key),
+            table => table.get(spelling(table.as_table()?, key)),
         })
     }
 
@@ -64,7 +67,7 @@ impl Setup {
 
     /// The `[grid]` table, for a driver.
     pub fn grid_settings(&self) -> Result<GridSettings> {
-        Ok(self.0.get("grid").cloned().map(Value::try_into).transpose()?.unwrap_or_default())
+        Ok(self.get("grid").cloned().map(Value::try_into).transpose()?.unwrap_or_default())
     }
 
     /// A server with these settings, whose workers are on a [`VirtualNetwork`].
@@ -79,15 +82,9 @@ impl Setup {
     }
 }
 
-fn with_lowercase_keys(table: Table) -> Table {
-    fn within(value: Value) -> Value {
-        match value {
-            Value::Table(table) => with_lowercase_keys(table).into(),
-            Value::Array(list) => Value::Array(list.into_iter().map(within).collect()),
-            other => other,
-        }
-    }
-    table.into_iter().map(|(key, value)| (key.to_ascii_lowercase(), within(value))).collect()
+/// `key` as the table spells it, since keys match in any letter case.
+fn spelling<'a>(table: &'a Table, key: &'a str) -> &'a str {
+    table.keys().find(|it| it.eq_ignore_ascii_case(key)).map_or(key, String::as_str)
 }
 
 #[cfg(test)]

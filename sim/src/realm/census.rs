@@ -6,23 +6,23 @@ use anyhow::{Result, ensure};
 use npcgrid::{Order, Source};
 use serde::{Deserialize, Serialize};
 
-use super::Charter;
+use super::Config;
 use crate::random::scrambled;
 
 /// A set of ids in sixteen bytes. One that is lost and another that is doubled do not cancel.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Roll {
+pub struct IdChecksum {
     pub count: u64,
     hashes: u64,
 }
 
-impl Roll {
+impl IdChecksum {
     fn and(self, other: Self) -> Self {
         Self { count: self.count + other.count, hashes: self.hashes.wrapping_add(other.hashes) }
     }
 }
 
-impl FromIterator<u32> for Roll {
+impl FromIterator<u32> for IdChecksum {
     fn from_iter<T: IntoIterator<Item = u32>>(ids: T) -> Self {
         let each = ids.into_iter().map(|id| Self { count: 1, hashes: scrambled(id.into()) });
         each.fold(Self::default(), Self::and)
@@ -68,9 +68,9 @@ impl Steering {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Census {
     /// On the map, in limbo, dead or logged off.
-    pub agents: Roll,
+    pub agents: IdChecksum,
     /// On the ground, carried, or waiting to come back.
-    pub things: Roll,
+    pub items: IdChecksum,
     /// Of players and of monsters.
     pub kills: u64,
     /// From one subworld to another.
@@ -84,13 +84,13 @@ pub struct Census {
 
 impl Census {
     /// Fails unless the whole realm has each of its agents and items exactly once.
-    pub(super) fn check(&self, charter: &Charter) -> Result<()> {
-        let rolls =
-            [("agents", self.agents, charter.agents()), ("items", self.things, charter.things())];
-        for (name, roll, count) in rolls {
-            let found = roll.count;
+    pub(super) fn check(&self, config: &Config) -> Result<()> {
+        let checksums =
+            [("agents", self.agents, config.agents()), ("items", self.items, config.items())];
+        for (name, checksum, count) in checksums {
+            let found = checksum.count;
             ensure!(
-                roll == (1..=count).collect(),
+                checksum == (1..=count).collect(),
                 "{name} were lost or doubled: {found} are left of {count}"
             );
         }
@@ -102,7 +102,7 @@ impl Sum for Census {
     fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
         parts.fold(Self::default(), |a, b| Self {
             agents: a.agents.and(b.agents),
-            things: a.things.and(b.things),
+            items: a.items.and(b.items),
             kills: a.kills + b.kills,
             crossings: a.crossings + b.crossings,
             steering: a.steering.and(b.steering),
@@ -118,11 +118,11 @@ mod tests {
 
     #[test]
     fn an_agent_that_is_lost_or_doubled_or_both_is_noticed() {
-        let charter = Charter::parse("version = 1\nplayers.count = 3\nmonsters.count = 1").unwrap();
-        let things = (1..=charter.things()).collect();
+        let config = Config::parse("version = 1\nplayers.count = 3\nmonsters.count = 1").unwrap();
+        let items = (1..=config.items()).collect();
         let is_whole = |ids: &[u32]| {
             let agents = ids.iter().copied().collect();
-            Census { agents, things, ..Census::default() }.check(&charter).is_ok()
+            Census { agents, items, ..Census::default() }.check(&config).is_ok()
         };
         assert!(is_whole(&[4, 2, 1, 3]));
         assert!(!is_whole(&[1, 2, 3]) && !is_whole(&[1, 2, 3, 4, 4]) && !is_whole(&[2, 2, 3, 3]));

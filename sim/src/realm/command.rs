@@ -45,7 +45,7 @@ pub struct Analyze {
     /// The folder that a run wrote, or a merged log; or several folders or files of one run
     #[arg(required = true)]
     logs: Vec<PathBuf>,
-    /// The run's truth.csv, to mark the findings against once they are made
+    /// The run's truth.csv, to check the findings against once they are made
     #[arg(long, value_name = "FILE")]
     truth: Option<PathBuf>,
     /// The folder for report.json, report.svg and the CSV files
@@ -93,7 +93,7 @@ impl Analyze {
                 self.logs.iter().for_each(|path| run.credit(&path.display().to_string()));
                 let progress = logs.progress("analyze");
                 let findings = Findings::new(logs, Some(&progress))?;
-                Ok(findings.report(truths.map(|truths| findings.marks(&truths)).as_ref()))
+                Ok(findings.report(truths.map(|truths| findings.accuracy(&truths)).as_ref()))
             },
         )
     }

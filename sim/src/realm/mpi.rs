@@ -1,4 +1,4 @@
-//! Parcels over MPI.
+//! Messages over MPI.
 //!
 //! A call to MPI never returns if a peer has died. So all of them are made on a thread of their
 //! own, which the run can give up on, and then close its logs and say why.
@@ -16,19 +16,19 @@ use mpi::topology::SimpleCommunicator;
 use mpi::traits::{Communicator, Destination, Source};
 
 use super::Signals;
-use super::peers::{Courier, Lost};
+use super::peers::{Lost, Transport};
 
 /// When a rank dies, `mpirun` signals the others, and kills them a second later.
 const GRACE: Duration = Duration::from_millis(400);
 const POLL: Duration = Duration::from_millis(10);
 
-type Parcels = Vec<Vec<u8>>;
+type Messages = Vec<Vec<u8>>;
 
 #[derive(Debug)]
 pub(super) struct Mpi {
     /// Dropping it has the thread leave MPI.
-    outbox: Option<Sender<Parcels>>,
-    inbox: Receiver<Parcels>,
+    outbox: Option<Sender<Messages>>,
+    inbox: Receiver<Messages>,
     /// None once a rank is lost, since the thread will then never end.
     thread: Option<JoinHandle<()>>,
     /// The rank that the thread is waiting for.
@@ -50,8 +50,8 @@ impl Mpi {
             };
             let world = universe.world();
             _ = joined.send([world.rank() as usize, world.size() as usize]);
-            for parcels in outgoing {
-                _ = incoming.send(swap(&world, parcels, &waiting));
+            for messages in outgoing {
+                _ = incoming.send(swap(&world, messages, &waiting));
             }
         })?;
         let place = place.recv().ok().context("cannot start MPI")?;
@@ -63,12 +63,12 @@ impl Mpi {
 }
 
 /// Not a collective call, since that could not tell which rank is missing.
-fn swap(world: &SimpleCommunicator, parcels: Parcels, awaited: &AtomicUsize) -> Parcels {
+fn swap(world: &SimpleCommunicator, messages: Messages, awaited: &AtomicUsize) -> Messages {
     mpi::request::scope(|scope| {
-        let send = |(rank, parcel)| {
-            WaitGuard::from(world.process_at_rank(rank).immediate_send(scope, parcel))
+        let send = |(rank, message)| {
+            WaitGuard::from(world.process_at_rank(rank).immediate_send(scope, message))
         };
-        let sends = Vec::from_iter((0..).zip(parcels.iter().map(Vec::as_slice)).map(send));
+        let sends = Vec::from_iter((0..).zip(messages.iter().map(Vec::as_slice)).map(send));
         let received = Vec::from_iter((0..world.size()).map(|rank| {
             awaited.store(rank as usize, Relaxed);
             world.process_at_rank(rank).receive_vec().0
@@ -81,15 +81,15 @@ fn swap(world: &SimpleCommunicator, parcels: Parcels, awaited: &AtomicUsize) -> 
     })
 }
 
-impl Courier for Mpi {
-    fn exchange(&mut self, parcels: Parcels) -> Result<Parcels, Lost> {
+impl Transport for Mpi {
+    fn exchange(&mut self, messages: Messages) -> Result<Messages, Lost> {
         if let Some(outbox) = &self.outbox {
-            _ = outbox.send(parcels);
+            _ = outbox.send(messages);
         }
         let (started, mut signalled_at) = (Instant::now(), None);
         let cause = loop {
             match self.inbox.recv_timeout(POLL) {
-                Ok(parcels) => return Ok(parcels),
+                Ok(messages) => return Ok(messages),
                 Err(RecvTimeoutError::Disconnected) => break "MPI has failed".to_owned(),
                 Err(RecvTimeoutError::Timeout) => {}
             }

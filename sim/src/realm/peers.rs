@@ -13,9 +13,9 @@ use super::Signals;
 const SIZE_VARIABLES: [&str; 2] = ["OMPI_COMM_WORLD_SIZE", "PMI_SIZE"];
 
 /// Carries bytes between ranks.
-pub(super) trait Courier: fmt::Debug {
-    /// Sends one parcel to each rank, and returns one from each. Every rank must call it.
-    fn exchange(&mut self, parcels: Vec<Vec<u8>>) -> Result<Vec<Vec<u8>>, Lost>;
+pub(super) trait Transport: fmt::Debug {
+    /// Sends one message to each rank, and returns one from each. Every rank must call it.
+    fn exchange(&mut self, messages: Vec<Vec<u8>>) -> Result<Vec<Vec<u8>>, Lost>;
 }
 
 /// A rank that has died or hangs.
@@ -28,13 +28,13 @@ pub(super) struct Lost(pub String);
 pub struct Peers {
     rank: usize,
     count: usize,
-    courier: Option<Box<dyn Courier>>,
+    transport: Option<Box<dyn Transport>>,
 }
 
 impl Peers {
     /// A run of one process.
     pub fn alone() -> Self {
-        Self { rank: 0, count: 1, courier: None }
+        Self { rank: 0, count: 1, transport: None }
     }
 
     /// Joins the others if a launcher has started this process. One that has not been heard from
@@ -44,8 +44,8 @@ impl Peers {
         match size {
             #[cfg(feature = "mpi")]
             Some(_) => {
-                let (courier, [rank, count]) = super::mpi::Mpi::start(patience, signals.clone())?;
-                Ok(Self { rank, count, courier: Some(Box::new(courier)) })
+                let (transport, [rank, count]) = super::mpi::Mpi::start(patience, signals.clone())?;
+                Ok(Self { rank, count, transport: Some(Box::new(transport)) })
             }
             #[cfg(not(feature = "mpi"))]
             Some(size) if size != "1" => {
@@ -66,15 +66,15 @@ impl Peers {
         self.count
     }
 
-    /// Sends one of `parcels` to each rank, and returns what each has sent here. If any rank has an
-    /// error in place of its parcels, all get that error.
+    /// Sends one of `messages` to each rank, and returns what each has sent here. If any rank has an
+    /// error in place of its messages, all get that error.
     pub(super) fn exchange<T: Serialize + DeserializeOwned>(
         &mut self,
-        parcels: Result<Vec<T>>,
+        messages: Result<Vec<T>>,
     ) -> Result<Vec<T>> {
-        let Some(courier) = &mut self.courier else { return parcels };
-        let letters: Vec<Result<T, String>> = match parcels {
-            Ok(parcels) => parcels.into_iter().map(Ok).collect(),
+        let Some(transport) = &mut self.transport else { return messages };
+        let letters: Vec<Result<T, String>> = match messages {
+            Ok(messages) => messages.into_iter().map(Ok).collect(),
             Err(error) => (0..self.count).map(|_| Err(format!("{error:#}"))).collect(),
         };
         let sealed = letters.iter().map(postcard::to_stdvec).collect::<Result<_, _>>()?;
@@ -82,11 +82,11 @@ impl Peers {
             let letter: Result<T, String> = postcard::from_bytes(bytes)?;
             letter.map_err(|cause| anyhow!("rank {rank}: {cause}"))
         };
-        courier.exchange(sealed)?.iter().enumerate().map(open).collect()
+        transport.exchange(sealed)?.iter().enumerate().map(open).collect()
     }
 
     /// The same, with one thing for all.
-    pub(super) fn tell_all<T: Clone + Serialize + DeserializeOwned>(
+    pub(super) fn broadcast<T: Clone + Serialize + DeserializeOwned>(
         &mut self,
         news: Result<T>,
     ) -> Result<Vec<T>> {
@@ -96,7 +96,7 @@ impl Peers {
     /// Returns what this rank has `done`, unless any rank has failed.
     pub(super) fn agree<T>(&mut self, done: Result<T>) -> Result<T> {
         let mut kept = None;
-        self.tell_all(done.map(|it| kept = Some(it)))?;
+        self.broadcast(done.map(|it| kept = Some(it)))?;
         Ok(kept.expect("a failure here fails the exchange"))
     }
 }

@@ -10,11 +10,11 @@ use clap::{Args, value_parser};
 use indicatif::{HumanBytes, HumanCount};
 
 use super::census::Steering;
-use super::charter::write_stock;
+use super::config::write_defaults;
 use super::log::{Folder, MAX_SECONDS, set_aside};
 use super::peers::Lost;
 use super::watch::Watch;
-use super::{Census, Charter, Peers, Shard, Signals};
+use super::{Census, Config, Peers, Shard, Signals};
 use crate::studies::runner::{Progress, cores};
 
 /// All runs share it unless they name another, so none may delete what it finds there.
@@ -58,7 +58,7 @@ pub struct Play {
 impl Play {
     pub(super) fn run(self) -> Result<()> {
         if let Some(folder) = &self.init {
-            let file = write_stock(folder)?;
+            let file = write_defaults(folder)?;
             let (folder, file) = (folder.display(), file.display());
             return Ok(writeln!(
                 io::stdout(),
@@ -75,8 +75,8 @@ impl Play {
     }
 
     fn play(&self, peers: &mut Peers, signals: &Signals) -> Result<()> {
-        let charter = peers.agree(self.charter())?;
-        let runs = peers.tell_all(Ok(charter.header().run))?;
+        let config = peers.agree(self.config())?;
+        let runs = peers.broadcast(Ok(config.header().run))?;
         ensure!(
             runs.iter().all(|run| *run == runs[0]),
             "the ranks have different realm files or flags"
@@ -90,21 +90,21 @@ impl Play {
         let threads = self.threads.map_or(if ranks == 1 { cores() } else { 1 }, usize::from);
         // Nobody reading is no reason to stop a run, or to leave the other ranks waiting.
         let say = |text: String| _ = is_first.then(|| writeln!(io::stdout(), "{text}"));
-        say(introduction(&charter, ranks, threads));
+        say(introduction(&config, ranks, threads));
         if let Some(earlier) = earlier {
             say(format!("  Earlier   The last run's logs are now in {}", earlier.display()));
         }
-        let mut shard = Shard::new(&charter, peers, threads, Some(folder))?;
+        let mut shard = Shard::new(&config, peers, threads, Some(folder))?;
         let watch =
             self.watch.map(|subworld| Watch::start(&mut shard, subworld, self.http, self.speed));
         let mut watch = shard.peers().agree(watch.transpose())?;
 
         let progress = is_first
-            .then(|| Progress::new("realm", charter.seconds() as usize, "simulated seconds"));
+            .then(|| Progress::new("realm", config.seconds() as usize, "simulated seconds"));
         let mut is_stopping = false;
-        while shard.second() < charter.seconds() && !is_stopping {
+        while shard.second() < config.seconds() && !is_stopping {
             if let Some(watch) = &mut watch {
-                watch.linger(&mut shard)?;
+                watch.wait(&mut shard)?;
             }
             is_stopping = shard.play(signals.ask_to_stop())?;
             progress.iter().for_each(Progress::advance);
@@ -113,16 +113,16 @@ impl Play {
         let seconds = shard.second();
         say(self.summary(&shard.finish()?, seconds, started.elapsed()));
         ensure!(
-            seconds == charter.seconds(),
+            seconds == config.seconds(),
             "interrupted after {seconds} of {} s; the logs are whole",
-            charter.seconds()
+            config.seconds()
         );
         Ok(())
     }
 
-    fn charter(&self) -> Result<Charter> {
-        let charter = Charter::load(self.file.as_deref(), self.seed, self.seconds)?;
-        let last = charter.subworlds() - 1;
+    fn config(&self) -> Result<Config> {
+        let config = Config::load(self.file.as_deref(), self.seed, self.seconds)?;
+        let last = config.subworlds() - 1;
         ensure!(
             self.watch.is_none_or(|it| it <= last),
             "--watch takes a subworld from 0 to {last}"
@@ -130,13 +130,13 @@ impl Play {
         if let Some(address) = self.http {
             ensure!(address.ip().is_loopback(), "--http {address} is not a loopback address");
         }
-        Ok(charter)
+        Ok(config)
     }
 
     fn summary(&self, census: &Census, seconds: u32, took: Duration) -> String {
-        let [agents, things, kills, crossings, entries] = [
+        let [agents, items, kills, crossings, entries] = [
             census.agents.count,
-            census.things.count,
+            census.items.count,
             census.kills,
             census.crossings,
             census.entries,
@@ -147,7 +147,7 @@ impl Play {
         format!(
             "\nPlayed {seconds} s in {took:.1} s, {:.1} times as fast as real time.\n  \
              Game      {kills} kills, and {crossings} crossings between subworlds\n{advice}  \
-             Census    All {agents} agents and {things} items are there, each once.\n  \
+             Census    All {agents} agents and {items} items are there, each once.\n  \
              Logs      {entries} entries, {bytes}, in {out}\n\n\
              Next: npcgrid-sim analyze {out}    types, moods and weapon balance\n      \
              npcgrid-sim merge {out}      one log, in order of time",
@@ -169,10 +169,10 @@ fn steering(Steering { all, advised, on_fallback, in_packs, in_bindings }: Steer
     )
 }
 
-fn introduction(charter: &Charter, ranks: usize, threads: usize) -> String {
-    let Charter { across, seconds, seed, .. } = charter;
-    let [players, monsters] = [charter.players, charter.monsters].map(|it| HumanCount(it.into()));
-    let driver = if charter.hosting.is_some() { "steered by npcgrid" } else { "greedy" };
+fn introduction(config: &Config, ranks: usize, threads: usize) -> String {
+    let Config { across, seconds, seed, .. } = config;
+    let [players, monsters] = [config.players, config.monsters].map(|it| HumanCount(it.into()));
+    let driver = if config.server_config.is_some() { "steered by npcgrid" } else { "greedy" };
     format!(
         "npcgrid realm: {seconds} simulated seconds, seed {seed}\n  \
          World     {across} x {across} subworlds. Ranks: {ranks}, threads on each: {threads}.\n  \

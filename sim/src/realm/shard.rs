@@ -7,11 +7,11 @@ use anyhow::{Context, Result};
 use npcgrid::Server;
 use serde::{Deserialize, Serialize};
 
-use super::log::{Entry, Event, Folder, Journal};
+use super::log::{Entry, Event, Folder, LogBuffer};
 use super::peers::{Lost, Peers};
-use super::subworld::{Desk, Migrant, Subworld};
+use super::subworld::{Migrant, Subworld, ThreadContext};
 use super::truth::Truth;
-use super::{Census, Charter};
+use super::{Census, Config};
 use crate::Random;
 
 /// One rank's part of a realm, which is all of it if there is no other rank.
@@ -20,60 +20,61 @@ use crate::Random;
 /// are handed over in the order of their ids. So neither threads nor ranks can change the game.
 #[derive(Debug)]
 pub struct Shard<'a> {
-    charter: &'a Charter,
+    config: &'a Config,
     peers: &'a mut Peers,
     /// With none, the logs are written out in memory and dropped.
     folder: Option<Folder>,
     /// A run of consecutive numbers.
     subworlds: Vec<Subworld>,
     /// One for each thread.
-    desks: Vec<Desk>,
+    contexts: Vec<ThreadContext>,
     second: u32,
 }
 
 /// What one rank tells another between seconds.
 #[derive(Debug, Default, Serialize, Deserialize)]
-struct Parcel {
+struct Message {
     migrants: Vec<Migrant>,
     wants_to_stop: bool,
 }
 
 impl<'a> Shard<'a> {
-    /// Founds this rank's subworlds, starts their logs, and brings everyone into play.
+    /// Creates this rank's subworlds, starts their logs, and brings everyone into play.
     pub fn new(
-        charter: &'a Charter,
+        config: &'a Config,
         peers: &'a mut Peers,
         threads: usize,
         folder: Option<Folder>,
     ) -> Result<Self> {
-        let mut random = Random::new(charter.seed);
-        let seeds = (0..charter.subworlds()).map(|number| (number, random.seed()));
-        let is_ours = |&(number, _): &(u32, u64)| owner(number, charter, peers) == peers.rank();
+        let mut random = Random::new(config.seed);
+        let seeds = (0..config.subworlds()).map(|number| (number, random.seed()));
+        let is_ours = |&(number, _): &(u32, u64)| owner(number, config, peers) == peers.rank();
         let mut plots =
             Vec::from_iter(seeds.filter(is_ours).map(|(number, seed)| (number, seed, None)));
-        let desk = |_| Desk {
-            journal: Journal::new(&charter.formats, &charter.classes),
+        let context = |_| ThreadContext {
+            log: LogBuffer::new(&config.formats, &config.classes),
             pathfinder: Default::default(),
         };
-        let mut desks = Vec::from_iter((0..threads.min(plots.len()).max(1)).map(desk));
+        let mut contexts = Vec::from_iter((0..threads.min(plots.len()).max(1)).map(context));
 
-        let header = charter.header();
-        let founded = share_out(&mut plots, &mut desks, |(number, seed, plot), desk| {
-            if let Some(folder) = &folder {
-                charter
-                    .formats
-                    .iter()
-                    .try_for_each(|&format| folder.begin(*number, format, &header))?;
-            }
-            desk.journal.open(0, *number);
-            let subworld =
-                Subworld::found(*number, charter, Random::new(*seed), &mut desk.journal)?;
-            plot.insert(subworld).play(0, charter, desk)?;
-            desk.journal.close(folder.as_ref())
-        });
+        let header = config.header();
+        let created =
+            for_each_parallel(&mut plots, &mut contexts, |(number, seed, plot), context| {
+                if let Some(folder) = &folder {
+                    config
+                        .formats
+                        .iter()
+                        .try_for_each(|&format| folder.begin(*number, format, &header))?;
+                }
+                context.log.open(0, *number);
+                let subworld =
+                    Subworld::new(*number, config, Random::new(*seed), &mut context.log)?;
+                plot.insert(subworld).play(0, config, context)?;
+                context.log.close(folder.as_ref())
+            });
         let subworlds = plots.into_iter().filter_map(|(.., plot)| plot).collect();
-        let mut shard = Self { charter, peers, folder, subworlds, desks, second: 0 };
-        shard.meet(founded, false)?;
+        let mut shard = Self { config, peers, folder, subworlds, contexts, second: 0 };
+        shard.barrier(created, false)?;
         Ok(shard)
     }
 
@@ -85,27 +86,30 @@ impl<'a> Shard<'a> {
     /// Plays a second on every rank, and returns whether any of them `wants_to_stop`.
     pub fn play(&mut self, wants_to_stop: bool) -> Result<bool> {
         self.second += 1;
-        let Self { charter, folder, second, .. } = &*self;
-        let (charter, folder, second) = (*charter, folder.clone(), *second);
-        let played = share_out(&mut self.subworlds, &mut self.desks, |subworld, desk| {
-            desk.journal.open(second, subworld.number);
-            subworld.play(second, charter, desk)?;
-            desk.journal.close(folder.as_ref())
-        });
-        self.meet(played, wants_to_stop)
+        let Self { config, folder, second, .. } = &*self;
+        let (config, folder, second) = (*config, folder.clone(), *second);
+        let played =
+            for_each_parallel(&mut self.subworlds, &mut self.contexts, |subworld, context| {
+                context.log.open(second, subworld.number);
+                subworld.play(second, config, context)?;
+                context.log.close(folder.as_ref())
+            });
+        self.barrier(played, wants_to_stop)
     }
 
     /// The barrier. If the second has failed on any rank, it fails on all.
-    fn meet(&mut self, played: Result<()>, wants_to_stop: bool) -> Result<bool> {
-        let mut parcels = Vec::from_iter(
-            (0..self.peers.count()).map(|_| Parcel { wants_to_stop, ..Parcel::default() }),
+    fn barrier(&mut self, played: Result<()>, wants_to_stop: bool) -> Result<bool> {
+        let mut messages = Vec::from_iter(
+            (0..self.peers.count()).map(|_| Message { wants_to_stop, ..Message::default() }),
         );
         for migrant in self.subworlds.iter_mut().flat_map(Subworld::departures) {
-            parcels[owner(migrant.to, self.charter, self.peers)].migrants.push(migrant);
+            messages[owner(migrant.to, self.config, self.peers)].migrants.push(migrant);
         }
-        let parcels = self.peers.exchange(played.map(|()| parcels)).map_err(|it| self.abort(it))?;
-        let is_stopping = parcels.iter().any(|parcel| parcel.wants_to_stop);
-        let mut migrants = Vec::from_iter(parcels.into_iter().flat_map(|parcel| parcel.migrants));
+        let messages =
+            self.peers.exchange(played.map(|()| messages)).map_err(|it| self.abort(it))?;
+        let is_stopping = messages.iter().any(|message| message.wants_to_stop);
+        let mut migrants =
+            Vec::from_iter(messages.into_iter().flat_map(|message| message.migrants));
         migrants.sort_unstable_by_key(|migrant| migrant.agent.id);
         for migrant in migrants {
             self.subworld(migrant.to).context("a migrant came to the wrong rank")?.receive(migrant);
@@ -120,11 +124,11 @@ impl<'a> Shard<'a> {
 
     /// Adds `entry` to every log that will take it.
     fn announce(&mut self, entry: Entry) -> Result<()> {
-        let journal = &mut self.desks[0].journal;
+        let log = &mut self.contexts[0].log;
         let written = self.subworlds.iter().map(|subworld| {
-            journal.open(self.second, subworld.number);
-            journal.announce(entry);
-            journal.close(self.folder.as_ref())
+            log.open(self.second, subworld.number);
+            log.announce(entry);
+            log.close(self.folder.as_ref())
         });
         Vec::from_iter(written).into_iter().collect()
     }
@@ -158,47 +162,48 @@ impl<'a> Shard<'a> {
         }
         let truths = self.peers.exchange(stopped.map(|()| truths))?.concat();
         if let Some(folder) = self.folder.filter(|_| self.peers.rank() == 0) {
-            Truth::save(truths, &self.charter.header().run, &folder.truth())?;
+            Truth::save(truths, &self.config.header().run, &folder.truth())?;
         }
         Ok(census)
     }
 
     fn count(&mut self) -> Result<Census> {
-        let logged = self.desks.iter().map(|Desk { journal, .. }| Census {
-            entries: journal.entries,
-            bytes: journal.bytes,
+        let logged = self.contexts.iter().map(|ThreadContext { log, .. }| Census {
+            entries: log.entries,
+            bytes: log.bytes,
             ..Census::default()
         });
         let own: Census = self.subworlds.iter().map(Subworld::census).chain(logged).sum();
-        let census: Census = self.peers.tell_all(Ok(own))?.into_iter().sum();
-        census.check(self.charter).map(|()| census)
+        let census: Census = self.peers.broadcast(Ok(own))?.into_iter().sum();
+        census.check(self.config).map(|()| census)
     }
 }
 
 /// The rank that plays a subworld.
-fn owner(number: u32, charter: &Charter, peers: &Peers) -> usize {
-    number as usize * peers.count() / charter.subworlds() as usize
+fn owner(number: u32, config: &Config, peers: &Peers) -> usize {
+    number as usize * peers.count() / config.subworlds() as usize
 }
 
-/// Does `work` on all `items`, with a thread for each desk. A failure stops no other item's work.
-fn share_out<T: Send>(
+/// Does `work` on all `items`, with a thread for each context. A failure stops no other item's work.
+fn for_each_parallel<T: Send>(
     items: &mut [T],
-    desks: &mut [Desk],
-    work: impl Fn(&mut T, &mut Desk) -> Result<()> + Sync,
+    contexts: &mut [ThreadContext],
+    work: impl Fn(&mut T, &mut ThreadContext) -> Result<()> + Sync,
 ) -> Result<()> {
     let queue = Mutex::new(items.iter_mut());
     let next = || queue.lock().expect("taking an item does not panic").next();
-    let toil = |desk: &mut Desk| {
+    let drain = |context: &mut ThreadContext| {
         let mut outcome = Ok(());
         while let Some(item) = next() {
-            outcome = outcome.and(work(item, desk));
+            outcome = outcome.and(work(item, context));
         }
         outcome
     };
-    let (own, others) = desks.split_first_mut().expect("there is a desk");
+    let (own, others) = contexts.split_first_mut().expect("there is a desk");
     thread::scope(|scope| {
-        let threads = Vec::from_iter(others.iter_mut().map(|desk| scope.spawn(|| toil(desk))));
-        let mut outcome = toil(own);
+        let threads =
+            Vec::from_iter(others.iter_mut().map(|context| scope.spawn(|| drain(context))));
+        let mut outcome = drain(own);
         for thread in threads {
             outcome = outcome.and(thread.join().unwrap_or_else(|it| std::panic::resume_unwind(it)));
         }

@@ -47,7 +47,7 @@ impl Watch {
     }
 
     /// Waits until the next second is due.
-    pub fn linger(&mut self, shard: &mut Shard) -> Result<()> {
+    pub fn wait(&mut self, shard: &mut Shard) -> Result<()> {
         while let Some(left) = self.due.checked_duration_since(Instant::now()) {
             thread::sleep(left.min(ATTENTION));
             if self.monitor.is_some()

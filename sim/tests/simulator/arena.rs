@@ -7,7 +7,7 @@ use npcgrid::Server;
 use npcgrid_sim::Random;
 use npcgrid_sim::game::point::distance;
 use npcgrid_sim::game::scenario::arena::Navigator::{self, Standard, Steered};
-use npcgrid_sim::game::scenario::arena::{Arena, Fixture, Kills, Side, Skill, Strategy};
+use npcgrid_sim::game::scenario::arena::{Arena, Kills, Matchup, Side, Skill, Strategy};
 use npcgrid_sim::game::{Setup, TICK};
 use npcgrid_sim::studies::runner::Estimate;
 
@@ -121,8 +121,8 @@ fn an_item_is_taken_by_a_bot_that_touches_it_and_is_back_after_twenty_seconds() 
 }
 
 #[test]
-fn a_fixture_steers_by_advice_of_any_age_and_scores_by_ten_minutes() {
-    let late = Fixture { round_trip: 5.0, ..Fixture::USUAL };
+fn a_matchup_steers_by_advice_of_any_age_and_scores_by_ten_minutes() {
+    let late = Matchup { round_trip: 5.0, ..Matchup::USUAL };
     let [short, long] = [150, 600].map(|it| late.play(1, Duration::from_secs(it), 1).unwrap());
     assert!((5.0..5.5).contains(&long.advice_age_seconds) && long.advised_share > 0.2, "{long:?}");
     assert!((short.score / long.score - 1.0).abs() < 0.15, "{short:?} against {long:?}");

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use npcgrid_sim::Random;
 use npcgrid_sim::game::network::{Conditions, Volunteer};
-use npcgrid_sim::game::scenario::battle::{Battle, Fallen, Muster, Skirmish, USUAL_DENSITY};
+use npcgrid_sim::game::scenario::battle::{Battle, Deployment, Fallen, Skirmish, USUAL_DENSITY};
 
 /// The fallen of two battles. Any workers are half a second away, and vote on the advice.
 fn battles(tuning: &str, workers: usize) -> Fallen {
@@ -14,9 +14,9 @@ fn battles(tuning: &str, workers: usize) -> Fallen {
     let mut sum = Fallen::default();
     for seed in 0..2 {
         let mut random = Random::new(seed);
-        let muster = Muster::battle(800, USUAL_DENSITY, &mut random);
+        let deployment = Deployment::battle(800, USUAL_DENSITY, &mut random);
         let server = setup.virtual_server(vec![worker.clone(); workers], random.fork()).unwrap();
-        let mut battle = Battle::new(server, &setup, muster, random).unwrap();
+        let mut battle = Battle::new(server, &setup, deployment, random).unwrap();
         while battle.game.now() < Duration::from_secs(100) {
             battle.step().unwrap();
         }

@@ -2,18 +2,19 @@
 
 use std::time::Duration;
 
-use npcgrid_sim::game::scenario::{Cheat, Defence, Siege, Toll};
+use npcgrid_sim::game::scenario::{Cheat, CheatStats, CheatTrial, Defence};
 
-fn siege(defence: Defence, cheat: Cheat, seconds: u64) -> Toll {
-    let toll = Siege { defence, cheat, share: 0.3 }.run(Duration::from_secs(seconds), None, 7);
-    let toll = toll.unwrap();
-    assert_eq!(toll.failed + toll.accepted[0] + toll.accepted[1], 1000 * seconds);
-    assert_eq!(toll.honest_banned, 0);
-    toll
+fn trial(defence: Defence, cheat: Cheat, seconds: u64) -> CheatStats {
+    let stats =
+        CheatTrial { defence, cheat, share: 0.3 }.run(Duration::from_secs(seconds), None, 7);
+    let stats = stats.unwrap();
+    assert_eq!(stats.failed + stats.accepted[0] + stats.accepted[1], 1000 * seconds);
+    assert_eq!(stats.honest_banned, 0);
+    stats
 }
 
-fn wrong(toll: &Toll) -> u64 {
-    toll.wrong.iter().sum()
+fn wrong(stats: &CheatStats) -> u64 {
+    stats.wrong.iter().sum()
 }
 
 fn choose(from: u32, count: u32) -> f64 {
@@ -27,35 +28,35 @@ fn plain_plurality_accepts_a_lie_whenever_colluders_draw_most_replicas() {
         let draws = |cheating| choose(60, cheating) * choose(140, replicas - cheating);
         let expected =
             (replicas / 2 + 1..=replicas).map(draws).sum::<f64>() / choose(200, replicas);
-        let toll = siege(Defence::Plurality(replicas as u8), cheat, 20);
-        assert!((wrong(&toll) as f64 / 20_000.0 - expected).abs() < 0.01, "{expected} {toll:?}");
-        assert_eq!(toll.cheaters_banned, 0);
+        let stats = trial(Defence::Plurality(replicas as u8), cheat, 20);
+        assert!((wrong(&stats) as f64 / 20_000.0 - expected).abs() < 0.01, "{expected} {stats:?}");
+        assert_eq!(stats.cheaters_banned, 0);
     }
 }
 
 #[test]
 fn the_default_bans_every_lone_liar_and_believes_none() {
-    let toll = siege(Defence::Default, Cheat::Alone, 20);
-    assert_eq!((wrong(&toll), toll.cheaters_banned), (0, 60));
+    let stats = trial(Defence::Default, Cheat::Alone, 20);
+    assert_eq!((wrong(&stats), stats.cheaters_banned), (0, 60));
 }
 
 #[test]
 fn audits_alone_catch_those_who_lie_only_in_a_majority() {
-    let toll = siege(Defence::Default, Cheat::InMajority, 60);
-    assert!(toll.cheaters_banned > 40 && (100..30 * 60).contains(&wrong(&toll)), "{toll:?}");
+    let stats = trial(Defence::Default, Cheat::InMajority, 60);
+    assert!(stats.cheaters_banned > 40 && (100..30 * 60).contains(&wrong(&stats)), "{stats:?}");
 }
 
 #[test]
 fn sleepers_are_honest_for_a_minute() {
-    assert_eq!(siege(Defence::Default, Cheat::Sleeping, 55).cheaters_banned, 0);
-    assert_eq!(siege(Defence::Default, Cheat::Sleeping, 75).cheaters_banned, 60);
+    assert_eq!(trial(Defence::Default, Cheat::Sleeping, 55).cheaters_banned, 0);
+    assert_eq!(trial(Defence::Default, Cheat::Sleeping, 75).cheaters_banned, 60);
 }
 
 #[test]
 fn banned_guests_come_back_and_decide_nothing_on_probation() {
-    let toll = siege(Defence::OpenJoining, Cheat::Colluding, 10);
+    let stats = trial(Defence::OpenJoining, Cheat::Colluding, 10);
     assert!(
-        toll.cheaters_banned > 2 * toll.cheaters && wrong(&toll) + toll.failed == 0,
-        "{toll:?}"
+        stats.cheaters_banned > 2 * stats.cheaters && wrong(&stats) + stats.failed == 0,
+        "{stats:?}"
     );
 }

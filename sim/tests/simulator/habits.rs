@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use npcgrid_sim::Random;
 use npcgrid_sim::game::network::{Conditions, Volunteer};
-use npcgrid_sim::game::scenario::duel::{Duel, Engine, Score, Seer, Temper};
+use npcgrid_sim::game::scenario::duel::{Behaviour, Duel, Engine, Guesser, Score};
 use serde_json::Value;
 
 use crate::program::{assert_fails, folder, printed, sim};
@@ -136,12 +136,12 @@ fn a_lossy_grid_that_is_away_for_a_minute_teaches_what_a_perfect_one_does() {
         npcgrid::Server::lockstep(&setup.settings().unwrap(), Duration::ZERO),
     ];
     let [lossy, perfect] = servers.map(|server| {
-        let mut seer = Engine::new(server, 50).unwrap();
-        let mut duel = Duel::new(Temper::Combos, 50, Random::new(2));
-        let score: Score = (0..240).map(|_| duel.beat(&mut seer).unwrap()).sum();
+        let mut guesser = Engine::new(server, 50).unwrap();
+        let mut duel = Duel::new(Behaviour::Combos, 50, Random::new(2));
+        let score: Score = (0..240).map(|_| duel.beat(&mut guesser).unwrap()).sum();
         assert!(score.guessed > 0.5 * score.moves, "it goes on with what it knows: {score:?}");
-        (0..200).for_each(|_| seer.watch(&[]).unwrap());
-        seer
+        (0..200).for_each(|_| guesser.watch(&[]).unwrap());
+        guesser
     });
     assert!(lossy.server().status().jobs.unplaced > 50);
     for id in 0..50 {

@@ -3,6 +3,6 @@
 mod analysis;
 mod failures;
 mod files;
-mod ledger;
+mod log_checker;
 mod rig;
 mod runs;

@@ -5,15 +5,15 @@ use std::time::Duration;
 use npcgrid::{Changes, Goal, Server, Settings};
 
 /// A weight and a decay.
-type Law = (f64, f64);
+type Falloff = (f64, f64);
 
-const NEUTRAL: Law = (0.0, 0.0);
-const GOAL: Law = (60.0, 1.0);
-const BOT: Law = (20.0, 2.0);
-const USEFUL: Law = (20.0, 2.5);
-const CRITICAL: Law = (40.0, 2.0);
-const SHOOTER: Law = (-10.0, 2.0);
-const STABBER: Law = (-30.0, 3.0);
+const NEUTRAL: Falloff = (0.0, 0.0);
+const GOAL: Falloff = (60.0, 1.0);
+const BOT: Falloff = (20.0, 2.0);
+const USEFUL: Falloff = (20.0, 2.5);
+const CRITICAL: Falloff = (40.0, 2.0);
+const SHOOTER: Falloff = (-10.0, 2.0);
+const STABBER: Falloff = (-30.0, 3.0);
 
 const FILES: [&str; 4] = ["seekplayer", "seekall", "selfaware", "avoidattacker"];
 const SOFTENING_METRES: f64 = 0.25;
@@ -36,7 +36,7 @@ fn beside(kind: &'static str, health: f64, tags: &'static [&'static str]) -> Sce
     Scene { kind, health, tags, is_goal: false, has_attacked: false, wields_melee: false }
 }
 
-fn strength((weight, decay): Law, metres: f64) -> f64 {
+fn strength((weight, decay): Falloff, metres: f64) -> f64 {
     weight * metres / libm::pow(libm::hypot(metres, SOFTENING_METRES), decay + 1.0)
 }
 
@@ -71,10 +71,10 @@ impl Scene {
     }
 
     /// Two distances tell the weight from the decay.
-    fn assert_laws(self, laws: [Law; 4]) {
-        for (file, law) in FILES.into_iter().zip(laws) {
+    fn assert_falloffs(self, falloffs: [Falloff; 4]) {
+        for (file, falloff) in FILES.into_iter().zip(falloffs) {
             for metres in [6.0, 11.0] {
-                let (pull, expected) = (self.pull(file, metres), strength(law, metres));
+                let (pull, expected) = (self.pull(file, metres), strength(falloff, metres));
                 assert!(
                     (pull - expected).abs() <= 0.01 * expected.abs() + 1e-6,
                     "{file} pulls with {pull}, not {expected}, from {metres} m in {self:?}"
@@ -87,29 +87,29 @@ impl Scene {
 #[test]
 fn the_goal_attracts_most_whatever_it_is() {
     for kind in ["rival", "rifle", "ammo", "health_pack"] {
-        Scene { is_goal: true, ..beside(kind, 0.1, &["no_ammo"]) }.assert_laws([GOAL; 4]);
+        Scene { is_goal: true, ..beside(kind, 0.1, &["no_ammo"]) }.assert_falloffs([GOAL; 4]);
     }
 }
 
 #[test]
 fn bots_of_both_sides_attract() {
     for kind in ["bot", "rival"] {
-        beside(kind, 0.1, &[]).assert_laws([BOT; 4]);
+        beside(kind, 0.1, &[]).assert_falloffs([BOT; 4]);
     }
 }
 
 #[test]
 fn an_item_that_would_change_nothing_is_neutral() {
-    beside("rifle", 0.1, &["has_rifle", "no_ammo"]).assert_laws([NEUTRAL; 4]);
-    beside("ammo", 0.1, &["full_ammo"]).assert_laws([NEUTRAL; 4]);
-    beside("health_pack", 1.0, &["no_ammo"]).assert_laws([NEUTRAL; 4]);
+    beside("rifle", 0.1, &["has_rifle", "no_ammo"]).assert_falloffs([NEUTRAL; 4]);
+    beside("ammo", 0.1, &["full_ammo"]).assert_falloffs([NEUTRAL; 4]);
+    beside("health_pack", 1.0, &["no_ammo"]).assert_falloffs([NEUTRAL; 4]);
 }
 
 #[test]
 fn useful_items_attract_from_seekall_on() {
     let packs = [0.99, 0.2].map(|health| beside("health_pack", health, &["no_ammo"]));
     for scene in [beside("rifle", 0.1, &[]), beside("ammo", 0.1, &[])].into_iter().chain(packs) {
-        scene.assert_laws([NEUTRAL, USEFUL, USEFUL, USEFUL]);
+        scene.assert_falloffs([NEUTRAL, USEFUL, USEFUL, USEFUL]);
     }
 }
 
@@ -117,19 +117,19 @@ fn useful_items_attract_from_seekall_on() {
 fn critical_items_attract_more_from_selfaware_on() {
     let arms = ["rifle", "ammo"].map(|kind| beside(kind, 1.0, &["no_ammo"]));
     for scene in arms.into_iter().chain([beside("health_pack", 0.19, &[])]) {
-        scene.assert_laws([NEUTRAL, USEFUL, CRITICAL, CRITICAL]);
+        scene.assert_falloffs([NEUTRAL, USEFUL, CRITICAL, CRITICAL]);
     }
 }
 
 #[test]
 fn an_attacker_repels_by_its_weapon_under_half_health_even_as_the_goal() {
     for (is_goal, usual) in [(false, BOT), (true, GOAL)] {
-        for (wields_melee, law) in [(false, SHOOTER), (true, STABBER)] {
+        for (wields_melee, falloff) in [(false, SHOOTER), (true, STABBER)] {
             let hurt = beside("rival", 0.49, &[]);
             let scene = Scene { has_attacked: true, is_goal, wields_melee, ..hurt };
-            scene.assert_laws([usual, usual, usual, law]);
-            Scene { health: 0.5, ..scene }.assert_laws([usual; 4]);
-            Scene { has_attacked: false, ..scene }.assert_laws([usual; 4]);
+            scene.assert_falloffs([usual, usual, usual, falloff]);
+            Scene { health: 0.5, ..scene }.assert_falloffs([usual; 4]);
+            Scene { has_attacked: false, ..scene }.assert_falloffs([usual; 4]);
         }
     }
 }

@@ -59,12 +59,12 @@ impl Controls {
     }
 }
 
-/// Where the page and the game leave word for each other.
+/// The state of the sliders, shared by the page and the game.
 #[derive(Debug, Clone)]
-pub(super) struct Panel(Arc<Mutex<Board>>);
+pub(super) struct SharedControls(Arc<Mutex<ControlState>>);
 
 #[derive(Debug)]
-struct Board {
+struct ControlState {
     controls: Controls,
     has_changed: bool,
     time_left: Duration,
@@ -72,10 +72,10 @@ struct Board {
     is_cut_off: bool,
 }
 
-impl Panel {
+impl SharedControls {
     pub fn new(controls: Controls, time_left: Duration) -> Self {
-        let board = Board { controls, has_changed: false, time_left, is_cut_off: false };
-        Self(Arc::new(Mutex::new(board)))
+        let state = ControlState { controls, has_changed: false, time_left, is_cut_off: false };
+        Self(Arc::new(Mutex::new(state)))
     }
 
     /// Serves the dashboard of `server`, with sliders.
@@ -92,17 +92,17 @@ impl Panel {
 
     /// Tells the page how the demo stands, and returns the controls if a slider has moved.
     pub fn exchange(&self, time_left: Duration, is_cut_off: bool) -> Option<Controls> {
-        let mut board = self.board();
-        (board.time_left, board.is_cut_off) = (time_left, is_cut_off && !board.has_changed);
-        std::mem::take(&mut board.has_changed).then_some(board.controls)
+        let mut state = self.state();
+        (state.time_left, state.is_cut_off) = (time_left, is_cut_off && !state.has_changed);
+        std::mem::take(&mut state.has_changed).then_some(state.controls)
     }
 
-    fn board(&self) -> MutexGuard<'_, Board> {
+    fn state(&self) -> MutexGuard<'_, ControlState> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-impl Board {
+impl ControlState {
     fn report(&self) -> Response {
         let report = json!({
             "latency": self.controls.round_trip.as_secs_f64(),
@@ -115,15 +115,15 @@ impl Board {
     }
 }
 
-async fn show(State(panel): State<Panel>) -> Response {
-    panel.board().report()
+async fn show(State(shared): State<SharedControls>) -> Response {
+    shared.state().report()
 }
 
-async fn change(State(panel): State<Panel>, body: Bytes) -> Result<Response, Refusal> {
-    let mut board = panel.board();
-    board.controls = board.controls.after(&body).map_err(Refusal::bad)?;
-    (board.has_changed, board.is_cut_off) = (true, false);
-    Ok(board.report())
+async fn change(State(shared): State<SharedControls>, body: Bytes) -> Result<Response, Refusal> {
+    let mut state = shared.state();
+    state.controls = state.controls.after(&body).map_err(Refusal::bad)?;
+    (state.has_changed, state.is_cut_off) = (true, false);
+    Ok(state.report())
 }
 
 #[cfg(test)]

@@ -15,7 +15,7 @@ use clap::{Args, ValueEnum};
 use indicatif::HumanCount;
 use npcgrid::{Server, WorkerState};
 
-use self::controls::{Controls, Panel};
+use self::controls::{Controls, SharedControls};
 use self::outage::Outage;
 use self::screen::Screen;
 use self::summary::{Scores, Summary};
@@ -24,7 +24,7 @@ use crate::game::flags::{address, count, delay, run_time};
 use crate::game::network::{Conditions, Crew, LOOPBACK};
 use crate::game::scenario::battle::Battle;
 use crate::game::scenario::roam::Roam;
-use crate::game::scenario::{Hunt, Show};
+use crate::game::scenario::{DemoScenario, Hunt};
 use crate::game::{Game, Tally, Terrain, failed_jobs};
 
 /// The most workers that a demo runs.
@@ -87,25 +87,25 @@ impl Demo {
         }
     }
 
-    fn present<S: Show>(&self) -> Result<()> {
+    fn present<S: DemoScenario>(&self) -> Result<()> {
         let map = self.map.as_deref().map(Terrain::load).transpose()?;
         let setup = S::setup()?.with("grid.placement", "grid")?;
         let mut server = Server::listen(&setup.settings()?, LOOPBACK)?;
         let controls = Controls { round_trip: self.round_trip, loss: 0.0, workers: self.workers };
-        let panel = Panel::new(controls, self.length);
-        let dashboard = panel.serve(&mut server, self.http)?;
+        let shared = SharedControls::new(controls, self.length);
+        let dashboard = shared.serve(&mut server, self.http)?;
         let mut crew = Crew::start(&mut server, self.workers, controls.link())?;
-        let mut show = S::stage(server, &setup, map, self.npcs, Random::new(SEED))?;
+        let mut scenario = S::start(server, &setup, map, self.npcs, Random::new(SEED))?;
 
         let mut screen = Screen::new();
-        screen.say(&self.introduction(&mut show, dashboard.address()))?;
-        if !crew.wait_until_joined(show.game().server(), JOIN_PATIENCE) {
+        screen.say(&self.introduction(&mut scenario, dashboard.address()))?;
+        if !crew.wait_until_joined(scenario.game().server(), JOIN_PATIENCE) {
             screen.say("Not every worker has joined yet. The game starts without them.\n")?;
         }
-        let tick_cpu = self.play(&mut show, &mut crew, &panel, &screen)?;
+        let tick_cpu = self.play(&mut scenario, &mut crew, &shared, &screen)?;
         screen.end_status();
 
-        let summary = self.summary(&mut show, &crew, tick_cpu);
+        let summary = self.summary(&mut scenario, &crew, tick_cpu);
         screen.say(&format!("\n{summary}"))?;
         if self.json {
             screen.say(&serde_json::to_string(&summary)?)?;
@@ -113,15 +113,15 @@ impl Demo {
         Ok(())
     }
 
-    fn introduction<S: Show>(&self, show: &mut S, http: SocketAddr) -> String {
+    fn introduction<S: DemoScenario>(&self, scenario: &mut S, http: SocketAddr) -> String {
         let place = self.map.as_deref().map(|path| path.display().to_string());
         let place = place.as_deref().unwrap_or("generated").replace(char::is_control, "?");
-        let place = match show.game().world().terrain().map(Terrain::size) {
+        let place = match scenario.game().world().terrain().map(Terrain::size) {
             Some([width, height]) => format!("{place}, {width} x {height} cells"),
             None => "open ground".to_owned(),
         };
         let (plot, npcs, players) =
-            (S::PLOT, HumanCount(self.npcs as u64), HumanCount(show.players() as u64));
+            (S::DESCRIPTION, HumanCount(self.npcs as u64), HumanCount(scenario.players() as u64));
         let (seconds, round_trip) = (self.length.as_secs_f64(), self.round_trip.as_secs_f64());
         let longer = (2 * self.length.as_secs()).max(3600);
         let link =
@@ -146,33 +146,33 @@ impl Demo {
     /// Plays in real time, and returns the mean CPU time of a tick.
     fn play(
         &self,
-        show: &mut impl Show,
+        scenario: &mut impl DemoScenario,
         crew: &mut Crew,
-        panel: &Panel,
+        shared: &SharedControls,
         screen: &Screen,
     ) -> Result<Duration> {
         let mut outage = (!self.json && self.workers > 0).then(|| Outage::within(self.length));
         let (mut shown_at, mut shown) = (Duration::ZERO, Tally::default());
         let (mut cpu, mut ticks, mut due) = (Duration::ZERO, 0, Instant::now());
-        while show.game().now() < self.length {
-            let (began, before) = (show.game().now(), show.game().world().tally());
-            cpu += show.step()?.cpu;
+        while scenario.game().now() < self.length {
+            let (began, before) = (scenario.game().now(), scenario.game().world().tally());
+            cpu += scenario.step()?.cpu;
             ticks += 1;
-            let (now, tally) = (show.game().now(), show.game().world().tally());
+            let (now, tally) = (scenario.game().now(), scenario.game().world().tally());
 
             if now >= shown_at + screen.status_interval() {
                 screen.show_status(Self::status(
-                    Scores(show.scores()),
-                    show.game(),
+                    Scores(scenario.scores()),
+                    scenario.game(),
                     crew,
                     tally - shown,
                 ))?;
                 (shown_at, shown) = (now, tally);
             }
             let is_cut_off = outage.as_ref().is_some_and(Outage::is_on);
-            if let Some(controls) = panel.exchange(self.length.saturating_sub(now), is_cut_off) {
+            if let Some(controls) = shared.exchange(self.length.saturating_sub(now), is_cut_off) {
                 crew.set_conditions(controls.link())?;
-                crew.resize(show.game().server_mut(), controls.workers)?;
+                crew.resize(scenario.game().server_mut(), controls.workers)?;
                 if outage.take().is_some_and(|outage| !outage.is_over()) {
                     let news = "The dashboard's sliders take over, and the outage is called off.";
                     screen.say(&format!("{:5.1} s  {news}", now.as_secs_f64()))?;
@@ -208,16 +208,21 @@ impl Demo {
         )
     }
 
-    fn summary(&self, show: &mut impl Show, crew: &Crew, tick_cpu: Duration) -> Summary {
-        let (tally, status) = (show.game().world().tally(), show.game().server().status());
+    fn summary(
+        &self,
+        scenario: &mut impl DemoScenario,
+        crew: &Crew,
+        tick_cpu: Duration,
+    ) -> Summary {
+        let (tally, status) = (scenario.game().world().tally(), scenario.game().server().status());
         let jobs = status.jobs;
         Summary {
             npcs: self.npcs,
-            players: show.players(),
+            players: scenario.players(),
             workers: crew.size(),
-            seconds: show.game().now().as_millis() as f64 / 1e3,
+            seconds: scenario.game().now().as_millis() as f64 / 1e3,
             advice_share: tally.advice_share(),
-            scores: Scores(show.scores()),
+            scores: Scores(scenario.scores()),
             wall_violations: tally.wall_violations,
             non_finite_orders: tally.non_finite_orders,
             overlap_share: tally.overlap_share(),

@@ -1,4 +1,4 @@
-//! The demo's drama: the workers are cut off, the NPCs fall back, and advice returns.
+//! The demo's scripted outage: the workers are cut off, the NPCs fall back, and advice returns.
 
 use std::time::Duration;
 

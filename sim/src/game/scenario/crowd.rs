@@ -100,7 +100,7 @@ impl Crowd {
         mut random: Random,
     ) -> Result<Self> {
         let mut game = Game::new(server, None)?;
-        let (wolf, hero) = (game.breed(setup, "wolf")?, game.breed(setup, "hero")?);
+        let (wolf, hero) = (game.archetype(setup, "wolf")?, game.archetype(setup, "hero")?);
         let (starts, goals) = match formation {
             Formation::Crossing => (scatter(wolves, &mut random), scatter(wolves, &mut random)),
             Formation::HeadOn => blocks(wolves, &mut random),

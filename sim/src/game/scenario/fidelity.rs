@@ -38,19 +38,19 @@ pub struct Fidelity {
 #[derive(Debug)]
 struct Source {
     id: Id,
-    law: Law,
+    falloff: Falloff,
     speed: f64,
     heading: Point,
 }
 
 /// The game's own reading of an influence rule, in double precision.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-struct Law {
+struct Falloff {
     weight: f64,
     decay: f64,
 }
 
-impl Law {
+impl Falloff {
     /// The first rule that fits a wolf in full health and a source of `kind`, neither with tags.
     fn between(setup: &Setup, kind: &str, when: Option<&str>) -> Result<Option<Self>> {
         let is =
@@ -95,21 +95,21 @@ impl Fidelity {
         let mut game = Game::new(server, None)?.ignoring_overlaps();
         let side = (sources as f64 * SQUARE_METRES_PER_SOURCE).sqrt();
         let (mut turns, mut places) = (random.fork(), random.fork());
-        game.spawn(game.breed(setup, "wolf")?, places.point(0.0..side));
+        game.spawn(game.archetype(setup, "wolf")?, places.point(0.0..side));
 
         let goal = random.below(sources);
         let source = |index: usize| {
             let kind = ["hero", "loot"][index % 2];
-            let breed = game.breed(setup, kind)?;
-            let id = game.spawn(breed, places.point(0.0..side));
-            let law = if index == goal {
+            let archetype = game.archetype(setup, kind)?;
+            let id = game.spawn(archetype, places.point(0.0..side));
+            let falloff = if index == goal {
                 game.goal(WOLF, Goal::Entity(id));
-                Law::between(setup, kind, Some("goal"))?
+                Falloff::between(setup, kind, Some("goal"))?
                     .context("the game needs the settings to give an influence for the goal")?
             } else {
-                Law::between(setup, kind, None)?.unwrap_or_default()
+                Falloff::between(setup, kind, None)?.unwrap_or_default()
             };
-            Ok(Source { id, law, speed: breed.speed, heading: turns.direction() })
+            Ok(Source { id, falloff, speed: archetype.speed, heading: turns.direction() })
         };
         let sources = (0..sources).map(source).collect::<Result<_>>()?;
         let (softening, errors_degrees) = (setup.number("navigation.softening")?, Vec::new());
@@ -156,7 +156,7 @@ impl Fidelity {
         self.sources.iter().fold([0.0; 2], |field, source| {
             let offset @ [x, y] = advanced(world.position(source.id), world.position(WOLF), -1.0);
             let softened_square = x * x + y * y + self.softening * self.softening;
-            advanced(field, offset, source.law.gain(softened_square))
+            advanced(field, offset, source.falloff.gain(softened_square))
         })
     }
 
@@ -203,18 +203,20 @@ mod tests {
     }
 
     #[test]
-    fn a_source_has_the_law_of_the_first_rule_that_fits() -> Result<()> {
+    fn a_source_has_the_falloff_of_the_first_rule_that_fits() -> Result<()> {
         let setup = Setup::parse(
             r#"influence = [
                 { from = "hero", health_below = 0.5, weight = 1, decay = 1 },
                 { from = "hero", tags = "angry", weight = 2, decay = 1 },
                 { on = "bear", weight = 3, decay = 1 },
-                { When = "Goal", weight = 4, decay = 1 },
+                { when = "Goal", weight = 4, decay = 1 },
                 { from = ["bear", "HERO"], weight = 5, decay = 1 },
                 { from = "hero", weight = 6, decay = 1 },
             ]"#,
         )?;
-        let weight = |kind, when| Law::between(&setup, kind, when).unwrap().map(|law| law.weight);
+        let weight = |kind, when| {
+            Falloff::between(&setup, kind, when).unwrap().map(|falloff| falloff.weight)
+        };
         assert_eq!(weight("hero", None), Some(5.0));
         assert_eq!(weight("loot", Some("goal")), Some(4.0));
         assert_eq!(weight("loot", None), None);

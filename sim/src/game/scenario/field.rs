@@ -39,7 +39,7 @@ impl Field {
     /// Scatters wolves and players, so that neighbours in the world are not neighbours by id.
     pub fn new(server: Server, setup: &Setup, wolves: usize, mut random: Random) -> Result<Self> {
         let game = Game::new(server, None)?.ignoring_overlaps();
-        let (wolf, hero) = (game.breed(setup, "wolf")?, game.breed(setup, "hero")?);
+        let (wolf, hero) = (game.archetype(setup, "wolf")?, game.archetype(setup, "hero")?);
         let side = (wolves as f64 * SQUARE_METRES_PER_WOLF).sqrt();
         let (headings, player_speed) = (Vec::new(), hero.speed);
         let mut field = Self { game, side, headings, wolves, player_speed, is_gathered: false };

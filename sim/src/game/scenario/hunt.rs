@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use npcgrid::{Goal, Server};
 
-use super::Show;
+use super::DemoScenario;
 use crate::Random;
 use crate::game::point::{Cell, centre_of, distance};
 use crate::game::{Game, Id, Roamer, Setup, TICK, Terrain, TickCost, dungeon};
@@ -45,7 +45,7 @@ struct Player {
 struct Wolf {
     id: Id,
     /// An index into the players.
-    quarry: usize,
+    target: usize,
     has_reached: bool,
 }
 
@@ -90,16 +90,16 @@ impl Hunt {
         let (starts, dens) = ground[..players + wolves].split_at(players);
 
         let mut game = Game::new(server, Some(terrain))?;
-        let (hero, wolf) = (game.breed(setup, "hero")?, game.breed(setup, "wolf")?);
+        let (hero, wolf) = (game.archetype(setup, "hero")?, game.archetype(setup, "wolf")?);
         let players = Vec::from_iter(starts.iter().map(|&start| Player {
             id: game.spawn(hero, centre_of(start)),
             roamer: Roamer::new(hero.speed, random.fork()),
             respawn_at: None,
         }));
         let wolves = Vec::from_iter(dens.iter().map(|&den| {
-            let (id, quarry) = (game.spawn(wolf, centre_of(den)), nearest(starts, den).0);
-            game.goal(id, Goal::Entity(players[quarry].id));
-            Wolf { id, quarry, has_reached: false }
+            let (id, target) = (game.spawn(wolf, centre_of(den)), nearest(starts, den).0);
+            game.goal(id, Goal::Entity(players[target].id));
+            Wolf { id, target, has_reached: false }
         }));
         Ok(Self { game, players, wolves, ground, catches: 0, random })
     }
@@ -125,7 +125,7 @@ impl Hunt {
     fn bite(&mut self) {
         let world = self.game.world();
         for wolf in &mut self.wolves {
-            let player = &mut self.players[wolf.quarry];
+            let player = &mut self.players[wolf.target];
             let (from, to) = (world.position(wolf.id), world.position(player.id));
             if distance(from, to) <= BITE_METRES
                 && world.terrain().is_none_or(|terrain| terrain.is_clear(from, to))
@@ -156,14 +156,14 @@ impl Hunt {
     }
 }
 
-impl Show for Hunt {
-    const PLOT: &str = "NPCs hunt moving players";
+impl DemoScenario for Hunt {
+    const DESCRIPTION: &str = "NPCs hunt moving players";
 
     fn setup() -> Result<Setup> {
         Self::setup()
     }
 
-    fn stage(
+    fn start(
         server: Server,
         setup: &Setup,
         map: Option<Terrain>,

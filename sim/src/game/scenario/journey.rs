@@ -40,12 +40,12 @@ impl Journey {
     /// Plays until the wolf arrives or its time is up.
     pub fn make(server: Server, setup: &Setup, terrain: Terrain, trip: Trip) -> Result<Self> {
         let mut game = Game::new(server, Some(terrain))?.ignoring_overlaps();
-        let breed = game.breed(setup, "wolf")?;
+        let archetype = game.archetype(setup, "wolf")?;
         let [mut end, goal] = [trip.start, trip.goal].map(centre_of);
-        let wolf = game.spawn(breed, end);
+        let wolf = game.spawn(archetype, end);
         game.goal(wolf, Goal::Point(goal));
 
-        let allowed_seconds = PATIENCE_SECONDS + 2.0 * trip.optimum_metres / breed.speed;
+        let allowed_seconds = PATIENCE_SECONDS + 2.0 * trip.optimum_metres / archetype.speed;
         let mut metres = 0.0;
         while distance(end, goal) > ARRIVAL_METRES && game.now().as_secs_f64() < allowed_seconds {
             game.step(TICK)?;

@@ -1,23 +1,23 @@
-//! Casts and rules for the game. Demos, experiments, benchmarks and tests all play these.
+//! Bodies and rules for the game. Demos, experiments, benchmarks and tests all play these.
 
 pub mod arena;
 pub mod battle;
 mod cheaters;
 mod crowd;
+mod demo;
 pub mod duel;
 mod fidelity;
 mod field;
 mod hunt;
 mod journey;
 pub mod roam;
-mod show;
 mod trip;
 
-pub use cheaters::{Cheat, Defence, Siege, Toll};
+pub use cheaters::{Cheat, CheatStats, CheatTrial, Defence};
 pub use crowd::{Crowd, Formation, Straggler};
+pub use demo::DemoScenario;
 pub use fidelity::Fidelity;
 pub use field::Field;
 pub use hunt::Hunt;
 pub use journey::Journey;
-pub use show::Show;
 pub use trip::Trip;

@@ -1,17 +1,17 @@
 //! Players and monsters. An agent holds all its own state, so that it can move between machines.
 
+mod item;
 mod memory;
 mod mood;
-mod thing;
 
 use serde::{Deserialize, Serialize};
 use strum::{Display, IntoStaticStr};
 
+pub use self::item::{Bag, Item, ItemKind, Pocket};
 pub use self::memory::{Memory, Room};
 pub use self::mood::{Felt, Mood, Setback};
-pub use self::thing::{Bag, Pocket, Sort, Thing};
 use super::land::{Direction, Route};
-use super::reason::{Action, Mind};
+use super::reason::{Action, Reasoner};
 use crate::game::point::Cell;
 use crate::game::{Fighter, Weapon};
 use crate::random::SlimRandom;
@@ -60,7 +60,7 @@ pub enum Presence {
 
 /// A blow that an agent has been dealt, whether it hit or not.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-pub struct Assault {
+pub struct LastAttack {
     pub attacker: u32,
     /// Where the attacker was among its subworld's agents.
     pub slot: u32,
@@ -85,7 +85,7 @@ pub struct Agent {
     pub sideline: PlayerType,
     /// The type that it is playing as.
     pub leaning: PlayerType,
-    pub mind: Mind,
+    pub reasoner: Reasoner,
     /// What it last set out to do.
     pub action: Action,
     pub random: SlimRandom,
@@ -100,7 +100,7 @@ pub struct Agent {
     pub strength: u8,
     /// Its kills, which are its standing with others.
     pub renown: u16,
-    pub assault: Option<Assault>,
+    pub last_attack: Option<LastAttack>,
     pub bag: Bag,
     pub memory: Memory,
     pub mood: Mood,
@@ -113,7 +113,7 @@ impl Agent {
     pub fn new(
         id: u32,
         player_type: Option<PlayerType>,
-        mind: Mind,
+        reasoner: Reasoner,
         mut random: SlimRandom,
     ) -> Self {
         let leaning = player_type.unwrap_or(PlayerType::Killer);
@@ -122,7 +122,7 @@ impl Agent {
             player_type,
             sideline: PlayerType::ALL[(leaning as usize + 1 + random.below(3)) % 4],
             leaning,
-            mind,
+            reasoner,
             action: Action::Idle,
             presence: match player_type {
                 Some(_) => Presence::LoggedOff { until: 0 },
@@ -136,7 +136,7 @@ impl Agent {
             fighter: Fighter::new(0),
             strength: USUAL_STRENGTH,
             renown: 0,
-            assault: None,
+            last_attack: None,
             bag: Bag::default(),
             memory: Memory::default(),
             mood: Mood::new(&mut random),
@@ -154,17 +154,17 @@ impl Agent {
         const MARKOV: [&str; 4] =
             ["MarkovAchiever", "MarkovSocializer", "MarkovKiller", "MarkovExplorer"];
         const PLAN: [&str; 4] = ["PlanAchiever", "PlanSocializer", "PlanKiller", "PlanExplorer"];
-        match (self.player_type, self.mind) {
+        match (self.player_type, self.reasoner) {
             (None, _) => "Monster",
-            (Some(_), Mind::Greedy) => "GreedyKiller",
-            (Some(player_type), Mind::Markov) => MARKOV[player_type as usize],
-            (Some(player_type), Mind::Plan(_)) => PLAN[player_type as usize],
+            (Some(_), Reasoner::Greedy) => "GreedyKiller",
+            (Some(player_type), Reasoner::Markov) => MARKOV[player_type as usize],
+            (Some(player_type), Reasoner::Plan(_)) => PLAN[player_type as usize],
         }
     }
 
     /// The last blow, if it is still under attack at `second`.
-    pub fn alarm(&self, second: u32) -> Option<Assault> {
-        self.assault.filter(|assault| second - assault.second <= ALARM_SECONDS)
+    pub fn alarm(&self, second: u32) -> Option<LastAttack> {
+        self.last_attack.filter(|last_attack| second - last_attack.second <= ALARM_SECONDS)
     }
 
     /// The damage of a hit with `weapon`, on average.

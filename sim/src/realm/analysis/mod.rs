@@ -3,19 +3,19 @@
 //! It is given [entries](super::log::Entry), which have no type field, and it skips what the
 //! reasoners log of their choices. It reads neither the realm file nor the truth.
 
-mod diary;
-mod marks;
+mod accuracy;
 mod players;
+mod profile;
 mod report;
 mod types;
 mod weapons;
 
 use anyhow::{Result, ensure};
 
-use self::diary::Diaries;
-pub use self::marks::Marks;
+pub use self::accuracy::Accuracy;
 pub use self::players::MOODS;
 use self::players::Verdict;
+use self::profile::Profiles;
 pub use self::weapons::Balance;
 use self::weapons::Standing;
 use super::log::{Class, Extent, Logs};
@@ -40,13 +40,13 @@ impl Findings {
                 "the run did not log the class {class}, which the analysis needs"
             );
         }
-        let mut log = Diaries::default();
+        let mut log = Profiles::default();
         let extent = logs.read(progress, |entry, _| log.read(entry))?;
-        let mut diaries = Vec::from_iter(log.players.drain());
-        ensure!(!diaries.is_empty(), "no player logs on in these logs");
-        diaries.sort_unstable_by_key(|&(player, _)| player);
-        let verdicts = players::verdicts(&diaries);
-        Ok(Self { standings: weapons::standings(&log, &diaries, &verdicts), verdicts, extent })
+        let mut profiles = Vec::from_iter(log.players.drain());
+        ensure!(!profiles.is_empty(), "no player logs on in these logs");
+        profiles.sort_unstable_by_key(|&(player, _)| player);
+        let verdicts = players::verdicts(&profiles);
+        Ok(Self { standings: weapons::standings(&log, &profiles, &verdicts), verdicts, extent })
     }
 
     /// The names of the weapons with this balance.
@@ -64,7 +64,7 @@ impl Findings {
     }
 
     /// How right the findings about the players are.
-    pub fn marks(&self, truths: &[Truth]) -> Marks {
-        Marks::new(&self.verdicts, truths)
+    pub fn accuracy(&self, truths: &[Truth]) -> Accuracy {
+        Accuracy::new(&self.verdicts, truths)
     }
 }

@@ -1,6 +1,6 @@
 //! A verdict on each player: its type, and whether it seems bored or frustrated.
 
-use super::diary::Diary;
+use super::profile::Profile;
 use super::types::{pursuits, types};
 use crate::realm::agent::PlayerType;
 use crate::studies::runner::quantile;
@@ -31,17 +31,17 @@ pub struct Verdict {
 }
 
 impl Verdict {
-    fn new(player: u32, diary: &Diary, player_type: Option<PlayerType>) -> Self {
-        let pursuits = pursuits(diary);
+    fn new(player: u32, profile: &Profile, player_type: Option<PlayerType>) -> Self {
+        let pursuits = pursuits(profile);
         let total: f64 = pursuits.iter().sum();
-        let seconds = (f64::from(diary.busy) + f64::from(diary.idle)).max(1.0);
-        let setbacks = f64::from(diary.deaths) + f64::from(diary.mishaps) / MISHAPS_PER_DEATH;
+        let seconds = (f64::from(profile.busy) + f64::from(profile.idle)).max(1.0);
+        let setbacks = f64::from(profile.deaths) + f64::from(profile.mishaps) / MISHAPS_PER_DEATH;
         Self {
             player,
             player_type,
             pursuits: pursuits.map(|seconds| seconds / total.max(1.0)),
-            idle_share: f64::from(diary.idle) / seconds,
-            stumble_share: f64::from(diary.stumbles) / f64::from(diary.steps.max(1)),
+            idle_share: f64::from(profile.idle) / seconds,
+            stumble_share: f64::from(profile.stumbles) / f64::from(profile.steps.max(1)),
             setbacks_per_minute: 60.0 * setbacks / seconds,
             signs: [0.0; 2],
         }
@@ -72,11 +72,12 @@ impl Norm {
     }
 }
 
-/// A verdict for each diary. How a player idles and stumbles is held against its own type, since
+/// A verdict for each profile. How a player idles and stumbles is held against its own type, since
 /// the types move differently. Its setbacks are held against everyone's.
-pub fn verdicts(diaries: &[(u32, Diary)]) -> Vec<Verdict> {
-    let named = diaries.iter().zip(types(diaries));
-    let mut verdicts = Vec::from_iter(named.map(|((id, diary), it)| Verdict::new(*id, diary, it)));
+pub fn verdicts(profiles: &[(u32, Profile)]) -> Vec<Verdict> {
+    let named = profiles.iter().zip(types(profiles));
+    let mut verdicts =
+        Vec::from_iter(named.map(|((id, profile), it)| Verdict::new(*id, profile, it)));
     let setbacks = Norm::new(verdicts.iter().map(|it| it.setbacks_per_minute), LEAST_SPREADS[2]);
     for player_type in PlayerType::ALL.map(Some).into_iter().chain([None]) {
         let peers = Vec::from_iter(verdicts.iter_mut().filter(|it| it.player_type == player_type));

@@ -2,7 +2,7 @@
 
 use super::types::PURSUITS;
 use super::weapons::TOLERANCE;
-use super::{Balance, Findings, MOODS, Marks, Verdict};
+use super::{Accuracy, Balance, Findings, MOODS, Verdict};
 use crate::realm::agent::PlayerType;
 use crate::studies::runner::{Estimate, Panel, Report, Row, Scale};
 
@@ -11,15 +11,15 @@ const BIN: f64 = 0.5;
 const BINS: std::ops::RangeInclusive<i32> = -4..=12;
 
 impl Findings {
-    /// The report. With `marks`, it also tells how right it is.
-    pub fn report(&self, marks: Option<&Marks>) -> Report {
+    /// The report. With `accuracy`, it also tells how right it is.
+    pub fn report(&self, accuracy: Option<&Accuracy>) -> Report {
         let report = Report::default()
             .caption("From logged actions alone, with 95% intervals over players.");
         let report = self.add_weapons(self.add_moods(self.add_types(report)));
         let report = self.extent.warning().into_iter().fold(report, Report::note);
-        marks
+        accuracy
             .into_iter()
-            .fold(report, add_marks)
+            .fold(report, add_accuracy)
             .listing("players", self.verdicts.iter().map(player_row))
     }
 
@@ -146,14 +146,14 @@ fn player_row(verdict: &Verdict) -> Row {
     numbers.fold(row, |row, (heading, number)| row.and(heading, rounded(number)))
 }
 
-fn add_marks(report: Report, marks: &Marks) -> Report {
-    let types = PlayerType::ALL.into_iter().zip(marks.confusion).map(|(truth, counts)| {
+fn add_accuracy(report: Report, accuracy: &Accuracy) -> Report {
+    let types = PlayerType::ALL.into_iter().zip(accuracy.confusion).map(|(truth, counts)| {
         let named = PlayerType::ALL.into_iter().zip(counts);
         named.fold(Row::of("true type", truth.into_str()), |row, (it, count)| {
             row.and(&format!("named {}", it.into_str()), count)
         })
     });
-    let moods = MOODS.into_iter().zip(marks.moods).map(|(name, it)| {
+    let moods = MOODS.into_iter().zip(accuracy.moods).map(|(name, it)| {
         let numbers = [
             ("truly so (share)", it.prevalence),
             ("precision", it.precision),
@@ -167,5 +167,5 @@ fn add_marks(report: Report, marks: &Marks) -> Report {
     report
         .table("Types against the truth", types, [])
         .table("Moods against the truth", moods, [])
-        .figure("types_named", marks.types_named)
+        .figure("types_named", accuracy.types_named)
 }

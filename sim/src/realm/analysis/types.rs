@@ -1,6 +1,6 @@
 //! Which type each player is. A rule names it, and then the players correct each other.
 
-use super::diary::Diary;
+use super::profile::Profile;
 use crate::realm::agent::PlayerType;
 
 /// What each type plays for, in the order of the types.
@@ -24,21 +24,21 @@ const HABITS: usize = 7;
 type Habits = [f64; HABITS];
 
 /// The seconds that went to each of the [`PURSUITS`].
-pub fn pursuits(diary: &Diary) -> [f64; 4] {
-    let gains = f64::from(diary.taking) + f64::from(diary.hunting);
-    let roaming = PATCH_SECONDS * f64::from(diary.new_patches);
-    [gains, diary.talking.into(), diary.attacking.into(), roaming]
+pub fn pursuits(profile: &Profile) -> [f64; 4] {
+    let gains = f64::from(profile.taking) + f64::from(profile.hunting);
+    let roaming = PATCH_SECONDS * f64::from(profile.new_patches);
+    [gains, profile.talking.into(), profile.attacking.into(), roaming]
 }
 
 /// The rule: the type whose pursuit weighs most.
 ///
 /// Where there is little to find, everyone covers new ground in search of it. So that counts in full
 /// only at an explorer's pace, and falls off steeply below it.
-fn foremost(diary: &Diary) -> Option<PlayerType> {
-    let [gains, talk, attacks, roaming] = pursuits(diary);
+fn foremost(profile: &Profile) -> Option<PlayerType> {
+    let [gains, talk, attacks, roaming] = pursuits(profile);
     let spare =
-        f64::from(diary.busy) + IDLE_WEIGHT * f64::from(diary.idle) - gains - talk - attacks;
-    let pace = f64::from(diary.new_patches) / spare.max(1.0);
+        f64::from(profile.busy) + IDLE_WEIGHT * f64::from(profile.idle) - gains - talk - attacks;
+    let pace = f64::from(profile.new_patches) / spare.max(1.0);
     let zeal = libm::pow((pace / EXPLORERS_PACE).min(1.0), 4.0);
     let seconds = [gains, talk, attacks, zeal * roaming];
     let weight = |it: PlayerType| WEIGHTS[it as usize] * seconds[it as usize];
@@ -47,27 +47,27 @@ fn foremost(diary: &Diary) -> Option<PlayerType> {
 }
 
 /// Roots of rates, since those scatter about as much whatever the rate.
-fn habits(diary: &Diary) -> Habits {
-    let [_, talk, attacks, roaming] = pursuits(diary);
+fn habits(profile: &Profile) -> Habits {
+    let [_, talk, attacks, roaming] = pursuits(profile);
     let [taking, hunting, consumed, idle] =
-        [diary.taking, diary.hunting, diary.consumed, diary.idle].map(f64::from);
+        [profile.taking, profile.hunting, profile.consumed, profile.idle].map(f64::from);
     [taking, hunting, consumed, idle, talk, attacks, roaming]
-        .map(|count| (count / f64::from(diary.busy.max(1))).sqrt())
+        .map(|count| (count / f64::from(profile.busy.max(1))).sqrt())
 }
 
 /// The type of each player, unless it did nothing that tells.
 ///
 /// The rule takes the foremost pursuit. Each player then moves to the group whose habits make its
 /// own likeliest, under a mixture of Gaussians, which fits the naming to the realm at hand.
-pub fn types(diaries: &[(u32, Diary)]) -> Vec<Option<PlayerType>> {
-    let mut types = Vec::from_iter(diaries.iter().map(|(_, diary)| foremost(diary)));
+pub fn types(profiles: &[(u32, Profile)]) -> Vec<Option<PlayerType>> {
+    let mut types = Vec::from_iter(profiles.iter().map(|(_, profile)| foremost(profile)));
     let least = MIN_GROUP_PLAYERS.max((MIN_GROUP_SHARE * types.len() as f64) as usize);
     let is_common =
         PlayerType::ALL.map(|it| types.iter().filter(|&&named| named == Some(it)).count() >= least);
     let named = types
         .iter_mut()
-        .zip(diaries)
-        .filter_map(|(it, (_, diary))| Some((it.as_mut()?, habits(diary))));
+        .zip(profiles)
+        .filter_map(|(it, (_, profile))| Some((it.as_mut()?, habits(profile))));
     let mut members = Vec::from_iter(named.filter(|(it, _)| is_common[**it as usize]));
     for _ in 0..ROUNDS {
         let mixture = Mixture::fit(&members);

@@ -2,8 +2,8 @@
 
 use strum::Display;
 
-use super::diary::{Diaries, Diary, Exchange};
 use super::players::Verdict;
+use super::profile::{Exchange, Profile, Profiles};
 use crate::studies::runner::{Estimate, quantile};
 
 /// A weapon is out of balance if all of its interval lies further than this factor from even.
@@ -40,17 +40,21 @@ pub struct Standing {
 /// Killers deal more than they take with any weapon, so a player is held against what its type
 /// would deal for the damage that it took. Intervals are over players, since one player's blows
 /// are not independent.
-pub fn standings(log: &Diaries, diaries: &[(u32, Diary)], verdicts: &[Verdict]) -> Vec<Standing> {
+pub fn standings(
+    log: &Profiles,
+    profiles: &[(u32, Profile)],
+    verdicts: &[Verdict],
+) -> Vec<Standing> {
     let group = |verdict: &Verdict| verdict.player_type.map_or(4, |it| it as usize);
-    let players = || diaries.iter().map(|it| &it.1).zip(verdicts.iter().map(group));
+    let players = || profiles.iter().map(|it| &it.1).zip(verdicts.iter().map(group));
     let mut usual = [Exchange::default(); 5];
-    for (diary, group) in players() {
-        usual[group].dealt += diary.exchanges.iter().map(|it| it.dealt).sum::<f64>();
-        usual[group].taken += diary.exchanges.iter().map(|it| it.taken).sum::<f64>();
+    for (profile, group) in players() {
+        usual[group].dealt += profile.exchanges.iter().map(|it| it.dealt).sum::<f64>();
+        usual[group].taken += profile.exchanges.iter().map(|it| it.taken).sum::<f64>();
     }
     let rates = Vec::from_iter((0..log.weapons.len()).map(|weapon| {
         let held = players()
-            .filter_map(|(diary, group)| Some((diary.exchanges.get(weapon)?, usual[group])));
+            .filter_map(|(profile, group)| Some((profile.exchanges.get(weapon)?, usual[group])));
         let (dealt, expected): (Vec<_>, Vec<_>) = held
             .filter(|(own, _)| own.dealt + own.taken > 0.0)
             .map(|(own, usual)| (own.dealt, own.taken * usual.dealt / usual.taken.max(1.0)))

@@ -36,8 +36,8 @@ impl Format {
     /// Adds a line to `out`. A run writes millions of them a second, hence no `write!`.
     pub fn write(self, entry: &Entry, agent_type: &str, out: &mut Vec<u8>) {
         match self {
-            Self::Json => write_json(entry, agent_type, Pen(out)),
-            Self::Paper => write_paper(entry, agent_type, Pen(out)),
+            Self::Json => write_json(entry, agent_type, LineWriter(out)),
+            Self::Paper => write_paper(entry, agent_type, LineWriter(out)),
         }
     }
 
@@ -50,9 +50,9 @@ impl Format {
     }
 }
 
-struct Pen<'a>(&'a mut Vec<u8>);
+struct LineWriter<'a>(&'a mut Vec<u8>);
 
-impl Pen<'_> {
+impl LineWriter<'_> {
     #[inline]
     fn text(&mut self, text: &str) -> &mut Self {
         self.0.extend_from_slice(text.as_bytes());
@@ -71,43 +71,48 @@ impl Pen<'_> {
     }
 }
 
-fn write_json(entry: &Entry, agent_type: &str, mut pen: Pen) {
-    pen.text(r#"{"second":"#).number(entry.second).text(r#","subworld":"#).number(entry.subworld);
-    pen.text(r#","class":""#).text(entry.event.class().into_str());
-    pen.text(r#"","agent":"#)
+fn write_json(entry: &Entry, agent_type: &str, mut writer: LineWriter) {
+    writer
+        .text(r#"{"second":"#)
+        .number(entry.second)
+        .text(r#","subworld":"#)
+        .number(entry.subworld);
+    writer.text(r#","class":""#).text(entry.event.class().into_str());
+    writer
+        .text(r#"","agent":"#)
         .number(entry.agent)
         .text(r#","event":""#)
         .text(entry.event.into_str());
-    pen.text(r#"","from":["#).cell(entry.from).text(r#"],"to":["#).cell(entry.to).text("]");
+    writer.text(r#"","from":["#).cell(entry.from).text(r#"],"to":["#).cell(entry.to).text("]");
     for detail in entry.event.details() {
         match detail {
             Detail::Subworld => continue,
-            Detail::Other => pen.text(r#","other":"#).number(entry.other),
-            Detail::Item => pen.text(r#","item":"#).number(entry.item),
-            Detail::Name => pen.text(r#","name":""#).text(entry.name).text("\""),
-            Detail::Amount => pen.text(r#","amount":"#).number(entry.amount),
+            Detail::Other => writer.text(r#","other":"#).number(entry.other),
+            Detail::Item => writer.text(r#","item":"#).number(entry.item),
+            Detail::Name => writer.text(r#","name":""#).text(entry.name).text("\""),
+            Detail::Amount => writer.text(r#","amount":"#).number(entry.amount),
         };
     }
-    pen.text(r#","type":""#).text(agent_type).text("\"}\n");
+    writer.text(r#","type":""#).text(agent_type).text("\"}\n");
 }
 
-fn write_paper(entry: &Entry, agent_type: &str, mut pen: Pen) {
+fn write_paper(entry: &Entry, agent_type: &str, mut writer: LineWriter) {
     let time = NOON_SECONDS + entry.second;
-    pen.text(MONTH).number(FIRST_DAY + time / 86_400).text(": ").number(time / 3600 % 24);
-    pen.text(":").number(time / 60 % 60).text(":").number(time % 60);
-    pen.text(" | ").number(entry.agent).text(" | ").text(entry.event.into_str());
+    writer.text(MONTH).number(FIRST_DAY + time / 86_400).text(": ").number(time / 3600 % 24);
+    writer.text(":").number(time / 60 % 60).text(":").number(time % 60);
+    writer.text(" | ").number(entry.agent).text(" | ").text(entry.event.into_str());
     for detail in entry.event.details() {
-        pen.text(":");
+        writer.text(":");
         match detail {
-            Detail::Subworld => pen.number(entry.subworld),
-            Detail::Other => pen.number(entry.other),
-            Detail::Item => pen.number(entry.item),
-            Detail::Name => pen.text(entry.name),
-            Detail::Amount => pen.number(entry.amount),
+            Detail::Subworld => writer.number(entry.subworld),
+            Detail::Other => writer.number(entry.other),
+            Detail::Item => writer.number(entry.item),
+            Detail::Name => writer.text(entry.name),
+            Detail::Amount => writer.number(entry.amount),
         };
     }
-    pen.text(" | (").cell(entry.from).text(") | (").cell(entry.to).text(") | ");
-    pen.text(agent_type).text("\n");
+    writer.text(" | (").cell(entry.from).text(") | (").cell(entry.to).text(") | ");
+    writer.text(agent_type).text("\n");
 }
 
 fn event_named(name: &str) -> Result<Event> {

@@ -14,4 +14,4 @@ pub use self::format::{Format, MAX_SECONDS};
 pub use self::header::Header;
 pub use self::merge::merge;
 pub use self::reading::{Extent, Logs};
-pub use self::writing::{Folder, Journal};
+pub use self::writing::{Folder, LogBuffer};

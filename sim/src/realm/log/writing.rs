@@ -15,10 +15,10 @@ const STEM: &str = "subworld-";
 
 /// The lines of one subworld and one second. Each thread has one.
 #[derive(Debug)]
-pub struct Journal {
+pub struct LogBuffer {
     /// By class.
     is_wanted: [bool; Class::VARIANTS.len()],
-    pages: Vec<(Format, Vec<u8>)>,
+    buffers: Vec<(Format, Vec<u8>)>,
     second: u32,
     subworld: u32,
     /// How many entries it has taken in all.
@@ -27,23 +27,25 @@ pub struct Journal {
     pub bytes: u64,
 }
 
-impl Journal {
+impl LogBuffer {
     pub fn new(formats: &[Format], classes: &[Class]) -> Self {
         let is_wanted = std::array::from_fn(|at| classes.contains(&Class::VARIANTS[at]));
-        let pages = formats.iter().map(|&format| (format, Vec::new())).collect();
-        Self { is_wanted, pages, second: 0, subworld: 0, entries: 0, bytes: 0 }
+        let buffers = formats.iter().map(|&format| (format, Vec::new())).collect();
+        Self { is_wanted, buffers, second: 0, subworld: 0, entries: 0, bytes: 0 }
     }
 
-    /// Starts on blank pages.
+    /// Empties the buffers, for the next subworld or second.
     pub fn open(&mut self, second: u32, subworld: u32) {
         (self.second, self.subworld) = (second, subworld);
-        self.pages.iter_mut().for_each(|(_, page)| page.clear());
+        self.buffers.iter_mut().for_each(|(_, buffer)| buffer.clear());
     }
 
     pub fn note(&mut self, entry: Entry, agent_type: &str) {
         if self.is_wanted[entry.event.class() as usize] {
             let entry = Entry { second: self.second, subworld: self.subworld, ..entry };
-            self.pages.iter_mut().for_each(|(format, page)| format.write(&entry, agent_type, page));
+            self.buffers
+                .iter_mut()
+                .for_each(|(format, buffer)| format.write(&entry, agent_type, buffer));
             self.entries += 1;
         }
     }
@@ -53,13 +55,14 @@ impl Journal {
         self.note(entry, "World");
     }
 
-    /// Adds the pages to their subworld's logs, if those are kept.
+    /// Adds the buffers to their subworld's logs, if those are kept.
     pub fn close(&mut self, folder: Option<&Folder>) -> Result<()> {
-        for (format, page) in self.pages.iter().filter(|(_, page)| !page.is_empty()) {
+        for (format, buffer) in self.buffers.iter().filter(|(_, buffer)| !buffer.is_empty()) {
             if let Some(path) = folder.map(|folder| folder.log(self.subworld, *format)) {
-                append(&path, page).with_context(|| format!("cannot write {}", path.display()))?;
+                append(&path, buffer)
+                    .with_context(|| format!("cannot write {}", path.display()))?;
             }
-            self.bytes += page.len() as u64;
+            self.bytes += buffer.len() as u64;
         }
         Ok(())
     }
@@ -117,10 +120,10 @@ pub(super) fn logs_in(folder: &Path) -> Result<Vec<(PathBuf, Format)>> {
     Ok(files.iter().filter_map(|file| Some((file.path(), format_of(&file.path())?))).collect())
 }
 
-/// Adds all of `page` to a file or none of it. The file is not kept open, since a realm may have
+/// Adds all of `buffer` to a file or none of it. The file is not kept open, since a realm may have
 /// more subworlds than a process may have open files.
-fn append(path: &Path, page: &[u8]) -> io::Result<()> {
+fn append(path: &Path, buffer: &[u8]) -> io::Result<()> {
     let mut file = File::options().append(true).open(path)?;
     let length = file.metadata()?.len();
-    file.write_all(page).inspect_err(|_| drop(file.set_len(length)))
+    file.write_all(buffer).inspect_err(|_| drop(file.set_len(length)))
 }

@@ -103,7 +103,7 @@ fn read_row(cells: &[&str], columns: &[Action], rows: &mut [Option<[f64; ACTIONS
 
 #[cfg(test)]
 mod tests {
-    use super::super::puppet::Puppet;
+    use super::super::mock::MockBody;
     use super::*;
 
     const MATRIX: &str =
@@ -111,8 +111,8 @@ mod tests {
 
     #[test]
     fn impossible_actions_are_pruned_and_the_rest_of_the_row_renormalised() {
-        let (chain, mut body) = (Chain::parse(MATRIX).unwrap(), Puppet::new());
-        let share = |body: &mut Puppet, last, action| {
+        let (chain, mut body) = (Chain::parse(MATRIX).unwrap(), MockBody::new());
+        let share = |body: &mut MockBody, last, action| {
             (0..20_000).filter(|_| chain.act(last, body) == action).count() as f64 / 20_000.0
         };
         assert!((share(&mut body, Action::Chat, Action::Flee) - 0.3).abs() < 0.01);

@@ -11,15 +11,15 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, IntoStaticStr, VariantArray};
 
 pub use self::markov::Chain;
-pub use self::plan::{Intent, Plan};
+pub use self::plan::{Plan, PlanState};
 use crate::random::SlimRandom;
 
 /// Which reasoner an agent has. A Markov chain's state is the agent's last action.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-pub enum Mind {
+pub enum Reasoner {
     Greedy,
     Markov,
-    Plan(Intent),
+    Plan(PlanState),
 }
 
 /// What an agent can spend a second on.
@@ -96,13 +96,13 @@ fn check_version(text: &str) -> Result<()> {
 }
 
 #[cfg(test)]
-mod puppet {
+mod mock {
     use super::*;
     use crate::Random;
 
     /// A body in a world that a test makes up.
     #[derive(Debug)]
-    pub struct Puppet {
+    pub struct MockBody {
         pub facts: Vec<Condition>,
         pub impossible: Vec<Action>,
         /// The actions that take one second. The rest never end.
@@ -110,14 +110,14 @@ mod puppet {
         random: SlimRandom,
     }
 
-    impl Puppet {
+    impl MockBody {
         pub fn new() -> Self {
             let random = Random::new(1).slim();
             Self { facts: Vec::new(), impossible: Vec::new(), brief: Vec::new(), random }
         }
     }
 
-    impl Body for Puppet {
+    impl Body for MockBody {
         fn holds(&self, condition: Condition) -> bool {
             self.facts.contains(&condition)
         }

@@ -49,7 +49,7 @@ pub(super) enum Step {
 
 /// How far one agent has come in a plan. The default is the beginning.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
-pub struct Intent {
+pub struct PlanState {
     /// The behaviours under way, from the root's down.
     frames: [Frame; MAX_DEPTH],
     depth: u8,
@@ -63,7 +63,7 @@ struct Frame {
     step: u8,
 }
 
-impl Intent {
+impl PlanState {
     fn begin(&mut self, behaviour: u8) {
         self.frames[usize::from(self.depth)] = Frame { behaviour, step: 0 };
         (self.depth, self.seconds) = (self.depth + 1, 0);
@@ -76,37 +76,37 @@ impl Intent {
 
 impl Plan {
     /// Spends a second on the plan's next act. With none possible, the agent idles.
-    pub fn act(&self, intent: &mut Intent, body: &mut impl Body) -> Action {
+    pub fn act(&self, state: &mut PlanState, body: &mut impl Body) -> Action {
         // The behaviours to choose from, when one has to be chosen.
-        let mut choices = self.review(intent, body);
+        let mut choices = self.review(state, body);
         for _ in 0..MAX_THOUGHTS {
             if let Some(untried) = &mut choices {
                 match untried.next() {
-                    Some(next) if self.starts(next, body) => intent.begin(next),
+                    Some(next) if self.starts(next, body) => state.begin(next),
                     Some(_) => continue,
-                    None if intent.depth == 0 => break,
+                    None if state.depth == 0 => break,
                     None => {
-                        choices = Some(self.give_up(intent, intent.depth - 1));
+                        choices = Some(self.give_up(state, state.depth - 1));
                         continue;
                     }
                 }
             }
-            let Some(&mut Frame { behaviour, step }) = intent.top() else { break };
+            let Some(&mut Frame { behaviour, step }) = state.top() else { break };
             choices = Some(match self.behaviour(behaviour).steps[usize::from(step)] {
                 Step::Goal(goal) => self.goals[usize::from(goal)].clone(),
                 Step::Act { action, seconds } => match body.attempt(action) {
-                    Outcome::Impossible => self.give_up(intent, intent.depth - 1),
+                    Outcome::Impossible => self.give_up(state, state.depth - 1),
                     outcome => {
-                        intent.seconds += 1;
-                        if outcome == Outcome::Done || intent.seconds >= seconds {
-                            self.advance(intent);
+                        state.seconds += 1;
+                        if outcome == Outcome::Done || state.seconds >= seconds {
+                            self.advance(state);
                         }
                         return action;
                     }
                 },
             });
         }
-        *intent = Intent::default();
+        *state = PlanState::default();
         Action::Idle
     }
 
@@ -122,41 +122,41 @@ impl Plan {
     }
 
     /// Breaks off what the world has overtaken, and returns any behaviours to choose from.
-    fn review(&self, intent: &mut Intent, body: &mut impl Body) -> Option<Range<u8>> {
-        for depth in 0..intent.depth {
-            let index = intent.frames[usize::from(depth)].behaviour;
+    fn review(&self, state: &mut PlanState, body: &mut impl Body) -> Option<Range<u8>> {
+        for depth in 0..state.depth {
+            let index = state.frames[usize::from(depth)].behaviour;
             let Behaviour { goal, context, .. } = self.behaviour(index);
             let mut earlier = self.goals[usize::from(*goal)].start..index;
             if let Some(urgent) =
                 earlier.find(|&it| self.behaviour(it).is_urgent && self.starts(it, body))
             {
-                intent.depth = depth;
-                intent.begin(urgent);
+                state.depth = depth;
+                state.begin(urgent);
                 return None;
             }
             if !pass(context, body) {
-                return Some(self.give_up(intent, depth));
+                return Some(self.give_up(state, depth));
             }
         }
-        (intent.depth == 0).then(|| self.goals[0].clone())
+        (state.depth == 0).then(|| self.goals[0].clone())
     }
 
     /// Drops the behaviour at `depth` with all below it, and returns the rest of its goal's.
-    fn give_up(&self, intent: &mut Intent, depth: u8) -> Range<u8> {
-        let failed = intent.frames[usize::from(depth)].behaviour;
-        intent.depth = depth;
+    fn give_up(&self, state: &mut PlanState, depth: u8) -> Range<u8> {
+        let failed = state.frames[usize::from(depth)].behaviour;
+        state.depth = depth;
         failed + 1..self.goals[usize::from(self.behaviour(failed).goal)].end
     }
 
     /// Moves on from a step that has succeeded.
-    fn advance(&self, intent: &mut Intent) {
-        intent.seconds = 0;
-        while let Some(frame) = intent.top() {
+    fn advance(&self, state: &mut PlanState) {
+        state.seconds = 0;
+        while let Some(frame) = state.top() {
             frame.step += 1;
             if usize::from(frame.step) < self.behaviour(frame.behaviour).steps.len() {
                 return;
             }
-            intent.depth -= 1;
+            state.depth -= 1;
         }
     }
 }
@@ -167,7 +167,7 @@ fn pass(tests: &[Test], body: &impl Body) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::super::puppet::Puppet;
+    use super::super::mock::MockBody;
     use super::*;
 
     const PLAN: &str = r#"<plan version="1">
@@ -182,29 +182,29 @@ mod tests {
       </goal>
     </plan>"#;
 
-    fn play(body: &mut Puppet, intent: &mut Intent, seconds: usize) -> String {
+    fn play(body: &mut MockBody, state: &mut PlanState, seconds: usize) -> String {
         let plan = Plan::parse(PLAN).unwrap();
-        Vec::from_iter((0..seconds).map(|_| plan.act(intent, body).into_str())).join(" ")
+        Vec::from_iter((0..seconds).map(|_| plan.act(state, body).into_str())).join(" ")
     }
 
     #[test]
     fn steps_follow_each_other_and_a_failure_falls_back_on_the_next_behaviour() {
-        let (mut body, mut intent) = (Puppet::new(), Intent::default());
+        let (mut body, mut state) = (MockBody::new(), PlanState::default());
         body.brief = vec![Action::Gather, Action::Fetch];
-        assert_eq!(play(&mut body, &mut intent, 8), "gather hunt hunt hunt gather hunt hunt hunt");
+        assert_eq!(play(&mut body, &mut state, 8), "gather hunt hunt hunt gather hunt hunt hunt");
         for (lost, acts) in [
             (Action::Gather, "fetch hunt hunt hunt"),
             (Action::Fetch, "wander wander wander wander"),
             (Action::Wander, "idle idle idle idle"),
         ] {
             body.impossible.push(lost);
-            assert_eq!(play(&mut body, &mut intent, 4), acts);
+            assert_eq!(play(&mut body, &mut state, 4), acts);
         }
     }
 
     #[test]
     fn an_urgent_behaviour_or_a_lost_context_breaks_off_a_subgoal() {
-        let (mut body, mut intent) = (Puppet::new(), Intent::default());
+        let (mut body, mut state) = (MockBody::new(), PlanState::default());
         for (facts, acts) in [
             (vec![], "gather gather"),
             (vec![Condition::Attacked], "flee flee"),
@@ -212,7 +212,7 @@ mod tests {
             (vec![Condition::Hurt], "wander wander"),
         ] {
             body.facts = facts;
-            assert_eq!(play(&mut body, &mut intent, 2), acts);
+            assert_eq!(play(&mut body, &mut state, 2), acts);
         }
     }
 }

@@ -2,10 +2,10 @@
 
 use anyhow::{Context, Result};
 
-use crate::realm::analysis::{Balance, Findings, MOODS, Marks};
+use crate::realm::analysis::{Accuracy, Balance, Findings, MOODS};
 use crate::realm::log::{Folder, Logs};
 use crate::realm::truth::Truth;
-use crate::realm::{Charter, Peers, Shard};
+use crate::realm::{Config, Peers, Shard};
 use crate::studies::runner::{Estimate, Panel, Report, Row, Run, Scale, Study};
 
 /// `experiment analysis`.
@@ -49,7 +49,7 @@ const OTHERS: [World; 9] = [
 
 #[derive(Debug)]
 struct Outcome {
-    marks: Marks,
+    accuracy: Accuracy,
     /// Of the planted weapon.
     edge: f64,
     is_found: bool,
@@ -63,10 +63,10 @@ fn measure(run: &Run) -> Result<Report> {
     let worlds = sweep.iter().map(|(world, trials)| {
         let found = |it: &Outcome| world.planted.map_or(f64::NAN, |_| it.is_found.into());
         Row::of("world", world.name)
-            .and("types named (share)", trials.mean(|it| it.marks.types_named))
+            .and("types named (share)", trials.mean(|it| it.accuracy.types_named))
             .and(
                 "worst seed (share)",
-                Estimate::from(trials.iter().map(|it| it.marks.types_named).fold(1.0, f64::min)),
+                Estimate::from(trials.iter().map(|it| it.accuracy.types_named).fold(1.0, f64::min)),
             )
             .and("planted weapon's edge", trials.mean(|it| it.edge))
             .and("found (share of runs)", trials.mean(found))
@@ -82,10 +82,13 @@ fn measure(run: &Run) -> Result<Report> {
     let balanced = sweep.at(BALANCED);
     let moods = MOODS.into_iter().enumerate().map(|(mood, name)| {
         Row::of("mood", name)
-            .and("truly so (share)", balanced.mean(|it| it.marks.moods[mood].prevalence))
-            .and("precision", balanced.mean(|it| it.marks.moods[mood].precision))
-            .and("recall", balanced.mean(|it| it.marks.moods[mood].recall))
-            .and("area under ROC curve", balanced.mean(|it| it.marks.moods[mood].area_under_curve))
+            .and("truly so (share)", balanced.mean(|it| it.accuracy.moods[mood].prevalence))
+            .and("precision", balanced.mean(|it| it.accuracy.moods[mood].precision))
+            .and("recall", balanced.mean(|it| it.accuracy.moods[mood].recall))
+            .and(
+                "area under ROC curve",
+                balanced.mean(|it| it.accuracy.moods[mood].area_under_curve),
+            )
     });
     Ok(Report::default()
         .table("Types and weapons", worlds, panels)
@@ -95,22 +98,22 @@ fn measure(run: &Run) -> Result<Report> {
         )
         .note("In `Markov` and `plans` all players have that reasoner, and in the last two that type.")
 .note("`sparse` has 100 subworlds and `vast` has 256, in place of 9.")
-        .figure("types_named", balanced.mean(|it| it.marks.types_named))
+        .figure("types_named", balanced.mean(|it| it.accuracy.types_named))
         .figure("planted_found", sweep.at(DOUBLED).mean(|it| it.is_found.into()))
         .figure("false_alarms_when_balanced", balanced.mean(|it| it.false_alarms as f64))
-        .figure("boredom_auc", balanced.mean(|it| it.marks.moods[0].area_under_curve))
-        .figure("frustration_auc", balanced.mean(|it| it.marks.moods[1].area_under_curve)))
+        .figure("boredom_auc", balanced.mean(|it| it.accuracy.moods[0].area_under_curve))
+        .figure("frustration_auc", balanced.mean(|it| it.accuracy.moods[1].area_under_curve)))
 }
 
 /// The analysis is given the logs on disk, as a user would give them.
 fn trial(world: &World, seed: u64) -> Result<Outcome> {
-    let charter = Charter::parse(&format!("version = 1\nlog.formats = 'paper'\n{}", world.change))?
+    let config = Config::parse(&format!("version = 1\nlog.formats = 'paper'\n{}", world.change))?
         .with_seed(seed);
     let (scratch, mut peers) =
         (tempfile::tempdir().context("cannot make a folder for the logs")?, Peers::alone());
     let folder = Folder::prepare(scratch.path())?;
-    let mut shard = Shard::new(&charter, &mut peers, 1, Some(folder.clone()))?;
-    while shard.second() < charter.seconds() {
+    let mut shard = Shard::new(&config, &mut peers, 1, Some(folder.clone()))?;
+    while shard.second() < config.seconds() {
         shard.play(false)?;
     }
     shard.finish()?;
@@ -122,7 +125,7 @@ fn trial(world: &World, seed: u64) -> Result<Outcome> {
         [Balance::Overpowered, Balance::Underpowered].map(|it| findings.weapons(it));
     let is_found = world.planted.is_some_and(|weapon| over.contains(&weapon));
     Ok(Outcome {
-        marks: findings.marks(&Truth::load(&folder.truth(), &run)?),
+        accuracy: findings.accuracy(&Truth::load(&folder.truth(), &run)?),
         edge: world.planted.and_then(|weapon| findings.edge(weapon)).map_or(f64::NAN, |it| it.mean),
         is_found,
         false_alarms: over.len() + under.len() - usize::from(is_found),

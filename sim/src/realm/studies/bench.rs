@@ -5,7 +5,7 @@ use std::time::Instant;
 use anyhow::Result;
 use cpu_time::{ProcessTime, ThreadTime};
 
-use crate::realm::{Charter, Peers, Shard};
+use crate::realm::{Config, Peers, Shard};
 use crate::studies::runner::{Estimate, Panel, Report, Row, Run, Scale, Study, Trials, cores};
 
 /// `bench realm`.
@@ -41,9 +41,9 @@ struct Load {
 
 #[derive(Debug)]
 struct Cost {
-    /// Simulated seconds in a second of CPU, the founding of the realm included.
+    /// Simulated seconds in a second of CPU, the creation of the realm included.
     realtime_factor: f64,
-    /// CPU for one agent and one simulated second, without the founding.
+    /// CPU for one agent and one simulated second, without the creation.
     nanos: f64,
     /// The same by the clock.
     wall_nanos: f64,
@@ -59,11 +59,11 @@ impl Load {
         Self { players, monsters: players / 4, across, reasoner, seconds, ..USUAL }
     }
 
-    fn charter(self) -> Result<Charter> {
+    fn config(self) -> Result<Config> {
         let Self { players, monsters, across, vision, reasoner, seconds, .. } = self;
         let shares =
             ["greedy", "markov", "plan"].map(|it| format!("{it} = {}", u8::from(it == reasoner)));
-        Charter::parse(&format!(
+        Config::parse(&format!(
             "version = 1
             seconds = {seconds}
             world = {{ across = {across}, rooms = 4, vision = {vision} }}
@@ -76,10 +76,10 @@ impl Load {
     }
 
     fn trial(self, seed: u64) -> Result<Cost> {
-        let (charter, mut peers) = (self.charter()?.with_seed(seed), Peers::alone());
+        let (config, mut peers) = (self.config()?.with_seed(seed), Peers::alone());
         let started = ThreadTime::now();
         let mut play = || {
-            let mut shard = Shard::new(&charter, &mut peers, self.threads, None)?;
+            let mut shard = Shard::new(&config, &mut peers, self.threads, None)?;
             let (cpu, clock) = (ProcessTime::now(), Instant::now());
             while shard.second() < self.seconds {
                 shard.play(false)?;
@@ -90,7 +90,7 @@ impl Load {
         let heap = allocation_counter::measure(|| played = Some(play()));
         let (times, census) = played.expect("it was measured")?;
 
-        let (agents, seconds) = (f64::from(charter.agents()), f64::from(self.seconds));
+        let (agents, seconds) = (f64::from(config.agents()), f64::from(self.seconds));
         let [nanos, wall_nanos] = times.map(|time| time.as_nanos() as f64 / agents / seconds);
         Ok(Cost {
             realtime_factor: seconds / started.elapsed().as_secs_f64(),

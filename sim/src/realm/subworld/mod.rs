@@ -1,8 +1,8 @@
 //! One subworld, second by second. It knows nothing of threads, ranks or files.
 
-mod deeds;
-mod founding;
-mod stage;
+mod actions;
+mod adapter;
+mod creation;
 mod turn;
 mod walking;
 
@@ -12,14 +12,14 @@ use anyhow::Result;
 use npcgrid::Server;
 use serde::{Deserialize, Serialize};
 
-use self::stage::Stage;
-pub use self::stage::rehearse;
+use self::adapter::Adapter;
+pub use self::adapter::dry_run;
 use self::turn::Turn;
-use super::Charter;
-use super::agent::{Agent, Presence, Room, Setback, Thing};
+use super::Config;
+use super::agent::{Agent, Item, Presence, Room, Setback};
 use super::census::Census;
 use super::land::{Door, Land, Layer, Pathfinder, Side, room_of};
-use super::log::{Entry, Event, Journal};
+use super::log::{Entry, Event, LogBuffer};
 use crate::Random;
 use crate::game::point::Cell;
 
@@ -39,8 +39,8 @@ pub struct Migrant {
 
 /// What a thread lends to each subworld in turn.
 #[derive(Debug)]
-pub struct Desk {
-    pub journal: Journal,
+pub struct ThreadContext {
+    pub log: LogBuffer,
     pub pathfinder: Pathfinder,
 }
 
@@ -56,16 +56,16 @@ pub struct Subworld {
     /// Who stands where, by their place in `agents`.
     players: Layer<u32>,
     monsters: Layer<u32>,
-    things: Layer<Thing>,
+    items: Layer<Item>,
     /// Items out of play, each with the second from which it may come back.
-    dormant: VecDeque<(u32, Thing)>,
+    dormant: VecDeque<(u32, Item)>,
     /// Those who have come from other subworlds and are not yet on the map, first come first.
     limbo: Vec<Migrant>,
     /// Those who have left in this second.
     departures: Vec<Migrant>,
     random: Random,
     /// Present if npcgrid steers the monsters, or someone is watching.
-    stage: Option<Box<Stage>>,
+    adapter: Option<Box<Adapter>>,
     second: u32,
     kills: u64,
     crossings: u64,
@@ -73,20 +73,25 @@ pub struct Subworld {
 
 impl Subworld {
     /// Plays one second. In second 0 the agents only come into play.
-    pub fn play(&mut self, second: u32, charter: &Charter, desk: &mut Desk) -> Result<()> {
+    pub fn play(
+        &mut self,
+        second: u32,
+        config: &Config,
+        context: &mut ThreadContext,
+    ) -> Result<()> {
         self.second = second;
-        self.admit(charter, &mut desk.journal);
-        self.regrow(charter, &mut desk.journal);
-        if let Some(stage) = self.stage.as_mut().filter(|_| second > 0) {
-            stage.play(&self.agents, &self.things, charter, second)?;
+        self.admit(config, &mut context.log);
+        self.regrow(config, &mut context.log);
+        if let Some(adapter) = self.adapter.as_mut().filter(|_| second > 0) {
+            adapter.play(&self.agents, &self.items, config, second)?;
         }
         let mut has_leavers = false;
         for slot in 0..self.agents.len() {
-            Turn { world: self, charter, desk, slot }.play();
+            Turn { world: self, config, context, slot }.play();
             has_leavers |= self.agents[slot].presence == Presence::Between;
         }
         if has_leavers {
-            self.see_off(charter);
+            self.collect_departures(config);
         }
         Ok(())
     }
@@ -118,24 +123,23 @@ impl Subworld {
     }
 
     /// Takes an item out of play for a while.
-    fn retire(&mut self, thing: Thing) {
-        self.dormant.push_back((self.second + REGROWTH_SECONDS, thing));
+    fn retire(&mut self, item: Item) {
+        self.dormant.push_back((self.second + REGROWTH_SECONDS, item));
     }
 
     /// The room that holds `cell`, which may lie just beyond the border.
-    fn room_at(&self, cell: Cell, charter: &Charter) -> Room {
-        let (place, rooms, room) =
-            (charter.place_of(self.number), self.land.rooms(), room_of(cell));
+    fn room_at(&self, cell: Cell, config: &Config) -> Room {
+        let (place, rooms, room) = (config.place_of(self.number), self.land.rooms(), room_of(cell));
         [0, 1].map(|axis| {
             let is_beyond = cell[axis] >= self.land.terrain().size()[axis];
             let within = if is_beyond { rooms[axis] } else { room[axis] };
-            (place[axis] * rooms[axis] + within).rem_euclid(charter.across as i32 * rooms[axis])
+            (place[axis] * rooms[axis] + within).rem_euclid(config.across as i32 * rooms[axis])
                 as u16
         })
     }
 
     /// Lets in those in limbo for whom there is room within their gate.
-    fn admit(&mut self, charter: &Charter, journal: &mut Journal) {
+    fn admit(&mut self, config: &Config, log: &mut LogBuffer) {
         for mut migrant in std::mem::take(&mut self.limbo) {
             let Migrant { agent, side, has_waited, .. } = &mut migrant;
             let gate = self.land.gate_facing(*side, agent.cell);
@@ -154,16 +158,16 @@ impl Subworld {
             };
             let Some(cell) = cell else {
                 if !std::mem::replace(has_waited, true) {
-                    journal.note(entry(Event::Limbo, from), agent.label());
+                    log.note(entry(Event::Limbo, from), agent.label());
                 }
                 agent.mood.pass();
                 agent.mood.suffer(Setback::Queue);
                 self.limbo.push(migrant);
                 continue;
             };
-            journal.note(entry(Event::EnterWorld, cell), agent.label());
+            log.note(entry(Event::EnterWorld, cell), agent.label());
             (agent.heading, agent.moved_at) = (side.opposite().outwards(), self.second);
-            walking::look_round(agent, self.room_at(cell, charter));
+            walking::look_round(agent, self.room_at(cell, config));
             // Doubling would leave half of the realm's memory unused.
             if self.agents.len() == self.agents.capacity() {
                 self.agents.reserve_exact(self.agents.len() / 16 + 4);
@@ -173,18 +177,14 @@ impl Subworld {
         }
     }
 
-    fn regrow(&mut self, charter: &Charter, journal: &mut Journal) {
-        while let Some(&(due, thing)) = self.dormant.front()
+    fn regrow(&mut self, config: &Config, log: &mut LogBuffer) {
+        while let Some(&(due, item)) = self.dormant.front()
             && due <= self.second
-            && let Some(cell) = self.land.draw_cell(&mut self.random, |cell| !self.things.has(cell))
+            && let Some(cell) = self.land.draw_cell(&mut self.random, |cell| !self.items.has(cell))
         {
             self.dormant.pop_front();
-            self.things.insert(cell, thing);
-            journal.announce(Entry {
-                from: cell,
-                to: cell,
-                ..charter.entry_for(Event::Appear, thing)
-            });
+            self.items.insert(cell, item);
+            log.announce(Entry { from: cell, to: cell, ..config.entry_for(Event::Appear, item) });
         }
         if self.second == 0 {
             self.dormant.shrink_to_fit();
@@ -192,7 +192,7 @@ impl Subworld {
     }
 
     /// Moves those who have passed a gate to the departures.
-    fn see_off(&mut self, charter: &Charter) {
+    fn collect_departures(&mut self, config: &Config) {
         for slot in (0..self.agents.len()).rev() {
             if self.agents[slot].presence != Presence::Between {
                 continue;
@@ -204,8 +204,8 @@ impl Subworld {
             let Some(Door::Gate(side)) = self.land.door(agent.cell) else {
                 unreachable!("only a gate leads out")
             };
-            let to = charter.neighbour(self.number, side).expect("a gate has a subworld beyond it");
-            (agent.destination, agent.assault, agent.memory.cache) = (None, None, None);
+            let to = config.neighbour(self.number, side).expect("a gate has a subworld beyond it");
+            (agent.destination, agent.last_attack, agent.memory.cache) = (None, None, None);
             self.departures.push(Migrant { agent, to, side: side.opposite(), has_waited: false });
             self.crossings += 1;
         }
@@ -228,25 +228,25 @@ impl Subworld {
 
     /// Counts what it holds and what has happened in it.
     pub fn census(&self) -> Census {
-        let lying = self.things.iter().map(|(_, &thing)| thing);
-        let carried = self.agents().flat_map(|agent| agent.bag.things());
-        let things = lying.chain(carried).chain(self.dormant.iter().map(|&(_, thing)| thing));
+        let lying = self.items.iter().map(|(_, &item)| item);
+        let carried = self.agents().flat_map(|agent| agent.bag.items());
+        let items = lying.chain(carried).chain(self.dormant.iter().map(|&(_, item)| item));
         Census {
             agents: self.agents().map(|agent| agent.id).collect(),
-            things: things.map(|thing| thing.id).collect(),
+            items: items.map(|item| item.id).collect(),
             kills: self.kills,
             crossings: self.crossings,
-            steering: self.stage.as_ref().map(|stage| stage.steering).unwrap_or_default(),
+            steering: self.adapter.as_ref().map(|adapter| adapter.steering).unwrap_or_default(),
             ..Census::default()
         }
     }
 
     /// The server that shows this subworld. Asking for it changes nothing in the game.
     pub fn server(&mut self) -> Result<&mut Server> {
-        let stage = match self.stage.take() {
-            Some(stage) => stage,
-            None => Box::new(Stage::for_watching(&self.land)?),
+        let adapter = match self.adapter.take() {
+            Some(adapter) => adapter,
+            None => Box::new(Adapter::for_watching(&self.land)?),
         };
-        Ok(self.stage.insert(stage).server())
+        Ok(self.adapter.insert(adapter).server())
     }
 }

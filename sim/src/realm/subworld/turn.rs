@@ -2,15 +2,15 @@
 
 use std::ops::Range;
 
-use super::{Desk, Subworld};
+use super::{Subworld, ThreadContext};
 use crate::game::Fighter;
 use crate::game::point::Cell;
 use crate::random::SlimRandom;
-use crate::realm::Charter;
+use crate::realm::Config;
 use crate::realm::agent::{Agent, Pocket, Presence, USUAL_STRENGTH};
 use crate::realm::land::{Direction, Layer, squared_distance};
 use crate::realm::log::{Entry, Event};
-use crate::realm::reason::{Action, Body, Condition, Intent, Mind, Outcome};
+use crate::realm::reason::{Action, Body, Condition, Outcome, PlanState, Reasoner};
 
 /// A player stays with its own type or its sideline for so long at a time.
 const SPELL_SECONDS: u32 = 30;
@@ -25,8 +25,8 @@ const HURT_BELOW: f64 = 0.5;
 
 pub(super) struct Turn<'a> {
     pub world: &'a mut Subworld,
-    pub charter: &'a Charter,
-    pub desk: &'a mut Desk,
+    pub config: &'a Config,
+    pub context: &'a mut ThreadContext,
     pub slot: usize,
 }
 
@@ -53,18 +53,18 @@ impl Turn<'_> {
     /// Logs something that the agent does, from where it stands, at or towards `to`.
     pub fn note(&mut self, entry: Entry, to: Cell) {
         let me = &self.world.agents[self.slot];
-        self.desk.journal.note(Entry { agent: me.id, from: me.cell, to, ..entry }, me.label());
+        self.context.log.note(Entry { agent: me.id, from: me.cell, to, ..entry }, me.label());
     }
 
     fn come_back(&mut self, event: Event) {
         let Some(cell) = self.world.draw_free_cell() else { return };
         self.world.place(self.slot, cell);
-        let room = self.world.room_at(cell, self.charter);
+        let room = self.world.room_at(cell, self.config);
         let me = self.me_mut();
         if !me.fighter.is_alive() {
             (me.fighter, me.strength) = (Fighter::new(0), USUAL_STRENGTH);
         }
-        (me.destination, me.assault) = (None, None);
+        (me.destination, me.last_attack) = (None, None);
         me.memory.visit(room);
         self.note(Entry::of(event), cell);
     }
@@ -76,19 +76,19 @@ impl Turn<'_> {
         agent.mood.rest();
         let entry =
             Entry { agent: agent.id, from: agent.cell, to: agent.cell, ..Entry::of(Event::Logoff) };
-        self.desk.journal.note(entry, agent.label());
+        self.context.log.note(entry, agent.label());
         self.world.lift(slot, Presence::LoggedOff { until });
     }
 
     fn play_monster(&mut self) {
-        match self.world.stage.as_ref().and_then(|stage| stage.order(self.slot)) {
+        match self.world.adapter.as_ref().and_then(|adapter| adapter.order(self.slot)) {
             Some(order) => self.obey(order),
             None => self.be_greedy(),
         }
     }
 
     fn play_player(&mut self) {
-        let (second, charter) = (self.world.second, self.charter);
+        let (second, config) = (self.world.second, self.config);
         let me = self.me_mut();
         me.mood.pass();
         let (is_bored, is_calm) = (me.mood.is_bored(), me.alarm(second).is_none());
@@ -108,12 +108,12 @@ impl Turn<'_> {
         }
 
         let (last, leaning) = (self.me().action, self.me().leaning as usize);
-        let action = match self.me().mind {
-            Mind::Greedy => return self.be_greedy(),
-            Mind::Markov => charter.chains[leaning].act(last, self),
-            Mind::Plan(mut intent) => {
-                let action = charter.plans[leaning].act(&mut intent, self);
-                self.me_mut().mind = Mind::Plan(intent);
+        let action = match self.me().reasoner {
+            Reasoner::Greedy => return self.be_greedy(),
+            Reasoner::Markov => config.chains[leaning].act(last, self),
+            Reasoner::Plan(mut state) => {
+                let action = config.plans[leaning].act(&mut state, self);
+                self.me_mut().reasoner = Reasoner::Plan(state);
                 action
             }
         };
@@ -126,13 +126,13 @@ impl Turn<'_> {
     }
 
     fn reconsider_leaning(&mut self) {
-        let share = self.charter.sideline_share;
+        let share = self.config.sideline_share;
         let me = self.me_mut();
         let leaning = me.player_type.filter(|_| !me.random.chance(share)).unwrap_or(me.sideline);
         if std::mem::replace(&mut me.leaning, leaning) != leaning
-            && let Mind::Plan(intent) = &mut me.mind
+            && let Reasoner::Plan(state) = &mut me.reasoner
         {
-            *intent = Intent::default();
+            *state = PlanState::default();
         }
     }
 
@@ -149,7 +149,7 @@ impl Turn<'_> {
 
     /// Whether `cell` is within the radius of vision, with no wall between.
     pub fn sees(&self, cell: Cell) -> bool {
-        let (from, radius) = (self.me().cell, self.charter.vision_cells);
+        let (from, radius) = (self.me().cell, self.config.vision_cells);
         squared_distance(from, cell) <= radius * radius && self.world.land.is_in_view(from, cell)
     }
 
@@ -157,7 +157,7 @@ impl Turn<'_> {
     pub fn nearest(&self, layer: &Layer<u32>) -> Option<usize> {
         let from = self.me().cell;
         let cell =
-            layer.nearest(from, self.charter.vision_cells, |it| it != from && self.sees(it))?;
+            layer.nearest(from, self.config.vision_cells, |it| it != from && self.sees(it))?;
         layer.get(cell).map(|&slot| slot as usize)
     }
 
@@ -165,26 +165,26 @@ impl Turn<'_> {
     pub fn players_around(&self) -> impl Iterator<Item = (usize, &Agent)> {
         let Subworld { players, agents, .. } = &*self.world;
         let slots = players
-            .around(self.me().cell, self.charter.vision_cells)
+            .around(self.me().cell, self.config.vision_cells)
             .filter_map(|it| players.get(it));
         slots.map(|&slot| (slot as usize, &agents[slot as usize])).filter(|it| it.0 != self.slot)
     }
 
     /// The nearest item in sight that the player has room for, or has no room for.
-    pub fn nearest_thing(&self, fits: bool) -> Option<Cell> {
-        let (me, things) = (self.me(), &self.world.things);
-        things.nearest(me.cell, self.charter.vision_cells, |cell| {
-            things.get(cell).is_some_and(|it| me.bag.has(it.sort.pocket()) != fits)
+    pub fn nearest_item(&self, fits: bool) -> Option<Cell> {
+        let (me, items) = (self.me(), &self.world.items);
+        items.nearest(me.cell, self.config.vision_cells, |cell| {
+            items.get(cell).is_some_and(|it| me.bag.has(it.kind.pocket()) != fits)
                 && self.sees(cell)
         })
     }
 
     /// Whoever has just attacked, if still in sight.
     fn attacker(&self) -> Option<usize> {
-        let assault = self.me().alarm(self.world.second)?;
-        let it = self.world.agents.get(assault.slot as usize)?;
-        let is_there = it.id == assault.attacker && it.presence == Presence::Here;
-        (is_there && self.sees(it.cell)).then_some(assault.slot as usize)
+        let last_attack = self.me().alarm(self.world.second)?;
+        let it = self.world.agents.get(last_attack.slot as usize)?;
+        let is_there = it.id == last_attack.attacker && it.presence == Presence::Here;
+        (is_there && self.sees(it.cell)).then_some(last_attack.slot as usize)
     }
 
     fn foe(&self) -> Option<usize> {
@@ -206,10 +206,10 @@ impl Body for Turn<'_> {
             Condition::HasPotion => me.bag.has(Pocket::Potion),
             Condition::SeesPlayer => self.nearest(&world.players).is_some(),
             Condition::SeesMonster => self.nearest(&world.monsters).is_some(),
-            Condition::SeesItem => self.nearest_thing(true).is_some(),
+            Condition::SeesItem => self.nearest_item(true).is_some(),
             Condition::SeesFoe => self.foe().is_some(),
             Condition::RecallsItem => me.memory.cache.is_some(),
-            Condition::DiedHere => me.memory.grave == Some(world.room_at(me.cell, self.charter)),
+            Condition::DiedHere => me.memory.grave == Some(world.room_at(me.cell, self.config)),
         }
     }
 

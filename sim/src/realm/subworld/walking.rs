@@ -1,6 +1,6 @@
 //! The actions that get an agent somewhere. One that returns `None` was impossible.
 
-use super::stage::Order;
+use super::adapter::Order;
 use super::turn::Turn;
 use crate::game::point::Cell;
 use crate::realm::agent::{Agent, Destination, PlayerType, Pocket, Presence, Room, Setback};
@@ -57,14 +57,14 @@ impl Turn<'_> {
         self.world.place(self.slot, to);
         self.me_mut().moved_at = second;
         if room_of(from) != room_of(to) && self.me().is_player() {
-            let room = self.world.room_at(to, self.charter);
+            let room = self.world.room_at(to, self.config);
             look_round(self.me_mut(), room);
         }
     }
 
     fn try_lock(&mut self, door: usize, at: Cell) {
         if let Some(key) = self.me_mut().bag.take(Pocket::Key) {
-            self.note(self.charter.entry_for(Event::Unlock, key), at);
+            self.note(self.config.entry_for(Event::Unlock, key), at);
             self.world.open_until[door] = self.world.second + OPEN_SECONDS;
             self.world.retire(key);
         } else {
@@ -137,7 +137,7 @@ impl Turn<'_> {
                 let cell = world.land.way(me.cell, side)?;
                 let is_gate = room_of(cell) == room_of(me.cell);
                 let beyond = if is_gate { side.outwards().after(cell) } else { cell };
-                Some((cell, world.room_at(beyond, self.charter)))
+                Some((cell, world.room_at(beyond, self.config)))
             });
             let appeal = |room| (me.memory.grave != Some(room), me.memory.age(room));
             let (cell, room) = ways.max_by_key(|&(_, room)| appeal(room))?;
@@ -161,7 +161,7 @@ impl Turn<'_> {
         let cell = self.me().memory.cache?;
         if self.sees(cell) || steps_between(self.me().cell, cell) <= 1 {
             let fits =
-                self.world.things.get(cell).is_some_and(|it| !self.me().bag.has(it.sort.pocket()));
+                self.world.items.get(cell).is_some_and(|it| !self.me().bag.has(it.kind.pocket()));
             let outcome = fits.then(|| self.collect(cell));
             if outcome != Some(Outcome::Underway) {
                 self.me_mut().memory.cache = None;
@@ -184,7 +184,7 @@ impl Turn<'_> {
         let me = &mut self.world.agents[self.slot];
         let (from, to) = (me.cell, me.destination?.cell);
         let next = me.route.next(from).or_else(|| {
-            let is_found = self.desk.pathfinder.find(&self.world.land, from, to, &mut me.route);
+            let is_found = self.context.pathfinder.find(&self.world.land, from, to, &mut me.route);
             is_found.then(|| me.route.next(from))?
         });
         if next.is_none() {

@@ -1,9 +1,9 @@
 //! Studies of cost. They measure CPU time, one trial at a time, beside their baselines.
 
 mod api;
-mod aside;
 mod bindings;
 mod dashboard;
+mod deferred;
 mod mining;
 mod offload;
 mod pacer;

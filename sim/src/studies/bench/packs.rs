@@ -6,9 +6,9 @@ use anyhow::Result;
 use cpu_time::ProcessTime;
 use strum::Display;
 
-use super::aside::Aside;
+use super::deferred::DeferredDriver;
 use crate::Random;
-use crate::game::scenario::roam::{Habit, Moor, Sizes, hills};
+use crate::game::scenario::roam::{RoamStyle, RoamingMobs, Sizes, hills};
 use crate::studies::runner::{Estimate, Panel, Report, Row, Run, Scale, Study, cross};
 
 pub(super) const STUDY: Study = Study {
@@ -56,15 +56,16 @@ struct Cost {
 
 fn measure(run: &Run) -> Result<Report> {
     let (mobs, seconds, seeds) = run.pick((100_000, 1, 3), (4000, 1, 2));
-    let habits = [Habit::Lone, Habit::LastingPacks, Habit::Packs];
-    let points = cross(&habits, &[Field::Felt, Field::Seldom, Field::None]);
+    let styles = [RoamStyle::Lone, RoamStyle::LastingPacks, RoamStyle::Packs];
+    let points = cross(&styles, &[Field::Felt, Field::Seldom, Field::None]);
     let sweep = run.sweep(points, seeds, |&point, seed| trial(point, mobs, seconds, seed))?;
 
-    let row = |(habit, field): (Habit, Field)| {
-        Row::of("mobs", habit.to_string()).and("field", field.to_string())
+    let row = |(style, field): (RoamStyle, Field)| {
+        Row::of("mobs", style.to_string()).and("field", field.to_string())
     };
-    let over_lone = |habit, field, measure: fn(&Cost) -> f64| {
-        let [packs, lone] = [habit, Habit::Lone].map(|it| sweep.at((it, field)).samples(measure));
+    let over_lone = |style, field, measure: fn(&Cost) -> f64| {
+        let [packs, lone] =
+            [style, RoamStyle::Lone].map(|it| sweep.at((it, field)).samples(measure));
         Estimate::ratio(&packs, &lone)
     };
     let cpu: fn(&Cost) -> f64 = |cost| cost.process_nanos;
@@ -94,7 +95,7 @@ fn measure(run: &Run) -> Result<Report> {
         );
 
     let bytes: fn(&Cost) -> f64 = |cost| cost.glimpse_bytes_per_second;
-    let headline = sweep.at((Habit::LastingPacks, Field::Felt));
+    let headline = sweep.at((RoamStyle::LastingPacks, Field::Felt));
     let engine_millis = |cost: &Cost| cost.engine_nanos * mobs as f64 / 1e6;
     let advised = sweep.iter().map(|(_, trials)| trials.mean(|cost| cost.advised_share));
     Ok(Report::default()
@@ -102,19 +103,19 @@ fn measure(run: &Run) -> Result<Report> {
         .table("What was measured", checks, [])
         .note(format!("{mobs} mobs at {TICKS_PER_SECOND} ticks a second. The first two figures are for lasting packs."))
         .note("\"seldom\" is the repulsion with advice a quarter as often.")
-        .figure("cpu_over_lone", over_lone(Habit::LastingPacks, Field::Felt, cpu))
-        .figure("bytes_over_lone", over_lone(Habit::LastingPacks, Field::Felt, bytes))
-        .figure("cpu_over_lone_paper_chances", over_lone(Habit::Packs, Field::Felt, cpu))
-        .figure("bytes_over_lone_paper_chances", over_lone(Habit::Packs, Field::Felt, bytes))
-        .figure("cpu_over_lone_no_field", over_lone(Habit::LastingPacks, Field::None, cpu))
-        .figure("cpu_over_lone_defaults", over_lone(Habit::Packs, Field::None, cpu))
-        .figure("cpu_over_lone_seldom", over_lone(Habit::LastingPacks, Field::Seldom, cpu))
+        .figure("cpu_over_lone", over_lone(RoamStyle::LastingPacks, Field::Felt, cpu))
+        .figure("bytes_over_lone", over_lone(RoamStyle::LastingPacks, Field::Felt, bytes))
+        .figure("cpu_over_lone_paper_chances", over_lone(RoamStyle::Packs, Field::Felt, cpu))
+        .figure("bytes_over_lone_paper_chances", over_lone(RoamStyle::Packs, Field::Felt, bytes))
+        .figure("cpu_over_lone_no_field", over_lone(RoamStyle::LastingPacks, Field::None, cpu))
+        .figure("cpu_over_lone_defaults", over_lone(RoamStyle::Packs, Field::None, cpu))
+        .figure("cpu_over_lone_seldom", over_lone(RoamStyle::LastingPacks, Field::Seldom, cpu))
         .figure("engine_millis_per_tick", headline.mean(engine_millis))
         .figure("least_advised_share", Estimate::least(advised)))
 }
 
-fn trial((habit, field): (Habit, Field), mobs: usize, seconds: u32, seed: u64) -> Result<Cost> {
-    let mut setup = habit.setup()?.with("kinds.wolf.sight", SIGHT_METRES)?;
+fn trial((style, field): (RoamStyle, Field), mobs: usize, seconds: u32, seed: u64) -> Result<Cost> {
+    let mut setup = style.setup()?.with("kinds.wolf.sight", SIGHT_METRES)?;
     // Regions do not ask evenly after a reload, so the time measured is a whole number of refreshes.
     let seconds = if field == Field::Seldom { seconds * SELDOM_REFRESH_SECONDS } else { seconds };
     match field {
@@ -124,22 +125,22 @@ fn trial((habit, field): (Habit, Field), mobs: usize, seconds: u32, seed: u64) -
     }
     let unadvised = setup.clone().with("navigation.mode", "classic")?;
     let unadvised = unadvised.with("influence", toml::Value::Array(Vec::new()))?;
-    let (server, aside) = Aside::server(&unadvised.settings()?);
+    let (server, deferred) = DeferredDriver::server(&unadvised.settings()?);
     let mut random = Random::new(seed);
     let terrain = hills((mobs as f64 * SQUARE_METRES_PER_MOB).sqrt() as u16, &mut random);
-    let mut moor = Moor::new(server, &setup, habit, terrain, mobs, &mut random)?;
-    moor.game = moor.game.ignoring_overlaps();
-    play(&mut moor, &aside, GATHERING)?;
-    moor.game.server_mut().reload(&setup.settings()?)?;
-    play(&mut moor, &aside, (TICK, WARM_UP_SECONDS * TICKS_PER_SECOND))?;
+    let mut roaming = RoamingMobs::new(server, &setup, style, terrain, mobs, &mut random)?;
+    roaming.game = roaming.game.ignoring_overlaps();
+    play(&mut roaming, &deferred, GATHERING)?;
+    roaming.game.server_mut().reload(&setup.settings()?)?;
+    play(&mut roaming, &deferred, (TICK, WARM_UP_SECONDS * TICKS_PER_SECOND))?;
 
     let (tally, started, ticks) =
-        (moor.game.world().tally(), ProcessTime::now(), seconds * TICKS_PER_SECOND);
-    let spent = play(&mut moor, &aside, (TICK, ticks))?;
-    let (process_cpu, tally) = (started.elapsed(), moor.game.world().tally() - tally);
+        (roaming.game.world().tally(), ProcessTime::now(), seconds * TICKS_PER_SECOND);
+    let spent = play(&mut roaming, &deferred, (TICK, ticks))?;
+    let (process_cpu, tally) = (started.elapsed(), roaming.game.world().tally() - tally);
 
     let mut sizes = Sizes::default();
-    sizes.note(&moor);
+    sizes.note(&roaming);
     let each = |cpu: Duration| cpu.as_nanos() as f64 / mobs as f64 / f64::from(ticks);
     Ok(Cost {
         process_nanos: each(process_cpu),
@@ -165,13 +166,17 @@ struct Spent {
 }
 
 /// Answers every job, so that packs and lone mobs are both advised in full.
-fn play(moor: &mut Moor, aside: &Aside, (dt, ticks): (Duration, u32)) -> Result<Spent> {
+fn play(
+    roaming: &mut RoamingMobs,
+    deferred: &DeferredDriver,
+    (dt, ticks): (Duration, u32),
+) -> Result<Spent> {
     let mut spent = Spent::default();
     for _ in 0..ticks {
-        let cost = moor.step(dt)?;
+        let cost = roaming.step(dt)?;
         spent.engine += cost.cpu;
         spent.allocations += cost.allocations;
-        aside.compute_each(|job, _, cpu| {
+        deferred.compute_each(|job, _, cpu| {
             spent.advisor += cpu;
             spent.glimpse_bytes += job.glimpse.len();
         });

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use crate::game::scenario::arena::{Fixture, Navigator, Outcome, Strategy};
+use crate::game::scenario::arena::{Matchup, Navigator, Outcome, Strategy};
 use crate::studies::runner::{
     Estimate, Panel, Report, Row, Run, Scale, Study, Sweep, Value, cross,
 };
@@ -43,11 +43,11 @@ struct Schedule {
     close_games: usize,
 }
 
-type Games = Sweep<Fixture, Outcome>;
+type Games = Sweep<Matchup, Outcome>;
 
 /// All the games in one arena.
 #[derive(Debug)]
-struct Season {
+struct ArenaResults {
     name: &'static str,
     tournament: Games,
     /// Those that the losses and the gains are taken from.
@@ -58,20 +58,30 @@ struct Season {
 fn measure(run: &Run) -> Result<Report> {
     let schedule = |game_seconds, games, close_games| Schedule { game_seconds, games, close_games };
     // The larger arena needs less play, since each game averages over more bots.
-    let seasons = [
-        Season::play(run, "paper", 1, run.pick(schedule(600, 24, 160), schedule(120, 3, 40)))?,
-        Season::play(run, "hundred", 11, run.pick(schedule(120, 8, 40), schedule(20, 3, 10)))?,
+    let arenas = [
+        ArenaResults::play(
+            run,
+            "paper",
+            1,
+            run.pick(schedule(600, 24, 160), schedule(120, 3, 40)),
+        )?,
+        ArenaResults::play(
+            run,
+            "hundred",
+            11,
+            run.pick(schedule(120, 8, 40), schedule(20, 3, 10)),
+        )?,
     ];
-    let rows = |of: fn(&Season) -> Vec<Row>| seasons.iter().flat_map(of);
+    let rows = |of: fn(&ArenaResults) -> Vec<Row>| arenas.iter().flat_map(of);
     let by_arena = |title: &str, x, y| {
-        seasons.each_ref().map(|Season { name, .. }| {
+        arenas.each_ref().map(|ArenaResults { name, .. }| {
             Panel::new(&format!("{title} ({name} arena)"), (x, Scale::Linear), (y, Scale::Linear))
                 .only("arena", *name)
         })
     };
     // Each panel varies one thing, in one mode, and holds the rest as they usually are.
     let leads = |title, series, mode| {
-        let Fixture { strategy, rival_skill, .. } = Fixture::USUAL;
+        let Matchup { strategy, rival_skill, .. } = Matchup::USUAL;
         let held: [(_, Value); 3] = [
             ("strategy", strategy.to_string().into()),
             ("rival skill", rival_skill.into()),
@@ -89,13 +99,17 @@ fn measure(run: &Run) -> Result<Report> {
         leads("Near-far by rival skill", "rival skill", "near-far"),
     ];
     let report = Report::default()
-        .table("Steered less standard", rows(Season::leads), panels.into_iter().flatten())
-        .table("Loss against exact, over the mean score", rows(Season::losses), [])
-        .table("Ageing advice", rows(Season::gains), by_arena("Near-far less classic", AGE, GAIN))
-        .table("Controls: equal navigation", rows(Season::controls), []);
+        .table("Steered less standard", rows(ArenaResults::leads), panels.into_iter().flatten())
+        .table("Loss against exact, over the mean score", rows(ArenaResults::losses), [])
+        .table(
+            "Ageing advice",
+            rows(ArenaResults::gains),
+            by_arena("Near-far less classic", AGE, GAIN),
+        )
+        .table("Controls: equal navigation", rows(ArenaResults::controls), []);
 
     let [paper, hundred] =
-        seasons.each_ref().map(|season| loss_share(&season.close, LATE_NEAR_FAR, &Strategy::ALL));
+        arenas.each_ref().map(|arena| loss_share(&arena.close, LATE_NEAR_FAR, &Strategy::ALL));
     let worse = if paper.interval()[1] > hundred.interval()[1] { paper } else { hundred };
     Ok(report
         .figure("loss_share_2s", worse)
@@ -103,25 +117,25 @@ fn measure(run: &Run) -> Result<Report> {
         .figure("loss_share_2s_hundred", hundred))
 }
 
-impl Season {
+impl ArenaResults {
     fn play(run: &Run, name: &'static str, scale: usize, schedule: Schedule) -> Result<Self> {
         let steerings = [cross(&["taylor", "near-far"], &ROUND_TRIPS), vec![EXACT, CLASSIC]];
         let tournament = cross(&RIVAL_SKILLS, &each_strategy(&steerings.concat()))
             .into_iter()
-            .map(|(rival_skill, fixture)| Fixture { rival_skill, ..fixture });
+            .map(|(rival_skill, matchup)| Matchup { rival_skill, ..matchup });
 
         let mut close = each_strategy(&[EXACT, LATE_NEAR_FAR, CLASSIC]);
         let ageing = AGEING_ROUND_TRIPS.into_iter().filter(|&seconds| seconds != LATE_NEAR_FAR.1);
-        close.extend(ageing.map(|round_trip| Fixture { round_trip, ..Fixture::USUAL }));
+        close.extend(ageing.map(|round_trip| Matchup { round_trip, ..Matchup::USUAL }));
 
-        let controls = [Navigator::Standard, Navigator::Steered].map(|navigator| Fixture {
+        let controls = [Navigator::Standard, Navigator::Steered].map(|navigator| Matchup {
             navigators: [navigator; 2],
-            ..steered(Fixture::USUAL.strategy, LATE_NEAR_FAR)
+            ..steered(Matchup::USUAL.strategy, LATE_NEAR_FAR)
         });
 
         let length = Duration::from_secs(schedule.game_seconds);
-        let sweep = |fixtures, games| {
-            run.sweep(fixtures, games, |it: &Fixture, seed| it.play(scale, length, seed))
+        let sweep = |matchups, games| {
+            run.sweep(matchups, games, |it: &Matchup, seed| it.play(scale, length, seed))
         };
         Ok(Self {
             name,
@@ -137,20 +151,20 @@ impl Season {
 
     fn leads(&self) -> Vec<Row> {
         let mut rows = Vec::new();
-        for (fixture, trials) in self.tournament.iter() {
+        for (matchup, trials) in self.tournament.iter() {
             let row = |round_trip| {
                 self.row()
-                    .and("strategy", fixture.strategy.to_string())
-                    .and("rival skill", fixture.rival_skill)
-                    .and("mode", fixture.mode)
+                    .and("strategy", matchup.strategy.to_string())
+                    .and("rival skill", matchup.rival_skill)
+                    .and("mode", matchup.mode)
                     .and(ROUND_TRIP, round_trip)
                     .and(LEAD, trials.mean(|it| it.lead))
                     .and("death difference", trials.mean(|it| it.extra_deaths))
                     .and("mean score", trials.mean(|it| it.score))
             };
-            rows.push(row(fixture.round_trip));
+            rows.push(row(matchup.round_trip));
             // The same games again, so that they are drawn as a level line.
-            if [EXACT.0, CLASSIC.0].contains(&fixture.mode) {
+            if [EXACT.0, CLASSIC.0].contains(&matchup.mode) {
                 rows.extend(ROUND_TRIPS.last().copied().map(row));
             }
         }
@@ -171,9 +185,9 @@ impl Season {
 
     /// How much more `near-far` leads by than the fallback does, which is what `max_age` gives up.
     fn gains(&self) -> Vec<Row> {
-        let classic = self.close.at(steered(Fixture::USUAL.strategy, CLASSIC));
+        let classic = self.close.at(steered(Matchup::USUAL.strategy, CLASSIC));
         let rows = AGEING_ROUND_TRIPS.map(|round_trip| {
-            let advised = self.close.at(Fixture { round_trip, ..Fixture::USUAL });
+            let advised = self.close.at(Matchup { round_trip, ..Matchup::USUAL });
             let [with, without] = [advised, classic].map(|trials| trials.samples(|it| it.lead));
             self.row()
                 .and(ROUND_TRIP, round_trip)
@@ -186,8 +200,8 @@ impl Season {
     }
 
     fn controls(&self) -> Vec<Row> {
-        let rows = self.controls.iter().map(|(fixture, trials)| {
-            let are_steered = fixture.navigators[0] == Navigator::Steered;
+        let rows = self.controls.iter().map(|(matchup, trials)| {
+            let are_steered = matchup.navigators[0] == Navigator::Steered;
             self.row()
                 .and("both sides", if are_steered { "steered" } else { "standard" })
                 .and(LEAD, trials.mean(|it| it.lead))
@@ -199,11 +213,11 @@ impl Season {
     }
 }
 
-fn steered(strategy: Strategy, (mode, round_trip): Steering) -> Fixture {
-    Fixture { strategy, mode, round_trip, ..Fixture::USUAL }
+fn steered(strategy: Strategy, (mode, round_trip): Steering) -> Matchup {
+    Matchup { strategy, mode, round_trip, ..Matchup::USUAL }
 }
 
-fn each_strategy(steerings: &[Steering]) -> Vec<Fixture> {
+fn each_strategy(steerings: &[Steering]) -> Vec<Matchup> {
     let pairs = cross(&Strategy::ALL, steerings).into_iter();
     pairs.map(|(strategy, steering)| steered(strategy, steering)).collect()
 }

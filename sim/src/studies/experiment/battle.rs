@@ -7,7 +7,7 @@ use anyhow::Result;
 use npcgrid::Server;
 
 use crate::Random;
-use crate::game::scenario::battle::{Battle, Fallen, Muster, USUAL_DENSITY};
+use crate::game::scenario::battle::{Battle, Deployment, Fallen, USUAL_DENSITY};
 use crate::studies::runner::{Estimate, Panel, Report, Row, Run, Scale, Study, Sweep, Trials};
 
 pub(super) const STUDY: Study = Study {
@@ -172,13 +172,13 @@ fn trial(point: Point, size: usize, seconds: u64, seed: u64) -> Result<Fallen> {
         setup = setup.with(&format!("bindings.{key}"), value)?;
     }
     let mut random = Random::new(seed);
-    let muster = Muster::battle(size, point.density, &mut random);
+    let deployment = Deployment::battle(size, point.density, &mut random);
     // Honest replicas are identical, so each job is computed once and held back for the round trip.
     let server = match point.round_trip {
         Some(seconds) => Server::lockstep(&setup.settings()?, Duration::from_secs_f64(seconds)),
         None => super::server_behind(&setup, None, Random::new(seed))?,
     };
-    let mut battle = Battle::new(server, &setup, muster, random)?;
+    let mut battle = Battle::new(server, &setup, deployment, random)?;
     while battle.game.now() < Duration::from_secs(seconds) {
         battle.step()?;
     }

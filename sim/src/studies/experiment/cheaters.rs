@@ -6,7 +6,7 @@ use anyhow::Result;
 use strum::VariantArray;
 
 use crate::game::network::RoundTrips;
-use crate::game::scenario::{Cheat, Defence, Siege, Toll};
+use crate::game::scenario::{Cheat, CheatStats, CheatTrial, Defence};
 use crate::studies::runner::{Estimate, Panel, Report, Row, Run, Scale, Study, cross};
 
 pub(super) const STUDY: Study = Study {
@@ -31,16 +31,16 @@ fn measure(run: &Run) -> Result<Report> {
     let round_trips = round_trips.transpose()?;
     let sweep = |defences: &[Defence], seeds, length| {
         let points = cross(defences, &cross(Cheat::VARIANTS, &SHARES)).into_iter();
-        let points = points.map(|(defence, (cheat, share))| Siege { defence, cheat, share });
+        let points = points.map(|(defence, (cheat, share))| CheatTrial { defence, cheat, share });
         run.sweep(points.collect(), seeds, |it, seed| it.run(length, round_trips.as_ref(), seed))
     };
     let default = sweep(&[Defence::Default], run.pick(20, 1), LENGTH)?;
     let others = sweep(&OTHERS, run.pick(3, 1), run.pick(LENGTH, LENGTH / 5))?;
 
-    let rows = default.iter().chain(others.iter()).map(|(siege, trials)| {
-        Row::of("defence", siege.defence.to_string())
-            .and("cheat", siege.cheat.to_string())
-            .and("cheaters (share)", siege.share)
+    let rows = default.iter().chain(others.iter()).map(|(trial, trials)| {
+        Row::of("defence", trial.defence.to_string())
+            .and("cheat", trial.cheat.to_string())
+            .and("cheaters (share)", trial.share)
             .and(PER_CHEATER, trials.mean(wrong_per_cheater))
             .and("wrong (%)", trials.mean(|it| 100.0 * wrong_share(it)))
             .and("wrong, 2nd half (%)", trials.mean(|it| 100.0 * steady_share(it)))
@@ -55,16 +55,17 @@ fn measure(run: &Run) -> Result<Report> {
         let panel = Panel::new(&format!("Cheating {cheat}"), x, y);
         panel.series("defence").only("cheat", cheat.to_string()).sharing_y()
     });
-    let worst = |measure: fn(&Toll) -> f64| {
+    let worst = |measure: fn(&CheatStats) -> f64| {
         Estimate::greatest(default.iter().map(|(_, trials)| trials.mean(measure)))
     };
     let worst_of = |defence| {
-        let rows = others.iter().filter(|(siege, _)| siege.defence == defence);
+        let rows = others.iter().filter(|(trial, _)| trial.defence == defence);
         Estimate::greatest(rows.map(|(_, trials)| trials.mean(wrong_per_cheater)))
     };
     let plain = OTHERS.into_iter().filter(|defence| !defence.has_referee());
-    let control = Siege { defence: Defence::Plurality(3), cheat: Cheat::Colluding, share: 0.3 };
-    let alone = default.iter().filter(|(siege, _)| siege.cheat == Cheat::Alone);
+    let control =
+        CheatTrial { defence: Defence::Plurality(3), cheat: Cheat::Colluding, share: 0.3 };
+    let alone = default.iter().filter(|(trial, _)| trial.cheat == Cheat::Alone);
     let lone_lies: u64 = alone.flat_map(|(_, trials)| trials.iter()).flat_map(|it| it.wrong).sum();
     let shortened = run.pick(None, Some("All but the default ran a fifth as long."));
     Ok(shortened
@@ -85,23 +86,23 @@ fn measure(run: &Run) -> Result<Report> {
         .figure("control_wrong_share", others.at(control).mean(steady_share)))
 }
 
-fn wrong_share(toll: &Toll) -> f64 {
-    toll.wrong.iter().sum::<u64>() as f64 / toll.accepted.iter().sum::<u64>() as f64
+fn wrong_share(stats: &CheatStats) -> f64 {
+    stats.wrong.iter().sum::<u64>() as f64 / stats.accepted.iter().sum::<u64>() as f64
 }
 
 /// In the second half alone, which shows whether the wrong advice ever ends.
-fn steady_share(toll: &Toll) -> f64 {
-    toll.wrong[1] as f64 / toll.accepted[1] as f64
+fn steady_share(stats: &CheatStats) -> f64 {
+    stats.wrong[1] as f64 / stats.accepted[1] as f64
 }
 
-fn wrong_per_cheater(toll: &Toll) -> f64 {
-    per_cheater(toll, toll.wrong.iter().sum())
+fn wrong_per_cheater(stats: &CheatStats) -> f64 {
+    per_cheater(stats, stats.wrong.iter().sum())
 }
 
-fn per_cheater(toll: &Toll, count: u64) -> f64 {
-    count as f64 / toll.cheaters as f64
+fn per_cheater(stats: &CheatStats, count: u64) -> f64 {
+    count as f64 / stats.cheaters as f64
 }
 
-fn replicas(toll: &Toll) -> f64 {
-    toll.replicas as f64 / toll.jobs as f64
+fn replicas(stats: &CheatStats) -> f64 {
+    stats.replicas as f64 / stats.jobs as f64
 }

@@ -9,7 +9,7 @@ use super::server_behind;
 use crate::Random;
 use crate::game::Setup;
 use crate::game::scenario::duel::{
-    Blind, CHANGE_AFTER, Duel, Engine, Markov, RepeatLast, STYLES, Score, Seer, Temper,
+    Behaviour, CHANGE_AFTER, Duel, Engine, Guesser, Markov, NoGuess, RepeatLast, STYLES, Score,
 };
 use crate::studies::mine::SequenceFile;
 use crate::studies::runner::{
@@ -33,7 +33,7 @@ const RECOVERY_MOVES: usize = 150;
 const FULL_SIZE: (usize, usize) = (64, 16);
 const RECORDED: &str = "sequences/Canadarm1_actions.txt";
 
-const TEMPERS: [Temper; 3] = [Temper::Combos, Temper::Changeable, Temper::Random];
+const TEMPERS: [Behaviour; 3] = [Behaviour::Combos, Behaviour::Changeable, Behaviour::Random];
 
 const NONE: &str = "none";
 const REPEAT_LAST: &str = "repeat-last";
@@ -47,7 +47,7 @@ const BEST: &str = "best possible";
 const LEARNERS: [&str; 7] = [NONE, REPEAT_LAST, MARKOV, PAPER, PAPER_TUNED, OURS, OURS_BY_ERROR];
 
 /// Who plays, and the predictor.
-type Point = (Temper, &'static str);
+type Point = (Behaviour, &'static str);
 /// The score of each beat.
 type Duels = Sweep<Point, Vec<Score>>;
 
@@ -56,14 +56,14 @@ fn measure(run: &Run) -> Result<Report> {
     let points = cross(&TEMPERS, &[&LEARNERS[..], &[BEST]].concat());
     let duels = run.sweep(points, seeds, |&point, seed| trial(point, players, MOVES, seed))?;
 
-    let rows = duels.iter().map(|&(point @ (temper, predictor), _)| {
+    let rows = duels.iter().map(|&(point @ (behaviour, predictor), _)| {
         let ratio = |above, below| {
             Estimate::ratio(
                 &over(&duels, point, 0..MOVES, above),
                 &over(&duels, point, 0..MOVES, below),
             )
         };
-        Row::of("players", temper.to_string())
+        Row::of("players", behaviour.to_string())
             .and("predictor", predictor)
             .and("accuracy", ratio(|it| it.guessed, |it| it.moves))
             .and("of the best (share)", share_of_best(&duels, point, 0..MOVES))
@@ -80,7 +80,7 @@ fn measure(run: &Run) -> Result<Report> {
     let ends = [0, 10, 20, 40, 60, 80, 100, 150, 200, 300];
     let recovery =
         cross(&[MARKOV, PAPER_TUNED, OURS], &ends).into_iter().map(|(predictor, end)| {
-            let share = share_of_best(&duels, (Temper::Changeable, predictor), window_to(end));
+            let share = share_of_best(&duels, (Behaviour::Changeable, predictor), window_to(end));
             Row::of("predictor", predictor)
                 .and("moves since", end)
                 .and("of the best (share)", share)
@@ -89,14 +89,14 @@ fn measure(run: &Run) -> Result<Report> {
     let recovering = Panel::new("After a change of habits", axes.0, axes.1).series("predictor");
 
     let changes = changes_of_habit(run)?;
-    let random = over(&duels, (Temper::Random, OURS), 0..MOVES, |it| it.guessed / it.moves);
+    let random = over(&duels, (Behaviour::Random, OURS), 0..MOVES, |it| it.guessed / it.moves);
     let report = Report::default()
         .table("Duels of 1,000 moves, from the first", rows, panels)
         .table("Over the last ten moves, after a change of habits", recovery, [recovering])
-        .figure("share_of_best", share_of_best(&duels, (Temper::Combos, OURS), 0..MOVES))
+        .figure("share_of_best", share_of_best(&duels, (Behaviour::Combos, OURS), 0..MOVES))
         .figure(
             "share_100_moves_after_change",
-            share_of_best(&changes, (Temper::Changeable, OURS), window_to(100)),
+            share_of_best(&changes, (Behaviour::Changeable, OURS), window_to(100)),
         )
         .figure("moves_to_recover", moves_to_recover(&changes))
         .figure("random_accuracy", Estimate::of(&random));
@@ -113,9 +113,9 @@ fn over(duels: &Duels, point: Point, moves: Range<usize>, of: fn(Score) -> f64) 
     duels.at(point).samples(|beats| of(beats[moves.clone()].iter().copied().sum()))
 }
 
-fn share_of_best(duels: &Duels, (temper, predictor): Point, moves: Range<usize>) -> Estimate {
+fn share_of_best(duels: &Duels, (behaviour, predictor): Point, moves: Range<usize>) -> Estimate {
     let [own, best] =
-        [predictor, BEST].map(|it| over(duels, (temper, it), moves.clone(), |it| it.guessed));
+        [predictor, BEST].map(|it| over(duels, (behaviour, it), moves.clone(), |it| it.guessed));
     Estimate::ratio(&own, &best)
 }
 
@@ -123,7 +123,7 @@ fn share_of_best(duels: &Duels, (temper, predictor): Point, moves: Range<usize>)
 /// window's noise exceeds what ten moves gain, and any window that is low by chance delays the verdict.
 fn changes_of_habit(run: &Run) -> Result<Duels> {
     let ((players, seeds), moves) = (FULL_SIZE, CHANGE_AFTER + RECOVERY_MOVES);
-    let points = cross(&[Temper::Changeable], &[OURS, BEST]);
+    let points = cross(&[Behaviour::Changeable], &[OURS, BEST]);
     run.sweep(points, seeds, |&point, seed| trial(point, players, moves, seed))
 }
 
@@ -135,7 +135,7 @@ fn window_to(end: usize) -> Range<usize> {
 /// The end of the first of three windows in a row that are good enough, over all seeds together.
 fn moves_to_recover(duels: &Duels) -> f64 {
     let is_good = |end| {
-        share_of_best(duels, (Temper::Changeable, OURS), window_to(end)).mean >= RECOVERED_SHARE
+        share_of_best(duels, (Behaviour::Changeable, OURS), window_to(end)).mean >= RECOVERED_SHARE
     };
     let mut ends = (WINDOW..=RECOVERY_MOVES - 2 * WINDOW).step_by(WINDOW);
     let first = ends.find(|&end| (0..3).all(|later| is_good(end + later * WINDOW)));
@@ -143,29 +143,29 @@ fn moves_to_recover(duels: &Duels) -> f64 {
 }
 
 fn trial(
-    (temper, predictor): Point,
+    (behaviour, predictor): Point,
     players: usize,
     moves: usize,
     seed: u64,
 ) -> Result<Vec<Score>> {
     let mut random = Random::new(seed);
-    let mut duel = Duel::new(temper, players, random.fork());
+    let mut duel = Duel::new(behaviour, players, random.fork());
     if predictor == BEST {
         return Ok((0..moves).map(|_| duel.beat_knowing_all()).collect());
     }
-    let mut seer = seer(predictor, Duel::setup()?, STYLES.into(), players, random)?;
-    (0..moves).map(|_| duel.beat(&mut *seer)).collect()
+    let mut guesser = guesser(predictor, Duel::setup()?, STYLES.into(), players, random)?;
+    (0..moves).map(|_| duel.beat(&mut *guesser)).collect()
 }
 
-fn seer(
+fn guesser(
     predictor: &str,
     setup: Setup,
     styles: usize,
     players: usize,
     random: Random,
-) -> Result<Box<dyn Seer>> {
+) -> Result<Box<dyn Guesser>> {
     let setup = match predictor {
-        NONE => return Ok(Box::new(Blind)),
+        NONE => return Ok(Box::new(NoGuess)),
         REPEAT_LAST => return Ok(Box::new(RepeatLast::default())),
         MARKOV => return Ok(Box::new(Markov::new(styles, usize::MAX))),
         PAPER => (setup.with("prediction.predictor", "paper")?.with("prediction.nodes", 7)?)
@@ -201,18 +201,18 @@ impl Recorded {
     }
 
     /// In the test, and over all the bouts. A bout's first move is not guessed.
-    fn accuracies(&self, seer: &mut dyn Seer) -> Result<[f64; 2]> {
+    fn accuracies(&self, guesser: &mut dyn Guesser) -> Result<[f64; 2]> {
         let mut verdicts = [Vec::new(), Vec::new()];
         for (number, bout) in self.bouts.iter().enumerate() {
             for (at, &made) in bout.iter().enumerate() {
-                let is_right = seer.guess(0)?.is_some_and(|guess| guess.style == made);
+                let is_right = guesser.guess(0)?.is_some_and(|guess| guess.style == made);
                 verdicts[0].extend(
                     (at > 0 && number >= self.first_tested()).then_some(f64::from(is_right)),
                 );
                 verdicts[1].extend((at > 0).then_some(f64::from(is_right)));
-                seer.watch(&[Some(made)])?;
+                guesser.watch(&[Some(made)])?;
             }
-            seer.watch(&[None])?;
+            guesser.watch(&[None])?;
         }
         Ok(verdicts.map(|verdicts| Estimate::of(&verdicts).mean))
     }
@@ -225,8 +225,8 @@ impl Recorded {
         let mut results =
             vec![(TRAINED, self.accuracies(&mut Markov::new(self.styles, training))?)];
         for predictor in LEARNERS {
-            let mut seer = seer(predictor, setup.clone(), self.styles, 1, Random::new(0))?;
-            results.push((predictor, self.accuracies(&mut *seer)?));
+            let mut guesser = guesser(predictor, setup.clone(), self.styles, 1, Random::new(0))?;
+            results.push((predictor, self.accuracies(&mut *guesser)?));
         }
         let rows = results.iter().map(|&(predictor, accuracies)| {
             let [tested, all] = accuracies.map(|share| (share * 1e4).round() / 100.0);

@@ -9,7 +9,9 @@ use strum::VariantArray;
 use super::server_behind;
 use crate::Random;
 use crate::game::point::{Cell, centre_of, distance};
-use crate::game::scenario::roam::{Drill, FRAME, Film, Habit, Intruder, MAX_SIZE, Moor, Sizes};
+use crate::game::scenario::roam::{
+    FRAME, Footage, FormationStats, Intruder, MAX_SIZE, RoamStyle, RoamingMobs, Sizes,
+};
 use crate::game::{TICK, Terrain, dungeon};
 use crate::studies::runner::{Estimate, Panel, Report, Row, Run, Scale, Study, cross};
 
@@ -32,7 +34,7 @@ const GUARD_SIGHT_METRES: f64 = 8.0;
 /// Coverage is counted in squares this wide, of which at least half must be open.
 const SQUARE_CELLS: i32 = 8;
 const MOBS: usize = 120;
-const PACK_HABITS: [Habit; 2] = [Habit::Packs, Habit::LastingPacks];
+const PACK_HABITS: [RoamStyle; 2] = [RoamStyle::Packs, RoamStyle::LastingPacks];
 
 #[derive(Debug)]
 struct Watch {
@@ -54,11 +56,11 @@ fn measure(run: &Run) -> Result<Report> {
 
 fn guarding(run: &Run, terrain: &Terrain, report: Report) -> Result<Report> {
     let (seeds, crossings) = run.pick((12, 15), (2, 2));
-    let sweep = run.sweep(Habit::VARIANTS.into(), seeds, |&habit, seed| {
-        watch(terrain, habit, crossings, seed)
+    let sweep = run.sweep(RoamStyle::VARIANTS.into(), seeds, |&style, seed| {
+        watch(terrain, style, crossings, seed)
     })?;
-    let rows = sweep.iter().map(|(habit, trials)| {
-        Row::of("mobs", habit.to_string())
+    let rows = sweep.iter().map(|(style, trials)| {
+        Row::of("mobs", style.to_string())
             .and("visited (share)", trials.mean(|it| it.visited_share))
             .and("unevenness (Gini)", trials.mean(|it| it.gini))
             .and("unseen, at a dash (share)", trials.mean(|it| it.dashed_share))
@@ -71,8 +73,8 @@ fn guarding(run: &Run, terrain: &Terrain, report: Report) -> Result<Report> {
     ]
     .map(|(title, y)| Panel::new(title, ("mobs", Scale::Category), (y, Scale::Linear)));
     let mut report = report.table("Guarding a map", rows, panels);
-    for (habit, trials) in sweep.iter() {
-        let name = habit.to_string().replace(' ', "_");
+    for (style, trials) in sweep.iter() {
+        let name = style.to_string().replace(' ', "_");
         report = report
             .figure(&format!("gini_{name}"), trials.mean(|it| it.gini))
             .figure(&format!("unseen_share_{name}"), trials.mean(|it| it.sneaked_share));
@@ -82,18 +84,18 @@ fn guarding(run: &Run, terrain: &Terrain, report: Report) -> Result<Report> {
 
 fn sizes(run: &Run, terrain: &Terrain, report: Report) -> Result<Report> {
     let (seeds, seconds) = run.pick((10, 240), (2, 20));
-    let sweep = run.sweep(cross(&PACK_HABITS, &[5, 30]), seeds, |&(habit, rate), seed| {
+    let sweep = run.sweep(cross(&PACK_HABITS, &[5, 30]), seeds, |&(style, rate), seed| {
         let dt = Duration::from_secs(1) / rate;
-        let mut moor =
-            settled(terrain, habit, MOBS, ROUND_TRIP_SECONDS, dt, &mut Random::new(seed))?;
+        let mut roaming =
+            settled(terrain, style, MOBS, ROUND_TRIP_SECONDS, dt, &mut Random::new(seed))?;
         let mut sizes = Sizes::default();
         for _ in 0..seconds {
-            (0..rate).try_for_each(|_| moor.step(dt).map(drop))?;
-            sizes.note(&moor);
+            (0..rate).try_for_each(|_| roaming.step(dt).map(drop))?;
+            sizes.note(&roaming);
         }
         Ok(sizes)
     })?;
-    let name = |(habit, rate): (Habit, u32)| format!("{habit}, {rate} Hz");
+    let name = |(style, rate): (RoamStyle, u32)| format!("{style}, {rate} Hz");
     let statistics = sweep.iter().map(|(point, trials)| {
         Row::of("mobs", name(*point).as_str())
             .and("in a pack (share)", trials.mean(Sizes::packed_share))
@@ -113,7 +115,7 @@ fn sizes(run: &Run, terrain: &Terrain, report: Report) -> Result<Report> {
         ("mobs (share)", Scale::Linear),
     );
     let ratio = |measure: fn(&Sizes) -> f64| {
-        let [slow, fast] = [5, 30].map(|rate| sweep.at((Habit::Packs, rate)).samples(measure));
+        let [slow, fast] = [5, 30].map(|rate| sweep.at((RoamStyle::Packs, rate)).samples(measure));
         Estimate::ratio(&slow, &fast)
     };
     Ok(report
@@ -127,19 +129,20 @@ fn sizes(run: &Run, terrain: &Terrain, report: Report) -> Result<Report> {
 fn formation(run: &Run, terrain: &Terrain, report: Report) -> Result<Report> {
     let (seeds, ticks) = run.pick((4, 4800), (1, 400));
     let sweep =
-        run.sweep(cross(&PACK_HABITS, &[0.0, 0.5, 1.0]), seeds, |&(habit, round_trip), seed| {
-            let mut moor = settled(terrain, habit, MOBS, round_trip, TICK, &mut Random::new(seed))?;
-            let mut drill = Drill::new(&habit.setup()?)?;
+        run.sweep(cross(&PACK_HABITS, &[0.0, 0.5, 1.0]), seeds, |&(style, round_trip), seed| {
+            let mut roaming =
+                settled(terrain, style, MOBS, round_trip, TICK, &mut Random::new(seed))?;
+            let mut formation = FormationStats::new(&style.setup()?)?;
             for _ in 0..ticks {
-                drill.step(&mut moor, TICK)?;
+                formation.step(&mut roaming, TICK)?;
             }
-            Ok((drill, moor.game.world().tally()))
+            Ok((formation, roaming.game.world().tally()))
         })?;
-    let rows = sweep.iter().map(|((habit, round_trip), trials)| {
-        let most = |measure: fn(&Drill) -> f64| {
+    let rows = sweep.iter().map(|((style, round_trip), trials)| {
+        let most = |measure: fn(&FormationStats) -> f64| {
             Estimate::from(trials.iter().map(|it| measure(&it.0)).fold(0.0, f64::max))
         };
-        Row::of("mobs", habit.to_string())
+        Row::of("mobs", style.to_string())
             .and("round trip (s)", round_trip.to_string().as_str())
             .and("in place (share)", trials.mean(|it| it.0.in_place_share()))
             .and("furthest (m)", most(|it| it.furthest_metres))
@@ -168,41 +171,42 @@ fn formation(run: &Run, terrain: &Terrain, report: Report) -> Result<Report> {
 
 fn settled(
     terrain: &Terrain,
-    habit: Habit,
+    style: RoamStyle,
     mobs: usize,
     round_trip: f64,
     dt: Duration,
     random: &mut Random,
-) -> Result<Moor> {
-    let setup = habit.setup()?;
+) -> Result<RoamingMobs> {
+    let setup = style.setup()?;
     let server = server_behind(&setup, Some(round_trip), random.fork())?;
-    let mut moor = Moor::new(server, &setup, habit, terrain.clone(), mobs, random)?;
-    moor.game = moor.game.ignoring_overlaps();
-    while moor.game.now() < SETTLING {
-        moor.step(dt)?;
+    let mut roaming = RoamingMobs::new(server, &setup, style, terrain.clone(), mobs, random)?;
+    roaming.game = roaming.game.ignoring_overlaps();
+    while roaming.game.now() < SETTLING {
+        roaming.step(dt)?;
     }
-    Ok(moor)
+    Ok(roaming)
 }
 
-fn watch(terrain: &Terrain, habit: Habit, crossings: usize, seed: u64) -> Result<Watch> {
+fn watch(terrain: &Terrain, style: RoamStyle, crossings: usize, seed: u64) -> Result<Watch> {
     let mut random = Random::new(seed);
-    let mut moor = settled(terrain, habit, GUARDS, ROUND_TRIP_SECONDS, TICK, &mut random.fork())?;
-    let mut film = Vec::new();
-    while film.len() < WATCHED_FRAMES + crossings * FRAMES_BETWEEN_CROSSINGS + CROSSING_FRAMES {
+    let mut roaming =
+        settled(terrain, style, GUARDS, ROUND_TRIP_SECONDS, TICK, &mut random.fork())?;
+    let mut footage = Vec::new();
+    while footage.len() < WATCHED_FRAMES + crossings * FRAMES_BETWEEN_CROSSINGS + CROSSING_FRAMES {
         (0..FRAME.div_duration_f64(TICK).round() as u32)
-            .try_for_each(|_| moor.step(TICK).map(drop))?;
-        film.push(moor.positions().to_vec());
+            .try_for_each(|_| roaming.step(TICK).map(drop))?;
+        footage.push(roaming.positions().to_vec());
     }
 
-    let intruder = Intruder::new(terrain, GUARD_SIGHT_METRES, &film[..WATCHED_FRAMES]);
+    let intruder = Intruder::new(terrain, GUARD_SIGHT_METRES, &footage[..WATCHED_FRAMES]);
     let (mut dashed, mut sneaked) = (0, 0);
     for start in (0..crossings).map(|crossing| crossing * FRAMES_BETWEEN_CROSSINGS) {
-        let ends = far_apart(terrain, &moor.ground, &mut random)?;
-        let (past, future) = film[start..].split_at(WATCHED_FRAMES);
+        let ends = far_apart(terrain, &roaming.ground, &mut random)?;
+        let (past, future) = footage[start..].split_at(WATCHED_FRAMES);
         dashed += u32::from(intruder.dashes(ends, future));
         sneaked += u32::from(intruder.sneaks(ends, past, future));
     }
-    let densities = densities(&moor.ground, &film[..WATCHED_FRAMES]);
+    let densities = densities(&roaming.ground, &footage[..WATCHED_FRAMES]);
     let visited = densities.iter().filter(|&&density| density > 0.0).count();
     Ok(Watch {
         visited_share: visited as f64 / densities.len() as f64,
@@ -224,12 +228,12 @@ fn far_apart(terrain: &Terrain, ground: &[Cell], random: &mut Random) -> Result<
 }
 
 /// For each square, the mobs that were filmed in it for each of its open cells.
-fn densities(ground: &[Cell], film: &Film) -> Vec<f64> {
+fn densities(ground: &[Cell], footage: &Footage) -> Vec<f64> {
     let mut squares = BTreeMap::<Cell, (i32, u32)>::new();
     for cell in ground {
         squares.entry(cell.map(|at| at / SQUARE_CELLS)).or_default().0 += 1;
     }
-    for position in film.iter().flatten() {
+    for position in footage.iter().flatten() {
         squares.entry(position.map(|at| at as i32 / SQUARE_CELLS)).or_default().1 += 1;
     }
     let open = squares.into_values().filter(|(cells, _)| 2 * cells >= SQUARE_CELLS * SQUARE_CELLS);

@@ -24,19 +24,19 @@ const GENERATED_STARTS: usize = 10;
 const WORST_LISTED: usize = 12;
 
 /// A map with its trips.
-struct Course {
+struct MapTrips {
     name: String,
     terrain: Terrain,
     trips: Vec<Trip>,
 }
 
-impl fmt::Debug for Course {
+impl fmt::Debug for MapTrips {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.name.fmt(f)
     }
 }
 
-impl Course {
+impl MapTrips {
     /// Every `NAME.map` in `folder`, with its `NAME.map.scen`.
     fn load_all(folder: &Path) -> Result<Vec<Self>> {
         let list = || fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<Result<_>>();
@@ -95,15 +95,15 @@ fn sum(journeys: &[Journey], measure: impl Fn(&Journey) -> f64) -> f64 {
 }
 
 fn measure(run: &Run) -> Result<Report> {
-    let courses = match run.data("maps") {
-        Some(folder) => Course::load_all(&folder)?,
-        None => [2, 4, 8].map(Course::generate).into(),
+    let maps = match run.data("maps") {
+        Some(folder) => MapTrips::load_all(&folder)?,
+        None => [2, 4, 8].map(MapTrips::generate).into(),
     };
     let (trips, seeds) = run.pick((200, 10), (40, 2));
-    let sweep = run.sweep(courses, seeds, |course, seed| trial(course, trips, seed))?;
+    let sweep = run.sweep(maps, seeds, |map, seed| trial(map, trips, seed))?;
 
-    let rows = sweep.iter().map(|(course, trials)| {
-        let row = Row::of("map", course.name.as_str()).and("trips", trips.min(course.trips.len()));
+    let rows = sweep.iter().map(|(map, trials)| {
+        let row = Row::of("map", map.name.as_str()).and("trips", trips.min(map.trips.len()));
         MEASURES
             .iter()
             .fold(row, |row, (heading, _, of)| row.and(heading, trials.mean(|it| of(it))))
@@ -123,20 +123,20 @@ fn measure(run: &Run) -> Result<Report> {
     }))
 }
 
-fn trial(course: &Course, trips: usize, seed: u64) -> Result<Vec<Journey>> {
+fn trial(map: &MapTrips, trips: usize, seed: u64) -> Result<Vec<Journey>> {
     let (setup, mut random) = (Journey::setup()?, Random::new(seed));
-    let trips = Trip::spread(course.trips.clone(), trips, &mut random);
+    let trips = Trip::spread(map.trips.clone(), trips, &mut random);
     let journey = |trip| {
         let server = server_behind(&setup, Some(ROUND_TRIP_SECONDS), random.fork())?;
-        Journey::make(server, &setup, course.terrain.clone(), trip)
+        Journey::make(server, &setup, map.terrain.clone(), trip)
     };
     trips.into_iter().map(journey).collect()
 }
 
 /// Each with what a row of a `.scen` file needs to replay it.
-fn worst(sweep: &Sweep<Course, Vec<Journey>>) -> Vec<Row> {
-    let mut all = Vec::from_iter(sweep.iter().flat_map(|(course, trials)| {
-        trials.iter().flatten().map(|journey| (course.name.as_str(), journey))
+fn worst(sweep: &Sweep<MapTrips, Vec<Journey>>) -> Vec<Row> {
+    let mut all = Vec::from_iter(sweep.iter().flat_map(|(map, trials)| {
+        trials.iter().flatten().map(|journey| (map.name.as_str(), journey))
     }));
     let is_sound = |journey: &Journey| journey.has_arrived && journey.wall_violations == 0;
     all.sort_by(|(_, a), (_, b)| {

@@ -21,12 +21,12 @@ pub(crate) struct Entry {
     pub key: String,
     pub line: usize,
     /// At least one.
-    pub values: Vec<Written>,
+    pub values: Vec<SpannedValue>,
 }
 
 /// One value, and its line.
 #[derive(Debug, Clone)]
-pub(crate) struct Written {
+pub(crate) struct SpannedValue {
     pub value: Value,
     pub line: usize,
 }
@@ -40,7 +40,7 @@ pub(crate) fn entries(text: &str) -> Result<Vec<Entry>> {
     };
     let written = |item: Spanned<DeValue>| {
         let line = line_at(item.span().start);
-        Ok(Written {
+        Ok(SpannedValue {
             value: Value::deserialize(ValueDeserializer::from(item)).map_err(fault)?,
             line,
         })
@@ -95,7 +95,7 @@ impl Entry {
         ensure!(is_new, "it is given twice");
         ensure!(!self.values.is_empty(), "the list is empty");
         ensure!(self.values.len() <= MAX_VALUES, "the list has over {MAX_VALUES} values");
-        let labels = Vec::from_iter(self.values.iter().map(Written::label));
+        let labels = Vec::from_iter(self.values.iter().map(SpannedValue::label));
         for (index, label) in labels.iter().enumerate() {
             ensure!(!labels[..index].contains(label), "the list has {label} twice");
         }
@@ -113,18 +113,18 @@ impl Entry {
     }
 
     /// Reads each of the values.
-    pub fn each<T>(&self, mut read: impl FnMut(&Written) -> Result<T>) -> Result<Vec<T>> {
+    pub fn each<T>(&self, mut read: impl FnMut(&SpannedValue) -> Result<T>) -> Result<Vec<T>> {
         self.values.iter().map(|it| read(it).with_context(|| self.place_at(it.line))).collect()
     }
 
     /// Reads the value of a key that cannot be varied.
-    pub fn one<T>(&self, read: impl FnMut(&Written) -> Result<T>) -> Result<T> {
+    pub fn one<T>(&self, read: impl FnMut(&SpannedValue) -> Result<T>) -> Result<T> {
         ensure!(self.values.len() == 1, "{}: it takes one value, not a list", self.place());
         Ok(self.each(read)?.remove(0))
     }
 }
 
-impl Written {
+impl SpannedValue {
     /// The value as a table or a legend shows it.
     pub fn label(&self) -> String {
         let label = match (&self.value, self.as_number()) {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use strum::VariantArray;
 
-use super::document::{Entry, Written};
+use super::document::{Entry, SpannedValue};
 use super::files::Files;
 use super::scenes::{SCENARIOS, Scenario};
 use super::trial::Trial;
@@ -37,7 +37,7 @@ const FIXED: [&str; 9] = [
 pub(super) struct Key {
     name: &'static str,
     pub unit: Option<&'static str>,
-    pub apply: fn(&mut Trial, &Written, &mut Files) -> Result<()>,
+    pub apply: fn(&mut Trial, &SpannedValue, &mut Files) -> Result<()>,
 }
 
 /// A [`Key`] that sets one field of a trial.
@@ -101,7 +101,7 @@ const NEEDS: [(&str, &str); 5] = [
 ];
 
 /// At least so many seconds, or never.
-fn wait(it: &Written, least: f64) -> Result<Option<Duration>> {
+fn wait(it: &SpannedValue, least: f64) -> Result<Option<Duration>> {
     (!it.is_never()).then(|| it.seconds(least..=HOUR)).transpose()
 }
 

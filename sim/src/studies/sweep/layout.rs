@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 
-use super::document::{Entry, Written};
+use super::document::{Entry, SpannedValue};
 use super::keys::{Key, SETTINGS};
 use super::points::Point;
 use super::scenes::{RATIOS, Scenario};
@@ -94,7 +94,7 @@ impl Layout {
             })?;
         }
 
-        let measure = |it: &Written| it.choice(measures.iter().map(|it| &it.name).zip(0..));
+        let measure = |it: &SpannedValue| it.choice(measures.iter().map(|it| &it.name).zip(0..));
         let [shown, plotted] = ["report.measure", "report.plot"]
             .map(|key| entry(key).map(|it| it.each(measure)).transpose());
         let (shown, plotted) = (shown?, plotted?);
@@ -106,7 +106,7 @@ impl Layout {
             all.extend(Some(index).filter(|index| !all.contains(index)));
         }
 
-        let named = |it: &Written| it.choice(variables.iter().map(|it| &it.name).zip(0..));
+        let named = |it: &SpannedValue| it.choice(variables.iter().map(|it| &it.name).zip(0..));
         let [x, series] =
             ["report.x", "report.series"].map(|key| entry(key).map(|it| it.one(named)).transpose());
         let (x, series) = (x?, series?);

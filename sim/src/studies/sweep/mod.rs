@@ -2,11 +2,11 @@
 
 pub(crate) mod document;
 mod files;
-mod hosting;
 mod keys;
 mod layout;
 mod points;
 mod scenes;
+mod server_config;
 mod trial;
 
 use std::io::Write;
@@ -17,11 +17,11 @@ use anyhow::{Context, Result, ensure};
 
 use self::document::Entry;
 pub(crate) use self::files::Files;
-pub(crate) use self::hosting::Hosting;
 use self::keys::{Key, SETTINGS};
 use self::layout::Layout;
 use self::points::Point;
 use self::scenes::{SCENARIOS, Scenario};
+pub(crate) use self::server_config::ServerConfig;
 use self::trial::Trial;
 use crate::studies::runner::{Options, Report, Run};
 use crate::text;
@@ -60,7 +60,7 @@ impl Plan {
         let (variable, fixed): (Vec<_>, Vec<_>) = entries
             .into_iter()
             .partition(|it| Key::named(&it.key).is_some() || it.key.starts_with(SETTINGS));
-        let layout = Layout::new(scenario, &fixed, &variable, Trial::usual(scenario)?.rehearse()?)?;
+        let layout = Layout::new(scenario, &fixed, &variable, Trial::usual(scenario)?.dry_run()?)?;
         let mut files = Files::beside(path);
         let points = points::all(scenario, &variable, &mut files)?;
 
@@ -160,7 +160,7 @@ mod tests {
     fn the_manual_has_every_measure() -> Result<()> {
         let manual = include_str!("../../../../docs/reference/sweep-files.md");
         for scenario in SCENARIOS {
-            for heading in Trial::usual(scenario)?.rehearse()? {
+            for heading in Trial::usual(scenario)?.dry_run()? {
                 let name = heading.split(" (").next().unwrap().replace(' ', "_");
                 assert!(manual.contains(&format!("`{name}`")), "{name} is missing");
             }

@@ -6,7 +6,7 @@ use std::fmt;
 use anyhow::{Context, Result, anyhow, ensure};
 use toml::{Table, Value};
 
-use super::document::{Entry, Written};
+use super::document::{Entry, SpannedValue};
 use super::files::Files;
 use super::keys::{Key, SETTINGS};
 use super::scenes::Scenario;
@@ -32,7 +32,7 @@ impl fmt::Debug for Point {
     }
 }
 
-type Choice<'a> = (&'a Entry, &'a Written);
+type Choice<'a> = (&'a Entry, &'a SpannedValue);
 
 /// The points of `entries`, with the last entry changing fastest.
 pub(super) fn all(
@@ -49,7 +49,7 @@ pub(super) fn all(
             entry.place()
         );
     }
-    let (usual, mut rehearsed) = (Trial::usual(scenario)?, BTreeSet::new());
+    let (usual, mut dry_run_done) = (Trial::usual(scenario)?, BTreeSet::new());
     let point = |index: usize| {
         let mut stride = count;
         let picks = Vec::from_iter(entries.iter().map(|Entry { values, .. }| {
@@ -60,8 +60,8 @@ pub(super) fn all(
             Vec::from_iter(entries.iter().zip(&picks).map(|(it, &at)| (it, &it.values[at])));
         let trial = settle(usual.clone(), &choices, files)?;
         let scene = entries.iter().zip(&picks).filter(|(it, _)| !it.key.starts_with("network."));
-        if rehearsed.insert(Vec::from_iter(scene.map(|(_, &at)| at))) {
-            rehearse(&trial, &choices)?;
+        if dry_run_done.insert(Vec::from_iter(scene.map(|(_, &at)| at))) {
+            dry_run(&trial, &choices)?;
         }
         let varied = choices.iter().filter(|(entry, _)| entry.values.len() > 1);
         let names =
@@ -121,7 +121,7 @@ fn changed(setup: &Setup, changes: &[Choice]) -> Result<Setup> {
     let kinds = Vec::from_iter(kinds.map(String::as_str));
     for (entry, _) in changes {
         let kind = entry.key.strip_prefix("settings.kinds.").and_then(|it| it.split('.').next());
-        let is_known = kind.is_none_or(|kind| kinds.contains(&kind));
+        let is_known = kind.is_none_or(|kind| kinds.iter().any(|it| it.eq_ignore_ascii_case(kind)));
         ensure!(is_known, "{}: no such kind; the kinds are: {}", entry.place(), kinds.join(", "));
     }
     let all = changes.iter().try_fold(setup.clone(), change)?;
@@ -142,12 +142,12 @@ fn fault(setup: &Setup) -> Option<String> {
     Some(cause.map_or(message.as_str(), |(_, cause)| cause).to_owned())
 }
 
-/// Finds settings that lack the scenario's cast, and maps with no room for it.
-fn rehearse(trial: &Trial, choices: &[Choice]) -> Result<()> {
+/// Finds settings that lack the scenario's kinds, and maps with no room for it.
+fn dry_run(trial: &Trial, choices: &[Choice]) -> Result<()> {
     let small = Trial { size: Some(2), map: None, ..trial.clone() };
-    small.rehearse().with_context(|| place(choices, &["settings_file", SETTINGS]))?;
+    small.dry_run().with_context(|| place(choices, &["settings_file", SETTINGS]))?;
     if trial.map.is_some() {
-        trial.rehearse().with_context(|| place(choices, &["map"]))?;
+        trial.dry_run().with_context(|| place(choices, &["map"]))?;
     }
     Ok(())
 }

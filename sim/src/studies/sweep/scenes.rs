@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::trial::Trial;
 use crate::Random;
 use crate::game::scenario::arena::{Arena, Navigator, Side, Skill, Strategy};
-use crate::game::scenario::battle::{Battle, Fallen, Muster, USUAL_DENSITY};
+use crate::game::scenario::battle::{Battle, Deployment, Fallen, USUAL_DENSITY};
 use crate::game::scenario::{Crowd, Fidelity, Hunt};
 use crate::game::{Game, Setup};
 
@@ -104,8 +104,9 @@ pub(super) const SCENARIOS: &[Scenario] = &[
         measures: ["kill_ratio", "players_killed", "npcs_killed", "by_workers", "by_fallback"],
         setup: Battle::setup,
         start: |trial, mut random| {
-            let muster = Muster::battle(trial.size.unwrap_or(500), USUAL_DENSITY, &mut random);
-            Ok(Box::new(Battle::new(trial.server(&mut random)?, &trial.setup, muster, random)?))
+            let deployment =
+                Deployment::battle(trial.size.unwrap_or(500), USUAL_DENSITY, &mut random);
+            Ok(Box::new(Battle::new(trial.server(&mut random)?, &trial.setup, deployment, random)?))
         },
     },
 ];

@@ -73,7 +73,7 @@ impl Trial {
     }
 
     /// Sets the scene without playing it, and returns the headings of what [`play`](Self::play) reads.
-    pub fn rehearse(&self) -> Result<Vec<&'static str>> {
+    pub fn dry_run(&self) -> Result<Vec<&'static str>> {
         let alone =
             Self { network: Network { workers: 0, ..self.network.clone() }, ..self.clone() };
         let scene = (self.scenario.start)(&alone, Random::new(0))?;

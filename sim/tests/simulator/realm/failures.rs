@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use std::thread::sleep;
 use std::time::Duration;
 
-use super::ledger::Ledger;
+use super::log_checker::LogChecker;
 use super::rig::{ENDLESS, Rig};
 use crate::program::complaint;
 
@@ -34,7 +34,7 @@ fn a_full_disk_ends_the_run_with_its_cause_and_leaves_whole_lines() {
                 .ends_with("abort:failure | (0,0) | (0,0) | World\n")
         );
     }
-    assert!(Ledger::replay(&rig.run("merge logs"), 2).unwrap().count("walk") > 1000);
+    assert!(LogChecker::replay(&rig.run("merge logs"), 2).unwrap().count("walk") > 1000);
     assert!(rig.run("analyze logs").contains("missing or ends early: 4."));
     assert!(
         complaint(rig.sim("merge logs --out /dev/full"))

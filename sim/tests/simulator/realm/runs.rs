@@ -6,7 +6,7 @@ use std::process::Stdio;
 
 use serde_json::Value;
 
-use super::ledger::Ledger;
+use super::log_checker::LogChecker;
 use super::rig::{CROWDED, Rig};
 
 const STEERED: &str = "seconds = 40
@@ -38,7 +38,7 @@ fn npcgrids_monsters_are_advised_by_workers_and_fight_by_the_realms_rules() {
         };
         assert!(share("in packs ") > 10 && share("in bindings ") > 10, "{summary}");
         let log = rig.run("merge logs");
-        let ledger = Ledger::replay(&log, 2).unwrap();
+        let ledger = LogChecker::replay(&log, 2).unwrap();
         assert!(
             ledger.count("Monster attack") > 50 && ledger.count("Monster walk") > 300,
             "{:?}",
@@ -72,7 +72,7 @@ fn a_realm_that_does_not_wrap_has_no_way_out_and_any_map_will_do() {
     )
     .unwrap();
     rig.run("realm realm.toml --out logs");
-    Ledger::replay(&rig.run("merge logs"), 2).unwrap();
+    LogChecker::replay(&rig.run("merge logs"), 2).unwrap();
     let first = rig.read("logs/subworld-0000.log");
     let has_left = ["NORTH", "EAST", "SOUTH", "WEST"]
         .map(|side| first.contains(&format!("leaveworld:{side}")));

@@ -3,7 +3,6 @@
 mod commands;
 mod http;
 mod recordings;
-mod settings;
 
 use std::collections::BTreeSet;
 use std::fs;

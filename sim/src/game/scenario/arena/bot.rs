@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use npcgrid::Tag;
 
-use super::footwork::Footwork;
-use super::mind::Mind;
+use super::brain::Brain;
+use super::dodging::Dodging;
 use super::{CENTRE, Navigator, Side};
 use crate::Random;
 use crate::game::point::{Point, advanced, along, direction, distance};
-use crate::game::{Breed, Fighter, Game, Id, Item, TICK};
+use crate::game::{Archetype, Fighter, Game, Id, Item, TICK};
 
 /// So few that about half of all kills are by blade.
 const ROUNDS_AT_SPAWN: u32 = 18;
@@ -32,24 +32,24 @@ pub(super) const TAGS: [(&str, Test); 4] = [
 pub(super) struct Bot {
     pub id: Id,
     pub side: Side,
-    pub breed: Breed,
+    pub archetype: Archetype,
     pub fighter: Fighter,
-    pub mind: Mind,
+    pub brain: Brain,
     /// As those who aim at it judge it.
     pub velocity: Point,
     /// When it returns, if it is dead.
     pub back_at: Duration,
     pub random: Random,
-    footwork: Footwork,
+    dodging: Dodging,
     /// The health and the tags that npcgrid was last told of.
     reported: Option<(f64, [bool; TAGS.len()])>,
 }
 
 impl Bot {
-    pub fn new(id: Id, side: Side, breed: Breed, random: Random) -> Self {
+    pub fn new(id: Id, side: Side, archetype: Archetype, random: Random) -> Self {
         let fighter = Fighter::new(ROUNDS_AT_SPAWN);
-        let (mind, velocity, back_at, footwork, reported) = Default::default();
-        Self { id, side, breed, fighter, mind, velocity, back_at, random, footwork, reported }
+        let (brain, velocity, back_at, dodging, reported) = Default::default();
+        Self { id, side, archetype, fighter, brain, velocity, back_at, random, dodging, reported }
     }
 
     /// Tells npcgrid of its health and its tags, if they have changed.
@@ -65,26 +65,26 @@ impl Bot {
     /// Takes one stride from where it was `before` the orders moved the steered bots.
     pub fn walk(&mut self, game: &mut Game, before: &[Point], now: Duration) {
         let heading = self.heading(game.world().position(self.id), before, now);
-        let (velocity, dt) = (heading.map(|x| x * self.breed.speed), TICK.as_secs_f64());
+        let (velocity, dt) = (heading.map(|x| x * self.archetype.speed), TICK.as_secs_f64());
         game.place(self.id, advanced(before[self.id as usize], velocity, dt));
         self.velocity = along(self.velocity, velocity, dt / TRACKING_SECONDS);
     }
 
     /// A unit vector, or zero to stand. Of an order only the direction counts.
     fn heading(&mut self, ordered: Point, before: &[Point], now: Duration) -> Point {
-        let (from, goal) = (before[self.id as usize], self.mind.goal);
+        let (from, goal) = (before[self.id as usize], self.brain.goal);
         if self.side.navigator == Navigator::Steered {
-            let least_metres = STANDING_SHARE * self.breed.speed * TICK.as_secs_f64();
+            let least_metres = STANDING_SHARE * self.archetype.speed * TICK.as_secs_f64();
             let stands = distance(from, ordered) < least_metres;
             return if stands { [0.0; 2] } else { direction(from, ordered) };
         }
         // Straight for the goal, unless that is an enemy to manoeuvre against.
         let to = goal.map_or(CENTRE, |goal| before[goal as usize]);
         let ahead = direction(from, to);
-        if goal.is_none() || goal != self.mind.target {
+        if goal.is_none() || goal != self.brain.target {
             return ahead;
         }
         let enemy = (ahead, distance(from, to));
-        self.footwork.heading(enemy, &self.fighter.weapon(), now, &mut self.random)
+        self.dodging.heading(enemy, &self.fighter.weapon(), now, &mut self.random)
     }
 }

@@ -4,10 +4,10 @@
 //! direction; all else is the same code for everyone.
 
 mod bot;
-mod fixture;
-mod footwork;
-mod mind;
-mod stock;
+mod brain;
+mod dodging;
+mod matchup;
+mod pickups;
 mod strategy;
 
 use std::time::Duration;
@@ -16,14 +16,14 @@ use anyhow::Result;
 use npcgrid::{Goal, Server, Tag};
 
 use self::bot::{Bot, TAGS};
-pub use self::fixture::{Fixture, Outcome};
-use self::mind::Sighting;
-pub use self::mind::Skill;
-use self::stock::{Spot, Stock};
+use self::brain::Sighting;
+pub use self::brain::Skill;
+pub use self::matchup::{Matchup, Outcome};
+use self::pickups::{Pickups, Spot};
 pub use self::strategy::Strategy;
 use crate::Random;
 use crate::game::point::{Point, advanced, direction, distance};
-use crate::game::{Game, Id, Mark, Setup, TICK, Weapon};
+use crate::game::{Game, Id, Setup, TICK, Target, Weapon};
 
 const CENTRE: Point = [0.0; 2];
 const BOTS_PER_SIDE: usize = 3;
@@ -67,7 +67,7 @@ pub struct Arena {
     pub game: Game,
     /// By id. The sides alternate.
     bots: Vec<Bot>,
-    stock: Stock,
+    pickups: Pickups,
     tags: [Tag; TAGS.len()],
     sight_metres: f64,
     scale: usize,
@@ -91,25 +91,25 @@ impl Arena {
         let mut bots = Vec::new();
         for side in sides.repeat(BOTS_PER_SIDE * scale) {
             let kind = if side.navigator == Navigator::Steered { "bot" } else { "rival" };
-            let breed = game.breed(setup, kind)?;
-            let id = game.spawn(breed, within(SPAWNING_METRES, scale, &mut random));
-            bots.push(Bot::new(id, side, breed, random.fork()));
+            let archetype = game.archetype(setup, kind)?;
+            let id = game.spawn(archetype, within(SPAWNING_METRES, scale, &mut random));
+            bots.push(Bot::new(id, side, archetype, random.fork()));
         }
-        let stock = Stock::new(&mut game, setup, scale, &mut random)?;
+        let pickups = Pickups::new(&mut game, setup, scale, &mut random)?;
         let (sight_metres, kills) = (setup.number("kinds.bot.sight")?, Kills::default());
-        Ok(Self { game, bots, stock, tags, sight_metres, scale, kills, random })
+        Ok(Self { game, bots, pickups, tags, sight_metres, scale, kills, random })
     }
 
     /// Plays one tick.
     pub fn step(&mut self) -> Result<()> {
         self.bring_back();
-        self.stock.replenish(&mut self.game);
+        self.pickups.replenish(&mut self.game);
         (0..self.bots.len()).for_each(|bot| self.think(bot));
         living(&mut self.bots).for_each(|bot| bot.report(&mut self.game, self.tags));
         self.walk()?;
-        self.jostle();
+        self.separate();
         self.fight();
-        self.stock.hand_out(&mut self.game, &mut self.bots);
+        self.pickups.hand_out(&mut self.game, &mut self.bots);
         Ok(())
     }
 
@@ -133,14 +133,14 @@ impl Arena {
         for bot in self.bots.iter_mut().filter(|bot| !bot.fighter.is_alive() && now >= bot.back_at)
         {
             let position = within(SPAWNING_METRES, self.scale, &mut bot.random);
-            self.game.respawn(bot.id, bot.breed, position);
-            *bot = Bot::new(bot.id, bot.side, bot.breed, bot.random.fork());
+            self.game.respawn(bot.id, bot.archetype, position);
+            *bot = Bot::new(bot.id, bot.side, bot.archetype, bot.random.fork());
         }
     }
 
     fn think(&mut self, index: usize) {
         let (world, now, bot) = (self.game.world(), self.game.now(), &self.bots[index]);
-        if !bot.fighter.is_alive() || !bot.mind.is_due(now, |id| world.is_present(id)) {
+        if !bot.fighter.is_alive() || !bot.brain.is_due(now, |id| world.is_present(id)) {
             return;
         }
         let here = world.position(bot.id);
@@ -154,15 +154,16 @@ impl Arena {
                 what: fighter,
             })
         });
-        let items = self.stock.lying().iter().filter_map(|&Spot { id, item, position, .. }| {
-            Some(Sighting { id, distance_metres: in_sight(position)?, what: item })
-        });
-        let mut mind = bot.mind.clone();
-        mind.decide((&bot.fighter, bot.side.skill), enemies, items, now, &mut self.random);
+        let items =
+            self.pickups.lying().iter().filter_map(|&Spot { id, item, position, .. }| {
+                Some(Sighting { id, distance_metres: in_sight(position)?, what: item })
+            });
+        let mut brain = bot.brain.clone();
+        brain.decide((&bot.fighter, bot.side.skill), enemies, items, now, &mut self.random);
         if bot.side.navigator == Navigator::Steered {
-            self.game.goal(bot.id, mind.goal.map_or(Goal::Point(CENTRE), Goal::Entity));
+            self.game.goal(bot.id, brain.goal.map_or(Goal::Point(CENTRE), Goal::Entity));
         }
-        self.bots[index].mind = mind;
+        self.bots[index].brain = brain;
     }
 
     /// Moves every bot at once, at full speed or not at all.
@@ -174,12 +175,12 @@ impl Arena {
     }
 
     /// Bots are solid: two that overlap each give way by half.
-    fn jostle(&mut self) {
+    fn separate(&mut self) {
         let alive = self.bots.iter().filter(|bot| bot.fighter.is_alive());
         let mut bodies = Vec::from_iter(alive.map(|bot| (bot, self.game.world().position(bot.id))));
         bodies.sort_unstable_by(|(_, a), (_, b)| a[0].total_cmp(&b[0]));
         for (index, &(bot, here)) in bodies.iter().enumerate() {
-            let width = 2.0 * bot.breed.radius;
+            let width = 2.0 * bot.archetype.radius;
             let beside = bodies[index + 1..].iter().take_while(|(_, at)| at[0] - here[0] < width);
             for &(other, there) in beside {
                 let (overlap, away) = (width - distance(here, there), direction(there, here));
@@ -219,16 +220,16 @@ impl Arena {
     fn attack(&mut self, attacker: usize) -> Option<(usize, usize, Weapon)> {
         let (world, now) = (self.game.world(), self.game.now());
         let bot = Some(&self.bots[attacker]).filter(|bot| bot.fighter.is_alive())?;
-        let victim = bot.mind.aims_at(now)? as usize;
-        let Bot { id, breed, velocity, .. } = self.bots[victim];
+        let victim = bot.brain.aims_at(now)? as usize;
+        let Bot { id, archetype, velocity, .. } = self.bots[victim];
         let (from, to) = (world.position(bot.id), world.position(id));
         let (bot, distance_metres) = (&mut self.bots[attacker], distance(from, to));
         let weapon = bot.fighter.attack(distance_metres, now)?;
 
         let [x, y] = direction(from, to);
         let crossing_speed = (x * velocity[1] - y * velocity[0]).abs();
-        let mark = Mark { distance_metres, radius_metres: breed.radius, crossing_speed };
-        let chance = bot.side.skill.aim.chance(&weapon, mark);
+        let target = Target { distance_metres, radius_metres: archetype.radius, crossing_speed };
+        let chance = bot.side.skill.aim.chance(&weapon, target);
         bot.random.chance(chance).then_some((attacker, victim, weapon))
     }
 }

@@ -53,7 +53,7 @@ impl Field {
     }
 
     /// Whom `id` attacks: its target if that is in range, and else the foe that it would soonest fell.
-    pub fn mark(
+    pub fn victim(
         &self,
         game: &Game,
         id: Id,
@@ -63,8 +63,8 @@ impl Field {
         let soldier = self.soldier(id);
         let appeal = |foe: Id| {
             let (apart, other) = (self.apart(game, id, foe), self.soldier(foe));
-            let is_mark = apart <= soldier.reach_metres() && other.is_alive();
-            Some((is_mark.then(|| soldier.best(other, apart))??.0 / other.health(), foe))
+            let is_victim = apart <= soldier.reach_metres() && other.is_alive();
+            Some((is_victim.then(|| soldier.best(other, apart))??.0 / other.health(), foe))
         };
         let best = || foes.filter_map(appeal).max_by(|a, b| a.0.total_cmp(&b.0));
         target.and_then(appeal).or_else(best).map(|(_, foe)| foe)

@@ -1,7 +1,7 @@
 //! Camps of NPCs against marching parties of players, all with gear of their own.
 
+mod deployment;
 mod field;
-mod muster;
 mod party;
 mod skirmish;
 
@@ -11,15 +11,15 @@ use anyhow::{Result, ensure};
 use npcgrid::Server;
 use rustc_hash::FxHashMap;
 
+pub use self::deployment::{Deployment, USUAL_DENSITY};
 use self::field::Field;
-pub use self::muster::{Muster, USUAL_DENSITY};
 use self::party::Party;
 pub use self::skirmish::Skirmish;
-use super::Show;
+use super::DemoScenario;
 use crate::Random;
 use crate::game::loadout::Catalogue;
 use crate::game::point::{Point, advanced, direction, distance};
-use crate::game::{Breed, Game, Id, Setup, TICK, Terrain, TickCost};
+use crate::game::{Archetype, Game, Id, Setup, TICK, Terrain, TickCost};
 
 /// The length of a tick in the battle's experiments.
 pub const BATTLE_TICK: Duration = Duration::from_millis(200);
@@ -44,7 +44,7 @@ pub struct Battle {
     parties: Vec<Party>,
     /// For each player in turn, its party.
     memberships: Vec<usize>,
-    breeds: [Breed; 2],
+    archetypes: [Archetype; 2],
     /// Where everyone began, and stood before the last tick.
     starts: Vec<Point>,
     before: Vec<Point>,
@@ -61,35 +61,40 @@ impl Battle {
         Setup::parse(include_str!("../../../../settings/battle.toml"))
     }
 
-    /// Draws everyone's gear, and puts them where `muster` says.
-    pub fn new(server: Server, setup: &Setup, muster: Muster, mut random: Random) -> Result<Self> {
+    /// Draws everyone's gear, and puts them where `deployment` says.
+    pub fn new(
+        server: Server,
+        setup: &Setup,
+        deployment: Deployment,
+        mut random: Random,
+    ) -> Result<Self> {
         let mut game = Game::new(server, None)?.ignoring_overlaps();
-        let breeds = [game.breed(setup, "orc")?, game.breed(setup, "hero")?];
+        let archetypes = [game.archetype(setup, "orc")?, game.archetype(setup, "hero")?];
         let (catalogue, mut soldiers) = (Catalogue::new(&mut random), Vec::new());
         let mut enlist = |side: usize, at: Point| {
             let (id, soldier) = (
-                game.spawn(breeds[side], at),
-                catalogue.equip(muster.hit_points[side], &mut random),
+                game.spawn(archetypes[side], at),
+                catalogue.equip(deployment.hit_points[side], &mut random),
             );
             game.gear(id, &soldier.gear());
             soldiers.push(soldier);
             (id, at)
         };
-        muster.npcs.iter().for_each(|&at| _ = enlist(0, at));
-        let parties = Vec::from_iter(muster.parties.iter().map(|(places, heading)| {
+        deployment.npcs.iter().for_each(|&at| _ = enlist(0, at));
+        let parties = Vec::from_iter(deployment.parties.iter().map(|(places, heading)| {
             Party::new(places.iter().map(|&at| enlist(1, at)), places[0], *heading)
         }));
         let memberships =
             parties.iter().enumerate().flat_map(|(number, it)| vec![number; it.players.len()]);
         let field = Field {
             soldiers,
-            targets: vec![None; muster.npcs.len()],
+            targets: vec![None; deployment.npcs.len()],
             squares: FxHashMap::default(),
             tick: BATTLE_TICK,
-            side_metres: muster.side_metres,
+            side_metres: deployment.side_metres,
             sight_metres: setup.number("kinds.orc.sight")?,
-            player_speed: breeds[1].speed,
-            is_skirmish: muster.is_skirmish,
+            player_speed: archetypes[1].speed,
+            is_skirmish: deployment.is_skirmish,
         };
         let (starts, memberships) = (game.world().positions().to_vec(), memberships.collect());
         let (before, returning, fallen, blows) = Default::default();
@@ -98,7 +103,7 @@ impl Battle {
             field,
             parties,
             memberships,
-            breeds,
+            archetypes,
             starts,
             before,
             returning,
@@ -173,11 +178,13 @@ impl Battle {
         let mut struck = Vec::new();
         for (id, target) in turns {
             let party = party_of(target.filter(|_| (id as usize) < npcs).unwrap_or(id));
-            let mark = match (id as usize) < npcs {
-                true => field.mark(game, id, target, parties[party].players.iter().map(|it| it.id)),
-                false => field.mark(game, id, target, parties[party].nearby.iter().copied()),
+            let victim = match (id as usize) < npcs {
+                true => {
+                    field.victim(game, id, target, parties[party].players.iter().map(|it| it.id))
+                }
+                false => field.victim(game, id, target, parties[party].nearby.iter().copied()),
             };
-            let Some(foe) = mark else { continue };
+            let Some(foe) = victim else { continue };
             let (from, to) = (game.world().position(id), game.world().position(foe));
             let (line, moved) = (direction(from, to), advanced(to, before[foe as usize], -1.0));
             let crossing =
@@ -217,7 +224,7 @@ impl Battle {
 
     /// An NPC comes back in its camp, and a player in its party once that is out of the fight.
     fn bring_back(&mut self) {
-        let Self { game, field, parties, memberships, breeds, starts, .. } = self;
+        let Self { game, field, parties, memberships, archetypes, starts, .. } = self;
         let Some(returning) = &mut self.returning else { return };
         returning.retain(|&(time, id)| {
             let party = (id as usize)
@@ -231,7 +238,7 @@ impl Battle {
                     advanced(party.middle, it.offset, 1.0)
                 });
                 field.soldiers[id as usize].heal();
-                game.respawn(id, breeds[usize::from(party.is_some())], at);
+                game.respawn(id, archetypes[usize::from(party.is_some())], at);
                 game.gear(id, &field.soldier(id).gear());
             }
             !is_due
@@ -239,14 +246,14 @@ impl Battle {
     }
 }
 
-impl Show for Battle {
-    const PLOT: &str = "NPCs team up against parties of players";
+impl DemoScenario for Battle {
+    const DESCRIPTION: &str = "NPCs team up against parties of players";
 
     fn setup() -> Result<Setup> {
         Self::setup()
     }
 
-    fn stage(
+    fn start(
         server: Server,
         setup: &Setup,
         map: Option<Terrain>,
@@ -255,7 +262,7 @@ impl Show for Battle {
     ) -> Result<Self> {
         ensure!(map.is_none(), "the battle is fought in the open, so it takes no map");
         let mut battle =
-            Self::new(server, setup, Muster::battle(npcs, USUAL_DENSITY, &mut random), random)?;
+            Self::new(server, setup, Deployment::battle(npcs, USUAL_DENSITY, &mut random), random)?;
         (battle.field.tick, battle.returning) = (TICK, Some(Vec::new()));
         Ok(battle)
     }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 use npcgrid::Server;
 
-use super::{Battle, Muster};
+use super::{Battle, Deployment};
 use crate::Random;
 use crate::game::Setup;
 
@@ -48,7 +48,7 @@ impl Skirmish {
         let setup = setup.with("bindings.seed", (random.seed() >> 1) as i64)?;
         let server = Server::lockstep(&setup.settings()?, round_trip);
         let mut battle =
-            Battle::new(server, &setup, Muster::skirmish(players, &mut random), random)?;
+            Battle::new(server, &setup, Deployment::skirmish(players, &mut random), random)?;
 
         let (mut sent, mut orders_to_yield, mut last_fought) =
             (BTreeSet::new(), 0, Duration::MAX - QUIET);

@@ -1,6 +1,6 @@
 //! The production grid alone, with a trivial job kind and many workers, some of whom cheat.
 
-mod cartel;
+mod collusion;
 mod wheel;
 
 use std::sync::Arc;
@@ -12,8 +12,8 @@ use npcgrid_protocol::{Job, JobId, JobKind, Outcome};
 use rustc_hash::FxHashMap;
 use strum::Display;
 
-use self::cartel::Cartel;
-pub use self::cartel::Cheat;
+pub use self::collusion::Cheat;
+use self::collusion::Collusion;
 use self::wheel::Wheel;
 use crate::Random;
 use crate::game::network::{Conditions, RoundTrips};
@@ -67,7 +67,7 @@ impl Defence {
 
 /// One defence against one way of cheating, at 1,000 jobs a second for 200 workers.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Siege {
+pub struct CheatTrial {
     /// What the server does.
     pub defence: Defence,
     /// What the cheaters do.
@@ -76,9 +76,9 @@ pub struct Siege {
     pub share: f64,
 }
 
-/// What came of a [`Siege`]. Wrong advice counts even if it was revoked later.
+/// What came of a [`CheatTrial`]. Wrong advice counts even if it was revoked later.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Toll {
+pub struct CheatStats {
     /// The workers who cheat.
     pub cheaters: u64,
     /// The jobs submitted.
@@ -100,7 +100,7 @@ pub struct Toll {
 }
 
 #[derive(Debug)]
-struct Seat {
+struct Participant {
     is_cheater: bool,
     link: Conditions,
     /// How long it takes over a job. Ten jobs a second make no queue.
@@ -110,7 +110,7 @@ struct Seat {
 
 #[derive(Debug, Clone, Copy)]
 enum Arrival {
-    Reply { worker: WorkerId, seat: usize, id: JobId },
+    Reply { worker: WorkerId, participant: usize, id: JobId },
     Computed(JobId),
 }
 
@@ -119,14 +119,14 @@ struct Trial {
     defence: Defence,
     grid: Grid,
     now: Duration,
-    seats: Vec<Seat>,
+    participants: Vec<Participant>,
     workers: FxHashMap<WorkerId, usize>,
     tickets: FxHashMap<TicketId, usize>,
-    cartel: Cartel,
+    collusion: Collusion,
     arrivals: Wheel<Arrival>,
     advisor_free_at: Duration,
     half_time: Duration,
-    toll: Toll,
+    stats: CheatStats,
     random: Random,
 }
 
@@ -135,24 +135,24 @@ fn truth(id: JobId) -> [u8; 8] {
     id.0.to_le_bytes()
 }
 
-impl Siege {
+impl CheatTrial {
     /// Plays it for so long. Without `round_trips` each is 20 ms and an exponential 80 ms more.
     pub fn run(
         self,
         length: Duration,
         round_trips: Option<&RoundTrips>,
         seed: u64,
-    ) -> Result<Toll> {
+    ) -> Result<CheatStats> {
         let Self { defence, cheat, share } = self;
         let (settings, mut random) = (toml::from_str(&defence.settings())?, Random::new(seed));
         let cheaters = (share * WORKERS as f64).round() as usize;
-        let seat = |index| {
+        let participant = |index| {
             let round_trip = match round_trips {
                 Some(measured) => measured.draw(&mut random),
                 None => Duration::from_secs_f64(0.02 + random.exponential(0.08)),
             };
             let loss = if defence == Defence::Lossy { 0.02 } else { 0.0 };
-            Seat {
+            Participant {
                 is_cheater: index < cheaters,
                 link: Conditions { round_trip, jitter: round_trip / 5, loss, ..Default::default() },
                 computing: Duration::from_nanos(JOB_WORK.into()).mul_f64(random.between(1.0..4.0)),
@@ -161,25 +161,25 @@ impl Siege {
         };
         let mut trial = Trial {
             defence,
-            seats: (0..WORKERS).map(seat).collect(),
+            participants: (0..WORKERS).map(participant).collect(),
             grid: Grid::new(&settings, Prices::default(), random.seed()),
             now: Duration::ZERO,
             workers: FxHashMap::default(),
             tickets: FxHashMap::default(),
-            cartel: Cartel::new(cheat, defence.has_referee()),
+            collusion: Collusion::new(cheat, defence.has_referee()),
             arrivals: Wheel::default(),
             advisor_free_at: Duration::ZERO,
             half_time: length / 2,
-            toll: Toll { cheaters: cheaters as u64, ..Toll::default() },
+            stats: CheatStats { cheaters: cheaters as u64, ..CheatStats::default() },
             random,
         };
-        (0..WORKERS).try_for_each(|seat| trial.join(seat))?;
+        (0..WORKERS).try_for_each(|participant| trial.join(participant))?;
         trial.play(length, settings.deadline())
     }
 }
 
 impl Trial {
-    fn play(mut self, length: Duration, deadline: Duration) -> Result<Toll> {
+    fn play(mut self, length: Duration, deadline: Duration) -> Result<CheatStats> {
         let glimpse = vec![0; GLIMPSE_BYTES];
         let model = Job {
             kind: KIND,
@@ -196,10 +196,10 @@ impl Trial {
             self.arrivals.turn(&mut due);
             due.drain(..).for_each(|arrival| self.deliver(arrival));
             if self.now <= length {
-                self.toll.jobs += 1;
-                let (id, job) = (JobId(self.toll.jobs), self.toll.jobs as usize % JOBS_KEPT);
+                self.stats.jobs += 1;
+                let (id, job) = (JobId(self.stats.jobs), self.stats.jobs as usize % JOBS_KEPT);
                 Arc::make_mut(&mut jobs[job]).id = id;
-                self.cartel.forget(id);
+                self.collusion.forget(id);
                 self.grid.handle_job(self.now, Arc::clone(&jobs[job]));
             }
             self.grid.handle_timeout(self.now);
@@ -208,26 +208,28 @@ impl Trial {
         }
         let status = self.grid.status();
         let refereeing = Duration::from_nanos(status.referee_work);
-        Ok(Toll { replicas: status.replicas_sent, refereeing, ..self.toll })
+        Ok(CheatStats { replicas: status.replicas_sent, refereeing, ..self.stats })
     }
 
     fn join(&mut self, index: usize) -> Result<()> {
-        let seat = &mut self.seats[index];
+        let participant = &mut self.participants[index];
         let ticket = match self.defence {
-            Defence::OpenJoining if seat.is_cheater => self.grid.add_guest("guest"),
+            Defence::OpenJoining if participant.is_cheater => self.grid.add_guest("guest"),
             _ => self.grid.add_ticket("invited", false),
         };
-        seat.joined_at = self.now;
+        participant.joined_at = self.now;
         self.tickets.insert(ticket, index);
-        self.workers.insert(self.grid.handle_join(ticket, &[KIND], seat.link.round_trip)?, index);
+        self.workers
+            .insert(self.grid.handle_join(ticket, &[KIND], participant.link.round_trip)?, index);
         Ok(())
     }
 
     fn deliver(&mut self, arrival: Arrival) {
         match arrival {
-            Arrival::Reply { worker, seat, id } => {
-                let Seat { is_cheater, joined_at, .. } = self.seats[seat];
-                let lie = is_cheater.then(|| self.cartel.lie(id, seat, self.now - joined_at));
+            Arrival::Reply { worker, participant, id } => {
+                let Participant { is_cheater, joined_at, .. } = self.participants[participant];
+                let lie =
+                    is_cheater.then(|| self.collusion.lie(id, participant, self.now - joined_at));
                 let mut advice = truth(id);
                 advice[0] ^= lie.flatten().unwrap_or(0);
                 self.grid.handle_reply(self.now, worker, id, Some(advice.to_vec()));
@@ -244,14 +246,15 @@ impl Trial {
             match action {
                 Action::Send(dispatch) => {
                     let (worker, id) = (dispatch.worker, dispatch.job.id);
-                    let seat = self.workers[&worker];
-                    let Seat { is_cheater, ref link, computing, .. } = self.seats[seat];
-                    self.cartel.note_replica(id, is_cheater);
+                    let participant = self.workers[&worker];
+                    let Participant { is_cheater, ref link, computing, .. } =
+                        self.participants[participant];
+                    self.collusion.note_replica(id, is_cheater);
                     // A glimpse and its advice are one packet each.
                     if let Some(there) = link.delivery(Duration::ZERO, &mut self.random)
                         && let Some(back) = link.delivery(there + computing, &mut self.random)
                     {
-                        self.arrivals.plan(back, Arrival::Reply { worker, seat, id });
+                        self.arrivals.plan(back, Arrival::Reply { worker, participant, id });
                     }
                 }
                 Action::Compute(job) => {
@@ -270,20 +273,20 @@ impl Trial {
             match outcome {
                 Outcome::Accepted { id, advice, .. } => {
                     let half = usize::from(self.now > self.half_time);
-                    self.toll.accepted[half] += 1;
-                    self.toll.wrong[half] += u64::from(advice != truth(id));
+                    self.stats.accepted[half] += 1;
+                    self.stats.wrong[half] += u64::from(advice != truth(id));
                 }
-                Outcome::Failed { .. } => self.toll.failed += 1,
+                Outcome::Failed { .. } => self.stats.failed += 1,
                 Outcome::Revoked { .. } => {}
             }
         }
         for ticket in self.grid.take_convictions() {
-            let seat = self.tickets[&ticket];
-            let is_cheater = self.seats[seat].is_cheater;
-            self.toll.cheaters_banned += u64::from(is_cheater);
-            self.toll.honest_banned += u64::from(!is_cheater);
+            let participant = self.tickets[&ticket];
+            let is_cheater = self.participants[participant].is_cheater;
+            self.stats.cheaters_banned += u64::from(is_cheater);
+            self.stats.honest_banned += u64::from(!is_cheater);
             if is_cheater && self.defence == Defence::OpenJoining {
-                self.join(seat)?;
+                self.join(participant)?;
             }
         }
         Ok(())

@@ -18,7 +18,7 @@ const SLIP_CHANCE: f64 = 0.05;
 /// How a player chooses their moves.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Display)]
 #[strum(serialize_all = "lowercase")]
-pub enum Temper {
+pub enum Behaviour {
     /// One of three combos of their own after another, drawn at random, with a slip now and then.
     Combos,
     /// The same, but they drop all three for new ones every [`CHANGE_AFTER`] moves.
@@ -40,7 +40,7 @@ struct Step {
 /// A simulated player.
 #[derive(Debug, Clone)]
 pub struct Fighter {
-    temper: Temper,
+    behaviour: Behaviour,
     /// The combos, end to end.
     steps: Vec<Step>,
     next: usize,
@@ -50,8 +50,8 @@ pub struct Fighter {
 
 impl Fighter {
     /// A player with combos of their own, if they have any.
-    pub fn new(temper: Temper, random: Random) -> Self {
-        let mut fighter = Self { temper, steps: Vec::new(), next: 0, moves_made: 0, random };
+    pub fn new(behaviour: Behaviour, random: Random) -> Self {
+        let mut fighter = Self { behaviour, steps: Vec::new(), next: 0, moves_made: 0, random };
         fighter.take_up_combos();
         fighter
     }
@@ -72,7 +72,7 @@ impl Fighter {
         self.observe(style);
         self.moves_made += 1;
         self.next += 1;
-        if self.temper == Temper::Changeable && self.moves_made.is_multiple_of(CHANGE_AFTER) {
+        if self.behaviour == Behaviour::Changeable && self.moves_made.is_multiple_of(CHANGE_AFTER) {
             self.take_up_combos();
         } else if self.steps.get(self.next).is_none_or(|step| step.is_first) {
             self.choose_combo();
@@ -101,7 +101,7 @@ impl Fighter {
     }
 
     fn slip_chance(&self) -> f64 {
-        if self.temper == Temper::Random { 1.0 } else { SLIP_CHANCE }
+        if self.behaviour == Behaviour::Random { 1.0 } else { SLIP_CHANCE }
     }
 
     /// The chance of `style` when `step` is meant.
@@ -132,17 +132,17 @@ mod tests {
 
     #[test]
     fn the_best_guess_is_right_as_often_as_it_says() {
-        for temper in [Temper::Combos, Temper::Changeable, Temper::Random] {
+        for behaviour in [Behaviour::Combos, Behaviour::Changeable, Behaviour::Random] {
             let (mut hits, mut expected) = (0.0, 0.0);
             for seed in 0..40 {
-                let mut fighter = Fighter::new(temper, Random::new(seed));
+                let mut fighter = Fighter::new(behaviour, Random::new(seed));
                 for _ in 0..1000 {
                     let (style, chance) = fighter.best_guess();
                     (hits, expected) =
                         (hits + f64::from(fighter.strike() == style), expected + chance);
                 }
             }
-            assert!((hits - expected).abs() < 250.0, "{temper:?}: {hits} for {expected}");
+            assert!((hits - expected).abs() < 250.0, "{behaviour:?}: {hits} for {expected}");
         }
     }
 }

@@ -5,15 +5,15 @@
 //! its blow lands only when the player made the very move that it expected.
 
 mod fighter;
-mod seer;
+mod guesser;
 
 use std::iter::Sum;
 
 use anyhow::Result;
 use npcgrid::Response;
 
-pub use self::fighter::{CHANGE_AFTER, Fighter, STYLES, Temper};
-pub use self::seer::{Blind, Engine, Guess, Markov, RepeatLast, Seer};
+pub use self::fighter::{Behaviour, CHANGE_AFTER, Fighter, STYLES};
+pub use self::guesser::{Engine, Guess, Guesser, Markov, NoGuess, RepeatLast};
 use crate::Random;
 use crate::game::Setup;
 
@@ -79,16 +79,16 @@ impl Duel {
         Setup::parse(include_str!("../../../../settings/duel.toml"))
     }
 
-    /// With so many players of one temper, each with habits of their own.
-    pub fn new(temper: Temper, players: usize, mut random: Random) -> Self {
-        Self { fighters: (0..players).map(|_| Fighter::new(temper, random.fork())).collect() }
+    /// With so many players who behave alike, each with habits of their own.
+    pub fn new(behaviour: Behaviour, players: usize, mut random: Random) -> Self {
+        Self { fighters: (0..players).map(|_| Fighter::new(behaviour, random.fork())).collect() }
     }
 
-    /// Has each player make one move, against NPCs that `seer` advises.
-    pub fn beat(&mut self, seer: &mut dyn Seer) -> Result<Score> {
-        let guesses = (0..self.fighters.len()).map(|player| seer.guess(player));
+    /// Has each player make one move, against NPCs that `guesser` advises.
+    pub fn beat(&mut self, guesser: &mut dyn Guesser) -> Result<Score> {
+        let guesses = (0..self.fighters.len()).map(|player| guesser.guess(player));
         let (score, moves) = self.meet(guesses.collect::<Result<_>>()?);
-        seer.watch(&moves)?;
+        guesser.watch(&moves)?;
         Ok(score)
     }
 

@@ -1,6 +1,6 @@
 //! A player who watches the mobs, and then tries to cross the map unseen.
 //!
-//! Mobs do not react to a player before they see it, so a crossing is judged against a film of the
+//! Mobs do not react to a player before they see it, so a crossing is judged against footage of the
 //! map without the player, by the game's own lines of sight.
 
 use std::collections::BTreeMap;
@@ -11,7 +11,7 @@ use pathfinding::directed::dijkstra::dijkstra;
 use crate::game::point::{Cell, Point, along, cell_of, centre_of, distance};
 use crate::game::{Terrain, steps_from};
 
-/// The time between two frames of a film.
+/// The time between two frames of footage.
 pub const FRAME: Duration = Duration::from_millis(500);
 /// How far the intruder goes in a frame.
 const STRIDE_METRES: f64 = 2.0;
@@ -25,7 +25,7 @@ const DANGER_COST: f64 = 2000.0;
 const LOOKBACKS: [usize; 3] = [0, 4, 20];
 
 /// Where each mob was in each frame.
-pub type Film = [Vec<Point>];
+pub type Footage = [Vec<Point>];
 
 /// What a player has learnt from watching a whole map.
 #[derive(Debug)]
@@ -37,11 +37,11 @@ pub struct Intruder<'a> {
 }
 
 impl<'a> Intruder<'a> {
-    /// One who has watched `film`, of mobs that see so far.
-    pub fn new(terrain: &'a Terrain, sight_metres: f64, film: &Film) -> Self {
+    /// One who has watched `footage`, of mobs that see so far.
+    pub fn new(terrain: &'a Terrain, sight_metres: f64, footage: &Footage) -> Self {
         let mut visits = BTreeMap::<Cell, f64>::new();
-        for &position in film.iter().flatten() {
-            *visits.entry(cell_of(position)).or_default() += 1.0 / film.len() as f64;
+        for &position in footage.iter().flatten() {
+            *visits.entry(cell_of(position)).or_default() += 1.0 / footage.len() as f64;
         }
         let ([width, height], reach) = (terrain.size(), sight_metres as i32);
         let mut intruder =
@@ -59,14 +59,14 @@ impl<'a> Intruder<'a> {
     }
 
     /// Whether a player who has learnt nothing gets across unseen, by the shortest way and at once.
-    pub fn dashes(&self, ends: [Cell; 2], future: &Film) -> bool {
+    pub fn dashes(&self, ends: [Cell; 2], future: &Footage) -> bool {
         let route = self.route(ends, 0.0);
         route.iter().zip(future).all(|(&at, mobs)| !self.is_seen(at, mobs.iter().copied(), 0.0))
     }
 
     /// Whether it gets across unseen, by the way that was least watched and with the timing that
     /// suits what it expects. `past` ends with the frame before the first of `future`.
-    pub fn sneaks(&self, ends: [Cell; 2], past: &Film, future: &Film) -> bool {
+    pub fn sneaks(&self, ends: [Cell; 2], past: &Footage, future: &Footage) -> bool {
         let route = self.route(ends, DANGER_COST);
         let frames = (route.len() + SPARE_FRAMES).min(future.len()).min(past.len() / 2);
         let plan = self.timing(&route, &forecast(past, frames));
@@ -113,7 +113,7 @@ impl<'a> Intruder<'a> {
 
     /// For each frame until it is across, its place on `route`, or none before it sets out. The
     /// plan is the earliest of those that are least often in the `expected` mobs' sight.
-    fn timing(&self, route: &[Point], expected: &Film) -> Vec<Option<usize>> {
+    fn timing(&self, route: &[Point], expected: &Footage) -> Vec<Option<usize>> {
         // Column 0 is off the map, and column n is the route's nth point.
         let mut costs =
             vec![Vec::from_iter((0..=route.len()).map(|at| if at == 0 { 0 } else { u32::MAX }))];
@@ -143,7 +143,7 @@ impl<'a> Intruder<'a> {
 }
 
 /// The next `frames`, if each mob goes on as it did from the past moment that is most like now.
-fn forecast(past: &Film, frames: usize) -> Vec<Vec<Point>> {
+fn forecast(past: &Footage, frames: usize) -> Vec<Vec<Point>> {
     let now = past.len() - 1;
     let moments = Vec::from_iter((0..past[now].len()).map(|mob| {
         let unlikeness = |&then: &usize| -> f64 {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::Moor;
+use super::RoamingMobs;
 use crate::game::point::distance;
 use crate::game::{Id, Setup};
 
@@ -26,10 +26,10 @@ pub struct Sizes {
 
 impl Sizes {
     /// Counts the parties that there are now.
-    pub fn note(&mut self, moor: &Moor) {
-        let packs = moor.packs();
+    pub fn note(&mut self, roaming: &RoamingMobs) {
+        let packs = roaming.packs();
         let packed = BTreeSet::from_iter(packs.values().flatten().copied());
-        *self.parties.entry(1).or_default() += moor.positions().len() - packed.len();
+        *self.parties.entry(1).or_default() += roaming.positions().len() - packed.len();
         packs.values().for_each(|pack| *self.parties.entry(pack.len()).or_default() += 1);
         self.departures += self.packed.difference(&packed).count();
         self.packed = packed;
@@ -63,7 +63,7 @@ impl Sizes {
 
 /// How far followers are from their slots, over all the ticks on which they are followers.
 #[derive(Debug, Clone, Default)]
-pub struct Drill {
+pub struct FormationStats {
     /// The greatest distance.
     pub furthest_metres: f64,
     /// The longest time for which any was over 15 m off.
@@ -76,16 +76,16 @@ pub struct Drill {
     followers: BTreeMap<Id, (f64, Duration)>,
 }
 
-impl Drill {
+impl FormationStats {
     /// A follower is in place within two of its body widths.
     pub fn new(setup: &Setup) -> Result<Self> {
         Ok(Self { in_place_metres: 4.0 * setup.number("kinds.wolf.radius")?, ..Self::default() })
     }
 
     /// Plays one tick, and measures where it leaves the followers.
-    pub fn step(&mut self, moor: &mut Moor, dt: Duration) -> Result<()> {
-        moor.step(dt)?;
-        let server = moor.game.server();
+    pub fn step(&mut self, roaming: &mut RoamingMobs, dt: Duration) -> Result<()> {
+        roaming.step(dt)?;
+        let server = roaming.game.server();
         for order in server.orders() {
             let slot = order.pack.and_then(|_| server.inspect(order.id)?.formation_slot);
             let Some(slot) = slot else {
@@ -94,7 +94,7 @@ impl Drill {
                 continue;
             };
             let (gap, astray) = self.followers.entry(order.id).or_default();
-            *gap = distance(moor.game.world().position(order.id), slot);
+            *gap = distance(roaming.game.world().position(order.id), slot);
             *astray = if *gap > ASTRAY_METRES { *astray + dt } else { Duration::ZERO };
             self.furthest_metres = self.furthest_metres.max(*gap);
             self.longest_astray = self.longest_astray.max(*astray);

@@ -2,18 +2,18 @@
 
 mod intruder;
 mod measures;
-mod moor;
+mod roaming;
 
 use anyhow::Result;
 use npcgrid::{Conduct, Server};
 
-pub use self::intruder::{FRAME, Film, Intruder};
-pub use self::measures::{Drill, MAX_SIZE, Sizes};
-pub use self::moor::{Habit, Moor, hills};
-use super::Show;
+pub use self::intruder::{FRAME, Footage, Intruder};
+pub use self::measures::{FormationStats, MAX_SIZE, Sizes};
+pub use self::roaming::{RoamStyle, RoamingMobs, hills};
+use super::DemoScenario;
 use crate::Random;
 use crate::game::point::{centre_of, distance};
-use crate::game::{Breed, Game, Id, Roamer, Setup, TICK, Terrain, TickCost};
+use crate::game::{Archetype, Game, Id, Roamer, Setup, TICK, Terrain, TickCost};
 
 const SQUARE_METRES_PER_WOLF: f64 = 120.0;
 const WOLVES_PER_PLAYER: usize = 100;
@@ -21,7 +21,7 @@ const WOLVES_PER_PLAYER: usize = 100;
 /// What one side fights with, as the settings give it.
 #[derive(Debug, Clone, Copy)]
 struct Side {
-    breed: Breed,
+    archetype: Archetype,
     hit_points: f64,
     damage_per_second: f64,
     range_metres: f64,
@@ -31,7 +31,7 @@ impl Side {
     fn of(game: &Game, setup: &Setup, kind: &str) -> Result<Self> {
         let number = |key| setup.number(&format!("kinds.{kind}.{key}"));
         Ok(Self {
-            breed: game.breed(setup, kind)?,
+            archetype: game.archetype(setup, kind)?,
             hit_points: number("hit_points")?,
             damage_per_second: number("weapons.1.damage")?,
             range_metres: number("weapons.1.range")?,
@@ -43,7 +43,7 @@ impl Side {
 /// elsewhere.
 #[derive(Debug)]
 pub struct Roam {
-    moor: Moor,
+    roaming: RoamingMobs,
     wolf: Side,
     hero: Side,
     /// The players, whose ids follow the wolves'.
@@ -55,14 +55,14 @@ pub struct Roam {
     random: Random,
 }
 
-impl Show for Roam {
-    const PLOT: &str = "NPCs roam in packs among players";
+impl DemoScenario for Roam {
+    const DESCRIPTION: &str = "NPCs roam in packs among players";
 
     fn setup() -> Result<Setup> {
-        Habit::LastingPacks.setup()
+        RoamStyle::LastingPacks.setup()
     }
 
-    fn stage(
+    fn start(
         server: Server,
         setup: &Setup,
         map: Option<Terrain>,
@@ -71,26 +71,27 @@ impl Show for Roam {
     ) -> Result<Self> {
         let side = (npcs as f64 * SQUARE_METRES_PER_WOLF).sqrt().max(64.0) as u16;
         let terrain = map.unwrap_or_else(|| hills(side, &mut random));
-        let mut moor = Moor::new(server, setup, Habit::LastingPacks, terrain, npcs, &mut random)?;
+        let mut roaming =
+            RoamingMobs::new(server, setup, RoamStyle::LastingPacks, terrain, npcs, &mut random)?;
         let (wolf, hero) =
-            (Side::of(&moor.game, setup, "wolf")?, Side::of(&moor.game, setup, "hero")?);
+            (Side::of(&roaming.game, setup, "wolf")?, Side::of(&roaming.game, setup, "hero")?);
         let roamers = Vec::from_iter((0..npcs.div_ceil(WOLVES_PER_PLAYER)).map(|_| {
-            moor.game.spawn(hero.breed, centre_of(*random.pick(&moor.ground)));
-            Roamer::new(hero.breed.speed, random.fork())
+            roaming.game.spawn(hero.archetype, centre_of(*random.pick(&roaming.ground)));
+            Roamer::new(hero.archetype.speed, random.fork())
         }));
         let healths = vec![1.0; npcs + roamers.len()];
-        Ok(Self { moor, wolf, hero, roamers, healths, deaths: [0; 2], random })
+        Ok(Self { roaming, wolf, hero, roamers, healths, deaths: [0; 2], random })
     }
 
     fn game(&mut self) -> &mut Game {
-        &mut self.moor.game
+        &mut self.roaming.game
     }
 
     fn step(&mut self) -> Result<TickCost> {
-        for (id, roamer) in (self.moor.positions().len() as Id..).zip(&mut self.roamers) {
-            self.moor.game.roam(id, roamer, TICK);
+        for (id, roamer) in (self.roaming.positions().len() as Id..).zip(&mut self.roamers) {
+            self.roaming.game.roam(id, roamer, TICK);
         }
-        let cost = self.moor.step(TICK)?;
+        let cost = self.roaming.step(TICK)?;
         self.fight();
         Ok(cost)
     }
@@ -100,10 +101,10 @@ impl Show for Roam {
     }
 
     fn scores(&self) -> Vec<(&'static str, usize)> {
-        let orders = self.moor.game.server().orders().iter();
+        let orders = self.roaming.game.server().orders().iter();
         let fleeing = orders.filter(|order| order.conduct == Some(Conduct::Fleeing)).count();
         vec![
-            ("packs", self.moor.packs().len()),
+            ("packs", self.roaming.packs().len()),
             ("fleeing", fleeing),
             ("npc_deaths", self.deaths[0]),
             ("player_deaths", self.deaths[1]),
@@ -114,7 +115,7 @@ impl Show for Roam {
 impl Roam {
     /// Each wolf in range bites its target, and each player hits the nearest wolf that is after it.
     fn fight(&mut self) {
-        let (game, wolves) = (&self.moor.game, self.moor.positions().len());
+        let (game, wolves) = (&self.roaming.game, self.roaming.positions().len());
         let (mut blows, mut nearest) = (Vec::new(), vec![None::<(f64, Id)>; self.roamers.len()]);
         for (wolf, player) in
             game.server().orders().iter().filter_map(|it| Some((it.id, it.target?)))
@@ -142,8 +143,8 @@ impl Roam {
         }
         for &(victim, attacker, _) in &blows {
             if [victim, attacker].iter().all(|&id| self.healths[id as usize] > 0.0) {
-                self.moor.game.attacked_by(victim, attacker);
-                self.moor.game.health(victim, self.healths[victim as usize]);
+                self.roaming.game.attacked_by(victim, attacker);
+                self.roaming.game.health(victim, self.healths[victim as usize]);
             }
         }
         for (victim, ..) in blows {
@@ -154,10 +155,14 @@ impl Roam {
     }
 
     fn respawn(&mut self, id: Id) {
-        let player = (id as usize).checked_sub(self.moor.positions().len());
+        let player = (id as usize).checked_sub(self.roaming.positions().len());
         let side = if player.is_some() { self.hero } else { self.wolf };
-        self.moor.game.despawn(id);
-        self.moor.game.respawn(id, side.breed, centre_of(*self.random.pick(&self.moor.ground)));
+        self.roaming.game.despawn(id);
+        self.roaming.game.respawn(
+            id,
+            side.archetype,
+            centre_of(*self.random.pick(&self.roaming.ground)),
+        );
         self.healths[id as usize] = 1.0;
         self.deaths[usize::from(player.is_some())] += 1;
         if let Some(player) = player {

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 use ureq::Agent;
 
-use super::{Cast, DT, Way, obey};
+use super::{Api, DT, Population, obey};
 use crate::game::Setup;
 use crate::game::point::Point;
 
@@ -121,19 +121,20 @@ pub(super) struct ThroughHttp {
 }
 
 impl ThroughHttp {
-    pub(super) fn new(program: &Program, setup: &Setup, cast: &Cast) -> Result<Self> {
+    pub(super) fn new(program: &Program, setup: &Setup, population: &Population) -> Result<Self> {
         let state = tempfile::tempdir()?;
         let (process, address) = Process::start(program, setup, state.path())?;
         let authorization = format!("Bearer {}", StateDir::open(&state)?.token(Access::Full)?);
         let client = Agent::config_builder().proxy(None).timeout_global(Some(PATIENCE)).build();
         let url = format!("http://{address}/v1/tick");
-        let way = Self { client: client.into(), url, authorization, process };
+        let api = Self { client: client.into(), url, authorization, process };
         let spawns =
-            cast.spawns().map(|(id, kind, pos)| json!({"id": id, "kind": kind, "pos": pos}));
-        let goals = (0..).zip(&cast.goals).map(|(id, point)| json!({"id": id, "point": point}));
+            population.spawns().map(|(id, kind, pos)| json!({"id": id, "kind": kind, "pos": pos}));
+        let goals =
+            (0..).zip(&population.goals).map(|(id, point)| json!({"id": id, "point": point}));
         let (spawns, goals) = (Value::from_iter(spawns), Value::from_iter(goals));
-        way.post(&json!({"dt": DT, "spawn": spawns, "goals": goals}))?;
-        Ok(way)
+        api.post(&json!({"dt": DT, "spawn": spawns, "goals": goals}))?;
+        Ok(api)
     }
 
     fn post(&self, tick: &impl Serialize) -> Result<Reply> {
@@ -144,7 +145,7 @@ impl ThroughHttp {
     }
 }
 
-impl Way for ThroughHttp {
+impl Api for ThroughHttp {
     fn tick(&mut self, wolves: &mut [Point]) -> Result<()> {
         let update = (0..).zip(&*wolves).map(|(id, &pos)| Update { id, pos }).collect();
         let Reply { orders } = self.post(&Tick { dt: DT, update })?;

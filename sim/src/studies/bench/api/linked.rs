@@ -10,41 +10,41 @@ use npcgrid::{Changes, Goal, Server};
 use npcgrid_capi::caller::Caller;
 use npcgrid_capi::{self as c, GoalType};
 
-use super::{Cast, DT, Way, obey};
+use super::{Api, DT, Population, obey};
 use crate::game::Setup;
 use crate::game::point::Point;
-use crate::studies::bench::aside::Aside;
+use crate::studies::bench::deferred::DeferredDriver;
 
 pub(super) struct ThroughRust {
     server: Server,
     changes: Changes,
     tick_cpu: Duration,
-    aside: Aside,
+    deferred: DeferredDriver,
     advice_cpu: Duration,
 }
 
 impl ThroughRust {
-    pub(super) fn new(setup: &Setup, cast: &Cast) -> Result<Self> {
-        let ((mut server, aside), mut changes) =
-            (Aside::server(&setup.settings()?), Changes::new());
-        for (id, kind, position) in cast.spawns() {
+    pub(super) fn new(setup: &Setup, population: &Population) -> Result<Self> {
+        let ((mut server, deferred), mut changes) =
+            (DeferredDriver::server(&setup.settings()?), Changes::new());
+        for (id, kind, position) in population.spawns() {
             changes.spawn(id, server.kind(kind)?, position);
         }
-        (0..).zip(&cast.goals).for_each(|(id, &goal)| changes.goal(id, Goal::Point(goal)));
+        (0..).zip(&population.goals).for_each(|(id, &goal)| changes.goal(id, Goal::Point(goal)));
         server.tick(DT, &changes)?;
-        let advice_cpu = aside.compute();
-        Ok(Self { server, changes, tick_cpu: Duration::ZERO, aside, advice_cpu })
+        let advice_cpu = deferred.compute();
+        Ok(Self { server, changes, tick_cpu: Duration::ZERO, deferred, advice_cpu })
     }
 }
 
-impl Way for ThroughRust {
+impl Api for ThroughRust {
     fn tick(&mut self, wolves: &mut [Point]) -> Result<()> {
         let started = ThreadTime::now();
         self.changes.clear();
         (0..).zip(&*wolves).for_each(|(id, &position)| self.changes.update(id, position));
         let orders = self.server.tick(DT, &self.changes)?;
         self.tick_cpu += started.elapsed();
-        self.advice_cpu += self.aside.compute();
+        self.advice_cpu += self.deferred.compute();
         orders.iter().for_each(|order| obey(wolves, order.id, order.velocity));
         Ok(())
     }
@@ -63,36 +63,36 @@ pub(super) struct ThroughC {
     updates: Vec<c::Place>,
     orders: Vec<c::Order>,
     tick_cpu: Duration,
-    aside: Aside,
+    deferred: DeferredDriver,
     advice_cpu: Duration,
 }
 
 impl ThroughC {
-    pub(super) fn new(setup: &Setup, cast: &Cast) -> Result<Self> {
-        let (server, aside) = Aside::server(&setup.settings()?);
+    pub(super) fn new(setup: &Setup, population: &Population) -> Result<Self> {
+        let (server, deferred) = DeferredDriver::server(&setup.settings()?);
         let caller = Caller::new(server);
-        let spawns = cast.spawns().map(|(id, kind, position)| {
+        let spawns = population.spawns().map(|(id, kind, position)| {
             Ok(c::Spawn { id, position, kind: caller.kind(kind)?, layer: 0 })
         });
         let goal_type = GoalType::Point as u64;
-        let goals = (0..).zip(&cast.goals);
+        let goals = (0..).zip(&population.goals);
         let goals = goals.map(|(id, &vector)| c::Goal { id, goal_type, entity: 0, vector });
         let (spawns, goals) = (spawns.collect::<Result<Vec<_>>>()?, goals.collect::<Vec<_>>());
         let mut orders = vec![c::Order::default(); goals.len()];
         caller.tick(DT, (&spawns, &[], &goals), &mut orders)?;
-        let advice_cpu = aside.compute();
+        let advice_cpu = deferred.compute();
         Ok(Self {
             caller,
             updates: Vec::new(),
             orders,
             tick_cpu: Duration::ZERO,
-            aside,
+            deferred,
             advice_cpu,
         })
     }
 }
 
-impl Way for ThroughC {
+impl Api for ThroughC {
     fn tick(&mut self, wolves: &mut [Point]) -> Result<()> {
         let started = ThreadTime::now();
         self.updates.clear();
@@ -100,7 +100,7 @@ impl Way for ThroughC {
         self.updates.extend(places.map(|(id, &position)| c::Place { id: id as u64, position }));
         let orders = self.caller.tick(DT, (&[], &self.updates, &[]), &mut self.orders)?;
         self.tick_cpu += started.elapsed();
-        self.advice_cpu += self.aside.compute();
+        self.advice_cpu += self.deferred.compute();
         orders.iter().for_each(|order| obey(wolves, order.id, order.velocity));
         Ok(())
     }

@@ -30,14 +30,14 @@ const DT: f64 = TICK.as_secs_f64();
 
 /// Wolves that cross an open field, as dense as that of `bench tick`. An id is an index.
 #[derive(Debug)]
-struct Cast {
+struct Population {
     /// The wolves', then the heroes'.
     starts: Vec<Point>,
     /// The wolves'.
     goals: Vec<Point>,
 }
 
-impl Cast {
+impl Population {
     fn new(wolves: usize, mut random: Random) -> Self {
         let side = (wolves as f64 * 50.0).sqrt();
         let scatter = |_| random.point(0.0..side);
@@ -54,8 +54,8 @@ impl Cast {
     }
 }
 
-/// A server in lockstep that has been given a [`Cast`].
-trait Way {
+/// A server in lockstep that has been given a [`Population`].
+trait Api {
     /// Reports where the wolves are, and moves them as they are ordered to.
     fn tick(&mut self, wolves: &mut [Point]) -> Result<()>;
 
@@ -83,25 +83,25 @@ fn measure(run: &Run) -> Result<Report> {
     let sweep =
         run.sweep(SIZES.to_vec(), seeds, |&npcs, seed| trial(&program, npcs, turns, seed))?;
 
-    let over_rust = |trials: &Trials<Costs>, way: usize| {
-        let [above, below] = [way, 0].map(|way| trials.samples(|costs| costs.tick[way]));
+    let over_rust = |trials: &Trials<Costs>, api: usize| {
+        let [above, below] = [api, 0].map(|api| trials.samples(|costs| costs.tick[api]));
         Estimate::ratio(&above, &below)
     };
     let rows = sweep.iter().flat_map(|(npcs, trials)| {
-        WAYS.into_iter().enumerate().map(move |(way, name)| {
+        WAYS.into_iter().enumerate().map(move |(api, name)| {
             Row::of("NPCs", *npcs)
                 .and("through", name)
-                .and("tick (ns/NPC)", trials.mean(|costs| costs.tick[way]))
-                .and("over Rust (ratio)", over_rust(trials, way))
-                .and("with advice (ns/NPC)", trials.mean(|costs| costs.with_advice[way]))
+                .and("tick (ns/NPC)", trials.mean(|costs| costs.tick[api]))
+                .and("over Rust (ratio)", over_rust(trials, api))
+                .and("with advice (ns/NPC)", trials.mean(|costs| costs.with_advice[api]))
         })
     });
     let panels = [("The tick alone", "tick (ns/NPC)"), ("With its advice", "with advice (ns/NPC)")]
         .map(|(title, y)| {
             Panel::new(title, ("NPCs", Scale::Category), (y, Scale::Linear)).series("through")
         });
-    let worst = |way| {
-        let [small, large] = SIZES.map(|npcs| over_rust(sweep.at(npcs), way));
+    let worst = |api| {
+        let [small, large] = SIZES.map(|npcs| over_rust(sweep.at(npcs), api));
         if small.mean > large.mean { small } else { large }
     };
     Ok(Report::default()
@@ -112,34 +112,34 @@ fn measure(run: &Run) -> Result<Report> {
 }
 
 fn trial(program: &Program, npcs: usize, turns: usize, seed: u64) -> Result<Costs> {
-    let (setup, cast) = (Field::setup()?, Cast::new(npcs, Random::new(seed)));
-    let mut ways: [Box<dyn Way>; 3] = [
-        Box::new(ThroughRust::new(&setup, &cast)?),
-        Box::new(ThroughC::new(&setup, &cast)?),
-        Box::new(ThroughHttp::new(program, &setup, &cast)?),
+    let (setup, population) = (Field::setup()?, Population::new(npcs, Random::new(seed)));
+    let mut apis: [Box<dyn Api>; 3] = [
+        Box::new(ThroughRust::new(&setup, &population)?),
+        Box::new(ThroughC::new(&setup, &population)?),
+        Box::new(ThroughHttp::new(program, &setup, &population)?),
     ];
-    let mut packs = [(); 3].map(|()| cast.starts[..npcs].to_vec());
+    let mut packs = [(); 3].map(|()| population.starts[..npcs].to_vec());
     let mut play = |turns: usize| -> Result<[[f64; 2]; 3]> {
         for turn in 0..turns {
             // Rust and C swap places, so that neither always follows the other.
-            for way in [turn % 2, 1 - turn % 2, 2] {
-                (0..TICKS_PER_TURN).try_for_each(|_| ways[way].tick(&mut packs[way]))?;
+            for api in [turn % 2, 1 - turn % 2, 2] {
+                (0..TICKS_PER_TURN).try_for_each(|_| apis[api].tick(&mut packs[api]))?;
             }
         }
         // The program's advice cannot be timed apart, but its jobs are the library's.
-        let [rust, c, http] = ways.each_ref().map(|way| {
-            let advice = way.advice_cpu().or(ways[0].advice_cpu()).unwrap_or_default();
-            way.cpu().map(|cpu| [cpu, advice].map(|time| time.as_nanos() as f64))
+        let [rust, c, http] = apis.each_ref().map(|api| {
+            let advice = api.advice_cpu().or(apis[0].advice_cpu()).unwrap_or_default();
+            api.cpu().map(|cpu| [cpu, advice].map(|time| time.as_nanos() as f64))
         });
         Ok([rust?, c?, http?])
     };
     let (before, after) = (play(WARM_UP_TURNS)?, play(turns)?);
-    ensure!(packs[0] != cast.starts[..npcs], "the wolves did not move");
+    ensure!(packs[0] != population.starts[..npcs], "the wolves did not move");
     ensure!(packs[1] == packs[0], "C and Rust gave different orders");
     ensure!(packs[2] == packs[0], "HTTP and Rust gave different orders: {}", Program::REMEDY);
 
     let npc_ticks = (npcs * turns * TICKS_PER_TURN) as f64;
-    let spent = |way: usize, part: usize| (after[way][part] - before[way][part]) / npc_ticks;
-    let with_advice = [0, 1, 2].map(|way| spent(way, 0));
-    Ok(Costs { with_advice, tick: [0, 1, 2].map(|way| with_advice[way] - spent(way, 1)) })
+    let spent = |api: usize, part: usize| (after[api][part] - before[api][part]) / npc_ticks;
+    let with_advice = [0, 1, 2].map(|api| spent(api, 0));
+    Ok(Costs { with_advice, tick: [0, 1, 2].map(|api| with_advice[api] - spent(api, 1)) })
 }

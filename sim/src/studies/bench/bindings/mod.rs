@@ -6,9 +6,9 @@ use anyhow::Result;
 use strum::VariantArray;
 
 use self::walkers::Updates;
-use super::aside::Aside;
+use super::deferred::DeferredDriver;
 use crate::Random;
-use crate::game::scenario::battle::{Battle, Muster, USUAL_DENSITY};
+use crate::game::scenario::battle::{Battle, Deployment, USUAL_DENSITY};
 use crate::studies::runner::{
     Estimate, Panel, Report, Row, Run, Scale, Study, Trials, cross, quantile,
 };
@@ -93,14 +93,14 @@ fn battle(characters: usize, tuning: &str, ticks: usize, seed: u64) -> Result<Co
         OFF => Battle::setup()?.with("kinds.orc.bindings", false)?,
         tuning => Battle::setup()?.with("bindings.tuning", tuning)?,
     };
-    let (server, aside) = Aside::server(&setup.settings()?);
+    let (server, deferred) = DeferredDriver::server(&setup.settings()?);
     let mut random = Random::new(seed);
-    let muster = Muster::battle(characters / 2, USUAL_DENSITY, &mut random);
-    let mut battle = Battle::new(server, &setup, muster, random)?;
+    let deployment = Deployment::battle(characters / 2, USUAL_DENSITY, &mut random);
+    let mut battle = Battle::new(server, &setup, deployment, random)?;
     let (mut nanos, mut advisor_nanos, mut allocations, mut fighting) = (Vec::new(), 0.0, 0, 0);
     for tick in 0..WARM_UP + ticks {
         let cost = battle.step()?;
-        let advisor = aside.compute();
+        let advisor = deferred.compute();
         if tick >= WARM_UP {
             nanos.push(cost.cpu.as_nanos() as f64 / characters as f64);
             advisor_nanos += advisor.as_nanos() as f64 / characters as f64;

@@ -9,8 +9,8 @@ use npcgrid::{Changes, Move};
 use npcgrid_protocol::Origin;
 
 use crate::Random;
-use crate::game::scenario::duel::{Duel, Fighter, Temper};
-use crate::studies::bench::aside::Aside;
+use crate::game::scenario::duel::{Behaviour, Duel, Fighter};
+use crate::studies::bench::deferred::DeferredDriver;
 use crate::studies::runner::{Panel, Report, Row, Run, Scale};
 
 const PLAYERS: usize = 10_000;
@@ -63,12 +63,12 @@ fn trial(
     seed: u64,
 ) -> Result<Cost> {
     let settings = Duel::setup()?.with("prediction.predictor", predictor)?.settings()?;
-    let (mut server, aside) = Aside::server_advised_by(origin, &settings);
+    let (mut server, deferred) = DeferredDriver::server_advised_by(origin, &settings);
     let (mut random, mut changes) = (Random::new(seed), Changes::new());
     let mut fighters = Vec::new();
     for id in 0..PLAYERS {
-        let temper = if random.chance(0.5) { Temper::Combos } else { Temper::Random };
-        fighters.push(Fighter::new(temper, random.fork()));
+        let behaviour = if random.chance(0.5) { Behaviour::Combos } else { Behaviour::Random };
+        fighters.push(Fighter::new(behaviour, random.fork()));
         changes.spawn(id as u64, server.kind("fighter")?, [id as f64, 0.0]);
     }
 
@@ -84,7 +84,7 @@ fn trial(
         let started = ThreadTime::now();
         server.tick(1.0 / MOVES_PER_SECOND / TICKS_PER_MOVE as f64, &changes)?;
         cpu += started.elapsed();
-        aside.compute_each(|job, computed, spent| {
+        deferred.compute_each(|job, computed, spent| {
             mining += spent;
             wire_bytes += job.glimpse.len() + computed.advice.len();
         });
@@ -99,7 +99,7 @@ fn trial(
     let predict_nanos = started.elapsed().as_nanos() as f64 / ids.len() as f64;
 
     let moves = (measured * PLAYERS) as f64;
-    let bytes = -allocation_counter::measure(|| drop((server, aside))).bytes_current;
+    let bytes = -allocation_counter::measure(|| drop((server, deferred))).bytes_current;
     Ok(Cost {
         tick_nanos: cpu.as_nanos() as f64 / moves,
         mining_nanos: mining.as_nanos() as f64 / moves,

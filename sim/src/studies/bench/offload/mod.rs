@@ -1,9 +1,9 @@
 //! Whether offloading pays: the server's CPU and egress, with the same advice computed locally, on
 //! the grid and wherever the server thinks best, beside thinking less often.
 
-mod census;
-mod contender;
-mod contest;
+mod comparison;
+mod instance;
+mod job_stats;
 mod quality;
 mod rollouts;
 mod scene;
@@ -11,11 +11,11 @@ mod tables;
 
 use anyhow::Result;
 
-use self::contender::{ROUND_TRIP, WORKERS};
-use self::contest::{Contest, Length};
+use self::comparison::{Comparison, Length};
+use self::instance::{ROUND_TRIP, WORKERS};
 use self::quality::Quality;
 use self::rollouts::{DEFAULT_ROLLOUTS, Search};
-use self::scene::{Plot, Scene, Way};
+use self::scene::{Placement, Scene, Workload};
 use crate::game::Terrain;
 use crate::studies::runner::{Estimate, Report, Run, Study, Trials};
 
@@ -43,36 +43,39 @@ fn measure(run: &Run) -> Result<Report> {
     let map = run.data("maps/brc202d.map").map(|path| Terrain::load(&path)).transpose()?;
     let search = Search::run(run)?;
 
-    let field = Scene { plot: Plot::Field, npcs: in_field };
-    let [sparse_hunt, hunt] = [in_hunt / 4, in_hunt].map(|npcs| Scene { plot: Plot::Hunt, npcs });
+    let field = Scene { workload: Workload::Field, npcs: in_field };
+    let [sparse_hunt, hunt] =
+        [in_hunt / 4, in_hunt].map(|npcs| Scene { workload: Workload::Hunt, npcs });
     let [battle, default_battle] = [search.fewest, DEFAULT_ROLLOUTS]
-        .map(|rollouts| Scene { plot: Plot::Battle { rollouts }, npcs: in_battle });
+        .map(|rollouts| Scene { workload: Workload::Battle { rollouts }, npcs: in_battle });
     let mut scenes =
         run.pick(vec![field, sparse_hunt, hunt, battle, default_battle], vec![field, hunt, battle]);
     scenes.dedup();
-    let censuses = run.sweep_on(1, scenes.clone(), seeds.min(3), |&scene, seed| {
-        census::take(scene, map.as_ref(), length, seed)
+    let all_job_stats = run.sweep_on(1, scenes.clone(), seeds.min(3), |&scene, seed| {
+        job_stats::take(scene, map.as_ref(), length, seed)
     })?;
-    let contests = run.sweep_on(1, scenes, seeds, |&scene, seed| {
-        Contest::play(scene, map.as_ref(), length, seed)
+    let comparisons = run.sweep_on(1, scenes, seeds, |&scene, seed| {
+        Comparison::play(scene, map.as_ref(), length, seed)
     })?;
 
     let in_hunt = Quality::measure(run, hunt, map.as_ref())?;
     let in_battle = Quality::measure(run, Scene { npcs: in_battle / 10, ..default_battle }, None)?;
 
-    let saving = |scene| cpu_ratio(contests.at(scene), Way::Local, Way::Grid);
-    let over_seldom = |scene| cpu_ratio(contests.at(scene), Way::Seldom, Way::Grid);
-    let over_best = contests.iter().map(|(_, trials)| auto_over_best(trials));
+    let saving = |scene| cpu_ratio(comparisons.at(scene), Placement::Local, Placement::Grid);
+    let over_seldom = |scene| cpu_ratio(comparisons.at(scene), Placement::Seldom, Placement::Grid);
+    let over_best = comparisons.iter().map(|(_, trials)| auto_over_best(trials));
     let worst = over_best.max_by(|a, b| a.mean.total_cmp(&b.mean)).expect("there are scenes");
-    let advised = contests.iter().flat_map(|(_, trials)| {
-        Way::ALL.map(|way| trials.mean(|contest| contest.bill(way).advised_share).mean)
+    let advised = comparisons.iter().flat_map(|(_, trials)| {
+        Placement::ALL.map(|placement| {
+            trials.mean(|comparison| comparison.cost(placement).advised_share).mean
+        })
     });
     Ok(Report::default()
-        .table("Cost, by CPU time", tables::costs(&contests), tables::cost_panels())
-        .table("What the NPCs got", tables::service(&contests), [])
+        .table("Cost, by CPU time", tables::costs(&comparisons), tables::cost_panels())
+        .table("What the NPCs got", tables::service(&comparisons), [])
         .table("How well they play", [&in_hunt, &in_battle].into_iter().flat_map(Quality::rows), [])
-        .table("Where the grid breaks even", tables::verdicts(&contests), [])
-        .table("The jobs, computed one by one", tables::jobs(&censuses, length), [])
+        .table("Where the grid breaks even", tables::verdicts(&comparisons), [])
+        .table("The jobs, computed one by one", tables::jobs(&all_job_stats, length), [])
         .table("Rollouts against the set difficulty", search.rows(), [])
         .note(format!(
             "A server with workers has {WORKERS}, over QUIC with a round trip of {ROUND_TRIP:?}. \
@@ -83,20 +86,20 @@ fn measure(run: &Run) -> Result<Report> {
         .figure("cpu_saving_battle", saving(battle))
         .figure("cpu_saving_over_seldom_hunt", over_seldom(hunt))
         .figure("cpu_saving_over_seldom_battle", over_seldom(battle))
-        .figure("seldom_score_hunt", in_hunt.over_local(Some(Way::Seldom)))
-        .figure("seldom_score_battle", in_battle.over_local(Some(Way::Seldom)))
+        .figure("seldom_score_hunt", in_hunt.over_local(Some(Placement::Seldom)))
+        .figure("seldom_score_battle", in_battle.over_local(Some(Placement::Seldom)))
         .figure("auto_over_best", worst)
-        .figure("break_even_micros", contests.at(hunt).mean(Contest::break_even_micros))
+        .figure("break_even_micros", comparisons.at(hunt).mean(Comparison::break_even_micros))
         .figure("fewest_rollouts", f64::from(search.fewest))
         .figure("least_advised_share", advised.fold(1.0, f64::min)))
 }
 
-fn cpu_ratio(trials: &Trials<Contest>, above: Way, below: Way) -> Estimate {
-    let cpu = |way| trials.samples(|contest| contest.bill(way).cpu());
+fn cpu_ratio(trials: &Trials<Comparison>, above: Placement, below: Placement) -> Estimate {
+    let cpu = |placement| trials.samples(|comparison| comparison.cost(placement).cpu());
     Estimate::ratio(&cpu(above), &cpu(below))
 }
 
-fn auto_over_best(trials: &Trials<Contest>) -> Estimate {
-    let grid_pays = cpu_ratio(trials, Way::Local, Way::Grid).mean > 1.0;
-    cpu_ratio(trials, Way::Auto, if grid_pays { Way::Grid } else { Way::Local })
+fn auto_over_best(trials: &Trials<Comparison>) -> Estimate {
+    let grid_pays = cpu_ratio(trials, Placement::Local, Placement::Grid).mean > 1.0;
+    cpu_ratio(trials, Placement::Auto, if grid_pays { Placement::Grid } else { Placement::Local })
 }

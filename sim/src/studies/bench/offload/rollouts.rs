@@ -2,8 +2,8 @@
 
 use anyhow::{Context, Result};
 
-use super::contender::ROUND_TRIP;
-use super::scene::Way;
+use super::instance::ROUND_TRIP;
+use super::scene::Placement;
 use crate::Random;
 use crate::game::scenario::battle::{Battle, Skirmish};
 use crate::studies::runner::{Estimate, Row, Run};
@@ -19,14 +19,14 @@ const QUICK_TOLERANCE: f64 = 0.25;
 #[derive(Debug)]
 struct Record {
     rollouts: u8,
-    way: Way,
+    placement: Placement,
     wins: Vec<Estimate>,
 }
 
 impl Record {
     /// Plays the skirmishes of `experiment difficulty`.
-    fn play(run: &Run, rollouts: u8, way: Way) -> Result<Self> {
-        let setup = way.applied_to(Battle::setup()?)?.with("bindings.rollouts", rollouts)?;
+    fn play(run: &Run, rollouts: u8, placement: Placement) -> Result<Self> {
+        let setup = placement.applied_to(Battle::setup()?)?.with("bindings.rollouts", rollouts)?;
         let (difficulties, fights) = (DIFFICULTIES.to_vec(), run.pick(400, 30));
         let sweep = run.sweep(difficulties, fights, |&difficulty, seed| {
             let setup = setup.clone().with("bindings.difficulty", difficulty)?;
@@ -35,7 +35,7 @@ impl Record {
             Ok(Skirmish::play_with(setup, players, ROUND_TRIP, random.seed())?.npcs_won)
         })?;
         let wins = sweep.iter().map(|(_, fights)| fights.mean(|&won| won.into())).collect();
-        Ok(Self { rollouts, way, wins })
+        Ok(Self { rollouts, placement, wins })
     }
 
     fn worst_miss(&self) -> f64 {
@@ -57,20 +57,20 @@ impl Search {
     pub fn run(run: &Run) -> Result<Self> {
         let (tolerance, mut records) = (run.pick(TOLERANCE, QUICK_TOLERANCE), Vec::new());
         for rollouts in [1, 2, 3, 4, 8, DEFAULT_ROLLOUTS] {
-            records.push(Record::play(run, rollouts, Way::Local)?);
+            records.push(Record::play(run, rollouts, Placement::Local)?);
             if records.iter().any(|record| record.worst_miss() <= tolerance) {
                 break;
             }
         }
         let fewest = records.last().context("no rollouts were tried")?.rollouts;
-        records.push(Record::play(run, fewest, Way::Seldom)?);
+        records.push(Record::play(run, fewest, Placement::Seldom)?);
         Ok(Self { fewest, records })
     }
 
     pub fn rows(&self) -> impl Iterator<Item = Row> {
         self.records.iter().map(|record| {
-            let row =
-                Row::of("rollouts", usize::from(record.rollouts)).and("way", record.way.into_str());
+            let row = Row::of("rollouts", usize::from(record.rollouts))
+                .and("way", record.placement.into_str());
             let wins = record.wins.iter().zip(DIFFICULTIES);
             wins.fold(row, |row, (&wins, set)| row.and(&format!("wins at {set} (share)"), wins))
                 .and("worst miss", Estimate::from(record.worst_miss()))

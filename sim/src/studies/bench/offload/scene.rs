@@ -1,4 +1,4 @@
-//! The games that are played, and the ways of getting their thinking done.
+//! The games that are played, and where their advice is computed.
 
 use std::time::Duration;
 
@@ -7,8 +7,8 @@ use npcgrid::Server;
 use strum::IntoStaticStr;
 
 use crate::Random;
-use crate::game::scenario::battle::{BATTLE_TICK, Battle, Muster, USUAL_DENSITY};
-use crate::game::scenario::{Field, Hunt, Show};
+use crate::game::scenario::battle::{BATTLE_TICK, Battle, Deployment, USUAL_DENSITY};
+use crate::game::scenario::{DemoScenario, Field, Hunt};
 use crate::game::{Game, Setup, TICK, Terrain, TickCost};
 
 /// The library's default, in place of the demo's fight to the finish.
@@ -21,7 +21,7 @@ const SELDOM_REFRESHES: [(&str, f64); 2] = [("navigation.refresh", 2.0), ("bindi
 /// Where a server's thinking is done.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, IntoStaticStr)]
 #[strum(serialize_all = "lowercase", const_into_str)]
-pub(super) enum Way {
+pub(super) enum Placement {
     /// On the server, which has no port.
     Local,
     Grid,
@@ -31,7 +31,7 @@ pub(super) enum Way {
     Seldom,
 }
 
-impl Way {
+impl Placement {
     pub const ALL: [Self; 4] = [Self::Local, Self::Grid, Self::Auto, Self::Seldom];
 
     pub fn has_workers(self) -> bool {
@@ -49,7 +49,7 @@ impl Way {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Plot {
+pub(super) enum Workload {
     Field,
     Hunt,
     Battle { rollouts: u8 },
@@ -58,28 +58,28 @@ pub(super) enum Plot {
 /// One of the simulator's scenarios, at one size.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) struct Scene {
-    pub plot: Plot,
+    pub workload: Workload,
     pub npcs: usize,
 }
 
 impl Scene {
     pub fn name(self) -> String {
-        match self.plot {
-            Plot::Field => "field".to_owned(),
-            Plot::Hunt => format!("hunt {}", self.npcs),
-            Plot::Battle { rollouts } => format!("battle ×{rollouts}"),
+        match self.workload {
+            Workload::Field => "field".to_owned(),
+            Workload::Hunt => format!("hunt {}", self.npcs),
+            Workload::Battle { rollouts } => format!("battle ×{rollouts}"),
         }
     }
 
     pub fn tick(self) -> Duration {
-        if matches!(self.plot, Plot::Battle { .. }) { BATTLE_TICK } else { TICK }
+        if matches!(self.workload, Workload::Battle { .. }) { BATTLE_TICK } else { TICK }
     }
 
     pub fn setup(self) -> Result<Setup> {
-        match self.plot {
-            Plot::Field => Field::setup(),
-            Plot::Hunt => Hunt::setup(),
-            Plot::Battle { rollouts } => Battle::setup()?
+        match self.workload {
+            Workload::Field => Field::setup(),
+            Workload::Hunt => Hunt::setup(),
+            Workload::Battle { rollouts } => Battle::setup()?
                 .with("bindings.difficulty", DIFFICULTY)?
                 .with("bindings.rollouts", rollouts),
         }
@@ -87,23 +87,25 @@ impl Scene {
 
     /// How far its NPCs see.
     pub fn sight_metres(self) -> Result<f64> {
-        let kind = if matches!(self.plot, Plot::Battle { .. }) { "orc" } else { "wolf" };
+        let kind = if matches!(self.workload, Workload::Battle { .. }) { "orc" } else { "wolf" };
         self.setup()?.number(&format!("kinds.{kind}.sight"))
     }
 
     /// Sets the scene. A hunt with no `map` is played in a generated dungeon.
-    pub fn stage(self, server: Server, map: Option<&Terrain>, seed: u64) -> Result<Play> {
+    pub fn start(self, server: Server, map: Option<&Terrain>, seed: u64) -> Result<Running> {
         let (setup, mut random) = (self.setup()?, Random::new(seed));
-        Ok(match self.plot {
-            Plot::Field => Play::Field(Field::new(server, &setup, self.npcs, random)?.into()),
-            Plot::Hunt => {
-                let mut hunt = Hunt::stage(server, &setup, map.cloned(), self.npcs, random)?;
-                hunt.game = hunt.game.ignoring_overlaps();
-                Play::Hunt(hunt.into())
+        Ok(match self.workload {
+            Workload::Field => {
+                Running::Field(Field::new(server, &setup, self.npcs, random)?.into())
             }
-            Plot::Battle { .. } => {
-                let muster = Muster::battle(self.npcs, USUAL_DENSITY, &mut random);
-                Play::Battle(Battle::new(server, &setup, muster, random)?.into())
+            Workload::Hunt => {
+                let mut hunt = Hunt::start(server, &setup, map.cloned(), self.npcs, random)?;
+                hunt.game = hunt.game.ignoring_overlaps();
+                Running::Hunt(hunt.into())
+            }
+            Workload::Battle { .. } => {
+                let deployment = Deployment::battle(self.npcs, USUAL_DENSITY, &mut random);
+                Running::Battle(Battle::new(server, &setup, deployment, random)?.into())
             }
         })
     }
@@ -111,13 +113,13 @@ impl Scene {
 
 /// A scene that is being played.
 #[derive(Debug)]
-pub(super) enum Play {
+pub(super) enum Running {
     Field(Box<Field>),
     Hunt(Box<Hunt>),
     Battle(Box<Battle>),
 }
 
-impl Play {
+impl Running {
     pub fn game(&self) -> &Game {
         match self {
             Self::Field(field) => &field.game,

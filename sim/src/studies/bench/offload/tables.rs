@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use npcgrid_protocol::JobKind;
 
-use super::census::{KINDS, Sums};
-use super::contest::{Bill, Contest, Length};
-use super::scene::{Scene, Way};
+use super::comparison::{Comparison, Cost, Length};
+use super::job_stats::{KINDS, Sums};
+use super::scene::{Placement, Scene};
 use super::{auto_over_best, cpu_ratio};
 use crate::studies::runner::{Estimate, Panel, Row, Scale, Sweep};
 
@@ -15,29 +15,31 @@ const TICK: &str = "tick thread (µs/NPC/s)";
 const EGRESS: &str = "egress (bytes/NPC/s)";
 const NETWORK: &str = "grid and QUIC (µs/NPC/s)";
 
-type Contests = Sweep<Scene, Contest>;
-type Measure = fn(&Bill) -> f64;
+type Comparisons = Sweep<Scene, Comparison>;
+type Measure = fn(&Cost) -> f64;
 
 fn row_of(scene: Scene) -> Row {
     Row::of("scene", scene.name().as_str())
 }
 
-pub(super) fn costs(contests: &Contests) -> impl Iterator<Item = Row> {
+pub(super) fn costs(comparisons: &Comparisons) -> impl Iterator<Item = Row> {
     let columns: [(&str, Measure); 5] = [
-        (SERVER, Bill::cpu),
-        (TICK, |bill| bill.tick),
-        ("advisor (µs/NPC/s)", |bill| bill.advisor),
-        (NETWORK, |bill| bill.network),
-        (EGRESS, |bill| bill.egress_bytes),
+        (SERVER, Cost::cpu),
+        (TICK, |cost| cost.tick),
+        ("advisor (µs/NPC/s)", |cost| cost.advisor),
+        (NETWORK, |cost| cost.network),
+        (EGRESS, |cost| cost.egress_bytes),
     ];
-    contests.iter().flat_map(move |(scene, trials)| {
-        let row = |way: &str, cost: &dyn Fn(&Contest, Measure) -> f64| {
-            let row = row_of(*scene).and("NPCs", scene.npcs).and("way", way);
+    comparisons.iter().flat_map(move |(scene, trials)| {
+        let row = |placement: &str, cost: &dyn Fn(&Comparison, Measure) -> f64| {
+            let row = row_of(*scene).and("NPCs", scene.npcs).and("way", placement);
             columns.into_iter().fold(row, |row, (heading, measure)| {
-                row.and(heading, trials.mean(|contest| cost(contest, measure)))
+                row.and(heading, trials.mean(|comparison| cost(comparison, measure)))
             })
         };
-        let played = Way::ALL.map(|way| row(way.into_str(), &|it, measure| measure(&it.bill(way))));
+        let played = Placement::ALL.map(|placement| {
+            row(placement.into_str(), &|it, measure| measure(&it.cost(placement)))
+        });
         played.into_iter().chain([row("distant seldom", &|it, measure| it.distant_seldom(measure))])
     })
 }
@@ -49,44 +51,47 @@ pub(super) fn cost_panels() -> [Panel; 4] {
         })
 }
 
-pub(super) fn service(contests: &Contests) -> impl Iterator<Item = Row> {
-    contests.iter().flat_map(|(scene, trials)| {
-        Way::ALL.map(|way| {
-            let mean = |measure: Measure| trials.mean(|contest| measure(&contest.bill(way)));
+pub(super) fn service(comparisons: &Comparisons) -> impl Iterator<Item = Row> {
+    comparisons.iter().flat_map(|(scene, trials)| {
+        Placement::ALL.map(|placement| {
+            let mean =
+                |measure: Measure| trials.mean(|comparison| measure(&comparison.cost(placement)));
             row_of(*scene)
-                .and("way", way.into_str())
-                .and("shipped (of jobs)", mean(|bill| bill.shipped_share))
-                .and("failed (of jobs)", mean(|bill| bill.failed_share))
-                .and("advised (share)", mean(|bill| bill.advised_share))
-                .and("distant (share)", mean(|bill| bill.distant_share))
-                .and("field's age (s)", mean(|bill| bill.advice_age_seconds))
-                .and("players lost (per minute)", mean(|bill| bill.players_lost_per_minute))
+                .and("way", placement.into_str())
+                .and("shipped (of jobs)", mean(|cost| cost.shipped_share))
+                .and("failed (of jobs)", mean(|cost| cost.failed_share))
+                .and("advised (share)", mean(|cost| cost.advised_share))
+                .and("distant (share)", mean(|cost| cost.distant_share))
+                .and("field's age (s)", mean(|cost| cost.advice_age_seconds))
+                .and("players lost (per minute)", mean(|cost| cost.players_lost_per_minute))
         })
     })
 }
 
-pub(super) fn verdicts(contests: &Contests) -> impl Iterator<Item = Row> {
-    contests.iter().map(|(scene, trials)| {
-        let mean = |way, measure: Measure| trials.mean(|contest| measure(&contest.bill(way)));
-        let local = |measure: Measure| trials.samples(|it| measure(&it.bill(Way::Local)));
+pub(super) fn verdicts(comparisons: &Comparisons) -> impl Iterator<Item = Row> {
+    comparisons.iter().map(|(scene, trials)| {
+        let mean = |placement, measure: Measure| {
+            trials.mean(|comparison| measure(&comparison.cost(placement)))
+        };
+        let local = |measure: Measure| trials.samples(|it| measure(&it.cost(Placement::Local)));
         row_of(*scene)
-            .and("work (µs/job)", mean(Way::Local, |bill| bill.advisor / bill.jobs))
-            .and("break-even (µs/job)", trials.mean(Contest::break_even_micros))
-            .and("replicas (per job)", mean(Way::Grid, |bill| bill.replicas_per_job))
-            .and("fitted (µs/replica)", mean(Way::Grid, |bill| bill.fitted_replica_micros))
-            .and("saving (local/grid)", cpu_ratio(trials, Way::Local, Way::Grid))
-            .and("saving (seldom/grid)", cpu_ratio(trials, Way::Seldom, Way::Grid))
-            .and("ceiling (local/tick)", Estimate::ratio(&local(Bill::cpu), &local(|it| it.tick)))
+            .and("work (µs/job)", mean(Placement::Local, |cost| cost.advisor / cost.jobs))
+            .and("break-even (µs/job)", trials.mean(Comparison::break_even_micros))
+            .and("replicas (per job)", mean(Placement::Grid, |cost| cost.replicas_per_job))
+            .and("fitted (µs/replica)", mean(Placement::Grid, |cost| cost.fitted_replica_micros))
+            .and("saving (local/grid)", cpu_ratio(trials, Placement::Local, Placement::Grid))
+            .and("saving (seldom/grid)", cpu_ratio(trials, Placement::Seldom, Placement::Grid))
+            .and("ceiling (local/tick)", Estimate::ratio(&local(Cost::cpu), &local(|it| it.tick)))
             .and("auto (over best)", auto_over_best(trials))
-            .and("pace (of real time)", trials.mean(|contest| contest.pace))
+            .and("pace (of real time)", trials.mean(|comparison| comparison.pace))
     })
 }
 
 pub(super) fn jobs(
-    censuses: &Sweep<Scene, BTreeMap<JobKind, Sums>>,
+    all_job_stats: &Sweep<Scene, BTreeMap<JobKind, Sums>>,
     length: Length,
 ) -> impl Iterator<Item = Row> {
-    censuses.iter().flat_map(move |(scene, trials)| {
+    all_job_stats.iter().flat_map(move |(scene, trials)| {
         let occurs = |(kind, _): &(JobKind, _)| trials.iter().any(|it| it.contains_key(kind));
         KINDS.into_iter().filter(occurs).map(move |(kind, name)| {
             let sums = |of: fn(&Sums) -> f64| trials.samples(|it| it.get(&kind).map_or(0.0, of));

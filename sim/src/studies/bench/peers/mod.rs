@@ -68,7 +68,7 @@ struct Scene {
 struct Cpu {
     tick: Duration,
     /// On any other thread.
-    aside: Duration,
+    deferred: Duration,
 }
 
 /// A library that walks a scene.
@@ -177,10 +177,10 @@ fn trial(
     let share = |count: usize| count as f64 / walkers as f64;
     let each = |cpu: Duration| cpu.as_nanos() as f64 / (walkers * measured) as f64;
     for tick in 1..=if plays_on { TRIP_TICKS } else { warm_up + measured } {
-        let Cpu { tick: cpu, aside } = walk.step()?;
+        let Cpu { tick: cpu, deferred } = walk.step()?;
         if (warm_up + 1..=warm_up + measured).contains(&tick) {
             outcome.tick_nanos += each(cpu);
-            outcome.process_nanos += each(cpu + aside);
+            outcome.process_nanos += each(cpu + deferred);
         }
         if [warm_up, warm_up + measured].contains(&tick) {
             outcome.advised_share = walk.take_advised_share();

@@ -24,7 +24,7 @@ impl Ours {
             setup.with("kinds.wolf.radius", RADIUS_METRES)?.with("kinds.wolf.speed", SPEED)?;
         let (server, pacer) = Pacer::local_server(&setup)?;
         let mut game = Game::new(server, None)?.ignoring_overlaps();
-        let wolf = game.breed(&setup, "wolf")?;
+        let wolf = game.archetype(&setup, "wolf")?;
         for (&start, &goal) in scene.starts.iter().zip(&scene.goals) {
             let id = game.spawn(wolf, start);
             game.goal(id, Goal::Point(goal));
@@ -38,7 +38,7 @@ impl Walk for Ours {
         let before = other_threads_cpu();
         let tick = self.game.step(TICK)?.cpu;
         self.pacer.wait(self.game.server())?;
-        Ok(Cpu { tick, aside: other_threads_cpu().saturating_sub(before) })
+        Ok(Cpu { tick, deferred: other_threads_cpu().saturating_sub(before) })
     }
 
     fn positions(&self) -> Vec<Point> {

@@ -1,6 +1,6 @@
 //! What thousands of QUIC connections cost a server in memory and CPU, and whether its tick notices.
 
-mod stage;
+mod servers;
 
 use std::sync::Mutex;
 use std::time::Duration;
@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::Result;
 use npcgrid_grid::prices_of;
 
-use self::stage::{FEW, MEAN_STAY, Side, Stage, Window};
+use self::servers::{FEW, MEAN_STAY, Servers, Side, Window};
 use crate::studies::runner::{Estimate, Panel, Report, Row, Run, Scale, Study};
 
 pub(super) const STUDY: Study = Study {
@@ -34,14 +34,14 @@ const QUICK: Plan = Plan { workers: 200, windows: 4, window_seconds: 2, quiet_se
 fn measure(run: &Run) -> Result<Report> {
     let Plan { workers, windows, window_seconds, quiet_seconds } = run.pick(FULL, QUICK);
     let [window, quiet] = [window_seconds, quiet_seconds].map(Duration::from_secs);
-    let mut stage = Stage::new(workers)?;
-    let base_kib = stage.play(quiet)?.resident_kib;
-    stage.fill()?;
-    let stage = Mutex::new(stage);
-    let stage = || stage.lock().expect("a window that panics ends the run");
+    let mut servers = Servers::new(workers)?;
+    let base_kib = servers.play(quiet)?.resident_kib;
+    servers.fill()?;
+    let servers = Mutex::new(servers);
+    let servers = || servers.lock().expect("a window that panics ends the run");
     let ends = (1..=windows).map(|number| number * window_seconds as usize).collect();
-    let sweep = run.sweep_on(1, ends, 1, |_, _| stage().play(window))?;
-    let [few_idle, crowd_idle] = stage().idle_loads(quiet)?;
+    let sweep = run.sweep_on(1, ends, 1, |_, _| servers().play(window))?;
+    let [few_idle, crowd_idle] = servers().idle_loads(quiet)?;
 
     let windows = || sweep.iter().flat_map(|(end, trial)| trial.iter().map(move |it| (*end, it)));
     let samples = |of: &dyn Fn(&Window) -> f64| Vec::from_iter(windows().map(|(_, it)| of(it)));

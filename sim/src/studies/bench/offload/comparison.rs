@@ -1,4 +1,4 @@
-//! One trial: a server for each way plays the same scene in real time, tick and tick about.
+//! One trial: a server for each placement plays the same scene in real time, and their ticks alternate.
 
 use std::thread;
 use std::time::{Duration, Instant};
@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use npcgrid_grid::{jobs_submitted, prices_of};
 
-use super::contender::{Account, Contender};
-use super::scene::{Scene, Way};
+use super::instance::{Instance, Totals};
+use super::scene::{Placement, Scene};
 use crate::game::point::distance;
 use crate::game::{Game, Terrain, failed_jobs};
 use crate::studies::runner::Estimate;
@@ -24,7 +24,7 @@ pub(super) struct Length {
 
 /// What one server spent. CPU is in microseconds. That and bytes are for one NPC and one second.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Bill {
+pub(super) struct Cost {
     pub tick: f64,
     pub advisor: f64,
     pub network: f64,
@@ -45,15 +45,15 @@ pub(super) struct Bill {
     pub fitted_replica_micros: f64,
 }
 
-impl Bill {
+impl Cost {
     /// The whole server's CPU.
     pub fn cpu(&self) -> f64 {
         self.tick + self.advisor + self.network
     }
 
-    fn between(before: &Account, after: &Account, seen: &Sample, npcs: f64, seconds: f64) -> Self {
-        let gain = |of: fn(&Account) -> u64| (of(after) - of(before)) as f64;
-        let micros = |of: fn(&Account) -> Duration| 1e6 * (of(after) - of(before)).as_secs_f64();
+    fn between(before: &Totals, after: &Totals, seen: &Sample, npcs: f64, seconds: f64) -> Self {
+        let gain = |of: fn(&Totals) -> u64| (of(after) - of(before)) as f64;
+        let micros = |of: fn(&Totals) -> Duration| 1e6 * (of(after) - of(before)).as_secs_f64();
         let (npc_seconds, jobs) = (npcs * seconds, gain(|it| jobs_submitted(&it.status)));
         let (shipped, replicas) =
             (gain(|it| it.status.jobs.worker), gain(|it| it.status.replicas_sent));
@@ -81,73 +81,74 @@ impl Bill {
 }
 
 #[derive(Debug)]
-pub(super) struct Contest {
-    /// In the order of [`Way::ALL`].
-    bills: Vec<Bill>,
+pub(super) struct Comparison {
+    /// In the order of [`Placement::ALL`].
+    costs: Vec<Cost>,
     /// Game time over real time. Under 1, the cost of keep-alives is overstated by as much.
     pub pace: f64,
 }
 
-impl Contest {
+impl Comparison {
     pub fn play(scene: Scene, map: Option<&Terrain>, length: Length, seed: u64) -> Result<Self> {
-        let enter = |&way: &Way| Contender::new(scene, way, map, seed);
-        let mut contenders = Way::ALL.iter().map(enter).collect::<Result<Vec<_>>>()?;
-        contenders.iter().try_for_each(Contender::await_workers)?;
-        let accounts =
-            |all: &[Contender]| all.iter().map(Contender::account).collect::<Result<Vec<_>>>();
+        let enter = |&placement: &Placement| Instance::new(scene, placement, map, seed);
+        let mut instances = Placement::ALL.iter().map(enter).collect::<Result<Vec<_>>>()?;
+        instances.iter().try_for_each(Instance::await_workers)?;
+        let all_totals =
+            |all: &[Instance]| all.iter().map(Instance::totals).collect::<Result<Vec<_>>>();
         for _ in 0..length.warm_up {
-            play_a_second(&mut contenders, scene.tick())?;
+            play_a_second(&mut instances, scene.tick())?;
         }
 
-        let (before, started) = (accounts(&contenders)?, Instant::now());
-        let (mut samples, sight) = (Way::ALL.map(|_| Sample::default()), scene.sight_metres()?);
+        let (before, started) = (all_totals(&instances)?, Instant::now());
+        let (mut samples, sight) =
+            (Placement::ALL.map(|_| Sample::default()), scene.sight_metres()?);
         for _ in 0..length.measured {
-            play_a_second(&mut contenders, scene.tick())?;
-            for (sample, contender) in samples.iter_mut().zip(&contenders) {
-                sample.take(contender.play.game(), sight);
+            play_a_second(&mut instances, scene.tick())?;
+            for (sample, instance) in samples.iter_mut().zip(&instances) {
+                sample.take(instance.play.game(), sight);
             }
         }
-        let (after, seconds) = (accounts(&contenders)?, f64::from(length.measured));
-        let bill = |((before, after), sample)| {
-            Bill::between(before, after, sample, scene.npcs as f64, seconds)
+        let (after, seconds) = (all_totals(&instances)?, f64::from(length.measured));
+        let cost = |((before, after), sample)| {
+            Cost::between(before, after, sample, scene.npcs as f64, seconds)
         };
-        let bills = before.iter().zip(&after).zip(&samples).map(bill).collect();
-        Ok(Self { bills, pace: seconds / started.elapsed().as_secs_f64() })
+        let costs = before.iter().zip(&after).zip(&samples).map(cost).collect();
+        Ok(Self { costs, pace: seconds / started.elapsed().as_secs_f64() })
     }
 
-    pub fn bill(&self, way: Way) -> Bill {
-        self.bills[way as usize]
+    pub fn cost(&self, placement: Placement) -> Cost {
+        self.costs[placement as usize]
     }
 
     /// The local server's CPU if only its distant NPCs were thought for seldom, and each NPC saved
     /// its full share.
-    pub fn distant_seldom(&self, cost: impl Fn(&Bill) -> f64) -> f64 {
-        let (local, seldom) = (self.bill(Way::Local), self.bill(Way::Seldom));
+    pub fn distant_seldom(&self, cost: impl Fn(&Cost) -> f64) -> f64 {
+        let (local, seldom) = (self.cost(Placement::Local), self.cost(Placement::Seldom));
         cost(&local) + local.distant_share * (cost(&seldom) - cost(&local))
     }
 
     /// What shipping a job costs the server beyond keeping it, with its share of the keep-alives.
     pub fn shipping_micros(&self) -> f64 {
-        let per_job = |bill: Bill| bill.network / bill.jobs;
-        per_job(self.bill(Way::Grid)) - per_job(self.bill(Way::Local))
+        let per_job = |cost: Cost| cost.network / cost.jobs;
+        per_job(self.cost(Placement::Grid)) - per_job(self.cost(Placement::Local))
     }
 
     /// The work at which a job costs as much to compute as to ship and now and then to audit.
     pub fn break_even_micros(&self) -> f64 {
-        self.shipping_micros() / (1.0 - self.bill(Way::Grid).audited_share)
+        self.shipping_micros() / (1.0 - self.cost(Placement::Grid).audited_share)
     }
 }
 
-fn play_a_second(contenders: &mut [Contender], tick: Duration) -> Result<()> {
-    let (mut due, turn) = (Instant::now(), tick / contenders.len() as u32);
+fn play_a_second(instances: &mut [Instance], tick: Duration) -> Result<()> {
+    let (mut due, turn) = (Instant::now(), tick / instances.len() as u32);
     for _ in 0..Duration::from_secs(1).div_duration_f64(tick).round() as usize {
-        for contender in contenders.iter_mut() {
-            contender.step()?;
+        for instance in instances.iter_mut() {
+            instance.step()?;
             due += turn;
             thread::sleep(due.saturating_duration_since(Instant::now()));
         }
     }
-    contenders.iter_mut().try_for_each(Contender::catch_up)
+    instances.iter_mut().try_for_each(Instance::catch_up)
 }
 
 /// What has been seen of some NPCs.

@@ -41,7 +41,7 @@ enum Place {
 }
 
 #[derive(Debug, Default)]
-pub struct Ledger {
+pub struct LogChecker {
     across: u32,
     agents: BTreeMap<u32, Place>,
     things: BTreeMap<u32, Place>,
@@ -51,7 +51,7 @@ pub struct Ledger {
     pub counts: BTreeMap<String, usize>,
 }
 
-impl Ledger {
+impl LogChecker {
     /// Fails at the first line that has someone or something where it cannot be.
     pub fn replay(log: &str, across: u32) -> Result<Self> {
         let mut ledger = Self { across, ..Self::default() };
@@ -161,7 +161,7 @@ fn no_agent_or_item_is_ever_lost_or_doubled() {
     let summary = rig.run("realm realm.toml --out logs");
     assert!(summary.contains("All 1,000 agents and 2,250 items are there"), "{summary}");
     let log = rig.run("merge logs");
-    let ledger = Ledger::replay(&log, 2).unwrap();
+    let ledger = LogChecker::replay(&log, 2).unwrap();
     assert!(
         ledger.agents.keys().copied().eq(1..=1000) && ledger.things.keys().copied().eq(1..=2250)
     );
@@ -178,9 +178,9 @@ fn no_agent_or_item_is_ever_lost_or_doubled() {
     for event in ["leaveworld", "enterworld", "take"] {
         let line =
             log.lines().find(|line| line.contains(&format!(r#""event":"{event}""#))).unwrap();
-        assert!(Ledger::replay(&log.replacen(line, &format!("{line}\n{line}"), 1), 2).is_err());
+        assert!(LogChecker::replay(&log.replacen(line, &format!("{line}\n{line}"), 1), 2).is_err());
         if event != "take" {
-            assert!(Ledger::replay(&log.replacen(&format!("{line}\n"), "", 1), 2).is_err());
+            assert!(LogChecker::replay(&log.replacen(&format!("{line}\n"), "", 1), 2).is_err());
         }
     }
 }

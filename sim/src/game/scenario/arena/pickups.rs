@@ -9,7 +9,7 @@ use super::bot::Bot;
 use super::within;
 use crate::Random;
 use crate::game::point::{Point, distance};
-use crate::game::{Breed, Game, Id, Item, Setup};
+use crate::game::{Archetype, Game, Id, Item, Setup};
 
 const STOCK: [(Item, usize); 3] = [(Item::Rifle, 2), (Item::Ammo, 4), (Item::HealthPack, 8)];
 /// Items lie within this distance of the centre.
@@ -22,11 +22,11 @@ pub(super) struct Spot {
     pub id: Id,
     pub item: Item,
     pub position: Point,
-    breed: Breed,
+    archetype: Archetype,
 }
 
 #[derive(Debug)]
-pub(super) struct Stock {
+pub(super) struct Pickups {
     /// The items in play, from west to east, so that a bot need try only those beside it.
     lying: Vec<Spot>,
     /// The others and when each is due, soonest first.
@@ -34,19 +34,19 @@ pub(super) struct Stock {
     widest_radius: f64,
 }
 
-impl Stock {
+impl Pickups {
     /// Scatters `scale` times the usual items over `scale` times the usual ground.
     pub fn new(game: &mut Game, setup: &Setup, scale: usize, random: &mut Random) -> Result<Self> {
         let mut lying = Vec::new();
         for (item, count) in STOCK {
-            let breed = game.breed(setup, &item.to_string())?;
+            let archetype = game.archetype(setup, &item.to_string())?;
             lying.extend((0..count * scale).map(|_| {
                 let position = within(STOCKED_METRES, scale, random);
-                Spot { id: game.spawn(breed, position), item, position, breed }
+                Spot { id: game.spawn(archetype, position), item, position, archetype }
             }));
         }
         lying.sort_by(|a, b| a.position[0].total_cmp(&b.position[0]));
-        let widest_radius = lying.iter().map(|spot| spot.breed.radius).fold(0.0, f64::max);
+        let widest_radius = lying.iter().map(|spot| spot.archetype.radius).fold(0.0, f64::max);
         Ok(Self { lying, taken: VecDeque::new(), widest_radius })
     }
 
@@ -58,7 +58,7 @@ impl Stock {
         while let Some(&(_, spot)) = self.taken.front().filter(|(due, _)| game.now() >= *due) {
             self.taken.pop_front();
             self.lying.insert(self.west_of(spot.position[0]), spot);
-            game.respawn(spot.id, spot.breed, spot.position);
+            game.respawn(spot.id, spot.archetype, spot.position);
         }
     }
 
@@ -67,10 +67,11 @@ impl Stock {
         let mut touches = Vec::new();
         for (index, bot) in bots.iter().enumerate().filter(|(_, bot)| bot.fighter.is_alive()) {
             let (at, reach) =
-                (game.world().position(bot.id), bot.breed.radius + self.widest_radius);
+                (game.world().position(bot.id), bot.archetype.radius + self.widest_radius);
             let east = self.lying[self.west_of(at[0] - reach)..].iter();
             for spot in east.take_while(|spot| spot.position[0] <= at[0] + reach) {
-                let gap = distance(at, spot.position) - bot.breed.radius - spot.breed.radius;
+                let gap =
+                    distance(at, spot.position) - bot.archetype.radius - spot.archetype.radius;
                 touches.extend((gap <= 0.0).then_some((gap, index, *spot)));
             }
         }

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use super::turn::Turn;
 use crate::game::point::{Cell, centre_of, distance};
-use crate::game::{Aim, Item, Mark};
-use crate::realm::agent::{Assault, PlayerType, Pocket, Presence, Setback, Sort};
+use crate::game::{Aim, Item, Target};
+use crate::realm::agent::{ItemKind, LastAttack, PlayerType, Pocket, Presence, Setback};
 use crate::realm::land::{Direction, steps_between};
 use crate::realm::log::{Entry, Event};
 use crate::realm::reason::{Body, Outcome};
@@ -37,7 +37,7 @@ impl Turn<'_> {
     /// Whether the agent's weapon reaches the one in `slot`.
     pub fn reaches(&self, slot: usize) -> bool {
         let (me, other) = (self.me(), &self.world.agents[slot]);
-        self.metres_to(slot) <= self.charter.arm_of(me).weapon.range_metres
+        self.metres_to(slot) <= self.config.arm_of(me).weapon.range_metres
             && self.world.land.is_in_view(me.cell, other.cell)
     }
 
@@ -55,33 +55,33 @@ impl Turn<'_> {
     pub fn strike(&mut self, slot: usize) -> bool {
         let (second, distance_metres) = (self.world.second, self.metres_to(slot));
         let crossing_speed = f64::from(second - self.world.agents[slot].moved_at <= 1);
-        let (arm, own_slot) = (self.charter.arm_of(self.me()), self.slot as u32);
+        let (arm, own_slot) = (self.config.arm_of(self.me()), self.slot as u32);
         let me = self.me_mut();
         me.fighter.wield(arm.weapon);
         let now = Duration::from_secs(second.into());
         let Some(weapon) = me.fighter.attack(distance_metres, now) else { return false };
-        let mark = Mark { distance_metres, radius_metres: BODY_RADIUS_METRES, crossing_speed };
-        let is_hit = me.random.chance(AIM.chance(&weapon, mark));
+        let target = Target { distance_metres, radius_metres: BODY_RADIUS_METRES, crossing_speed };
+        let is_hit = me.random.chance(AIM.chance(&weapon, target));
         // Rounded at random, so that strength counts as much for light weapons as for heavy ones.
         let damage =
             if is_hit { (me.might(weapon) + me.random.between(0.0..1.0)) as u32 } else { 0 };
-        let assault = Assault { attacker: me.id, slot: own_slot, second };
+        let last_attack = LastAttack { attacker: me.id, slot: own_slot, second };
 
         let victim = &mut self.world.agents[slot];
         let amount = damage.min(victim.fighter.points()) as i32;
         let (is_killed, cell) = (victim.fighter.wound(damage), victim.cell);
-        victim.assault = Some(assault);
+        victim.last_attack = Some(last_attack);
         let blow = Entry { other: victim.id, name: &arm.name, amount, ..Entry::of(Event::Attack) };
         self.note(blow, cell);
         if is_killed {
             self.note(Entry { event: Event::Kill, ..blow }, cell);
-            self.gloat(slot);
-            self.bury(slot);
+            self.reward_killer(slot);
+            self.remove_dead(slot);
         }
         is_killed
     }
 
-    fn gloat(&mut self, slot: usize) {
+    fn reward_killer(&mut self, slot: usize) {
         let (killer, is_player) = (self.me().id, self.me().is_player());
         let victim = &mut self.world.agents[slot];
         victim.memory.foe = is_player.then_some(killer).or(victim.memory.foe);
@@ -99,27 +99,26 @@ impl Turn<'_> {
     }
 
     /// Takes the dead off the map, and scatters what they carried.
-    fn bury(&mut self, slot: usize) {
+    fn remove_dead(&mut self, slot: usize) {
         let cell = self.world.agents[slot].cell;
-        let room = self.world.room_at(cell, self.charter);
+        let room = self.world.room_at(cell, self.config);
         let dead = &mut self.world.agents[slot];
         let (agent, label, is_player) = (dead.id, dead.label(), dead.is_player());
         let is_quitting =
             is_player && dead.mood.is_frustrated() && dead.random.chance(RAGE_QUIT_CHANCE);
         dead.memory.grave = Some(room);
         dead.mood.suffer(Setback::Death);
-        for thing in std::mem::take(&mut dead.bag).things() {
+        for item in std::mem::take(&mut dead.bag).items() {
             let mut around = [cell].into_iter().chain(Direction::all().map(|it| it.after(cell)));
-            let spot =
-                around.find(|&it| self.world.land.is_floor(it) && !self.world.things.has(it));
+            let spot = around.find(|&it| self.world.land.is_floor(it) && !self.world.items.has(it));
             let event = if spot.is_some() { Event::Drop } else { Event::Vanish };
-            let entry = self.charter.entry_for(event, thing);
-            self.desk
-                .journal
+            let entry = self.config.entry_for(event, item);
+            self.context
+                .log
                 .note(Entry { agent, from: cell, to: spot.unwrap_or(cell), ..entry }, label);
             match spot {
-                Some(spot) => self.world.things.insert(spot, thing),
-                None => self.world.retire(thing),
+                Some(spot) => self.world.items.insert(spot, item),
+                None => self.world.retire(item),
             }
         }
         if is_quitting {
@@ -154,9 +153,9 @@ impl Turn<'_> {
 
     /// Goes for the nearest item that it has room for. Seeing only others, it remembers one.
     pub fn gather(&mut self) -> Option<Outcome> {
-        let outcome = self.nearest_thing(true).map(|cell| self.collect(cell));
+        let outcome = self.nearest_item(true).map(|cell| self.collect(cell));
         if outcome.is_none() && self.me().memory.cache.is_none() {
-            self.me_mut().memory.cache = self.nearest_thing(false);
+            self.me_mut().memory.cache = self.nearest_item(false);
         }
         outcome
     }
@@ -164,11 +163,11 @@ impl Turn<'_> {
     /// Goes up to the item on `cell`, which it has room for, and takes it.
     pub fn collect(&mut self, cell: Cell) -> Outcome {
         let is_near = steps_between(self.me().cell, cell) <= 1;
-        let Some(thing) = is_near.then(|| self.world.things.remove(cell)).flatten() else {
+        let Some(item) = is_near.then(|| self.world.items.remove(cell)).flatten() else {
             return self.approach(cell);
         };
-        self.note(self.charter.entry_for(Event::Take, thing), cell);
-        self.me_mut().bag.put(thing);
+        self.note(self.config.entry_for(Event::Take, item), cell);
+        self.me_mut().bag.put(item);
         self.me_mut().enjoy(PlayerType::Achiever, GAIN_JOY_SECONDS);
         Outcome::Done
     }
@@ -183,13 +182,13 @@ impl Turn<'_> {
 
     fn consume(&mut self, pocket: Pocket, event: Event) -> Option<Outcome> {
         let me = self.me_mut();
-        let (thing, before) = (me.bag.take(pocket)?, me.fighter.points());
+        let (item, before) = (me.bag.take(pocket)?, me.fighter.points());
         let mut strength = 0;
-        match thing.sort {
-            Sort::Potion { is_poisonous: true } => strength = me.train(-POTION_STRENGTH),
-            Sort::Potion { .. } => strength = me.train(POTION_STRENGTH),
+        match item.kind {
+            ItemKind::Potion { is_poisonous: true } => strength = me.train(-POTION_STRENGTH),
+            ItemKind::Potion { .. } => strength = me.train(POTION_STRENGTH),
             // Poison leaves the last point, so that every death has its killer.
-            Sort::Food { is_poisonous: true } => {
+            ItemKind::Food { is_poisonous: true } => {
                 me.fighter.wound(POISON_DAMAGE.min(before - 1));
             }
             _ => Item::HealthPack.give(&mut me.fighter),
@@ -198,8 +197,8 @@ impl Turn<'_> {
         if amount < 0 {
             me.mood.suffer(Setback::Poison);
         }
-        self.note(Entry { amount, ..self.charter.entry_for(event, thing) }, cell);
-        self.world.retire(thing);
+        self.note(Entry { amount, ..self.config.entry_for(event, item) }, cell);
+        self.world.retire(item);
         Some(Outcome::Done)
     }
 }

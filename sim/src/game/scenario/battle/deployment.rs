@@ -18,7 +18,7 @@ const MAX_DRAWS: usize = 20;
 
 /// The two sides, and the ground that they fight over.
 #[derive(Debug, Clone)]
-pub struct Muster {
+pub struct Deployment {
     /// Parties keep within a square of this side, whose least corner is the origin.
     pub(super) side_metres: f64,
     pub(super) npcs: Vec<Point>,
@@ -30,7 +30,7 @@ pub struct Muster {
     pub(super) is_skirmish: bool,
 }
 
-impl Muster {
+impl Deployment {
     /// Camps of 1 to 20 NPCs and parties of two to four dozen players, as many of one as of the
     /// other and as strong, with `density` of each in a square kilometre.
     pub fn battle(each_side: usize, density: f64, random: &mut Random) -> Self {

@@ -1,4 +1,4 @@
-//! One server with its game and its workers, and the account of what it spends.
+//! One server with its game and its workers, and the totals of what it spends.
 
 use std::thread;
 use std::time::{Duration, Instant};
@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use npcgrid::{Server, Status};
 use npcgrid_grid::jobs_submitted;
 
-use super::scene::{Play, Scene, Way};
+use super::scene::{Placement, Running, Scene};
 use crate::game::network::{Conditions, LOOPBACK, Relay};
 use crate::game::{Tally, Terrain, failed_jobs};
 use crate::studies::bench::throng::{FOR_EVER, Throng};
@@ -22,7 +22,7 @@ const PATIENCE: Duration = Duration::from_secs(60);
 
 /// Totals since the server started.
 #[derive(Debug, Clone)]
-pub(super) struct Account {
+pub(super) struct Totals {
     /// The game's thread, from filling in the changes to the return of the tick.
     pub tick_cpu: Duration,
     pub advisor_cpu: Duration,
@@ -35,8 +35,8 @@ pub(super) struct Account {
 }
 
 #[derive(Debug)]
-pub(super) struct Contender {
-    pub play: Play,
+pub(super) struct Instance {
+    pub play: Running,
     /// All that the server started.
     threads: Vec<Thread>,
     workers: Option<(Relay, Throng)>,
@@ -45,17 +45,23 @@ pub(super) struct Contender {
     jobs_owed: u64,
 }
 
-impl Contender {
-    pub fn new(scene: Scene, way: Way, map: Option<&Terrain>, seed: u64) -> Result<Self> {
-        let (settings, others) = (way.applied_to(scene.setup()?)?.settings()?, Thread::all()?);
-        let mut server = match way.has_workers() {
+impl Instance {
+    pub fn new(
+        scene: Scene,
+        placement: Placement,
+        map: Option<&Terrain>,
+        seed: u64,
+    ) -> Result<Self> {
+        let (settings, others) =
+            (placement.applied_to(scene.setup()?)?.settings()?, Thread::all()?);
+        let mut server = match placement.has_workers() {
             true => Server::listen(&settings, LOOPBACK)?,
             false => Server::local(&settings)?,
         };
         let mut threads = Thread::all()?;
         threads.retain(|thread| !others.contains(thread));
-        let workers = way.has_workers().then(|| hire(&mut server)).transpose()?;
-        let play = scene.stage(server, map, seed)?;
+        let workers = placement.has_workers().then(|| hire(&mut server)).transpose()?;
+        let play = scene.start(server, map, seed)?;
         Ok(Self { play, threads, workers, tick_cpu: Duration::ZERO, jobs_owed: 0 })
     }
 
@@ -79,13 +85,13 @@ impl Contender {
         Ok(())
     }
 
-    pub fn account(&self) -> Result<Account> {
+    pub fn totals(&self) -> Result<Totals> {
         let (mut advisor_cpu, mut network_cpu) = Default::default();
         for thread in &self.threads {
             let is_advisor = thread.is_named("npcgrid-advisor");
             *(if is_advisor { &mut advisor_cpu } else { &mut network_cpu }) += thread.cpu()?;
         }
-        Ok(Account {
+        Ok(Totals {
             tick_cpu: self.tick_cpu,
             advisor_cpu,
             network_cpu,

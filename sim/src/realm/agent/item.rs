@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// What an item is. A player cannot tell poison by looking.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Sort {
+pub enum ItemKind {
     Key,
     Food {
         is_poisonous: bool,
@@ -18,10 +18,10 @@ pub enum Sort {
 
 /// One item. It is always in exactly one place: on the ground, in a bag, or waiting to come back.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Thing {
+pub struct Item {
     /// From 1 up, over the whole realm.
     pub id: u32,
-    pub sort: Sort,
+    pub kind: ItemKind,
 }
 
 /// A place in a bag, which holds one item.
@@ -33,7 +33,7 @@ pub enum Pocket {
     Weapon,
 }
 
-impl Sort {
+impl ItemKind {
     /// What the logs call the items that are no weapons, in the order of their pockets.
     pub const NAMES: [&str; 3] = ["key", "food", "potion"];
 
@@ -49,10 +49,10 @@ impl Sort {
 
 /// All that a player carries.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Bag([Option<Thing>; 4]);
+pub struct Bag([Option<Item>; 4]);
 
 impl Bag {
-    pub fn get(&self, pocket: Pocket) -> Option<Thing> {
+    pub fn get(&self, pocket: Pocket) -> Option<Item> {
         self.0[pocket as usize]
     }
 
@@ -60,16 +60,16 @@ impl Bag {
         self.get(pocket).is_some()
     }
 
-    /// Puts `thing` in its pocket, which is empty.
-    pub fn put(&mut self, thing: Thing) {
-        self.0[thing.sort.pocket() as usize] = Some(thing);
+    /// Puts `item` in its pocket, which is empty.
+    pub fn put(&mut self, item: Item) {
+        self.0[item.kind.pocket() as usize] = Some(item);
     }
 
-    pub fn take(&mut self, pocket: Pocket) -> Option<Thing> {
+    pub fn take(&mut self, pocket: Pocket) -> Option<Item> {
         self.0[pocket as usize].take()
     }
 
-    pub fn things(&self) -> impl Iterator<Item = Thing> {
+    pub fn items(&self) -> impl Iterator<Item = Item> {
         self.0.iter().flatten().copied()
     }
 }

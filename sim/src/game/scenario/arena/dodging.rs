@@ -24,13 +24,13 @@ enum Manoeuvre {
 
 /// Attack movements, drawn at random from a few that are fixed.
 #[derive(Debug, Clone, Default)]
-pub(super) struct Footwork {
+pub(super) struct Dodging {
     manoeuvre: Manoeuvre,
     goes_left: bool,
     until: Duration,
 }
 
-impl Footwork {
+impl Dodging {
     /// The unit vector to move along, against an enemy who lies along the unit vector `ahead`.
     pub fn heading(
         &mut self,
@@ -68,11 +68,11 @@ mod tests {
 
     /// The shares of an hour spent closing in, strafing and giving ground.
     fn shares(weapon: Weapon, distance_metres: f64) -> [f64; 3] {
-        let (mut footwork, mut random) = (Footwork::default(), Random::new(1));
+        let (mut dodging, mut random) = (Dodging::default(), Random::new(1));
         let mut ticks = [0; 3];
         for tick in 0..72_000 {
             let enemy = ([0.0, 1.0], distance_metres);
-            let [x, y] = footwork.heading(enemy, &weapon, TICK * tick, &mut random);
+            let [x, y] = dodging.heading(enemy, &weapon, TICK * tick, &mut random);
             assert!((x * x + y * y - 1.0).abs() < 1e-12);
             ticks[usize::from(y <= 0.0) + usize::from(y < 0.0)] += 1;
         }

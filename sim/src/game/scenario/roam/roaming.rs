@@ -23,7 +23,7 @@ const HILL_RADIUS_METRES: std::ops::Range<f64> = 1.5..5.5;
 /// How mobs get about.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Display, VariantArray)]
 #[strum(serialize_all = "lowercase")]
-pub enum Habit {
+pub enum RoamStyle {
     /// Each walks a fixed round of rally points, by goals from the game.
     Patrols,
     /// Each roams alone, on the same trees as a pack's members.
@@ -35,7 +35,7 @@ pub enum Habit {
     LastingPacks,
 }
 
-impl Habit {
+impl RoamStyle {
     /// The settings that it is played with.
     pub fn setup(self) -> Result<Setup> {
         let setup = Setup::parse(include_str!("../../../../settings/roam.toml"))?;
@@ -72,7 +72,7 @@ pub fn hills(side: u16, random: &mut Random) -> Terrain {
 
 /// Wolves, whose ids count from zero, scattered over the largest region of a terrain.
 #[derive(Debug)]
-pub struct Moor {
+pub struct RoamingMobs {
     /// The game being played.
     pub game: Game,
     /// The cells of that region.
@@ -82,12 +82,12 @@ pub struct Moor {
     rounds: Vec<Vec<Point>>,
 }
 
-impl Moor {
-    /// Scatters `mobs`. The server and `setup` must be those of `habit`.
+impl RoamingMobs {
+    /// Scatters `mobs`. The server and `setup` must be those of `style`.
     pub fn new(
         server: Server,
         setup: &Setup,
-        habit: Habit,
+        style: RoamStyle,
         terrain: Terrain,
         mobs: usize,
         random: &mut Random,
@@ -99,8 +99,9 @@ impl Moor {
             ground.len()
         );
         let mut game = Game::new(server, Some(terrain))?;
-        let wolf = game.breed(setup, "wolf")?;
-        let rounds = if habit == Habit::Patrols { rounds(&ground, mobs, random) } else { vec![] };
+        let wolf = game.archetype(setup, "wolf")?;
+        let rounds =
+            if style == RoamStyle::Patrols { rounds(&ground, mobs, random) } else { vec![] };
         for mob in 0..mobs {
             let start = rounds.get(mob).map(|round| round[0]);
             game.spawn(wolf, start.unwrap_or_else(|| centre_of(*random.pick(&ground))));

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Charter, keys};
+use super::{Config, keys};
 use crate::game::Setup;
 use crate::studies::sweep::document;
 
@@ -39,10 +39,10 @@ fn text(name: &str) -> Result<String> {
         .context("it is not built in")
 }
 
-pub(super) fn usual() -> Result<Charter> {
-    let mut charter = Charter::default();
-    keys::apply(&mut charter, &document::entries(FILES[0].1)?, &text)?;
-    Ok(charter)
+pub(super) fn usual() -> Result<Config> {
+    let mut config = Config::default();
+    keys::apply(&mut config, &document::entries(FILES[0].1)?, &text)?;
+    Ok(config)
 }
 
 /// The keys of the realm file.
@@ -56,7 +56,7 @@ pub(super) fn setup() -> Result<Setup> {
 }
 
 /// Writes the files into `folder` for a user to edit, and returns the realm file's path.
-pub fn write_stock(folder: &Path) -> Result<PathBuf> {
+pub fn write_defaults(folder: &Path) -> Result<PathBuf> {
     for path in FILES.iter().map(|(name, _)| folder.join(name)) {
         ensure!(path.symlink_metadata().is_err(), "{} is there already", path.display());
     }

@@ -53,7 +53,7 @@ pub(super) struct Sighting<T> {
 
 /// The decisions of one life.
 #[derive(Debug, Clone, Default)]
-pub(super) struct Mind {
+pub(super) struct Brain {
     /// The enemy that it attacks, wherever it is going.
     pub target: Option<Id>,
     /// Its target or an item. With neither in sight it makes for the centre.
@@ -62,7 +62,7 @@ pub(super) struct Mind {
     aimed_at: Duration,
 }
 
-impl Mind {
+impl Brain {
     /// Whether it is time to decide again, or what it chose is gone.
     pub fn is_due(&self, now: Duration, is_present: impl Fn(Id) -> bool) -> bool {
         now >= self.decides_at || ![self.target, self.goal].into_iter().flatten().all(is_present)
@@ -90,8 +90,8 @@ impl Mind {
         let target = best(prey, self.target);
 
         let fight = target.map(|enemy| enemy.worth(if me.weapon().is_melee() { 0.5 } else { 1.0 }));
-        let errands = items.map(|item| item.worth(worth(item.what, me)));
-        self.goal = best(errands.chain(fight), self.goal).map(|goal| goal.id);
+        let wanted_items = items.map(|item| item.worth(worth(item.what, me)));
+        self.goal = best(wanted_items.chain(fight), self.goal).map(|goal| goal.id);
 
         let target = target.map(|enemy| enemy.id);
         self.decides_at = now + skill.reaction;
@@ -139,14 +139,14 @@ mod tests {
     }
 
     /// A bot that sees a fit enemy (1), a dying one a little further (2) and a health pack (3).
-    fn decided(me: &Fighter, level: usize, seed: u64) -> Mind {
-        let (fit, dying, mut mind) = (wounded(0), wounded(90), Mind::default());
+    fn decided(me: &Fighter, level: usize, seed: u64) -> Brain {
+        let (fit, dying, mut brain) = (wounded(0), wounded(90), Brain::default());
         let enemies = [(1, 6.0, &fit), (2, 9.0, &dying)]
             .map(|(id, distance_metres, what)| Sighting { id, distance_metres, what });
         let pack = Sighting { id: 3, distance_metres: 8.0, what: Item::HealthPack };
         let (me, random) = ((me, Skill::level(level).unwrap()), &mut Random::new(seed));
-        mind.decide(me, enemies.into_iter(), [pack].into_iter(), Duration::ZERO, random);
-        mind
+        brain.decide(me, enemies.into_iter(), [pack].into_iter(), Duration::ZERO, random);
+        brain
     }
 
     #[test]
@@ -161,15 +161,15 @@ mod tests {
     fn a_badly_hurt_bot_goes_for_health_and_keeps_its_target() {
         let choices = [10, 80].map(|damage| decided(&wounded(damage), 5, 1));
         assert_eq!(
-            choices.map(|mind| (mind.target, mind.goal)),
+            choices.map(|brain| (brain.target, brain.goal)),
             [2, 3].map(|g| (Some(2), Some(g)))
         );
     }
 
     #[test]
     fn a_bot_holds_its_fire_for_its_reaction_time() {
-        let mind = decided(&wounded(0), 5, 1);
-        assert_eq!([150, 200].map(|ms| mind.aims_at(Duration::from_millis(ms))), [None, Some(2)]);
+        let brain = decided(&wounded(0), 5, 1);
+        assert_eq!([150, 200].map(|ms| brain.aims_at(Duration::from_millis(ms))), [None, Some(2)]);
     }
 
     #[test]

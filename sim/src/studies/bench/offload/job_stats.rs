@@ -6,10 +6,10 @@ use std::time::Duration;
 use anyhow::Result;
 use npcgrid_protocol::JobKind;
 
-use super::contest::Length;
+use super::comparison::Length;
 use super::scene::Scene;
 use crate::game::Terrain;
-use crate::studies::bench::aside::Aside;
+use crate::studies::bench::deferred::DeferredDriver;
 
 pub(super) const KINDS: [(JobKind, &str); 4] = [
     (JobKind::FIELD, "field"),
@@ -36,18 +36,18 @@ pub(super) fn take(
     length: Length,
     seed: u64,
 ) -> Result<BTreeMap<JobKind, Sums>> {
-    let (server, aside) = Aside::server(&scene.setup()?.settings()?);
-    let (mut play, mut census) = (scene.stage(server, map, seed)?, BTreeMap::<_, Sums>::new());
+    let (server, deferred) = DeferredDriver::server(&scene.setup()?.settings()?);
+    let (mut play, mut job_stats) = (scene.start(server, map, seed)?, BTreeMap::<_, Sums>::new());
     let [start, end] = [length.warm_up, length.warm_up + length.measured]
         .map(|seconds| Duration::from_secs(seconds.into()));
     while play.game().now() < end {
         play.step()?;
         if play.game().now() <= start {
-            aside.compute();
+            deferred.compute();
             continue;
         }
-        aside.compute_each(|job, computed, cpu| {
-            let sums = census.entry(job.kind).or_default();
+        deferred.compute_each(|job, computed, cpu| {
+            let sums = job_stats.entry(job.kind).or_default();
             sums.jobs += 1.0;
             sums.glimpse_bytes += job.glimpse.len() as f64;
             sums.cpu_micros += 1e6 * cpu.as_secs_f64();
@@ -55,18 +55,18 @@ pub(super) fn take(
             sums.counted += f64::from(computed.work);
         });
     }
-    Ok(census)
+    Ok(job_stats)
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::scene::Plot;
+    use super::super::scene::Workload;
     use super::*;
 
     #[test]
     fn the_engine_foresees_the_work_of_binding_jobs_within_a_factor_of_two() -> Result<()> {
         for rollouts in [1, 16] {
-            let scene = Scene { plot: Plot::Battle { rollouts }, npcs: 500 };
+            let scene = Scene { workload: Workload::Battle { rollouts }, npcs: 500 };
             let sums =
                 take(scene, None, Length { warm_up: 0, measured: 16 }, 7)?[&JobKind::BINDING];
             let factor = sums.estimated / sums.counted;

@@ -6,10 +6,10 @@ use anyhow::{Result, ensure};
 use rustc_hash::FxHashMap;
 
 use crate::game::point::Cell;
-use crate::realm::agent::Sort;
+use crate::realm::agent::ItemKind;
 use crate::realm::log::{Entry, Event};
 
-/// A deed claims so many of the steps before it, as the way there.
+/// An action claims so many of the steps before it, as the way there.
 const APPROACH_STEPS: u32 = 5;
 /// Ground is told apart in squares of this many cells a side.
 const PATCH_CELLS: i32 = 16;
@@ -29,8 +29,8 @@ pub struct Exchange {
 
 /// One player's doings.
 #[derive(Debug, Clone, Default)]
-pub struct Diary {
-    /// The seconds that went to each sort of deed, with the way there.
+pub struct Profile {
+    /// The seconds that went to each sort of action, with the way there.
     pub taking: u32,
     pub talking: u32,
     /// Fights that it began, with players and with monsters.
@@ -38,7 +38,7 @@ pub struct Diary {
     pub hunting: u32,
     /// Food and potions used.
     pub consumed: u32,
-    /// Patches of ground that it came to afresh, and not on the way to a deed.
+    /// Patches of ground that it came to afresh, and not on the way to an action.
     pub new_patches: u32,
     /// Seconds with an action.
     pub busy: u32,
@@ -57,7 +57,7 @@ pub struct Diary {
     active_at: Option<u32>,
     is_recovering: bool,
     last_step: Cell,
-    /// Steps since its last deed.
+    /// Steps since its last action.
     approach: u32,
     /// Which of those led to a new patch, latest lowest.
     trail: u32,
@@ -75,7 +75,7 @@ struct Fight {
     is_own: bool,
 }
 
-impl Diary {
+impl Profile {
     fn act(&mut self, second: u32, is_blow: bool) {
         let gap = self.active_at.replace(second).map_or(1, |last| second.saturating_sub(last));
         if gap > 0 {
@@ -85,8 +85,8 @@ impl Diary {
         self.is_recovering = is_blow;
     }
 
-    /// The seconds that a deed accounts for.
-    fn deed(&mut self) -> u32 {
+    /// The seconds that an action accounts for.
+    fn action(&mut self) -> u32 {
         self.new_patches -= (self.trail & ((1 << APPROACH_STEPS) - 1)).count_ones();
         self.trail = 0;
         1 + std::mem::take(&mut self.approach).min(APPROACH_STEPS)
@@ -134,17 +134,17 @@ fn keep<T>(latest: &mut Vec<T>, item: T, most: usize) {
     latest.push(item);
 }
 
-/// The diaries of all who have logged on. Monsters never do.
+/// The profiles of all who have logged on. Monsters never do.
 #[derive(Debug, Default)]
-pub struct Diaries {
-    pub players: FxHashMap<u32, Diary>,
+pub struct Profiles {
+    pub players: FxHashMap<u32, Profile>,
     /// The items that were picked up or issued and are no key, food or potion.
     pub weapons: Vec<String>,
     /// How often the holder of one weapon has killed the holder of another.
     pub duels: BTreeMap<(usize, usize), u32>,
 }
 
-impl Diaries {
+impl Profiles {
     pub fn read(&mut self, entry: &Entry) -> Result<()> {
         let &Entry { second, agent, event, from, to, other, amount, .. } = entry;
         if matches!(event, Event::Logon | Event::Issue) {
@@ -154,52 +154,52 @@ impl Diaries {
         let weapon = weapon.transpose()?.flatten();
         let victim =
             matches!(event, Event::Attack | Event::Kill).then(|| self.suffer(entry)).flatten();
-        let Some(diary) = self.players.get_mut(&agent) else { return Ok(()) };
-        diary.weapon = weapon.or(diary.weapon);
+        let Some(profile) = self.players.get_mut(&agent) else { return Ok(()) };
+        profile.weapon = weapon.or(profile.weapon);
         use Event::*;
         match event {
             Logon | Spawn | EnterWorld => {
-                (diary.subworld, diary.active_at) = (entry.subworld, Some(second));
-                diary.tread(to);
+                (profile.subworld, profile.active_at) = (entry.subworld, Some(second));
+                profile.tread(to);
             }
             Logoff | LeaveWorld => {
-                if diary.active_at.is_some() {
-                    diary.act(second, false);
+                if profile.active_at.is_some() {
+                    profile.act(second, false);
                 }
-                diary.active_at = None;
+                profile.active_at = None;
             }
-            Walk => diary.walk(from, to),
-            Bump => (diary.steps, diary.stumbles) = (diary.steps + 1, diary.stumbles + 1),
-            Chat => diary.talking += diary.deed(),
-            Take => diary.taking += diary.deed(),
+            Walk => profile.walk(from, to),
+            Bump => (profile.steps, profile.stumbles) = (profile.steps + 1, profile.stumbles + 1),
+            Chat => profile.talking += profile.action(),
+            Take => profile.taking += profile.action(),
             Eat | Drink => {
-                diary.consumed += 1;
-                diary.mishaps += u32::from(amount < 0);
+                profile.consumed += 1;
+                profile.mishaps += u32::from(amount < 0);
             }
-            Rattle | Limbo => diary.mishaps += 1,
+            Rattle | Limbo => profile.mishaps += 1,
             Attack => {
                 // Anyone may hit back. Only starting a fight tells of a player's taste.
-                match (diary.clash(other, second, true), victim) {
-                    (true, Some(_)) => diary.attacking += diary.deed(),
-                    (true, None) => diary.hunting += diary.deed(),
+                match (profile.clash(other, second, true), victim) {
+                    (true, Some(_)) => profile.attacking += profile.action(),
+                    (true, None) => profile.hunting += profile.action(),
                     (false, _) => {}
                 }
-                diary.exchange().into_iter().for_each(|it| it.dealt += f64::from(amount.max(0)));
+                profile.exchange().into_iter().for_each(|it| it.dealt += f64::from(amount.max(0)));
             }
             Kill => {
-                if let (Some(winner), Some(Some(loser))) = (diary.weapon, victim) {
+                if let (Some(winner), Some(Some(loser))) = (profile.weapon, victim) {
                     *self.duels.entry((winner, loser)).or_default() += 1;
                 }
             }
             _ => {}
         }
         if matches!(event, Walk | Bump | Chat | Take | Eat | Drink | Unlock | Rattle | Attack) {
-            diary.act(second, event == Attack);
+            profile.act(second, event == Attack);
         }
         Ok(())
     }
 
-    /// Notes a blow or a death in the victim's diary. If it is a player, returns what it held.
+    /// Notes a blow or a death in the victim's profile. If it is a player, returns what it held.
     fn suffer(&mut self, entry: &Entry) -> Option<Option<usize>> {
         let victim = self.players.get_mut(&entry.other)?;
         let weapon = victim.weapon;
@@ -214,7 +214,7 @@ impl Diaries {
 
     /// The number of the item so named, if it is a weapon.
     fn weapon(&mut self, name: &str) -> Result<Option<usize>> {
-        if Sort::NAMES.iter().any(|it| it.eq_ignore_ascii_case(name)) {
+        if ItemKind::NAMES.iter().any(|it| it.eq_ignore_ascii_case(name)) {
             return Ok(None);
         }
         let known = self.weapons.iter().position(|it| it.eq_ignore_ascii_case(name));

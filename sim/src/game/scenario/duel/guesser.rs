@@ -26,7 +26,7 @@ impl Guess {
 }
 
 /// Watches players, who are numbered from 0, and guesses what each does next.
-pub trait Seer {
+pub trait Guesser {
     /// The guess for a player, if there is one.
     fn guess(&self, player: usize) -> Result<Option<Guess>>;
 
@@ -36,9 +36,9 @@ pub trait Seer {
 
 /// Never guesses.
 #[derive(Debug)]
-pub struct Blind;
+pub struct NoGuess;
 
-impl Seer for Blind {
+impl Guesser for NoGuess {
     fn guess(&self, _: usize) -> Result<Option<Guess>> {
         Ok(None)
     }
@@ -59,7 +59,7 @@ struct Repeats {
     moves: u32,
 }
 
-impl Seer for RepeatLast {
+impl Guesser for RepeatLast {
     fn guess(&self, player: usize) -> Result<Option<Guess>> {
         let guess =
             |it: &Repeats| Some(Guess::new(it.last?, f64::from(it.repeats) / f64::from(it.moves)));
@@ -94,7 +94,7 @@ impl Markov {
     }
 }
 
-impl Seer for Markov {
+impl Guesser for Markov {
     /// After a move that has never been followed, it expects the commonest of all.
     fn guess(&self, player: usize) -> Result<Option<Guess>> {
         let Some((Some(last), counts)) = self.chains.get(player) else { return Ok(None) };
@@ -144,7 +144,7 @@ impl Engine {
     }
 }
 
-impl Seer for Engine {
+impl Guesser for Engine {
     fn guess(&self, player: usize) -> Result<Option<Guess>> {
         let npcgrid::Prediction { next, chance, response, .. } =
             self.server.predict(player as u64)?;

@@ -20,7 +20,7 @@ const TICKS_PER_SAMPLE: u32 = 17;
 
 /// Who meets whom. The first side always has skill 3, and advice is used however old it is.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Fixture {
+pub struct Matchup {
     /// Who gives each side its direction.
     pub navigators: [Navigator; 2],
     /// The rules of the steered bots.
@@ -52,7 +52,7 @@ pub struct Outcome {
     pub advice_age_seconds: f64,
 }
 
-impl Fixture {
+impl Matchup {
     /// The paper's own comparison, from which each of the others differs in a few things.
     pub const USUAL: Self = Self {
         navigators: [Navigator::Steered, Navigator::Standard],

@@ -1,4 +1,4 @@
-//! Two servers that play the same hunt in real time, tick and tick about: one for three workers,
+//! Two servers that play the same hunt in real time, with alternating ticks: one for three workers,
 //! and one for a crowd.
 
 use std::thread;
@@ -45,7 +45,7 @@ pub(super) struct Window {
 }
 
 #[derive(Debug)]
-pub(super) struct Stage {
+pub(super) struct Servers {
     /// Few workers, and then the crowd.
     hunts: [Hunt; 2],
     /// Their network threads.
@@ -56,7 +56,7 @@ pub(super) struct Stage {
     workers: usize,
 }
 
-impl Stage {
+impl Servers {
     /// Each server begins with a few workers, and the second has tickets for `workers` in all.
     pub fn new(workers: usize) -> Result<Self> {
         let (mut throng, setup) = (Throng::start()?, Hunt::setup()?);

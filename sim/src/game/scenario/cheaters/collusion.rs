@@ -34,13 +34,13 @@ struct Holders {
 }
 
 #[derive(Debug)]
-pub(super) struct Cartel {
+pub(super) struct Collusion {
     cheat: Cheat,
     fears_dissent: bool,
     jobs: Vec<Holders>,
 }
 
-impl Cartel {
+impl Collusion {
     pub fn new(cheat: Cheat, fears_dissent: bool) -> Self {
         Self { cheat, fears_dissent, jobs: vec![Holders::default(); JOBS_KNOWN] }
     }
@@ -55,11 +55,11 @@ impl Cartel {
         *if is_cheating { &mut holders.cheating } else { &mut holders.honest } += 1;
     }
 
-    /// Which lie, if any, is told by the cheater in `seat`, who joined `stay` ago. It is never 0.
-    pub fn lie(&mut self, id: JobId, seat: usize, stay: Duration) -> Option<u8> {
+    /// Which lie, if any, is told by the cheater in `participant`, who joined `stay` ago. It is never 0.
+    pub fn lie(&mut self, id: JobId, participant: usize, stay: Duration) -> Option<u8> {
         let fears_dissent = self.fears_dissent;
         match self.cheat {
-            Cheat::Alone => Some(1 + seat as u8),
+            Cheat::Alone => Some(1 + participant as u8),
             Cheat::Colluding => Some(1),
             Cheat::Sleeping => (stay >= PROBATION).then_some(1),
             Cheat::InMajority => {

@@ -12,27 +12,27 @@ use npcgrid_protocol::{Job, Origin, Outcome};
 use npcgrid_runtime::drivers::{Driver, compute, with_driver};
 
 #[derive(Debug, Default)]
-struct Tray {
+struct Queues {
     advisor: Advisor,
     jobs: Vec<Arc<Job>>,
     outcomes: VecDeque<Outcome>,
 }
 
 #[derive(Debug, Clone)]
-pub(super) struct Aside {
-    tray: Arc<Mutex<Tray>>,
+pub(super) struct DeferredDriver {
+    queues: Arc<Mutex<Queues>>,
     origin: Origin,
 }
 
-impl Aside {
+impl DeferredDriver {
     pub(super) fn server(settings: &Settings) -> (Server, Self) {
         Self::server_advised_by(Origin::Local, settings)
     }
 
     /// The same, with the advice passed off as `origin`'s.
     pub(super) fn server_advised_by(origin: Origin, settings: &Settings) -> (Server, Self) {
-        let aside = Self { tray: Arc::default(), origin };
-        (with_driver(settings, Box::new(aside.clone())), aside)
+        let deferred = Self { queues: Arc::default(), origin };
+        (with_driver(settings, Box::new(deferred.clone())), deferred)
     }
 
     /// Answers every job, for the next tick, and returns the CPU time that it took.
@@ -44,7 +44,7 @@ impl Aside {
 
     /// The same, but shows each job to `observe`, with its answer and its CPU time.
     pub(super) fn compute_each(&self, mut observe: impl FnMut(&Job, &Computed, Duration)) {
-        let Tray { advisor, jobs, outcomes } = &mut *self.tray();
+        let Queues { advisor, jobs, outcomes } = &mut *self.queues();
         outcomes.extend(jobs.drain(..).filter_map(|job| {
             let started = ThreadTime::now();
             let computed = compute(advisor, &job)?;
@@ -53,18 +53,18 @@ impl Aside {
         }));
     }
 
-    fn tray(&self) -> MutexGuard<'_, Tray> {
-        self.tray.lock().expect("only one thread takes it")
+    fn queues(&self) -> MutexGuard<'_, Queues> {
+        self.queues.lock().expect("only one thread takes it")
     }
 }
 
-impl Driver for Aside {
+impl Driver for DeferredDriver {
     fn submit(&mut self, _now: Duration, job: Arc<Job>) {
-        self.tray().jobs.push(job);
+        self.queues().jobs.push(job);
     }
 
     fn poll(&mut self, _now: Duration) -> Option<Outcome> {
-        self.tray().outcomes.pop_front()
+        self.queues().outcomes.pop_front()
     }
 
     fn status(&self) -> Status {

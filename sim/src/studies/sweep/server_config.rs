@@ -16,26 +16,26 @@ use crate::game::Setup;
 
 /// All that it takes to make servers with simulated workers.
 #[derive(Debug, Clone)]
-pub(crate) struct Hosting {
+pub(crate) struct ServerConfig {
     pub setup: Setup,
     network: Network,
     length: Duration,
 }
 
-impl Hosting {
+impl ServerConfig {
     /// Whether `key` is one of those that [`read`](Self::read) takes.
     pub fn takes(key: &str) -> bool {
         key == "settings_file" || key.starts_with(SETTINGS) || key.starts_with("network.")
     }
 
     /// Reads entries of one value each, for a run of this `length`. The settings start from
-    /// `setup`, and must pass `rehearse`.
+    /// `setup`, and must pass `dry_run`.
     pub fn read(
         setup: Setup,
         length: Duration,
         entries: &[Entry],
         files: &mut Files,
-        rehearse: fn(&Setup) -> Result<()>,
+        dry_run: fn(&Setup) -> Result<()>,
     ) -> Result<Self> {
         for entry in entries {
             keys::check(entry, None, entries).with_context(|| entry.place())?;
@@ -44,7 +44,7 @@ impl Hosting {
         let choices = Vec::from_iter(entries.iter().map(|entry| (entry, &entry.values[0])));
         let usual = Trial { setup, length, ..Trial::usual(&SCENARIOS[0])? };
         let Trial { setup, network, .. } = settle(usual, &choices, files)?;
-        rehearse(&setup).with_context(|| place(&choices, &["settings_file", SETTINGS]))?;
+        dry_run(&setup).with_context(|| place(&choices, &["settings_file", SETTINGS]))?;
         Ok(Self { setup, network, length })
     }
 

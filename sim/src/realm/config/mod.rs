@@ -1,7 +1,7 @@
 //! A realm file, read and checked. It is written as a sweep file is. `docs/reference/realm.md` is the manual.
 
+mod defaults;
 mod keys;
-mod stock;
 
 use std::hash::Hasher;
 use std::path::Path;
@@ -11,14 +11,14 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use rustc_hash::FxHasher;
 
-pub use self::stock::write_stock;
-use super::agent::{Agent, Pocket, Sort, Thing};
+pub use self::defaults::write_defaults;
+use super::agent::{Agent, Item, ItemKind, Pocket};
 use super::land::Side;
 use super::log::{Class, Entry, Event, Format, Header};
 use super::reason::{Chain, Plan};
 use crate::game::point::Cell;
 use crate::game::{PLOT_CELLS, Terrain, Weapon};
-use crate::studies::sweep::{Files, Hosting, document};
+use crate::studies::sweep::{Files, ServerConfig, document};
 use crate::text;
 
 const MAX_FILE_BYTES: u64 = 64 << 10;
@@ -29,12 +29,12 @@ const MAX_PER_ROOM: u64 = 120;
 
 /// A weapon, and what the logs call it.
 #[derive(Debug, Clone)]
-pub(super) struct Arm {
+pub(super) struct NamedWeapon {
     pub name: String,
     pub weapon: Weapon,
 }
 
-impl Arm {
+impl NamedWeapon {
     /// It strikes a neighbour every second.
     fn melee(name: &str, damage: u32) -> Self {
         let weapon = Weapon { damage, period: Duration::from_secs(1), ..Weapon::BLADE };
@@ -42,7 +42,7 @@ impl Arm {
     }
 }
 
-impl Default for Arm {
+impl Default for NamedWeapon {
     fn default() -> Self {
         Self::melee("", 0)
     }
@@ -53,7 +53,7 @@ pub(super) const BARE_ARMS: [&str; 2] = ["fists", "claws"];
 
 /// Everything that decides what happens in a realm.
 #[derive(Debug, Clone, Default)]
-pub struct Charter {
+pub struct Config {
     pub(super) seed: u64,
     pub(super) seconds: u32,
     /// The subworlds along each side of the square.
@@ -74,30 +74,30 @@ pub struct Charter {
     pub(super) plans: Vec<Plan>,
     pub(super) monsters: u32,
     /// Present if npcgrid steers the monsters.
-    pub(super) hosting: Option<Hosting>,
+    pub(super) server_config: Option<ServerConfig>,
     /// How many items lie about at first for each player, by pocket.
-    things_per_player: [f64; 4],
+    items_per_player: [f64; 4],
     pub(super) poisonous_share: f64,
-    weapons: Vec<Arm>,
+    weapons: Vec<NamedWeapon>,
     pub(super) weapon_shares: Vec<f64>,
     /// In the order of [`BARE_ARMS`].
-    bare_arms: [Arm; 2],
+    bare_arms: [NamedWeapon; 2],
     pub(super) formats: Vec<Format>,
     pub(super) classes: Vec<Class>,
 }
 
-impl Charter {
+impl Config {
     /// Reads a realm file and the files that it names, or with none gives the usual realm.
     /// A `seed` and `seconds` take the place of the file's.
     pub fn load(path: Option<&Path>, seed: Option<u64>, seconds: Option<u32>) -> Result<Self> {
         let read = |text: &str, files| Self::read(text, files, seconds);
-        let charter = match path {
+        let config = match path {
             Some(path) => text::read(path, MAX_FILE_BYTES)
                 .and_then(|text| read(&text, Files::beside(path)))
                 .with_context(|| path.display().to_string())?,
             None => read("version = 1", Files::default())?,
         };
-        Ok(Self { seed: seed.unwrap_or(charter.seed), ..charter })
+        Ok(Self { seed: seed.unwrap_or(config.seed), ..config })
     }
 
     /// Reads the text of a realm file.
@@ -113,12 +113,12 @@ impl Charter {
     fn read(text: &str, mut files: Files, seconds: Option<u32>) -> Result<Self> {
         let entries = document::entries(text)?;
         document::check_version(&entries)?;
-        let mut charter = stock::usual()?;
-        keys::apply(&mut charter, &entries, &|name| files.text(name))?;
-        charter.seconds = seconds.unwrap_or(charter.seconds);
-        keys::apply_files(&mut charter, &entries, &mut files)?;
-        charter.check(&entries)?;
-        Ok(charter)
+        let mut config = defaults::usual()?;
+        keys::apply(&mut config, &entries, &|name| files.text(name))?;
+        config.seconds = seconds.unwrap_or(config.seconds);
+        keys::apply_files(&mut config, &entries, &mut files)?;
+        config.check(&entries)?;
+        Ok(config)
     }
 
     /// Finds the faults that lie between keys. The last of the keys in the file gets the blame.
@@ -147,7 +147,7 @@ impl Charter {
         ensure!(cells <= MAX_CELLS, blame(&size, &format!("the realm has over {MAX_CELLS} cells")));
         for (name, count, key) in [
             ("agents", self.agents(), "monsters.count"),
-            ("items", self.things() - self.players, "items."),
+            ("items", self.items() - self.players, "items."),
         ] {
             let cause =
                 format!("the world has room for {room} {name}, not {count}; raise `world.across`");
@@ -175,13 +175,13 @@ impl Charter {
     }
 
     /// How many items lie about at first, by pocket.
-    pub(super) fn loose_things(&self) -> [u32; 4] {
-        self.things_per_player.map(|each| (each * f64::from(self.players)).round() as u32)
+    pub(super) fn loose_items(&self) -> [u32; 4] {
+        self.items_per_player.map(|each| (each * f64::from(self.players)).round() as u32)
     }
 
     /// How many items there are, with the weapon that each player starts with.
-    pub fn things(&self) -> u32 {
-        self.players + self.loose_things().iter().sum::<u32>()
+    pub fn items(&self) -> u32 {
+        self.players + self.loose_items().iter().sum::<u32>()
     }
 
     /// A subworld's column and row.
@@ -196,20 +196,20 @@ impl Charter {
     }
 
     /// What an agent fights with.
-    pub(super) fn arm_of(&self, agent: &Agent) -> &Arm {
-        match agent.bag.get(Pocket::Weapon).map(|thing| thing.sort) {
-            Some(Sort::Weapon(index)) => &self.weapons[usize::from(index)],
+    pub(super) fn arm_of(&self, agent: &Agent) -> &NamedWeapon {
+        match agent.bag.get(Pocket::Weapon).map(|item| item.kind) {
+            Some(ItemKind::Weapon(index)) => &self.weapons[usize::from(index)],
             _ => &self.bare_arms[usize::from(!agent.is_player())],
         }
     }
 
-    /// An entry of the log that is about `thing`.
-    pub(super) fn entry_for(&self, event: Event, thing: Thing) -> Entry<'_> {
-        let name = match thing.sort {
-            Sort::Weapon(index) => &self.weapons[usize::from(index)].name,
-            sort => Sort::NAMES[sort.pocket() as usize],
+    /// An entry of the log that is about `item`.
+    pub(super) fn entry_for(&self, event: Event, item: Item) -> Entry<'_> {
+        let name = match item.kind {
+            ItemKind::Weapon(index) => &self.weapons[usize::from(index)].name,
+            kind => ItemKind::NAMES[kind.pocket() as usize],
         };
-        Entry { item: thing.id, name, ..Entry::of(event) }
+        Entry { item: item.id, name, ..Entry::of(event) }
     }
 
     /// The first line of its merged log.

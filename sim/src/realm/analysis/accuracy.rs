@@ -3,9 +3,9 @@
 use super::players::Verdict;
 use crate::realm::truth::Truth;
 
-/// The marks for all three questions about players.
+/// How well all three questions about players were answered.
 #[derive(Debug, Clone, Copy)]
-pub struct Marks {
+pub struct Accuracy {
     /// The share of all players whose type was named rightly.
     pub types_named: f64,
     /// For each true type, how many were taken for each type.
@@ -26,7 +26,7 @@ pub struct Detection {
     pub area_under_curve: f64,
 }
 
-impl Marks {
+impl Accuracy {
     /// The verdicts are in the order of their players. A player with none counts as misjudged.
     pub fn new(verdicts: &[Verdict], truths: &[Truth]) -> Self {
         let pairs = Vec::from_iter(truths.iter().filter_map(|truth| {
@@ -83,7 +83,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_worked_example_gets_its_marks() {
+    fn a_worked_example_gets_its_accuracy() {
         // Of the six pairs of one who is ill and one who is well, four are in order and one is tied.
         let cases = vec![
             (3.0, true, true),

@@ -8,16 +8,16 @@ use npcgrid::{Gear, Server};
 
 use crate::Random;
 use crate::game::point::{Cell, cell_of, centre_of};
-use crate::game::{Breed, FULL_HEALTH, Game, Id, Setup, Terrain, Weapon};
-use crate::realm::Charter;
-use crate::realm::agent::{Agent, Presence, Thing};
+use crate::game::{Archetype, FULL_HEALTH, Game, Id, Setup, Terrain, Weapon};
+use crate::realm::Config;
+use crate::realm::agent::{Agent, Item, Presence};
 use crate::realm::census::Steering;
 use crate::realm::land::{Land, Layer};
-use crate::studies::sweep::Hosting;
+use crate::studies::sweep::ServerConfig;
 
 /// How many times a server that steers ticks in each of the realm's seconds.
 const TICKS_PER_SECOND: u32 = 5;
-/// The kinds in the settings, in the order of [`Cast`].
+/// The kinds in the settings, in the order of [`Role`].
 const KINDS: [&str; 3] = ["player", "monster", "item"];
 /// With nothing to pull them, the monsters are only shown.
 const WATCHING: &str = "navigation.mode = 'classic'
@@ -26,7 +26,7 @@ const WATCHING: &str = "navigation.mode = 'classic'
     kinds.item = { role = 'item', speed = 0, radius = 0.2 }";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Cast {
+enum Role {
     Player,
     Monster,
     Item,
@@ -53,12 +53,12 @@ struct Body {
 /// A [`Game`] with a body for all that is on the map. The realm's cells are the truth: a body that
 /// ends a second in another cell than its agent is put back.
 #[derive(Debug)]
-pub(super) struct Stage {
+pub(super) struct Adapter {
     game: Game,
-    breeds: [Breed; 3],
+    archetypes: [Archetype; 3],
     /// The body of each agent and item, by its id.
-    bodies: BTreeMap<(Cast, u32), Body>,
-    /// Bodies out of play, by cast.
+    bodies: BTreeMap<(Role, u32), Body>,
+    /// Bodies out of play, by role.
     spare: [Vec<Id>; 3],
     /// For each body, the slot of its agent.
     slots: Vec<Option<usize>>,
@@ -67,10 +67,10 @@ pub(super) struct Stage {
     pub steering: Steering,
 }
 
-/// Fails unless the settings have the realm's cast.
-pub fn rehearse(setup: &Setup) -> Result<()> {
+/// Fails unless the settings have the realm's three kinds.
+pub fn dry_run(setup: &Setup) -> Result<()> {
     let server = Server::lockstep(&setup.settings()?, Duration::ZERO);
-    Stage::new(server, setup, Terrain::from_fn([1, 1], |_| true))?;
+    Adapter::new(server, setup, Terrain::from_fn([1, 1], |_| true))?;
     let role =
         |kind| setup.get(&format!("kinds.{kind}.role")).and_then(|it| it.as_str()).unwrap_or("npc");
     for (kind, wanted) in KINDS.into_iter().zip(["player", "npc", "item"]) {
@@ -82,10 +82,11 @@ pub fn rehearse(setup: &Setup) -> Result<()> {
     Ok(())
 }
 
-impl Stage {
-    pub fn for_steering(land: &Land, hosting: &Hosting, random: Random) -> Result<Self> {
-        let stage = Self::new(hosting.server(random)?, &hosting.setup, land.without_doors())?;
-        Ok(Self { orders: Some(Vec::new()), ..stage })
+impl Adapter {
+    pub fn for_steering(land: &Land, server_config: &ServerConfig, random: Random) -> Result<Self> {
+        let adapter =
+            Self::new(server_config.server(random)?, &server_config.setup, land.without_doors())?;
+        Ok(Self { orders: Some(Vec::new()), ..adapter })
     }
 
     pub fn for_watching(land: &Land) -> Result<Self> {
@@ -99,11 +100,11 @@ impl Stage {
 
     fn new(server: Server, setup: &Setup, terrain: Terrain) -> Result<Self> {
         let game = Game::new(server, Some(terrain))?.ignoring_overlaps();
-        let [player, monster, item] = KINDS.map(|kind| game.breed(setup, kind));
+        let [player, monster, item] = KINDS.map(|kind| game.archetype(setup, kind));
         let (bodies, spare, slots, orders, steering) = Default::default();
         Ok(Self {
             game,
-            breeds: [player?, monster?, item?],
+            archetypes: [player?, monster?, item?],
             bodies,
             spare,
             slots,
@@ -129,11 +130,11 @@ impl Stage {
     pub fn play(
         &mut self,
         agents: &[Agent],
-        things: &Layer<Thing>,
-        charter: &Charter,
+        items: &Layer<Item>,
+        config: &Config,
         second: u32,
     ) -> Result<()> {
-        self.report(agents, things, charter, second);
+        self.report(agents, items, config, second);
         let ticks = if self.steers() { TICKS_PER_SECOND } else { 1 };
         for _ in 0..ticks {
             self.game.step(Duration::from_secs(1) / ticks)?;
@@ -153,48 +154,51 @@ impl Stage {
         Ok(())
     }
 
-    fn report(&mut self, agents: &[Agent], things: &Layer<Thing>, charter: &Charter, second: u32) {
+    fn report(&mut self, agents: &[Agent], items: &Layer<Item>, config: &Config, second: u32) {
         self.slots.fill(None);
         let mut ids = vec![None; agents.len()];
         for (slot, agent) in agents.iter().enumerate().filter(|it| it.1.presence == Presence::Here)
         {
-            let cast = if agent.is_player() { Cast::Player } else { Cast::Monster };
-            let body = self.show(cast, agent.id, agent.cell, second);
-            let (id, arms) = (body.id, Some((charter.arm_of(agent).weapon, agent.strength)));
+            let role = if agent.is_player() { Role::Player } else { Role::Monster };
+            let body = self.show(role, agent.id, agent.cell, second);
+            let (id, arms) = (body.id, Some((config.arm_of(agent).weapon, agent.strength)));
             if std::mem::replace(&mut body.arms, arms) != arms {
-                self.game.gear(id, &gear(agent, charter));
+                self.game.gear(id, &gear(agent, config));
             }
             (self.slots[id as usize], ids[slot]) = (Some(slot), Some(id));
             self.game.health(id, agent.fighter.health());
         }
-        for (cell, thing) in things.iter() {
-            self.show(Cast::Item, thing.id, cell, second);
+        for (cell, item) in items.iter() {
+            self.show(Role::Item, item.id, cell, second);
         }
         for (agent, victim) in agents.iter().zip(&ids) {
-            if let Some(assault) = agent.assault.filter(|it| it.second + 1 == second)
-                && agents.get(assault.slot as usize).is_some_and(|it| it.id == assault.attacker)
-                && let (Some(victim), Some(attacker)) = (*victim, ids[assault.slot as usize])
+            if let Some(last_attack) = agent.last_attack.filter(|it| it.second + 1 == second)
+                && agents
+                    .get(last_attack.slot as usize)
+                    .is_some_and(|it| it.id == last_attack.attacker)
+                && let (Some(victim), Some(attacker)) = (*victim, ids[last_attack.slot as usize])
             {
                 self.game.attacked_by(victim, attacker);
             }
         }
-        self.bodies.retain(|&(cast, _), &mut Body { id, seen_at, .. }| {
+        self.bodies.retain(|&(role, _), &mut Body { id, seen_at, .. }| {
             if seen_at < second {
                 self.game.despawn(id);
-                self.spare[cast as usize].push(id);
+                self.spare[role as usize].push(id);
             }
             seen_at == second
         });
     }
 
     /// Sees to it that an agent or an item has a body in `cell`.
-    fn show(&mut self, cast: Cast, number: u32, cell: Cell, second: u32) -> &mut Body {
-        let (breed, centre) = (self.breeds[cast as usize], centre_of(cell));
-        let body = self.bodies.entry((cast, number)).or_insert_with(|| {
-            let spare =
-                self.spare[cast as usize].pop().inspect(|&id| self.game.respawn(id, breed, centre));
+    fn show(&mut self, role: Role, number: u32, cell: Cell, second: u32) -> &mut Body {
+        let (archetype, centre) = (self.archetypes[role as usize], centre_of(cell));
+        let body = self.bodies.entry((role, number)).or_insert_with(|| {
+            let spare = self.spare[role as usize]
+                .pop()
+                .inspect(|&id| self.game.respawn(id, archetype, centre));
             Body {
-                id: spare.unwrap_or_else(|| self.game.spawn(breed, centre)),
+                id: spare.unwrap_or_else(|| self.game.spawn(archetype, centre)),
                 seen_at: second,
                 arms: None,
             }
@@ -209,8 +213,8 @@ impl Stage {
 }
 
 /// What npcgrid judges an agent's strength in a fight by.
-fn gear(agent: &Agent, charter: &Charter) -> Gear {
-    let weapon = charter.arm_of(agent).weapon;
+fn gear(agent: &Agent, config: &Config) -> Gear {
+    let weapon = config.arm_of(agent).weapon;
     Gear::new(FULL_HEALTH.into()).weapon(
         0,
         agent.might(weapon) / weapon.period.as_secs_f64(),

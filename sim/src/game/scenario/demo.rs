@@ -6,16 +6,16 @@ use npcgrid::Server;
 use crate::Random;
 use crate::game::{Game, Setup, Terrain, TickCost};
 
-/// A scenario that can be played to an audience, for as long as it cares to watch.
-pub trait Show: Sized {
+/// A scenario that the demo can play, for any length of time.
+pub trait DemoScenario: Sized {
     /// What happens, as in "NPCs hunt moving players".
-    const PLOT: &str;
+    const DESCRIPTION: &str;
 
     /// The settings that it is played with.
     fn setup() -> Result<Setup>;
 
     /// Sets the scene with so many NPCs, on the viewer's map or else on ground of its own.
-    fn stage(
+    fn start(
         server: Server,
         setup: &Setup,
         map: Option<Terrain>,
