@@ -13,6 +13,7 @@ pub mod law;
 pub mod link;
 pub mod mining;
 mod rect;
+mod reported;
 pub mod route;
 pub mod text;
 pub mod tile;

@@ -2,6 +2,8 @@
 //! fixed as that method is, and a new kind of change is a new list.
 
 use npcgrid::{Kind, Tag};
+use npcgrid_runtime::exhaustive::ChangeType;
+use strum::VariantArray;
 
 use crate::error::{Code, Result};
 use crate::gear::Gear;
@@ -186,53 +188,69 @@ pub(crate) struct Batch {
 
 impl Batch {
     pub(crate) unsafe fn read(&mut self, from: &Changes) -> Result<&npcgrid::Changes> {
-        // SAFETY: the contract covers the lists that the struct points to.
-        let (despawns, spawns, updates, layers, healths, tags, attacks, homes, goals) = unsafe {
-            (
-                list("despawns", from.despawns, from.despawn_count)?,
-                list("spawns", from.spawns, from.spawn_count)?,
-                list("updates", from.updates, from.update_count)?,
-                list("layers", from.layers, from.layer_count)?,
-                list("healths", from.healths, from.health_count)?,
-                list("tags", from.tags, from.tag_count)?,
-                list("attacks", from.attacks, from.attack_count)?,
-                list("homes", from.homes, from.home_count)?,
-                list("goals", from.goals, from.goal_count)?,
-            )
-        };
-        let changes = &mut self.changes;
-        changes.clear();
-        despawns.iter().for_each(|&id| changes.despawn(id));
-        for &Spawn { id, position, kind, layer } in spawns {
-            changes.spawn(id, issued(&self.kinds, "kind", id, kind)?, position);
-            if layer != 0 {
-                changes.layer(id, layer_number(layer.into())?);
+        self.changes.clear();
+        // SAFETY: the contract is the same.
+        ChangeType::VARIANTS.iter().try_for_each(|&call| unsafe { self.add(call, from) })?;
+        Ok(&self.changes)
+    }
+
+    /// Adds the list that makes `call`.
+    unsafe fn add(&mut self, call: ChangeType, from: &Changes) -> Result {
+        macro_rules! items {
+            ($list:ident, $count:ident) => {
+                // SAFETY: the contract covers the lists that the struct points to.
+                unsafe { list(stringify!($list), from.$list, from.$count) }?.iter().copied()
+            };
+        }
+        let Self { changes: to, kinds, tags } = self;
+        match call {
+            ChangeType::Despawn => items!(despawns, despawn_count).for_each(|id| to.despawn(id)),
+            ChangeType::Spawn => {
+                for Spawn { id, position, kind, layer } in items!(spawns, spawn_count) {
+                    to.spawn(id, issued(kinds, "kind", id, kind)?, position);
+                    if layer != 0 {
+                        to.layer(id, layer_number(layer.into())?);
+                    }
+                }
             }
-        }
-        updates.iter().for_each(|update| changes.update(update.id, update.position));
-        for &Layer { id, layer } in layers {
-            changes.layer(id, layer_number(layer)?);
-        }
-        healths.iter().for_each(|health| changes.health(health.id, health.fraction));
-        for &Tagging { id, tag, set } in tags {
-            changes.tag(id, issued(&self.tags, "tag", id, tag)?, set != 0);
-        }
-        attacks.iter().for_each(|attack| changes.attacked_by(attack.victim, attack.attacker));
-        homes.iter().for_each(|home| changes.home(home.id, home.position));
-        for goal in goals {
-            changes.goal(goal.id, goal.read()?);
-        }
-        // SAFETY: the contract covers this list too, and those that its items point to.
-        unsafe {
-            for gear in list("gear", from.gear, from.gear_count)? {
-                changes.gear(gear.id, &gear.read()?);
+            ChangeType::Update => {
+                items!(updates, update_count).for_each(|it| to.update(it.id, it.position))
             }
+            ChangeType::Layer => {
+                for Layer { id, layer } in items!(layers, layer_count) {
+                    to.layer(id, layer_number(layer)?);
+                }
+            }
+            ChangeType::Health => {
+                items!(healths, health_count).for_each(|it| to.health(it.id, it.fraction))
+            }
+            ChangeType::Tag => {
+                for Tagging { id, tag, set } in items!(tags, tag_count) {
+                    to.tag(id, issued(tags, "tag", id, tag)?, set != 0);
+                }
+            }
+            ChangeType::Attack => {
+                items!(attacks, attack_count).for_each(|it| to.attacked_by(it.victim, it.attacker))
+            }
+            ChangeType::Home => items!(homes, home_count).for_each(|it| to.home(it.id, it.position)),
+            ChangeType::NoGoal => {
+                for goal in items!(goals, goal_count) {
+                    to.goal(goal.id, goal.read()?);
+                }
+            }
+            ChangeType::Gear => {
+                for gear in items!(gear, gear_count) {
+                    // SAFETY: the contract covers the lists that the gear points to.
+                    to.gear(gear.id, &unsafe { gear.read() }?);
+                }
+            }
+            ChangeType::MakeMove => items!(moves, move_count).try_for_each(|it| it.add_to(to))?,
+            // The lists of gear, goals and moves make these too.
+            ChangeType::Weapon | ChangeType::Armour => {}
+            ChangeType::PointGoal | ChangeType::EntityGoal | ChangeType::HeadingGoal => {}
+            ChangeType::EndBout => {}
         }
-        // SAFETY: and this one.
-        for made in unsafe { list("moves", from.moves, from.move_count)? } {
-            made.add_to(changes)?;
-        }
-        Ok(changes)
+        Ok(())
     }
 }
 

@@ -18,11 +18,13 @@
 
 #![expect(clippy::missing_safety_doc, reason = "one contract covers every function")]
 
-/// Holds one of the library's enums to the header's numbers, so that a cast converts it.
+/// Holds one of the library's enums to the header's numbers, so that a cast converts it. A variant
+/// that the header lacks fails to compile.
 #[cfg(feature = "server")]
 macro_rules! same_numbers {
     ($name:ident: $($variant:ident),*) => {
         $(const _: () = assert!($name::$variant as u8 == npcgrid::$name::$variant as u8);)*
+        const _: [$name; <npcgrid::$name as strum::VariantArray>::VARIANTS.len()] = [$($name::$variant),*];
     };
 }
 

@@ -2,6 +2,10 @@
 
 use std::ffi::c_char;
 
+use npcgrid_runtime::exhaustive::{
+    ActivityFields, JobCountsFields, SourceCountsFields, StatusFields, WorkerStatusFields,
+};
+
 use crate::error::guard;
 use crate::handle::{Server, lock};
 use crate::memory::{Out, OutList, chars};
@@ -38,16 +42,18 @@ pub unsafe extern "C" fn npcgrid_activity(
     guard(|| {
         // SAFETY: the caller keeps the contract.
         let (game, out) = unsafe { (lock(server)?, Out::growing("activity", activity, size)?) };
-        let activity = game.server.activity();
+        let ActivityFields { ticks, game_time, entities, npcs, steered, tick_time } =
+            ActivityFields::of(game.server.activity());
+        let SourceCountsFields { worker, local, fallback } = SourceCountsFields::of(steered);
         out.set(Activity {
-            ticks: activity.ticks,
-            game_time: activity.game_time.as_secs_f64(),
-            tick_time: activity.tick_time.as_secs_f64(),
-            entities: activity.entities as u64,
-            npcs: activity.npcs as u64,
-            steered_worker: activity.steered.worker,
-            steered_local: activity.steered.local,
-            steered_fallback: activity.steered.fallback,
+            ticks,
+            game_time: game_time.as_secs_f64(),
+            tick_time: tick_time.as_secs_f64(),
+            entities: entities as u64,
+            npcs: npcs as u64,
+            steered_worker: worker,
+            steered_local: local,
+            steered_fallback: fallback,
         });
         Ok(())
     })
@@ -99,6 +105,50 @@ pub struct Status {
     pub state_fault: [c_char; 512],
 }
 
+impl From<npcgrid::Status> for Status {
+    fn from(status: npcgrid::Status) -> Self {
+        let StatusFields {
+            workers,
+            banned_tickets: _,
+            hindrance,
+            jobs,
+            bytes_sent,
+            bytes_received,
+            replicas_sent,
+            audits,
+            convictions,
+            local_work,
+            referee_work,
+            recording_fault,
+            state_fault,
+        } = StatusFields::of(status);
+        let JobCountsFields { worker, local, unplaced, shed, late, disputed, refused, revoked } =
+            JobCountsFields::of(jobs);
+        Self {
+            hindrance: chars(hindrance.map_or("", npcgrid::Hindrance::code)),
+            hindrance_message: chars(&hindrance.map(|it| it.to_string()).unwrap_or_default()),
+            worker_count: workers.len() as u64,
+            jobs_worker: worker,
+            jobs_local: local,
+            jobs_unplaced: unplaced,
+            jobs_shed: shed,
+            jobs_late: late,
+            jobs_disputed: disputed,
+            jobs_refused: refused,
+            jobs_revoked: revoked,
+            bytes_sent,
+            bytes_received,
+            local_work,
+            referee_work,
+            replicas_sent,
+            audits,
+            convictions,
+            recording_fault: chars(recording_fault.as_deref().unwrap_or_default()),
+            state_fault: chars(state_fault.as_deref().unwrap_or_default()),
+        }
+    }
+}
+
 /// Tells what has become of the jobs so far, and why nothing is offloaded if that is so.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn npcgrid_status(
@@ -109,30 +159,7 @@ pub unsafe extern "C" fn npcgrid_status(
     guard(|| {
         // SAFETY: the caller keeps the contract.
         let (game, out) = unsafe { (lock(server)?, Out::growing("status", status, size)?) };
-        let status = game.server.status();
-        let (hindrance, jobs) = (status.hindrance, status.jobs);
-        out.set(Status {
-            hindrance: chars(hindrance.map_or("", npcgrid::Hindrance::code)),
-            hindrance_message: chars(&hindrance.map(|it| it.to_string()).unwrap_or_default()),
-            worker_count: status.workers.len() as u64,
-            jobs_worker: jobs.worker,
-            jobs_local: jobs.local,
-            jobs_unplaced: jobs.unplaced,
-            jobs_shed: jobs.shed,
-            jobs_late: jobs.late,
-            jobs_disputed: jobs.disputed,
-            jobs_refused: jobs.refused,
-            jobs_revoked: jobs.revoked,
-            bytes_sent: status.bytes_sent,
-            bytes_received: status.bytes_received,
-            local_work: status.local_work,
-            referee_work: status.referee_work,
-            replicas_sent: status.replicas_sent,
-            audits: status.audits,
-            convictions: status.convictions,
-            recording_fault: chars(status.recording_fault.as_deref().unwrap_or_default()),
-            state_fault: chars(status.state_fault.as_deref().unwrap_or_default()),
-        });
+        out.set(game.server.status().into());
         Ok(())
     })
 }
@@ -185,13 +212,16 @@ pub unsafe extern "C" fn npcgrid_workers(
         let (game, out) = unsafe {
             (lock(server)?, OutList::new("workers", workers, capacity, count)?.growing(size)?)
         };
-        out.fill(game.server.status().workers.iter().map(|worker| Worker {
-            name: chars(&worker.name),
-            round_trip: worker.round_trip.map_or(-1.0, |time| time.as_secs_f64()),
-            outstanding_jobs: worker.outstanding_jobs as u32,
-            state: worker.state as u8,
-            trusted: worker.trusted,
-            reserved: [0; 2],
-        }))
+        let workers = game.server.status().workers.into_iter().map(WorkerStatusFields::of);
+        out.fill(workers.map(
+            |WorkerStatusFields { name, state, trusted, round_trip, outstanding_jobs }| Worker {
+                name: chars(&name),
+                round_trip: round_trip.map_or(-1.0, |time| time.as_secs_f64()),
+                outstanding_jobs: outstanding_jobs as u32,
+                state: state as u8,
+                trusted,
+                reserved: [0; 2],
+            },
+        ))
     })
 }

@@ -2,6 +2,8 @@
 
 use std::ffi::c_char;
 
+use npcgrid_runtime::exhaustive::{InspectionFields, OrderFields};
+
 use crate::changes::Changes;
 use crate::error::{Code, Result, guard, guard_lookup};
 use crate::handle::{Game, Server, lock};
@@ -109,20 +111,32 @@ pub struct Order {
 impl From<&npcgrid::Order> for Order {
     #[inline]
     fn from(order: &npcgrid::Order) -> Self {
+        let OrderFields {
+            id,
+            velocity,
+            state,
+            source,
+            target,
+            binding,
+            strategy,
+            pack,
+            is_leader,
+            conduct,
+        } = OrderFields::of(*order);
         Self {
-            id: order.id,
-            velocity: order.velocity,
-            target: order.target.unwrap_or(0),
-            state: order.state as u8,
-            source: order.source as u8,
-            has_target: order.target.is_some(),
-            strategy: order.strategy.map_or(0, |strategy| strategy as u8),
-            conduct: order.conduct.map_or(0, |conduct| conduct as u8),
-            has_conduct: order.conduct.is_some(),
-            is_leader: order.is_leader,
+            id,
+            velocity,
+            target: target.unwrap_or(0),
+            state: state as u8,
+            source: source as u8,
+            has_target: target.is_some(),
+            strategy: strategy.map_or(0, |strategy| strategy as u8),
+            conduct: conduct.map_or(0, |conduct| conduct as u8),
+            has_conduct: conduct.is_some(),
+            is_leader,
             reserved: 0,
-            binding: order.binding.map_or(0, u32::from),
-            pack: order.pack.map_or(0, u32::from),
+            binding: binding.map_or(0, u32::from),
+            pack: pack.map_or(0, u32::from),
         }
     }
 }
@@ -230,13 +244,15 @@ pub struct Inspection {
 
 impl From<npcgrid::Inspection> for Inspection {
     fn from(inspection: npcgrid::Inspection) -> Self {
+        let InspectionFields { field, near, route, advice_age, formation_slot } =
+            InspectionFields::of(inspection);
         Self {
-            field: inspection.field,
-            advice_age: inspection.advice_age.unwrap_or(-1.0),
-            near_count: inspection.near.len(),
-            route_count: inspection.route.len(),
-            formation_slot: inspection.formation_slot.unwrap_or_default(),
-            has_formation_slot: inspection.formation_slot.is_some(),
+            field,
+            advice_age: advice_age.unwrap_or(-1.0),
+            near_count: near.len(),
+            route_count: route.len(),
+            formation_slot: formation_slot.unwrap_or_default(),
+            has_formation_slot: formation_slot.is_some(),
             reserved: [0; _],
         }
     }

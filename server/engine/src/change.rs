@@ -1,6 +1,7 @@
 //! A batch of changes one at a time, in the form in which recordings store them.
 
 use serde::{Deserialize, Serialize};
+use strum::{EnumDiscriminants, VariantArray};
 
 use crate::changes::{Changes, Detail, Goal};
 use crate::gear::Piece;
@@ -9,7 +10,12 @@ use crate::rules::{Kind, Move, Tag};
 /// One call on [`Changes`]. It is a stored format: variants may only be added, at the end.
 ///
 /// Kinds, tags and moves are numbered as the rulebook lists their names.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+///
+/// A new input fails to compile in [`all_in`](Self::all_in) until it has a variant here. The HTTP
+/// routes and the C ABI match on [`ChangeType`], so they then fail to compile until they accept it.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, EnumDiscriminants)]
+#[strum_discriminants(name(ChangeType), derive(VariantArray), allow(missing_docs))]
+#[strum_discriminants(doc = "A [`Change`] without its arguments.")]
 #[expect(missing_docs, reason = "each is the method of the same name")]
 pub enum Change {
     Despawn(u64),

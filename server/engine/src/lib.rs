@@ -29,9 +29,11 @@ mod wide;
 mod world;
 
 pub use census::Census;
-pub use change::Change;
+pub use change::{ChangeType, Change};
 pub use changes::{Changes, Goal};
 pub use engine::Engine;
 pub use error::InputError;
 pub use gear::Gear;
-pub use order::{Conduct, Inspection, Order, Source, State, lone_order};
+pub use order::{
+    Conduct, Inspection, InspectionFields, Order, OrderFields, Source, State, lone_order,
+};

@@ -2,34 +2,47 @@
 
 use std::num::NonZeroU32;
 
-use npcgrid_protocol::Origin;
 use npcgrid_protocol::binding::Strategy;
+use npcgrid_protocol::{Origin, reported};
+use serde::Serialize;
+use strum::{IntoStaticStr, VariantArray};
 
-/// What one NPC should do until the next tick.
-#[derive(Debug, Clone, Copy, PartialEq)]
-#[non_exhaustive]
-pub struct Order {
-    /// The game's id for the NPC.
-    pub id: u64,
-    /// World units a second. Held for `dt`, it leads through no wall. Apply it in every state: an
-    /// NPC that has arrived may still step aside.
-    pub velocity: [f64; 2],
-    /// What it is doing.
-    pub state: State,
-    /// Where its advice came from.
-    pub source: Source,
-    /// The entity that it is going for, if any. In a fight, the player to attack when in range.
-    pub target: Option<u64>,
-    /// The team that it fights in, if any.
-    pub binding: Option<NonZeroU32>,
-    /// How that team fights.
-    pub strategy: Option<Strategy>,
-    /// The pack that it roams with, if any.
-    pub pack: Option<NonZeroU32>,
-    /// Whether it leads that pack.
-    pub is_leader: bool,
-    /// What its behaviour tree has it do, if its kind has one.
-    pub conduct: Option<Conduct>,
+reported! {
+    /// What one NPC should do until the next tick.
+    #[derive(Debug, Clone, Copy, PartialEq)]
+    pub struct Order with OrderFields {
+        /// The game's id for the NPC.
+        pub id: u64,
+        /// World units a second. Held for `dt`, it leads through no wall. Apply it in every state:
+        /// an NPC that has arrived may still step aside.
+        pub velocity: [f64; 2],
+        /// What it is doing.
+        #[schemars(with = "String", extend("enum" = State::VARIANTS))]
+        pub state: State,
+        /// Where its advice came from.
+        #[schemars(with = "String", extend("enum" = Source::VARIANTS))]
+        pub source: Source,
+        /// The entity that it is going for, if any. In a fight, the player to attack when in range.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub target: Option<u64>,
+        /// The team that it fights in, if any.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub binding: Option<NonZeroU32>,
+        /// How that team fights.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        #[schemars(with = "String", extend("enum" = Strategy::VARIANTS))]
+        pub strategy: Option<Strategy>,
+        /// The pack that it roams with, if any.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub pack: Option<NonZeroU32>,
+        /// Whether it leads that pack.
+        #[serde(rename = "leader", skip_serializing_if = "std::ops::Not::not")]
+        pub is_leader: bool,
+        /// What its behaviour tree has it do, if its kind has one.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        #[schemars(with = "String", extend("enum" = Conduct::VARIANTS))]
+        pub conduct: Option<Conduct>,
+    }
 }
 
 /// The order of an NPC in no binding or pack.
@@ -53,7 +66,9 @@ impl Order {
 }
 
 /// What an NPC is doing.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, IntoStaticStr, VariantArray)]
+#[serde(into = "&'static str")]
+#[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
 pub enum State {
     /// Nothing moves it.
@@ -69,7 +84,8 @@ pub enum State {
 }
 
 /// What a behaviour tree, its own or its pack's, has an NPC do.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, VariantArray)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Conduct {
     /// It stays where it is.
@@ -83,7 +99,9 @@ pub enum Conduct {
 }
 
 /// Where the advice behind an order came from.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, IntoStaticStr, VariantArray)]
+#[serde(into = "&'static str")]
+#[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
 pub enum Source {
     /// Workers computed the newest advice in use.
@@ -104,18 +122,21 @@ impl From<Origin> for Source {
     }
 }
 
-/// Why an NPC moves as it does.
-#[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
-pub struct Inspection {
-    /// The pull of the influences as its advice gives it, without its goal's and its attacker's.
-    pub field: [f64; 2],
-    /// The sources that it tracks live.
-    pub near: Vec<u64>,
-    /// The waypoints that are left of its route.
-    pub route: Vec<[f64; 2]>,
-    /// The seconds since the glimpse behind its field advice, if it has any.
-    pub advice_age: Option<f64>,
-    /// Where in its pack's formation it should be once its order is carried out, if it follows.
-    pub formation_slot: Option<[f64; 2]>,
+reported! {
+    /// Why an NPC moves as it does.
+    #[derive(Debug, Clone, PartialEq)]
+    pub struct Inspection with InspectionFields {
+        /// The pull of the influences as its advice gives it, without its goal's and its
+        /// attacker's.
+        pub field: [f64; 2],
+        /// The sources that it tracks live.
+        pub near: Vec<u64>,
+        /// The waypoints that are left of its route.
+        pub route: Vec<[f64; 2]>,
+        /// The seconds since the glimpse behind its field advice, if it has any.
+        pub advice_age: Option<f64>,
+        /// Where in its pack's formation it should be once its order is carried out, if it
+        /// follows a leader.
+        pub formation_slot: Option<[f64; 2]>,
+    }
 }

@@ -1,7 +1,15 @@
 //! Why nothing is being offloaded.
 
+use schemars::JsonSchema;
+use serde::Serialize;
+use strum::IntoStaticStr;
+
 /// Why workers are not steering the NPCs. `Display` says it in a sentence, with the remedy.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, thiserror::Error, Serialize, JsonSchema, IntoStaticStr,
+)]
+#[serde(into = "HindranceJson")]
+#[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
 pub enum Hindrance {
     /// The server has no port.
@@ -78,24 +86,22 @@ pub enum Hindrance {
 impl Hindrance {
     /// A short name that never changes, such as `no_workers`.
     pub fn code(self) -> &'static str {
-        match self {
-            Self::NoPort => "no_port",
-            Self::Replay => "replay",
-            Self::LocalPlacement => "local_placement",
-            Self::ClassicMode => "classic_mode",
-            Self::NoWorkers => "no_workers",
-            Self::Probation => "probation",
-            Self::LoneTicket => "lone_ticket",
-            Self::SilentWorkers => "silent_workers",
-            Self::NoNpcs => "no_npcs",
-            Self::ExactMode => "exact_mode",
-            Self::NoNeed => "no_need",
-            Self::CheaperLocally => "cheaper_locally",
-            Self::Late => "late",
-            Self::Stale => "stale",
-            Self::Overloaded => "overloaded",
-            Self::NearPlayers => "near_players",
-            Self::LossyLinks => "lossy_links",
-        }
+        self.into()
+    }
+}
+
+/// Why workers are not steering the NPCs.
+#[derive(Serialize, JsonSchema)]
+#[schemars(inline)]
+struct HindranceJson {
+    /// A name that never changes, such as `no_workers`, `near_players` or `lossy_links`.
+    code: &'static str,
+    /// The same in a sentence, with the remedy.
+    message: String,
+}
+
+impl From<Hindrance> for HindranceJson {
+    fn from(hindrance: Hindrance) -> Self {
+        Self { code: hindrance.code(), message: hindrance.to_string() }
     }
 }

@@ -29,7 +29,8 @@ pub use prices::Prices;
 pub use roster::{MAX_LISTED_BANS, PROBATION, TicketId, WorkerId};
 pub use settings::{GridSettings, Placement, Vote};
 pub use status::{
-    JobCounts, Status, WorkerState, WorkerStatus, count_outcome, jobs_submitted, prices_of,
+    JobCounts, JobCountsFields, Status, StatusFields, WorkerState, WorkerStatus,
+    WorkerStatusFields, count_outcome, jobs_submitted, prices_of,
 };
 pub use vouchers::{ADVICE_LIFETIME, MAX_VOTES};
 pub use worker::Path;

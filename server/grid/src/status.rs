@@ -1,45 +1,49 @@
 //! What an operator sees of the grid.
 
-use std::fmt;
 use std::time::Duration;
 
-use npcgrid_protocol::{Failure, Origin, Outcome};
+use npcgrid_protocol::{Failure, Origin, Outcome, reported};
+use serde::{Serialize, Serializer};
+use strum::{Display, IntoStaticStr, VariantArray};
 
 use crate::{Hindrance, Prices};
 
-/// The workers as they are now, and totals since the server started.
-#[derive(Debug, Clone, Default, PartialEq)]
-#[non_exhaustive]
-pub struct Status {
-    /// Each connected worker and the 256 tickets that were banned last, in the order of their
-    /// invitations.
-    pub workers: Vec<WorkerStatus>,
-    /// How many tickets are banned, listed or not.
-    pub banned_tickets: usize,
-    /// Why nothing is being offloaded, if that is so.
-    pub hindrance: Option<Hindrance>,
-    /// The jobs, by how they ended.
-    pub jobs: JobCounts,
-    /// Bytes of glimpses and blobs sent to workers, without QUIC's own.
-    pub bytes_sent: u64,
-    /// Bytes of advice received from workers, without QUIC's own.
-    pub bytes_received: u64,
-    /// Replicas of jobs sent to workers.
-    pub replicas_sent: u64,
-    /// Agreed jobs that the referee checked all the same.
-    pub audits: u64,
-    /// Tickets that the referee banned.
-    pub convictions: u64,
-    /// The local advisor's work, in units of about a nanosecond of one core.
-    pub local_work: u64,
-    /// The referee's work, in the same units.
-    pub referee_work: u64,
-    /// Why the recording ended before it was told to, if it did.
-    pub recording_fault: Option<String>,
-    /// Why the state folder cannot be read or written, for as long as that is so.
-    pub state_fault: Option<String>,
-    pub(crate) jobs_submitted: u64,
-    pub(crate) prices: Prices,
+reported! {
+    /// The workers as they are now, and totals since the server started.
+    #[derive(Debug, Clone, Default, PartialEq)]
+    pub struct Status with StatusFields {
+        /// Each connected worker and the 256 tickets that were banned last, in the order of their
+        /// invitations.
+        pub workers: Vec<WorkerStatus>,
+        /// How many tickets are banned, listed or not.
+        #[serde(skip)]
+        pub banned_tickets: usize,
+        /// Why nothing is being offloaded, if that is so.
+        pub hindrance: Option<Hindrance>,
+        /// The jobs, by how they ended.
+        pub jobs: JobCounts,
+        /// Bytes of glimpses and blobs sent to workers, without QUIC's own.
+        pub bytes_sent: u64,
+        /// Bytes of advice received from workers, without QUIC's own.
+        pub bytes_received: u64,
+        /// Replicas of jobs sent to workers.
+        pub replicas_sent: u64,
+        /// Agreed jobs that the referee checked all the same.
+        pub audits: u64,
+        /// Tickets that the referee banned.
+        pub convictions: u64,
+        /// The local advisor's work, in units of about a nanosecond of one core.
+        pub local_work: u64,
+        /// The referee's work, in the same units.
+        pub referee_work: u64,
+        /// Why the recording ended before it was told to, if it did.
+        pub recording_fault: Option<String>,
+        /// Why the state folder cannot be read or written, for as long as that is so.
+        pub state_fault: Option<String>,
+        ..
+        pub(crate) jobs_submitted: u64,
+        pub(crate) prices: Prices,
+    }
 }
 
 // Games see `Status` and `JobCounts`, so what only drivers and benchmarks need is no method.
@@ -54,24 +58,31 @@ pub fn prices_of(status: &Status) -> Prices {
     status.prices
 }
 
-/// One worker.
-#[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
-pub struct WorkerStatus {
-    /// The name on its ticket. Several workers may share one.
-    pub name: String,
-    /// Whether it gets jobs.
-    pub state: WorkerState,
-    /// Whether its advice needs no second opinion.
-    pub trusted: bool,
-    /// The smoothed time from sending it a job to its reply. A banned ticket has none.
-    pub round_trip: Option<Duration>,
-    /// Jobs that it holds and has not answered.
-    pub outstanding_jobs: usize,
+reported! {
+    /// One worker.
+    #[derive(Debug, Clone, PartialEq)]
+    #[schemars(rename = "Worker")]
+    pub struct WorkerStatus with WorkerStatusFields {
+        /// The name on its ticket. Several workers may share one.
+        pub name: String,
+        /// Whether it gets jobs.
+        #[schemars(with = "String", extend("enum" = WorkerState::VARIANTS))]
+        pub state: WorkerState,
+        /// Whether its advice needs no second opinion.
+        pub trusted: bool,
+        /// The smoothed seconds from sending it a job to its reply. A banned ticket has none.
+        #[serde(serialize_with = "seconds")]
+        #[schemars(with = "Option<f64>")]
+        pub round_trip: Option<Duration>,
+        /// Jobs that it holds and has not answered.
+        pub outstanding_jobs: usize,
+    }
 }
 
 /// Whether a worker gets jobs. `Display` gives the name in lower case.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Display, IntoStaticStr, VariantArray)]
+#[serde(into = "&'static str")]
+#[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
 pub enum WorkerState {
     /// It gets its share.
@@ -84,38 +95,32 @@ pub enum WorkerState {
     Probation,
 }
 
-impl fmt::Display for WorkerState {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Active => "active",
-            Self::Probation => "probation",
-            Self::Silent => "silent",
-            Self::Banned => "banned",
-        })
-    }
+fn seconds<S: Serializer>(time: &Option<Duration>, out: S) -> Result<S::Ok, S::Error> {
+    time.map(|time| time.as_secs_f64()).serialize(out)
 }
 
-/// How many jobs ended in each way.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct JobCounts {
-    /// Answered by workers.
-    pub worker: u64,
-    /// Answered by the server itself.
-    pub local: u64,
-    /// Failed, because there was nowhere to run them.
-    pub unplaced: u64,
-    /// Failed, because a queue or a budget was full.
-    pub shed: u64,
-    /// Failed at their deadline.
-    pub late: u64,
-    /// Failed, because replicas disagreed and the referee could not decide in time.
-    pub disputed: u64,
-    /// Failed, because the server's advisor could not read them.
-    pub refused: u64,
-    /// Answered by workers, and counted as such, but later found to be wrong, disputed with no
-    /// referee to decide, or found to rest on a ticket that was banned or forgotten.
-    pub revoked: u64,
+reported! {
+    /// How many jobs ended in each way.
+    #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+    pub struct JobCounts with JobCountsFields {
+        /// Answered by workers.
+        pub worker: u64,
+        /// Answered by the server itself.
+        pub local: u64,
+        /// Failed, because there was nowhere to run them.
+        pub unplaced: u64,
+        /// Failed, because a queue or a budget was full.
+        pub shed: u64,
+        /// Failed at their deadline.
+        pub late: u64,
+        /// Failed, because replicas disagreed and the referee could not decide in time.
+        pub disputed: u64,
+        /// Failed, because the server's advisor could not read them.
+        pub refused: u64,
+        /// Answered by workers, and counted as such, but later found to be wrong, disputed with no
+        /// referee to decide, or found to rest on a ticket that was banned or forgotten.
+        pub revoked: u64,
+    }
 }
 
 /// Adds `outcome` to `jobs`.

@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use npcgrid_engine::{Census, Engine};
 use npcgrid_grid::Hindrance;
+use npcgrid_protocol::reported;
+use serde::Serializer;
 
 /// With no job for this much game time, or for four refreshes, the game needs no advice.
 const QUIET: Duration = Duration::from_secs(5);
@@ -14,43 +16,54 @@ const AMPLE_SHARE: f64 = 0.75;
 /// Most NPCs may wait this long for advice, as when their goal has jumped, before that is a fault.
 const PATIENCE: Duration = Duration::from_secs(4);
 
-/// The game as it is now, and totals since the server started.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-#[non_exhaustive]
-pub struct Activity {
-    /// The ticks so far, without those that were refused.
-    pub ticks: u64,
-    /// The sum of their `dt`s.
-    pub game_time: Duration,
-    /// NPCs, players and items.
-    pub entities: usize,
-    /// NPCs alone.
-    pub npcs: usize,
-    /// Orders to move, by the source of their advice.
-    pub steered: SourceCounts,
-    /// The time spent in [`Server::tick`](crate::Server::tick), by the wall clock.
-    pub tick_time: Duration,
-    /// How many ticks took up to each of [`Self::TICK_BOUNDS`], and more than the one before.
-    pub(crate) tick_counts: [u64; Self::TICK_BOUNDS.len() + 1],
-    last_job_at: Option<Duration>,
-    /// The share of the latest orders to move that were on workers' advice.
-    worker_share: f64,
-    /// For how long workers have steered some of the moving NPCs, and most have had no advice.
-    underserved: Duration,
-    /// What the engine alone can tell of why nothing is offloaded.
-    hindrance: Option<Hindrance>,
+reported! {
+    /// The game as it is now, and totals since the server started.
+    #[derive(Debug, Clone, Copy, Default, PartialEq)]
+    pub struct Activity with ActivityFields {
+        /// The ticks so far, without those that were refused.
+        pub ticks: u64,
+        /// The sum of their `dt`s.
+        #[serde(serialize_with = "seconds")]
+        #[schemars(with = "f64")]
+        pub game_time: Duration,
+        /// NPCs, players and items.
+        pub entities: usize,
+        /// NPCs alone.
+        pub npcs: usize,
+        /// Orders to move, by the source of their advice.
+        pub steered: SourceCounts,
+        /// The seconds spent in ticks, by the wall clock.
+        #[serde(serialize_with = "seconds")]
+        #[schemars(with = "f64")]
+        pub tick_time: Duration,
+        ..
+        /// How many ticks took up to each of [`Self::TICK_BOUNDS`], and more than the one before.
+        pub(crate) tick_counts: [u64; Self::TICK_BOUNDS.len() + 1],
+        last_job_at: Option<Duration>,
+        /// The share of the latest orders to move that were on workers' advice.
+        worker_share: f64,
+        /// For how long workers have steered some of the moving NPCs, and most have had no advice.
+        underserved: Duration,
+        /// What the engine alone can tell of why nothing is offloaded.
+        hindrance: Option<Hindrance>,
+    }
 }
 
-/// A count for each [`Source`](crate::Source).
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct SourceCounts {
-    /// Workers' advice.
-    pub worker: u64,
-    /// The server's own advice, or none needed.
-    pub local: u64,
-    /// Missing or stale advice.
-    pub fallback: u64,
+reported! {
+    /// A count for each source of advice.
+    #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+    pub struct SourceCounts with SourceCountsFields {
+        /// Workers' advice.
+        pub worker: u64,
+        /// The server's own advice, or none needed.
+        pub local: u64,
+        /// Missing or stale advice.
+        pub fallback: u64,
+    }
+}
+
+fn seconds<S: Serializer>(time: &Duration, out: S) -> Result<S::Ok, S::Error> {
+    out.serialize_f64(time.as_secs_f64())
 }
 
 impl Activity {

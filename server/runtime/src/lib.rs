@@ -47,6 +47,15 @@ pub mod drivers {
     pub use crate::server::with_driver;
 }
 
+/// Exhaustive forms of types that are `#[non_exhaustive]` to games. Code that must deal with every
+/// input or every field matches on these, so that it fails to compile when one is added.
+pub mod exhaustive {
+    pub use npcgrid_engine::{ChangeType, InspectionFields, OrderFields};
+    pub use npcgrid_grid::{JobCountsFields, StatusFields, WorkerStatusFields};
+
+    pub use crate::activity::{ActivityFields, SourceCountsFields};
+}
+
 /// Looking inside a [`Server`] or a [`Replay`], as the dashboard does.
 pub mod observe {
     pub use npcgrid_engine::{binding, position, view};

@@ -16,7 +16,7 @@ use npcgrid_protocol::{Job, Outcome};
 use crate::driver::Driver;
 use crate::recording::RecordingError;
 use crate::recording::file::Frames;
-use crate::recording::format::{Event, StoredPrediction};
+use crate::recording::format::{Event, StoredPrediction, variant};
 use crate::server::{Server, with_driver};
 use crate::settings::Settings;
 
@@ -181,7 +181,7 @@ impl ReplayServer {
                 }
                 Event::SetMap { layer, map } => self.server.set_map(layer, &map.into_map()?)?,
                 Event::Fill { layer, ground } => {
-                    self.server.fill_terrain(layer, ground.ground().ok_or("unknown ground")?);
+                    self.server.fill_terrain(layer, variant(ground).ok_or("unknown ground")?);
                 }
                 Event::Edit { layer, origin, patch } => {
                     self.server.edit_terrain(layer, origin, &patch.into_map()?)?;
@@ -191,8 +191,8 @@ impl ReplayServer {
                 Event::Tick { dt } => tick_dt = Some(dt),
                 Event::Change(change) => self.add(&mut changes, change)?,
                 Event::Order(order) => recorded.push(order.order().ok_or("an unknown state")?),
-                Event::Company(company) => {
-                    let added = recorded.last_mut().and_then(|order| company.add_to(order));
+                Event::Group(group) => {
+                    let added = recorded.last_mut().and_then(|order| group.add_to(order));
                     added.ok_or("it has a binding or a pack that cannot be read")?;
                 }
                 Event::Accepted { .. } | Event::Failed { .. } | Event::Revoked { .. } => {

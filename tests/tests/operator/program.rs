@@ -47,6 +47,9 @@ on = "wolf"
 from = "hero"
 weight = 20.0
 "#;
+/// A first tick, with wolf 1 and the hero 7 who draws it.
+pub const HUNT: &str = r#"{"dt": 0.05, "spawn": [
+    {"id": 1, "kind": "wolf", "pos": [0, 0]}, {"id": 7, "kind": "hero", "pos": [20, 5]}]}"#;
 pub const JSON: (&str, &str) = ("content-type", "application/json");
 /// Only a failure waits this long.
 const PATIENCE: Duration = Duration::from_secs(60);

@@ -78,7 +78,7 @@ const OTHER_FAULTS: &str = r#"
     PUT /v1/terrain/0 {"rows": []}    => 400 rows: a map of 0 x 0 cells
     PUT /v1/terrain/0 {"rows": ["@@", "@"]}       => 400 rows[1]: it has 1 cells, but the first row
     PUT /v1/terrain/0 {"rows": ["@@", "@é"]}      => 400 rows[1]: 'é' in column 1
-    POST /v1/terrain/0/fill {"ground": "lava"}    => 400 ground: "lava" is not
+    POST /v1/terrain/0/fill {"ground": "lava"}    => 400 ground: unknown variant `lava`
     POST /v1/terrain/0/edit {"origin": [0.5, 0], "rows": ["@"]}        => 400 origin[0]: invalid
     POST /v1/terrain/0/edit {"origin": [2147483647, 0], "rows": ["@"]} => 400 cells from the origin
     POST /v1/invites {"name": "alice"}            => 409 does not listen for workers
@@ -177,7 +177,7 @@ fn deep_long_and_binary_bodies_get_short_errors() {
              Authorization: Bearer {}\r\nContent-Length: 2\r\n\r\n",
             program.token.as_ref().unwrap()
         );
-        let reply = program.raw(&[head.as_bytes(), b"\xff\xfe"].concat());
+        let reply = program.raw(&[head.as_bytes(), b"{\xff"].concat());
         assert!(reply.contains(" 400 ") && reply.contains("not UTF-8"), "{reply}");
     });
 }

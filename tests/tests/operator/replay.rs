@@ -4,10 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::program::{Program, SETTINGS, find, folder, run};
-
-const HUNT: &str = r#"{"dt": 0.05, "spawn": [{"id": 1, "kind": "wolf", "pos": [0, 0]},
-                                             {"id": 7, "kind": "hero", "pos": [20, 5]}]}"#;
+use crate::program::{HUNT, Program, SETTINGS, find, folder, run};
 
 /// Whether it succeeded, its lines of JSON, and what it said beside them.
 pub fn replay(program: &Program, arguments: &str) -> (bool, Vec<Value>, String) {

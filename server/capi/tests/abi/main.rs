@@ -16,7 +16,6 @@ mod habits;
 mod header;
 mod operating;
 mod programs;
-mod promised;
 mod refusals;
 mod rig;
 mod sameness;

@@ -41,7 +41,7 @@ pub fn compile_c(file: &str, suffix: &str, folder: &Path) -> PathBuf {
 }
 
 /// Compiles a C file, and runs it under `runner` if there is one.
-pub fn run_c(file: &str, suffix: &str, runner: &[&str]) -> String {
+fn run_c(file: &str, suffix: &str, runner: &[&str]) -> String {
     let folder = tempfile::tempdir().unwrap();
     printed(Command::new("env").args(runner).arg(compile_c(file, suffix, folder.path())))
 }

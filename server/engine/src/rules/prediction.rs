@@ -34,7 +34,8 @@ impl Move {
 }
 
 /// How an NPC meets the move that it expects.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, serde::Serialize, strum::VariantArray)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Response {
     /// It expects nothing, and takes what comes.

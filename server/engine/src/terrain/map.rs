@@ -8,7 +8,18 @@ use npcgrid_protocol::tile::straddle;
 pub const MAX_MAP_SIDE: u32 = 16_384;
 
 /// What one cell of terrain is.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Hash,
+    serde::Serialize,
+    serde::Deserialize,
+    strum::VariantArray,
+)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Ground {
     /// NPCs walk and see across it.

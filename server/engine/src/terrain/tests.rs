@@ -42,7 +42,7 @@ fn edits_and_questions_agree_with_a_plain_list_of_cells() {
                 let min = centre.shifted(below(300) as i32 - 150, below(300) as i32 - 150);
                 let reach = 2 << below(7);
                 let max = min.shifted(below(reach) as i32 - 1, below(reach) as i32 - 1);
-                let row = (0..64).map(|x| u64::from(is_solid(min.shifted(x, 0))) << x).sum();
+                let row: u64 = (0..64).map(|x| u64::from(is_solid(min.shifted(x, 0))) << x).sum();
                 let blob = floor.tile_blob(TileAt::of(min));
                 let sent = blob.map_or(Tile::OPEN, |blob| Tile::from_blob(blob).unwrap());
                 assert_eq!((floor.ground(min), floor.is_solid(min)), (ground(min), is_solid(min)));

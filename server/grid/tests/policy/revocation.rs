@@ -35,7 +35,7 @@ fn a_ban_revokes_all_of_a_tickets_advice_however_old_and_no_other() {
     world.hire("other", Honest, 20);
     world.stream(3, |_| {});
     world.pass(millis(100));
-    assert_eq!(world.revoked(), []);
+    assert!(world.revoked().is_empty());
     ban(&mut world, ticket);
     assert_eq!(world.revoked(), old);
 }
@@ -117,7 +117,7 @@ fn an_ended_tickets_advice_stands_until_it_is_banned_or_forgotten() {
         world.pass(millis(100));
         world.grid.end_ticket(ticket, Dismissal::Revoked);
         world.settle();
-        assert_eq!(world.revoked(), []);
+        assert!(world.revoked().is_empty());
         if is_forgotten {
             world.grid.remove_ticket(ticket, Dismissal::Revoked);
         } else {

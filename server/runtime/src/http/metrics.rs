@@ -8,16 +8,17 @@ use axum::Extension;
 use axum::extract::State;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
+use npcgrid_grid::{JobCountsFields, Status, StatusFields, WorkerState, WorkerStatus};
 use prometheus_client::collector::Collector;
 use prometheus_client::encoding::{DescriptorEncoder, EncodeMetric, NoLabelSet, prometheus_text};
 use prometheus_client::metrics::MetricType;
 use prometheus_client::metrics::counter::ConstCounter;
 use prometheus_client::metrics::gauge::ConstGauge;
 use prometheus_client::registry::Registry;
+use strum::VariantArray;
 
-use super::status::{by_outcome, by_source};
+use crate::activity::{Activity, ActivityFields, SourceCountsFields};
 use crate::watch::Watch;
-use crate::{Activity, Status, WorkerState};
 
 /// What only the `npcgrid-server` program can count. It hands this to the routes as an extension.
 #[derive(Debug, Default)]
@@ -55,9 +56,8 @@ impl Collector for Reading {
         let mut page = Page(encoder);
         let version = [(env!("CARGO_PKG_VERSION"), ConstGauge::new(1_i64))];
         page.family("build_info", "The version of npcgrid.", "version", version)?;
-        page.game(&self.activity)?;
-        page.grid(&self.status)?;
-        page.disk(&self.status)?;
+        page.game(self.activity)?;
+        page.grid(StatusFields::of(self.status.clone()))?;
         self.program.as_ref().map_or(Ok(()), |program| page.program(program))
     }
 }
@@ -65,62 +65,94 @@ impl Collector for Reading {
 struct Page<'a>(DescriptorEncoder<'a>);
 
 impl Page<'_> {
-    fn game(&mut self, activity: &Activity) -> fmt::Result {
-        self.one("entities", "NPCs, players and items.", ConstGauge::new(activity.entities))?;
-        self.one("npcs", "NPCs alone.", ConstGauge::new(activity.npcs))?;
-        let game_time = ConstCounter::new(activity.game_time.as_secs_f64());
+    fn game(&mut self, activity: Activity) -> fmt::Result {
+        let ActivityFields { ticks, game_time, entities, npcs, steered, tick_time } =
+            ActivityFields::of(activity);
+        self.one("entities", "NPCs, players and items.", ConstGauge::new(entities))?;
+        self.one("npcs", "NPCs alone.", ConstGauge::new(npcs))?;
+        let game_time = ConstCounter::new(game_time.as_secs_f64());
         self.one("game_time_seconds", "The sum of the ticks' dt.", game_time)?;
+        let SourceCountsFields { worker, local, fallback } = SourceCountsFields::of(steered);
+        let steered = [("worker", worker), ("local", local), ("fallback", fallback)];
         let help = "Orders to move, by the source of their advice.";
-        self.counters("steered", help, "source", by_source(activity.steered))?;
+        self.counters("steered", help, "source", steered)?;
 
         let bounds = Activity::TICK_BOUNDS.map(|micros| micros as f64 / 1e6);
         let buckets: Vec<_> = bounds.into_iter().zip(activity.tick_counts).collect();
-        let (help, sum) = ("The wall time of a tick.", activity.tick_time.as_secs_f64());
+        let help = "The wall time of a tick.";
         self.0
             .encode_descriptor("tick_duration_seconds", help, None, MetricType::Histogram)?
-            .encode_histogram::<NoLabelSet>(sum, activity.ticks, &buckets, None)
+            .encode_histogram::<NoLabelSet>(tick_time.as_secs_f64(), ticks, &buckets, None)
     }
 
-    fn grid(&mut self, status: &Status) -> fmt::Result {
-        self.counters("jobs", "Jobs, by how they ended.", "outcome", by_outcome(status.jobs))?;
-        let bytes = [("sent", status.bytes_sent), ("received", status.bytes_received)];
+    fn grid(&mut self, status: StatusFields) -> fmt::Result {
+        let StatusFields {
+            workers,
+            banned_tickets,
+            hindrance,
+            jobs,
+            bytes_sent,
+            bytes_received,
+            replicas_sent,
+            audits,
+            convictions,
+            local_work,
+            referee_work,
+            recording_fault,
+            state_fault,
+        } = status;
+        self.jobs(JobCountsFields::of(jobs))?;
+        let bytes = [("sent", bytes_sent), ("received", bytes_received)];
         self.counters("grid_bytes", "Bytes to and from workers.", "direction", bytes)?;
-        let work = [("local", status.local_work), ("referee", status.referee_work)];
         let help = "The server's own advising, in units of about a nanosecond of one core.";
-        self.counters("work", help, "by", work)?;
+        self.counters("work", help, "by", [("local", local_work), ("referee", referee_work)])?;
         for (name, help, count) in [
-            ("jobs_revoked", "Workers' answers that were withdrawn later.", status.jobs.revoked),
-            ("replicas_sent", "Replicas of jobs sent to workers.", status.replicas_sent),
-            ("audits", "Agreed jobs that the referee checked all the same.", status.audits),
-            ("convictions", "Tickets that the referee banned.", status.convictions),
+            ("replicas_sent", "Replicas of jobs sent to workers.", replicas_sent),
+            ("audits", "Agreed jobs that the referee checked all the same.", audits),
+            ("convictions", "Tickets that the referee banned.", convictions),
         ] {
             self.one(name, help, ConstCounter::new(count))?;
         }
+        self.workers(&workers, banned_tickets)?;
+        let code = [(hindrance.map_or("none", |it| it.code()), ConstGauge::new(1_i64))];
+        self.family("hindrance", "Why nothing is being offloaded, or none.", "code", code)?;
 
-        let states =
-            [WorkerState::Active, WorkerState::Silent, WorkerState::Banned, WorkerState::Probation];
-        let names = states.map(|state| state.to_string());
-        let workers = names.iter().zip(states).map(|(name, state)| {
-            let count = match state {
-                WorkerState::Banned => status.banned_tickets,
-                _ => status.workers.iter().filter(|worker| worker.state == state).count(),
-            };
-            (name.as_str(), ConstGauge::new(count))
-        });
-        self.family("workers", "Connected workers and banned tickets.", "state", workers)?;
-        let longest = status.workers.iter().filter_map(|worker| worker.round_trip).max();
-        let longest = ConstGauge::new(longest.unwrap_or_default().as_secs_f64());
-        self.one("longest_round_trip_seconds", "The slowest worker's round trip.", longest)?;
-        let code = [(status.hindrance.map_or("none", |it| it.code()), ConstGauge::new(1_i64))];
-        self.family("hindrance", "Why nothing is being offloaded, or none.", "code", code)
+        let flag = |fault: Option<String>| ConstGauge::new(i64::from(fault.is_some()));
+        let help = "1 once the recording has ended on a fault, else 0.";
+        self.one("recording_failed", help, flag(recording_fault))?;
+        let help = "1 while the state folder cannot be read or written, else 0.";
+        self.one("state_failing", help, flag(state_fault))
     }
 
-    fn disk(&mut self, status: &Status) -> fmt::Result {
-        let flag = |fault: &Option<String>| ConstGauge::new(i64::from(fault.is_some()));
-        let help = "1 once the recording has ended on a fault, else 0.";
-        self.one("recording_failed", help, flag(&status.recording_fault))?;
-        let help = "1 while the state folder cannot be read or written, else 0.";
-        self.one("state_failing", help, flag(&status.state_fault))
+    fn jobs(&mut self, jobs: JobCountsFields) -> fmt::Result {
+        let JobCountsFields { worker, local, unplaced, shed, late, disputed, refused, revoked } =
+            jobs;
+        let outcomes = [
+            ("worker", worker),
+            ("local", local),
+            ("unplaced", unplaced),
+            ("shed", shed),
+            ("late", late),
+            ("disputed", disputed),
+            ("refused", refused),
+        ];
+        self.counters("jobs", "Jobs, by how they ended.", "outcome", outcomes)?;
+        let help = "Workers' answers that were withdrawn later.";
+        self.one("jobs_revoked", help, ConstCounter::new(revoked))
+    }
+
+    fn workers(&mut self, workers: &[WorkerStatus], banned_tickets: usize) -> fmt::Result {
+        let counts = WorkerState::VARIANTS.iter().map(|&state| {
+            let count = match state {
+                WorkerState::Banned => banned_tickets,
+                _ => workers.iter().filter(|worker| worker.state == state).count(),
+            };
+            (state.into(), ConstGauge::new(count))
+        });
+        self.family("workers", "Connected workers and banned tickets.", "state", counts)?;
+        let longest = workers.iter().filter_map(|worker| worker.round_trip).max();
+        let longest = ConstGauge::new(longest.unwrap_or_default().as_secs_f64());
+        self.one("longest_round_trip_seconds", "The slowest worker's round trip.", longest)
     }
 
     fn program(&mut self, program: &ProgramMetrics) -> fmt::Result {

@@ -20,7 +20,8 @@ use axum::routing::get;
 pub use self::guard::{Tokens, check_token};
 pub use self::metrics::ProgramMetrics;
 pub use self::monitor::{Monitor, MonitorError, serve};
-pub use self::reply::{Refusal, json, parse_layer};
+pub use self::reply::{Refusal, json, json_of, parse_layer};
+pub use self::status::StatusReply;
 use crate::server::{Server, watch};
 use crate::watch::Watch;
 

@@ -4,6 +4,7 @@ use axum::body::{Body, to_bytes};
 use axum::http::header::{ALLOW, CONTENT_LENGTH, CONTENT_TYPE};
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
+use serde::Serialize;
 use serde_json::json;
 
 const JSON: HeaderValue = HeaderValue::from_static("application/json");
@@ -13,6 +14,11 @@ const MAX_MESSAGE_CHARS: usize = 600;
 /// A reply of `text`, which is JSON.
 pub fn json(text: impl Into<Body>) -> Response {
     ([(CONTENT_TYPE, JSON)], text.into()).into_response()
+}
+
+/// A reply of `value`, as JSON.
+pub fn json_of(value: &impl Serialize) -> Response {
+    json(serde_json::to_vec(value).expect("a reply has only strings for keys"))
 }
 
 /// Why a request was not carried out. It is sent as `{"error": "..."}`.
@@ -46,7 +52,7 @@ impl Refusal {
 
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
-        (self.status, json(json!({ "error": self.message }).to_string())).into_response()
+        (self.status, json_of(&json!({ "error": self.message }))).into_response()
     }
 }
 

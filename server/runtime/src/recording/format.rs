@@ -4,17 +4,17 @@
 //! variant may be added at the end of an enum. Any other change needs a new [`VERSION`].
 
 #[cfg(test)]
-mod promised;
+mod tests;
 
 use std::num::NonZeroU32;
 
 use npcgrid_engine::terrain::{map_of_words, words_of};
-use npcgrid_engine::{Change, lone_order};
-use npcgrid_protocol::binding::STRATEGIES;
+use npcgrid_engine::{Change, OrderFields, lone_order};
 use npcgrid_protocol::{Failure, JobId, Origin, Outcome};
 use serde::{Deserialize, Serialize};
+use strum::VariantArray;
 
-use crate::{Conduct, Ground, Map, MapError, Move, Order, Prediction, Source, State};
+use crate::{Map, MapError, Move, Order, Prediction};
 
 pub(crate) const VERSION: u32 = 1;
 
@@ -37,7 +37,7 @@ pub(crate) enum Event<'a> {
     },
     Fill {
         layer: u16,
-        ground: Cell,
+        ground: u8,
     },
     Edit {
         layer: u16,
@@ -66,7 +66,7 @@ pub(crate) enum Event<'a> {
         nanos: u64,
     },
     /// Follows the order of an NPC that has any of it.
-    Company(Company),
+    Group(StoredGroup),
     ImportHabits {
         id: u64,
         habits: &'a [u8],
@@ -86,6 +86,30 @@ impl<'a> Event<'a> {
         }
     }
 
+    /// Gives `add` the events that store `order`.
+    #[inline]
+    pub(crate) fn of_order(order: Order, mut add: impl FnMut(&Self)) {
+        let OrderFields {
+            id,
+            velocity,
+            state,
+            source,
+            target,
+            binding,
+            strategy,
+            pack,
+            is_leader,
+            conduct,
+        } = OrderFields::of(order);
+        let (state, source) = (state as u8, source as u8);
+        add(&Self::Order(StoredOrder { id, velocity, state, source, target }));
+        let (strategy, conduct) = (strategy.map(|it| it as u8), conduct.map(|it| it as u8));
+        let group = StoredGroup { binding, strategy, pack, is_leader, conduct };
+        if group != StoredGroup::default() {
+            add(&Self::Group(group));
+        }
+    }
+
     /// The engine treats all failures alike, so their causes are not kept.
     pub(crate) fn to_outcome(&self) -> Option<Outcome> {
         Some(match *self {
@@ -100,29 +124,9 @@ impl<'a> Event<'a> {
     }
 }
 
-const GROUNDS: [Ground; 3] = [Ground::Open, Ground::Blocked, Ground::Unknown];
-const STATES: [State; 5] =
-    [State::Idle, State::Moving, State::Arrived, State::Unreachable, State::Returning];
-const SOURCES: [Source; 3] = [Source::Worker, Source::Local, Source::Fallback];
-const CONDUCTS: [Conduct; 4] =
-    [Conduct::Resting, Conduct::Wandering, Conduct::Seeking, Conduct::Fleeing];
-
-fn number_of<T: PartialEq>(list: &[T], value: T) -> u8 {
-    list.iter().position(|known| *known == value).expect("every value has a number") as u8
-}
-
-/// A place in [`GROUNDS`].
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Cell(u8);
-
-impl Cell {
-    pub(crate) fn new(ground: Ground) -> Self {
-        Self(number_of(&GROUNDS, ground))
-    }
-
-    pub(crate) fn ground(self) -> Option<Ground> {
-        GROUNDS.get(usize::from(self.0)).copied()
-    }
+/// The value of one of the library's enums, which is stored as the place of its variant.
+pub(crate) fn variant<T: VariantArray + Copy>(place: u8) -> Option<T> {
+    T::VARIANTS.get(usize::from(place)).copied()
 }
 
 /// A map, as its two planes of bits: for each 64 cells of each row, the solid and the unknown.
@@ -147,23 +151,15 @@ impl Cells {
 pub(crate) struct StoredOrder {
     id: u64,
     velocity: [f64; 2],
-    /// Places in [`STATES`] and [`SOURCES`].
     state: u8,
     source: u8,
     target: Option<u64>,
 }
 
 impl StoredOrder {
-    #[inline]
-    pub(crate) fn new(&Order { id, velocity, state, source, target, .. }: &Order) -> Self {
-        let (state, source) = (number_of(&STATES, state), number_of(&SOURCES, source));
-        Self { id, velocity, state, source, target }
-    }
-
-    pub(crate) fn order(&self) -> Option<Order> {
-        let (state, source) =
-            (STATES.get(self.state as usize)?, SOURCES.get(self.source as usize)?);
-        Some(lone_order(self.id, self.velocity, *state, *source, self.target))
+    pub(crate) fn order(self) -> Option<Order> {
+        let Self { id, velocity, state, source, target } = self;
+        Some(lone_order(id, velocity, variant(state)?, variant(source)?, target))
     }
 }
 
@@ -183,34 +179,23 @@ impl StoredPrediction {
 
 /// The part of an order that is about bindings and packs.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Company {
+pub(crate) struct StoredGroup {
     binding: Option<NonZeroU32>,
-    /// A place in [`STRATEGIES`].
     strategy: Option<u8>,
     pack: Option<NonZeroU32>,
     is_leader: bool,
-    /// A place in [`CONDUCTS`].
     conduct: Option<u8>,
 }
 
-impl Company {
-    #[inline]
-    pub(crate) fn of(
-        &Order { binding, strategy, pack, is_leader, conduct, .. }: &Order,
-    ) -> Option<Self> {
-        let strategy = strategy.map(|strategy| number_of(&STRATEGIES, strategy));
-        let conduct = conduct.map(|conduct| number_of(&CONDUCTS, conduct));
-        Some(Self { binding, strategy, pack, is_leader, conduct })
-            .filter(|it| *it != Self::default())
-    }
-
+impl StoredGroup {
     pub(crate) fn add_to(self, order: &mut Order) -> Option<()> {
-        (order.binding, order.pack, order.is_leader) = (self.binding, self.pack, self.is_leader);
-        if let Some(number) = self.strategy {
-            order.strategy = Some(*STRATEGIES.get(usize::from(number))?);
+        let Self { binding, strategy, pack, is_leader, conduct } = self;
+        (order.binding, order.pack, order.is_leader) = (binding, pack, is_leader);
+        if let Some(place) = strategy {
+            order.strategy = Some(variant(place)?);
         }
-        if let Some(number) = self.conduct {
-            order.conduct = Some(*CONDUCTS.get(usize::from(number))?);
+        if let Some(place) = conduct {
+            order.conduct = Some(variant(place)?);
         }
         Some(())
     }

@@ -14,7 +14,7 @@ use npcgrid_engine::Change;
 use npcgrid_engine::rules::Rulebook;
 use npcgrid_protocol::{Outcome, wire};
 
-use super::format::{Cell, Cells, Company, Event, StoredOrder, StoredPrediction};
+use super::format::{Cells, Event, StoredPrediction};
 use super::{Fault, RecordingError, file};
 use crate::size_limit::WithinLimit;
 use crate::{Changes, Ground, Map, Order, Prediction};
@@ -92,7 +92,7 @@ impl Recorder {
     }
 
     pub(crate) fn fill_terrain(&mut self, layer: u16, ground: Ground) {
-        self.alone(&Event::Fill { layer, ground: Cell::new(ground) });
+        self.alone(&Event::Fill { layer, ground: ground as u8 });
     }
 
     pub(crate) fn edit_terrain(&mut self, layer: u16, origin: [i32; 2], patch: &Map) {
@@ -113,12 +113,7 @@ impl Recorder {
     }
 
     pub(crate) fn end_tick(&mut self, orders: &[Order], predictions: &[Prediction]) {
-        for order in orders {
-            self.add(&Event::Order(StoredOrder::new(order)));
-            if let Some(company) = Company::of(order) {
-                self.add(&Event::Company(company));
-            }
-        }
+        orders.iter().for_each(|&order| Event::of_order(order, |event| self.add(event)));
         predictions.iter().for_each(|it| self.add(&Event::Prediction(StoredPrediction::new(it))));
         self.end_frame();
     }

@@ -12,7 +12,7 @@ use npcgrid_runtime::http;
 use npcgrid_runtime::observe::{refresh_watch, server_of, watch};
 use serde_json::{Value, json};
 
-use crate::api::{Foretold, reasons};
+use crate::api::NamedPrediction;
 use crate::flags::seconds;
 use crate::game::REFRESH_PERIOD;
 use crate::token;
@@ -96,8 +96,8 @@ fn play(replay: &mut Replay, arguments: &Arguments) -> Result<Totals> {
         if tick.time < arguments.from {
             continue;
         }
-        let line = arguments.npc.and_then(|id| explain(replay, &tick, id, &totals));
-        if let Some(line) = line.or_else(|| foretell(replay, &tick, arguments.player?)) {
+        let line = arguments.npc.and_then(|id| order_line(replay, &tick, id, &totals));
+        if let Some(line) = line.or_else(|| prediction_line(replay, &tick, arguments.player?)) {
             writeln!(io::stdout(), "{line}")?;
             totals.lines_shown += 1;
         }
@@ -116,7 +116,7 @@ fn wait(replay: &mut Replay, until: Instant) {
     }
 }
 
-fn explain(replay: &Replay, tick: &ReplayedTick, id: u64, totals: &Totals) -> Option<Value> {
+fn order_line(replay: &Replay, tick: &ReplayedTick, id: u64, totals: &Totals) -> Option<Value> {
     let order = tick.orders.iter().find(|order| order.id == id)?;
     let mut line = json!({
         "tick": tick.number,
@@ -126,7 +126,7 @@ fn explain(replay: &Replay, tick: &ReplayedTick, id: u64, totals: &Totals) -> Op
     // Recorded advice goes to jobs by number. Once this build has strayed, it may answer other
     // questions than it did, and the reasons would be made up.
     if totals.first_difference.is_none() {
-        line.as_object_mut()?.append(reasons(replay.inspect(id)?).as_object_mut()?);
+        line.as_object_mut()?.append(json!(replay.inspect(id)?).as_object_mut()?);
     }
     if let Some(difference) = tick.differences.iter().find(|difference| difference.id == id) {
         line["recorded"] = describe(difference.recorded);
@@ -134,29 +134,22 @@ fn explain(replay: &Replay, tick: &ReplayedTick, id: u64, totals: &Totals) -> Op
     Some(line)
 }
 
-fn foretell(replay: &mut Replay, tick: &ReplayedTick, id: u64) -> Option<Value> {
+fn prediction_line(replay: &mut Replay, tick: &ReplayedTick, id: u64) -> Option<Value> {
     let prediction = tick.predictions.iter().find(|prediction| prediction.id == id)?;
-    let prediction = Foretold::new(prediction, server_of(replay));
+    let prediction = NamedPrediction::new(prediction, server_of(replay));
     Some(json!({"tick": tick.number, "time": tick.time.as_secs_f64(), "prediction": prediction}))
 }
 
+/// An order as HTTP gives it, but with no id, and with its target and its pack even if it has none.
 fn describe(order: Option<Order>) -> Value {
-    order.map_or(Value::Null, |order| {
-        let Order { velocity, state, source, target, .. } = order;
-        let mut fields = json!({"velocity": velocity, "state": name(state), "source": name(source), "target": target});
-        if let Some(binding) = order.binding {
-            (fields["binding"], fields["strategy"]) = (json!(binding), json!(order.strategy.map(name)));
-        }
-        if let Some(conduct) = order.conduct {
-            (fields["pack"], fields["leader"]) = (json!(order.pack), json!(order.is_leader));
-            fields["conduct"] = json!(name(conduct));
-        }
-        fields
-    })
-}
-
-fn name(variant: impl std::fmt::Debug) -> String {
-    format!("{variant:?}").to_lowercase()
+    let Value::Object(mut fields) = json!(order) else { return Value::Null };
+    fields.shift_remove("id");
+    fields.entry("target").or_insert(Value::Null);
+    if fields.contains_key("conduct") {
+        fields.entry("pack").or_insert(Value::Null);
+        fields.entry("leader").or_insert(false.into());
+    }
+    fields.into()
 }
 
 impl Totals {

@@ -11,7 +11,7 @@ use npcgrid_protocol::url::{Address, UrlParts};
 use npcgrid_runtime::tools::check_terms;
 use serde_json::json;
 
-use crate::api::{stored_ticket, ticket_query};
+use crate::api::{StoredTicket, ticket_query};
 use crate::flags::lifetime;
 
 #[derive(clap::Subcommand)]
@@ -149,7 +149,7 @@ fn list(listing: &Listing) -> Result<()> {
 
 /// It is all ASCII, so that no name can steer the terminal that shows it.
 fn write_json(output: &mut dyn Write, page: &TicketPage) -> io::Result<()> {
-    let tickets = Vec::from_iter(page.tickets.iter().map(stored_ticket));
+    let tickets = Vec::from_iter(page.tickets.iter().map(StoredTicket::from));
     for unit in json!({"tickets": tickets, "next": page.next}).to_string().encode_utf16() {
         match u8::try_from(unit) {
             Ok(byte @ b' '..=b'~') => output.write_all(&[byte])?,

@@ -7,8 +7,8 @@ use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
+use encoding_rs::UTF_8;
 use npcgrid::{Access, DEFAULT_STATE_DIR, Monitor, StateDir};
-use npcgrid_protocol::text::Text;
 use npcgrid_runtime::http::{Tokens, check_token};
 
 const VARIABLE: &str = "NPCGRID_TOKEN";
@@ -86,7 +86,7 @@ fn read(file: Option<&Path>, variable: &str) -> anyhow::Result<Option<String>> {
         (None, Some(value)) => value.into_encoded_bytes(),
         (None, None) => return Ok(None),
     };
-    let token = Text::decode(&bytes).letters.trim().to_owned();
+    let token = UTF_8.decode(&bytes).0.trim().to_owned();
     let source = || file.map_or(variable.to_owned(), |path| path.display().to_string());
     check_token(&token).with_context(source)?;
     Ok(Some(token))

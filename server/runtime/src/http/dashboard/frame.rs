@@ -16,9 +16,9 @@ use npcgrid_protocol::{Cell, Rect, Vec2};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::Source;
 use crate::http::{Refusal, parse_layer};
 use crate::watch::Watch;
+use crate::{Ground, Source};
 
 /// With no frame by then, the game is paused and nobody refreshes its watch.
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -112,7 +112,7 @@ fn encode(frame: &Frame, run: u128) -> Vec<u8> {
         "thinning": frame.thinning,
         "packs": Vec::from_iter(frame.packs.iter().map(pack)),
         "bindings": Vec::from_iter(frame.bindings.iter().map(binding)),
-        "fill": frame.fill.map_or("open".to_owned(), name),
+        "fill": frame.fill.unwrap_or(Ground::Open),
         "revision": frame.terrain_revision,
         "excerpt": excerpt,
         "debugInfo": frame.portrait.as_ref().map(debug_info),
@@ -138,7 +138,7 @@ fn encode(frame: &Frame, run: u128) -> Vec<u8> {
 }
 
 fn pack(Band { id, conduct, heading, members, .. }: &Band) -> Value {
-    json!({"id": id, "conduct": name(conduct), "heading": vector(*heading), "members": members})
+    json!({"id": id, "conduct": conduct, "heading": vector(*heading), "members": members})
 }
 
 fn binding(Team { id, strategy, score, members, players, .. }: &Team) -> Value {
@@ -146,7 +146,7 @@ fn binding(Team { id, strategy, score, members, players, .. }: &Team) -> Value {
     let target = |member: &Member| json!([member.target_key, member.target_position.to_metres()]);
     json!({
         "id": id,
-        "strategy": name(strategy),
+        "strategy": strategy,
         "score": score,
         "players": players.len(),
         "members": Vec::from_iter(members.iter().map(|member| member.key)),
@@ -158,7 +158,7 @@ fn membership(Membership { band, leader, enemy, slot }: &Membership) -> Value {
     json!({
         "id": band.id,
         "size": band.members.len(),
-        "conduct": name(band.conduct),
+        "conduct": band.conduct,
         "centre": band.centre.to_metres(),
         "leader": leader.to_string(),
         "enemy": enemy.map(|id| id.to_string()),
@@ -179,11 +179,11 @@ fn debug_info(npc: &Portrait) -> Value {
         "layer": npc.layer,
         "at": npc.position.to_metres(),
         "velocity": npc.order.velocity,
-        "state": name(npc.order.state),
-        "source": name(npc.order.source),
-        "conduct": npc.order.conduct.map(name),
+        "state": npc.order.state,
+        "source": npc.order.source,
+        "conduct": npc.order.conduct,
         "pack": npc.pack.as_ref().map(membership),
-        "binding": npc.order.binding.map(|id| json!({"id": id, "strategy": npc.order.strategy.map(name)})),
+        "binding": npc.order.binding.map(|id| json!({"id": id, "strategy": npc.order.strategy})),
         "age": npc.advice_age,
         "maxAge": npc.max_age,
         "trust": npc.trust,
@@ -214,8 +214,4 @@ fn vector(Vec2 { x, y }: Vec2) -> [f32; 2] {
 /// The left, top, right and bottom edges.
 fn area(Rect { min, max }: Rect) -> [i64; 4] {
     [min.x.into(), min.y.into(), i64::from(max.x) + 1, i64::from(max.y) + 1]
-}
-
-fn name(variant: impl std::fmt::Debug) -> String {
-    format!("{variant:?}").to_lowercase()
 }

@@ -1,7 +1,6 @@
 //! Reads bodies: strict about names and types, and lenient about how Lua writes them.
 
 use std::any::type_name;
-use std::borrow::Cow;
 use std::fmt;
 use std::marker::PhantomData;
 
@@ -9,15 +8,18 @@ use axum::body::Bytes;
 use axum::extract::{FromRequest, Request};
 use axum::http::header::CONTENT_TYPE;
 use axum::http::{HeaderMap, StatusCode};
+use encoding_rs::UTF_8;
 use npcgrid_runtime::http::Refusal;
+use schemars::JsonSchema;
 use serde::de::value::MapAccessDeserializer;
-use serde::de::{Error, IgnoredAny, MapAccess, SeqAccess, Unexpected, Visitor};
+use serde::de::{DeserializeOwned, Error, IgnoredAny, MapAccess, SeqAccess, Unexpected, Visitor};
 use serde::{Deserialize, Deserializer};
 
 /// From here on, several whole numbers round to one `f64`.
 const FIRST_INEXACT: f64 = (1_u64 << 53) as f64;
 
-/// A body that says that it is JSON. It is parsed later, so that its strings can be borrowed.
+/// A body that says that it is JSON. It is parsed later, so that a large one can go to another
+/// thread first.
 pub struct Json(pub Bytes);
 
 impl<S: Sync + Send> FromRequest<S> for Json {
@@ -34,18 +36,19 @@ impl<S: Sync + Send> FromRequest<S> for Json {
 
 impl Json {
     /// The object in the body. An error gives the path, the line and the column of the fault.
-    pub fn parse<'a, T: Deserialize<'a>>(&'a self) -> Result<T, Refusal> {
-        let text = str::from_utf8(&self.0)
-            .map_err(|error| Refusal::bad(format!("the JSON is not UTF-8: {error}")))?
-            .trim_start_matches('\u{feff}');
-        let error = match serde_json::from_str(text) {
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Refusal> {
+        let (text, encoding, is_malformed) = UTF_8.decode(&self.0);
+        if is_malformed {
+            return Err(Refusal::bad(format!("the JSON is not {}", encoding.name())));
+        }
+        let error = match serde_json::from_str(&text) {
             Ok(Object(value)) => return Ok(value),
             Err(error) if !error.is_data() => format!("bad JSON: {error}"),
             Err(error) => error.to_string(),
         };
         // Keeping track of the path is dear, so it is left until there is a fault to find.
         let again = serde_path_to_error::deserialize::<_, Object<T>>(
-            &mut serde_json::Deserializer::from_str(text),
+            &mut serde_json::Deserializer::from_str(&text),
         );
         let path = again.err().map(|error| error.path().to_string()).unwrap_or_default();
         Err(Refusal::bad(match path.trim_end_matches(['.', '?']) {
@@ -61,24 +64,35 @@ pub fn has_type(headers: &HeaderMap, wanted: &str) -> bool {
     stated.is_some_and(|stated| stated.trim().eq_ignore_ascii_case(wanted))
 }
 
-/// A string, borrowed from the body unless it has an escape.
-#[derive(Deserialize)]
-#[serde(transparent)]
-pub struct Text<'a>(#[serde(borrow)] pub Cow<'a, str>);
-
 /// A struct that must be written as an object. Serde alone would take an array of its fields too.
+#[derive(JsonSchema)]
+#[schemars(inline, description = "")]
 pub struct Object<T>(pub T);
 
 /// A whole number, which may be written as `7.0`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, JsonSchema)]
+#[schemars(inline)]
 pub struct Whole<T>(pub T);
 
 /// An array of exactly two.
-#[derive(Clone, Copy)]
-pub struct Pair<T>(pub [T; 2]);
+struct Pair<T>([T; 2]);
 
 /// An array, which when it is empty may be left out, or written as `null` or `{}`.
+#[derive(JsonSchema)]
+#[schemars(inline, extend("type" = ["array", "object", "null"], "maxProperties" = 0))]
 pub struct List<T>(pub Vec<T>);
+
+/// Reads a field as a [`Whole`].
+pub fn whole<'de, D: Deserializer<'de>, T: TryFrom<u64> + TryFrom<i64>>(
+    input: D,
+) -> Result<T, D::Error> {
+    Whole::deserialize(input).map(|Whole(number)| number)
+}
+
+/// Reads `[x, y]`, with a clearer error than serde's if there are more.
+pub fn pair<'de, D: Deserializer<'de>, T: Deserialize<'de>>(input: D) -> Result<[T; 2], D::Error> {
+    input.deserialize_seq(Reader::<Pair<T>>(PhantomData)).map(|Pair(both)| both)
+}
 
 impl<T> Default for List<T> {
     fn default() -> Self {
@@ -142,12 +156,6 @@ impl<T: TryFrom<u64> + TryFrom<i64>> Visitor<'_> for Reader<Whole<T>> {
         } else {
             self.visit_i64(n as i64)
         }
-    }
-}
-
-impl<'de, T: Deserialize<'de>> Deserialize<'de> for Pair<T> {
-    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        input.deserialize_seq(Reader::<Self>(PhantomData))
     }
 }
 

@@ -1,62 +1,88 @@
-//! The routes that drive a game. `openapi.json` describes them, and a test holds it to that.
+//! The routes that drive a game, each with its part of the OpenAPI document.
 
 mod json;
-mod path;
+mod openapi;
 mod players;
 mod terrain;
 mod tick;
 mod tickets;
+mod values;
 
-use axum::extract::State;
-use axum::http::StatusCode;
+use axum::extract::{FromRef, State};
+use axum::http::{Method, StatusCode};
 use axum::response::Response;
-use axum::routing::{get, post, put};
 use axum::{Extension, Router};
 use npcgrid::{Inspection, TicketHandle};
-use npcgrid_runtime::http::{self, Refusal};
+use npcgrid_runtime::http::{self, Refusal, StatusReply};
 use npcgrid_runtime::observe::Watch;
-use serde_json::{Value, json};
 
-use self::path::Id;
-pub use self::players::Foretold;
-pub use self::tickets::{stored_ticket, ticket_query};
+pub use self::players::NamedPrediction;
+pub use self::tickets::{StoredTicket, ticket_query};
+use self::values::Id;
 use crate::game::{Game, Handle};
 
-/// Every route of the program.
+const DESCRIPTION: &str = "NPC AI for game servers. A refused request changes nothing. Later \
+    versions may add fields to replies, and words to their lists of states, strategies and the \
+    like. A token is needed unless the server runs with `--no-token`. The read-only token opens \
+    only `/v1/status` and `/metrics`.";
+
+type Api = openapi::Api<Handles>;
+
+/// What the routes work on.
+#[derive(Clone)]
+struct Handles(Handle, TicketHandle);
+
+impl FromRef<Handles> for Handle {
+    fn from_ref(Handles(game, _): &Handles) -> Self {
+        game.clone()
+    }
+}
+
+impl FromRef<Handles> for TicketHandle {
+    fn from_ref(Handles(_, tickets): &Handles) -> Self {
+        tickets.clone()
+    }
+}
+
+/// Every route of the program. The examples, sent in this order to a new server, all succeed.
 pub fn routes(watch: Watch, game: Handle, tickets: TicketHandle) -> Router {
-    let metrics = game.metrics();
-    Router::new()
-        .route("/v1/tick", post(tick::tick))
-        .route("/v1/orders", get(tick::last_orders))
-        .route("/v1/npcs/{id}", get(inspect))
-        .route("/v1/players/{id}/prediction", get(players::predict))
-        .route("/v1/players/{id}/habits", get(players::habits))
-        .route("/v1/players/{id}/habits/export", get(players::export))
-        .route("/v1/players/{id}/habits/import", post(players::import))
-        .route("/v1/terrain/{layer}", put(terrain::set_map))
-        .route("/v1/terrain/{layer}/fill", post(terrain::fill))
-        .route("/v1/terrain/{layer}/edit", post(terrain::edit))
-        .route("/v1/reload", post(reload))
-        .route("/v1/recording/stop", post(stop_recording))
-        .route("/openapi.json", get(async || http::json(include_str!("openapi.json"))))
-        .with_state(game)
-        .merge(tickets::routes(tickets))
-        .merge(http::routes(watch).layer(Extension(metrics)))
+    let mut api = Api::new();
+    tick::add_routes(&mut api);
+    api.route(Method::GET, "/v1/npcs/{id}", inspect)
+        .named("inspect", "Why an NPC moved as it did")
+        .note("404 if the id is not an NPC's.")
+        .parameter::<Id>("id", 1)
+        .reply::<Inspection>("As of the last tick.");
+    players::add_routes(&mut api);
+    terrain::add_routes(&mut api);
+    tickets::add_routes(&mut api);
+    api.route(Method::POST, "/v1/reload", reload)
+        .named("reload", "Read the settings file again")
+        .note("409 if it is faulty, or has a change that needs a restart. The old settings then stay.")
+        .empty_reply();
+    api.route(Method::POST, "/v1/recording/stop", stop_recording)
+        .named("stop_recording", "End any recording, and wait until it is on disk")
+        .note("409 if part of it could not be written.")
+        .empty_reply();
+
+    let monitoring = http::routes(watch).layer(Extension(game.metrics()));
+    api.describe(Method::GET, "/v1/status")
+        .named("status", "The workers, the game and the totals")
+        .reply::<StatusReply>("Totals count from the server's start.");
+    api.describe(Method::GET, "/healthz")
+        .named("health", "Whether the server is ready")
+        .without_token()
+        .text_reply("It is.");
+    api.describe(Method::GET, "/metrics")
+        .named("metrics", "Prometheus metrics")
+        .text_reply("Prometheus text.");
+    api.finish(DESCRIPTION).with_state(Handles(game, tickets)).merge(monitoring)
 }
 
 async fn inspect(State(game): State<Handle>, Id(id): Id) -> Result<Response, Refusal> {
     let unknown = move || Refusal::new(StatusCode::NOT_FOUND, format!("no NPC has the id {id}"));
     let inspection = game.call(move |game| game.server.inspect(id).ok_or_else(unknown)).await?;
-    Ok(http::json(reasons(inspection).to_string()))
-}
-
-/// Why an NPC moves as it does, as the route and `replay --npc` both give it.
-pub fn reasons(inspection: Inspection) -> Value {
-    let Inspection { field, near, route, advice_age, formation_slot, .. } = inspection;
-    json!({
-        "field": field, "near": near, "route": route,
-        "advice_age": advice_age, "formation_slot": formation_slot,
-    })
+    Ok(http::json_of(&inspection))
 }
 
 async fn reload(State(game): State<Handle>) -> Result<StatusCode, Refusal> {

@@ -3,39 +3,70 @@
 
 use axum::body::Bytes;
 use axum::extract::State;
-use axum::http::{HeaderMap, StatusCode};
+use axum::http::{HeaderMap, Method, StatusCode};
 use npcgrid::{Ground, Map};
 use npcgrid_runtime::http::Refusal;
+use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::json;
+use strum::VariantArray;
 
-use super::blocking;
-use super::json::{Json, Pair, Text, Whole, has_type};
-use super::path::Layer;
+use super::json::{Json, Whole, has_type, pair};
+use super::values::Layer;
+use super::{Api, blocking};
 use crate::game::Handle;
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Level<'a> {
-    #[serde(borrow)]
-    rows: Vec<Text<'a>>,
+pub(super) fn add_routes(api: &mut Api) {
+    api.route(Method::PUT, "/v1/terrain/{layer}", set_map)
+        .named("set_map", "Replace a layer's terrain")
+        .note("Everything outside the map is blocked.")
+        .parameter::<Layer>("layer", 1)
+        .body::<Level>(json!({"rows": ["....", ".@@.", "...."]}))
+        .text_body("A Moving AI map.", "type octile\nheight 1\nwidth 3\nmap\n.@.\n")
+        .empty_reply();
+    api.route(Method::POST, "/v1/terrain/{layer}/fill", fill)
+        .named("fill_terrain", "Make a whole layer one kind of ground")
+        .parameter::<Layer>("layer", 1)
+        .body::<Fill>(json!({"ground": "unknown"}))
+        .empty_reply();
+    api.route(Method::POST, "/v1/terrain/{layer}/edit", edit)
+        .named("edit_terrain", "Paste a patch into a layer's terrain")
+        .parameter::<Layer>("layer", 1)
+        .body::<Edit>(json!({"origin": [-16, 32], "rows": ["..@", "..?"]}))
+        .empty_reply();
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Fill<'a> {
-    #[serde(borrow)]
-    ground: Text<'a>,
+struct Level {
+    rows: Rows,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Edit<'a> {
-    origin: Pair<Whole<i32>>,
-    #[serde(borrow)]
-    rows: Vec<Text<'a>>,
+struct Fill {
+    #[schemars(with = "String", extend("enum" = Ground::VARIANTS))]
+    ground: Ground,
 }
 
-pub async fn set_map(
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Edit {
+    /// The column and row of its first cell.
+    #[serde(deserialize_with = "pair")]
+    #[schemars(inner(range(min = -1_000_000_000, max = 1_000_000_000)))]
+    origin: [Whole<i32>; 2],
+    rows: Rows,
+}
+
+/// Rows of equal length, with a character a cell: `.` is open, `@` blocked and `?` unknown.
+#[derive(Deserialize, JsonSchema)]
+struct Rows(
+    #[schemars(length(min = 1, max = 16_384), inner(pattern("^[.@?]+$"), length(max = 16_384)))]
+    Vec<String>,
+);
+
+async fn set_map(
     State(game): State<Handle>,
     Layer(layer): Layer,
     headers: HeaderMap,
@@ -53,19 +84,12 @@ pub async fn set_map(
     Ok(StatusCode::NO_CONTENT)
 }
 
-pub async fn fill(
+async fn fill(
     State(game): State<Handle>,
     Layer(layer): Layer,
     body: Json,
 ) -> Result<StatusCode, Refusal> {
-    let ground = match &*body.parse::<Fill>()?.ground.0 {
-        "open" => Ground::Open,
-        "blocked" => Ground::Blocked,
-        "unknown" => Ground::Unknown,
-        other => {
-            return Err(Refusal::bad(format!("ground: {other:?} is not open, blocked or unknown")));
-        }
-    };
+    let Fill { ground } = body.parse()?;
     game.call(move |game| {
         game.server.fill_terrain(layer, ground);
         Ok(StatusCode::NO_CONTENT)
@@ -73,14 +97,14 @@ pub async fn fill(
     .await
 }
 
-pub async fn edit(
+async fn edit(
     State(game): State<Handle>,
     Layer(layer): Layer,
     body: Json,
 ) -> Result<StatusCode, Refusal> {
     let read = move || {
         let Edit { origin, rows } = body.parse()?;
-        Ok((origin.0.map(|Whole(cell)| cell), map_of(&rows)?))
+        Ok((origin.map(|Whole(cell)| cell), map_of(&rows)?))
     };
     let (origin, patch) = blocking(read).await?;
     game.call(move |game| game.server.edit_terrain(layer, origin, &patch).map_err(Refusal::bad))
@@ -89,9 +113,9 @@ pub async fn edit(
 }
 
 /// A map with a cell for each character.
-fn map_of(rows: &[Text]) -> Result<Map, Refusal> {
-    let width = rows.first().map_or(0, |row| row.0.len());
-    for (y, Text(row)) in rows.iter().enumerate() {
+fn map_of(Rows(rows): &Rows) -> Result<Map, Refusal> {
+    let width = rows.first().map_or(0, String::len);
+    for (y, row) in rows.iter().enumerate() {
         let fault = |cause| Err(Refusal::bad(format!("rows[{y}]: {cause}")));
         if let Some((x, symbol)) = row.char_indices().find(|&(_, it)| ground(it).is_none()) {
             return fault(format!("{symbol:?} in column {x} is not `.`, `@` or `?`"));
@@ -100,7 +124,7 @@ fn map_of(rows: &[Text]) -> Result<Map, Refusal> {
             return fault(format!("it has {} cells, but the first row has {width}", row.len()));
         }
     }
-    let cell = |x, y| ground(rows[y as usize].0.as_bytes()[x as usize].into());
+    let cell = |x, y| ground(rows[y as usize].as_bytes()[x as usize].into());
     // A body is far shorter than 4 GiB.
     Map::from_fn(width as u32, rows.len() as u32, |x, y| cell(x, y).unwrap_or(Ground::Blocked))
         .map_err(|error| Refusal::bad(format!("rows: {error}")))

@@ -1,83 +1,148 @@
-//! Says where in a body the engine found a fault. The engine itself names only the entity.
+//! Says where in a body the engine found a fault. The engine itself names only the entity, so the
+//! body is searched for values that fit the error.
 
 use npcgrid::InputError;
 use npcgrid_runtime::http::Refusal;
 
-use super::report::Report;
-use crate::api::json::{List, Object, Pair};
+use crate::api::json::{List, Object, Whole};
+use crate::api::values::{DamageType, Id, Layer, NpcId, PlayerId, Point};
 
 /// An id may be named in many places, each of them faulty.
 const MAX_PLACES: usize = 3;
 
 /// The refusal for `error`, as in `update[3].id: there is no entity with id 9`.
-pub fn locate(report: &Report, error: &InputError) -> Refusal {
-    let Report { despawn, spawn, update, layers, health, tags, attacks, .. } = report;
-    let Report { gear, homes, goals, moves, .. } = report;
-    let mut places = Places::default();
-    match *error {
-        InputError::UnknownId(id) => {
-            places.note("despawn", "", despawn.0.iter().map(|it| it.0 == id));
-            places.find("update", ".id", update, |it| it.id.0 == id);
-            places.find("layers", ".id", layers, |it| it.id.0 == id);
-            places.find("health", ".id", health, |it| it.id.0 == id);
-            places.find("tags", ".id", tags, |it| it.id.0 == id);
-            places.find("attacks", ".victim", attacks, |it| it.victim.0 == id);
-            places.find("attacks", ".attacker", attacks, |it| it.attacker.0 == id);
-            places.find("gear", ".id", gear, |it| it.id.0 == id);
-            places.find("homes", ".id", homes, |it| it.id.0 == id);
-            places.find("goals", ".id", goals, |it| it.id.0 == id);
-            places.find("goals", ".entity", goals, |it| it.entity.is_some_and(|to| to.0 == id));
-            places.find("moves", ".id", moves, |it| it.id.0 == id);
-        }
-        InputError::DoubleDespawn(id) => {
-            places.note("despawn", "", despawn.0.iter().map(|it| it.0 == id));
-        }
-        InputError::DuplicateId(id) => places.find("spawn", ".id", spawn, |it| it.id.0 == id),
-        InputError::Coordinates(id, at) => {
-            let is_at = |given: Option<Pair<f64>>| given.is_some_and(|given| given.0 == at);
-            places.find("spawn", ".pos", spawn, |it| it.id.0 == id && it.pos.0 == at);
-            places.find("update", ".pos", update, |it| it.id.0 == id && it.pos.0 == at);
-            places.find("homes", ".pos", homes, |it| it.id.0 == id && it.pos.0 == at);
-            places.find("goals", ".point", goals, |it| it.id.0 == id && is_at(it.point));
-            places.find("goals", ".heading", goals, |it| it.id.0 == id && is_at(it.heading));
-        }
-        InputError::Health(id, given) => {
-            places.find("health", ".fraction", health, |it| (it.id.0, it.fraction) == (id, given));
-        }
-        InputError::Gear(id, _) => places.find("gear", "", gear, |it| it.id.0 == id),
-        InputError::NotAnNpc(id) => {
-            places.find("homes", ".id", homes, |it| it.id.0 == id);
-            places.find("goals", ".id", goals, |it| it.id.0 == id);
-        }
-        InputError::NotAPlayer(id) => places.find("moves", ".id", moves, |it| it.id.0 == id),
-        InputError::OwnGoal(id) => places.find("goals", ".entity", goals, |it| {
-            it.id.0 == id && it.entity.is_some_and(|to| to.0 == id)
-        }),
-        _ => {}
-    }
-    match places.0.join(", ") {
+pub fn locate(body: &impl Searchable, error: &InputError) -> Refusal {
+    let mut search = Search { error, list: "", row: 0, field: "", subject: None, places: vec![] };
+    body.search(&mut search);
+    match search.places.join(", ") {
         places if places.is_empty() => Refusal::bad(error),
         places => Refusal::bad(format!("{places}: {error}")),
     }
 }
 
-#[derive(Default)]
-struct Places(Vec<String>);
+/// A body, or a part of one.
+pub trait Searchable {
+    /// Shows `search` each value in it that the engine could object to.
+    fn search(&self, _search: &mut Search) {}
+}
 
-impl Places {
-    fn find<T>(
-        &mut self,
-        list: &str,
-        field: &str,
-        rows: &List<Object<T>>,
-        is: impl Fn(&T) -> bool,
-    ) {
-        self.note(list, field, rows.iter().map(is));
+/// A walk through a body.
+pub struct Search<'a> {
+    error: &'a InputError,
+    /// Where it is: `list[row].field`. What lies deeper counts as that field.
+    list: &'static str,
+    row: usize,
+    field: &'static str,
+    /// The `id` of the row, if it has one.
+    subject: Option<u64>,
+    places: Vec<String>,
+}
+
+#[derive(Clone, Copy)]
+enum Value<'a> {
+    Entity(u64),
+    Npc(u64),
+    Player(u64),
+    Coordinates([f64; 2]),
+    Number(f64),
+    Name(&'a str),
+}
+
+impl Search<'_> {
+    /// Searches the field of a struct that is called `name`.
+    pub fn enter(&mut self, name: &'static str, value: &impl Searchable) {
+        let outer = (self.list, self.field);
+        match outer {
+            ("", _) => self.list = name,
+            (_, "") => self.field = name.trim_start_matches("r#"),
+            _ => {}
+        }
+        value.search(self);
+        (self.list, self.field) = outer;
     }
 
-    fn note(&mut self, list: &str, field: &str, verdicts: impl Iterator<Item = bool>) {
-        let rows = verdicts.enumerate().filter(|&(_, is_faulty)| is_faulty);
-        let room = MAX_PLACES - self.0.len();
-        self.0.extend(rows.take(room).map(|(row, _)| format!("{list}[{row}]{field}")));
+    fn see(&mut self, value: Value) {
+        if let ("id", Value::Entity(id) | Value::Npc(id) | Value::Player(id)) = (self.field, value)
+        {
+            self.subject = Some(id);
+        }
+        if self.places.len() < MAX_PLACES && self.fits(value) {
+            let Self { list, row, field, .. } = self;
+            let is_whole_row = field.is_empty() || matches!(self.error, InputError::Gear(..));
+            self.places.push(if is_whole_row {
+                format!("{list}[{row}]")
+            } else {
+                format!("{list}[{row}].{field}")
+            });
+        }
+    }
+
+    fn fits(&self, value: Value) -> bool {
+        use {InputError as Error, Value::*};
+        let is_about = |id: &u64| self.subject.is_none_or(|subject| subject == *id);
+        match (self.error, self.list, self.field, value) {
+            (Error::UnknownId(_), "spawn", ..) => false,
+            (Error::UnknownId(id), .., Entity(it) | Npc(it) | Player(it))
+            | (Error::NotAnNpc(id), .., Npc(it))
+            | (Error::NotAPlayer(id), .., Player(it))
+            | (Error::DoubleDespawn(id), "despawn", _, Entity(it))
+            | (Error::DuplicateId(id), "spawn", "id", Entity(it))
+            | (Error::Gear(id, _), "gear", "id", Entity(it)) => it == *id,
+            (Error::OwnGoal(id), "goals", _, Entity(it)) => is_about(id) && it == *id,
+            (Error::Coordinates(id, at), .., Coordinates(it)) => is_about(id) && it == *at,
+            (Error::Health(id, given), "health", _, Number(it)) => is_about(id) && it == *given,
+            (Error::UnknownKind(name), _, "kind", Name(it))
+            | (Error::UnknownTag(name), _, "tag", Name(it))
+            | (Error::UnknownMove(name), _, "move", Name(it)) => it == name,
+            _ => false,
+        }
     }
 }
+
+impl<T: Searchable> Searchable for List<T> {
+    fn search(&self, search: &mut Search) {
+        for (row, item) in self.0.iter().enumerate() {
+            if search.field.is_empty() {
+                (search.row, search.subject) = (row, None);
+            }
+            item.search(search);
+        }
+    }
+}
+
+impl<T: Searchable> Searchable for Object<T> {
+    fn search(&self, search: &mut Search) {
+        self.0.search(search);
+    }
+}
+
+impl<T: Searchable> Searchable for Option<T> {
+    fn search(&self, search: &mut Search) {
+        self.iter().for_each(|it| it.search(search));
+    }
+}
+
+macro_rules! values {
+    ($($type:ty: |$it:ident| $value:expr,)*) => {$(
+        impl Searchable for $type {
+            fn search(&self, search: &mut Search) {
+                let $it = self;
+                search.see($value);
+            }
+        }
+    )*};
+}
+
+values! {
+    Id: |id| Value::Entity(id.0),
+    NpcId: |id| Value::Npc(id.0),
+    PlayerId: |id| Value::Player(id.0),
+    Point: |point| Value::Coordinates(point.0),
+    f64: |number| Value::Number(*number),
+    String: |name| Value::Name(name),
+}
+
+impl Searchable for bool {}
+impl Searchable for DamageType {}
+impl Searchable for Layer {}
+impl<T> Searchable for Whole<T> {}

@@ -9,23 +9,36 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use axum::body::Bytes;
 use axum::extract::State;
-use axum::http::StatusCode;
+use axum::http::{Method, StatusCode};
 use axum::response::{IntoResponse, Response};
 use npcgrid_runtime::http::{self, Refusal};
-use serde_json::json;
 
-use self::report::Report;
-use super::json::{Json, Text, Whole};
+use self::orders::Orders;
+use self::report::Tick;
+use super::Api;
+use super::json::{Json, Whole};
+use super::openapi::Refused;
 use crate::game::{Game, Handle};
 
-pub async fn tick(State(game): State<Handle>, body: Json) -> Result<Response, Refusal> {
+pub(super) fn add_routes(api: &mut Api) {
+    api.route(Method::POST, "/v1/tick", tick)
+        .named("tick", "Report what changed, and get an order for each NPC")
+        .body::<Tick>(Tick::example())
+        .reply::<Orders>("One order for each NPC.");
+    api.route(Method::GET, "/v1/orders", last_orders)
+        .named("orders", "The last tick's reply again")
+        .note("Before the first tick it has `tick` 0 and no orders, and is how a game learns the `run`.")
+        .reply::<Orders>("One order for each NPC.");
+}
+
+async fn tick(State(game): State<Handle>, body: Json) -> Result<Response, Refusal> {
     game.call(move |game| {
         Ok(play(game, &body).map_or_else(|refusal| refuse(game, &refusal), http::json))
     })
     .await
 }
 
-pub async fn last_orders(State(game): State<Handle>) -> Result<Response, Refusal> {
+async fn last_orders(State(game): State<Handle>) -> Result<Response, Refusal> {
     let reply = game.call(|game| {
         Ok(if game.reply.is_empty() { write_reply(game) } else { game.reply.clone() })
     });
@@ -34,7 +47,7 @@ pub async fn last_orders(State(game): State<Handle>) -> Result<Response, Refusal
 
 /// It runs on the game's thread, JSON and all, so that the other routes never wait for a large tick.
 fn play(game: &mut Game, body: &Json) -> Result<Bytes, Refusal> {
-    let report: Report = body.parse()?;
+    let report: Tick = body.parse()?;
     if is_repeated(game, &report)? {
         return Ok(game.reply.clone());
     }
@@ -44,9 +57,9 @@ fn play(game: &mut Game, body: &Json) -> Result<Bytes, Refusal> {
 }
 
 /// Tells the last tick from the next, and refuses any other.
-fn is_repeated(game: &Game, report: &Report) -> Result<bool, Refusal> {
+fn is_repeated(game: &Game, report: &Tick) -> Result<bool, Refusal> {
     let conflict = |cause| Err(Refusal::new(StatusCode::CONFLICT, cause));
-    if let Some(Text(run)) = &report.run
+    if let Some(run) = &report.run
         && *run != game.run
     {
         return conflict(format!(
@@ -66,7 +79,7 @@ fn write_reply(game: &mut Game) -> Bytes {
     // Once the last reply has been sent, this takes back its memory.
     let mut reply = Vec::from(take(&mut game.reply));
     reply.clear();
-    orders::write(&game.server, &game.run, &mut reply);
+    Orders::new(&game.server, &game.run).write(&mut reply);
     game.reply = reply.into();
     game.reply.clone()
 }
@@ -75,6 +88,6 @@ fn write_reply(game: &mut Game) -> Bytes {
 fn refuse(game: &Game, Refusal { status, message }: &Refusal) -> Response {
     game.metrics.refused_ticks.fetch_add(1, Relaxed);
     tracing::debug!(cause = ?message, "refused a tick");
-    let body = json!({"error": message, "tick": game.server.activity().ticks, "run": game.run});
-    (*status, http::json(body.to_string())).into_response()
+    let (tick, run) = (Some(game.server.activity().ticks), Some(&*game.run));
+    (*status, http::json_of(&Refused { error: message, tick, run })).into_response()
 }

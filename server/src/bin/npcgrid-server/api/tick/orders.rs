@@ -1,88 +1,115 @@
-//! The reply to a tick. It is written by hand, since serde would scan every key and name for
-//! characters to escape, for every NPC, on every tick.
+//! The reply to a tick.
 
-use std::io::Write;
-
-use npcgrid::{Order, Server, Source, State};
+use npcgrid::{Order, Server};
+use npcgrid_runtime::exhaustive::OrderFields;
+use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::api::Foretold;
+use crate::api::players::NamedPrediction;
 
-/// What the last tick gave. `run` needs no escapes.
-pub fn write(server: &Server, run: &str, out: &mut Vec<u8>) {
-    let tick = server.activity().ticks;
-    write!(out, r#"{{"tick":{tick},"run":"{run}","orders":["#).expect("a vector takes any text");
-    write_orders(server.orders(), out);
-    if !server.predictions().is_empty() {
-        out.extend(br#"],"predictions":["#);
-        for prediction in server.predictions() {
-            let foretold = Foretold::new(prediction, server);
-            serde_json::to_writer(&mut *out, &foretold).expect("a vector takes any text");
-            out.push(b',');
-        }
-        out.pop();
+/// What the last tick gave.
+#[derive(Serialize, JsonSchema)]
+pub struct Orders<'a> {
+    /// The tick's number, from 1.
+    tick: u64,
+    /// A name that is new at each start of the server.
+    run: &'a str,
+    /// One for each NPC. Its fields that do not apply are left out, and so is `leader` if false.
+    orders: &'a [Order],
+    /// One for each player who moved, or whose counts changed. Left out if there is none.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    predictions: Vec<NamedPrediction<'a>>,
+}
+
+impl<'a> Orders<'a> {
+    pub fn new(server: &'a Server, run: &'a str) -> Self {
+        let predictions = server.predictions().iter().map(|it| NamedPrediction::new(it, server));
+        let (tick, orders) = (server.activity().ticks, server.orders());
+        Self { tick, run, orders, predictions: predictions.collect() }
     }
-    out.extend(b"]}");
-}
 
-fn write_orders(orders: &[Order], out: &mut Vec<u8>) {
-    for order in orders {
-        out.extend(br#"{"id":"#);
-        number(order.id, out);
-        out.extend(br#","velocity":["#);
-        number(order.velocity[0], out);
-        out.push(b',');
-        number(order.velocity[1], out);
-        out.extend(br#"],"state":"#);
-        match order.state {
-            State::Idle => out.extend(br#""idle""#),
-            State::Moving => out.extend(br#""moving""#),
-            State::Arrived => out.extend(br#""arrived""#),
-            State::Unreachable => out.extend(br#""unreachable""#),
-            State::Returning => out.extend(br#""returning""#),
-            other => name(other, out),
-        }
-        out.extend(br#","source":"#);
-        match order.source {
-            Source::Worker => out.extend(br#""worker""#),
-            Source::Local => out.extend(br#""local""#),
-            Source::Fallback => out.extend(br#""fallback""#),
-            other => name(other, out),
-        }
-        if let Some(target) = order.target {
-            out.extend(br#","target":"#);
-            number(target, out);
-        }
-        if let Some((binding, strategy)) = order.binding.zip(order.strategy) {
-            out.extend(br#","binding":"#);
-            number(binding, out);
-            out.extend(br#","strategy":"#);
-            name(strategy, out);
-        }
-        if let Some(pack) = order.pack {
-            out.extend(br#","pack":"#);
-            number(pack, out);
-        }
-        if order.is_leader {
-            out.extend(br#","leader":true"#);
-        }
-        if let Some(conduct) = order.conduct {
-            out.extend(br#","conduct":"#);
-            name(conduct, out);
-        }
-        out.extend(b"},");
+    /// Writes what serde would, without scanning each key of each order for characters to escape.
+    pub fn write(&self, out: &mut Vec<u8>) {
+        let Self { tick, run, orders, predictions } = self;
+        field(r#"{"tick":"#, tick, out);
+        field(r#","run":"#, run, out);
+        out.extend(br#","orders":["#);
+        orders.iter().for_each(|&order| write_order(order, out));
+        out.pop_if(|last| *last == b',');
+        out.push(b']');
+        optional(r#","predictions":"#, (!predictions.is_empty()).then_some(predictions), out);
+        out.push(b'}');
     }
-    out.pop_if(|last| *last == b',');
 }
 
-/// The fewest digits that read back as the same number.
-fn number(value: impl Serialize, out: &mut Vec<u8>) {
-    serde_json::to_writer(out, &value).expect("a vector takes any number");
+fn write_order(order: Order, out: &mut Vec<u8>) {
+    let OrderFields {
+        id,
+        velocity,
+        state,
+        source,
+        target,
+        binding,
+        strategy,
+        pack,
+        is_leader,
+        conduct,
+    } = OrderFields::of(order);
+    field(r#"{"id":"#, id, out);
+    field(r#","velocity":"#, velocity, out);
+    word(r#","state":""#, state.into(), out);
+    word(r#","source":""#, source.into(), out);
+    optional(r#","target":"#, target, out);
+    optional(r#","binding":"#, binding, out);
+    optional(r#","strategy":"#, strategy, out);
+    optional(r#","pack":"#, pack, out);
+    optional(r#","leader":"#, is_leader.then_some(true), out);
+    optional(r#","conduct":"#, conduct, out);
+    out.extend(b"},");
 }
 
-/// The slower way, for the variants that are not in every order.
-fn name(variant: impl std::fmt::Debug, out: &mut Vec<u8>) {
-    let start = out.len();
-    write!(out, "\"{variant:?}\"").expect("a vector takes any text");
-    out[start..].make_ascii_lowercase();
+#[inline(always)]
+fn field(key: &str, value: impl Serialize, out: &mut Vec<u8>) {
+    out.extend(key.as_bytes());
+    serde_json::to_writer(out, &value).expect("a vector takes any value");
+}
+
+#[inline(always)]
+fn optional(key: &str, value: Option<impl Serialize>, out: &mut Vec<u8>) {
+    if let Some(value) = value {
+        field(key, value, out);
+    }
+}
+
+/// A string that needs no escapes, whose opening quote is at the end of `key`.
+#[inline(always)]
+fn word(key: &str, word: &str, out: &mut Vec<u8>) {
+    out.extend(key.as_bytes());
+    out.extend(word.as_bytes());
+    out.push(b'"');
+}
+
+#[cfg(test)]
+mod tests {
+    use std::num::NonZeroU32;
+
+    use npcgrid::{Conduct, Source, State, Strategy};
+    use npcgrid_engine::lone_order;
+
+    use super::*;
+
+    #[test]
+    fn what_is_written_by_hand_is_what_serde_would_write() {
+        let alone = lone_order(1, [0.1, -2.0], State::Idle, Source::Local, None);
+        let mut full = lone_order(u64::MAX, [1e-30, 3.0], State::Moving, Source::Worker, Some(7));
+        (full.binding, full.strategy) = (NonZeroU32::new(2), Some(Strategy::Besiege));
+        (full.pack, full.is_leader) = (NonZeroU32::new(3), true);
+        full.conduct = Some(Conduct::Seeking);
+        for orders in [&[][..], &[alone, full]] {
+            let (reply, mut out) =
+                (Orders { tick: 4, run: "5f", orders, predictions: vec![] }, vec![]);
+            reply.write(&mut out);
+            assert_eq!(String::from_utf8(out).unwrap(), serde_json::to_string(&reply).unwrap());
+        }
+    }
 }

@@ -1,191 +1,295 @@
 //! The body of a tick. Each list is the method of [`Changes`] with the same name.
 
 use npcgrid::{Changes, Server};
+use npcgrid_protocol::binding::{MAX_POINTS, MAX_WEAPONS};
+use npcgrid_runtime::exhaustive::ChangeType;
 use npcgrid_runtime::http::Refusal;
+use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::{Value, json};
+use strum::VariantArray;
 
-use crate::api::json::{List, Object, Pair, Text, Whole};
+use super::blame::{Search, Searchable, locate};
+use crate::api::json::{List, Object, Whole};
+use crate::api::values::{DamageType, Id, Layer, NpcId, PlayerId, Point};
 
-type Id = Whole<u64>;
 type Rows<T> = List<Object<T>>;
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Report<'a> {
-    pub dt: f64,
-    pub tick: Option<Whole<u64>>,
-    #[serde(borrow)]
-    pub run: Option<Text<'a>>,
-    #[serde(default)]
-    pub despawn: List<Id>,
-    #[serde(default, borrow)]
-    pub spawn: Rows<Spawn<'a>>,
-    #[serde(default)]
-    pub update: Rows<Place>,
-    #[serde(default)]
-    pub layers: Rows<Layer>,
-    #[serde(default)]
-    pub health: Rows<Health>,
-    #[serde(default, borrow)]
-    pub tags: Rows<Tagging<'a>>,
-    #[serde(default)]
-    pub attacks: Rows<Attack>,
-    #[serde(default)]
-    pub gear: Rows<Gear>,
-    #[serde(default)]
-    pub homes: Rows<Place>,
-    #[serde(default)]
-    pub goals: Rows<Goal>,
-    #[serde(default, borrow)]
-    pub moves: Rows<Move<'a>>,
+/// Declares objects. How each is read, its schema, and the place named in an error all follow.
+macro_rules! objects {
+    ($(
+        $(#[$meta:meta])*
+        struct $name:ident { $($(#[$field_meta:meta])* $field:ident: $type:ty,)* }
+    )*) => {$(
+        #[derive(Deserialize, JsonSchema)]
+        #[serde(deny_unknown_fields)]
+        $(#[$meta])*
+        pub struct $name { $($(#[$field_meta])* pub $field: $type,)* }
+
+        impl Searchable for $name {
+            fn search(&self, search: &mut Search) {
+                $(search.enter(stringify!($field), &self.$field);)*
+            }
+        }
+    )*};
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Spawn<'a> {
-    pub id: Id,
-    #[serde(borrow)]
-    kind: Text<'a>,
-    pub pos: Pair<f64>,
-    layer: Option<Whole<u16>>,
+objects! {
+    /// What has changed. The lists apply in this order. An empty one may be left out, `null` or `{}`.
+    struct Tick {
+        /// The seconds for which the orders will be held.
+        #[schemars(range(min = 0, max = 60))]
+        dt: f64,
+        /// This tick's number. The last tick's gets its reply again, and applies nothing. Any other
+        /// but the next gets 409.
+        #[schemars(range(min = 1))]
+        tick: Option<Whole<u64>>,
+        /// The `run` of an earlier reply. If the server has restarted since, the tick gets 409.
+        run: Option<String>,
+        /// Entities to remove. The other lists may still name them.
+        #[serde(default)]
+        despawn: List<Id>,
+        /// Entities to add.
+        #[serde(default)]
+        spawn: Rows<Spawn>,
+        /// Where entities are now. Those that have not moved may be left out.
+        #[serde(default)]
+        update: Rows<Place>,
+        /// Entities that change layer.
+        #[serde(default)]
+        layers: Rows<LayerChange>,
+        /// New healths.
+        #[serde(default)]
+        health: Rows<Health>,
+        /// Tags to set or clear.
+        #[serde(default)]
+        tags: Rows<Tagging>,
+        /// Who has just hurt whom.
+        #[serde(default)]
+        attacks: Rows<Attack>,
+        /// What entities fight with, in place of their kinds' gear.
+        #[serde(default)]
+        gear: Rows<Gear>,
+        /// The points to which NPCs' leashes are tied.
+        #[serde(default)]
+        homes: Rows<Home>,
+        /// New goals. Each holds until the next.
+        #[serde(default)]
+        goals: Rows<Goal>,
+        /// What players have just done, each player's in order.
+        #[serde(default)]
+        moves: Rows<Move>,
+    }
+
+    struct Spawn {
+        id: Id,
+        /// A kind from the settings.
+        kind: String,
+        pos: Point,
+        /// 0 if left out.
+        layer: Option<Layer>,
+    }
+
+    struct Place {
+        id: Id,
+        pos: Point,
+    }
+
+    struct LayerChange {
+        id: Id,
+        layer: Layer,
+    }
+
+    struct Health {
+        id: Id,
+        #[schemars(range(min = 0, max = 1))]
+        fraction: f64,
+    }
+
+    struct Tagging {
+        id: Id,
+        tag: String,
+        set: bool,
+    }
+
+    struct Attack {
+        victim: Id,
+        attacker: Id,
+    }
+
+    struct Gear {
+        id: Id,
+        /// At full health.
+        #[schemars(range(min = 0.001, max = MAX_POINTS))]
+        hit_points: f64,
+        /// At most five.
+        #[serde(default)]
+        #[schemars(length(max = MAX_WEAPONS))]
+        weapons: Rows<Weapon>,
+        /// Of several against one type of damage, the best counts.
+        #[serde(default)]
+        armours: Rows<Armour>,
+    }
+
+    struct Weapon {
+        r#type: Option<DamageType>,
+        /// Hit points a second against no armour.
+        #[schemars(range(min = 0, max = MAX_POINTS))]
+        damage: f64,
+        /// From centre to centre, and at most 256 metres.
+        #[schemars(range(min = 0))]
+        range: f64,
+    }
+
+    struct Armour {
+        r#type: Option<DamageType>,
+        #[schemars(range(min = 0, max = 1))]
+        absorbs: f64,
+    }
+
+    struct Home {
+        id: NpcId,
+        pos: Point,
+    }
+
+    /// At most one of `entity`, `point` and `heading`. With none, the NPC's goal is cleared.
+    struct Goal {
+        id: NpcId,
+        /// Another entity, wherever it goes.
+        entity: Option<Id>,
+        point: Option<Point>,
+        /// A direction from the game's own pathfinder.
+        heading: Option<Point>,
+    }
+
+    struct Move {
+        id: PlayerId,
+        /// A move from the settings. With none, the player's bout ends.
+        r#move: Option<String>,
+    }
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Place {
-    pub id: Id,
-    pub pos: Pair<f64>,
-}
+impl Tick {
+    pub fn example() -> Value {
+        json!({
+            "dt": 0.05, "tick": 1, "run": null,
+            "despawn": [],
+            "spawn": [
+                {"id": 1, "kind": "wolf", "pos": [3.5, 4.5], "layer": 0},
+                {"id": 2, "kind": "wolf", "pos": [3.5, 6.5]},
+                {"id": 3, "kind": "wolf", "pos": [3.5, 8.5]},
+                {"id": 7, "kind": "hero", "pos": [20, 4.5]},
+            ],
+            "update": [{"id": 7, "pos": [20.1, 4.5]}],
+            "layers": [{"id": 3, "layer": 1}],
+            "health": [{"id": 1, "fraction": 0.5}],
+            "tags": [{"id": 7, "tag": "armed", "set": true}],
+            "attacks": [{"victim": 1, "attacker": 7}],
+            "gear": [{
+                "id": 7, "hit_points": 120,
+                "weapons": [{"type": 1, "damage": 12, "range": 30}],
+                "armours": [{"type": 0, "absorbs": 0.4}],
+            }],
+            "homes": [{"id": 1, "pos": [2, 2]}],
+            "goals": [
+                {"id": 1, "entity": 7}, {"id": 2, "point": [40.5, 7.5]}, {"id": 3, "heading": [0, 1]},
+            ],
+            "moves": [{"id": 7, "move": "jab"}, {"id": 7}],
+        })
+    }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Layer {
-    pub id: Id,
-    layer: Whole<u16>,
-}
+    /// Replaces what `changes` holds with this tick's, in the kinds, tags and moves of `server`.
+    pub fn fill(&self, changes: &mut Changes, server: &Server) -> Result<(), Refusal> {
+        changes.clear();
+        ChangeType::VARIANTS.iter().try_for_each(|&call| self.add(call, changes, server))
+    }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Health {
-    pub id: Id,
-    pub fraction: f64,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Tagging<'a> {
-    pub id: Id,
-    #[serde(borrow)]
-    tag: Text<'a>,
-    set: bool,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Attack {
-    pub victim: Id,
-    pub attacker: Id,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Gear {
-    pub id: Id,
-    hit_points: f64,
-    #[serde(default)]
-    weapons: Rows<Weapon>,
-    #[serde(default)]
-    armours: Rows<Armour>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Weapon {
-    #[serde(rename = "type")]
-    damage_type: Option<Whole<u8>>,
-    damage: f64,
-    range: f64,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Armour {
-    #[serde(rename = "type")]
-    damage_type: Option<Whole<u8>>,
-    absorbs: f64,
+    /// Adds the list that makes `call`.
+    fn add(&self, call: ChangeType, to: &mut Changes, server: &Server) -> Result<(), Refusal> {
+        let unknown = |error| locate(self, &error);
+        match call {
+            ChangeType::Despawn => self.despawn.0.iter().for_each(|id| to.despawn(id.0)),
+            ChangeType::Spawn => {
+                for Spawn { id, kind, pos, layer } in self.spawn.iter() {
+                    to.spawn(id.0, server.kind(kind).map_err(unknown)?, pos.0);
+                    layer.iter().for_each(|layer| to.layer(id.0, layer.0));
+                }
+            }
+            ChangeType::Update => self.update.iter().for_each(|it| to.update(it.id.0, it.pos.0)),
+            ChangeType::Layer => self.layers.iter().for_each(|it| to.layer(it.id.0, it.layer.0)),
+            ChangeType::Health => self.health.iter().for_each(|it| to.health(it.id.0, it.fraction)),
+            ChangeType::Tag => {
+                for Tagging { id, tag, set } in self.tags.iter() {
+                    to.tag(id.0, server.tag(tag).map_err(unknown)?, *set);
+                }
+            }
+            ChangeType::Attack => {
+                self.attacks.iter().for_each(|it| to.attacked_by(it.victim.0, it.attacker.0));
+            }
+            ChangeType::Gear => self.gear.iter().for_each(|it| to.gear(it.id.0, &it.read())),
+            ChangeType::Home => self.homes.iter().for_each(|it| to.home(it.id.0, it.pos.0)),
+            ChangeType::NoGoal => {
+                for (row, goal) in self.goals.iter().enumerate() {
+                    let faulty = |cause| Refusal::bad(format!("goals[{row}]: {cause}"));
+                    to.goal(goal.id.0, goal.read().map_err(faulty)?);
+                }
+            }
+            ChangeType::MakeMove => {
+                for Move { id, r#move } in self.moves.iter() {
+                    match r#move {
+                        Some(name) => to.make_move(id.0, server.move_named(name).map_err(unknown)?),
+                        None => to.end_bout(id.0),
+                    }
+                }
+            }
+            // The lists of gear, goals and moves make these too.
+            ChangeType::Weapon | ChangeType::Armour => {}
+            ChangeType::PointGoal | ChangeType::EntityGoal | ChangeType::HeadingGoal => {}
+            ChangeType::EndBout => {}
+        }
+        Ok(())
+    }
 }
 
 impl Gear {
     fn read(&self) -> npcgrid::Gear {
-        let number = |damage_type: Option<Whole<u8>>| damage_type.map_or(0, |it| it.0);
         let armed = self.weapons.iter().fold(npcgrid::Gear::new(self.hit_points), |gear, it| {
-            gear.weapon(number(it.damage_type), it.damage, it.range)
+            gear.weapon(it.r#type.unwrap_or_default().0, it.damage, it.range)
         });
-        self.armours.iter().fold(armed, |gear, it| gear.armour(number(it.damage_type), it.absorbs))
+        self.armours
+            .iter()
+            .fold(armed, |gear, it| gear.armour(it.r#type.unwrap_or_default().0, it.absorbs))
     }
 }
 
-/// With an id alone it clears the goal, which is what Lua makes of `{id = 1, entity = nil}`.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Goal {
-    pub id: Id,
-    pub entity: Option<Id>,
-    pub point: Option<Pair<f64>>,
-    pub heading: Option<Pair<f64>>,
+impl Goal {
+    fn read(&self) -> Result<npcgrid::Goal, &'static str> {
+        match (self.entity, self.point, self.heading) {
+            // This is what Lua makes of `{id = 1, entity = nil}`.
+            (None, None, None) => Ok(npcgrid::Goal::None),
+            (Some(entity), None, None) => Ok(npcgrid::Goal::Entity(entity.0)),
+            (None, Some(point), None) => Ok(npcgrid::Goal::Point(point.0)),
+            (None, None, Some(heading)) => Ok(npcgrid::Goal::Heading(heading.0)),
+            _ => Err("a goal has at most one of `entity`, `point` and `heading`"),
+        }
+    }
 }
 
-/// With an id alone it ends the player's bout.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Move<'a> {
-    pub id: Id,
-    #[serde(borrow, rename = "move")]
-    name: Option<Text<'a>>,
-}
+#[cfg(test)]
+mod tests {
+    use npcgrid::Settings;
+    use npcgrid_engine::Change;
 
-impl Report<'_> {
-    /// Replaces what `changes` holds with this report, in the kinds, tags and moves of `server`.
-    pub fn fill(&self, changes: &mut Changes, server: &Server) -> Result<(), Refusal> {
-        changes.clear();
-        self.despawn.0.iter().for_each(|id| changes.despawn(id.0));
-        for (row, Spawn { id, kind, pos, layer }) in self.spawn.iter().enumerate() {
-            let unknown = |error| Refusal::bad(format!("spawn[{row}].kind: {error}"));
-            changes.spawn(id.0, server.kind(&kind.0).map_err(unknown)?, pos.0);
-            if let Some(layer) = layer {
-                changes.layer(id.0, layer.0);
-            }
-        }
-        self.update.iter().for_each(|Place { id, pos }| changes.update(id.0, pos.0));
-        self.layers.iter().for_each(|Layer { id, layer }| changes.layer(id.0, layer.0));
-        self.health.iter().for_each(|Health { id, fraction }| changes.health(id.0, *fraction));
-        for (row, Tagging { id, tag, set }) in self.tags.iter().enumerate() {
-            let unknown = |error| Refusal::bad(format!("tags[{row}].tag: {error}"));
-            changes.tag(id.0, server.tag(&tag.0).map_err(unknown)?, *set);
-        }
-        self.attacks.iter().for_each(|hit| changes.attacked_by(hit.victim.0, hit.attacker.0));
-        self.gear.iter().for_each(|gear| changes.gear(gear.id.0, &gear.read()));
-        self.homes.iter().for_each(|Place { id, pos }| changes.home(id.0, pos.0));
-        for (row, &Goal { id, entity, point, heading }) in self.goals.iter().enumerate() {
-            let goal = match (entity, point, heading) {
-                (None, None, None) => npcgrid::Goal::None,
-                (Some(entity), None, None) => npcgrid::Goal::Entity(entity.0),
-                (None, Some(point), None) => npcgrid::Goal::Point(point.0),
-                (None, None, Some(heading)) => npcgrid::Goal::Heading(heading.0),
-                _ => {
-                    let cause = "a goal has at most one of `entity`, `point` and `heading`";
-                    return Err(Refusal::bad(format!("goals[{row}]: {cause}")));
-                }
-            };
-            changes.goal(id.0, goal);
-        }
-        for (row, Move { id, name }) in self.moves.iter().enumerate() {
-            let unknown = |error| Refusal::bad(format!("moves[{row}].move: {error}"));
-            match name {
-                Some(name) => changes.make_move(id.0, server.move_named(&name.0).map_err(unknown)?),
-                None => changes.end_bout(id.0),
-            }
-        }
-        Ok(())
+    use super::*;
+
+    #[test]
+    fn the_example_makes_every_call_but_those_that_undo_something() {
+        let text = "tags = ['armed']\nprediction.moves = ['jab']\nkinds = { wolf = {}, hero = {} }";
+        let server = Server::lockstep(&Settings::from_toml(text).unwrap(), Default::default());
+        let (tick, mut changes) = (Tick::deserialize(Tick::example()).unwrap(), Changes::new());
+        tick.fill(&mut changes, &server).unwrap();
+        let mut missing = ChangeType::VARIANTS.to_vec();
+        missing.retain(|&call| Change::all_in(&changes).all(|made| ChangeType::from(made) != call));
+        assert_eq!(missing, [ChangeType::Despawn, ChangeType::NoGoal]);
     }
 }

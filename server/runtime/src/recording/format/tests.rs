@@ -1,6 +1,10 @@
 //! The bytes of each event. A recording would still play if two of the same shape changed places,
 //! so they are spelt out here. Lines may be added, and none may be changed.
 
+use npcgrid_engine::terrain::Ground;
+use npcgrid_engine::{ChangeType, Conduct, Source, State};
+use npcgrid_protocol::binding::Strategy;
+
 use super::*;
 
 /// `1.0` and `2.0`.
@@ -19,7 +23,7 @@ fn each_event_keeps_its_bytes() {
     assert_stored(start, &[b"\0\x01b\x01s\x01\x01k\x01\x01t"]);
     assert_stored(Event::Reload { settings: "s" }, &[&[1, 1, b's']]);
     assert_stored(Event::SetMap { layer: 7, map: cells() }, &[&[2, 7, 3, 1, 1, 5, 4]]);
-    assert_stored(Event::Fill { layer: 7, ground: Cell(2) }, &[&[3, 7, 2]]);
+    assert_stored(Event::Fill { layer: 7, ground: 2 }, &[&[3, 7, 2]]);
     let edit = Event::Edit { layer: 7, origin: [-1, 4], patch: cells() };
     assert_stored(edit, &[&[4, 7, 1, 8, 3, 1, 1, 5, 4]]);
     assert_stored(Event::Tick { dt: 1.0 }, &[&[5], X]);
@@ -30,8 +34,9 @@ fn each_event_keeps_its_bytes() {
     assert_stored(Event::Order(order), &[&[10, 7], X, Y, &[4, 2, 1, 9]]);
     assert_stored(Event::LeastDeadline { nanos: 3 }, &[&[11, 3]]);
     let (binding, pack) = (NonZeroU32::new(7), NonZeroU32::new(9));
-    let company = Company { binding, strategy: Some(6), pack, is_leader: false, conduct: Some(3) };
-    assert_stored(Event::Company(company), &[&[12, 1, 7, 1, 6, 1, 9, 0, 1, 3]]);
+    let group =
+        StoredGroup { binding, strategy: Some(6), pack, is_leader: false, conduct: Some(3) };
+    assert_stored(Event::Group(group), &[&[12, 1, 7, 1, 6, 1, 9, 0, 1, 3]]);
     assert_stored(Event::ImportHabits { id: 7, habits: &[4] }, &[&[13, 7, 1, 4]]);
     let prediction = StoredPrediction { id: 7, next: Some(2), chance: 1.0 };
     assert_stored(Event::Prediction(prediction), &[&[14, 7, 1, 2], X]);
@@ -39,7 +44,7 @@ fn each_event_keeps_its_bytes() {
 
 #[test]
 fn each_change_keeps_its_bytes() {
-    let changes: [(Change, &[&[u8]]); _] = [
+    let changes: [(Change, &[&[u8]]); ChangeType::VARIANTS.len()] = [
         (Change::Despawn(7), &[]),
         (Change::Spawn(7, 3, [1.0, 2.0]), &[&[3], X, Y]),
         (Change::Update(7, [1.0, 2.0]), &[X, Y]),
@@ -65,12 +70,15 @@ fn each_change_keeps_its_bytes() {
 
 #[test]
 fn each_number_keeps_its_meaning() {
-    use crate::Strategy::{Allure, Approach, Attack, Besiege, Defense, Follow, Retreat};
     use Conduct::{Fleeing, Resting, Seeking, Wandering};
     use State::{Arrived, Idle, Moving, Returning, Unreachable};
-    assert!(GROUNDS.starts_with(&[Ground::Open, Ground::Blocked, Ground::Unknown]));
-    assert!(STATES.starts_with(&[Idle, Moving, Arrived, Unreachable, Returning]));
-    assert!(SOURCES.starts_with(&[Source::Worker, Source::Local, Source::Fallback]));
-    assert!(CONDUCTS.starts_with(&[Resting, Wandering, Seeking, Fleeing]));
-    assert!(STRATEGIES.starts_with(&[Approach, Attack, Besiege, Defense, Retreat, Allure, Follow]));
+    use Strategy::{Allure, Approach, Attack, Besiege, Defense, Follow, Retreat};
+    assert!(Ground::VARIANTS.starts_with(&[Ground::Open, Ground::Blocked, Ground::Unknown]));
+    assert!(State::VARIANTS.starts_with(&[Idle, Moving, Arrived, Unreachable, Returning]));
+    assert!(Source::VARIANTS.starts_with(&[Source::Worker, Source::Local, Source::Fallback]));
+    assert!(Conduct::VARIANTS.starts_with(&[Resting, Wandering, Seeking, Fleeing]));
+    assert!(
+        Strategy::VARIANTS
+            .starts_with(&[Approach, Attack, Besiege, Defense, Retreat, Allure, Follow])
+    );
 }

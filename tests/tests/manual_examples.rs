@@ -79,7 +79,7 @@ fn monitoring(mut server: Server, state: StateDir) -> Outcome {
 /// Whether this file has `fragment`, however either is laid out.
 fn is_compiled(fragment: &str) -> bool {
     let unspaced = |text: &str| String::from_iter(text.split_whitespace());
-    unspaced(include_str!("manual.rs")).contains(&unspaced(fragment))
+    unspaced(include_str!("manual_examples.rs")).contains(&unspaced(fragment))
 }
 
 #[test]

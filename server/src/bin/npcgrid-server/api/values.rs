@@ -1,0 +1,70 @@
+//! The values that paths and bodies are made of. A value's type gives its schema, and tells which
+//! of the engine's errors it can be blamed for.
+
+use axum::extract::{FromRequestParts, Path};
+use axum::http::request::Parts;
+use npcgrid_runtime::http::{Refusal, parse_layer};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::json::{pair, whole};
+
+/// The game's own id. `7.0` is read as 7. From 2^53 on, it must be in plain digits.
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[schemars(extend("maximum" = u64::MAX))]
+pub struct Id(#[serde(deserialize_with = "whole")] pub u64);
+
+/// The id of an NPC.
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[schemars(inline)]
+pub struct NpcId(
+    #[serde(deserialize_with = "whole")]
+    #[schemars(with = "Id")]
+    pub u64,
+);
+
+/// The id of a player.
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[schemars(inline)]
+pub struct PlayerId(
+    #[serde(deserialize_with = "whole")]
+    #[schemars(with = "Id")]
+    pub u64,
+);
+
+/// A floor or an instance.
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+pub struct Layer(#[serde(deserialize_with = "whole")] pub u16);
+
+/// x and y, in world units.
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+pub struct Point(#[serde(deserialize_with = "pair")] pub [f64; 2]);
+
+/// One of the game's own types of damage. 0 if left out.
+#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[schemars(extend("maximum" = npcgrid_protocol::binding::DAMAGE_TYPES - 1))]
+pub struct DamageType(#[serde(deserialize_with = "whole")] pub u8);
+
+impl<S: Sync + Send> FromRequestParts<S> for Id {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(request: &mut Parts, _: &S) -> Result<Self, Refusal> {
+        let text = parameter(request).await?;
+        text.parse().map(Self).map_err(|_| {
+            Refusal::bad(format!("an id must be a whole number from 0 to 2^64 - 1, not {text:?}"))
+        })
+    }
+}
+
+impl<S: Sync + Send> FromRequestParts<S> for Layer {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(request: &mut Parts, _: &S) -> Result<Self, Refusal> {
+        parse_layer(&parameter(request).await?).map(Self)
+    }
+}
+
+async fn parameter(request: &mut Parts) -> Result<String, Refusal> {
+    let parameter = Path::from_request_parts(request, &()).await;
+    parameter.map(|Path(text)| text).map_err(|_| Refusal::bad("the path is not UTF-8"))
+}
