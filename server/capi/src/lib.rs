@@ -18,79 +18,25 @@
 
 #![expect(clippy::missing_safety_doc, reason = "one contract covers every function")]
 
-/// Holds one of the library's enums to the header's numbers, so that a cast converts it. A variant
-/// that the header lacks fails to compile.
-#[cfg(feature = "server")]
-macro_rules! same_numbers {
-    ($name:ident: $($variant:ident),*) => {
-        $(const _: () = assert!($name::$variant as u8 == npcgrid::$name::$variant as u8);)*
-        const _: [$name; <npcgrid::$name as strum::VariantArray>::VARIANTS.len()] = [$($name::$variant),*];
-    };
-}
-
-#[cfg(feature = "caller")]
-pub mod caller;
-#[cfg(feature = "server")]
-mod changes;
-#[cfg(feature = "server")]
-mod codes;
 mod error;
-#[cfg(feature = "server")]
-mod gear;
-#[cfg(feature = "server")]
-mod habits;
-#[cfg(feature = "server")]
-mod handle;
 #[cfg_attr(not(feature = "server"), expect(dead_code))]
 mod memory;
 #[cfg(feature = "server")]
-mod operating;
+mod server;
 #[cfg(target_os = "linux")]
 mod signals;
-#[cfg(feature = "server")]
-mod state_dir;
-#[cfg(feature = "server")]
-mod status;
-#[cfg(feature = "server")]
-mod terrain;
-#[cfg(feature = "server")]
-mod tick;
-#[cfg(feature = "server")]
-mod ticket_calls;
-#[cfg(feature = "server")]
-mod ticket_queue;
-#[cfg(feature = "server")]
-mod tickets;
 mod volunteer;
+#[cfg(feature = "wrapper")]
+pub mod wrapper;
 
 use std::ffi::c_char;
 
-#[cfg(feature = "server")]
-pub use self::changes::*;
 pub use self::error::{Code, npcgrid_last_error};
 #[cfg(feature = "server")]
-pub use self::gear::*;
-#[cfg(feature = "server")]
-pub use self::habits::*;
-#[cfg(feature = "server")]
-pub use self::handle::*;
-#[cfg(feature = "server")]
-pub use self::operating::*;
-#[cfg(feature = "server")]
-pub use self::state_dir::*;
-#[cfg(feature = "server")]
-pub use self::status::*;
-#[cfg(feature = "server")]
-pub use self::terrain::*;
-#[cfg(feature = "server")]
-pub use self::tick::*;
-#[cfg(feature = "server")]
-pub use self::ticket_calls::*;
-#[cfg(feature = "server")]
-pub use self::tickets::*;
+pub use self::server::*;
 pub use self::volunteer::*;
 
-/// The age of this header.
+/// The version of this header.
 #[derive(Debug, Clone, Copy)]
 #[repr(C)]
 pub enum Abi {

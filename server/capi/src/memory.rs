@@ -26,7 +26,7 @@ pub(crate) fn check<T>(name: &str, pointer: *const T) -> Result {
     }
 }
 
-/// Passes only what could be the `sizeof` of a `T` of some age, which a pointer's never is.
+/// Accepts what could be the `sizeof` of some version of `T`. A pointer's size is a common slip.
 fn check_size<T>(name: &str, size: usize) -> Result {
     let is_plausible = (size_of::<usize>() + 1..=MAX_STRUCT_BYTES).contains(&size);
     if is_plausible && size.is_multiple_of(align_of::<T>()) {
@@ -72,7 +72,7 @@ pub(crate) unsafe fn list<'a, T>(name: &str, items: *const T, count: usize) -> R
     Ok(unsafe { slice::from_raw_parts(items, count) })
 }
 
-/// Reads a struct of any age. What an older one lacks has its default, and what a newer one adds
+/// Reads a struct of any version. What an older one lacks has its default, and what a newer one adds
 /// must be unused.
 pub(crate) unsafe fn growing<T: Growing>(name: &str, from: *const T, size: usize) -> Result<T> {
     check(name, from)?;
@@ -114,7 +114,7 @@ impl<T: Copy> Out<T> {
         (!to.is_null()).then(|| unsafe { Self::new(name, to) }).transpose()
     }
 
-    /// For a struct of any age. An older one gets the fields that it has, and what a newer one adds
+    /// For a struct of any version. An older one gets the fields that it has, and what a newer one adds
     /// is zeroed.
     pub(crate) unsafe fn growing(name: &str, to: *mut T, size: usize) -> Result<Self> {
         check(name, to)?;
@@ -155,11 +155,18 @@ impl<T: Copy> OutList<T> {
         Ok(Self { name, first: Out { to, size: size_of::<T>() }, capacity, count })
     }
 
-    /// For structs of any age, as [`Out::growing`] is.
-    pub(crate) unsafe fn growing(mut self, size: usize) -> Result<Self> {
-        check_size::<T>(self.name, size)?;
-        self.first.size = size;
-        Ok(self)
+    /// For structs of any version, as [`Out::growing`] is.
+    pub(crate) unsafe fn growing(
+        name: &'static str,
+        to: *mut T,
+        size: usize,
+        capacity: usize,
+        count: *mut usize,
+    ) -> Result<Self> {
+        // SAFETY: the contract is the same.
+        let list = unsafe { Self::new(name, to, capacity, count)? };
+        check_size::<T>(name, size)?;
+        Ok(Self { first: Out { to, size }, ..list })
     }
 
     pub(crate) fn fill(self, items: impl ExactSizeIterator<Item = T>) -> Result {

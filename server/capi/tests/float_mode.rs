@@ -22,7 +22,7 @@ const SETTINGS: &str = "
         { on = 'wolf', from = 'hero', weight = 1e-20, decay = 6 },
         { on = 'deer', from = ['hero', 'deer'], weight = -20.3, decay = 1.7 },
     ]";
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 const HERO: u64 = 0;
 
 /// MXCSR, without its flags.
@@ -166,7 +166,7 @@ fn play_with_workers(server_mode: u32, worker_modes: &[u32]) {
         let is_sound = status.convictions == 0
             && status.workers.iter().all(|worker| worker.state != WorkerState::Banned)
             && theirs.iter().all(|worker| !matches!(worker.state, State::Failed(_)));
-        assert!(is_sound && started.elapsed() < PATIENCE, "{status:?} {theirs:?}");
+        assert!(is_sound && started.elapsed() < TIMEOUT, "{status:?} {theirs:?}");
         if status.referee_work > 0 && theirs.iter().all(|worker| worker.jobs >= 5) {
             return host(server_mode, || {
                 server.ban("alice").and(server.unban("alice")).unwrap();

@@ -29,7 +29,7 @@ mod wide;
 mod world;
 
 pub use census::Census;
-pub use change::{ChangeType, Change};
+pub use change::{Change, ChangeType};
 pub use changes::{Changes, Goal};
 pub use engine::Engine;
 pub use error::InputError;

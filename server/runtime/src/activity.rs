@@ -14,7 +14,7 @@ const SMOOTHING: Duration = Duration::from_secs(1);
 /// While workers steer this share of the moving NPCs, the jobs that fail are no hindrance.
 const AMPLE_SHARE: f64 = 0.75;
 /// Most NPCs may wait this long for advice, as when their goal has jumped, before that is a fault.
-const PATIENCE: Duration = Duration::from_secs(4);
+const MAX_ADVICE_WAIT: Duration = Duration::from_secs(4);
 
 reported! {
     /// The game as it is now, and totals since the server started.
@@ -43,7 +43,7 @@ reported! {
         /// The share of the latest orders to move that were on workers' advice.
         worker_share: f64,
         /// For how long workers have steered some of the moving NPCs, and most have had no advice.
-        underserved: Duration,
+        fallback_time: Duration,
         /// What the engine alone can tell of why nothing is offloaded.
         hindrance: Option<Hindrance>,
     }
@@ -76,8 +76,9 @@ impl Activity {
         let share = worker as f64 / (worker + local + fallback).max(1) as f64;
         let dt = engine.now() - self.game_time;
         self.worker_share += (share - self.worker_share) * dt.div_duration_f64(dt + SMOOTHING);
-        let is_underserved = worker > 0 && fallback > worker + local;
-        self.underserved = if is_underserved { self.underserved + dt } else { Duration::ZERO };
+        let is_mostly_fallback = worker > 0 && fallback > worker + local;
+        self.fallback_time =
+            if is_mostly_fallback { self.fallback_time + dt } else { Duration::ZERO };
         (self.ticks, self.game_time) = (self.ticks + 1, engine.now());
         (self.entities, self.npcs) = (entities, npcs);
         self.steered.worker += worker;
@@ -101,13 +102,13 @@ impl Activity {
             (npcs == 0, Hindrance::NoNpcs),
             (is_quiet && is_exact, Hindrance::ExactMode),
             (is_quiet, Hindrance::NoNeed),
-            (is_advice_stale || self.underserved > PATIENCE, Hindrance::Stale),
+            (is_advice_stale || self.fallback_time > MAX_ADVICE_WAIT, Hindrance::Stale),
         ];
         self.hindrance = findings.into_iter().find_map(|(holds, it)| holds.then_some(it));
     }
 
     /// The cause to put right first, given the one that the grid sees.
-    pub(crate) fn foremost(&self, grid: Option<Hindrance>) -> Option<Hindrance> {
+    pub(crate) fn main_hindrance(&self, grid: Option<Hindrance>) -> Option<Hindrance> {
         use Hindrance::{
             CheaperLocally, ClassicMode, Late, LossyLinks, NearPlayers, Overloaded, Stale,
         };

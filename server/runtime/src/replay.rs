@@ -50,7 +50,7 @@ pub struct Replay {
     frames: Frames,
     frame: Vec<u8>,
     build: String,
-    played_on: ReplayServer,
+    playing: ReplayServer,
 }
 
 /// One tick of a [`Replay`].
@@ -101,9 +101,9 @@ impl Replay {
             Ok(Event::LeastDeadline { nanos }) => Duration::from_nanos(nanos),
             _ => Duration::ZERO,
         };
-        let played_on = ReplayServer::new(settings, least_deadline, &kinds, &tags)
+        let playing = ReplayServer::new(settings, least_deadline, &kinds, &tags)
             .map_err(|cause| frames.damage(cause))?;
-        Ok(Self { frames, build: build.to_owned(), frame, played_on })
+        Ok(Self { frames, build: build.to_owned(), frame, playing })
     }
 
     /// The version of npcgrid that made the recording, such as `0.1.0`.
@@ -114,7 +114,7 @@ impl Replay {
     /// Plays the next tick, if there is one. A file that was cut short ends at its last whole tick.
     pub fn next_tick(&mut self) -> Result<Option<ReplayedTick>, RecordingError> {
         while self.frames.next(&mut self.frame)? {
-            let played = self.played_on.play(&self.frame);
+            let played = self.playing.play(&self.frame);
             if let Some(tick) = played.map_err(|cause| self.frames.damage(cause))? {
                 return Ok(Some(tick));
             }
@@ -129,13 +129,13 @@ impl Replay {
 
     /// Why an NPC moved as it did on the last tick played. `None` if `id` is not an NPC's.
     pub fn inspect(&self, id: u64) -> Option<Inspection> {
-        self.played_on.server.inspect(id)
+        self.playing.server.inspect(id)
     }
 }
 
 /// The server that `replay` plays on, for the dashboard.
 pub fn server_of(replay: &mut Replay) -> &mut Server {
-    &mut replay.played_on.server
+    &mut replay.playing.server
 }
 
 /// A server that is told what the recorded one was.

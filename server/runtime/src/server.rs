@@ -280,7 +280,7 @@ impl Server {
     /// The workers, and what has become of the jobs so far.
     pub fn status(&self) -> Status {
         let mut status = with_default_float_mode(|| self.driver.status());
-        status.hindrance = self.activity.foremost(status.hindrance);
+        status.hindrance = self.activity.main_hindrance(status.hindrance);
         status.recording_fault = self.recording_fault.get();
         status
     }

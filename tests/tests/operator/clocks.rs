@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use npcgrid_tests::process::Process;
 use serde_json::{Value, json};
 
-use crate::program::{Program, command, find, folder};
+use crate::program::{Program, command, folder, wait_for};
 
 const DEADLINE: Duration = Duration::from_secs(1);
 const TICK: f64 = 0.05;
@@ -60,7 +60,7 @@ fn play(server: &Program, dt: f64) -> Value {
 
 /// The first status that `is_so`, in ticks of `dt`.
 fn play_until(server: &Program, dt: f64, what: &str, is_so: impl Fn(&Value) -> bool) -> Value {
-    find(what, || Some(play(server, dt)).filter(&is_so))
+    wait_for(what, || Some(play(server, dt)).filter(&is_so))
 }
 
 fn get_advice(server: &Program) {
@@ -105,7 +105,7 @@ fn a_job_ends_at_its_deadline_though_the_wall_clocks_jump_a_month_either_way() {
     }
 
     worker.signal("TERM");
-    assert_eq!(find("the worker to exit", || worker.0.try_wait().unwrap()).code(), Some(0));
+    assert_eq!(wait_for("the worker to exit", || worker.0.try_wait().unwrap()).code(), Some(0));
     for log in [fs::read_to_string(their_log).unwrap(), server.log()] {
         let days = BTreeSet::from_iter(log.lines().map(|line| &line[.."YYYY-MM-DD".len()]));
         assert!(days.len() >= 3, "a clock did not jump: {log}");

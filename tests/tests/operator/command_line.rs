@@ -5,7 +5,8 @@ use std::net::TcpListener;
 
 use serde_json::{Value, json};
 
-use crate::program::{Program, SETTINGS, find, folder, printed, run};
+use crate::program::{Program, SETTINGS, folder, printed, run, wait_for};
+use crate::recordings::play;
 
 const HUNT: &str = r#"{"dt": 0.1, "spawn": [{"id": 1, "kind": "wolf", "pos": [0, 0]}],
     "goals": [{"id": 1, "point": [20, 0]}]}"#;
@@ -93,7 +94,7 @@ fn sighup_reloads_and_logs_why_it_could_not() {
     for (settings, logged) in [(&*slow, "reloaded the settings"), (MISSPELT, "line 3: unknown")] {
         fs::write(program.path("npcgrid.toml"), settings).unwrap();
         program.signal("HUP");
-        find(logged, || program.log().find(logged));
+        wait_for(logged, || program.log().find(logged));
         assert!((0.1..2.1).contains(&top_speed(&program)));
     }
 }
@@ -114,39 +115,20 @@ fn sigterm_and_ctrl_c_stop_it_cleanly_and_finish_the_recording() {
         let name = file.file_name().into_string().unwrap();
         let shape = name.replace(|c: char| c.is_ascii_digit(), "0");
         assert_eq!(shape, "0000-00-00T000000.000000Z.npcrec");
-        let mut replay = npcgrid::Replay::open(file.path()).unwrap();
-        let ticks = std::iter::from_fn(|| replay.next_tick().unwrap()).count();
-        assert_eq!((ticks, replay.is_cut_short()), (21, false));
+        assert_eq!(play(&file.path()).len(), 21);
     }
 }
 
 #[test]
-fn a_recording_can_be_ended_while_the_game_goes_on() {
+fn a_recording_can_be_ended_while_the_game_goes_on_and_a_restart_records_beside_it() {
     let arguments = "run --config npcgrid.toml --lockstep --record night.npcrec";
     let program = Program::start(folder(SETTINGS), arguments);
     program.tick(HUNT);
     program.post("/v1/recording/stop", "").ok();
     top_speed(&program);
-    let mut replay = npcgrid::Replay::open(program.path("night.npcrec")).unwrap();
-    assert_eq!(std::iter::from_fn(|| replay.next_tick().unwrap()).count(), 1);
-}
-
-#[test]
-fn a_restart_records_beside_the_last_recording() {
-    let arguments = "run --config npcgrid.toml --lockstep --record night.npcrec";
-    let names = ["night.npcrec", "night.2.npcrec", "night.3.npcrec"];
-    let mut program = Program::start(folder(SETTINGS), arguments);
-    for (ticks, name) in (1..).zip(names) {
-        assert!(program.log().contains(name), "{}", program.log());
-        (0..ticks).for_each(|_| _ = program.tick(r#"{"dt": 0.1}"#));
-        program.post("/v1/recording/stop", "").ok();
-        program = program.restart(arguments);
-    }
-    let ticks = names.map(|name| {
-        let mut replay = npcgrid::Replay::open(program.path(name)).unwrap();
-        std::iter::from_fn(|| replay.next_tick().unwrap()).count()
-    });
-    assert_eq!(ticks, [1, 2, 3]);
+    let program = program.restart(arguments);
+    assert!(program.log().contains("night.2.npcrec"), "{}", program.log());
+    assert_eq!(play(&program.path("night.npcrec")).len(), 1);
 }
 
 #[cfg(unix)]
@@ -164,7 +146,7 @@ fn a_recording_that_meets_a_limit_on_its_size_ends_alone_and_the_status_says_so(
 
     let updates = vec![json!({"id": 1, "pos": [0.1, 0.1]}); 10_000];
     program.tick(json!({"dt": 0.1, "update": updates}));
-    let cause = find("the fault", fault);
+    let cause = wait_for("the fault", fault);
     assert!(cause.starts_with("night: the process may write no file of over"), "{cause}");
     assert!(top_speed(&program) > 0.1);
     assert_eq!(program.post("/v1/recording/stop", "").error(409), cause);

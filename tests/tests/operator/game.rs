@@ -3,30 +3,12 @@
 use std::fs;
 use std::time::Duration;
 
-use npcgrid::{Changes, Gear, Goal, Ground, Map, Order, Server, Settings};
+use npcgrid::{Changes, Gear, Goal, Ground, Map, Server, Settings};
 use serde_json::{Value, json};
 
-use crate::program::{JSON, Program, SETTINGS, find, folder};
+use crate::program::{JSON, Program, SETTINGS, folder, wait_for};
 
 const ROOM: &str = "type octile\nheight 4\nwidth 6\nmap\n......\n..@...\n..@...\n......\n";
-
-fn as_json(order: &Order) -> Value {
-    let name = |variant: String| variant.to_lowercase();
-    let mut json = json!({
-        "id": order.id,
-        "velocity": order.velocity,
-        "state": name(format!("{:?}", order.state)),
-        "source": name(format!("{:?}", order.source)),
-    });
-    if let Some(target) = order.target {
-        json["target"] = target.into();
-    }
-    if let Some((binding, strategy)) = order.binding.zip(order.strategy) {
-        json["binding"] = binding.get().into();
-        json["strategy"] = name(format!("{strategy:?}")).into();
-    }
-    json
-}
 
 /// The same game, played through the program and through the library.
 struct Twins {
@@ -48,7 +30,7 @@ impl Twins {
             self.wolves.iter().for_each(|&(id, at)| changes.update(id, at));
             let expected = self.library.tick(0.1, &changes).unwrap();
             orders = self.program.tick(&body);
-            assert_eq!(orders, expected.iter().map(as_json).collect::<Vec<_>>(), "after {body}");
+            assert_eq!(json!(orders), json!(expected), "after {body}");
             for (id, at) in &mut self.wolves {
                 let order = expected.iter().find(|order| order.id == *id).unwrap();
                 *at = [0, 1].map(|axis| at[axis] + order.velocity[axis] * 0.1);
@@ -130,8 +112,7 @@ fn every_change_and_every_terrain_route_gives_the_librarys_orders() {
     twins.library.set_map(0, &room).unwrap();
     cross(&mut twins);
 
-    let last: Value = twins.library.orders().iter().map(as_json).collect();
-    assert_eq!(twins.program.get("/v1/orders").ok()["orders"], last);
+    assert_eq!(twins.program.get("/v1/orders").ok()["orders"], json!(twins.library.orders()));
     let it = twins.library.inspect(1).unwrap();
     let expected = json!({
         "field": it.field, "near": it.near, "route": it.route,
@@ -225,7 +206,7 @@ fn the_dashboard_is_fed_while_the_game_is_paused() {
         {"id": 8, "kind": "hero", "pos": [5, 5], "layer": 3},
     ]}));
     let path = "/dashboard/frame?window=0,0,63,63&npc=1";
-    let frame = find("a frame", || Some(program.get(path)).filter(|it| it.status == 200)).bytes;
+    let frame = wait_for("a frame", || Some(program.get(path)).filter(|it| it.status == 200)).bytes;
 
     let (length, rest) = frame.split_first_chunk().unwrap();
     let (head, dots) = rest.split_at(u32::from_le_bytes(*length) as usize);

@@ -5,7 +5,7 @@ use std::fs;
 use npcgrid_tests::{blocks, source};
 use serde_json::{Value, json};
 
-use crate::program::{Program, find, folder, printed};
+use crate::program::{Program, folder, printed, wait_for};
 
 /// What stands between `before` and the next `after`.
 fn between<'a>(text: &'a str, before: &str, after: &str) -> &'a str {
@@ -48,12 +48,12 @@ fn the_guide_leads_to_an_npc_that_workers_advise() {
     let join = |name: &&str| program.worker(run(&invite.replace("$name", name)).trim_end());
     let workers: Vec<_> = names.iter().map(join).collect();
     assert_eq!(workers.len(), 3);
-    find("the workers", || {
+    wait_for("the workers", || {
         let status = program.get("/v1/status").ok();
         let active = status["workers"].as_array()?.iter().filter(|it| it["state"] == "active");
         active.map(|it| &it["name"]).eq(&names).then_some(())
     });
     assert_eq!(shown[1]["orders"][0]["source"], "worker");
-    find("the advised order", || is_like(&order(step), &shown[1]).then_some(()));
+    wait_for("the advised order", || is_like(&order(step), &shown[1]).then_some(()));
     assert!(program.metric(r#"npcgrid_jobs_total{outcome="worker"}"#) > 0.0);
 }

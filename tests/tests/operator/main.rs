@@ -13,6 +13,6 @@ mod program;
 mod recordings;
 mod refusals;
 mod replay;
+mod tick_numbers;
 mod tickets;
 mod tokens;
-mod turns;

@@ -8,7 +8,7 @@ use std::process::{Command, Stdio};
 use npcgrid_tests::process::Process;
 use npcgrid_tests::{blocks, source};
 
-use crate::program::{Program, find};
+use crate::program::{Program, wait_for};
 
 const HUNT: &str = r#"{"dt": 0.25, "goals": [{"id": 1, "entity": 7}],
     "spawn": [{"id": 1, "kind": "wolf", "pos": [0, 0]}, {"id": 7, "kind": "hero", "pos": [9, 0]}]}"#;
@@ -73,10 +73,10 @@ fn a_real_prometheus_scrapes_it_with_the_manuals_settings() {
         let answer = String::from_utf8(promtool.output().unwrap().stdout).unwrap();
         answer.split_once("=> ")?.1.split(' ').next()?.parse::<f64>().ok()
     };
-    assert_eq!(find("a scrape", || query("up")), 1.0);
+    assert_eq!(wait_for("a scrape", || query("up")), 1.0);
     assert_eq!(query("npcgrid_entities"), Some(2.0));
     assert_eq!(query(r#"npcgrid_hindrance{code="no_workers"}"#), Some(1.0));
     for expression in blocks(&manual, "promql")[0].split("\n\n") {
-        find(expression, || query(expression));
+        wait_for(expression, || query(expression));
     }
 }

@@ -52,7 +52,7 @@ pub const HUNT: &str = r#"{"dt": 0.05, "spawn": [
     {"id": 1, "kind": "wolf", "pos": [0, 0]}, {"id": 7, "kind": "hero", "pos": [20, 5]}]}"#;
 pub const JSON: (&str, &str) = ("content-type", "application/json");
 /// Only a failure waits this long.
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 /// One of the programs, to be run in `folder`.
 pub fn command(name: &str, folder: &Path) -> Command {
@@ -75,12 +75,12 @@ pub fn printed(line: &str, folder: &Path) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
-pub fn find<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
+pub fn wait_for<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
     let started = Instant::now();
     loop {
         match look() {
             Some(found) => return found,
-            None => assert!(started.elapsed() < PATIENCE, "gave up waiting for {what}"),
+            None => assert!(started.elapsed() < TIMEOUT, "gave up waiting for {what}"),
         }
         sleep(Duration::from_millis(20));
     }
@@ -160,19 +160,19 @@ impl Program {
         run.args(arguments.split(' ')).args(["--http", "127.0.0.1:0", "--listen", "127.0.0.1:0"]);
         run.stderr(File::create(folder.path().join("log")).unwrap());
         let config = Agent::config_builder().http_status_as_error(false).proxy(None);
-        let agent = config.timeout_global(Some(PATIENCE)).build().into();
+        let agent = config.timeout_global(Some(TIMEOUT)).build().into();
         let process = Process(run.spawn().unwrap());
         let mut program = Self { process, folder, address: String::new(), token: None, agent };
-        program.address = find("the HTTP port", || {
+        program.address = wait_for("the HTTP port", || {
             assert_eq!(program.process.0.try_wait().unwrap(), None, "{}", program.log());
             program.logged_address("serving HTTP")
         });
-        program.token = program.kept("token");
+        program.token = program.stored_token("token");
         program
     }
 
     /// The token in a file of the state folder.
-    pub fn kept(&self, name: &str) -> Option<String> {
+    pub fn stored_token(&self, name: &str) -> Option<String> {
         let text = fs::read_to_string(self.path("npcgrid-state").join(name));
         Some(text.ok()?.trim().to_owned())
     }
@@ -236,7 +236,7 @@ impl Program {
     /// All that comes back for these bytes, until the server closes the connection.
     pub fn raw(&self, request: &[u8]) -> String {
         let (mut stream, mut reply) = (TcpStream::connect(&self.address).unwrap(), String::new());
-        stream.set_read_timeout(Some(PATIENCE)).unwrap();
+        stream.set_read_timeout(Some(TIMEOUT)).unwrap();
         stream.write_all(request).and_then(|()| stream.read_to_string(&mut reply)).unwrap();
         reply
     }
@@ -255,6 +255,6 @@ impl Program {
 
     #[cfg(unix)]
     pub fn wait(&mut self) -> std::process::ExitStatus {
-        find("the server to exit", || self.process.0.try_wait().unwrap())
+        wait_for("the server to exit", || self.process.0.try_wait().unwrap())
     }
 }

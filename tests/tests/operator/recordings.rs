@@ -70,7 +70,8 @@ fn replay_in(folder: &Path) -> Output {
     run(&format!("npcgrid-server replay {RECORDING}"), folder)
 }
 
-fn play(path: &Path) -> Vec<ReplayedTick> {
+/// The ticks of a recording, which must be whole.
+pub fn play(path: &Path) -> Vec<ReplayedTick> {
     let mut replay = Replay::open(path).unwrap();
     let ticks = std::iter::from_fn(|| replay.next_tick().unwrap()).collect();
     assert!(!replay.is_cut_short());
@@ -111,4 +112,3 @@ fn with_first_frame_edited(path: &Path, edits: &[(&str, &str)]) -> Vec<u8> {
     head[8..].copy_from_slice(&blake3::hash(frame).as_bytes()[..8]);
     bytes
 }
-

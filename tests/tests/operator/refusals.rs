@@ -91,19 +91,19 @@ fn cases(table: &str) -> impl Iterator<Item = (&str, &str)> {
 }
 
 /// Holds a server that was sent `faults` to the orders of one that was not.
-fn leaves_no_mark(faults: impl FnOnce(&Program)) {
-    let [troubled, spared] = [(); 2].map(|()| Program::lockstep());
-    assert_eq!(troubled.tick(START), spared.tick(START));
-    faults(&troubled);
+fn assert_changes_nothing(faults: impl FnOnce(&Program)) {
+    let [tested, control] = [(); 2].map(|()| Program::lockstep());
+    assert_eq!(tested.tick(START), control.tick(START));
+    faults(&tested);
     for _ in 0..10 {
-        assert_eq!(troubled.tick(r#"{"dt": 0.1}"#), spared.tick(r#"{"dt": 0.1}"#));
+        assert_eq!(tested.tick(r#"{"dt": 0.1}"#), control.tick(r#"{"dt": 0.1}"#));
     }
-    assert_eq!(troubled.metric("npcgrid_game_time_seconds_total"), 1.1);
+    assert_eq!(tested.metric("npcgrid_game_time_seconds_total"), 1.1);
 }
 
 #[test]
 fn a_faulty_tick_is_refused_whole_with_its_cause_and_place() {
-    leaves_no_mark(|program| {
+    assert_changes_nothing(|program| {
         for (rest, expected) in cases(FAULTY_TICKS) {
             let error = program.post("/v1/tick", format!("{{{SOUND}, {rest}}}")).error(400);
             assert!(error.starts_with(expected), "{rest}: {error}");
@@ -125,7 +125,7 @@ fn a_faulty_tick_is_refused_whole_with_its_cause_and_place() {
 
 #[test]
 fn faulty_routes_methods_media_types_and_terrain_are_refused_in_json() {
-    leaves_no_mark(|program| {
+    assert_changes_nothing(|program| {
         for (request, expected) in cases(OTHER_FAULTS) {
             let [method, path, body @ ..] = &request.splitn(3, ' ').collect::<Vec<_>>()[..] else {
                 panic!("{request}");
@@ -152,7 +152,7 @@ fn faulty_routes_methods_media_types_and_terrain_are_refused_in_json() {
 
 #[test]
 fn an_oversized_body_is_refused_even_to_a_client_that_sends_it_all() {
-    leaves_no_mark(|program| {
+    assert_changes_nothing(|program| {
         let mut body = format!(r#"{{"dt": 1, {SOUND}}}"#);
         body += &" ".repeat((32 << 20) + 1 - body.len());
         let error = program.post("/v1/tick", &body).error(413);
@@ -166,7 +166,7 @@ fn an_oversized_body_is_refused_even_to_a_client_that_sends_it_all() {
 
 #[test]
 fn deep_long_and_binary_bodies_get_short_errors() {
-    leaves_no_mark(|program| {
+    assert_changes_nothing(|program| {
         let deep = format!(r#"{{"dt": 1, "update": [{{"pos": [1, 1, {}"#, "[".repeat(100_000));
         let long = format!(r#"{{"dt": 1, "{}": 1}}"#, "é".repeat(100_000));
         for body in [deep, long] {

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::program::{HUNT, Program, SETTINGS, find, folder, run};
+use crate::program::{HUNT, Program, SETTINGS, folder, run, wait_for};
 
 /// Whether it succeeded, its lines of JSON, and what it said beside them.
 pub fn replay(program: &Program, arguments: &str) -> (bool, Vec<Value>, String) {
@@ -21,7 +21,7 @@ fn it_gives_each_order_that_the_game_was_given_and_the_reasons() {
     let invited = program.post("/v1/invites", json!({"name": "alice", "trusted": true})).ok();
     let _worker = program.worker(invited["url"].as_str().unwrap());
     let mut given = program.tick(HUNT);
-    find("a worker's advice", || {
+    wait_for("a worker's advice", || {
         given.extend(program.tick(r#"{"dt": 0.05}"#));
         (given.last()?["source"] == "worker").then_some(())
     });

@@ -6,7 +6,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde_json::json;
 
-use crate::program::{Program, find, folder};
+use crate::program::{Program, folder, wait_for};
 
 #[test]
 fn a_ticket_is_minted_listed_banned_unbanned_and_revoked() {
@@ -19,7 +19,7 @@ fn a_ticket_is_minted_listed_banned_unbanned_and_revoked() {
     assert!(url.starts_with(&format!("npcgrid://{port}/")));
 
     let await_worker = |state: &str| {
-        find(state, || {
+        wait_for(state, || {
             let worker = &program.get("/v1/status").ok()["workers"][0];
             (worker["name"] == name && worker["state"] == state).then_some(())
         });
@@ -54,7 +54,7 @@ fn with_open_joining_a_guest_joins_by_the_public_url_and_its_ban_is_listed() {
     assert!(program.log().contains(url.as_str().unwrap()));
 
     let (_guest, name) = (program.worker(url.as_str().unwrap()), "guest 127.0.0.1");
-    find("the guest", || {
+    wait_for("the guest", || {
         let worker = &program.get("/v1/status").ok()["workers"][0];
         (worker["name"] == name && worker["state"] == "probation").then_some(())
     });

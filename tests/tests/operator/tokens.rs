@@ -7,13 +7,13 @@ use npcgrid::{Access, StateDir};
 use npcgrid_tests::process::Process;
 use serde_json::json;
 
-use crate::program::{JSON, Program, SETTINGS, bearer, command, find, folder, run};
+use crate::program::{JSON, Program, SETTINGS, bearer, command, folder, run, wait_for};
 
 #[test]
 fn by_default_nobody_gets_in_without_the_token_in_the_state_folder() {
     for arguments in ["run --log-level trace", "run --log-level trace --lockstep"] {
         let mut program = Program::start(folder(""), arguments);
-        let tokens = ["token", "read-token"].map(|name| program.kept(name).unwrap());
+        let tokens = ["token", "read-token"].map(|name| program.stored_token(name).unwrap());
         program.token = None;
         program.post("/v1/tick", json!({"dt": 1})).error(401);
         program.post("/v1/invites", json!({"name": "mallory", "trusted": true})).error(401);
@@ -66,10 +66,10 @@ fn servers_in_lockstep_share_a_folder_with_each_other_and_with_one_that_listens(
 }
 
 #[test]
-fn the_read_only_token_opens_what_only_looks_and_no_other_route() {
+fn the_read_only_token_opens_only_the_routes_for_monitoring() {
     let mut program = Program::listening();
     let routes = program.get("/openapi.json").ok()["paths"].take();
-    program.token = program.kept("read-token");
+    program.token = program.stored_token("read-token");
     let mut opened = Vec::new();
     for template in routes.as_object().unwrap().keys() {
         let path = template.replace("{id}", "1").replace("{layer}", "0");
@@ -82,24 +82,24 @@ fn the_read_only_token_opens_what_only_looks_and_no_other_route() {
     }
     opened.sort();
     assert_eq!(opened, ["GET /healthz 200", "GET /metrics 200", "GET /v1/status 200"]);
-    find("a frame", || (program.get("/dashboard/frame").status == 200).then_some(()));
+    wait_for("a frame", || (program.get("/dashboard/frame").status == 200).then_some(()));
 }
 
 #[test]
 fn tokens_that_are_given_replace_the_folders() {
-    let (full, looker) = ("the-full-token-here", "the-read-only-token");
-    let variables = [("NPCGRID_TOKEN", full), ("NPCGRID_READ_TOKEN", looker)];
+    let (full, read_only) = ("the-full-token-here", "the-read-only-token");
+    let variables = [("NPCGRID_TOKEN", full), ("NPCGRID_READ_TOKEN", read_only)];
     let with_files = folder(SETTINGS);
     fs::write(with_files.path().join("full"), full).unwrap();
-    fs::write(with_files.path().join("looker"), looker).unwrap();
+    fs::write(with_files.path().join("read_only"), read_only).unwrap();
     for program in [
         Program::start_with(folder(SETTINGS), "run", &variables),
-        Program::start(with_files, "run --token-file full --read-token-file looker"),
+        Program::start(with_files, "run --token-file full --read-token-file read_only"),
     ] {
         let state = StateDir::open(program.path("npcgrid-state")).unwrap();
-        let [kept, kept_looker] =
+        let [kept, kept_read_only] =
             [Access::Full, Access::ReadOnly].map(|it| state.token(it).unwrap());
-        let statuses = [full, looker, &kept, &kept_looker].map(|token| {
+        let statuses = [full, read_only, &kept, &kept_read_only].map(|token| {
             let headers = [("authorization", &*bearer(token))];
             ["/metrics", "/v1/orders"].map(|path| program.send("GET", path, &headers, "").status)
         });
@@ -131,11 +131,12 @@ fn a_replay_needs_a_token_too() {
         Process(replay.stderr(File::create(program.path("said")).unwrap()).spawn().unwrap());
     let file = program.path("said");
     let said = || fs::read_to_string(&file).unwrap();
-    program.address =
-        find("the address", || Some(said().split_once("http://")?.1.split_once("/\n")?.0.into()));
+    program.address = wait_for("the address", || {
+        Some(said().split_once("http://")?.1.split_once("/\n")?.0.into())
+    });
 
     program.get("/v1/status").error(401);
-    program.token = program.kept("read-token");
+    program.token = program.stored_token("read-token");
     program.get("/v1/status").ok();
     assert!(!said().contains(program.token.as_ref().unwrap()));
 }

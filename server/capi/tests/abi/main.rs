@@ -11,13 +11,13 @@ macro_rules! call {
     }};
 }
 
-mod ages;
+mod admin;
 mod habits;
 mod header;
-mod operating;
+mod parity;
 mod programs;
 mod refusals;
 mod rig;
-mod sameness;
+mod struct_sizes;
 mod ticket_calls;
 mod volunteers;

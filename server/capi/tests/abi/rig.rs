@@ -29,6 +29,11 @@ impl Handle {
         outcome.map(|()| Self(server))
     }
 
+    /// A server that listens, with its state in `folder`.
+    pub fn in_folder(folder: &Path) -> Outcome<Self> {
+        Self::create(&Options { state_dir: c_path(folder).as_ptr(), ..listening() })
+    }
+
     pub fn lockstep() -> Self {
         Self::create(&options(Driver::Lockstep)).unwrap()
     }
@@ -83,6 +88,14 @@ pub fn settings() -> npcgrid::Settings {
 pub fn options(driver: Driver) -> Options {
     let defaults = one(|to, size| call!(npcgrid_default_options(to, size)));
     Options { settings: SETTINGS.as_ptr(), driver: driver as u32, ..defaults }
+}
+
+pub fn listening() -> Options {
+    Options { listen: c"127.0.0.1:0".as_ptr(), ..options(Driver::Listen) }
+}
+
+pub fn named(name: &CStr) -> Invite {
+    Invite { name: name.as_ptr(), ..Invite::default() }
 }
 
 pub fn one<T>(get: impl FnOnce(*mut T, usize) -> Outcome) -> T {

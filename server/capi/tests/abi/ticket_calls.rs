@@ -6,19 +6,11 @@ use std::mem::MaybeUninit;
 use std::ptr::{null, null_mut};
 
 use npcgrid_capi::*;
-use tempfile::TempDir;
 
-use crate::rig::{Handle, Outcome, assert_refused, c_path, one, options, string};
-
-fn serve(folder: &TempDir) -> Handle {
-    let path = c_path(folder.path());
-    let (listen, state_dir) = (c"127.0.0.1:0".as_ptr(), path.as_ptr());
-    Handle::create(&Options { listen, state_dir, ..options(Driver::Listen) }).unwrap()
-}
+use crate::rig::{Handle, Outcome, assert_refused, named, one, string};
 
 fn start_invite(server: &Handle, name: &CStr) -> u64 {
-    let invite = Invite { name: name.as_ptr(), ..Invite::default() };
-    one(|call, _| call!(npcgrid_start_invite(server.0, &invite, size_of::<Invite>(), call)))
+    one(|call, _| call!(npcgrid_start_invite(server.0, &named(name), size_of::<Invite>(), call)))
 }
 
 fn poll(server: &Handle, page: &mut [MaybeUninit<Ticket>]) -> (TicketResult, Outcome) {
@@ -32,7 +24,7 @@ fn poll(server: &Handle, page: &mut [MaybeUninit<Ticket>]) -> (TicketResult, Out
 #[test]
 fn one_thread_ticks_on_while_its_calls_wait_for_the_folder_and_gets_their_results_in_order() {
     let folder = tempfile::tempdir().unwrap();
-    let server = serve(&folder);
+    let server = Handle::in_folder(folder.path()).unwrap();
     let lock = File::open(folder.path().join("change.lock")).unwrap();
     lock.lock().unwrap();
     assert_eq!([start_invite(&server, c"alice"), start_invite(&server, c"bob")], [1, 2]);
@@ -72,7 +64,7 @@ fn one_thread_ticks_on_while_its_calls_wait_for_the_folder_and_gets_their_result
 #[test]
 fn a_server_finishes_its_started_calls_before_it_is_destroyed() {
     let folder = tempfile::tempdir().unwrap();
-    let server = serve(&folder);
+    let server = Handle::in_folder(folder.path()).unwrap();
     for _ in 0..10 {
         start_invite(&server, c"alice");
     }

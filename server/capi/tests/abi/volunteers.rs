@@ -9,7 +9,7 @@ use npcgrid_capi::*;
 
 use crate::rig::{Outcome, assert_refused, one, string};
 
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 fn listen() -> (npcgrid::Server, String) {
     let settings = Settings::from_toml(
@@ -46,7 +46,7 @@ fn the_c_client_works_pauses_resumes_and_stops() {
     changes.spawn(1, server.kind("wolf").unwrap(), [0.0, 0.0]);
     changes.spawn(2, server.kind("hero").unwrap(), [20.0, 0.0]);
     let start = Instant::now();
-    while client.try_wait().unwrap().is_none() && start.elapsed() < PATIENCE {
+    while client.try_wait().unwrap().is_none() && start.elapsed() < TIMEOUT {
         server.tick(0.05, &changes).unwrap();
         changes.clear();
         thread::sleep(Duration::from_millis(10));
@@ -68,7 +68,7 @@ fn a_failure_has_a_name_and_a_sentence() {
     let status = || one(|to, size| call!(npcgrid_volunteer_status(volunteer, to, size)));
     let start = Instant::now();
     while status().state != VolunteerState::Failed as u32 {
-        assert!(start.elapsed() < PATIENCE, "{:?}", status());
+        assert!(start.elapsed() < TIMEOUT, "{:?}", status());
         thread::sleep(Duration::from_millis(5));
     }
     call!(npcgrid_volunteer_resume(volunteer)).unwrap();

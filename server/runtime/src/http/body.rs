@@ -41,7 +41,7 @@ impl BodyReader {
             let frame = frame.map_err(|error| Refusal::bad(format!("the body is broken: {error}")));
             let Ok(data) = frame?.into_data() else { continue };
             self.within_limit((bytes.len() + data.len()) as u64)?;
-            // Room is taken as bytes arrive, so that a client cannot take it by mere promises.
+            // Room is taken as bytes arrive, so that a client cannot take it by stating a length.
             let more = self.room.try_acquire_many(data.len() as u32).map_err(|_| {
                 let cause = format!("bodies of {} bytes are in hand", self.limits.held_bytes);
                 Refusal::new(StatusCode::TOO_MANY_REQUESTS, cause + " already; try again")

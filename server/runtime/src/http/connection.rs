@@ -111,7 +111,7 @@ impl Endpoint {
         let has_body = !request.body().is_end_stream();
         let routed = self.route(request, client).await;
         let leaves_body_unread = has_body && routed.is_err();
-        let mut response = reply::uniform(routed.into_response()).await;
+        let mut response = reply::with_json_error(routed.into_response()).await;
         if leaves_body_unread {
             // hyper may close such a connection, and a client that was not told would use it again.
             response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));

@@ -1,5 +1,5 @@
-//! Who may ask: the holder of a token, or with none a program on this machine; never a web page
-//! from another origin.
+//! Access control. A request needs a token, or if the port has none, must come from this machine.
+//! A web page from another origin is always refused.
 
 use std::net::{IpAddr, SocketAddr};
 
@@ -9,7 +9,7 @@ use axum::http::header::{
 };
 use axum::http::request::Parts;
 use axum::http::uri::Authority;
-use axum::http::{HeaderName, HeaderValue, Method, StatusCode};
+use axum::http::{HeaderName, HeaderValue, Method, StatusCode, Uri};
 use axum::response::Response;
 
 use super::{MonitorError, Refusal};
@@ -43,7 +43,7 @@ pub(super) struct Guard {
 pub(super) enum Permission {
     /// It asks for something that is the same on every server.
     Public,
-    /// It has the read-only token, and only looks.
+    /// It has the read-only token, and asks for a route that changes nothing.
     ReadOnly,
     /// It may do anything.
     Full,
@@ -84,7 +84,7 @@ impl Guard {
             Some(given) if Some(given) == self.full => Ok(Permission::Full),
             _ if is_public(request) => Ok(Permission::Public),
             Some(given) if Some(given) != self.read_only => unauthorized("the token is wrong"),
-            Some(_) if only_looks(request) => Ok(Permission::ReadOnly),
+            Some(_) if is_read_only(request) => Ok(Permission::ReadOnly),
             Some(_) => {
                 forbidden("the read-only token opens only the dashboard, /metrics and /v1/status")
             }
@@ -128,7 +128,7 @@ fn is_public(request: &Parts) -> bool {
         && (matches!(path, "/" | "/healthz") || is_file && path.starts_with("/dashboard/"))
 }
 
-fn only_looks(request: &Parts) -> bool {
+fn is_read_only(request: &Parts) -> bool {
     matches!(request.method, Method::GET | Method::HEAD)
         && matches!(request.uri.path(), "/dashboard/frame" | "/metrics" | "/v1/status")
 }
@@ -141,8 +141,9 @@ fn is_from_another_origin(request: &Parts) -> bool {
     let is_other_site = header(request, "sec-fetch-site")
         .is_some_and(|site| !matches!(site, "same-origin" | "none") && !follows_link_to_dashboard);
     let is_other_origin = header(request, ORIGIN.as_str()).is_some_and(|origin| {
-        let own = origin.split_once("://").zip(header(request, HOST.as_str()));
-        own.is_none_or(|((_scheme, origin), host)| !origin.eq_ignore_ascii_case(host))
+        let origin = origin.parse::<Uri>().ok().filter(|uri| uri.scheme().is_some());
+        let pair = origin.as_ref().and_then(Uri::authority).zip(header(request, HOST.as_str()));
+        pair.is_none_or(|(origin, host)| origin != host)
     });
     is_other_site || is_other_origin
 }

@@ -170,12 +170,12 @@ async fn accept(
         let client = Arc::new(Client::new(endpoint.limits.first_request));
         let task = Arc::clone(endpoint).serve(stream, Arc::clone(&client), closing.clone());
         clients.push((client, tokio::spawn(task)));
-        // Lets it be heard before a flood of others can push it out.
+        // Lets its first request be read before a flood of others can push it out.
         task::yield_now().await;
     }
 }
 
-/// Strangers and viewers give way to newcomers, so that only the full token can fill the port.
+/// Closes a connection that lacks the full token if need be, so that no other can fill the port.
 fn make_room(clients: &mut Clients, limit: usize) -> bool {
     clients.retain(|(_, task)| !task.is_finished());
     if clients.len() < limit {
@@ -185,7 +185,7 @@ fn make_room(clients: &mut Clients, limit: usize) -> bool {
         let all = clients.iter().map(|(client, _)| client.permission()).enumerate();
         all.filter(move |&(_, its)| its == permission).map(|(place, _)| place)
     };
-    // The game is a stranger until its first request, so viewers must leave strangers some room.
+    // The game's connection has no permission until its first request, so viewers must leave room.
     let has_more_viewers = with(Permission::ReadOnly).count() > with(Permission::Public).count();
     let oldest =
         with(if has_more_viewers { Permission::ReadOnly } else { Permission::Public }).next();

@@ -64,7 +64,7 @@ pub fn parse_layer(text: &str) -> Result<u16, Refusal> {
 }
 
 /// Gives the errors that axum makes itself, which are plain text or empty, the form of the rest.
-pub(super) async fn uniform(response: Response) -> Response {
+pub(super) async fn with_json_error(response: Response) -> Response {
     let status = response.status();
     if !status.is_client_error() || response.headers().get(CONTENT_TYPE) == Some(&JSON) {
         return response;

@@ -19,14 +19,14 @@ use crate::{Changes, Server, Settings};
 const SOON: Duration = Duration::from_millis(50);
 const NEVER: Duration = Duration::from_secs(3600);
 const TOKEN: &str = "sixteen-letters!";
-const HELLO: &str = "POST /echo HTTP/1.1\r\nAuthorization: Bearer sixteen-letters!\r\n";
-const LOOK: &str = "GET /metrics HTTP/1.1\r\nAuthorization: Bearer only-for-looking\r\n";
+const ECHO: &str = "POST /echo HTTP/1.1\r\nAuthorization: Bearer sixteen-letters!\r\n";
+const METRICS: &str = "GET /metrics HTTP/1.1\r\nAuthorization: Bearer only-for-looking\r\n";
 
 fn loopback() -> SocketAddr {
     ([127, 0, 0, 1], 0).into()
 }
 
-fn patient() -> Limits {
+fn no_timeouts() -> Limits {
     Limits { first_request: NEVER, body_time: NEVER, idle: NEVER, ..Limits::default() }
 }
 
@@ -48,27 +48,27 @@ impl Client {
         let stream = TcpStream::connect(port.address()).unwrap();
         stream.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
         let mut client = Self(stream);
-        client.say(text);
+        client.send(text);
         client
     }
 
-    fn say(&mut self, text: &str) {
+    fn send(&mut self, text: &str) {
         self.0.write_all(text.as_bytes()).unwrap();
     }
 
     /// Reads until `wanted` has come.
     #[track_caller]
-    fn hear(&mut self, wanted: &str) {
-        let (mut heard, mut byte) = (String::new(), [0]);
-        while !heard.ends_with(wanted) {
-            self.0.read_exact(&mut byte).unwrap_or_else(|error| panic!("{error} after {heard}"));
-            heard.push(byte[0].into());
+    fn expect(&mut self, wanted: &str) {
+        let (mut received, mut byte) = (String::new(), [0]);
+        while !received.ends_with(wanted) {
+            self.0.read_exact(&mut byte).unwrap_or_else(|error| panic!("{error} after {received}"));
+            received.push(byte[0].into());
         }
     }
 
     fn echo(&mut self) {
-        self.say(&format!("{HELLO}Content-Length: 4\r\n\r\nping"));
-        self.hear("ping");
+        self.send(&format!("{ECHO}Content-Length: 4\r\n\r\nping"));
+        self.expect("ping");
     }
 
     #[track_caller]
@@ -80,26 +80,26 @@ impl Client {
 
 #[test]
 fn a_client_that_stalls_at_any_stage_is_dropped() {
-    let port = open(Limits { first_request: SOON, ..patient() });
+    let port = open(Limits { first_request: SOON, ..no_timeouts() });
     Client::new(&port, "").await_closing();
     Client::new(&port, "GET /healthz HTTP/1.1\r\n\r\n").await_closing();
 
-    let port = open(Limits { body_time: SOON, ..patient() });
-    let mut client = Client::new(&port, &format!("{HELLO}Content-Length: 4\r\n\r\npi"));
-    client.hear("408 Request Timeout");
+    let port = open(Limits { body_time: SOON, ..no_timeouts() });
+    let mut client = Client::new(&port, &format!("{ECHO}Content-Length: 4\r\n\r\npi"));
+    client.expect("408 Request Timeout");
     client.await_closing();
 
-    let port = open(Limits { idle: SOON, ..patient() });
-    Client::new(&port, &format!("{HELLO}\r\nPOST /ec")).await_closing();
+    let port = open(Limits { idle: SOON, ..no_timeouts() });
+    Client::new(&port, &format!("{ECHO}\r\nPOST /ec")).await_closing();
 }
 
 #[test]
 fn a_body_is_refused_as_soon_as_it_is_known_to_be_too_large() {
-    let port = open(Limits { body_bytes: 4, ..patient() });
+    let port = open(Limits { body_bytes: 4, ..no_timeouts() });
     Client::new(&port, "").echo();
-    Client::new(&port, &format!("{HELLO}Content-Length: 5\r\n\r\n")).hear("413 Payload Too Large");
-    let chunks = format!("{HELLO}Transfer-Encoding: chunked\r\n\r\n3\r\nabc\r\n2\r\nde\r\n");
-    Client::new(&port, &chunks).hear("413 Payload Too Large");
+    Client::new(&port, &format!("{ECHO}Content-Length: 5\r\n\r\n")).expect("413 Payload Too Large");
+    let chunks = format!("{ECHO}Transfer-Encoding: chunked\r\n\r\n3\r\nabc\r\n2\r\nde\r\n");
+    Client::new(&port, &chunks).expect("413 Payload Too Large");
 }
 
 #[test]
@@ -113,22 +113,22 @@ fn a_slow_route_keeps_its_bodys_room_and_holds_up_no_other() {
         body
     };
     let router = Router::new().route("/echo", post(slow)).route("/healthz", get("well"));
-    let port = open_with(router, Limits { held_bytes: 6, ..patient() });
-    let request = format!("{HELLO}Content-Length: 4\r\n\r\nping");
+    let port = open_with(router, Limits { held_bytes: 6, ..no_timeouts() });
+    let request = format!("{ECHO}Content-Length: 4\r\n\r\nping");
 
     let mut first = Client::new(&port, &request);
     has_entered.recv().unwrap();
-    Client::new(&port, &request).hear("429 Too Many Requests");
-    Client::new(&port, "GET /healthz HTTP/1.1\r\n\r\n").hear("well");
+    Client::new(&port, &request).expect("429 Too Many Requests");
+    Client::new(&port, "GET /healthz HTTP/1.1\r\n\r\n").expect("well");
     release.notify_one();
-    first.hear("ping");
+    first.expect("ping");
     release.notify_one();
     first.echo();
 }
 
 #[test]
 fn strangers_cannot_fill_the_port_or_push_out_the_game() {
-    let port = open(Limits { connections: 3, ..patient() });
+    let port = open(Limits { connections: 3, ..no_timeouts() });
     let mut game = Client::new(&port, "");
     game.echo();
     let mut strangers: Vec<_> = (0..10).map(|_| Client::new(&port, "")).collect();
@@ -139,10 +139,10 @@ fn strangers_cannot_fill_the_port_or_push_out_the_game() {
 
 #[test]
 fn viewers_cannot_fill_the_port_or_push_out_a_game_that_has_yet_to_speak() {
-    let port = open(Limits { connections: 4, ..patient() });
+    let port = open(Limits { connections: 4, ..no_timeouts() });
     let viewer = |_| {
-        let mut viewer = Client::new(&port, &format!("{LOOK}\r\n"));
-        viewer.hear("seen");
+        let mut viewer = Client::new(&port, &format!("{METRICS}\r\n"));
+        viewer.expect("seen");
         viewer
     };
     let _earlier = Vec::from_iter((0..10).map(viewer));
@@ -155,9 +155,9 @@ fn viewers_cannot_fill_the_port_or_push_out_a_game_that_has_yet_to_speak() {
 
 #[test]
 fn a_viewer_takes_none_of_the_room_for_bodies() {
-    let port = open(Limits { held_bytes: 4, ..patient() });
-    let mut viewer = Client::new(&port, &format!("{LOOK}Content-Length: 5\r\n\r\nabcd"));
-    viewer.hear("seen");
+    let port = open(Limits { held_bytes: 4, ..no_timeouts() });
+    let mut viewer = Client::new(&port, &format!("{METRICS}Content-Length: 5\r\n\r\nabcd"));
+    viewer.expect("seen");
     Client::new(&port, "").echo();
 }
 
@@ -172,16 +172,16 @@ fn a_link_carries_the_token_as_the_page_reads_it_and_debug_output_does_not() {
 
 #[test]
 fn a_newcomer_waits_while_the_port_is_full_of_known_clients() {
-    let port = open(Limits { connections: 1, ..patient() });
+    let port = open(Limits { connections: 1, ..no_timeouts() });
     let mut first = Client::new(&port, "");
     first.echo();
-    let mut second = Client::new(&port, &format!("{HELLO}\r\n"));
+    let mut second = Client::new(&port, &format!("{ECHO}\r\n"));
     (0..10).for_each(|_| first.echo());
     second.0.set_nonblocking(true).unwrap();
     assert!(second.0.peek(&mut [0]).is_err());
     second.0.set_nonblocking(false).unwrap();
     drop(first);
-    second.hear("200 OK");
+    second.expect("200 OK");
 }
 
 #[test]
@@ -194,9 +194,9 @@ fn a_game_that_links_the_library_can_be_watched_and_not_driven() {
     let monitor = server.monitor(loopback(), None).unwrap();
     server.tick(0.5, &Changes::new()).unwrap();
     let mut client = Client::new(&monitor, "GET /v1/status HTTP/1.1\r\n\r\n");
-    client.hear(r#""ticks":1,"game_time":0.5"#);
-    client.say("POST /v1/tick HTTP/1.1\r\n\r\n");
-    client.hear("there is no such route");
+    client.expect(r#""ticks":1,"game_time":0.5"#);
+    client.send("POST /v1/tick HTTP/1.1\r\n\r\n");
+    client.expect("there is no such route");
     drop(monitor);
     client.await_closing();
 }

@@ -75,7 +75,8 @@ impl Recorder {
         };
         let (kinds, tags) = (rulebook.kind_names().collect(), rulebook.tag_names().collect());
         recorder.add(&Event::Start { build: env!("CARGO_PKG_VERSION"), settings, kinds, tags });
-        recorder.alone(&Event::LeastDeadline { nanos: least_deadline.as_nanos() as u64 });
+        recorder
+            .add_and_end_frame(&Event::LeastDeadline { nanos: least_deadline.as_nanos() as u64 });
         Ok(recorder)
     }
 
@@ -84,23 +85,23 @@ impl Recorder {
     }
 
     pub(crate) fn reload(&mut self, settings: &str) {
-        self.alone(&Event::Reload { settings });
+        self.add_and_end_frame(&Event::Reload { settings });
     }
 
     pub(crate) fn set_map(&mut self, layer: u16, map: &Map) {
-        self.alone(&Event::SetMap { layer, map: Cells::new(map) });
+        self.add_and_end_frame(&Event::SetMap { layer, map: Cells::new(map) });
     }
 
     pub(crate) fn fill_terrain(&mut self, layer: u16, ground: Ground) {
-        self.alone(&Event::Fill { layer, ground: ground as u8 });
+        self.add_and_end_frame(&Event::Fill { layer, ground: ground as u8 });
     }
 
     pub(crate) fn edit_terrain(&mut self, layer: u16, origin: [i32; 2], patch: &Map) {
-        self.alone(&Event::Edit { layer, origin, patch: Cells::new(patch) });
+        self.add_and_end_frame(&Event::Edit { layer, origin, patch: Cells::new(patch) });
     }
 
     pub(crate) fn import_habits(&mut self, id: u64, habits: &[u8]) {
-        self.alone(&Event::ImportHabits { id, habits });
+        self.add_and_end_frame(&Event::ImportHabits { id, habits });
     }
 
     pub(crate) fn begin_tick(&mut self, dt: f64, changes: &Changes) {
@@ -129,7 +130,7 @@ impl Recorder {
         if self.is_overrun { Err(RecordingError::Overrun(self.path.clone())) } else { Ok(()) }
     }
 
-    fn alone(&mut self, event: &Event) {
+    fn add_and_end_frame(&mut self, event: &Event) {
         self.add(event);
         self.end_frame();
     }

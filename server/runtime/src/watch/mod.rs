@@ -54,7 +54,7 @@ impl Watch {
             Some(reader) => reader.status(),
             None => self.posted().status.clone(),
         };
-        status.hindrance = self.activity().foremost(status.hindrance);
+        status.hindrance = self.activity().main_hindrance(status.hindrance);
         status.recording_fault = self.0.recording_fault.get();
         status
     }

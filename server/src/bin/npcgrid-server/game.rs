@@ -9,8 +9,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::anyhow;
 use axum::body::Bytes;
+use axum::extract::FromRef;
 use axum::http::StatusCode;
-use npcgrid::{Changes, RecordingError, Server, Settings};
+use npcgrid::{Changes, RecordingError, Server, Settings, TicketHandle};
 use npcgrid_runtime::http::{ProgramMetrics, Refusal};
 use npcgrid_runtime::observe::refresh_watch;
 use tokio::sync::oneshot;
@@ -20,11 +21,12 @@ pub const REFRESH_PERIOD: Duration = Duration::from_millis(100);
 
 type Call = Box<dyn FnOnce(&mut Game) + Send>;
 
+#[derive(Debug)]
 pub struct Game {
     pub server: Server,
     /// A name that is new at each start, by which a game can tell that its world has been lost.
     pub run: String,
-    /// The last tick's, kept for their memory.
+    /// The last tick's, kept so that the next can reuse their memory.
     pub changes: Changes,
     /// The last tick's, for a game that has lost it. It is empty before the first.
     pub reply: Bytes,
@@ -44,7 +46,7 @@ impl Game {
     }
 
     /// Answers calls in order until no [`Handle`] is left, then finishes any recording.
-    pub fn play(mut self, calls: Receiver<Call>) -> Result<(), RecordingError> {
+    pub fn run(mut self, calls: Receiver<Call>) -> Result<(), RecordingError> {
         let mut refreshed = Instant::now();
         loop {
             let ticks = self.server.activity().ticks;
@@ -82,22 +84,25 @@ impl Game {
 }
 
 /// The way to a [`Game`] from other threads.
-#[derive(Clone)]
+#[derive(Debug, Clone)]
 pub struct Handle {
     /// It holds at most one call for each connection.
     calls: Sender<Call>,
-    metrics: Arc<ProgramMetrics>,
+    pub metrics: Arc<ProgramMetrics>,
+    tickets: TicketHandle,
+}
+
+impl FromRef<Handle> for TicketHandle {
+    fn from_ref(handle: &Handle) -> Self {
+        handle.tickets.clone()
+    }
 }
 
 impl Handle {
-    /// A handle, and what to give [`Game::play`].
-    pub fn new() -> (Self, Receiver<Call>) {
+    /// A handle, and what to give [`Game::run`].
+    pub fn new(tickets: TicketHandle) -> (Self, Receiver<Call>) {
         let (calls, receiver) = channel();
-        (Self { calls, metrics: Arc::default() }, receiver)
-    }
-
-    pub fn metrics(&self) -> Arc<ProgramMetrics> {
-        Arc::clone(&self.metrics)
+        (Self { calls, metrics: Arc::default(), tickets }, receiver)
     }
 
     /// Runs `act` on the game's thread.

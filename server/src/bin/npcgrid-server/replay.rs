@@ -7,7 +7,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
-use npcgrid::{Difference, Monitor, Order, Replay, ReplayedTick};
+use npcgrid::{Difference, Monitor, Replay, ReplayedTick};
 use npcgrid_runtime::http;
 use npcgrid_runtime::observe::{refresh_watch, server_of, watch};
 use serde_json::{Value, json};
@@ -61,15 +61,15 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let mut replay = Replay::open(&arguments.file)?;
     let monitor = arguments.http.map(|address| serve(&mut replay, address, &arguments.tokens));
     let monitor = monitor.transpose()?;
-    let verdict = match play(&mut replay, arguments) {
+    let result = match play(&mut replay, arguments) {
         // A reader that has seen enough, such as `head`, is no failure.
         Err(error) if is_broken_pipe(&error) => return Ok(()),
         totals => totals?.report(&replay, arguments),
     };
     if monitor.is_none() {
-        return verdict;
+        return result;
     }
-    if let Err(error) = verdict {
+    if let Err(error) = result {
         eprintln!("{error}");
     }
     eprintln!("Holding the last tick. Ctrl-C stops.");
@@ -121,15 +121,15 @@ fn order_line(replay: &Replay, tick: &ReplayedTick, id: u64, totals: &Totals) ->
     let mut line = json!({
         "tick": tick.number,
         "time": tick.time.as_secs_f64(),
-        "order": describe(Some(*order)),
+        "order": order,
     });
-    // Recorded advice goes to jobs by number. Once this build has strayed, it may answer other
-    // questions than it did, and the reasons would be made up.
+    // Recorded advice is matched to jobs by number. After the first difference it may reach the
+    // wrong jobs, and an inspection would mislead.
     if totals.first_difference.is_none() {
         line.as_object_mut()?.append(json!(replay.inspect(id)?).as_object_mut()?);
     }
     if let Some(difference) = tick.differences.iter().find(|difference| difference.id == id) {
-        line["recorded"] = describe(difference.recorded);
+        line["recorded"] = json!(difference.recorded);
     }
     Some(line)
 }
@@ -140,18 +140,6 @@ fn prediction_line(replay: &mut Replay, tick: &ReplayedTick, id: u64) -> Option<
     Some(json!({"tick": tick.number, "time": tick.time.as_secs_f64(), "prediction": prediction}))
 }
 
-/// An order as HTTP gives it, but with no id, and with its target and its pack even if it has none.
-fn describe(order: Option<Order>) -> Value {
-    let Value::Object(mut fields) = json!(order) else { return Value::Null };
-    fields.shift_remove("id");
-    fields.entry("target").or_insert(Value::Null);
-    if fields.contains_key("conduct") {
-        fields.entry("pack").or_insert(Value::Null);
-        fields.entry("leader").or_insert(false.into());
-    }
-    fields.into()
-}
-
 impl Totals {
     fn count(&mut self, tick: &ReplayedTick) {
         self.ticks += 1;
@@ -160,7 +148,7 @@ impl Totals {
         if let Some(&Difference { id, recorded, replayed, .. }) = tick.differences.first() {
             self.differing_ticks += 1;
             self.first_difference.get_or_insert_with(|| {
-                let [recorded, replayed] = [recorded, replayed].map(describe);
+                let [recorded, replayed] = [recorded, replayed].map(|order| json!(order));
                 format!("tick {number} at {time} s, where NPC {id} was told {recorded} and is now told {replayed}")
             });
         } else if let Some(id) = tick.differing_predictions.first() {

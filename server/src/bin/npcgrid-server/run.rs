@@ -66,8 +66,8 @@ async fn serve(arguments: &Arguments) -> anyhow::Result<()> {
 
     // The port opens before the recording, so that a failed start leaves no file. Requests for the
     // game wait until it has its map.
-    let (handle, calls) = Handle::new();
-    let routes = api::routes(watch(&mut server), handle.clone(), server.ticket_handle());
+    let (handle, calls) = Handle::new(server.ticket_handle());
+    let routes = api::routes(watch(&mut server), handle.clone());
     let port = http::serve(routes, arguments.http, tokens)?;
     if let Some(path) = &arguments.record {
         server.record(recording_file(path)?)?;
@@ -82,8 +82,8 @@ async fn serve(arguments: &Arguments) -> anyhow::Result<()> {
         tracing::warn!("there is no --config, so there are no kinds to spawn");
     }
 
-    let game = Game::new(server, arguments.config.clone(), handle.metrics())?;
-    let mut game = tokio::task::spawn_blocking(|| game.play(calls));
+    let game = Game::new(server, arguments.config.clone(), handle.metrics.clone())?;
+    let mut game = tokio::task::spawn_blocking(|| game.run(calls));
     let ended = tokio::select! {
         ended = &mut game => ended,
         () = handle_signals(signals, handle) => {

@@ -17,19 +17,19 @@ use crate::flags::lifetime;
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Mints a ticket, and prints the secret URL with which workers join
-    Invite(Terms),
+    Invite(InviteArguments),
     /// Lists the valid tickets and all bans
-    Tickets(Listing),
+    Tickets(ListArguments),
     /// Ends tickets for good, and disconnects their workers. A ban on them stays
-    Revoke(Choice),
+    Revoke(Selection),
     /// Bans tickets and their players, and disconnects their workers
-    Ban(Choice),
+    Ban(Selection),
     /// Lifts the ban on tickets and their players
-    Unban(Choice),
+    Unban(Selection),
 }
 
 #[derive(clap::Args)]
-pub struct Terms {
+pub struct InviteArguments {
     /// Who it is for
     name: String,
     /// Use its workers' advice without a second opinion
@@ -49,7 +49,7 @@ pub struct Terms {
 }
 
 #[derive(clap::Args)]
-pub struct Listing {
+pub struct ListArguments {
     /// Print JSON, not a table
     #[arg(long)]
     json: bool,
@@ -67,7 +67,7 @@ pub struct Listing {
 }
 
 #[derive(clap::Args)]
-pub struct Choice {
+pub struct Selection {
     /// A ticket's id, or a name for every ticket that has it
     which: String,
     #[command(flatten)]
@@ -106,8 +106,8 @@ impl Folder {
 
 pub fn run(command: &Command) -> Result<()> {
     let (done, count) = match command {
-        Command::Invite(terms) => return invite(terms),
-        Command::Tickets(listing) => return list(listing),
+        Command::Invite(arguments) => return invite(arguments),
+        Command::Tickets(arguments) => return list(arguments),
         Command::Revoke(it) => ("revoked", it.folder.open_existing()?.revoke(&it.which)?),
         Command::Ban(it) => ("banned", it.folder.open_existing()?.ban(&it.which)?),
         Command::Unban(it) => ("unbanned", it.folder.open_existing()?.unban(&it.which)?),
@@ -115,19 +115,19 @@ pub fn run(command: &Command) -> Result<()> {
     Ok(writeln!(stdout(), "{done} {count} ticket{}", if count == 1 { "" } else { "s" })?)
 }
 
-fn invite(terms: &Terms) -> Result<()> {
-    let mut invite = Invite::new(&terms.name).trusted(terms.trusted);
-    if let Some(lifetime) = terms.expires_in {
+fn invite(arguments: &InviteArguments) -> Result<()> {
+    let mut invite = Invite::new(&arguments.name).trusted(arguments.trusted);
+    if let Some(lifetime) = arguments.expires_in {
         invite = invite.expires_in(lifetime);
     }
-    if let Some(player) = terms.player {
+    if let Some(player) = arguments.player {
         invite = invite.player(player);
     }
     // Opening the folder creates it, which a refusal must not.
     check_terms(&invite)?;
-    let state = terms.folder.open_or_make()?;
+    let state = arguments.folder.open_or_make()?;
     let mut url = state.invite(invite)?;
-    if let Some(address) = &terms.address {
+    if let Some(address) = &arguments.address {
         url = JoinUrl::new(address.clone(), url.certificate(), url.ticket());
     }
     // Nobody could ever use a ticket whose URL was lost.
@@ -135,11 +135,11 @@ fn invite(terms: &Terms) -> Result<()> {
     printed.context("cannot print the URL")
 }
 
-fn list(listing: &Listing) -> Result<()> {
-    let query = ticket_query(listing.player, listing.after.clone(), listing.limit);
-    let page = listing.folder.open_existing()?.find_tickets(&query)?;
+fn list(arguments: &ListArguments) -> Result<()> {
+    let query = ticket_query(arguments.player, arguments.after.clone(), arguments.limit);
+    let page = arguments.folder.open_existing()?.find_tickets(&query)?;
     let mut output = BufWriter::new(stdout().lock());
-    let write = if listing.json { write_json } else { write_table };
+    let write = if arguments.json { write_json } else { write_table };
     match write(&mut output, &page).and_then(|()| output.flush()) {
         // As in `npcgrid-server tickets | head`.
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
@@ -147,7 +147,7 @@ fn list(listing: &Listing) -> Result<()> {
     }
 }
 
-/// It is all ASCII, so that no name can steer the terminal that shows it.
+/// It is all ASCII, so that no name can send escape sequences to a terminal.
 fn write_json(output: &mut dyn Write, page: &TicketPage) -> io::Result<()> {
     let tickets = Vec::from_iter(page.tickets.iter().map(StoredTicket::from));
     for unit in json!({"tickets": tickets, "next": page.next}).to_string().encode_utf16() {
@@ -180,7 +180,7 @@ fn write_table(output: &mut dyn Write, TicketPage { tickets, .. }: &TicketPage) 
     })
 }
 
-/// With escapes for control and direction characters, and whatever else has no shape.
+/// With escapes for control and direction characters, and other invisible ones.
 fn printable(name: &str) -> String {
     name.escape_debug().to_string().replace("\\\"", "\"").replace("\\'", "'")
 }

@@ -21,7 +21,7 @@ use crate::watch::Watch;
 use crate::{Ground, Source};
 
 /// With no frame by then, the game is paused and nobody refreshes its watch.
-const PATIENCE: Duration = Duration::from_secs(2);
+const FRAME_TIMEOUT: Duration = Duration::from_secs(2);
 const RADIUS_STEPS_PER_METRE: f32 = 30.0;
 
 /// The frames of one server.
@@ -81,7 +81,7 @@ pub(super) async fn next(
     let awaited = watch.ask(parameters.request()?).ok_or_else(|| {
         Refusal::new(StatusCode::TOO_MANY_REQUESTS, "too many viewers are waiting for a frame")
     })?;
-    Ok(match tokio::time::timeout(PATIENCE, awaited).await {
+    Ok(match tokio::time::timeout(FRAME_TIMEOUT, awaited).await {
         Ok(Ok(frame)) => encode(&frame, run).into_response(),
         _ => StatusCode::NO_CONTENT.into_response(),
     })

@@ -46,7 +46,7 @@ impl Json {
             Err(error) if !error.is_data() => format!("bad JSON: {error}"),
             Err(error) => error.to_string(),
         };
-        // Keeping track of the path is dear, so it is left until there is a fault to find.
+        // Keeping track of the path is slow, so it is left until there is a fault to find.
         let again = serde_path_to_error::deserialize::<_, Object<T>>(
             &mut serde_json::Deserializer::from_str(&text),
         );

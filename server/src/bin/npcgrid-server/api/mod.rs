@@ -8,14 +8,15 @@ mod tick;
 mod tickets;
 mod values;
 
-use axum::extract::{FromRef, State};
+use axum::extract::State;
 use axum::http::{Method, StatusCode};
 use axum::response::Response;
 use axum::{Extension, Router};
-use npcgrid::{Inspection, TicketHandle};
+use npcgrid::Inspection;
 use npcgrid_runtime::http::{self, Refusal, StatusReply};
 use npcgrid_runtime::observe::Watch;
 
+use self::openapi::Api;
 pub use self::players::NamedPrediction;
 pub use self::tickets::{StoredTicket, ticket_query};
 use self::values::Id;
@@ -26,26 +27,8 @@ const DESCRIPTION: &str = "NPC AI for game servers. A refused request changes no
     like. A token is needed unless the server runs with `--no-token`. The read-only token opens \
     only `/v1/status` and `/metrics`.";
 
-type Api = openapi::Api<Handles>;
-
-/// What the routes work on.
-#[derive(Clone)]
-struct Handles(Handle, TicketHandle);
-
-impl FromRef<Handles> for Handle {
-    fn from_ref(Handles(game, _): &Handles) -> Self {
-        game.clone()
-    }
-}
-
-impl FromRef<Handles> for TicketHandle {
-    fn from_ref(Handles(_, tickets): &Handles) -> Self {
-        tickets.clone()
-    }
-}
-
 /// Every route of the program. The examples, sent in this order to a new server, all succeed.
-pub fn routes(watch: Watch, game: Handle, tickets: TicketHandle) -> Router {
+pub fn routes(watch: Watch, game: Handle) -> Router {
     let mut api = Api::new();
     tick::add_routes(&mut api);
     api.route(Method::GET, "/v1/npcs/{id}", inspect)
@@ -65,7 +48,7 @@ pub fn routes(watch: Watch, game: Handle, tickets: TicketHandle) -> Router {
         .note("409 if part of it could not be written.")
         .empty_reply();
 
-    let monitoring = http::routes(watch).layer(Extension(game.metrics()));
+    let monitoring = http::routes(watch).layer(Extension(game.metrics.clone()));
     api.describe(Method::GET, "/v1/status")
         .named("status", "The workers, the game and the totals")
         .reply::<StatusReply>("Totals count from the server's start.");
@@ -76,7 +59,7 @@ pub fn routes(watch: Watch, game: Handle, tickets: TicketHandle) -> Router {
     api.describe(Method::GET, "/metrics")
         .named("metrics", "Prometheus metrics")
         .text_reply("Prometheus text.");
-    api.finish(DESCRIPTION).with_state(Handles(game, tickets)).merge(monitoring)
+    api.finish(DESCRIPTION).with_state(game).merge(monitoring)
 }
 
 async fn inspect(State(game): State<Handle>, Id(id): Id) -> Result<Response, Refusal> {

@@ -12,6 +12,8 @@ use schemars::{JsonSchema, SchemaGenerator};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use crate::game::Handle;
+
 const JSON: &str = "application/json";
 const TEXT: &str = "text/plain";
 
@@ -28,9 +30,9 @@ pub struct Refused<'a> {
     pub run: Option<&'a str>,
 }
 
-/// Routes that share the state `S`.
-pub struct Api<S> {
-    router: Router<S>,
+/// The routes so far, and their part of the document.
+pub struct Api {
+    router: Router<Handle>,
     paths: Value,
     schemas: Schemas,
 }
@@ -41,7 +43,7 @@ struct Schemas {
     replies: SchemaGenerator,
 }
 
-impl<S: Clone + Send + Sync + 'static> Api<S> {
+impl Api {
     pub fn new() -> Self {
         let mut settings = SchemaSettings::draft2020_12();
         settings.definitions_path = "/components/schemas".into();
@@ -55,7 +57,7 @@ impl<S: Clone + Send + Sync + 'static> Api<S> {
         &mut self,
         method: Method,
         path: &str,
-        handler: impl Handler<T, S>,
+        handler: impl Handler<T, Handle>,
     ) -> Operation<'_> {
         let filter = method.clone().try_into().expect("a standard method");
         self.router = std::mem::take(&mut self.router).route(path, on(filter, handler));
@@ -69,7 +71,7 @@ impl<S: Clone + Send + Sync + 'static> Api<S> {
     }
 
     /// The routes, and their document at `/openapi.json`.
-    pub fn finish(mut self, description: &str) -> Router<S> {
+    pub fn finish(mut self, description: &str) -> Router<Handle> {
         self.describe(Method::GET, "/openapi.json")
             .named("openapi", "This description")
             .reply::<serde_json::Map<String, Value>>("OpenAPI 3.1.");

@@ -64,9 +64,9 @@ pub struct NamedPrediction<'a> {
 impl<'a> NamedPrediction<'a> {
     pub fn new(
         &Prediction { id, next, chance, response, .. }: &Prediction,
-        of: &'a Server,
+        server: &'a Server,
     ) -> Self {
-        Self { id, next: next.map(|next| name(next, of)), chance, response }
+        Self { id, next: next.map(|next| name(next, server)), chance, response }
     }
 }
 

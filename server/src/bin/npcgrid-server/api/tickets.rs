@@ -1,4 +1,4 @@
-//! `/v1/invites`, `/v1/public-url`, and the routes under `/v1/tickets`. None takes the game's turn.
+//! `/v1/invites`, `/v1/public-url`, and the routes under `/v1/tickets`. None waits for the game.
 
 use std::num::NonZeroUsize;
 use std::time::{Duration, UNIX_EPOCH};
@@ -17,13 +17,15 @@ use super::values::Id;
 use super::{Api, blocking};
 
 /// A method that changes the tickets that its argument names, and counts them.
-type Sanction = fn(&TicketHandle, &str) -> Result<usize, TicketError>;
+type Action = fn(&TicketHandle, &str) -> Result<usize, TicketError>;
 
 pub(super) fn add_routes(api: &mut Api) {
     api.route(Method::POST, "/v1/invites", invite)
         .named("invite", "Mint a ticket")
         .note("409 for a player who is banned, and in lockstep, which takes no workers.")
-        .body::<Terms>(json!({"name": "alice", "trusted": false, "expires_in": 86400, "player": 7}))
+        .body::<InviteRequest>(
+            json!({"name": "alice", "trusted": false, "expires_in": 86400, "player": 7}),
+        )
         .reply::<Invitation>("The ticket is on disk.");
     api.route(Method::GET, "/v1/public-url", public_url)
         .named("public_url", "Give the URL with which anyone may join")
@@ -32,13 +34,13 @@ pub(super) fn add_routes(api: &mut Api) {
         .named("tickets", "List the tickets")
         .query::<Filter>()
         .reply::<Page>("The valid tickets and all bans, oldest first.");
-    let sanctions: [(_, Sanction, _); _] = [
+    let actions: [(_, Action, _); _] = [
         ("ban", TicketHandle::ban, "Ban tickets and their players, until the ban is lifted"),
         ("unban", TicketHandle::unban, "Lift a ban, the referee's too"),
         ("revoke", TicketHandle::revoke, "End tickets for good"),
     ];
-    for (name, sanction, summary) in sanctions {
-        let handler = move |State(tickets), body| change(tickets, body, sanction);
+    for (name, action, summary) in actions {
+        let handler = move |State(tickets), body| change(tickets, body, action);
         api.route(Method::POST, &format!("/v1/tickets/{name}"), handler)
             .named(name, summary)
             .note("404 if no ticket is named.")
@@ -50,7 +52,7 @@ pub(super) fn add_routes(api: &mut Api) {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "Invite")]
-struct Terms {
+struct InviteRequest {
     /// No control characters. Several tickets may share a name.
     #[schemars(length(min = 1, max = 64), pattern(r"^[^\x00-\x1f\x7f-\x9f]*$"))]
     name: String,
@@ -143,7 +145,7 @@ struct Count {
 }
 
 async fn invite(State(tickets): State<TicketHandle>, body: Json) -> Result<Response, Refusal> {
-    let Terms { name, trusted, expires_in, player } = body.parse()?;
+    let InviteRequest { name, trusted, expires_in, player } = body.parse()?;
     let mut invite = Invite::new(name).trusted(trusted.unwrap_or_default());
     if let Some(seconds) = expires_in {
         let lifetime = Duration::try_from_secs_f64(seconds);
@@ -173,13 +175,9 @@ async fn list(
     .await
 }
 
-async fn change(
-    tickets: TicketHandle,
-    body: Json,
-    sanction: Sanction,
-) -> Result<Response, Refusal> {
+async fn change(tickets: TicketHandle, body: Json, action: Action) -> Result<Response, Refusal> {
     let Selection { which } = body.parse()?;
-    let count = blocking(move || sanction(&tickets, &which).map_err(refusal)).await?;
+    let count = blocking(move || action(&tickets, &which).map_err(refusal)).await?;
     Ok(json_of(&Count { count }))
 }
 

@@ -1,5 +1,5 @@
 //! The values that paths and bodies are made of. A value's type gives its schema, and tells which
-//! of the engine's errors it can be blamed for.
+//! of the engine's errors it can have caused.
 
 use axum::extract::{FromRequestParts, Path};
 use axum::http::request::Parts;

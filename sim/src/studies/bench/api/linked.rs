@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 use cpu_time::ThreadTime;
 use npcgrid::{Changes, Goal, Server};
-use npcgrid_capi::caller::Caller;
+use npcgrid_capi::wrapper::SafeServer;
 use npcgrid_capi::{self as c, GoalType};
 
 use super::{Api, DT, Population, obey};
@@ -59,7 +59,7 @@ impl Api for ThroughRust {
 }
 
 pub(super) struct ThroughC {
-    caller: Caller,
+    server: SafeServer,
     updates: Vec<c::Place>,
     orders: Vec<c::Order>,
     tick_cpu: Duration,
@@ -70,19 +70,19 @@ pub(super) struct ThroughC {
 impl ThroughC {
     pub(super) fn new(setup: &Setup, population: &Population) -> Result<Self> {
         let (server, deferred) = DeferredDriver::server(&setup.settings()?);
-        let caller = Caller::new(server);
+        let server = SafeServer::new(server);
         let spawns = population.spawns().map(|(id, kind, position)| {
-            Ok(c::Spawn { id, position, kind: caller.kind(kind)?, layer: 0 })
+            Ok(c::Spawn { id, position, kind: server.kind(kind)?, layer: 0 })
         });
         let goal_type = GoalType::Point as u64;
         let goals = (0..).zip(&population.goals);
         let goals = goals.map(|(id, &vector)| c::Goal { id, goal_type, entity: 0, vector });
         let (spawns, goals) = (spawns.collect::<Result<Vec<_>>>()?, goals.collect::<Vec<_>>());
         let mut orders = vec![c::Order::default(); goals.len()];
-        caller.tick(DT, (&spawns, &[], &goals), &mut orders)?;
+        server.tick(DT, (&spawns, &[], &goals), &mut orders)?;
         let advice_cpu = deferred.compute();
         Ok(Self {
-            caller,
+            server,
             updates: Vec::new(),
             orders,
             tick_cpu: Duration::ZERO,
@@ -98,7 +98,7 @@ impl Api for ThroughC {
         self.updates.clear();
         let places = wolves.iter().enumerate();
         self.updates.extend(places.map(|(id, &position)| c::Place { id: id as u64, position }));
-        let orders = self.caller.tick(DT, (&[], &self.updates, &[]), &mut self.orders)?;
+        let orders = self.server.tick(DT, (&[], &self.updates, &[]), &mut self.orders)?;
         self.tick_cpu += started.elapsed();
         self.advice_cpu += self.deferred.compute();
         orders.iter().for_each(|order| obey(wolves, order.id, order.velocity));

@@ -6,9 +6,9 @@ import { clamp } from "./geometry.js";
 /** @import { Area, Point } from "./frame.js" */
 
 const WORLD_METRES = 1e9;
-const [LEAST_SCALE, MOST_SCALE] = [1e-7, 160];
+const [MIN_SCALE, MAX_SCALE] = [1e-7, 160];
 /** A fit leaves this many pixels round the world, and shows no less than this many metres. */
-const [FIT_MARGIN, LEAST_FIT_METRES] = [24, 24];
+const [FIT_MARGIN, MIN_FIT_METRES] = [24, 24];
 const EASING_MS = 70;
 
 export class Camera {
@@ -87,7 +87,7 @@ export class Camera {
   zoomAtOnce(factor, [column, row]) {
     const [right, down] = [column - this.width / 2, row - this.height / 2];
     this.pan(-right, -down);
-    [this.scale, this.hasMoved] = [clamp(this.scale * factor, LEAST_SCALE, MOST_SCALE), true];
+    [this.scale, this.hasMoved] = [clamp(this.scale * factor, MIN_SCALE, MAX_SCALE), true];
     this.pan(right, down);
   }
 
@@ -96,16 +96,16 @@ export class Camera {
    * @param {Point} about
    */
   zoom(factor, about = [this.width / 2, this.height / 2]) {
-    const scale = clamp((this.#zoom ?? this).scale * factor, LEAST_SCALE, MOST_SCALE);
+    const scale = clamp((this.#zoom ?? this).scale * factor, MIN_SCALE, MAX_SCALE);
     this.#zoom = { scale, about };
   }
 
   /** @param {Area} area */
   fit([left, top, right, bottom]) {
     /** @type {(pixels: number, metres: number) => number} */
-    const scale = (pixels, metres) => (pixels - 2 * FIT_MARGIN) / Math.max(metres, LEAST_FIT_METRES);
+    const scale = (pixels, metres) => (pixels - 2 * FIT_MARGIN) / Math.max(metres, MIN_FIT_METRES);
     const most = Math.min(scale(this.width, right - left), scale(this.height, bottom - top));
-    [this.scale, this.hasMoved, this.#zoom] = [clamp(most, LEAST_SCALE, MOST_SCALE), true, null];
+    [this.scale, this.hasMoved, this.#zoom] = [clamp(most, MIN_SCALE, MAX_SCALE), true, null];
     this.centreOn([(left + right) / 2, (top + bottom) / 2]);
   }
 

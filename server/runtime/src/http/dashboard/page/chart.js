@@ -1,13 +1,13 @@
 // Small charts of the last minute.
 
-import { blank, colour, typed } from "./dom.js";
+import { byIdAs, clearCanvas, colour } from "./dom.js";
 import { roundUp } from "./format.js";
 
 /** @import { Point } from "./frame.js" */
 
 /** @typedef {{from: number, to: number, values: number[]}} Sample Between two times. */
 
-export const LONGEST_MS = 60_000;
+export const MAX_SPAN_MS = 60_000;
 
 export class Chart {
   /** @type {Sample[]} */
@@ -22,7 +22,7 @@ export class Chart {
    * @param {(top: number) => string} [label] Without one the series are shares, and are stacked.
    */
   constructor(id, colours, label) {
-    this.#canvas = typed(id, HTMLCanvasElement);
+    this.#canvas = byIdAs(id, HTMLCanvasElement);
     this.#colours = colours;
     this.#label = label;
   }
@@ -39,13 +39,13 @@ export class Chart {
   draw(now, span) {
     this.#samples = this.#samples.filter(({ to }) => to > now - span);
     const { clientWidth: width, clientHeight: height } = this.#canvas;
-    const pen = blank(this.#canvas, width, height);
-    pen.fillStyle = colour("rock");
-    pen.beginPath();
-    pen.roundRect(0, 0, width, height, 5);
-    pen.fill();
-    pen.save();
-    pen.clip();
+    const ctx = clearCanvas(this.#canvas, width, height);
+    ctx.fillStyle = colour("rock");
+    ctx.beginPath();
+    ctx.roundRect(0, 0, width, height, 5);
+    ctx.fill();
+    ctx.save();
+    ctx.clip();
 
     const most = Math.max(0, ...this.#samples.flatMap(({ values }) => values));
     // The headroom keeps the lines clear of the label.
@@ -62,20 +62,20 @@ export class Chart {
           pixel(run[0].from, edges[0][side]),
           ...run.map(({ to }, index) => pixel(to, edges[index][side])),
         ]);
-        pen.fillStyle = pen.strokeStyle = colour(name);
-        pen.beginPath();
-        for (const point of upper) pen.lineTo(...point);
-        if (this.#label) pen.stroke();
-        for (const point of lower.reverse()) pen.lineTo(...point);
-        pen.globalAlpha = this.#label ? 0.14 : 0.85;
-        pen.fill();
-        pen.globalAlpha = 1;
+        ctx.fillStyle = ctx.strokeStyle = colour(name);
+        ctx.beginPath();
+        for (const point of upper) ctx.lineTo(...point);
+        if (this.#label) ctx.stroke();
+        for (const point of lower.reverse()) ctx.lineTo(...point);
+        ctx.globalAlpha = this.#label ? 0.14 : 0.85;
+        ctx.fill();
+        ctx.globalAlpha = 1;
       });
     }
-    pen.restore();
-    pen.fillStyle = colour("muted");
-    pen.font = "10px Inter, system-ui, sans-serif";
-    if (this.#label && most > 0) pen.fillText(this.#label(top), 5, 12);
+    ctx.restore();
+    ctx.fillStyle = colour("muted");
+    ctx.font = "10px Inter, system-ui, sans-serif";
+    if (this.#label && most > 0) ctx.fillText(this.#label(top), 5, 12);
   }
 
   /** The samples, split where some are missing. */

@@ -3,18 +3,18 @@
 import { colour } from "./dom.js";
 import { Dots, LOOKS, PLAYER } from "./frame.js";
 import { clamp } from "./geometry.js";
-import { SHAPES, Stipple } from "./marks.js";
+import { SHAPES, PixelBuffer } from "./shapes.js";
 
 /** @import { Camera } from "./camera.js" */
 /** @import { Area, Point } from "./frame.js" */
-/** @import { Shape } from "./marks.js" */
+/** @import { Shape } from "./shapes.js" */
 
 /** Anything faster, in metres a second, has teleported or is a newcomer with an old key. */
-const FASTEST = 60;
+const MAX_SPEED = 60;
 /** A glide lasts this much longer than the wait for a frame, so that a late one stops nothing. */
 const SLACK = 1.25;
-/** Past this many dots, all but players are stippled. */
-const MOST_SHAPES = 4000;
+/** Past this many dots, all but players are written straight into pixels. */
+const MAX_SHAPES = 4000;
 
 export class Crowd {
   #dots = new Dots(0);
@@ -26,7 +26,7 @@ export class Crowd {
   #left = 0;
   #arrivedAt = 0;
   #intervalMs = 100;
-  #stipple = new Stipple();
+  #pixels = new PixelBuffer();
 
   /**
    * @param {Dots} dots
@@ -34,7 +34,7 @@ export class Crowd {
    */
   take(dots, now) {
     const waited = clamp(now - this.#arrivedAt, 50, 2000);
-    const reach = (FASTEST * (waited + this.#intervalMs)) / 1000;
+    const reach = (MAX_SPEED * (waited + this.#intervalMs)) / 1000;
     const lag = { x: new Float32Array(dots.count), y: new Float32Array(dots.count) };
     const indices = new Map();
     for (let i = 0; i < dots.count; i++) {
@@ -106,10 +106,10 @@ export class Crowd {
 
   /**
    * Returns how many dots are in view.
-   * @param {CanvasRenderingContext2D} pen
+   * @param {CanvasRenderingContext2D} ctx
    * @param {Camera} camera
    */
-  draw(pen, camera) {
+  draw(ctx, camera) {
     const { count, look, radius } = this.#dots;
     // The fewer there are, the larger each must be to be seen.
     const least = clamp(60 / Math.sqrt(count), 1.1, 4);
@@ -122,21 +122,21 @@ export class Crowd {
         const x = camera.column(this.#x(i));
         const y = camera.row(this.#y(i));
         if (x < -size || y < -size || x > camera.width + size || y > camera.height + size) continue;
-        shape(pen, x, y, size);
+        shape(ctx, x, y, size);
         drawn++;
       }
     };
 
-    const stippled = count > MOST_SHAPES ? [...LOOKS.keys()].filter((its) => its !== PLAYER) : [];
-    if (stippled.length > 0) {
-      this.#stipple.clear(pen);
-      for (const its of stippled) drawAll(its, this.#stipple.brush(LOOKS[its]));
-      this.#stipple.show(pen);
+    const asPixels = count > MAX_SHAPES ? [...LOOKS.keys()].filter((its) => its !== PLAYER) : [];
+    if (asPixels.length > 0) {
+      this.#pixels.clear(ctx);
+      for (const its of asPixels) drawAll(its, this.#pixels.brush(LOOKS[its]));
+      this.#pixels.show(ctx);
     }
-    pen.lineWidth = 1;
+    ctx.lineWidth = 1;
     LOOKS.forEach((name, its) => {
-      pen.fillStyle = pen.strokeStyle = colour(name);
-      if (!stippled.includes(its)) drawAll(its, SHAPES[its]);
+      ctx.fillStyle = ctx.strokeStyle = colour(name);
+      if (!asPixels.includes(its)) drawAll(its, SHAPES[its]);
     });
     return drawn;
   }

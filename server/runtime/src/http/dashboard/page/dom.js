@@ -13,7 +13,7 @@ export function byId(id) {
  * @param {new () => T} type
  * @returns {T}
  */
-export function typed(id, type) {
+export function byIdAs(id, type) {
   const found = byId(id);
   if (!(found instanceof type)) throw new Error(`#${id} is no ${type.name}`);
   return found;
@@ -24,7 +24,7 @@ export function typed(id, type) {
  * @param {string} className
  * @param {...(Node | string)} children
  */
-export function make(tag, className, ...children) {
+export function create(tag, className, ...children) {
   const element = document.createElement(tag);
   if (className) element.className = className;
   element.append(...children);
@@ -36,7 +36,7 @@ export function make(tag, className, ...children) {
  * @param {string} id
  * @param {string} text
  */
-export function say(id, text) {
+export function setText(id, text) {
   const element = byId(id);
   if (element.textContent !== text) element.textContent = text;
 }
@@ -46,7 +46,7 @@ export function say(id, text) {
  * @param {string} id
  * @param {HTMLElement[]} children
  */
-export function fill(id, children) {
+export function setChildren(id, children) {
   const parent = byId(id);
   children.forEach((child, index) => {
     const old = parent.children.item(index);
@@ -73,27 +73,27 @@ export function colour(name) {
 export const channels = (name) => [1, 3, 5].map((at) => parseInt(colour(name).slice(at, at + 2), 16));
 
 /** @param {HTMLCanvasElement} canvas */
-export function penOf(canvas) {
-  const pen = canvas.getContext("2d");
-  if (!pen) throw new Error("this browser cannot draw on a canvas");
-  return pen;
+export function contextOf(canvas) {
+  const ctx = canvas.getContext("2d");
+  if (!ctx) throw new Error("this browser cannot draw on a canvas");
+  return ctx;
 }
 
 /**
- * Clears a canvas, and returns a pen that draws sharply in CSS pixels.
+ * Clears a canvas, and returns a context that draws sharply in CSS pixels.
  * @param {HTMLCanvasElement} canvas
  * @param {number} width
  * @param {number} height
  */
-export function blank(canvas, width, height) {
+export function clearCanvas(canvas, width, height) {
   const [columns, rows] = [width, height].map((side) => Math.round(side * devicePixelRatio));
   if (canvas.width !== columns || canvas.height !== rows) {
     [canvas.width, canvas.height] = [columns, rows];
   }
-  const pen = penOf(canvas);
-  pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
-  pen.clearRect(0, 0, width, height);
-  return pen;
+  const ctx = contextOf(canvas);
+  ctx.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+  ctx.clearRect(0, 0, width, height);
+  return ctx;
 }
 
 /** @param {number} milliseconds */

@@ -1,6 +1,6 @@
 // A frame of the map, as `frame.rs` writes it. Lengths are metres.
 
-import { call } from "./feed.js";
+import { fetchWithToken } from "./api.js";
 
 /**
  * @typedef {[number, number]} Point
@@ -105,7 +105,7 @@ export class Dots {
  * @returns {Promise<Frame | null>} Nothing if no tick came to make one.
  */
 export async function fetchFrame(query) {
-  const response = await call(`dashboard/frame?${query}`);
+  const response = await fetchWithToken(`dashboard/frame?${query}`);
   if (!response.ok) throw new Error(`the server answered ${response.status}`);
   if (response.status === 204) return null;
 

@@ -10,7 +10,7 @@
 export const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
 
 /** @param {number[]} vector */
-export const strength = ([x, y]) => Math.hypot(x, y);
+export const magnitude = ([x, y]) => Math.hypot(x, y);
 
 /** @type {(a: Point, b: Point) => number} */
 export const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);

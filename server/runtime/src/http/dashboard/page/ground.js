@@ -1,6 +1,6 @@
 // Walls and unknown ground: when to ask for them, and how they are drawn.
 
-import { channels, colour, penOf } from "./dom.js";
+import { channels, colour, contextOf } from "./dom.js";
 import { contains } from "./geometry.js";
 
 /** @import { Camera } from "./camera.js" */
@@ -71,38 +71,38 @@ export class Ground {
   }
 
   /**
-   * @param {CanvasRenderingContext2D} pen
+   * @param {CanvasRenderingContext2D} ctx
    * @param {Camera} camera
    * @param {number} spacing Of the grid's lines.
    */
-  draw(pen, camera, spacing) {
-    const fills = { open: colour("floor"), blocked: colour("rock"), unknown: hatching(pen) };
-    pen.fillStyle = fills[this.#fill];
-    pen.fillRect(0, 0, camera.width, camera.height);
+  draw(ctx, camera, spacing) {
+    const fills = { open: colour("floor"), blocked: colour("rock"), unknown: hatching(ctx) };
+    ctx.fillStyle = fills[this.#fill];
+    ctx.fillRect(0, 0, camera.width, camera.height);
     const view = camera.area(0);
     const isCovered = this.#held && contains(this.#held.covers, camera.cells(0));
     for (const patch of [isCovered ? null : this.#backdrop, this.#patch]) {
-      if (patch) drawPatch(pen, camera, patch, fills.unknown);
+      if (patch) drawPatch(ctx, camera, patch, fills.unknown);
     }
 
-    pen.fillStyle = "#94a3b80f";
+    ctx.fillStyle = "#94a3b80f";
     for (let x = Math.ceil(view[0] / spacing); x * spacing < view[2]; x++) {
-      pen.fillRect(Math.round(camera.column(x * spacing)), 0, 1, camera.height);
+      ctx.fillRect(Math.round(camera.column(x * spacing)), 0, 1, camera.height);
     }
     for (let y = Math.ceil(view[1] / spacing); y * spacing < view[3]; y++) {
-      pen.fillRect(0, Math.round(camera.row(y * spacing)), camera.width, 1);
+      ctx.fillRect(0, Math.round(camera.row(y * spacing)), camera.width, 1);
     }
   }
 }
 
 /**
  * Draws only the samples in view, since the whole could be a million pixels wide.
- * @param {CanvasRenderingContext2D} pen
+ * @param {CanvasRenderingContext2D} ctx
  * @param {Camera} camera
  * @param {Patch} patch
  * @param {CanvasPattern | string} unknown
  */
-function drawPatch(pen, camera, { area, step, image, hasUnknown }, unknown) {
+function drawPatch(ctx, camera, { area, step, image, hasUnknown }, unknown) {
   const view = camera.area(0).map((at, edge) => (at - area[edge % 2]) / step);
   const [left, top] = [Math.max(0, Math.floor(view[0])), Math.max(0, Math.floor(view[1]))];
   const columns = Math.min(image.width, Math.ceil(view[2])) - left;
@@ -110,25 +110,25 @@ function drawPatch(pen, camera, { area, step, image, hasUnknown }, unknown) {
   if (columns <= 0 || rows <= 0) return;
   const [x, y] = camera.pixel([area[0] + left * step, area[1] + top * step]);
   const size = step * camera.scale;
-  pen.fillStyle = unknown;
-  if (hasUnknown) pen.fillRect(x, y, columns * size, rows * size);
-  pen.imageSmoothingEnabled = size < 3;
-  pen.drawImage(image, left, top, columns, rows, x, y, columns * size, rows * size);
+  ctx.fillStyle = unknown;
+  if (hasUnknown) ctx.fillRect(x, y, columns * size, rows * size);
+  ctx.imageSmoothingEnabled = size < 3;
+  ctx.drawImage(image, left, top, columns, rows, x, y, columns * size, rows * size);
 }
 
 /** @type {CanvasPattern | null} */
 let pattern = null;
 
-/** @param {CanvasRenderingContext2D} pen */
-function hatching(pen) {
+/** @param {CanvasRenderingContext2D} ctx */
+function hatching(ctx) {
   if (pattern) return pattern;
   const swatch = Object.assign(document.createElement("canvas"), { width: 8, height: 8 });
-  const brush = penOf(swatch);
+  const brush = contextOf(swatch);
   brush.fillStyle = colour("rock");
   brush.fillRect(0, 0, 8, 8);
   brush.fillStyle = colour("wall");
   for (let i = 0; i < 8; i++) brush.fillRect(i, 7 - i, 1, 1);
-  pattern = pen.createPattern(swatch, "repeat");
+  pattern = ctx.createPattern(swatch, "repeat");
   return pattern ?? colour("rock");
 }
 
@@ -214,7 +214,7 @@ function paint(excerpt, { rows, fill }) {
     }
   }
   const image = Object.assign(document.createElement("canvas"), { width, height });
-  penOf(image).putImageData(data, 0, 0);
+  contextOf(image).putImageData(data, 0, 0);
   const bounds = [left, top, right, bottom].map((at, edge) => area[edge % 2] + at * step);
   return { area, step, hasUnknown, image, bounds: right > 0 ? /** @type {Area} */ (bounds) : null };
 }

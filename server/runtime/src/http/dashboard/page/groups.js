@@ -1,6 +1,6 @@
 // Packs and bindings, as outlines round their members.
 
-import { byId, colour, fill, make } from "./dom.js";
+import { byId, colour, create, setChildren } from "./dom.js";
 import { clamp, facing } from "./geometry.js";
 
 /** @import { Camera } from "./camera.js" */
@@ -23,10 +23,10 @@ const NAMES = {
   retreat: "Retreat",
 };
 /** An outline clears its members' centres by this much, within these many pixels. */
-const [MARGIN_METRES, LEAST_MARGIN, MOST_MARGIN] = [0.9, 4, 28];
+const [MARGIN_METRES, MIN_MARGIN, MAX_MARGIN] = [0.9, 4, 28];
 /** Below this many pixels to a metre, chevrons would hide the packs that they belong to. */
 const CHEVRON_SCALE = 2;
-const MOST_LABELS = 60;
+const MAX_LABELS = 60;
 const LABEL_HEIGHT = 15;
 
 /** @type {(a: Point, b: Point, c: Point) => number} */
@@ -89,20 +89,20 @@ export class Groups {
 
     const shown = new Set([...this.#packs.map(colourOf), ...bindings.map(({ strategy }) => strategy)]);
     const keys = Object.entries(NAMES).filter(([name]) => shown.has(name));
-    fill("groups", keys.map(([name, text]) => make("li", `key group ${name}`, text)));
+    setChildren("groups", keys.map(([name, text]) => create("li", `key group ${name}`, text)));
     // Once there, the row stays, or the map would change its size as groups come and go.
     if (keys.length > 0) byId("groups").hidden = false;
   }
 
   /**
-   * Draws under what is already there, since a stippled crowd would wipe anything drawn before it.
-   * @param {CanvasRenderingContext2D} pen
+   * Draws under what is already there, since a crowd that is written as pixels would wipe anything drawn before it.
+   * @param {CanvasRenderingContext2D} ctx
    * @param {Camera} camera
    * @param {Crowd} crowd
    * @param {DebugInfo | null} npc Its own pack and binding stand out.
    */
-  draw(pen, camera, crowd, npc) {
-    const margin = clamp(MARGIN_METRES * camera.scale, LEAST_MARGIN, MOST_MARGIN);
+  draw(ctx, camera, crowd, npc) {
+    const margin = clamp(MARGIN_METRES * camera.scale, MIN_MARGIN, MAX_MARGIN);
     /** @type {(key: number) => Point[]} Empty for one that is not among the dots. */
     const pixel = (key) => {
       const at = crowd.place(key);
@@ -141,50 +141,50 @@ export class Groups {
       return { strategy, points, count: members.length };
     });
 
-    pen.save();
-    pen.lineCap = pen.lineJoin = "round";
-    label(pen, camera, labels, margin);
-    pen.globalCompositeOperation = "destination-over";
-    [pen.strokeStyle, pen.globalAlpha, pen.lineWidth] = [colour("text"), 0.9, 1.5];
-    pen.stroke(chosen);
+    ctx.save();
+    ctx.lineCap = ctx.lineJoin = "round";
+    label(ctx, camera, labels, margin);
+    ctx.globalCompositeOperation = "destination-over";
+    [ctx.strokeStyle, ctx.globalAlpha, ctx.lineWidth] = [colour("text"), 0.9, 1.5];
+    ctx.stroke(chosen);
     for (const [name, { outlines, lines }] of [...batches].reverse()) {
       const isBinding = this.#bindings.some(({ strategy }) => strategy === name);
-      pen.fillStyle = pen.strokeStyle = colour(name);
-      [pen.globalAlpha, pen.lineWidth] = isBinding ? [1, 2] : [0.8, 1];
-      pen.stroke(outlines);
-      [pen.globalAlpha, pen.lineWidth] = isBinding ? [0.4, 1] : [1, 1.5];
-      pen.stroke(lines);
-      pen.globalAlpha = isBinding ? 0.14 : 0.08;
-      pen.fill(outlines);
+      ctx.fillStyle = ctx.strokeStyle = colour(name);
+      [ctx.globalAlpha, ctx.lineWidth] = isBinding ? [1, 2] : [0.8, 1];
+      ctx.stroke(outlines);
+      [ctx.globalAlpha, ctx.lineWidth] = isBinding ? [0.4, 1] : [1, 1.5];
+      ctx.stroke(lines);
+      ctx.globalAlpha = isBinding ? 0.14 : 0.08;
+      ctx.fill(outlines);
     }
-    pen.restore();
+    ctx.restore();
   }
 }
 
 /**
  * Names the strategies, largest binding first, and leaves out a label that would cover another.
- * @param {CanvasRenderingContext2D} pen
+ * @param {CanvasRenderingContext2D} ctx
  * @param {Camera} camera
  * @param {{strategy: string, points: Point[], count: number}[]} bindings
  * @param {number} margin
  */
-function label(pen, camera, bindings, margin) {
+function label(ctx, camera, bindings, margin) {
   /** @type {[x: number, y: number, half: number][]} */
   const placed = [];
-  [pen.font, pen.textAlign, pen.textBaseline] = ["600 11px Inter, system-ui, sans-serif", "center", "bottom"];
-  [pen.strokeStyle, pen.globalAlpha, pen.lineWidth] = [colour("rock"), 1, 3];
+  [ctx.font, ctx.textAlign, ctx.textBaseline] = ["600 11px Inter, system-ui, sans-serif", "center", "bottom"];
+  [ctx.strokeStyle, ctx.globalAlpha, ctx.lineWidth] = [colour("rock"), 1, 3];
   for (const { strategy, points, count } of bindings) {
-    if (placed.length === MOST_LABELS) break;
+    if (placed.length === MAX_LABELS) break;
     if (points.length === 0) continue;
     const [x, top] = points.reduce((a, b) => (b[1] < a[1] ? b : a));
     const y = top - margin - 3;
     if (x < 0 || y < 0 || x > camera.width || y > camera.height) continue;
     const text = `${strategy} ${count}`;
-    const half = pen.measureText(text).width / 2 + 3;
+    const half = ctx.measureText(text).width / 2 + 3;
     if (placed.some(([a, b, its]) => Math.abs(a - x) < half + its && Math.abs(b - y) < LABEL_HEIGHT)) continue;
     placed.push([x, y, half]);
-    pen.fillStyle = colour(strategy);
-    pen.strokeText(text, x, y);
-    pen.fillText(text, x, y);
+    ctx.fillStyle = colour(strategy);
+    ctx.strokeText(text, x, y);
+    ctx.fillText(text, x, y);
   }
 }

@@ -1,12 +1,12 @@
 // Starts the page.
 
-import { byId, typed } from "./dom.js";
-import { useToken } from "./feed.js";
+import { byId, byIdAs } from "./dom.js";
+import { useToken } from "./api.js";
 import { listen } from "./gestures.js";
-import { showAbsence } from "./inspector.js";
+import { showNotFound } from "./inspector.js";
 import { WorldMap } from "./map.js";
-import { offerSliders } from "./sliders.js";
-import { watchVitals } from "./vitals.js";
+import { runSliders } from "./sliders.js";
+import { watchStatus } from "./status.js";
 
 const MAX_LAYER = 65_535;
 
@@ -17,7 +17,7 @@ function find(text) {
   const isId = /^\d{1,20}$/.test(text) && BigInt(text) < 2n ** 64n;
   map.select(isId ? { npc: text } : null);
   map.follow(isId);
-  if (!isId) showAbsence("An id is a whole number from 0 to 2⁶⁴ − 1.");
+  if (!isId) showNotFound("An id is a whole number from 0 to 2⁶⁴ − 1.");
 }
 
 /** Obeys a fragment such as `#token=SECRET&layer=2&npc=17`, which no server or log ever sees. */
@@ -36,13 +36,13 @@ function readFragment() {
 
 byId("find").onsubmit = (event) => {
   event.preventDefault();
-  find(typed("find-id", HTMLInputElement).value.trim());
+  find(byIdAs("find-id", HTMLInputElement).value.trim());
   byId("map").focus({ preventScroll: true });
 };
-byId("layer").onchange = () => map.showLayer(Number(typed("layer", HTMLSelectElement).value));
+byId("layer").onchange = () => map.showLayer(Number(byIdAs("layer", HTMLSelectElement).value));
 onhashchange = readFragment;
 
 readFragment();
 listen(map);
 map.start();
-watchVitals(offerSliders);
+watchStatus(runSliders);

@@ -2,14 +2,14 @@
 
 import { Camera } from "./camera.js";
 import { Crowd } from "./crowd.js";
-import { blank, byId, fill, make, say, sleep, typed } from "./dom.js";
+import { byId, byIdAs, clearCanvas, create, setChildren, setText, sleep } from "./dom.js";
 import { length, point, roundUp } from "./format.js";
 import { fetchFrame } from "./frame.js";
 import { union } from "./geometry.js";
 import { Ground } from "./ground.js";
 import { Groups } from "./groups.js";
-import { showAbsence, showNpc } from "./inspector.js";
-import { drawReasons } from "./reasons.js";
+import { showNotFound, showNpc } from "./inspector.js";
+import { drawOverlay } from "./overlay.js";
 
 /** @import { Frame, Point, DebugInfo } from "./frame.js" */
 
@@ -21,7 +21,7 @@ import { drawReasons } from "./reasons.js";
 /** Frames reach this far past the screen, so that a pan finds entities already there. */
 const MARGIN_PIXELS = 96;
 const ARROW_PIXELS = 36;
-const LEAST_SCALE_BAR_PIXELS = 40;
+const MIN_SCALE_BAR_PIXELS = 40;
 /** Following an NPC zooms in at least this far. */
 const FOLLOWING_SCALE = 16;
 const RETRY_MS = 1000;
@@ -175,8 +175,8 @@ export class WorldMap {
     if (this.#subject && request.subject === this.#subject) this.#takeDebugInfo(frame, this.#subject);
 
     const layers = [...new Set([...frame.layers, this.#layer])].sort((a, b) => a - b);
-    fill("layer", layers.map((layer) => make("option", "", String(layer))));
-    const select = typed("layer", HTMLSelectElement);
+    setChildren("layer", layers.map((layer) => create("option", "", String(layer))));
+    const select = byIdAs("layer", HTMLSelectElement);
     if (select.value !== String(this.#layer)) select.value = String(this.#layer);
     byId("layers").hidden = layers.length < 2 && this.#layer === 0;
   }
@@ -189,7 +189,7 @@ export class WorldMap {
     this.#debugInfo = debugInfo;
     if (!debugInfo) {
       const name = "npc" in subject ? `has the id ${subject.npc}` : "is there any more";
-      return showAbsence(`No NPC ${name}. It may have despawned.`);
+      return showNotFound(`No NPC ${name}. It may have despawned.`);
     }
     this.#subject = { npc: debugInfo.id };
     if (this.isFollowing && debugInfo.layer !== this.#layer) this.#enter(debugInfo.layer);
@@ -208,23 +208,23 @@ export class WorldMap {
     if (camera.hasMoved) this.#drawGround();
     camera.hasMoved = false;
 
-    const pen = blank(typed("map", HTMLCanvasElement), camera.width, camera.height);
-    const drawn = this.#crowd.draw(pen, camera);
-    this.#groups.draw(pen, camera, this.#crowd, npc);
-    if (npc) drawReasons(pen, camera, this.#crowd, npc);
+    const ctx = clearCanvas(byIdAs("map", HTMLCanvasElement), camera.width, camera.height);
+    const drawn = this.#crowd.draw(ctx, camera);
+    this.#groups.draw(ctx, camera, this.#crowd, npc);
+    if (npc) drawOverlay(ctx, camera, this.#crowd, npc);
     const thinning = this.#frame?.thinning ?? 1;
     const hint = drawn > 0 && !this.#subject ? "Select an NPC to see why it moves" : "";
-    say("shown", thinning > 1 ? `Showing 1 in ${thinning}: zoom in for more` : hint);
+    setText("shown", thinning > 1 ? `Showing 1 in ${thinning}: zoom in for more` : hint);
   }
 
   #drawGround() {
     const { camera } = this;
     const unit = this.#frame?.unit ?? 1;
-    const metres = roundUp((unit * LEAST_SCALE_BAR_PIXELS) / camera.scale) / unit;
-    const pen = blank(typed("ground", HTMLCanvasElement), camera.width, camera.height);
-    this.#ground.draw(pen, camera, metres);
-    say("centre", point([camera.x, camera.y], unit));
-    say("scale-length", length(metres, unit));
+    const metres = roundUp((unit * MIN_SCALE_BAR_PIXELS) / camera.scale) / unit;
+    const ctx = clearCanvas(byIdAs("ground", HTMLCanvasElement), camera.width, camera.height);
+    this.#ground.draw(ctx, camera, metres);
+    setText("centre", point([camera.x, camera.y], unit));
+    setText("scale-length", length(metres, unit));
     byId("scale-bar").style.width = `${metres * camera.scale}px`;
   }
 }

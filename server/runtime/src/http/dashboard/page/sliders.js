@@ -1,7 +1,7 @@
 // The demo's sliders. A real server has no such route, and then they stay hidden.
 
-import { byId, say, sleep, typed } from "./dom.js";
-import { call } from "./feed.js";
+import { byId, byIdAs, setText, sleep } from "./dom.js";
+import { fetchWithToken } from "./api.js";
 import { count, duration, percent } from "./format.js";
 
 /**
@@ -22,25 +22,25 @@ let isRunning = false;
 /** @param {Controls} controls */
 function show(controls) {
   for (const name of NAMES.filter((name) => !(name in unsent))) {
-    const slider = typed(name, HTMLInputElement);
+    const slider = byIdAs(name, HTMLInputElement);
     slider.max = String(Math.max(Number(slider.max), controls[name]));
     slider.valueAsNumber = controls[name];
-    say(`${name}-value`, FORMATS[name](controls[name]));
+    setText(`${name}-value`, FORMATS[name](controls[name]));
   }
   const left = controls.seconds_left;
   const end = left < 120 ? `${count(left)} s` : `${count(left / 60)} min`;
-  say("demo-note", controls.outage ? "scripted outage" : `demo ends in ${end}`);
+  setText("demo-note", controls.outage ? "scripted outage" : `demo ends in ${end}`);
 }
 
 /** Shows the sliders and keeps them in step with the demo, for as long as there is one. */
-export async function offerSliders() {
+export async function runSliders() {
   if (isRunning) return;
   isRunning = true;
   for (const name of NAMES) {
-    const slider = typed(name, HTMLInputElement);
+    const slider = byIdAs(name, HTMLInputElement);
     slider.oninput = () => {
       unsent[name] = slider.valueAsNumber;
-      say(`${name}-value`, FORMATS[name](slider.valueAsNumber));
+      setText(`${name}-value`, FORMATS[name](slider.valueAsNumber));
       wake();
     };
   }
@@ -49,7 +49,7 @@ export async function offerSliders() {
     const change = Object.keys(unsent).length > 0 ? unsent : undefined;
     unsent = {};
     const woken = new Promise((done) => (wake = () => done(null)));
-    const answer = call(ROUTE, change).then((response) => (response.ok ? response.json() : response));
+    const answer = fetchWithToken(ROUTE, change).then((response) => (response.ok ? response.json() : response));
     const controls = await answer.catch(() => null);
     // A server that is no demo has no such route, or keeps it from the read-only token.
     if (controls instanceof Response && [403, 404].includes(controls.status)) break;

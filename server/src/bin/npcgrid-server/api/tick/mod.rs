@@ -1,8 +1,8 @@
 //! `/v1/tick` and `/v1/orders`.
 
-mod blame;
-mod orders;
-mod report;
+mod locate;
+mod reply;
+mod request;
 
 use std::mem::take;
 use std::sync::atomic::Ordering::Relaxed;
@@ -13,8 +13,9 @@ use axum::http::{Method, StatusCode};
 use axum::response::{IntoResponse, Response};
 use npcgrid_runtime::http::{self, Refusal};
 
-use self::orders::Orders;
-use self::report::Tick;
+use self::locate::locate;
+use self::reply::Orders;
+use self::request::Tick;
 use super::Api;
 use super::json::{Json, Whole};
 use super::openapi::Refused;
@@ -33,7 +34,7 @@ pub(super) fn add_routes(api: &mut Api) {
 
 async fn tick(State(game): State<Handle>, body: Json) -> Result<Response, Refusal> {
     game.call(move |game| {
-        Ok(play(game, &body).map_or_else(|refusal| refuse(game, &refusal), http::json))
+        Ok(run_tick(game, &body).map_or_else(|refusal| refuse(game, &refusal), http::json))
     })
     .await
 }
@@ -46,20 +47,20 @@ async fn last_orders(State(game): State<Handle>) -> Result<Response, Refusal> {
 }
 
 /// It runs on the game's thread, JSON and all, so that the other routes never wait for a large tick.
-fn play(game: &mut Game, body: &Json) -> Result<Bytes, Refusal> {
-    let report: Tick = body.parse()?;
-    if is_repeated(game, &report)? {
+fn run_tick(game: &mut Game, body: &Json) -> Result<Bytes, Refusal> {
+    let request: Tick = body.parse()?;
+    if is_repeated(game, &request)? {
         return Ok(game.reply.clone());
     }
-    report.fill(&mut game.changes, &game.server)?;
-    game.server.tick(report.dt, &game.changes).map_err(|error| blame::locate(&report, &error))?;
+    request.fill(&mut game.changes, &game.server)?;
+    game.server.tick(request.dt, &game.changes).map_err(|error| locate(&request, &error))?;
     Ok(write_reply(game))
 }
 
-/// Tells the last tick from the next, and refuses any other.
-fn is_repeated(game: &Game, report: &Tick) -> Result<bool, Refusal> {
+/// Whether `request` repeats the last tick. Any other but the next is refused.
+fn is_repeated(game: &Game, request: &Tick) -> Result<bool, Refusal> {
     let conflict = |cause| Err(Refusal::new(StatusCode::CONFLICT, cause));
-    if let Some(run) = &report.run
+    if let Some(run) = &request.run
         && *run != game.run
     {
         return conflict(format!(
@@ -68,7 +69,7 @@ fn is_repeated(game: &Game, report: &Tick) -> Result<bool, Refusal> {
         ));
     }
     let next = game.server.activity().ticks + 1;
-    match report.tick.map_or(next, |Whole(number)| number) {
+    match request.tick.map_or(next, |Whole(number)| number) {
         number if number == next => Ok(false),
         number @ 1.. if number == next - 1 => Ok(true),
         number => conflict(format!("tick: the next tick is {next}, not {number}")),
@@ -84,7 +85,7 @@ fn write_reply(game: &mut Game) -> Bytes {
     game.reply.clone()
 }
 
-/// A refusal that also tells the game where the server stands.
+/// A refusal that also tells the game the last tick and the present run.
 fn refuse(game: &Game, Refusal { status, message }: &Refusal) -> Response {
     game.metrics.refused_ticks.fetch_add(1, Relaxed);
     tracing::debug!(cause = ?message, "refused a tick");

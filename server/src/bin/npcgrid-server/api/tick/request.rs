@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use strum::VariantArray;
 
-use super::blame::{Search, Searchable, locate};
+use super::locate::{Search, Searchable, locate};
 use crate::api::json::{List, Object, Whole};
 use crate::api::values::{DamageType, Id, Layer, NpcId, PlayerId, Point};
 
@@ -201,13 +201,20 @@ impl Tick {
     /// Replaces what `changes` holds with this tick's, in the kinds, tags and moves of `server`.
     pub fn fill(&self, changes: &mut Changes, server: &Server) -> Result<(), Refusal> {
         changes.clear();
-        ChangeType::VARIANTS.iter().try_for_each(|&call| self.add(call, changes, server))
+        ChangeType::VARIANTS
+            .iter()
+            .try_for_each(|&change_type| self.add(change_type, changes, server))
     }
 
-    /// Adds the list that makes `call`.
-    fn add(&self, call: ChangeType, to: &mut Changes, server: &Server) -> Result<(), Refusal> {
+    /// Adds the list that holds changes of this type.
+    fn add(
+        &self,
+        change_type: ChangeType,
+        to: &mut Changes,
+        server: &Server,
+    ) -> Result<(), Refusal> {
         let unknown = |error| locate(self, &error);
-        match call {
+        match change_type {
             ChangeType::Despawn => self.despawn.0.iter().for_each(|id| to.despawn(id.0)),
             ChangeType::Spawn => {
                 for Spawn { id, kind, pos, layer } in self.spawn.iter() {
@@ -242,7 +249,7 @@ impl Tick {
                     }
                 }
             }
-            // The lists of gear, goals and moves make these too.
+            // The lists of gear, goals and moves hold these too.
             ChangeType::Weapon | ChangeType::Armour => {}
             ChangeType::PointGoal | ChangeType::EntityGoal | ChangeType::HeadingGoal => {}
             ChangeType::EndBout => {}
@@ -283,13 +290,15 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_example_makes_every_call_but_those_that_undo_something() {
+    fn the_example_has_every_type_of_change_but_those_that_undo_something() {
         let text = "tags = ['armed']\nprediction.moves = ['jab']\nkinds = { wolf = {}, hero = {} }";
         let server = Server::lockstep(&Settings::from_toml(text).unwrap(), Default::default());
         let (tick, mut changes) = (Tick::deserialize(Tick::example()).unwrap(), Changes::new());
         tick.fill(&mut changes, &server).unwrap();
         let mut missing = ChangeType::VARIANTS.to_vec();
-        missing.retain(|&call| Change::all_in(&changes).all(|made| ChangeType::from(made) != call));
+        missing.retain(|&change_type| {
+            Change::all_in(&changes).all(|made| ChangeType::from(made) != change_type)
+        });
         assert_eq!(missing, [ChangeType::Despawn, ChangeType::NoGoal]);
     }
 }

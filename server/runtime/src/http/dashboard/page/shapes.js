@@ -1,36 +1,36 @@
-// The marks that stand for entities.
+// The shapes that stand for entities.
 
 import { channels } from "./dom.js";
 
 /** @import { Point } from "./frame.js" */
 
-/** @typedef {(pen: CanvasRenderingContext2D, x: number, y: number, radius: number) => void} Shape */
+/** @typedef {(ctx: CanvasRenderingContext2D, x: number, y: number, radius: number) => void} Shape */
 
 /** @type {Shape} */
-function square(pen, x, y, radius) {
-  pen.fillRect(x - 0.9 * radius, y - 0.9 * radius, 1.8 * radius, 1.8 * radius);
+function square(ctx, x, y, radius) {
+  ctx.fillRect(x - 0.9 * radius, y - 0.9 * radius, 1.8 * radius, 1.8 * radius);
 }
 
 /** @type {Shape} */
-function disc(pen, x, y, radius) {
-  pen.beginPath();
-  pen.arc(x, y, radius, 0, 2 * Math.PI);
-  pen.fill();
+function disc(ctx, x, y, radius) {
+  ctx.beginPath();
+  ctx.arc(x, y, radius, 0, 2 * Math.PI);
+  ctx.fill();
 }
 
 /** @type {Shape} */
-function ringed(pen, x, y, radius) {
-  disc(pen, x, y, radius);
-  pen.beginPath();
-  pen.arc(x, y, radius + Math.min(radius, 3), 0, 2 * Math.PI);
-  pen.stroke();
+function ringed(ctx, x, y, radius) {
+  disc(ctx, x, y, radius);
+  ctx.beginPath();
+  ctx.arc(x, y, radius + Math.min(radius, 3), 0, 2 * Math.PI);
+  ctx.stroke();
 }
 
 /** @type {(corners: Point[]) => Shape} */
-const polygon = (corners) => (pen, x, y, radius) => {
-  pen.beginPath();
-  for (const [right, down] of corners) pen.lineTo(x + right * radius, y + down * radius);
-  pen.fill();
+const polygon = (corners) => (ctx, x, y, radius) => {
+  ctx.beginPath();
+  for (const [right, down] of corners) ctx.lineTo(x + right * radius, y + down * radius);
+  ctx.fill();
 };
 
 /** For each of the `LOOKS`. */
@@ -43,10 +43,10 @@ export const SHAPES = [
 ];
 
 /** Squares written straight into pixels, which for a crowd is far cheaper than a call for each. */
-export class Stipple {
+export class PixelBuffer {
   #image = new ImageData(1, 1);
 
-  /** @param {CanvasRenderingContext2D} pen */
+  /** @param {CanvasRenderingContext2D} ctx */
   clear({ canvas: { width, height } }) {
     if (this.#image.width === width && this.#image.height === height) this.#image.data.fill(0);
     else this.#image = new ImageData(width, height);
@@ -71,8 +71,8 @@ export class Stipple {
     };
   }
 
-  /** @param {CanvasRenderingContext2D} pen */
-  show(pen) {
-    pen.putImageData(this.#image, 0, 0);
+  /** @param {CanvasRenderingContext2D} ctx */
+  show(ctx) {
+    ctx.putImageData(this.#image, 0, 0);
   }
 }

@@ -2,8 +2,8 @@
 
 use std::ffi::c_char;
 
+use super::handle::{Server, lock};
 use crate::error::{guard, guard_lookup};
-use crate::handle::{Server, lock};
 use crate::memory::{Out, OutList, list, text};
 
 /// How an NPC meets the move that it expects. More may be added.
@@ -121,10 +121,7 @@ pub unsafe extern "C" fn npcgrid_predictions(
     guard_lookup(|| {
         // SAFETY: the caller keeps the contract.
         let (game, out) = unsafe {
-            (
-                lock(server)?,
-                OutList::new("predictions", predictions, capacity, count)?.growing(size)?,
-            )
+            (lock(server)?, OutList::growing("predictions", predictions, size, capacity, count)?)
         };
         out.fill(game.server.predictions().iter().map(Prediction::from))
     })
@@ -168,7 +165,7 @@ pub unsafe extern "C" fn npcgrid_patterns(
     guard(|| {
         // SAFETY: the caller keeps the contract.
         let (game, out) = unsafe {
-            (lock(server)?, OutList::new("patterns", patterns, capacity, count)?.growing(size)?)
+            (lock(server)?, OutList::growing("patterns", patterns, size, capacity, count)?)
         };
         out.fill(game.server.habits(id)?.patterns.iter().map(|pattern| Pattern {
             count: pattern.count,

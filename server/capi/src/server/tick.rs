@@ -4,9 +4,9 @@ use std::ffi::c_char;
 
 use npcgrid_runtime::exhaustive::{InspectionFields, OrderFields};
 
-use crate::changes::Changes;
+use super::changes::Changes;
+use super::handle::{Game, Server, lock};
 use crate::error::{Code, Result, guard, guard_lookup};
-use crate::handle::{Game, Server, lock};
 use crate::memory::{Out, OutList, growing, text};
 
 /// What an NPC is doing. More may be added.
@@ -153,7 +153,7 @@ pub unsafe extern "C" fn npcgrid_kind(
         let (mut game, name, out) =
             unsafe { (lock(server)?, text("name", name)?, Out::new("kind", kind)?) };
         let kind = game.server.kind(name)?;
-        out.set(issue(&mut game.batch.kinds, kind));
+        out.set(intern(&mut game.batch.kinds, kind));
         Ok(())
     })
 }
@@ -170,13 +170,13 @@ pub unsafe extern "C" fn npcgrid_tag(
         let (mut game, name, out) =
             unsafe { (lock(server)?, text("name", name)?, Out::new("tag", tag)?) };
         let tag = game.server.tag(name)?;
-        out.set(issue(&mut game.batch.tags, tag));
+        out.set(intern(&mut game.batch.tags, tag));
         Ok(())
     })
 }
 
 /// Numbers count from 1, so that a field left at zero is refused.
-fn issue<T: PartialEq>(table: &mut Vec<T>, item: T) -> u32 {
+fn intern<T: PartialEq>(table: &mut Vec<T>, item: T) -> u32 {
     let index = table.iter().position(|known| *known == item).unwrap_or(table.len());
     if index == table.len() {
         table.push(item);
@@ -215,9 +215,8 @@ pub unsafe extern "C" fn npcgrid_orders(
 ) -> i32 {
     guard_lookup(|| {
         // SAFETY: the caller keeps the contract.
-        let (game, out) = unsafe {
-            (lock(server)?, OutList::new("orders", orders, capacity, count)?.growing(size)?)
-        };
+        let (game, out) =
+            unsafe { (lock(server)?, OutList::growing("orders", orders, size, capacity, count)?) };
         out.fill(game.server.orders().iter().map(Order::from))
     })
 }

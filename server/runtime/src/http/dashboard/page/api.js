@@ -1,16 +1,16 @@
 // Talking to the server, and getting its token from the user when it wants one.
 
-import { byId, say, typed } from "./dom.js";
+import { byId, byIdAs, setText } from "./dom.js";
 
-const PATIENCE_MS = 6000;
+const TIMEOUT_MS = 6000;
 const TOKEN_KEY = "npcgrid-token";
 
-let token = recall();
+let token = storedToken();
 /** @type {Promise<void> | null} Pending while the user is being asked. */
 let asking = null;
 
 /** Storage throws where the user has turned it off, and then a token lasts until a reload. */
-function recall() {
+function storedToken() {
   try {
     return sessionStorage.getItem(TOKEN_KEY) ?? "";
   } catch {
@@ -25,15 +25,15 @@ export function useToken(text) {
   try {
     sessionStorage.setItem(TOKEN_KEY, token);
   } catch {
-    // See `recall`.
+    // See `storedToken`.
   }
-  typed("login", HTMLDialogElement).close();
+  byIdAs("login", HTMLDialogElement).close();
 }
 
 /** @returns {Promise<void>} */
 function askForToken() {
-  const [dialog, input] = [typed("login", HTMLDialogElement), typed("token", HTMLInputElement)];
-  say("login-error", token ? "The server refused that token." : "");
+  const [dialog, input] = [byIdAs("login", HTMLDialogElement), byIdAs("token", HTMLInputElement)];
+  setText("login-error", token ? "The server refused that token." : "");
   input.value = "";
   byId("login-form").onsubmit = (event) => {
     event.preventDefault();
@@ -54,13 +54,13 @@ function askForToken() {
  * @param {object} [json] Makes it a POST.
  * @returns {Promise<Response>}
  */
-export async function call(path, json) {
+export async function fetchWithToken(path, json) {
   for (;;) {
     await asking;
     const [sent, headers] = [token, new Headers(json && { "Content-Type": "application/json" })];
     if (sent) headers.set("Authorization", `Bearer ${sent}`);
     const [method, body] = json ? ["POST", JSON.stringify(json)] : ["GET", null];
-    const signal = AbortSignal.timeout(PATIENCE_MS);
+    const signal = AbortSignal.timeout(TIMEOUT_MS);
     const response = await fetch(path, { method, headers, body, signal });
     if (response.status !== 401) return response;
     if (sent === token) asking ??= askForToken();

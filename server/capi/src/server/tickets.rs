@@ -6,8 +6,8 @@ use std::time::UNIX_EPOCH;
 
 use npcgrid::TicketStatus;
 
+use super::handle::{Server, seconds, tickets_of};
 use crate::error::{Code, Result, guard};
-use crate::handle::{Server, seconds, tickets_of};
 use crate::memory::{Growing, Out, OutList, chars, growing, optional_text, text, unused};
 
 /// The room that a call needs for its text.
@@ -53,8 +53,9 @@ pub unsafe extern "C" fn npcgrid_invite(
 ) -> i32 {
     guard(|| {
         // SAFETY: the caller keeps the contract.
-        let (handle, invite, url) =
-            unsafe { (tickets_of(server)?, terms(invite, size)?, room_for_url(url, capacity)?) };
+        let (handle, invite, url) = unsafe {
+            (tickets_of(server)?, read_invite(invite, size)?, url_buffer(url, capacity)?)
+        };
         url.set(chars(&handle.invite(invite)?.to_string()));
         Ok(())
     })
@@ -72,13 +73,13 @@ pub unsafe extern "C" fn npcgrid_public_url(
 ) -> i32 {
     guard(|| {
         // SAFETY: the caller keeps the contract.
-        let (handle, url) = unsafe { (tickets_of(server)?, room_for_url(url, capacity)?) };
+        let (handle, url) = unsafe { (tickets_of(server)?, url_buffer(url, capacity)?) };
         url.set(chars(&handle.public_url().map(|url| url.to_string()).unwrap_or_default()));
         Ok(())
     })
 }
 
-pub(crate) unsafe fn terms(from: *const Invite, size: usize) -> Result<npcgrid::Invite> {
+pub(crate) unsafe fn read_invite(from: *const Invite, size: usize) -> Result<npcgrid::Invite> {
     // SAFETY: the contract is the same.
     let Invite { name, trusted, has_player, player, expires_in } =
         unsafe { growing("invite", from, size)? };
@@ -94,7 +95,7 @@ pub(crate) unsafe fn terms(from: *const Invite, size: usize) -> Result<npcgrid::
 }
 
 /// Checked before the ticket is minted, since its URL cannot be asked for again.
-pub(crate) unsafe fn room_for_url(
+pub(crate) unsafe fn url_buffer(
     url: *mut c_char,
     capacity: usize,
 ) -> Result<Out<[c_char; URL_BYTES]>> {
@@ -160,7 +161,7 @@ pub unsafe extern "C" fn npcgrid_tickets(
     guard(|| {
         // SAFETY: the caller keeps the contract.
         let (handle, out) = unsafe {
-            (tickets_of(server)?, OutList::new("tickets", tickets, capacity, count)?.growing(size)?)
+            (tickets_of(server)?, OutList::growing("tickets", tickets, size, capacity, count)?)
         };
         out.fill(handle.tickets().iter().map(Ticket::from))
     })
@@ -199,14 +200,14 @@ pub unsafe extern "C" fn npcgrid_find_tickets(
     guard(|| {
         // SAFETY: the caller keeps the contract.
         let (handle, query, out) = unsafe {
-            let out = OutList::new("tickets", tickets, capacity, count)?.growing(size)?;
-            (tickets_of(server)?, page_of(query, query_size, capacity)?, out)
+            let out = OutList::growing("tickets", tickets, size, capacity, count)?;
+            (tickets_of(server)?, read_query(query, query_size, capacity)?, out)
         };
         out.fill(handle.find_tickets(&query)?.tickets.iter().map(Ticket::from))
     })
 }
 
-pub(crate) unsafe fn page_of(
+pub(crate) unsafe fn read_query(
     from: *const TicketQuery,
     size: usize,
     capacity: usize,
@@ -239,7 +240,7 @@ pub unsafe extern "C" fn npcgrid_revoke(
     count: *mut usize,
 ) -> i32 {
     // SAFETY: the caller keeps the contract.
-    unsafe { sanction(which, count, |which| Ok(tickets_of(server)?.revoke(which)?)) }
+    unsafe { change_tickets(which, count, |which| Ok(tickets_of(server)?.revoke(which)?)) }
 }
 
 /// Bans tickets and their players, as the referee does. The arguments are those of `npcgrid_revoke`.
@@ -250,7 +251,7 @@ pub unsafe extern "C" fn npcgrid_ban(
     count: *mut usize,
 ) -> i32 {
     // SAFETY: the caller keeps the contract.
-    unsafe { sanction(which, count, |which| Ok(tickets_of(server)?.ban(which)?)) }
+    unsafe { change_tickets(which, count, |which| Ok(tickets_of(server)?.ban(which)?)) }
 }
 
 /// Lifts bans. The arguments are those of `npcgrid_revoke`.
@@ -261,18 +262,18 @@ pub unsafe extern "C" fn npcgrid_unban(
     count: *mut usize,
 ) -> i32 {
     // SAFETY: the caller keeps the contract.
-    unsafe { sanction(which, count, |which| Ok(tickets_of(server)?.unban(which)?)) }
+    unsafe { change_tickets(which, count, |which| Ok(tickets_of(server)?.unban(which)?)) }
 }
 
-pub(crate) unsafe fn sanction(
+pub(crate) unsafe fn change_tickets(
     which: *const c_char,
     count: *mut usize,
-    impose: impl FnOnce(&str) -> Result<usize>,
+    change: impl FnOnce(&str) -> Result<usize>,
 ) -> i32 {
     guard(|| {
         // SAFETY: the contract is the same.
         let (which, out) = unsafe { (text("which", which)?, Out::optional("count", count)?) };
-        let count = impose(which)?;
+        let count = change(which)?;
         out.inspect(|out| out.set(count));
         Ok(())
     })

@@ -3,10 +3,11 @@
 use std::ffi::c_char;
 
 use npcgrid::Map;
+use strum::VariantArray;
 
-use crate::changes::layer_number;
+use super::changes::layer_number;
+use super::handle::{Server, lock};
 use crate::error::{Code, Result, guard};
-use crate::handle::{Server, lock};
 use crate::memory::{check, text};
 
 /// What one cell of terrain is.
@@ -62,7 +63,7 @@ pub unsafe extern "C" fn npcgrid_fill_terrain(server: *mut Server, layer: u32, g
     guard(|| {
         // SAFETY: the caller keeps the contract.
         let mut game = unsafe { lock(server)? };
-        let ground = read(ground).ok_or_else(|| {
+        let ground = read_ground(ground).ok_or_else(|| {
             Code::Terrain.because(format_args!("`ground` is {ground}, which is no NpcgridGround"))
         })?;
         game.server.fill_terrain(layer_number(layer.into())?, ground);
@@ -88,9 +89,8 @@ pub unsafe extern "C" fn npcgrid_edit_terrain(
     })
 }
 
-fn read(ground: u32) -> Option<npcgrid::Ground> {
-    use npcgrid::Ground::{Blocked, Open, Unknown};
-    [Open, Blocked, Unknown].get(ground as usize).copied()
+fn read_ground(ground: u32) -> Option<npcgrid::Ground> {
+    npcgrid::Ground::VARIANTS.get(ground as usize).copied()
 }
 
 unsafe fn map(cells: *const u8, width: u32, height: u32) -> Result<Map> {
@@ -100,7 +100,7 @@ unsafe fn map(cells: *const u8, width: u32, height: u32) -> Result<Map> {
     let map = Map::from_fn(width, height, |x, y| {
         // SAFETY: by the contract there are `width * height` cells, and this is one of them.
         let cell = unsafe { cells.add(y as usize * width as usize + x as usize).read() };
-        read(cell.into()).unwrap_or_else(|| {
+        read_ground(cell.into()).unwrap_or_else(|| {
             fault.get_or_insert((x, y, cell));
             npcgrid::Ground::Blocked
         })

@@ -3,9 +3,11 @@
 use std::ffi::c_char;
 use std::ptr;
 
+use super::tickets::{
+    Invite, Ticket, TicketQuery, change_tickets, read_invite, read_query, url_buffer,
+};
 use crate::error::{Code, Result, guard};
 use crate::memory::{Out, OutList, chars, check, free, text, write_text};
-use crate::tickets::{Invite, Ticket, TicketQuery, page_of, room_for_url, sanction, terms};
 
 /// A folder that keeps a server's key, tokens, tickets and bans. Calls on it never hold up a tick.
 #[derive(Debug)]
@@ -89,7 +91,7 @@ pub unsafe extern "C" fn npcgrid_state_dir_invite(
     guard(|| {
         // SAFETY: the caller keeps the contract.
         let (state, invite, url) =
-            unsafe { (folder(state)?, terms(invite, size)?, room_for_url(url, capacity)?) };
+            unsafe { (folder(state)?, read_invite(invite, size)?, url_buffer(url, capacity)?) };
         url.set(chars(&state.invite(invite)?.to_string()));
         Ok(())
     })
@@ -107,7 +109,7 @@ pub unsafe extern "C" fn npcgrid_state_dir_tickets(
     guard(|| {
         // SAFETY: the caller keeps the contract.
         let (state, out) = unsafe {
-            (folder(state)?, OutList::new("tickets", tickets, capacity, count)?.growing(size)?)
+            (folder(state)?, OutList::growing("tickets", tickets, size, capacity, count)?)
         };
         out.fill(state.tickets()?.iter().map(Ticket::from))
     })
@@ -127,8 +129,8 @@ pub unsafe extern "C" fn npcgrid_state_dir_find_tickets(
     guard(|| {
         // SAFETY: the caller keeps the contract.
         let (state, query, out) = unsafe {
-            let out = OutList::new("tickets", tickets, capacity, count)?.growing(size)?;
-            (folder(state)?, page_of(query, query_size, capacity)?, out)
+            let out = OutList::growing("tickets", tickets, size, capacity, count)?;
+            (folder(state)?, read_query(query, query_size, capacity)?, out)
         };
         out.fill(state.find_tickets(&query)?.tickets.iter().map(Ticket::from))
     })
@@ -142,7 +144,7 @@ pub unsafe extern "C" fn npcgrid_state_dir_revoke(
     count: *mut usize,
 ) -> i32 {
     // SAFETY: the caller keeps the contract.
-    unsafe { sanction(which, count, |which| Ok(folder(state)?.revoke(which)?)) }
+    unsafe { change_tickets(which, count, |which| Ok(folder(state)?.revoke(which)?)) }
 }
 
 /// As `npcgrid_ban`. A running server follows within a second.
@@ -153,7 +155,7 @@ pub unsafe extern "C" fn npcgrid_state_dir_ban(
     count: *mut usize,
 ) -> i32 {
     // SAFETY: the caller keeps the contract.
-    unsafe { sanction(which, count, |which| Ok(folder(state)?.ban(which)?)) }
+    unsafe { change_tickets(which, count, |which| Ok(folder(state)?.ban(which)?)) }
 }
 
 /// As `npcgrid_unban`. A running server honours it at once.
@@ -164,5 +166,5 @@ pub unsafe extern "C" fn npcgrid_state_dir_unban(
     count: *mut usize,
 ) -> i32 {
     // SAFETY: the caller keeps the contract.
-    unsafe { sanction(which, count, |which| Ok(folder(state)?.unban(which)?)) }
+    unsafe { change_tickets(which, count, |which| Ok(folder(state)?.unban(which)?)) }
 }

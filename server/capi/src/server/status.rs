@@ -6,8 +6,8 @@ use npcgrid_runtime::exhaustive::{
     ActivityFields, JobCountsFields, SourceCountsFields, StatusFields, WorkerStatusFields,
 };
 
+use super::handle::{Server, lock};
 use crate::error::guard;
-use crate::handle::{Server, lock};
 use crate::memory::{Out, OutList, chars};
 
 /// The game as it is now, and totals since the server started. It can grow.
@@ -210,7 +210,7 @@ pub unsafe extern "C" fn npcgrid_workers(
     guard(|| {
         // SAFETY: the caller keeps the contract.
         let (game, out) = unsafe {
-            (lock(server)?, OutList::new("workers", workers, capacity, count)?.growing(size)?)
+            (lock(server)?, OutList::growing("workers", workers, size, capacity, count)?)
         };
         let workers = game.server.status().workers.into_iter().map(WorkerStatusFields::of);
         out.fill(workers.map(

@@ -1,5 +1,5 @@
 //! Calls the exported functions as a C game does, for the simulator's `bench api`, which may not use
-//! `unsafe`. Only the `caller` feature builds it.
+//! `unsafe`. Only the `wrapper` feature builds it.
 
 use std::ffi::{CStr, CString};
 use std::hint::black_box;
@@ -12,9 +12,9 @@ use crate::{
 
 /// Owns a server's handle.
 #[derive(Debug)]
-pub struct Caller(*mut Server);
+pub struct SafeServer(*mut Server);
 
-impl Caller {
+impl SafeServer {
     /// A handle on a server over any driver.
     pub fn new(server: npcgrid::Server) -> Self {
         Self(Server::wrap(server))
@@ -63,7 +63,7 @@ impl Caller {
     }
 }
 
-impl Drop for Caller {
+impl Drop for SafeServer {
     fn drop(&mut self) {
         // SAFETY: `self` owns the server, and is not used again.
         unsafe { npcgrid_destroy(self.0) };

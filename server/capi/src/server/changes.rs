@@ -1,12 +1,12 @@
-//! What a game reports. Each item is the arguments of one method of `npcgrid::Changes`, so it is as
-//! fixed as that method is, and a new kind of change is a new list.
+//! What a game reports. Each item holds the arguments of one method of `npcgrid::Changes`, and
+//! never grows. A new type of change is a new list.
 
 use npcgrid::{Kind, Tag};
 use npcgrid_runtime::exhaustive::ChangeType;
 use strum::VariantArray;
 
+use super::gear::Gear;
 use crate::error::{Code, Result};
-use crate::gear::Gear;
 use crate::memory::{Growing, list};
 
 /// A new entity, with full health and no tags. An NPC's home is where it spawns.
@@ -189,13 +189,15 @@ pub(crate) struct Batch {
 impl Batch {
     pub(crate) unsafe fn read(&mut self, from: &Changes) -> Result<&npcgrid::Changes> {
         self.changes.clear();
-        // SAFETY: the contract is the same.
-        ChangeType::VARIANTS.iter().try_for_each(|&call| unsafe { self.add(call, from) })?;
+        for &change_type in ChangeType::VARIANTS {
+            // SAFETY: the contract is the same.
+            unsafe { self.add(change_type, from)? };
+        }
         Ok(&self.changes)
     }
 
-    /// Adds the list that makes `call`.
-    unsafe fn add(&mut self, call: ChangeType, from: &Changes) -> Result {
+    /// Adds the list that holds changes of this type.
+    unsafe fn add(&mut self, change_type: ChangeType, from: &Changes) -> Result {
         macro_rules! items {
             ($list:ident, $count:ident) => {
                 // SAFETY: the contract covers the lists that the struct points to.
@@ -203,18 +205,18 @@ impl Batch {
             };
         }
         let Self { changes: to, kinds, tags } = self;
-        match call {
+        match change_type {
             ChangeType::Despawn => items!(despawns, despawn_count).for_each(|id| to.despawn(id)),
             ChangeType::Spawn => {
                 for Spawn { id, position, kind, layer } in items!(spawns, spawn_count) {
-                    to.spawn(id, issued(kinds, "kind", id, kind)?, position);
+                    to.spawn(id, look_up(kinds, "kind", id, kind)?, position);
                     if layer != 0 {
                         to.layer(id, layer_number(layer.into())?);
                     }
                 }
             }
             ChangeType::Update => {
-                items!(updates, update_count).for_each(|it| to.update(it.id, it.position))
+                items!(updates, update_count).for_each(|it| to.update(it.id, it.position));
             }
             ChangeType::Layer => {
                 for Layer { id, layer } in items!(layers, layer_count) {
@@ -222,17 +224,19 @@ impl Batch {
                 }
             }
             ChangeType::Health => {
-                items!(healths, health_count).for_each(|it| to.health(it.id, it.fraction))
+                items!(healths, health_count).for_each(|it| to.health(it.id, it.fraction));
             }
             ChangeType::Tag => {
                 for Tagging { id, tag, set } in items!(tags, tag_count) {
-                    to.tag(id, issued(tags, "tag", id, tag)?, set != 0);
+                    to.tag(id, look_up(tags, "tag", id, tag)?, set != 0);
                 }
             }
             ChangeType::Attack => {
-                items!(attacks, attack_count).for_each(|it| to.attacked_by(it.victim, it.attacker))
+                items!(attacks, attack_count).for_each(|it| to.attacked_by(it.victim, it.attacker));
             }
-            ChangeType::Home => items!(homes, home_count).for_each(|it| to.home(it.id, it.position)),
+            ChangeType::Home => {
+                items!(homes, home_count).for_each(|it| to.home(it.id, it.position));
+            }
             ChangeType::NoGoal => {
                 for goal in items!(goals, goal_count) {
                     to.goal(goal.id, goal.read()?);
@@ -245,7 +249,7 @@ impl Batch {
                 }
             }
             ChangeType::MakeMove => items!(moves, move_count).try_for_each(|it| it.add_to(to))?,
-            // The lists of gear, goals and moves make these too.
+            // The lists of gear, goals and moves hold these too.
             ChangeType::Weapon | ChangeType::Armour => {}
             ChangeType::PointGoal | ChangeType::EntityGoal | ChangeType::HeadingGoal => {}
             ChangeType::EndBout => {}
@@ -277,7 +281,7 @@ pub(crate) fn layer_number(layer: u64) -> Result<u16> {
     })
 }
 
-fn issued<T: Copy>(table: &[T], what: &str, id: u64, number: u32) -> Result<T> {
+fn look_up<T: Copy>(table: &[T], what: &str, id: u64, number: u32) -> Result<T> {
     table.get((number as usize).wrapping_sub(1)).copied().ok_or_else(|| {
         Code::Input.because(format_args!(
             "entity {id} was given the {what} {number}, which did not come from npcgrid_{what}"

@@ -1,6 +1,6 @@
 //! Real workers, the state folder and the monitor.
 
-use std::ffi::{CStr, CString, c_char};
+use std::ffi::{CString, c_char};
 use std::net::TcpStream;
 use std::ptr::{null, null_mut};
 use std::thread::sleep;
@@ -8,15 +8,9 @@ use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use npcgrid_capi::*;
 
-use crate::rig::{Handle, Outcome, SETTINGS, assert_refused, c_path, list, one, options, string};
-
-fn listening() -> Options {
-    Options { listen: c"127.0.0.1:0".as_ptr(), ..options(Driver::Listen) }
-}
-
-fn named(name: &CStr) -> Invite {
-    Invite { name: name.as_ptr(), ..Invite::default() }
-}
+use crate::rig::{
+    Handle, Outcome, SETTINGS, assert_refused, c_path, list, listening, named, one, string,
+};
 
 impl Handle {
     fn invite(&self, invite: Invite) -> Outcome<String> {
@@ -69,10 +63,9 @@ fn an_invited_worker_steers_npcs_until_it_is_banned() {
 #[test]
 fn tickets_and_bans_outlive_a_server_in_its_state_folder() {
     let folder = tempfile::tempdir().unwrap();
-    let path = c_path(&folder.path().join("state"));
-    let options = Options { state_dir: path.as_ptr(), ..listening() };
-    let first = Handle::create(&options).unwrap();
-    assert_refused(Handle::create(&options), Code::State, "another server is running");
+    let path = folder.path().join("state");
+    let first = Handle::in_folder(&path).unwrap();
+    assert_refused(Handle::in_folder(&path), Code::State, "another server is running");
 
     let now = || UNIX_EPOCH.elapsed().unwrap().as_secs_f64();
     let before = now();
@@ -85,7 +78,7 @@ fn tickets_and_bans_outlive_a_server_in_its_state_folder() {
     assert_eq!(one(|count, _| call!(npcgrid_revoke(first.0, c"eve".as_ptr(), count))), 2);
     drop(first);
 
-    let second = Handle::create(&options).unwrap();
+    let second = Handle::in_folder(&path).unwrap();
     let [alice, bob] = second.tickets()[..] else { panic!("there should be two tickets") };
     assert_eq!((string(&alice.id), string(&alice.name)), (url.ticket_id(), "alice".into()));
     assert!((before - 1.0..=now()).contains(&(alice.expires - 3600.0)));
@@ -153,8 +146,7 @@ fn a_players_tickets_are_listed_page_by_page() {
 #[test]
 fn ticks_go_on_while_a_ban_waits_for_the_folder() {
     let folder = tempfile::tempdir().unwrap();
-    let path = c_path(folder.path());
-    let server = Handle::create(&Options { state_dir: path.as_ptr(), ..listening() }).unwrap();
+    let server = Handle::in_folder(folder.path()).unwrap();
     server.invite(named(c"alice")).unwrap();
     let lock = std::fs::File::open(folder.path().join("change.lock")).unwrap();
     lock.lock().unwrap();

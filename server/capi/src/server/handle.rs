@@ -8,10 +8,10 @@ use std::time::Duration;
 
 use npcgrid::{Monitor, Settings, StateDir, TicketHandle};
 
-use crate::changes::Batch;
+use super::changes::Batch;
+use super::ticket_queue::TicketQueue;
 use crate::error::{Code, Result, guard};
 use crate::memory::{Growing, Out, check, free, growing, optional_text, unused};
-use crate::ticket_queue::TicketQueue;
 
 /// The AI of one world.
 #[derive(Debug)]
@@ -44,19 +44,19 @@ unsafe fn borrow<'a>(server: *const Server) -> Result<&'a Server> {
     Ok(unsafe { &*server })
 }
 
-/// The tickets of `server`, which need no turn, so that a wait for the disk holds up no tick.
+/// The tickets of `server`, which need no lock, so that a wait for the disk holds up no tick.
 pub(crate) unsafe fn tickets_of<'a>(server: *const Server) -> Result<&'a TicketHandle> {
     // SAFETY: the contract is the same.
     Ok(unsafe { &borrow(server)?.tickets })
 }
 
-/// The started calls of `server`, which need no turn either.
+/// The started calls of `server`, which need no lock either.
 pub(crate) unsafe fn queue_of<'a>(server: *const Server) -> Result<&'a TicketQueue> {
     // SAFETY: the contract is the same.
     Ok(unsafe { &borrow(server)?.queue })
 }
 
-/// Waits for this call's turn with `server`.
+/// Waits until no other call is using `server`.
 pub(crate) unsafe fn lock<'a>(server: *const Server) -> Result<MutexGuard<'a, Game>> {
     // SAFETY: the contract is the same.
     let Server { game, .. } = unsafe { borrow(server)? };

@@ -106,10 +106,13 @@ mod tests {
         (full.pack, full.is_leader) = (NonZeroU32::new(3), true);
         full.conduct = Some(Conduct::Seeking);
         for orders in [&[][..], &[alone, full]] {
-            let (reply, mut out) =
-                (Orders { tick: 4, run: "5f", orders, predictions: vec![] }, vec![]);
+            let reply = Orders { tick: 4, run: "5f", orders, predictions: vec![] };
+            let mut out = vec![];
             reply.write(&mut out);
             assert_eq!(String::from_utf8(out).unwrap(), serde_json::to_string(&reply).unwrap());
         }
+        let ending =
+            r#""binding":2,"strategy":"besiege","pack":3,"leader":true,"conduct":"seeking"}"#;
+        assert!(serde_json::to_string(&full).unwrap().ends_with(ending));
     }
 }

@@ -1,8 +1,8 @@
-// All that stands round the map: the server's condition, the charts and the workers.
+// The panels round the map: the server's condition, the charts and the workers.
 
-import { Chart, LONGEST_MS } from "./chart.js";
-import { byId, fill, make, say, sleep } from "./dom.js";
-import { call } from "./feed.js";
+import { Chart, MAX_SPAN_MS } from "./chart.js";
+import { byId, create, setChildren, setText, sleep } from "./dom.js";
+import { fetchWithToken } from "./api.js";
 import { bandwidth, count, counted, duration, figure, percent } from "./format.js";
 import { clamp } from "./geometry.js";
 
@@ -36,9 +36,9 @@ const INTERVAL_MS = 500;
 /** With no tick for this long, the game is paused. */
 const PAUSE_MS = 2000;
 /** Figures are means over this many intervals, so that they can be read. */
-const STEADYING = 4;
-const SHORTEST_MS = 10_000;
-const MOST_ROWS = 200;
+const MEAN_INTERVALS = 4;
+const MIN_SPAN_MS = 10_000;
+const MAX_ROWS = 200;
 const SOURCES = ["worker", "local", "fallback"];
 
 const charts = {
@@ -55,8 +55,8 @@ const charts = {
 function showCondition(condition, name, notice) {
   document.body.dataset.condition = condition;
   document.title = condition === "live" ? "npcgrid" : `${name} · npcgrid`;
-  say("condition", name);
-  say("notice", notice);
+  setText("condition", name);
+  setText("notice", notice);
   byId("notice").hidden = !notice;
 }
 
@@ -88,11 +88,11 @@ function showRates(recent) {
   plot(charts.tick, steady.tick);
   plot(charts.bytes, steady.bytes);
 
-  SOURCES.forEach((name, source) => say(`share-${name}`, shares ? percent(shares[source]) : "–"));
-  say("tick-cost", steady.tick ? duration(steady.tick[0]) : "–");
-  say("tick-rate", `${figure(+steady.ticksPerSecond.toFixed(1))} ticks a second`);
-  say("sent", bandwidth(steady.bytes[0]));
-  say("received", `out, and ${bandwidth(steady.bytes[1])} in`);
+  SOURCES.forEach((name, source) => setText(`share-${name}`, shares ? percent(shares[source]) : "–"));
+  setText("tick-cost", steady.tick ? duration(steady.tick[0]) : "–");
+  setText("tick-rate", `${figure(+steady.ticksPerSecond.toFixed(1))} ticks a second`);
+  setText("sent", bandwidth(steady.bytes[0]));
+  setText("received", `out, and ${bandwidth(steady.bytes[1])} in`);
 }
 
 /** @param {Status["hindrance"]} hindrance */
@@ -101,15 +101,15 @@ function showHindrance(hindrance) {
   banner.hidden = !hindrance;
   if (!hindrance || banner.dataset.code === hindrance.code) return;
   banner.dataset.code = hindrance.code;
-  const parts = hindrance.message.split("`").map((part, i) => (i % 2 ? make("code", "", part) : part));
-  banner.replaceChildren(make("strong", "", "Nothing is offloaded: "), ...parts, ".");
+  const parts = hindrance.message.split("`").map((part, i) => (i % 2 ? create("code", "", part) : part));
+  banner.replaceChildren(create("strong", "", "Nothing is offloaded: "), ...parts, ".");
 }
 
 /** @param {Status | null} status */
 function showFaults(status) {
   /** @type {(id: string, title: string, cause: string | null | undefined) => void} */
   const show = (id, title, cause) => {
-    say(id, cause ? `${title}: ${cause}` : "");
+    setText(id, cause ? `${title}: ${cause}` : "");
     byId(id).hidden = !cause;
   };
   show("state-fault", "The state folder is failing", status?.state_fault);
@@ -120,26 +120,26 @@ function showFaults(status) {
 function showWorkers(workers) {
   const active = workers.filter(({ state }) => state === "active");
   // Those that are not active come first, so that a long list never hides them.
-  const listed = [...workers.filter(({ state }) => state !== "active"), ...active].slice(0, MOST_ROWS);
+  const listed = [...workers.filter(({ state }) => state !== "active"), ...active].slice(0, MAX_ROWS);
   const rows = listed.map(({ name, state, trusted, round_trip: trip, outstanding_jobs: jobs }) => {
-    const who = make("td", "", make("bdi", "", name), trusted ? make("small", "", "trusted") : "");
+    const who = create("td", "", create("bdi", "", name), trusted ? create("small", "", "trusted") : "");
     who.title = name;
     const figures = [count(jobs), trip === null ? "–" : duration(trip)];
-    const cells = figures.map((text) => make("td", "", text));
-    return make("tr", "", who, make("td", state, state), ...cells);
+    const cells = figures.map((text) => create("td", "", text));
+    return create("tr", "", who, create("td", state, state), ...cells);
   });
-  fill("worker-rows", rows);
+  setChildren("worker-rows", rows);
   const total = workers.length;
-  byId("roster").hidden = total === 0;
-  say("worker-count", total ? `${count(active.length)} of ${count(total)} active` : "");
-  const more = total > MOST_ROWS ? `And ${count(total - MOST_ROWS)} more.` : "";
-  say("worker-note", total ? more : "None is connected.");
+  byId("worker-table").hidden = total === 0;
+  setText("worker-count", total ? `${count(active.length)} of ${count(total)} active` : "");
+  const more = total > MAX_ROWS ? `And ${count(total - MAX_ROWS)} more.` : "";
+  setText("worker-note", total ? more : "None is connected.");
 }
 
 /** @returns {Promise<Status | string>} Or why there is none. */
 async function fetchStatus() {
   try {
-    const response = await call("v1/status");
+    const response = await fetchWithToken("v1/status");
     if (response.ok) return { ...(await response.json()), at: performance.now() };
     return `The server answers with status ${response.status}.`;
   } catch {
@@ -148,7 +148,7 @@ async function fetchStatus() {
 }
 
 /** @param {() => void} onContact Called at the first answer, and the first after each silence. */
-export async function watchVitals(onContact) {
+export async function watchStatus(onContact) {
   /** @type {Status[]} */
   let recent = [];
   /** @type {number | undefined} */
@@ -167,13 +167,13 @@ export async function watchVitals(onContact) {
       firstAt ??= status.at;
       if (isNew) onContact();
       if (ticks !== before) tickedAt = status.at;
-      recent = isNew ? [status] : [...recent.slice(-STEADYING), status];
+      recent = isNew ? [status] : [...recent.slice(-MEAN_INTERVALS), status];
 
       if (ticks === 0) showCondition("paused", "Waiting", "The game has not ticked yet.");
       else if (status.at - tickedAt < PAUSE_MS) showCondition("live", "Live", "");
       else showCondition("paused", "Paused", "The game is paused: it has stopped ticking.");
       const others = entities - npcs === 1 ? "player or item" : "players and items";
-      say("census", `${counted(npcs, "NPC")} · ${count(entities - npcs)} ${others}`);
+      setText("population", `${counted(npcs, "NPC")} · ${count(entities - npcs)} ${others}`);
       showHindrance(status.hindrance);
       showFaults(status);
       showWorkers(status.workers);
@@ -181,8 +181,8 @@ export async function watchVitals(onContact) {
     }
     // The charts of a page that has just been opened would be nearly empty at their full span.
     const now = performance.now();
-    const span = clamp(now - (firstAt ?? now), SHORTEST_MS, LONGEST_MS);
-    say("span", `last ${count(span / 1000)} s`);
+    const span = clamp(now - (firstAt ?? now), MIN_SPAN_MS, MAX_SPAN_MS);
+    setText("span", `last ${count(span / 1000)} s`);
     for (const chart of Object.values(charts)) chart.draw(now, span);
   }
 }

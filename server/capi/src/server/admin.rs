@@ -4,8 +4,8 @@ use std::ffi::c_char;
 
 use npcgrid::Settings;
 
+use super::handle::{self, Server, lock};
 use crate::error::{Code, guard};
-use crate::handle::{self, Server, lock};
 use crate::memory::{Out, optional_text, text, write_text};
 
 /// Takes on new rules, from settings as TOML text. After a failure the old ones stay in force.

@@ -4,11 +4,11 @@ use std::ffi::c_char;
 
 use npcgrid::{TicketError, TicketHandle};
 
+use super::handle::{Server, queue_of, tickets_of};
+use super::ticket_queue::Reply;
+use super::tickets::{Invite, Ticket, TicketQuery, read_invite, read_query};
 use crate::error::{Result, guard};
-use crate::handle::{Server, queue_of, tickets_of};
 use crate::memory::{Out, OutList, chars, text};
-use crate::ticket_queue::Reply;
-use crate::tickets::{Invite, Ticket, TicketQuery, page_of, terms};
 
 unsafe fn start(
     server: *const Server,
@@ -37,7 +37,7 @@ pub unsafe extern "C" fn npcgrid_start_invite(
 ) -> i32 {
     // SAFETY: the caller keeps the contract.
     guard(|| unsafe {
-        let invite = terms(invite, size)?;
+        let invite = read_invite(invite, size)?;
         start(server, call, |tickets| {
             Ok(Reply { url: tickets.invite(invite)?.to_string(), count: 1, page: Vec::new() })
         })
@@ -55,7 +55,7 @@ pub unsafe extern "C" fn npcgrid_start_find_tickets(
 ) -> i32 {
     // SAFETY: the caller keeps the contract.
     guard(|| unsafe {
-        let query = page_of(query, size, capacity)?;
+        let query = read_query(query, size, capacity)?;
         start(server, call, move |tickets| {
             let page = tickets.find_tickets(&query)?.tickets;
             Ok(Reply { url: String::new(), count: page.len(), page })
@@ -145,8 +145,9 @@ pub unsafe extern "C" fn npcgrid_poll_ticket_call(
         let mut length = 0;
         // SAFETY: as above, and `length` outlives the list.
         let (queue, list) = unsafe {
-            let list = OutList::new("tickets", tickets, capacity, &raw mut length)?;
-            (queue_of(server)?, list.growing(ticket_size)?)
+            let list =
+                OutList::growing("tickets", tickets, ticket_size, capacity, &raw mut length)?;
+            (queue_of(server)?, list)
         };
         let copy_page = |Reply { page, .. }: &Reply| {
             list.fill(page.iter().map(Ticket::from)).inspect_err(|_| set(0, page.len(), ""))

@@ -1,0 +1,36 @@
+//! The calls that run a game's server. A game client can leave them out.
+
+/// Checks that an enum has the same numbers as the library's, so that a cast converts it. A variant
+/// that the header lacks fails to compile.
+macro_rules! same_numbers {
+    ($name:ident: $($variant:ident),*) => {
+        $(const _: () = assert!($name::$variant as u8 == npcgrid::$name::$variant as u8);)*
+        const _: [$name; <npcgrid::$name as strum::VariantArray>::VARIANTS.len()] = [$($name::$variant),*];
+    };
+}
+
+mod admin;
+mod changes;
+mod codes;
+mod gear;
+mod habits;
+mod handle;
+mod state_dir;
+mod status;
+mod terrain;
+mod tick;
+mod ticket_calls;
+mod ticket_queue;
+mod tickets;
+
+pub use self::admin::*;
+pub use self::changes::*;
+pub use self::gear::*;
+pub use self::habits::*;
+pub use self::handle::*;
+pub use self::state_dir::*;
+pub use self::status::*;
+pub use self::terrain::*;
+pub use self::tick::*;
+pub use self::ticket_calls::*;
+pub use self::tickets::*;
