@@ -4,7 +4,7 @@
 // - Pointers are borrowed for the call alone. Null is refused unless it is said to be allowed, or
 //   points to a list of no items. Text is UTF-8 and ends with a zero byte.
 // - A struct that can grow is passed with its sizeof, so that programs and libraries of different
-//   ages work together. Zero what you do not set.
+//   versions work together. Zero what you do not set.
 // - A call that fills a list sets *count to its length. If that is over the capacity, it writes no
 //   item and returns NPCGRID_CODE_CAPACITY.
 // - A field called `reserved` is zero, and may come to have a meaning.
@@ -23,7 +23,7 @@ extern "C" {
 
 // BEGIN CDEF
 
-// The age of this header.
+// The version of this header.
 typedef enum NpcgridAbi {
   // Raised by each release that adds to the header.
   NPCGRID_ABI_VERSION = 2,
@@ -644,14 +644,51 @@ uint32_t npcgrid_abi_version(void);
 // The library's release, such as "0.2.0".
 const char *npcgrid_version(void);
 
-// Gives the number by which this server knows the kind called `name`. It is never 0.
-int32_t npcgrid_kind(struct NpcgridServer *server, const char *name, uint32_t *kind);
-
-// Gives the number by which this server knows the tag called `name`. It is never 0.
-int32_t npcgrid_tag(struct NpcgridServer *server, const char *name, uint32_t *tag);
-
 // Why this thread's last failed call failed. Never null, and valid until its next failure.
 const char *npcgrid_last_error(void);
+
+// Takes on new rules, from settings as TOML text. After a failure the old ones stay in force.
+//
+// The numbers of kinds and tags stay as they were.
+int32_t npcgrid_reload(struct NpcgridServer *server, const char *settings);
+
+// As `npcgrid_reload`, from a file.
+int32_t npcgrid_reload_file(struct NpcgridServer *server, const char *path);
+
+// Starts to record all input and advice to a new file. Call it before any tick or terrain.
+//
+// A file that is at `path` already stays as it is, and the new one gets a number.
+int32_t npcgrid_record(struct NpcgridServer *server, const char *path);
+
+// Gives the file that `npcgrid_record` made, or empty text if there is no recording.
+int32_t npcgrid_recording_path(struct NpcgridServer *server, char *path, size_t capacity);
+
+// Ends any recording, waits until it is on disk, and tells whether all of it got there.
+int32_t npcgrid_stop_recording(struct NpcgridServer *server);
+
+// Serves the dashboard, /healthz, /metrics and /v1/status at a TCP address: "127.0.0.1:8080", say.
+//
+// Take `token` from `npcgrid_state_dir_token`. Null lets in every user of the machine, and anyone
+// behind a proxy on it, and is for loopback alone.
+//
+// Port 0 picks a free port, which `port` is told unless it is null.
+int32_t npcgrid_monitor(struct NpcgridServer *server,
+                        const char *address,
+                        const char *token,
+                        uint16_t *port);
+
+// Gives a link to the dashboard that carries its token, so keep it out of logs.
+//
+// 2,048 bytes hold any link.
+int32_t npcgrid_monitor_link(struct NpcgridServer *server, char *link, size_t capacity);
+
+// Closes the monitor's port, if there is one, and joins its thread.
+int32_t npcgrid_stop_monitor(struct NpcgridServer *server);
+
+// Writes every server's log to standard error, from "error", "warn", "info" or "debug" up.
+//
+// Until then nothing is logged. A process can do this once.
+int32_t npcgrid_log_to_stderr(const char *level);
 
 // Gives the number of the move called `name`: its place in `prediction.moves`, counted from 1.
 int32_t npcgrid_move(struct NpcgridServer *server, const char *name, uint32_t *number);
@@ -710,49 +747,6 @@ int32_t npcgrid_create(const struct NpcgridOptions *options,
 //
 // Null is allowed. No other call on the server may be under way, or come later.
 void npcgrid_destroy(struct NpcgridServer *server);
-
-// Takes on new rules, from settings as TOML text. After a failure the old ones stay in force.
-//
-// The numbers of kinds and tags stay as they were.
-int32_t npcgrid_reload(struct NpcgridServer *server, const char *settings);
-
-// As `npcgrid_reload`, from a file.
-int32_t npcgrid_reload_file(struct NpcgridServer *server, const char *path);
-
-// Starts to record all input and advice to a new file. Call it before any tick or terrain.
-//
-// A file that is at `path` already stays as it is, and the new one gets a number.
-int32_t npcgrid_record(struct NpcgridServer *server, const char *path);
-
-// Gives the file that `npcgrid_record` made, or empty text if there is no recording.
-int32_t npcgrid_recording_path(struct NpcgridServer *server, char *path, size_t capacity);
-
-// Ends any recording, waits until it is on disk, and tells whether all of it got there.
-int32_t npcgrid_stop_recording(struct NpcgridServer *server);
-
-// Serves the dashboard, /healthz, /metrics and /v1/status at a TCP address: "127.0.0.1:8080", say.
-//
-// Take `token` from `npcgrid_state_dir_token`. Null lets in every user of the machine, and anyone
-// behind a proxy on it, and is for loopback alone.
-//
-// Port 0 picks a free port, which `port` is told unless it is null.
-int32_t npcgrid_monitor(struct NpcgridServer *server,
-                        const char *address,
-                        const char *token,
-                        uint16_t *port);
-
-// Gives a link to the dashboard that carries its token, so keep it out of logs.
-//
-// 2,048 bytes hold any link.
-int32_t npcgrid_monitor_link(struct NpcgridServer *server, char *link, size_t capacity);
-
-// Closes the monitor's port, if there is one, and joins its thread.
-int32_t npcgrid_stop_monitor(struct NpcgridServer *server);
-
-// Writes every server's log to standard error, from "error", "warn", "info" or "debug" up.
-//
-// Until then nothing is logged. A process can do this once.
-int32_t npcgrid_log_to_stderr(const char *level);
 
 // Opens or creates a state folder, on which a server may be running. On failure `*state` is null.
 int32_t npcgrid_state_dir_open(const char *path, struct NpcgridStateDir **state);
@@ -839,6 +833,12 @@ int32_t npcgrid_edit_terrain(struct NpcgridServer *server,
                              const uint8_t *cells,
                              uint32_t width,
                              uint32_t height);
+
+// Gives the number by which this server knows the kind called `name`. It is never 0.
+int32_t npcgrid_kind(struct NpcgridServer *server, const char *name, uint32_t *kind);
+
+// Gives the number by which this server knows the tag called `name`. It is never 0.
+int32_t npcgrid_tag(struct NpcgridServer *server, const char *name, uint32_t *tag);
 
 // Applies `changes`, and decides what each NPC does for the next `dt` seconds.
 //

@@ -82,7 +82,11 @@ fn a_failure_has_a_name_and_a_sentence() {
 fn a_faulty_url_option_or_handle_is_refused() {
     let (_server, url) = listen();
     let (url, default) = (CString::new(url).unwrap(), VolunteerOptions::default());
-    assert_refused(create(c"https://", default), Code::Argument, "must start with npcgrid://");
+    assert_refused(
+        create(c"https://localhost", default),
+        Code::Argument,
+        "must start with npcgrid://",
+    );
     for (options, cause) in [
         (VolunteerOptions { threads: 257, ..default }, "from 1 to 256"),
         (VolunteerOptions { max_cpu: f64::NAN, ..default }, "CPU cap"),
