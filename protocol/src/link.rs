@@ -15,22 +15,17 @@ use crate::{
     Blob, JobKind, MAX_ADVICE_BYTES, MAX_BLOB_BYTES, MAX_BLOBS_PER_JOB, MAX_GLIMPSE_BYTES,
 };
 
-/// Names the protocol and its version in the TLS handshake.
-pub const ALPN: &[u8] = b"npcgrid/1";
+/// Names the protocol and its version in the TLS handshake. Any change to a message raises it. A
+/// server speaks only one, and a worker takes the handshake's refusal as word that it must update.
+pub const ALPN: &[u8] = b"npcgrid/2";
 /// How long a connection survives in silence. It is short because QUIC backs off exponentially: after
 /// a longer outage a new connection carries advice sooner than the old one would.
 pub const IDLE_TIMEOUT: Duration = Duration::from_secs(3);
-/// The round trip assumed before any is measured. Half again QUIC's usual, which would let a
-/// handshake time out on a link of three seconds.
-pub const INITIAL_ROUND_TRIP: Duration = Duration::from_millis(500);
 /// The first congestion window. QUIC's usual 12 KB takes longer to grow on a slow link than a job
 /// may wait.
 pub const INITIAL_WINDOW_BYTES: u64 = 128 << 10;
 /// The largest UDP payload that a server takes, which is all that IPv6 promises to carry.
 pub const MAX_DATAGRAM_BYTES: u16 = 1232;
-/// Each side asks the other to let so many packets wait for one acknowledgement, for up to QUIC's
-/// usual 25 ms. That is a whole glimpse or reply, whose acknowledgement then needs one packet at most.
-pub const PACKETS_PER_ACK: u32 = 9;
 /// The most jobs that a server has outstanding on one connection.
 pub const MAX_JOBS_PER_WORKER: usize = 1024;
 /// A worker keeps the latest blobs of its connection, up to this many.
@@ -63,8 +58,7 @@ impl Hello {
 /// The server's answer to a [`Hello`] that it accepts.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Welcome {
-    /// The job kinds that it has, so that a worker can tell which it is missing out on. The
-    /// connection's first jobs are exams, one for each of these kinds that the hello also had.
+    /// The job kinds that it has, so that a worker can tell which it is missing out on.
     pub kinds: Vec<JobKind>,
 }
 
@@ -83,6 +77,9 @@ impl Welcome {
 pub struct Request<'a> {
     /// The advisor that reads the glimpse.
     pub kind: JobKind,
+    /// Whether it is an exam: a job with a known answer, which a worker must not decline. A
+    /// connection has at most one of each kind.
+    pub is_exam: bool,
     /// The job's blobs, each by its place on the blob stream, counted from zero.
     pub blob_numbers: Vec<u64>,
     /// The glimpse.
@@ -123,6 +120,14 @@ impl<'a> Reply<'a> {
     /// Reads a whole stream.
     pub fn decode(bytes: &'a [u8]) -> Result<Self, WireError> {
         wire::decode(bytes, Self::MAX_BYTES)
+    }
+
+    /// The advice, unless the job was declined.
+    pub fn advice(&self) -> Option<&'a [u8]> {
+        match self {
+            Self::Advice(advice) => Some(advice.0),
+            Self::Busy | Self::Miss | Self::Refused => None,
+        }
     }
 }
 
@@ -178,7 +183,7 @@ impl BlobCache {
 }
 
 /// Why one side closed the connection. The discriminant is the QUIC application error code.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::FromRepr, thiserror::Error)]
 pub enum Dismissal {
     /// It is shutting down.
     #[error("it is shutting down")]
@@ -192,9 +197,9 @@ pub enum Dismissal {
     /// The referee convicted the ticket, or the operator banned it.
     #[error("this ticket is banned")]
     Banned = 3,
-    /// The worker computes none of the server's job kinds.
-    #[error("the worker computes none of the server's job kinds")]
-    NoCommonKind = 4,
+    /// The worker has another version of one of the server's job kinds, or none of them.
+    #[error("the worker is of another version")]
+    WrongVersion = 4,
     /// The server, the ticket or the address has all the workers that it may have.
     #[error("the server has no room for another worker")]
     Full = 5,
@@ -224,11 +229,7 @@ pub enum Dismissal {
 impl Dismissal {
     /// The dismissal with this application error code.
     pub fn from_code(code: u64) -> Option<Self> {
-        use Dismissal::*;
-        [Stopping, Malformed, UnknownTicket, Banned, NoCommonKind, Full, TooSlow, Replaced]
-            .into_iter()
-            .chain([Revoked, Expired, Unchecked, FailedExam, NeedsTicket])
-            .find(|&dismissal| dismissal as u64 == code)
+        Self::from_repr(code.try_into().ok()?)
     }
 }
 
@@ -241,7 +242,7 @@ mod tests {
 
     fn request<'a>(blob_numbers: &[u64], glimpse: &'a [u8]) -> Request<'a> {
         let (kind, blob_numbers) = (JobKind { id: 2, version: 1 }, blob_numbers.to_vec());
-        Request { kind, blob_numbers, glimpse: Packed(glimpse) }
+        Request { kind, is_exam: false, blob_numbers, glimpse: Packed(glimpse) }
     }
 
     #[test]
@@ -251,7 +252,8 @@ mod tests {
         assert_eq!(encoded(&hello), [&[1][..], &[7; 16], &[9; 8], &[1, 2, 1]].concat());
         let guest = Hello { ticket: None, ..hello };
         assert_eq!(encoded(&guest), [&[0][..], &[9; 8], &[1, 2, 1]].concat());
-        assert_eq!(encoded(&request(&[0, 300], b"hi")), [2, 1, 2, 0, 0xac, 2, 2, b'h', b'i']);
+        assert_eq!(encoded(&request(&[0, 300], b"hi")), [2, 1, 0, 2, 0, 0xac, 2, 2, b'h', b'i']);
+        assert_eq!(encoded(&Request { is_exam: true, ..request(&[], &[]) }), [2, 1, 1, 0, 0]);
         assert_eq!(encoded(&Reply::Advice(Packed(b"go"))), [0, 2, b'g', b'o']);
         assert_eq!(
             [Reply::Busy, Reply::Miss, Reply::Refused].map(|it| encoded(&it)),

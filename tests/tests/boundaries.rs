@@ -13,6 +13,12 @@ const CORE: [(&str, &[&str]); 5] = [
     ("server/engine", &["npcgrid-protocol"]),
     ("server/grid", &["npcgrid-protocol"]),
 ];
+/// The worker's policy, which shares a crate with its driver.
+const WORKER_POLICY: [&str; 3] = [
+    "worker/runtime/src/backoff.rs",
+    "worker/runtime/src/budget.rs",
+    "worker/runtime/src/session.rs",
+];
 const OUTSIDE_WORLD: [&str; 3] = ["tokio", "quinn", "getrandom"];
 /// The standard hash maps count too: they iterate in a random order.
 const AMBIENT: [&str; 9] = [
@@ -57,7 +63,10 @@ fn core_crates_depend_only_on_those_below_them() {
 
 #[test]
 fn core_crates_have_no_sockets_threads_clocks_or_ambient_randomness() {
-    for path in CORE.iter().flat_map(|(name, _)| sources(&in_repository(name).join("src"))) {
+    let crates = CORE.map(|(name, _)| in_repository(name).join("src"));
+    for path in
+        crates.into_iter().chain(WORKER_POLICY.map(in_repository)).flat_map(|it| sources(&it))
+    {
         let source = fs::read_to_string(&path).unwrap();
         assert_eq!(ambient_names(&source), [""; 0], "{}", path.display());
     }

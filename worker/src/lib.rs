@@ -14,36 +14,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod advisors;
-mod backoff;
-mod budget;
-mod desk;
-mod dial;
-mod error;
-mod meter;
-mod options;
-mod session;
-mod status;
-mod tls;
-mod worker;
-
-pub use budget::Cap;
-pub use error::WorkerError;
 pub use npcgrid_protocol::url::{JoinUrl, UrlError};
-pub use options::Options;
-pub use status::{State, Status};
-pub use worker::Worker;
-
-/// For the C ABI, and for tests and the simulator, which play a worker by hand. Nothing here is promised.
-#[doc(hidden)]
-pub mod internal {
-    pub use npcgrid_advisor::with_default_float_mode;
-
-    pub use crate::backoff::longest_pause;
-    pub use crate::dial::{Dialling, client_config};
-    pub use crate::options::with_dialling;
-    pub use crate::tls::tls_config;
-}
+pub use npcgrid_worker_runtime::{Cap, Options, State, Status, Worker, WorkerError};
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

@@ -6,7 +6,7 @@ use std::ffi::{CString, c_char};
 use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use npcgrid_worker::internal::with_default_float_mode;
+use npcgrid_float::with_default_float_mode;
 
 /// What became of a call. Take any code that you do not know as a failure.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

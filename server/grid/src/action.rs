@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use npcgrid_protocol::link::Dismissal;
+use npcgrid_protocol::link::{self, Dismissal, Request};
+use npcgrid_protocol::wire::Packed;
 use npcgrid_protocol::{Blob, Job, JobId};
 
 use crate::WorkerId;
@@ -33,6 +34,8 @@ pub struct Dispatch {
     pub worker: WorkerId,
     /// The job.
     pub job: Arc<Job>,
+    /// Whether it is one of the exams that a worker must pass as it joins.
+    pub is_exam: bool,
     /// The number that each of the job's blobs has on this connection.
     pub blob_numbers: Vec<u64>,
     /// The blobs that the worker lacks. They go in this order, even if the job is cancelled.
@@ -40,6 +43,16 @@ pub struct Dispatch {
 }
 
 impl Dispatch {
+    /// The bytes that go on the job's stream.
+    pub fn request(&self) -> Vec<u8> {
+        link::encoded(&Request {
+            kind: self.job.kind,
+            is_exam: self.is_exam,
+            blob_numbers: self.blob_numbers.clone(),
+            glimpse: Packed(&self.job.glimpse),
+        })
+    }
+
     /// The size of the glimpse and the new blobs.
     pub fn bytes(&self) -> usize {
         self.job.glimpse.len() + self.new_blobs.iter().map(|blob| blob.bytes().len()).sum::<usize>()

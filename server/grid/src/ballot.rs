@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::roster::{Candidate, Standing};
+use crate::pool::{Candidate, Standing};
 use crate::{TicketId, WorkerId};
 
 /// One of the distinct pieces of advice that a job has had.
@@ -126,7 +126,7 @@ impl Ballot {
     }
 
     /// The tickets on probation whose replies differ from a vote that counts.
-    pub fn dissenting_novices(&self) -> impl Iterator<Item = TicketId> {
+    pub fn dissenting_probationers(&self) -> impl Iterator<Item = TicketId> {
         let vote = self.replicas.iter().filter(|it| it.counts()).find_map(Replica::vote);
         let dissents =
             move |it: &&Replica| it.vote().zip(vote).is_some_and(|(its, one)| its != one);

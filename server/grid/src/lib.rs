@@ -1,32 +1,36 @@
-//! From jobs to checked results: placement, replicas, votes and trust.
+//! From jobs to checked results: admission, placement, replicas, votes and trust.
 //!
 //! **Internal to npcgrid.** [`Grid`] has no sockets, threads or clocks, and knows nothing of
 //! games. A driver tells it what happened through `handle_*`, and learns what to do from `poll_*`.
 
 mod action;
+mod admission;
 mod audit;
 mod backlog;
 mod ballot;
 mod blobs;
 mod egress;
-mod foresight;
+mod estimator;
 mod grid;
 mod hindrance;
-mod lane;
+mod id;
 mod meter;
+mod pool;
 mod prices;
 mod privacy;
-mod roster;
 mod settings;
 mod status;
 mod vouchers;
+mod work_queue;
 mod worker;
 
 pub use action::{Action, Computed, Dispatch};
+pub use admission::{Arrival, Greeter, HandshakeLimiter, Limits, Site, Verdict};
 pub use grid::{Grid, MAX_COMPUTING_JOBS, MAX_OPEN_JOBS};
 pub use hindrance::Hindrance;
+pub use id::{TicketId, WorkerId};
+pub use pool::{MAX_LISTED_BANS, PROBATION};
 pub use prices::Prices;
-pub use roster::{MAX_LISTED_BANS, PROBATION, TicketId, WorkerId};
 pub use settings::{GridSettings, Placement, Vote};
 pub use status::{
     JobCounts, JobCountsFields, Status, StatusFields, WorkerState, WorkerStatus,

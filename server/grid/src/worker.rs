@@ -140,7 +140,7 @@ impl Worker {
     /// Numbers the blobs of `job` for this worker, whose id is `id`.
     pub fn dispatch(&mut self, id: WorkerId, job: &Arc<Job>) -> Dispatch {
         let (blob_numbers, new_blobs) = self.blobs.number(&job.blobs);
-        Dispatch { worker: id, job: Arc::clone(job), blob_numbers, new_blobs }
+        Dispatch { worker: id, job: Arc::clone(job), is_exam: false, blob_numbers, new_blobs }
     }
 
     /// When the reply to a job of this much `work`, which has just been sent, turns late for this worker.

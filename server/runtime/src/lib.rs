@@ -9,6 +9,7 @@ mod activity;
 mod driver;
 #[cfg(feature = "http")]
 pub mod http;
+mod network_error;
 mod quic;
 mod recording;
 mod replay;
@@ -20,7 +21,7 @@ mod tickets;
 mod watch;
 
 pub use activity::{Activity, SourceCounts};
-pub use driver::NetworkError;
+pub use network_error::NetworkError;
 pub use npcgrid_engine::habit::{Habits, ImportError, Move, Pattern, Prediction, Response};
 pub use npcgrid_engine::rules::{Kind, ReloadError, Tag};
 pub use npcgrid_engine::terrain::{Ground, Map, MapError, TerrainError};
@@ -43,7 +44,6 @@ pub use tickets::TicketHandle;
 /// Running a [`Server`] over any way of getting its jobs done.
 pub mod drivers {
     pub use crate::driver::{Driver, Lockstep, Threaded, compute};
-    pub use crate::quic::Limits;
     pub use crate::server::with_driver;
 }
 

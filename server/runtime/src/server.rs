@@ -7,11 +7,13 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use npcgrid_advisor::Registry;
 use npcgrid_advisor::with_default_float_mode;
 use npcgrid_engine::rules::{Kind, ReloadError, Tag, needs_restart};
 use npcgrid_engine::terrain::{Ground, Map, TerrainError};
 use npcgrid_engine::view::View;
 use npcgrid_engine::{Changes, Engine, InputError, Inspection, Order};
+use npcgrid_grid::Limits;
 use npcgrid_grid::Status;
 use npcgrid_protocol::Cell;
 
@@ -96,12 +98,20 @@ impl Server {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn listen(settings: &Settings, address: SocketAddr) -> Result<Self, NetworkError> {
-        Ok(with_driver(settings, Box::new(Threaded::listen(&settings.grid, address)?)))
+        Ok(with_driver(
+            settings,
+            Box::new(Threaded::listen(
+                &settings.grid,
+                Registry::built_in(),
+                address,
+                Limits::default(),
+            )?),
+        ))
     }
 
     /// A server with no port, which computes advice on a thread of its own.
     pub fn local(settings: &Settings) -> Result<Self, NetworkError> {
-        Ok(with_driver(settings, Box::new(Threaded::local(&settings.grid)?)))
+        Ok(with_driver(settings, Box::new(Threaded::local(&settings.grid, Registry::built_in())?)))
     }
 
     /// A server with no port and no thread, for tests, replays and lockstep games.
@@ -110,7 +120,7 @@ impl Server {
     /// With a delay of over a minute, none does.
     /// Equal input gives equal output, at any speed, on any machine and in any floating-point mode.
     pub fn lockstep(settings: &Settings, advice_delay: Duration) -> Self {
-        with_driver(settings, Box::new(Lockstep::new(advice_delay)))
+        with_driver(settings, Box::new(Lockstep::new(&Registry::built_in(), advice_delay)))
     }
 
     /// The kind called `name` in the settings.

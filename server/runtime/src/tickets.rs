@@ -2,7 +2,9 @@
 
 use std::net::SocketAddr;
 
-use crate::driver::{Keeper, Threaded};
+use npcgrid_advisor::Registry;
+
+use crate::driver::{SharedTickets, Threaded};
 use crate::server::{Server, with_driver};
 use crate::state::Sanction;
 use crate::{
@@ -21,7 +23,8 @@ impl Server {
         address: SocketAddr,
         state: &StateDir,
     ) -> Result<Self, NetworkError> {
-        Ok(with_driver(settings, Box::new(Threaded::listen_with(&settings.grid, address, state)?)))
+        let driver = Threaded::listen_with(&settings.grid, Registry::built_in(), address, state)?;
+        Ok(with_driver(settings, Box::new(driver)))
     }
 
     /// A way to this server's tickets from any thread, which never holds up a tick.
@@ -37,7 +40,7 @@ impl Server {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn ticket_handle(&self) -> TicketHandle {
-        TicketHandle(self.driver.keeper().cloned())
+        TicketHandle(self.driver.tickets().cloned())
     }
 
     /// Mints a ticket for a name or an [`Invite`], and returns the URL with which workers join.
@@ -88,45 +91,45 @@ impl Server {
 ///
 /// If the server has no port, or has been dropped, it has no tickets.
 #[derive(Debug, Clone)]
-pub struct TicketHandle(Option<Keeper>);
+pub struct TicketHandle(Option<SharedTickets>);
 
 impl TicketHandle {
     /// As [`Server::invite`].
     pub fn invite(&self, invite: impl Into<Invite>) -> Result<JoinUrl, TicketError> {
-        self.keeper()?.invite(invite.into())
+        self.shared()?.invite(invite.into())
     }
 
     /// As [`Server::public_url`].
     pub fn public_url(&self) -> Option<JoinUrl> {
-        self.keeper().ok()?.public_url()
+        self.shared().ok()?.public_url()
     }
 
     /// As [`Server::tickets`].
     pub fn tickets(&self) -> Vec<TicketStatus> {
-        self.keeper().map_or(Vec::new(), Keeper::tickets)
+        self.shared().map_or(Vec::new(), SharedTickets::tickets)
     }
 
     /// One player's tickets, or a page of them all. It fails if the state folder cannot be read.
     pub fn find_tickets(&self, query: &TicketQuery) -> Result<TicketPage, TicketError> {
-        self.keeper().map_or(Ok(TicketPage::default()), |keeper| keeper.find_tickets(query))
+        self.shared().map_or(Ok(TicketPage::default()), |tickets| tickets.find_tickets(query))
     }
 
     /// As [`Server::revoke`].
     pub fn revoke(&self, which: &str) -> Result<usize, TicketError> {
-        self.keeper()?.impose(Sanction::Revoke, which)
+        self.shared()?.impose(Sanction::Revoke, which)
     }
 
     /// As [`Server::ban`].
     pub fn ban(&self, which: &str) -> Result<usize, TicketError> {
-        self.keeper()?.impose(Sanction::Ban, which)
+        self.shared()?.impose(Sanction::Ban, which)
     }
 
     /// As [`Server::unban`].
     pub fn unban(&self, which: &str) -> Result<usize, TicketError> {
-        self.keeper()?.impose(Sanction::Unban, which)
+        self.shared()?.impose(Sanction::Unban, which)
     }
 
-    fn keeper(&self) -> Result<&Keeper, TicketError> {
-        self.0.as_ref().filter(|keeper| !keeper.has_stopped()).ok_or(TicketError::NotListening)
+    fn shared(&self) -> Result<&SharedTickets, TicketError> {
+        self.0.as_ref().filter(|tickets| !tickets.has_stopped()).ok_or(TicketError::NotListening)
     }
 }

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use npcgrid::{Goal, Source, State, Status};
+use npcgrid_advisor::Registry;
 use npcgrid_protocol::{Job, JobId, JobKind, Origin, Outcome};
 use npcgrid_runtime::drivers::{Driver, Lockstep, with_driver};
 use proptest::prelude::*;
@@ -50,7 +51,10 @@ impl Driver for Post {
 
 fn stage(rest: &str) -> (Stage, Arc<Mutex<Mailbox>>) {
     let mailbox = Arc::<Mutex<Mailbox>>::default();
-    let post = Post(Lockstep::new(Duration::from_millis(200)), Arc::clone(&mailbox));
+    let post = Post(
+        Lockstep::new(&Registry::built_in(), Duration::from_millis(200)),
+        Arc::clone(&mailbox),
+    );
     (Stage::over(with_driver(&settings(rest), Box::new(post))), mailbox)
 }
 

@@ -46,7 +46,7 @@ fn assert_caught(invariant: Invariant, cause: &str, plant: impl Fn(&mut Scenario
     let names_it = |verdict: &Verdict| {
         verdict.violations.iter().any(|it| it.invariant == invariant && it.cause.contains(cause))
     };
-    for seed in 0..60 {
+    for seed in 0..300 {
         let mut scenario = Scenario::new(seed);
         let mut trace = play(&scenario);
         assert_eq!(check(&scenario, &trace, None).violations, []);

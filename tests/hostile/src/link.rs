@@ -46,7 +46,8 @@ pub fn seeds() -> Vec<Vec<u8>> {
     seeds.extend([Reply::Busy, Reply::Miss, Reply::Refused].iter().map(encoded));
     for sample in npcgrid_corpus::samples() {
         let blob_numbers = (0..sample.blobs.len()).map(|index| 1 << (index % 64)).collect();
-        seeds.push(encoded(&Request { kind: sample.kind, blob_numbers, glimpse: sample.glimpse }));
+        let (kind, is_exam, glimpse) = (sample.kind, sample.blobs.is_empty(), sample.glimpse);
+        seeds.push(encoded(&Request { kind, is_exam, blob_numbers, glimpse }));
         seeds.push(encoded(&Reply::Advice(Packed(&sample.advice))));
     }
     seeds

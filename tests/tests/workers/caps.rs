@@ -5,14 +5,14 @@
 use std::time::Instant;
 
 use npcgrid::WorkerState::Banned;
-use npcgrid_advisor::{Advisor, Registry};
+use npcgrid_advisor::Advisor;
 use npcgrid_protocol::link::{ALPN, Dismissal, Reply};
 use npcgrid_protocol::{Blob, Job, MAX_BLOB_BYTES, Outcome};
 use npcgrid_runtime::drivers::{Driver, compute};
 use npcgrid_worker::{Cap, Options, State, Worker};
 
 use crate::peers::{MockServer, dismissal};
-use crate::requests::{framed, reply, request, send};
+use crate::requests::{framed, marked_request, reply, send};
 use crate::rig::{PATIENCE, Rig, crowded_field_job, field_job, until};
 
 const BATCH: u64 = 8;
@@ -82,21 +82,18 @@ async fn the_upload_cap_holds() {
 }
 
 #[tokio::test]
-async fn a_resting_worker_still_sits_the_exams_that_open_a_connection() {
+async fn a_resting_worker_still_sits_an_exam() {
     let server = MockServer::start(ALPN, true);
     let options = Options::default().low_priority(false).max_download(20_000);
     let worker = Worker::start(&server.url, &options).unwrap();
-    let connection = server.welcome_to(&Registry::built_in().kinds()).await;
+    let connection = server.welcome().await;
     let (job, mut blobs) = (field_job(1), connection.open_uni().await.unwrap());
     let filler = framed(&Blob::new(&[7; MAX_BLOB_BYTES])).repeat(100);
     blobs.write_all(&[filler, framed(&job.blobs[0])].concat()).await.unwrap();
     until("the worker to rest", || worker.status().state == State::Resting(Cap::Download)).await;
-    for number in 0..=Registry::built_in().kinds().len() {
-        let reply = reply(send(&connection, &request(&job, 100)).await).await;
-        assert_eq!(
-            Reply::decode(&reply) == Ok(Reply::Busy),
-            number == Registry::built_in().kinds().len()
-        );
+    for is_exam in [false, true] {
+        let reply = reply(send(&connection, &marked_request(&job, 100, is_exam)).await).await;
+        assert_eq!(Reply::decode(&reply).unwrap().advice().is_some(), is_exam);
     }
     assert_eq!((worker.status().jobs, worker.status().declined_jobs), (0, 1));
 }

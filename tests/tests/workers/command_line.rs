@@ -5,7 +5,7 @@ use npcgrid::WorkerState::Banned;
 use npcgrid_protocol::link::Dismissal;
 use npcgrid_protocol::url::{CertificateHash, Ticket, UrlParts};
 
-use crate::peers::{MockServer, dismissal, join_and_lie};
+use crate::peers::{dismissal, join_and_lie};
 use crate::process::WorkerProcess;
 use crate::rig::Rig;
 
@@ -45,15 +45,6 @@ async fn a_wrong_certificate_and_an_unknown_ticket_are_named() {
     let unknown = JoinUrl::new(address, url.certificate(), Ticket::new([0; 16]));
     assert!(WorkerProcess::join(&unknown).failure().await.contains("does not know the ticket"));
     assert_eq!(rig.states(), []);
-}
-
-#[tokio::test]
-async fn a_wrong_version_is_named() {
-    let server = MockServer::start(b"npcgrid/0", true);
-    tokio::select! {
-        message = WorkerProcess::join(&server.url).failure() => assert!(message.contains("another version")),
-        _ = server.accept() => panic!("the worker said hello"),
-    }
 }
 
 #[tokio::test]

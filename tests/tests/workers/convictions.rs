@@ -5,21 +5,16 @@ use std::fs;
 use npcgrid::WorkerState::{Active, Banned};
 use npcgrid::{Invite, JoinUrl, StateDir};
 use npcgrid_protocol::link::{self, Dismissal};
-use npcgrid_runtime::drivers::{Driver, Threaded};
+use npcgrid_runtime::drivers::Driver;
 use npcgrid_worker::Worker;
 use quinn::Connection;
 use tempfile::TempDir;
 
 use crate::peers::{dismissal, greet, hello, join, join_and_lie};
-use crate::rig::{LOOPBACK, Rig, until};
-
-fn serve(state: &StateDir) -> Rig {
-    let settings = toml::from_str("placement = 'grid'").unwrap();
-    Rig::over(Threaded::listen_with(&settings, LOOPBACK, state).unwrap())
-}
+use crate::rig::{Rig, until};
 
 fn invite_the_liar(rig: &Rig) -> JoinUrl {
-    rig.driver.keeper().unwrap().invite(Invite::new("liar").player(7)).unwrap()
+    rig.driver.tickets().unwrap().invite(Invite::new("liar").player(7)).unwrap()
 }
 
 /// An honest worker, and a liar with its URL.
@@ -36,13 +31,13 @@ fn bans(state: &StateDir) -> Vec<bool> {
 async fn a_conviction_is_stored_while_the_server_runs_and_outlasts_it_until_it_is_lifted() {
     let folder = TempDir::new().unwrap();
     let state = StateDir::open(&folder).unwrap();
-    let mut rig = serve(&state);
+    let (mut rig, _) = Rig::open_on(&state);
     let (honest, _liar, url) = hire_a_liar(&mut rig).await;
     rig.get_advice_until_a_ban().await;
     until("the ban to be stored", || bans(&state) == [false, true]).await;
     drop((honest, rig));
 
-    let mut rig = serve(&state);
+    let (mut rig, _) = Rig::open_on(&state);
     assert_eq!(rig.states(), [Banned]);
     let url = url.via(rig.invite(false).address().parse().unwrap());
     let connection = greet(&url, &link::encoded(&hello(&url))).await;
@@ -56,7 +51,7 @@ async fn a_conviction_is_stored_while_the_server_runs_and_outlasts_it_until_it_i
 async fn a_conviction_that_cannot_be_stored_holds_and_is_stored_as_soon_as_it_can_be() {
     let folder = TempDir::new().unwrap();
     let state = StateDir::open(&folder).unwrap();
-    let mut rig = serve(&state);
+    let (mut rig, _) = Rig::open_on(&state);
     let (_honest, liar, url) = hire_a_liar(&mut rig).await;
     let second = invite_the_liar(&rig);
     let (path, aside) = (folder.path().join("tickets"), folder.path().join("aside"));

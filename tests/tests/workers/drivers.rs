@@ -4,18 +4,17 @@ use std::net::UdpSocket;
 use std::sync::Arc;
 use std::time::Duration;
 
-use npcgrid_grid::GridSettings;
+use npcgrid_advisor::Registry;
+use npcgrid_grid::{GridSettings, Limits};
 use npcgrid_protocol::{Blob, Failure, Job, MAX_BLOB_BYTES, MAX_BLOBS_PER_JOB, Origin, Outcome};
 use npcgrid_runtime::drivers::{Driver, Lockstep, Threaded};
-use npcgrid_sim::game::network::{Conditions, Relay};
-use npcgrid_worker::State;
 
 use crate::rig::{LOOPBACK, Rig, field_job, find, right_outcome, until};
 
 #[test]
 fn lockstep_releases_advice_after_its_delay_and_fails_what_would_miss_its_deadline() {
     let seconds = Duration::from_secs;
-    let mut driver = Lockstep::new(seconds(2));
+    let mut driver = Lockstep::new(&Registry::built_in(), seconds(2));
     let (patient, hasty) = (field_job(1), Job { deadline: seconds(1), ..field_job(2) });
     driver.submit(seconds(10), Arc::new(patient.clone()));
     driver.submit(seconds(10), Arc::new(hasty.clone()));
@@ -24,12 +23,12 @@ fn lockstep_releases_advice_after_its_delay_and_fails_what_would_miss_its_deadli
         [10, 11, 11, 12, 12].map(|now| driver.poll(seconds(now))),
         [None, Some(late), None, Some(right_outcome(&patient, Origin::Local)), None]
     );
-    assert!(driver.keeper().is_none());
+    assert!(driver.tickets().is_none());
 }
 
 #[tokio::test]
 async fn the_local_driver_advises_without_allocating_on_the_tick_and_lets_go_of_its_jobs() {
-    let mut driver = Threaded::local(&GridSettings::default()).unwrap();
+    let mut driver = Threaded::local(&GridSettings::default(), Registry::built_in()).unwrap();
     let jobs: Vec<_> = (0..150).map(|number| Arc::new(field_job(number))).collect();
     let mut allocations = allocation_counter::measure(|| {
         jobs.iter().for_each(|job| driver.submit(Duration::ZERO, Arc::clone(job)));
@@ -83,24 +82,6 @@ async fn a_job_with_the_most_and_largest_blobs_is_answered() {
 }
 
 #[tokio::test]
-async fn a_worker_behind_a_relay_reconnects_after_an_outage_as_one_worker() {
-    let mut rig = Rig::new();
-    let url = rig.invite(true);
-    let open = Conditions::with_round_trip(Duration::from_millis(50));
-    let relay = Relay::start(LOOPBACK, url.address().parse().unwrap(), open.clone()).unwrap();
-    let worker = rig.hire(&url.via(relay.address())).await;
-    rig.get_advice(|_| {}).await;
-
-    let outages = vec![Duration::ZERO..Duration::from_secs(3600); 1];
-    relay.set_conditions(Conditions { outages, ..open.clone() }).unwrap();
-    until("the worker to notice", || worker.status().state == State::Connecting).await;
-    relay.set_conditions(open).unwrap();
-    until("the worker to join again", || worker.status().state == State::Joined).await;
-    rig.get_advice(|_| {}).await;
-    assert_eq!(rig.states().len(), 1);
-}
-
-#[tokio::test]
 async fn a_dropped_driver_frees_its_port_and_its_workers_say_what_they_cannot_reach() {
     let mut rig = Rig::new();
     let url = rig.invite(true);
@@ -115,6 +96,7 @@ async fn a_dropped_driver_frees_its_port_and_its_workers_say_what_they_cannot_re
 fn a_port_in_use_is_named() {
     let taken = UdpSocket::bind(LOOPBACK).unwrap();
     let address = taken.local_addr().unwrap();
-    let error = Threaded::listen(&GridSettings::default(), address).unwrap_err();
+    let (settings, limits) = (GridSettings::default(), Limits::default());
+    let error = Threaded::listen(&settings, Registry::built_in(), address, limits).unwrap_err();
     assert!(error.to_string().starts_with(&format!("cannot listen on UDP {address}: ")), "{error}");
 }

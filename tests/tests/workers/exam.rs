@@ -3,13 +3,12 @@
 use npcgrid::WorkerState::Active;
 use npcgrid_advisor::Registry;
 use npcgrid_protocol::link::{ALPN, Dismissal};
-use npcgrid_protocol::{Failure, JobKind, Outcome};
+use npcgrid_protocol::{Failure, Outcome};
 use npcgrid_runtime::drivers::Driver;
 
 use crate::peers::{MockServer, Peer, dismissal, sit_exam};
 use crate::process::WorkerProcess;
-use crate::requests::{framed, reply, request, send};
-use crate::rig::{Rig, field_job};
+use crate::rig::Rig;
 
 #[tokio::test]
 async fn one_wrong_bit_in_any_kind_turns_a_worker_away_and_bans_nobody() {
@@ -43,20 +42,6 @@ async fn a_worker_that_has_only_sat_its_exams_has_computed_no_job() {
     let url = rig.invite(true);
     let status = rig.hire(&url).await.stop();
     assert_eq!((status.jobs, status.declined_jobs), (0, 0));
-}
-
-#[tokio::test]
-async fn only_the_kinds_that_both_sides_have_bring_an_exam() {
-    let server = MockServer::start(ALPN, true);
-    let worker = server.hire();
-    let kinds = [JobKind::FIELD, JobKind::FIELD, JobKind { id: 999, version: 1 }];
-    let (connection, job) = (server.welcome_to(&kinds).await, field_job(1));
-    let mut blobs = connection.open_uni().await.unwrap();
-    blobs.write_all(&framed(&job.blobs[0])).await.unwrap();
-    for jobs in 0..3 {
-        reply(send(&connection, &request(&job, 0)).await).await;
-        assert_eq!(worker.status().jobs, jobs);
-    }
 }
 
 #[tokio::test]

@@ -1,10 +1,10 @@
-//! What a server makes of a worker that is mute, malformed or out of date.
+//! What a server makes of a worker that is mute or malformed.
 
 use std::time::Duration;
 
 use npcgrid::WorkerState::Active;
 use npcgrid_protocol::link::{self, Dismissal, Hello, Reply};
-use npcgrid_protocol::{Failure, Job, JobKind, Outcome};
+use npcgrid_protocol::{Failure, Job, Outcome};
 
 use crate::peers::{dismissal, greet, hello, join, join_and_reply};
 use crate::rig::{Rig, until};
@@ -46,15 +46,6 @@ async fn a_malformed_reply_is_named_and_is_neither_advice_nor_grounds_for_a_ban(
     }
     let _worker = rig.hire(&url).await;
     rig.get_advice(|_| {}).await;
-}
-
-#[tokio::test]
-async fn a_worker_with_no_job_kind_in_common_is_told_so() {
-    let mut rig = Rig::new();
-    let url = rig.invite(false);
-    let kinds = vec![JobKind { version: u16::MAX, ..JobKind::FIELD }];
-    let connection = greet(&url, &link::encoded(&Hello { kinds, ..hello(&url) })).await;
-    assert_eq!(dismissal(&connection).await.0, Dismissal::NoCommonKind);
 }
 
 #[tokio::test]

@@ -4,21 +4,15 @@ use std::time::Instant;
 
 use npcgrid::WorkerState::{Active, Banned, Probation};
 use npcgrid::{JoinUrl, Server, Settings, StateDir, Status, WorkerState};
+use npcgrid_grid::Limits;
 use npcgrid_protocol::link::Dismissal;
 use npcgrid_protocol::{Failure, Outcome};
-use npcgrid_runtime::drivers::{Driver, Limits, Threaded};
+use npcgrid_runtime::drivers::Driver;
 use tempfile::TempDir;
 
 use crate::peers::{Peer, dismissal, lie};
 use crate::process::WorkerProcess;
 use crate::rig::{LOOPBACK, PATIENCE, Rig, until};
-
-fn serve(state: &StateDir) -> (Rig, JoinUrl) {
-    let settings = toml::from_str("placement = 'grid'\nopen_joining = true").unwrap();
-    let driver = Threaded::listen_with(&settings, LOOPBACK, state).unwrap();
-    let url = driver.keeper().unwrap().public_url().unwrap();
-    (Rig::over(driver), url)
-}
 
 fn listed(status: &Status) -> Vec<(&str, WorkerState)> {
     status.workers.iter().map(|worker| (&*worker.name, worker.state)).collect()
@@ -55,7 +49,7 @@ async fn a_real_worker_joins_by_the_public_url_and_guests_on_probation_decide_no
 async fn a_liars_ban_covers_its_address_and_outlasts_the_server_until_it_is_lifted() {
     let folder = TempDir::new().unwrap();
     let state = StateDir::open(&folder).unwrap();
-    let (mut rig, url) = serve(&state);
+    let (mut rig, url) = Rig::open_on(&state);
     let ticket = rig.invite(true);
     let honest = rig.hire(&ticket).await;
     let housemate = Peer::at(2).join(&url).await;
@@ -75,7 +69,7 @@ async fn a_liars_ban_covers_its_address_and_outlasts_the_server_until_it_is_lift
     assert_eq!(listed(&rig.driver.status())[1..], expected);
     drop((honest, rig));
 
-    let (mut rig, url) = serve(&state);
+    let (mut rig, url) = Rig::open_on(&state);
     assert_eq!(refusal(2, &url).await, Dismissal::Banned);
     let ban = state.tickets().unwrap().pop().unwrap();
     assert_eq!((&*ban.name, ban.banned), ("guest 127.0.0.2", true));

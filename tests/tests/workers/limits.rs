@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
+use npcgrid_grid::Limits;
 use npcgrid_protocol::link::Dismissal;
-use npcgrid_runtime::drivers::Limits;
 use quinn::{ConnectionError, TransportErrorCode};
 use tokio::task::JoinSet;
 

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::sync::Mutex;
 
-use npcgrid_runtime::drivers::Limits;
+use npcgrid_grid::Limits;
 
 use crate::peers::join;
 use crate::rig::{Rig, find};

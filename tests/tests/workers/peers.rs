@@ -11,7 +11,7 @@ use npcgrid_protocol::field::{FieldAdvice, NO_SOURCE, Region};
 use npcgrid_protocol::link::{self, Dismissal, Hello, Reply, Request, Welcome};
 use npcgrid_protocol::url::{CertificateHash, Ticket, UrlParts};
 use npcgrid_protocol::wire::Packed;
-use npcgrid_worker::internal::tls_config;
+use npcgrid_quic::tls_config;
 use npcgrid_worker::{Options, Worker};
 use quinn::crypto::rustls::{QuicClientConfig, QuicServerConfig};
 use quinn::{ClientConfig, Connection, ConnectionError, Endpoint, ServerConfig, TransportConfig};
@@ -30,6 +30,7 @@ pub fn hello(url: &JoinUrl) -> Hello {
 pub struct Peer {
     address: Ipv4Addr,
     instance: [u8; 8],
+    pub alpn: &'static [u8],
     pub transport: TransportConfig,
 }
 
@@ -40,13 +41,14 @@ impl Peer {
         let instance = MADE.fetch_add(1, Ordering::Relaxed).to_le_bytes();
         let mut transport = TransportConfig::default();
         transport.keep_alive_interval(Some(link::IDLE_TIMEOUT / 6));
-        Self { address: Ipv4Addr::new(127, 0, 0, host), instance, transport }
+        Self { address: Ipv4Addr::new(127, 0, 0, host), instance, alpn: link::ALPN, transport }
     }
 
     /// Shakes hands, and says nothing.
     pub async fn connect(self, url: &JoinUrl) -> Result<Connection, ConnectionError> {
-        let tls = QuicClientConfig::try_from(tls_config(url.certificate())).unwrap();
-        let mut config = ClientConfig::new(Arc::new(tls));
+        let mut tls = tls_config(url.certificate());
+        tls.alpn_protocols = vec![self.alpn.to_vec()];
+        let mut config = ClientConfig::new(Arc::new(QuicClientConfig::try_from(tls).unwrap()));
         config.transport_config(Arc::new(self.transport));
         let endpoint = Endpoint::client((self.address, 0).into()).unwrap();
         endpoint.connect_with(config, url.address().parse().unwrap(), "npcgrid").unwrap().await
@@ -90,9 +92,9 @@ pub async fn sit_exam(connection: &Connection, spoil: impl Fn(JobKind, &mut [u8]
     for _ in Registry::built_in().kinds() {
         let (mut send, mut receive) = connection.accept_bi().await.ok()?;
         let request = receive.read_to_end(Request::MAX_BYTES).await.ok()?;
-        let Request { kind, glimpse, .. } = Request::decode(&request).unwrap();
+        let Request { kind, is_exam, glimpse, .. } = Request::decode(&request).unwrap();
         let job = Registry::built_in().exams().find(|exam| exam.kind == kind).unwrap();
-        assert_eq!(glimpse.0, job.glimpse);
+        assert!(is_exam && glimpse.0 == job.glimpse);
         let mut advice = right_advice(&job);
         spoil(kind, &mut advice);
         send.write_all(&link::encoded(&Reply::Advice(Packed(&advice)))).await.ok()?;
@@ -185,34 +187,24 @@ impl MockServer {
         Worker::start(&self.url, &Options::default().low_priority(false)).unwrap()
     }
 
-    /// The next connection and its first message, passing over attempts that the worker gave up.
-    pub async fn hear(&self) -> (Connection, Vec<u8>) {
+    /// The next connection that says hello, passing over attempts that the worker gave up.
+    pub async fn accept(&self) -> Connection {
         loop {
             let incoming = timeout(PATIENCE, self.endpoint.accept()).await.unwrap().unwrap();
             if let Ok(connection) = incoming.await
                 && let Ok(mut stream) = connection.accept_uni().await
             {
-                return (connection, stream.read_to_end(Hello::MAX_BYTES).await.unwrap());
+                let hello = stream.read_to_end(Hello::MAX_BYTES).await.unwrap();
+                assert_eq!(Hello::decode(&hello).unwrap().ticket, self.url.ticket());
+                return connection;
             }
         }
     }
 
-    /// The next connection that says hello.
-    pub async fn accept(&self) -> Connection {
-        let (connection, hello) = self.hear().await;
-        assert_eq!(Hello::decode(&hello).unwrap().ticket, self.url.ticket());
-        connection
-    }
-
-    /// The next worker, welcomed so that it expects no exam.
+    /// The next worker, once it has been welcomed.
     pub async fn welcome(&self) -> Connection {
-        self.welcome_to(&[]).await
-    }
-
-    /// The next worker, which then expects an exam for each of `kinds` that it knows.
-    pub async fn welcome_to(&self, kinds: &[JobKind]) -> Connection {
         let connection = self.accept().await;
-        let welcome = link::encoded(&Welcome { kinds: kinds.to_vec() });
+        let welcome = link::encoded(&Welcome { kinds: Registry::built_in().kinds() });
         connection.open_uni().await.unwrap().write_all(&welcome).await.unwrap();
         connection
     }

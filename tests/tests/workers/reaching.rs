@@ -5,11 +5,12 @@ use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
 use std::time::Duration;
 
 use npcgrid::{JoinUrl, StateDir};
+use npcgrid_advisor::Registry;
 use npcgrid_protocol::link::ALPN;
-use npcgrid_runtime::drivers::Threaded;
 use npcgrid_sim::game::network::{Conditions, Relay};
-use npcgrid_worker::internal::{Dialling, with_dialling};
 use npcgrid_worker::{Options, State, Worker};
+use npcgrid_worker_runtime::dial::Dialling;
+use npcgrid_worker_runtime::start_with;
 
 use crate::middlebox::Middlebox;
 use crate::peers::MockServer;
@@ -19,11 +20,16 @@ fn address(url: &JoinUrl) -> SocketAddr {
     url.address().parse().unwrap()
 }
 
+fn start(url: &JoinUrl, dialling: Dialling) -> Worker {
+    start_with(url, &Options::default().low_priority(false), Registry::built_in(), dialling)
+        .unwrap()
+}
+
 /// A worker for `url` by way of a name, which resolves to `addresses`.
 fn start_by_name(url: &JoinUrl, addresses: &[SocketAddr]) -> Worker {
     let url = url.to_string().replace("127.0.0.1", "play.invalid").parse().unwrap();
     let dialling = Dialling { addresses: Some(addresses.to_vec()), ..Dialling::default() };
-    Worker::start(&url, &with_dialling(Options::default().low_priority(false), dialling)).unwrap()
+    start(&url, dialling)
 }
 
 /// Both loopback addresses, or just one twice on a machine without IPv6.
@@ -39,8 +45,8 @@ async fn in_a_long_outage_it_names_udp_and_the_port_backs_off_to_a_cap_and_recov
     let open = Conditions::with_round_trip(Duration::from_millis(20));
     let relay = Relay::start(LOOPBACK, address(&url), open.clone()).unwrap();
     let dialling = Dialling { speed: 60, ..Dialling::default() };
-    let worker =
-        rig.hire_with(&url.via(relay.address()), with_dialling(Options::default(), dialling)).await;
+    let worker = start(&url.via(relay.address()), dialling);
+    rig.until_listed(1).await;
     rig.get_advice(|_| {}).await;
 
     let outages = vec![Duration::ZERO..Duration::from_secs(3600); 1];
@@ -64,7 +70,8 @@ async fn a_worker_whose_port_never_gets_through_again_takes_a_new_one() {
     let mut rig = Rig::new();
     let middlebox = Middlebox::before(&rig.invite(true)).await;
     let dialling = Dialling { speed: 5, ..Dialling::default() };
-    let worker = rig.hire_with(&middlebox.url, with_dialling(Options::default(), dialling)).await;
+    let worker = start(&middlebox.url, dialling);
+    rig.until_listed(1).await;
     let stale = middlebox.rules().client;
     middlebox.rules().stale_client = stale;
     until("a new port", || middlebox.rules().client != stale).await;
@@ -76,8 +83,7 @@ async fn a_worker_whose_port_never_gets_through_again_takes_a_new_one() {
 async fn a_server_that_died_without_a_word_resets_its_old_connections_once_it_is_back() {
     let folder = tempfile::tempdir().unwrap();
     let state = StateDir::open(folder.path().join("state")).unwrap();
-    let settings = toml::from_str("placement = 'grid'").unwrap();
-    let start = || Rig::over(Threaded::listen_with(&settings, LOOPBACK, &state).unwrap());
+    let start = || Rig::open_on(&state).0;
     let mut rig = start();
     let middlebox = Middlebox::before(&rig.invite(true)).await;
     let worker = rig.hire(&middlebox.url).await;
@@ -159,8 +165,7 @@ async fn a_worker_that_sleeps_past_the_idle_timeout_with_a_job_returns_unaided_a
 
     WorkerProcess::prepare();
     // With no audits, the referee works only if the sleeper's job is taken for a dispute.
-    let settings = toml::from_str("placement = 'grid'\naudit_rate = 0").unwrap();
-    let mut rig = Rig::over(Threaded::listen(&settings, LOOPBACK).unwrap());
+    let mut rig = Rig::with("audit_rate = 0", Registry::built_in(), Default::default());
     let (awake, asleep) = (rig.invite(false), rig.invite(false));
     let _witness = rig.hire(&awake).await;
     let sleeper = WorkerProcess::join(&asleep);

@@ -4,8 +4,9 @@ use std::net::{Ipv4Addr, SocketAddr, SocketAddrV4};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use npcgrid::{Invite, JoinUrl, WorkerState};
-use npcgrid_advisor::Advisor;
+use npcgrid::{Invite, JoinUrl, StateDir, WorkerState};
+use npcgrid_advisor::{Advisor, Registry};
+use npcgrid_grid::{GridSettings, Limits};
 use npcgrid_protocol::field::{
     Expansion, NO_SOURCE, Place, Profile, Region, Source, Subject, Walls,
 };
@@ -13,7 +14,7 @@ use npcgrid_protocol::law::Law;
 use npcgrid_protocol::tile::Tile;
 use npcgrid_protocol::wire::{self, Packed};
 use npcgrid_protocol::{Job, JobId, JobKind, Origin, Outcome};
-use npcgrid_runtime::drivers::{Driver, Limits, Threaded, compute};
+use npcgrid_runtime::drivers::{Driver, Threaded, compute};
 use npcgrid_worker::{Options, Worker};
 
 /// Any free port on loopback.
@@ -81,6 +82,10 @@ pub fn right_outcome(job: &Job, origin: Origin) -> Outcome {
     Outcome::Accepted { id: job.id, advice: right_advice(job), origin }
 }
 
+fn settings(more: &str) -> GridSettings {
+    toml::from_str(&format!("placement = 'grid'\n{more}")).unwrap()
+}
+
 /// A listening driver that places every job on the grid.
 pub struct Rig {
     pub driver: Threaded,
@@ -89,24 +94,33 @@ pub struct Rig {
 
 impl Rig {
     pub fn new() -> Self {
-        let settings = toml::from_str("placement = 'grid'").unwrap();
-        Self::over(Threaded::listen(&settings, LOOPBACK).unwrap())
+        Self::with("", Registry::built_in(), Limits::default())
     }
 
-    pub fn over(driver: Threaded) -> Self {
-        Self { driver, jobs_made: 0 }
+    pub fn with(more_settings: &str, advisors: Registry, limits: Limits) -> Self {
+        let driver = Threaded::listen(&settings(more_settings), advisors, LOOPBACK, limits);
+        Self { driver: driver.unwrap(), jobs_made: 0 }
     }
 
     /// One that guests may join too, and its public URL.
     pub fn open(limits: Limits) -> (Self, JoinUrl) {
-        let settings = toml::from_str("placement = 'grid'\nopen_joining = true").unwrap();
-        let driver = Threaded::listen_within(&settings, LOOPBACK, limits).unwrap();
-        let url = driver.keeper().unwrap().public_url().unwrap();
-        (Self::over(driver), url)
+        Self::with("open_joining = true", Registry::built_in(), limits).and_public_url()
+    }
+
+    /// The same, on a state folder.
+    pub fn open_on(state: &StateDir) -> (Self, JoinUrl) {
+        let settings = settings("open_joining = true");
+        let driver = Threaded::listen_with(&settings, Registry::built_in(), LOOPBACK, state);
+        Self { driver: driver.unwrap(), jobs_made: 0 }.and_public_url()
+    }
+
+    fn and_public_url(self) -> (Self, JoinUrl) {
+        let url = self.driver.tickets().unwrap().public_url().unwrap();
+        (self, url)
     }
 
     pub fn invite(&mut self, trusted: bool) -> JoinUrl {
-        self.driver.keeper().unwrap().invite(Invite::new("alice").trusted(trusted)).unwrap()
+        self.driver.tickets().unwrap().invite(Invite::new("alice").trusted(trusted)).unwrap()
     }
 
     /// Starts a worker on threads of this process, and waits for it to join.

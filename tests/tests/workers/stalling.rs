@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
+use npcgrid_grid::Limits;
 use npcgrid_protocol::link::{self, Dismissal, Reply, Request};
 use npcgrid_protocol::wire::Packed;
 use npcgrid_protocol::{
     Blob, Failure, Job, MAX_BLOB_BYTES, MAX_BLOBS_PER_JOB, MAX_GLIMPSE_BYTES, Origin, Outcome,
 };
-use npcgrid_runtime::drivers::Limits;
 use quinn::{ReadError, ReadToEndError};
 use tokio::time::{sleep, timeout};
 

@@ -6,11 +6,11 @@
 //! A job kind is a module that implements [`Advise`], and a line in [`Registry::built_in_at`].
 
 mod binding;
+mod exam_random;
 mod field;
 pub mod mining;
 mod registry;
 mod route;
-mod scenery;
 
 use fearless_simd::Level;
 pub use npcgrid_float::with_default_float_mode;

@@ -5,8 +5,8 @@ use std::time::Duration;
 use npcgrid_protocol::JobId;
 
 use super::Grid;
-use crate::lane::Lane;
 use crate::meter::Reading;
+use crate::work_queue::WorkQueue;
 
 impl Grid {
     /// The CPU time so far of the threads that ship and that compute, and the `handshakes` that
@@ -29,14 +29,14 @@ impl Grid {
             bytes: self.totals.bytes_sent,
             handshakes,
         };
-        self.prices = self.meter.read(reading, self.roster.worker_count());
+        self.prices = self.meter.read(reading, self.pool.worker_count());
         let unit_nanos = self.prices.unit_nanos;
-        self.lanes().into_iter().for_each(|lane| lane.reprice(now, unit_nanos));
+        self.queues().into_iter().for_each(|queue| queue.reprice(now, unit_nanos));
     }
 
     /// The next job that a budget lets start.
     pub(super) fn start_computing(&mut self, now: Duration) -> Option<JobId> {
-        self.lanes().into_iter().find_map(|lane| lane.start(now))
+        self.queues().into_iter().find_map(|queue| queue.start(now))
     }
 
     pub(super) fn referee_work(&self) -> u64 {
@@ -44,7 +44,7 @@ impl Grid {
     }
 
     /// The most urgent first.
-    pub(super) fn lanes(&mut self) -> [&mut Lane; 3] {
+    pub(super) fn queues(&mut self) -> [&mut WorkQueue; 3] {
         [&mut self.disputes, &mut self.local, &mut self.audits]
     }
 }

@@ -91,11 +91,11 @@ impl Grid {
         let can_decide = |(tickets, any_trusted): (usize, bool)| {
             tickets > 1 || any_trusted || (tickets == 1 && self.settings.vote == Vote::First)
         };
-        let present = self.roster.voters(|_| true);
+        let present = self.pool.voters(|_| true);
         let mut round_trips = workers.iter().filter_map(|worker| worker.round_trip);
         if self.settings.placement == Placement::Local {
             Some(Hindrance::LocalPlacement)
-        } else if !can_decide(present) && self.roster.has_novices() {
+        } else if !can_decide(present) && self.pool.has_probationers() {
             Some(Hindrance::Probation)
         } else if present.0 == 0 {
             Some(Hindrance::NoWorkers)
@@ -103,9 +103,9 @@ impl Grid {
             Some(Hindrance::LoneTicket)
         } else if round_trips.all(|round_trip| round_trip >= self.settings.deadline()) {
             Some(Hindrance::Late)
-        } else if !can_decide(self.roster.voters(|worker| !worker.is_silent())) {
+        } else if !can_decide(self.pool.voters(|worker| !worker.is_silent())) {
             let is_excused = |worker: &Worker| !worker.is_silent() || worker.is_lossy();
-            let are_links_at_fault = can_decide(self.roster.voters(is_excused));
+            let are_links_at_fault = can_decide(self.pool.voters(is_excused));
             Some(if are_links_at_fault { Hindrance::LossyLinks } else { Hindrance::SilentWorkers })
         } else {
             self.symptoms.cause()

@@ -4,42 +4,44 @@ use std::time::Duration;
 
 use npcgrid_protocol::{Failure, Origin, Outcome};
 
-use super::{Grid, OpenJob, Own, Told};
+use super::{Grid, OpenJob, OwnAnswer, Reported};
 use crate::ballot::{Answer, Replica};
-use crate::roster::Standing;
+use crate::pool::Standing;
 
 impl Grid {
     /// Draws whatever conclusion the replies so far allow.
     pub(super) fn judge(&mut self, now: Duration, open: &mut OpenJob) {
-        if let Own::Known(truth) = open.own {
+        if let OwnAnswer::Known(truth) = open.own {
             return self.enforce(open, truth);
         }
         let has_referee = self.disputes.is_open();
         let is_contested = open.ballot.is_contested();
         match open.ballot.winner() {
-            _ if open.told != Told::Nothing || (has_referee && is_contested) => {}
+            _ if open.reported != Reported::Nothing || (has_referee && is_contested) => {}
             Some(winner) => self.accept_on_trust(now, open, winner),
             None if is_contested && !open.ballot.awaits_a_vote() => {
                 self.fail(open, Failure::Disputed);
             }
             None => {}
         }
-        if has_referee && open.own == Own::Unasked && open.ballot.is_disputed() {
+        if has_referee && open.own == OwnAnswer::Unasked && open.ballot.is_disputed() {
             // A guest on probation is judged only from budget in hand, so that no flood of them
             // can crowd out the disputes that hold up advice.
             let may_wait = open.ballot.was_contested();
             let wait = if may_wait { self.settings.deadline() } else { Duration::ZERO };
             if self.disputes.admit(now, &open.job, wait) {
-                open.own = Own::Refereeing;
+                open.own = OwnAnswer::Refereeing;
             } else if is_contested {
-                open.own = Own::Unknowable;
+                open.own = OwnAnswer::Unknowable;
                 self.fail(open, Failure::Disputed);
             } else {
                 // Unjudged is not guilty, but it earns no vote either.
-                open.ballot.dissenting_novices().for_each(|it| self.roster.restart_probation(it));
+                open.ballot
+                    .dissenting_probationers()
+                    .for_each(|it| self.pool.restart_probation(it));
             }
         }
-        if open.is_challenged && !matches!(open.own, Own::Advising | Own::Refereeing) {
+        if open.is_challenged && !matches!(open.own, OwnAnswer::Advising | OwnAnswer::Refereeing) {
             self.revoke(open);
         }
     }
@@ -50,18 +52,18 @@ impl Grid {
         let voters = || open.ballot.voters_for(answer);
         open.voucher = Some(self.vouchers.add(now, &open.job, voters().map(|it| it.ticket)));
         if !voters().any(|voter| voter.standing == Standing::Trusted)
-            && open.own == Own::Unasked
-            && self.auditor.picks(&open.job, self.roster.tickets_present())
+            && open.own == OwnAnswer::Unasked
+            && self.auditor.picks(&open.job, self.pool.tickets_present())
             && self.audits.admit(now, &open.job, self.settings.deadline())
         {
-            open.own = Own::Refereeing;
+            open.own = OwnAnswer::Refereeing;
             self.totals.audits += 1;
         }
     }
 
     /// Bans whoever contradicts the server's own answer. Nothing else convicts a worker.
     fn enforce(&mut self, open: &mut OpenJob, truth: Answer) {
-        if matches!(open.told, Told::Accepted(answer) if answer != truth) {
+        if matches!(open.reported, Reported::Accepted(answer) if answer != truth) {
             self.auditor.alert();
             self.revoke(open);
         }
@@ -79,8 +81,8 @@ impl Grid {
 
     /// Takes back advice that was accepted on workers' word, unless that has been done.
     fn revoke(&mut self, open: &mut OpenJob) {
-        if let (Told::Accepted(_), Some(voucher)) = (open.told, open.voucher) {
-            open.told = Told::NoAdvice;
+        if let (Reported::Accepted(_), Some(voucher)) = (open.reported, open.voucher) {
+            open.reported = Reported::NoAdvice;
             self.vouchers.forget(voucher);
             self.tell(Outcome::Revoked { id: open.job.id });
         }
@@ -88,8 +90,8 @@ impl Grid {
 
     /// Ends a job with advice, unless it has ended already.
     fn accept(&mut self, open: &mut OpenJob, answer: Answer) {
-        if open.told == Told::Nothing {
-            open.told = Told::Accepted(answer);
+        if open.reported == Reported::Nothing {
+            open.reported = Reported::Accepted(answer);
             let by_worker = open.ballot.voters_for(answer).next().is_some();
             let origin = if by_worker { Origin::Worker } else { Origin::Local };
             let advice = open.ballot.advice(answer).to_vec();

@@ -2,7 +2,7 @@
 
 mod costs;
 mod diagnosis;
-mod examining;
+mod joining;
 mod judging;
 mod placing;
 mod tickets;
@@ -11,21 +11,20 @@ use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
-use npcgrid_protocol::link::Dismissal;
-use npcgrid_protocol::{Failure, Job, JobId, JobKind, MAX_ADVICE_BYTES, Outcome};
+use npcgrid_protocol::{Failure, Job, JobId, MAX_ADVICE_BYTES, Outcome};
 use rustc_hash::FxHashMap;
 
 use self::diagnosis::Symptoms;
-use self::examining::Exams;
+use self::joining::Exams;
 use crate::audit::Auditor;
 use crate::ballot::{Answer, Ballot, Progress, Replica};
 use crate::egress::Egress;
-use crate::foresight::Foresight;
-use crate::lane::{Lane, MAX_RUNNING};
+use crate::estimator::WorkEstimator;
 use crate::meter::Meter;
+use crate::pool::WorkerPool;
 use crate::privacy::Privacy;
-use crate::roster::Roster;
 use crate::vouchers::{Voucher, Vouchers};
+use crate::work_queue::{MAX_RUNNING, WorkQueue};
 use crate::{
     Action, Computed, GridSettings, Hindrance, Path, Prices, Status, TicketId, WorkerId,
     count_outcome,
@@ -38,7 +37,7 @@ pub const MAX_COMPUTING_JOBS: usize = 3 * MAX_RUNNING;
 
 /// What the engine has been told of a job.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Told {
+enum Reported {
     Nothing,
     Accepted(Answer),
     /// It failed, or its advice was revoked.
@@ -47,11 +46,11 @@ enum Told {
 
 /// How far the server itself has got with a job.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Own {
+enum OwnAnswer {
     Unasked,
-    /// Waiting or running in the local lane.
+    /// Waiting or running in the local queue.
     Advising,
-    /// Waiting or running in one of the referee's lanes.
+    /// Waiting or running in one of the referee's queues.
     Refereeing,
     Known(Answer),
     /// The advisor refused it, or the referee had no budget.
@@ -69,8 +68,8 @@ struct OpenJob {
     /// Its entry in [`Grid::timers`].
     timer_at: Option<Duration>,
     ballot: Ballot,
-    told: Told,
-    own: Own,
+    reported: Reported,
+    own: OwnAnswer,
     /// Set if its advice was accepted on workers' word.
     voucher: Option<Voucher>,
     /// Whether a vote has contradicted its advice since that was given out.
@@ -89,24 +88,24 @@ struct OpenJob {
 pub struct Grid {
     settings: GridSettings,
     prices: Prices,
-    roster: Roster,
-    local: Lane,
+    pool: WorkerPool,
+    local: WorkQueue,
     /// The referee's budget is split, so that no flood of disputes can stop the audits.
-    disputes: Lane,
-    audits: Lane,
+    disputes: WorkQueue,
+    audits: WorkQueue,
     auditor: Auditor,
     vouchers: Vouchers,
     privacy: Privacy,
     exams: Exams,
     egress: Egress,
     meter: Meter,
-    foresight: Foresight,
+    estimator: WorkEstimator,
     jobs: FxHashMap<JobId, OpenJob>,
     /// The open jobs that each ticket was sent.
     asked: BTreeSet<(TicketId, JobId)>,
     timers: BTreeSet<(Duration, JobId)>,
     /// Jobs that lost a replica to a departure or a ban, and have yet to be looked at again.
-    shaken: BTreeSet<JobId>,
+    dirty: BTreeSet<JobId>,
     actions: VecDeque<Action>,
     outcomes: VecDeque<Outcome>,
     convictions: Vec<TicketId>,
@@ -120,21 +119,21 @@ impl Grid {
         Self {
             settings: settings.clone(),
             prices,
-            roster: Roster::new(seed),
-            local: Lane::new(settings.local_budget, prices.unit_nanos),
-            disputes: Lane::new(settings.referee_budget / 2.0, prices.unit_nanos),
-            audits: Lane::new(settings.referee_budget / 2.0, prices.unit_nanos),
+            pool: WorkerPool::new(seed),
+            local: WorkQueue::new(settings.local_budget, prices.unit_nanos),
+            disputes: WorkQueue::new(settings.referee_budget / 2.0, prices.unit_nanos),
+            audits: WorkQueue::new(settings.referee_budget / 2.0, prices.unit_nanos),
             auditor: Auditor::new(settings.audit_rate, seed),
             vouchers: Vouchers::default(),
             privacy: Privacy::new(settings.player_distance),
             exams: Exams::default(),
             egress: Egress::new(settings.egress_cap),
             meter: Meter::new(prices),
-            foresight: Foresight::default(),
+            estimator: WorkEstimator::default(),
             jobs: FxHashMap::default(),
             asked: BTreeSet::new(),
             timers: BTreeSet::new(),
-            shaken: BTreeSet::new(),
+            dirty: BTreeSet::new(),
             actions: VecDeque::new(),
             outcomes: VecDeque::new(),
             convictions: Vec::new(),
@@ -143,26 +142,16 @@ impl Grid {
         }
     }
 
-    /// A worker that computes `kinds` connected, over a link with about this `round_trip`.
-    pub fn handle_join(
-        &mut self,
-        ticket: TicketId,
-        kinds: &[JobKind],
-        round_trip: Duration,
-    ) -> Result<WorkerId, Dismissal> {
-        self.roster.join(ticket, kinds, round_trip)
-    }
-
     /// The link to a worker was measured. Until then the grid takes it to carry anything.
     pub fn handle_path(&mut self, now: Duration, worker: WorkerId, path: Path) {
-        if let Some(worker) = self.roster.worker_mut(worker) {
+        if let Some(worker) = self.pool.worker_mut(worker) {
             worker.on_path(now, path);
         }
     }
 
     /// A worker's connection ended. The votes that it has cast still count.
     pub fn handle_leave(&mut self, now: Duration, worker: WorkerId) {
-        if let Some(ticket) = self.roster.leave(worker) {
+        if let Some(ticket) = self.pool.leave(worker) {
             self.revise_replicas(ticket, |replica| {
                 if replica.worker == worker && replica.is_outstanding() {
                     replica.void();
@@ -175,23 +164,23 @@ impl Grid {
     /// The engine submitted a job, with an id that it has not used before.
     pub fn handle_job(&mut self, now: Duration, job: Arc<Job>) {
         self.totals.jobs_submitted += 1;
-        self.roster.review_probation(now);
+        self.pool.review_probation(now);
         self.privacy.note(&job);
         self.symptoms.fade(now);
         let mut open = OpenJob {
             deadline_at: now.saturating_add(job.deadline),
-            work: self.foresight.work(&job),
+            work: self.estimator.work(&job),
             job,
             timer_at: None,
             ballot: Ballot::default(),
-            told: Told::Nothing,
-            own: Own::Unasked,
+            reported: Reported::Nothing,
+            own: OwnAnswer::Unasked,
             voucher: None,
             is_challenged: false,
             obstacle: None,
         };
         match self.place(now, &mut open) {
-            Ok(()) => self.shelve(now, open),
+            Ok(()) => self.store(now, open),
             Err(failure) => self.fail(&mut open, failure),
         }
         self.catch_up(now);
@@ -211,7 +200,7 @@ impl Grid {
         }
         self.totals.bytes_received += advice.as_ref().map_or(0, Vec::len) as u64;
         self.update(now, id, |grid, open| {
-            let Some(state) = grid.roster.worker_mut(worker) else { return };
+            let Some(state) = grid.pool.worker_mut(worker) else { return };
             let Some(index) = open.ballot.outstanding_at(worker) else { return };
             let Replica { sent_at, bytes, .. } = open.ballot.replicas[index];
             open.ballot.replicas[index].progress = match advice {
@@ -219,7 +208,7 @@ impl Grid {
                     state.on_answered(now, sent_at, bytes);
                     let answer = open.ballot.enter(advice);
                     open.is_challenged |= open.ballot.replicas[index].counts()
-                        && matches!(open.told, Told::Accepted(given) if given != answer);
+                        && matches!(open.reported, Reported::Accepted(given) if given != answer);
                     Progress::Voted(answer)
                 }
                 _ => {
@@ -234,14 +223,14 @@ impl Grid {
     /// The server's own advisor finished a job, or refused its glimpse with `None`.
     pub fn handle_computed(&mut self, now: Duration, id: JobId, computed: Option<Computed>) {
         let work = computed.as_ref().map(|computed| computed.work);
-        self.lanes().into_iter().for_each(|lane| lane.finish(id, work));
+        self.queues().into_iter().for_each(|queue| queue.finish(id, work));
         self.update(now, id, |grid, open| match computed {
             Some(Computed { advice, work }) => {
-                grid.foresight.learn(&open.job, work);
-                open.own = Own::Known(open.ballot.enter(advice));
+                grid.estimator.learn(&open.job, work);
+                open.own = OwnAnswer::Known(open.ballot.enter(advice));
             }
             None => {
-                open.own = Own::Unknowable;
+                open.own = OwnAnswer::Unknowable;
                 grid.fail(open, Failure::Refused);
             }
         });
@@ -273,13 +262,13 @@ impl Grid {
     /// The players whose workers are connected, in rising order, if that has changed. Until jobs say
     /// where a player is, that player's workers get none that shows a place.
     pub fn poll_players(&mut self) -> Option<Arc<[u64]>> {
-        self.roster.take_players()
+        self.pool.take_players()
     }
 
     /// When to call [`handle_timeout`](Self::handle_timeout), if nothing else happens first.
     pub fn poll_timeout(&self) -> Option<Duration> {
         let timer = self.timers.first().map(|&(at, _)| at);
-        let starts = [&self.local, &self.disputes, &self.audits].map(Lane::next_start);
+        let starts = [&self.local, &self.disputes, &self.audits].map(WorkQueue::next_start);
         let ends = [timer, self.exams.next_end(), self.vouchers.next_end()];
         ends.into_iter().chain(starts).flatten().min()
     }
@@ -292,16 +281,16 @@ impl Grid {
     /// The bytes a second that each connected ticket gets when the egress cap is reached. It is
     /// infinite while there is none.
     pub fn egress_per_ticket(&self) -> f64 {
-        self.settings.egress_cap / self.roster.tickets_present() as f64
+        self.settings.egress_cap / self.pool.tickets_present() as f64
     }
 
     /// The workers and the totals.
     pub fn status(&self) -> Status {
-        let workers = self.roster.status();
+        let workers = self.pool.status();
         Status {
             hindrance: self.hindrance(&workers),
             workers,
-            banned_tickets: self.roster.banned_count(),
+            banned_tickets: self.pool.banned_count(),
             local_work: self.local.work_done(),
             referee_work: self.referee_work(),
             prices: self.prices,
@@ -319,24 +308,24 @@ impl Grid {
         self.judge(now, &mut open);
         if now >= open.deadline_at {
             self.expire(now, &mut open);
-        } else if open.told == Told::Nothing && open.own == Own::Unasked {
+        } else if open.reported == Reported::Nothing && open.own == OwnAnswer::Unasked {
             self.reinforce(now, &mut open);
         }
-        self.shelve(now, open);
+        self.store(now, open);
         self.retire_old_advice(now);
     }
 
     /// Keeps a job, with its timer set, unless nothing more can come of it.
-    fn shelve(&mut self, now: Duration, mut open: OpenJob) {
+    fn store(&mut self, now: Duration, mut open: OpenJob) {
         let id = open.job.id;
-        let is_unwanted = open.told != Told::Nothing && !open.ballot.is_disputed();
-        if open.own == Own::Advising
+        let is_unwanted = open.reported != Reported::Nothing && !open.ballot.is_disputed();
+        if open.own == OwnAnswer::Advising
             && is_unwanted
             && self.local.withdraw(open.job.priority, id).is_some()
         {
-            open.own = Own::Unasked;
+            open.own = OwnAnswer::Unasked;
         }
-        let is_computing = matches!(open.own, Own::Advising | Own::Refereeing);
+        let is_computing = matches!(open.own, OwnAnswer::Advising | OwnAnswer::Refereeing);
         if !is_computing && !open.ballot.replicas.iter().any(Replica::is_outstanding) {
             open.ballot.replicas.iter().for_each(|it| _ = self.asked.remove(&(it.ticket, id)));
             return;
@@ -349,9 +338,9 @@ impl Grid {
         self.jobs.insert(id, open);
     }
 
-    /// Revisits the shaken jobs, and starts whatever the budgets allow.
+    /// Revisits the dirty jobs, and starts whatever the budgets allow.
     fn catch_up(&mut self, now: Duration) {
-        while let Some(id) = self.shaken.pop_first() {
+        while let Some(id) = self.dirty.pop_first() {
             self.update(now, id, |_, _| {});
         }
         while let Some(id) = self.start_computing(now) {
@@ -359,7 +348,7 @@ impl Grid {
         }
     }
 
-    /// Applies `change` to the replica that `ticket` has of each shelved job.
+    /// Applies `change` to the replica that `ticket` has of each stored job.
     fn revise_replicas(&mut self, ticket: TicketId, change: impl Fn(&mut Replica)) {
         for &(_, id) in self.asked.range((ticket, JobId(0))..=(ticket, JobId(u64::MAX))) {
             let replica = self.jobs.get_mut(&id).and_then(|open| open.ballot.replica_of(ticket));
@@ -367,7 +356,7 @@ impl Grid {
             let before = replica.progress;
             change(replica);
             if replica.progress != before {
-                self.shaken.insert(id);
+                self.dirty.insert(id);
             }
         }
     }
@@ -376,7 +365,7 @@ impl Grid {
     /// not counted. Nearly all of it is long out of use.
     fn retire_old_advice(&mut self, now: Duration) {
         for id in self.vouchers.take_oldest(now) {
-            self.jobs.entry(id).and_modify(|open| open.told = Told::NoAdvice);
+            self.jobs.entry(id).and_modify(|open| open.reported = Reported::NoAdvice);
             self.outcomes.push_back(Outcome::Revoked { id });
         }
     }
@@ -385,7 +374,7 @@ impl Grid {
         for replica in &mut open.ballot.replicas {
             if matches!(replica.progress, Progress::Due(at) if at <= now) {
                 replica.progress = Progress::Late;
-                if let Some(worker) = self.roster.worker_mut(replica.worker) {
+                if let Some(worker) = self.pool.worker_mut(replica.worker) {
                     worker.on_late(replica.sent_at);
                     let cause = worker.is_lossy().then_some(Hindrance::LossyLinks);
                     open.obstacle = cause.or(open.obstacle).or(Some(Hindrance::Late));
@@ -399,7 +388,7 @@ impl Grid {
         self.fail(open, if open.ballot.is_contested() { Failure::Disputed } else { Failure::Late });
         for replica in open.ballot.replicas.iter_mut().filter(|it| it.is_outstanding()) {
             replica.progress = Progress::Void;
-            if let Some(worker) = self.roster.worker_mut(replica.worker) {
+            if let Some(worker) = self.pool.worker_mut(replica.worker) {
                 worker.on_unanswered(now, replica.sent_at, replica.bytes);
                 self.actions.push_back(Action::Cancel { worker: replica.worker, id: open.job.id });
             }
@@ -408,8 +397,8 @@ impl Grid {
 
     /// Ends a job without advice, unless it has ended already.
     fn fail(&mut self, open: &mut OpenJob, failure: Failure) {
-        if open.told == Told::Nothing {
-            open.told = Told::NoAdvice;
+        if open.reported == Reported::Nothing {
+            open.reported = Reported::NoAdvice;
             self.end(open, Outcome::Failed { id: open.job.id, failure });
         }
     }

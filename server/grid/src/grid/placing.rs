@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use npcgrid_protocol::{Failure, Job, MAX_BLOB_BYTES, MAX_BLOBS_PER_JOB, MAX_GLIMPSE_BYTES};
 
-use super::{Action, Grid, MAX_OPEN_JOBS, OpenJob, Own};
+use super::{Action, Grid, MAX_OPEN_JOBS, OpenJob, OwnAnswer};
 use crate::ballot::{Progress, Quorum, Replica};
-use crate::roster::Candidate;
+use crate::pool::Candidate;
 use crate::worker::Worker;
 use crate::{Hindrance, Placement, Vote};
 
@@ -51,7 +51,7 @@ impl Grid {
             return Err(Failure::Shed);
         }
         let is_auto = self.settings.placement == Placement::Auto;
-        let audit_chance = self.auditor.chance(&open.job, self.roster.tickets_present());
+        let audit_chance = self.auditor.chance(&open.job, self.pool.tickets_present());
         let (bytes, replicas) = (open.job.glimpse.len(), self.settings.replicas);
         let is_light = !self.prices.favour_grid(open.work, bytes, replicas, audit_chance);
         if self.settings.placement == Placement::Local {
@@ -98,7 +98,7 @@ impl Grid {
                 && fit(worker)
                 && !self.privacy.bars(&open.job, worker.player)
         };
-        let Some(candidate) = self.roster.draw(suitable).next() else { return false };
+        let Some(candidate) = self.pool.draw(suitable).next() else { return false };
         self.send(now, open, candidate);
         true
     }
@@ -112,7 +112,7 @@ impl Grid {
         if !self.local.admit(now, &open.job, wait) {
             return Err(if self.local.is_open() { Failure::Shed } else { Failure::Unplaced });
         }
-        open.own = Own::Advising;
+        open.own = OwnAnswer::Advising;
         Ok(())
     }
 
@@ -142,7 +142,7 @@ impl Grid {
         };
         // A silent worker comes on top of the replicas, so that trying it delays no advice.
         let (mut active, mut probe) = (Vec::with_capacity(replicas + 1), Vec::new());
-        for candidate in self.roster.draw(suitable) {
+        for candidate in self.pool.draw(suitable) {
             if !candidate.silent {
                 active.push(candidate);
             } else if probe.len() < replicas.max(2) {
@@ -160,14 +160,14 @@ impl Grid {
             return Err(if passed.full > 0 { Failure::Shed } else { Failure::Unplaced });
         }
         // One on probation comes on top too, to be judged by what the others say.
-        drawn.extend(self.roster.draw_novice(|worker| {
+        drawn.extend(self.pool.draw_probationer(|worker| {
             worker.computes(open.job.kind)
                 && worker.has_room(now, priority)
                 && !self.privacy.bars(&open.job, worker.player)
         }));
         let mut is_at_risk = false;
         for candidate in drawn {
-            let worker = self.roster.worker_mut(candidate.worker);
+            let worker = self.pool.worker_mut(candidate.worker);
             let has_one_try =
                 |it: &Worker| it.is_lossy() && 2 * it.round_trip() > open.job.deadline;
             is_at_risk |= worker.is_some_and(|worker| has_one_try(worker));
@@ -183,7 +183,7 @@ impl Grid {
 
     fn send(&mut self, now: Duration, open: &mut OpenJob, candidate: Candidate) {
         let Candidate { worker, ticket, standing, .. } = candidate;
-        let state = self.roster.worker_mut(worker).expect("the worker was just drawn");
+        let state = self.pool.worker_mut(worker).expect("the worker was just drawn");
         let dispatch = state.dispatch(worker, &open.job);
         let bytes = dispatch.bytes();
         state.on_sent(now, bytes);

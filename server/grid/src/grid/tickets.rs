@@ -7,26 +7,26 @@
 use npcgrid_protocol::Outcome;
 use npcgrid_protocol::link::Dismissal;
 
-use super::{Action, Grid, Told};
+use super::{Action, Grid, Reported};
 use crate::TicketId;
 use crate::ballot::Replica;
-use crate::roster::Standing;
+use crate::pool::Standing;
 
 impl Grid {
     /// Makes a ticket for workers to join with.
     pub fn add_ticket(&mut self, name: &str, trusted: bool) -> TicketId {
-        self.roster.add_ticket(name, if trusted { Standing::Trusted } else { Standing::Ordinary })
+        self.pool.add_ticket(name, if trusted { Standing::Trusted } else { Standing::Ordinary })
     }
 
     /// Makes a ticket for someone who came without one. It begins on [probation](crate::PROBATION).
     pub fn add_guest(&mut self, name: &str) -> TicketId {
-        self.roster.add_ticket(name, Standing::Probation)
+        self.pool.add_ticket(name, Standing::Probation)
     }
 
     /// Says which player holds a new ticket, whose workers are then kept from jobs that show them
     /// or the ground near them.
     pub fn set_player(&mut self, ticket: TicketId, player: Option<u64>) {
-        self.roster.set_player(ticket, player);
+        self.pool.set_player(ticket, player);
     }
 
     /// Lets nobody join with a ticket again, and tells its workers `why`. Its votes decide no more
@@ -35,20 +35,20 @@ impl Grid {
     pub fn end_ticket(&mut self, ticket: TicketId, why: Dismissal) {
         self.dismiss(ticket, why);
         self.revise_replicas(ticket, Replica::retire);
-        self.roster.end_ticket(ticket);
+        self.pool.end_ticket(ticket);
     }
 
     /// Forgets a ticket, and tells its workers `why`. Since it can then no longer be banned, its
     /// votes are void and its advice is revoked.
     pub fn remove_ticket(&mut self, ticket: TicketId, why: Dismissal) {
         self.disown(ticket, why);
-        self.roster.remove_ticket(ticket);
+        self.pool.remove_ticket(ticket);
     }
 
     /// Bans a ticket, which voids its votes, revokes its advice and dismisses its workers; or lifts
     /// its ban.
     pub fn set_banned(&mut self, ticket: TicketId, banned: bool) {
-        self.roster.set_banned(ticket, banned);
+        self.pool.set_banned(ticket, banned);
         if banned {
             self.disown(ticket, Dismissal::Banned);
         }
@@ -66,11 +66,11 @@ impl Grid {
 
     /// How many workers each ticket has, if it has any.
     pub fn workers_by_ticket(&self) -> impl Iterator<Item = (TicketId, usize)> {
-        self.roster.workers_by_ticket()
+        self.pool.workers_by_ticket()
     }
 
     fn dismiss(&mut self, ticket: TicketId, why: Dismissal) {
-        let workers = self.roster.evict(ticket);
+        let workers = self.pool.evict(ticket);
         self.actions.extend(workers.into_iter().map(|worker| Action::Dismiss(worker, why)));
     }
 
@@ -78,7 +78,7 @@ impl Grid {
         self.dismiss(ticket, why);
         self.revise_replicas(ticket, Replica::void);
         for id in self.vouchers.take(ticket) {
-            self.jobs.entry(id).and_modify(|open| open.told = Told::NoAdvice);
+            self.jobs.entry(id).and_modify(|open| open.reported = Reported::NoAdvice);
             self.tell(Outcome::Revoked { id });
         }
     }

@@ -1,5 +1,6 @@
 //! The grid's policy, played against scripted workers with a trivial job kind.
 
+mod admission;
 mod lateness;
 mod placement;
 mod privacy;

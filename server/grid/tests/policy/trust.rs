@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use npcgrid_grid::WorkerState::{Active, Banned, Probation};
 use npcgrid_grid::{Hindrance, PROBATION, WorkerId};
-use npcgrid_protocol::{Failure, Job, JobId, Origin, Outcome, Priority};
+use npcgrid_protocol::{Failure, JobId, Origin, Outcome, Priority};
 
 use crate::world::Conduct::{self, Honest, Lying, Silent};
-use crate::world::{KIND, ON_GRID, World, accepted, failed, millis, truth};
+use crate::world::{ON_GRID, World, accepted, failed, millis, truth};
 
 const AUDITED: &str = "placement = 'grid'\naudit_rate = 0.02";
 
@@ -134,24 +134,6 @@ fn guests_who_lie_leave_the_referee_room_for_a_real_dispute() {
 }
 
 #[test]
-fn a_faulty_or_silent_build_is_turned_away_at_its_exam_and_not_banned() {
-    let mut world = World::new(ON_GRID);
-    world.grid.add_exam(Job { kind: KIND, ..Job::default() }, truth(JobId(u64::MAX)));
-    let workers = [Honest, Honest, Lying(0), Silent].map(|conduct| world.hire("new", conduct, 10));
-    workers.iter().for_each(|&worker| world.grid.examine(world.now, worker));
-    world.submit(|_| {});
-    assert_eq!(
-        (world.states(), &world.outcomes[..]),
-        (vec![], &[failed(0, Failure::Unplaced)][..])
-    );
-    world.settle();
-    assert_eq!(workers.map(|it| world.volunteer(it).is_dismissed), [false, false, true, true]);
-    assert_eq!(world.states(), [Active, Active]);
-    let ticket = world.volunteer(workers[2]).ticket;
-    assert!(world.grid.handle_join(ticket, &[KIND], millis(10)).is_ok());
-}
-
-#[test]
 fn the_egress_cap_holds_and_jobs_near_players_go_first() {
     let mut world = with_honest("placement = 'grid'\negress_cap = 200_000", 4);
     let is_watched = |id: JobId| id.0.is_multiple_of(10);
@@ -199,19 +181,4 @@ fn a_worker_that_seems_slower_than_the_deadline_is_still_replaced_in_time() {
     world.hire("spare", Honest, 20);
     world.settle();
     assert_eq!(world.outcomes, [accepted(2520, Origin::Worker)]);
-}
-
-#[test]
-fn joining_again_and_again_takes_only_its_share_of_the_egress_and_a_banned_ticket_none() {
-    let mut world = World::new("egress_cap = 100_000");
-    world.grid.add_exam(Job { kind: KIND, glimpse: vec![0; 5000], ..Job::default() }, Vec::new());
-    let [holder, banned, guest] = ["holder", "banned", "guest"].map(|it| world.grid.add_guest(it));
-    world.grid.set_banned(banned, true);
-    let mut admitted = [0; 2];
-    for now in (0..10_000).map(|step| millis(10 * step)) {
-        world.grid.reserve_exams(now, banned, true);
-        admitted[0] += u32::from(world.grid.reserve_exams(now, holder, false));
-        admitted[1] += u32::from(world.grid.reserve_exams(now, guest, true));
-    }
-    assert!((600..660).contains(&admitted[0]) && (200..220).contains(&admitted[1]), "{admitted:?}");
 }

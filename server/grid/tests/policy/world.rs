@@ -101,11 +101,22 @@ impl World {
     pub fn join(&mut self, ticket: TicketId, conduct: Conduct, round_trip_millis: u64) -> WorkerId {
         let round_trip = millis(round_trip_millis);
         let worker = self.grid.handle_join(ticket, &[KIND], round_trip).unwrap();
+        self.play(worker, ticket, conduct, round_trip);
+        worker
+    }
+
+    /// Answers for a worker that the grid has let in.
+    pub fn play(
+        &mut self,
+        worker: WorkerId,
+        ticket: TicketId,
+        conduct: Conduct,
+        round_trip: Duration,
+    ) {
         let (jobs_received, is_dismissed, held) = Default::default();
         let volunteer =
             Volunteer { ticket, conduct, round_trip, jobs_received, is_dismissed, held };
         self.volunteers.insert(worker, volunteer);
-        worker
     }
 
     pub fn leave(&mut self, worker: WorkerId) {

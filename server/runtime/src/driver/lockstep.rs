@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use npcgrid_advisor::Advisor;
+use npcgrid_advisor::{Advisor, Registry};
 use npcgrid_grid::{Computed, Hindrance, Status, count_outcome};
 use npcgrid_protocol::{Failure, Job, Origin, Outcome};
 
@@ -27,10 +27,10 @@ pub struct Lockstep {
 
 impl Lockstep {
     /// A driver whose advice takes effect `advice_delay` after its glimpse.
-    pub fn new(advice_delay: Duration) -> Self {
-        let (advisor, held, mut status): (_, _, Status) = Default::default();
+    pub fn new(advisors: &Registry, advice_delay: Duration) -> Self {
+        let mut status = Status::default();
         status.hindrance = Some(Hindrance::NoPort);
-        Self { advice_delay, advisor, held, status }
+        Self { advice_delay, advisor: advisors.advisor(), held: VecDeque::new(), status }
     }
 
     fn outcome(&mut self, job: &Job) -> Outcome {

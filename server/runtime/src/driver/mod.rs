@@ -1,6 +1,6 @@
-//! Drivers carry jobs away from the tick and outcomes back to it. They hold no policy.
+//! Drivers carry jobs away from the tick and outcomes back to it. Which workers get in,
+//! and where each job runs, is for the grid to decide.
 
-mod error;
 mod lockstep;
 mod threaded;
 
@@ -12,9 +12,8 @@ use npcgrid_advisor::Advisor;
 use npcgrid_grid::{Computed, Status};
 use npcgrid_protocol::{Job, Outcome};
 
-pub use error::NetworkError;
 pub use lockstep::Lockstep;
-pub use threaded::{Keeper, Threaded};
+pub use threaded::{SharedTickets, Threaded};
 
 /// Gives a driver's status on any thread.
 pub type StatusReader = Arc<dyn ReadStatus>;
@@ -54,8 +53,8 @@ pub trait Driver: Send + Debug {
         None
     }
 
-    /// The keeper of the tickets, if workers can join.
-    fn keeper(&self) -> Option<&Keeper> {
+    /// The tickets, if workers can join.
+    fn tickets(&self) -> Option<&SharedTickets> {
         None
     }
 }

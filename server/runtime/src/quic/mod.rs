@@ -1,26 +1,19 @@
 //! The server's end of the link to workers. It moves bytes, and leaves every decision to the grid.
 
-mod door;
-mod gate;
 mod greeting;
-mod headcount;
-mod limits;
 mod links;
 mod listener;
 mod reset;
 mod streams;
+mod ticket_index;
 
 use std::io;
 
-use npcgrid_protocol::link::Dismissal;
-use quinn::{Connection, VarInt};
-
 use crate::NetworkError;
 
-pub(crate) use door::{Door, Knock};
-pub use limits::Limits;
 pub(crate) use links::{Event, Links};
 pub(crate) use listener::Listener;
+pub(crate) use ticket_index::{Refresh, TicketIndex};
 
 /// Bytes that nobody can guess.
 pub(crate) fn random<const BYTES: usize>() -> Result<[u8; BYTES], NetworkError> {
@@ -28,13 +21,4 @@ pub(crate) fn random<const BYTES: usize>() -> Result<[u8; BYTES], NetworkError> 
     getrandom::fill(&mut bytes)
         .map_err(|error| NetworkError::System(io::Error::other(error.to_string())))?;
     Ok(bytes)
-}
-
-/// Closes a connection and tells the worker why, unless it has closed for another reason already.
-fn dismiss(connection: &Connection, dismissal: Dismissal, detail: &str) {
-    if connection.close_reason().is_some() {
-        return;
-    }
-    tracing::debug!(address = %connection.remote_address(), %dismissal, detail, "dismissing a worker");
-    connection.close(VarInt::from_u32(dismissal as u32), detail.as_bytes());
 }

@@ -2,27 +2,25 @@
 
 use std::time::Duration;
 
-use npcgrid_advisor::Registry;
 use npcgrid_protocol::Blob;
 use npcgrid_protocol::link::{self, Dismissal, Reply, Welcome};
 use npcgrid_protocol::wire::WireError;
+use npcgrid_quic::{MessageError, close, read_message};
 use quinn::{Connection, RecvStream, SendStream, VarInt};
 use tokio::sync::mpsc::Receiver;
 use tokio::time::timeout;
-
-use super::dismiss;
 
 /// Welcomes a worker, and then sends it `blobs` in order for as long as there are any.
 /// A worker that makes no room for the next within `patience` is dismissed.
 pub(super) async fn supply(
     connection: &Connection,
+    welcome: &Welcome,
     mut blobs: Receiver<Blob>,
     patience: Duration,
 ) -> Option<()> {
-    let too_slow = |_| dismiss(connection, Dismissal::TooSlow, "the worker stopped reading");
+    let too_slow = |_| close(connection, Dismissal::TooSlow, "the worker stopped reading");
     let open = async {
-        let welcome = link::encoded(&Welcome { kinds: Registry::built_in().kinds() });
-        connection.open_uni().await.ok()?.write_all(&welcome).await.ok()?;
+        connection.open_uni().await.ok()?.write_all(&link::encoded(welcome)).await.ok()?;
         connection.open_uni().await.ok()
     };
     let mut stream = timeout(patience, open).await.map_err(too_slow).ok()??;
@@ -45,13 +43,8 @@ pub(super) async fn ask(connection: &Connection, request: Vec<u8>) -> Option<Opt
     let send = unanswered.0.as_mut()?;
     send.write_chunk(request.into()).await.ok()?;
     send.finish().ok()?;
-    let advice = |bytes: &[u8]| {
-        Ok(match Reply::decode(bytes)? {
-            Reply::Advice(advice) => Some(advice.to_vec()),
-            Reply::Busy | Reply::Miss | Reply::Refused => None,
-        })
-    };
-    let advice = read_message(connection, &mut receive, Reply::MAX_BYTES, advice).await?;
+    let advice = |bytes: &[u8]| Ok(Reply::decode(bytes)?.advice().map(<[u8]>::to_vec));
+    let advice = read(connection, &mut receive, Reply::MAX_BYTES, advice).await?;
     // A job may be declined before all of it has been sent.
     if advice.is_some() {
         unanswered.0 = None;
@@ -60,30 +53,20 @@ pub(super) async fn ask(connection: &Connection, request: Vec<u8>) -> Option<Opt
 }
 
 /// Reads a whole stream as one message. A malformed one closes the connection, with the cause.
-///
-/// It copies each piece as it comes. quinn's `read_to_end` keeps the whole packet of each until the
-/// end, and a peer may send one byte to a packet.
-pub(super) async fn read_message<T>(
+pub(super) async fn read<T>(
     connection: &Connection,
     stream: &mut RecvStream,
     limit: usize,
     decode: impl FnOnce(&[u8]) -> Result<T, WireError>,
 ) -> Option<T> {
-    let mut bytes = Vec::new();
-    let cause = loop {
-        match stream.read_chunk(limit + 1, true).await.ok()? {
-            Some(piece) if bytes.len() + piece.bytes.len() <= limit => {
-                bytes.extend_from_slice(&piece.bytes);
-            }
-            Some(_) => break format!("the message is over the limit of {limit} bytes"),
-            None => match decode(&bytes) {
-                Ok(message) => return Some(message),
-                Err(error) => break error.to_string(),
-            },
-        }
+    let cause = match read_message(stream, limit).await.map(|bytes| decode(&bytes)) {
+        Ok(Ok(message)) => return Some(message),
+        Ok(Err(error)) => error.to_string(),
+        Err(MessageError::Broken(_)) => return None,
+        Err(error) => error.to_string(),
     };
     tracing::warn!(address = %connection.remote_address(), "a worker broke the protocol: {cause}");
-    dismiss(connection, Dismissal::Malformed, &cause);
+    close(connection, Dismissal::Malformed, &cause);
     None
 }
 

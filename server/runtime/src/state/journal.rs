@@ -14,8 +14,8 @@ use serde::Deserialize;
 use super::StateError;
 use super::folder::{Folder, IDENTITY, Lock, TICKETS};
 use super::identity::Identity;
-use super::ledger::{Change, Ledger};
 use super::lines::{self, Chain, Reader};
+use super::table::{Change, TicketTable};
 use crate::size_limit::WithinLimit;
 
 /// The file is written afresh when it mentions twice as many tickets as are left, and this many.
@@ -79,48 +79,48 @@ impl Journal {
 
     /// Reads the file without the lock, so that a command's start never holds up a server's
     /// changes. The next [`begin`](Self::begin) checks what this found, and reports any fault.
-    pub fn preview(folder: &Folder, certificate: CertificateHash) -> (Self, Ledger) {
-        let (folder, bookmark, mut ledger) =
-            (folder.clone(), Bookmark::default(), Ledger::default());
+    pub fn preview(folder: &Folder, certificate: CertificateHash) -> (Self, TicketTable) {
+        let (folder, bookmark, mut table) =
+            (folder.clone(), Bookmark::default(), TicketTable::default());
         let mut journal = Self { folder, certificate, bookmark, stamp: None };
         let stamp = journal.read_stamp().ok();
-        journal.stamp = journal.read_afresh(&mut ledger).ok().and(stamp);
-        (journal, ledger)
+        journal.stamp = journal.read_afresh(&mut table).ok().and(stamp);
+        (journal, table)
     }
 
-    /// Takes the folder's lock, and brings `ledger` up to date.
-    pub fn begin(&mut self, ledger: &mut Ledger) -> Result<Lock, StateError> {
+    /// Takes the folder's lock, and brings `table` up to date.
+    pub fn begin(&mut self, table: &mut TicketTable) -> Result<Lock, StateError> {
         let lock = self.folder.lock()?;
-        self.read(ledger).map(|()| lock)
+        self.read(table).map(|()| lock)
     }
 
-    /// Brings `ledger` up to date. A process that has stalled with the lock cannot prevent that:
+    /// Brings `table` up to date. A process that has stalled with the lock cannot prevent that:
     /// every change that has been acknowledged is a whole line, whatever follows it.
-    pub fn catch_up(&mut self, ledger: &mut Ledger) -> Result<(), StateError> {
+    pub fn catch_up(&mut self, table: &mut TicketTable) -> Result<(), StateError> {
         let _lock = self.folder.lock_to_read()?;
-        self.read(ledger)
+        self.read(table)
     }
 
-    fn read(&mut self, ledger: &mut Ledger) -> Result<(), StateError> {
+    fn read(&mut self, table: &mut TicketTable) -> Result<(), StateError> {
         let (known, stamp) = (self.stamp.take(), self.read_stamp()?);
         let changes = self.bookmark.changes;
         // A file that has changed without gaining a line has been edited, and is checked in full.
         let is_current = known.is_some()
-            && self.read_on(ledger).unwrap_or(false)
+            && self.read_on(table).unwrap_or(false)
             && (known == Some(stamp) || self.bookmark.changes > changes);
         if !is_current {
-            self.read_afresh(ledger)?;
+            self.read_afresh(table)?;
         }
         self.stamp = Some(stamp);
         Ok(())
     }
 
-    /// Stores a change that is about to be applied to `ledger`.
-    pub fn append(&mut self, ledger: &Ledger, change: &Change) -> Result<(), StateError> {
+    /// Stores a change that is about to be applied to `table`.
+    pub fn append(&mut self, table: &TicketTable, change: &Change) -> Result<(), StateError> {
         let Bookmark { offset, ref line, weight, has_tidy_head, .. } = self.bookmark;
         let has_tidy_tail = line.ends_with(b"\n") && self.stamp.is_some_and(|it| it.0 == offset);
-        if !has_tidy_head || !has_tidy_tail || weight > 2 * ledger.len() + SLACK {
-            self.rewrite(ledger)?;
+        if !has_tidy_head || !has_tidy_tail || weight > 2 * table.len() + SLACK {
+            self.rewrite(table)?;
         }
         let Bookmark { offset, mut chain, changes, .. } = self.bookmark;
         let (path, line) = (self.folder.file(TICKETS), chain.seal(change));
@@ -144,8 +144,8 @@ impl Journal {
     }
 
     /// Replaces the file with the shortest that means the same.
-    fn rewrite(&mut self, ledger: &Ledger) -> Result<(), StateError> {
-        let changes: Vec<_> = ledger.summary().collect();
+    fn rewrite(&mut self, table: &TicketTable) -> Result<(), StateError> {
+        let changes: Vec<_> = table.summary().collect();
         let tally = tally_line(changes.len() as u64);
         let mut text = lines::title(TICKETS) + &tally;
         let (offset, line) = (text.len() as u64, tally.into_bytes());
@@ -161,17 +161,17 @@ impl Journal {
     }
 
     /// Reads what follows the bookmark, if this is still the file that the bookmark was put in.
-    fn read_on(&mut self, ledger: &mut Ledger) -> Result<bool, StateError> {
+    fn read_on(&mut self, table: &mut TicketTable) -> Result<bool, StateError> {
         let mut reader = Reader::open(&self.folder, TICKETS)?;
         reader.seek(self.bookmark.offset - self.bookmark.line.len() as u64)?;
         if !reader.advance()? || reader.line != self.bookmark.line {
             return Ok(false);
         }
-        read_changes(&mut reader, &mut self.bookmark, ledger).map(|()| true)
+        read_changes(&mut reader, &mut self.bookmark, table).map(|()| true)
     }
 
-    /// After an error, `ledger` is as it was.
-    fn read_afresh(&mut self, ledger: &mut Ledger) -> Result<(), StateError> {
+    /// After an error, `table` is as it was.
+    fn read_afresh(&mut self, table: &mut TicketTable) -> Result<(), StateError> {
         // Otherwise a folder that has taken this one's place would lift every ban.
         if Identity::load(&self.folder)?.certificate_hash() != self.certificate {
             let cause = "it holds another key than when the folder was opened".into();
@@ -184,14 +184,14 @@ impl Journal {
         let tidy_length = lines::title(TICKETS).len() + tally_line(0).len();
         let has_tidy_head = has_tidy_title && offset == tidy_length as u64;
         let mut bookmark = Bookmark { offset, line, has_tidy_head, ..Bookmark::default() };
-        let mut fresh = Ledger::default();
+        let mut fresh = TicketTable::default();
         read_changes(&mut reader, &mut bookmark, &mut fresh)?;
         if bookmark.changes < changes {
             let cause = format!("it ends after {} of its {changes} changes", bookmark.changes);
             return Err(reader.damaged(cause));
         }
         self.bookmark = bookmark;
-        ledger.replace(fresh);
+        table.replace(fresh);
         Ok(())
     }
 
@@ -206,13 +206,13 @@ impl Journal {
 fn read_changes(
     reader: &mut Reader,
     bookmark: &mut Bookmark,
-    ledger: &mut Ledger,
+    table: &mut TicketTable,
 ) -> Result<(), StateError> {
     while reader.advance()? {
         match bookmark.chain.unseal(&reader.line) {
             Ok(change) => {
                 bookmark.pass(&change, &reader.line, reader.offset);
-                ledger.apply(change);
+                table.apply(change);
             }
             Err(fault) => {
                 // A kill leaves the start of a line. A power cut may also leave zeros within it.

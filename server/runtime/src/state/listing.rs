@@ -4,8 +4,8 @@ use std::num::NonZeroUsize;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use super::TicketError;
-use super::ledger::{Entry, Ledger};
 use super::record::Id;
+use super::table::{Entry, TicketTable};
 
 /// Which tickets to list. The default is all of them.
 ///
@@ -47,13 +47,13 @@ impl TicketQuery {
         Self { limit: Some(tickets), ..self }
     }
 
-    pub(super) fn run(&self, ledger: &Ledger) -> Result<TicketPage, TicketError> {
+    pub(super) fn run(&self, table: &TicketTable) -> Result<TicketPage, TicketError> {
         let find = |id: &str| {
-            Id::parse(id).and_then(|id| ledger.get(id)).ok_or_else(|| TicketError::not_found(id))
+            Id::parse(id).and_then(|id| table.get(id)).ok_or_else(|| TicketError::not_found(id))
         };
-        let mut entries = ledger.listed(self.player, self.after.as_deref().map(find).transpose()?);
+        let mut entries = table.listed(self.player, self.after.as_deref().map(find).transpose()?);
         let limit = self.limit.map_or(usize::MAX, NonZeroUsize::get);
-        let page = entries.by_ref().take(limit).map(|entry| TicketStatus::of(entry, ledger));
+        let page = entries.by_ref().take(limit).map(|entry| TicketStatus::of(entry, table));
         let tickets = Vec::from_iter(page);
         let next = entries.next().and(tickets.last()).map(|last| last.id.clone());
         Ok(TicketPage { tickets, next })
@@ -93,7 +93,7 @@ pub struct TicketStatus {
 }
 
 impl TicketStatus {
-    pub(super) fn of(entry: &Entry, ledger: &Ledger) -> Self {
+    pub(super) fn of(entry: &Entry, table: &TicketTable) -> Self {
         let time = |millis| UNIX_EPOCH.checked_add(Duration::from_millis(millis));
         let record = &entry.record;
         Self {
@@ -102,7 +102,7 @@ impl TicketStatus {
             trusted: record.trusted,
             player: record.player,
             expires: record.expires_millis.and_then(time),
-            banned: ledger.is_banned(record),
+            banned: table.is_banned(record),
             ended: entry.has_ended(),
             workers: 0,
         }

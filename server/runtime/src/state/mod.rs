@@ -5,12 +5,11 @@ mod folder;
 mod identity;
 mod invite;
 mod journal;
-mod ledger;
 mod lines;
 mod listing;
 mod record;
-mod site;
 mod store;
+mod table;
 mod token;
 
 use std::fmt;
@@ -26,11 +25,10 @@ use self::folder::{Folder, IDENTITY, TICKETS};
 pub(crate) use self::identity::Identity;
 pub use self::invite::{Invite, check_terms};
 use self::journal::Journal;
-pub(crate) use self::ledger::Entry;
 pub use self::listing::{TicketPage, TicketQuery, TicketStatus};
 pub(crate) use self::record::{Id, Record};
-pub(crate) use self::site::Site;
 pub(crate) use self::store::{Sanction, Store};
+pub(crate) use self::table::Entry;
 pub use self::token::Access;
 
 /// The state folder of the `npcgrid-server` program, unless it is given another.

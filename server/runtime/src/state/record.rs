@@ -6,7 +6,7 @@ use std::ops::Not;
 use hex::FromHex;
 use serde::{Deserialize, Serialize};
 
-use super::Site;
+use npcgrid_grid::Site;
 
 /// A ticket's public name: the start of its digest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

@@ -4,14 +4,15 @@ use std::collections::BTreeSet;
 use std::io;
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use npcgrid_grid::Site;
 use npcgrid_protocol::url::{Address, JoinUrl, Ticket, UrlParts};
 
 use super::folder::{Folder, Lock};
 use super::identity::Identity;
 use super::journal::Journal;
-use super::ledger::{Change, Entry, Ledger};
 use super::record::{Id, Record};
-use super::{Invite, Site, StateError, TicketError, TicketPage, TicketQuery, TicketStatus};
+use super::table::{Change, Entry, TicketTable};
+use super::{Invite, StateError, TicketError, TicketPage, TicketQuery, TicketStatus};
 
 /// The most valid tickets.
 const MAX_TICKETS: usize = 65_536;
@@ -27,21 +28,21 @@ pub(crate) enum Sanction {
 /// One process's copy of the tickets. By default they are kept nowhere else.
 #[derive(Default)]
 pub(crate) struct Store {
-    ledger: Ledger,
+    table: TicketTable,
     journal: Option<Journal>,
 }
 
 impl Store {
     pub(super) fn open(folder: &Folder, identity: &Identity) -> Result<Self, StateError> {
-        let (journal, ledger) = Journal::preview(folder, identity.certificate_hash());
-        let mut store = Self { ledger, journal: Some(journal) };
+        let (journal, table) = Journal::preview(folder, identity.certificate_hash());
+        let mut store = Self { table, journal: Some(journal) };
         store.catch_up().map(|()| store)
     }
 
     /// Takes in what other processes have changed. Tickets expire even if that fails.
     pub fn catch_up(&mut self) -> Result<(), StateError> {
-        let read = self.journal.as_mut().map(|journal| journal.catch_up(&mut self.ledger));
-        self.ledger.expire(now_millis());
+        let read = self.journal.as_mut().map(|journal| journal.catch_up(&mut self.table));
+        self.table.expire(now_millis());
         read.unwrap_or(Ok(()))
     }
 
@@ -50,11 +51,11 @@ impl Store {
         let ticket = self.unused_ticket()?;
         let record = invite.into_record(ticket, now_millis())?;
         if let Some(player) = record.player
-            && let Some(ban) = self.ledger.bans_of(player).next()
+            && let Some(ban) = self.table.bans_of(player).next()
         {
             return Err(TicketError::Banned { player, ticket: ban.to_string() });
         }
-        if self.ledger.invitations() >= MAX_TICKETS {
+        if self.table.invitations() >= MAX_TICKETS {
             return Err(TicketError::TooMany(MAX_TICKETS));
         }
         self.commit(Change::Ticket(record))?;
@@ -103,52 +104,52 @@ impl Store {
     }
 
     pub fn address(&self) -> Option<&Address> {
-        self.ledger.address.as_ref()
+        self.table.address.as_ref()
     }
 
     pub fn get(&self, id: Id) -> Option<&Entry> {
-        self.ledger.get(id)
+        self.table.get(id)
     }
 
     /// Whether a ticket is under a ban: its own, or one on another ticket of its player.
     pub fn is_banned(&self, record: &Record) -> bool {
-        self.ledger.is_banned(record)
+        self.table.is_banned(record)
     }
 
     /// Has [`take_touched`](Self::take_touched) give every ticket of the player who holds `id`.
     pub fn touch_player_of(&mut self, id: Id) {
         if let Some(player) = self.get(id).and_then(|entry| entry.record.player) {
-            self.ledger.touch_player(player);
+            self.table.touch_player(player);
         }
     }
 
     /// Oldest first.
     pub fn tickets(&self) -> Vec<TicketStatus> {
-        let entries = self.ledger.listed(None, None);
-        entries.map(|entry| TicketStatus::of(entry, &self.ledger)).collect()
+        let entries = self.table.listed(None, None);
+        entries.map(|entry| TicketStatus::of(entry, &self.table)).collect()
     }
 
     pub fn find_tickets(&self, query: &TicketQuery) -> Result<TicketPage, TicketError> {
-        query.run(&self.ledger)
+        query.run(&self.table)
     }
 
     /// The tickets that may have come, changed or gone since the last call, new ones in order.
     pub fn take_touched(&mut self) -> Vec<Id> {
-        std::mem::take(&mut self.ledger.touched)
+        std::mem::take(&mut self.table.touched)
     }
 
-    /// Until the lock is dropped, the ledger is current and nobody else can change it.
+    /// Until the lock is dropped, the table is current and nobody else can change it.
     fn begin(&mut self) -> Result<Option<Lock>, StateError> {
-        let lock = self.journal.as_mut().map(|journal| journal.begin(&mut self.ledger));
-        self.ledger.expire(now_millis());
+        let lock = self.journal.as_mut().map(|journal| journal.begin(&mut self.table));
+        self.table.expire(now_millis());
         lock.transpose()
     }
 
     fn commit(&mut self, change: Change) -> Result<(), StateError> {
         if let Some(journal) = &mut self.journal {
-            journal.append(&self.ledger, &change)?;
+            journal.append(&self.table, &change)?;
         }
-        self.ledger.apply(change);
+        self.table.apply(change);
         Ok(())
     }
 
@@ -169,7 +170,7 @@ impl Store {
         let of_guest = || Some(Id::of(&Site::of_guest(which)?.digest()));
         let id = Id::parse(which).or_else(in_url).or_else(of_guest);
         let id = id.filter(|&id| self.get(id).is_some());
-        id.map_or_else(|| self.ledger.named(which), |id| vec![id])
+        id.map_or_else(|| self.table.named(which), |id| vec![id])
     }
 
     /// An ended ticket can still be banned, and can name its player for an unban.
@@ -184,7 +185,7 @@ impl Store {
     /// A ban on any ticket of a player covers them all, so lifting it means lifting them all.
     fn with_their_players_bans(&self, ids: Vec<Id>) -> Vec<Id> {
         let players = BTreeSet::from_iter(ids.iter().filter_map(|&id| self.get(id)?.record.player));
-        let bans = players.into_iter().flat_map(|player| self.ledger.bans_of(player));
+        let bans = players.into_iter().flat_map(|player| self.table.bans_of(player));
         BTreeSet::from_iter(bans.chain(ids)).into_iter().collect()
     }
 }

@@ -3,6 +3,7 @@
 mod congestion;
 mod connection;
 mod crew;
+mod joining;
 mod link;
 mod loopback;
 mod outages;
@@ -12,6 +13,7 @@ mod virtual_network;
 mod volunteer;
 
 pub use crew::Crew;
+pub(crate) use joining::Applicant;
 pub use link::{Conditions, MAX_DELAY};
 pub use loopback::{LOOPBACK, serve_at};
 pub use outages::Outages;

@@ -1,6 +1,7 @@
-//! The production grid and the real advisor, joined by links that run in game time.
+//! The production grid, worker session and advisor, joined by links that run in game time.
 
 use std::collections::BTreeMap;
+use std::mem;
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,12 +9,14 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use npcgrid::Status;
 use npcgrid_advisor::{Advisor, Registry};
-use npcgrid_grid::{Action, Computed, Dispatch, Grid, GridSettings, Prices, TicketId, WorkerId};
+use npcgrid_grid::{
+    Action, Computed, Dispatch, Greeter, Grid, GridSettings, Prices, TicketId, WorkerId,
+};
 use npcgrid_protocol::{Job, JobId, Outcome};
 use npcgrid_runtime::drivers::{Driver, compute};
 
-use super::connection::Connection;
-use super::{Churn, Volunteer};
+use super::connection::{self, Answer, Connection};
+use super::{Applicant, Churn, Volunteer};
 use crate::Random;
 
 const MAX_SLOWNESS: f64 = 1e6;
@@ -24,26 +27,29 @@ const PATH_INTERVAL: Duration = Duration::from_millis(200);
 
 /// A [`Driver`] that simulates its workers and their links. One seed gives one run, at any speed.
 ///
-/// It only carries out what the grid asks, as the QUIC driver does. A unit of work takes a
+/// It only carries out what the grid and the workers' sessions ask, as the QUIC drivers do.
+/// It sets no exams. A unit of work takes a
 /// nanosecond of game time, and only the congestion window limits a link's bandwidth.
 #[derive(Debug)]
 pub struct VirtualNetwork {
     grid: Grid,
+    greeter: Greeter,
+    advisors: Registry,
     now: Duration,
     /// By time, and then in the order that they were planned in.
     events: BTreeMap<(Duration, u64), Event>,
     events_planned: u64,
-    seats: Vec<Seat>,
+    machines: Vec<Machine>,
     connections: BTreeMap<WorkerId, Connection>,
     paths_due_at: Duration,
     /// The replicas of a job are sent one after another, and share one computation.
-    last_answer: Option<(JobId, Option<Computed>)>,
+    last_answer: Option<(JobId, Answer)>,
     local_advisor: Advisor,
     local_busy_until: Duration,
 }
 
 #[derive(Debug)]
-struct Seat {
+struct Machine {
     volunteer: Volunteer,
     disconnections: Vec<Range<Duration>>,
     ticket: TicketId,
@@ -54,13 +60,11 @@ struct Seat {
 
 #[derive(Debug)]
 enum Event {
-    /// A seat's worker may be due to join or to leave.
+    /// A machine's worker may be due to join or to leave.
     Review(usize),
-    /// A seat's worker leaves or returns at random.
+    /// A machine's worker leaves or returns at random.
     Churn(usize),
-    JobArrives(WorkerId, JobId),
-    WorkerFinishes(WorkerId, JobId),
-    ReplyArrives(WorkerId, JobId),
+    Connection(WorkerId, connection::Event),
     ServerFinishes(JobId, Option<Computed>),
 }
 
@@ -71,16 +75,19 @@ impl VirtualNetwork {
         volunteers: impl IntoIterator<Item = Volunteer>,
         mut random: Random,
     ) -> Result<Self> {
+        let advisors = Registry::built_in();
         let mut network = Self {
             grid: Grid::new(settings, Prices::default(), random.seed()),
+            greeter: Greeter { kinds: advisors.kinds(), admits_guests: false },
             now: Duration::ZERO,
             events: BTreeMap::new(),
             events_planned: 0,
-            seats: Vec::new(),
+            machines: Vec::new(),
             connections: BTreeMap::new(),
             paths_due_at: Duration::ZERO,
             last_answer: None,
-            local_advisor: Advisor::new(),
+            local_advisor: advisors.advisor(),
+            advisors,
             local_busy_until: Duration::ZERO,
         };
         for volunteer in volunteers {
@@ -100,14 +107,14 @@ impl VirtualNetwork {
             !matches!(churn, Churn::Random { stay, .. } if stay < LEAST_STAY),
             "a worker's mean stay is under {LEAST_STAY:?}"
         );
-        let seat = self.seats.len();
+        let machine = self.machines.len();
         let disconnections = volunteer.disconnections(&mut random);
         for at in disconnections.iter().flat_map(|span| [span.start, span.end]) {
-            self.plan(at, Event::Review(seat));
+            self.plan(at, Event::Review(machine));
         }
-        let ticket = self.grid.add_ticket(&format!("worker-{}", seat + 1), trusted);
+        let ticket = self.grid.add_ticket(&format!("worker-{}", machine + 1), trusted);
         self.grid.set_player(ticket, volunteer.player);
-        self.seats.push(Seat {
+        self.machines.push(Machine {
             volunteer,
             disconnections,
             ticket,
@@ -115,8 +122,8 @@ impl VirtualNetwork {
             is_churned_out: false,
             random,
         });
-        self.review(seat);
-        self.plan_churn(seat);
+        self.review(machine);
+        self.plan_churn(machine);
         Ok(())
     }
 
@@ -126,10 +133,12 @@ impl VirtualNetwork {
     }
 
     fn plan_churn(&mut self, index: usize) {
-        let seat = &mut self.seats[index];
-        let Churn::Random { stay, away } = seat.volunteer.churn else { return };
-        let mean = if seat.is_churned_out { away } else { stay };
-        if let Ok(wait) = Duration::try_from_secs_f64(seat.random.exponential(mean.as_secs_f64())) {
+        let machine = &mut self.machines[index];
+        let Churn::Random { stay, away } = machine.volunteer.churn else { return };
+        let mean = if machine.is_churned_out { away } else { stay };
+        if let Ok(wait) =
+            Duration::try_from_secs_f64(machine.random.exponential(mean.as_secs_f64()))
+        {
             self.plan(self.now.saturating_add(wait), Event::Churn(index));
         }
     }
@@ -158,9 +167,9 @@ impl VirtualNetwork {
 
     fn perform(&mut self, action: Action) {
         match action {
-            Action::Send(dispatch) => self.send(&dispatch),
+            Action::Send(dispatch) => self.send(dispatch),
             Action::Cancel { worker, id } => {
-                self.connections.get_mut(&worker).and_then(|connection| connection.close(id));
+                self.connections.entry(worker).and_modify(|connection| connection.end_job(id));
             }
             Action::Compute(job) => {
                 let computed = compute(&mut self.local_advisor, &job);
@@ -172,80 +181,79 @@ impl VirtualNetwork {
         }
     }
 
-    fn send(&mut self, dispatch: &Dispatch) {
+    fn send(&mut self, dispatch: Dispatch) {
         let (worker, id) = (dispatch.worker, dispatch.job.id);
         let Some(connection) = self.connections.get_mut(&worker) else { return };
         self.last_answer.take_if(|(known, _)| *known != id);
-        let (_, answer) = self
-            .last_answer
-            .get_or_insert_with(|| (id, compute(&mut connection.advisor, &dispatch.job)));
-        let answer =
-            answer.as_ref().map(|it| Computed { advice: it.advice.clone(), work: it.work });
-        if let Some(at) = connection.send(self.now, dispatch, answer) {
-            self.plan(at, Event::JobArrives(worker, id));
+        let (_, answer) = self.last_answer.get_or_insert_with(|| (id, Answer::default()));
+        connection.send(self.now, dispatch, answer.clone());
+        self.plan_for(worker);
+    }
+
+    fn plan_for(&mut self, worker: WorkerId) {
+        let planned = self.connections.get_mut(&worker).map(|it| mem::take(&mut it.planned));
+        for (at, event) in planned.unwrap_or_default() {
+            self.plan(at, Event::Connection(worker, event));
         }
     }
 
     fn handle(&mut self, event: Event) {
         let now = self.now;
         match event {
-            Event::Review(seat) => self.review(seat),
-            Event::Churn(seat) => {
-                self.seats[seat].is_churned_out ^= true;
-                self.review(seat);
-                self.plan_churn(seat);
+            Event::Review(machine) => self.review(machine),
+            Event::Churn(machine) => {
+                self.machines[machine].is_churned_out ^= true;
+                self.review(machine);
+                self.plan_churn(machine);
             }
-            Event::JobArrives(worker, id) => {
-                let Some(connection) = self.connections.get_mut(&worker) else { return };
-                let silences = &self.seats[connection.seat].volunteer.silences;
-                if !silences.iter().any(|silence| silence.contains(&now)) {
-                    connection.enqueue(id);
-                    self.keep_busy(worker);
-                }
-            }
-            Event::WorkerFinishes(worker, id) => {
-                let Some(connection) = self.connections.get_mut(&worker) else { return };
-                if let Some(at) = connection.finish(now, id) {
-                    self.plan(at, Event::ReplyArrives(worker, id));
-                }
-                self.keep_busy(worker);
-            }
-            Event::ReplyArrives(worker, id) => {
-                let Some(connection) = self.connections.get_mut(&worker) else { return };
-                self.grid.handle_reply(now, worker, id, connection.close(id));
-                let seat = connection.seat;
-                if self.seats[seat].volunteer.churn == Churn::AfterEachJob && connection.is_idle() {
-                    self.disconnect(worker);
-                    self.review(seat);
-                }
-            }
+            Event::Connection(worker, event) => self.handle_on(worker, event),
             Event::ServerFinishes(id, computed) => self.grid.handle_computed(now, id, computed),
         }
     }
 
-    fn keep_busy(&mut self, worker: WorkerId) {
-        let connection = self.connections.get_mut(&worker);
-        if let Some((at, id)) = connection.and_then(|connection| connection.start(self.now)) {
-            self.plan(at, Event::WorkerFinishes(worker, id));
+    fn handle_on(&mut self, worker: WorkerId, event: connection::Event) {
+        let Some(connection) = self.connections.get_mut(&worker) else { return };
+        let (now, machine) = (self.now, connection.machine);
+        let Volunteer { silences, churn, .. } = &self.machines[machine].volunteer;
+        let is_request = matches!(event, connection::Event::RequestArrives(..));
+        if is_request && silences.iter().any(|silence| silence.contains(&now)) {
+            return;
         }
+        connection.handle(now, &event);
+        if let connection::Event::ReplyArrives(id, advice) = event {
+            self.grid.handle_reply(now, worker, id, advice);
+            if *churn == Churn::AfterEachJob && connection.is_idle() {
+                self.disconnect(worker);
+                self.review(machine);
+            }
+        }
+        self.plan_for(worker);
     }
 
-    /// Has a seat's worker join or leave, if it is not where it should be.
+    /// Has a machine's worker join or leave, if it is not where it should be.
     fn review(&mut self, index: usize) {
-        let seat = &mut self.seats[index];
-        let is_away =
-            seat.is_churned_out || seat.disconnections.iter().any(|span| span.contains(&self.now));
-        match seat.worker {
+        let machine = &mut self.machines[index];
+        let is_away = machine.is_churned_out
+            || machine.disconnections.iter().any(|span| span.contains(&self.now));
+        match machine.worker {
             Some(worker) if is_away => self.disconnect(worker),
             None if !is_away => {
-                let connection = Connection::new(index, &seat.volunteer, &mut seat.random);
-                let joined = self.grid.handle_join(
-                    seat.ticket,
-                    &Registry::built_in().kinds(),
-                    connection.path().round_trip,
-                );
-                seat.worker = joined.ok();
-                self.connections.extend(seat.worker.map(|worker| (worker, connection)));
+                let conditions = machine.volunteer.conditions.drawn(&mut machine.random);
+                let applicant = Applicant {
+                    machine: index,
+                    ticket: machine.ticket,
+                    is_guest: false,
+                    kinds: &self.greeter.kinds,
+                    round_trip: conditions.round_trip,
+                };
+                let joined = applicant.join(self.now, &self.greeter, &mut self.grid);
+                let Ok((worker, session)) = joined else { return };
+                let (advisor, Machine { volunteer, random, .. }) =
+                    (self.advisors.advisor(), &mut *machine);
+                let connection =
+                    Connection::new(index, session, advisor, volunteer, conditions, random);
+                self.connections.insert(worker, connection);
+                machine.worker = Some(worker);
             }
             _ => {}
         }
@@ -253,7 +261,7 @@ impl VirtualNetwork {
 
     fn disconnect(&mut self, worker: WorkerId) {
         if let Some(connection) = self.connections.remove(&worker) {
-            self.seats[connection.seat].worker = None;
+            self.machines[connection.machine].worker = None;
             self.grid.handle_leave(self.now, worker);
         }
     }

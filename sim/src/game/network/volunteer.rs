@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::time::Duration;
 
 use npcgrid_protocol::link::IDLE_TIMEOUT;
-use npcgrid_worker::internal::longest_pause;
+use npcgrid_worker_runtime::backoff::longest_pause;
 
 use super::Conditions;
 use crate::Random;

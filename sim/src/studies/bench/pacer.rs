@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use cpu_time::{ProcessTime, ThreadTime};
 use npcgrid::{Server, Status};
+use npcgrid_advisor::Registry;
 use npcgrid_protocol::{Job, Outcome};
 use npcgrid_runtime::drivers::{Driver, Threaded, with_driver};
 
@@ -30,7 +31,7 @@ impl Pacer {
     /// A server with the driver and the threads of [`Server::local`], and the pacer for it.
     pub fn local_server(setup: &Setup) -> Result<(Server, Self)> {
         let (settings, submitted) = (setup.settings()?, Arc::default());
-        let driver = Threaded::local(&setup.grid_settings()?)?;
+        let driver = Threaded::local(&setup.grid_settings()?, Registry::built_in())?;
         let counted =
             Counted { driver, submitted: Arc::clone(&submitted), polled: 0, due: 0, flushed: 0 };
         Ok((with_driver(&settings, Box::new(counted)), Self { submitted }))

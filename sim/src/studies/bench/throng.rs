@@ -18,7 +18,7 @@ use npcgrid_protocol::link::{self, BlobCache, Hello, Reply, Request, Welcome};
 use npcgrid_protocol::url::UrlParts;
 use npcgrid_protocol::wire::Packed;
 use npcgrid_protocol::{Blob, BlobHash, JobKind};
-use npcgrid_worker::internal::client_config;
+use npcgrid_quic::client_config;
 use quinn::{ClientConfig, Connection, Endpoint, RecvStream, SendStream};
 use tokio::runtime::Builder;
 use tokio::sync::{mpsc, watch};
@@ -91,7 +91,7 @@ pub fn throng() -> Result<()> {
 }
 
 async fn come_and_go(endpoint: Endpoint, url: JoinUrl, mean_stay_seconds: u32, mut random: Random) {
-    let config = client_config(&url);
+    let config = client_config(url.certificate());
     loop {
         let stay = Duration::from_secs_f64(random.exponential(mean_stay_seconds.into()));
         let (instance, kinds) = (random.seed().to_le_bytes(), Registry::built_in().kinds());
@@ -142,7 +142,7 @@ async fn answer(
     mut cache: watch::Receiver<BlobCache>,
 ) -> Result<()> {
     let request = receive.read_to_end(Request::MAX_BYTES).await?;
-    let Request { kind, blob_numbers, glimpse } = Request::decode(&request)?;
+    let Request { kind, blob_numbers, glimpse, .. } = Request::decode(&request)?;
     let has_arrived = |cache: &BlobCache| blob_numbers.iter().all(|&it| it < cache.arrived());
     let blobs = cache.wait_for(has_arrived).await?.get(&blob_numbers);
     let reply = match blobs {

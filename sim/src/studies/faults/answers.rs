@@ -17,20 +17,25 @@ pub(super) const ECHO: JobKind = JobKind { id: u16::MAX, version: 1 };
 /// The real exams with their answers, which are the same in every run.
 pub(super) static EXAMS: LazyLock<Vec<(Job, Vec<u8>)>> = LazyLock::new(|| {
     let registry = Registry::built_in();
-    let answer = |job: &Job| advise(&mut Advisor::new(), job, &job.blobs);
+    let answer = |job: &Job| advise(&mut Advisor::new(), job, &job.glimpse, &job.blobs);
     registry.exams().filter_map(|job| answer(&job).map(|answer| (job, answer.advice))).collect()
 });
 
-/// The answer to `job` of an advisor that has been given `blobs` for it.
-pub(super) fn advise(advisor: &mut Advisor, job: &Job, blobs: &[Blob]) -> Option<Computed> {
+/// The answer to `job` of an advisor that has been given `glimpse` and `blobs` for it.
+pub(super) fn advise(
+    advisor: &mut Advisor,
+    job: &Job,
+    glimpse: &[u8],
+    blobs: &[Blob],
+) -> Option<Computed> {
     let mut advice = Vec::new();
     let mut work = job.work;
     if job.kind == ECHO {
-        advice.push(*job.glimpse.first()?);
-    } else if is_exam(job.id.0) && blobs == job.blobs {
+        advice.push(*glimpse.first()?);
+    } else if is_exam(job.id.0) && glimpse == job.glimpse && blobs == job.blobs {
         advice.clone_from(&EXAMS.iter().find(|(exam, _)| exam.kind == job.kind)?.1);
     } else {
-        work = advisor.advise(job.kind, &job.glimpse, blobs, &mut advice).ok()?;
+        work = advisor.advise(job.kind, glimpse, blobs, &mut advice).ok()?;
     }
     Some(Computed { advice, work })
 }

@@ -1,14 +1,15 @@
-//! A seeded fault simulator over the production grid, engine and advisor.
+//! A seeded fault simulator over the production engine, grid, worker session and advisor.
 //!
 //! A seed draws a [`Scenario`]. Playing it gives a [`Trace`] of all that went into the production
 //! code and came out of it. The [checkers](check) see that trace and nothing else.
 
 mod answers;
 mod check;
-mod mischief;
+mod injection;
 mod network;
 mod scenario;
 mod trace;
+mod worker;
 mod world;
 
 use std::io::Write;
@@ -25,9 +26,9 @@ pub use self::trace::{Digest, Event, Trace};
 use self::world::World;
 
 /// How much game time the faults last.
-const STORM: Duration = Duration::from_secs(6);
+const FAULTY_TIME: Duration = Duration::from_secs(6);
 /// How long the game goes on once the grid has had time to recover.
-const CALM: Duration = Duration::from_millis(1500);
+const CALM_TIME: Duration = Duration::from_millis(1500);
 /// One seed in so many is played twice, to see that it repeats.
 const REPEAT_INTERVAL: u64 = 8;
 
@@ -58,7 +59,7 @@ pub fn replay(seed: u64, with_orders: bool, screen: &mut dyn Write) -> Result<()
 /// Runs the production code through a scenario. A panic or an error ends the trace, and is in it.
 pub fn play(scenario: &Scenario) -> Trace {
     let mut trace = Trace::new();
-    let cause = match panic::catch_unwind(AssertUnwindSafe(|| weather(scenario, &mut trace))) {
+    let cause = match panic::catch_unwind(AssertUnwindSafe(|| run(scenario, &mut trace))) {
         Ok(Ok(())) => return trace,
         Ok(Err(error)) => format!("{error:#}"),
         Err(panic) => match panic.downcast::<String>() {
@@ -70,18 +71,18 @@ pub fn play(scenario: &Scenario) -> Trace {
     trace
 }
 
-fn weather(scenario: &Scenario, trace: &mut Trace) -> Result<()> {
+fn run(scenario: &Scenario, trace: &mut Trace) -> Result<()> {
     let (outcomes, inbox) = mpsc::channel();
-    let (players, roll) = mpsc::channel();
+    let (players, player_inbox) = mpsc::channel();
     let mut network = Network::new(scenario, outcomes, players, trace)?;
-    let mut world = World::new(scenario, inbox, roll)?;
-    while world.now() < STORM {
-        network.make_mischief()?;
+    let mut world = World::new(scenario, inbox, player_inbox)?;
+    while world.now() < FAULTY_TIME {
+        network.inject_faults()?;
         world.tick(&mut network)?;
     }
     world.end_visit();
     network.heal()?;
-    let end = world.now() + scenario.recovery() + CALM;
+    let end = world.now() + scenario.recovery() + CALM_TIME;
     while world.now() < end {
         network.welcome_back()?;
         world.tick(&mut network)?;

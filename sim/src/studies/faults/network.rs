@@ -6,21 +6,22 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use npcgrid_advisor::{Advisor, Registry};
-use npcgrid_grid::{Action, Computed, Dispatch, Grid, Prices, TicketId, WorkerId};
-use npcgrid_protocol::link::BlobCache;
+use npcgrid_grid::{Action, Computed, Dispatch, Greeter, Grid, Prices, TicketId, WorkerId};
+use npcgrid_protocol::link::Dismissal;
 use npcgrid_protocol::{Job, JobId, MAX_ADVICE_BYTES, Outcome};
 
 use super::answers::{ECHO, EXAMS, advise};
-use super::trace::is_exam;
+use super::worker::{self, Connection};
 use super::{Digest, Event, Fault, Scenario, Standing, Trace};
 use crate::Random;
+use crate::game::network::Applicant;
 
 /// Longer than any budget of any scenario needs to pay off its debts.
 const DRAIN_TIME: Duration = Duration::from_secs(3600);
 
 /// A volunteer's machine, which outlasts its connections.
 #[derive(Debug, Default)]
-pub(super) struct Seat {
+pub(super) struct Machine {
     pub ticket: usize,
     pub connection: Option<Connection>,
     pub away_until: Duration,
@@ -29,17 +30,9 @@ pub(super) struct Seat {
 }
 
 #[derive(Debug)]
-pub(super) struct Connection {
-    pub id: WorkerId,
-    pub number: usize,
-    /// The exams whose answers have yet to reach the server.
-    pub exams: Vec<JobId>,
-    blobs: BlobCache,
-}
-
-#[derive(Debug)]
-enum Message {
-    Reply { seat: usize, worker: WorkerId, number: usize, id: JobId, advice: Option<Vec<u8>> },
+pub(super) enum Message {
+    ToWorker(WorkerId, worker::Event),
+    Reply { machine: usize, worker: WorkerId, number: usize, id: JobId, advice: Option<Vec<u8>> },
     Computed(JobId, Option<Computed>),
 }
 
@@ -52,16 +45,17 @@ pub(super) struct Network<'a> {
     pub banned: Vec<usize>,
     pub last_withdrawn: Option<usize>,
     pub forgotten: Vec<usize>,
-    pub seats: Vec<Seat>,
+    pub machines: Vec<Machine>,
     pub is_healed: bool,
     pub flood_jobs: u64,
     pub random: Random,
+    pub workers_advisor: Advisor,
+    greeter: Greeter,
     /// By time, and then in the order that they were posted in.
     messages: BTreeMap<(Duration, usize), Message>,
     posted: usize,
     joined: usize,
     servers_advisor: Advisor,
-    workers_advisor: Advisor,
     advisor_free_at: Duration,
     outcomes: mpsc::Sender<Outcome>,
     players: mpsc::Sender<Arc<[u64]>>,
@@ -79,15 +73,18 @@ impl<'a> Network<'a> {
         let free = Prices { replica_nanos: 0.0, byte_nanos: 0.0, ..Prices::default() };
         let prices = if scenario.ships_freely { free } else { Prices::default() };
         let mut grid = Grid::new(&scenario.setup()?.grid_settings()?, prices, random.seed());
-        EXAMS.iter().for_each(|(job, advice)| grid.add_exam(job.clone(), advice.clone()));
-        let (mut tickets, mut seats) = (Vec::new(), Vec::new());
+        if scenario.has_exams {
+            EXAMS.iter().for_each(|(job, advice)| grid.add_exam(job.clone(), advice.clone()));
+        }
+        let kinds = [Registry::built_in().kinds(), vec![ECHO]].concat();
+        let (mut tickets, mut machines) = (Vec::new(), Vec::new());
         for (ticket, holder) in scenario.holders.iter().enumerate() {
             tickets.push(match holder.standing {
                 Standing::Guest => grid.add_guest("guest"),
                 standing => grid.add_ticket("invited", standing == Standing::Trusted),
             });
             grid.set_player(tickets[ticket], holder.player);
-            seats.extend((0..holder.workers).map(|_| Seat { ticket, ..Seat::default() }));
+            machines.extend((0..holder.workers).map(|_| Machine { ticket, ..Machine::default() }));
         }
         Ok(Self {
             scenario,
@@ -97,10 +94,11 @@ impl<'a> Network<'a> {
             banned: Vec::new(),
             last_withdrawn: None,
             forgotten: Vec::new(),
-            seats,
+            machines,
             is_healed: false,
             flood_jobs: 0,
             random,
+            greeter: Greeter { kinds, admits_guests: true },
             messages: BTreeMap::new(),
             posted: 0,
             joined: 0,
@@ -118,7 +116,7 @@ impl<'a> Network<'a> {
     }
 
     pub fn submit(&mut self, job: Arc<Job>) -> Result<()> {
-        let truth = advise(&mut self.servers_advisor, &job, &job.blobs);
+        let truth = advise(&mut self.servers_advisor, &job, &job.glimpse, &job.blobs);
         let Job { id, kind, .. } = *job;
         let (players, truth) = (job.players.clone(), truth.map(|it| Digest::of(&it.advice)));
         self.record(Event::Submitted { job: id.0, kind, players, truth });
@@ -126,26 +124,37 @@ impl<'a> Network<'a> {
         self.obey()
     }
 
-    /// Connects a seat's worker, if the grid will have it.
-    pub fn join(&mut self, seat: usize) -> Result<()> {
-        let (ticket, number) = (self.seats[seat].ticket, self.joined);
-        let kinds = [Registry::built_in().kinds(), vec![ECHO]].concat();
-        let round_trip = self.round_trip(seat);
-        let Ok(id) = self.grid.handle_join(self.tickets[ticket], &kinds, round_trip) else {
-            return Ok(());
+    /// Connects a machine's worker, if the grid will have it. That ends any connection that it has.
+    pub fn join(&mut self, machine: usize) -> Result<()> {
+        let (ticket, number) = (self.machines[machine].ticket, self.joined);
+        let mut kinds = self.greeter.kinds.clone();
+        let is_outdated = self.strikes(Fault::WrongVersion, None);
+        kinds[0].version += u16::from(is_outdated);
+        let applicant = Applicant {
+            machine,
+            ticket: self.tickets[ticket],
+            is_guest: self.scenario.holders[ticket].standing == Standing::Guest,
+            kinds: &kinds,
+            round_trip: self.round_trip(machine),
         };
-        self.joined += 1;
-        let (exams, blobs) = Default::default();
-        self.seats[seat].connection = Some(Connection { id, number, exams, blobs });
-        self.record(Event::Joined { worker: number, ticket });
-        if self.scenario.has_exams {
-            self.grid.examine(self.now, id);
+        let joined = applicant.join(self.now, &self.greeter, &mut self.grid);
+        let is_told = matches!(joined, Err(Dismissal::WrongVersion));
+        ensure!(is_told == is_outdated, "the greeter mistakes a worker's version");
+        // The grid dismisses the earlier connection before it sends the exams.
+        if !is_outdated && self.machines[machine].connection.is_some() {
+            let action = self.grid.poll_action().context("a worker keeps its old connection")?;
+            self.perform(action)?;
+        }
+        if let Ok((id, session)) = joined {
+            self.joined += 1;
+            self.machines[machine].connection = Some(Connection::new(id, number, session));
+            self.record(Event::Joined { worker: number, ticket });
         }
         self.obey()
     }
 
-    pub fn leave(&mut self, seat: usize) -> Result<()> {
-        if let Some(connection) = self.seats[seat].connection.take() {
+    pub fn leave(&mut self, machine: usize) -> Result<()> {
+        if let Some(connection) = self.machines[machine].connection.take() {
             self.record(Event::Left { worker: connection.number });
             self.grid.handle_leave(self.now, connection.id);
         }
@@ -161,7 +170,7 @@ impl<'a> Network<'a> {
             if let Some(next) = self.messages.first_entry().filter(|it| is_first(it.key().0)) {
                 let ((at, _), message) = next.remove_entry();
                 self.now = at;
-                self.deliver(message);
+                self.deliver(message)?;
             } else if let Some(at) = timeout {
                 self.now = self.now.max(at);
                 self.grid.handle_timeout(self.now);
@@ -186,20 +195,7 @@ impl<'a> Network<'a> {
     /// Takes all that the grid has to say after a call.
     pub fn obey(&mut self) -> Result<()> {
         while let Some(action) = self.grid.poll_action() {
-            match action {
-                Action::Send(dispatch) => self.send(dispatch)?,
-                Action::Cancel { worker, id } => {
-                    let worker = self.connection(worker)?.1.number;
-                    self.record(Event::Cancelled { job: id.0, worker });
-                }
-                Action::Compute(job) => self.compute(&job),
-                Action::Dismiss(worker, why) => {
-                    let (seat, &mut Connection { number, .. }) = self.connection(worker)?;
-                    self.seats[seat].connection = None;
-                    self.seats[seat].away_until = self.now + Duration::from_secs(1);
-                    self.record(Event::Dismissed { worker: number, why });
-                }
-            }
+            self.perform(action)?;
         }
         while let Some(outcome) = self.grid.poll_outcome() {
             self.record(match outcome {
@@ -220,40 +216,58 @@ impl<'a> Network<'a> {
         Ok(())
     }
 
-    fn connection(&mut self, worker: WorkerId) -> Result<(usize, &mut Connection)> {
-        let seats = self.seats.iter_mut().enumerate();
-        let mut all = seats.filter_map(|(index, seat)| Some((index, seat.connection.as_mut()?)));
-        all.find(|(_, it)| it.id == worker).context("the grid addresses a worker that has gone")
-    }
-
-    /// A cancellation never catches up with its job, so the grid gets replies that it gave up on.
-    fn send(&mut self, dispatch: Dispatch) -> Result<()> {
-        let (bytes, Dispatch { worker, job, blob_numbers, new_blobs }) =
-            (dispatch.bytes(), dispatch);
-        let (seat, connection) = self.connection(worker)?;
-        new_blobs.into_iter().for_each(|blob| connection.blobs.push(blob));
-        connection.exams.extend(is_exam(job.id.0).then_some(job.id));
-        let (number, id) = (connection.number, job.id);
-        let blobs = connection.blobs.get(&blob_numbers).context("a job lists an unsent blob")?;
-        self.record(Event::Sent { job: id.0, worker: number, bytes });
-
-        let Some(arrival) = self.carry(seat, self.now) else { return Ok(()) };
-        if arrival < self.seats[seat].silent_until {
-            return Ok(());
-        }
-        let truth = advise(&mut self.workers_advisor, &job, &blobs).map(|it| it.advice);
-        for _ in 0..1 + usize::from(self.strikes(Fault::Duplicate, Some(seat))) {
-            // A liar's two copies may differ.
-            let advice = truth.clone().and_then(|truth| self.answer(seat, &job, truth));
-            if let Some(at) = self.carry(seat, arrival) {
-                self.post(at, Message::Reply { seat, worker, number, id, advice });
+    fn perform(&mut self, action: Action) -> Result<()> {
+        match action {
+            Action::Send(dispatch) => self.send(dispatch)?,
+            Action::Cancel { worker, id } => {
+                let worker = self.connection(worker)?.1.number;
+                self.record(Event::Cancelled { job: id.0, worker });
+            }
+            Action::Compute(job) => self.compute(&job),
+            Action::Dismiss(worker, why) => {
+                let (machine, &mut Connection { number, .. }) = self.connection(worker)?;
+                self.machines[machine].connection = None;
+                self.machines[machine].away_until = self.now + Duration::from_secs(1);
+                self.record(Event::Dismissed { worker: number, why });
             }
         }
         Ok(())
     }
 
+    /// A worker's machine and its connection.
+    pub fn connection(&mut self, worker: WorkerId) -> Result<(usize, &mut Connection)> {
+        let machines = self.machines.iter_mut().enumerate();
+        let mut all =
+            machines.filter_map(|(index, machine)| Some((index, machine.connection.as_mut()?)));
+        all.find(|(_, it)| it.id == worker).context("the grid addresses a worker that has gone")
+    }
+
+    /// A cancellation never catches up with its job, so the grid gets replies that it gave up on.
+    fn send(&mut self, dispatch: Dispatch) -> Result<()> {
+        let (bytes, request) = (dispatch.bytes(), dispatch.request());
+        let Dispatch { worker, job, is_exam, new_blobs, .. } = dispatch;
+        let (machine, connection) = self.connection(worker)?;
+        connection.exams.extend(is_exam.then_some(job.id));
+        let number = connection.number;
+        self.record(Event::Sent { job: job.id.0, worker: number, bytes });
+        if !new_blobs.is_empty() {
+            // Their stream loses none, and keeps their order. A job may overtake them.
+            let at = self.now + self.one_way(machine);
+            let last = &mut self.connection(worker)?.1.blobs_arrive_at;
+            *last = at.max(*last);
+            let at = *last;
+            self.post(at, Message::ToWorker(worker, worker::Event::Blobs(new_blobs)));
+        }
+        if let Some(at) =
+            self.carry(machine, self.now).filter(|&at| at >= self.machines[machine].silent_until)
+        {
+            self.post(at, Message::ToWorker(worker, worker::Event::Request(job, request)));
+        }
+        Ok(())
+    }
+
     fn compute(&mut self, job: &Job) {
-        let computed = advise(&mut self.servers_advisor, job, &job.blobs);
+        let computed = advise(&mut self.servers_advisor, job, &job.glimpse, &job.blobs);
         let work = computed.as_ref().map_or(job.work, |it| it.work);
         self.record(Event::Computing { job: job.id.0, estimate: job.work, work });
         let mut start = self.advisor_free_at.max(self.now);
@@ -264,15 +278,16 @@ impl<'a> Network<'a> {
         self.post(self.advisor_free_at, Message::Computed(job.id, computed));
     }
 
-    fn post(&mut self, at: Duration, message: Message) {
+    pub fn post(&mut self, at: Duration, message: Message) {
         self.posted += 1;
         self.messages.insert((at, self.posted), message);
     }
 
-    fn deliver(&mut self, message: Message) {
+    fn deliver(&mut self, message: Message) -> Result<()> {
         match message {
-            Message::Reply { seat, .. } if self.now < self.seats[seat].cut_until => {
-                self.post(self.seats[seat].cut_until, message);
+            Message::ToWorker(worker, event) => self.handle_at_worker(worker, event)?,
+            Message::Reply { machine, .. } if self.now < self.machines[machine].cut_until => {
+                self.post(self.machines[machine].cut_until, message);
             }
             Message::Reply { worker, number, id, advice, .. } => {
                 if let Ok((_, connection)) = self.connection(worker) {
@@ -288,5 +303,6 @@ impl<'a> Network<'a> {
                 self.grid.handle_computed(self.now, id, computed);
             }
         }
+        Ok(())
     }
 }

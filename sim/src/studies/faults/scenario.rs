@@ -49,6 +49,14 @@ pub enum Fault {
     Partition,
     #[strum(to_string = "worker gone")]
     Churn,
+    #[strum(to_string = "worker asked to finish")]
+    Finish,
+    #[strum(to_string = "worker connected again")]
+    Reconnect,
+    #[strum(to_string = "worker of another version")]
+    WrongVersion,
+    #[strum(to_string = "worker's advisor held up")]
+    SlowWorker,
     #[strum(to_string = "worker silent")]
     Silence,
     #[strum(to_string = "link throttled")]
@@ -68,7 +76,7 @@ pub enum Fault {
     #[strum(to_string = "ticket revoked")]
     Withdrawal,
     #[strum(to_string = "ticket forgotten")]
-    Oblivion,
+    Forgetting,
     #[strum(to_string = "server's advisor held up")]
     SlowAdvisor,
     #[strum(to_string = "flood of jobs")]
@@ -82,10 +90,11 @@ impl Fault {
     /// since they depend on who is asked.
     fn greatest_rate(self) -> f64 {
         match self {
-            Self::Loss | Self::Decline => 0.2,
+            Self::Loss | Self::Decline | Self::WrongVersion => 0.2,
             Self::Delay | Self::Duplicate | Self::SlowAdvisor | Self::Pardon => 0.3,
             Self::Churn | Self::Ban | Self::Withdrawal | Self::Partition => 0.06,
-            Self::Silence | Self::Throttle | Self::Oblivion | Self::Flood | Self::Pause => 0.03,
+            Self::Silence | Self::Throttle | Self::Forgetting | Self::Flood | Self::Pause => 0.03,
+            Self::Finish | Self::Reconnect | Self::SlowWorker => 0.03,
             Self::Garbage | Self::Plausible | Self::Collusion | Self::FaultyBuild => 0.0,
         }
     }

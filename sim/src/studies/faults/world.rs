@@ -22,13 +22,13 @@ const HERO_SPEED: f64 = 6.0;
 
 /// Holds a tick's jobs for the network, and the network's outcomes for the next tick.
 #[derive(Debug)]
-struct Hatch {
+struct ChannelDriver {
     jobs: Sender<Arc<Job>>,
     outcomes: Receiver<Outcome>,
     players: Receiver<Arc<[u64]>>,
 }
 
-impl Driver for Hatch {
+impl Driver for ChannelDriver {
     fn submit(&mut self, _: Duration, job: Arc<Job>) {
         self.jobs.send(job).expect("the world outlives its server");
     }
@@ -68,9 +68,9 @@ impl World {
         players: Receiver<Arc<[u64]>>,
     ) -> Result<Self> {
         let (sender, jobs) = mpsc::channel();
-        let hatch = Box::new(Hatch { jobs: sender, outcomes, players });
+        let driver = Box::new(ChannelDriver { jobs: sender, outcomes, players });
         let mut world = Self {
-            server: with_driver(&scenario.setup()?.settings()?, hatch),
+            server: with_driver(&scenario.setup()?.settings()?, driver),
             jobs,
             changes: Changes::new(),
             terrain: scenario.terrain.clone(),
@@ -116,7 +116,7 @@ impl World {
         network.record(Event::Holding { jobs: network.grid.open_jobs() });
         network.pass(dt)?;
         self.now += dt;
-        self.stir(dt, network)
+        self.change_world(dt, network)
     }
 
     fn obey(&mut self, order: &Order, dt: Duration, network: &mut Network) -> Result<()> {
@@ -132,7 +132,7 @@ impl World {
         Ok(())
     }
 
-    fn stir(&mut self, dt: Duration, network: &mut Network) -> Result<()> {
+    fn change_world(&mut self, dt: Duration, network: &mut Network) -> Result<()> {
         for hero in HEROES {
             let (from, step) = (self.positions[&hero], HERO_SPEED * dt.as_secs_f64());
             let to = advanced(from, self.random.direction(), step);

@@ -5,23 +5,23 @@ use npcgrid_protocol::binding::{
 };
 use npcgrid_protocol::wire::{self, Packed};
 
-use crate::scenery::Scenery;
+use crate::exam_random::ExamRandom;
 
 /// One NPC that has met a few players, with more at hand than a fair fight needs.
 pub(super) fn write(glimpse: &mut Vec<u8>) {
-    let scenery = &mut Scenery::new();
+    let random = &mut ExamRandom::new();
     let mut weapons = Vec::new();
     let mut characters = [(); 8].map(|()| {
         let mut arms = Arms::default();
         for _ in 0..3 {
             let (damage, range_metres) =
-                (5.3 + scenery.below(9) as f32, 2.0 + scenery.below(30) as f32);
-            arms.add_weapon(Weapon { damage, range_metres, damage_type: scenery.below(4) as u8 });
-            arms.add_armour(scenery.below(4) as u8, 0.07 * scenery.below(9) as f32);
+                (5.3 + random.below(9) as f32, 2.0 + random.below(30) as f32);
+            arms.add_weapon(Weapon { damage, range_metres, damage_type: random.below(4) as u8 });
+            arms.add_armour(random.below(4) as u8, 0.07 * random.below(9) as f32);
         }
-        let [health, speed, sight] = [70.0 + scenery.below(60) as f32, 5.3, 80.0].map(Amount::new);
+        let [health, speed, sight] = [70.0 + random.below(60) as f32, 5.3, 80.0].map(Amount::new);
         let mut character = Character {
-            place: scenery.place(),
+            place: random.place(),
             health,
             speed,
             sight,

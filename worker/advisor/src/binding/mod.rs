@@ -2,9 +2,9 @@
 
 mod exam;
 mod fight;
-mod muster;
 mod rollout;
 mod scoring;
+mod selection;
 
 use npcgrid_protocol::binding::{BindingAdvice, BindingGlimpse, Plan, Post, Strategy, Tuning};
 use npcgrid_protocol::field::Place;
@@ -49,7 +49,7 @@ impl Advise for BindingAdvisor {
             Tuning::Score(scores) => scoring::tune(&fight, scores),
             Tuning::Rollouts { difficulty, rollouts, seed } => {
                 let mut rollouts = Rollouts::new(&fight, rollouts, seed);
-                let squads = muster::tune(&fight, difficulty, &mut rollouts);
+                let squads = selection::tune(&fight, difficulty, &mut rollouts);
                 work += rollouts.work();
                 squads
             }

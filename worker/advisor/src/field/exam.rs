@@ -8,7 +8,7 @@ use npcgrid_protocol::field::{
 use npcgrid_protocol::law::Law;
 use npcgrid_protocol::wire::{self, Packed};
 
-use crate::scenery::Scenery;
+use crate::exam_random::ExamRandom;
 
 /// Each way of raising a distance to a power has its own arithmetic.
 const DECAYS: [[f32; 4]; 2] = [[0.0, 1.0, 2.0, 3.0], [0.3, 1.5, 2.7, 4.1]];
@@ -18,23 +18,23 @@ const SUBJECTS: u16 = 6;
 
 /// A region for each expansion with each set of decays.
 pub(super) fn write(glimpse: &mut Vec<u8>) -> Blob {
-    let scenery = &mut Scenery::new();
+    let random = &mut ExamRandom::new();
     for expansion in [Expansion::Plain, Expansion::NearFar { lead_seconds: 0.7 }] {
         for decays in DECAYS {
-            region(scenery, expansion, decays, glimpse);
+            region(random, expansion, decays, glimpse);
         }
     }
-    scenery.tile(6).to_blob()
+    random.tile(6).to_blob()
 }
 
-fn region(scenery: &mut Scenery, expansion: Expansion, decays: [f32; 4], glimpse: &mut Vec<u8>) {
+fn region(random: &mut ExamRandom, expansion: Expansion, decays: [f32; 4], glimpse: &mut Vec<u8>) {
     // Steeper laws weigh more, so that none is lost in the rounding of a sum.
     let law = |weight: f32, decay: f32| LawRecord::from(Law { weight, decay });
     let laws = [0.7, -11.3, 170.9, -2900.1].into_iter().zip(decays).map(|(w, d)| law(w, d));
     let laws: Vec<LawRecord> = laws.collect();
     let source = |number: u16| {
-        let drift = Drift::new(scenery.place().offset() * 0.2);
-        Source { place: scenery.place(), drift, class: (number % 4) as u8 }
+        let drift = Drift::new(random.place().offset() * 0.2);
+        Source { place: random.place(), drift, class: (number % 4) as u8 }
     };
     let sources: Vec<Source> = (0..SOURCES).map(source).collect();
     let subject = |(number, &Source { place, drift, .. }): (u16, _)| {
@@ -49,8 +49,8 @@ fn region(scenery: &mut Scenery, expansion: Expansion, decays: [f32; 4], glimpse
         laws: Packed(&laws),
         subjects: Packed(&subjects),
         sources: Packed(&sources),
-        centroids: Packed(&[Centroid { place: scenery.place(), class: 1, count: 7.into() }]),
-        personal: Packed(&[Personal { subject: 0, place: scenery.place(), law: laws[2] }]),
+        centroids: Packed(&[Centroid { place: random.place(), class: 1, count: 7.into() }]),
+        personal: Packed(&[Personal { subject: 0, place: random.place(), law: laws[2] }]),
         walls: Packed(&[Walls { tile: [0, 0], blob: 0 }, Walls { tile: [-1, -1], blob: 0 }]),
     };
     wire::encode(&region, glimpse);

@@ -189,10 +189,10 @@ impl FieldAdvisor {
 
     /// Sources are sighted where they are now: where they are expected may be inside a wall.
     fn hide_behind_walls(&mut self, scene: &Scene, centre: Vec2) {
-        let vista = self.walls.vista(centre);
+        let mask = self.walls.mask(centre);
         for lane in 0..self.seen.len() {
             if let Some(place) = self.seen.present_place(&scene.region, lane)
-                && !vista.is_open_to(place.offset())
+                && !mask.is_open_to(place.offset())
                 && !self.walls.can_see(centre, place.offset())
             {
                 self.seen.silence(lane);

@@ -66,19 +66,19 @@ impl WallMap {
     }
 
     /// What can be told at a glance of the view from `eye`.
-    pub(super) fn vista(&mut self, eye: Vec2) -> Vista {
+    pub(super) fn mask(&mut self, eye: Vec2) -> SightMask {
         self.work += VISTA_WORK;
-        let corner = Cell::holding(eye).shifted(-Vista::MIDDLE, -Vista::MIDDLE);
+        let corner = Cell::holding(eye).shifted(-SightMask::MIDDLE, -SightMask::MIDDLE);
         let mut rows: [u64; TILE_SIDE as usize] = std::array::from_fn(|row| {
             let at = TileAt::of(corner.shifted(0, row as i32));
             let y = (corner.y + row as i32).rem_euclid(TILE_SIDE) as usize;
             let [low, high] = [at.x, at.x + 1].map(|x| self.tile(TileAt { x, ..at }).rows[y]);
             straddle(low, high, corner.x as u32)
         });
-        let middle = Vista::MIDDLE as usize;
+        let middle = SightMask::MIDDLE as usize;
         (middle + 1..rows.len()).for_each(|row| rows[row] |= rows[row - 1]);
         (0..middle).rev().for_each(|row| rows[row] |= rows[row + 1]);
-        Vista { corner, rows }
+        SightMask { corner, rows }
     }
 
     #[inline]
@@ -93,13 +93,13 @@ impl WallMap {
 }
 
 /// The square of a tile's size round an eye.
-pub(super) struct Vista {
+pub(super) struct SightMask {
     corner: Cell,
     /// Each has a bit for every column with a solid cell in any row from the eye's to this one.
     rows: [u64; TILE_SIDE as usize],
 }
 
-impl Vista {
+impl SightMask {
     const MIDDLE: i32 = TILE_SIDE / 2;
 
     /// Whether the whole box from the eye to `point` is known to be open. Most are, and then no
@@ -137,14 +137,14 @@ mod tests {
             let mut walls = WallMap::default();
             walls.load(&Vec::from_iter(listed), &blobs).unwrap();
 
-            let vista = walls.vista(Vec2::new(eye[0], eye[1]));
+            let mask = walls.mask(Vec2::new(eye[0], eye[1]));
             for offset in offsets {
                 let point = [eye[0] + offset[0], eye[1] + offset[1]];
                 let [from, to] = [eye, point].map(|at| at.map(|it| it.floor() as i32));
                 let spans = |axis: usize, at: i32| (from[axis] - at) * (to[axis] - at) <= 0;
                 let is_open = !solid.iter().any(|&(x, y)| spans(0, x) && spans(1, y));
                 let is_covered = (0..2).all(|axis| (-32..32).contains(&(to[axis] - from[axis])));
-                prop_assert_eq!(vista.is_open_to(Vec2::new(point[0], point[1])), is_open && is_covered);
+                prop_assert_eq!(mask.is_open_to(Vec2::new(point[0], point[1])), is_open && is_covered);
             }
         }
     }

@@ -9,8 +9,8 @@ use npcgrid_protocol::wire::{self, Packed, WireError};
 use npcgrid_protocol::{Blob, JobKind};
 
 pub use self::prefix_span::{Found, PrefixSpan, Search, Sequences};
+use crate::exam_random::ExamRandom;
 use crate::registry::Advise;
-use crate::scenery::Scenery;
 
 const WORK_PER_STEP: u32 = 5;
 const WORK_PER_PATTERN: u32 = 25;
@@ -62,10 +62,10 @@ impl Advise for MiningAdvisor {
 
     /// Patterns with gaps, some of them too rare to report, in sequences that breaks cut short.
     fn exam(&self, glimpse: &mut Vec<u8>) -> Vec<Blob> {
-        let mut scenery = Scenery::new();
+        let mut random = ExamRandom::new();
         let shape = Shape::Subsequences(6);
         let recipe = Recipe { shape, sequences: 12, pattern_length: 4, least_count: 2 };
-        let symbol = |_| if scenery.below(12) == 0 { BREAK } else { 50 * scenery.below(5) as u8 };
+        let symbol = |_| if random.below(12) == 0 { BREAK } else { 50 * random.below(5) as u8 };
         let moves = Vec::from_iter((0..4 * recipe.batch_bytes()).map(symbol));
         wire::encode(&MiningGlimpse { recipe, moves: Packed(&moves) }, glimpse);
         Vec::new()

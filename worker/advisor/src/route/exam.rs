@@ -8,16 +8,16 @@ use npcgrid_protocol::tile::TILE_SIDE;
 use npcgrid_protocol::wire::{self, Packed};
 use npcgrid_protocol::{Blob, Cell};
 
-use crate::scenery::Scenery;
+use crate::exam_random::ExamRandom;
 
 const STARTS: usize = 12;
 
 /// Through rubble and across an open tile.
 pub(super) fn write_route(glimpse: &mut Vec<u8>) -> Blob {
-    let scenery = &mut Scenery::new();
-    let tile = scenery.tile(3);
+    let random = &mut ExamRandom::new();
+    let tile = random.tile(3);
     let window = Window { columns: 2, squares: Packed(&[Square(0), Square::OPEN]) };
-    let starts = [(); STARTS].map(|()| Spot::new(scenery.cell(TILE_SIDE)));
+    let starts = [(); STARTS].map(|()| Spot::new(random.cell(TILE_SIDE)));
     wire::encode(
         &RouteGlimpse { window, goal: Cell::new(100, 9), starts: Packed(&starts) },
         glimpse,
@@ -27,14 +27,14 @@ pub(super) fn write_route(glimpse: &mut Vec<u8>) -> Blob {
 
 /// Towards a goal far outside the window, where distances are at their least exact.
 pub(super) fn write_itinerary(glimpse: &mut Vec<u8>) -> Blob {
-    let scenery = &mut Scenery::new();
-    let (tile, mut district) = (scenery.tile(5), Vec::new());
+    let random = &mut ExamRandom::new();
+    let (tile, mut district) = (random.tile(5), Vec::new());
     let summary = Summary::of(&tile);
     for _ in 0..DISTRICT_TILES * DISTRICT_TILES {
-        if scenery.below(5) == 0 { &Summary::SOLID } else { &summary }.write(&mut district);
+        if random.below(5) == 0 { &Summary::SOLID } else { &summary }.write(&mut district);
     }
     let mut ends = vec![Endpoint::new(Cell::new(70_001, 30_011), None)];
-    let starts = [(); STARTS].map(|()| scenery.cell(DISTRICT_SIDE));
+    let starts = [(); STARTS].map(|()| random.cell(DISTRICT_SIDE));
     ends.extend(starts.map(|start| Endpoint::new(start, Door::reached_from(&tile, start))));
     let window = Window { columns: 2, squares: Packed(&[Square(0); 2]) };
     wire::encode(&ItineraryGlimpse { window, ends: Packed(&ends) }, glimpse);

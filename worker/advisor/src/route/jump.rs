@@ -7,7 +7,7 @@ use npcgrid_protocol::{Cell, Rect};
 
 use super::MAX_SEARCH_WORK;
 use super::frontier::{Frontier, NodeIndex};
-use super::grid::Grid;
+use super::window_map::WindowMap;
 
 pub const STRAIGHT_COST: u32 = 70;
 /// The ratio is within 0.006% of the square root of two.
@@ -41,7 +41,12 @@ pub struct JumpSearch {
 
 impl JumpSearch {
     /// Searches, and tells whether each start that is not settled has no way within the window.
-    pub fn run(&mut self, grid: &mut Grid, goal: Cell, starts: impl Iterator<Item = Cell>) -> bool {
+    pub fn run(
+        &mut self,
+        grid: &mut WindowMap,
+        goal: Cell,
+        starts: impl Iterator<Item = Cell>,
+    ) -> bool {
         self.frontier.clear();
         self.nodes.clear();
         self.work = 0;
@@ -68,7 +73,7 @@ impl JumpSearch {
     }
 
     /// The node at `cell`, if the shortest way to it was found.
-    pub fn settled_at(&self, grid: &mut Grid, cell: Cell) -> Option<NodeIndex> {
+    pub fn settled_at(&self, grid: &mut WindowMap, cell: Cell) -> Option<NodeIndex> {
         self.node_at(grid, cell).filter(|&node| self.frontier.is_settled(node))
     }
 
@@ -84,7 +89,7 @@ impl JumpSearch {
         from.shifted(dx.signum() * steps, dy.signum() * steps)
     }
 
-    fn expand(&mut self, grid: &mut Grid, node: NodeIndex) {
+    fn expand(&mut self, grid: &mut WindowMap, node: NodeIndex) {
         let Node { cell, step } = self.nodes[node as usize];
         let cost = self.frontier.cost(node);
         match step.map(i32::from) {
@@ -106,7 +111,7 @@ impl JumpSearch {
 
     /// Goes on, and round the end of any wall that has just been passed.
     #[inline(always)]
-    fn expand_straight(&mut self, grid: &mut Grid, node: NodeIndex, dx: i32, dy: i32) {
+    fn expand_straight(&mut self, grid: &mut WindowMap, node: NodeIndex, dx: i32, dy: i32) {
         let (cell, cost) = (self.cell(node), self.frontier.cost(node));
         self.run_straight(grid, node, cell, cost, dx, dy);
         for (side_x, side_y) in [(dy, dx), (-dy, -dx)] {
@@ -121,7 +126,7 @@ impl JumpSearch {
     #[inline(always)]
     fn run_straight(
         &mut self,
-        grid: &mut Grid,
+        grid: &mut WindowMap,
         parent: NodeIndex,
         from: Cell,
         cost: u32,
@@ -136,7 +141,7 @@ impl JumpSearch {
         }
     }
 
-    fn run_diagonally(&mut self, grid: &mut Grid, parent: NodeIndex, dx: i32, dy: i32) {
+    fn run_diagonally(&mut self, grid: &mut WindowMap, parent: NodeIndex, dx: i32, dy: i32) {
         let (mut cell, mut cost) = (self.cell(parent), self.frontier.cost(parent));
         for steps in 1..=DIAGONAL_STEPS {
             let is_solid = |dx, dy| grid.is_solid(cell.shifted(dx, dy));
@@ -152,7 +157,14 @@ impl JumpSearch {
         }
     }
 
-    fn reach(&mut self, grid: &mut Grid, parent: NodeIndex, cell: Cell, cost: u32, step: [i32; 2]) {
+    fn reach(
+        &mut self,
+        grid: &mut WindowMap,
+        parent: NodeIndex,
+        cell: Cell,
+        cost: u32,
+        step: [i32; 2],
+    ) {
         let node = self.node_or_new(grid, cell);
         let [min, max] = self.round_starts;
         let least_remaining = || {
@@ -167,20 +179,20 @@ impl JumpSearch {
     }
 
     #[inline]
-    fn is_start(&self, grid: &mut Grid, cell: Cell) -> bool {
+    fn is_start(&self, grid: &mut WindowMap, cell: Cell) -> bool {
         let [min, max] = self.round_starts;
         Rect { min, max }.contains(cell)
             && self.node_at(grid, cell).is_some_and(|node| node < self.start_count)
     }
 
     #[inline]
-    fn node_at(&self, grid: &mut Grid, cell: Cell) -> Option<NodeIndex> {
+    fn node_at(&self, grid: &mut WindowMap, cell: Cell) -> Option<NodeIndex> {
         let node = *self.node_by_cell.get(grid.cell_index(cell))?;
         (self.nodes.get(node as usize)?.cell == cell).then_some(node)
     }
 
     #[inline]
-    fn node_or_new(&mut self, grid: &mut Grid, cell: Cell) -> NodeIndex {
+    fn node_or_new(&mut self, grid: &mut WindowMap, cell: Cell) -> NodeIndex {
         self.node_at(grid, cell).unwrap_or_else(|| {
             let (index, node) = (grid.cell_index(cell), self.frontier.add());
             if index >= self.node_by_cell.len() {

@@ -6,7 +6,6 @@
 mod exam;
 mod frontier;
 mod gates;
-mod grid;
 mod itinerary;
 mod jump;
 mod pocket;
@@ -14,17 +13,18 @@ mod taut;
 #[cfg(test)]
 mod tests;
 mod tree;
+mod window_map;
 
 use npcgrid_protocol::route::{ItineraryGlimpse, RouteGlimpse};
 use npcgrid_protocol::wire::WireError;
 use npcgrid_protocol::{Blob, JobKind};
 
-use self::grid::Grid;
 use self::itinerary::ItinerarySearch;
 use self::jump::JumpSearch;
 use self::pocket::Pockets;
-use self::taut::Tautener;
+use self::taut::StringPuller;
 use self::tree::{Finding, Tree};
+use self::window_map::WindowMap;
 use crate::registry::Advise;
 
 /// A search gives up after this much work. What follows it, tautening a route or flooding an
@@ -34,9 +34,9 @@ const MAX_SEARCH_WORK: u32 = 200_000_000;
 /// Answers route jobs, in memory that it keeps from one to the next.
 #[derive(Debug, Default)]
 pub(crate) struct RouteAdvisor {
-    grid: Grid,
+    grid: WindowMap,
     search: JumpSearch,
-    tautener: Tautener,
+    puller: StringPuller,
     pockets: Pockets,
     tree: Tree,
 }
@@ -53,17 +53,17 @@ impl Advise for RouteAdvisor {
         advice: &mut Vec<u8>,
     ) -> Result<u32, WireError> {
         let RouteGlimpse { window, goal, starts } = RouteGlimpse::decode(glimpse, blobs.len())?;
-        let Self { grid, search, tautener, pockets, tree } = self;
+        let Self { grid, search, puller, pockets, tree } = self;
         let starts = starts.iter().map(|start| start.cell());
         grid.load(&window, blobs)?;
         let is_thorough = search.run(grid, goal, starts.clone());
         tree.clear();
-        tautener.begin(search);
+        puller.begin(search);
         pockets.clear();
         let mut round_goal = None;
         for start in starts {
             let finding = if let Some(node) = search.settled_at(grid, start) {
-                Finding::Way(tautener.way_from(node, search, grid, tree))
+                Finding::Way(puller.way_from(node, search, grid, tree))
             } else if is_thorough && !grid.is_solid(start) {
                 let round_goal = *round_goal.get_or_insert_with(|| pockets.round(grid, goal));
                 Finding::of_no_way([round_goal, pockets.round(grid, start)])
@@ -72,7 +72,7 @@ impl Advise for RouteAdvisor {
             };
             tree.record(finding);
         }
-        Ok(tree.write(advice) + grid.work + search.work + tautener.work + pockets.work)
+        Ok(tree.write(advice) + grid.work + search.work + puller.work + pockets.work)
     }
 
     fn exam(&self, glimpse: &mut Vec<u8>) -> Vec<Blob> {

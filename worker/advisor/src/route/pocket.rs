@@ -4,7 +4,7 @@ use npcgrid_protocol::route::spread;
 use npcgrid_protocol::tile::TILE_SIDE;
 use npcgrid_protocol::{Cell, Rect};
 
-use super::grid::{Grid, within_tile};
+use super::window_map::{WindowMap, within_tile};
 
 const STRIP_WORK: u32 = 30;
 
@@ -34,7 +34,7 @@ impl Pockets {
 
     /// The bounds of the pocket that holds an open cell, unless it reaches the edge of the window.
     /// Of a pocket that an earlier call has given, it gives only the cell.
-    pub fn round(&mut self, grid: &mut Grid, cell: Cell) -> Option<Rect> {
+    pub fn round(&mut self, grid: &mut WindowMap, cell: Cell) -> Option<Rect> {
         self.strips.clear();
         let (inner, mut bounds) = (grid.cells().grown(-1), Rect::at(cell));
         let x = within_tile(cell.x);
@@ -61,7 +61,7 @@ impl Pockets {
     }
 
     /// Spreads from `seeds` along one row of a tile, and tells whether they are known to escape.
-    fn flood(&mut self, grid: &mut Grid, first: Cell, seeds: u64) -> bool {
+    fn flood(&mut self, grid: &mut WindowMap, first: Cell, seeds: u64) -> bool {
         let open = !grid.row(first);
         if seeds & open == 0 {
             return false;

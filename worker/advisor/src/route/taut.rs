@@ -8,9 +8,9 @@ use npcgrid_protocol::{Cell, MAX_BLOBS_PER_JOB};
 
 use super::MAX_SEARCH_WORK;
 use super::frontier::{Inherited, NodeIndex};
-use super::grid::{Grid, within_tile};
 use super::jump::JumpSearch;
 use super::tree::{LinkIndex, Tree};
+use super::window_map::{WindowMap, within_tile};
 
 /// Bounds the tree's memory. It is a link for each cell of the largest window.
 const MAX_LINKS: usize = MAX_BLOBS_PER_JOB * (TILE_SIDE * TILE_SIDE) as usize;
@@ -20,7 +20,7 @@ const ROW_WORK: u32 = 8;
 const CORNER_WORK: u32 = 6;
 
 #[derive(Debug, Default)]
-pub struct Tautener {
+pub struct StringPuller {
     /// The taut way from each node of the search.
     ways: Inherited,
     /// The cells still to be put before the way in hand, the nearest to it last.
@@ -29,7 +29,7 @@ pub struct Tautener {
     pub work: u32,
 }
 
-impl Tautener {
+impl StringPuller {
     pub fn begin(&mut self, search: &JumpSearch) {
         self.ways.reset(&search.frontier);
         self.work = 0;
@@ -40,7 +40,7 @@ impl Tautener {
         &mut self,
         node: NodeIndex,
         search: &JumpSearch,
-        grid: &mut Grid,
+        grid: &mut WindowMap,
         tree: &mut Tree,
     ) -> LinkIndex {
         let mut ways = std::mem::take(&mut self.ways);
@@ -56,7 +56,7 @@ impl Tautener {
     }
 
     /// Puts the slack before a taut way, and removes each bend that no wall holds.
-    fn pull(&mut self, mut way: LinkIndex, grid: &mut Grid, tree: &mut Tree) -> LinkIndex {
+    fn pull(&mut self, mut way: LinkIndex, grid: &mut WindowMap, tree: &mut Tree) -> LinkIndex {
         while let Some(&from) = self.slack.last() {
             self.work += BEND_WORK;
             let at = tree.cell(way);
@@ -75,7 +75,7 @@ impl Tautener {
     }
 
     /// Puts a way round the walls within a bend in its place, unless the budget runs out first.
-    fn cut(&mut self, bend: &Bend, grid: &mut Grid) -> bool {
+    fn cut(&mut self, bend: &Bend, grid: &mut WindowMap) -> bool {
         if self.work >= MAX_SEARCH_WORK {
             return false;
         }
@@ -89,7 +89,7 @@ impl Tautener {
     }
 
     /// Lists the corners of the walls that stand in the triangle which the bend would cut off.
-    fn find_corners(&mut self, bend: &Bend, grid: &mut Grid) {
+    fn find_corners(&mut self, bend: &Bend, grid: &mut WindowMap) {
         self.corners.clear();
         if bend.turn == 0 {
             return;
@@ -160,7 +160,7 @@ impl Bend {
     }
 
     /// Whether `point` is in the bend's triangle, at the corner of a wall that reaches into it.
-    fn is_held_by(&self, point: Cell, grid: &Grid) -> bool {
+    fn is_held_by(&self, point: Cell, grid: &WindowMap) -> bool {
         let depths = |point| {
             [self.inwardness(self.from, self.at, point), self.inwardness(self.at, self.to, point)]
         };

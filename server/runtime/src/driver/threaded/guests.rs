@@ -2,14 +2,15 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use npcgrid_grid::TicketId;
+use npcgrid_grid::{Site, TicketId};
 use npcgrid_protocol::link::Dismissal;
 
 use super::SharedGrid;
-use crate::quic::Door;
-use crate::state::{Id, Site};
+use crate::quic::TicketIndex;
+use crate::state::Id;
 
 /// The sites that have had guests lately, and are not banned.
+#[derive(Default)]
 pub(super) struct Guests {
     limit: usize,
     tickets: HashMap<Id, TicketId>,
@@ -20,24 +21,24 @@ pub(super) struct Guests {
 
 impl Guests {
     pub fn new(limit: usize) -> Self {
-        Self { limit, tickets: HashMap::new(), sites: HashMap::new(), queue: VecDeque::new() }
+        Self { limit, ..Self::default() }
     }
 
     pub fn site_of(&self, ticket: TicketId) -> Option<Site> {
         self.sites.get(&ticket).copied()
     }
 
-    /// Tells the grid and the door of a ticket for `site`, unless it has one or there is no room.
-    pub fn receive(&mut self, site: Site, grid: &SharedGrid, door: &Door) {
+    /// Tells the grid and the index of a ticket for `site`, unless it has one or there is no room.
+    pub fn receive(&mut self, site: Site, grid: &SharedGrid, index: &TicketIndex) {
         let digest = site.digest();
         if self.tickets.contains_key(&Id::of(&digest))
-            || (self.queue.len() >= self.limit && !self.forget_one(grid, door))
+            || (self.queue.len() >= self.limit && !self.forget_one(grid, index))
         {
             return;
         }
         let name = site.guest_name();
         let ticket = grid.lock().add_guest(&name);
-        door.admit(digest, ticket, &name);
+        index.insert(digest, ticket, &name);
         self.tickets.insert(Id::of(&digest), ticket);
         self.sites.insert(ticket, site);
         self.queue.push_back(digest);
@@ -51,8 +52,9 @@ impl Guests {
     }
 
     /// Forgets the oldest site that has no worker. Those that have one go to the back.
-    fn forget_one(&mut self, grid: &SharedGrid, door: &Door) -> bool {
-        let Some(place) = self.queue.iter().position(|digest| door.forget_if_unused(digest)) else {
+    fn forget_one(&mut self, grid: &SharedGrid, index: &TicketIndex) -> bool {
+        let Some(place) = self.queue.iter().position(|digest| index.forget_if_unused(digest))
+        else {
             return false;
         };
         self.queue.rotate_left(place);

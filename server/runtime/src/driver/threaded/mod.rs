@@ -1,12 +1,12 @@
 //! The driver for real time: the grid and QUIC on one thread, the server's own advisor on another,
-//! and the keeper of its tickets on a third.
+//! and the ticket store on a third.
 
-mod advising;
+mod advisor_thread;
+mod grid_thread;
 mod guests;
-mod keeper;
-mod nap;
-mod rounds;
-mod shell;
+mod idle_sleep;
+mod store_thread;
+mod tickets;
 
 use std::collections::VecDeque;
 use std::net::SocketAddr;
@@ -16,18 +16,22 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use npcgrid_advisor::{Advisor, Registry, with_default_float_mode};
-use npcgrid_grid::{Grid, GridSettings, Hindrance, MAX_COMPUTING_JOBS, Prices, Status};
+use npcgrid_advisor::{Registry, with_default_float_mode};
+use npcgrid_grid::{
+    Greeter, Grid, GridSettings, Hindrance, Limits, MAX_COMPUTING_JOBS, Prices, Status,
+};
 use npcgrid_protocol::{Failure, Job, JobId, Outcome};
 use tokio::runtime::Builder;
 use tokio::sync::{Notify, mpsc};
 
-use super::{Driver, NetworkError, ReadStatus, StatusReader, compute};
-use crate::quic::{self, Door, Limits, Listener};
+use super::{Driver, ReadStatus, StatusReader, compute};
+use crate::NetworkError;
+use crate::quic::{self, Listener, TicketIndex};
 use crate::state::{Identity, Lock, StateDir, Store};
-pub use keeper::Keeper;
-use nap::Nap;
-use shell::{Players, Shell};
+use grid_thread::{GridThread, Players};
+use guests::Guests;
+use idle_sleep::IdleSleep;
+pub use tickets::SharedTickets;
 
 /// The most jobs on their way to the grid's thread, and the most that were shed and not yet polled.
 const MAX_QUEUED_JOBS: usize = 8192;
@@ -41,123 +45,125 @@ pub struct Threaded {
     jobs: SyncSender<Arc<Job>>,
     outcomes: Receiver<Outcome>,
     players: Players,
-    bell: Arc<Bell>,
+    wakeup: Arc<Wakeup>,
     has_unflushed_jobs: bool,
     /// Jobs that found the queue full.
     shed: VecDeque<JobId>,
-    gauges: Arc<Gauges>,
+    source: Arc<StatusSource>,
     threads: Vec<JoinHandle<()>>,
     /// Keeps other servers out of the state folder.
     occupancy: Option<Lock>,
 }
 
 impl Threaded {
-    /// A driver that opens no port.
-    pub fn local(settings: &GridSettings) -> Result<Self, NetworkError> {
-        with_default_float_mode(|| Self::start(settings, None, Limits::default()))
+    /// A driver that computes the job kinds of `advisors`, and opens no port.
+    pub fn local(settings: &GridSettings, advisors: Registry) -> Result<Self, NetworkError> {
+        with_default_float_mode(|| Self::start(settings, advisors, None, Limits::default()))
     }
 
     /// A driver that also takes workers, over QUIC on the UDP port at `address`.
-    pub fn listen(settings: &GridSettings, address: SocketAddr) -> Result<Self, NetworkError> {
-        Self::listen_within(settings, address, Limits::default())
-    }
-
-    /// The same, with other limits on its peers.
-    pub fn listen_within(
+    pub fn listen(
         settings: &GridSettings,
+        advisors: Registry,
         address: SocketAddr,
         limits: Limits,
     ) -> Result<Self, NetworkError> {
-        with_default_float_mode(|| {
-            Self::start(settings, Some((address, Identity::generate()?, Store::default())), limits)
-        })
+        let port = Some((address, Identity::generate()?, Store::default()));
+        with_default_float_mode(|| Self::start(settings, advisors, port, limits))
     }
 
     /// As [`listen`](Self::listen), with the key and the tickets of a state folder.
     pub fn listen_with(
         settings: &GridSettings,
+        advisors: Registry,
         address: SocketAddr,
         state: &StateDir,
     ) -> Result<Self, NetworkError> {
         let (occupancy, identity, store) = state.occupy()?;
-        let mut driver = with_default_float_mode(|| {
-            Self::start(settings, Some((address, identity, store)), Limits::default())
-        })?;
+        let (port, limits) = (Some((address, identity, store)), Limits::default());
+        let mut driver = with_default_float_mode(|| Self::start(settings, advisors, port, limits))?;
         driver.occupancy = Some(occupancy);
         Ok(driver)
     }
 
     fn start(
         settings: &GridSettings,
+        advisors: Registry,
         port: Option<(SocketAddr, Identity, Store)>,
         limits: Limits,
     ) -> Result<Self, NetworkError> {
-        let grid = Grid::new(settings, Prices::default(), u64::from_le_bytes(quic::random()?));
+        let mut grid = Grid::new(settings, Prices::default(), u64::from_le_bytes(quic::random()?));
+        grid.set_limits(limits);
+        let greeter = Greeter { kinds: advisors.kinds(), admits_guests: settings.open_joining() };
         let grid = SharedGrid(Arc::new(Mutex::new(grid)));
-        let bell = Arc::new(Bell::default());
-        let (door, knocks) = Door::new(settings.open_joining());
+        let wakeup = Arc::new(Wakeup::default());
+        let (index, requests) = TicketIndex::new();
         let open = |(address, identity, store): (_, Identity, _)| -> Result<_, NetworkError> {
             let certificate = identity.certificate_hash();
-            let (listener, bound) = Listener::bind(address, identity, door.clone())?;
+            let (listener, bound) = Listener::bind(address, identity, index.clone())?;
             let address = settings.public_address().cloned().unwrap_or_else(|| bound.into());
-            let (grid, bell, door) = (grid.clone(), Arc::clone(&bell), door.clone());
-            set_exams(&mut grid.lock());
-            let keeper = Keeper::new(store, address, certificate, limits, grid, bell, door)?;
-            if let Some(url) = keeper.public_url() {
+            let (grid, wakeup, index) = (grid.clone(), Arc::clone(&wakeup), index.clone());
+            set_exams(&mut grid.lock(), &advisors);
+            let guests = greeter.admits_guests.then(|| Guests::new(limits.remembered_sites));
+            let tickets =
+                SharedTickets::new(store, address, certificate, guests, grid, wakeup, index)?;
+            if let Some(url) = tickets.public_url() {
                 tracing::info!(%url, "anyone may join");
             }
-            Ok((listener, keeper))
+            Ok((listener, tickets))
         };
-        let (listener, keeper) = port.map(open).transpose()?.unzip();
+        let (listener, tickets) = port.map(open).transpose()?.unzip();
         let (job_sender, jobs) = sync_channel(MAX_QUEUED_JOBS);
         // The grid bounds these: it has two for a job at most. No revocation must wait for room.
         let (outcomes, outcome_receiver) = channel();
         let players = Players::default();
         let (to_compute, compute_receiver) = sync_channel(MAX_COMPUTING_JOBS);
         let (computed_sender, computed) = mpsc::channel(MAX_COMPUTING_JOBS);
-        let gauges = Gauges { grid: grid.clone(), shed: 0.into(), keeper: keeper.clone() };
+        let source = StatusSource { grid: grid.clone(), shed: 0.into(), tickets: tickets.clone() };
         let mut driver = Self {
             jobs: job_sender,
             outcomes: outcome_receiver,
             players: players.clone(),
-            bell: Arc::clone(&bell),
+            wakeup: Arc::clone(&wakeup),
             has_unflushed_jobs: false,
             shed: VecDeque::with_capacity(MAX_QUEUED_JOBS),
-            gauges: Arc::new(gauges),
+            source: Arc::new(source),
             threads: Vec::new(),
             occupancy: None,
         };
-        if let Some(keeper) = keeper {
-            driver.spawn("npcgrid-keeper", move || keeper.run(&knocks))?;
+        if let Some(tickets) = tickets {
+            driver.spawn("npcgrid-store", move || tickets.run(&requests))?;
         }
-        let nap = Nap::default();
-        let shell = Shell {
+        let idle_sleep = IdleSleep::default();
+        let grid_thread = GridThread {
             grid,
-            bell,
-            door,
-            nap: nap.clone(),
+            wakeup,
+            index,
+            idle_sleep: idle_sleep.clone(),
             jobs,
             outcomes,
             players,
             to_compute,
             computed,
         };
-        driver
-            .spawn("npcgrid-advisor", move || advising::run(&compute_receiver, &computed_sender))?;
+        driver.spawn("npcgrid-advisor", move || {
+            advisor_thread::run(&advisors, &compute_receiver, &computed_sender);
+        })?;
 
         // The runtime is made on its own thread: a game that uses tokio itself could not drop it.
         let (report, started) = sync_channel(1);
         driver.spawn("npcgrid-grid", move || {
             let mut builder = Builder::new_current_thread();
-            builder.enable_all().on_thread_park(move || nap.take());
+            builder.enable_all().on_thread_park(move || idle_sleep.sleep());
             let setup = builder.build().and_then(|runtime| {
-                let links = runtime.block_on(async { quic::Links::open(listener, limits) })?;
+                let links =
+                    runtime.block_on(async { quic::Links::open(listener, greeter, limits) })?;
                 Ok((runtime, links))
             });
             match setup {
                 Ok((runtime, links)) => {
                     drop(report);
-                    runtime.block_on(shell.run(links));
+                    runtime.block_on(grid_thread.run(links));
                 }
                 Err(error) => drop(report.send(error)),
             }
@@ -178,9 +184,9 @@ impl Threaded {
 }
 
 /// The right answers are this build's, since it is this build that will referee.
-fn set_exams(grid: &mut Grid) {
-    let mut advisor = Advisor::new();
-    for job in Registry::built_in().exams() {
+fn set_exams(grid: &mut Grid, advisors: &Registry) {
+    let mut advisor = advisors.advisor();
+    for job in advisors.exams() {
         if let Some(computed) = compute(&mut advisor, &job) {
             grid.add_exam(job, computed.advice);
         }
@@ -192,7 +198,7 @@ impl Driver for Threaded {
         let id = job.id;
         self.has_unflushed_jobs = true;
         if self.jobs.try_send(job).is_err() {
-            self.gauges.shed.fetch_add(1, Ordering::Relaxed);
+            self.source.shed.fetch_add(1, Ordering::Relaxed);
             // Beyond this a job gets no outcome, and the engine gives up on it at its deadline.
             if self.shed.len() < MAX_QUEUED_JOBS {
                 self.shed.push_back(id);
@@ -202,7 +208,7 @@ impl Driver for Threaded {
 
     fn flush(&mut self) {
         if std::mem::take(&mut self.has_unflushed_jobs) {
-            self.bell.ring.notify_one();
+            self.wakeup.notify.notify_one();
         }
     }
 
@@ -216,47 +222,47 @@ impl Driver for Threaded {
     }
 
     fn status(&self) -> Status {
-        self.gauges.status()
+        self.source.status()
     }
 
     fn status_reader(&self) -> Option<StatusReader> {
-        Some(self.gauges.clone())
+        Some(self.source.clone())
     }
 
-    fn keeper(&self) -> Option<&Keeper> {
-        self.gauges.keeper.as_ref()
+    fn tickets(&self) -> Option<&SharedTickets> {
+        self.source.tickets.as_ref()
     }
 }
 
 impl Drop for Threaded {
     fn drop(&mut self) {
-        self.bell.is_stopping.store(true, Ordering::Release);
-        self.bell.ring.notify_one();
-        self.gauges.keeper.iter().for_each(|keeper| keeper.wake());
+        self.wakeup.is_stopping.store(true, Ordering::Release);
+        self.wakeup.notify.notify_one();
+        self.source.tickets.iter().for_each(|tickets| tickets.wake());
         for thread in self.threads.drain(..) {
             // A thread that panicked has said so itself.
             let _ = thread.join();
         }
-        self.gauges.keeper.iter().for_each(|keeper| keeper.finish());
+        self.source.tickets.iter().for_each(|tickets| tickets.finish());
     }
 }
 
 /// What a status is read from.
 #[derive(Debug)]
-struct Gauges {
+struct StatusSource {
     grid: SharedGrid,
     /// Jobs that never reached the grid.
     shed: AtomicU64,
     /// There is none without a port.
-    keeper: Option<Keeper>,
+    tickets: Option<SharedTickets>,
 }
 
-impl ReadStatus for Gauges {
+impl ReadStatus for StatusSource {
     fn status(&self) -> Status {
         let mut status = self.grid.lock().status();
         status.jobs.shed += self.shed.load(Ordering::Relaxed);
-        match &self.keeper {
-            Some(keeper) => status.state_fault = keeper.fault(),
+        match &self.tickets {
+            Some(tickets) => status.state_fault = tickets.fault(),
             None => status.hindrance = Some(Hindrance::NoPort),
         }
         status
@@ -265,8 +271,8 @@ impl ReadStatus for Gauges {
 
 /// Wakes the grid's thread, to take jobs or to stop. Unlike tokio's channels it never allocates.
 #[derive(Debug, Default)]
-struct Bell {
-    ring: Notify,
+struct Wakeup {
+    notify: Notify,
     is_stopping: AtomicBool,
 }
 

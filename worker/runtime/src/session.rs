@@ -1,0 +1,335 @@
+//! What a worker does on one connection: which jobs it takes, when each starts, and when it leaves.
+//!
+//! It has no sockets or clocks, so the simulator runs the same code as a volunteer does.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::mem;
+use std::time::Duration;
+
+use npcgrid_protocol::link::{self, BlobCache, Reply, Request, Welcome};
+use npcgrid_protocol::wire::{Packed, WireError};
+use npcgrid_protocol::{Blob, JobKind};
+
+use crate::budget::{Budget, Usage};
+use crate::status::State;
+
+const WELCOME_TIMEOUT: Duration = Duration::from_secs(20);
+/// How long a worker that is leaving waits for its last jobs.
+const FINISH_TIMEOUT: Duration = Duration::from_secs(5);
+/// A job that would wait longer for its turn is declined, for the server to send elsewhere.
+const LONGEST_WAIT: Duration = Duration::from_millis(500);
+
+/// What a session asks of its driver. A job goes by the number that the driver gave its stream.
+#[derive(Debug, PartialEq)]
+pub enum Action {
+    /// Run an advisor, and always report back through [`Session::handle_computed`].
+    Compute(Task),
+    /// Send these bytes on a job's stream, and then call [`Session::handle_stream_end`].
+    Reply(u64, Vec<u8>),
+    /// Close the connection, since the worker has finished its jobs or is far over a cap.
+    Leave,
+    /// Close the connection, since no welcome has come.
+    GiveUp,
+}
+
+/// A job whose turn has come.
+#[derive(Debug, PartialEq)]
+pub struct Task {
+    /// The number of its stream.
+    pub stream: u64,
+    /// The advisor that reads the glimpse.
+    pub kind: JobKind,
+    /// The glimpse.
+    pub glimpse: Vec<u8>,
+    /// The blobs that it lists.
+    pub blobs: Vec<Blob>,
+}
+
+/// How many jobs were answered in each way. Exams are of no use to the game, and are left out.
+#[derive(Debug, Default, PartialEq)]
+pub struct JobCounts {
+    /// With advice.
+    pub computed: u64,
+    /// Without.
+    pub declined: u64,
+}
+
+/// A job that has yet to start.
+#[derive(Debug)]
+struct Waiting {
+    stream: u64,
+    kind: JobKind,
+    glimpse: Vec<u8>,
+    blob_numbers: Vec<u64>,
+    /// A server turns away a worker that declines an exam, so no cap or queue makes it do that.
+    is_exam: bool,
+}
+
+/// A worker's side of one connection, from its hello onwards.
+///
+/// After any `handle_*` call, and at the time that [`poll_timeout`](Self::poll_timeout) gives, drain
+/// [`poll_action`](Self::poll_action). Times count from the same start as the budget's.
+#[derive(Debug)]
+pub struct Session {
+    kinds: Vec<JobKind>,
+    /// One exam of each kind is exempt from the caps, so that no server can mark every job as one.
+    unexamined: Vec<JobKind>,
+    max_running: usize,
+    budget: Budget,
+    blobs: BlobCache,
+    /// Set until the welcome comes.
+    welcome_deadline: Option<Duration>,
+    /// Set while it is leaving.
+    finish_deadline: Option<Duration>,
+    /// Jobs that overtook their blobs, each with the number of the last that it needs.
+    blocked: Vec<(u64, Waiting)>,
+    /// Jobs that wait for their turn, oldest first, each with the time at which it is declined.
+    ready: VecDeque<(Duration, Waiting)>,
+    /// The stream of each job that is being computed, and whether it is an exam.
+    running: Vec<(u64, bool)>,
+    /// Jobs that have started, until the server has their reply or takes them back.
+    started: BTreeSet<u64>,
+    replies: VecDeque<Action>,
+    counts: JobCounts,
+}
+
+impl Session {
+    /// The session of a worker that has just offered `kinds`, and computes `max_running` jobs at once.
+    pub fn new(now: Duration, kinds: &[JobKind], max_running: usize, budget: Budget) -> Self {
+        Self {
+            kinds: kinds.to_vec(),
+            unexamined: kinds.to_vec(),
+            max_running,
+            budget,
+            blobs: BlobCache::default(),
+            welcome_deadline: Some(now + WELCOME_TIMEOUT),
+            finish_deadline: None,
+            blocked: Vec::new(),
+            ready: VecDeque::new(),
+            running: Vec::new(),
+            started: BTreeSet::new(),
+            replies: VecDeque::new(),
+            counts: JobCounts::default(),
+        }
+    }
+
+    /// The server's welcome came. Returns a kind that the server has and this worker lacks, if any.
+    pub fn handle_welcome(&mut self, bytes: &[u8]) -> Result<Option<JobKind>, WireError> {
+        let Welcome { kinds } = Welcome::decode(bytes)?;
+        self.welcome_deadline = None;
+        Ok(kinds.into_iter().find(|kind| !self.kinds.contains(kind)))
+    }
+
+    /// The next blob of the blob stream came.
+    pub fn handle_blob(&mut self, now: Duration, blob: Blob) {
+        let number = self.blobs.arrived();
+        self.blobs.push(blob);
+        let unblocked = self.blocked.extract_if(.., |(last, _)| *last == number);
+        self.ready.extend(unblocked.map(|(_, job)| (now + LONGEST_WAIT, job)));
+    }
+
+    /// All of a request came, on a `stream` that has not been used before.
+    pub fn handle_request(
+        &mut self,
+        now: Duration,
+        stream: u64,
+        bytes: &[u8],
+    ) -> Result<(), WireError> {
+        let Request { kind, is_exam, blob_numbers, glimpse } = Request::decode(bytes)?;
+        let is_exam = is_exam && self.unexamined.extract_if(.., |it| *it == kind).next().is_some();
+        if self.finish_deadline.is_some() || (self.budget.rest().is_some() && !is_exam) {
+            self.reply(stream, is_exam, &Reply::Busy);
+            return Ok(());
+        }
+        let last = blob_numbers.iter().copied().max();
+        let job = Waiting { stream, kind, glimpse: glimpse.to_vec(), blob_numbers, is_exam };
+        match last.filter(|&last| last >= self.blobs.arrived()) {
+            Some(last) => self.blocked.push((last, job)),
+            None => self.ready.push_back((now + LONGEST_WAIT, job)),
+        }
+        Ok(())
+    }
+
+    /// An advisor finished a job, or refused it with `None`.
+    pub fn handle_computed(&mut self, stream: u64, advice: Option<&[u8]>) {
+        let job = self.running.extract_if(.., |(running, _)| *running == stream).next();
+        if let Some((_, is_exam)) = job.filter(|_| self.started.contains(&stream)) {
+            let reply = advice.map_or(Reply::Refused, |advice| Reply::Advice(Packed(advice)));
+            self.reply(stream, is_exam, &reply);
+        }
+    }
+
+    /// The server has a job's reply, or no longer wants one.
+    pub fn handle_stream_end(&mut self, stream: u64) {
+        if !self.started.remove(&stream) {
+            self.blocked.retain(|(_, job)| job.stream != stream);
+            self.ready.retain(|(_, job)| job.stream != stream);
+        }
+    }
+
+    /// What the worker has used since it started was measured.
+    pub fn handle_usage(&mut self, now: Duration, usage: Usage) {
+        self.budget.settle(now, usage);
+    }
+
+    /// Its owner wants it to finish its jobs and leave, or no longer does.
+    pub fn set_leaving(&mut self, now: Duration, is_leaving: bool) {
+        let deadline = self.finish_deadline.unwrap_or(now + FINISH_TIMEOUT);
+        self.finish_deadline = is_leaving.then_some(deadline);
+    }
+
+    /// The next thing for the driver to do. The session is over once it asks for a close.
+    pub fn poll_action(&mut self, now: Duration) -> Option<Action> {
+        let is_due = |deadline: Option<Duration>| deadline.is_some_and(|at| at <= now);
+        if self.budget.is_overdrawn() || is_due(self.finish_deadline) {
+            return Some(Action::Leave);
+        }
+        if is_due(self.welcome_deadline) {
+            return Some(Action::GiveUp);
+        }
+        while self.running.len() < self.max_running
+            && let Some((_, job)) = self.ready.pop_front()
+        {
+            let (stream, is_exam) = (job.stream, job.is_exam);
+            match self.start(job) {
+                Ok(task) => return Some(Action::Compute(task)),
+                Err(reply) => self.reply(stream, is_exam, &reply),
+            }
+        }
+        while let Some(index) = self.next_to_decline().filter(|&it| self.ready[it].0 <= now)
+            && let Some((_, job)) = self.ready.remove(index)
+        {
+            self.reply(job.stream, false, &Reply::Busy);
+        }
+        let is_idle = self.blocked.is_empty() && self.ready.is_empty() && self.started.is_empty();
+        let is_done = is_idle && self.finish_deadline.is_some();
+        self.replies.pop_front().or(is_done.then_some(Action::Leave))
+    }
+
+    /// When to call [`poll_action`](Self::poll_action), if nothing else happens first.
+    pub fn poll_timeout(&self) -> Option<Duration> {
+        let decline = self.next_to_decline().map(|index| self.ready[index].0);
+        [self.welcome_deadline, self.finish_deadline, decline].into_iter().flatten().min()
+    }
+
+    /// What the worker is doing.
+    pub fn state(&self) -> State {
+        match self.budget.rest() {
+            _ if self.welcome_deadline.is_some() => State::Connecting,
+            _ if self.finish_deadline.is_some() => State::Leaving,
+            Some((cap, _)) => State::Resting(cap),
+            None => State::Joined,
+        }
+    }
+
+    /// The jobs answered since the last call.
+    pub fn take_counts(&mut self) -> JobCounts {
+        mem::take(&mut self.counts)
+    }
+
+    /// What is left of the budget, for the next connection.
+    pub fn into_budget(self) -> Budget {
+        self.budget
+    }
+
+    /// The job as a task, or else the reply that declines it.
+    fn start(&mut self, job: Waiting) -> Result<Task, Reply<'static>> {
+        let Waiting { stream, kind, glimpse, blob_numbers, is_exam } = job;
+        if !is_exam && !self.budget.affords_an_answer() {
+            return Err(Reply::Busy);
+        }
+        // Only now, or the queue could keep any number of blobs alive after they leave the cache.
+        let blobs = self.blobs.get(&blob_numbers).ok_or(Reply::Miss)?;
+        self.running.push((stream, is_exam));
+        self.started.insert(stream);
+        Ok(Task { stream, kind, glimpse, blobs })
+    }
+
+    fn next_to_decline(&self) -> Option<usize> {
+        self.ready.iter().position(|(_, job)| !job.is_exam)
+    }
+
+    fn reply(&mut self, stream: u64, is_exam: bool, reply: &Reply<'_>) {
+        let JobCounts { computed, declined } = &mut self.counts;
+        *if matches!(reply, Reply::Advice(_)) { computed } else { declined } += u64::from(!is_exam);
+        self.replies.push_back(Action::Reply(stream, link::encoded(reply)));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Cap, Options};
+
+    const KIND: JobKind = JobKind { id: 9, version: 1 };
+    const START: Duration = Duration::ZERO;
+
+    fn welcomed(budget: Budget) -> Session {
+        let mut session = Session::new(START, &[KIND], 1, budget);
+        let welcome = link::encoded(&Welcome { kinds: vec![KIND] });
+        assert_eq!(session.handle_welcome(&welcome), Ok(None));
+        session
+    }
+
+    fn ask(session: &mut Session, stream: u64, is_exam: bool) {
+        let request = Request { kind: KIND, is_exam, blob_numbers: vec![], glimpse: Packed(&[]) };
+        session.handle_request(START, stream, &link::encoded(&request)).unwrap();
+    }
+
+    fn compute(stream: u64) -> Option<Action> {
+        Some(Action::Compute(Task { stream, kind: KIND, glimpse: vec![], blobs: vec![] }))
+    }
+
+    fn reply(stream: u64, reply: Reply) -> Option<Action> {
+        Some(Action::Reply(stream, link::encoded(&reply)))
+    }
+
+    #[test]
+    fn a_job_waits_half_a_second_for_its_turn_and_an_exam_for_as_long_as_it_takes() {
+        let mut session = welcomed(Budget::default());
+        (0..3).for_each(|stream| ask(&mut session, stream, stream == 1));
+        assert_eq!([(); 2].map(|()| session.poll_action(START)), [compute(0), None]);
+        assert_eq!(session.poll_timeout(), Some(LONGEST_WAIT));
+        assert_eq!(session.poll_action(LONGEST_WAIT), reply(2, Reply::Busy));
+        assert_eq!(session.poll_timeout(), None);
+
+        // A job that is taken back keeps its advisor busy, and gets no reply.
+        session.handle_stream_end(0);
+        assert_eq!(session.poll_action(LONGEST_WAIT), None);
+        session.handle_computed(0, Some(b"go"));
+        assert_eq!([(); 2].map(|()| session.poll_action(LONGEST_WAIT)), [compute(1), None]);
+    }
+
+    #[test]
+    fn a_resting_worker_takes_one_exam_of_each_kind_and_nothing_else() {
+        let mut session = welcomed(Budget::new(&Options::default().max_upload(20_000)));
+        session.handle_usage(START, Usage { bytes_sent: 50_000, ..Usage::default() });
+        assert_eq!(session.state(), State::Resting(Cap::Upload));
+        (0..3).for_each(|stream| ask(&mut session, stream, stream > 0));
+        let expected = [compute(1), reply(0, Reply::Busy), reply(2, Reply::Busy), None];
+        assert_eq!([(); 4].map(|()| session.poll_action(START)), expected);
+        session.handle_computed(1, Some(b"go"));
+        assert_eq!(session.take_counts(), JobCounts { computed: 0, declined: 2 });
+    }
+
+    #[test]
+    fn it_leaves_once_the_server_has_its_last_reply() {
+        let mut session = welcomed(Budget::default());
+        ask(&mut session, 0, false);
+        session.set_leaving(START, true);
+        assert_eq!(session.poll_action(START), compute(0));
+        session.handle_computed(0, None);
+        assert_eq!([(); 2].map(|()| session.poll_action(START)), [reply(0, Reply::Refused), None]);
+        assert_eq!(session.poll_timeout(), Some(FINISH_TIMEOUT));
+        session.handle_stream_end(0);
+        assert_eq!(session.poll_action(START), Some(Action::Leave));
+    }
+
+    #[test]
+    fn it_gives_up_on_a_server_that_sends_no_welcome() {
+        let mut session = Session::new(START, &[KIND], 1, Budget::default());
+        assert_eq!((session.poll_action(START), session.state()), (None, State::Connecting));
+        let deadline = session.poll_timeout().unwrap();
+        assert_eq!(session.poll_action(deadline), Some(Action::GiveUp));
+    }
+}
