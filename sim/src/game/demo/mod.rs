@@ -21,7 +21,7 @@ use self::screen::Screen;
 use self::summary::{Scores, Summary};
 use crate::Random;
 use crate::game::flags::{address, count, delay, run_time};
-use crate::game::network::{Conditions, Crew, LOOPBACK};
+use crate::game::network::{Conditions, LOOPBACK, LoopbackWorkers};
 use crate::game::scenario::battle::Battle;
 use crate::game::scenario::roam::Roam;
 use crate::game::scenario::{DemoScenario, Hunt};
@@ -94,18 +94,18 @@ impl Demo {
         let controls = Controls { round_trip: self.round_trip, loss: 0.0, workers: self.workers };
         let shared = SharedControls::new(controls, self.length);
         let dashboard = shared.serve(&mut server, self.http)?;
-        let mut crew = Crew::start(&mut server, self.workers, controls.link())?;
+        let mut loopback = LoopbackWorkers::start(&mut server, self.workers, controls.link())?;
         let mut scenario = S::start(server, &setup, map, self.npcs, Random::new(SEED))?;
 
         let mut screen = Screen::new();
         screen.say(&self.introduction(&mut scenario, dashboard.address()))?;
-        if !crew.wait_until_joined(scenario.game().server(), JOIN_PATIENCE) {
+        if !loopback.wait_until_joined(scenario.game().server(), JOIN_PATIENCE) {
             screen.say("Not every worker has joined yet. The game starts without them.\n")?;
         }
-        let tick_cpu = self.play(&mut scenario, &mut crew, &shared, &screen)?;
+        let tick_cpu = self.play(&mut scenario, &mut loopback, &shared, &screen)?;
         screen.end_status();
 
-        let summary = self.summary(&mut scenario, &crew, tick_cpu);
+        let summary = self.summary(&mut scenario, &loopback, tick_cpu);
         screen.say(&format!("\n{summary}"))?;
         if self.json {
             screen.say(&serde_json::to_string(&summary)?)?;
@@ -147,7 +147,7 @@ impl Demo {
     fn play(
         &self,
         scenario: &mut impl DemoScenario,
-        crew: &mut Crew,
+        loopback: &mut LoopbackWorkers,
         shared: &SharedControls,
         screen: &Screen,
     ) -> Result<Duration> {
@@ -164,15 +164,15 @@ impl Demo {
                 screen.show_status(Self::status(
                     Scores(scenario.scores()),
                     scenario.game(),
-                    crew,
+                    loopback,
                     tally - shown,
                 ))?;
                 (shown_at, shown) = (now, tally);
             }
             let is_cut_off = outage.as_ref().is_some_and(Outage::is_on);
             if let Some(controls) = shared.exchange(self.length.saturating_sub(now), is_cut_off) {
-                crew.set_conditions(controls.link())?;
-                crew.resize(scenario.game().server_mut(), controls.workers)?;
+                loopback.set_conditions(controls.link())?;
+                loopback.resize(scenario.game().server_mut(), controls.workers)?;
                 if outage.take().is_some_and(|outage| !outage.is_over()) {
                     let news = "The dashboard's sliders take over, and the outage is called off.";
                     screen.say(&format!("{:5.1} s  {news}", now.as_secs_f64()))?;
@@ -182,7 +182,7 @@ impl Demo {
                 && let Some(news) = outage.follow(now, (tally - before).advice_share())
             {
                 let loss = if outage.is_on() { 1.0 } else { 0.0 };
-                crew.set_conditions(Conditions {
+                loopback.set_conditions(Conditions {
                     loss,
                     ..Conditions::with_round_trip(self.round_trip)
                 })?;
@@ -196,14 +196,14 @@ impl Demo {
         Ok(cpu / ticks.max(1))
     }
 
-    fn status(scores: Scores, game: &Game, crew: &Crew, lately: Tally) -> String {
+    fn status(scores: Scores, game: &Game, loopback: &LoopbackWorkers, lately: Tally) -> String {
         let workers = game.server().status().workers;
         let active = workers.iter().filter(|worker| worker.state == WorkerState::Active).count();
         let share = lately.advice_share();
         format!(
             "{:5.1} s  workers {active}/{}  |  advised {:3.0}%  |  {scores}",
             game.now().as_secs_f64(),
-            crew.size(),
+            loopback.size(),
             100.0 * (share.worker + share.local),
         )
     }
@@ -211,7 +211,7 @@ impl Demo {
     fn summary(
         &self,
         scenario: &mut impl DemoScenario,
-        crew: &Crew,
+        loopback: &LoopbackWorkers,
         tick_cpu: Duration,
     ) -> Summary {
         let (tally, status) = (scenario.game().world().tally(), scenario.game().server().status());
@@ -219,7 +219,7 @@ impl Demo {
         Summary {
             npcs: self.npcs,
             players: scenario.players(),
-            workers: crew.size(),
+            workers: loopback.size(),
             seconds: scenario.game().now().as_millis() as f64 / 1e3,
             advice_share: tally.advice_share(),
             scores: Scores(scenario.scores()),

@@ -8,7 +8,7 @@ use cpu_time::ThreadTime;
 use npcgrid::Server;
 
 use crate::Random;
-use crate::game::network::{Conditions, Crew, LOOPBACK, Volunteer};
+use crate::game::network::{Conditions, LOOPBACK, LoopbackWorkers, Volunteer};
 use crate::game::scenario::Hunt;
 use crate::game::{Ages, TICK};
 use crate::studies::runner::{Estimate, Panel, Report, Row, Run, Scale, Study, Trials};
@@ -124,9 +124,9 @@ fn in_game_time(link: &Link, length: Duration, seed: u64) -> Result<Outcome> {
 fn over_quic(link: &Link, length: Duration, seed: u64) -> Result<Outcome> {
     let mut server = Server::listen(&Hunt::setup()?.settings()?, LOOPBACK)?;
     let relay_started = Instant::now();
-    let mut crew = Crew::start(&mut server, WORKERS, link.conditions(JOIN_PATIENCE))?;
-    ensure!(crew.wait_until_joined(&server, JOIN_PATIENCE), "the workers did not join");
-    crew.set_conditions(link.conditions(relay_started.elapsed()))?;
+    let mut workers = LoopbackWorkers::start(&mut server, WORKERS, link.conditions(JOIN_PATIENCE))?;
+    ensure!(workers.wait_until_joined(&server, JOIN_PATIENCE), "the workers did not join");
+    workers.set_conditions(link.conditions(relay_started.elapsed()))?;
     play(server, length, Random::new(seed).fork(), Some(Instant::now()))
 }
 

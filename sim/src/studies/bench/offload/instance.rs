@@ -26,7 +26,7 @@ pub(super) struct Totals {
     /// The game's thread, from filling in the changes to the return of the tick.
     pub tick_cpu: Duration,
     pub advisor_cpu: Duration,
-    /// Every other thread of the server's: the grid's with QUIC, and the keeper.
+    /// Every other thread of the server's: the grid's with QUIC, and the store thread.
     pub network_cpu: Duration,
     pub egress_bytes: u64,
     pub players_lost: Option<usize>,

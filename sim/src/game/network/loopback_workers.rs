@@ -11,9 +11,9 @@ use npcgrid_worker::{Options, Worker};
 
 use super::{Conditions, LOOPBACK, Relay};
 
-/// Workers behind one relay. Dropping the crew stops them.
+/// Workers behind one relay. Dropping this stops them.
 #[derive(Debug)]
-pub struct Crew {
+pub struct LoopbackWorkers {
     workers: Vec<Worker>,
     /// By the worker's number and whether it is trusted, so that resizing mints few tickets.
     urls: BTreeMap<(usize, bool), JoinUrl>,
@@ -24,14 +24,14 @@ pub struct Crew {
     relay: Option<Relay>,
 }
 
-impl Crew {
+impl LoopbackWorkers {
     /// Invites and starts `count` workers for a server that listens on [`LOOPBACK`].
     /// A lone worker is marked trusted, since a vote takes two.
     pub fn start(server: &mut Server, count: usize, conditions: Conditions) -> Result<Self> {
         let (workers, urls, leaving) = Default::default();
-        let mut crew = Self { workers, urls, leaving, conditions, relay: None };
-        crew.resize(server, count)?;
-        Ok(crew)
+        let mut this = Self { workers, urls, leaving, conditions, relay: None };
+        this.resize(server, count)?;
+        Ok(this)
     }
 
     /// How many workers it has.
@@ -90,7 +90,7 @@ impl Crew {
     }
 }
 
-impl Drop for Crew {
+impl Drop for LoopbackWorkers {
     fn drop(&mut self) {
         self.keep(0);
         for goodbye in self.leaving.drain(..) {
