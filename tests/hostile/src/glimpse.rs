@@ -19,7 +19,7 @@ const REPEATED_WORK: u32 = 300_000;
 
 thread_local! {
     /// As in a worker, it holds whatever the jobs before have left in it.
-    static VETERAN: RefCell<Advisor> = RefCell::default();
+    static USED_ADVISOR: RefCell<Advisor> = RefCell::default();
 }
 
 /// A job is refused, or gets advice that the engine would accept. The advice is the same at the
@@ -30,11 +30,11 @@ pub fn check(input: &[u8]) -> bool {
         let mut advice = Vec::new();
         advisor.advise(job.kind, &job.glimpse, &job.blobs, &mut advice).map(|work| (work, advice))
     };
-    let Ok((work, advice)) = VETERAN.with_borrow_mut(advise) else { return false };
+    let Ok((work, advice)) = USED_ADVISOR.with_borrow_mut(advise) else { return false };
     check_advice(&job, work, &advice);
     if work < REPEATED_WORK {
-        let mut novice = Registry::built_in_at(Level::baseline()).advisor();
-        assert_eq!(advise(&mut novice), Ok((work, advice)));
+        let mut fresh = Registry::built_in_at(Level::baseline()).advisor();
+        assert_eq!(advise(&mut fresh), Ok((work, advice)));
     }
     true
 }

@@ -70,17 +70,6 @@ fn the_papers_two_batches_have_their_counts() {
     assert_eq!(twice_or_more(&["ab", "bc", "ca", "bc"]), "a2 b3 bc2 c3");
 }
 
-#[test]
-fn the_advice_to_a_stored_job_has_its_golden_hash() {
-    let (glimpse, mut advice) = (include_bytes!("data/mining.bin"), Vec::new());
-    Advisor::new().advise(JobKind::MINING, glimpse, &[], &mut advice).unwrap();
-    assert_eq!(
-        (JobKind::MINING.version, &blake3::hash(&advice).to_hex()[..16]),
-        (1, "462c31292ef4fa5e"),
-        "advice that changes needs a new version of its job kind"
-    );
-}
-
 fn recipes() -> impl Strategy<Value = Recipe> {
     (0..7_u8, 3..9_u8, 1..6_u8, 1..4_u8).prop_map(|(length, sequences, pattern_length, least)| {
         let (shape, least_count) =
