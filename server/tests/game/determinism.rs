@@ -202,11 +202,12 @@ impl Game {
             48..52 => _ = positions.insert(npc, point),
             52..56 => changes.layer(npc, layer),
             56..58 => changes.layer(hero, layer),
-            58..68 => {
+            // A batch may not despawn what it spawns.
+            58..68 if server.order(npc).is_some() => {
                 self.stage.despawn(npc);
                 self.npcs.retain(|&other| other != npc);
             }
-            68 => {
+            68 if server.predict(hero).is_ok() => {
                 self.stage.despawn(hero);
                 self.heroes.retain(|&(other, _)| other != hero);
             }
@@ -278,18 +279,30 @@ fn a_hunt_among_walls_is_as_it_was() {
 
 #[test]
 fn a_battle_is_as_it_was() {
-    assert_hashes(Scenario { kinds: &["orc", "orc", "sentry"], ..SMALL }, "H2");
+    assert_hashes(
+        Scenario { kinds: &["orc", "orc", "sentry"], ..SMALL },
+        "be6c34434754b8f1 fa328e6b195d1e81 71cc7bce30c8db58 12a544db0604fcd0
+         22703d07cf7e6863 7cdb556665b866ea f30754c200526244",
+    );
 }
 
 #[test]
 fn packs_roam_as_they_did() {
-    assert_hashes(Scenario { kinds: &["mob", "mob", "boar"], ..SMALL }, "H3");
+    assert_hashes(
+        Scenario { kinds: &["mob", "mob", "boar"], ..SMALL },
+        "14294b29413d4e71 c4bfce9e7797b199 488d20d109769e69 216089e4a357d803
+         705053d2c5e624fa aa7816300273941a 951bdfdd7c1fd17b",
+    );
 }
 
 #[test]
 fn a_game_of_everything_in_the_open_is_as_it_was() {
     let kinds = &["wolf", "guard", "orc", "sentry", "mob", "mob", "boar"];
-    assert_hashes(Scenario { kinds, has_walls: false, goal_share: 0.2, ..SMALL }, "H4");
+    assert_hashes(
+        Scenario { kinds, has_walls: false, goal_share: 0.2, ..SMALL },
+        "a017fa699e90d537 cfb9e17fcf2c93a8 3daa3e9512c9ffe9 71e4aee26bf8b119
+         f2a7c99b44eb99ce c525fa6f5d2b7b06 0fae3c1cc321a9a2",
+    );
 }
 
 #[test]
