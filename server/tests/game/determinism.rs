@@ -290,8 +290,8 @@ fn a_battle_is_as_it_was() {
 fn packs_roam_as_they_did() {
     assert_hashes(
         Scenario { kinds: &["mob", "mob", "boar"], ..SMALL },
-        "14294b29413d4e71 c4bfce9e7797b199 488d20d109769e69 216089e4a357d803
-         705053d2c5e624fa aa7816300273941a 951bdfdd7c1fd17b",
+        "d3557250bd5b2258 3e5ec92ef51a9acd 28ff411302f4ab72 6d63834586474abb
+         e9cd7a923c6153b8 04611f0c63c6f237 c50e0b6364a66455",
     );
 }
 
@@ -300,8 +300,8 @@ fn a_game_of_everything_in_the_open_is_as_it_was() {
     let kinds = &["wolf", "guard", "orc", "sentry", "mob", "mob", "boar"];
     assert_hashes(
         Scenario { kinds, has_walls: false, goal_share: 0.2, ..SMALL },
-        "a017fa699e90d537 cfb9e17fcf2c93a8 3daa3e9512c9ffe9 71e4aee26bf8b119
-         f2a7c99b44eb99ce c525fa6f5d2b7b06 0fae3c1cc321a9a2",
+        "658794c2b51c1a3a 381a3a724373222b 79c511275bcc2f7e b6a88c14ee801637
+         ca469a14baae5017 d8461adc731af24d 8ef9175df8ccc56d",
     );
 }
 
@@ -309,5 +309,5 @@ fn a_game_of_everything_in_the_open_is_as_it_was() {
 fn a_world_large_enough_to_be_reordered_and_sliced_is_as_it_was() {
     let kinds = &["wolf", "guard", "orc", "mob", "mob"];
     let scenario = Scenario { kinds, npcs: 2200, side: 900, goal_share: 0.2, ticks: 120, ..SMALL };
-    assert_eq!(Game::play(scenario, &["near-far"], 0), "e7982002618d0a04");
+    assert_eq!(Game::play(scenario, &["near-far"], 0), "050ed7c01acfc620");
 }

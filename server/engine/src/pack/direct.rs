@@ -5,7 +5,7 @@ use npcgrid_protocol::Vec2;
 use super::roster::{Plans, Sign, Standing};
 use super::{Link, Station, Task, alarm, leg};
 use crate::field::Advice;
-use crate::order::Conduct;
+use crate::order::{Conduct, Source};
 use crate::world::{Slot, World};
 
 /// Sets a head or a stray to go its own way. Seeking and fleeing need an `enemy`.
@@ -36,7 +36,7 @@ pub(super) fn direct(world: &mut World, slot: Slot, conduct: Conduct, enemy: Opt
     if matches!(task, Task::Rest | Task::Go { quarry: Some(_), .. }) {
         world.packs.roster.mobs[slot].plans.leg = None;
     }
-    world.packs.roster.duty_mut(slot).task = task;
+    world.packs.roster.edit_duty(slot, |duty| duty.task = task);
     behave(world, slot, conduct, enemy.map_or(Slot::NOBODY, |enemy| enemy.slot));
 }
 
@@ -48,14 +48,14 @@ pub(super) fn fall_in(world: &mut World, slot: Slot) {
     if !roster.is_follower(slot) {
         let (spot, since, velocity) = (world.bodies.spots[slot], world.clock.stamp, Vec2::ZERO);
         roster.signs[slot] = Sign { standing: Standing::Follower, is_calling: false };
-        roster.duty_mut(slot).task =
-            Task::Keep(Station { place: spot, aim: spot, velocity, since, leader: Slot::NOBODY });
+        let station = Station { place: spot, aim: spot, velocity, since, leader: Slot::NOBODY };
+        roster.edit_duty(slot, |duty| duty.task = Task::Keep(station, Source::Local));
         roster.shake(index);
         let npc = world.bodies.marks[slot].npc as usize;
         world.npcs.advice.set(npc, Advice::default());
         let mind = &mut world.npcs.minds[npc];
         (mind.needs_advice, mind.instinct, mind.is_torn) = (false, Slot::NOBODY, false);
-        world.forget_course(slot);
+        super::restart(world, slot);
     }
     let conduct = world.packs.roster.duties[leader.0 as usize].conduct.unwrap_or(Conduct::Resting);
     let enemy = if conduct == Conduct::Seeking { world.mind(leader).pledge } else { Slot::NOBODY };
@@ -64,15 +64,9 @@ pub(super) fn fall_in(world: &mut World, slot: Slot) {
 
 /// A mob is pledged to its enemy for just as long as it seeks it.
 fn behave(world: &mut World, slot: Slot, conduct: Conduct, enemy: Slot) {
-    let before = world.packs.roster.duties[slot.0 as usize].conduct;
-    if before != Some(conduct) || conduct == Conduct::Seeking {
-        world.packs.roster.duty_mut(slot).conduct = Some(conduct);
-    }
-    if conduct == Conduct::Seeking {
-        world.mind_mut(slot).pledge = enemy;
-    } else if before == Some(Conduct::Seeking) {
-        world.mind_mut(slot).pledge = Slot::NOBODY;
-    }
+    let enemy = if conduct == Conduct::Seeking { enemy } else { Slot::NOBODY };
+    world.packs.roster.edit_duty(slot, |duty| (duty.conduct, duty.enemy) = (Some(conduct), enemy));
+    world.mind_mut(slot).pledge = enemy;
 }
 
 /// Frees those who are pledged to a player that has despawned, fallen or gone to another layer.
@@ -85,7 +79,7 @@ pub(super) fn drop_void_pledges(world: &mut World) {
         let slot = mind.slot;
         if !player.stands_on(world.bodies.all[slot].layer) {
             mind.pledge = Slot::NOBODY;
-            world.npcs.rouse(npc);
+            world.packs.roster.edit_duty(slot, |duty| duty.enemy = Slot::NOBODY);
             alarm(world, slot);
         }
     }

@@ -29,7 +29,7 @@ impl Link {
 }
 
 /// Where a follower should be.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Station {
     /// Its slot in the formation at the time `since`.
     pub(crate) place: Spot,
@@ -42,7 +42,7 @@ pub(crate) struct Station {
     pub(crate) leader: Slot,
 }
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Task {
     Rest,
     /// To `quarry` while there is one, and else to `goal`, by a route if need be. The pace is a
@@ -57,11 +57,12 @@ pub(crate) enum Task {
         goal: Position,
         pace: f32,
     },
-    Keep(Station),
+    /// With the source of its leader's last order.
+    Keep(Station, Source),
 }
 
 /// All that steering needs to know of a mob.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Duty {
     pub(crate) task: Task,
     pub(crate) pack: Option<NonZeroU32>,
@@ -70,12 +71,8 @@ pub(crate) struct Duty {
     pub(crate) conduct: Option<Conduct>,
     /// The share of its pace that a leader keeps while it waits for its followers.
     pub(crate) ease: f32,
-    /// That of its last order, which for a follower is its leader's.
-    pub(crate) source: Source,
-    /// Whether its last order got it no further.
-    pub(crate) is_halted: bool,
-    /// Whether it is listed as changed.
-    pub(super) is_new: bool,
+    /// The player that it seeks.
+    pub(crate) enemy: Slot,
 }
 
 impl Duty {
@@ -85,8 +82,6 @@ impl Duty {
         is_leader: false,
         conduct: None,
         ease: 1.0,
-        source: Source::Local,
-        is_halted: false,
-        is_new: false,
+        enemy: Slot::NOBODY,
     };
 }

@@ -6,6 +6,7 @@ use npcgrid_protocol::Vec2;
 
 use super::{THOUGHT_SECONDS, Task, draw_now};
 use crate::clock::Stamp;
+use crate::order::State;
 use crate::position::Position;
 use crate::rules::Mode;
 use crate::steer::Walls;
@@ -72,7 +73,7 @@ pub(super) fn task(world: &mut World, slot: Slot, enemy: Option<Slot>, pace: f32
         let goes_on = left.length() > notice
             && leg.is_flight == enemy.is_some()
             && away.is_none_or(|away| away.dot(left) > -0.3 * left.length())
-            && !roster.duties[slot.0 as usize].is_halted
+            && world.order(slot).state == State::Moving
             && world.clock.seconds_since(leg.begun) < leg.allowed_seconds
             && (leg.is_routed || is_open());
         if goes_on {
@@ -92,9 +93,7 @@ pub(super) fn task(world: &mut World, slot: Slot, enemy: Option<Slot>, pace: f32
     };
     let plans = &mut world.packs.roster.mobs[slot].plans;
     (plans.leg, plans.heading) = (Some(leg), step.direction().unwrap_or(ahead));
-    world.packs.roster.duty_mut(slot).is_halted = false;
-    world.mind_mut(slot).arrived = false;
-    world.forget_course(slot);
+    super::restart(world, slot);
     leg.task(pace)
 }
 

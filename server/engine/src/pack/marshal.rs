@@ -14,7 +14,7 @@ use crate::rules::{PackRules, Rulebook};
 use crate::terrain::Terrain;
 use crate::world::{Bodies, Slot, World};
 
-pub(crate) const MARSHAL_SECONDS: f32 = 0.2;
+const MARSHAL_SECONDS: f32 = 0.2;
 /// A follower this close to its place, in spacings, is in it.
 const IN_PLACE_SPACINGS: f32 = 0.3;
 /// A leader slows down for a follower who is from the first of these to the second out of place...
@@ -43,10 +43,6 @@ pub(super) fn take_turn(world: &mut World) {
     while let Some(index) = world.packs.roster.shaken.pop() {
         world.packs.roster.packs[index as usize].is_shaken = false;
         marshal(world, index);
-        let roster = &mut world.packs.roster;
-        for place in 0..roster.packs[index as usize].members().len() {
-            roster.redirect(roster.packs[index as usize].members()[place].slot);
-        }
     }
 }
 
@@ -122,21 +118,22 @@ fn marshal(world: &mut World, index: u32) {
     trade_places(pack, &berths[..size], &mut spots, in_place);
 
     let lead = roster.duties[pack.leader().0 as usize];
+    let (first, head) = (pack.leader(), bodies.marks[pack.leader()].npc as usize);
+    let source = npcs.order(head).source;
     let (mut worst, mut straggler) = (0.0f32, None);
     for place in 1..size {
+        let pack = &mut roster.packs[index as usize];
         let (slot, berth, spot) = (pack.members()[place].slot, berths[place], spots[place]);
-        let duty = &mut roster.duties[slot.0 as usize];
-        let Task::Keep(station) = &mut duty.task else { continue };
+        let Task::Keep(..) = roster.duties[slot.0 as usize].task else { continue };
         let gap = spot.to(berth.spot).length();
         let via = if gap > in_place { way_round(&pack.trail, &leader, spot, berth) } else { None };
-        *station = Station {
+        let station = Station {
             place: berth.spot,
             aim: via.unwrap_or(berth.spot),
             velocity: if via.is_some() { Vec2::ZERO } else { berth.heading * speed },
             since: clock.stamp,
             leader: if via.is_some() { Slot::NOBODY } else { pack.leader() },
         };
-        duty.source = lead.source;
         worst = worst.max(gap);
 
         let lag = &mut pack.members_mut()[place].lag;
@@ -148,23 +145,20 @@ fn marshal(world: &mut World, index: u32) {
             }
             _ => *lag = Some((gap, clock.stamp)),
         }
+        roster.edit_duty(slot, |duty| duty.task = Task::Keep(station, source));
     }
 
     let [near, far] = EASING_SPACINGS.map(|spacings| spacings * leader.spacing);
     let waiting = ((worst - near) / (far - near)).clamp(0.0, 1.0);
     let waits = lead.conduct != Some(Conduct::Fleeing);
     let ease = if waits { 1.0 - waiting * (1.0 - LEAST_EASE) } else { 1.0 };
-    let head = bodies.marks[pack.leader()].npc as usize;
-    if ease != lead.ease {
-        npcs.rouse(head);
-        roster.duties[pack.leader().0 as usize].ease = ease;
-    }
+    roster.edit_duty(first, |duty| duty.ease = ease);
 
     if let Some(slot) = straggler {
         return membership::leave_behind(world, slot);
     }
     // In a passage or a jam a leader cannot get past its followers, so whoever is in front leads.
-    let wish = npcs.minds[head].resolve.heading;
+    let (pack, wish) = (&roster.packs[index as usize], npcs.minds[head].wish);
     if (pack.trail.width_metres() < 3.0 * leader.radius || speed < JAMMED_SHARE * wish.length())
         && clock.seconds_since(pack.turned) > TURN_SECONDS
         && let Some(way) = wish.direction()

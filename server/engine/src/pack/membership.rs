@@ -32,7 +32,7 @@ pub(super) fn enrol(world: &mut World, slot: Slot) {
     let roster = &mut world.packs.roster;
     roster.mobs[slot] = Mob { plans, ..Mob::default() };
     roster.signs[slot].standing = Standing::Head(1);
-    roster.duty_mut(slot).conduct = Some(Conduct::Resting);
+    roster.edit_duty(slot, |duty| duty.conduct = Some(Conduct::Resting));
 }
 
 /// Takes an entity out of its pack and out of roaming, if it is a mob.
@@ -42,9 +42,10 @@ pub(super) fn excuse(world: &mut World, slot: Slot) {
     }
     discharge(world, slot);
     let roster = &mut world.packs.roster;
-    (roster.signs[slot], *roster.duty_mut(slot)) = (Sign::default(), Duty::NONE);
+    roster.signs[slot] = Sign::default();
+    roster.edit_duty(slot, |duty| *duty = Duty::NONE);
     world.mind_mut(slot).pledge = Slot::NOBODY;
-    world.forget_course(slot);
+    super::restart(world, slot);
 }
 
 /// Has a mob go its own way.
@@ -83,8 +84,7 @@ fn discharge(world: &mut World, slot: Slot) {
     roster.shake(index);
     for alone in [slot].into_iter().chain((size == 1).then_some(leader)) {
         (roster.mobs[alone].pack, roster.signs[alone].standing) = (None, Standing::Head(1));
-        let duty = roster.duty_mut(alone);
-        (duty.pack, duty.is_leader, duty.ease) = (None, false, 1.0);
+        roster.edit_duty(alone, |duty| (duty.pack, duty.is_leader, duty.ease) = (None, false, 1.0));
     }
     if size == 1 {
         let news = roster.packs[index as usize].board.sighting;
@@ -124,12 +124,11 @@ pub(super) fn promote(world: &mut World, index: u32, successor: Slot) {
     roster.mobs[successor].plans = roster.mobs[leader].plans;
     roster.signs[successor] = Sign { standing: Standing::Head(size as u8), ..roster.signs[leader] };
     roster.signs[leader] = Sign { standing: Standing::Stray, is_calling: false };
-    let old = roster.duty_mut(leader);
-    (old.is_leader, old.ease) = (false, 1.0);
-    let (task, new) = (old.task, roster.duty_mut(successor));
-    new.is_leader = true;
+    roster.edit_duty(leader, |duty| (duty.is_leader, duty.ease) = (false, 1.0));
+    roster.edit_duty(successor, |duty| duty.is_leader = true);
     if was_follower {
-        (new.task, new.is_halted) = (task, false);
+        let task = roster.duties[leader.0 as usize].task;
+        roster.edit_duty(successor, |duty| duty.task = task);
         world.share_advice(leader, successor);
     }
     world.packs.roster.shake(index);
@@ -174,13 +173,14 @@ pub(super) fn unite(world: &mut World, host: Slot, guest: Slot) {
             mob.joined = now;
         }
         mob.plans.courting = None;
-        let duty = roster.duty_mut(slot);
-        (duty.pack, duty.is_leader, duty.ease) = (Some(id), slot == leader, 1.0);
+        roster.edit_duty(slot, |duty| {
+            (duty.pack, duty.is_leader, duty.ease) = (Some(id), slot == leader, 1.0);
+        });
     }
     roster.signs[leader].standing = Standing::Head((hosts.len() + guests.len()) as u8);
     if known.is_none() {
         let (conduct, heading) =
-            (roster.duty_mut(leader).conduct, roster.mobs[leader].plans.heading);
+            (roster.duties[leader.0 as usize].conduct, roster.mobs[leader].plans.heading);
         roster.packs[index as usize].board.decree =
             conduct.map(|conduct| Decree { conduct, priority: 0, when: now });
         let moving = world.bodies.marks[leader].drift_at(now).velocity().direction();

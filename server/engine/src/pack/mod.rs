@@ -18,7 +18,6 @@ mod thought;
 mod trail;
 
 pub(crate) use self::duty::{Duty, Link, Station, Task};
-pub(crate) use self::marshal::MARSHAL_SECONDS;
 use self::roster::Standing;
 pub(crate) use self::roster::{Pack, Roster};
 use self::surroundings::Surroundings;
@@ -94,7 +93,6 @@ pub(crate) fn think(world: &mut World) {
     world.packs.scratch = Some((rota, around));
     marshal::take_turn(world);
     while let Some(slot) = world.packs.roster.redirected.pop() {
-        world.packs.roster.duties[slot.0 as usize].is_new = false;
         if let Some(npc) = world.npc_in(slot) {
             world.npcs.rouse(npc);
         }
@@ -168,7 +166,7 @@ pub(crate) fn note_reload(world: &mut World) {
 
 /// Where in its formation the NPC in `slot` should be by now, if it is a follower.
 pub(crate) fn place_of(world: &World, slot: Slot) -> Option<Position> {
-    let Task::Keep(Station { place, velocity, since, .. }) = world.packs.roster.duty(slot)?.task
+    let Task::Keep(Station { place, velocity, since, .. }, _) = world.packs.roster.duty(slot)?.task
     else {
         return None;
     };
@@ -186,4 +184,11 @@ fn alarm(world: &mut World, mob: Slot) {
 #[inline]
 fn draw_now(world: &World, mob: Slot, which: u32) -> f32 {
     draw([mob.0, world.clock.now.as_millis() as u32, which])
+}
+
+/// Has a mob set out afresh, with no route.
+fn restart(world: &mut World, slot: Slot) {
+    world.mind_mut(slot).arrived = false;
+    world.forget_course(slot);
+    world.packs.roster.redirected.push(slot);
 }

@@ -11,7 +11,7 @@ use super::leg::Leg;
 use super::trail::Trail;
 use crate::cache::{prefetch, prefetch_at};
 use crate::clock::Stamp;
-use crate::order::{Conduct, Source};
+use crate::order::Conduct;
 use crate::position::Spot;
 use crate::rules::Kind;
 use crate::world::{BySlot, Slot};
@@ -181,7 +181,7 @@ pub(crate) struct Roster {
 impl Roster {
     pub(super) fn cover(&mut self, slots: usize) {
         self.duties.resize(slots, Duty::NONE);
-        self.redirected.reserve(slots.saturating_sub(self.redirected.len()));
+        self.redirected.reserve((4 * slots).saturating_sub(self.redirected.len()));
         self.signs.0.resize(slots, Sign::default());
         self.mobs.0.resize(slots, Mob::default());
     }
@@ -202,26 +202,15 @@ impl Roster {
         prefetch_at(&self.duties, slot.0 as usize);
     }
 
-    /// Has a mob roused before it is next steered.
+    /// Edits a mob's duty, and has the mob roused if that changes it.
     #[inline]
-    pub(super) fn redirect(&mut self, slot: Slot) {
-        if !std::mem::replace(&mut self.duties[slot.0 as usize].is_new, true) {
+    pub(super) fn edit_duty(&mut self, slot: Slot, edit: impl FnOnce(&mut Duty)) {
+        let duty = &mut self.duties[slot.0 as usize];
+        let before = *duty;
+        edit(duty);
+        if *duty != before {
             self.redirected.push(slot);
         }
-    }
-
-    /// The duty of a mob, for changing it.
-    #[inline]
-    pub(super) fn duty_mut(&mut self, slot: Slot) -> &mut Duty {
-        self.redirect(slot);
-        &mut self.duties[slot.0 as usize]
-    }
-
-    /// Notes how a mob's order came out.
-    #[inline]
-    pub(crate) fn report(&mut self, slot: Slot, source: Source, is_halted: bool) {
-        let duty = &mut self.duties[slot.0 as usize];
-        (duty.source, duty.is_halted) = (source, is_halted);
     }
 
     #[inline]

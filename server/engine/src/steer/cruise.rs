@@ -19,7 +19,7 @@ use super::purpose::{Errand, Purpose};
 use super::roam::{CLOSING_SECONDS, CONTENT_METRES};
 use super::sense::{Basis, Sensed};
 use crate::columns::columnar;
-use crate::pack::{MARSHAL_SECONDS, Task};
+use crate::pack::Task;
 use crate::position::Spot;
 use crate::rules::Mode;
 use crate::wide::{Spots, Vectors, flags, words};
@@ -166,7 +166,7 @@ impl Pilot<'_> {
     /// The cruise at no speed that goes on from a tick in which it had no reason to move.
     #[inline]
     pub(super) fn doze(&self, purpose: &Purpose, sensed: &Sensed) -> Option<Cruise> {
-        let is_led = self.duty.is_some_and(|duty| matches!(duty.task, Task::Keep(_)));
+        let is_led = self.duty.is_some_and(|duty| matches!(duty.task, Task::Keep(..)));
         let heeds_field = match purpose {
             _ if is_led || self.target != Slot::NOBODY => return None,
             Purpose::Stay(_) => false,
@@ -244,7 +244,9 @@ impl Pilot<'_> {
     /// A follower's place is taken to move with its leader until the pack is next marshalled.
     #[inline]
     fn cruise_in_place(&self, velocity: Vec2, cruise: Cruise) -> Option<Cruise> {
-        let (Task::Keep(station), clock) = (self.duty?.task, self.scene.clock) else { return None };
+        let (Task::Keep(station, _), clock) = (self.duty?.task, self.scene.clock) else {
+            return None;
+        };
         let leader = station.leader.some().map(|leader| self.scene.bodies.spots[leader]);
         let from_leader = |leader: Spot| Spot::default().moved(leader.to(cruise.post));
         let here = leader.map_or(cruise.post, from_leader);
@@ -255,7 +257,6 @@ impl Pilot<'_> {
             is_led: true,
             speed: self.top_speed,
             least_metres: CONTENT_METRES,
-            seconds: MARSHAL_SECONDS - clock.seconds_since(station.since) - clock.dt - SLIP_SECONDS,
             ..cruise
         })
     }

@@ -10,7 +10,7 @@ use super::pilot::{Decision, Pilot};
 use super::sense::Sensed;
 use super::{Scene, scatter};
 use crate::columns::Columnar;
-use crate::order::{Conduct, Order, State};
+use crate::order::{Conduct, Order};
 use crate::pack::Roster;
 use crate::route::Router;
 use crate::rules::Role;
@@ -74,9 +74,6 @@ pub(super) fn renew(
         // A mob that it is on its way to join is not one for the game to attack.
         Some(_) => None,
     });
-    if conduct.is_some() {
-        roster.report(slot, source, state != State::Moving);
-    }
     let order = Order {
         id: body.id,
         velocity: [f64::from(velocity.x) * rulebook.unit, f64::from(velocity.y) * rulebook.unit],

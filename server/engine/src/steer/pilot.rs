@@ -108,7 +108,7 @@ impl Pilot<'_> {
                 wish = Wish::stay(State::Idle);
             }
         }
-        self.mind.resolve.heading = wish.velocity;
+        (self.mind.resolve.heading, self.mind.wish) = (wish.velocity, wish.velocity);
         self.mind.arrived = wish.state == State::Arrived;
 
         let mut stance = Stance::new(self.quarry, wish.velocity, self.mind.arrived);

@@ -22,8 +22,8 @@ impl Pilot<'_> {
     pub(super) fn roam(&mut self, duty: &Duty) -> Purpose {
         match duty.task {
             Task::Rest => Purpose::Stay(State::Idle),
-            Task::Keep(station) => {
-                self.route_source = Some((duty.source, JobId::default()));
+            Task::Keep(station, source) => {
+                self.route_source = Some((source, JobId::default()));
                 self.keep(station)
             }
             Task::Go { goal, quarry, pace } => {
@@ -51,9 +51,11 @@ impl Pilot<'_> {
         self.ignores_field = duty.conduct == Some(Conduct::Fleeing);
         let to_goal = self.body.position.to(goal);
         let distance = to_goal.length();
-        let felt = Vec2::new(distance.min(self.traits.sight).max(1.0), 0.0);
         self.law = Influences::USUAL_GOAL;
-        ((to_goal, distance), self.scene.rulebook.pull(self.law, felt).x)
+        (
+            (to_goal, distance),
+            self.scene.rulebook.goal_strength(self.law, distance, self.traits.sight),
+        )
     }
 
     #[inline]

@@ -89,6 +89,10 @@ impl World {
         &self.npcs.memories[self.bodies.marks[slot].npc as usize]
     }
 
+    pub(crate) fn order(&self, slot: Slot) -> &crate::Order {
+        self.npcs.order(self.bodies.marks[slot].npc as usize)
+    }
+
     /// Of the mob in `slot`.
     #[inline]
     pub(crate) fn pack_rules(&self, slot: Slot) -> &PackRules {

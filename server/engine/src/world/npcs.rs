@@ -50,6 +50,8 @@ pub(crate) struct Mind {
     pub(crate) is_torn: bool,
     /// From 0 to 1: how much of its heading comes from advice rather than from the fallback.
     pub(crate) trust: f32,
+    /// The velocity that its pilot last wished for.
+    pub(crate) wish: Vec2,
     pub(crate) resolve: Resolve,
     pub(crate) jostle: Jostle,
     pub(crate) stance: Stance,
