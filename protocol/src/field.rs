@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use zerocopy::little_endian::{F32, I16, U16};
 use zerocopy::{FromBytes, IntoBytes};
 
-use crate::law::Law;
+use crate::falloff::Falloff;
 use crate::wire::{self, Packed, WireError, records, require};
 use crate::{JobKind, MAX_ADVICE_BYTES, Vec2};
 
@@ -57,8 +57,8 @@ records! {
         pub speed: F32,
     }
 
-    /// A [`Law`] as it travels.
-    pub struct LawRecord {
+    /// A [`Falloff`] as it travels.
+    pub struct FalloffRecord {
         weight: F32,
         decay: F32,
     }
@@ -69,7 +69,7 @@ records! {
         pub place: Place,
         /// How it is moving.
         pub drift: Drift,
-        /// Its row of the table of laws.
+        /// Its row of the table of falloffs.
         pub profile: u8,
         /// Its own number among the sources.
         pub itself: U16,
@@ -84,7 +84,7 @@ records! {
         pub place: Place,
         /// How it is moving.
         pub drift: Drift,
-        /// Its column of the table of laws.
+        /// Its column of the table of falloffs.
         pub class: u8,
     }
 
@@ -92,7 +92,7 @@ records! {
     pub struct Centroid {
         /// Their mean place.
         pub place: Place,
-        /// Their column of the table of laws.
+        /// Their column of the table of falloffs.
         pub class: u8,
         /// How many they are.
         pub count: U16,
@@ -105,7 +105,7 @@ records! {
         /// Where the pull comes from.
         pub place: Place,
         /// How it pulls.
-        pub law: LawRecord,
+        pub falloff: FalloffRecord,
     }
 
     /// A tile with walls in it. Tiles that are not listed are open.
@@ -184,14 +184,14 @@ impl Drift {
     }
 }
 
-impl From<Law> for LawRecord {
-    fn from(law: Law) -> Self {
-        Self { weight: law.weight.into(), decay: law.decay.into() }
+impl From<Falloff> for FalloffRecord {
+    fn from(falloff: Falloff) -> Self {
+        Self { weight: falloff.weight.into(), decay: falloff.decay.into() }
     }
 }
 
-impl From<LawRecord> for Law {
-    fn from(record: LawRecord) -> Self {
+impl From<FalloffRecord> for Falloff {
+    fn from(record: FalloffRecord) -> Self {
         Self { weight: record.weight.get(), decay: record.decay.get() }
     }
 }
@@ -216,11 +216,11 @@ pub struct Region<'a> {
     pub expansion: Expansion,
     /// Keeps the field finite at a source.
     pub softening_metres: f32,
-    /// The rows of `laws`.
+    /// The rows of `falloffs`.
     #[serde(borrow)]
     pub profiles: Packed<'a, Profile>,
-    /// For each class of source in turn, its law for each profile.
-    pub laws: Packed<'a, LawRecord>,
+    /// For each class of source in turn, its falloff for each profile.
+    pub falloffs: Packed<'a, FalloffRecord>,
     /// Who wants advice.
     pub subjects: Packed<'a, Subject>,
     /// Each source once.
@@ -242,15 +242,15 @@ impl<'a> Region<'a> {
         Ok(region)
     }
 
-    /// The law by which sources of `class` pull on subjects of `profile`.
-    pub fn law(&self, profile: u8, class: u8) -> Law {
-        self.laws[usize::from(class) * self.profiles.len() + usize::from(profile)].into()
+    /// The falloff by which sources of `class` pull on subjects of `profile`.
+    pub fn falloff(&self, profile: u8, class: u8) -> Falloff {
+        self.falloffs[usize::from(class) * self.profiles.len() + usize::from(profile)].into()
     }
 
-    /// Every law in the region.
-    pub fn all_laws(&self) -> impl Iterator<Item = Law> {
-        let personal = self.personal.iter().map(|personal| personal.law);
-        self.laws.iter().copied().chain(personal).map(Law::from)
+    /// Every falloff in the region.
+    pub fn all_falloffs(&self) -> impl Iterator<Item = Falloff> {
+        let personal = self.personal.iter().map(|personal| personal.falloff);
+        self.falloffs.iter().copied().chain(personal).map(Falloff::from)
     }
 
     fn check_tables(&self) -> Result<(), WireError> {
@@ -267,9 +267,9 @@ impl<'a> Region<'a> {
             require((0.0..=MAX_SIGHT_METRES).contains(&sight.get()), "a sight is out of range")?;
             require((0.0..=MAX_SPEED).contains(&speed.get()), "a speed is out of range")?;
         }
-        require(self.laws.len().is_multiple_of(profiles), "the table of laws is ragged")?;
-        require(self.laws.len() / profiles <= MAX_CLASSES, "a region has too many classes")?;
-        require(self.all_laws().all(Law::is_valid), "a weight or a decay is out of range")
+        require(self.falloffs.len().is_multiple_of(profiles), "the table of falloffs is ragged")?;
+        require(self.falloffs.len() / profiles <= MAX_CLASSES, "a region has too many classes")?;
+        require(self.all_falloffs().all(Falloff::is_valid), "a weight or a decay is out of range")
     }
 
     fn check_references(&self, blobs: usize) -> Result<(), WireError> {
@@ -282,7 +282,7 @@ impl<'a> Region<'a> {
         }
         let of_sources = self.sources.iter().map(|source| source.class);
         let highest = of_sources.chain(self.centroids.iter().map(|centroid| centroid.class)).max();
-        let classes = self.laws.len() / self.profiles.len();
+        let classes = self.falloffs.len() / self.profiles.len();
         require(highest.is_none_or(|class| usize::from(class) < classes), "a class is unknown")?;
         for personal in self.personal.iter() {
             require(usize::from(personal.subject) < self.subjects.len(), "a subject is unknown")?;

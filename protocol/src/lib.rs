@@ -5,11 +5,11 @@
 
 pub mod binding;
 mod blob;
+pub mod falloff;
 pub mod field;
 mod geometry;
 pub mod hex;
 mod job;
-pub mod law;
 pub mod link;
 pub mod mining;
 mod rect;

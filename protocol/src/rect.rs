@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::Cell;
 
 /// The cells from `min` to `max`, both included.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Rect {
     /// The least column and row.
     pub min: Cell,

@@ -10,7 +10,7 @@ const RANGE_SHARE: f32 = 0.85;
 /// An approaching member waits when it is this far ahead of its binding's centre.
 const LEAD_METRES: f32 = 6.0;
 /// The room that a wary member leaves beyond the reach of the nearest player.
-const BERTH_METRES: f32 = 15.0;
+const CLEARANCE_METRES: f32 = 15.0;
 /// Ranks are closed within this distance of their centre.
 const RANK_METRES: f32 = 5.0;
 /// Members that shadow players keep between these shares of their sight from the nearest.
@@ -120,9 +120,9 @@ impl Situation {
     fn approach(&self) -> Step {
         let front_metres = (self.to_foes - self.to_friends).length();
         let is_ahead = self.to_foes.length() < front_metres - LEAD_METRES;
-        if !is_ahead || front_metres <= self.threat_metres + BERTH_METRES {
+        if !is_ahead || front_metres <= self.threat_metres + CLEARANCE_METRES {
             self.attack()
-        } else if self.is_threatened(BERTH_METRES) {
+        } else if self.is_threatened(CLEARANCE_METRES) {
             towards(self.to_friends)
         } else {
             Step::Wait
@@ -142,7 +142,7 @@ impl Situation {
             return self.attack();
         }
         let round = outward.perpendicular() * outward.cross(bearing).signum();
-        let inward = if self.is_threatened(BERTH_METRES) { -0.5 } else { 1.0 };
+        let inward = if self.is_threatened(CLEARANCE_METRES) { -0.5 } else { 1.0 };
         towards(round - outward * inward)
     }
 
@@ -187,8 +187,8 @@ impl Situation {
         is_within(self.to_threat, SHADOW_SHARES[0] * self.sight_metres)
     }
 
-    fn is_threatened(&self, berth_metres: f32) -> bool {
-        is_within(self.to_threat, self.threat_metres + berth_metres)
+    fn is_threatened(&self, clearance_metres: f32) -> bool {
+        is_within(self.to_threat, self.threat_metres + clearance_metres)
     }
 }
 

@@ -12,7 +12,7 @@ use std::{env, fs, iter};
 
 use cpu_time::ThreadTime;
 use npcgrid_advisor::Advisor;
-use npcgrid_engine::outbox::Outbox;
+use npcgrid_engine::jobs::Outbox;
 use npcgrid_engine::position::Position;
 use npcgrid_engine::route::{Plan, RouteRequest, Router};
 use npcgrid_engine::terrain::{Floor, Ground, Map, Terrain};
@@ -78,14 +78,14 @@ impl Bench {
     /// Asks the way from random starts to a random goal, and gives the goal and the last start.
     fn ask(&mut self, start_count: u32) -> [Cell; 2] {
         let mut ends = [self.open_cell(); 2];
-        for traveller in 0..start_count {
+        for agent in 0..start_count {
             ends[1] = self.open_cell();
             let [goal, start] = ends.map(Position::corner_of);
             let priority = Priority::Watched;
-            self.router.forget(traveller);
+            self.router.forget(agent);
             self.router.request(RouteRequest {
                 player: None,
-                traveller,
+                agent,
                 layer: 0,
                 size: 1,
                 start,
@@ -103,11 +103,11 @@ impl Bench {
     /// Gives the number of answers.
     fn tick(&mut self) -> usize {
         let started = ThreadTime::now();
-        self.router.dispatch(Duration::ZERO, &self.terrain, &mut self.outbox);
+        self.router.dispatch(&self.terrain, &mut self.outbox);
         let dispatching = started.elapsed();
         let outcomes: Vec<Outcome> = iter::from_fn(|| self.advise_next()).collect();
         let started = ThreadTime::now();
-        outcomes.iter().for_each(|outcome| assert!(self.router.handle(outcome)));
+        outcomes.iter().for_each(|it| self.router.finish(self.outbox.finish(it).unwrap()));
         let answer = || self.router.poll().map(|answer| assert_ne!(answer.plan, Plan::Failed));
         let answered = iter::from_fn(answer).count();
         self.ticks.0.push((dispatching + started.elapsed()).as_secs_f64() * 1e6);

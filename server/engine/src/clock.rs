@@ -57,8 +57,15 @@ impl Clock {
         self.stamp.seconds_since(earlier)
     }
 
+    /// Whether this tick ends nearest to `seconds` after `since`, or later. A task that waits for
+    /// that has `seconds` as its mean period.
+    #[inline]
+    pub(crate) fn has_waited(&self, since: Stamp, seconds: f32) -> bool {
+        self.seconds_since(since) + 0.5 * self.dt >= seconds
+    }
+
     /// Whether a multiple of `period` falls within this tick, on a clock set `phase` ahead.
-    pub(crate) fn strikes(&self, period: Duration, phase: Duration) -> bool {
+    pub(crate) fn crosses(&self, period: Duration, phase: Duration) -> bool {
         let beats = |time: Duration| (time + phase).as_micros() as u64 / period.as_micros() as u64;
         beats(self.now + self.length) > beats(self.now)
     }

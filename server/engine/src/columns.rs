@@ -2,13 +2,12 @@
 
 use std::fmt::Debug;
 
-use npcgrid_protocol::law::Law;
+use npcgrid_protocol::falloff::Falloff;
 use npcgrid_protocol::{JobId, Origin, Vec2};
 
 use crate::clock::Stamp;
 use crate::position::Spot;
-use crate::rules::Kind;
-use crate::world::Slot;
+use crate::slot::Slot;
 
 pub(crate) const LANES: usize = 8;
 
@@ -26,6 +25,7 @@ pub(crate) trait Columnar: Copy + Default {
 #[derive(Debug, Default)]
 pub(crate) struct Columns<T: Columnar> {
     pub(crate) blocks: Vec<T::Block>,
+    len: usize,
 }
 
 impl<T: Columnar> Columns<T> {
@@ -45,20 +45,46 @@ impl<T: Columnar> Columns<T> {
     pub(crate) fn lane(&mut self, index: usize) -> (&mut T::Block, usize) {
         (&mut self.blocks[index / LANES], index % LANES)
     }
+}
 
-    pub(crate) fn swap(&mut self, one: usize, other: usize) {
-        let record = self.get(one);
-        self.set(one, self.get(other));
-        self.set(other, record);
+/// A change to the rows of a table. Tables that are given the same changes stay in step.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum RowChange {
+    /// Makes room for this many more rows.
+    Reserve(usize),
+    /// Adds a row that holds the default.
+    Push,
+    Swap(usize, usize),
+    Pop,
+}
+
+impl RowChange {
+    pub(crate) fn apply_to_rows<T: Default>(self, rows: &mut Vec<T>) {
+        match self {
+            Self::Reserve(more) => rows.reserve(more),
+            Self::Push => rows.push(T::default()),
+            Self::Swap(one, other) => rows.swap(one, other),
+            Self::Pop => drop(rows.pop()),
+        }
     }
 
-    /// Makes sure of a lane for each of `len` records.
-    pub(crate) fn cover(&mut self, len: usize) {
-        self.blocks.resize(len.div_ceil(LANES), T::Block::default());
-    }
-
-    pub(crate) fn reserve(&mut self, len: usize) {
-        self.blocks.reserve(len.div_ceil(LANES).saturating_sub(self.blocks.len()));
+    pub(crate) fn apply_to_columns<T: Columnar>(self, columns: &mut Columns<T>) {
+        match self {
+            Self::Reserve(more) => {
+                columns.blocks.reserve((columns.len + more).div_ceil(LANES) - columns.blocks.len());
+            }
+            Self::Push => columns.len += 1,
+            Self::Swap(one, other) => {
+                let record = columns.get(one);
+                columns.set(one, columns.get(other));
+                columns.set(other, record);
+            }
+            Self::Pop => {
+                columns.len -= 1;
+                columns.set(columns.len, T::default());
+            }
+        }
+        columns.blocks.resize_with(columns.len.div_ceil(LANES), T::Block::default);
     }
 }
 
@@ -140,8 +166,8 @@ macro_rules! pair {
     )*};
 }
 
-single!(bool, u32, f32, JobId, Kind, Option<Origin>, Slot, Stamp);
-pair!(Spot { x, y }: i32, Vec2 { x, y }: f32, Law { weight, decay }: f32);
+single!(bool, u32, f32, JobId, Option<Origin>, Slot, Stamp);
+pair!(Spot { x, y }: i32, Vec2 { x, y }: f32, Falloff { weight, decay }: f32);
 
 impl<T: Columnar, const N: usize> Columnar for [T; N]
 where

@@ -1,37 +1,27 @@
 //! The engine as its owner sees it: the three steps of a tick, and the jobs between them.
 
 mod habits;
+mod systems;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use fearless_simd::Level;
-use npcgrid_protocol::tile::TileAt;
-use npcgrid_protocol::{Cell, Job, JobId, Outcome, Rect};
-use rustc_hash::FxHashMap;
+use npcgrid_protocol::{Cell, Job, Outcome, Rect};
 
-use crate::binding;
+use self::systems::{JobOwners, Systems};
+use crate::binding::Bindings;
 use crate::census::Census;
 use crate::changes::Changes;
 use crate::error::{InputError, MAX_DT_SECONDS};
-use crate::field::{Advice, AdviceBlock, ExactField, Refresher};
-use crate::habit::Observer;
+use crate::jobs::{JobEnd, Outbox};
 use crate::locator::Locator;
 use crate::order::{Inspection, Order};
-use crate::outbox::Outbox;
-use crate::pack;
 use crate::position::Layer;
 use crate::rules::{Mode, ReloadError, Rulebook};
-use crate::steer::{self, Helm, Lookout};
 use crate::terrain::{Ground, Map, TerrainError};
 use crate::view::View;
-use crate::world::{Body, Chore, Slot, World};
-
-/// Edits are held until the next tick, so that NPCs are gone through once for all of them. Past
-/// this many on one layer they are merged, which costs only needless checks.
-const MAX_EDITS: usize = 64;
-/// Room for the batches in which the grid withdraws old advice, so that only a ban allocates.
-const USUAL_REVOCATIONS: usize = 8192;
+use crate::world::{Event, Listener, World};
 
 /// The per-tick AI of one world.
 ///
@@ -41,31 +31,18 @@ const USUAL_REVOCATIONS: usize = 8192;
 pub struct Engine {
     level: Level,
     world: World,
+    systems: Systems,
     outbox: Outbox,
-    refresher: Refresher,
-    lookout: Lookout,
-    exact: ExactField,
-    observer: Observer,
     locator: Locator,
-    edits: FxHashMap<Layer, Vec<Rect>>,
-    revoked: Vec<JobId>,
 }
 
 impl Engine {
     /// An empty, open world. Jobs are given up on after `deadline`.
     pub fn new(rulebook: Rulebook, deadline: Duration) -> Self {
-        Self {
-            level: Level::new(),
-            world: World::new(rulebook),
-            outbox: Outbox::new(deadline),
-            refresher: Refresher::default(),
-            lookout: Lookout::default(),
-            exact: ExactField::default(),
-            observer: Observer::default(),
-            locator: Locator::default(),
-            edits: FxHashMap::default(),
-            revoked: Vec::with_capacity(USUAL_REVOCATIONS),
-        }
+        let mut systems = Systems::default();
+        systems.owners.bindings = Bindings::new(&rulebook);
+        let (world, outbox) = (World::new(rulebook), Outbox::new(deadline));
+        Self { level: Level::new(), world, systems, outbox, locator: Locator::default() }
     }
 
     /// The kinds, tags and rules.
@@ -76,12 +53,7 @@ impl Engine {
     /// Takes on new rules, between ticks.
     pub fn reload(&mut self, rulebook: Rulebook) -> Result<(), ReloadError> {
         self.world.rulebook.allows(&rulebook)?;
-        if rulebook.navigation.mode != self.world.rulebook.navigation.mode {
-            // Advice for one mode means nothing in another, and that goes for what is on its way.
-            self.refresher = Refresher::default();
-            self.world.npcs.advice.blocks.fill(AdviceBlock::default());
-        }
-        self.world.reload(rulebook);
+        self.world.reload(rulebook, &mut self.systems);
         Ok(())
     }
 
@@ -96,21 +68,23 @@ impl Engine {
         if !(0.0..=MAX_DT_SECONDS).contains(&dt) {
             return Err(InputError::Dt(dt));
         }
-        let world = &mut self.world;
-        world.apply(changes)?;
+        let Self { world, systems, outbox, locator, .. } = self;
+        world.apply(changes, systems)?;
         world.clock.start_tick(Duration::from_secs_f64(dt.abs()));
-        self.note_edits();
-        pack::think(&mut self.world);
-        binding::think(&mut self.world, &mut self.outbox);
-        self.refresher.refresh(&mut self.world, &mut self.outbox);
-        let World { rulebook, router, terrain, clock, bodies, .. } = &mut self.world;
-        router.dispatch(clock.now, terrain, &mut self.outbox);
-        self.observer.begin_tick(&rulebook.prediction, changes, clock.now, &mut self.outbox);
-        // The batch may have held the last moves of a player who has gone.
-        for &id in changes.despawns.iter().filter(|&&id| bodies.slot_of(id).is_none()) {
-            self.observer.forget(id);
+
+        let Systems { owners, packs, intents, steering } = systems;
+        intents.begin_tick(world.bodies.slot_count());
+        steering.check_edits(world, &mut owners.router);
+        packs.update(world, &owners.bindings, &mut owners.field.store, intents);
+        // Before jobs are posted, so that none is for a route that is no longer wanted.
+        steering.restart_trips(world, intents, &mut owners.router);
+        owners.all().for_each(|system| system.update(world, intents));
+
+        outbox.expire(world.clock.now, |end| finish_job(world, systems, end));
+        for (owner, system) in systems.owners.all().enumerate() {
+            system.post_jobs(world, &mut systems.intents, outbox.open_for(owner, world.clock.now));
         }
-        self.locator.locate(&self.world.bodies, &mut self.outbox);
+        locator.locate(&world.bodies, outbox);
         Ok(())
     }
 
@@ -126,53 +100,47 @@ impl Engine {
 
     /// Takes in what became of a job.
     pub fn handle(&mut self, outcome: &Outcome) {
-        match *outcome {
-            _ if self.world.router.handle(outcome) => self.take_routes(),
-            Outcome::Revoked { id } => self.revoked.push(id),
-            _ if self.observer.handle(&self.world.rulebook.prediction, outcome) => {}
-            Outcome::Accepted { id, .. } | Outcome::Failed { id, .. }
-                if self.world.bindings.awaits(id) =>
-            {
-                binding::handle(&mut self.world, outcome);
-            }
-            _ => self.refresher.handle(&mut self.world, outcome),
+        if let Some(end) = self.outbox.finish(outcome) {
+            finish_job(&self.world, &mut self.systems, end);
         }
     }
 
     /// Steers every NPC, and moves the clock on.
     pub fn end_tick(&mut self) {
-        self.take_routes();
-        self.drop_revoked();
-        self.observer.end_tick(&self.world.rulebook.prediction);
-        self.lookout.refresh(self.level, &mut self.world);
-        if self.world.rulebook.navigation.mode == Mode::Exact {
-            self.exact.sum(self.level, &self.world);
-        }
-        steer::steer(self.level, &mut self.world, &self.exact.pulls);
-        self.world.bodies.end_tick();
-        self.world.clock.end_tick();
+        let (world, Systems { owners, intents, steering, .. }) =
+            (&mut self.world, &mut self.systems);
+        steering.take_routes(world, &mut owners.router);
+        self.outbox.take_revoked(|is_revoked| {
+            owners.all().for_each(|system| system.revoke(is_revoked));
+            steering.revoke(is_revoked);
+        });
+        owners.all().for_each(|system| system.decide(world, intents));
+        steering.steer(self.level, world, intents, &mut owners.field, &mut owners.router);
+        intents.end_tick();
+        world.bodies.end_tick();
+        world.clock.end_tick();
     }
 
     /// The orders of the last tick.
     pub fn orders(&self) -> &[Order] {
-        &self.world.npcs.orders
+        &self.world.orders.all
     }
 
     /// That of the NPC `id`.
     pub fn order(&self, id: u64) -> Option<&Order> {
         let npc = self.world.npc_in(self.world.bodies.slot_of(id)?)?;
-        Some(self.world.npcs.order(npc))
+        Some(self.world.orders.get(npc))
     }
 
     /// What there is, and what the last tick did.
     pub fn census(&self) -> Census {
         let navigation = self.world.rulebook.navigation;
-        let usual_age =
-            self.refresher.round_trip_seconds.map(|it| it + 0.5 * navigation.refresh_seconds);
+        let round_trip = self.systems.owners.field.round_trip_seconds;
+        let usual_age = round_trip.map(|it| it + 0.5 * navigation.refresh_seconds);
         Census {
             entities: self.world.bodies.len(),
             npcs: self.world.npcs.len(),
-            moving: self.world.npcs.moving,
+            moving: self.world.orders.moving,
             is_classic: navigation.mode == Mode::Classic,
             is_exact: navigation.mode == Mode::Exact,
             is_advice_stale: usual_age.is_some_and(|age| age > navigation.max_age_seconds),
@@ -182,45 +150,9 @@ impl Engine {
 
     /// The world as the last tick left it.
     pub fn view(&self) -> View<'_> {
-        View { level: self.level, world: &self.world, exact: &self.exact.pulls }
-    }
-
-    fn take_routes(&mut self) {
-        let World { rulebook, clock, terrain, router, bodies, npcs, .. } = &mut self.world;
-        while let Some(answer) = router.poll() {
-            let slot = Slot(answer.traveller);
-            let (body, npc) = (&bodies.all[slot], bodies.marks[slot].npc as usize);
-            npcs.rouse(npc);
-            if let Some(floor) = terrain.layer(body.layer)
-                && let Some(course) = &mut npcs.memories[npc].course
-            {
-                let footing = (floor, body.position, rulebook.traits(body.kind).radius);
-                course.answer(&answer, footing, clock);
-            }
-        }
-    }
-
-    fn drop_revoked(&mut self) {
-        if self.revoked.is_empty() {
-            return;
-        }
-        self.revoked.sort_unstable();
-        // Most batches are older than any advice in use.
-        let span = self.revoked[0]..=self.revoked[self.revoked.len() - 1];
-        let is_revoked =
-            |job: JobId| span.contains(&job) && self.revoked.binary_search(&job).is_ok();
-        self.world.router.revoke(is_revoked);
-        self.world.bindings.revoke(is_revoked);
-        let npcs = &mut self.world.npcs;
-        for npc in 0..npcs.len() {
-            if is_revoked(npcs.advice.get(npc).job) {
-                npcs.advice.set(npc, Advice::default());
-            }
-            if npcs.memories[npc].course.as_mut().is_some_and(|course| course.revoke(is_revoked)) {
-                npcs.rouse(npc);
-            }
-        }
-        self.revoked.clear();
+        let Systems { owners, packs, intents, steering } = &self.systems;
+        let JobOwners { bindings, field, .. } = owners;
+        View { level: self.level, world: &self.world, field, bindings, packs, intents, steering }
     }
 
     /// Replaces a layer's terrain with `map`, outside which everything is blocked.
@@ -250,52 +182,17 @@ impl Engine {
     }
 
     fn edited(&mut self, layer: Layer, cells: Rect) {
-        self.world.router.terrain_changed(layer, cells.min, cells.max);
-        let sight = self.world.rulebook.kinds.iter().map(|traits| traits.sight).fold(0.0, f32::max);
-        let Rect { min, max } = cells.grown(sight as i32);
-        self.world.regions.stir(Chore::Field, layer, TileAt::of(min), TileAt::of(max));
-
-        let edits = self.edits.entry(layer).or_default();
-        match edits.get_mut(MAX_EDITS - 1) {
-            Some(merged) => *merged = merged.union(cells),
-            None => edits.push(cells),
-        }
-    }
-
-    fn note_edits(&mut self) {
-        if self.edits.is_empty() {
-            return;
-        }
-        let World { rulebook, clock, terrain, router, bodies, npcs, .. } = &mut self.world;
-        for npc in 0..npcs.len() {
-            let Helm { slot, kind, .. } = npcs.helms.get(npc);
-            let Body { layer, position, .. } = bodies.all[slot];
-            let Some(edits) = self.edits.get(&layer) else { continue };
-            let radius = rulebook.traits(kind).radius;
-            let reach = npcs.cruises.get(npc).span_metres() + radius;
-            let around = Rect::at(position.cell()).grown(reach as i32 + 1);
-            let mut is_concerned = edits.iter().any(|cells| cells.meets(around));
-            match (&mut npcs.memories[npc].course, terrain.layer(layer)) {
-                (Some(course), Some(floor)) => {
-                    for &cells in edits {
-                        is_concerned |= course.terrain_changed(floor, cells, radius, clock);
-                    }
-                }
-                (Some(course), None) => {
-                    course.reset(slot, router);
-                    is_concerned = true;
-                }
-                (None, _) => {}
-            }
-            if is_concerned {
-                npcs.rouse(npc);
-            }
-        }
-        self.edits.clear();
+        self.systems.on_event(&mut self.world, Event::TerrainEdited { layer, cells });
     }
 
     /// Why the NPC `id` moved as it did on the last tick.
     pub fn inspect(&self, id: u64) -> Option<Inspection> {
         self.view().inspection(id)
+    }
+}
+
+fn finish_job(world: &World, systems: &mut Systems, end: JobEnd) {
+    if let Some(owner) = systems.owners.all().nth(end.owner) {
+        owner.finish_job(world, &mut systems.intents, end);
     }
 }

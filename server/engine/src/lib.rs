@@ -1,9 +1,21 @@
 //! The per-tick half of npcgrid's AI: what the game reports goes in, orders and jobs come out.
 //!
 //! **Internal to npcgrid.** Games use the `npcgrid` crate.
+//!
+//! A module imports only from the layers below its own.
+//!
+//! | Layer | Modules | Job |
+//! |---|---|---|
+//! | Tick | `engine`, `view` | Owns every system and runs the steps in order; makes read-only copies |
+//! | Steering | `steer` | Turns each NPC's intent into a velocity |
+//! | Deciders | `pack`, above `binding` and `field` | Each keeps its own state, and writes intents |
+//! | Services | `route`, `habit`, `locator` | Routes, players' habits, and where volunteers' players are |
+//! | Contracts | `system`, `intent`, `schedule` | What a system implements and writes, and its time slicers |
+//! | Data | `world` | Bodies, regions, gear, goals and orders. It reports changes as events. |
+//! | Support | `terrain`, `jobs`, `changes`, `rules`, `order` | The ground, jobs in flight, input, settings and output |
+//! | Base | `slot`, `position`, `clock`, `columns`, `wide` | Names, places, time and SIMD |
 
 pub mod binding;
-mod cache;
 mod census;
 mod chance;
 mod change;
@@ -15,14 +27,19 @@ mod error;
 mod field;
 mod gear;
 pub mod habit;
+mod intent;
+pub mod jobs;
 mod locator;
 mod order;
-pub mod outbox;
 mod pack;
 pub mod position;
+mod prefetch;
 pub mod route;
 pub mod rules;
+mod schedule;
+mod slot;
 mod steer;
+mod system;
 pub mod terrain;
 pub mod view;
 mod wide;

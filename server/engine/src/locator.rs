@@ -7,8 +7,9 @@ use std::sync::Arc;
 
 use npcgrid_protocol::Whereabouts;
 
-use crate::outbox::{Outbox, restock_count};
-use crate::world::{Bodies, Slot};
+use crate::jobs::{Outbox, restock_count};
+use crate::slot::Slot;
+use crate::world::Bodies;
 
 #[derive(Debug, Default)]
 pub(crate) struct Locator {
@@ -78,8 +79,9 @@ mod tests {
                 // A burst leaves many idle jobs, which are then reused slowly.
                 for _ in 0..if tick == 0 { 500 } else { 1 } {
                     let job = outbox.draft(JobKind::FIELD);
-                    outbox.post(job);
+                    outbox.post(job, 0);
                 }
+                outbox.expire(Duration::MAX, |_| {});
                 locator.locate(&bodies, &mut outbox);
                 flying.extend(std::iter::from_fn(|| outbox.poll()));
                 flying.drain(..flying.len().saturating_sub(20));

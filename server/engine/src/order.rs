@@ -112,9 +112,8 @@ pub enum Source {
     Fallback,
 }
 
-#[doc(hidden)]
-impl From<Origin> for Source {
-    fn from(origin: Origin) -> Self {
+impl Source {
+    pub(crate) fn of(origin: Origin) -> Self {
         match origin {
             Origin::Worker => Self::Worker,
             Origin::Local => Self::Local,

@@ -3,23 +3,28 @@
 //! A copy is made on the game's thread, so each of its parts has a bound on its work that holds in
 //! a world of any size. Past a bound it takes a sample. All lengths are metres.
 
+mod debug_info;
 mod dots;
 mod excerpt;
 mod packs;
-mod portrait;
 
 use fearless_simd::Level;
 use npcgrid_protocol::tile::TILE_SIDE;
-use npcgrid_protocol::{Cell, Rect, Vec2};
+use npcgrid_protocol::{Cell, Rect};
 
+pub use self::debug_info::{Arrow, DebugInfo, Pull};
 pub use self::dots::{Dot, Look, MAX_DOTS};
 pub use self::excerpt::Excerpt;
-pub use self::packs::{Band, Membership};
-pub use self::portrait::{Arrow, Portrait, Pull};
-use crate::binding::Team;
+pub use self::packs::{Membership, PackInfo};
+use crate::binding::{Bindings, Team};
+use crate::field::Field;
+use crate::intent::Intents;
+use crate::pack::Packs;
 use crate::position::Layer;
+use crate::slot::Slot;
+use crate::steer::Steering;
 use crate::terrain::{Floor, Ground};
-use crate::world::{Slot, World};
+use crate::world::World;
 
 /// The most regions that are looked at to find the layers and their bounds.
 const MAX_SURVEYED: usize = 1 << 14;
@@ -35,7 +40,7 @@ pub struct Request {
     pub window: Option<Rect>,
     /// Asks for the ground, in samples no finer than this many cells.
     pub ground_step: Option<u32>,
-    /// Asks for a portrait.
+    /// Asks for debug info on one NPC.
     pub subject: Option<Subject>,
     /// The distance between the samples of the subject's field.
     pub arrow_spacing: f32,
@@ -66,7 +71,7 @@ pub struct Frame {
     /// Of about this many entities one is among the dots.
     pub thinning: u32,
     /// The packs among the dots, unless those are thinned.
-    pub packs: Vec<Band>,
+    pub packs: Vec<PackInfo>,
     /// The bindings among them, likewise.
     pub bindings: Vec<Team>,
     /// What the ground is outside any excerpt, unless the layer has no terrain.
@@ -76,7 +81,7 @@ pub struct Frame {
     /// The ground in and round the window, if it was asked for and is not all fill.
     pub excerpt: Option<Excerpt>,
     /// The subject, if it is an NPC.
-    pub portrait: Option<Portrait>,
+    pub debug_info: Option<DebugInfo>,
 }
 
 /// An engine between two ticks.
@@ -84,8 +89,11 @@ pub struct Frame {
 pub struct View<'a> {
     pub(crate) level: Level,
     pub(crate) world: &'a World,
-    /// Each NPC's pull, in `exact` mode.
-    pub(crate) exact: &'a [Vec2],
+    pub(crate) field: &'a Field,
+    pub(crate) bindings: &'a Bindings,
+    pub(crate) packs: &'a Packs,
+    pub(crate) intents: &'a Intents,
+    pub(crate) steering: &'a Steering,
 }
 
 impl View<'_> {
@@ -99,21 +107,32 @@ impl View<'_> {
         let (dots, thinning) = window.map_or((Vec::new(), 1), |it| self.dots(request.layer, it));
         let unthinned = window.filter(|_| thinning == 1);
         let excerpt = || Excerpt::of(floor?, window?, request.ground_step?);
-        let portrait = || Some(self.portrait(self.npc(request.subject?)?, request.arrow_spacing));
+        let debug_info =
+            || Some(self.debug_info(self.npc(request.subject?)?, request.arrow_spacing));
         Frame {
             tick: clock.tick,
             unit: rulebook.unit,
             layers,
             window,
-            packs: unthinned.map_or(Vec::new(), |_| self.bands(&dots)),
+            packs: unthinned.map_or(Vec::new(), |_| self.pack_infos(&dots)),
             bindings: unthinned.map_or(Vec::new(), |window| self.bindings(request.layer, window)),
             dots,
             thinning,
             fill: floor.map(Floor::fill),
             terrain_revision: terrain.revision(),
             excerpt: excerpt(),
-            portrait: portrait(),
+            debug_info: debug_info(),
         }
+    }
+
+    /// The bindings with a member in `window`, up to 20,000 members in all.
+    pub fn bindings(self, layer: Layer, window: Rect) -> Vec<Team> {
+        self.bindings.teams(self.world, layer, window)
+    }
+
+    /// The players that the NPC `id` is coupled with, each with the coupling's score.
+    pub fn couplings(self, id: u64) -> Vec<(u64, f32)> {
+        self.bindings.couplings(self.world, id)
     }
 
     /// The layers in use, and the tiles of `layer` that have entities on them.

@@ -7,7 +7,7 @@ use fearless_simd::{f32x8, i32x8, mask32x8, u32x8, u64x4};
 
 use crate::columns::LANES;
 use crate::position::{STEP_METRES, Spot};
-use crate::world::{BySlot, Slot};
+use crate::slot::{BySlot, Slot};
 
 /// Eight [`Spot`]s.
 #[derive(Clone, Copy)]

@@ -48,7 +48,7 @@ fn the_page_needs_no_token_and_its_feed_does() {
     let monitor = pack(1, 1.0).monitor("127.0.0.1:0".parse().unwrap(), token).unwrap();
     let page = get(monitor.address(), "/");
     assert!(page.contains("content-security-policy: default-src 'none'"), "{page}");
-    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/src/http/dashboard/page");
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/runtime/src/http/dashboard/page");
     for file in std::fs::read_dir(folder).unwrap() {
         let name = file.unwrap().file_name().into_string().unwrap();
         let reply = get(monitor.address(), &format!("/dashboard/{name}"));

@@ -2,11 +2,13 @@
 
 mod advice;
 mod bindings;
+mod cached_steering;
 mod crowds;
-mod cruises;
 #[cfg(feature = "http")]
 mod dashboard;
 mod determinism;
+#[path = "../../engine/src/route/tests/dice.rs"]
+mod dice;
 mod fields;
 mod goals;
 mod habits;

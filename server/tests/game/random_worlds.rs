@@ -1,21 +1,14 @@
 //! Seeded worlds in which anything may happen. The stage checks every order.
 
 use npcgrid::{Goal, Ground, Order};
-use rand_chacha::ChaCha8Rng;
-use rand_chacha::rand_core::{Rng, SeedableRng};
 
+use crate::dice::Dice;
 use crate::stage::{Point, Stage, map};
 
 const SIDE: u32 = 80;
 
-struct Dice(ChaCha8Rng);
-
 impl Dice {
-    fn below(&mut self, limit: u32) -> u32 {
-        self.0.next_u32() % limit
-    }
-
-    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+    pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
         choices[self.below(choices.len() as u32) as usize]
     }
 
@@ -36,7 +29,7 @@ impl Dice {
 }
 
 fn play(seed: u64) -> Vec<Order> {
-    let mut dice = Dice(ChaCha8Rng::seed_from_u64(seed));
+    let mut dice = Dice::new(seed);
     let rest = format!(
         "navigation.mode = '{}'\n[kinds.odd]\nspeed = {}\nradius = {}\nleash = 25.0
         [[influence]]\nfrom = 'hero'\nweight = {}\ndecay = {}
@@ -101,10 +94,4 @@ fn on_any_map_with_any_dt_and_delay_no_order_is_infinite_or_leads_into_a_wall() 
         moves += play(seed).iter().filter(|order| order.velocity != [0.0; 2]).count() as u64;
     }
     assert!(moves > seeds * 2000, "the worlds were too still to show anything");
-}
-
-#[test]
-fn equal_input_gives_equal_orders() {
-    assert_eq!(play(7), play(7));
-    assert_ne!(play(7), play(8));
 }

@@ -136,7 +136,7 @@ fn terrain_across_the_whole_world_is_copied_coarsely() {
 }
 
 #[test]
-fn a_portraits_pulls_follow_the_law_and_add_up_to_its_order() {
+fn an_npcs_pulls_follow_their_falloff_and_add_up_to_its_order() {
     let mut server = Server::lockstep(&settings(HUNGER), Duration::ZERO);
     let (mut changes, id, bone) = (Changes::new(), u64::MAX - 1, [3.0, 8.0]);
     changes.spawn(id, server.kind("wolf").unwrap(), [0.0, 0.0]);
@@ -145,7 +145,7 @@ fn a_portraits_pulls_follow_the_law_and_add_up_to_its_order() {
     let order = server.tick(0.05, &changes).unwrap()[0];
 
     let of = |subject| Request { subject: Some(subject), arrow_spacing: 1.0, ..Request::default() };
-    let npc = frame(&mut server, of(Subject::Id(id))).portrait.unwrap();
+    let npc = frame(&mut server, of(Subject::Id(id))).debug_info.unwrap();
     assert_eq!((npc.order, &*npc.kind, npc.near.len()), (order, "wolf", 1));
     assert_eq!(npc.near[0].entity.as_ref().unwrap().0, 2);
     let way = (npc.near[0].pull + npc.goal.as_ref().unwrap().pull).direction().unwrap();
@@ -154,14 +154,14 @@ fn a_portraits_pulls_follow_the_law_and_add_up_to_its_order() {
     assert!(npc.arrows.len() > 100);
     for arrow in npc.arrows.iter().filter(|it| distance(it.position.to_metres(), bone) > 5.0) {
         let at = arrow.position.to_metres();
-        let law =
+        let expected =
             [0, 1].map(|axis| 20.0 * (bone[axis] - at[axis]) / libm::pow(distance(at, bone), 3.0));
-        let error = distance(law, [arrow.pull.x, arrow.pull.y].map(f64::from));
-        assert!(error < 0.07 * distance(law, [0.0; 2]), "{arrow:?}");
+        let error = distance(expected, [arrow.pull.x, arrow.pull.y].map(f64::from));
+        assert!(error < 0.07 * distance(expected, [0.0; 2]), "{arrow:?}");
     }
 
-    assert_eq!(frame(&mut server, of(Subject::Key(npc.key))).portrait, Some(npc));
+    assert_eq!(frame(&mut server, of(Subject::Key(npc.key))).debug_info, Some(npc));
     for nobody in [Subject::Id(2), Subject::Id(3), Subject::Key(0), Subject::Key(u32::MAX)] {
-        assert_eq!(frame(&mut server, of(nobody)).portrait, None);
+        assert_eq!(frame(&mut server, of(nobody)).debug_info, None);
     }
 }

@@ -6,8 +6,8 @@ use fearless_simd::Level;
 use npcgrid_advisor::{Advisor, Registry};
 use npcgrid_corpus::{Sample, levels, samples};
 use npcgrid_protocol::JobKind;
+use npcgrid_protocol::falloff::Exponents;
 use npcgrid_protocol::field::{Expansion, Region};
-use npcgrid_protocol::law::Falloff;
 use npcgrid_protocol::wire::Packed;
 
 /// If advice was meant to change, raise the job kind's version and run `capture-corpus`.
@@ -42,9 +42,9 @@ fn the_engines_jobs_cover_every_kind_and_every_path_through_a_field() {
         let mut rest = glimpse.0;
         while *kind == JobKind::FIELD && !rest.is_empty() {
             let region = Region::take(&mut rest, blobs.len()).unwrap();
-            let falloff = Falloff::of(region.all_laws());
+            let exponents = Exponents::of(region.all_falloffs());
             let is_plain = region.expansion == Expansion::Plain;
-            paths.insert(format!("{falloff:?} decays, plain: {is_plain}"));
+            paths.insert(format!("{exponents:?} decays, plain: {is_plain}"));
             paths.insert(format!("walls: {}, plain: {is_plain}", !region.walls.is_empty()));
             paths.insert(format!("centroids: {}, plain: {is_plain}", !region.centroids.is_empty()));
             paths.insert(format!("personal pulls: {}", !region.personal.is_empty()));

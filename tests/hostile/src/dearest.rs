@@ -4,11 +4,11 @@ use npcgrid_protocol::binding::{
     Amount, Arms, BindingGlimpse, Character, MAX_NPCS, MAX_PLAYERS, MAX_POINTS, MAX_ROLLOUTS,
     MAX_TEAMS, MAX_WEAPONS, Post, Team, Tuning, Weapon,
 };
+use npcgrid_protocol::falloff::Falloff;
 use npcgrid_protocol::field::{
-    Drift, Expansion, LawRecord, MAX_LEAD_SECONDS, MAX_PROFILES, MAX_SIGHT_METRES, MAX_SPEED,
+    Drift, Expansion, FalloffRecord, MAX_LEAD_SECONDS, MAX_PROFILES, MAX_SIGHT_METRES, MAX_SPEED,
     MAX_SUBJECTS, NO_SOURCE, Place, Profile, Region, Source, Subject, Walls,
 };
-use npcgrid_protocol::law::Law;
 use npcgrid_protocol::mining::{MAX_SEQUENCE_LENGTH, MiningGlimpse, Recipe, Shape};
 use npcgrid_protocol::route::{
     DISTRICT_SIDE, DISTRICT_TILES, Door, Endpoint, ItineraryGlimpse, MAX_STARTS, RouteGlimpse,
@@ -66,7 +66,7 @@ fn field(weight: f32, has_walls: bool) -> Job {
         expansion: Expansion::NearFar { lead_seconds: MAX_LEAD_SECONDS },
         softening_metres: 1.0,
         profiles: Packed(&[profile; MAX_PROFILES]),
-        laws: Packed(&[LawRecord::from(Law { weight, decay: 0.5 }); MAX_PROFILES]),
+        falloffs: Packed(&[FalloffRecord::from(Falloff { weight, decay: 0.5 }); MAX_PROFILES]),
         subjects: Packed(&subjects),
         sources: Packed(&sources),
         centroids: Packed(&[]),

@@ -7,10 +7,10 @@ use std::time::{Duration, Instant};
 use npcgrid::{Invite, JoinUrl, StateDir, WorkerState};
 use npcgrid_advisor::{Advisor, Registry};
 use npcgrid_grid::{GridSettings, Limits};
+use npcgrid_protocol::falloff::Falloff;
 use npcgrid_protocol::field::{
     Expansion, NO_SOURCE, Place, Profile, Region, Source, Subject, Walls,
 };
-use npcgrid_protocol::law::Law;
 use npcgrid_protocol::tile::Tile;
 use npcgrid_protocol::wire::{self, Packed};
 use npcgrid_protocol::{Job, JobId, JobKind, Origin, Outcome};
@@ -60,7 +60,7 @@ pub fn crowded_field_job(number: u64, subjects: usize, sources: usize) -> Job {
         expansion: Expansion::Plain,
         softening_metres: 0.5,
         profiles: Packed(&[Profile { sight: 40.0.into(), speed: 5.0.into() }]),
-        laws: Packed(&[Law { weight: 20.0, decay: 2.0 }.into()]),
+        falloffs: Packed(&[Falloff { weight: 20.0, decay: 2.0 }.into()]),
         subjects: Packed(&subjects),
         sources: Packed(&sources),
         centroids: Packed(&[]),

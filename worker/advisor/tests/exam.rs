@@ -24,15 +24,15 @@ fn every_kind_has_a_small_cheap_exam() {
 }
 
 #[test]
-fn an_error_of_a_few_bits_in_any_law_changes_the_answer_to_the_field_exam() {
+fn an_error_of_a_few_bits_in_any_falloff_changes_the_answer_to_the_field_exam() {
     let job = exam(JobKind::FIELD);
     let (mut rest, right, mut tried) = (&job.glimpse[..], answer(&job).1, 0);
     while !rest.is_empty() {
-        for law in Region::take(&mut rest, job.blobs.len()).unwrap().laws.iter() {
+        for falloff in Region::take(&mut rest, job.blobs.len()).unwrap().falloffs.iter() {
             let mut wrong = job.clone();
-            // A law begins with the lowest byte of its weight.
-            wrong.glimpse[std::ptr::from_ref(law).addr() - job.glimpse.as_ptr().addr()] ^= 2;
-            assert_ne!(answer(&wrong).1, right, "{law:?}");
+            // A falloff begins with the lowest byte of its weight.
+            wrong.glimpse[std::ptr::from_ref(falloff).addr() - job.glimpse.as_ptr().addr()] ^= 2;
+            assert_ne!(answer(&wrong).1, right, "{falloff:?}");
             tried += 1;
         }
     }

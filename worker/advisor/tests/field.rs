@@ -2,8 +2,8 @@
 
 use fearless_simd::Level;
 use npcgrid_advisor::{AdviseError, Advisor, Registry};
+use npcgrid_protocol::falloff::Falloff;
 use npcgrid_protocol::field::*;
-use npcgrid_protocol::law::Law;
 use npcgrid_protocol::tile::Tile;
 use npcgrid_protocol::wire::{self, Packed};
 use npcgrid_protocol::{Blob, JobKind, Vec2};
@@ -18,7 +18,7 @@ const SOFTENING: f32 = 0.25;
 struct Scene {
     expansion: Expansion,
     /// By class, for the one profile.
-    laws: Vec<LawRecord>,
+    falloffs: Vec<FalloffRecord>,
     subjects: Vec<Subject>,
     sources: Vec<Source>,
     centroids: Vec<Centroid>,
@@ -27,7 +27,7 @@ struct Scene {
 }
 
 impl Scene {
-    /// Still sources of one law, and one subject that is not among them.
+    /// Still sources of one falloff, and one subject that is not among them.
     fn plain(subject: [f32; 2], sources: &[[f32; 2]]) -> Self {
         let place = |[x, y]: [f32; 2]| Place::new(Vec2::new(x, y));
         let none = NO_SOURCE.into();
@@ -35,7 +35,7 @@ impl Scene {
             Subject { place: place(subject), itself: none, special: [none; 2], ..<_>::default() };
         Self {
             expansion: Expansion::Plain,
-            laws: vec![Law { weight: 20.0, decay: 2.0 }.into()],
+            falloffs: vec![Falloff { weight: 20.0, decay: 2.0 }.into()],
             subjects: vec![subject],
             sources: sources
                 .iter()
@@ -47,7 +47,7 @@ impl Scene {
         }
     }
 
-    /// Moving sources of three laws, the first twenty of which are subjects.
+    /// Moving sources of three falloffs, the first twenty of which are subjects.
     fn random(seed: u64, sources: usize) -> Self {
         let mut rng = ChaCha8Rng::seed_from_u64(seed);
         let mut vector = |size: f32| {
@@ -56,8 +56,8 @@ impl Scene {
         };
         let mut scene = Self::plain([0.0; 2], &[]);
         let last_decay = if seed.is_multiple_of(2) { 3.0 } else { 2.5 };
-        let laws = [(20.0, 2.0), (-4.0, 1.0), (30.0, last_decay)];
-        scene.laws = laws.map(|(weight, decay)| Law { weight, decay }.into()).into();
+        let falloffs = [(20.0, 2.0), (-4.0, 1.0), (30.0, last_decay)];
+        scene.falloffs = falloffs.map(|(weight, decay)| Falloff { weight, decay }.into()).into();
         scene.sources = (0..sources)
             .map(|number| {
                 let (place, drift) = (Place::new(vector(60.0)), Drift::new(vector(4.0)));
@@ -88,7 +88,7 @@ impl Scene {
             expansion: self.expansion,
             softening_metres: SOFTENING,
             profiles: Packed(&[Profile { sight: SIGHT.into(), speed: 5.0.into() }]),
-            laws: Packed(&self.laws),
+            falloffs: Packed(&self.falloffs),
             subjects: Packed(&self.subjects),
             sources: Packed(&self.sources),
             centroids: Packed(&self.centroids),
@@ -111,9 +111,11 @@ impl Scene {
     }
 }
 
-fn pull(offset: Vec2, law: Law) -> Vec2 {
+fn pull(offset: Vec2, falloff: Falloff) -> Vec2 {
     let softened = f64::from(offset.length_squared() + SOFTENING * SOFTENING);
-    offset * (f64::from(law.weight) * libm::pow(softened, -f64::from(law.decay + 1.0) / 2.0)) as f32
+    offset
+        * (f64::from(falloff.weight) * libm::pow(softened, -f64::from(falloff.decay + 1.0) / 2.0))
+            as f32
 }
 
 fn polynomial(advice: &FieldAdvice) -> Polynomial {
@@ -130,14 +132,16 @@ fn near_sources_are_the_strongest_and_the_polynomial_follows_the_rest_to_its_rad
         let scene = Scene::random(seed, 300).near_far(0.0);
         for (subject, advice) in scene.subjects.iter().zip(scene.advice()) {
             let centre = subject.place.offset();
-            let mut seen: Vec<(u16, Vec2, Law)> = (0..)
+            let mut seen: Vec<(u16, Vec2, Falloff)> = (0..)
                 .zip(&scene.sources)
-                .map(|(n, s)| (n, s.place.offset() - centre, scene.laws[s.class as usize].into()))
+                .map(|(n, s)| {
+                    (n, s.place.offset() - centre, scene.falloffs[s.class as usize].into())
+                })
                 .filter(|&(n, offset, _)| n != subject.itself.get() && offset.length() <= SIGHT)
                 .collect();
-            let strength = |&(_, offset, law): &(u16, Vec2, Law)| {
+            let strength = |&(_, offset, falloff): &(u16, Vec2, Falloff)| {
                 let softened = (offset.length_squared() + SOFTENING * SOFTENING).sqrt();
-                law.weight.abs() * libm::powf(softened, -law.decay)
+                falloff.weight.abs() * libm::powf(softened, -falloff.decay)
             };
             let near = near(&advice);
             let kept: Vec<f32> =
@@ -147,7 +151,7 @@ fn near_sources_are_the_strongest_and_the_polynomial_follows_the_rest_to_its_rad
 
             let crowd = scene.centroids[0].place.offset() - centre;
             if crowd.length() <= SIGHT {
-                seen.push((NO_SOURCE, crowd, Law { weight: -28.0, decay: 1.0 }));
+                seen.push((NO_SOURCE, crowd, Falloff { weight: -28.0, decay: 1.0 }));
             }
             let scale: f32 = seen.iter().map(strength).sum();
             let radius = f32::from(advice.radius.get()) / Place::STEPS_PER_METRE;
@@ -182,10 +186,11 @@ fn a_goal_is_never_in_the_far_field_unless_it_comes_as_a_personal_pull() {
     scene.subjects[0].special[0] = 11.into();
     assert_eq!(near(&scene.clone().near_far(0.0).advice()[0]), [11, 0, 1, 2, 3, 4, 5, 6]);
 
-    let (far_off, law) = (Vec2::new(0.0, 100.0), Law { weight: 60.0, decay: 1.0 });
-    scene.personal = vec![Personal { subject: 0, place: Place::new(far_off), law: law.into() }];
-    let others = places[..11].iter().map(|&[x, y]| pull(Vec2::new(x, y), scene.laws[0].into()));
-    let want = others.fold(pull(far_off, law), |sum, pull| sum + pull);
+    let (far_off, falloff) = (Vec2::new(0.0, 100.0), Falloff { weight: 60.0, decay: 1.0 });
+    scene.personal =
+        vec![Personal { subject: 0, place: Place::new(far_off), falloff: falloff.into() }];
+    let others = places[..11].iter().map(|&[x, y]| pull(Vec2::new(x, y), scene.falloffs[0].into()));
+    let want = others.fold(pull(far_off, falloff), |sum, pull| sum + pull);
     assert!((polynomial(&scene.advice()[0]).at(Vec2::ZERO) - want).length() < 1e-4);
 }
 
@@ -228,7 +233,7 @@ fn a_faulty_glimpse_is_refused_with_its_fault() {
         spoil(&mut scene);
         scene.bytes(&mut Advisor::new()).unwrap_err().to_string()
     };
-    let nan = |s: &mut Scene| s.laws[0] = Law { weight: f32::NAN, decay: 1.0 }.into();
+    let nan = |s: &mut Scene| s.falloffs[0] = Falloff { weight: f32::NAN, decay: 1.0 }.into();
     assert!(refusal(nan).contains("a weight or a decay is out of range"));
     assert!(refusal(|s| s.sources[3].class = 3).contains("a class is unknown"));
     assert!(refusal(|s| s.subjects[0].itself = 30.into()).contains("unknown source"));

@@ -4,13 +4,13 @@ use npcgrid_protocol::Origin;
 use npcgrid_protocol::binding::{BindingAdvice, MAX_NPCS, NONE, Plan, STRATEGIES, Strategy};
 use npcgrid_protocol::wire::WireError;
 
-use super::Clerk;
+use super::Context;
 use super::glimpse::Key;
-use super::roster::Seat;
+use super::store::Handle;
 use crate::rules::Method;
-use crate::world::Slot;
+use crate::slot::Slot;
 
-impl Clerk<'_> {
+impl Context<'_> {
     /// Every binding that it touches is reviewed, so no advice can leave one invalid.
     pub(super) fn apply(
         &mut self,
@@ -28,11 +28,11 @@ impl Clerk<'_> {
         let mut count = 0;
         for (&npc, post) in key.npcs.iter().zip(posts.iter()) {
             if self.is_as_shown(npc, key)
-                && self.roster.combatants[npc].generation <= key.generation
+                && self.store.combatants[npc].generation <= key.generation
                 && self.is_available(npc)
             {
                 (valid[count], touched[count]) =
-                    ((npc, post.team, post.target), self.roster.combatants[npc].seat);
+                    ((npc, post.team, post.target), self.store.combatants[npc].handle);
                 count += 1;
             }
         }
@@ -40,7 +40,7 @@ impl Clerk<'_> {
 
         for &(npc, team, _) in valid {
             if team == NONE && self.may_release(npc) {
-                self.roster.leave(npc);
+                self.store.leave(npc);
             }
         }
         let hosts = &mut touched[MAX_NPCS..];
@@ -48,13 +48,13 @@ impl Clerk<'_> {
             let posted = valid.iter().filter(|&&(_, team, _)| usize::from(team) == number);
             let Some(&(founder, ..)) = posted.clone().next() else { continue };
             // The oldest binding among them carries on, unless an earlier plan has it.
-            let seats = posted.clone().filter_map(|&(npc, ..)| self.roster.combatants[npc].seat);
-            let host = seats
-                .filter(|&seat| !hosts.contains(&Some(seat)))
-                .min_by_key(|&seat| self.roster[seat].id);
-            let host = host.unwrap_or_else(|| self.roster.found(self.new_fight(founder)));
+            let handles = posted.clone().filter_map(|&(npc, ..)| self.store.combatants[npc].handle);
+            let host = handles
+                .filter(|&handle| !hosts.contains(&Some(handle)))
+                .min_by_key(|&handle| self.store[handle].id);
+            let host = host.unwrap_or_else(|| self.store.create(self.new_fight(founder)));
             hosts[number] = Some(host);
-            let is_sealed = self.is_sealed(&self.roster[host].fight);
+            let is_sealed = self.is_sealed(&self.store[host].fight);
             for &(npc, _, target) in posted {
                 let target =
                     key.players.get(usize::from(target)).filter(|&&it| self.is_as_shown(it, key));
@@ -64,9 +64,9 @@ impl Clerk<'_> {
         }
 
         touched.sort_unstable();
-        for seat in touched.chunk_by(PartialEq::eq).filter_map(|same| same[0]) {
-            if self.roster[seat].id.is_some() {
-                self.review(seat);
+        for handle in touched.chunk_by(PartialEq::eq).filter_map(|same| same[0]) {
+            if self.store[handle].id.is_some() {
+                self.review(handle);
             }
         }
         Ok(())
@@ -74,45 +74,45 @@ impl Clerk<'_> {
 
     /// Whoever has jumped, or is new to its slot, is not who the glimpse showed.
     fn is_as_shown(&self, slot: Slot, key: &Key) -> bool {
-        self.arena.bodies.all[slot].since_tick <= key.tick
+        self.world.bodies.all[slot].since_tick <= key.tick
     }
 
     /// Rollouts never take an NPC out of a fight that has begun, and nothing takes it from its pack.
     fn may_release(&self, npc: Slot) -> bool {
-        self.roster.combatants[npc].seat.is_some_and(|seat| {
-            self.mind(npc).pledge == Slot::NOBODY
-                && !(self.rules.method == Method::Rollouts && self.roster[seat].fight.is_engaged)
+        self.store.combatants[npc].handle.is_some_and(|handle| {
+            self.pledge(npc) == Slot::NOBODY
+                && !(self.rules.method == Method::Rollouts && self.store[handle].fight.is_engaged)
         })
     }
 
-    fn post(&mut self, npc: Slot, host: Seat, target: Option<Slot>, is_sealed: bool) {
-        let from = self.roster.combatants[npc].seat;
+    fn post(&mut self, npc: Slot, host: Handle, target: Option<Slot>, is_sealed: bool) {
+        let from = self.store.combatants[npc].handle;
         if from != Some(host) {
-            let is_engaged = from.is_some_and(|from| self.roster[from].fight.is_engaged);
-            let is_full = self.roster[host].members.len() >= self.rules.max_members.into();
+            let is_engaged = from.is_some_and(|from| self.store[from].fight.is_engaged);
+            let is_full = self.store[host].members.len() >= self.rules.max_members.into();
             let is_too_far = target.is_some_and(|target| !self.can_reach(npc, target));
             if is_full || is_too_far || (is_sealed && !is_engaged) {
                 return;
             }
-            self.roster.join(npc, host);
-            self.roster[host].fight.is_engaged |= is_engaged;
+            self.store.join(npc, host);
+            self.store[host].fight.is_engaged |= is_engaged;
         }
         if let Some(target) = target {
-            self.aim(npc, target);
+            self.set_target(npc, target);
         }
     }
 
-    fn adopt(&mut self, seat: Seat, plan: &Plan, key: &Key, origin: Origin) {
+    fn adopt(&mut self, handle: Handle, plan: &Plan, key: &Key, origin: Origin) {
         let strategy = STRATEGIES[usize::from(plan.strategy)];
         let foes =
             key.players.iter().enumerate().filter(|&(bit, _)| plan.foes.get() >> bit & 1 == 1);
-        let bodies = self.arena.bodies;
+        let bodies = &self.world.bodies;
         let foes = foes.map(|(_, &foe)| foe).filter(|&foe| bodies.all[foe].since_tick <= key.tick);
-        let was_sealed = self.is_sealed(&self.roster[seat].fight);
-        let binding = &mut self.roster[seat];
+        let was_sealed = self.is_sealed(&self.store[handle].fight);
+        let binding = &mut self.store[handle];
         if !was_sealed {
-            binding.reckoned.clear();
-            binding.reckoned.extend(foes);
+            binding.sized_against.clear();
+            binding.sized_against.extend(foes);
             binding.fight.sized_by = Some(key.job);
         }
         let fight = &mut binding.fight;
@@ -124,7 +124,7 @@ impl Clerk<'_> {
             (fight.rally, fight.rallied_by) =
                 (key.origin.moved(plan.rally.offset()), Some(key.job));
             if strategy == Strategy::Besiege {
-                self.dress_line(seat);
+                self.assign_wings(handle);
             }
         }
     }

@@ -24,7 +24,7 @@ impl Anchor {
 
 /// An anchor as a square holds it.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Peg {
+pub(super) struct Entry {
     pub(super) spot: Spot,
     pub(super) key: u32,
     /// For an NPC, the square of how far off a player's anchor is listed.
@@ -32,58 +32,58 @@ pub(super) struct Peg {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Grid {
-    squares: FxHashMap<(Layer, [i32; 2]), Vec<Peg>>,
-    spare: Vec<Vec<Peg>>,
+pub(super) struct SpatialHash {
+    squares: FxHashMap<(Layer, [i32; 2]), Vec<Entry>>,
+    spare: Vec<Vec<Entry>>,
     /// The side of a square is two to this power, in metres.
     side_bits: u32,
 }
 
-impl Grid {
+impl SpatialHash {
     /// For searches of about `reach_metres`. Those touch about four squares: each is a cache miss
-    /// or two, which costs more than the pegs that smaller squares would save.
+    /// or two, which costs more than the entries that smaller squares would save.
     pub(super) fn new(reach_metres: f32) -> Self {
         let side_metres = ((1.5 * reach_metres) as u32).max(LEAST_SIDE_METRES).next_power_of_two();
         Self { side_bits: side_metres.ilog2(), ..Self::default() }
     }
 
-    pub(super) fn insert(&mut self, anchor: &Anchor, peg: Peg) {
+    pub(super) fn insert(&mut self, anchor: &Anchor, entry: Entry) {
         let square = self.squares.entry((anchor.layer, self.square(anchor.position)));
-        square.or_insert_with(|| self.spare.pop().unwrap_or_default()).push(peg);
+        square.or_insert_with(|| self.spare.pop().unwrap_or_default()).push(entry);
     }
 
     pub(super) fn remove(&mut self, anchor: &Anchor, key: u32) {
         let square = (anchor.layer, self.square(anchor.position));
-        let Some(pegs) = self.squares.get_mut(&square) else { return };
-        if let Some(place) = pegs.iter().position(|peg| peg.key == key) {
-            pegs.swap_remove(place);
+        let Some(entries) = self.squares.get_mut(&square) else { return };
+        if let Some(place) = entries.iter().position(|entry| entry.key == key) {
+            entries.swap_remove(place);
         }
-        if pegs.is_empty() {
+        if entries.is_empty() {
             self.spare.extend(self.squares.remove(&square));
         }
     }
 
-    /// Moves a peg within its layer.
-    pub(super) fn shift(&mut self, old: &Anchor, new: &Anchor, peg: Peg) {
+    /// Moves an entry within its layer.
+    pub(super) fn shift(&mut self, old: &Anchor, new: &Anchor, entry: Entry) {
         let square = self.square(old.position);
         if square != self.square(new.position) {
-            self.remove(old, peg.key);
-            return self.insert(new, peg);
+            self.remove(old, entry.key);
+            return self.insert(new, entry);
         }
-        let mut pegs = self.squares.get_mut(&(old.layer, square)).into_iter().flatten();
-        if let Some(held) = pegs.find(|held| held.key == peg.key) {
-            *held = peg;
+        let mut entries = self.squares.get_mut(&(old.layer, square)).into_iter().flatten();
+        if let Some(held) = entries.find(|held| held.key == entry.key) {
+            *held = entry;
         }
     }
 
-    /// Visits once every peg within `metres` of either of two positions, and some beyond.
+    /// Visits once every entry within `metres` of either of two positions, and some beyond.
     #[inline]
     pub(super) fn around(
         &self,
         layer: Layer,
         positions: [Position; 2],
         metres: f32,
-        mut visit: impl FnMut(&Peg),
+        mut visit: impl FnMut(&Entry),
     ) {
         let corners = |by| positions.map(|at| self.square(at.moved(Vec2::new(by, by))));
         let ([low, other_low], [high, other_high]) = (corners(-metres), corners(metres));

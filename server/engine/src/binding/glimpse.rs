@@ -1,24 +1,23 @@
 //! Asking for advice: one job for a binding, its neighbours, their players and the free NPCs.
 
-use std::collections::VecDeque;
-use std::time::Duration;
-
 use npcgrid_protocol::binding::{
     Amount, BindingGlimpse, Character, MAX_NPCS, MAX_PLAYERS, MAX_TEAMS, NONE, Post, Team, Tuning,
     WeaponRecord,
 };
 use npcgrid_protocol::field::Place;
 use npcgrid_protocol::wire::{self, Packed};
-use npcgrid_protocol::{JobId, JobKind, Outcome, Priority, Rect, View};
+use npcgrid_protocol::{JobId, JobKind, Priority, Rect, View};
 
-use super::Clerk;
-use super::roster::Seat;
+use super::Context;
+use super::store::{Binding, Fight, Handle};
 use crate::chance::scramble;
 use crate::clock::Stamp;
-use crate::outbox::{Outbox, name_player};
+use crate::jobs::{JobEnd, Outbox, Pool, name_player};
 use crate::position::Spot;
 use crate::rules::Method;
-use crate::world::{Body, Slot};
+use crate::schedule::TimeSlicer;
+use crate::slot::Slot;
+use crate::world::Body;
 
 /// NPCs are called from this many times a member's sight round the players.
 const CALL_SIGHTS: f32 = 2.5;
@@ -47,179 +46,145 @@ pub(super) struct Key {
 
 /// The jobs on their way, and the memory in which the next is written.
 #[derive(Debug, Default)]
-pub(super) struct Inquiries {
-    /// Oldest first. Their number is bounded by the deadline.
-    keys: VecDeque<Key>,
-    spare: Vec<Key>,
-    /// The seat that is asked first on the next tick.
-    cursor: u32,
+pub(super) struct Jobs {
+    keys: Pool<Key>,
     found: Vec<(f32, u32)>,
-    seats: Vec<Seat>,
+    handles: Vec<Handle>,
     teams: Vec<Team>,
     characters: Vec<Character>,
     weapons: Vec<WeaponRecord>,
 }
 
-impl Inquiries {
-    pub(super) fn awaits(&self, job: JobId) -> bool {
-        self.keys.binary_search_by_key(&job, |key| key.job).is_ok()
-    }
-
-    pub(super) fn handle(&mut self, clerk: &mut Clerk, outcome: &Outcome) {
-        let (Outcome::Accepted { id, .. } | Outcome::Failed { id, .. }) = *outcome else { return };
-        let place = self.keys.binary_search_by_key(&id, |key| key.job);
-        let Some(key) = place.ok().and_then(|place| self.keys.remove(place)) else { return };
-        let is_applied = match outcome {
-            Outcome::Accepted { advice, origin, .. } => clerk.apply(&key, advice, *origin).is_ok(),
-            _ => false,
-        };
-        self.end(clerk, key, !is_applied);
-    }
-
-    /// Gives up on the jobs that should have ended.
-    pub(super) fn expire(&mut self, clerk: &mut Clerk, deadline: Duration) {
-        let clock = clerk.arena.clock;
-        while self
-            .keys
-            .front()
-            .is_some_and(|key| clock.seconds_since(key.taken) > deadline.as_secs_f32())
-            && let Some(key) = self.keys.pop_front()
-        {
-            self.end(clerk, key, true);
-        }
-    }
-
-    fn end(&mut self, clerk: &mut Clerk, key: Key, has_failed: bool) {
+impl Jobs {
+    pub(super) fn finish(&mut self, cx: &mut Context, end: JobEnd) {
+        let key = &self.keys[end.ticket];
+        let is_applied =
+            end.advice.is_some_and(|(advice, origin)| cx.apply(key, advice, origin).is_ok());
         for &npc in &key.npcs {
-            if let Some(seat) = clerk.roster.combatants[npc].seat
-                && let fight = &mut clerk.roster[seat].fight
+            if let Some(handle) = cx.store.combatants[npc].handle
+                && let fight = &mut cx.store[handle].fight
                 && fight.awaits.take_if(|job| *job == key.job).is_some()
             {
-                fight.has_failed = has_failed;
+                fight.has_failed = !is_applied;
             }
         }
-        self.spare.push(key);
+        self.keys.release(end.ticket);
     }
 
     /// Posts a job for each binding whose turn it is, as far as this tick's even share goes.
-    pub(super) fn ask(&mut self, clerk: &mut Clerk, outbox: &mut Outbox) {
-        let (clock, period) = (clerk.arena.clock, clerk.rules.refresh_seconds);
-        let mut budget = (1.25 * clerk.roster.len() as f32 * clock.dt / period).max(LEAST_JOBS);
-        let cursor = self.cursor as usize;
-        for seat in clerk.roster.seats().skip(cursor).chain(clerk.roster.seats().take(cursor)) {
-            if budget <= 0.0 {
-                self.cursor = seat.0;
-                return;
+    pub(super) fn post_those_due(
+        &mut self,
+        cx: &mut Context,
+        slicer: &mut TimeSlicer,
+        outbox: &mut Outbox,
+    ) {
+        let (clock, period) = (&cx.world.clock, cx.rules.refresh_seconds);
+        let budget = TimeSlicer::share(cx.store.len(), period, clock).max(LEAST_JOBS);
+        slicer.run(cx.store.handles().len(), budget, |index| {
+            let handle = Handle(index as u32);
+            let Binding { players, fight, .. } = &cx.store[handle];
+            let is_due = fight.asked.is_none_or(|asked| clock.has_waited(asked, period));
+            if players.is_empty() || !is_due || is_waiting(fight, outbox) {
+                return 0.0;
             }
-            let binding = &clerk.roster[seat];
-            let waited =
-                binding.fight.asked.map_or(period, |at| clock.seconds_since(at) + 0.5 * clock.dt);
-            if binding.players.is_empty() || waited < period || self.is_waiting(clerk, seat) {
-                continue;
+            let ticket = self.keys.take();
+            let mut key = std::mem::take(&mut self.keys[ticket]);
+            let is_ready = self.gather(cx, handle, &mut key, outbox);
+            match is_ready {
+                true => self.post(cx, &mut key, ticket, outbox),
+                false => self.keys.release(ticket),
             }
-            let mut key = self.spare.pop().unwrap_or_default();
-            if self.muster(clerk, seat, &mut key) {
-                self.post(clerk, &mut key, outbox);
-                self.keys.push_back(key);
-                budget -= 1.0;
-            } else {
-                self.spare.push(key);
-            }
-        }
-    }
-
-    /// A binding has one job on its way at a time, or two answers would both recruit for it.
-    fn is_waiting(&self, clerk: &Clerk, seat: Seat) -> bool {
-        clerk.roster[seat].fight.awaits.is_some_and(|job| self.awaits(job))
+            self.keys[ticket] = key;
+            f32::from(is_ready)
+        });
     }
 
     /// Lists who goes into the glimpse of `first`, unless it is better to wait for a neighbour.
-    fn muster(&mut self, clerk: &mut Clerk, first: Seat, key: &mut Key) -> bool {
-        let (arena, binding) = (clerk.arena, &clerk.roster[first]);
+    fn gather(&mut self, cx: &mut Context, first: Handle, key: &mut Key, outbox: &Outbox) -> bool {
+        let (world, binding) = (cx.world, &cx.store[first]);
         let Some(&member) = binding.members.first() else { return false };
-        let body = &arena.bodies.all[member];
-        let middle = (body.layer, body.position.moved(arena.bodies.spots[member].to(binding.foes)));
-        let call_metres = (CALL_SIGHTS * arena.sight(member)).min(MAX_CALL_METRES);
+        let body = &world.bodies.all[member];
+        let middle = (body.layer, body.position.moved(world.bodies.spots[member].to(binding.foes)));
+        let call_metres = (CALL_SIGHTS * world.traits(member).sight).min(MAX_CALL_METRES);
         let since = binding.fight.asked.unwrap_or(binding.fight.began);
-        let is_patient = arena.clock.seconds_since(since) < 2.0 * clerk.rules.refresh_seconds;
+        let is_patient = world.clock.seconds_since(since) < 2.0 * cx.rules.refresh_seconds;
         key.origin = binding.foes;
         key.npcs.clear();
         key.players.clear();
-        self.seats.clear();
-        clerk.roster.begin_visits();
-        self.add_binding(clerk, first, key);
+        self.handles.clear();
+        cx.store.begin_visits();
+        self.add_binding(cx, first, key);
 
         self.found.clear();
-        clerk.sightings.npcs_near(middle, call_metres, &mut self.found);
+        cx.sightings.npcs_near(middle, call_metres, &mut self.found);
         nearest_first(&mut self.found, 4 * MAX_NPCS);
         for place in 0..self.found.len() {
             let npc = Slot(self.found[place].1);
-            let Some(seat) = clerk.roster.combatants[npc].seat else {
-                let is_free = clerk.is_available(npc) && clerk.can_reach(npc, key.players[0]);
+            let Some(handle) = cx.store.combatants[npc].handle else {
+                let is_free = cx.is_available(npc) && cx.can_reach(npc, key.players[0]);
                 key.npcs.extend((is_free && key.npcs.len() < MAX_NPCS).then_some(npc));
                 continue;
             };
-            if self.seats.contains(&seat) {
+            if self.handles.contains(&handle) {
                 continue;
             }
-            let (other, own) = (&clerk.roster[seat], &clerk.roster[first].players);
-            let is_in_same_fight = own.binary_search(&clerk.roster.combatants[npc].target).is_ok();
-            if self.is_waiting(clerk, seat) {
+            let (other, own) = (&cx.store[handle], &cx.store[first].players);
+            let is_in_same_fight = own.binary_search(&cx.store.combatants[npc].target).is_ok();
+            if is_waiting(&other.fight, outbox) {
                 if is_in_same_fight && is_patient {
                     return false;
                 }
-            } else if self.seats.len() < MAX_TEAMS
+            } else if self.handles.len() < MAX_TEAMS
                 && key.npcs.len() + other.members.len() <= MAX_NPCS
                 && (is_in_same_fight || key.players.len() + other.players.len() <= MAX_PLAYERS)
             {
-                self.add_binding(clerk, seat, key);
+                self.add_binding(cx, handle, key);
             }
         }
         // Players that no member sees yet will be in the fight all the same.
         self.found.clear();
-        clerk.sightings.players_near(middle, call_metres, &mut self.found);
-        self.add_found_players(clerk, key);
+        cx.sightings.players_near(middle, call_metres, &mut self.found);
+        self.add_found_players(cx, key);
         true
     }
 
-    fn add_binding(&mut self, clerk: &mut Clerk, seat: Seat, key: &mut Key) {
-        self.seats.push(seat);
-        key.npcs.extend(&clerk.roster[seat].members);
-        for place in 0..clerk.roster[seat].players.len() {
-            let player = clerk.roster[seat].players[place];
-            if key.players.len() < MAX_PLAYERS && clerk.roster.visit(player) {
+    fn add_binding(&mut self, cx: &mut Context, handle: Handle, key: &mut Key) {
+        self.handles.push(handle);
+        key.npcs.extend(&cx.store[handle].members);
+        for place in 0..cx.store[handle].players.len() {
+            let player = cx.store[handle].players[place];
+            if key.players.len() < MAX_PLAYERS && cx.store.visit(player) {
                 key.players.push(player);
             }
         }
     }
 
-    fn add_found_players(&mut self, clerk: &mut Clerk, key: &mut Key) {
+    fn add_found_players(&mut self, cx: &mut Context, key: &mut Key) {
         nearest_first(&mut self.found, 2 * MAX_PLAYERS);
         let room = MAX_PLAYERS - key.players.len();
         let players = self.found.iter().map(|&(_, player)| Slot(player));
-        key.players.extend(players.filter(|&player| clerk.roster.visit(player)).take(room));
+        key.players.extend(players.filter(|&player| cx.store.visit(player)).take(room));
     }
 
-    fn post(&mut self, clerk: &mut Clerk, key: &mut Key, outbox: &mut Outbox) {
-        let (arena, rules) = (clerk.arena, clerk.rules);
+    fn post(&mut self, cx: &mut Context, key: &mut Key, ticket: usize, outbox: &mut Outbox) {
+        let (world, rules) = (cx.world, cx.rules);
         let mut job = outbox.draft(JobKind::BINDING);
-        (key.job, key.tick, key.taken) = (job.id, arena.clock.tick, arena.clock.stamp);
-        key.generation = clerk.roster.generation;
+        (key.job, key.tick, key.taken) = (job.id, world.clock.tick, world.clock.stamp);
+        key.generation = cx.store.generation;
 
-        self.seats.sort_unstable_by_key(|&seat| clerk.roster[seat].id);
+        self.handles.sort_unstable_by_key(|&handle| cx.store[handle].id);
         self.teams.clear();
-        for &seat in &self.seats {
-            self.teams.push(clerk.team(seat));
-            let fight = &mut clerk.roster[seat].fight;
+        for &handle in &self.handles {
+            self.teams.push(cx.team(handle));
+            let fight = &mut cx.store[handle].fight;
             (fight.asked, fight.awaits) = (Some(key.taken), Some(job.id));
         }
         self.characters.clear();
         self.weapons.clear();
         for (place, &slot) in key.players.iter().chain(&key.npcs).enumerate() {
-            let (armed, traits) =
-                (arena.armed(slot), arena.rulebook.traits(arena.bodies.marks[slot].kind));
+            let (armed, traits) = (world.armed(slot), world.traits(slot));
             let mut character = Character {
-                place: Place::new(key.origin.to(arena.bodies.spots[slot])),
+                place: Place::new(key.origin.to(world.bodies.spots[slot])),
                 health: Amount::new(armed.health),
                 speed: Amount::new(traits.speed),
                 sight: Amount::new(traits.sight),
@@ -227,15 +192,15 @@ impl Inquiries {
                 ..Character::default()
             };
             character.arm(armed.arms, &mut self.weapons);
-            let body = &arena.bodies.all[slot];
+            let body = &world.bodies.all[slot];
             show(&mut job.views, body);
             if place < key.players.len() {
                 name_player(&mut job, body.id);
-            } else if let Some(seat) = clerk.roster.combatants[slot].seat {
+            } else if let Some(handle) = cx.store.combatants[slot].handle {
                 let (team, target) =
-                    (number(&self.seats, seat), clerk.roster.combatants[slot].target);
+                    (number(&self.handles, handle), cx.store.combatants[slot].target);
                 character.post = Post { team, target: number(&key.players, target) };
-                character.is_pledged = (clerk.mind(slot).pledge != Slot::NOBODY).into();
+                character.is_pledged = (cx.pledge(slot) != Slot::NOBODY).into();
             }
             self.characters.push(character);
         }
@@ -263,18 +228,23 @@ impl Inquiries {
         wire::encode(&glimpse, &mut job.glimpse);
         job.work = work_per_character * self.characters.len() as u32;
         (job.priority, job.droppable) = (Priority::Watched, true);
-        outbox.post(job);
+        outbox.post(job, ticket);
     }
 }
 
-impl Clerk<'_> {
-    fn team(&self, seat: Seat) -> Team {
-        let fight = &self.roster[seat].fight;
+impl Context<'_> {
+    fn team(&self, handle: Handle) -> Team {
+        let fight = &self.store[handle].fight;
         let flags = (Team::ENGAGED * u8::from(fight.is_engaged))
             | (Team::SEALED * u8::from(self.is_sealed(fight)))
-            | (Team::BOUND_TO_FIGHT * u8::from(self.is_bound_to_fight(seat)));
+            | (Team::BOUND_TO_FIGHT * u8::from(self.is_bound_to_fight(handle)));
         Team { luck: fight.luck.into(), strategy: fight.strategy as u8, flags }
     }
+}
+
+/// A binding has one job on its way at a time, or two answers would both recruit for it.
+fn is_waiting(fight: &Fight, outbox: &Outbox) -> bool {
+    fight.awaits.is_some_and(|job| outbox.is_in_flight(job))
 }
 
 /// Stretches the view of a character's layer over it.

@@ -8,59 +8,124 @@
 mod advice;
 mod anchors;
 mod glimpse;
+mod intent;
+mod judge;
 mod local;
 mod review;
-mod roster;
 pub mod sightings;
-mod tactic;
+mod store;
 mod view;
 
-use std::time::Duration;
+use npcgrid_protocol::JobId;
 
-use npcgrid_protocol::{JobId, Outcome, Vec2};
-
-use self::glimpse::Inquiries;
+use self::glimpse::Jobs;
 use self::review::Scratch;
-use self::roster::{Combatant, Fight, Roster};
 use self::sightings::{Side, Sightings};
-pub(crate) use self::tactic::Tactic;
+use self::store::{BindingStore, Combatant, Fight};
 pub use self::view::{Member, Team};
-use crate::clock::Clock;
-use crate::outbox::Outbox;
+use crate::intent::{Decider, Intents};
+use crate::jobs::{JobEnd, Outbox};
 use crate::position::{Layer, Position};
 use crate::rules::{BindingRules, Fights, Method, Mode, Role, Rulebook};
-use crate::world::{Armed, Armoury, Bodies, Body, Mind, Npcs, Slot, World};
+use crate::schedule::TimeSlicer;
+use crate::slot::{Slot, SlotSet};
+use crate::system::System;
+use crate::world::{Body, Event, World};
 
 #[derive(Debug, Default)]
 pub(crate) struct Bindings {
     /// Whether any kind fights. If none does, nothing is kept.
     is_on: bool,
     sightings: Sightings,
-    roster: Roster,
+    store: BindingStore,
+    /// The NPCs that have an intent from here.
+    fighters: SlotSet,
     /// This tick's, each as its victim and its attacker.
     blows: Vec<[Slot; 2]>,
     has_lost_players: bool,
     scratch: Scratch,
-    inquiries: Inquiries,
+    slicer: TimeSlicer,
+    jobs: Jobs,
 }
 
-/// The rest of the world, as bindings read it.
-#[derive(Clone, Copy)]
-pub(crate) struct Arena<'a> {
-    pub(crate) rulebook: &'a Rulebook,
-    pub(crate) clock: &'a Clock,
-    pub(crate) bodies: &'a Bodies,
-    pub(crate) armoury: &'a Armoury,
-}
-
-/// Bindings at work on a world.
-struct Clerk<'a> {
-    arena: Arena<'a>,
+/// What the steps of a tick's bookkeeping share.
+struct Context<'a> {
+    world: &'a World,
     rules: &'a BindingRules,
-    npcs: &'a mut Npcs,
+    intents: &'a mut Intents,
     sightings: &'a mut Sightings,
-    roster: &'a mut Roster,
+    store: &'a mut BindingStore,
+    fighters: &'a mut SlotSet,
     scratch: &'a mut Scratch,
+}
+
+impl System for Bindings {
+    fn on_event(&mut self, world: &World, event: Event) {
+        match event {
+            Event::Reloaded { .. } => self.reload(world),
+            Event::Spawned(slot) => self.index(slot, &world.bodies.all[slot], &world.rulebook),
+            Event::Despawning(slot) => self.remove(slot, world.traits(slot).role),
+            // A player with no health is gone until it has some again.
+            Event::FallenChanged(slot) => {
+                self.remove(slot, Role::Player);
+                self.index(slot, &world.bodies.all[slot], &world.rulebook);
+            }
+            Event::Attacked { victim, attacker } if self.is_on => {
+                self.blows.push([victim, attacker]);
+            }
+            _ => {}
+        }
+    }
+
+    fn update(&mut self, world: &World, intents: &mut Intents) {
+        if !self.is_on {
+            return;
+        }
+        self.fighters.cover(world.bodies.slot_count());
+        let has_lost_players = std::mem::take(&mut self.has_lost_players);
+        let mut blows = std::mem::take(&mut self.blows);
+        let (mut cx, ..) = self.context(world, intents);
+        if has_lost_players {
+            cx.drop_lost_players();
+        }
+        cx.look_round();
+        blows.drain(..).for_each(|[victim, attacker]| cx.answer_blow(victim, attacker));
+        cx.review_those_due();
+        self.blows = blows;
+    }
+
+    fn post_jobs(&mut self, world: &World, intents: &mut Intents, outbox: &mut Outbox) {
+        if self.is_on && world.rulebook.navigation.mode != Mode::Classic {
+            let (mut cx, jobs, slicer) = self.context(world, intents);
+            jobs.post_those_due(&mut cx, slicer, outbox);
+        }
+    }
+
+    fn finish_job(&mut self, world: &World, intents: &mut Intents, end: JobEnd) {
+        let (mut cx, jobs, _) = self.context(world, intents);
+        jobs.finish(&mut cx, end);
+    }
+
+    /// Has bindings ask again whose plan is no longer believed, and opens those whose choice of
+    /// members is not.
+    fn revoke(&mut self, is_revoked: &dyn Fn(JobId) -> bool) {
+        for handle in self.store.handles() {
+            let fight = &mut self.store[handle].fight;
+            fight.sized_by.take_if(|job| is_revoked(*job));
+            let has_lost_rally = fight.rallied_by.take_if(|job| is_revoked(*job)).is_some();
+            if fight.advice.take_if(|(job, ..)| has_lost_rally || is_revoked(*job)).is_some() {
+                (fight.has_failed, fight.asked) = (true, None);
+            }
+        }
+    }
+
+    fn decide(&mut self, world: &World, intents: &mut Intents) {
+        self.fighters.retain(|npc| {
+            let intent = intent::of(world, &self.store, npc);
+            intents.set(Decider::Bindings, npc, intent);
+            intent.is_some()
+        });
+    }
 }
 
 impl Bindings {
@@ -72,40 +137,39 @@ impl Bindings {
     }
 
     /// Indexes everyone again under new rules. Fights go on, without those who no longer fight.
-    pub(crate) fn reload(&mut self, rulebook: &Rulebook, bodies: &Bodies) {
+    fn reload(&mut self, World { rulebook, bodies, .. }: &World) {
         let fresh = Self::new(rulebook);
         (self.is_on, self.sightings) = (fresh.is_on, fresh.sightings);
         for (slot, body) in (0..).map(Slot).zip(&bodies.all.0).filter(|(_, body)| body.is_alive()) {
             self.index(slot, body, rulebook);
         }
         let keeps_teams = self.is_on && rulebook.bindings.method != Method::Lone;
-        for seat in self.roster.seats() {
-            self.roster[seat].review_seconds = 0.0;
-            if !keeps_teams && self.roster[seat].id.is_some() {
-                self.roster.release(seat);
+        for handle in self.store.handles() {
+            self.store[handle].review_seconds = 0.0;
+            if !keeps_teams && self.store[handle].id.is_some() {
+                self.store.release(handle);
             }
         }
-        let known = (0..self.roster.combatants.0.len() as u32).map(Slot).zip(&bodies.all.0);
+        let known = (0..self.store.combatants.0.len() as u32).map(Slot).zip(&bodies.all.0);
         for (npc, body) in known.filter(|(_, body)| body.is_alive()) {
             let traits = rulebook.traits(body.kind);
             if traits.role != Role::Npc {
                 continue;
             }
             let threat = self.is_on.then(|| self.sightings.refine(npc.0)).flatten();
-            self.roster.combatants[npc].threat = threat.map_or(Slot::NOBODY, Slot);
-            if traits.fights == Fights::Never || self.roster.combatants[npc].seat.is_none() {
-                self.roster.leave(npc);
+            self.store.combatants[npc].threat = threat.map_or(Slot::NOBODY, Slot);
+            if traits.fights == Fights::Never || self.store.combatants[npc].handle.is_none() {
+                self.store.leave(npc);
             }
         }
     }
 
     /// Takes in an entity that has spawned.
-    #[inline]
-    pub(crate) fn index(&mut self, slot: Slot, body: &Body, rulebook: &Rulebook) {
+    fn index(&mut self, slot: Slot, body: &Body, rulebook: &Rulebook) {
         if !self.is_on {
             return;
         }
-        let combatants = &mut self.roster.combatants.0;
+        let combatants = &mut self.store.combatants.0;
         combatants.resize(combatants.len().max(slot.0 as usize + 1), Combatant::default());
         let traits = rulebook.traits(body.kind);
         let side = match (traits.role, traits.fights) {
@@ -118,159 +182,49 @@ impl Bindings {
     }
 
     #[inline]
-    pub(crate) fn moved(&mut self, slot: Slot, layer: Layer, position: Position) {
+    pub(crate) fn on_move(&mut self, slot: Slot, layer: Layer, position: Position) {
         self.sightings.report(slot.0, layer, position);
     }
 
-    pub(crate) fn despawned(&mut self, slot: Slot, role: Role) {
-        if self.roster.combatants.0.len() <= slot.0 as usize {
+    fn remove(&mut self, slot: Slot, role: Role) {
+        if self.store.combatants.0.len() <= slot.0 as usize {
             return;
         }
         self.sightings.remove(slot.0);
         match role {
-            Role::Npc => self.roster.leave(slot),
+            Role::Npc => self.store.leave(slot),
             Role::Player => self.has_lost_players = true,
             Role::Item => {}
         }
-        self.roster.combatants[slot] = Combatant::default();
+        self.store.combatants[slot] = Combatant::default();
     }
 
-    pub(crate) fn struck(&mut self, victim: Slot, attacker: Slot) {
-        if self.is_on {
-            self.blows.push([victim, attacker]);
-        }
+    /// Whether an NPC has a player to fight.
+    #[inline]
+    pub(crate) fn has_target(&self, npc: Slot) -> bool {
+        self.is_on && self.store.combatants[npc].target != Slot::NOBODY
     }
 
-    /// Whether `job` is one of theirs that has not ended.
-    pub(crate) fn awaits(&self, job: JobId) -> bool {
-        self.inquiries.awaits(job)
-    }
-
-    /// Has bindings ask again whose plan is no longer believed, and opens those whose choice of
-    /// members is not.
-    pub(crate) fn revoke(&mut self, is_revoked: impl Fn(JobId) -> bool) {
-        for seat in self.roster.seats() {
-            let fight = &mut self.roster[seat].fight;
-            fight.sized_by.take_if(|job| is_revoked(*job));
-            let has_lost_rally = fight.rallied_by.take_if(|job| is_revoked(*job)).is_some();
-            if fight.advice.take_if(|(job, ..)| has_lost_rally || is_revoked(*job)).is_some() {
-                (fight.has_failed, fight.asked) = (true, None);
-            }
-        }
+    fn context<'a>(
+        &'a mut self,
+        world: &'a World,
+        intents: &'a mut Intents,
+    ) -> (Context<'a>, &'a mut Jobs, &'a mut TimeSlicer) {
+        let Self { sightings, store, fighters, scratch, jobs, slicer, .. } = self;
+        let rules = &world.rulebook.bindings;
+        (Context { world, rules, intents, sightings, store, fighters, scratch }, jobs, slicer)
     }
 }
 
-/// A tick's bookkeeping, once the game's changes are in.
-pub(crate) fn think(world: &mut World, outbox: &mut Outbox) {
-    if !world.bindings.is_on {
-        return;
-    }
-    let has_lost_players = std::mem::take(&mut world.bindings.has_lost_players);
-    let (mut clerk, blows, inquiries) = Clerk::of(world);
-    if has_lost_players {
-        clerk.bury_players();
-    }
-    clerk.look_round();
-    blows.drain(..).for_each(|[victim, attacker]| clerk.answer_blow(victim, attacker));
-    clerk.review_those_due();
-    inquiries.expire(&mut clerk, outbox.deadline());
-    if clerk.arena.rulebook.navigation.mode != Mode::Classic {
-        inquiries.ask(&mut clerk, outbox);
-    }
-}
-
-/// Takes in the end of a binding job.
-pub(crate) fn handle(world: &mut World, outcome: &Outcome) {
-    let (mut clerk, _, inquiries) = Clerk::of(world);
-    inquiries.handle(&mut clerk, outcome);
-}
-
-impl<'a> Clerk<'a> {
-    fn of(world: &'a mut World) -> (Self, &'a mut Vec<[Slot; 2]>, &'a mut Inquiries) {
-        let World { rulebook, clock, bodies, armoury, npcs, bindings, .. } = world;
-        let Bindings { sightings, roster, scratch, blows, inquiries, .. } = bindings;
-        let arena = Arena { rulebook, clock, bodies, armoury };
-        (
-            Self { arena, rules: &rulebook.bindings, npcs, sightings, roster, scratch },
-            blows,
-            inquiries,
-        )
-    }
-
-    fn mind(&self, npc: Slot) -> &Mind {
-        &self.npcs.minds[self.arena.bodies.marks[npc].npc as usize]
+impl Context<'_> {
+    /// The player that an NPC's pack has it fight, if any.
+    #[inline]
+    fn pledge(&self, npc: Slot) -> Slot {
+        self.intents.target(Decider::Packs, npc)
     }
 
     /// Whether the members of a binding are settled for good.
     fn is_sealed(&self, fight: &Fight) -> bool {
         self.rules.is_sporting() && fight.is_engaged && fight.sized_by.is_some()
-    }
-}
-
-impl<'a> Arena<'a> {
-    #[inline]
-    fn armed(self, slot: Slot) -> Armed<'a> {
-        self.armoury.of(self.rulebook, self.bodies, slot)
-    }
-
-    #[inline]
-    fn offset(self, from: Slot, to: Slot) -> Vec2 {
-        self.bodies.spots[from].to(self.bodies.spots[to])
-    }
-
-    #[inline]
-    fn sight(self, npc: Slot) -> f32 {
-        self.rulebook.traits(self.bodies.marks[npc].kind).sight
-    }
-
-    /// Whether either of two NPCs has the other within sight.
-    #[inline]
-    fn are_allied(self, one: Slot, other: Slot) -> bool {
-        let sight = self.sight(one).max(self.sight(other));
-        self.offset(one, other).length_squared() <= sight * sight
-    }
-
-    /// The score of the coupling of an NPC with a player.
-    #[inline]
-    fn coupling_score(self, npc: Slot, player: Slot) -> f32 {
-        let (ours, theirs, distance) =
-            (self.armed(npc), self.armed(player), self.offset(npc, player).length());
-        npcgrid_protocol::binding::score(
-            ours.strength(theirs, distance),
-            theirs.strength(ours, distance),
-        )
-    }
-
-    /// Whether a fight goes on under the local rule, because its advice has failed or is stale.
-    fn is_unadvised(self, fight: &Fight) -> bool {
-        let since = fight.advice.map_or(fight.began, |(.., taken)| taken);
-        let navigation = self.rulebook.navigation;
-        let most_seconds = navigation.max_age_seconds + self.rulebook.bindings.refresh_seconds;
-        navigation.mode == Mode::Classic
-            || (fight.has_failed && fight.advice.is_none())
-            || self.clock.seconds_since(since) > most_seconds
-    }
-}
-
-/// Spreads a chore that everyone has once in a period evenly over the ticks.
-#[derive(Debug, Clone, Copy)]
-struct Beat {
-    /// The part of the period that this tick covers, in 2^-32.
-    start: u32,
-    length: u64,
-}
-
-impl Beat {
-    fn new(clock: &Clock, period: Duration) -> Self {
-        let phase = |time: Duration| (time.as_micros() << 32).checked_div(period.as_micros());
-        match (phase(clock.now), phase(clock.now + clock.length)) {
-            (Some(start), Some(end)) => Self { start: start as u32, length: (end - start) as u64 },
-            _ => Self { start: 0, length: u64::MAX },
-        }
-    }
-
-    #[inline]
-    fn strikes(self, slot: Slot) -> bool {
-        u64::from(slot.0.wrapping_mul(0x9e37_79b9).wrapping_sub(self.start)) < self.length
     }
 }

@@ -5,11 +5,11 @@
 //! sight plus two covers, which is all that it could see before one of the two is indexed again.
 //! Refining that list against true positions gives its couplings.
 
-use super::anchors::{Anchor, Grid, Peg};
-use crate::cache::{prefetch, prefetch_at};
+use super::anchors::{Anchor, Entry, SpatialHash};
 use crate::position::{Layer, Position, Spot};
+use crate::prefetch::{prefetch, prefetch_at};
 
-/// The most players that one NPC lists. In a denser throng it lists the nearest.
+/// The most players that one NPC lists. In a denser crowd it lists the nearest.
 pub const MAX_LISTED: usize = 512;
 /// A list that has had no room for a player is made afresh after so many refinements.
 const OVERFLOW_REFINEMENTS: u8 = 8;
@@ -79,8 +79,8 @@ pub struct Sightings {
     spots: Vec<Spot>,
     anchors: Vec<Anchor>,
     lists: Vec<Watchlist>,
-    players: Grid,
-    npcs: Grid,
+    players: SpatialHash,
+    npcs: SpatialHash,
     /// The players within reach of the NPC that is being listed.
     found: Vec<u32>,
 }
@@ -89,8 +89,8 @@ impl Sightings {
     /// An empty index for NPCs that see at most `sight_metres`. With no cover, every move is indexed.
     pub fn new(cover_metres: f32, sight_metres: f32) -> Self {
         let reach_metres = sight_metres + 2.0 * cover_metres + SLACK_METRES;
-        let grid = || Grid::new(reach_metres);
-        Self { cover_metres, reach_metres, players: grid(), npcs: grid(), ..Self::default() }
+        let hash = || SpatialHash::new(reach_metres);
+        Self { cover_metres, reach_metres, players: hash(), npcs: hash(), ..Self::default() }
     }
 
     /// Adds a character.
@@ -102,15 +102,15 @@ impl Sightings {
             self.lists.resize_with(index + 1, Watchlist::default);
         }
         (self.spots[index], self.anchors[index]) = (anchor.spot(), anchor);
-        let peg = self.peg(key, &anchor);
+        let entry = self.entry(key, &anchor);
         match side {
             Side::Neither => {}
             Side::Npc(_) => {
-                self.npcs.insert(&anchor, peg);
-                self.list_players(&anchor, peg);
+                self.npcs.insert(&anchor, entry);
+                self.list_players(&anchor, entry);
             }
             Side::Player => {
-                self.players.insert(&anchor, peg);
+                self.players.insert(&anchor, entry);
                 self.relist(key, None, Some(&anchor));
             }
         }
@@ -153,26 +153,26 @@ impl Sightings {
             return self.insert(key, new.side, new.layer, new.position);
         }
         self.anchors[key as usize] = new;
-        let peg = self.peg(key, &new);
+        let entry = self.entry(key, &new);
         if new.side == Side::Player {
-            self.players.shift(&old, &new, peg);
+            self.players.shift(&old, &new, entry);
             self.relist(key, Some(&old), Some(&new));
         } else {
-            self.npcs.shift(&old, &new, peg);
-            self.list_players(&new, peg);
+            self.npcs.shift(&old, &new, entry);
+            self.list_players(&new, entry);
         }
     }
 
-    fn peg(&self, key: u32, anchor: &Anchor) -> Peg {
+    fn entry(&self, key: u32, anchor: &Anchor) -> Entry {
         let reach_metres = match anchor.side {
             Side::Npc(sight_metres) => sight_metres + 2.0 * self.cover_metres + SLACK_METRES,
             _ => 0.0,
         };
-        Peg { spot: anchor.spot(), key, reach_squared: reach_metres * reach_metres }
+        Entry { spot: anchor.spot(), key, reach_squared: reach_metres * reach_metres }
     }
 
     /// Makes an NPC's list afresh, and returns its nearest coupling.
-    fn list_players(&mut self, anchor: &Anchor, npc: Peg) -> Option<u32> {
+    fn list_players(&mut self, anchor: &Anchor, npc: Entry) -> Option<u32> {
         let list = &mut self.lists[npc.key as usize];
         list.clear();
         self.found.clear();
@@ -194,7 +194,7 @@ impl Sightings {
     #[cold]
     fn list_again(&mut self, key: u32) -> Option<u32> {
         let anchor = self.anchors[key as usize];
-        self.list_players(&anchor, self.peg(key, &anchor))
+        self.list_players(&anchor, self.entry(key, &anchor))
     }
 
     /// Fetches what refining an NPC's list will read first...
@@ -282,16 +282,16 @@ impl Sightings {
 
     fn near(
         &self,
-        grid: &Grid,
+        hash: &SpatialHash,
         (layer, at): (Layer, Position),
         metres: f32,
         found: &mut Vec<(f32, u32)>,
     ) {
         let spot = Spot::new(at, layer);
-        grid.around(layer, [at; 2], metres + self.cover_metres, |peg| {
-            let distance_squared = spot.to(self.spots[peg.key as usize]).length_squared();
+        hash.around(layer, [at; 2], metres + self.cover_metres, |entry| {
+            let distance_squared = spot.to(self.spots[entry.key as usize]).length_squared();
             if distance_squared <= metres * metres {
-                found.push((distance_squared, peg.key));
+                found.push((distance_squared, entry.key));
             }
         });
     }
@@ -299,6 +299,6 @@ impl Sightings {
 
 /// Whether `npc` lists a player whose anchor is at `spot`.
 #[inline]
-fn lists(npc: &Peg, spot: Spot) -> bool {
+fn lists(npc: &Entry, spot: Spot) -> bool {
     npc.spot.to(spot).length_squared() <= npc.reach_squared
 }

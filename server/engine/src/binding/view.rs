@@ -3,10 +3,11 @@
 use npcgrid_protocol::Rect;
 use npcgrid_protocol::binding::{Strategy, score};
 
+use super::{Bindings, judge};
 use crate::order::Source;
 use crate::position::{Layer, Position};
-use crate::view::View;
-use crate::world::Slot;
+use crate::slot::Slot;
+use crate::world::World;
 
 /// The most members in one list of bindings.
 const MAX_MEMBERS: usize = 20_000;
@@ -47,16 +48,15 @@ pub struct Member {
     pub target_position: Position,
 }
 
-impl View<'_> {
-    /// The bindings with a member in `window`, up to 20,000 members in all.
-    pub fn bindings(self, layer: Layer, window: Rect) -> Vec<Team> {
-        let (arena, roster) = (self.world.arena(), &self.world.bindings.roster);
-        let (bodies, mut room) = (&arena.bodies.all, MAX_MEMBERS);
+impl Bindings {
+    pub(crate) fn teams(&self, world: &World, layer: Layer, window: Rect) -> Vec<Team> {
+        let store = &self.store;
+        let (bodies, mut room) = (&world.bodies.all, MAX_MEMBERS);
         let is_shown = |&npc: &Slot| {
             bodies[npc].layer == layer && window.contains(bodies[npc].position.cell())
         };
         let member = |&npc: &Slot| {
-            let target = roster.combatants[npc].target;
+            let target = store.combatants[npc].target;
             let (position, target_position) = (bodies[npc].position, bodies[target].position);
             Member {
                 id: bodies[npc].id,
@@ -66,8 +66,10 @@ impl View<'_> {
                 target_position,
             }
         };
-        let shown =
-            roster.seats().map(|seat| &roster[seat]).filter(|it| it.members.iter().any(is_shown));
+        let shown = store
+            .handles()
+            .map(|handle| &store[handle])
+            .filter(|it| it.members.iter().any(is_shown));
         shown
             .map_while(|binding| {
                 room = room.checked_sub(binding.members.len())?;
@@ -75,10 +77,10 @@ impl View<'_> {
                     id: binding.id?.get(),
                     strategy: binding.fight.strategy,
                     score: score(binding.strengths[0], binding.strengths[1]),
-                    source: arena.source(&binding.fight).0,
+                    source: judge::source(world, &binding.fight).0,
                     is_engaged: binding.fight.is_engaged,
-                    is_fresh: arena.clock.seconds_since(binding.reviewed)
-                        <= arena.clock.last_dt + 0.001,
+                    is_fresh: world.clock.seconds_since(binding.reviewed)
+                        <= world.clock.last_dt + 0.001,
                     members: binding.members.iter().map(member).collect(),
                     players: binding.players.iter().map(|&player| bodies[player].id).collect(),
                 })
@@ -86,14 +88,11 @@ impl View<'_> {
             .collect()
     }
 
-    /// The players that the NPC `id` is coupled with, each with the coupling's score.
-    pub fn couplings(self, id: u64) -> Vec<(u64, f32)> {
-        let arena = self.world.arena();
-        let Some(npc) = arena.bodies.slot_of(id) else { return Vec::new() };
-        let players =
-            self.world.bindings.sightings.coupled(npc.0).iter().map(|&player| Slot(player));
+    pub(crate) fn couplings(&self, world: &World, id: u64) -> Vec<(u64, f32)> {
+        let Some(npc) = world.bodies.slot_of(id) else { return Vec::new() };
+        let players = self.sightings.coupled(npc.0).iter().map(|&player| Slot(player));
         players
-            .map(|player| (arena.bodies.all[player].id, arena.coupling_score(npc, player)))
+            .map(|player| (world.bodies.all[player].id, judge::coupling_score(world, npc, player)))
             .collect()
     }
 }

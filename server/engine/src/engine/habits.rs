@@ -3,11 +3,10 @@
 use super::Engine;
 use crate::error::InputError;
 use crate::habit::{Habits, ImportError, Move, Prediction};
-use crate::rules::PredictionRules;
-use crate::rules::Role;
+use crate::rules::{PredictionRules, Role};
 
 impl Engine {
-    /// The names of the moves, in lower case.
+    /// The names of the moves, as they were declared.
     pub fn move_names(&self) -> &[String] {
         self.world.rulebook.prediction.move_names()
     }
@@ -19,28 +18,28 @@ impl Engine {
 
     /// The predictions that the last tick made anew.
     pub fn predictions(&self) -> &[Prediction] {
-        &self.observer.predictions
+        &self.systems.owners.habits.predictions
     }
 
     /// What the player `id` is likely to do next.
     pub fn predict(&self, id: u64) -> Result<Prediction, InputError> {
-        Ok(self.observer.predict(self.rules_for(id)?, id))
+        Ok(self.systems.owners.habits.predict(self.rules_for(id)?, id))
     }
 
     /// What has been learned of the player `id`.
     pub fn habits(&self, id: u64) -> Result<Habits, InputError> {
-        Ok(self.observer.habits(self.rules_for(id)?, id))
+        Ok(self.systems.owners.habits.habits(self.rules_for(id)?, id))
     }
 
     /// The same, whole and as bytes.
     pub fn export_habits(&self, id: u64) -> Result<Vec<u8>, InputError> {
-        Ok(self.observer.export(self.rules_for(id)?, id))
+        Ok(self.systems.owners.habits.export(self.rules_for(id)?, id))
     }
 
     /// Replaces what has been learned of the player `id`, between ticks.
     pub fn import_habits(&mut self, id: u64, bytes: &[u8]) -> Result<(), ImportError> {
         self.rules_for(id)?;
-        self.observer.import(&self.world.rulebook.prediction, id, bytes)
+        self.systems.owners.habits.import(&self.world.rulebook.prediction, id, bytes)
     }
 
     /// Refuses any id but a player's.

@@ -5,14 +5,15 @@ use fearless_simd::{Level, dispatch, f32x8, mask32x8, u32x8};
 use npcgrid_protocol::field::{NEAR_SOURCES, Polynomial};
 use npcgrid_protocol::{JobId, Origin, Vec2};
 
-use crate::cache::prefetch_at;
 use crate::clock::Stamp;
 use crate::columns::{Columnar, LANES, columnar, single};
 use crate::error::MAX_ENTITIES;
 use crate::position::Spot;
-use crate::rules::{Kind, Rulebook, Ruling};
+use crate::prefetch::prefetch_at;
+use crate::rules::{Kind, RuleIndex, Rulebook};
+use crate::slot::{BySlot, Slot};
 use crate::wide::{Spots, Vectors, gather_floats, words};
-use crate::world::{BySlot, Slot, World};
+use crate::world::World;
 
 /// A near source this far off has despawned or changed layer.
 const GONE_METRES: f32 = 2000.0;
@@ -28,10 +29,10 @@ impl Near {
     const SLOT_MASK: u32 = (1 << Self::SLOT_BITS) - 1;
 
     #[inline]
-    pub(super) fn new(source: Slot, ruling: Ruling) -> Self {
+    pub(super) fn new(source: Slot, rule_index: RuleIndex) -> Self {
         // Freed slots rest for a tick, so there may be twice as many slots as entities.
         const { assert!(2 * MAX_ENTITIES < Self::SLOT_MASK as usize) };
-        Self(u32::from(ruling.0) << Self::SLOT_BITS | source.0)
+        Self(u32::from(rule_index.0) << Self::SLOT_BITS | source.0)
     }
 
     #[inline]
@@ -70,8 +71,9 @@ impl Advice {
     }
 
     /// The same advice, with each near source's rule looked up afresh.
-    pub(crate) fn reweighed(self, ruling: impl Fn(Slot) -> Ruling) -> Self {
-        let reweigh = |near: Near| near.slot().some().map_or(near, |it| Near::new(it, ruling(it)));
+    pub(crate) fn reweighed(self, rule_index: impl Fn(Slot) -> RuleIndex) -> Self {
+        let reweigh =
+            |near: Near| near.slot().some().map_or(near, |it| Near::new(it, rule_index(it)));
         Self { near: self.near.map(reweigh), ..self }
     }
 }
@@ -116,18 +118,18 @@ impl AdviceBlock {
     ) -> Pulls<S> {
         let (mut pull, has_strayed) = self.far_pull(simd, observers.spots);
         let sight = observers.sight;
-        let laws = words(simd, &observers.kinds.map(Kind::number)) * Ruling::COUNT as u32;
+        let falloffs = words(simd, &observers.kinds.map(Kind::number)) * RuleIndex::COUNT as u32;
         let [goal, attacker] = [0, 1].map(|role| words(simd, &observers.special[role]));
         let softening = rulebook.navigation.softening_metres;
         let (zero, mut felt) = (f32x8::splat(simd, 0.0), f32x8::splat(simd, 0.0));
         for near in &mut self.near {
             let word = words(simd, near);
-            let (slot, law) = (word & Near::SLOT_MASK, laws + (word >> Near::SLOT_BITS));
+            let (slot, falloff) = (word & Near::SLOT_MASK, falloffs + (word >> Near::SLOT_BITS));
             let offset = observers.spots.to(Spots::of(simd, spots, &slot.to_array().map(Slot)));
-            let [weight, decay] = laws_at(simd, rulebook, law);
+            let [weight, decay] = falloffs_at(simd, rulebook, falloff);
 
             let squared = offset.length_squared();
-            let gain = rulebook.falloff.gain(weight, decay, squared + softening * softening);
+            let gain = rulebook.exponents.gain(weight, decay, squared + softening * softening);
             let counts =
                 squared.simd_le(sight * sight) & slot.simd_ne(goal) & slot.simd_ne(attacker);
             let gain = counts.select(gain, zero);
@@ -180,16 +182,16 @@ impl Advice {
     }
 }
 
-/// The weights and the decays of eight of the rulebook's laws.
+/// The weights and the decays of eight of the rulebook's falloffs.
 #[inline(always)]
-fn laws_at<S: Simd>(simd: S, rulebook: &Rulebook, places: u32x8<S>) -> [f32x8<S>; 2] {
-    let (places, laws) = (places.to_array(), rulebook.laws.as_slice());
+fn falloffs_at<S: Simd>(simd: S, rulebook: &Rulebook, places: u32x8<S>) -> [f32x8<S>; 2] {
+    let (places, falloffs) = (places.to_array(), rulebook.falloffs.as_slice());
     gather_floats(
         simd,
         #[inline(always)]
         |lane| {
-            let law = laws[places[lane] as usize];
-            [law.weight, law.decay]
+            let falloff = falloffs[places[lane] as usize];
+            [falloff.weight, falloff.decay]
         },
     )
 }

@@ -4,13 +4,15 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f32x8};
 use npcgrid_protocol::Vec2;
 
+use super::FieldStore;
 use crate::columns::LANES;
-use crate::rules::{Kind, Looks, Mood, Role};
-use crate::world::{Area, Entry, Region, Slot, Strips, World};
+use crate::rules::{Appearance, Kind, Role, RuleMask};
+use crate::slot::Slot;
+use crate::world::{Area, Entry, Region, Strips, World};
 
 #[derive(Debug, Clone, Copy)]
 struct Subject {
-    profile: (Kind, Mood),
+    profile: (Kind, RuleMask),
     place: Vec2,
     npc: usize,
     /// Its goal and its attacker. It need not skip itself: its own offset is zero.
@@ -26,53 +28,62 @@ pub(crate) struct ExactField {
 }
 
 impl ExactField {
-    pub(crate) fn sum(&mut self, level: Level, world: &World) {
+    pub(crate) fn sum(&mut self, world: &World, store: &FieldStore) {
+        let level = Level::new();
         self.pulls.clear();
         self.pulls.resize(world.npcs.len(), Vec2::ZERO);
         for region in world.regions.occupied() {
-            self.list_subjects(world, region);
+            self.list_subjects(world, store, region);
             while let Some(first) = self.subjects.first() {
                 let profile = first.profile;
-                self.list_sources(world, region, profile);
+                self.list_sources(world, store, region, profile);
                 dispatch!(level, simd => self.sum_profile(simd, world, region, profile));
                 self.subjects.retain(|subject| subject.profile != profile);
             }
         }
     }
 
-    fn list_subjects(&mut self, world: &World, region: &Region) {
+    fn list_subjects(&mut self, world: &World, store: &FieldStore, region: &Region) {
         let origin = region.origin();
         for &Entry { spot, slot, kind, npc, .. } in world.regions.entries(region) {
             let (traits, npc) = (world.rulebook.traits(kind), npc as usize);
             if traits.role == Role::Npc
-                && !world.packs.roster.is_follower(slot)
-                && traits.influences.feels(world.npcs.minds[npc].mood)
+                && !store.is_follower(slot)
+                && traits.influences.feels(world.npcs.all[npc].rule_mask)
             {
-                let mind = &world.npcs.minds[npc];
-                let (profile, skipped) = ((kind, mind.mood), mind.special(traits, &world.bodies));
+                let it = &world.npcs.all[npc];
+                let (profile, skipped) = ((kind, it.rule_mask), it.special(traits, &world.bodies));
                 self.subjects.push(Subject { profile, place: origin.to(spot), npc, skipped });
             }
         }
     }
 
-    fn list_sources(&mut self, world: &World, region: &Region, (kind, mood): (Kind, Mood)) {
+    fn list_sources(
+        &mut self,
+        world: &World,
+        store: &FieldStore,
+        region: &Region,
+        (kind, rule_mask): (Kind, RuleMask),
+    ) {
         let traits = world.rulebook.traits(kind);
         let area = Area::around(self.subjects.iter().map(|subject| subject.place));
         // Most sources are of the same kind as the one before.
         let mut last = None;
         self.strips.fill(&world.regions, region, area.grown(traits.sight), |entry| {
-            let law = match last {
-                _ if world.packs.roster.is_hidden(entry.slot, entry.kind, kind) => return None,
-                Some((kind, law)) if kind == entry.kind => law,
+            let falloff = match last {
+                _ if store.is_hidden(entry.slot, entry.kind, kind) => return None,
+                Some((kind, falloff)) if kind == entry.kind => falloff,
                 _ if traits.influences.reads_tags_of(entry.kind) => {
-                    traits.influences.law(mood, world.bodies.all[entry.slot].looks())
+                    traits.influences.falloff(rule_mask, world.bodies.all[entry.slot].appearance())
                 }
                 _ => {
-                    let law = traits.influences.law(mood, Looks { kind: entry.kind, tags: 0 });
-                    last.insert((entry.kind, law)).1
+                    let falloff = traits
+                        .influences
+                        .falloff(rule_mask, Appearance { kind: entry.kind, tags: 0 });
+                    last.insert((entry.kind, falloff)).1
                 }
             };
-            (law.weight != 0.0).then_some([law.weight, law.decay])
+            (falloff.weight != 0.0).then_some([falloff.weight, falloff.decay])
         });
     }
 
@@ -82,7 +93,7 @@ impl ExactField {
         simd: S,
         world: &World,
         region: &Region,
-        profile: (Kind, Mood),
+        profile: (Kind, RuleMask),
     ) {
         let sight = world.rulebook.traits(profile.0).sight;
         let softening = world.rulebook.navigation.softening_metres;
@@ -110,7 +121,7 @@ impl ExactField {
                 let [weight, decay] = lanes.values;
                 let softened = distance_squared + softening * softening;
                 let gain =
-                    counts.select(world.rulebook.falloff.gain(weight, decay, softened), zero);
+                    counts.select(world.rulebook.exponents.gain(weight, decay, softened), zero);
                 x += lanes.x * gain;
                 y += lanes.y * gain;
             }

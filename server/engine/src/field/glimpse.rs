@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use npcgrid_protocol::field::{
-    self, Centroid, Expansion, LawRecord, MAX_SUBJECTS, NO_SOURCE, Personal, Place, Profile,
+    self, Centroid, Expansion, FalloffRecord, MAX_SUBJECTS, NO_SOURCE, Personal, Place, Profile,
     Source, Walls,
 };
 use npcgrid_protocol::tile::{TILE_SIDE, TileAt};
@@ -13,31 +13,32 @@ use npcgrid_protocol::{
 };
 
 use super::MAX_SOURCES;
-use super::pending::{Ledger, Pending};
+use super::key::Key;
 use super::survey::{Subject, Survey};
 use super::thinning::Thinner;
-use crate::outbox::{Outbox, name_player};
+use crate::jobs::{Outbox, Pool, name_player};
 use crate::position::Position;
 use crate::rules::Role;
-use crate::world::{Aim, Area, BySlot, Region, Slot, World};
+use crate::slot::{BySlot, Slot};
+use crate::world::{Area, NpcGoal, Region, World};
 
 /// A region's fixed fields and the lengths of its arrays, at their longest.
 const HEADER_BYTES: usize = 24;
 
 /// What a region is written with.
-pub(super) struct Desk<'a> {
+pub(super) struct Context<'a> {
     pub(super) world: &'a World,
     pub(super) region: &'a Region,
     pub(super) expansion: Expansion,
     pub(super) outbox: &'a mut Outbox,
-    pub(super) ledger: &'a mut Ledger,
+    pub(super) keys: &'a mut Pool<Key>,
 }
 
 /// The arrays of the region that is being written.
 #[derive(Debug, Default)]
 struct Records {
     profiles: Vec<Profile>,
-    laws: Vec<LawRecord>,
+    falloffs: Vec<FalloffRecord>,
     subjects: Vec<field::Subject>,
     sources: Vec<Source>,
     centroids: Vec<Centroid>,
@@ -51,18 +52,19 @@ struct Records {
     blobs: Vec<Blob>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(super) struct GlimpseWriter {
-    draft: Option<(Job, Pending)>,
+    /// With the ticket of its key.
+    draft: Option<(Job, usize)>,
     records: Records,
     /// Each source's number. Never cleared: an entry counts only if `records.slots` agrees.
     numbers: BySlot<u16>,
     thinner: Thinner,
 }
 
-impl GlimpseWriter {
+impl Default for GlimpseWriter {
     /// With room for the largest glimpse.
-    pub(super) fn new() -> Self {
+    fn default() -> Self {
         let records = Records {
             subjects: Vec::with_capacity(MAX_SUBJECTS),
             sources: Vec::with_capacity(MAX_SOURCES),
@@ -70,41 +72,42 @@ impl GlimpseWriter {
             asked: Vec::with_capacity(MAX_SUBJECTS),
             ..Records::default()
         };
-        Self { records, ..Self::default() }
+        Self { draft: None, records, numbers: BySlot::default(), thinner: Thinner::default() }
     }
+}
 
+impl GlimpseWriter {
     /// Asks for advice for all the subjects of `survey`.
-    pub(super) fn write(&mut self, desk: &mut Desk, survey: &mut Survey) {
-        self.numbers.0.resize(desk.world.bodies.slot_count(), NO_SOURCE);
-        self.list_tables(desk, survey);
-        let view = view_of(desk.region, survey.area(&survey.subjects));
-        self.split(desk, survey, view, 0..survey.subjects.len(), 0..survey.sources.len());
+    pub(super) fn write(&mut self, cx: &mut Context, survey: &mut Survey) {
+        self.numbers.0.resize(cx.world.bodies.slot_count(), NO_SOURCE);
+        self.list_tables(cx, survey);
+        let view = view_of(cx.region, survey.area(&survey.subjects));
+        self.split(cx, survey, view, 0..survey.subjects.len(), 0..survey.sources.len());
     }
 
     /// Posts the job that is being filled.
-    pub(super) fn flush(&mut self, outbox: &mut Outbox, ledger: &mut Ledger) {
-        if let Some((job, pending)) = self.draft.take() {
-            ledger.file(job.id, pending);
-            outbox.post(job);
+    pub(super) fn flush(&mut self, outbox: &mut Outbox) {
+        if let Some((job, ticket)) = self.draft.take() {
+            outbox.post(job, ticket);
         }
     }
 
-    fn list_tables(&mut self, desk: &Desk, survey: &Survey) {
-        let Records { profiles, laws, walls, blobs, .. } = &mut self.records;
+    fn list_tables(&mut self, cx: &Context, survey: &Survey) {
+        let Records { profiles, falloffs, walls, blobs, .. } = &mut self.records;
         profiles.clear();
         profiles.extend(survey.profiles.iter().map(|&(kind, _)| {
-            let traits = desk.world.rulebook.traits(kind);
+            let traits = cx.world.rulebook.traits(kind);
             Profile { sight: traits.sight.into(), speed: traits.speed.into() }
         }));
-        laws.clear();
+        falloffs.clear();
         for column in &survey.classes {
-            laws.extend(column[..profiles.len()].iter().copied().map(LawRecord::from));
+            falloffs.extend(column[..profiles.len()].iter().copied().map(FalloffRecord::from));
         }
         walls.clear();
         blobs.clear();
-        let Some(floor) = desk.world.terrain.layer(desk.region.layer) else { return };
+        let Some(floor) = cx.world.terrain.layer(cx.region.layer) else { return };
         for [x, y] in survey.area(&survey.subjects).tiles() {
-            let tile = TileAt { x: desk.region.tile.x + x, y: desk.region.tile.y + y };
+            let tile = TileAt { x: cx.region.tile.x + x, y: cx.region.tile.y + y };
             if let Some(blob) = floor.tile_blob(tile) {
                 walls.push(Walls { tile: [x as i8, y as i8], blob: 0 });
                 blobs.push(blob.clone());
@@ -116,18 +119,19 @@ impl GlimpseWriter {
     /// to the subjects, so that a crowd of n costs n log n.
     fn split(
         &mut self,
-        desk: &mut Desk,
+        cx: &mut Context,
         survey: &mut Survey,
         view: View,
         subjects: Range<usize>,
         mut sources: Range<usize>,
     ) {
-        let personal_each = if desk.expansion == Expansion::Plain { 2 } else { 0 };
+        let personal_each = if cx.expansion == Expansion::Plain { 2 } else { 0 };
         let fits = subjects.len() <= MAX_SUBJECTS >> (personal_each / 2);
         let room = if fits {
-            let Records { profiles, laws, walls, .. } = &self.records;
+            let Records { profiles, falloffs, walls, .. } = &self.records;
             let subject = size_of::<field::Subject>() + personal_each * size_of::<Personal>();
-            let tables = size_of_val(&**profiles) + size_of_val(&**laws) + size_of_val(&**walls);
+            let tables =
+                size_of_val(&**profiles) + size_of_val(&**falloffs) + size_of_val(&**walls);
             let taken = HEADER_BYTES + tables + subject * subjects.len();
             (MAX_GLIMPSE_BYTES - taken) / size_of::<Source>()
         } else {
@@ -141,12 +145,12 @@ impl GlimpseWriter {
 
         if fits {
             self.list_sources(survey, sources);
-            self.list_subjects(desk, &survey.subjects[subjects]);
-            self.append(desk, survey, view);
+            self.list_subjects(cx, &survey.subjects[subjects]);
+            self.append(cx, survey, view);
         } else {
             let middle = subjects.start + halve(&mut survey.subjects[subjects.clone()]);
-            self.split(desk, survey, view, subjects.start..middle, sources.clone());
-            self.split(desk, survey, view, middle..subjects.end, sources);
+            self.split(cx, survey, view, subjects.start..middle, sources.clone());
+            self.split(cx, survey, view, middle..subjects.end, sources);
         }
         survey.sources.truncate(top);
     }
@@ -169,19 +173,19 @@ impl GlimpseWriter {
         }
     }
 
-    fn list_subjects(&mut self, desk: &Desk, listed: &[Subject]) {
+    fn list_subjects(&mut self, cx: &Context, listed: &[Subject]) {
         let Records { subjects, personal, slots, asked, .. } = &mut self.records;
         subjects.clear();
         personal.clear();
         asked.clear();
-        let World { rulebook, bodies, npcs, .. } = desk.world;
+        let World { rulebook, bodies, npcs, .. } = cx.world;
         let number = |slot: Slot| {
             let number = self.numbers[slot];
             if slots.get(usize::from(number)) == Some(&slot) { number } else { NO_SOURCE }.into()
         };
         for (index, subject) in (0..).zip(listed) {
-            let mind = &npcs.minds[subject.npc as usize];
-            let special = mind.special(rulebook.traits(mind.kind), bodies);
+            let npc = &npcs.all[subject.npc as usize];
+            let special = npc.special(rulebook.traits(npc.kind), bodies);
             subjects.push(field::Subject {
                 place: Place::new(subject.place),
                 drift: subject.drift,
@@ -190,8 +194,8 @@ impl GlimpseWriter {
                 special: special.map(number),
             });
             let mut includes_goal = false;
-            if desk.expansion == Expansion::Plain {
-                let [goal, attacker] = personal_pulls(desk.world, subject, index);
+            if cx.expansion == Expansion::Plain {
+                let [goal, attacker] = personal_pulls(cx.world, subject, index);
                 includes_goal = goal.is_some();
                 personal.extend(goal.into_iter().chain(attacker));
             }
@@ -200,19 +204,21 @@ impl GlimpseWriter {
     }
 
     /// Adds the records to the draft, or to a new one if they would not fit.
-    fn append(&mut self, desk: &mut Desk, survey: &Survey, view: View) {
-        let bytes = wire::encoded_len(&self.records.region(desk));
-        let overflows = |(job, pending): &(Job, Pending)| {
+    fn append(&mut self, cx: &mut Context, survey: &Survey, view: View) {
+        let bytes = wire::encoded_len(&self.records.region(cx));
+        let overflows = |(job, ticket): &(Job, usize)| {
             job.glimpse.len() + bytes > MAX_GLIMPSE_BYTES
-                || pending.subjects() + self.records.subjects.len() > MAX_SUBJECTS
+                || cx.keys[*ticket].subjects() + self.records.subjects.len() > MAX_SUBJECTS
                 || job.blobs.len() + self.records.blobs.len() > MAX_BLOBS_PER_JOB
         };
         if self.draft.as_ref().is_some_and(overflows) {
-            self.flush(desk.outbox, desk.ledger);
+            self.flush(cx.outbox);
         }
-        let (job, pending) = self.draft.get_or_insert_with(|| {
-            let job = Job { droppable: true, ..desk.outbox.draft(JobKind::FIELD) };
-            (job, desk.ledger.blank(&desk.world.clock))
+        let (job, ticket) = self.draft.get_or_insert_with(|| {
+            let job = Job { droppable: true, ..cx.outbox.draft(JobKind::FIELD) };
+            let ticket = cx.keys.take();
+            cx.keys[ticket].begin(&cx.world.clock);
+            (job, ticket)
         });
 
         for (walls, blob) in self.records.walls.iter_mut().zip(&self.records.blobs) {
@@ -226,29 +232,29 @@ impl GlimpseWriter {
         }
         job.views.push(view);
         // A personal pull points at its source, however far off that is.
-        let World { rulebook, bodies, .. } = desk.world;
-        for &(slot, _) in self.records.asked.iter().filter(|_| desk.expansion == Expansion::Plain) {
-            let mind = desk.world.mind(slot);
-            let goal = if let Aim::Entity(goal) = mind.aim { goal } else { Slot::NOBODY };
-            for body in [goal, mind.attacker].map(|source| &bodies.all[source]) {
+        let World { rulebook, bodies, .. } = cx.world;
+        for &(slot, _) in self.records.asked.iter().filter(|_| cx.expansion == Expansion::Plain) {
+            let npc = cx.world.npc(slot);
+            let goal = if let NpcGoal::Entity(goal) = npc.goal { goal } else { Slot::NOBODY };
+            for body in [goal, npc.attacker].map(|source| &bodies.all[source]) {
                 if body.is_alive() && rulebook.traits(body.kind).role == Role::Player {
                     name_player(job, body.id);
                 }
             }
         }
         job.work += self.records.work();
-        wire::encode(&self.records.region(desk), &mut job.glimpse);
-        pending.add_region(desk.region.origin(), &self.records.asked, &self.records.slots);
+        wire::encode(&self.records.region(cx), &mut job.glimpse);
+        cx.keys[*ticket].add_region(cx.region.origin(), &self.records.asked, &self.records.slots);
     }
 }
 
 impl Records {
-    fn region(&self, desk: &Desk) -> field::Region<'_> {
+    fn region(&self, cx: &Context) -> field::Region<'_> {
         field::Region {
-            expansion: desk.expansion,
-            softening_metres: desk.world.rulebook.navigation.softening_metres,
+            expansion: cx.expansion,
+            softening_metres: cx.world.rulebook.navigation.softening_metres,
             profiles: Packed(&self.profiles),
-            laws: Packed(&self.laws),
+            falloffs: Packed(&self.falloffs),
             subjects: Packed(&self.subjects),
             sources: Packed(&self.sources),
             centroids: Packed(&self.centroids),
@@ -288,25 +294,26 @@ fn halve(subjects: &mut [Subject]) -> usize {
 /// to the tick, as the polynomial knows nothing of corners.
 fn personal_pulls(world: &World, subject: &Subject, index: u8) -> [Option<Personal>; 2] {
     let World { rulebook, bodies, npcs, .. } = world;
-    let (mind, body) = (&npcs.minds[subject.npc as usize], &bodies.all[subject.slot]);
+    let (npc, body) = (&npcs.all[subject.npc as usize], &bodies.all[subject.slot]);
     let traits = rulebook.traits(body.kind);
-    let pull = |position, law| {
+    let pull = |position, falloff| {
         let place = Place::new(subject.place + body.position.to(position).at_most(traits.sight));
-        Personal { subject: index, place, law: LawRecord::from(law) }
+        Personal { subject: index, place, falloff: FalloffRecord::from(falloff) }
     };
-    let attacker = mind.attacker_law(traits, bodies);
-    let goal = match mind.aim {
-        Aim::Point(point) => Some((point, None)),
-        Aim::Entity(slot) if slot != mind.attacker || attacker.is_none() => {
+    let attacker = npc.attacker_falloff(traits, bodies);
+    let goal = match npc.goal {
+        NpcGoal::Point(point) => Some((point, None)),
+        NpcGoal::Entity(slot) if slot != npc.attacker || attacker.is_none() => {
             let goal = &bodies.all[slot];
-            goal.is_alive().then_some((goal.position, Some(goal.looks())))
+            goal.is_alive().then_some((goal.position, Some(goal.appearance())))
         }
         _ => None,
     };
-    let course = &npcs.memories[subject.npc as usize].course;
-    let goal = goal.filter(|_| course.as_ref().is_none_or(|course| course.is_direct()));
+    let goal = goal.filter(|_| !npc.is_obstructed);
     [
-        goal.map(|(position, looks)| pull(position, traits.influences.goal_law(mind.mood, looks))),
-        attacker.map(|law| pull(bodies.all[mind.attacker].position, law)),
+        goal.map(|(position, appearance)| {
+            pull(position, traits.influences.goal_falloff(npc.rule_mask, appearance))
+        }),
+        attacker.map(|falloff| pull(bodies.all[npc.attacker].position, falloff)),
     ]
 }

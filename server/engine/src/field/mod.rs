@@ -1,59 +1,101 @@
 //! The influence field: deciding who needs advice, asking for it, and taking the answers in.
+//!
+//! It is the weakest decider. An NPC with no intent and no goal follows the field, and the field
+//! bends the way of those that have one.
 
 mod advice;
 mod exact;
+mod fallback;
 mod glimpse;
-mod instinct;
-mod pending;
+mod key;
+mod store;
 mod survey;
 mod thinning;
 
 use npcgrid_protocol::field::{Expansion, MAX_LEAD_SECONDS, Source};
-use npcgrid_protocol::{MAX_GLIMPSE_BYTES, Outcome};
+use npcgrid_protocol::tile::TileAt;
+use npcgrid_protocol::{JobId, MAX_GLIMPSE_BYTES, Rect};
 
 pub(crate) use self::advice::{Advice, AdviceBlock, Observers, Pulls};
-pub(crate) use self::exact::ExactField;
-use self::glimpse::{Desk, GlimpseWriter};
-use self::instinct::Instinct;
-use self::pending::Ledger;
+use self::exact::ExactField;
+use self::fallback::Fallback;
+use self::glimpse::{Context, GlimpseWriter};
+use self::key::Key;
+pub(crate) use self::store::{FieldState, FieldStore};
 use self::survey::Survey;
-use crate::outbox::Outbox;
+use crate::intent::Intents;
+use crate::jobs::{JobEnd, Outbox, Pool};
 use crate::rules::Mode;
-use crate::steer::Leash;
-use crate::world::{Aim, Chore, Region, Rota, Slot, World};
+use crate::schedule::RegionSlicer;
+use crate::slot::Slot;
+use crate::system::System;
+use crate::world::{Event, Leash, NpcGoal, Region, RegionId, World};
 
 /// No glimpse has room for more sources.
 const MAX_SOURCES: usize = MAX_GLIMPSE_BYTES / size_of::<Source>();
 /// How much each answer moves the estimate of the round trip.
 const ROUND_TRIP_GAIN: f32 = 0.1;
+/// An entity that appears or changes brings forward the advice of NPCs this close.
+const NEWCOMER_METRES: f32 = 16.0;
 
 /// Keeps every NPC's field advice fresh.
-#[derive(Debug)]
-pub(crate) struct Refresher {
-    rota: Rota,
-    survey: Survey,
-    writer: GlimpseWriter,
-    ledger: Ledger,
+#[derive(Debug, Default)]
+pub(crate) struct Field {
+    pub(crate) store: FieldStore,
+    pub(crate) exact: ExactField,
     /// From a glimpse to its advice, in game time, once there has been an answer.
     pub(crate) round_trip_seconds: Option<f32>,
+    slicer: RegionSlicer,
+    due: Vec<RegionId>,
+    /// For each region, how many of its NPCs were outside their advice's radius on the last tick.
+    strays: Vec<u32>,
+    survey: Survey,
+    writer: GlimpseWriter,
+    keys: Pool<Key>,
+    /// The first tick of the present mode. Advice for another mode means nothing in this one.
+    mode_since_tick: u64,
 }
 
-impl Default for Refresher {
-    fn default() -> Self {
-        Self {
-            rota: Rota::new(Chore::Field),
-            survey: Survey::new(),
-            writer: GlimpseWriter::new(),
-            ledger: Ledger::default(),
-            round_trip_seconds: None,
+impl System for Field {
+    fn on_event(&mut self, world: &World, event: Event) {
+        self.store.on_event(world, event);
+        let World { rulebook, regions, bodies, .. } = world;
+        match event {
+            Event::Spawned(slot) | Event::Jumped(slot) | Event::TagsChanged(slot) => {
+                self.slicer.mark_around(regions, &bodies.all[slot], NEWCOMER_METRES);
+            }
+            Event::RuleMaskChanged(slot) => self.slicer.mark_dirty(bodies.marks[slot].region),
+            Event::TerrainEdited { layer, cells } => {
+                let sight = rulebook.kinds.iter().map(|traits| traits.sight).fold(0.0, f32::max);
+                let Rect { min, max } = cells.grown(sight as i32);
+                self.slicer.mark_tiles(regions, layer, [min, max].map(TileAt::of));
+            }
+            Event::Reloaded { previous } => {
+                self.slicer.mark_all();
+                if previous.navigation.mode != rulebook.navigation.mode {
+                    self.slicer.rewind();
+                    self.store.advice.blocks.fill(AdviceBlock::default());
+                    (self.round_trip_seconds, self.mode_since_tick) = (None, world.clock.tick);
+                }
+            }
+            _ => {}
         }
     }
-}
 
-impl Refresher {
+    /// Brings forward the regions in which many NPCs have strayed.
+    fn update(&mut self, World { regions, .. }: &World, _: &mut Intents) {
+        self.strays.resize(regions.capacity(), 0);
+        for &id in regions.tour() {
+            let strays = std::mem::take(&mut self.strays[id.index()]);
+            if strays > 0 && strays * 4 > regions[id].population {
+                self.slicer.mark_dirty(id);
+            }
+        }
+    }
+
     /// Surveys the regions whose turn it is, and posts the jobs that they need.
-    pub(crate) fn refresh(&mut self, world: &mut World, outbox: &mut Outbox) {
-        self.ledger.expire(&world.clock, outbox.deadline());
+    fn post_jobs(&mut self, world: &World, intents: &mut Intents, outbox: &mut Outbox) {
+        let Self { store, survey, writer, keys, .. } = self;
         let navigation = world.rulebook.navigation;
         let period = navigation.refresh_seconds;
         // Advice is in use from its arrival until that of the next.
@@ -65,75 +107,99 @@ impl Refresher {
             Mode::Exact | Mode::Classic => None,
         };
 
-        for &id in self.rota.take_turn(&mut world.regions, &world.clock, period, 0.5 * period) {
-            let region = world.regions[id].clone();
-            self.survey.begin(world, &region);
-            while self.survey.next_round(world, &region, lead_seconds) {
-                keep_the_needy(world, &region, &mut self.survey);
-                if let Some(expansion) = expansion.filter(|_| !self.survey.subjects.is_empty()) {
-                    let ledger = &mut self.ledger;
-                    let mut desk = Desk { world, region: &region, expansion, outbox, ledger };
-                    self.writer.write(&mut desk, &mut self.survey);
+        self.slicer.take_due(world, [period, 0.5 * period], &mut self.due);
+        for region in self.due.iter().map(|&id| &world.regions[id]) {
+            survey.begin(world, store, region);
+            while survey.next_round(world, store, region, lead_seconds) {
+                select_subjects(world, store, intents, region, survey);
+                if let Some(expansion) = expansion.filter(|_| !survey.subjects.is_empty()) {
+                    writer.write(&mut Context { world, region, expansion, outbox, keys }, survey);
                 }
             }
         }
-        self.writer.flush(outbox, &mut self.ledger);
+        writer.flush(outbox);
     }
 
-    /// Takes in the end of a field job. Faulty advice is as good as none.
-    pub(crate) fn handle(&mut self, world: &mut World, outcome: &Outcome) {
-        let (Outcome::Accepted { id, .. } | Outcome::Failed { id, .. }) = *outcome else { return };
-        let Some(pending) = self.ledger.take(id) else { return };
-        if let Outcome::Accepted { advice, origin, .. } = outcome
-            && pending.install(world, id, advice, *origin).is_ok()
+    /// Faulty advice is as good as none.
+    fn finish_job(&mut self, world: &World, _: &mut Intents, end: JobEnd) {
+        let key = &self.keys[end.ticket];
+        if let Some((advice, origin)) = end.advice
+            && key.tick >= self.mode_since_tick
+            && key.install(world, &mut self.store, end.id, advice, origin).is_ok()
         {
-            let sample = world.clock.seconds_since(pending.taken);
+            let sample = world.clock.seconds_since(key.taken);
             let estimate = self.round_trip_seconds.get_or_insert(sample);
             *estimate += ROUND_TRIP_GAIN * (sample - *estimate);
         }
-        self.ledger.recycle(pending);
+        self.keys.release(end.ticket);
+    }
+
+    fn revoke(&mut self, is_revoked: &dyn Fn(JobId) -> bool) {
+        for npc in 0..self.store.states.len() {
+            if is_revoked(self.store.advice.get(npc).job) {
+                self.store.advice.set(npc, Advice::default());
+            }
+        }
+    }
+
+    fn decide(&mut self, world: &World, _: &mut Intents) {
+        if world.rulebook.navigation.mode == Mode::Exact {
+            self.exact.sum(world, &self.store);
+        }
+    }
+}
+
+impl Field {
+    /// Notes that an NPC of `region` has left its advice's radius.
+    #[inline]
+    pub(crate) fn note_stray(&mut self, region: RegionId) {
+        self.strays[region.index()] += 1;
     }
 }
 
 /// Notes which subjects need advice and drops the others. Those that may have to do without it
-/// are given an instinct.
-fn keep_the_needy(world: &mut World, region: &Region, survey: &mut Survey) {
+/// are given a fallback.
+fn select_subjects(
+    world: &World,
+    store: &mut FieldStore,
+    intents: &mut Intents,
+    region: &Region,
+    survey: &mut Survey,
+) {
     let navigation = world.rulebook.navigation;
     let mut kept = 0;
-    for index in 0..survey.subjects.len() {
-        let subject = survey.subjects[index];
-        let npc = subject.npc as usize;
-        let mind = &world.npcs.minds[npc];
+    for place in 0..survey.subjects.len() {
+        let subject = survey.subjects[place];
+        let index = subject.npc as usize;
+        let (npc, state) = (&world.npcs.all[index], &mut store.states[index]);
         let has_personal_pulls = navigation.mode == Mode::Taylor
-            && (matches!(mind.aim, Aim::Point(_) | Aim::Entity(_))
-                || mind.attacker != Slot::NOBODY);
+            && (matches!(npc.goal, NpcGoal::Point(_) | NpcGoal::Entity(_))
+                || npc.attacker != Slot::NOBODY);
         let needs_advice = has_personal_pulls || survey.has_source(&subject);
 
         let may_go_without = || {
-            let advice = world.npcs.advice.get(npc);
+            let advice = store.advice.get(index);
             let age = world.clock.seconds_since(advice.taken) + navigation.refresh_seconds;
             navigation.mode != Mode::Exact
                 && (advice.origin.is_none() || age > navigation.max_age_seconds)
         };
-        let wants_instinct = needs_advice
-            && (mind.leash != Leash::Slack || (mind.aim == Aim::None && may_go_without()));
-        let instinct = match wants_instinct {
-            true => instinct::choose(world, region, survey, &subject),
-            false => Instinct::default(),
+        let wants_fallback = needs_advice
+            && (npc.leash != Leash::Slack || (npc.goal == NpcGoal::None && may_go_without()));
+        let Fallback { source: fallback, is_torn } = match wants_fallback {
+            true => fallback::choose(world, region, survey, &subject, state.fallback),
+            false => Fallback::default(),
         };
 
-        if (mind.needs_advice, mind.instinct) != (needs_advice, instinct.source) {
-            world.npcs.rouse(npc);
+        if (state.needs_advice, state.fallback) != (needs_advice, fallback) {
+            intents.mark_changed(subject.slot);
         }
-        let mind = &mut world.npcs.minds[npc];
-        (mind.needs_advice, mind.instinct, mind.is_torn) =
-            (needs_advice, instinct.source, instinct.is_torn);
-        mind.is_watched = !survey.players.is_empty();
+        let is_watched = !survey.players.is_empty();
+        *state = FieldState { needs_advice, fallback, is_torn, is_watched, ..*state };
         if needs_advice {
             survey.subjects[kept] = subject;
             kept += 1;
-        } else if world.npcs.advice.get(npc).origin.is_some() {
-            world.npcs.advice.set(npc, Advice::default());
+        } else if store.advice.get(index).origin.is_some() {
+            store.advice.set(index, Advice::default());
         }
     }
     survey.subjects.truncate(kept);

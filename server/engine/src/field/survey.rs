@@ -1,13 +1,14 @@
 //! Who in a region feels the field, and what there is for them to feel.
 
 use npcgrid_protocol::Vec2;
+use npcgrid_protocol::falloff::Falloff;
 use npcgrid_protocol::field::{Drift, MAX_CLASSES, MAX_PROFILES, Place};
-use npcgrid_protocol::law::Law;
 
-use super::MAX_SOURCES;
-use crate::cache::prefetch;
-use crate::rules::{Kind, MAX_RULES_PER_KIND, Mood, Role};
-use crate::world::{Area, Entry, Region, Slot, World};
+use super::{FieldStore, MAX_SOURCES};
+use crate::prefetch::prefetch;
+use crate::rules::{Kind, MAX_RULES_PER_KIND, Role, RuleMask};
+use crate::slot::Slot;
+use crate::world::{Area, Entry, Region, World};
 
 /// A glimpse reaches at most this far past its subjects' sight, for what may come into it.
 const MAX_MARGIN_METRES: f32 = 32.0;
@@ -39,23 +40,23 @@ pub(super) struct Seen {
     pub(super) count: u32,
 }
 
-/// The laws of one class of source, for each profile.
-pub(super) type Column = [Law; MAX_PROFILES];
+/// The falloffs of one class of source, for each profile.
+pub(super) type Column = [Falloff; MAX_PROFILES];
 
 /// What is known about the class of sources of one kind.
 #[derive(Debug, Clone, Copy, PartialEq)]
-enum Verdict {
+enum Classing {
     Unasked,
     Ignored,
     Class(u8),
     ByTags,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(super) struct Survey {
     /// The region's NPCs that no round has taken yet.
-    waiting: Vec<(Entry, Mood)>,
-    pub(super) profiles: Vec<(Kind, Mood)>,
+    waiting: Vec<(Entry, RuleMask)>,
+    pub(super) profiles: Vec<(Kind, RuleMask)>,
     pub(super) classes: Vec<Column>,
     pub(super) subjects: Vec<Subject>,
     /// The region's own come first.
@@ -65,52 +66,65 @@ pub(super) struct Survey {
     /// How far from a subject a source may be and still matter.
     pub(super) range_metres: f32,
     /// For each kind: of those that are no followers, and of those that are.
-    verdicts: Vec<[Verdict; 2]>,
+    classings: Vec<[Classing; 2]>,
     /// Whether some source found no room among the classes.
     has_overflowed: bool,
 }
 
-impl Survey {
+impl Default for Survey {
     /// With room for any region that is not a crowd, so that only a record crowd allocates.
-    pub(super) fn new() -> Self {
+    fn default() -> Self {
         Self {
             waiting: Vec::with_capacity(MAX_SOURCES),
             subjects: Vec::with_capacity(MAX_SOURCES),
             sources: Vec::with_capacity(2 * MAX_SOURCES),
             players: Vec::with_capacity(MAX_PLAYERS),
-            ..Self::default()
+            profiles: Vec::new(),
+            classes: Vec::new(),
+            range_metres: 0.0,
+            classings: Vec::new(),
+            has_overflowed: false,
         }
     }
+}
 
-    pub(super) fn begin(&mut self, world: &World, region: &Region) {
+impl Survey {
+    pub(super) fn begin(&mut self, world: &World, store: &FieldStore, region: &Region) {
         let entries = world.regions.entries(region).iter();
         let npcs = entries.filter(|entry| {
-            world.rulebook.traits(entry.kind).role == Role::Npc
-                && !world.packs.roster.is_follower(entry.slot)
+            world.rulebook.traits(entry.kind).role == Role::Npc && !store.is_follower(entry.slot)
         });
-        npcs.clone().for_each(|entry| prefetch(&world.npcs.minds[entry.npc as usize]));
-        self.waiting.extend(npcs.map(|&entry| (entry, world.npcs.minds[entry.npc as usize].mood)));
+        npcs.clone().for_each(|entry| prefetch(&world.npcs.all[entry.npc as usize]));
+        self.waiting
+            .extend(npcs.map(|&entry| (entry, world.npcs.all[entry.npc as usize].rule_mask)));
     }
 
     /// Takes as many of the waiting NPCs as one glimpse has profiles for, and lists their sources.
     /// Returns false when none was left.
-    pub(super) fn next_round(&mut self, world: &World, region: &Region, lead_seconds: f32) -> bool {
+    pub(super) fn next_round(
+        &mut self,
+        world: &World,
+        store: &FieldStore,
+        region: &Region,
+        lead_seconds: f32,
+    ) -> bool {
         let mut most_profiles = MAX_PROFILES;
         loop {
             self.list_subjects(region, most_profiles);
-            self.try_round(world, region, lead_seconds);
+            self.try_round(world, store, region, lead_seconds);
             // Fewer profiles tell fewer classes apart, and one has no more than it has rules.
             if !self.has_overflowed {
                 break;
             }
             most_profiles = self.profiles.len() / 2;
         }
-        self.waiting.retain(|&(entry, mood)| !self.profiles.contains(&(entry.kind, mood)));
+        self.waiting
+            .retain(|&(entry, rule_mask)| !self.profiles.contains(&(entry.kind, rule_mask)));
         !self.subjects.is_empty()
     }
 
-    fn try_round(&mut self, world: &World, region: &Region, lead_seconds: f32) {
-        let range = |&(kind, _): &(Kind, Mood)| {
+    fn try_round(&mut self, world: &World, store: &FieldStore, region: &Region, lead_seconds: f32) {
+        let range = |&(kind, _): &(Kind, RuleMask)| {
             let traits = world.rulebook.traits(kind);
             traits.sight + (2.0 * traits.speed * lead_seconds).min(MAX_MARGIN_METRES)
         };
@@ -120,7 +134,7 @@ impl Survey {
         self.players.clear();
         self.has_overflowed = false;
         if !self.subjects.is_empty() {
-            self.list_sources(world, region);
+            self.list_sources(world, store, region);
         }
     }
 
@@ -128,23 +142,23 @@ impl Survey {
         let origin = region.origin();
         self.profiles.clear();
         self.subjects.clear();
-        for &(Entry { spot, slot, npc, drift, kind }, mood) in &self.waiting {
-            if let Some(profile) = intern(&mut self.profiles, (kind, mood), most_profiles) {
+        for &(Entry { spot, slot, npc, drift, kind }, rule_mask) in &self.waiting {
+            if let Some(profile) = intern(&mut self.profiles, (kind, rule_mask), most_profiles) {
                 self.subjects.push(Subject { place: origin.to(spot), drift, slot, npc, profile });
             }
         }
     }
 
-    fn list_sources(&mut self, world: &World, region: &Region) {
-        self.verdicts.clear();
-        self.verdicts.resize(world.rulebook.kinds.len(), [Verdict::Unasked; 2]);
+    fn list_sources(&mut self, world: &World, store: &FieldStore, region: &Region) {
+        self.classings.clear();
+        self.classings.resize(world.rulebook.kinds.len(), [Classing::Unasked; 2]);
         let area = self.area(&self.subjects);
         world.regions.visit(region, area, |&Entry { slot, drift, kind, .. }, place| {
             let is_player = world.rulebook.traits(kind).role == Role::Player;
             if is_player && self.players.len() < MAX_PLAYERS {
                 self.players.push(slot);
             }
-            if let Some(class) = self.class_of(world, kind, slot) {
+            if let Some(class) = self.class_of(world, store, kind, slot) {
                 self.sources.push(Seen { place: Place::new(place), drift, class, slot, count: 1 });
             }
         });
@@ -156,35 +170,51 @@ impl Survey {
     }
 
     #[inline]
-    fn class_of(&mut self, world: &World, kind: Kind, slot: Slot) -> Option<u8> {
-        match self.verdicts[kind.index()][usize::from(world.packs.roster.is_follower(slot))] {
-            Verdict::Class(class) => Some(class),
-            Verdict::Ignored => None,
-            Verdict::ByTags => self.classify(world, slot),
-            Verdict::Unasked => self.first_of_its_kind(world, kind, slot),
+    fn class_of(
+        &mut self,
+        world: &World,
+        store: &FieldStore,
+        kind: Kind,
+        slot: Slot,
+    ) -> Option<u8> {
+        match self.classings[kind.index()][usize::from(store.is_follower(slot))] {
+            Classing::Class(class) => Some(class),
+            Classing::Ignored => None,
+            Classing::ByTags => self.classify(world, store, slot),
+            Classing::Unasked => self.first_of_its_kind(world, store, kind, slot),
         }
     }
 
     #[cold]
-    fn first_of_its_kind(&mut self, world: &World, kind: Kind, slot: Slot) -> Option<u8> {
-        let influences = |&(subject, _): &(Kind, Mood)| &world.rulebook.traits(subject).influences;
+    fn first_of_its_kind(
+        &mut self,
+        world: &World,
+        store: &FieldStore,
+        kind: Kind,
+        slot: Slot,
+    ) -> Option<u8> {
+        let influences =
+            |&(subject, _): &(Kind, RuleMask)| &world.rulebook.traits(subject).influences;
         let by_tags = self.profiles.iter().map(influences).any(|rules| rules.reads_tags_of(kind));
-        let class = self.classify(world, slot);
-        self.verdicts[kind.index()][usize::from(world.packs.roster.is_follower(slot))] =
-            if by_tags { Verdict::ByTags } else { class.map_or(Verdict::Ignored, Verdict::Class) };
+        let class = self.classify(world, store, slot);
+        self.classings[kind.index()][usize::from(store.is_follower(slot))] = if by_tags {
+            Classing::ByTags
+        } else {
+            class.map_or(Classing::Ignored, Classing::Class)
+        };
         class
     }
 
     /// Sources share a class when they pull alike, whatever their kinds.
-    fn classify(&mut self, world: &World, slot: Slot) -> Option<u8> {
-        let source = world.bodies.all[slot].looks();
+    fn classify(&mut self, world: &World, store: &FieldStore, slot: Slot) -> Option<u8> {
+        let source = world.bodies.all[slot].appearance();
         let mut column = Column::default();
-        for (law, &(kind, mood)) in column.iter_mut().zip(&self.profiles) {
-            if !world.packs.roster.is_hidden(slot, source.kind, kind) {
-                *law = world.rulebook.traits(kind).influences.law(mood, source);
+        for (falloff, &(kind, rule_mask)) in column.iter_mut().zip(&self.profiles) {
+            if !store.is_hidden(slot, source.kind, kind) {
+                *falloff = world.rulebook.traits(kind).influences.falloff(rule_mask, source);
             }
         }
-        if column.iter().all(|law| law.weight == 0.0) {
+        if column.iter().all(|falloff| falloff.weight == 0.0) {
             return None;
         }
         let class = intern(&mut self.classes, column, MAX_CLASSES);
@@ -193,7 +223,7 @@ impl Survey {
     }
 
     #[inline]
-    pub(super) fn law(&self, subject: &Subject, source: &Seen) -> Law {
+    pub(super) fn falloff(&self, subject: &Subject, source: &Seen) -> Falloff {
         self.classes[usize::from(source.class)][usize::from(subject.profile)]
     }
 
@@ -203,7 +233,7 @@ impl Survey {
             let distance_squared = (source.place.offset() - subject.place).length_squared();
             distance_squared <= self.range_metres * self.range_metres
                 && source.slot != subject.slot
-                && self.law(subject, source).weight != 0.0
+                && self.falloff(subject, source).weight != 0.0
         };
         self.sources.len() > MAX_SOURCES_TRIED || self.sources.iter().any(pulls)
     }

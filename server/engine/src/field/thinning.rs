@@ -6,7 +6,8 @@ use npcgrid_protocol::Vec2;
 use npcgrid_protocol::field::{Drift, MAX_CLASSES, Place};
 
 use super::survey::Seen;
-use crate::world::{Area, Slot};
+use crate::slot::Slot;
+use crate::world::Area;
 
 /// Classes with no more members than this stay exact however far off: the players in a horde.
 const RARE: u32 = 32;

@@ -18,7 +18,7 @@ pub(super) struct Learner {
     pub(super) guess: Guess,
     /// Whether it is listed among those who wait for a job, and among those who need a new guess.
     pub(super) is_queued: bool,
-    pub(super) is_stirred: bool,
+    pub(super) is_dirty: bool,
 }
 
 impl Default for Learner {
@@ -29,7 +29,7 @@ impl Default for Learner {
             weights: EVEN_WEIGHTS,
             guess: None,
             is_queued: false,
-            is_stirred: false,
+            is_dirty: false,
         }
     }
 }

@@ -3,17 +3,16 @@
 //! A job is forgotten at its first outcome, and a journal takes counts only from the one job that it
 //! is waiting for. So no duplicate, late answer or reused id can add a count.
 
-use std::collections::VecDeque;
 use std::time::Duration;
 
 use npcgrid_protocol::mining::{MiningGlimpse, take_counts};
 use npcgrid_protocol::wire::{self, Packed, WireError, require};
-use npcgrid_protocol::{JobId, JobKind, Origin, Outcome};
+use npcgrid_protocol::{JobId, JobKind, Origin};
 
 use super::players::Players;
 use super::recount::Recounter;
 use super::tree::Scratch;
-use crate::outbox::Outbox;
+use crate::jobs::{JobEnd, Outbox, Pool};
 use crate::rules::PredictionRules;
 
 /// How long batches wait for others to share a job with.
@@ -34,17 +33,15 @@ struct Wait {
     ticks: u32,
 }
 
-/// A job that is out.
-#[derive(Debug)]
-struct Errand {
+/// Whose batches a job has, and how many of each.
+#[derive(Debug, Default)]
+struct Key {
     job: JobId,
-    given_up_at: Duration,
-    /// Whose batches it has, and how many of each.
     shares: [(u64, usize); MAX_PLAYERS_PER_JOB],
     share_count: usize,
 }
 
-impl Errand {
+impl Key {
     fn shares(&self) -> &[(u64, usize)] {
         &self.shares[..self.share_count]
     }
@@ -52,8 +49,7 @@ impl Errand {
 
 #[derive(Debug, Default)]
 pub(super) struct Mining {
-    /// Oldest first.
-    errands: VecDeque<Errand>,
+    keys: Pool<Key>,
     last_posted_at: Option<Duration>,
     ticks_since_post: u32,
     failures_in_a_row: u32,
@@ -63,7 +59,7 @@ pub(super) struct Mining {
 }
 
 impl Mining {
-    /// Gives up on the jobs that are overdue, and posts those that are due.
+    /// Posts the jobs that are due.
     pub(super) fn dispatch(
         &mut self,
         rules: &PredictionRules,
@@ -71,18 +67,13 @@ impl Mining {
         now: Duration,
         outbox: &mut Outbox,
     ) {
-        while self.errands.front().is_some_and(|errand| errand.given_up_at < now)
-            && let Some(errand) = self.errands.pop_front()
-        {
-            self.fail(players, &errand);
-        }
         self.ticks_since_post = self.ticks_since_post.saturating_add(1);
         for _ in 0..MAX_JOBS_PER_TICK {
             let is_time = match self.failures_in_a_row {
                 PATIENCE.. => self.has_waited(PROBING, now),
                 _ => self.has_waited(GATHERING, now) || players.queue.len() >= MAX_PLAYERS_PER_JOB,
             };
-            if !is_time || self.errands.len() >= MAX_JOBS_OUT || !has_a_taker(players) {
+            if !is_time || self.keys.in_use() >= MAX_JOBS_OUT || !has_a_taker(players) {
                 break;
             }
             self.post(rules, players, now, outbox);
@@ -102,13 +93,11 @@ impl Mining {
         outbox: &mut Outbox,
     ) {
         let (recipe, mut job) = (rules.recipe, outbox.draft(JobKind::MINING));
-        // An outcome may come at the very deadline, and by another clock than the game's.
-        let given_up_at = now.saturating_add(2 * outbox.deadline());
-        let mut errand = Errand { job: job.id, given_up_at, shares: [(0, 0); _], share_count: 0 };
+        let mut key = Key { job: job.id, ..Key::default() };
         let mut room = recipe.most_batches();
         self.moves.clear();
         while room > 0
-            && errand.share_count < MAX_PLAYERS_PER_JOB
+            && key.share_count < MAX_PLAYERS_PER_JOB
             && let Some(id) = players.queue.pop_front()
         {
             let Some(learner) = players.learners.get_mut(&id).filter(|it| it.is_queued) else {
@@ -118,8 +107,8 @@ impl Mining {
             let batches = learner.journal.ask(recipe, job.id, room);
             let count = batches.len() / recipe.batch_bytes();
             self.moves.extend_from_slice(batches);
-            errand.shares[errand.share_count] = (id, count);
-            errand.share_count += 1;
+            key.shares[key.share_count] = (id, count);
+            key.share_count += 1;
             room -= count;
             job.players.push(id);
         }
@@ -127,34 +116,25 @@ impl Mining {
         let batches = recipe.most_batches() - room;
         job.work = (batches * recipe.most_patterns() * WORK_PER_PATTERN) as u32;
         job.audit_rate = rules.audit_rate;
-        outbox.post(job);
-        self.errands.push_back(errand);
+        let ticket = self.keys.take();
+        self.keys[ticket] = key;
+        // An outcome may come at the very deadline, and by another clock than the game's.
+        let patience = job.deadline.saturating_mul(2);
+        outbox.post_with_patience(job, ticket, patience);
         (self.last_posted_at, self.ticks_since_post) = (Some(now), 0);
     }
 
-    /// Takes in the end of a job, and tells whether it was a mining job that was out.
-    pub(super) fn handle(
-        &mut self,
-        rules: &PredictionRules,
-        players: &mut Players,
-        outcome: &Outcome,
-    ) -> bool {
-        let (Outcome::Accepted { id, .. } | Outcome::Failed { id, .. }) = outcome else {
-            return false;
-        };
-        let place = self.errands.binary_search_by_key(id, |errand| errand.job);
-        let Some(errand) = place.ok().and_then(|at| self.errands.remove(at)) else { return false };
-        let taken = match outcome {
-            Outcome::Accepted { advice, origin, .. } => self
-                .check(rules, players, &errand, advice, *origin)
-                .and_then(|()| self.count(rules, players, &errand, advice))
-                .is_ok(),
-            _ => false,
-        };
-        if !taken {
-            self.fail(players, &errand);
+    /// Takes in the end of one of its jobs.
+    pub(super) fn finish(&mut self, rules: &PredictionRules, players: &mut Players, end: JobEnd) {
+        let key = std::mem::take(&mut self.keys[end.ticket]);
+        self.keys.release(end.ticket);
+        let is_counted = end.advice.is_some_and(|(advice, origin)| {
+            self.check(rules, players, &key, advice, origin).is_ok()
+                && self.count(rules, players, &key, advice).is_ok()
+        });
+        if !is_counted {
+            self.fail(players, &key);
         }
-        true
     }
 
     /// One wrong count discredits the whole job. The server's own are not counted a second time.
@@ -162,14 +142,14 @@ impl Mining {
         &mut self,
         rules: &PredictionRules,
         players: &Players,
-        errand: &Errand,
+        key: &Key,
         mut advice: &[u8],
         origin: Origin,
     ) -> Result<(), WireError> {
         let recipe = rules.recipe;
-        for &(id, count) in errand.shares() {
+        for &(id, count) in key.shares() {
             let learner = players.learners.get(&id);
-            let waiting = learner.and_then(|it| it.journal.awaiting(errand.job));
+            let waiting = learner.and_then(|it| it.journal.awaiting(key.job));
             let mut batches = waiting.unwrap_or_default().chunks(recipe.batch_bytes());
             for _ in 0..count {
                 let counts = take_counts(&mut advice)?;
@@ -186,12 +166,12 @@ impl Mining {
         &mut self,
         rules: &PredictionRules,
         players: &mut Players,
-        errand: &Errand,
+        key: &Key,
         mut advice: &[u8],
     ) -> Result<(), WireError> {
-        for &(id, batches) in errand.shares() {
+        for &(id, batches) in key.shares() {
             let journal = players.learners.get_mut(&id).map(|learner| &mut learner.journal);
-            let mut journal = journal.and_then(|it| it.release(errand.job).then_some(it));
+            let mut journal = journal.and_then(|it| it.release(key.job).then_some(it));
             for _ in 0..batches {
                 let counts = take_counts(&mut advice)?;
                 if let Some(journal) = &mut journal {
@@ -199,17 +179,17 @@ impl Mining {
                 }
             }
             if journal.is_some() {
-                players.stir(id);
+                players.mark_dirty(id);
             }
         }
         self.failures_in_a_row = 0;
         Ok(())
     }
 
-    fn fail(&mut self, players: &mut Players, errand: &Errand) {
+    fn fail(&mut self, players: &mut Players, key: &Key) {
         self.failures_in_a_row = self.failures_in_a_row.saturating_add(1);
-        for (id, _) in errand.shares() {
-            if players.learners.get_mut(id).is_some_and(|it| it.journal.release(errand.job)) {
+        for (id, _) in key.shares() {
+            if players.learners.get_mut(id).is_some_and(|it| it.journal.release(key.job)) {
                 players.queue_if_due(*id);
             }
         }

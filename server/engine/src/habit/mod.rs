@@ -20,9 +20,6 @@ mod recount;
 mod tests;
 mod tree;
 
-use std::time::Duration;
-
-use npcgrid_protocol::Outcome;
 use npcgrid_protocol::mining::BREAK;
 
 pub use self::export::ImportError;
@@ -31,10 +28,12 @@ use self::learner::Learner;
 use self::mining::Mining;
 use self::players::Players;
 pub use self::prediction::{Habits, Pattern, Prediction};
-use crate::changes::Changes;
-use crate::outbox::Outbox;
+use crate::intent::Intents;
+use crate::jobs::{JobEnd, Outbox};
 use crate::rules::PredictionRules;
 pub use crate::rules::{Move, Response};
+use crate::system::System;
+use crate::world::{Event, World};
 
 /// Learns every player's habits. A player costs nothing until their first move.
 #[derive(Debug, Default)]
@@ -46,46 +45,56 @@ pub(crate) struct Observer {
     pub(crate) predictions: Vec<Prediction>,
 }
 
-impl Observer {
-    /// Takes in the admitted `changes`, and posts the jobs that are due.
-    pub(crate) fn begin_tick(
-        &mut self,
-        rules: &PredictionRules,
-        changes: &Changes,
-        now: Duration,
-        outbox: &mut Outbox,
-    ) {
-        if !self.players.learners.is_empty() {
-            changes.despawns.iter().for_each(|id| _ = self.players.learners.remove(id));
+impl System for Observer {
+    fn on_event(&mut self, world: &World, event: Event) {
+        match event {
+            Event::Despawning(slot) => self.forget(world.bodies.all[slot].id),
+            Event::MoveMade { player, made } => self.note(&world.rulebook.prediction, player, made),
+            _ => {}
         }
-        for &(id, made) in &changes.moves {
-            let learner = self.players.learners.entry(id).or_default();
-            if let Some(made) = made {
-                let Learner { journal, context, weights, .. } = &mut **learner;
-                self.forecaster.score(rules, &journal.tree, context, made.index(), weights);
-            }
-            learner.note(rules, made.map_or(BREAK, Move::index));
-            self.players.stir(id);
-        }
-        self.mining.dispatch(rules, &mut self.players, now, outbox);
     }
 
-    pub(crate) fn forget(&mut self, id: u64) {
+    fn post_jobs(&mut self, world: &World, _: &mut Intents, outbox: &mut Outbox) {
+        self.mining.dispatch(
+            &world.rulebook.prediction,
+            &mut self.players,
+            world.clock.now,
+            outbox,
+        );
+    }
+
+    fn finish_job(&mut self, world: &World, _: &mut Intents, end: JobEnd) {
+        self.mining.finish(&world.rulebook.prediction, &mut self.players, end);
+    }
+
+    fn decide(&mut self, world: &World, _: &mut Intents) {
+        self.predict_anew(&world.rulebook.prediction);
+    }
+}
+
+impl Observer {
+    /// Takes in a player's move, or with none the end of their bout.
+    fn note(&mut self, rules: &PredictionRules, id: u64, made: Option<Move>) {
+        let learner = self.players.learners.entry(id).or_default();
+        if let Some(made) = made {
+            let Learner { journal, context, weights, .. } = &mut **learner;
+            self.forecaster.score(rules, &journal.tree, context, made.index(), weights);
+        }
+        learner.note(rules, made.map_or(BREAK, Move::index));
+        self.players.mark_dirty(id);
+    }
+
+    fn forget(&mut self, id: u64) {
         self.players.learners.remove(&id);
     }
 
-    /// Takes in the end of a job, and tells whether it was a mining job that was out.
-    pub(crate) fn handle(&mut self, rules: &PredictionRules, outcome: &Outcome) -> bool {
-        self.mining.handle(rules, &mut self.players, outcome)
-    }
-
-    /// Predicts anew for the players whose moves or counts have changed.
-    pub(crate) fn end_tick(&mut self, rules: &PredictionRules) {
-        let Players { learners, stirred, .. } = &mut self.players;
+    /// For the players whose moves or counts have changed.
+    fn predict_anew(&mut self, rules: &PredictionRules) {
+        let Players { learners, dirty, .. } = &mut self.players;
         self.predictions.clear();
-        for id in stirred.drain(..) {
-            let Some(learner) = learners.get_mut(&id).filter(|it| it.is_stirred) else { continue };
-            learner.is_stirred = false;
+        for id in dirty.drain(..) {
+            let Some(learner) = learners.get_mut(&id).filter(|it| it.is_dirty) else { continue };
+            learner.is_dirty = false;
             learner.guess_again(rules, &mut self.forecaster);
             self.predictions.push(prediction(rules, id, learner.guess));
         }
@@ -112,9 +121,9 @@ impl Observer {
     ) -> Result<(), ImportError> {
         let mut learner = export::import(rules, bytes)?;
         learner.guess_again(rules, &mut self.forecaster);
-        learner.is_stirred = self.players.learners.get(&id).is_some_and(|old| old.is_stirred);
+        learner.is_dirty = self.players.learners.get(&id).is_some_and(|old| old.is_dirty);
         self.players.learners.insert(id, Box::new(learner));
-        self.players.stir(id);
+        self.players.mark_dirty(id);
         Ok(())
     }
 

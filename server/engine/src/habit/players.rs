@@ -14,15 +14,15 @@ pub(super) struct Players {
     /// Those with batches for a job, the longest waiting first.
     pub(super) queue: VecDeque<u64>,
     /// Those whose guess may have changed in this tick.
-    pub(super) stirred: Vec<u64>,
+    pub(super) dirty: Vec<u64>,
 }
 
 impl Players {
     /// Lists a player whose moves or counts have changed.
-    pub(super) fn stir(&mut self, id: u64) {
+    pub(super) fn mark_dirty(&mut self, id: u64) {
         let Some(learner) = self.learners.get_mut(&id) else { return };
-        if !std::mem::replace(&mut learner.is_stirred, true) {
-            self.stirred.push(id);
+        if !std::mem::replace(&mut learner.is_dirty, true) {
+            self.dirty.push(id);
         }
         self.queue_if_due(id);
     }

@@ -3,10 +3,10 @@
 //! Members tell each other of enemies in the first. The pack gives its order in the second, with a
 //! priority, before they run their own trees. Every entry is stamped, and expires.
 
-use super::Link;
 use crate::clock::{Clock, Stamp};
 use crate::order::Conduct;
 use crate::rules::tree::Priority;
+use crate::world::Link;
 
 /// News of one enemy stands against that of another for this long, so that a pack does not dither.
 const STEADY_SECONDS: f32 = 1.0;
@@ -28,7 +28,7 @@ impl Sighting {
 
 /// What a pack tells its members to do.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) struct Decree {
+pub(super) struct Command {
     pub(super) conduct: Conduct,
     pub(super) priority: Priority,
     pub(super) when: Stamp,
@@ -39,7 +39,7 @@ pub(super) struct Blackboard {
     /// The members' area.
     pub(super) sighting: Option<Sighting>,
     /// The pack's area.
-    pub(super) decree: Option<Decree>,
+    pub(super) command: Option<Command>,
 }
 
 impl Blackboard {
@@ -65,16 +65,16 @@ impl Blackboard {
     /// Wipes whatever is older than `seconds`.
     pub(super) fn expire(&mut self, clock: &Clock, seconds: f32) {
         self.sighting.take_if(|sighting| clock.seconds_since(sighting.when) > seconds);
-        self.decree.take_if(|decree| clock.seconds_since(decree.when) > seconds);
+        self.command.take_if(|command| clock.seconds_since(command.when) > seconds);
     }
 
     /// A member's own choice counts only if its priority is above this.
     pub(super) fn priority(&self) -> Priority {
-        self.decree.map_or(0, |decree| decree.priority)
+        self.command.map_or(0, |command| command.priority)
     }
 
     /// What members do who have no better idea.
     pub(super) fn conduct(&self) -> Conduct {
-        self.decree.map_or(Conduct::Resting, |decree| decree.conduct)
+        self.command.map_or(Conduct::Resting, |command| command.conduct)
     }
 }

@@ -1,86 +1,97 @@
-//! From a mob's conduct to the task that steering carries out, and to its pledge to fight.
+//! From a mob's conduct to its intent, whose target is its pledge to fight.
 
-use npcgrid_protocol::Vec2;
+use std::num::NonZeroU32;
 
-use super::roster::{Plans, Sign, Standing};
-use super::{Link, Station, Task, alarm, leg};
-use crate::field::Advice;
-use crate::order::{Conduct, Source};
-use crate::world::{Slot, World};
+use super::store::{Plans, Sign, Standing};
+use super::{Context, leg};
+use crate::intent::{Decider, Destination};
+use crate::order::Conduct;
+use crate::slot::Slot;
+use crate::world::Link;
 
 /// Sets a head or a stray to go its own way. Seeking and fleeing need an `enemy`.
-pub(super) fn direct(world: &mut World, slot: Slot, conduct: Conduct, enemy: Option<Link>) {
-    let roster = &mut world.packs.roster;
-    if roster.is_follower(slot) {
-        let leader = roster.head_of(slot);
-        roster.signs[slot].standing = Standing::Stray;
-        roster.mobs[slot].plans =
-            Plans { heading: roster.mobs[leader].plans.heading, ..Plans::default() };
-        world.share_advice(leader, slot);
+pub(super) fn direct(cx: &mut Context, slot: Slot, conduct: Conduct, enemy: Option<Link>) {
+    if cx.store.is_follower(slot) {
+        let leader = cx.store.head_of(slot);
+        cx.store.signs[slot].standing = Standing::Stray;
+        cx.store.mobs[slot].plans =
+            Plans { heading: cx.store.mobs[leader].plans.heading, ..Plans::default() };
+        cx.field.stop_following(cx.world, slot, leader);
     }
-    let (roster, pace) = (&world.packs.roster, world.pack_rules(slot).pace);
+    let pace = cx.rules(slot).pace;
     // A pack is always slower than its members can be, or none would ever catch up.
-    let is_leader = roster.duties[slot.0 as usize].is_leader;
+    let is_leader = cx.intent(slot).reason.is_leader;
     let haste = if is_leader { 0.5 * (1.0 + pace) } else { 1.0 };
-    let chase = |world: &World, quarry: Link| {
-        let goal = world.bodies.all[quarry.slot].position;
-        Task::Go { goal, quarry: Some(quarry), pace: haste }
+    let plans = &mut cx.store.mobs[slot].plans;
+    let (destination, pace) = match (conduct, enemy, plans.joining) {
+        (Conduct::Seeking, Some(target), _) | (Conduct::Wandering, _, Some((target, _))) => {
+            plans.leg = None;
+            (Destination::Place(cx.bodies.all[target.slot].position, target), haste)
+        }
+        (Conduct::Fleeing, Some(enemy), _) => (leg::next(cx, slot, Some(enemy.slot), haste), haste),
+        (Conduct::Wandering, ..) => (leg::next(cx, slot, None, pace), pace),
+        _ => {
+            plans.leg = None;
+            (Destination::Here, 1.0)
+        }
     };
-    let task = match (conduct, enemy, roster.mobs[slot].plans.courting) {
-        (Conduct::Seeking, Some(enemy), _) => chase(world, enemy),
-        (Conduct::Wandering, _, Some((friend, _))) => chase(world, friend),
-        (Conduct::Fleeing, Some(enemy), _) => leg::task(world, slot, Some(enemy.slot), haste),
-        (Conduct::Wandering, ..) => leg::task(world, slot, None, pace),
-        _ => Task::Rest,
-    };
-    if matches!(task, Task::Rest | Task::Go { quarry: Some(_), .. }) {
-        world.packs.roster.mobs[slot].plans.leg = None;
-    }
-    world.packs.roster.edit_duty(slot, |duty| duty.task = task);
-    behave(world, slot, conduct, enemy.map_or(Slot::NOBODY, |enemy| enemy.slot));
+    send(cx, slot, destination, pace);
+    behave(cx, slot, conduct, enemy.map_or(Slot::NOBODY, |enemy| enemy.slot));
 }
 
 /// Has a member keep formation, and do as its leader does.
-pub(super) fn fall_in(world: &mut World, slot: Slot) {
-    let roster = &mut world.packs.roster;
-    let Some(index) = roster.mobs[slot].pack else { return };
-    let leader = roster.packs[index as usize].leader();
-    if !roster.is_follower(slot) {
-        let (spot, since, velocity) = (world.bodies.spots[slot], world.clock.stamp, Vec2::ZERO);
-        roster.signs[slot] = Sign { standing: Standing::Follower, is_calling: false };
-        let station = Station { place: spot, aim: spot, velocity, since, leader: Slot::NOBODY };
-        roster.edit_duty(slot, |duty| duty.task = Task::Keep(station, Source::Local));
-        roster.shake(index);
-        let npc = world.bodies.marks[slot].npc as usize;
-        world.npcs.advice.set(npc, Advice::default());
-        let mind = &mut world.npcs.minds[npc];
-        (mind.needs_advice, mind.instinct, mind.is_torn) = (false, Slot::NOBODY, false);
-        super::restart(world, slot);
+pub(super) fn fall_in(cx: &mut Context, slot: Slot) {
+    let Some(index) = cx.store.mobs[slot].pack else { return };
+    let leader = cx.store.packs[index].leader();
+    if !cx.store.is_follower(slot) {
+        cx.store.signs[slot] = Sign { standing: Standing::Follower, is_calling: false };
+        // It is given its slot later in this tick, since the pack is dirty.
+        send(cx, slot, Destination::Here, 1.0);
+        cx.store.mark_dirty(index);
+        cx.field.start_following(cx.world, slot);
+        cx.intents.restart(slot);
     }
-    let conduct = world.packs.roster.duties[leader.0 as usize].conduct.unwrap_or(Conduct::Resting);
-    let enemy = if conduct == Conduct::Seeking { world.mind(leader).pledge } else { Slot::NOBODY };
-    behave(world, slot, conduct, enemy);
+    let lead = cx.intent(leader);
+    behave(cx, slot, lead.reason.conduct.unwrap_or(Conduct::Resting), lead.target);
 }
 
 /// A mob is pledged to its enemy for just as long as it seeks it.
-fn behave(world: &mut World, slot: Slot, conduct: Conduct, enemy: Slot) {
-    let enemy = if conduct == Conduct::Seeking { enemy } else { Slot::NOBODY };
-    world.packs.roster.edit_duty(slot, |duty| (duty.conduct, duty.enemy) = (Some(conduct), enemy));
-    world.mind_mut(slot).pledge = enemy;
+pub(super) fn behave(cx: &mut Context, slot: Slot, conduct: Conduct, enemy: Slot) {
+    cx.edit_intent(slot, |intent| {
+        intent.reason.conduct = Some(conduct);
+        intent.target = if conduct == Conduct::Seeking { enemy } else { Slot::NOBODY };
+        // Whatever usually draws it to a player must not turn it round now.
+        intent.ignores_field = conduct == Conduct::Fleeing;
+    });
+}
+
+/// Sends a mob somewhere at a share of its top speed.
+pub(super) fn send(cx: &mut Context, slot: Slot, destination: Destination, pace: f32) {
+    cx.store.mobs[slot].pace = pace;
+    let pace = pace * cx.store.mobs[slot].ease;
+    cx.edit_intent(slot, |it| (it.destination, it.pace, it.source) = (destination, pace, None));
+}
+
+/// Has a leader keep a share of its pace.
+pub(super) fn set_ease(cx: &mut Context, slot: Slot, ease: f32) {
+    cx.store.mobs[slot].ease = ease;
+    let pace = cx.store.mobs[slot].pace * ease;
+    cx.edit_intent(slot, |intent| intent.pace = pace);
+}
+
+/// Gives a mob a new part in a pack, or none, in which it waits for nobody yet.
+pub(super) fn set_role(cx: &mut Context, slot: Slot, pack: Option<NonZeroU32>, is_leader: bool) {
+    cx.edit_intent(slot, |it| (it.reason.pack, it.reason.is_leader) = (pack, is_leader));
+    set_ease(cx, slot, 1.0);
 }
 
 /// Frees those who are pledged to a player that has despawned, fallen or gone to another layer.
-pub(super) fn drop_void_pledges(world: &mut World) {
-    for npc in 0..world.npcs.len() {
-        let mind = &mut world.npcs.minds[npc];
-        let Some(player) = mind.pledge.some().map(|player| &world.bodies.all[player]) else {
-            continue;
-        };
-        let slot = mind.slot;
-        if !player.stands_on(world.bodies.all[slot].layer) {
-            mind.pledge = Slot::NOBODY;
-            world.packs.roster.edit_duty(slot, |duty| duty.enemy = Slot::NOBODY);
-            alarm(world, slot);
+pub(super) fn drop_lost_enemies(cx: &mut Context) {
+    for slot in (0..cx.bodies.slot_count() as u32).map(Slot) {
+        let enemy = cx.intents.target(Decider::Packs, slot).some();
+        if enemy.is_some_and(|enemy| !cx.bodies.all[enemy].stands_on(cx.bodies.all[slot].layer)) {
+            cx.edit_intent(slot, |intent| intent.target = Slot::NOBODY);
+            cx.alarm(slot);
         }
     }
 }

@@ -4,13 +4,15 @@ use std::f32::consts::PI;
 
 use npcgrid_protocol::Vec2;
 
-use super::{THOUGHT_SECONDS, Task, draw_now};
+use super::{Context, THOUGHT_SECONDS};
 use crate::clock::Stamp;
+use crate::intent::Destination;
 use crate::order::State;
 use crate::position::Position;
 use crate::rules::Mode;
-use crate::steer::Walls;
-use crate::world::{Slot, World};
+use crate::slot::Slot;
+use crate::terrain::Walls;
+use crate::world::Link;
 
 /// The longest leg takes this long at top speed, within these bounds.
 const LEG_SECONDS: f32 = 5.0;
@@ -39,12 +41,10 @@ pub(super) struct Leg {
 }
 
 impl Leg {
-    fn task(self, pace: f32) -> Task {
-        let goal = self.goal;
-        if self.is_routed {
-            Task::Go { goal, quarry: None, pace }
-        } else {
-            Task::Cross { goal, pace }
+    fn destination(self) -> Destination {
+        match self.is_routed {
+            true => Destination::Place(self.goal, Link::default()),
+            false => Destination::Line(self.goal),
         }
     }
 }
@@ -57,50 +57,48 @@ pub(super) fn turned(vector: Vec2, radians: f32) -> Vec2 {
 
 /// The leg that the mob in `slot` is on, or a new one if that is as good as over.
 /// It flees from the `enemy`, if it has one, and goes at `pace`.
-pub(super) fn task(world: &mut World, slot: Slot, enemy: Option<Slot>, pace: f32) -> Task {
-    let (body, roster) = (&world.bodies.all[slot], &world.packs.roster);
-    let speed = (world.rulebook.traits(body.kind).speed * pace).max(0.01);
-    let plans = roster.mobs[slot].plans;
-    let away =
-        enemy.and_then(|enemy| world.bodies.all[enemy].position.to(body.position).direction());
+pub(super) fn next(cx: &mut Context, slot: Slot, enemy: Option<Slot>, pace: f32) -> Destination {
+    let body = &cx.bodies.all[slot];
+    let speed = (cx.world.rulebook.traits(body.kind).speed * pace).max(0.01);
+    let plans = cx.store.mobs[slot].plans;
+    let away = enemy.and_then(|enemy| cx.bodies.all[enemy].position.to(body.position).direction());
     if let Some(leg) = plans.leg {
         let left = body.position.to(leg.goal);
         // The next leg is drawn before the NPC has to brake for the end of this one.
-        let notice = speed * (1.5 * THOUGHT_SECONDS + world.clock.dt);
+        let notice = speed * (1.5 * THOUGHT_SECONDS + cx.clock.dt);
         // The field or the crowd may have pushed it behind a wall.
-        let is_open =
-            || walls(world, slot).is_none_or(|walls| walls.is_clear(left.at_most(notice)));
+        let is_open = || walls(cx, slot).is_none_or(|walls| walls.is_clear(left.at_most(notice)));
         let goes_on = left.length() > notice
             && leg.is_flight == enemy.is_some()
             && away.is_none_or(|away| away.dot(left) > -0.3 * left.length())
-            && world.order(slot).state == State::Moving
-            && world.clock.seconds_since(leg.begun) < leg.allowed_seconds
+            && cx.world.order(slot).state == State::Moving
+            && cx.clock.seconds_since(leg.begun) < leg.allowed_seconds
             && (leg.is_routed || is_open());
         if goes_on {
-            return leg.task(pace);
+            return leg.destination();
         }
     }
 
-    let moving = plans.leg.and(world.bodies.marks[slot].drift.velocity().direction());
+    let moving = plans.leg.and(cx.bodies.marks[slot].drift.velocity().direction());
     let ahead = away.or(moving).unwrap_or(plans.heading);
-    let (step, is_routed) = choose(world, slot, ahead, enemy.is_some());
+    let (step, is_routed) = choose(cx, slot, ahead, enemy.is_some());
     let leg = Leg {
         goal: body.position.moved(step),
-        begun: world.clock.stamp,
+        begun: cx.clock.stamp,
         allowed_seconds: PATIENCE[usize::from(is_routed)] * step.length() / speed,
         is_flight: enemy.is_some(),
         is_routed,
     };
-    let plans = &mut world.packs.roster.mobs[slot].plans;
+    let plans = &mut cx.store.mobs[slot].plans;
     (plans.leg, plans.heading) = (Some(leg), step.direction().unwrap_or(ahead));
-    super::restart(world, slot);
-    leg.task(pace)
+    cx.intents.restart(slot);
+    leg.destination()
 }
 
-fn walls(world: &World, slot: Slot) -> Option<Walls<'_>> {
-    let body = &world.bodies.all[slot];
-    let radius = world.rulebook.traits(body.kind).radius;
-    Walls::round(world.terrain.layer(body.layer)?, body.position, radius)
+fn walls<'a>(cx: &Context<'a>, slot: Slot) -> Option<Walls<'a>> {
+    let body = &cx.bodies.all[slot];
+    let radius = cx.world.rulebook.traits(body.kind).radius;
+    Walls::round(cx.world.terrain.layer(body.layer)?, body.position, radius)
 }
 
 /// `way`, or in a corridor the nearer of its two directions, which a draw would seldom hit.
@@ -119,19 +117,19 @@ fn along_corridor(walls: &Walls, way: Vec2) -> Vec2 {
 
 /// Draws legs that turn ever further from `ahead` until one will do, and tells whether that one
 /// needs a route.
-fn choose(world: &World, slot: Slot, ahead: Vec2, is_flight: bool) -> (Vec2, bool) {
-    let body = &world.bodies.all[slot];
-    let traits = world.rulebook.traits(body.kind);
-    let floor = world.terrain.layer(body.layer);
-    let walls = walls(world, slot);
-    let range = Range::of(world, slot);
+fn choose(cx: &Context, slot: Slot, ahead: Vec2, is_flight: bool) -> (Vec2, bool) {
+    let body = &cx.bodies.all[slot];
+    let traits = cx.world.rulebook.traits(body.kind);
+    let floor = cx.world.terrain.layer(body.layer);
+    let walls = walls(cx, slot);
+    let range = Range::of(cx, slot);
     let longest = (traits.speed * LEG_SECONDS).clamp(LEG_METRES[0], LEG_METRES[1]);
     let longest = range.as_ref().map_or(longest, |range| longest.min(range.metres));
-    let draw = |which| draw_now(world, slot, FIRST_DRAW + which);
+    let draw = |which| cx.draw(slot, FIRST_DRAW + which);
     // A route could lead past the enemy, or out of the leash.
     let may_route = !is_flight
         && range.is_none()
-        && world.rulebook.navigation.mode != Mode::Classic
+        && cx.world.rulebook.navigation.mode != Mode::Classic
         && draw(2 * TRIES) < ROUTED_SHARE;
 
     let mut best = Vec2::ZERO;
@@ -167,12 +165,11 @@ struct Range {
 }
 
 impl Range {
-    fn of(world: &World, slot: Slot) -> Option<Self> {
-        let leash = world.rulebook.traits(world.bodies.all[slot].kind).leash?;
-        let home = |slot: Slot| world.memory(slot).home;
-        let (centre, party) = (home(slot), world.packs.roster.party_of(slot));
-        let reach =
-            if party.len() > 1 { world.pack_rules(slot).formation.reach_metres } else { 0.0 };
+    fn of(cx: &Context, slot: Slot) -> Option<Self> {
+        let leash = cx.world.traits(slot).leash?;
+        let home = |slot: Slot| cx.world.npc(slot).home;
+        let (centre, party) = (home(slot), cx.store.party_of(slot));
+        let reach = if party.len() > 1 { cx.rules(slot).formation.reach_metres } else { 0.0 };
         let spread = party.iter().map(|&other| centre.to(home(other)).length()).fold(0.0, f32::max);
         Some(Self { centre, metres: (LEASH_SHARE * leash - spread - reach).max(0.25 * leash) })
     }

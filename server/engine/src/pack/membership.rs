@@ -4,239 +4,230 @@ use std::f32::consts::TAU;
 
 use npcgrid_protocol::Vec2;
 
-use super::blackboard::Decree;
-use super::direct::{direct, fall_in};
-use super::roster::{Mob, Plans, Sign, Standing};
+use super::blackboard::Command;
+use super::direct::{behave, direct, fall_in, send, set_role};
+use super::store::{Mob, Plans, Sign, Standing};
 use super::surroundings::sees;
-use super::{Duty, Link, alarm, draw_now, leg, marshal};
+use super::{Context, leg, slots};
+use crate::intent::Decider;
 use crate::order::Conduct;
-use crate::steer::Leash;
-use crate::world::{Aim, Mind, Slot, World};
+use crate::slot::Slot;
+use crate::world::{Leash, Link, Npc, NpcGoal};
 
 /// Members that a jump leaves no further apart than this, or than their formation is wide, stay
 /// together.
 const TOGETHER_METRES: f32 = 16.0;
 
 /// Whether something that comes before its pack has the NPC.
-pub(super) fn is_called_away(mind: &Mind) -> bool {
-    mind.aim != Aim::None || mind.leash == Leash::Returning
+pub(super) fn is_called_away(npc: &Npc) -> bool {
+    npc.goal != NpcGoal::None || npc.leash == Leash::Returning
 }
 
 /// Makes an NPC a lone mob, unless it is called away.
-pub(super) fn enrol(world: &mut World, slot: Slot) {
-    if is_called_away(world.mind(slot)) {
+pub(super) fn enrol(cx: &mut Context, slot: Slot) {
+    if is_called_away(cx.world.npc(slot)) {
         return;
     }
-    let heading = leg::turned(Vec2::new(1.0, 0.0), TAU * draw_now(world, slot, u32::MAX));
-    let plans = Plans { thought: world.clock.stamp, heading, ..Plans::default() };
-    let roster = &mut world.packs.roster;
-    roster.mobs[slot] = Mob { plans, ..Mob::default() };
-    roster.signs[slot].standing = Standing::Head(1);
-    roster.edit_duty(slot, |duty| duty.conduct = Some(Conduct::Resting));
+    let heading = leg::turned(Vec2::new(1.0, 0.0), TAU * cx.draw(slot, u32::MAX));
+    let plans = Plans { thought: cx.clock.stamp, heading, ..Plans::default() };
+    cx.store.mobs[slot] = Mob { plans, pace: 1.0, ease: 1.0, ..Mob::default() };
+    cx.store.signs[slot].standing = Standing::Head(1);
+    behave(cx, slot, Conduct::Resting, Slot::NOBODY);
 }
 
 /// Takes an entity out of its pack and out of roaming, if it is a mob.
-pub(super) fn excuse(world: &mut World, slot: Slot) {
-    if world.packs.roster.standing(slot) == Standing::Apart {
+pub(super) fn excuse(cx: &mut Context, slot: Slot) {
+    if !cx.is_mob(slot) {
         return;
     }
-    discharge(world, slot);
-    let roster = &mut world.packs.roster;
-    roster.signs[slot] = Sign::default();
-    roster.edit_duty(slot, |duty| *duty = Duty::NONE);
-    world.mind_mut(slot).pledge = Slot::NOBODY;
-    super::restart(world, slot);
+    discharge(cx, slot);
+    cx.store.signs[slot] = Sign::default();
+    cx.intents.set(Decider::Packs, slot, None);
+    cx.intents.restart(slot);
 }
 
 /// Has a mob go its own way.
-pub(super) fn leave(world: &mut World, slot: Slot) {
-    let Some(pack) = world.packs.roster.pack_of(slot) else { return };
-    let (heading, out) =
-        (pack.heading(), world.bodies.spots[pack.leader()].to(world.bodies.spots[slot]));
-    discharge(world, slot);
+pub(super) fn leave(cx: &mut Context, slot: Slot) {
+    let Some(pack) = cx.store.pack_of(slot) else { return };
+    let (heading, out) = (pack.heading(), cx.world.offset(pack.leader(), slot));
+    discharge(cx, slot);
     let heading = heading.perpendicular() * if heading.cross(out) < 0.0 { -1.0 } else { 1.0 };
-    world.packs.roster.mobs[slot].plans =
-        Plans { thought: world.clock.stamp, heading, ..Plans::default() };
-    direct(world, slot, Conduct::Wandering, None);
+    cx.store.mobs[slot].plans = Plans { thought: cx.clock.stamp, heading, ..Plans::default() };
+    direct(cx, slot, Conduct::Wandering, None);
 }
 
 /// Drops a follower who cannot keep up. It looks for its own way back.
-pub(super) fn leave_behind(world: &mut World, slot: Slot) {
-    let leader = Link::to(&world.bodies, world.packs.roster.head_of(slot));
-    leave(world, slot);
-    world.packs.roster.mobs[slot].plans.courting = Some((leader, world.clock.stamp));
+pub(super) fn leave_behind(cx: &mut Context, slot: Slot) {
+    let leader = Link::to(cx.bodies, cx.store.head_of(slot));
+    leave(cx, slot);
+    cx.store.mobs[slot].plans.joining = Some((leader, cx.clock.stamp));
 }
 
-/// Makes a member a lone mob, whose caller must then give it a task. A pack of one is no pack.
-fn discharge(world: &mut World, slot: Slot) {
-    let Some(index) = world.packs.roster.mobs[slot].pack else { return };
-    let leader = world.packs.roster.packs[index as usize].leader();
+/// Makes a member a lone mob, whose caller must then direct it. A pack of one is no pack.
+fn discharge(cx: &mut Context, slot: Slot) {
+    let Some(index) = cx.store.mobs[slot].pack else { return };
+    let leader = cx.store.packs[index].leader();
     if slot == leader {
-        promote(world, index, elect(world, index, slot));
-    } else if world.packs.roster.is_follower(slot) {
-        world.share_advice(leader, slot);
+        promote(cx, index, elect(cx, index, slot));
+    } else if cx.store.is_follower(slot) {
+        cx.field.stop_following(cx.world, slot, leader);
     }
-    let roster = &mut world.packs.roster;
-    let pack = &mut roster.packs[index as usize];
+    let pack = &mut cx.store.packs[index];
     pack.remove(slot);
     let (leader, size) = (pack.leader(), pack.members().len());
-    roster.signs[leader].standing = Standing::Head(size as u8);
-    roster.shake(index);
+    cx.store.signs[leader].standing = Standing::Head(size as u8);
+    cx.store.mark_dirty(index);
     for alone in [slot].into_iter().chain((size == 1).then_some(leader)) {
-        (roster.mobs[alone].pack, roster.signs[alone].standing) = (None, Standing::Head(1));
-        roster.edit_duty(alone, |duty| (duty.pack, duty.is_leader, duty.ease) = (None, false, 1.0));
+        (cx.store.mobs[alone].pack, cx.store.signs[alone].standing) = (None, Standing::Head(1));
+        set_role(cx, alone, None, false);
     }
     if size == 1 {
-        let news = roster.packs[index as usize].board.sighting;
-        roster.mobs[leader].sighting = roster.mobs[leader].sighting.or(news);
-        roster.disband(index);
+        let news = cx.store.packs[index].board.sighting;
+        cx.store.mobs[leader].sighting = cx.store.mobs[leader].sighting.or(news);
+        cx.store.disband(index);
     }
-    alarm(world, leader);
+    cx.alarm(leader);
 }
 
 /// The successor to `leader`: the healthiest of those who keep formation, or else of all, and on a
 /// tie the one nearest the front.
-pub(super) fn elect(world: &World, index: u32, leader: Slot) -> Slot {
-    let roster = &world.packs.roster;
+pub(super) fn elect(cx: &Context, index: usize, leader: Slot) -> Slot {
     let merit = |&slot: &Slot| {
-        let health = world.armoury.health(slot);
-        std::cmp::Reverse((roster.is_follower(slot), health.abs().to_bits()))
+        let health = cx.world.loadouts.health(slot);
+        std::cmp::Reverse((cx.store.is_follower(slot), health.abs().to_bits()))
     };
-    let others = roster.packs[index as usize].slots().filter(|&slot| slot != leader);
+    let others = cx.store.packs[index].slots().filter(|&slot| slot != leader);
     others.min_by_key(merit).unwrap_or(leader)
 }
 
 /// Puts `successor` at the head, with the plans and the advice of the old leader, who becomes a
 /// stray. So the pack goes on without a pause.
-pub(super) fn promote(world: &mut World, index: u32, successor: Slot) {
-    let roster = &mut world.packs.roster;
-    let pack = &mut roster.packs[index as usize];
-    let (leader, size, spot) = (pack.leader(), pack.members().len(), world.bodies.spots[successor]);
+pub(super) fn promote(cx: &mut Context, index: usize, successor: Slot) {
+    let pack = &mut cx.store.packs[index];
+    let (leader, size, spot) = (pack.leader(), pack.members().len(), cx.bodies.spots[successor]);
     let Some(place) = pack.slots().position(|slot| slot == successor).filter(|&place| place > 0)
     else {
         return;
     };
     pack.members_mut().swap(0, place);
     pack.trail.rewind(spot);
-    pack.marshalled = (world.clock.stamp, spot);
+    pack.assigned = (cx.clock.stamp, spot);
 
-    let was_follower = roster.is_follower(successor);
-    roster.mobs[successor].plans = roster.mobs[leader].plans;
-    roster.signs[successor] = Sign { standing: Standing::Head(size as u8), ..roster.signs[leader] };
-    roster.signs[leader] = Sign { standing: Standing::Stray, is_calling: false };
-    roster.edit_duty(leader, |duty| (duty.is_leader, duty.ease) = (false, 1.0));
-    roster.edit_duty(successor, |duty| duty.is_leader = true);
+    let was_follower = cx.store.is_follower(successor);
+    cx.store.mobs[successor].plans = cx.store.mobs[leader].plans;
+    cx.store.signs[successor] =
+        Sign { standing: Standing::Head(size as u8), ..cx.store.signs[leader] };
+    cx.store.signs[leader] = Sign { standing: Standing::Stray, is_calling: false };
+    let (id, old) = (Some(cx.store.packs[index].id), cx.intent(leader).destination);
+    set_role(cx, leader, id, false);
+    set_role(cx, successor, id, true);
     if was_follower {
-        let task = roster.duties[leader.0 as usize].task;
-        roster.edit_duty(successor, |duty| duty.task = task);
-        world.share_advice(leader, successor);
+        send(cx, successor, old, cx.store.mobs[leader].pace);
+        cx.field.stop_following(cx.world, successor, leader);
     }
-    world.packs.roster.shake(index);
+    cx.store.mark_dirty(index);
 }
 
 /// Hands the lead to the follower in sight who is furthest along `way`, if any is ahead, and faces
 /// the pack that way.
-pub(super) fn turn_about(world: &mut World, index: u32, way: Vec2) {
-    let (roster, spots) = (&world.packs.roster, &world.bodies.spots);
-    let pack = &roster.packs[index as usize];
+pub(super) fn turn_about(cx: &mut Context, index: usize, way: Vec2) {
+    let spots = &cx.bodies.spots;
+    let pack = &cx.store.packs[index];
     let leader = pack.leader();
     let along = |slot: &Slot| spots[leader].to(spots[*slot]).dot(way);
-    let followers = pack.slots().filter(|slot| {
-        roster.is_follower(*slot) && along(slot) > 0.0 && sees(world, leader, *slot)
-    });
+    let followers = pack
+        .slots()
+        .filter(|slot| cx.store.is_follower(*slot) && along(slot) > 0.0 && sees(cx, leader, *slot));
     if let Some(last) = followers.max_by(|a, b| along(a).total_cmp(&along(b))) {
-        world.packs.roster.packs[index as usize].turned = world.clock.stamp;
-        promote(world, index, last);
-        fall_in(world, leader);
-        marshal::face(world, index, way);
+        cx.store.packs[index].turned = cx.clock.stamp;
+        promote(cx, index, last);
+        fall_in(cx, leader);
+        slots::face(cx, index, way);
     }
 }
 
 /// Makes one pack of two parties, given by their heads. The larger keeps its leader and its id,
 /// and so does `host` on a tie.
-pub(super) fn unite(world: &mut World, host: Slot, guest: Slot) {
-    let (now, roster) = (world.clock.stamp, &mut world.packs.roster);
-    let (mut hosts, mut guests) = (roster.party_of(host), roster.party_of(guest));
+pub(super) fn unite(cx: &mut Context, host: Slot, guest: Slot) {
+    let now = cx.clock.stamp;
+    let (mut hosts, mut guests) = (cx.store.party_of(host), cx.store.party_of(guest));
     if guests.len() > hosts.len() {
         std::mem::swap(&mut hosts, &mut guests);
     }
-    if let Some(old) = roster.mobs[guests[0]].pack {
-        roster.disband(old);
+    if let Some(old) = cx.store.mobs[guests[0]].pack {
+        cx.store.disband(old);
     }
-    let (leader, known) = (hosts[0], roster.mobs[hosts[0]].pack);
-    let index = known.unwrap_or_else(|| roster.found((now, world.bodies.spots[leader])));
-    let id = roster.packs[index as usize].id;
+    let (leader, known) = (hosts[0], cx.store.mobs[hosts[0]].pack);
+    let index = known.unwrap_or_else(|| cx.store.create((now, cx.bodies.spots[leader])));
+    let id = cx.store.packs[index].id;
     for slot in known.is_none().then_some(leader).into_iter().chain(guests.iter().copied()) {
-        roster.packs[index as usize].push(slot);
-        let mob = &mut roster.mobs[slot];
+        cx.store.packs[index].push(slot);
+        let mob = &mut cx.store.mobs[slot];
         if mob.pack.replace(index).is_none() {
             mob.joined = now;
         }
-        mob.plans.courting = None;
-        roster.edit_duty(slot, |duty| {
-            (duty.pack, duty.is_leader, duty.ease) = (Some(id), slot == leader, 1.0);
-        });
+        mob.plans.joining = None;
+        set_role(cx, slot, Some(id), slot == leader);
     }
-    roster.signs[leader].standing = Standing::Head((hosts.len() + guests.len()) as u8);
+    cx.store.signs[leader].standing = Standing::Head((hosts.len() + guests.len()) as u8);
     if known.is_none() {
         let (conduct, heading) =
-            (roster.duties[leader.0 as usize].conduct, roster.mobs[leader].plans.heading);
-        roster.packs[index as usize].board.decree =
-            conduct.map(|conduct| Decree { conduct, priority: 0, when: now });
-        let moving = world.bodies.marks[leader].drift_at(now).velocity().direction();
-        marshal::face(world, index, moving.unwrap_or(heading));
+            (cx.intent(leader).reason.conduct, cx.store.mobs[leader].plans.heading);
+        cx.store.packs[index].board.command =
+            conduct.map(|conduct| Command { conduct, priority: 0, when: now });
+        let moving = cx.bodies.marks[leader].drift_at(now).velocity().direction();
+        slots::face(cx, index, moving.unwrap_or(heading));
     }
     for &slot in guests.iter() {
-        fall_in(world, slot);
+        fall_in(cx, slot);
     }
 }
 
 /// After the mob in `slot` has jumped, its pack is the largest part that is still together.
-pub(super) fn regroup(world: &mut World, slot: Slot) {
-    if world.packs.roster.standing(slot) == Standing::Apart {
+pub(super) fn regroup(cx: &mut Context, slot: Slot) {
+    if !cx.is_mob(slot) {
         return;
     }
-    let (party, tick) = (world.packs.roster.party_of(slot), world.clock.tick);
-    let range = (2.0 * world.pack_rules(slot).formation.reach_metres).max(TOGETHER_METRES);
-    let has_jumped = |world: &World, slot: Slot| world.bodies.all[slot].since_tick == tick;
-    let are_together = |world: &World, a: Slot, b: Slot| {
-        let (one, other) = (&world.bodies.all[a], &world.bodies.all[b]);
+    let (party, tick) = (cx.store.party_of(slot), cx.clock.tick);
+    let range = (2.0 * cx.rules(slot).formation.reach_metres).max(TOGETHER_METRES);
+    let has_jumped = |cx: &Context, slot: Slot| cx.bodies.all[slot].since_tick == tick;
+    let are_together = |cx: &Context, a: Slot, b: Slot| {
+        let (one, other) = (&cx.bodies.all[a], &cx.bodies.all[b]);
         let is_near = one.layer == other.layer && one.position.to(other.position).length() <= range;
-        is_near || !(has_jumped(world, a) || has_jumped(world, b))
+        is_near || !(has_jumped(cx, a) || has_jumped(cx, b))
     };
     let core = party.iter().copied().min_by_key(|&a| {
-        (party.iter().filter(|&&b| !are_together(world, a, b)).count(), has_jumped(world, a))
+        (party.iter().filter(|&&b| !are_together(cx, a, b)).count(), has_jumped(cx, a))
     });
     let core = core.unwrap_or(slot);
     for &member in party.iter().rev() {
-        if !are_together(world, core, member) {
-            leave(world, member);
+        if !are_together(cx, core, member) {
+            leave(cx, member);
         }
     }
 
-    let roster = &mut world.packs.roster;
-    let mob = &mut roster.mobs[slot];
-    (mob.sighting, mob.plans.leg, mob.plans.courting) = (None, None, None);
-    if let Some(index) = roster.mobs[slot].pack.filter(|_| roster.head_of(slot) == slot) {
-        let heading = roster.packs[index as usize].heading();
-        roster.packs[index as usize].board.sighting = None;
-        marshal::face(world, index, heading);
+    let mob = &mut cx.store.mobs[slot];
+    (mob.sighting, mob.plans.leg, mob.plans.joining) = (None, None, None);
+    if let Some(index) = cx.store.mobs[slot].pack.filter(|_| cx.store.head_of(slot) == slot) {
+        let heading = cx.store.packs[index].heading();
+        cx.store.packs[index].board.sighting = None;
+        slots::face(cx, index, heading);
     }
-    if !world.packs.roster.is_follower(slot) {
-        direct(world, slot, Conduct::Wandering, None);
+    if !cx.store.is_follower(slot) {
+        direct(cx, slot, Conduct::Wandering, None);
     }
-    alarm(world, slot);
+    cx.alarm(slot);
 }
 
 /// Takes a mob out of a pack that new settings do not allow.
-pub(super) fn conform(world: &mut World, slot: Slot) {
-    let Some(rules) = &world.rulebook.traits(world.bodies.all[slot].kind).pack else {
-        return excuse(world, slot);
+pub(super) fn conform(cx: &mut Context, slot: Slot) {
+    let Some(rules) = &cx.world.traits(slot).pack else {
+        return excuse(cx, slot);
     };
     let max_size = rules.max_size;
-    if world.packs.roster.standing(slot) != Standing::Apart {
-        for &last in world.packs.roster.party_of(slot).iter().skip(max_size).rev() {
-            leave(world, last);
+    if cx.is_mob(slot) {
+        for &last in cx.store.party_of(slot).iter().skip(max_size).rev() {
+            leave(cx, last);
         }
     }
 }

@@ -2,30 +2,34 @@
 //!
 //! A **mob** is an NPC of a kind that has pack settings. A **party** is a pack or a lone mob, and
 //! its **head** is the leader or that mob. Parties think on a beat of game time, region by region,
-//! and leave each mob a [`Duty`] for steering to carry out on the ticks between.
+//! and leave each mob an intent for steering to carry out on the ticks between.
 
 mod blackboard;
 mod decide;
 mod direct;
-mod duty;
 mod leg;
-mod marshal;
 mod membership;
-mod roster;
+mod slots;
+mod store;
 mod strength;
 mod surroundings;
 mod thought;
 mod trail;
 
-pub(crate) use self::duty::{Duty, Link, Station, Task};
-use self::roster::Standing;
-pub(crate) use self::roster::{Pack, Roster};
+use self::blackboard::Sighting;
+pub(crate) use self::store::Pack;
+use self::store::{PackStore, Standing};
 use self::surroundings::Surroundings;
-use crate::cache::{FITS_IN_CACHE, prefetch};
+use crate::binding::Bindings;
 use crate::chance::draw;
-use crate::position::Position;
-use crate::rules::{MAX_PACK_SIZE, Role};
-use crate::world::{Chore, Region, Rota, Slot, World};
+use crate::clock::Clock;
+use crate::field::FieldStore;
+use crate::intent::{Decider, Intent, Intents};
+use crate::prefetch::{FITS_IN_CACHE, prefetch};
+use crate::rules::{MAX_PACK_SIZE, PackRules, Role};
+use crate::schedule::RegionSlicer;
+use crate::slot::Slot;
+use crate::world::{Bodies, Event, Link, NpcGoal, Region, RegionId, World};
 
 /// How often a party thinks. It is a whole number of ticks at the usual rates.
 const THOUGHT_SECONDS: f32 = 0.4;
@@ -33,162 +37,178 @@ const THOUGHT_SECONDS: f32 = 0.4;
 const ALARM_SECONDS: f32 = 0.1;
 
 /// Everything that the engine keeps for packs. It stays empty in a game that has none.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Packs {
-    pub(crate) roster: Roster,
-    /// Taken out while it is in use, so that the world can be lent whole.
-    scratch: Option<(Rota, Surroundings)>,
-    /// The next pack to be marshalled, and the fraction of one that the last tick left over.
-    turn: (usize, f32),
+    store: PackStore,
+    slicer: RegionSlicer,
+    due: Vec<RegionId>,
+    around: Surroundings,
+    slot_turn: slots::Turn,
     /// The mobs that the game has just moved far.
     jumped: Vec<Slot>,
     has_lost_player: bool,
 }
 
-impl Default for Packs {
-    fn default() -> Self {
-        Self {
-            roster: Roster::default(),
-            scratch: Some((Rota::new(Chore::Packs), Surroundings::default())),
-            turn: (0, 0.0),
-            jumped: Vec::new(),
-            has_lost_player: false,
-        }
-    }
+/// What packs read and write. Of other deciders they need little: a follower takes no field
+/// advice, and a member that has a target leaves the formation.
+struct Context<'a> {
+    world: &'a World,
+    // The parts of it that are read all the time.
+    bodies: &'a Bodies,
+    clock: &'a Clock,
+    bindings: &'a Bindings,
+    field: &'a mut FieldStore,
+    intents: &'a mut Intents,
+    store: &'a mut PackStore,
+    slicer: &'a mut RegionSlicer,
 }
 
-/// Lets the parties whose turn it is think, and gives followers their places.
-pub(crate) fn think(world: &mut World) {
-    if !world.rulebook.has_packs {
-        return;
-    }
-    world.packs.roster.cover(world.bodies.slot_count());
-    if std::mem::take(&mut world.packs.has_lost_player) {
-        direct::drop_void_pledges(world);
-    }
-    while let Some(slot) = world.packs.jumped.pop() {
-        membership::regroup(world, slot);
-    }
-
-    let Some((mut rota, mut around)) = world.packs.scratch.take() else { return };
-    for &id in rota.take_turn(&mut world.regions, &world.clock, THOUGHT_SECONDS, ALARM_SECONDS) {
-        let region = world.regions[id].clone();
-        if !around.survey(world, &region) {
-            continue;
+impl Packs {
+    pub(crate) fn on_event(
+        &mut self,
+        world: &World,
+        bindings: &Bindings,
+        field: &mut FieldStore,
+        intents: &mut Intents,
+        event: Event,
+    ) {
+        let Self { store, slicer, jumped, has_lost_player, .. } = self;
+        let World { bodies, clock, .. } = world;
+        let cx = &mut Context { world, bodies, clock, bindings, field, intents, store, slicer };
+        let is_player = |slot: Slot| world.traits(slot).role == Role::Player;
+        if let Event::Despawning(slot) | Event::Jumped(slot) | Event::FallenChanged(slot) = event {
+            *has_lost_player |= is_player(slot);
         }
-        fetch(world, &region);
-        for index in 0..world.regions.entries(&region).len() {
-            let entry = world.regions.entries(&region)[index];
-            if world.rulebook.traits(entry.kind).pack.is_none() {
-                continue;
+        if let Event::Spawned(slot) | Event::Jumped(slot) | Event::TagsChanged(slot) = event {
+            cx.slicer.mark_dirty(world.bodies.marks[slot].region);
+        }
+        match event {
+            Event::Despawning(slot) => membership::excuse(cx, slot),
+            // The game's goal comes before the pack.
+            Event::GoalChanged { npc, .. } if world.npc(npc).goal != NpcGoal::None => {
+                membership::excuse(cx, npc);
             }
-            if world.packs.roster.standing(entry.slot) == Standing::Apart {
-                membership::enrol(world, entry.slot);
+            Event::Jumped(slot) if cx.is_mob(slot) => jumped.push(slot),
+            // A mob that is hit by a player knows of that player, in sight or not.
+            Event::Attacked { victim, attacker } if is_player(attacker) && cx.is_mob(victim) => {
+                let (mob, now) = (&mut cx.store.mobs[victim], world.clock.stamp);
+                mob.sighting = Some(Sighting::new(Link::to(&world.bodies, attacker), now));
+                mob.struck = Some(now);
+                cx.alarm(victim);
             }
-            if let Standing::Head(_) = world.packs.roster.standing(entry.slot) {
-                decide::decide(world, &around, entry.slot);
+            Event::Reloaded { .. } => {
+                cx.slicer.mark_all();
+                world.npcs.all.iter().for_each(|npc| membership::conform(cx, npc.slot));
+                if !world.rulebook.has_packs {
+                    cx.store.clear();
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Lets the parties whose turn it is think, and gives followers their places.
+    pub(crate) fn update(
+        &mut self,
+        world: &World,
+        bindings: &Bindings,
+        field: &mut FieldStore,
+        intents: &mut Intents,
+    ) {
+        if !world.rulebook.has_packs {
+            return;
+        }
+        let Self { store, slicer, due, around, slot_turn, jumped, has_lost_player } = self;
+        store.cover(world.bodies.slot_count());
+        let World { bodies, clock, .. } = world;
+        let cx = &mut Context { world, bodies, clock, bindings, field, intents, store, slicer };
+        if std::mem::take(has_lost_player) {
+            direct::drop_lost_enemies(cx);
+        }
+        while let Some(slot) = jumped.pop() {
+            membership::regroup(cx, slot);
+        }
+        cx.slicer.take_due(world, [THOUGHT_SECONDS, ALARM_SECONDS], due);
+        for region in due.iter().map(|&id| &world.regions[id]) {
+            if around.survey(cx, region) {
+                cx.think_in(region, around);
+            }
+        }
+        slots::assign_those_due(cx, slot_turn);
+    }
+
+    pub(crate) fn pack_of(&self, slot: Slot) -> Option<&Pack> {
+        self.store.pack_of(slot)
+    }
+}
+
+impl<'a> Context<'a> {
+    fn think_in(&mut self, region: &Region, around: &Surroundings) {
+        let world = self.world;
+        self.prefetch(region);
+        let entries = world.regions.entries(region).iter();
+        for entry in entries.filter(|entry| world.rulebook.traits(entry.kind).pack.is_some()) {
+            if !self.is_mob(entry.slot) {
+                membership::enrol(self, entry.slot);
+            }
+            if let Standing::Head(_) = self.store.standing(entry.slot) {
+                decide::decide(self, around, entry.slot);
             }
         }
     }
-    world.packs.scratch = Some((rota, around));
-    marshal::take_turn(world);
-    while let Some(slot) = world.packs.roster.redirected.pop() {
-        if let Some(npc) = world.npc_in(slot) {
-            world.npcs.rouse(npc);
+
+    /// Starts to load what the parties of `region` will read.
+    fn prefetch(&self, region: &Region) {
+        let World { bodies, npcs, regions, .. } = self.world;
+        if bodies.slot_count() < FITS_IN_CACHE {
+            return;
+        }
+        let (store, entries) = (&self.store, regions.entries(region));
+        for entry in entries {
+            prefetch(&store.mobs[entry.slot]);
+            prefetch(&bodies.all[entry.slot]);
+            prefetch(&bodies.marks[entry.slot]);
+            self.intents.prefetch(entry.slot);
+        }
+        for head in entries.iter().filter(|it| matches!(store.standing(it.slot), Standing::Head(_)))
+        {
+            prefetch(&npcs.all[head.npc as usize]);
+            prefetch(self.world.orders.get(head.npc as usize));
+            store.pack_of(head.slot).inspect(|pack| pack.prefetch());
         }
     }
-}
 
-/// Has what the parties of `region` will read on its way at once.
-fn fetch(World { bodies, npcs, regions, packs, .. }: &World, region: &Region) {
-    if bodies.slot_count() < FITS_IN_CACHE {
-        return;
+    #[inline]
+    fn intent(&self, mob: Slot) -> &Intent {
+        self.intents.get(Decider::Packs, mob).unwrap_or(&Intent::STAY)
     }
-    let (roster, entries) = (&packs.roster, regions.entries(region));
-    for entry in entries {
-        prefetch(&roster.mobs[entry.slot]);
-        prefetch(&bodies.all[entry.slot]);
-        prefetch(&bodies.marks[entry.slot]);
-        roster.prefetch(entry.slot);
+
+    #[inline]
+    fn edit_intent(&mut self, mob: Slot, edit: impl FnOnce(&mut Intent)) {
+        let mut intent = *self.intent(mob);
+        edit(&mut intent);
+        self.intents.set(Decider::Packs, mob, Some(intent));
     }
-    for head in entries.iter().filter(|it| matches!(roster.standing(it.slot), Standing::Head(_))) {
-        prefetch(&npcs.minds[head.npc as usize]);
-        prefetch(&npcs.memories[head.npc as usize]);
-        roster.pack_of(head.slot).inspect(|pack| pack.prefetch());
+
+    /// Whether an entity roams now.
+    #[inline]
+    fn is_mob(&self, slot: Slot) -> bool {
+        self.store.standing(slot) != Standing::Apart
     }
-}
 
-/// The entity in `slot` is about to despawn.
-pub(crate) fn note_despawn(world: &mut World, slot: Slot) {
-    note_departure(world, slot);
-    membership::excuse(world, slot);
-}
-
-/// The entity in `slot` has been teleported, or has changed layer.
-pub(crate) fn note_jump(world: &mut World, slot: Slot) {
-    note_departure(world, slot);
-    if world.packs.roster.standing(slot) != Standing::Apart {
-        world.packs.jumped.push(slot);
+    #[inline]
+    fn rules(&self, mob: Slot) -> &'a PackRules {
+        self.world.traits(mob).pack.as_deref().expect("only NPCs of kinds that roam are mobs")
     }
-}
 
-/// The entity in `slot` has fallen, or has gone in some other way.
-pub(crate) fn note_departure(world: &mut World, slot: Slot) {
-    let role = world.rulebook.traits(world.bodies.all[slot].kind).role;
-    world.packs.has_lost_player |= role == Role::Player;
-}
-
-/// The game has given the NPC in `slot` a goal, which comes before its pack.
-pub(crate) fn note_goal(world: &mut World, slot: Slot) {
-    membership::excuse(world, slot);
-}
-
-/// A mob that is hit by a player knows of that player, in sight or not.
-pub(crate) fn note_attack(world: &mut World, victim: Slot, attacker: Slot) {
-    let is_player = world.rulebook.traits(world.bodies.all[attacker].kind).role == Role::Player;
-    if is_player && world.packs.roster.standing(victim) != Standing::Apart {
-        let (mob, now) = (&mut world.packs.roster.mobs[victim], world.clock.stamp);
-        mob.sighting = Some(blackboard::Sighting::new(Link::to(&world.bodies, attacker), now));
-        mob.struck = Some(now);
-        alarm(world, victim);
+    /// Brings forward the next thought of the party that `mob` is in.
+    fn alarm(&mut self, mob: Slot) {
+        self.slicer.mark_dirty(self.world.bodies.marks[self.store.head_of(mob)].region);
     }
-}
 
-/// Brings packs within the settings that have just been loaded.
-pub(crate) fn note_reload(world: &mut World) {
-    for npc in 0..world.npcs.len() {
-        membership::conform(world, world.npcs.minds[npc].slot);
+    /// One of the random numbers that `mob` draws on this tick.
+    #[inline]
+    fn draw(&self, mob: Slot, which: u32) -> f32 {
+        draw([mob.0, self.world.clock.now.as_millis() as u32, which])
     }
-    if !world.rulebook.has_packs {
-        world.packs.roster.clear();
-    }
-}
-
-/// Where in its formation the NPC in `slot` should be by now, if it is a follower.
-pub(crate) fn place_of(world: &World, slot: Slot) -> Option<Position> {
-    let Task::Keep(Station { place, velocity, since, .. }, _) = world.packs.roster.duty(slot)?.task
-    else {
-        return None;
-    };
-    let offset = world.bodies.spots[slot].to(place) + velocity * world.clock.seconds_since(since);
-    Some(world.bodies.all[slot].position.moved(offset))
-}
-
-/// Brings forward the next thought of the party that `mob` is in.
-fn alarm(world: &mut World, mob: Slot) {
-    let head = &world.bodies.all[world.packs.roster.head_of(mob)];
-    world.regions.stir_around(Chore::Packs, head.layer, head.position, 0.0);
-}
-
-/// One of the draws that `mob` makes on this tick.
-#[inline]
-fn draw_now(world: &World, mob: Slot, which: u32) -> f32 {
-    draw([mob.0, world.clock.now.as_millis() as u32, which])
-}
-
-/// Has a mob set out afresh, with no route.
-fn restart(world: &mut World, slot: Slot) {
-    world.mind_mut(slot).arrived = false;
-    world.forget_course(slot);
-    world.packs.roster.redirected.push(slot);
 }

@@ -1,34 +1,31 @@
 //! Whether a party is stronger than its enemy, by the measure that bindings are scored with.
 
+use super::Context;
 use super::surroundings::Surroundings;
-use crate::world::{Armed, Slot, World};
+use crate::slot::Slot;
 
 /// Players this close to the enemy are taken to be on its side.
 const COMPANY_METRES: f32 = 15.0;
 
 /// The sum of the members' strengths against `enemy`, without any who have dropped far behind. Like
 /// all strengths here it is taken at close quarters, or a pack would change its mind as it came near.
-pub(super) fn of_party(world: &World, party: &[Slot], enemy: Slot) -> f32 {
-    let (spots, head) = (&world.bodies.spots, party[0]);
-    let sight = world.rulebook.traits(world.bodies.all[head].kind).sight;
-    let range = 2.0 * sight.max(world.pack_rules(head).formation.reach_metres);
+pub(super) fn of_party(cx: &Context, party: &[Slot], enemy: Slot) -> f32 {
+    let (spots, head) = (&cx.bodies.spots, party[0]);
+    let sight = cx.world.traits(head).sight;
+    let range = 2.0 * sight.max(cx.rules(head).formation.reach_metres);
     let at_hand = party.iter().filter(|&&member| spots[head].to(spots[member]).length() <= range);
-    at_hand.map(|&member| armed(world, member).strength(armed(world, enemy), 0.0)).sum()
+    at_hand.map(|&member| cx.world.armed(member).strength(cx.world.armed(enemy), 0.0)).sum()
 }
 
 /// The strength of `party` and of those who call on it, over that of `enemy` and its company.
-pub(super) fn odds(world: &World, around: &Surroundings, party: &[Slot], enemy: Slot) -> f32 {
-    let spots = &world.bodies.spots;
+pub(super) fn odds(cx: &Context, around: &Surroundings, party: &[Slot], enemy: Slot) -> f32 {
+    let spots = &cx.bodies.spots;
     let is_with_enemy = |player: Slot| spots[enemy].to(spots[player]).length() <= COMPANY_METRES;
-    let calls = around.calls(world, party[0]).map(|(_, call)| call);
+    let calls = around.calls(cx, party[0]).map(|(_, call)| call);
     let allies = calls.filter(|call| is_with_enemy(call.sighting.enemy.slot));
-    let ours = of_party(world, party, enemy) + allies.map(|call| call.strength).sum::<f32>();
+    let ours = of_party(cx, party, enemy) + allies.map(|call| call.strength).sum::<f32>();
 
     let company = around.players().filter(|&player| player != enemy && is_with_enemy(player));
-    let strength = |player| armed(world, player).strength(armed(world, party[0]), 0.0);
+    let strength = |player| cx.world.armed(player).strength(cx.world.armed(party[0]), 0.0);
     ours / company.chain([enemy]).map(strength).sum::<f32>().max(f32::MIN_POSITIVE)
-}
-
-fn armed(world: &World, slot: Slot) -> Armed<'_> {
-    world.armoury.of(&world.rulebook, &world.bodies, slot)
 }

@@ -1,11 +1,12 @@
 //! What the mobs of one region can see and hear: players, calls for help, and each other.
 
 use super::blackboard::Sighting;
-use super::roster::{Call, Party, Standing};
-use super::{Link, THOUGHT_SECONDS, draw_now};
+use super::store::{Call, Party, Standing};
+use super::{Context, THOUGHT_SECONDS};
 use crate::position::Position;
 use crate::rules::Role;
-use crate::world::{Area, Entry, Region, Slot, World};
+use crate::slot::Slot;
+use crate::world::{Area, Entry, Link, Region};
 
 /// The most players, and the most calls, that a region's mobs know of at one thought. More are
 /// thinned evenly, so that a crowd costs in proportion to its size.
@@ -52,10 +53,10 @@ impl Default for Surroundings {
 
 impl Surroundings {
     /// Lists the players and the callers round `region`. Returns false if it has no mobs.
-    pub(super) fn survey(&mut self, world: &World, region: &Region) -> bool {
-        let (origin, own) = (region.origin(), world.regions.entries(region));
+    pub(super) fn survey(&mut self, cx: &Context, region: &Region) -> bool {
+        let (origin, own) = (region.origin(), cx.world.regions.entries(region));
         let reach = |entry: &Entry| {
-            let traits = world.rulebook.traits(entry.kind);
+            let traits = cx.world.rulebook.traits(entry.kind);
             let rules = traits.pack.as_deref()?;
             Some((traits.sight + rules.formation.reach_metres).max(rules.call_range_metres))
         };
@@ -64,10 +65,12 @@ impl Surroundings {
         self.region = region.clone();
         self.players.clear();
         self.callers.clear();
-        world.regions.visit(region, area, |&entry, _| {
-            match world.rulebook.traits(entry.kind).role {
-                Role::Player if !world.bodies.all[entry.slot].is_fallen => self.players.push(entry),
-                Role::Npc if world.packs.roster.signs[entry.slot].is_calling => {
+        cx.world.regions.visit(region, area, |&entry, _| {
+            match cx.world.rulebook.traits(entry.kind).role {
+                Role::Player if !cx.bodies.all[entry.slot].is_fallen => {
+                    self.players.push(entry);
+                }
+                Role::Npc if cx.store.signs[entry.slot].is_calling => {
                     self.callers.push(entry);
                 }
                 _ => {}
@@ -75,7 +78,7 @@ impl Surroundings {
         });
         for list in [&mut self.players, &mut self.callers] {
             let stride = list.len().div_ceil(MAX_LISTED).max(1);
-            let mut count = (draw_now(world, own[0].slot, 0) * stride as f32) as usize;
+            let mut count = (cx.draw(own[0].slot, 0) * stride as f32) as usize;
             list.retain(|_| {
                 count += 1;
                 count.is_multiple_of(stride)
@@ -86,24 +89,23 @@ impl Surroundings {
 
     /// Has each member of `party` note the enemy that it sees: the one that it knew, or else the
     /// nearest.
-    pub(super) fn look(&self, world: &mut World, party: &Party) {
+    pub(super) fn look(&self, cx: &mut Context, party: &Party) {
         if self.players.is_empty() {
             return;
         }
-        let (head, mut nearest) = (world.bodies.spots[party[0]], Nearest::NONE);
+        let (head, mut nearest) = (cx.bodies.spots[party[0]], Nearest::NONE);
         for player in &self.players {
             nearest.offer(head.to(player.spot).length_squared(), player.slot);
         }
         for &slot in party.iter() {
-            let known = world.packs.roster.mobs[slot].sighting.map(|sighting| sighting.enemy.slot);
+            let known = cx.store.mobs[slot].sighting.map(|sighting| sighting.enemy.slot);
             let others = nearest.slots().filter(|&player| Some(player) != known);
             let seen = known.into_iter().chain(others).find(|&player| {
-                sees(world, slot, player)
-                    && is_in_leash(world, slot, world.bodies.all[player].position)
+                sees(cx, slot, player) && is_in_leash(cx, slot, cx.bodies.all[player].position)
             });
             if let Some(player) = seen {
-                let sighting = Sighting::new(Link::to(&world.bodies, player), world.clock.stamp);
-                world.packs.roster.mobs[slot].sighting = Some(sighting);
+                let sighting = Sighting::new(Link::to(cx.bodies, player), cx.clock.stamp);
+                cx.store.mobs[slot].sighting = Some(sighting);
             }
         }
     }
@@ -113,70 +115,68 @@ impl Surroundings {
     }
 
     /// The calls of other parties of its kind that `head` hears, with their squared distances.
-    pub(super) fn calls(&self, world: &World, head: Slot) -> impl Iterator<Item = (f32, Call)> {
+    pub(super) fn calls(&self, cx: &Context, head: Slot) -> impl Iterator<Item = (f32, Call)> {
         self.callers.iter().filter_map(move |caller| {
-            let (body, range) = (&world.bodies.all[head], world.pack_rules(head).call_range_metres);
-            let squared = world.bodies.spots[head].to(caller.spot).length_squared();
+            let (body, range) = (&cx.bodies.all[head], cx.rules(head).call_range_metres);
+            let squared = cx.bodies.spots[head].to(caller.spot).length_squared();
             let is_heard = squared <= range * range
                 && caller.kind == body.kind
                 && caller.slot != head
-                && world.packs.roster.signs[caller.slot].is_calling;
-            let call = is_heard.then(|| world.packs.roster.mobs[caller.slot].plans.call)??;
-            let enemy = call.sighting.enemy.body(&world.bodies)?;
+                && cx.store.signs[caller.slot].is_calling;
+            let call = is_heard.then(|| cx.store.mobs[caller.slot].plans.call)??;
+            let enemy = call.sighting.enemy.body(cx.bodies)?;
             enemy.stands_on(body.layer).then_some((squared, call))
         })
     }
 
     /// The enemy of the nearest party that calls and has met it. Hearsay is not passed on, or one
-    /// player would rouse a whole map.
-    pub(super) fn listen(&self, world: &World, head: Slot) -> Option<Sighting> {
-        let calls = self.calls(world, head).filter(|(_, Call { sighting, .. })| {
+    /// player would alarm a whole map.
+    pub(super) fn listen(&self, cx: &Context, head: Slot) -> Option<Sighting> {
+        let calls = self.calls(cx, head).filter(|(_, Call { sighting, .. })| {
             sighting.is_firsthand
-                && is_in_leash(world, head, world.bodies.all[sighting.enemy.slot].position)
+                && is_in_leash(cx, head, cx.bodies.all[sighting.enemy.slot].position)
         });
         let (_, call) = calls.min_by(|a, b| a.0.total_cmp(&b.0))?;
         Some(Sighting { is_firsthand: false, ..call.sighting })
     }
 
     /// The head of the nearest party in sight that `party` could unite with.
-    pub(super) fn friend(&self, world: &World, party: &Party) -> Option<Slot> {
-        let (head, regions) = (party[0], &world.regions);
-        let (spot, kind) = (world.bodies.spots[head], world.bodies.all[head].kind);
-        let sight = world.rulebook.traits(kind).sight;
+    pub(super) fn friend(&self, cx: &Context, party: &Party) -> Option<Slot> {
+        let (head, regions) = (party[0], &cx.world.regions);
+        let (spot, kind) = (cx.bodies.spots[head], cx.bodies.all[head].kind);
+        let sight = cx.world.rulebook.traits(kind).sight;
         // A mob joins whoever it meets, but a pack merges only with a pack.
-        let sizes =
-            party.len().min(2)..=world.pack_rules(head).max_size.saturating_sub(party.len());
+        let sizes = party.len().min(2)..=cx.rules(head).max_size.saturating_sub(party.len());
         let area = Area::around([self.region.origin().to(spot)]).grown(sight);
         let mut nearest = Nearest::NONE;
         for entries in regions.around(&self.region, area).chain([regions.entries(&self.region)]) {
             let stride = entries.len().div_ceil(MAX_TRIED).max(1);
-            let first = (draw_now(world, head, u32::MAX - 1) * stride as f32) as usize;
+            let first = (cx.draw(head, u32::MAX - 1) * stride as f32) as usize;
             for entry in entries.iter().skip(first).step_by(stride) {
                 let squared = spot.to(entry.spot).length_squared();
                 if squared <= sight * sight
                     && entry.kind == kind
                     && entry.slot != head
-                    && let Standing::Head(size) = world.packs.roster.standing(entry.slot)
+                    && let Standing::Head(size) = cx.store.standing(entry.slot)
                     && sizes.contains(&size.into())
                 {
                     nearest.offer(squared, entry.slot);
                 }
             }
         }
-        nearest
-            .slots()
-            .find(|&other| are_neighbours(world, head, other) && sees(world, head, other))
+        nearest.slots().find(|&other| are_neighbours(cx, head, other) && sees(cx, head, other))
     }
 }
 
 /// Whether `other` is within the sight of the mob in `slot`, with no wall between.
-pub(super) fn sees(world: &World, slot: Slot, other: Slot) -> bool {
-    let (body, other) = (&world.bodies.all[slot], &world.bodies.all[other]);
+pub(super) fn sees(cx: &Context, slot: Slot, other: Slot) -> bool {
+    let (body, other) = (&cx.bodies.all[slot], &cx.bodies.all[other]);
     let (offset, cell) = (body.position.to(other.position), body.position.cell());
     let from = Position::corner_of(cell).to(body.position);
     other.layer == body.layer
-        && offset.length() <= world.rulebook.traits(body.kind).sight
-        && world
+        && offset.length() <= cx.world.rulebook.traits(body.kind).sight
+        && cx
+            .world
             .terrain
             .layer(body.layer)
             .is_none_or(|floor| floor.is_in_view(cell, from, from + offset))
@@ -184,15 +184,15 @@ pub(super) fn sees(world: &World, slot: Slot, other: Slot) -> bool {
 
 /// Whether the mob in `slot` may go to `position`, and could still think better of going on
 /// before its leash runs out.
-pub(super) fn is_in_leash(world: &World, slot: Slot, position: Position) -> bool {
-    let traits = world.rulebook.traits(world.bodies.all[slot].kind);
+pub(super) fn is_in_leash(cx: &Context, slot: Slot, position: Position) -> bool {
+    let traits = cx.world.traits(slot);
     let within = |leash: f32| (leash - 1.5 * THOUGHT_SECONDS * traits.speed).max(0.5 * leash);
-    traits.leash.is_none_or(|leash| world.memory(slot).home.to(position).length() <= within(leash))
+    traits.leash.is_none_or(|leash| cx.world.npc(slot).home.to(position).length() <= within(leash))
 }
 
 /// Whether two mobs' leashes leave them enough ground to roam together.
-fn are_neighbours(world: &World, one: Slot, other: Slot) -> bool {
-    let leash = world.rulebook.traits(world.bodies.all[one].kind).leash;
-    let apart = || world.memory(one).home.to(world.memory(other).home).length();
+fn are_neighbours(cx: &Context, one: Slot, other: Slot) -> bool {
+    let leash = cx.world.traits(one).leash;
+    let apart = || cx.world.npc(one).home.to(cx.world.npc(other).home).length();
     leash.is_none_or(|leash| apart() <= NEIGHBOUR_LEASHES * leash)
 }

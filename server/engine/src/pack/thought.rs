@@ -1,13 +1,14 @@
 //! One thought of one party: the pack's tree, and then each member's. It changes nothing.
 
-use super::blackboard::{Blackboard, Decree, Sighting};
-use super::roster::Party;
+use super::blackboard::{Blackboard, Command, Sighting};
+use super::store::Party;
 use super::surroundings::{Surroundings, is_in_leash};
-use super::{Link, MAX_PACK_SIZE, draw_now, strength};
+use super::{Context, MAX_PACK_SIZE, strength};
 use crate::order::Conduct;
 use crate::rules::PackRules;
 use crate::rules::tree::{Action, Agent, Choice, Condition, Effect, Rate, Thinker};
-use crate::world::{Slot, World};
+use crate::slot::Slot;
+use crate::world::Link;
 
 /// A party that is attacking goes on until its odds are this much worse than it needed to begin.
 const PERSISTENCE: f32 = 0.9;
@@ -21,11 +22,11 @@ pub(super) struct Resolution {
     /// The enemy against which the party calls for help.
     pub(super) call: Option<Sighting>,
     /// The head of a party that it sets off to join.
-    pub(super) courts: Option<Slot>,
+    pub(super) joins: Option<Slot>,
 }
 
 struct Thought<'a> {
-    world: &'a World,
+    cx: &'a Context<'a>,
     around: &'a Surroundings,
     rules: &'a PackRules,
     party: &'a Party,
@@ -43,29 +44,29 @@ struct Thought<'a> {
 
 /// Runs the trees of `party`, which has `board` and last thought `seconds` ago.
 pub(super) fn think(
-    world: &World,
+    cx: &Context,
     around: &Surroundings,
     party: &Party,
     board: Blackboard,
     seconds: f32,
 ) -> Resolution {
     let mut thought = Thought {
-        world,
+        cx,
         around,
-        rules: world.pack_rules(party[0]),
+        rules: cx.rules(party[0]),
         party,
         seconds,
-        heard: around.listen(world, party[0]),
+        heard: around.listen(cx, party[0]),
         agent: (Agent::Mob, party[0]),
         has_news: false,
         friend: None,
         odds: None,
-        resolution: Resolution { board, own: [None; MAX_PACK_SIZE], call: None, courts: None },
+        resolution: Resolution { board, own: [None; MAX_PACK_SIZE], call: None, joins: None },
     };
     thought.run_trees();
     // Or those who saw an enemy would each act alone until the pack's next thought.
     if thought.has_news {
-        (thought.resolution.call, thought.resolution.courts) = (None, None);
+        (thought.resolution.call, thought.resolution.joins) = (None, None);
         thought.run_trees();
     }
     thought.resolution
@@ -78,9 +79,9 @@ impl Thought<'_> {
             self.agent = (Agent::Pack, party[0]);
             if let Some(Choice { action, priority }) = rules.pack_tree.run(self, 0) {
                 let conduct = self.commit(action).unwrap_or(Conduct::Wandering);
-                let (when, sighting) = (self.world.clock.stamp, self.sighting());
+                let (when, sighting) = (self.cx.clock.stamp, self.sighting());
                 let board = &mut self.resolution.board;
-                board.decree = Some(Decree { conduct, priority, when });
+                board.command = Some(Command { conduct, priority, when });
                 if matches!(conduct, Conduct::Seeking | Conduct::Fleeing) {
                     board.sighting = sighting;
                 }
@@ -102,7 +103,7 @@ impl Thought<'_> {
     fn commit(&mut self, action: Action) -> Option<Conduct> {
         match action {
             Action::Behave(conduct) => return Some(conduct),
-            Action::Join if !self.is_courting() => self.resolution.courts = self.friend(),
+            Action::Join if !self.is_joining() => self.resolution.joins = self.friend(),
             Action::Join | Action::Leave => {}
         }
         None
@@ -112,8 +113,8 @@ impl Thought<'_> {
         self.party.len() > 1
     }
 
-    fn is_courting(&self) -> bool {
-        self.world.packs.roster.mobs[self.party[0]].plans.courting.is_some()
+    fn is_joining(&self) -> bool {
+        self.cx.store.mobs[self.party[0]].plans.joining.is_some()
     }
 
     /// Those whom a condition is about: the whole pack, or the one mob.
@@ -128,7 +129,7 @@ impl Thought<'_> {
     fn own_sighting(&self) -> Option<Sighting> {
         match self.agent {
             (Agent::Pack, _) => self.resolution.board.sighting,
-            (Agent::Mob, slot) => self.world.packs.roster.mobs[slot].sighting,
+            (Agent::Mob, slot) => self.cx.store.mobs[slot].sighting,
         }
     }
 
@@ -139,33 +140,32 @@ impl Thought<'_> {
     fn conduct(&self) -> Option<Conduct> {
         match self.agent {
             (Agent::Pack, _) => Some(self.resolution.board.conduct()),
-            (Agent::Mob, slot) => self.world.packs.roster.duties[slot.0 as usize].conduct,
+            (Agent::Mob, slot) => self.cx.intent(slot).reason.conduct,
         }
     }
 
     fn friend(&mut self) -> Option<Slot> {
-        *self.friend.get_or_insert_with(|| self.around.friend(self.world, self.party))
+        *self.friend.get_or_insert_with(|| self.around.friend(self.cx, self.party))
     }
 
     fn is_stronger(&mut self, needed: f32) -> bool {
         let Some(enemy) = self.sighting().map(|sighting| sighting.enemy.slot) else { return true };
         let known = self.odds.filter(|&(its, _)| its == enemy).map(|(_, odds)| odds);
-        let odds =
-            known.unwrap_or_else(|| strength::odds(self.world, self.around, self.party, enemy));
+        let odds = known.unwrap_or_else(|| strength::odds(self.cx, self.around, self.party, enemy));
         self.odds = Some((enemy, odds));
         odds > needed * if self.conduct() == Some(Conduct::Seeking) { PERSISTENCE } else { 1.0 }
     }
 
     fn happens(&self, rate: Rate, seconds: f32, node: usize) -> bool {
         let (agent, slot) = self.agent;
-        rate.happens(seconds, draw_now(self.world, slot, 1 + 2 * node as u32 + agent as u32))
+        rate.happens(seconds, self.cx.draw(slot, 1 + 2 * node as u32 + agent as u32))
     }
 }
 
 impl Thinker for Thought<'_> {
     fn holds(&mut self, condition: Condition, node: usize) -> bool {
-        let (world, rules, slot, size) = (self.world, self.rules, self.agent.1, self.party.len());
-        let mobs = &world.packs.roster.mobs;
+        let (cx, rules, slot, size) = (self.cx, self.rules, self.agent.1, self.party.len());
+        let mobs = &cx.store.mobs;
         let may_grow = size < rules.max_size;
         match condition {
             Condition::EnemyNear => self.own_sighting().is_some(),
@@ -177,21 +177,21 @@ impl Thinker for Thought<'_> {
             Condition::Leader => self.is_pack() && slot == self.party[0],
             Condition::SizeAtLeast(least) => size >= least.into(),
             Condition::HealthBelow(share) => {
-                let healths = self.subjects().iter().map(|&slot| world.armoury.health(slot));
+                let healths = self.subjects().iter().map(|&slot| cx.world.loadouts.health(slot));
                 healths.sum::<f32>() < share * self.subjects().len() as f32
             }
-            Condition::Tagged(tag) => world.bodies.all[slot].tags >> tag & 1 != 0,
+            Condition::Tagged(tag) => cx.bodies.all[slot].tags >> tag & 1 != 0,
             Condition::Doing(conduct) => self.conduct() == Some(conduct),
             Condition::Chance(rate) => self.happens(rate, self.seconds, node),
             Condition::WantsToJoin | Condition::WantsToMerge => {
                 let rate = if self.is_pack() { rules.merge_rate } else { rules.join_rate };
                 may_grow
                     && self.is_pack() == (condition == Condition::WantsToMerge)
-                    && !self.is_courting()
+                    && !self.is_joining()
                     && self.happens(rate, self.seconds, node)
             }
             Condition::WantsToLeave => {
-                let free = world.clock.seconds_since(mobs[slot].joined) - rules.min_stay_seconds;
+                let free = cx.clock.seconds_since(mobs[slot].joined) - rules.min_stay_seconds;
                 self.is_pack()
                     && free >= 0.0
                     && self.happens(rules.leave_rate, free.min(self.seconds), node)
@@ -203,7 +203,7 @@ impl Thinker for Thought<'_> {
         match effect {
             Effect::Notify => {
                 if let Some(news) = self.own_sighting().or(self.heard).filter(|_| self.is_pack()) {
-                    self.has_news |= self.resolution.board.post(news, &self.world.clock);
+                    self.has_news |= self.resolution.board.post(news, self.cx.clock);
                 }
             }
             Effect::CallForHelp => self.resolution.call = self.resolution.call.or(self.sighting()),
@@ -211,16 +211,16 @@ impl Thinker for Thought<'_> {
     }
 
     fn can(&mut self, action: Action) -> bool {
-        let (world, (agent, slot)) = (self.world, self.agent);
+        let (cx, (agent, slot)) = (self.cx, self.agent);
         match action {
             Action::Behave(Conduct::Seeking) => self.sighting().is_some_and(|sighting| {
-                is_in_leash(world, slot, world.bodies.all[sighting.enemy.slot].position)
+                is_in_leash(cx, slot, cx.bodies.all[sighting.enemy.slot].position)
             }),
             Action::Behave(Conduct::Fleeing) => self.sighting().is_some(),
             Action::Behave(_) => true,
             Action::Join => {
                 self.is_pack() == (agent == Agent::Pack)
-                    && (self.is_courting() || self.friend().is_some())
+                    && (self.is_joining() || self.friend().is_some())
             }
             Action::Leave => self.is_pack(),
         }

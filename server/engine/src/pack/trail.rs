@@ -7,8 +7,7 @@ use npcgrid_protocol::Vec2;
 
 use crate::position::{Position, Spot};
 use crate::rules::Place;
-use crate::steer::Walls;
-use crate::terrain::Floor;
+use crate::terrain::{Floor, Walls};
 
 /// Enough for the deepest formation, and for a follower who has fallen behind it.
 const MAX_CRUMBS: usize = 24;
@@ -32,7 +31,7 @@ struct Crumb {
 
 /// A leader, and what its trail is measured with.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Pioneer<'a> {
+pub(super) struct Leader<'a> {
     pub(super) spot: Spot,
     pub(super) position: Position,
     pub(super) floor: Option<&'a Floor>,
@@ -42,7 +41,7 @@ pub(super) struct Pioneer<'a> {
     pub(super) reach: f32,
 }
 
-impl<'a> Pioneer<'a> {
+impl<'a> Leader<'a> {
     /// The walls round a body of its size at `spot`, unless there are none or it is caught in them.
     pub(super) fn walls_at(&self, spot: Spot) -> Option<Walls<'a>> {
         Walls::round(self.floor?, self.position.moved(self.spot.to(spot)), self.radius)
@@ -66,7 +65,7 @@ impl<'a> Pioneer<'a> {
 
 /// A place in a formation, laid on a trail.
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Berth {
+pub(super) struct Placement {
     pub(super) spot: Spot,
     pub(super) heading: Vec2,
     /// The age of the crumb just behind it.
@@ -106,7 +105,7 @@ impl Trail {
     }
 
     /// Starts afresh, as if the leader had come straight along `heading`.
-    pub(super) fn lay(&mut self, leader: &Pioneer, heading: Vec2) {
+    pub(super) fn lay(&mut self, leader: &Leader, heading: Vec2) {
         let step = leader.step_metres();
         let behind = leader.room(leader.spot, -heading, leader.reach + leader.spacing);
         self.count = 0;
@@ -116,7 +115,7 @@ impl Trail {
     }
 
     /// Drops a crumb if the leader has gone far enough from the last.
-    pub(super) fn extend(&mut self, leader: &Pioneer) {
+    pub(super) fn extend(&mut self, leader: &Leader) {
         let stride = self.crumb(0).spot.to(leader.spot);
         if stride.length() >= leader.step_metres() {
             // Over two crumbs, so that a sidestep does not swing the wings.
@@ -134,7 +133,7 @@ impl Trail {
         (self.newest, self.count) = (self.index(dropped), self.count - dropped);
     }
 
-    fn push(&mut self, leader: &Pioneer, spot: Spot, heading: Vec2) {
+    fn push(&mut self, leader: &Leader, spot: Spot, heading: Vec2) {
         let across = heading.perpendicular();
         let mut room = [-across, across].map(|way| leader.room(spot, way, leader.reach));
         let metres = self.spot(0).map_or(0.0, |last| last.to(spot).length());
@@ -158,7 +157,7 @@ impl Trail {
     }
 
     /// Where `place` lies now. A row with too little room closes up, and strings out into a file.
-    pub(super) fn berth(&self, leader: Spot, place: Place) -> Berth {
+    pub(super) fn placement(&self, leader: Spot, place: Place) -> Placement {
         let side = usize::from(place.aside > 0.0);
         let share = |room: f32| (room / place.half_width.max(0.01)).min(1.0);
         let (mut point, mut crumb) = self.behind(leader, place.back);
@@ -167,7 +166,7 @@ impl Trail {
             (point, crumb) = self.behind(leader, place.back + squeeze * place.stagger);
         }
         let aside = point.heading.perpendicular() * (place.aside * share(point.room[side]));
-        Berth { spot: point.spot.moved(aside), heading: point.heading, crumb }
+        Placement { spot: point.spot.moved(aside), heading: point.heading, crumb }
     }
 
     /// The trail `metres` behind the leader, or its end, and the age of the next crumb behind that.

@@ -1,18 +1,17 @@
 //! Requests that share a job, from the first that joins it to the last that is answered.
 
 use std::collections::VecDeque;
-use std::time::Duration;
 
 use npcgrid_protocol::route::MAX_STARTS;
 use npcgrid_protocol::{Cell, JobId, Origin, Priority, Rect};
 use rustc_hash::FxHashMap;
 
-use super::NO_JOB;
 use super::body::Body;
 use super::budget::Budget;
 use super::edits::{Edits, Stamp};
 use super::reply::Reply;
-use super::traveller::RequestId;
+use super::request::RequestId;
+use crate::jobs::Pool;
 use crate::terrain::Terrain;
 
 /// The most jobs that have been posted and not yet wholly answered.
@@ -45,9 +44,10 @@ impl Lane {
 }
 
 /// What a job is to find.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub enum Target {
-    /// Routes to the travellers' goal.
+    /// Routes to the agents' goal.
+    #[default]
     Goal,
     /// Routes to a stop of their itineraries.
     Stop,
@@ -64,7 +64,7 @@ impl Target {
 }
 
 /// All of a job but its starts.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Question {
     pub body: Body,
     pub target: Target,
@@ -79,13 +79,13 @@ pub struct Member {
     pub start: Cell,
     /// The player that it is after.
     pub player: Option<u64>,
-    /// The job that named the stop that it makes for, or [`NO_JOB`].
+    /// The job that named the stop that it makes for, or [`NO_JOB`](super::NO_JOB).
     pub itinerary: JobId,
     /// Whether that job has since been revoked.
     pub is_misled: bool,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Batch {
     pub question: Question,
     pub priority: Priority,
@@ -97,7 +97,6 @@ pub struct Batch {
     /// Its routes are known to cross no wall built before this.
     checked: Stamp,
     was_swept: bool,
-    posted: Duration,
     answered: usize,
 }
 
@@ -154,16 +153,14 @@ impl Batch {
     }
 }
 
-/// Every batch is in one queue, by its index in the pool.
+/// Every batch is in flight or in one queue, by its index in the pool, which is its job's ticket.
 #[derive(Debug, Default)]
 pub struct Batches {
-    pool: Vec<Batch>,
-    spare: Vec<usize>,
+    pool: Pool<Batch>,
     waiting: [VecDeque<usize>; 4],
     /// The newest waiting batch for each question.
     open: FxHashMap<Question, usize>,
-    /// By rising job id, and so by the time of posting.
-    flying: VecDeque<usize>,
+    flying: usize,
     landed: VecDeque<usize>,
     /// Landed, but held back until their routes have been checked against an edit.
     doubtful: VecDeque<usize>,
@@ -182,62 +179,47 @@ impl Batches {
         {
             return batch.members.push(member);
         }
-        let index = self.spare.pop().unwrap_or(self.pool.len());
-        let (mut members, mut reply) = match self.pool.get_mut(index) {
-            Some(old) => (std::mem::take(&mut old.members), std::mem::take(&mut old.reply)),
-            None => (Vec::with_capacity(MAX_STARTS), Reply::default()),
-        };
+        let index = self.pool.take();
+        let Batch { mut members, mut reply, .. } = std::mem::take(&mut self.pool[index]);
         members.clear();
+        members.reserve(MAX_STARTS);
         members.push(member);
         reply.clear();
-        let batch = Batch {
-            question,
-            priority,
-            members,
-            job: NO_JOB,
-            reply,
-            asked: now,
-            checked: now,
-            was_swept: false,
-            posted: Duration::ZERO,
-            answered: 0,
-        };
-        match self.pool.get_mut(index) {
-            Some(old) => *old = batch,
-            None => self.pool.push(batch),
-        }
+        let (asked, checked) = (now, now);
+        self.pool[index] =
+            Batch { question, priority, members, reply, asked, checked, ..Batch::default() };
         let lane = Lane { is_itinerary: question.target.is_itinerary(), priority };
         self.waiting[lane.index()].push_back(index);
         self.open.insert(question, index);
     }
 
-    /// The head of a lane, if another job may be posted.
-    pub fn next_to_post(&mut self, lane: Lane) -> Option<&mut Batch> {
-        let flights = self.flying.len() + self.landed.len() + self.doubtful.len();
+    /// The head of a lane and its ticket, if another job may be posted.
+    pub fn next_to_post(&mut self, lane: Lane) -> Option<(&mut Batch, usize)> {
+        let flights = self.flying + self.landed.len() + self.doubtful.len();
         let &index = self.waiting[lane.index()].front().filter(|_| flights < MAX_FLIGHTS)?;
-        Some(&mut self.pool[index])
+        Some((&mut self.pool[index], index))
     }
 
     /// Notes that the head of a lane has been posted.
-    pub fn launch(&mut self, lane: Lane, job: JobId, now: Duration) {
+    pub fn launch(&mut self, lane: Lane, job: JobId) {
         if let Some(index) = self.close(lane) {
-            (self.pool[index].job, self.pool[index].posted) = (job, now);
-            self.flying.push_back(index);
+            self.pool[index].job = job;
+            self.flying += 1;
         }
     }
 
     /// Drops the head of a lane.
     pub fn discard(&mut self, lane: Lane) {
-        let index = self.close(lane);
-        self.spare.extend(index);
+        if let Some(index) = self.close(lane) {
+            self.pool.release(index);
+        }
     }
 
     /// Ends the flight of a job. Its members fail unless the batch is then given advice.
-    pub fn land(&mut self, job: JobId) -> Option<&mut Batch> {
-        let place = self.flying.binary_search_by_key(&job, |&index| self.pool[index].job).ok()?;
-        let index = self.flying.remove(place)?;
-        self.landed.push_back(index);
-        Some(&mut self.pool[index])
+    pub fn land(&mut self, ticket: usize) -> &mut Batch {
+        self.flying -= 1;
+        self.landed.push_back(ticket);
+        &mut self.pool[ticket]
     }
 
     /// Takes the advice from the landed batches of revoked jobs, so that their members fail, and
@@ -252,12 +234,6 @@ impl Batches {
                 self.pool[index].reply.clear();
             }
         }
-    }
-
-    pub fn expire(&mut self, now: Duration, deadline: Duration) {
-        let is_late = |&index: &usize| now.saturating_sub(self.pool[index].posted) > deadline;
-        let late = self.flying.partition_point(is_late);
-        self.landed.extend(self.flying.drain(..late));
     }
 
     /// Checks the landed batches against the edits that they have missed, the oldest first.
@@ -278,7 +254,8 @@ impl Batches {
             let &index = self.landed.front()?;
             let batch = &mut self.pool[index];
             if batch.answered == batch.members.len() {
-                self.spare.extend(self.landed.pop_front());
+                self.landed.pop_front();
+                self.pool.release(index);
             } else if batch.must_wait(edits) {
                 self.doubtful.extend(self.landed.pop_front());
             } else {

@@ -28,7 +28,7 @@ impl HalfCell {
     }
 }
 
-/// Travellers of one size on one layer, to whom the terrain looks the same.
+/// Agents of one size on one layer, to whom the terrain looks the same.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Body {
     pub layer: Layer,

@@ -8,9 +8,9 @@ use npcgrid_protocol::wire::{self, Packed};
 use npcgrid_protocol::{Blob, BlobHash, Cell, JobId, JobKind, MAX_BLOBS_PER_JOB, Rect, View};
 use rustc_hash::FxHashMap;
 
-use super::atlas::{Chart, Page};
 use super::batch::{Batch, Question};
-use crate::outbox::{Outbox, name_player};
+use super::clearance::{Chunk, ClearanceMap};
+use crate::jobs::{Outbox, name_player};
 
 /// A route outlives its job by far, so it is audited more often than a field.
 const AUDIT_RATE: f32 = 0.05;
@@ -65,7 +65,8 @@ impl GlimpseWriter {
     pub fn post(
         &mut self,
         batch: &Batch,
-        mut chart: Chart<'_>,
+        ticket: usize,
+        mut map: ClearanceMap<'_>,
         outbox: &mut Outbox,
     ) -> Option<JobId> {
         let Question { body, target, goal, window: cells } = batch.question;
@@ -73,7 +74,7 @@ impl GlimpseWriter {
             true => (JobKind::ITINERARY, &ITINERARY_RATES),
             false => (JobKind::ROUTE, &ROUTE_RATES),
         };
-        let work = self.gather(batch, &mut chart, rates)?;
+        let work = self.gather(batch, &mut map, rates)?;
         let columns = cells.in_squares(rates.square_side).width() as u8;
         let window = Window { columns, squares: Packed(&self.squares) };
         let relative = |cell: Cell| cell.shifted(-cells.min.x, -cells.min.y);
@@ -82,7 +83,7 @@ impl GlimpseWriter {
         if target.is_itinerary() {
             let ends = [goal].into_iter().chain(starts);
             self.endpoints.clear();
-            self.endpoints.extend(ends.map(|end| Endpoint::new(relative(end), chart.door(end))));
+            self.endpoints.extend(ends.map(|end| Endpoint::new(relative(end), map.door(end))));
             let ends = Packed(&self.endpoints);
             wire::encode(&ItineraryGlimpse { window, ends }, &mut job.glimpse);
         } else {
@@ -109,13 +110,13 @@ impl GlimpseWriter {
         }));
         (job.priority, job.work, job.audit_rate) = (batch.priority, work, AUDIT_RATE);
         let id = job.id;
-        outbox.post(job);
-        chart.budget.spend(POSTING_WORK);
+        outbox.post(job, ticket);
+        map.budget.spend(POSTING_WORK);
         Some(id)
     }
 
     /// Lists the squares of a batch's window, and estimates the work of searching them.
-    fn gather(&mut self, batch: &Batch, chart: &mut Chart<'_>, rates: &Rates) -> Option<u32> {
+    fn gather(&mut self, batch: &Batch, map: &mut ClearanceMap<'_>, rates: &Rates) -> Option<u32> {
         self.squares.clear();
         self.blobs.clear();
         self.blob_indices.clear();
@@ -126,12 +127,11 @@ impl GlimpseWriter {
         let with_detours = ends.grown((ends.width().max(ends.height()) / 4) as i32);
         let mut work = rates.per_job + rates.per_start * batch.members.len() as u64;
         for place in window.in_squares(rates.square_side).cells() {
-            let page =
-                if target.is_itinerary() { chart.district(place)? } else { chart.tile(place) };
-            let (square, roughness) = match page {
-                Page::Solid => (Square::SOLID, 0),
-                Page::Open => (Square::OPEN, 0),
-                Page::Mixed { blob, roughness } => (self.listed(blob), u64::from(*roughness)),
+            let chunk = if target.is_itinerary() { map.district(place)? } else { map.tile(place) };
+            let (square, roughness) = match chunk {
+                Chunk::Solid => (Square::SOLID, 0),
+                Chunk::Open => (Square::OPEN, 0),
+                Chunk::Mixed { blob, roughness } => (self.listed(blob), u64::from(*roughness)),
             };
             if square != Square::SOLID {
                 let cells = Rect::at(place).in_cells(rates.square_side);

@@ -1,4 +1,4 @@
-//! The stops that lie ahead of each traveller on a long journey.
+//! The stops that lie ahead of each agent on a long journey.
 
 use npcgrid_protocol::route::LEG_TILES;
 use npcgrid_protocol::tile::TILE_SIDE;
@@ -12,7 +12,7 @@ use crate::terrain::Floor;
 
 /// The most stops kept, which is enough to cross the planner's window. At the last, it plans again.
 const MAX_STOPS: usize = 32;
-/// How near to a stop a traveller turns to the next, and how far a goal may drift, in cells. It is
+/// How near to a stop an agent turns to the next, and how far a goal may drift, in cells. It is
 /// the one tile that the advisor keeps in hand round each leg.
 const SLACK: i32 = TILE_SIDE;
 
@@ -29,7 +29,7 @@ struct Itinerary {
     stops: [Cell; MAX_STOPS],
     stop_count: usize,
     passed: usize,
-    /// Whether the traveller has been given a leg all the way to the present stop.
+    /// Whether the agent has been given a leg all the way to the present stop.
     has_leg: bool,
 }
 
@@ -38,7 +38,7 @@ pub struct Itineraries(FxHashMap<u32, Itinerary>);
 
 impl Itineraries {
     /// Takes the stops that a batch's advice gives for one of its members.
-    pub fn adopt(&mut self, traveller: u32, batch: &Batch, way: impl Iterator<Item = Cell>) {
+    pub fn adopt(&mut self, agent: u32, batch: &Batch, way: impl Iterator<Item = Cell>) {
         let (body, goal) = (batch.question.body, batch.question.goal);
         let mut itinerary = Itinerary {
             body,
@@ -55,38 +55,38 @@ impl Itineraries {
             *place = stop;
             itinerary.stop_count += 1;
         }
-        self.0.insert(traveller, itinerary);
+        self.0.insert(agent, itinerary);
     }
 
-    /// The stop to make for and the job that named it, unless the traveller has none left that
+    /// The stop to make for and the job that named it, unless the agent has none left that
     /// serves its present goal.
     pub fn aim(
         &mut self,
-        traveller: u32,
+        agent: u32,
         body: Body,
         [start, goal]: [Cell; 2],
         floor: &Floor,
         edits: &Edits,
     ) -> Option<(Cell, JobId)> {
-        let itinerary = self.0.get_mut(&traveller)?;
+        let itinerary = self.0.get_mut(&agent)?;
         let job = itinerary.job;
         let stop =
             itinerary.follow_goal(body, goal, floor, edits).then(|| itinerary.next_stop(start));
         if stop.flatten().is_none() {
-            self.forget(traveller);
+            self.forget(agent);
         }
         stop.flatten().map(|stop| (stop, job))
     }
 
-    /// Notes where the route that a traveller has been given ends.
-    pub fn note_leg(&mut self, traveller: u32, end: Cell) {
-        if let Some(itinerary) = self.0.get_mut(&traveller) {
+    /// Notes where the route that an agent has been given ends.
+    pub fn note_leg(&mut self, agent: u32, end: Cell) {
+        if let Some(itinerary) = self.0.get_mut(&agent) {
             itinerary.has_leg |= itinerary.stop() == Some(end);
         }
     }
 
-    pub fn forget(&mut self, traveller: u32) {
-        self.0.remove(&traveller);
+    pub fn forget(&mut self, agent: u32) {
+        self.0.remove(&agent);
     }
 
     pub fn revoke(&mut self, is_revoked: impl Fn(JobId) -> bool) {
@@ -110,7 +110,7 @@ impl Itinerary {
     /// planned, but one that walls in the goal should not wait for the last leg.
     ///
     /// An itinerary that has given no leg yet is always good for one, so that a game which edits
-    /// without pause cannot hold a traveller still.
+    /// without pause cannot hold an agent still.
     fn follow_goal(&mut self, body: Body, goal: Cell, floor: &Floor, edits: &Edits) -> bool {
         let is_fresh = self.passed == 0 && !self.has_leg;
         if !is_fresh {

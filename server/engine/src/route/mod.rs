@@ -6,36 +6,38 @@
 //! A request is first asked as a route job over the tiles round its goal. If that cannot decide it,
 //! an itinerary job names stops on the way, and route jobs then give one leg at a time.
 
-mod atlas;
 mod batch;
 mod body;
 mod budget;
+mod clearance;
 mod edits;
 mod glimpse;
 mod itinerary;
 mod reply;
+mod request;
 mod step;
 #[cfg(test)]
-mod tests;
-mod traveller;
+pub(crate) mod tests;
 mod window;
 
 use std::collections::VecDeque;
-use std::time::Duration;
 
-use npcgrid_protocol::{Cell, JobId, Origin, Outcome, Priority, Rect};
+use npcgrid_protocol::{Cell, JobId, Origin, Priority, Rect};
 
-use self::atlas::Atlas;
 use self::batch::{Batches, Member, Question, Target};
 use self::budget::Budget;
+use self::clearance::ClearanceCache;
 use self::edits::Edits;
 use self::glimpse::GlimpseWriter;
 use self::itinerary::Itineraries;
+use self::request::{RequestId, Requests, Stage, Trip};
 use self::step::{Decision, Step};
-use self::traveller::{RequestId, Stage, Travellers, Trip};
-use crate::outbox::Outbox;
+use crate::intent::Intents;
+use crate::jobs::{JobEnd, Outbox};
 use crate::position::{Layer, Position};
+use crate::system::System;
 use crate::terrain::{Floor, Terrain};
+use crate::world::{Event, World};
 
 /// The most cells along the side of a body.
 pub const MAX_BODY_SIZE: u8 = 16;
@@ -44,11 +46,11 @@ pub const NO_JOB: JobId = JobId(0);
 
 const ADMISSION_WORK: u32 = 150;
 
-/// Asks the way for one traveller.
+/// Asks the way for one agent.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct RouteRequest {
     /// A small dense index, which may be reused after [`Router::forget`].
-    pub traveller: u32,
+    pub agent: u32,
     /// Where it travels.
     pub layer: Layer,
     /// The body needs `size` x `size` open cells. From 1 to [`MAX_BODY_SIZE`].
@@ -67,7 +69,7 @@ pub struct RouteRequest {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Answer<'a> {
     /// Who asked.
-    pub traveller: u32,
+    pub agent: u32,
     /// The job that decided it, or [`NO_JOB`].
     pub job: JobId,
     /// The job whose itinerary it is a leg of, or [`NO_JOB`].
@@ -104,17 +106,43 @@ enum Plain {
     NoRoom,
 }
 
-/// Plans routes for all travellers. Every request gets one answer, unless replaced or forgotten.
+/// Plans routes for all agents. Every request gets one answer, unless replaced or forgotten.
 #[derive(Debug, Default)]
 pub struct Router {
-    travellers: Travellers,
+    requests: Requests,
     itineraries: Itineraries,
     batches: Batches,
     plain: VecDeque<(RequestId, Plain)>,
-    atlas: Atlas,
+    clearance: ClearanceCache,
     edits: Edits,
     writer: GlimpseWriter,
     waypoints: Vec<Position>,
+}
+
+impl System for Router {
+    fn on_event(&mut self, _: &World, event: Event) {
+        match event {
+            Event::Despawning(slot) => self.forget(slot.0),
+            Event::TerrainEdited { layer, cells } => {
+                self.terrain_changed(layer, cells.min, cells.max);
+            }
+            _ => {}
+        }
+    }
+
+    fn post_jobs(&mut self, world: &World, _: &mut Intents, outbox: &mut Outbox) {
+        self.dispatch(&world.terrain, outbox);
+    }
+
+    fn finish_job(&mut self, _: &World, _: &mut Intents, end: JobEnd) {
+        self.finish(end);
+    }
+
+    /// Routes that have been given out are for their takers to drop.
+    fn revoke(&mut self, is_revoked: &dyn Fn(JobId) -> bool) {
+        self.batches.revoke(is_revoked);
+        self.itineraries.revoke(is_revoked);
+    }
 }
 
 impl Router {
@@ -123,59 +151,48 @@ impl Router {
         Self::default()
     }
 
-    /// Asks for a route, in place of any that the traveller has asked for before.
+    /// Asks for a route, in place of any that the agent has asked for before.
     pub fn request(&mut self, request: RouteRequest) {
-        self.travellers.begin(request);
+        self.requests.begin(request);
     }
 
-    /// Drops a traveller's request and all that is kept for it.
-    pub fn forget(&mut self, traveller: u32) {
-        self.travellers.end(traveller);
-        self.itineraries.forget(traveller);
+    /// Drops an agent's request and all that is kept for it.
+    pub fn forget(&mut self, agent: u32) {
+        self.requests.end(agent);
+        self.itineraries.forget(agent);
     }
 
     /// Must be told of every change to the terrain: for a new or cleared layer, of
     /// [`Rect::EVERYWHERE`].
     pub fn terrain_changed(&mut self, layer: Layer, min: Cell, max: Cell) {
-        self.atlas.invalidate(layer, Rect { min, max });
+        self.clearance.invalidate(layer, Rect { min, max });
         self.edits.record(layer, Rect { min, max });
         for (request, _) in self.plain.drain(..) {
-            self.travellers.requeue(request);
+            self.requests.requeue(request);
         }
     }
 
-    /// Does a tick's share of the work: posts jobs, and gives up on those past their deadline.
-    pub fn dispatch(&mut self, now: Duration, terrain: &Terrain, outbox: &mut Outbox) {
-        self.batches.expire(now, outbox.deadline());
+    /// Posts a tick's share of the jobs.
+    pub fn dispatch(&mut self, terrain: &Terrain, outbox: &mut Outbox) {
         self.batches.recheck(terrain, &self.edits);
         self.admit_requests(terrain);
-        self.post_batches(now, terrain, outbox);
+        self.post_batches(terrain, outbox);
     }
 
-    /// Takes the outcome of a job, and tells whether the job was one that the router waited for.
-    pub fn handle(&mut self, outcome: &Outcome) -> bool {
-        match outcome {
-            Outcome::Accepted { id, advice, origin } => {
-                self.batches.land(*id).map(|batch| batch.read(advice, *origin)).is_some()
-            }
-            Outcome::Failed { id, .. } => self.batches.land(*id).is_some(),
-            Outcome::Revoked { .. } => false,
+    /// Takes in the end of one of its jobs.
+    pub fn finish(&mut self, end: JobEnd) {
+        let batch = self.batches.land(end.ticket);
+        if let Some((advice, origin)) = end.advice {
+            batch.read(advice, origin);
         }
-    }
-
-    /// Drops the itineraries that rest on revoked jobs, and the routes that have yet to be given
-    /// out. The others are the caller's to drop.
-    pub fn revoke(&mut self, is_revoked: impl Fn(JobId) -> bool) {
-        self.batches.revoke(&is_revoked);
-        self.itineraries.revoke(is_revoked);
     }
 
     /// The next answer. Call it until there is none, every tick: journeys of several jobs move on
     /// to their next job here.
     pub fn poll(&mut self) -> Option<Answer<'_>> {
-        let (traveller, [job, itinerary], decision) =
+        let (agent, [job, itinerary], decision) =
             self.next_plain().or_else(|| self.next_advised())?;
-        self.travellers.end(traveller);
+        self.requests.end(agent);
         let plan = match decision {
             Decision::Route { origin, complete } => {
                 Plan::Route { origin, waypoints: &self.waypoints, complete }
@@ -183,7 +200,7 @@ impl Router {
             Decision::Unreachable { origin } => Plan::Unreachable { origin },
             Decision::Failed => Plan::Failed,
         };
-        Some(Answer { traveller, job, itinerary, plan })
+        Some(Answer { agent, job, itinerary, plan })
     }
 
     fn admit_requests(&mut self, terrain: &Terrain) {
@@ -191,7 +208,7 @@ impl Router {
         for priority in [Priority::Watched, Priority::Background] {
             while !budget.is_spent()
                 && self.batches.has_room(priority)
-                && let Some((request, trip)) = self.travellers.next_waiting(priority)
+                && let Some((request, trip)) = self.requests.next_waiting(priority)
             {
                 budget.spend(ADMISSION_WORK);
                 let Some(floor) = terrain.layer(trip.body.layer) else {
@@ -214,7 +231,7 @@ impl Router {
         }
     }
 
-    /// What to ask next for a traveller, given the anchors of its start and its goal. With it comes
+    /// What to ask next for an agent, given the anchors of its start and its goal. With it comes
     /// the job of any itinerary that the question follows.
     fn question(
         &mut self,
@@ -228,13 +245,8 @@ impl Router {
         let ask = |target, goal, window| (Question { body, target, goal, window }, NO_JOB);
         match trip.stage {
             Stage::Route => {
-                let stop = self.itineraries.aim(
-                    request.traveller,
-                    body,
-                    [start, goal],
-                    floor,
-                    &self.edits,
-                );
+                let stop =
+                    self.itineraries.aim(request.agent, body, [start, goal], floor, &self.edits);
                 let (target, (end, itinerary)) =
                     stop.map_or((Target::Goal, (goal, NO_JOB)), |stop| (Target::Stop, stop));
                 let tiles = window::tiles_round(floor, end);
@@ -250,14 +262,14 @@ impl Router {
     }
 
     /// Itineraries have a budget of their own, since summarising a large map takes many ticks.
-    fn post_batches(&mut self, now: Duration, terrain: &Terrain, outbox: &mut Outbox) {
+    fn post_batches(&mut self, terrain: &Terrain, outbox: &mut Outbox) {
         for lanes in batch::LANES {
             let mut budget = Budget::for_step();
             for lane in lanes {
                 while !budget.is_spent()
-                    && let Some(batch) = self.batches.next_to_post(lane)
+                    && let Some((batch, ticket)) = self.batches.next_to_post(lane)
                 {
-                    batch.members.retain(|member| self.travellers.is_current(member.request));
+                    batch.members.retain(|member| self.requests.is_current(member.request));
                     let Question { body, target, goal, window } = batch.question;
                     // An edit since the batch began may have made the floor too large for its window.
                     let floor = terrain.layer(body.layer).filter(|floor| {
@@ -267,13 +279,13 @@ impl Router {
                         batch
                             .members
                             .iter()
-                            .for_each(|member| self.travellers.requeue(member.request));
+                            .for_each(|member| self.requests.requeue(member.request));
                         self.batches.discard(lane);
                         continue;
                     };
-                    let chart = self.atlas.chart(body, floor, &mut budget);
-                    match self.writer.post(batch, chart, outbox) {
-                        Some(job) => self.batches.launch(lane, job, now),
+                    let map = self.clearance.map(body, floor, &mut budget);
+                    match self.writer.post(batch, ticket, map, outbox) {
+                        Some(job) => self.batches.launch(lane, job),
                         None => break,
                     }
                 }
@@ -283,7 +295,7 @@ impl Router {
 
     fn next_plain(&mut self) -> Option<(u32, [JobId; 2], Decision)> {
         let mut answers = std::iter::from_fn(|| self.plain.pop_front());
-        let (request, plain) = answers.find(|&(request, _)| self.travellers.is_current(request))?;
+        let (request, plain) = answers.find(|&(request, _)| self.requests.is_current(request))?;
         let decision = match plain {
             Plain::Straight(ends) => {
                 self.waypoints.clear();
@@ -292,23 +304,23 @@ impl Router {
             }
             Plain::NoRoom => Decision::Unreachable { origin: Origin::Local },
         };
-        Some((request.traveller, [NO_JOB; 2], decision))
+        Some((request.agent, [NO_JOB; 2], decision))
     }
 
     fn next_advised(&mut self) -> Option<(u32, [JobId; 2], Decision)> {
-        let Self { batches, travellers, itineraries, edits, waypoints, .. } = self;
+        let Self { batches, requests, itineraries, edits, waypoints, .. } = self;
         loop {
             let (batch, index) = batches.next_landed(edits)?;
             let Member { request, itinerary, .. } = batch.members[index];
-            if !travellers.is_current(request) {
+            if !requests.is_current(request) {
                 continue;
             }
             let decision = match step::advance(batch, index, itineraries, edits, waypoints) {
                 Step::Answer(decision) => decision,
-                Step::Ask(stage) if travellers.retry(request, stage) => continue,
+                Step::Ask(stage) if requests.retry(request, stage) => continue,
                 Step::Ask(_) => Decision::Failed,
             };
-            return Some((request.traveller, [batch.job, itinerary], decision));
+            return Some((request.agent, [batch.job, itinerary], decision));
         }
     }
 }

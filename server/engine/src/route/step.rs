@@ -6,7 +6,7 @@ use npcgrid_protocol::route::Verdict;
 use super::batch::{Batch, Member, Question, Target};
 use super::edits::Edits;
 use super::itinerary::Itineraries;
-use super::traveller::{RequestId, Stage};
+use super::request::{RequestId, Stage};
 use crate::position::Position;
 
 /// A plan whose waypoints, if it has any, are in the router's buffer.
@@ -32,8 +32,7 @@ pub fn advance(
     waypoints: &mut Vec<Position>,
 ) -> Step {
     let Question { body, target, goal, .. } = batch.question;
-    let Member { request: RequestId { traveller, .. }, start, is_misled, .. } =
-        batch.members[index];
+    let Member { request: RequestId { agent, .. }, start, is_misled, .. } = batch.members[index];
     if is_misled {
         return Step::Ask(Stage::Route);
     }
@@ -52,15 +51,15 @@ pub fn advance(
             waypoints.clear();
             waypoints.extend(way.map(|anchor| body.centre(anchor)));
             let complete = end == goal && target == Target::Goal;
-            itineraries.note_leg(traveller, end);
+            itineraries.note_leg(agent, end);
             Step::Answer(Decision::Route { origin, complete })
         }
         (Verdict::Found(first), Target::Survey | Target::Horizon) => {
-            itineraries.adopt(traveller, batch, batch.reply.way(first));
+            itineraries.adopt(agent, batch, batch.reply.way(first));
             Step::Ask(Stage::Route)
         }
         (Verdict::Unreachable, Target::Goal | Target::Survey | Target::Horizon) => {
-            itineraries.forget(traveller);
+            itineraries.forget(agent);
             if batch.may_have_opened(edits) {
                 Step::Ask(Stage::Route)
             } else {
@@ -69,7 +68,7 @@ pub fn advance(
         }
         (Verdict::Unreachable, Target::Stop)
         | (Verdict::Undecided, Target::Goal | Target::Stop) => {
-            itineraries.forget(traveller);
+            itineraries.forget(agent);
             Step::Ask(Stage::Survey)
         }
         (Verdict::Undecided, Target::Survey) => Step::Ask(Stage::Horizon),

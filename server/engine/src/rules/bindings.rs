@@ -67,15 +67,14 @@ pub(crate) struct BindingRules {
 
 impl BindingRules {
     pub(super) fn new(table: &BindingsTable, length: Scale) -> Result<Self, Fault> {
-        let members = 1..=MAX_NPCS as u8;
         let max_members =
-            count("max_members", &table.max_members, members)?.unwrap_or(MAX_NPCS as u8);
+            count("max_members", &table.max_members, 1, MAX_NPCS as u8)?.unwrap_or(MAX_NPCS as u8);
         let target_score = PLAIN.read("target_score", &table.target_score, -1.0..=MAX_SCORE)?;
         let refine = SECONDS.read("refine", &table.refine, 0.0..=60.0)?;
         Ok(Self {
             method: table.tuning.unwrap_or(Method::Rollouts),
             difficulty: PLAIN.read("difficulty", &table.difficulty, 0.0..=1.0)?.unwrap_or(0.5),
-            rollouts: count("rollouts", &table.rollouts, 1..=MAX_ROLLOUTS)?.unwrap_or(16),
+            rollouts: count("rollouts", &table.rollouts, 1, MAX_ROLLOUTS)?.unwrap_or(16),
             seed: table.seed.unwrap_or(0),
             respite_seconds: SECONDS.read("respite", &table.respite, 0.0..=3600.0)?.unwrap_or(20.0),
             scores: Scores {
@@ -87,7 +86,7 @@ impl BindingRules {
                     .read("dead_band", &table.dead_band, 0.0..=MAX_SCORE)?
                     .unwrap_or(0.5),
             },
-            min_members: count("min_members", &table.min_members, 1..=max_members)?.unwrap_or(1),
+            min_members: count("min_members", &table.min_members, 1, max_members)?.unwrap_or(1),
             max_members,
             cover_metres: length.read("cover", &table.cover, 0.0..=256.0)?.unwrap_or(40.0),
             refine: Duration::from_millis((1000.0 * refine.unwrap_or(0.2) + 0.5) as u64),

@@ -1,14 +1,17 @@
 //! Turns the tables of a settings file into a rulebook, or names the first faulty value.
 
+use std::fmt::Display;
 use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
+use npcgrid_protocol::falloff::{Exponents, Falloff, MAX_DECAY, MAX_WEIGHT};
 use npcgrid_protocol::field::{MAX_SIGHT_METRES, MAX_SPEED, SOFTENING_METRES};
-use npcgrid_protocol::law::{Falloff, Law, MAX_DECAY, MAX_WEIGHT};
 use toml::Spanned;
 
 use super::PredictionRules;
-use super::file::{Count, InfluenceTable, KindTable, Names, NavigationTable, Number, Tables, When};
+use super::file::{
+    Count, Given, InfluenceTable, KindTable, Names, NavigationTable, Number, Tables, When,
+};
 use super::influence::{Influences, MAX_RULES_PER_KIND, Rule, TagTest};
 use super::{
     BindingRules, Fights, Kind, MAX_RADIUS_METRES, Mode, Navigation, PackRules, Role, Rulebook,
@@ -56,17 +59,25 @@ impl Scale {
     }
 }
 
-pub(super) fn count(
+/// The value of `key`, if it is given.
+pub(super) fn read<T>(
     key: &str,
-    value: &Count,
-    range: RangeInclusive<u8>,
-) -> Result<Option<u8>, Fault> {
+    value: &Given<T>,
+    range: RangeInclusive<T>,
+) -> Result<Option<T>, Fault>
+where
+    T: Copy + PartialOrd + Display,
+{
     let Some(value) = value else { return Ok(None) };
     let (written, least, most) = (*value.get_ref(), range.start(), range.end());
-    let count = u8::try_from(written).ok().filter(|count| range.contains(count));
-    count.map(Some).ok_or_else(|| {
-        fault(value, format!("`{key}` must be from {least} to {most}, not {written}"))
-    })
+    if range.contains(&written) {
+        return Ok(Some(written));
+    }
+    Err(fault(value, format!("`{key}` must be from {least} to {most}, not {written}")))
+}
+
+pub(super) fn count(key: &str, value: &Count, least: u8, most: u8) -> Result<Option<u8>, Fault> {
+    Ok(read(key, value, least.into()..=most.into())?.map(|count| count as u8))
 }
 
 impl Rulebook {
@@ -94,21 +105,22 @@ impl Rulebook {
                 .collect::<Result<_, _>>()?,
             has_packs: tables.kinds.values().any(|kind| kind.pack.is_some()),
             tag_names,
-            falloff: Falloff::Whole,
-            laws: Vec::new(),
+            exponents: Exponents::Whole,
+            falloffs: Vec::new(),
         };
         for influence in &tables.influence {
             rulebook.add(influence)?;
         }
-        rulebook.laws = rulebook.kinds.iter().flat_map(|kind| kind.influences.laws()).collect();
+        rulebook.falloffs =
+            rulebook.kinds.iter().flat_map(|kind| kind.influences.falloffs()).collect();
         Ok(rulebook)
     }
 
     fn add(&mut self, influence: &Spanned<InfluenceTable>) -> Result<(), Fault> {
         let table = influence.get_ref();
         let rule = self.rule(table)?;
-        if !rule.law.is_whole() {
-            self.falloff = Falloff::Fractional;
+        if !rule.falloff.is_whole() {
+            self.exponents = Exponents::Fractional;
         }
         let named = self.kinds_named(&table.on)?;
         for (index, (traits, name)) in self.kinds.iter_mut().zip(&self.kind_names).enumerate() {
@@ -135,7 +147,7 @@ impl Rulebook {
     fn rule(&self, table: &InfluenceTable) -> Result<Rule, Fault> {
         let usual = match table.when {
             Some(When::Goal) => Influences::USUAL_GOAL,
-            _ => Law { weight: 20.0, decay: 2.0 },
+            _ => Falloff { weight: 20.0, decay: 2.0 },
         };
         let weight = PLAIN.read("weight", &table.weight, -MAX_WEIGHT..=MAX_WEIGHT)?;
         let decay = PLAIN.read("decay", &table.decay, 0.0..=MAX_DECAY)?;
@@ -144,7 +156,7 @@ impl Rulebook {
             Ok(TagTest { with: self.tags_named(with)?, without: self.tags_named(without)? })
         };
         Ok(Rule {
-            law: Law {
+            falloff: Falloff {
                 weight: weight.unwrap_or(usual.weight),
                 decay: decay.unwrap_or(usual.decay),
             },

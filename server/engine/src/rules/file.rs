@@ -12,8 +12,9 @@ use super::gear::{ArmourTable, WeaponTable};
 use super::pack::PackTable;
 use super::{BindingsTable, Mode, Role};
 
-pub(crate) type Number = Option<Spanned<f64>>;
-pub(super) type Count = Option<Spanned<i64>>;
+pub(crate) type Given<T> = Option<Spanned<T>>;
+pub(crate) type Number = Given<f64>;
+pub(super) type Count = Given<i64>;
 
 /// The tables from which a [`Rulebook`](super::Rulebook) is made.
 #[derive(Debug, Default)]

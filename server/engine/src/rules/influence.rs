@@ -1,6 +1,6 @@
-//! Which law applies between an NPC and a source.
+//! Which falloff applies between an NPC and a source.
 
-use npcgrid_protocol::law::Law;
+use npcgrid_protocol::falloff::Falloff;
 
 use super::Kind;
 use super::file::When;
@@ -23,7 +23,7 @@ impl TagTest {
 
 #[derive(Debug, Clone)]
 pub(super) struct Rule {
-    pub(super) law: Law,
+    pub(super) falloff: Falloff,
     pub(super) when: Option<When>,
     /// Empty for any source at all, a goal that is only a point included.
     pub(super) from: Box<[Kind]>,
@@ -41,24 +41,24 @@ impl Rule {
 
 /// All that a rule can ask about a source.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Looks {
+pub(crate) struct Appearance {
     pub(crate) kind: Kind,
     pub(crate) tags: u64,
 }
 
 /// The rules of its kind whose conditions an NPC meets, a bit for each.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct Mood(u32);
+pub(crate) struct RuleMask(u32);
 
 /// Which of its kind's rules an NPC weighs a source by, counting from 1. Zero is none.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct Ruling(pub(crate) u8);
+pub(crate) struct RuleIndex(pub(crate) u8);
 
-impl Ruling {
+impl RuleIndex {
     pub(crate) const COUNT: usize = MAX_RULES_PER_KIND + 1;
 }
 
-/// The rules on one kind of NPC, in the order of the file. The first that fits a source is its law.
+/// The rules on one kind of NPC, in the order of the file. The first that fits a source applies.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Influences {
     rules: Vec<Rule>,
@@ -69,7 +69,7 @@ pub(crate) struct Influences {
 
 impl Influences {
     /// The pull of a goal for which there is no rule.
-    pub(crate) const USUAL_GOAL: Law = Law { weight: 60.0, decay: 1.0 };
+    pub(crate) const USUAL_GOAL: Falloff = Falloff { weight: 60.0, decay: 1.0 };
 
     /// Adds a rule, unless there are too many.
     pub(super) fn add(&mut self, rule: Rule) -> bool {
@@ -83,65 +83,75 @@ impl Influences {
         true
     }
 
-    pub(crate) fn mood(&self, health: f32, tags: u64) -> Mood {
+    pub(crate) fn rule_mask(&self, health: f32, tags: u64) -> RuleMask {
         let holds = |rule: &Rule| health < rule.health_below && rule.subject.passes(tags);
-        Mood(self.rules.iter().rev().fold(0, |mood, rule| mood << 1 | u32::from(holds(rule))))
+        RuleMask(
+            self.rules
+                .iter()
+                .rev()
+                .fold(0, |rule_mask, rule| rule_mask << 1 | u32::from(holds(rule))),
+        )
     }
 
-    /// Whether anything but its goal and its attacker can pull on an NPC in `mood`.
+    /// Whether anything but its goal and its attacker can pull on an NPC with `rule_mask`.
     #[inline]
-    pub(crate) fn feels(&self, mood: Mood) -> bool {
-        mood.0 & self.for_anyone != 0
+    pub(crate) fn feels(&self, rule_mask: RuleMask) -> bool {
+        rule_mask.0 & self.for_anyone != 0
     }
 
-    /// Whether the law for sources of `kind` can depend on their tags.
+    /// Whether the falloff for sources of `kind` can depend on their tags.
     pub(crate) fn reads_tags_of(&self, kind: Kind) -> bool {
         self.rules.iter().any(|rule| rule.source != TagTest::default() && rule.covers(kind))
     }
 
-    /// The law for a source with no special role. Its weight is zero if no rule fits.
+    /// The falloff for a source with no special role. Its weight is zero if no rule fits.
     #[inline]
-    pub(crate) fn law(&self, mood: Mood, source: Looks) -> Law {
-        self.first(mood.0 & self.for_anyone, Some(source)).unwrap_or_default()
+    pub(crate) fn falloff(&self, rule_mask: RuleMask, source: Appearance) -> Falloff {
+        self.first(rule_mask.0 & self.for_anyone, Some(source)).unwrap_or_default()
     }
 
-    /// The rule behind that law.
+    /// The rule behind that falloff.
     #[inline]
-    pub(crate) fn ruling(&self, mood: Mood, source: Looks) -> Ruling {
-        let place = self.find(mood.0 & self.for_anyone, Some(source));
-        Ruling(place.map_or(0, |place| place as u8 + 1))
+    pub(crate) fn rule_index(&self, rule_mask: RuleMask, source: Appearance) -> RuleIndex {
+        let place = self.find(rule_mask.0 & self.for_anyone, Some(source));
+        RuleIndex(place.map_or(0, |place| place as u8 + 1))
     }
 
-    /// The law of each [`Ruling`].
-    pub(super) fn laws(&self) -> impl Iterator<Item = Law> {
-        let rule = |ruling: usize| self.rules.get(ruling.checked_sub(1)?);
-        (0..Ruling::COUNT).map(move |ruling| rule(ruling).map(|rule| rule.law).unwrap_or_default())
+    /// The falloff of each [`RuleIndex`].
+    pub(super) fn falloffs(&self) -> impl Iterator<Item = Falloff> {
+        let rule = |rule_index: usize| self.rules.get(rule_index.checked_sub(1)?);
+        (0..RuleIndex::COUNT)
+            .map(move |rule_index| rule(rule_index).map(|rule| rule.falloff).unwrap_or_default())
     }
 
-    /// The law for a goal, which has no looks if it is a point or a heading.
+    /// The falloff for a goal, which has no appearance if it is a point or a heading.
     #[inline]
-    pub(crate) fn goal_law(&self, mood: Mood, goal: Option<Looks>) -> Law {
-        self.first(mood.0 & self.for_goal, goal).unwrap_or(Self::USUAL_GOAL)
+    pub(crate) fn goal_falloff(&self, rule_mask: RuleMask, goal: Option<Appearance>) -> Falloff {
+        self.first(rule_mask.0 & self.for_goal, goal).unwrap_or(Self::USUAL_GOAL)
     }
 
-    /// The law for the last attacker, if a rule singles it out.
+    /// The falloff for the last attacker, if a rule singles it out.
     #[inline]
-    pub(crate) fn attacker_law(&self, mood: Mood, attacker: Looks) -> Option<Law> {
-        self.first(mood.0 & self.for_attacker, Some(attacker))
+    pub(crate) fn attacker_falloff(
+        &self,
+        rule_mask: RuleMask,
+        attacker: Appearance,
+    ) -> Option<Falloff> {
+        self.first(rule_mask.0 & self.for_attacker, Some(attacker))
     }
 
     #[inline]
-    fn first(&self, candidates: u32, source: Option<Looks>) -> Option<Law> {
-        self.find(candidates, source).map(|place| self.rules[place].law)
+    fn first(&self, candidates: u32, source: Option<Appearance>) -> Option<Falloff> {
+        self.find(candidates, source).map(|place| self.rules[place].falloff)
     }
 
     #[inline]
-    fn find(&self, mut candidates: u32, source: Option<Looks>) -> Option<usize> {
+    fn find(&self, mut candidates: u32, source: Option<Appearance>) -> Option<usize> {
         while candidates != 0 {
             let place = candidates.trailing_zeros() as usize;
             let rule = &self.rules[place];
             let fits = match source {
-                Some(Looks { kind, tags }) => rule.covers(kind) && rule.source.passes(tags),
+                Some(Appearance { kind, tags }) => rule.covers(kind) && rule.source.passes(tags),
                 None => rule.from.is_empty() && rule.source.passes(0),
             };
             if fits {

@@ -15,7 +15,7 @@ pub(crate) mod tree;
 use std::sync::Arc;
 
 use npcgrid_protocol::Vec2;
-use npcgrid_protocol::law::{Falloff, Law};
+use npcgrid_protocol::falloff::{Exponents, Falloff};
 use serde::Deserialize;
 
 pub use self::bindings::BindingsTable;
@@ -24,13 +24,14 @@ pub use self::check::Fault;
 use self::check::fault;
 pub use self::file::{InfluenceTable, KindTable, Names, NavigationTable, Tables, WorldTable};
 pub(crate) use self::formation::{MAX_PACK_SIZE, Place};
-pub(crate) use self::influence::{Influences, Looks, MAX_RULES_PER_KIND, Mood, Ruling};
+pub(crate) use self::influence::{Appearance, Influences, MAX_RULES_PER_KIND, RuleIndex, RuleMask};
 pub(crate) use self::pack::PackRules;
 pub use self::pack::TreeFile;
 pub use self::prediction::{Move, PredictionTable, Response};
 pub(crate) use self::prediction::{PredictionRules, Predictor};
 pub use self::reload::{ReloadError, needs_restart};
 pub use self::tree::{MAX_TREE_BYTES, TreeError};
+use crate::columns::single;
 use crate::gear::Kit;
 
 /// The largest body is sixteen cells wide.
@@ -41,6 +42,8 @@ pub(crate) const MAX_RADIUS_METRES: f32 = 8.0;
 /// The default is one of the kinds, to fill an array with.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Kind(u16);
+
+single!(Kind);
 
 impl Kind {
     pub(crate) const FIRST: Self = Self(0);
@@ -139,9 +142,9 @@ pub struct Rulebook {
     pub(crate) kinds: Vec<Traits>,
     /// Whether any kind roams.
     pub(crate) has_packs: bool,
-    pub(crate) falloff: Falloff,
-    /// For each kind in turn, the law of every [`Ruling`].
-    pub(crate) laws: Vec<Law>,
+    pub(crate) exponents: Exponents,
+    /// For each kind in turn, the falloff of every [`RuleIndex`].
+    pub(crate) falloffs: Vec<Falloff>,
     kind_names: Vec<String>,
     tag_names: Vec<String>,
 }
@@ -178,30 +181,30 @@ impl Rulebook {
 
     /// The pull of one source at `offset`, for the few that are weighed one at a time.
     #[inline]
-    pub(crate) fn pull(&self, law: Law, offset: Vec2) -> Vec2 {
+    pub(crate) fn pull(&self, falloff: Falloff, offset: Vec2) -> Vec2 {
         let softening = self.navigation.softening_metres;
         let softened = offset.length_squared() + softening * softening;
-        let divisor = match law.decay {
+        let divisor = match falloff.decay {
             0.0 => softened.sqrt(),
             1.0 => softened,
             2.0 => softened * softened.sqrt(),
             3.0 => softened * softened,
             decay => libm::powf(softened, 0.5 * decay + 0.5),
         };
-        offset * (law.weight / divisor)
+        offset * (falloff.weight / divisor)
     }
 
     /// The same for an NPC that sees `sight` metres, and feels nothing beyond.
     #[inline]
-    pub(crate) fn pull_in_sight(&self, law: Law, offset: Vec2, sight: f32) -> Vec2 {
-        self.pull(law, offset) * f32::from(offset.length() <= sight)
+    pub(crate) fn pull_in_sight(&self, falloff: Falloff, offset: Vec2, sight: f32) -> Vec2 {
+        self.pull(falloff, offset) * f32::from(offset.length() <= sight)
     }
 
     /// How hard a goal draws from `distance`. Beyond `sight` it draws no less, or the faintest
     /// influence would turn the NPC aside.
     #[inline]
-    pub(crate) fn goal_strength(&self, law: Law, distance: f32, sight: f32) -> f32 {
-        self.pull(law, Vec2::new(distance.min(sight.max(1.0)), 0.0)).x
+    pub(crate) fn goal_strength(&self, falloff: Falloff, distance: f32, sight: f32) -> f32 {
+        self.pull(falloff, Vec2::new(distance.min(sight.max(1.0)), 0.0)).x
     }
 }
 

@@ -62,7 +62,7 @@ impl PackRules {
         tags: &[String],
     ) -> Result<Self, Fault> {
         let max_size =
-            count("max_size", &table.max_size, 1..=MAX_PACK_SIZE as u8)?.map_or(8, usize::from);
+            count("max_size", &table.max_size, 1, MAX_PACK_SIZE as u8)?.map_or(8, usize::from);
         let spacing = length.read("spacing", &table.spacing, (2.0 * radius).max(0.5)..=64.0)?;
         let spacing_metres = spacing.unwrap_or((4.0 * radius).max(2.0));
         let rate =

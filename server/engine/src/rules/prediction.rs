@@ -1,6 +1,5 @@
 //! The `[prediction]` table of the settings, as it is written and once it is checked.
 
-use std::fmt::Display;
 use std::ops::RangeInclusive;
 
 use npcgrid_protocol::mining::{BREAK, MAX_PATTERN_LENGTH, MAX_SEQUENCE_LENGTH, Recipe, Shape};
@@ -8,14 +7,13 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::are_the_same;
-use super::file::any_case;
+use super::check::read;
+use super::file::{Given, any_case};
 use super::merge::{Bound, Fade, Merge, ONE};
 use super::{Fault, ReloadError, fault, needs_restart};
 
 const MAX_MOVES: usize = BREAK as usize;
 const MAX_NAME_BYTES: usize = 64;
-
-type Given<T> = Option<Spanned<T>>;
 
 /// One of the game's moves, from `prediction.moves` in the settings.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -249,18 +247,6 @@ fn needs<T>(key: &str, value: &Given<T>, has_it: bool, what: &str) -> Result<(),
         Some(value) if !has_it => Err(fault(value, format!("`{key}` needs {what}"))),
         _ => Ok(()),
     }
-}
-
-fn read<T>(key: &str, value: &Given<T>, range: RangeInclusive<T>) -> Result<Option<T>, Fault>
-where
-    T: Copy + PartialOrd + Display,
-{
-    let Some(value) = value else { return Ok(None) };
-    let (written, least, most) = (*value.get_ref(), range.start(), range.end());
-    if range.contains(&written) {
-        return Ok(Some(written));
-    }
-    Err(fault(value, format!("`{key}` must be from {least} to {most}, not {written}")))
 }
 
 /// In whole thousandths, so that no rounding moves a threshold.

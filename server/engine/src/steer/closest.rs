@@ -1,4 +1,4 @@
-//! The velocity closest to a wish among those that a few limits allow.
+//! The velocity closest to a desired one among those that a few limits allow.
 
 use npcgrid_protocol::Vec2;
 
@@ -11,9 +11,9 @@ pub(super) struct Limit {
 }
 
 /// Solves the programme one limit at a time: if the best so far breaks a limit, the new best lies
-/// on that limit's edge. The result is never longer than `wish`.
-pub(super) fn closest(wish: Vec2, limits: &[Limit]) -> Vec2 {
-    let mut best = wish;
+/// on that limit's edge. The result is never longer than `desired`.
+pub(super) fn closest(desired: Vec2, limits: &[Limit]) -> Vec2 {
+    let mut best = desired;
     for (index, &Limit { normal, speed }) in limits.iter().enumerate() {
         if best.dot(normal) <= speed {
             continue;
@@ -29,9 +29,9 @@ pub(super) fn closest(wish: Vec2, limits: &[Limit]) -> Vec2 {
                 least = least.max(room / slope);
             }
         }
-        best = foot + edge * wish.dot(edge).min(most).max(least);
+        best = foot + edge * desired.dot(edge).min(most).max(least);
     }
-    best.at_most(wish.length())
+    best.at_most(desired.length())
 }
 
 #[cfg(test)]
@@ -53,11 +53,11 @@ mod tests {
             let limits: Vec<_> =
                 limits.into_iter().map(|(angle, speed)| Limit { normal: unit(angle), speed }).collect();
             let allows = |v: Vec2, slack: f32| limits.iter().all(|l| v.dot(l.normal) <= l.speed + slack);
-            let (wish, best) = (unit(heading), closest(unit(heading), &limits));
+            let (desired, best) = (unit(heading), closest(unit(heading), &limits));
             prop_assert!(allows(best, 1e-3));
             for (x, y) in (-20..=20).flat_map(|x| (-20..=20).map(move |y| (x, y))) {
                 let other = Vec2::new(x as f32, y as f32) * 0.05;
-                prop_assert!(!allows(other, 0.0) || (other - wish).length() > (best - wish).length() - 1e-3);
+                prop_assert!(!allows(other, 0.0) || (other - desired).length() > (best - desired).length() - 1e-3);
             }
         }
     }

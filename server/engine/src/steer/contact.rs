@@ -3,7 +3,13 @@
 use npcgrid_protocol::Vec2;
 use npcgrid_protocol::field::Drift;
 
-use crate::world::Slot;
+use super::Scene;
+use super::neighbours::MAX_NEIGHBOURS;
+use super::store::SteeringStore;
+use crate::rules::Role;
+use crate::slot::Slot;
+use crate::wide::bits;
+use crate::world::Npc;
 
 /// Bodies stop this far apart.
 pub(super) const MARGIN_METRES: f32 = 0.04;
@@ -42,34 +48,34 @@ impl Rank {
 }
 
 /// Tells NPCs that are after the same thing from others. Zero is nothing in particular.
-pub(super) type Quarry = u32;
+pub(super) type GoalKey = u32;
 
 /// What an NPC shows to those round it.
 #[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Stance {
+pub(super) struct Stance {
     pub(super) rank: Rank,
-    pub(super) quarry: Quarry,
-    /// The quarry of whoever its rank comes from.
-    pub(super) cause: Quarry,
-    /// The velocity that it wishes for.
-    pub(super) intent: Drift,
+    pub(super) goal: GoalKey,
+    /// The goal of whoever its rank comes from.
+    pub(super) cause: GoalKey,
+    /// Its desired velocity.
+    pub(super) desired: Drift,
     pub(super) arrived: bool,
 }
 
 impl Stance {
     #[inline]
-    pub(super) fn new(quarry: Quarry, intent: Vec2, arrived: bool) -> Self {
-        Self { quarry, cause: quarry, intent: Drift::new(intent), arrived, ..Self::default() }
+    pub(super) fn new(goal: GoalKey, desired: Vec2, arrived: bool) -> Self {
+        Self { goal, cause: goal, desired: Drift::new(desired), arrived, ..Self::default() }
     }
 
-    /// Those who came first to a quarry keep their place against all who want it too.
+    /// Those who came first to a goal keep their place against all who want it too.
     pub(super) fn yields_to(&self, other: &Self) -> bool {
-        other.rank > self.rank && !(self.arrived && other.cause == self.quarry)
+        other.rank > self.rank && !(self.arrived && other.cause == self.goal)
     }
 
     /// A player always has the right of way, and so has what cannot move.
-    pub(super) fn unyielding(intent: Drift) -> Self {
-        Self { rank: Rank::UNYIELDING, intent, ..Self::default() }
+    pub(super) fn unyielding(desired: Drift) -> Self {
+        Self { rank: Rank::UNYIELDING, desired, ..Self::default() }
     }
 }
 
@@ -98,7 +104,7 @@ impl Contact {
     }
 
     pub(super) fn is_standing(&self) -> bool {
-        self.stance.intent == Drift::default()
+        self.stance.desired == Drift::default()
     }
 
     pub(super) fn touches(&self) -> bool {
@@ -127,4 +133,63 @@ impl Contact {
         let sine = ((self.reach + 2.0 * MARGIN_METRES) / self.distance).min(1.0);
         self.normal * (1.0 - sine * sine).sqrt() + self.normal.perpendicular() * (sine * side)
     }
+}
+
+/// The neighbours in the places of `close`, for the NPC at `index`.
+///
+/// This is the one place where an NPC reads what others have come to in the same pass: those
+/// before it show this tick's stance and velocity. [`Contact::room`] rests on that.
+#[inline]
+pub(super) fn list<'a>(
+    scene: &Scene,
+    store: &SteeringStore,
+    (index, npc): (usize, &Npc),
+    close: u8,
+    contacts: &'a mut [Contact; MAX_NEIGHBOURS],
+) -> &'a [Contact] {
+    let Scene { rulebook, bodies, clock, .. } = *scene;
+    let mut count = 0;
+    for place in bits(close) {
+        let slot = store.neighbour(index, place);
+        let mark = &bodies.marks[slot];
+        let (traits, drift) = (rulebook.traits(mark.kind), mark.drift_at(clock.stamp));
+        // The slot may have passed to something else since the list was made.
+        if !traits.has_body() {
+            continue;
+        }
+        let (offset, other) = (bodies.spots[npc.slot].to(bodies.spots[slot]), mark.npc as usize);
+        let distance = offset.length();
+        let (stance, ordered) = match traits.role {
+            Role::Player => (Stance::unyielding(drift), Vec2::ZERO),
+            _ if traits.speed == 0.0 => (Stance::unyielding(Drift::default()), Vec2::ZERO),
+            _ if other < index => {
+                (store.agents[other].stance, store.kinematics.get(other).velocity)
+            }
+            _ => (store.agents[other].stance, Vec2::ZERO),
+        };
+        contacts[count] = Contact {
+            slot,
+            normal: if distance > 0.0 {
+                offset * distance.recip()
+            } else {
+                scatter(npc.slot, slot)
+            },
+            distance,
+            reach: rulebook.traits(npc.kind).radius + traits.radius,
+            velocity: drift.velocity(),
+            stance,
+            ordered,
+        };
+        count += 1;
+    }
+    &contacts[..count]
+}
+
+/// A direction from one body to another on the very same point, opposite to the one back.
+pub(super) fn scatter(from: Slot, to: Slot) -> Vec2 {
+    let pair = u64::from(from.min(to).0) << 32 | u64::from(from.max(to).0);
+    let hash = (pair ^ pair >> 29).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let [x, y] = [hash >> 48, hash >> 32].map(|bits| f32::from(bits as i16) + 0.5);
+    let direction = Vec2::new(x, y) * Vec2::new(x, y).length().recip();
+    if from < to { direction } else { -direction }
 }

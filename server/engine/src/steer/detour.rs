@@ -6,8 +6,8 @@
 
 use npcgrid_protocol::Vec2;
 
-use super::walls::Walls;
 use crate::position::Position;
+use crate::terrain::Walls;
 
 /// Longer steps could pass a door without noticing it.
 const MAX_STEP_METRES: f32 = 0.35;

@@ -2,107 +2,80 @@
 
 use npcgrid_protocol::Vec2;
 
-use super::course::Course;
-use super::pilot::Pilot;
-use super::purpose::Purpose;
-use super::walls::Footing;
-use crate::order::State;
+use super::corridor::Corridor;
+use super::plan::Mover;
+use super::request::attracting_goal;
+use super::store::Agent;
+use crate::field::FieldState;
 use crate::position::Position;
-use crate::world::{Aim, Slot};
+use crate::route::Router;
+use crate::terrain::Footing;
+use crate::world::{Leash, Npc, NpcGoal};
 
 /// A tethered NPC keeps within this share of its leash.
 const FENCE_SHARE: f32 = 0.95;
 /// A goal whose route left the leash is tried again once it has moved this far.
 const RETRY_METRES: f32 = 3.0;
 
-/// Where an NPC stands with its leash.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) enum Leash {
-    #[default]
-    Slack,
-    /// It passed the end, and heeds nothing until it is home.
-    Returning,
-    /// It is home again, and what took it out is still there. It stops short of the end, and
-    /// follows its instinct, which heeds no lure beyond.
-    Tethered,
-}
-
-impl Pilot<'_> {
-    /// What the leash asks of the NPC in place of its goal, if anything.
-    pub(super) fn mind_the_leash(&mut self, leash: f32) -> Option<Purpose> {
-        let home = self.memory.home;
-        let within = |place: &Position| home.to(*place).length() <= leash;
-        if self.mind.leash != Leash::Returning && !within(&self.body.position) {
-            let thwarted = self.goal_position().filter(within);
-            if thwarted.is_some() || self.memory.course.is_some() {
-                self.memory.course.get_or_insert_with(Course::boxed).thwart(thwarted);
-            }
-            self.mind.is_torn = true;
-            self.set_leash(Leash::Returning);
+/// Moves an NPC's leash from one state to the next.
+#[inline]
+pub(super) fn update(
+    me: &Mover,
+    npc: &mut Npc,
+    agent: &mut Agent,
+    field: &mut FieldState,
+    router: &mut Router,
+) {
+    let (Some(leash), home) = (me.traits.leash, npc.home) else { return };
+    let within = |place: &Position| home.to(*place).length() <= leash;
+    let goal = |npc: &Npc| attracting_goal(npc, me.traits, me.scene.bodies);
+    if npc.leash != Leash::Returning && !within(&me.body.position) {
+        let thwarted = goal(npc).filter(within);
+        if thwarted.is_some() || agent.corridor.is_some() {
+            agent.corridor.get_or_insert_with(Corridor::boxed).thwart(thwarted);
         }
-        if self.mind.leash == Leash::Returning {
-            if !self.mind.arrived {
-                return Some(self.go_home());
-            }
-            self.set_leash(Leash::Tethered);
+        (npc.leash, field.is_torn) = (Leash::Returning, true);
+        agent.restart(npc, router);
+    }
+    if npc.leash == Leash::Returning {
+        if !agent.has_arrived {
+            return uncover_home(me, &mut npc.home);
         }
-        if self.mind.leash == Leash::Slack {
-            return None;
-        }
-        let thwarted = self.memory.course.as_ref().and_then(|course| course.thwarted());
+        npc.leash = Leash::Tethered;
+        agent.restart(npc, router);
+    }
+    if npc.leash == Leash::Tethered {
+        let thwarted = agent.corridor.as_ref().and_then(|corridor| corridor.thwarted());
         let is_new =
             |goal: Position| thwarted.is_none_or(|old| old.to(goal).length() > RETRY_METRES);
-        match self.goal_position() {
-            Some(goal) if !(within(&goal) && is_new(goal)) => return Some(Purpose::Free),
-            Some(_) => self.mind.leash = Leash::Slack,
-            None if self.mind.aim == Aim::None && !self.mind.is_torn => {
-                self.mind.leash = Leash::Slack;
-            }
-            None => {}
-        }
-        None
-    }
-
-    /// Where the goal is, if it is a place that the NPC is drawn to.
-    fn goal_position(&self) -> Option<Position> {
-        let bodies = self.scene.bodies;
-        let (position, target) = match self.mind.aim {
-            Aim::None | Aim::Heading(_) => return None,
-            Aim::Point(point) => (point, Slot::NOBODY),
-            Aim::Entity(slot) => (bodies.all[slot].position, slot),
+        let is_free = match goal(npc) {
+            Some(goal) => within(&goal) && is_new(goal),
+            None => npc.goal == NpcGoal::None && !field.is_torn,
         };
-        (self.mind.goal_law(target, self.traits, bodies).weight >= 0.0).then_some(position)
-    }
-
-    /// A home that has been built over moves to the nearest open cell, and one that has been
-    /// walled off to where the NPC stands.
-    fn go_home(&mut self) -> Purpose {
-        let (home, position) = (&mut self.memory.home, self.body.position);
-        if let Some(walls) = self.walls.filter(|walls| walls.floor.is_solid(home.cell()))
-            && let Footing::Caught(step) = Footing::of(walls.floor, *home, self.traits.radius)
-        {
-            *home = home.moved(step);
-        }
-        let (home, to_home) = (*home, position.to(*home));
-        match self.travel(home, Slot::NOBODY, (to_home, to_home.length()), 1.0) {
-            Purpose::Stay(State::Unreachable) => {
-                self.memory.home = position;
-                self.set_leash(Leash::Slack);
-                Purpose::Stay(State::Idle)
-            }
-            purpose => purpose,
+        if is_free {
+            npc.leash = Leash::Slack;
         }
     }
+}
 
-    fn set_leash(&mut self, leash: Leash) {
-        (self.mind.leash, self.mind.arrived) = (leash, false);
-        self.forget_course();
+/// A home that has been built over moves to the nearest open cell.
+fn uncover_home(me: &Mover, home: &mut Position) {
+    if let Some(walls) = me.walls.filter(|walls| walls.floor.is_solid(home.cell()))
+        && let Footing::Caught(step) = Footing::of(walls.floor, *home, me.traits.radius)
+    {
+        *home = home.moved(step);
     }
+}
 
-    /// Turns a tethered NPC's `velocity` along the end of its leash.
-    pub(super) fn fenced(&self, velocity: Vec2) -> Vec2 {
-        let (out, dt) = (self.memory.home.to(self.body.position), self.scene.clock.dt);
-        let fence = self.traits.leash.map_or(f32::INFINITY, |leash| FENCE_SHARE * leash);
-        ((out + velocity * dt).at_most(fence.max(out.length())) - out) * dt.recip()
-    }
+/// One that has been walled off moves to where the NPC stands.
+pub(super) fn settle_here(me: &Mover, npc: &mut Npc, agent: &mut Agent, router: &mut Router) {
+    (npc.home, npc.leash) = (me.body.position, Leash::Slack);
+    agent.restart(npc, router);
+}
+
+/// Turns a tethered NPC's `velocity` along the end of its leash.
+pub(super) fn fence(me: &Mover, home: Position, velocity: Vec2) -> Vec2 {
+    let (out, dt) = (home.to(me.body.position), me.dt);
+    let fence = me.traits.leash.map_or(f32::INFINITY, |leash| FENCE_SHARE * leash);
+    ((out + velocity * dt).at_most(fence.max(out.length())) - out) * dt.recip()
 }

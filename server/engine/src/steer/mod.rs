@@ -1,52 +1,68 @@
-//! The per-tick step: from each NPC's advice and surroundings to its order.
+//! Steering: from each NPC's intent and surroundings to its order.
 //!
-//! Every NPC is [sensed](sense) with SIMD. That settles the velocity of those that [`cruise`], and
-//! each of the rest has its [`pilot`] decide.
+//! It is a row of stages, each of which takes the result of the one before.
+//!
+//! | Stage | Module | Result |
+//! |---|---|---|
+//! | Intent | [`request`], after the [`leash`] | A move request: the goal, its pull and a top speed |
+//! | Path corridor | [`leg`], with a [`corridor`] among walls | The next straight leg |
+//! | Desired velocity | [`desire`] | That leg, bent by the influence field and slid along walls |
+//! | Avoidance | [`avoidance`] | A velocity that keeps clear of other bodies |
+//! | Wall clip | [`plan`], which runs the row | The velocity that is ordered |
+//!
+//! When the way is clear, steering [caches](cache) its result and skips the stages until something
+//! changes: the NPC's intent, something that an event says of it, or its route. What is left on
+//! each tick is one SIMD pass, which [samples](sample) the field and the neighbours.
 
+mod avoidance;
+mod cache;
 mod closest;
 mod contact;
-mod course;
-mod crowd;
-mod cruise;
+mod corridor;
+mod desire;
 mod detour;
-mod errand;
-mod fetch;
-mod headway;
+mod escape;
 mod leash;
+mod leg;
 mod neighbours;
-mod orders;
 mod path;
-mod pilot;
-mod purpose;
-mod resolve;
-mod roam;
-mod sense;
-mod tactics;
-mod walls;
+mod plan;
+mod prefetch;
+mod request;
+mod sample;
+mod store;
+mod stuck;
+mod wake;
 
 use fearless_simd::{Level, dispatch};
-use npcgrid_protocol::Vec2;
+use npcgrid_protocol::{Rect, Vec2};
+use rustc_hash::FxHashMap;
 
-pub(crate) use self::contact::Stance;
-pub(crate) use self::course::Course;
-pub(crate) use self::crowd::Jostle;
-pub(crate) use self::cruise::Cruise;
-pub(crate) use self::leash::Leash;
-pub(crate) use self::neighbours::{Lookout, Neighbours};
-pub(crate) use self::resolve::Resolve;
-pub(crate) use self::sense::Helm;
-use self::sense::{Senses, sense};
-pub(crate) use self::walls::Walls;
-use crate::binding::{Arena, Bindings};
+use self::neighbours::NeighbourQuery;
+pub(crate) use self::request::{Goal, MoveRequest};
+use self::sample::Samples;
+use self::store::SteeringStore;
 use crate::clock::Clock;
 use crate::columns::{Columnar, LANES};
-use crate::rules::Rulebook;
+use crate::field::Field;
+use crate::intent::Intents;
+use crate::position::{Layer, Position};
+use crate::route::Router;
+use crate::rules::{Mode, Rulebook};
 use crate::terrain::Terrain;
 use crate::wide::bits;
-use crate::world::{Armoury, Bodies, Slot, World};
+use crate::world::{Bodies, World};
 
-/// NPCs are sensed and then piloted so many blocks at a time, so that both find them in the cache.
+/// NPCs are sampled and then planned so many blocks at a time, so that both find them in the cache.
 const BATCH_BLOCKS: usize = 64;
+
+#[derive(Debug, Default)]
+pub(crate) struct Steering {
+    store: SteeringStore,
+    neighbour_query: NeighbourQuery,
+    /// The cells that have been edited since the last tick.
+    edits: FxHashMap<Layer, Vec<Rect>>,
+}
 
 /// What steering reads and no NPC changes.
 #[derive(Clone, Copy)]
@@ -55,71 +71,85 @@ struct Scene<'a> {
     clock: &'a Clock,
     terrain: &'a Terrain,
     bodies: &'a Bodies,
-    armoury: &'a Armoury,
-    bindings: &'a Bindings,
-    /// Each NPC's pull, in `exact` mode.
-    exact: &'a [Vec2],
+    intents: &'a Intents,
 }
 
-impl<'a> Scene<'a> {
-    #[inline]
-    fn arena(&self) -> Arena<'a> {
-        let Self { rulebook, clock, bodies, armoury, .. } = *self;
-        Arena { rulebook, clock, bodies, armoury }
-    }
-}
-
-/// Brings every NPC's order up to date.
-pub(crate) fn steer(level: Level, world: &mut World, exact: &[Vec2]) {
-    let World { rulebook, clock, terrain, bodies, armoury, bindings, npcs, .. } = world;
-    let scene = Scene { rulebook, clock, terrain, bodies, armoury, bindings, exact };
-    let (mut senses, mut awake) = ([Senses::default(); BATCH_BLOCKS], [0; BATCH_BLOCKS * LANES]);
-    for first in (0..npcs.helms.blocks.len()).step_by(BATCH_BLOCKS) {
-        let blocks = first..(first + BATCH_BLOCKS).min(npcs.helms.blocks.len());
-        let mut count = 0;
-        dispatch!(level, simd => {
-            for (block, senses) in blocks.clone().zip(&mut senses) {
-                fetch::for_blocks_after(&scene, npcs, block);
-                *senses = sense(simd, &scene, npcs, block);
-                let lanes = (npcs.len() - block * LANES).min(LANES);
-                for lane in bits(!senses.cruising & u8::MAX >> (LANES - lanes)) {
-                    awake[count] = block * LANES + lane;
-                    fetch::for_pilot(&scene, &world.packs.roster, npcs, awake[count], senses.of(lane).close);
-                    count += 1;
+impl Steering {
+    /// Brings every NPC's order up to date.
+    pub(crate) fn steer(
+        &mut self,
+        level: Level,
+        world: &mut World,
+        intents: &Intents,
+        field: &mut Field,
+        router: &mut Router,
+    ) {
+        let store = &mut self.store;
+        self.neighbour_query.refresh(level, world, &mut store.neighbours);
+        let World { rulebook, clock, terrain, bodies, npcs, orders, .. } = world;
+        let scene = &Scene { rulebook, clock, terrain, bodies, intents };
+        let (mut samples, mut awake) =
+            ([Samples::default(); BATCH_BLOCKS], [0; BATCH_BLOCKS * LANES]);
+        for first in (0..npcs.keys.blocks.len()).step_by(BATCH_BLOCKS) {
+            let blocks = first..(first + BATCH_BLOCKS).min(npcs.keys.blocks.len());
+            let mut count = 0;
+            dispatch!(level, simd => {
+                for (block, samples) in blocks.clone().zip(&mut samples) {
+                    prefetch::for_blocks_after(scene, npcs, orders, store, &field.store, block);
+                    *samples = sample::block(simd, scene, &npcs.keys.blocks[block], store, field, block);
+                    let lanes = (npcs.len() - block * LANES).min(LANES);
+                    for lane in bits(!samples.cached & u8::MAX >> (LANES - lanes)) {
+                        let npc = block * LANES + lane;
+                        prefetch::for_plan(scene, npcs, orders, store, &field.store, npc);
+                        prefetch::neighbours(scene, store, npc, samples.of(lane).close);
+                        awake[count] = npc;
+                        count += 1;
+                    }
+                }
+            });
+            for (block, samples) in blocks.zip(&samples) {
+                for lane in bits(samples.strays) {
+                    field.note_stray(bodies.marks[npcs.keys.blocks[block].slot[lane]].region);
+                }
+                let velocities = &store.kinematics.blocks[block].velocity;
+                for (lane, &place) in orders.places[block * LANES..].iter().take(LANES).enumerate()
+                {
+                    orders.all[place as usize].velocity =
+                        scene.in_units(Vec2::get(velocities, lane));
                 }
             }
-        });
-        for (block, senses) in blocks.zip(&senses) {
-            let helms = &npcs.helms.blocks[block];
-            for lane in bits(senses.strays) {
-                world.regions.note_stray(bodies.marks[helms.slot[lane]].region);
+            let sample = |npc: usize| samples[npc / LANES - first].of(npc % LANES);
+            for &npc in &awake[..count] {
+                prefetch::more_for_plan(scene, store, npc, sample(npc).close);
             }
-            for lane in 0..LANES.min(npcs.minds.len() - block * LANES) {
-                let Helm { row, velocity: Vec2 { x, y }, .. } = Helm::get(helms, lane);
-                npcs.orders[row as usize].velocity = [x, y].map(|it| f64::from(it) * rulebook.unit);
+            for &npc in &awake[..count] {
+                let (it, field) = (&mut npcs.all[npc], &mut field.store);
+                orders.set(npc, plan::order(scene, store, field, router, (npc, it), &sample(npc)));
             }
         }
-        let sensed = |npc: usize| senses[npc / LANES - first].of(npc % LANES);
-        for &npc in &awake[..count] {
-            fetch::more_for_pilot(&scene, npcs, npc, sensed(npc).close);
-        }
-        for &npc in &awake[..count] {
-            orders::renew(
-                &scene,
-                (&mut world.router, &mut world.packs.roster),
-                npcs,
-                npc,
-                &sensed(npc),
-            );
-        }
+    }
+
+    /// What the first stage makes of an NPC as it is now.
+    pub(crate) fn request(world: &World, intents: &Intents, npc: usize) -> MoveRequest {
+        let (World { rulebook, clock, terrain, bodies, .. }, npc) = (world, &world.npcs.all[npc]);
+        let scene = Scene { rulebook, clock, terrain, bodies, intents };
+        MoveRequest::new(&scene, npc, intents.strongest(npc.slot))
+    }
+
+    /// The waypoints that are left of an NPC's route.
+    pub(crate) fn route(&self, npc: usize) -> &[Position] {
+        self.store.agents[npc].corridor.as_ref().map_or(&[], |corridor| corridor.route())
     }
 }
 
-/// A direction from one body to another on the very same point, opposite to the one back.
-fn scatter(from: Slot, to: Slot) -> Vec2 {
-    let pair = u64::from(from.min(to).0) << 32 | u64::from(from.max(to).0);
-    let hash = (pair ^ pair >> 29).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    let [x, y] = [hash >> 48, hash >> 32].map(|bits| f32::from(bits as i16) + 0.5);
-    let direction = Vec2::new(x, y) * Vec2::new(x, y).length().recip();
-    if from < to { direction } else { -direction }
+impl Scene<'_> {
+    #[inline]
+    fn may_ask_for_routes(&self) -> bool {
+        self.rulebook.navigation.mode != Mode::Classic
+    }
+
+    #[inline]
+    fn in_units(&self, Vec2 { x, y }: Vec2) -> [f64; 2] {
+        [x, y].map(|it| f64::from(it) * self.rulebook.unit)
+    }
 }

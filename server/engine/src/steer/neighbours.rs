@@ -5,16 +5,18 @@ use fearless_simd::{Level, dispatch, f32x8, mask32x8, u32x8};
 use npcgrid_protocol::Vec2;
 
 use super::contact::{MARGIN_METRES, TOUCH_METRES, notice_seconds};
-use crate::columns::{LANES, columnar};
+use crate::columns::{Columns, LANES, columnar};
 use crate::position::Spot;
 use crate::rules::{Role, Traits};
+use crate::schedule::RegionSlicer;
+use crate::slot::{BySlot, Slot};
 use crate::wide::{Spots, Vectors, flags, words};
-use crate::world::{Area, BySlot, Chore, Entry, Region, Rota, Slot, Strips, World};
+use crate::world::{Area, Entry, Event, RegionId, Strips, World};
 
 pub(super) const MAX_NEIGHBOURS: usize = 8;
 const REFRESH_SECONDS: f32 = 0.2;
 /// However fast bodies are or long the tick, they are looked for no further off than this.
-const MAX_LOOKOUT_METRES: f32 = 12.0;
+const MAX_RANGE_METRES: f32 = 12.0;
 /// Bounds the search when thousands stand on one point.
 const MAX_CANDIDATES: usize = 2048;
 /// The low bits of a key hold the candidate's index.
@@ -22,9 +24,9 @@ const INDEX_MASK: u32 = 0xfff;
 
 columnar! {
     /// The bodies that an NPC could touch before its list is next refreshed.
-    pub(crate) struct Neighbours in NeighboursBlock {
+    pub(super) struct Neighbours in NeighboursBlock {
         /// Filled from the front.
-        pub(crate) slots: [Slot; MAX_NEIGHBOURS],
+        pub(super) slots: [Slot; MAX_NEIGHBOURS],
         /// Its own radius plus the largest among them.
         reach_metres: f32,
         has_player: bool,
@@ -35,23 +37,23 @@ columnar! {
 pub(super) struct Company<S: Simd> {
     /// For each, a bit for every neighbour that may be close enough to mind.
     pub(super) close: u32x8<S>,
-    /// Whether one of those may call for a reflex.
+    /// Whether one of those may call for avoidance.
     pub(super) is_in_the_way: mask32x8<S>,
 }
 
 impl NeighboursBlock {
-    /// For NPCs at `spots` with these top speeds, who wish for these velocities.
+    /// For NPCs at `spots` with these top speeds and desired velocities.
     #[inline(always)]
     pub(super) fn company<S: Simd>(
         &self,
         simd: S,
         all: &BySlot<Spot>,
-        (spots, top_speed, wish): (Spots<S>, f32x8<S>, Vectors<S>),
+        (spots, top_speed, desired): (Spots<S>, f32x8<S>, Vectors<S>),
         dt: f32,
     ) -> Company<S> {
         let reach = f32x8::load_array(simd, self.reach_metres);
         let notice = top_speed * notice_seconds(dt) + TOUCH_METRES;
-        let half_width = (reach + MARGIN_METRES) * wish.length_squared().sqrt();
+        let half_width = (reach + MARGIN_METRES) * desired.length_squared().sqrt();
         let has_player = flags(simd, &self.has_player);
         let (mut close, mut is_in_the_way) = (u32x8::splat(simd, 0), mask32x8::splat(simd, false));
         for (place, slots) in self.slots.iter().enumerate() {
@@ -60,10 +62,10 @@ impl NeighboursBlock {
                 break;
             }
             let offset = spots.to(Spots::of(simd, all, slots));
-            let (distance, along) = (offset.length_squared().sqrt(), offset.dot(wish));
+            let (distance, along) = (offset.length_squared().sqrt(), offset.dot(desired));
             let gap = distance - reach;
             let is_close = is_listed & gap.simd_lt(notice);
-            let is_ahead = along.simd_gt(0.0) & offset.cross(wish).abs().simd_lt(half_width);
+            let is_ahead = along.simd_gt(0.0) & offset.cross(desired).abs().simd_lt(half_width);
             // Of the gap between two bodies, each may take half in one tick.
             let is_hit = (along * (2.0 * dt)).simd_gt((gap - MARGIN_METRES) * distance);
             close = is_close.select(close | 1 << place, close);
@@ -75,9 +77,10 @@ impl NeighboursBlock {
 }
 
 /// Refreshes the lists, a share of the regions on each tick.
-#[derive(Debug)]
-pub(crate) struct Lookout {
-    rota: Rota,
+#[derive(Debug, Default)]
+pub(super) struct NeighbourQuery {
+    slicer: RegionSlicer,
+    due: Vec<RegionId>,
     search: Search,
 }
 
@@ -89,25 +92,29 @@ struct Search {
     keys: Vec<u32>,
 }
 
-impl Default for Lookout {
-    fn default() -> Self {
-        Self { rota: Rota::new(Chore::Neighbours), search: Search::default() }
+impl NeighbourQuery {
+    pub(super) fn on_event(&mut self, world: &World, event: Event) {
+        match event {
+            Event::Spawned(slot) | Event::Jumped(slot) | Event::TagsChanged(slot) => {
+                self.slicer.mark_dirty(world.bodies.marks[slot].region);
+            }
+            Event::Reloaded { .. } => self.slicer.mark_all(),
+            _ => {}
+        }
     }
-}
 
-impl Lookout {
-    pub(crate) fn refresh(&mut self, level: Level, world: &mut World) {
+    pub(super) fn refresh(&mut self, level: Level, world: &World, lists: &mut Columns<Neighbours>) {
         let horizon = REFRESH_SECONDS.max(world.clock.dt) + world.clock.dt.min(REFRESH_SECONDS);
         // How far from its centre a body could touch something within the horizon.
         let extent = |traits: &Traits| {
-            traits.radius + (traits.speed * horizon + 0.1).min(0.5 * MAX_LOOKOUT_METRES)
+            traits.radius + (traits.speed * horizon + 0.1).min(0.5 * MAX_RANGE_METRES)
         };
         let solid = world.rulebook.kinds.iter().filter(|traits| traits.has_body());
         let widest = solid.map(extent).fold(0.0, f32::max);
 
-        for &id in self.rota.take_turn(&mut world.regions, &world.clock, REFRESH_SECONDS, 0.0) {
-            let World { rulebook, regions, npcs, .. } = world;
-            let region: &Region = &regions[id];
+        let World { rulebook, regions, .. } = world;
+        self.slicer.take_due(world, [REFRESH_SECONDS, 0.0], &mut self.due);
+        for region in self.due.iter().map(|&id| &regions[id]) {
             let (origin, entries) = (region.origin(), regions.entries(region));
             let area = Area::around(entries.iter().map(|entry| origin.to(entry.spot)));
             let mut widest_here = 0.0;
@@ -124,7 +131,7 @@ impl Lookout {
                     if traits.role == Role::Npc && traits.has_body() {
                         let (radius, extent) = (traits.radius, extent(traits));
                         let seeker = Seeker { slot, place: origin.to(spot), radius, extent };
-                        npcs.neighbours.set(npc as usize, self.search.nearest(simd, seeker, widest_here));
+                        lists.set(npc as usize, self.search.nearest(simd, seeker, widest_here));
                     }
                 }
             });

@@ -2,8 +2,8 @@
 
 use npcgrid_protocol::{Rect, Vec2};
 
-use super::walls::Walls;
 use crate::position::Position;
+use crate::terrain::Walls;
 
 /// A long leg is checked this far ahead; the rest is checked as it comes nearer.
 const CHECKED_METRES: f32 = 32.0;

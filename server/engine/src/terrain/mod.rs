@@ -7,11 +7,13 @@ mod map;
 mod moving_ai;
 #[cfg(test)]
 mod tests;
+mod walls;
 
 use npcgrid_protocol::{Cell, Rect};
 
 pub use self::floor::Floor;
 pub use self::map::{Ground, MAX_MAP_SIDE, Map, MapError, map_of_words, words_of};
+pub(crate) use self::walls::{Footing, Walls, size_in_cells};
 use crate::position::{Layer, MAX_COORDINATE_METRES};
 
 /// The most tiles that differ from their layer's fill, over all layers: four of the largest maps.

@@ -1,7 +1,5 @@
 //! Reads the Moving AI map format: a short header, then one character per cell.
 
-use npcgrid_protocol::text::Text;
-
 use super::{Ground, MAX_MAP_SIDE, Map, MapError};
 
 /// The most characters of a faulty line that an error repeats.
@@ -13,7 +11,7 @@ impl Map {
     /// `.`, `G` and `S` are open; `@`, `O`, `T` and `W` are blocked. Letter case, line endings,
     /// blank lines and a byte-order mark make no difference. Each side must be 1 to 16,384 cells.
     pub fn parse(bytes: &[u8]) -> Result<Self, MapError> {
-        let text = Text::decode(bytes).letters;
+        let (text, ..) = encoding_rs::UTF_8.decode(bytes);
         let mut lines = Lines { rest: &text, number: 0 };
         let [width, height] = header(&mut lines)?;
         let mut map = Self::without_rows(width, height)?;

@@ -1,10 +1,9 @@
 use std::collections::BTreeMap;
 
 use npcgrid_protocol::tile::{Tile, TileAt};
-use rand_chacha::ChaCha8Rng;
-use rand_chacha::rand_core::{Rng, SeedableRng};
 
 use super::*;
+use crate::route::tests::Dice;
 
 const GROUNDS: [Ground; 3] = [Ground::Open, Ground::Blocked, Ground::Unknown];
 
@@ -15,8 +14,8 @@ fn uniform(width: u32, height: u32, ground: Ground) -> Map {
 #[test]
 fn edits_and_questions_agree_with_a_plain_list_of_cells() {
     for seed in 0..12 {
-        let mut random = ChaCha8Rng::seed_from_u64(seed);
-        let mut below = |bound: u32| random.next_u32() % bound;
+        let mut dice = Dice::new(seed);
+        let mut below = |bound: u32| dice.below(bound);
         let fill = GROUNDS[seed as usize % 3];
         let centres = [Cell::new(0, 0), Cell::new(-999_999_000, 999_999_000)];
         let (mut terrain, mut cells) = (Terrain::new(), BTreeMap::new());

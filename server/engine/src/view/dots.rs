@@ -7,7 +7,8 @@ use super::View;
 use crate::order::Source;
 use crate::position::Layer;
 use crate::rules::Role;
-use crate::world::{Entry, Slot, World};
+use crate::slot::Slot;
+use crate::world::{Entry, World};
 
 /// The most dots in a frame.
 pub const MAX_DOTS: usize = 20_000;
@@ -79,14 +80,14 @@ impl View<'_> {
 
     #[inline]
     fn dot(self, slot: Slot, layer: Layer, window: Rect) -> Option<Dot> {
-        let World { rulebook, bodies, npcs, .. } = self.world;
+        let World { rulebook, bodies, .. } = self.world;
         let body = &bodies.all[slot];
         if !body.is_alive() || body.layer != layer || !window.contains(body.position.cell()) {
             return None;
         }
         let traits = rulebook.traits(body.kind);
         let look = match traits.role {
-            Role::Npc => Look::Npc(npcs.order(bodies.marks[slot].npc as usize).source),
+            Role::Npc => Look::Npc(self.world.order(slot).source),
             Role::Player => Look::Player,
             Role::Item => Look::Item,
         };

@@ -3,14 +3,15 @@
 use npcgrid_protocol::Vec2;
 
 use super::{Dot, View};
+use crate::intent::{Decider, Destination};
 use crate::order::Conduct;
-use crate::pack::{self, Pack};
+use crate::pack::Pack;
 use crate::position::Position;
-use crate::world::Slot;
+use crate::slot::Slot;
 
 /// A pack, seen as one agent.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Band {
+pub struct PackInfo {
     /// As in its members' orders.
     pub id: u32,
     /// What its blackboard tells them to do.
@@ -27,7 +28,7 @@ pub struct Band {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Membership {
     /// The pack.
-    pub band: Band,
+    pub pack: PackInfo,
     /// The game's id of the leader.
     pub leader: u64,
     /// That of the enemy on the blackboard.
@@ -37,29 +38,37 @@ pub struct Membership {
 }
 
 impl View<'_> {
-    pub(super) fn bands(self, dots: &[Dot]) -> Vec<Band> {
-        let roster = &self.world.packs.roster;
-        let mut packs = Vec::from_iter(dots.iter().filter_map(|dot| roster.pack_of(Slot(dot.key))));
+    pub(super) fn pack_infos(self, dots: &[Dot]) -> Vec<PackInfo> {
+        let mut packs =
+            Vec::from_iter(dots.iter().filter_map(|dot| self.packs.pack_of(Slot(dot.key))));
         packs.sort_unstable_by_key(|pack| pack.id);
         packs.dedup_by_key(|pack| pack.id);
-        packs.into_iter().map(|pack| self.band(pack)).collect()
+        packs.into_iter().map(|pack| self.pack_info(pack)).collect()
     }
 
     pub(super) fn membership(self, slot: Slot) -> Option<Membership> {
-        let (bodies, pack) = (&self.world.bodies, self.world.packs.roster.pack_of(slot)?);
+        let (bodies, pack) = (&self.world.bodies, self.packs.pack_of(slot)?);
         Some(Membership {
-            band: self.band(pack),
+            pack: self.pack_info(pack),
             leader: bodies.all[pack.leader()].id,
             enemy: pack.enemy().and_then(|enemy| Some(enemy.body(bodies)?.id)),
-            slot: pack::place_of(self.world, slot),
+            slot: self.formation_slot(slot),
         })
     }
 
-    fn band(self, pack: &Pack) -> Band {
+    /// Where in its formation an NPC should be by now, if it is a follower.
+    pub(super) fn formation_slot(self, npc: Slot) -> Option<Position> {
+        let (bodies, intent) = (&self.world.bodies, self.intents.get(Decider::Packs, npc)?);
+        let Destination::Formation(slot) = intent.destination else { return None };
+        let moved = slot.velocity * self.world.clock.seconds_since(slot.since);
+        Some(bodies.all[npc].position.moved(bodies.spots[npc].to(slot.place) + moved))
+    }
+
+    fn pack_info(self, pack: &Pack) -> PackInfo {
         let (bodies, share) = (&self.world.bodies, (pack.slots().len() as f32).recip());
         let offsets = pack.slots().map(|slot| bodies.spots[pack.leader()].to(bodies.spots[slot]));
         let mean = offsets.fold(Vec2::ZERO, |sum, offset| sum + offset * share);
-        Band {
+        PackInfo {
             id: pack.id.get(),
             conduct: pack.conduct(),
             centre: bodies.all[pack.leader()].position.moved(mean),

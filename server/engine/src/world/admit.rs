@@ -2,12 +2,13 @@
 
 use rustc_hash::FxHashMap;
 
-use super::bodies::{Bodies, Life, Slot};
+use super::bodies::{Bodies, Life};
 use crate::changes::{Changes, Detail, Goal};
 use crate::error::{InputError, MAX_ENTITIES};
 use crate::gear::Kit;
 use crate::position::MAX_COORDINATE_METRES;
 use crate::rules::{Kind, Role, Rulebook};
+use crate::slot::Slot;
 
 /// Room for more spawns than this in one batch is not kept.
 const USUAL_SPAWNS: usize = 4096;

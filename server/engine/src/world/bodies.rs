@@ -3,59 +3,14 @@
 //! The arrays are split by who reads them at random: eight bytes of [`Spot`] for each near source
 //! and neighbour, the rest only now and then.
 
-use std::ops::{Index, IndexMut};
-
 use npcgrid_protocol::field::Drift;
 use rustc_hash::FxHashMap;
 
 use super::regions::RegionId;
 use crate::clock::Stamp;
 use crate::position::{Layer, Position, STEP_METRES, Spot};
-use crate::rules::{Kind, Looks};
-
-/// An entity's place in the arrays.
-///
-/// A freed slot rests for a tick before it is reused. Every NPC, piloted or cruising, looks at
-/// its links on every tick, so by then none points to it, and links need no generation.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-#[repr(transparent)]
-pub(crate) struct Slot(pub(crate) u32);
-
-impl Slot {
-    /// The slot that no entity ever has.
-    pub(crate) const NOBODY: Self = Self(0);
-
-    #[inline]
-    pub(crate) fn some(self) -> Option<Self> {
-        (self != Self::NOBODY).then_some(self)
-    }
-}
-
-impl From<Slot> for u32 {
-    #[inline]
-    fn from(slot: Slot) -> Self {
-        slot.0
-    }
-}
-
-/// A value for each slot.
-#[derive(Debug, Default)]
-pub(crate) struct BySlot<T>(pub(crate) Vec<T>);
-
-impl<T> Index<Slot> for BySlot<T> {
-    type Output = T;
-    #[inline]
-    fn index(&self, slot: Slot) -> &T {
-        &self.0[slot.0 as usize]
-    }
-}
-
-impl<T> IndexMut<Slot> for BySlot<T> {
-    #[inline]
-    fn index_mut(&mut self, slot: Slot) -> &mut T {
-        &mut self.0[slot.0 as usize]
-    }
-}
+use crate::rules::{Appearance, Kind};
+use crate::slot::{BySlot, Slot};
 
 /// What the game has said about an entity.
 #[derive(Debug, Clone, Copy)]
@@ -104,8 +59,29 @@ impl Body {
     }
 
     #[inline]
-    pub(crate) fn looks(&self) -> Looks {
-        Looks { kind: self.kind, tags: self.tags }
+    pub(crate) fn appearance(&self) -> Appearance {
+        Appearance { kind: self.kind, tags: self.tags }
+    }
+}
+
+/// An entity, for as long as it neither despawns nor jumps. It is for those who look too seldom to
+/// keep a bare slot. The default is nobody.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Link {
+    pub(crate) slot: Slot,
+    since_tick: u32,
+}
+
+impl Link {
+    #[inline]
+    pub(crate) fn to(bodies: &Bodies, slot: Slot) -> Self {
+        Self { slot, since_tick: bodies.all[slot].since_tick as u32 }
+    }
+
+    #[inline]
+    pub(crate) fn body(self, bodies: &Bodies) -> Option<&Body> {
+        let body = &bodies.all[self.slot];
+        (body.is_alive() && body.since_tick as u32 == self.since_tick).then_some(body)
     }
 }
 

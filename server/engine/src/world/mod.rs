@@ -1,28 +1,32 @@
-//! The engine's picture of the game.
+//! The engine's picture of the game. It is data: it owns no system, and reports each change to
+//! itself as an [`Event`].
 
 mod admit;
 mod apply;
-mod armoury;
 mod bodies;
+mod event;
+mod loadouts;
 mod npcs;
+mod orders;
 mod regions;
-mod rota;
+mod reorder;
 mod strips;
-mod tidying;
+
+use npcgrid_protocol::Vec2;
 
 use self::admit::Admission;
-pub(crate) use self::armoury::{Armed, Armoury};
-pub(crate) use self::bodies::{Bodies, Body, BySlot, Slot};
-pub(crate) use self::npcs::{Aim, Memory, Mind, Npcs};
-pub(crate) use self::regions::{Area, Entry, Region, Regions};
-pub(crate) use self::rota::{Chore, Rota};
+pub(crate) use self::bodies::{Bodies, Body, Link};
+pub(crate) use self::event::{Event, Listener};
+pub(crate) use self::loadouts::{Armed, Loadouts};
+pub(crate) use self::npcs::{KeyBlock, Leash, Npc, NpcGoal, Npcs};
+pub(crate) use self::orders::Orders;
+pub(crate) use self::regions::{Area, Entry, Region, RegionId, Regions};
+use self::reorder::Reordering;
 pub(crate) use self::strips::Strips;
-use self::tidying::Tidying;
-use crate::binding::{Arena, Bindings};
 use crate::clock::Clock;
-use crate::pack::Packs;
-use crate::route::Router;
-use crate::rules::{PackRules, Rulebook};
+use crate::order::Order;
+use crate::rules::{Rulebook, Traits};
+use crate::slot::Slot;
 use crate::terrain::Terrain;
 
 #[derive(Debug)]
@@ -30,91 +34,68 @@ pub(crate) struct World {
     pub(crate) rulebook: Rulebook,
     pub(crate) clock: Clock,
     pub(crate) terrain: Terrain,
-    pub(crate) router: Router,
     pub(crate) bodies: Bodies,
-    pub(crate) npcs: Npcs,
     pub(crate) regions: Regions,
-    pub(crate) armoury: Armoury,
-    pub(crate) bindings: Bindings,
-    pub(crate) packs: Packs,
+    pub(crate) loadouts: Loadouts,
+    pub(crate) npcs: Npcs,
+    pub(crate) orders: Orders,
     admission: Admission,
-    tidying: Tidying,
+    reordering: Reordering,
 }
 
 impl World {
     pub(crate) fn new(rulebook: Rulebook) -> Self {
         Self {
-            bindings: Bindings::new(&rulebook),
-            armoury: Armoury::default(),
             rulebook,
             clock: Clock::default(),
             terrain: Terrain::default(),
-            router: Router::default(),
             bodies: Bodies::default(),
-            npcs: Npcs::default(),
             regions: Regions::default(),
-            packs: Packs::default(),
+            loadouts: Loadouts::default(),
+            npcs: Npcs::default(),
+            orders: Orders::default(),
             admission: Admission::default(),
-            tidying: Tidying::default(),
+            reordering: Reordering::default(),
         }
-    }
-
-    /// What a fight is judged by.
-    #[inline]
-    pub(crate) fn arena(&self) -> Arena<'_> {
-        let Self { rulebook, clock, bodies, armoury, .. } = self;
-        Arena { rulebook, clock, bodies, armoury }
     }
 
     /// The index among the NPCs of the entity in `slot`, if it is one.
     #[inline]
     pub(crate) fn npc_in(&self, slot: Slot) -> Option<usize> {
-        let npc = self.bodies.marks[slot].npc as usize;
-        self.npcs.minds.get(npc).is_some_and(|mind| mind.slot == slot).then_some(npc)
+        let npc = self.index(slot);
+        self.npcs.all.get(npc).is_some_and(|npc| npc.slot == slot).then_some(npc)
     }
 
-    /// Of the NPC in `slot`.
+    /// The same for an entity that is known to be one.
     #[inline]
-    pub(crate) fn mind(&self, slot: Slot) -> &Mind {
-        &self.npcs.minds[self.bodies.marks[slot].npc as usize]
-    }
-
-    #[inline]
-    pub(crate) fn mind_mut(&mut self, slot: Slot) -> &mut Mind {
-        &mut self.npcs.minds[self.bodies.marks[slot].npc as usize]
+    pub(crate) fn index(&self, npc: Slot) -> usize {
+        self.bodies.marks[npc].npc as usize
     }
 
     #[inline]
-    pub(crate) fn memory(&self, slot: Slot) -> &Memory {
-        &self.npcs.memories[self.bodies.marks[slot].npc as usize]
+    pub(crate) fn npc(&self, npc: Slot) -> &Npc {
+        &self.npcs.all[self.index(npc)]
     }
 
-    pub(crate) fn order(&self, slot: Slot) -> &crate::Order {
-        self.npcs.order(self.bodies.marks[slot].npc as usize)
-    }
-
-    /// Of the mob in `slot`.
+    /// The last that an NPC was given.
     #[inline]
-    pub(crate) fn pack_rules(&self, slot: Slot) -> &PackRules {
-        let traits = self.rulebook.traits(self.bodies.marks[slot].kind);
-        traits.pack.as_deref().expect("only NPCs of kinds that roam are mobs")
+    pub(crate) fn order(&self, npc: Slot) -> &Order {
+        self.orders.get(self.index(npc))
     }
 
-    /// Gives a follower its leader's field advice, to go on with until it has its own.
-    pub(crate) fn share_advice(&mut self, leader: Slot, follower: Slot) {
-        let [from, to] = [leader, follower].map(|slot| self.bodies.marks[slot].npc as usize);
-        let Mind { needs_advice, trust, mood, .. } = self.npcs.minds[from];
-        let mind = &mut self.npcs.minds[to];
-        (mind.needs_advice, mind.trust) = (needs_advice, trust);
-        if mind.mood == mood && self.bodies.all[follower].since_tick < self.clock.tick {
-            self.npcs.advice.set(to, self.npcs.advice.get(from));
-        }
+    #[inline]
+    pub(crate) fn traits(&self, slot: Slot) -> &Traits {
+        self.rulebook.traits(self.bodies.marks[slot].kind)
     }
 
-    pub(crate) fn forget_course(&mut self, slot: Slot) {
-        let npc = self.bodies.marks[slot].npc as usize;
-        if let Some(course) = &mut self.npcs.memories[npc].course {
-            course.reset(slot, &mut self.router);
-        }
+    #[inline]
+    pub(crate) fn armed(&self, slot: Slot) -> Armed<'_> {
+        self.loadouts.of(&self.rulebook, &self.bodies, slot)
+    }
+
+    /// The displacement between two entities that are near each other.
+    #[inline]
+    pub(crate) fn offset(&self, from: Slot, to: Slot) -> Vec2 {
+        self.bodies.spots[from].to(self.bodies.spots[to])
     }
 }

@@ -10,12 +10,12 @@ use npcgrid_protocol::field::Drift;
 use npcgrid_protocol::tile::{TILE_SIDE, TileAt};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::bodies::{Bodies, Slot};
-use super::rota::{Chore, Turn};
-use crate::cache::prefetch_at;
+use super::Bodies;
 use crate::clock::Stamp;
 use crate::position::{Layer, Position, Spot};
+use crate::prefetch::prefetch_at;
 use crate::rules::Kind;
+use crate::slot::Slot;
 
 /// There is room for this many from the start, so that straying onto a new tile seldom allocates.
 const USUAL_REGIONS: usize = 128;
@@ -26,6 +26,13 @@ const DISORDER: usize = 16;
 /// A region's index. The default is the region of free slots, which nothing can find.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct RegionId(u32);
+
+impl RegionId {
+    #[inline]
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
 
 /// An entity as the scans see it.
 #[derive(Debug, Clone, Copy, Default)]
@@ -44,10 +51,9 @@ pub(crate) struct Region {
     pub(crate) layer: Layer,
     pub(crate) tile: TileAt,
     entries: Range<u32>,
-    pub(super) population: u32,
-    /// How many of its NPCs were outside their advice's radius on the last tick.
-    strays: u32,
-    pub(super) turns: [Turn; 3],
+    pub(crate) population: u32,
+    /// Tells it from the regions that had its id before. It is never zero.
+    pub(crate) serial: u32,
 }
 
 impl Region {
@@ -116,7 +122,7 @@ pub(crate) struct Regions {
     ids: FxHashMap<(Layer, TileAt), RegionId>,
     free: Vec<RegionId>,
     tour: Vec<RegionId>,
-    /// How many regions have been founded since the tour was put in order.
+    /// How many regions have been added since the tour was put in order.
     newest: usize,
     entries: Vec<Entry>,
     /// Where the next entry of each region goes, during a sort.
@@ -137,13 +143,13 @@ impl Default for Regions {
 impl Index<RegionId> for Regions {
     type Output = Region;
     fn index(&self, id: RegionId) -> &Region {
-        &self.list[id.0 as usize]
+        &self.list[id.index()]
     }
 }
 
 impl IndexMut<RegionId> for Regions {
     fn index_mut(&mut self, id: RegionId) -> &mut Region {
-        &mut self.list[id.0 as usize]
+        &mut self.list[id.index()]
     }
 }
 
@@ -158,7 +164,8 @@ impl Regions {
                 id
             });
             self.newest += 1;
-            self.list[id.0 as usize] = Region { layer, tile, ..Region::default() };
+            let serial = self.list[id.index()].serial.checked_add(1).unwrap_or(1);
+            self.list[id.index()] = Region { layer, tile, serial, ..Region::default() };
             id
         });
         self[id].population += 1;
@@ -175,7 +182,7 @@ impl Regions {
 
     pub(super) fn sort(&mut self, bodies: &Bodies, now: Stamp) {
         if self.newest * DISORDER > self.tour.len() {
-            self.tour.sort_unstable_by_key(|id| (self.list[id.0 as usize].z_order(), id.0));
+            self.tour.sort_unstable_by_key(|id| (self.list[id.index()].z_order(), id.0));
             self.newest = 0;
         }
         self.cursors.reserve(self.list.capacity() - self.cursors.len());
@@ -183,13 +190,10 @@ impl Regions {
         self.free.reserve(self.list.capacity() - self.free.len());
         let mut next = (bodies.slot_count() - bodies.len()) as u32;
         for id in &self.tour {
-            let region = &mut self.list[id.0 as usize];
-            self.cursors[id.0 as usize] = next;
+            let region = &mut self.list[id.index()];
+            self.cursors[id.index()] = next;
             region.entries = next..next + region.population;
             next += region.population;
-            if std::mem::take(&mut region.strays) * 4 > region.population {
-                region.turns[Chore::Field as usize].stirred = true;
-            }
         }
         self.cursors[0] = 0;
         self.entries.resize(bodies.slot_count(), Entry::default());
@@ -214,17 +218,12 @@ impl Regions {
     }
 
     /// Every region in an order that keeps neighbours together, but for the newest.
-    pub(super) fn tour(&self) -> &[RegionId] {
+    pub(crate) fn tour(&self) -> &[RegionId] {
         &self.tour
     }
 
-    /// How many entities there were at the last sort, with the slots that were free.
-    pub(super) fn slot_count(&self) -> usize {
-        self.entries.len()
-    }
-
     /// How many regions there can be before the list of them grows.
-    pub(super) fn capacity(&self) -> usize {
+    pub(crate) fn capacity(&self) -> usize {
         self.list.capacity()
     }
 
@@ -270,39 +269,23 @@ impl Regions {
         }
     }
 
-    /// Brings `chore` forward in the regions within `metres` of a position.
-    pub(crate) fn stir_around(&mut self, chore: Chore, layer: Layer, at: Position, metres: f32) {
-        let tile = |metres: f32| TileAt::of(at.moved(Vec2::new(metres, metres)).cell());
-        self.stir(chore, layer, tile(-metres), tile(metres));
-    }
-
-    /// Brings `chore` forward in the regions from `min` to `max`.
-    pub(crate) fn stir(&mut self, chore: Chore, layer: Layer, min: TileAt, max: TileAt) {
+    /// Visits the regions from one corner to the other, and perhaps some that are vacant.
+    pub(crate) fn between(
+        &self,
+        layer: Layer,
+        [min, max]: [TileAt; 2],
+        visit: impl FnMut(RegionId),
+    ) {
         let (columns, rows) = (min.x..=max.x, min.y..=max.y);
-        let tiles = i64::from(max.x - min.x + 1) * i64::from(max.y - min.y + 1);
-        if tiles > self.list.len() as i64 {
-            for Region { layer: its, tile, turns, .. } in &mut self.list {
-                let within = *its == layer && columns.contains(&tile.x) && rows.contains(&tile.y);
-                turns[chore as usize].stirred |= within;
-            }
-            return;
+        if i64::from(max.x - min.x + 1) * i64::from(max.y - min.y + 1) > self.list.len() as i64 {
+            let is_within = |&id: &RegionId| {
+                let Region { layer: its, tile, .. } = self[id];
+                its == layer && columns.contains(&tile.x) && rows.contains(&tile.y)
+            };
+            self.tour.iter().copied().filter(is_within).for_each(visit);
+        } else {
+            let tiles = rows.flat_map(|y| columns.clone().map(move |x| TileAt { x, y }));
+            tiles.filter_map(|tile| self.ids.get(&(layer, tile)).copied()).for_each(visit);
         }
-        for tile in rows.flat_map(|y| columns.clone().map(move |x| TileAt { x, y })) {
-            if let Some(&id) = self.ids.get(&(layer, tile)) {
-                self[id].turns[chore as usize].stirred = true;
-            }
-        }
-    }
-
-    /// Brings every chore forward everywhere.
-    pub(crate) fn stir_all(&mut self) {
-        let turns = self.list.iter_mut().flat_map(|region| &mut region.turns);
-        turns.for_each(|turn| turn.stirred = true);
-    }
-
-    /// Notes an NPC that has left its advice's radius. Enough of them bring the refresh forward.
-    #[inline]
-    pub(crate) fn note_stray(&mut self, id: RegionId) {
-        self[id].strays += 1;
     }
 }

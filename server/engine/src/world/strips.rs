@@ -4,9 +4,9 @@ use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, u32x8};
 use npcgrid_protocol::Vec2;
 
-use super::bodies::Slot;
 use super::regions::{Area, Entry, Region, Regions};
 use crate::columns::LANES;
+use crate::slot::Slot;
 
 const STRIPS: usize = 32;
 /// There is room for this many from the start, so that only a record crowd allocates.

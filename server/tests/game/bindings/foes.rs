@@ -33,7 +33,7 @@ fn an_npc_goes_back_to_its_goal_when_there_is_no_way_to_the_player() {
 }
 
 #[test]
-fn a_distant_throng_does_not_hide_a_player_who_is_close() {
+fn a_distant_crowd_does_not_hide_a_player_who_is_close() {
     let mut stage = Stage::new(&rules(""), 0.0);
     for number in 0..600 {
         stage.spawn("hero", [90.0 + f64::from(number % 25), f64::from(number / 25)]);

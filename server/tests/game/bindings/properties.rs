@@ -8,10 +8,9 @@ use npcgrid_protocol::field::Place;
 use npcgrid_protocol::{Failure, Job, Outcome};
 use npcgrid_runtime::observe::binding::Team;
 use npcgrid_runtime::observe::view_of;
-use rand_chacha::ChaCha8Rng;
-use rand_chacha::rand_core::{Rng, SeedableRng};
 
 use super::{accepted, advice, advised_by, teams};
+use crate::dice::Dice;
 use crate::stage::{Point, Stage, distance, settings};
 
 const SIDE_METRES: u32 = 160;
@@ -21,23 +20,17 @@ const ROUNDING_METRES: f64 = 0.005;
 /// Two kinds see differently, so that sight can be one way.
 const SIGHTS: [(&str, f64); 2] = [("orc", 30.0), ("imp", 12.0)];
 
-struct Dice(ChaCha8Rng);
-
 impl Dice {
-    fn below(&mut self, limit: usize) -> usize {
-        self.0.next_u32() as usize % limit
+    fn index(&mut self, count: usize) -> usize {
+        self.below(count as u32) as usize
     }
 
-    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
-        choices[self.below(choices.len())]
-    }
-
-    fn point(&mut self) -> Point {
-        [(); 2].map(|()| self.below(SIDE_METRES as usize * 8) as f64 / 8.0 - 80.0)
+    fn open_point(&mut self) -> Point {
+        [(); 2].map(|()| self.index(SIDE_METRES as usize * 8) as f64 / 8.0 - 80.0)
     }
 
     fn number(&mut self, count: usize) -> u8 {
-        Some(self.below(count + 1)).filter(|&number| number < count).map_or(NONE, |it| it as u8)
+        Some(self.index(count + 1)).filter(|&number| number < count).map_or(NONE, |it| it as u8)
     }
 
     fn answer(&mut self, job: &Job, mut right: Vec<u8>) -> Vec<(f64, Outcome)> {
@@ -46,16 +39,20 @@ impl Dice {
             0 => return Vec::new(),
             1 => Outcome::Failed { id: job.id, failure: Failure::Late },
             2 => {
-                let place = self.below(right.len());
+                let place = self.index(right.len());
                 right[place] = self.below(256) as u8;
                 accepted(job, right)
             }
             3..=5 => {
                 let plans =
-                    Vec::from_iter((0..self.below(glimpse.npcs.len().min(4) + 1)).map(|_| Plan {
-                        strategy: self.below(7) as u8,
-                        rally: Place::from_steps([(); 2].map(|()| self.0.next_u32() as i16)),
-                        foes: self.0.next_u64().into(),
+                    Vec::from_iter((0..self.index(glimpse.npcs.len().min(4) + 1)).map(|_| {
+                        Plan {
+                            strategy: self.below(7) as u8,
+                            rally: Place::from_steps([(); 2].map(|()| self.below(1 << 16) as i16)),
+                            foes: (0..4)
+                                .fold(0, |foes, _| foes << 16 | u64::from(self.below(1 << 16)))
+                                .into(),
+                        }
                     }));
                 let post = |_| Post {
                     team: self.number(plans.len()),
@@ -114,8 +111,7 @@ fn rules(dice: &mut Dice, timing: &str) -> String {
 
 impl World {
     fn new(seed: u64, timing: &str) -> Self {
-        let (mut dice, mut worker) =
-            (Dice(ChaCha8Rng::seed_from_u64(seed)), Dice(ChaCha8Rng::seed_from_u64(!seed)));
+        let (mut dice, mut worker) = (Dice::new(seed), Dice::new(!seed));
         let mut stage =
             advised_by(&rules(&mut dice, timing), move |job, right| worker.answer(job, right));
         stage.dt = dice.pick(&[0.05, 0.2]);
@@ -132,7 +128,7 @@ impl World {
 
     fn spawn(&mut self) {
         let (kind, sight) = self.dice.pick(&[SIGHTS[0], SIGHTS[0], SIGHTS[1], ("hero", 0.0)]);
-        let id = self.stage.spawn(kind, self.dice.point());
+        let id = self.stage.spawn(kind, self.dice.open_point());
         let gear = Gear::new(self.dice.pick(&[0.001, 100.0, 100.0, 1e10]));
         let gear = gear.weapon(
             1,
@@ -163,7 +159,10 @@ impl World {
                 self.cast.remove(&id);
                 self.spawn();
             }
-            3 => (character.since, _) = (now, self.stage.positions.insert(id, self.dice.point())),
+            3 => {
+                (character.since, _) =
+                    (now, self.stage.positions.insert(id, self.dice.open_point()));
+            }
             4 => {
                 (character.layer, character.since) = (1 - character.layer, now);
                 self.stage.changes.layer(id, character.layer);

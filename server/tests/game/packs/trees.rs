@@ -30,7 +30,8 @@ fn an_explorer_rests_only_when_alone_and_flees_whatever_its_party_does() {
         let ([x, y], [from_x, from_y]) = (stage.at(leader), stage.at(follower));
         let scale = 19.5 / stage.apart(leader, follower);
         let hero = stage.spawn("hero", [x + (x - from_x) * scale, y + (y - from_y) * scale]);
-        stage.within(0.2, |stage| stage.all_are(&[leader], Conduct::Fleeing));
+        // A newcomer on another tile is noticed at the next thought.
+        stage.within(0.45, |stage| stage.all_are(&[leader], Conduct::Fleeing));
         assert!(stage.all_are(&[follower], Conduct::Wandering) && stage.leader(&party) == follower);
         stage.run(3.0);
         assert!(stage.apart(leader, hero) > 28.0 && stage.orders[&leader].binding.is_none());

@@ -1,11 +1,11 @@
 //! The exam for field jobs.
 
 use npcgrid_protocol::Blob;
+use npcgrid_protocol::falloff::Falloff;
 use npcgrid_protocol::field::{
-    Centroid, Drift, Expansion, LawRecord, NO_SOURCE, Personal, Profile, Region, Source, Subject,
-    Walls,
+    Centroid, Drift, Expansion, FalloffRecord, NO_SOURCE, Personal, Profile, Region, Source,
+    Subject, Walls,
 };
-use npcgrid_protocol::law::Law;
 use npcgrid_protocol::wire::{self, Packed};
 
 use crate::exam_random::ExamRandom;
@@ -28,10 +28,10 @@ pub(super) fn write(glimpse: &mut Vec<u8>) -> Blob {
 }
 
 fn region(random: &mut ExamRandom, expansion: Expansion, decays: [f32; 4], glimpse: &mut Vec<u8>) {
-    // Steeper laws weigh more, so that none is lost in the rounding of a sum.
-    let law = |weight: f32, decay: f32| LawRecord::from(Law { weight, decay });
-    let laws = [0.7, -11.3, 170.9, -2900.1].into_iter().zip(decays).map(|(w, d)| law(w, d));
-    let laws: Vec<LawRecord> = laws.collect();
+    // Steeper falloffs weigh more, so that none is lost in the rounding of a sum.
+    let falloff = |weight: f32, decay: f32| FalloffRecord::from(Falloff { weight, decay });
+    let falloffs = [0.7, -11.3, 170.9, -2900.1].into_iter().zip(decays).map(|(w, d)| falloff(w, d));
+    let falloffs: Vec<FalloffRecord> = falloffs.collect();
     let source = |number: u16| {
         let drift = Drift::new(random.place().offset() * 0.2);
         Source { place: random.place(), drift, class: (number % 4) as u8 }
@@ -46,11 +46,11 @@ fn region(random: &mut ExamRandom, expansion: Expansion, decays: [f32; 4], glimp
         expansion,
         softening_metres: 0.3,
         profiles: Packed(&[Profile { sight: 45.0.into(), speed: 5.3.into() }]),
-        laws: Packed(&laws),
+        falloffs: Packed(&falloffs),
         subjects: Packed(&subjects),
         sources: Packed(&sources),
         centroids: Packed(&[Centroid { place: random.place(), class: 1, count: 7.into() }]),
-        personal: Packed(&[Personal { subject: 0, place: random.place(), law: laws[2] }]),
+        personal: Packed(&[Personal { subject: 0, place: random.place(), falloff: falloffs[2] }]),
         walls: Packed(&[Walls { tile: [0, 0], blob: 0 }, Walls { tile: [-1, -1], blob: 0 }]),
     };
     wire::encode(&region, glimpse);

@@ -7,11 +7,11 @@ mod taylor;
 mod walls;
 
 use fearless_simd::{Level, Simd, dispatch};
+use npcgrid_protocol::falloff::Exponents;
 use npcgrid_protocol::field::{
     Expansion, FieldAdvice, MAX_LEAD_SECONDS, MAX_SIGHT_METRES, MAX_SUBJECTS, NEAR_SOURCES,
     NO_SOURCE, Place, Region, Subject,
 };
-use npcgrid_protocol::law::Falloff;
 use npcgrid_protocol::wire::{self, WireError, require};
 use npcgrid_protocol::{Blob, JobKind, MAX_GLIMPSE_BYTES, Vec2};
 
@@ -55,7 +55,7 @@ pub(crate) struct FieldAdvisor {
 /// What a region's subjects share.
 struct Scene<'a> {
     region: Region<'a>,
-    falloff: Falloff,
+    exponents: Exponents,
     softening_squared: f32,
     /// For how long present velocities are carried on.
     carry_seconds: f32,
@@ -70,7 +70,7 @@ impl<'a> Scene<'a> {
         };
         Self {
             region,
-            falloff: Falloff::of(region.all_laws()),
+            exponents: Exponents::of(region.all_falloffs()),
             softening_squared: region.softening_metres * region.softening_metres,
             carry_seconds: lead_seconds / (1.0 + 0.5 * lead_seconds / PERSISTENCE_SECONDS),
             lead_seconds,
@@ -164,10 +164,10 @@ impl FieldAdvisor {
         near.into_iter().chain(special).for_each(|source| self.seen.silence_number(source));
         self.seen.silence_beyond(simd, sight);
         for personal in scene.region.personal.iter().filter(|pull| pull.subject == number) {
-            self.seen.push(personal.place.offset() - centre, personal.law.into());
+            self.seen.push(personal.place.offset() - centre, personal.falloff.into());
         }
 
-        let far = taylor::expand(simd, &self.seen, scene.falloff, scene.softening_squared);
+        let far = taylor::expand(simd, &self.seen, scene.exponents, scene.softening_squared);
         let radius = TRUSTED_SHARE * far.nearest_metres.min(sight);
         FieldAdvice {
             centre: place,

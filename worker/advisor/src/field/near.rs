@@ -46,7 +46,7 @@ impl Ranking {
             let closest = lanes.distance_squared().sqrt() - 0.5 * stray;
             let closest = closest.simd_gt(0.0).select(closest, f32x8::splat(simd, 0.0));
             let softened = closest * closest + floor;
-            let gain = scene.falloff.gain(lanes.weight.abs(), lanes.decay, softened);
+            let gain = scene.exponents.gain(lanes.weight.abs(), lanes.decay, softened);
             let pinned = lanes.number.simd_eq(u32::from(special[0]))
                 | lanes.number.simd_eq(u32::from(special[1]));
             let strength = pinned.select(f32x8::splat(simd, f32::MAX), gain * softened.sqrt());

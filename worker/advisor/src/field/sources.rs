@@ -2,8 +2,8 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, u32x8};
+use npcgrid_protocol::falloff::Falloff;
 use npcgrid_protocol::field::{NO_SOURCE, Place, Region};
-use npcgrid_protocol::law::Law;
 use npcgrid_protocol::{MAX_GLIMPSE_BYTES, Vec2};
 
 pub(super) const LANES: usize = 8;
@@ -76,17 +76,17 @@ impl Sources {
     pub(super) fn load(&mut self, region: &Region, profile: u8, carry_seconds: f32) {
         let sources = region.sources.iter().map(|source| {
             let ahead = source.place.offset() + source.drift.velocity() * carry_seconds;
-            (ahead, region.law(profile, source.class))
+            (ahead, region.falloff(profile, source.class))
         });
         let centroids = region.centroids.iter().map(|centroid| {
-            let law = region.law(profile, centroid.class);
-            let weight = law.weight * f32::from(centroid.count.get());
-            (centroid.place.offset(), Law { weight, ..law })
+            let falloff = region.falloff(profile, centroid.class);
+            let weight = falloff.weight * f32::from(centroid.count.get());
+            (centroid.place.offset(), Falloff { weight, ..falloff })
         });
         self.len = 0;
-        for (number, (place, law)) in (0..).zip(sources.chain(centroids)) {
-            self.set(self.len, place, law, number);
-            self.len += usize::from(law.weight != 0.0);
+        for (number, (place, falloff)) in (0..).zip(sources.chain(centroids)) {
+            self.set(self.len, place, falloff, number);
+            self.len += usize::from(falloff.weight != 0.0);
         }
         self.pad();
     }
@@ -112,8 +112,8 @@ impl Sources {
     }
 
     /// Adds a source that has no number.
-    pub(super) fn push(&mut self, offset: Vec2, law: Law) {
-        self.set(self.len, offset, law, NO_SOURCE.into());
+    pub(super) fn push(&mut self, offset: Vec2, falloff: Falloff) {
+        self.set(self.len, offset, falloff, NO_SOURCE.into());
         self.len += 1;
         self.pad();
     }
@@ -153,9 +153,10 @@ impl Sources {
     }
 
     #[inline]
-    fn set(&mut self, lane: usize, place: Vec2, law: Law, number: u32) {
+    fn set(&mut self, lane: usize, place: Vec2, falloff: Falloff, number: u32) {
         (self.x[lane], self.y[lane]) = (place.x, place.y);
-        (self.weight[lane], self.decay[lane], self.number[lane]) = (law.weight, law.decay, number);
+        (self.weight[lane], self.decay[lane], self.number[lane]) =
+            (falloff.weight, falloff.decay, number);
     }
 
     /// Fills the last vector, so that nothing left by an earlier job can reach a sum.

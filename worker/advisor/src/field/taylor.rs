@@ -2,8 +2,8 @@
 
 use fearless_simd::f32x8;
 use fearless_simd::prelude::*;
+use npcgrid_protocol::falloff::Exponents;
 use npcgrid_protocol::field::Polynomial;
-use npcgrid_protocol::law::Falloff;
 
 use super::sources::Sources;
 
@@ -22,7 +22,7 @@ pub(super) struct FarField {
 pub(super) fn expand<S: Simd>(
     simd: S,
     sources: &Sources,
-    falloff: Falloff,
+    exponents: Exponents,
     softening_squared: f32,
 ) -> FarField {
     let mut sums = [f32x8::splat(simd, 0.0); 9];
@@ -31,7 +31,7 @@ pub(super) fn expand<S: Simd>(
         let lanes = sources.lanes(simd, first);
         let (u, v, s) = (lanes.x, lanes.y, lanes.distance_squared() + softening_squared);
         let per_s = s.recip();
-        let g = falloff.gain(lanes.weight, lanes.decay, s);
+        let g = exponents.gain(lanes.weight, lanes.decay, s);
         let h = g * (lanes.decay + 1.0) * per_s;
         let k = h * (lanes.decay + 3.0) * per_s;
         let (kuu, kvv) = (k * u * u, k * v * v);
@@ -62,7 +62,7 @@ pub(super) fn expand<S: Simd>(
 mod tests {
     use fearless_simd::{Level, dispatch};
     use npcgrid_protocol::Vec2;
-    use npcgrid_protocol::law::Law;
+    use npcgrid_protocol::falloff::Falloff;
     use serde_json::Value;
 
     use super::*;
@@ -100,14 +100,17 @@ mod tests {
         let cases = reference["cases"].as_array().unwrap();
         assert_eq!(cases.len(), 40);
         for case in cases {
-            let (mut sources, mut laws) = (Sources::default(), Vec::new());
+            let (mut sources, mut falloffs) = (Sources::default(), Vec::new());
             for source in case["sources"].as_array().unwrap() {
                 let [x, y, weight, decay] = ["x", "y", "W", "m"].map(|k| number(&source[k]) as f32);
-                sources.push(Vec2::new(x, y) - vector(&case["subject"]), Law { weight, decay });
-                laws.push(Law { weight, decay });
+                sources.push(Vec2::new(x, y) - vector(&case["subject"]), Falloff { weight, decay });
+                falloffs.push(Falloff { weight, decay });
             }
-            for falloff in [Falloff::of(laws), Falloff::Fractional] {
-                check(case, &dispatch!(Level::new(), simd => expand(simd, &sources, falloff, 0.0)));
+            for exponents in [Exponents::of(falloffs), Exponents::Fractional] {
+                check(
+                    case,
+                    &dispatch!(Level::new(), simd => expand(simd, &sources, exponents, 0.0)),
+                );
             }
         }
     }

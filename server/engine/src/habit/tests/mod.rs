@@ -9,13 +9,12 @@ use std::time::Duration;
 
 use npcgrid_advisor::Advisor;
 use npcgrid_protocol::{Job, Origin, Outcome};
-use rand_chacha::ChaCha8Rng;
-use rand_chacha::rand_core::{Rng, SeedableRng};
 
 use super::tree::Tree;
 use super::{Habits, Move, Observer, PredictionRules};
 use crate::changes::Changes;
-use crate::outbox::Outbox;
+use crate::jobs::Outbox;
+use crate::route::tests::Dice;
 
 const TICK: Duration = Duration::from_millis(250);
 const DEADLINE: Duration = Duration::from_secs(1);
@@ -46,11 +45,19 @@ impl Rig {
 
     /// Gives the jobs that the tick posts.
     fn tick(&mut self) -> Vec<Arc<Job>> {
-        self.observer.begin_tick(&self.rules, &self.changes, self.now, &mut self.outbox);
-        self.observer.end_tick(&self.rules);
-        self.changes.clear();
-        self.now += TICK;
+        self.advance();
         std::iter::from_fn(|| self.outbox.poll()).collect()
+    }
+
+    fn advance(&mut self) {
+        let Self { rules, observer, changes, outbox, now, .. } = self;
+        changes.despawns.iter().for_each(|&id| observer.forget(id));
+        changes.moves.iter().for_each(|&(id, made)| observer.note(rules, id, made));
+        outbox.expire(*now, |end| observer.mining.finish(rules, &mut observer.players, end));
+        observer.mining.dispatch(rules, &mut observer.players, *now, outbox.open_for(0, *now));
+        observer.predict_anew(rules);
+        changes.clear();
+        *now += TICK;
     }
 
     fn advice(&mut self, job: &Job) -> Vec<u8> {
@@ -64,7 +71,9 @@ impl Rig {
     }
 
     fn handle(&mut self, outcome: &Outcome) {
-        self.observer.handle(&self.rules, outcome);
+        if let Some(end) = self.outbox.finish(outcome) {
+            self.observer.mining.finish(&self.rules, &mut self.observer.players, end);
+        }
     }
 
     /// Ticks, with honest workers, until no batch waits.
@@ -76,7 +85,7 @@ impl Rig {
             }
             let mut journals = self.observer.players.learners.values().map(|it| &it.journal);
             if journals.all(|it| it.uncounted(self.rules.recipe).0.len() < self.moves_per_batch()) {
-                return self.observer.end_tick(&self.rules);
+                return self.observer.predict_anew(&self.rules);
             }
         }
     }
@@ -116,17 +125,7 @@ fn letters(moves: impl IntoIterator<Item = u8>) -> String {
     moves.into_iter().map(|index| char::from(b'a' + index)).collect()
 }
 
-struct Dice(ChaCha8Rng);
-
 impl Dice {
-    fn new(seed: u64) -> Self {
-        Self(ChaCha8Rng::seed_from_u64(seed))
-    }
-
-    fn below(&mut self, bound: u32) -> u32 {
-        self.0.next_u32() % bound
-    }
-
     /// Of the first so many letters, the earlier ones more often.
     fn moves(&mut self, count: u32, alphabet: u32) -> String {
         letters((0..count).map(|_| self.below(alphabet).min(self.below(alphabet)) as u8))

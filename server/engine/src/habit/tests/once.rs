@@ -198,16 +198,12 @@ fn in_steady_state_learning_allocates_nothing() {
     let (mut outcomes, mut jobs) = (Vec::new(), Vec::with_capacity(64));
     for tick in 0..400 {
         (0..100).for_each(|id| rig.report(id, &dice.moves(2, 6)));
-        let Rig { rules, observer, changes, outbox, now, .. } = &mut rig;
         let memory = allocation_counter::measure(|| {
-            outcomes.iter().for_each(|outcome| assert!(observer.handle(rules, outcome)));
-            observer.begin_tick(rules, changes, *now, outbox);
-            jobs.extend(std::iter::from_fn(|| outbox.poll()));
-            observer.end_tick(rules);
+            outcomes.iter().for_each(|outcome| rig.handle(outcome));
+            rig.advance();
+            jobs.extend(std::iter::from_fn(|| rig.outbox.poll()));
         });
         assert!(tick < 300 || memory.count_total == 0, "tick {tick}: {memory:?}");
-        rig.changes.clear();
-        rig.now += super::TICK;
         let origin = Origin::Worker;
         let answer = |job: &Job| Outcome::Accepted { id: job.id, advice: rig.advice(job), origin };
         outcomes = jobs.iter().map(|job| &**job).map(answer).collect();

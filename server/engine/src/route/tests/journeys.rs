@@ -4,6 +4,7 @@ use npcgrid_protocol::JobKind;
 
 use super::maps::{area_of, maze, noise, rooms};
 use super::*;
+use crate::system::System;
 
 /// Travels between random places, and gives each length as a share of the shortest eight-way route.
 fn check_journeys(map: &Map, size: u8, count: usize, dice: &mut Dice) -> Vec<f64> {
@@ -112,7 +113,7 @@ fn an_itinerary_lasts_until_its_goal_moves_away_or_is_walled_in_or_its_job_is_re
     let survey = first_job(&mut rig, goal);
     assert_eq!(survey.kind, JobKind::ITINERARY);
     assert_eq!(first_job(&mut rig, goal.shifted(30, 9)).kind, JobKind::ROUTE);
-    rig.router.revoke(|job| job == survey.id);
+    rig.router.revoke(&|job| job == survey.id);
     assert_eq!(first_job(&mut rig, goal).kind, JobKind::ITINERARY);
     assert_eq!(first_job(&mut rig, goal.shifted(0, 200)).kind, JobKind::ITINERARY);
     rig.wall_in(goal.shifted(0, 200), 5);
@@ -124,9 +125,9 @@ fn a_crowd_shares_one_itinerary_job_and_its_legs() {
     let mut dice = Dice::new(3);
     let mut rig = Rig::on(&noise(1500, 20, &mut dice));
     let goal = rig.place(Rect::at(Cell::new(1400, 1400)).grown(9), &mut dice);
-    for traveller in 0..100 {
+    for agent in 0..100 {
         let start = rig.place(Rect::at(Cell::new(90, 90)).grown(20), &mut dice);
-        rig.request(traveller, rig.centre(start), rig.centre(goal));
+        rig.request(agent, rig.centre(start), rig.centre(goal));
     }
     assert!(rig.settle(100).iter().all(|heard| matches!(heard, Heard::Leg(_))));
     assert!(rig.job_count < 12, "{}", rig.job_count);

@@ -1,21 +1,12 @@
 //! Seeded maps of the kinds that are hard in different ways.
 
-use rand_chacha::ChaCha8Rng;
-use rand_chacha::rand_core::{Rng, SeedableRng};
+#[path = "dice.rs"]
+mod dice;
 
+pub use self::dice::Dice;
 use super::{Cell, Ground, Map, Rect};
 
-pub struct Dice(ChaCha8Rng);
-
 impl Dice {
-    pub fn new(seed: u64) -> Self {
-        Self(ChaCha8Rng::seed_from_u64(seed))
-    }
-
-    pub fn below(&mut self, bound: u32) -> u32 {
-        self.0.next_u32() % bound
-    }
-
     /// A cell of `area` that is wanted.
     pub fn cell(&mut self, area: Rect, is_wanted: impl Fn(Cell) -> bool) -> Cell {
         let mut along = |length: u64| self.below(length as u32) as i32;

@@ -12,9 +12,9 @@ use npcgrid_advisor::Advisor;
 use npcgrid_protocol::{Cell, Job, Origin, Outcome, Priority, Rect, Vec2};
 use pathfinding::prelude::astar;
 
-use self::maps::Dice;
+pub(crate) use self::maps::Dice;
 use super::{Plan, RouteRequest, Router};
-use crate::outbox::Outbox;
+use crate::jobs::Outbox;
 use crate::position::Position;
 use crate::terrain::{Ground, Map, Terrain};
 
@@ -84,10 +84,10 @@ impl Rig {
         Position::corner_of(anchor).moved(Vec2::new(0.5, 0.5) * f32::from(self.size))
     }
 
-    fn request(&mut self, traveller: u32, start: Position, goal: Position) {
+    fn request(&mut self, agent: u32, start: Position, goal: Position) {
         let (size, priority) = (self.size, Priority::Background);
         self.router.request(RouteRequest {
-            traveller,
+            agent,
             layer: 0,
             size,
             start,
@@ -99,7 +99,8 @@ impl Rig {
 
     fn dispatch(&mut self) -> Vec<Arc<Job>> {
         self.now += TICK;
-        self.router.dispatch(self.now, &self.terrain, &mut self.outbox);
+        self.outbox.expire(self.now, |end| self.router.finish(end));
+        self.router.dispatch(&self.terrain, self.outbox.open_for(0, self.now));
         std::iter::from_fn(|| self.outbox.poll()).collect()
     }
 
@@ -112,7 +113,12 @@ impl Rig {
     }
 
     fn deliver(&mut self, job: &Job, advice: Vec<u8>) -> bool {
-        self.router.handle(&Outcome::Accepted { id: job.id, advice, origin: Origin::Worker })
+        self.handle(&Outcome::Accepted { id: job.id, advice, origin: Origin::Worker })
+    }
+
+    /// Tells whether the job was in flight.
+    fn handle(&mut self, outcome: &Outcome) -> bool {
+        self.outbox.finish(outcome).map(|end| self.router.finish(end)).is_some()
     }
 
     fn answers(&mut self) -> Vec<(u32, Heard)> {
@@ -124,7 +130,7 @@ impl Rig {
                 Plan::Unreachable { .. } => Heard::Unreachable,
                 Plan::Failed => Heard::Failed,
             };
-            Some((answer.traveller, heard))
+            Some((answer.agent, heard))
         };
         std::iter::from_fn(next).collect()
     }
@@ -137,7 +143,7 @@ impl Rig {
         self.answers()
     }
 
-    /// Ticks until travellers 0 to `count` have had exactly one answer each.
+    /// Ticks until agents 0 to `count` have had exactly one answer each.
     fn settle(&mut self, count: usize) -> Vec<Heard> {
         let mut answers = Vec::new();
         for _ in 0..1000 {
@@ -147,8 +153,8 @@ impl Rig {
             }
         }
         answers.extend(self.tick());
-        answers.sort_by_key(|&(traveller, _)| traveller);
-        assert!(answers.iter().map(|&(traveller, _)| traveller as usize).eq(0..count));
+        answers.sort_by_key(|&(agent, _)| agent);
+        assert!(answers.iter().map(|&(agent, _)| agent as usize).eq(0..count));
         answers.into_iter().map(|(_, heard)| heard).collect()
     }
 

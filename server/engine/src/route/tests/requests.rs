@@ -7,11 +7,12 @@ use proptest::prelude::*;
 
 use super::maps::{area_of, noise};
 use super::*;
+use crate::system::System;
 
 const START: Cell = Cell::new(2, 2);
 const GOAL: Cell = Cell::new(40, 2);
 
-/// A field of 200 x 50 cells, with traveller 0's job on its way.
+/// A field of 200 x 50 cells, with agent 0's job on its way.
 fn rig_in_flight(prepare: impl FnOnce(&mut Rig)) -> (Rig, Arc<Job>, Vec<u8>) {
     let mut rig = Rig::on(&Map::from_fn(200, 50, |_, _| Ground::Open).unwrap());
     prepare(&mut rig);
@@ -44,8 +45,8 @@ fn advice_for_a_replaced_or_forgotten_request_is_dropped() {
 fn a_job_that_fails_or_is_never_heard_of_fails_its_requests_once() {
     let (mut rig, job, advice) = rig_in_flight(|_| ());
     let failure = Failure::Shed;
-    assert!(!rig.router.handle(&Outcome::Failed { id: JobId(99), failure }));
-    assert!(rig.router.handle(&Outcome::Failed { id: job.id, failure }));
+    assert!(!rig.handle(&Outcome::Failed { id: JobId(99), failure }));
+    assert!(rig.handle(&Outcome::Failed { id: job.id, failure }));
     assert_eq!(rig.settle(1), [Heard::Failed]);
     assert!(!rig.deliver(&job, advice));
 
@@ -74,7 +75,7 @@ fn a_route_that_is_revoked_while_it_waits_for_an_edit_to_be_checked_is_not_given
     let (mut rig, job, advice) = rig_in_flight(|_| ());
     rig.fill(Cell::new(20, 3), 1, 9, Ground::Blocked);
     assert!(rig.deliver(&job, advice) && rig.answers().is_empty());
-    rig.router.revoke(|id| id == job.id);
+    rig.router.revoke(&|id| id == job.id);
     assert_eq!(rig.settle(1), [Heard::Failed]);
 }
 
@@ -123,13 +124,12 @@ fn the_routers_sweep_agrees_with_separating_axes() {
 fn a_flood_of_requests_is_spread_over_ticks_with_the_watched_first() {
     let mut rig = Rig::on(&Map::from_fn(200, 50, |_, _| Ground::Open).unwrap());
     let count = 5000;
-    for traveller in 0..count {
-        let goal = rig.centre(Cell::new(traveller as i32 % 200, traveller as i32 / 200));
-        let priority =
-            if traveller == count - 1 { Priority::Watched } else { Priority::Background };
+    for agent in 0..count {
+        let goal = rig.centre(Cell::new(agent as i32 % 200, agent as i32 / 200));
+        let priority = if agent == count - 1 { Priority::Watched } else { Priority::Background };
         let start = rig.centre(START);
         rig.router.request(RouteRequest {
-            traveller,
+            agent,
             layer: 0,
             size: 1,
             start,
@@ -155,9 +155,9 @@ fn a_flood_of_requests_is_spread_over_ticks_with_the_watched_first() {
 #[test]
 fn all_who_share_a_goal_share_as_few_jobs_as_hold_them() {
     let (mut rig, ..) = rig_in_flight(|_| ());
-    for traveller in 0..300 {
-        let start = Cell::new(traveller as i32 % 100, traveller as i32 / 100);
-        rig.request(traveller, rig.centre(start), rig.centre(GOAL));
+    for agent in 0..300 {
+        let start = Cell::new(agent as i32 % 100, agent as i32 / 100);
+        rig.request(agent, rig.centre(start), rig.centre(GOAL));
     }
     assert_eq!(rig.dispatch().len(), 300_usize.div_ceil(MAX_STARTS));
 }
@@ -174,16 +174,16 @@ fn a_warm_router_allocates_nothing() {
         let mut count = |work: &mut dyn FnMut()| {
             allocations += allocation_counter::measure(work).count_total;
         };
-        for (traveller, &start) in (0..).zip(&places) {
-            count(&mut || rig.router.forget(traveller));
-            count(&mut || rig.request(traveller, start, places[traveller as usize % 3]));
+        for (agent, &start) in (0..).zip(&places) {
+            count(&mut || rig.router.forget(agent));
+            count(&mut || rig.request(agent, start, places[agent as usize % 3]));
         }
         while answered < places.len() {
-            count(&mut || rig.router.dispatch(rig.now, &rig.terrain, &mut rig.outbox));
+            count(&mut || rig.router.dispatch(&rig.terrain, &mut rig.outbox));
             while let Some(job) = rig.outbox.poll() {
                 let advice = rig.advise(&job);
                 let outcome = Outcome::Accepted { id: job.id, advice, origin: Origin::Local };
-                count(&mut || assert!(rig.router.handle(&outcome)));
+                count(&mut || assert!(rig.handle(&outcome)));
             }
             count(&mut || answered += std::iter::from_fn(|| rig.router.poll().map(drop)).count());
         }
@@ -225,8 +225,8 @@ proptest! {
         let mut rig = Rig::open();
         rig.fill(Cell::new(30, -20), 1, 40, Ground::Blocked);
         rig.wall_in(Cell::new(-9, 0), 2);
-        for (traveller, x) in [(0, 0), (1, -9)] {
-            rig.request(traveller, rig.centre(Cell::new(x, 0)), rig.centre(Cell::new(distance, 0)));
+        for (agent, x) in [(0, 0), (1, -9)] {
+            rig.request(agent, rig.centre(Cell::new(x, 0)), rig.centre(Cell::new(distance, 0)));
         }
         let mut answered = Vec::new();
         for tick in 0..20 {
@@ -238,7 +238,7 @@ proptest! {
                 rig.deliver(&job, advice);
             }
             rig.fill(Cell::new(10, tick), 1, 1, Ground::Blocked);
-            answered.extend(rig.answers().into_iter().map(|(traveller, _)| traveller));
+            answered.extend(rig.answers().into_iter().map(|(agent, _)| agent));
         }
         answered.sort_unstable();
         prop_assert_eq!(answered, [0, 1]);

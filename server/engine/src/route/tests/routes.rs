@@ -10,8 +10,8 @@ use super::*;
 fn check_crowd(rig: &mut Rig, area: Rect, dice: &mut Dice) -> [usize; 2] {
     let goal = rig.place(area, dice);
     let starts: Vec<Cell> = (0..1 + dice.below(6)).map(|_| rig.place(area, dice)).collect();
-    for (traveller, &start) in (0..).zip(&starts) {
-        rig.request(traveller, rig.centre(start), rig.centre(goal));
+    for (agent, &start) in (0..).zip(&starts) {
+        rig.request(agent, rig.centre(start), rig.centre(goal));
     }
     let mut counts = [0; 2];
     for (start, heard) in starts.iter().zip(rig.settle(starts.len())) {
@@ -73,7 +73,7 @@ fn a_crowd_whose_routes_overflow_one_reply_is_given_legs_that_arrive() {
     let mut crowd: Vec<Position> = (0..128).map(|_| place()).collect();
     let mut rounds = 0;
     while !crowd.is_empty() {
-        (0..).zip(&crowd).for_each(|(traveller, &at)| rig.request(traveller, at, goal));
+        (0..).zip(&crowd).for_each(|(agent, &at)| rig.request(agent, at, goal));
         let answers = crowd.iter().zip(rig.settle(crowd.len()));
         let still_going = answers.filter_map(|(&at, heard)| match heard {
             Heard::Leg(leg) if rig.walk(at, &leg) > 0.0 => leg.last().copied(),

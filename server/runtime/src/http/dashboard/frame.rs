@@ -10,7 +10,7 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use npcgrid_engine::binding::{Member, Team};
 use npcgrid_engine::view::{
-    Arrow, Band, Dot, Frame, Look, Membership, Portrait, Pull, Request, Subject,
+    Arrow, DebugInfo, Dot, Frame, Look, Membership, PackInfo, Pull, Request, Subject,
 };
 use npcgrid_protocol::{Cell, Rect, Vec2};
 use serde::Deserialize;
@@ -115,7 +115,7 @@ fn encode(frame: &Frame, run: u128) -> Vec<u8> {
         "fill": frame.fill.unwrap_or(Ground::Open),
         "revision": frame.terrain_revision,
         "excerpt": excerpt,
-        "debugInfo": frame.portrait.as_ref().map(debug_info),
+        "debugInfo": frame.debug_info.as_ref().map(debug_info),
     })
     .to_string();
 
@@ -137,7 +137,7 @@ fn encode(frame: &Frame, run: u128) -> Vec<u8> {
     bytes
 }
 
-fn pack(Band { id, conduct, heading, members, .. }: &Band) -> Value {
+fn pack(PackInfo { id, conduct, heading, members, .. }: &PackInfo) -> Value {
     json!({"id": id, "conduct": conduct, "heading": vector(*heading), "members": members})
 }
 
@@ -154,12 +154,12 @@ fn binding(Team { id, strategy, score, members, players, .. }: &Team) -> Value {
     })
 }
 
-fn membership(Membership { band, leader, enemy, slot }: &Membership) -> Value {
+fn membership(Membership { pack: info, leader, enemy, slot }: &Membership) -> Value {
     json!({
-        "id": band.id,
-        "size": band.members.len(),
-        "conduct": band.conduct,
-        "centre": band.centre.to_metres(),
+        "id": info.id,
+        "size": info.members.len(),
+        "conduct": info.conduct,
+        "centre": info.centre.to_metres(),
         "leader": leader.to_string(),
         "enemy": enemy.map(|id| id.to_string()),
         "slot": slot.map(|slot| slot.to_metres()),
@@ -167,7 +167,7 @@ fn membership(Membership { band, leader, enemy, slot }: &Membership) -> Value {
 }
 
 /// Ids are text, since JavaScript's numbers end at 2^53.
-fn debug_info(npc: &Portrait) -> Value {
+fn debug_info(npc: &DebugInfo) -> Value {
     let arrow = |&Arrow { position, pull, is_beyond }: &Arrow| {
         let [x, y] = position.to_metres();
         json!([x, y, pull.x, pull.y, is_beyond])

@@ -1,0 +1,224 @@
+//! What deciders want of NPCs. This is all that steering knows of them.
+
+use std::num::NonZeroU32;
+
+use npcgrid_protocol::binding::Strategy;
+use npcgrid_protocol::{JobId, Vec2};
+use strum::EnumCount;
+
+use crate::clock::Stamp;
+use crate::order::{Conduct, Order, Source};
+use crate::position::{Position, Spot};
+use crate::prefetch::prefetch_at;
+use crate::slot::{Slot, SlotSet};
+use crate::world::Link;
+
+/// Where an NPC should go, how near, how fast, at whom, and why.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Intent {
+    pub(crate) destination: Destination,
+    pub(crate) stop: Stop,
+    /// A share of the NPC's top speed.
+    pub(crate) pace: f32,
+    /// Whom the game is told to attack.
+    pub(crate) target: Slot,
+    pub(crate) reason: Reason,
+    /// How hard the destination pulls against the influence field, unless as a goal usually does.
+    pub(crate) strength: Option<f32>,
+    /// A further pull, which is added to the field.
+    pub(crate) push: Vec2,
+    pub(crate) ignores_field: bool,
+    /// Where the advice behind it came from, and in which job, if it rests on any.
+    pub(crate) source: Option<(Source, JobId)>,
+    /// Whether it is made anew on each tick, so that steering has nothing to cache.
+    pub(crate) is_volatile: bool,
+}
+
+impl Intent {
+    /// To stand still, for no reason.
+    pub(crate) const STAY: Self = Self {
+        destination: Destination::Here,
+        stop: Stop::OnContact,
+        pace: 1.0,
+        target: Slot::NOBODY,
+        reason: Reason {
+            binding: None,
+            strategy: None,
+            pack: None,
+            is_leader: false,
+            conduct: None,
+        },
+        strength: None,
+        push: Vec2::ZERO,
+        ignores_field: false,
+        source: None,
+        is_volatile: false,
+    };
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Destination {
+    Here,
+    /// A unit vector.
+    Direction(Vec2),
+    /// An entity while the link holds, and else the position. The way there may need a route.
+    Place(Position, Link),
+    /// The end of a line that was found clear, which needs no route.
+    Line(Position),
+    Formation(FormationSlot),
+}
+
+/// How near to a [place](Destination::Place) an NPC goes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Stop {
+    OnContact,
+    /// It is near enough already, and goes on only until no wall is between.
+    OnClearLine,
+}
+
+/// A place in a formation, which moves.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct FormationSlot {
+    /// Where it was at the time `since`.
+    pub(crate) place: Spot,
+    /// What to head for: that place, or a point on the way to it.
+    pub(crate) aim: Spot,
+    /// How the aim moves on.
+    pub(crate) velocity: Vec2,
+    pub(crate) since: Stamp,
+    /// Whom it moves with, unless it is a fixed point.
+    pub(crate) leader: Slot,
+}
+
+/// Why, as the fields of an [`Order`] of the same names tell the game.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub(crate) struct Reason {
+    pub(crate) binding: Option<NonZeroU32>,
+    pub(crate) strategy: Option<Strategy>,
+    pub(crate) pack: Option<NonZeroU32>,
+    pub(crate) is_leader: bool,
+    pub(crate) conduct: Option<Conduct>,
+}
+
+/// Those who write intents, the strongest first. The game's goal comes after them, and then the
+/// influence field, which also bends the way of an NPC that has an intent.
+#[derive(Debug, Clone, Copy, EnumCount)]
+pub(crate) enum Decider {
+    Bindings,
+    Packs,
+}
+
+/// Each decider's intent for each NPC, and which NPCs have had a change on this tick.
+#[derive(Debug, Default)]
+pub(crate) struct Intents {
+    /// By decider, then by slot. A decider's column is empty until its first intent.
+    columns: [Vec<Option<Intent>>; Decider::COUNT],
+    /// A copy of their targets that is small enough to read for every NPC on every tick.
+    targets: [Vec<Slot>; Decider::COUNT],
+    slot_count: usize,
+    changed: SlotSet,
+    has_changes: bool,
+    restarts: Vec<Slot>,
+}
+
+impl Intents {
+    pub(crate) fn begin_tick(&mut self, slot_count: usize) {
+        self.slot_count = slot_count;
+        self.changed.cover(slot_count);
+    }
+
+    pub(crate) fn end_tick(&mut self) {
+        if std::mem::take(&mut self.has_changes) {
+            self.changed.clear();
+        }
+    }
+
+    /// Gives or withdraws an intent. If that is a change, steering plans the NPC afresh.
+    #[inline]
+    pub(crate) fn set(&mut self, decider: Decider, npc: Slot, intent: Option<Intent>) {
+        let (column, targets) =
+            (&mut self.columns[decider as usize], &mut self.targets[decider as usize]);
+        if column.len() < self.slot_count {
+            column.resize(self.slot_count, None);
+            targets.resize(self.slot_count, Slot::NOBODY);
+            self.restarts.reserve(self.slot_count);
+        }
+        targets[npc.0 as usize] = intent.map_or(Slot::NOBODY, |intent| intent.target);
+        let old = std::mem::replace(&mut column[npc.0 as usize], intent);
+        if !old.is_some_and(|old| old.is_volatile) && old != intent {
+            self.mark_changed(npc);
+        }
+    }
+
+    /// Withdraws the intents of an entity that despawns, so that none passes on with its slot.
+    pub(crate) fn forget(&mut self, slot: Slot) {
+        for (column, targets) in self.columns.iter_mut().zip(&mut self.targets) {
+            if let Some(intent) = column.get_mut(slot.0 as usize) {
+                (*intent, targets[slot.0 as usize]) = (None, Slot::NOBODY);
+            }
+        }
+    }
+
+    /// Says that an NPC begins a new trip, for which its route and its arrival count for nothing.
+    pub(crate) fn restart(&mut self, npc: Slot) {
+        self.restarts.push(npc);
+        self.mark_changed(npc);
+    }
+
+    /// For the influence field, whose part of each intent is in its own columns.
+    #[inline]
+    pub(crate) fn mark_changed(&mut self, npc: Slot) {
+        self.changed.insert(npc);
+        self.has_changes = true;
+    }
+
+    #[inline]
+    pub(crate) fn get(&self, decider: Decider, npc: Slot) -> Option<&Intent> {
+        self.columns[decider as usize].get(npc.0 as usize)?.as_ref()
+    }
+
+    #[inline]
+    pub(crate) fn target(&self, decider: Decider, npc: Slot) -> Slot {
+        self.targets[decider as usize].get(npc.0 as usize).copied().unwrap_or_default()
+    }
+
+    /// The one that the NPC acts on.
+    #[inline]
+    pub(crate) fn strongest(&self, npc: Slot) -> Option<&Intent> {
+        self.all(npc).next()
+    }
+
+    /// Writes all the NPC's reasons into its order. Returns whom it is to attack, which is the
+    /// entity that it `goes_for` unless a decider has a say.
+    #[inline]
+    pub(crate) fn explain(&self, npc: Slot, goes_for: Slot, order: &mut Order) -> Option<Slot> {
+        for Intent { reason, .. } in self.all(npc) {
+            order.binding = order.binding.or(reason.binding);
+            order.strategy = order.strategy.or(reason.strategy);
+            order.pack = order.pack.or(reason.pack);
+            order.is_leader |= reason.is_leader;
+            order.conduct = order.conduct.or(reason.conduct);
+        }
+        self.strongest(npc).map_or(goes_for, |intent| intent.target).some()
+    }
+
+    /// The NPCs whose intents have changed on this tick, if there are any.
+    #[inline]
+    pub(crate) fn changed(&self) -> Option<&SlotSet> {
+        self.has_changes.then_some(&self.changed)
+    }
+
+    pub(crate) fn take_restarts(&mut self) -> impl Iterator<Item = Slot> {
+        self.restarts.drain(..)
+    }
+
+    #[inline]
+    pub(crate) fn prefetch(&self, npc: Slot) {
+        self.columns.iter().for_each(|column| prefetch_at(column, npc.0 as usize));
+    }
+
+    #[inline]
+    fn all(&self, npc: Slot) -> impl Iterator<Item = &Intent> {
+        self.columns.iter().filter_map(move |column| column.get(npc.0 as usize)?.as_ref())
+    }
+}

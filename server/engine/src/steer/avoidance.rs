@@ -1,0 +1,240 @@
+//! The fourth stage, avoidance between bodies: pass, queue, yield, and never walk into anyone.
+
+use npcgrid_protocol::Vec2;
+use npcgrid_protocol::field::Drift;
+
+use super::closest::{Limit, closest};
+use super::contact::{Contact, GIVE, MARGIN_METRES, Rank, Stance};
+use super::neighbours::MAX_NEIGHBOURS;
+use super::plan::Mover;
+use crate::slot::Slot;
+
+/// An NPC that has been blocked for this long insists on its way.
+const BLOCKED_SECONDS: f32 = 0.4;
+/// It goes on insisting for this long after it was last blocked.
+const INSIST_SECONDS: f32 = 2.0;
+/// An NPC looks this long for a gap in the crowd at its goal before it settles behind it.
+const QUEUE_SECONDS: f32 = 0.7;
+/// One that has only a single row before it looks this long, which takes it right round.
+const RING_SECONDS: f32 = 2.0;
+
+/// An NPC among the bodies close to it.
+pub(super) struct Crowd<'a> {
+    pub(super) me: &'a Mover<'a>,
+    /// The entity that it is going for, which it does not try to pass.
+    pub(super) target: Slot,
+    /// How far it is going; bodies beyond that are not in its way.
+    pub(super) range: f32,
+}
+
+/// What an NPC remembers of the crowd between ticks.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Avoidance {
+    blocked_seconds: f32,
+    queued_seconds: f32,
+    /// The side on which it is passing: 1, -1, or 0 when its way is free.
+    side: f32,
+    /// Whether, on this tick, it has looked for a gap long enough and walks up to the crowd.
+    closes_in: bool,
+}
+
+impl Avoidance {
+    /// Whether the NPC is held back by others who have arrived where it is going, which is
+    /// `left_metres` along `way`.
+    pub(super) fn is_held(
+        &mut self,
+        contacts: &[Contact],
+        me: Stance,
+        (way, left_metres): (Vec2, f32),
+        dt: f32,
+    ) -> bool {
+        let ahead = contacts.iter().filter(|other| {
+            let has_arrived = other.stance.arrived && other.stance.goal == me.goal;
+            has_arrived && other.is_standing() && other.normal.dot(way) > 0.3
+        });
+        let ahead = ahead.min_by(|a, b| a.gap().total_cmp(&b.gap()));
+        let change = if ahead.is_some() { dt } else { -0.5 * dt };
+        self.queued_seconds = (self.queued_seconds + change).clamp(0.0, RING_SECONDS);
+        ahead.is_some_and(|ahead| {
+            let is_second_row = left_metres - ahead.gap() < 1.4 * ahead.reach;
+            let patience = if is_second_row { RING_SECONDS } else { QUEUE_SECONDS };
+            self.closes_in = me.arrived || self.queued_seconds >= patience;
+            self.closes_in && ahead.touches()
+        })
+    }
+
+    /// Whether the crowd has left no mark on the NPC.
+    #[inline]
+    pub(super) fn is_calm(&self) -> bool {
+        [self.blocked_seconds, self.queued_seconds, self.side] == [0.0; 3]
+    }
+
+    /// Makes the NPC insist on its way, because going round has got it nowhere.
+    pub(super) fn insist(&mut self) {
+        self.blocked_seconds = BLOCKED_SECONDS + INSIST_SECONDS;
+    }
+
+    /// The velocity to take instead of `desired`. Updates `stance` to what others should see.
+    pub(super) fn settle(&mut self, crowd: &Crowd, desired: Vec2, stance: &mut Stance) -> Vec2 {
+        if self.blocked_seconds >= BLOCKED_SECONDS && desired != Vec2::ZERO {
+            stance.rank = Rank::insisting(crowd.me.traits.radius, crowd.me.slot);
+        }
+        let (presser, closes_in) = (crowd.presser(stance), std::mem::take(&mut self.closes_in));
+        let chosen = match presser {
+            Some(presser) => {
+                let away = crowd.give_way(presser, desired);
+                (stance.rank, stance.cause) =
+                    (presser.stance.rank.passed_on(), presser.stance.cause);
+                stance.desired = Drift::new(away);
+                away
+            }
+            None if closes_in => desired,
+            None => self.pass(crowd, desired, stance),
+        };
+        let velocity = crowd.keep_apart(chosen, presser.is_some());
+
+        let share = if stance.rank == Rank::NONE { 0.25 } else { 0.6 };
+        let is_blocked = velocity.dot(desired) < share * desired.length_squared();
+        self.blocked_seconds = match (is_blocked, stance.rank == Rank::NONE) {
+            (true, true) => self.blocked_seconds + crowd.me.dt,
+            (true, false) if presser.is_none() => BLOCKED_SECONDS + INSIST_SECONDS,
+            (true, false) => self.blocked_seconds,
+            (false, _) => (self.blocked_seconds - crowd.me.dt).max(0.0),
+        };
+        velocity
+    }
+
+    /// Turns `desired` round the bodies in its way, keeping to one side until the way is free.
+    fn pass(&mut self, crowd: &Crowd, desired: Vec2, me: &Stance) -> Vec2 {
+        let Some((way, first)) =
+            desired.direction().and_then(|way| Some((way, crowd.blocker(way, desired, me)?)))
+        else {
+            self.side = 0.0;
+            return desired;
+        };
+        if self.side == 0.0 {
+            // Two who meet head on must choose the same side.
+            let offset = way.cross(first.normal);
+            self.side = if offset.abs() < 0.02 { 1.0 } else { -offset.signum() };
+        }
+        // Those who stand will not clear the way, so it is worth going further round them.
+        let widest_turn = if first.is_standing() { -0.6 } else { 0.0 };
+        for side in [self.side, -self.side] {
+            let mut blocker = first;
+            for _ in 0..4 {
+                let turned = blocker.tangent(side);
+                if turned.dot(way) < widest_turn {
+                    break;
+                }
+                match crowd.blocker(turned, desired, me).filter(|next| next.slot != blocker.slot) {
+                    Some(next) => blocker = next,
+                    None if crowd.has_room(turned * blocker.distance.min(1.0)) => {
+                        self.side = side;
+                        return turned * desired.length();
+                    }
+                    None => break,
+                }
+            }
+        }
+        desired
+    }
+}
+
+impl Crowd<'_> {
+    fn has_room(&self, step: Vec2) -> bool {
+        self.me.walls.is_none_or(|walls| walls.is_clear(step))
+    }
+
+    /// The nearest body along `direction` that is not already going the NPC's way, and will not
+    /// step aside for it.
+    fn blocker(&self, direction: Vec2, desired: Vec2, me: &Stance) -> Option<&Contact> {
+        let in_the_way = self.me.contacts.iter().filter(|other| {
+            other.blocks(direction)
+                && other.slot != self.target
+                && !(other.is_standing() && other.stance.yields_to(me))
+                && other.gap() < self.range
+                && other.velocity.dot(desired) < 0.5 * desired.length_squared()
+        });
+        in_the_way.min_by(|a, b| a.gap().total_cmp(&b.gap()))
+    }
+
+    /// The highest-ranking body that outranks `me` and is coming at it.
+    fn presser(&self, me: &Stance) -> Option<&Contact> {
+        let presses = |other: &&Contact| {
+            let desired = other.stance.desired.velocity();
+            let closing = -desired.dot(other.normal);
+            let warning = if other.is_unyielding() { closing * (0.2 + self.me.dt) } else { 0.0 };
+            me.yields_to(&other.stance)
+                && closing > 0.05 * desired.length()
+                && other.gap() < 3.0 * MARGIN_METRES + warning
+                && desired.cross(other.normal).abs() * other.distance
+                    < (other.reach + MARGIN_METRES) * desired.length()
+        };
+        self.me.contacts.iter().filter(presses).max_by_key(|other| other.stance.rank)
+    }
+
+    /// Out of the presser's way: aside and back, or ahead of it where there is no room for that.
+    fn give_way(&self, presser: &Contact, desired: Vec2) -> Vec2 {
+        let back = -presser.normal;
+        let ahead = presser.stance.desired.velocity().direction().unwrap_or(back);
+        if desired.dot(back) > 0.0 && desired.dot(ahead) > 0.5 * self.me.traits.speed {
+            return desired;
+        }
+        let offset = ahead.cross(back);
+        let aside = ahead.perpendicular()
+            * if offset.abs() < 0.02 { self.me.hand() } else { offset.signum() };
+        let gentle = (2.0 * self.me.traits.radius / self.me.dt).min(self.me.traits.speed);
+        let ways = [back + aside, back, ahead].map(|way| way.direction().unwrap_or(back));
+        let way = ways.into_iter().find(|&way| self.has_room(way * self.me.traits.radius));
+        let away = way.unwrap_or(ahead) * gentle;
+        self.me.walls.map_or(away, |walls| {
+            walls.slide(away * self.me.dt, None, self.me.hand()) * self.me.dt.recip()
+        })
+    }
+
+    /// Limits `desired` so that it brings about no overlap, and pushes out of any that there is.
+    fn keep_apart(&self, desired: Vec2, is_yielding: bool) -> Vec2 {
+        let (mut push, mut deepest) = (Vec2::ZERO, 0.0f32);
+        for other in self.me.contacts.iter().filter(|other| other.gap() < 0.25 * MARGIN_METRES) {
+            push -= other.normal * ((0.75 * MARGIN_METRES - other.gap()) * 0.5 / self.me.dt);
+            deepest = deepest.max(-other.gap() / other.reach);
+        }
+        // A squeezed NPC stops pushing towards its goal.
+        let drive = if is_yielding { 1.0 } else { (1.0 - deepest / GIVE).max(0.0) };
+        let velocity = self.limited(desired * drive, is_yielding);
+        if push == Vec2::ZERO {
+            return velocity;
+        }
+        self.limited((velocity + push).at_most(self.me.traits.speed), true)
+    }
+
+    fn limited(&self, desired: Vec2, may_squeeze: bool) -> Vec2 {
+        if desired == Vec2::ZERO {
+            return desired;
+        }
+        let (mut limits, mut count) = ([Limit::default(); MAX_NEIGHBOURS + 4], 0);
+        let (stride, per_second) = (desired.length() * self.me.dt, self.me.dt.recip());
+        let mut limit = |normal: Vec2, room_metres: f32| {
+            limits[count] = Limit { normal, speed: room_metres.max(0.0) * per_second };
+            // The answer is no longer than `desired`, so a limit beyond that never counts.
+            count += usize::from(room_metres < stride);
+        };
+        // In a heap, someone has to move towards someone else for the heap to spread.
+        for other in self.me.contacts.iter().filter(|other| other.gap() > -2.0 * GIVE * other.reach)
+        {
+            limit(other.normal, other.room(may_squeeze, self.me.dt));
+        }
+        if let Some(walls) = self.me.walls.filter(|walls| !walls.are_beyond(stride)) {
+            let slips_past = walls.is_clear(desired * self.me.dt);
+            for normal in
+                [(1.0, 0.0), (-1.0, 0.0), (0.0, 1.0), (0.0, -1.0)].map(|(x, y)| Vec2::new(x, y))
+            {
+                let room = walls.clip(normal * stride).dot(normal);
+                if !(slips_past && desired.dot(normal) * self.me.dt > room) {
+                    limit(normal, room);
+                }
+            }
+        }
+        closest(desired, &limits[..count])
+    }
+}

@@ -1,0 +1,337 @@
+//! The path corridor: whether an NPC among walls goes straight, by a route or by feel, and when it
+//! asks for a route.
+
+use std::time::Duration;
+
+use npcgrid_protocol::{JobId, Origin, Priority, Rect};
+
+use super::detour::Detour;
+use super::path::Path;
+use super::plan::Mover;
+use crate::clock::{Clock, Stamp};
+use crate::order::Source;
+use crate::position::Position;
+use crate::route::{Answer, NO_JOB, Plan, RouteRequest, Router};
+use crate::rules::Role;
+use crate::slot::Slot;
+use crate::terrain::{Floor, Footing, Ground, Walls, size_in_cells};
+
+/// How often the way is checked against the terrain and the goal.
+const REVIEW_SECONDS: f32 = 0.2;
+/// A goal further off than this gets a route even if the line to it may be clear.
+const MAX_DIRECT_METRES: f32 = 64.0;
+/// A goal that moves this far between reviews is a new goal.
+const JUMP_METRES: f32 = 12.0;
+/// Requests that can wait go out together on this beat, so that one search serves all who chase
+/// one player.
+const BEAT: Duration = Duration::from_millis(500);
+/// An NPC asks for the next stretch of a long route with this much of the last one left.
+const NOTICE_SECONDS: f32 = 6.0;
+/// `Unreachable` is asked again this often, in case it was a lie.
+const DOUBT_SECONDS: f32 = 10.0;
+/// An NPC against a wall waits this long for a route before it feels its way round.
+const PATIENCE_SECONDS: f32 = 1.0;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+enum Way {
+    /// Not looked at yet.
+    #[default]
+    Unseen,
+    /// The line to the goal is clear.
+    Direct,
+    /// The goal has just gone out of that line; the path leads to where it was last.
+    Trail,
+    Route {
+        complete: bool,
+    },
+    /// A route is needed, and there is none.
+    Lost,
+    /// The last route came too late to be joined, so the NPC stands still for the next.
+    Waiting,
+    /// The goal is in a wall or on unknown ground.
+    Buried,
+    Unreachable,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+enum Request {
+    #[default]
+    None,
+    /// For the next beat.
+    Queued,
+    /// On its way, for the goal where it then was.
+    Sent(Position),
+}
+
+/// Where a corridor leads on this tick.
+pub(super) enum Waypoint {
+    /// Straight at the goal, whether or not that is known to be clear.
+    Goal,
+    Via(Position),
+    Wait,
+    Unreachable,
+}
+
+/// An NPC with somewhere to go among walls.
+pub(super) struct Trip<'a> {
+    pub(super) me: &'a Mover<'a>,
+    pub(super) walls: &'a Walls<'a>,
+    pub(super) goal: Position,
+    /// The entity that it is after, if any.
+    pub(super) target: Slot,
+    /// Whether a player is near, which makes a route urgent.
+    pub(super) is_watched: bool,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Corridor {
+    way: Way,
+    path: Path,
+    detour: Option<Detour>,
+    request: Request,
+    /// Since when it has wanted a route that it has not had.
+    wanting: Option<Stamp>,
+    /// The last answer: the jobs of its route and its itinerary, who gave it, when it came, and the
+    /// goal that it was for.
+    answer: Option<([JobId; 2], Origin, Stamp, Position)>,
+    reviewed: Stamp,
+    goal_at_review: Position,
+    /// Where a goal was that lay within the NPC's leash, and whose route did not, with that
+    /// route's jobs.
+    thwarted: Option<(Position, [JobId; 2])>,
+}
+
+impl Corridor {
+    pub(super) fn boxed() -> Box<Self> {
+        Box::new(Self { path: Path::new(), ..Self::default() })
+    }
+
+    pub(super) fn reset(&mut self, slot: Slot, router: &mut Router) {
+        if self.answer.is_some() || self.wanting.is_some() {
+            router.forget(slot.0);
+        }
+        let (path, thwarted) = (std::mem::take(&mut self.path), self.thwarted);
+        *self = Self { path, thwarted, ..Self::default() };
+    }
+
+    /// Notes that the way to `goal` has led past the end of the leash.
+    pub(super) fn thwart(&mut self, goal: Option<Position>) {
+        let jobs = self.answer.map_or([NO_JOB; 2], |(jobs, ..)| jobs);
+        self.thwarted = goal.map(|goal| (goal, jobs));
+    }
+
+    pub(super) fn thwarted(&self) -> Option<Position> {
+        self.thwarted.map(|(goal, _)| goal)
+    }
+
+    /// Has the way checked on this tick, because the goal is another.
+    pub(super) fn doubt(&mut self, clock: &Clock) {
+        self.reviewed = clock.stamp.earlier_by(2.0 * REVIEW_SECONDS);
+    }
+
+    pub(super) fn is_direct(&self) -> bool {
+        matches!(self.way, Way::Direct | Way::Unseen)
+    }
+
+    /// The waypoints that are left.
+    pub(super) fn route(&self) -> &[Position] {
+        if matches!(self.way, Way::Route { .. }) { self.path.rest() } else { &[] }
+    }
+
+    /// Where to go on this tick.
+    pub(super) fn guide(&mut self, trip: &Trip, router: &mut Router) -> Waypoint {
+        let (me, clock) = (trip.me, trip.me.scene.clock);
+        let is_on_path = matches!(self.way, Way::Trail | Way::Route { .. });
+        let nears_aim =
+            is_on_path && me.body.position.to(self.path.aim).length() < me.traits.speed * clock.dt;
+        if self.way == Way::Unseen
+            || nears_aim
+            || clock.seconds_since(self.reviewed) >= REVIEW_SECONDS
+        {
+            self.review(trip, router);
+        }
+        let phase = Duration::from_millis(u64::from(trip.target.0) * 191);
+        let is_first = self.wanting == Some(clock.stamp) && !matches!(self.way, Way::Route { .. });
+        if self.request == Request::Queued
+            && me.scene.may_ask_for_routes()
+            && (is_first || clock.crosses(BEAT, phase))
+        {
+            self.request = Request::Sent(trip.goal);
+            let target = trip.target.some().map(|target| &me.scene.bodies.all[target]);
+            let player = target.filter(|it| me.scene.rulebook.traits(it.kind).role == Role::Player);
+            let is_urgent = player.is_some() || trip.is_watched;
+            router.request(RouteRequest {
+                agent: me.slot.0,
+                layer: me.body.layer,
+                size: size_in_cells(me.traits.radius),
+                start: me.body.position,
+                goal: trip.goal,
+                priority: if is_urgent { Priority::Watched } else { Priority::Background },
+                player: player.map(|player| player.id),
+            });
+        }
+        match self.way {
+            Way::Unseen | Way::Direct | Way::Lost => Waypoint::Goal,
+            Way::Trail | Way::Route { .. } => Waypoint::Via(self.path.aim),
+            Way::Buried if trip.walls.floor.ground(trip.goal.cell()) == Ground::Unknown => {
+                Waypoint::Wait
+            }
+            Way::Waiting => Waypoint::Wait,
+            Way::Buried | Way::Unreachable => Waypoint::Unreachable,
+        }
+    }
+
+    fn review(&mut self, trip: &Trip, router: &mut Router) {
+        let (me, clock) = (trip.me, trip.me.scene.clock);
+        let position = me.body.position;
+        let to_goal = position.to(trip.goal);
+        let settled = if trip.walls.floor.is_solid(trip.goal.cell()) {
+            Some(Way::Buried)
+        } else {
+            let is_direct = to_goal.length() <= MAX_DIRECT_METRES && trip.walls.leads_to(to_goal);
+            is_direct.then_some(Way::Direct)
+        };
+        let (was, last_goal) = (self.way, self.goal_at_review);
+        let has_jumped =
+            last_goal.to(trip.goal).length() > JUMP_METRES + me.traits.speed * clock.last_dt;
+        if settled.is_some() || has_jumped {
+            self.reset(me.slot, router);
+        }
+        // NPCs that set off together are spread over the ticks of a review.
+        let stagger = if was == Way::Unseen { (me.slot.0 % 4) as f32 / 4.0 } else { 0.0 };
+        self.reviewed = clock.stamp.earlier_by(stagger * REVIEW_SECONDS);
+        self.goal_at_review = trip.goal;
+
+        self.way = match (settled, self.way) {
+            (Some(way), _) => way,
+            (_, Way::Direct) if self.path.join(&[last_goal], trip.walls, position) => Way::Trail,
+            (_, Way::Trail | Way::Route { .. }) => {
+                let has_aim = self.path.take_aim(trip.walls, position);
+                if has_aim && !self.path.ends_within(position, 0.1) { self.way } else { Way::Lost }
+            }
+            (_, Way::Waiting | Way::Unreachable) => self.way,
+            (_, Way::Unseen | Way::Direct | Way::Lost | Way::Buried) => Way::Lost,
+        };
+        if self.needs_route(trip) {
+            self.want(clock);
+        }
+    }
+
+    fn needs_route(&self, trip: &Trip) -> bool {
+        let (me, clock) = (trip.me, trip.me.scene.clock);
+        let Some((_, _, answered, planned)) = self.answer else {
+            return !matches!(self.way, Way::Direct | Way::Buried);
+        };
+        let drift = planned.to(trip.goal).length();
+        let has_moved = drift > (0.2 * me.body.position.to(trip.goal).length()).max(1.5);
+        match self.way {
+            Way::Unreachable => drift > 1.0 || clock.seconds_since(answered) > DOUBT_SECONDS,
+            Way::Route { complete: true } => has_moved,
+            Way::Route { complete: false } => {
+                has_moved
+                    || self.path.ends_within(me.body.position, me.traits.speed * NOTICE_SECONDS)
+            }
+            _ => true,
+        }
+    }
+
+    fn want(&mut self, clock: &Clock) {
+        self.wanting.get_or_insert(clock.stamp);
+        if self.request == Request::None {
+            self.request = Request::Queued;
+        }
+    }
+
+    /// Takes in the answer to its request.
+    pub(super) fn answer(
+        &mut self,
+        &Answer { job, itinerary, ref plan, .. }: &Answer,
+        (floor, position, radius): (&Floor, Position, f32),
+        clock: &Clock,
+    ) {
+        let Request::Sent(goal) = std::mem::take(&mut self.request) else { return };
+        let (origin, way) = match (plan, Footing::of(floor, position, radius)) {
+            (&Plan::Route { origin, waypoints, complete }, Footing::Free(walls)) => {
+                let joined = self.path.join(waypoints, &walls, position);
+                (origin, if joined { Way::Route { complete } } else { Way::Waiting })
+            }
+            (&Plan::Unreachable { origin }, _) => (origin, Way::Unreachable),
+            _ => {
+                if self.way == Way::Waiting {
+                    self.way = Way::Lost;
+                }
+                return self.want(clock);
+            }
+        };
+        (self.way, self.detour, self.wanting) = (way, None, None);
+        self.answer = Some(([job, itinerary], origin, clock.stamp, goal));
+    }
+
+    /// Drops a route that an edit of `cells` has cut, and doubts a verdict that it may have changed.
+    /// Returns whether it did either.
+    pub(super) fn terrain_changed(
+        &mut self,
+        floor: &Floor,
+        cells: Rect,
+        radius: f32,
+        clock: &Clock,
+    ) -> bool {
+        let is_cut = |(start, end): (Position, Position)| match Footing::of(floor, start, radius) {
+            Footing::Free(walls) => !walls.is_clear(start.to(end)),
+            _ => true,
+        };
+        let margin = size_in_cells(radius).into();
+        match self.way {
+            Way::Route { .. } if self.path.legs_near(cells, margin).any(is_cut) => {
+                self.way = Way::Lost;
+            }
+            Way::Unreachable => self.want(clock),
+            _ => return false,
+        }
+        true
+    }
+
+    /// Drops a route or a verdict that came from a job that is no longer believed, and returns
+    /// whether it had one.
+    pub(super) fn revoke(&mut self, is_revoked: impl Fn(JobId) -> bool) -> bool {
+        let has_revoked = |jobs: [JobId; 2]| jobs.into_iter().any(&is_revoked);
+        let is_dropped = self.answer.take_if(|(jobs, ..)| has_revoked(*jobs)).is_some();
+        if is_dropped {
+            self.way = Way::Lost;
+        }
+        self.thwarted.take_if(|(_, jobs)| has_revoked(*jobs)).is_some() || is_dropped
+    }
+
+    /// For how long it will go on giving the same guidance, if it knows.
+    pub(super) fn quiet_seconds(&self, clock: &Clock) -> Option<f32> {
+        let is_found = matches!(self.way, Way::Direct | Way::Trail | Way::Route { .. });
+        (is_found && self.request != Request::Queued)
+            .then(|| REVIEW_SECONDS - clock.seconds_since(self.reviewed))
+    }
+
+    /// Asks for a fresh route, because the NPC has got nowhere on this one.
+    pub(super) fn stuck(&mut self, clock: &Clock) {
+        if matches!(self.way, Way::Route { .. }) {
+            self.want(clock);
+        }
+    }
+
+    /// The detour that the NPC is on, or may begin if it has been without a route for a while.
+    pub(super) fn detour(&mut self, clock: &Clock, may_ask: bool) -> Option<&mut Option<Detour>> {
+        let waited = |since: Stamp| !may_ask || clock.seconds_since(since) >= PATIENCE_SECONDS;
+        (self.way == Way::Lost && self.wanting.is_some_and(waited)).then_some(&mut self.detour)
+    }
+
+    /// Who computed the route in use and in which job, unless none is needed.
+    pub(super) fn source(&self, clock: &Clock, max_age_seconds: f32) -> Option<(Source, JobId)> {
+        let is_overdue =
+            self.wanting.is_some_and(|since| clock.seconds_since(since) > max_age_seconds);
+        match (self.way, self.answer) {
+            (Way::Unseen | Way::Direct | Way::Buried, _) => None,
+            (Way::Route { .. } | Way::Unreachable, Some(([job, _], origin, ..))) if !is_overdue => {
+                Some((Source::of(origin), job))
+            }
+            _ => Some((Source::Fallback, JobId::default())),
+        }
+    }
+}

@@ -1,0 +1,201 @@
+//! The second stage: the next straight leg of the way to a goal, or that the NPC is there.
+
+use npcgrid_protocol::{JobId, Vec2};
+
+use super::contact::{GoalKey, MARGIN_METRES};
+use super::corridor::{Corridor, Trip, Waypoint};
+use super::plan::Mover;
+use super::request::{Goal, MoveRequest, Place};
+use super::store::Agent;
+use crate::intent::{FormationSlot, Stop};
+use crate::order::{Source, State};
+use crate::position::Position;
+use crate::route::Router;
+use crate::slot::Slot;
+use crate::terrain::{Footing, Walls};
+use crate::world::NpcGoal;
+
+/// An NPC this close to where it stops has arrived.
+const ARRIVAL_METRES: f32 = 0.05;
+/// One that has arrived stays so until it is this far off.
+pub(super) const LINGER_METRES: f32 = 0.3;
+/// One is content to be this near the end of a line, or a formation slot that does not move.
+pub(super) const CONTENT_METRES: f32 = 0.25;
+/// A follower closes the gap to its slot at a rate that would end it in this long.
+pub(super) const CLOSING_SECONDS: f32 = 0.3;
+/// A goal entity this close to the middle of an open cell counts as in it, since a game's bodies
+/// may brush its walls.
+const BRUSH_METRES: f32 = 0.8;
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Guidance {
+    pub(super) motion: Motion,
+    pub(super) target: Target,
+    /// The newer of its route's and its intent's, unless either has fallen back.
+    pub(super) source: Option<(Source, JobId)>,
+    pub(super) uses_corridor: bool,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Motion {
+    /// It follows the field.
+    Free,
+    Stay(State),
+    Walk(Leg),
+    /// It keeps formation at this velocity or its top speed, and heeds no field.
+    Keep(Vec2),
+}
+
+/// What an NPC goes for, as avoidance needs to know it.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Target {
+    pub(super) entity: Slot,
+    pub(super) key: GoalKey,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Leg {
+    /// The offset to the point that it heads for now.
+    pub(super) aim: Vec2,
+    /// The unit vector along `aim`.
+    pub(super) way: Vec2,
+    /// How far it can go before it has to turn or stop.
+    pub(super) metres: f32,
+    /// Whether the leg ends at the goal.
+    pub(super) is_last: bool,
+    /// Whether it has arrived, and is only keeping pace.
+    pub(super) is_there: bool,
+    /// How fast the goal is moving away.
+    pub(super) receding: f32,
+}
+
+impl Leg {
+    #[inline]
+    fn new(aim: Vec2, way: Vec2, metres: f32) -> Self {
+        Self { aim, way, metres, is_last: false, is_there: false, receding: 0.0 }
+    }
+
+    /// How far the goal is, if this leg tells.
+    #[inline]
+    pub(super) fn metres_to_goal(&self) -> f32 {
+        if self.is_last { self.metres } else { f32::INFINITY }
+    }
+}
+
+/// `is_watched` is whether a player is near, which makes a route urgent.
+#[inline]
+pub(super) fn next(
+    me: &Mover,
+    request: &MoveRequest,
+    agent: &mut Agent,
+    is_watched: bool,
+    router: &mut Router,
+) -> Guidance {
+    let motion = match request.goal {
+        Goal::Reach(place) => return reach(me, request, place, agent, is_watched, router),
+        Goal::Field | Goal::Flee(_) => Motion::Free,
+        Goal::Stay(state) => Motion::Stay(state),
+        Goal::Direction(way) => {
+            Motion::Walk(Leg::new(way * NpcGoal::HEADING_METRES, way, f32::INFINITY))
+        }
+        Goal::Line(Place { distance: ..CONTENT_METRES, .. }) => Motion::Stay(State::Idle),
+        Goal::Line(Place { offset, distance, .. }) => {
+            Motion::Walk(Leg::new(offset, offset * distance.recip(), distance))
+        }
+        Goal::Formation(slot) => keep_formation(me, slot),
+    };
+    Guidance { motion, target: Target::default(), source: request.source, uses_corridor: false }
+}
+
+#[inline]
+fn reach(
+    me: &Mover,
+    request: &MoveRequest,
+    place: Place,
+    agent: &mut Agent,
+    is_watched: bool,
+    router: &mut Router,
+) -> Guidance {
+    let (clock, navigation) = (me.scene.clock, &me.scene.rulebook.navigation);
+    let (mut waypoint, mut route_source) = (Waypoint::Goal, None);
+    if let Some(walls) = &me.walls {
+        let corridor = agent.corridor.get_or_insert_with(Corridor::boxed);
+        let trip =
+            Trip { me, walls, goal: route_end(walls, place), target: place.entity, is_watched };
+        waypoint = corridor.guide(&trip, router);
+        route_source = corridor.source(clock, navigation.max_age_seconds);
+    }
+    let key = place.entity.some().map_or_else(|| place.position.digest() | 1 << 31, |slot| slot.0);
+    let mut target = Target { entity: place.entity, key };
+    let motion = match waypoint {
+        _ if request.stop == Stop::OnClearLine && agent.has_clear_line() => {
+            // Those who have to come closer are not to queue behind it.
+            target.key = 0;
+            Motion::Stay(State::Arrived)
+        }
+        Waypoint::Goal => last_leg(me, place, agent),
+        Waypoint::Wait => Motion::Stay(State::Idle),
+        Waypoint::Unreachable => Motion::Stay(State::Unreachable),
+        Waypoint::Via(point) => {
+            let aim = me.body.position.to(point);
+            Motion::Walk(Leg::new(aim, aim.direction().unwrap_or_default(), aim.length()))
+        }
+    };
+    let weight = |&(source, job): &(Source, JobId)| (source == Source::Fallback, job);
+    let source = route_source.into_iter().chain(request.source).max_by_key(weight);
+    Guidance { motion, target, source, uses_corridor: me.walls.is_some() }
+}
+
+/// Where a route to `place` should end.
+#[inline]
+fn route_end(walls: &Walls, Place { position, entity, .. }: Place) -> Position {
+    if entity != Slot::NOBODY
+        && walls.floor.is_solid(position.cell())
+        && let Footing::Caught(step) = Footing::of(walls.floor, position, 0.0)
+        && step.length() <= BRUSH_METRES
+    {
+        return position.moved(step);
+    }
+    position
+}
+
+#[inline]
+fn last_leg(me: &Mover, Place { entity, offset, distance, .. }: Place, agent: &Agent) -> Motion {
+    let clock = me.scene.clock;
+    let way = if distance > 0.0 { offset * distance.recip() } else { Vec2::ZERO };
+    let (mut metres, mut receding) = (distance, 0.0);
+    if entity != Slot::NOBODY {
+        let mark = &me.scene.bodies.marks[entity];
+        let traits = me.scene.rulebook.traits(mark.kind);
+        if traits.has_body() {
+            metres -= traits.radius + me.traits.radius + 2.0 * MARGIN_METRES;
+        }
+        receding = mark.drift_at(clock.stamp).velocity().dot(way).max(0.0);
+    }
+    let close_enough = if agent.has_arrived { LINGER_METRES } else { ARRIVAL_METRES };
+    let is_in_corner = || {
+        me.walls.is_some_and(|walls| {
+            distance <= walls.corner_metres() + close_enough - ARRIVAL_METRES
+                && walls.leads_to(offset)
+                && (agent.has_arrived || !walls.is_clear(way * ARRIVAL_METRES))
+        })
+    };
+    let is_there = metres <= close_enough + receding * clock.dt && agent.has_clear_line();
+    // It keeps pace with a goal that moves on, rather than stop and start.
+    if (is_there && (receding == 0.0 || metres <= 0.0)) || is_in_corner() {
+        return Motion::Stay(State::Arrived);
+    }
+    let metres = if metres > 0.0 { metres } else { distance };
+    Motion::Walk(Leg { aim: offset, way, metres, is_last: true, is_there, receding })
+}
+
+/// A follower makes straight for its slot, and slides round whatever is in the way.
+#[inline]
+fn keep_formation(me: &Mover, FormationSlot { aim, velocity, since, .. }: FormationSlot) -> Motion {
+    let clock = me.scene.clock;
+    let gap = me.scene.bodies.spots[me.slot].to(aim) + velocity * clock.seconds_since(since);
+    if velocity == Vec2::ZERO && gap.length_squared() < CONTENT_METRES * CONTENT_METRES {
+        return Motion::Stay(State::Idle);
+    }
+    Motion::Keep(velocity + gap * CLOSING_SECONDS.max(clock.dt).recip())
+}

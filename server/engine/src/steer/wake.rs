@@ -1,0 +1,189 @@
+//! How steering keeps up with what happens between its passes: events, edits and routes.
+//!
+//! Each of them wakes the NPCs that it concerns. A change of intent needs nothing here, since the
+//! [sampling pass](super::sample) sees it.
+
+use npcgrid_protocol::{JobId, Rect};
+
+use super::Steering;
+use super::escape::Escape;
+use super::neighbours::Neighbours;
+use crate::columns::Columnar;
+use crate::intent::Intents;
+use crate::route::Router;
+use crate::rules::Rulebook;
+use crate::slot::Slot;
+use crate::world::{Body, Event, Leash, NpcGoal, World};
+
+/// Edits are held until the next tick, so that NPCs are gone through once for all of them. Past
+/// this many on one layer they are merged, which costs only needless checks.
+const MAX_EDITS: usize = 64;
+/// A game that steers by points sends a slightly different one on each tick. One that has moved
+/// less than this is the same goal.
+const SAME_GOAL_METRES: f32 = 2.0;
+
+impl Steering {
+    pub(crate) fn on_event(&mut self, world: &mut World, router: &mut Router, event: Event) {
+        self.neighbour_query.on_event(world, event);
+        let subject = event.subject().and_then(|slot| world.npc_in(slot));
+        if let Some(index) = subject {
+            self.reconsider(world, index);
+        }
+        match (event, subject) {
+            (Event::Rows(change), _) => self.store.change_rows(change),
+            (Event::Jumped(_), Some(index)) => {
+                self.forget_progress(index);
+                self.store.agents[index].forget_path(&mut world.npcs.all[index], router);
+            }
+            (Event::GoalChanged { previous, .. }, Some(index)) => {
+                self.change_goal(world, router, index, previous);
+            }
+            (Event::TerrainEdited { layer, cells }, _) => {
+                let edits = self.edits.entry(layer).or_default();
+                match edits.get_mut(MAX_EDITS - 1) {
+                    Some(merged) => *merged = merged.union(cells),
+                    None => edits.push(cells),
+                }
+            }
+            (Event::Reloaded { previous }, _) => self.reload(world, router, previous),
+            _ => {}
+        }
+    }
+
+    /// Has an NPC go through all the stages on this tick.
+    fn wake(&mut self, index: usize) {
+        let (caches, lane) = self.store.caches.lane(index);
+        caches.keep_if(lane, false);
+    }
+
+    /// Wakes an NPC whose inputs have changed, and has the field leave out a new goal or attacker.
+    fn reconsider(&mut self, World { rulebook, bodies, npcs, .. }: &World, index: usize) {
+        self.wake(index);
+        let (npc, (kinematics, lane)) = (&npcs.all[index], self.store.kinematics.lane(index));
+        npc.special(rulebook.traits(npc.kind), bodies).put(&mut kinematics.special, lane);
+    }
+
+    fn forget_progress(&mut self, index: usize) {
+        let agent = &mut self.store.agents[index];
+        (agent.has_arrived, agent.escape) = (false, Escape::default());
+        self.store.caches.set(index, Default::default());
+    }
+
+    fn change_goal(
+        &mut self,
+        world: &mut World,
+        router: &mut Router,
+        index: usize,
+        previous: NpcGoal,
+    ) {
+        let npc = &mut world.npcs.all[index];
+        let continues = match (previous, npc.goal) {
+            (NpcGoal::Point(old), NpcGoal::Point(new)) => {
+                self.store.agents[index].has_arrived = false;
+                old.to(new).length() < SAME_GOAL_METRES
+            }
+            (NpcGoal::Heading(_), NpcGoal::Heading(_)) => true,
+            _ => false,
+        };
+        if continues || npc.leash == Leash::Returning {
+            return;
+        }
+        self.forget_progress(index);
+        let agent = &mut self.store.agents[index];
+        // A goal close to the last one is served by the same route, and the corridor can tell.
+        match (npc.goal, &mut agent.corridor) {
+            (NpcGoal::Point(_) | NpcGoal::Entity(_), Some(corridor)) => {
+                corridor.doubt(&world.clock);
+            }
+            _ => agent.forget_path(npc, router),
+        }
+    }
+
+    fn reload(&mut self, world: &mut World, router: &mut Router, previous: &Rulebook) {
+        for index in 0..world.npcs.len() {
+            self.reconsider(world, index);
+            let (npc, agent) = (&mut world.npcs.all[index], &mut self.store.agents[index]);
+            let traits = world.rulebook.traits(npc.kind);
+            if traits.leash.is_none() && npc.leash != Leash::Slack {
+                npc.leash = Leash::Slack;
+                agent.restart(npc, router);
+            } else if traits.radius != previous.traits(npc.kind).radius {
+                agent.forget_path(npc, router);
+            }
+            // Only those with bodies have their lists made afresh.
+            if !traits.has_body() {
+                self.store.neighbours.set(index, Neighbours::default());
+            }
+        }
+    }
+
+    /// Starts afresh the NPCs whose deciders have asked for that.
+    pub(crate) fn restart_trips(
+        &mut self,
+        world: &mut World,
+        intents: &mut Intents,
+        router: &mut Router,
+    ) {
+        for slot in intents.take_restarts() {
+            if let Some(index) = world.npc_in(slot) {
+                self.store.agents[index].restart(&mut world.npcs.all[index], router);
+            }
+        }
+    }
+
+    /// Holds caches and routes to the edits since the last tick.
+    pub(crate) fn check_edits(&mut self, world: &mut World, router: &mut Router) {
+        if self.edits.is_empty() {
+            return;
+        }
+        let World { rulebook, clock, terrain, bodies, npcs, .. } = world;
+        for (index, npc) in npcs.all.iter_mut().enumerate() {
+            let Body { layer, position, .. } = bodies.all[npc.slot];
+            let Some(edits) = self.edits.get(&layer) else { continue };
+            let (agent, radius) = (&mut self.store.agents[index], rulebook.traits(npc.kind).radius);
+            let reach = self.store.caches.get(index).span_metres() + radius;
+            let around = Rect::at(position.cell()).grown(reach as i32 + 1);
+            let mut is_concerned = edits.iter().any(|cells| cells.meets(around));
+            match (&mut agent.corridor, terrain.layer(layer)) {
+                (Some(corridor), Some(floor)) => {
+                    for &cells in edits {
+                        is_concerned |= corridor.terrain_changed(floor, cells, radius, clock);
+                    }
+                }
+                (Some(_), None) => {
+                    agent.forget_path(npc, router);
+                    is_concerned = true;
+                }
+                (None, _) => {}
+            }
+            if is_concerned {
+                self.wake(index);
+            }
+        }
+        self.edits.clear();
+    }
+
+    /// Hands the router's answers to the corridors that asked.
+    pub(crate) fn take_routes(&mut self, world: &World, router: &mut Router) {
+        while let Some(answer) = router.poll() {
+            let slot = Slot(answer.agent);
+            let (body, index) = (&world.bodies.all[slot], world.index(slot));
+            self.wake(index);
+            if let Some(floor) = world.terrain.layer(body.layer)
+                && let Some(corridor) = &mut self.store.agents[index].corridor
+            {
+                let footing = (floor, body.position, world.traits(slot).radius);
+                corridor.answer(&answer, footing, &world.clock);
+            }
+        }
+    }
+
+    /// Drops the routes that came from jobs that are no longer believed.
+    pub(crate) fn revoke(&mut self, is_revoked: &dyn Fn(JobId) -> bool) {
+        for index in 0..self.store.agents.len() {
+            if self.store.agents[index].corridor.as_mut().is_some_and(|it| it.revoke(is_revoked)) {
+                self.wake(index);
+            }
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! How the world tells the systems above it what has changed.
+
+use npcgrid_protocol::Rect;
+
+use super::{NpcGoal, World};
+use crate::columns::RowChange;
+use crate::position::{Layer, Position};
+use crate::rules::{Move, Rulebook};
+use crate::slot::Slot;
+
+/// One change to the world. It has been made, unless it says otherwise.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Event<'a> {
+    /// Every table that has a row for each NPC must make this change.
+    Rows(RowChange),
+    Spawned(Slot),
+    /// The entity is still there, and is about to go.
+    Despawning(Slot),
+    /// It was teleported or has changed layer, so nothing that was known of its surroundings holds.
+    Jumped(Slot),
+    TagsChanged(Slot),
+    /// A player has run out of health, or has some again.
+    FallenChanged(Slot),
+    /// Two different entities.
+    Attacked {
+        victim: Slot,
+        attacker: Slot,
+    },
+    /// Other influence rules apply to an NPC.
+    RuleMaskChanged(Slot),
+    HomeSet(Slot),
+    GoalChanged {
+        npc: Slot,
+        previous: NpcGoal,
+    },
+    /// By the game's id. With no move, the player's bout is over.
+    MoveMade {
+        player: u64,
+        made: Option<Move>,
+    },
+    TerrainEdited {
+        layer: Layer,
+        cells: Rect,
+    },
+    Reloaded {
+        previous: &'a Rulebook,
+    },
+}
+
+impl Event<'_> {
+    /// The entity that has to think again because of it, if that is an NPC.
+    pub(crate) fn subject(self) -> Option<Slot> {
+        match self {
+            Self::Jumped(slot)
+            | Self::Attacked { victim: slot, .. }
+            | Self::RuleMaskChanged(slot)
+            | Self::HomeSet(slot)
+            | Self::GoalChanged { npc: slot, .. } => Some(slot),
+            _ => None,
+        }
+    }
+}
+
+/// Hears each change at once, before the next is made, so that no events are queued.
+pub(crate) trait Listener {
+    fn on_event(&mut self, world: &mut World, event: Event);
+
+    /// Hears of a new position. Most entities have one on each tick, so this is no [`Event`].
+    fn on_move(&mut self, slot: Slot, layer: Layer, position: Position);
+}
