@@ -33,8 +33,9 @@
 //!
 //! # Compatibility
 //!
-//! A program that uses what is documented here builds with every later release. Structs and enums
-//! that can grow are `#[non_exhaustive]`. The exact orders and the wording of errors may change.
+//! A program that uses what is documented here builds with later releases, unless the changelog
+//! gives a step to upgrade it. Structs and enums that can grow are `#[non_exhaustive]`. The exact
+//! orders and the wording of errors may change.
 
 #[cfg(feature = "http")]
 #[doc(inline)]

@@ -37,7 +37,10 @@ def declarations(page: Path) -> Iterator[str]:
         text = " ".join(html.unescape(re.sub(r"<[^>]*>", "", "".join(groups))).split())
         text = re.sub(r",? ([)>])", r"\1", text.replace("( ", "("))
         text = re.sub(r"\bSelf\b(?!::)", name, text)
-        if " fn " in text:
+        if text.startswith("pub const ") and " fn " not in text:
+            # A page shows a constant's value, and leaves out `'static`, only in its own crate.
+            yield re.sub(r"'static | = .*|;$", "", text)
+        elif " fn " in text:
             yield re.sub(r"(?<=[( ])(\w+|\[[\w, ]+\]|\w+ \{[^}]*\}): ", "", text)
         elif not text.startswith("fn "):  # A trait's methods follow from its `impl`.
             yield text

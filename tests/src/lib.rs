@@ -44,8 +44,3 @@ pub fn markdown_files(folder: &Path) -> Vec<PathBuf> {
     files.sort();
     files
 }
-
-/// The folders that record what each release has promised. See `docs/compatibility.md`.
-pub fn releases() -> Vec<PathBuf> {
-    contents(&in_repository("tests/promised/releases"))
-}

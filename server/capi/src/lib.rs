@@ -13,8 +13,8 @@
 //! # Growth
 //!
 //! Functions, constants and the fields at the end of a struct that is passed with its size may be
-//! added, and each addition raises [`Abi::Version`]. Nothing is ever changed or removed. A new input
-//! field means "as before" when it is zero, and no struct has padding for one to hide in.
+//! added, and each addition raises [`Abi::Version`]. A new input field means "as before" when it is
+//! zero. No struct has padding, so that every byte of one can be checked.
 
 #![expect(clippy::missing_safety_doc, reason = "one contract covers every function")]
 

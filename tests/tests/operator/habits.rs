@@ -55,7 +55,7 @@ fn moves_give_the_librarys_predictions_and_an_export_serves_another_server() {
 
     let exported = program.get("/v1/players/7/habits/export").ok();
     let bytes = library.export_habits(7).unwrap();
-    assert_eq!(exported["habits"], String::from_iter(bytes.iter().map(|it| format!("{it:02x}"))));
+    assert_eq!(exported["habits"], hex::encode(bytes));
     let other = Program::start(folder(SETTINGS), "run --config npcgrid.toml --record night");
     other.tick(SPAWN);
     other.post("/v1/players/7/habits/import", exported).ok();
