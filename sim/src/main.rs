@@ -49,7 +49,7 @@ enum Command {
     Lag(Lag),
     /// The workers' side of `bench workers` and `bench offload`, which start it
     #[command(hide = true)]
-    Throng,
+    Fleet,
 }
 
 const DEFAULT_SEED: u64 = 1;
@@ -137,7 +137,7 @@ fn main() -> ExitCode {
         Command::Realm(command) => command.run(),
         Command::Mine(mine) => mine.run(),
         Command::Lag(lag) => lag.run(),
-        Command::Throng => bench::throng(),
+        Command::Fleet => bench::run_fleet(),
     };
     let Err(error) = result else { return ExitCode::SUCCESS };
     // A reader that has seen enough, such as `head`, is no failure.

@@ -92,7 +92,6 @@ fn circles(mut graph: Graph) -> Graph {
 }
 
 #[test]
-#[ignore = "the engine, the runtime, the C ABI and the worker still have circles"]
 fn no_crate_has_a_circle_among_its_top_level_modules() {
     let all = files(&in_repository(""));
     let roots =

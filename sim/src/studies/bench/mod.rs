@@ -4,18 +4,18 @@ mod api;
 mod bindings;
 mod dashboard;
 mod deferred;
+mod fleet;
 mod mining;
 mod offload;
 mod pacer;
 mod packs;
 mod peers;
-mod throng;
 mod tick;
 mod usage;
 mod workers;
 
+pub use self::fleet::run_fleet;
 pub use self::pacer::Pacer;
-pub use self::throng::throng;
 use crate::studies::runner::Study;
 
 /// Every benchmark but the realm's.

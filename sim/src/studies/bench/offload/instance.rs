@@ -10,7 +10,7 @@ use npcgrid_grid::jobs_submitted;
 use super::scene::{Placement, Running, Scene};
 use crate::game::network::{Conditions, LOOPBACK, Relay};
 use crate::game::{Tally, Terrain, failed_jobs};
-use crate::studies::bench::throng::{FOR_EVER, Throng};
+use crate::studies::bench::fleet::{FOR_EVER, Fleet};
 use crate::studies::bench::usage::Thread;
 
 pub(super) const WORKERS: usize = 128;
@@ -39,7 +39,7 @@ pub(super) struct Instance {
     pub play: Running,
     /// All that the server started.
     threads: Vec<Thread>,
-    workers: Option<(Relay, Throng)>,
+    workers: Option<(Relay, Fleet)>,
     tick_cpu: Duration,
     /// The jobs that had been submitted when it last caught up.
     jobs_owed: u64,
@@ -60,14 +60,14 @@ impl Instance {
         };
         let mut threads = Thread::all()?;
         threads.retain(|thread| !others.contains(thread));
-        let workers = placement.has_workers().then(|| hire(&mut server)).transpose()?;
+        let workers = placement.has_workers().then(|| start_workers(&mut server)).transpose()?;
         let play = scene.start(server, map, seed)?;
         Ok(Self { play, threads, workers, tick_cpu: Duration::ZERO, jobs_owed: 0 })
     }
 
     pub fn await_workers(&self) -> Result<()> {
-        let hired = if self.workers.is_some() { WORKERS } else { 0 };
-        self.wait_for("workers to join", |status| status.workers.len() == hired).map(drop)
+        let expected = if self.workers.is_some() { WORKERS } else { 0 };
+        self.wait_for("workers to join", |status| status.workers.len() == expected).map(drop)
     }
 
     pub fn step(&mut self) -> Result<()> {
@@ -116,14 +116,14 @@ impl Instance {
 }
 
 /// Starts a process of workers, each with its own ticket and connection, behind a relay.
-fn hire(server: &mut Server) -> Result<(Relay, Throng)> {
+fn start_workers(server: &mut Server) -> Result<(Relay, Fleet)> {
     let invite = |number| server.invite(format!("worker-{number}"));
     let urls = (0..WORKERS).map(invite).collect::<Result<Vec<_>, _>>()?;
     let link = Conditions { round_trip: ROUND_TRIP, jitter: JITTER, ..Conditions::default() };
     let relay = Relay::start(LOOPBACK, urls[0].address().parse()?, link)?;
-    let mut throng = Throng::start()?;
+    let mut fleet = Fleet::start()?;
     for url in urls {
-        throng.hire(&url.via(relay.address()), FOR_EVER)?;
+        fleet.add(&url.via(relay.address()), FOR_EVER)?;
     }
-    Ok((relay, throng))
+    Ok((relay, fleet))
 }

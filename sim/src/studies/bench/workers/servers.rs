@@ -11,7 +11,7 @@ use crate::Random;
 use crate::game::TICK;
 use crate::game::network::LOOPBACK;
 use crate::game::scenario::Hunt;
-use crate::studies::bench::throng::{FOR_EVER, Throng};
+use crate::studies::bench::fleet::{FOR_EVER, Fleet};
 use crate::studies::bench::usage::{Thread, resident_kib};
 use crate::studies::runner::quantile;
 
@@ -50,34 +50,34 @@ pub(super) struct Servers {
     hunts: [Hunt; 2],
     /// Their network threads.
     networks: Vec<Thread>,
-    throng: Throng,
+    fleet: Fleet,
     /// The tickets of the crowd that has yet to come.
-    unhired: Vec<JoinUrl>,
+    waiting: Vec<JoinUrl>,
     workers: usize,
 }
 
 impl Servers {
     /// Each server begins with a few workers, and the second has tickets for `workers` in all.
     pub fn new(workers: usize) -> Result<Self> {
-        let (mut throng, setup) = (Throng::start()?, Hunt::setup()?);
+        let (mut fleet, setup) = (Fleet::start()?, Hunt::setup()?);
         let mut networks = Vec::new();
         let mut hunt = |tickets: usize, stay| {
             let mut server = Server::listen(&setup.settings()?, LOOPBACK)?;
             networks.push(Thread::named("npcgrid-grid", &networks)?);
             let invite = |number| server.invite(format!("worker-{number}"));
             let mut urls = (0..tickets).map(invite).collect::<Result<Vec<_>, _>>()?;
-            urls.drain(..FEW).try_for_each(|url| throng.hire(&url, stay))?;
+            urls.drain(..FEW).try_for_each(|url| fleet.add(&url, stay))?;
             let mut random = Random::new(SEED);
             let terrain = Hunt::dungeon_for(NPCS, &mut random);
             anyhow::Ok((Hunt::new(server, &setup, terrain, NPCS, random)?, urls))
         };
-        let ((few, _), (crowded, unhired)) = (hunt(FEW, FOR_EVER)?, hunt(workers, MEAN_STAY)?);
-        Ok(Self { hunts: [few, crowded], networks, throng, unhired, workers })
+        let ((few, _), (crowded, waiting)) = (hunt(FEW, FOR_EVER)?, hunt(workers, MEAN_STAY)?);
+        Ok(Self { hunts: [few, crowded], networks, fleet, waiting, workers })
     }
 
     /// Lets the crowd in, and plays until nearly all of it is there at once.
     pub fn fill(&mut self) -> Result<()> {
-        self.unhired.drain(..).try_for_each(|url| self.throng.hire(&url, MEAN_STAY))?;
+        self.waiting.drain(..).try_for_each(|url| self.fleet.add(&url, MEAN_STAY))?;
         let started = Instant::now();
         loop {
             let joined = self.play(Duration::from_secs(1))?.crowd.after.workers.len();

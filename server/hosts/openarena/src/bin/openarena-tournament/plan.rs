@@ -5,44 +5,15 @@ use std::path::Path;
 use std::{fmt, fs};
 
 use anyhow::{Context, Result, ensure};
-use clap::ValueEnum;
 use npcgrid::Settings;
 use npcgrid_openarena::DEFAULT_SETTINGS;
 use serde::Serialize;
 
-use crate::Arguments;
-use crate::bout::Bout;
+use crate::arguments::{Arguments, Mode};
 use crate::installation::{DATA_VARIABLE, Installation};
 
 pub const FLAT_MAP: &str = "flat";
 const STOCK_MAP: &str = "oa_dm1";
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Mode {
-    /// Nobody is steered
-    Control,
-    /// The goal alone, with no field
-    Classic,
-    /// The whole field, on the server
-    Exact,
-    /// The plain polynomial
-    Taylor,
-    /// Near sources live, and a polynomial for the rest
-    NearFar,
-}
-
-impl Mode {
-    fn takes_advice(self) -> bool {
-        matches!(self, Self::Taylor | Self::NearFar)
-    }
-}
-
-impl fmt::Display for Mode {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.to_possible_value().ok_or(fmt::Error)?.get_name())
-    }
-}
 
 /// One point of the plot.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -127,21 +98,8 @@ impl Plan {
         })
     }
 
-    /// The matches, point by point.
-    pub fn bouts(&self) -> impl Iterator<Item = Bout<'_>> {
-        self.points.iter().flat_map(|point| {
-            let (settings, minutes) = (self.settings_for(point.mode), self.minutes);
-            self.seeds.clone().map(move |seed| Bout {
-                point,
-                seed,
-                minutes,
-                settings: settings.clone(),
-            })
-        })
-    }
-
     /// The same settings for every mode, but for the mode itself.
-    fn settings_for(&self, mode: Mode) -> String {
+    pub fn settings_for(&self, mode: Mode) -> String {
         let mut settings = self.settings.clone();
         let navigation = entry(&mut settings, "navigation");
         if let Some(navigation) = navigation.as_table_mut().filter(|_| mode != Mode::Control) {

@@ -8,8 +8,9 @@ use npcgrid_report::{Estimate, Machine, Panel, Row, Table, Value, svg};
 use serde::Serialize;
 use serde_json::{Map, json};
 
-use crate::bout::Outcome;
-use crate::plan::{Mode, Plan, Point};
+use crate::arguments::Mode;
+use crate::game::Outcome;
+use crate::plan::{Plan, Point};
 
 const TITLE: &str = "Steered bots against OpenArena's own";
 const ROUND_TRIP: &str = "Round trip (s)";
@@ -157,7 +158,7 @@ mod tests {
     use clap::Parser;
 
     use super::*;
-    use crate::Arguments;
+    use crate::arguments::Arguments;
     use crate::installation::Installation;
 
     #[test]

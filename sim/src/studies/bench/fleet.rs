@@ -36,21 +36,21 @@ const RETRY_INTERVAL: Duration = Duration::from_secs(1);
 const MAX_REMEMBERED_REPLIES: usize = 4096;
 
 thread_local! {
-    static MIND: RefCell<Mind> = RefCell::default();
+    static ADVISOR: RefCell<SharedAdvisor> = RefCell::default();
 }
 
 /// The process. It ends when this is dropped, or when its parent dies.
 #[derive(Debug)]
-pub(super) struct Throng(Child);
+pub(super) struct Fleet(Child);
 
-impl Throng {
+impl Fleet {
     pub fn start() -> Result<Self> {
-        let child = Command::new(env::current_exe()?).arg("throng").stdin(Stdio::piped()).spawn();
+        let child = Command::new(env::current_exe()?).arg("fleet").stdin(Stdio::piped()).spawn();
         child.map(Self).context("cannot start the workers' process")
     }
 
     /// Adds a worker that makes way for a new one after `mean_stay` on average.
-    pub fn hire(&mut self, url: &JoinUrl, mean_stay: Duration) -> Result<()> {
+    pub fn add(&mut self, url: &JoinUrl, mean_stay: Duration) -> Result<()> {
         let input = self.0.stdin.as_mut().expect("it was piped");
         // As text, or a broken pipe would pass for a reader of the results that has seen enough.
         let ended = |error| anyhow::anyhow!("the workers' process has ended: {error}");
@@ -58,7 +58,7 @@ impl Throng {
     }
 }
 
-impl Drop for Throng {
+impl Drop for Fleet {
     fn drop(&mut self) {
         self.0.kill().and_then(|()| self.0.wait()).ok();
     }
@@ -66,7 +66,7 @@ impl Drop for Throng {
 
 /// Runs a worker for each line of standard input, which has a mean stay in seconds and a join URL,
 /// until that input ends.
-pub fn throng() -> Result<()> {
+pub fn run_fleet() -> Result<()> {
     // Unbounded, so that the parent never waits for a pipe. It writes a line for each ticket.
     let (sender, mut lines) = mpsc::unbounded_channel();
     thread::spawn(move || io::stdin().lines().try_for_each(|line| sender.send(line)));
@@ -146,7 +146,7 @@ async fn answer(
     let has_arrived = |cache: &BlobCache| blob_numbers.iter().all(|&it| it < cache.arrived());
     let blobs = cache.wait_for(has_arrived).await?.get(&blob_numbers);
     let reply = match blobs {
-        Some(blobs) => MIND.with_borrow_mut(|mind| mind.reply(kind, &glimpse, &blobs)),
+        Some(blobs) => ADVISOR.with_borrow_mut(|shared| shared.reply(kind, &glimpse, &blobs)),
         None => link::encoded(&Reply::Miss),
     };
     Ok(send.write_all(&reply).await?)
@@ -155,12 +155,12 @@ async fn answer(
 /// The advisor that all the workers share. It computes a job once for all its replicas, which
 /// leaves more of the machine to the servers.
 #[derive(Default)]
-struct Mind {
+struct SharedAdvisor {
     advisor: Advisor,
     replies: HashMap<(Vec<u8>, Vec<BlobHash>), Vec<u8>>,
 }
 
-impl Mind {
+impl SharedAdvisor {
     fn reply(&mut self, kind: JobKind, glimpse: &[u8], blobs: &[Blob]) -> Vec<u8> {
         if self.replies.len() >= MAX_REMEMBERED_REPLIES {
             self.replies.clear();

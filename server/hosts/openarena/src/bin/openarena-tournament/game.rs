@@ -11,8 +11,9 @@ use anyhow::{Context, Result, bail, ensure};
 use npcgrid_openarena::module_name;
 use serde::Serialize;
 
+use crate::arguments::Mode;
 use crate::installation::Installation;
-use crate::plan::{Mode, Point};
+use crate::plan::{Plan, Point};
 
 const BOTS: usize = 6;
 /// A server that prints nothing for this long has hung.
@@ -36,7 +37,7 @@ const ENGINE_VARIABLES: [(&str, &str); 13] = [
 ];
 
 #[derive(Debug)]
-pub struct Bout<'a> {
+pub struct Game<'a> {
     pub point: &'a Point,
     pub seed: i32,
     pub minutes: u32,
@@ -52,17 +53,30 @@ pub struct Outcome {
     pub stock_deaths: f64,
 }
 
-impl Bout<'_> {
+impl<'a> Game<'a> {
+    /// The plan's matches, point by point.
+    pub fn all(plan: &'a Plan) -> impl Iterator<Item = Self> {
+        plan.points.iter().flat_map(|point| {
+            let (settings, minutes) = (plan.settings_for(point.mode), plan.minutes);
+            plan.seeds.clone().map(move |seed| Self {
+                point,
+                seed,
+                minutes,
+                settings: settings.clone(),
+            })
+        })
+    }
+
     pub fn play(&self, installation: &Installation) -> Result<Outcome> {
         let play = || {
             let home = tempfile::tempdir().context("cannot make a temporary folder")?;
-            self.furnish(home.path(), installation).context("cannot set up the server's home")?;
+            self.set_up(home.path(), installation).context("cannot set up the server's home")?;
             judge(&run(home.path(), installation)?, self.seed)
         };
         play().with_context(|| format!("{}, seed {}", self.point, self.seed))
     }
 
-    fn furnish(&self, home: &Path, installation: &Installation) -> Result<()> {
+    fn set_up(&self, home: &Path, installation: &Installation) -> Result<()> {
         let base = home.join("baseoa");
         fs::create_dir_all(base.join("maps"))?;
         fs::copy(&installation.module, base.join(module_name()))?;
@@ -186,7 +200,7 @@ mod tests {
     fn the_slots_that_are_steered_are_those_that_are_scored_as_steered_and_they_swap() {
         let point = Point { map: "flat".into(), mode: Mode::NearFar, round_trip: Some(1.0) };
         let script =
-            |seed| Bout { point: &point, seed, minutes: 1, settings: String::new() }.script();
+            |seed| Game { point: &point, seed, minutes: 1, settings: String::new() }.script();
         let outcome = |seed| judge(&console(&[10, 1, 20, -3, 30, 8]), seed).unwrap();
         assert!(script(2).contains("npcgrid_bots \"bot0,bot2,bot4\""));
         let (steered_score, stock_score, steered_deaths, stock_deaths) = (20.0, 2.0, 1.0, 0.0);
