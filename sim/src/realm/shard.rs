@@ -199,7 +199,7 @@ fn for_each_parallel<T: Send>(
         }
         outcome
     };
-    let (own, others) = contexts.split_first_mut().expect("there is a desk");
+    let (own, others) = contexts.split_first_mut().expect("there is a thread");
     thread::scope(|scope| {
         let threads =
             Vec::from_iter(others.iter_mut().map(|context| scope.spawn(|| drain(context))));

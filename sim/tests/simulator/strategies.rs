@@ -1,4 +1,4 @@
-//! The four strategy files give the paper's laws, as a game that loads them would see it.
+//! The four strategy files give the paper's falloffs, as a game that loads them would see it.
 
 use std::time::Duration;
 

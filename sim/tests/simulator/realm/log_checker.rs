@@ -44,7 +44,7 @@ enum Place {
 pub struct LogChecker {
     across: u32,
     agents: BTreeMap<u32, Place>,
-    things: BTreeMap<u32, Place>,
+    items: BTreeMap<u32, Place>,
     health: BTreeMap<u32, i32>,
     occupied: BTreeSet<(u32, Cell)>,
     /// By event, by class, and by `type event`.
@@ -54,18 +54,18 @@ pub struct LogChecker {
 impl LogChecker {
     /// Fails at the first line that has someone or something where it cannot be.
     pub fn replay(log: &str, across: u32) -> Result<Self> {
-        let mut ledger = Self { across, ..Self::default() };
+        let mut checker = Self { across, ..Self::default() };
         for text in log.lines().skip(1) {
             let line: Line = serde_json::from_str(text)?;
-            ledger
+            checker
                 .follow_agent(&line)
-                .and_then(|()| ledger.follow_thing(&line))
+                .and_then(|()| checker.follow_item(&line))
                 .context(text.to_owned())?;
             for key in [line.event, line.class, &format!("{} {}", line.r#type, line.event)] {
-                *ledger.counts.entry(key.to_owned()).or_default() += 1;
+                *checker.counts.entry(key.to_owned()).or_default() += 1;
             }
         }
-        Ok(ledger)
+        Ok(checker)
     }
 
     fn put(&mut self, agent: u32, place: Place) -> Result<()> {
@@ -131,7 +131,7 @@ impl LogChecker {
         (subworld / across + dy) % across * across + (subworld + dx) % across
     }
 
-    fn follow_thing(&mut self, line: &Line) -> Result<()> {
+    fn follow_item(&mut self, line: &Line) -> Result<()> {
         let [ground, bag, away] = [
             Place::Map(line.subworld, line.to),
             Place::Bag(line.agent),
@@ -139,13 +139,13 @@ impl LogChecker {
         ];
         let (before, after) = match line.event {
             "issue" => (None, bag),
-            "appear" => (self.things.contains_key(&line.item).then_some(away), ground),
+            "appear" => (self.items.contains_key(&line.item).then_some(away), ground),
             "take" => (Some(ground), bag),
             "drop" => (Some(bag), ground),
             "eat" | "drink" | "unlock" | "vanish" => (Some(bag), away),
             _ => return Ok(()),
         };
-        let place = self.things.insert(line.item, after);
+        let place = self.items.insert(line.item, after);
         ensure!(place == before, "the item was {place:?}");
         Ok(())
     }
@@ -157,22 +157,22 @@ impl LogChecker {
 
 #[test]
 fn no_agent_or_item_is_ever_lost_or_doubled() {
-    let rig = Rig::new("ledger", CROWDED);
+    let rig = Rig::new("checker", CROWDED);
     let summary = rig.run("realm realm.toml --out logs");
     assert!(summary.contains("All 1,000 agents and 2,250 items are there"), "{summary}");
     let log = rig.run("merge logs");
-    let ledger = LogChecker::replay(&log, 2).unwrap();
+    let checker = LogChecker::replay(&log, 2).unwrap();
     assert!(
-        ledger.agents.keys().copied().eq(1..=1000) && ledger.things.keys().copied().eq(1..=2250)
+        checker.agents.keys().copied().eq(1..=1000) && checker.items.keys().copied().eq(1..=2250)
     );
     let is_long_gone = |place: &&Place| matches!(place, Place::Gate(_, since) if *since < 50);
-    assert_eq!(ledger.agents.values().find(is_long_gone), None);
+    assert_eq!(checker.agents.values().find(is_long_gone), None);
 
     let events = "limbo enterworld unlock rattle take drop eat drink kill chat logoff DEBUG GAME EVENT WARNING";
     for event in events.split(' ') {
-        assert!(ledger.count(event) > 0, "no {event} was tried");
+        assert!(checker.count(event) > 0, "no {event} was tried");
     }
-    assert!(ledger.count("Monster attack") > 0 && ledger.count("Monster leaveworld") == 0);
+    assert!(checker.count("Monster attack") > 0 && checker.count("Monster leaveworld") == 0);
 
     // The referee itself: it notices each of these lines missing, and each of them twice.
     for event in ["leaveworld", "enterworld", "take"] {

@@ -38,11 +38,11 @@ fn npcgrids_monsters_are_advised_by_workers_and_fight_by_the_realms_rules() {
         };
         assert!(share("in packs ") > 10 && share("in bindings ") > 10, "{summary}");
         let log = rig.run("merge logs");
-        let ledger = LogChecker::replay(&log, 2).unwrap();
+        let checker = LogChecker::replay(&log, 2).unwrap();
         assert!(
-            ledger.count("Monster attack") > 50 && ledger.count("Monster walk") > 300,
+            checker.count("Monster attack") > 50 && checker.count("Monster walk") > 300,
             "{:?}",
-            ledger.counts
+            checker.counts
         );
         (share("by workers "), log.split_once('\n').unwrap().1.to_owned())
     };
