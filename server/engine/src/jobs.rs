@@ -41,8 +41,8 @@ pub struct JobEnd<'a> {
     pub id: JobId,
     /// The owner for which the outbox was open when the job was posted.
     pub owner: usize,
-    /// The number that the owner posted it with.
-    pub ticket: usize,
+    /// Where the owner keeps the job's key: what it needs to read the advice.
+    pub key_index: usize,
     /// The advice, not yet checked, and who computed it. There is none if the job failed or expired.
     pub advice: Option<(&'a [u8], Origin)>,
 }
@@ -108,18 +108,18 @@ impl Outbox {
         Job { id, kind, glimpse, blobs, players, views, deadline, ..Job::default() }
     }
 
-    /// Queues a finished draft for the driver. Its end will be reported with `ticket`, at the
+    /// Queues a finished draft for the driver. Its end will be reported with `key_index`, at the
     /// latest when its deadline has passed in game time.
-    pub fn post(&mut self, job: Job, ticket: usize) {
-        self.post_with_patience(job, ticket, self.deadline);
+    pub fn post(&mut self, job: Job, key_index: usize) {
+        self.post_with_patience(job, key_index, self.deadline);
     }
 
     /// The same for a job whose advice is worth waiting for past the deadline.
-    pub(crate) fn post_with_patience(&mut self, job: Job, ticket: usize, patience: Duration) {
+    pub(crate) fn post_with_patience(&mut self, job: Job, key_index: usize, patience: Duration) {
         debug_assert!(job.glimpse.len() <= MAX_GLIMPSE_BYTES);
         debug_assert!(job.blobs.len() <= MAX_BLOBS_PER_JOB);
         let (owner, posted) = self.sender;
-        let failure = JobEnd { id: job.id, owner, ticket, advice: None };
+        let failure = JobEnd { id: job.id, owner, key_index, advice: None };
         self.flights.push_back(Flight { failure, posted, patience });
         let mut shell = self.shells.pop().unwrap_or_default();
         *Arc::make_mut(&mut shell) = job;
@@ -229,7 +229,7 @@ impl Outbox {
     }
 }
 
-/// What an owner keeps for each of its jobs in flight, by ticket. Items are reused with whatever
+/// What an owner keeps for each of its jobs in flight, by index. Items are reused with whatever
 /// they last held, so that their buffers are too.
 #[derive(Debug, Default)]
 pub(crate) struct Pool<T> {
@@ -238,7 +238,7 @@ pub(crate) struct Pool<T> {
 }
 
 impl<T: Default> Pool<T> {
-    /// The ticket of an item that is not in use.
+    /// The index of an item that is not in use.
     pub(crate) fn take(&mut self) -> usize {
         self.free.pop().unwrap_or_else(|| {
             let count = self.items.len();
@@ -249,8 +249,8 @@ impl<T: Default> Pool<T> {
         })
     }
 
-    pub(crate) fn release(&mut self, ticket: usize) {
-        self.free.push(ticket);
+    pub(crate) fn release(&mut self, key_index: usize) {
+        self.free.push(key_index);
     }
 
     /// Those that are not in use too.
@@ -265,13 +265,13 @@ impl<T: Default> Pool<T> {
 
 impl<T> Index<usize> for Pool<T> {
     type Output = T;
-    fn index(&self, ticket: usize) -> &T {
-        &self.items[ticket]
+    fn index(&self, key_index: usize) -> &T {
+        &self.items[key_index]
     }
 }
 
 impl<T> IndexMut<usize> for Pool<T> {
-    fn index_mut(&mut self, ticket: usize) -> &mut T {
-        &mut self.items[ticket]
+    fn index_mut(&mut self, key_index: usize) -> &mut T {
+        &mut self.items[key_index]
     }
 }

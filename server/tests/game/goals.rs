@@ -129,6 +129,19 @@ fn a_goal_ends_with_its_entity_even_if_the_id_is_reused_at_once() {
 }
 
 #[test]
+fn a_goal_on_another_layer_ends_with_its_entity_too() {
+    let mut stage = Stage::new("", 0.0);
+    let hero = stage.spawn("hero", [30.0, 0.0]);
+    stage.changes.layer(hero, 1);
+    let wolf = stage.wolf([0.0, 0.0], Goal::Entity(hero));
+    stage.run(0.3);
+    stage.despawn(hero);
+    // One of these is given the hero's slot.
+    stage.run_with(2.0, |stage| _ = stage.spawn("hero", [0.0, 30.0]));
+    assert_eq!((stage.state(wolf), stage.at(wolf)), (State::Idle, [0.0, 0.0]));
+}
+
+#[test]
 fn a_goal_that_is_set_again_and_again_is_still_routed_to() {
     let dead_end =
         |x, y| (x == 40 && (20..=80).contains(&y)) || (y % 60 == 20 && (10..=40).contains(&x));

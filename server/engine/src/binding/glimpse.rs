@@ -57,7 +57,7 @@ pub(super) struct Jobs {
 
 impl Jobs {
     pub(super) fn finish(&mut self, cx: &mut Context, end: JobEnd) {
-        let key = &self.keys[end.ticket];
+        let key = &self.keys[end.key_index];
         let is_applied =
             end.advice.is_some_and(|(advice, origin)| cx.apply(key, advice, origin).is_ok());
         for &npc in &key.npcs {
@@ -68,7 +68,7 @@ impl Jobs {
                 fight.has_failed = !is_applied;
             }
         }
-        self.keys.release(end.ticket);
+        self.keys.release(end.key_index);
     }
 
     /// Posts a job for each binding whose turn it is, as far as this tick's even share goes.
@@ -87,14 +87,14 @@ impl Jobs {
             if players.is_empty() || !is_due || is_waiting(fight, outbox) {
                 return 0.0;
             }
-            let ticket = self.keys.take();
-            let mut key = std::mem::take(&mut self.keys[ticket]);
+            let key_index = self.keys.take();
+            let mut key = std::mem::take(&mut self.keys[key_index]);
             let is_ready = self.gather(cx, handle, &mut key, outbox);
             match is_ready {
-                true => self.post(cx, &mut key, ticket, outbox),
-                false => self.keys.release(ticket),
+                true => self.post(cx, &mut key, key_index, outbox),
+                false => self.keys.release(key_index),
             }
-            self.keys[ticket] = key;
+            self.keys[key_index] = key;
             f32::from(is_ready)
         });
     }
@@ -166,7 +166,7 @@ impl Jobs {
         key.players.extend(players.filter(|&player| cx.store.visit(player)).take(room));
     }
 
-    fn post(&mut self, cx: &mut Context, key: &mut Key, ticket: usize, outbox: &mut Outbox) {
+    fn post(&mut self, cx: &mut Context, key: &mut Key, key_index: usize, outbox: &mut Outbox) {
         let (world, rules) = (cx.world, cx.rules);
         let mut job = outbox.draft(JobKind::BINDING);
         (key.job, key.tick, key.taken) = (job.id, world.clock.tick, world.clock.stamp);
@@ -228,7 +228,7 @@ impl Jobs {
         wire::encode(&glimpse, &mut job.glimpse);
         job.work = work_per_character * self.characters.len() as u32;
         (job.priority, job.droppable) = (Priority::Watched, true);
-        outbox.post(job, ticket);
+        outbox.post(job, key_index);
     }
 }
 

@@ -87,8 +87,8 @@ impl GlimpseWriter {
 
     /// Posts the job that is being filled.
     pub(super) fn flush(&mut self, outbox: &mut Outbox) {
-        if let Some((job, ticket)) = self.draft.take() {
-            outbox.post(job, ticket);
+        if let Some((job, key_index)) = self.draft.take() {
+            outbox.post(job, key_index);
         }
     }
 
@@ -206,19 +206,19 @@ impl GlimpseWriter {
     /// Adds the records to the draft, or to a new one if they would not fit.
     fn append(&mut self, cx: &mut Context, survey: &Survey, view: View) {
         let bytes = wire::encoded_len(&self.records.region(cx));
-        let overflows = |(job, ticket): &(Job, usize)| {
+        let overflows = |(job, key_index): &(Job, usize)| {
             job.glimpse.len() + bytes > MAX_GLIMPSE_BYTES
-                || cx.keys[*ticket].subjects() + self.records.subjects.len() > MAX_SUBJECTS
+                || cx.keys[*key_index].subjects() + self.records.subjects.len() > MAX_SUBJECTS
                 || job.blobs.len() + self.records.blobs.len() > MAX_BLOBS_PER_JOB
         };
         if self.draft.as_ref().is_some_and(overflows) {
             self.flush(cx.outbox);
         }
-        let (job, ticket) = self.draft.get_or_insert_with(|| {
+        let (job, key_index) = self.draft.get_or_insert_with(|| {
             let job = Job { droppable: true, ..cx.outbox.draft(JobKind::FIELD) };
-            let ticket = cx.keys.take();
-            cx.keys[ticket].begin(&cx.world.clock);
-            (job, ticket)
+            let key_index = cx.keys.take();
+            cx.keys[key_index].begin(&cx.world.clock);
+            (job, key_index)
         });
 
         for (walls, blob) in self.records.walls.iter_mut().zip(&self.records.blobs) {
@@ -244,7 +244,11 @@ impl GlimpseWriter {
         }
         job.work += self.records.work();
         wire::encode(&self.records.region(cx), &mut job.glimpse);
-        cx.keys[*ticket].add_region(cx.region.origin(), &self.records.asked, &self.records.slots);
+        cx.keys[*key_index].add_region(
+            cx.region.origin(),
+            &self.records.asked,
+            &self.records.slots,
+        );
     }
 }
 

@@ -122,7 +122,7 @@ impl System for Field {
 
     /// Faulty advice is as good as none.
     fn finish_job(&mut self, world: &World, _: &mut Intents, end: JobEnd) {
-        let key = &self.keys[end.ticket];
+        let key = &self.keys[end.key_index];
         if let Some((advice, origin)) = end.advice
             && key.tick >= self.mode_since_tick
             && key.install(world, &mut self.store, end.id, advice, origin).is_ok()
@@ -131,7 +131,7 @@ impl System for Field {
             let estimate = self.round_trip_seconds.get_or_insert(sample);
             *estimate += ROUND_TRIP_GAIN * (sample - *estimate);
         }
-        self.keys.release(end.ticket);
+        self.keys.release(end.key_index);
     }
 
     fn revoke(&mut self, is_revoked: &dyn Fn(JobId) -> bool) {

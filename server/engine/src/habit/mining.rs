@@ -116,18 +116,18 @@ impl Mining {
         let batches = recipe.most_batches() - room;
         job.work = (batches * recipe.most_patterns() * WORK_PER_PATTERN) as u32;
         job.audit_rate = rules.audit_rate;
-        let ticket = self.keys.take();
-        self.keys[ticket] = key;
+        let key_index = self.keys.take();
+        self.keys[key_index] = key;
         // An outcome may come at the very deadline, and by another clock than the game's.
         let patience = job.deadline.saturating_mul(2);
-        outbox.post_with_patience(job, ticket, patience);
+        outbox.post_with_patience(job, key_index, patience);
         (self.last_posted_at, self.ticks_since_post) = (Some(now), 0);
     }
 
     /// Takes in the end of one of its jobs.
     pub(super) fn finish(&mut self, rules: &PredictionRules, players: &mut Players, end: JobEnd) {
-        let key = std::mem::take(&mut self.keys[end.ticket]);
-        self.keys.release(end.ticket);
+        let key = std::mem::take(&mut self.keys[end.key_index]);
+        self.keys.release(end.key_index);
         let is_counted = end.advice.is_some_and(|(advice, origin)| {
             self.check(rules, players, &key, advice, origin).is_ok()
                 && self.count(rules, players, &key, advice).is_ok()

@@ -216,10 +216,10 @@ impl Batches {
     }
 
     /// Ends the flight of a job. Its members fail unless the batch is then given advice.
-    pub fn land(&mut self, ticket: usize) -> &mut Batch {
+    pub fn land(&mut self, key_index: usize) -> &mut Batch {
         self.flying -= 1;
-        self.landed.push_back(ticket);
-        &mut self.pool[ticket]
+        self.landed.push_back(key_index);
+        &mut self.pool[key_index]
     }
 
     /// Takes the advice from the landed batches of revoked jobs, so that their members fail, and

@@ -65,7 +65,7 @@ impl GlimpseWriter {
     pub fn post(
         &mut self,
         batch: &Batch,
-        ticket: usize,
+        key_index: usize,
         mut map: ClearanceMap<'_>,
         outbox: &mut Outbox,
     ) -> Option<JobId> {
@@ -110,7 +110,7 @@ impl GlimpseWriter {
         }));
         (job.priority, job.work, job.audit_rate) = (batch.priority, work, AUDIT_RATE);
         let id = job.id;
-        outbox.post(job, ticket);
+        outbox.post(job, key_index);
         map.budget.spend(POSTING_WORK);
         Some(id)
     }

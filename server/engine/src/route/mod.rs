@@ -181,7 +181,7 @@ impl Router {
 
     /// Takes in the end of one of its jobs.
     pub fn finish(&mut self, end: JobEnd) {
-        let batch = self.batches.land(end.ticket);
+        let batch = self.batches.land(end.key_index);
         if let Some((advice, origin)) = end.advice {
             batch.read(advice, origin);
         }
@@ -267,7 +267,7 @@ impl Router {
             let mut budget = Budget::for_step();
             for lane in lanes {
                 while !budget.is_spent()
-                    && let Some((batch, ticket)) = self.batches.next_to_post(lane)
+                    && let Some((batch, key_index)) = self.batches.next_to_post(lane)
                 {
                     batch.members.retain(|member| self.requests.is_current(member.request));
                     let Question { body, target, goal, window } = batch.question;
@@ -284,7 +284,7 @@ impl Router {
                         continue;
                     };
                     let map = self.clearance.map(body, floor, &mut budget);
-                    match self.writer.post(batch, ticket, map, outbox) {
+                    match self.writer.post(batch, key_index, map, outbox) {
                         Some(job) => self.batches.launch(lane, job),
                         None => break,
                     }
