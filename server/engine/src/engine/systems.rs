@@ -2,7 +2,7 @@
 
 use crate::binding::Bindings;
 use crate::field::Field;
-use crate::habit::Observer;
+use crate::habit::HabitSystem;
 use crate::intent::Intents;
 use crate::pack::Packs;
 use crate::position::{Layer, Position};
@@ -34,7 +34,7 @@ job_owners! {
     bindings: Bindings,
     field: Field,
     router: Router,
-    habits: Observer,
+    habits: HabitSystem,
 }
 
 #[derive(Debug, Default)]

@@ -45,7 +45,7 @@ pub(super) type Column = [Falloff; MAX_PROFILES];
 
 /// What is known about the class of sources of one kind.
 #[derive(Debug, Clone, Copy, PartialEq)]
-enum Classing {
+enum KindClass {
     Unasked,
     Ignored,
     Class(u8),
@@ -66,7 +66,7 @@ pub(super) struct Survey {
     /// How far from a subject a source may be and still matter.
     pub(super) range_metres: f32,
     /// For each kind: of those that are no followers, and of those that are.
-    classings: Vec<[Classing; 2]>,
+    kind_classes: Vec<[KindClass; 2]>,
     /// Whether some source found no room among the classes.
     has_overflowed: bool,
 }
@@ -82,7 +82,7 @@ impl Default for Survey {
             profiles: Vec::new(),
             classes: Vec::new(),
             range_metres: 0.0,
-            classings: Vec::new(),
+            kind_classes: Vec::new(),
             has_overflowed: false,
         }
     }
@@ -150,8 +150,8 @@ impl Survey {
     }
 
     fn list_sources(&mut self, world: &World, store: &FieldStore, region: &Region) {
-        self.classings.clear();
-        self.classings.resize(world.rulebook.kinds.len(), [Classing::Unasked; 2]);
+        self.kind_classes.clear();
+        self.kind_classes.resize(world.rulebook.kinds.len(), [KindClass::Unasked; 2]);
         let area = self.area(&self.subjects);
         world.regions.visit(region, area, |&Entry { slot, drift, kind, .. }, place| {
             let is_player = world.rulebook.traits(kind).role == Role::Player;
@@ -177,11 +177,11 @@ impl Survey {
         kind: Kind,
         slot: Slot,
     ) -> Option<u8> {
-        match self.classings[kind.index()][usize::from(store.is_follower(slot))] {
-            Classing::Class(class) => Some(class),
-            Classing::Ignored => None,
-            Classing::ByTags => self.classify(world, store, slot),
-            Classing::Unasked => self.first_of_its_kind(world, store, kind, slot),
+        match self.kind_classes[kind.index()][usize::from(store.is_follower(slot))] {
+            KindClass::Class(class) => Some(class),
+            KindClass::Ignored => None,
+            KindClass::ByTags => self.classify(world, store, slot),
+            KindClass::Unasked => self.first_of_its_kind(world, store, kind, slot),
         }
     }
 
@@ -197,10 +197,10 @@ impl Survey {
             |&(subject, _): &(Kind, RuleMask)| &world.rulebook.traits(subject).influences;
         let by_tags = self.profiles.iter().map(influences).any(|rules| rules.reads_tags_of(kind));
         let class = self.classify(world, store, slot);
-        self.classings[kind.index()][usize::from(store.is_follower(slot))] = if by_tags {
-            Classing::ByTags
+        self.kind_classes[kind.index()][usize::from(store.is_follower(slot))] = if by_tags {
+            KindClass::ByTags
         } else {
-            class.map_or(Classing::Ignored, Classing::Class)
+            class.map_or(KindClass::Ignored, KindClass::Class)
         };
         class
     }

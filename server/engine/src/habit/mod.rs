@@ -37,7 +37,7 @@ use crate::world::{Event, World};
 
 /// Learns every player's habits. A player costs nothing until their first move.
 #[derive(Debug, Default)]
-pub(crate) struct Observer {
+pub(crate) struct HabitSystem {
     players: Players,
     mining: Mining,
     forecaster: Forecaster,
@@ -45,7 +45,7 @@ pub(crate) struct Observer {
     pub(crate) predictions: Vec<Prediction>,
 }
 
-impl System for Observer {
+impl System for HabitSystem {
     fn on_event(&mut self, world: &World, event: Event) {
         match event {
             Event::Despawning(slot) => self.forget(world.bodies.all[slot].id),
@@ -72,7 +72,7 @@ impl System for Observer {
     }
 }
 
-impl Observer {
+impl HabitSystem {
     /// Takes in a player's move, or with none the end of their bout.
     fn note(&mut self, rules: &PredictionRules, id: u64, made: Option<Move>) {
         let learner = self.players.learners.entry(id).or_default();

@@ -21,7 +21,7 @@ pub(super) fn decide(cx: &mut Context, around: &Surroundings, head: Slot) {
     if cx.world.traits(head).leash.is_some() {
         let is_away = |slot: &&Slot| membership::is_called_away(cx.world.npc(**slot));
         if let Some(&slot) = party.iter().find(is_away) {
-            return membership::excuse(cx, slot);
+            return membership::stop_roaming(cx, slot);
         }
     }
     if let Some(host) = meet(cx, &party) {

@@ -24,7 +24,7 @@ pub(super) fn is_called_away(npc: &Npc) -> bool {
 }
 
 /// Makes an NPC a lone mob, unless it is called away.
-pub(super) fn enrol(cx: &mut Context, slot: Slot) {
+pub(super) fn start_roaming(cx: &mut Context, slot: Slot) {
     if is_called_away(cx.world.npc(slot)) {
         return;
     }
@@ -36,11 +36,11 @@ pub(super) fn enrol(cx: &mut Context, slot: Slot) {
 }
 
 /// Takes an entity out of its pack and out of roaming, if it is a mob.
-pub(super) fn excuse(cx: &mut Context, slot: Slot) {
+pub(super) fn stop_roaming(cx: &mut Context, slot: Slot) {
     if !cx.is_mob(slot) {
         return;
     }
-    discharge(cx, slot);
+    remove_from_pack(cx, slot);
     cx.store.signs[slot] = Sign::default();
     cx.intents.set(Decider::Packs, slot, None);
     cx.intents.restart(slot);
@@ -50,7 +50,7 @@ pub(super) fn excuse(cx: &mut Context, slot: Slot) {
 pub(super) fn leave(cx: &mut Context, slot: Slot) {
     let Some(pack) = cx.store.pack_of(slot) else { return };
     let (heading, out) = (pack.heading(), cx.world.offset(pack.leader(), slot));
-    discharge(cx, slot);
+    remove_from_pack(cx, slot);
     let heading = heading.perpendicular() * if heading.cross(out) < 0.0 { -1.0 } else { 1.0 };
     cx.store.mobs[slot].plans = Plans { thought: cx.clock.stamp, heading, ..Plans::default() };
     direct(cx, slot, Conduct::Wandering, None);
@@ -64,7 +64,7 @@ pub(super) fn leave_behind(cx: &mut Context, slot: Slot) {
 }
 
 /// Makes a member a lone mob, whose caller must then direct it. A pack of one is no pack.
-fn discharge(cx: &mut Context, slot: Slot) {
+fn remove_from_pack(cx: &mut Context, slot: Slot) {
     let Some(index) = cx.store.mobs[slot].pack else { return };
     let leader = cx.store.packs[index].leader();
     if slot == leader {
@@ -222,7 +222,7 @@ pub(super) fn regroup(cx: &mut Context, slot: Slot) {
 /// Takes a mob out of a pack that new settings do not allow.
 pub(super) fn conform(cx: &mut Context, slot: Slot) {
     let Some(rules) = &cx.world.traits(slot).pack else {
-        return excuse(cx, slot);
+        return stop_roaming(cx, slot);
     };
     let max_size = rules.max_size;
     if cx.is_mob(slot) {

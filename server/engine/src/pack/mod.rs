@@ -83,10 +83,10 @@ impl Packs {
             cx.slicer.mark_dirty(world.bodies.marks[slot].region);
         }
         match event {
-            Event::Despawning(slot) => membership::excuse(cx, slot),
+            Event::Despawning(slot) => membership::stop_roaming(cx, slot),
             // The game's goal comes before the pack.
             Event::GoalChanged { npc, .. } if world.npc(npc).goal != NpcGoal::None => {
-                membership::excuse(cx, npc);
+                membership::stop_roaming(cx, npc);
             }
             Event::Jumped(slot) if cx.is_mob(slot) => jumped.push(slot),
             // A mob that is hit by a player knows of that player, in sight or not.
@@ -149,7 +149,7 @@ impl<'a> Context<'a> {
         let entries = world.regions.entries(region).iter();
         for entry in entries.filter(|entry| world.rulebook.traits(entry.kind).pack.is_some()) {
             if !self.is_mob(entry.slot) {
-                membership::enrol(self, entry.slot);
+                membership::start_roaming(self, entry.slot);
             }
             if let Standing::Head(_) = self.store.standing(entry.slot) {
                 decide::decide(self, around, entry.slot);

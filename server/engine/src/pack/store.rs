@@ -17,7 +17,7 @@ use crate::world::Link;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Standing {
-    /// It is no mob, or is excused while the game's goal or its leash has it.
+    /// It is no mob, or has stopped roaming while the game's goal or its leash has it.
     #[default]
     Apart,
     /// It thinks for a party of this size.

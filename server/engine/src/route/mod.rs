@@ -41,7 +41,7 @@ use crate::world::{Event, World};
 
 /// The most cells along the side of a body.
 pub const MAX_BODY_SIZE: u8 = 16;
-/// The job of an answer that was plain without one. No real job has this id.
+/// The job of an answer that needed none. No real job has this id.
 pub const NO_JOB: JobId = JobId(0);
 
 const ADMISSION_WORK: u32 = 150;
@@ -101,7 +101,7 @@ pub enum Plan<'a> {
 
 /// An answer that needed no job.
 #[derive(Debug, Clone, Copy)]
-enum Plain {
+enum Immediate {
     Straight([Position; 2]),
     NoRoom,
 }
@@ -112,7 +112,7 @@ pub struct Router {
     requests: Requests,
     itineraries: Itineraries,
     batches: Batches,
-    plain: VecDeque<(RequestId, Plain)>,
+    immediate: VecDeque<(RequestId, Immediate)>,
     clearance: ClearanceCache,
     edits: Edits,
     writer: GlimpseWriter,
@@ -167,7 +167,7 @@ impl Router {
     pub fn terrain_changed(&mut self, layer: Layer, min: Cell, max: Cell) {
         self.clearance.invalidate(layer, Rect { min, max });
         self.edits.record(layer, Rect { min, max });
-        for (request, _) in self.plain.drain(..) {
+        for (request, _) in self.immediate.drain(..) {
             self.requests.requeue(request);
         }
     }
@@ -191,7 +191,7 @@ impl Router {
     /// to their next job here.
     pub fn poll(&mut self) -> Option<Answer<'_>> {
         let (agent, [job, itinerary], decision) =
-            self.next_plain().or_else(|| self.next_advised())?;
+            self.next_immediate().or_else(|| self.next_advised())?;
         self.requests.end(agent);
         let plan = match decision {
             Decision::Route { origin, complete } => {
@@ -214,13 +214,13 @@ impl Router {
                 let Some(floor) = terrain.layer(trip.body.layer) else {
                     let ends = [trip.start, trip.goal].map(|end| trip.body.centred_on(end));
                     let ends = ends.map(|anchor| trip.body.centre(anchor));
-                    self.plain.push_back((request, Plain::Straight(ends)));
+                    self.immediate.push_back((request, Immediate::Straight(ends)));
                     continue;
                 };
                 let Some([start, goal]) =
                     trip.body.anchors(floor, trip.start, trip.goal, &mut budget)
                 else {
-                    self.plain.push_back((request, Plain::NoRoom));
+                    self.immediate.push_back((request, Immediate::NoRoom));
                     continue;
                 };
                 let (question, itinerary) = self.question(request, &trip, floor, start, goal);
@@ -293,16 +293,17 @@ impl Router {
         }
     }
 
-    fn next_plain(&mut self) -> Option<(u32, [JobId; 2], Decision)> {
-        let mut answers = std::iter::from_fn(|| self.plain.pop_front());
-        let (request, plain) = answers.find(|&(request, _)| self.requests.is_current(request))?;
-        let decision = match plain {
-            Plain::Straight(ends) => {
+    fn next_immediate(&mut self) -> Option<(u32, [JobId; 2], Decision)> {
+        let mut answers = std::iter::from_fn(|| self.immediate.pop_front());
+        let (request, immediate) =
+            answers.find(|&(request, _)| self.requests.is_current(request))?;
+        let decision = match immediate {
+            Immediate::Straight(ends) => {
                 self.waypoints.clear();
                 self.waypoints.extend(ends);
                 Decision::Route { origin: Origin::Local, complete: true }
             }
-            Plain::NoRoom => Decision::Unreachable { origin: Origin::Local },
+            Immediate::NoRoom => Decision::Unreachable { origin: Origin::Local },
         };
         Some((request.agent, [NO_JOB; 2], decision))
     }

@@ -79,8 +79,8 @@ impl Desire<'_> {
     #[inline]
     fn walk(&self, leg: &Leg, target: Target, agent: &mut Agent) -> Desired {
         let (me, top_speed, clock) = (self.me, self.request.top_speed, self.me.scene.clock);
-        let (is_jostled, dt) = (!me.contacts.is_empty(), clock.dt);
-        if is_jostled && self.is_held_back(leg, target, agent) {
+        let (has_contacts, dt) = (!me.contacts.is_empty(), clock.dt);
+        if has_contacts && self.is_held_back(leg, target, agent) {
             return Desired::stay(State::Arrived);
         }
         let mut speed = top_speed.min(leg.metres / dt);
@@ -106,10 +106,15 @@ impl Desire<'_> {
         }
         let (spot, elapsed) =
             (me.scene.bodies.spots[me.slot], clock.last_dt + agent.escape.cached_seconds);
-        if agent.escape.stalls(Walker { spot, way: leg.way, speed: top_speed, is_jostled, elapsed })
-        {
+        if agent.escape.stalls(Walker {
+            spot,
+            way: leg.way,
+            speed: top_speed,
+            has_contacts,
+            elapsed,
+        }) {
             match &mut agent.corridor {
-                Some(corridor) if !is_jostled => corridor.stuck(clock),
+                Some(corridor) if !has_contacts => corridor.stuck(clock),
                 _ => agent.avoidance.insist(),
             }
         }

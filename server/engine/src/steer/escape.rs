@@ -2,7 +2,7 @@
 
 use npcgrid_protocol::Vec2;
 
-use super::stuck::{News, StuckDetector, Walker};
+use super::stuck::{StuckDetector, StuckEvent, Walker};
 
 /// A turn with a cosine under this is a reversal.
 const REVERSAL: f32 = -0.5;
@@ -13,7 +13,7 @@ const REVERSAL_MEMORY_SECONDS: f32 = 0.6;
 const MAX_DOUBLINGS: u8 = 6;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-enum Stand {
+enum EscapeState {
     #[default]
     Following,
     /// It ignores the field for at least this many more seconds, and until the field agrees.
@@ -30,7 +30,7 @@ pub(super) struct Escape {
     /// How long its last cache held, or the present one may.
     pub(super) cached_seconds: f32,
     seconds_since_reversal: f32,
-    stand: Stand,
+    state: EscapeState,
     reversals: u8,
     episodes: u8,
 }
@@ -39,7 +39,7 @@ impl Escape {
     /// Whether the field is leading it along with no trouble.
     #[inline]
     pub(super) fn is_calm(&self) -> bool {
-        self.stand == Stand::Following && self.reversals == 0
+        self.state == EscapeState::Following && self.reversals == 0
     }
 
     /// Takes over from any cache, which gave this last `velocity`.
@@ -56,19 +56,20 @@ impl Escape {
     /// Whether to head for the goal alone. `agreement` is the cosine between that way and the field's.
     #[inline]
     pub(super) fn is_determined(&mut self, agreement: f32, dt: f32) -> bool {
-        let Stand::Determined(seconds) = self.stand else { return false };
+        let EscapeState::Determined(seconds) = self.state else { return false };
         let is_over = seconds <= 0.0 && agreement > 0.5;
-        self.stand = if is_over { Stand::Following } else { Stand::Determined(seconds - dt) };
+        self.state =
+            if is_over { EscapeState::Following } else { EscapeState::Determined(seconds - dt) };
         !is_over
     }
 
     /// Whether to go on resting under `pull`.
     #[inline]
     pub(super) fn is_resting(&mut self, pull: Vec2) -> bool {
-        let Stand::Resting(rest) = self.stand else { return false };
+        let EscapeState::Resting(rest) = self.state else { return false };
         let is_unchanged = (pull - rest).length_squared() <= 0.25 * rest.length_squared();
         if !is_unchanged {
-            self.stand = Stand::Following;
+            self.state = EscapeState::Following;
         }
         is_unchanged
     }
@@ -98,7 +99,7 @@ impl Escape {
         }
         self.reversals = 0;
         match pull {
-            Some(pull) => self.stand = Stand::Resting(pull),
+            Some(pull) => self.state = EscapeState::Resting(pull),
             None => self.determine(),
         }
         Vec2::ZERO
@@ -107,16 +108,16 @@ impl Escape {
     /// Watches an NPC with a goal, and returns whether it has just been found to get nowhere.
     #[inline]
     pub(super) fn stalls(&mut self, walker: Walker) -> bool {
-        let news = self.stuck.follow(walker);
-        match news {
-            News::Stalled => self.determine(),
+        let event = self.stuck.follow(walker);
+        match event {
+            StuckEvent::Stalled => self.determine(),
             // Ground that it gains by ignoring the field shows nothing.
-            News::Recovered if self.stand == Stand::Following => {
+            StuckEvent::Recovered if self.state == EscapeState::Following => {
                 self.episodes = self.episodes.saturating_sub(1);
             }
-            News::Recovered | News::None => {}
+            StuckEvent::Recovered | StuckEvent::None => {}
         }
-        news == News::Stalled
+        event == StuckEvent::Stalled
     }
 
     /// Whether it has got nowhere so often on the way to this goal that near enough will do.
@@ -125,8 +126,8 @@ impl Escape {
     }
 
     fn determine(&mut self) {
-        if !matches!(self.stand, Stand::Determined(_)) {
-            self.stand = Stand::Determined(f32::from(1u8 << self.episodes) * 0.5);
+        if !matches!(self.state, EscapeState::Determined(_)) {
+            self.state = EscapeState::Determined(f32::from(1u8 << self.episodes) * 0.5);
             self.episodes = (self.episodes + 1).min(MAX_DOUBLINGS);
         }
     }

@@ -34,7 +34,7 @@ columnar! {
 }
 
 /// The bodies round eight NPCs.
-pub(super) struct Company<S: Simd> {
+pub(super) struct CloseBodies<S: Simd> {
     /// For each, a bit for every neighbour that may be close enough to mind.
     pub(super) close: u32x8<S>,
     /// Whether one of those may call for avoidance.
@@ -44,13 +44,13 @@ pub(super) struct Company<S: Simd> {
 impl NeighboursBlock {
     /// For NPCs at `spots` with these top speeds and desired velocities.
     #[inline(always)]
-    pub(super) fn company<S: Simd>(
+    pub(super) fn close_bodies<S: Simd>(
         &self,
         simd: S,
         all: &BySlot<Spot>,
         (spots, top_speed, desired): (Spots<S>, f32x8<S>, Vectors<S>),
         dt: f32,
-    ) -> Company<S> {
+    ) -> CloseBodies<S> {
         let reach = f32x8::load_array(simd, self.reach_metres);
         let notice = top_speed * notice_seconds(dt) + TOUCH_METRES;
         let half_width = (reach + MARGIN_METRES) * desired.length_squared().sqrt();
@@ -72,7 +72,7 @@ impl NeighboursBlock {
             is_in_the_way |=
                 is_close & (has_player | gap.simd_lt(TOUCH_METRES) | is_ahead | is_hit);
         }
-        Company { close, is_in_the_way }
+        CloseBodies { close, is_in_the_way }
     }
 }
 
@@ -130,8 +130,8 @@ impl NeighbourQuery {
                     let traits = rulebook.traits(kind);
                     if traits.role == Role::Npc && traits.has_body() {
                         let (radius, extent) = (traits.radius, extent(traits));
-                        let seeker = Seeker { slot, place: origin.to(spot), radius, extent };
-                        lists.set(npc as usize, self.search.nearest(simd, seeker, widest_here));
+                        let query = Query { slot, place: origin.to(spot), radius, extent };
+                        lists.set(npc as usize, self.search.nearest(simd, query, widest_here));
                     }
                 }
             });
@@ -140,7 +140,7 @@ impl NeighbourQuery {
 }
 
 #[derive(Clone, Copy)]
-struct Seeker {
+struct Query {
     slot: Slot,
     place: Vec2,
     radius: f32,
@@ -149,21 +149,20 @@ struct Seeker {
 
 impl Search {
     #[inline(always)]
-    fn nearest<S: Simd>(&mut self, simd: S, seeker: Seeker, widest: f32) -> Neighbours {
-        let mut range = self.strips.near(seeker.place, seeker.extent + widest);
+    fn nearest<S: Simd>(&mut self, simd: S, query: Query, widest: f32) -> Neighbours {
+        let mut range = self.strips.near(query.place, query.extent + widest);
         if range.len() > MAX_CANDIDATES {
-            range.start += seeker.slot.0 as usize % (range.len() - MAX_CANDIDATES);
+            range.start += query.slot.0 as usize % (range.len() - MAX_CANDIDATES);
             range.end = range.start + MAX_CANDIDATES;
         }
         self.keys.resize(MAX_CANDIDATES + 2 * LANES, 0);
         let mut found = 0;
         let mut index = u32x8::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7]);
         for first in range.clone().step_by(LANES) {
-            let lanes = self.strips.lanes(simd, first, seeker.place);
+            let lanes = self.strips.lanes(simd, first, query.place);
             let [radius, extent] = lanes.values;
             let distance = (lanes.x * lanes.x + lanes.y * lanes.y).sqrt();
-            let close =
-                distance.simd_lt(extent + seeker.extent) & lanes.slot.simd_ne(seeker.slot.0);
+            let close = distance.simd_lt(extent + query.extent) & lanes.slot.simd_ne(query.slot.0);
             let gap: f32x8<S> = distance - radius.abs() + (widest + 1.0);
             let keys = (gap.bitcast::<u32x8<S>>() & !INDEX_MASK) | index;
             keys.compress(close).store_slice(&mut self.keys[found..found + LANES]);
@@ -182,7 +181,7 @@ impl Search {
             (*slot, largest) = (member, radius.abs().max(largest));
             neighbours.has_player |= radius < 0.0;
         }
-        Neighbours { reach_metres: seeker.radius + largest, ..neighbours }
+        Neighbours { reach_metres: query.radius + largest, ..neighbours }
     }
 
     /// Moves the least of the first `found` keys to the front.

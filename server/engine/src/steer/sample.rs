@@ -147,14 +147,15 @@ pub(super) fn block<S: Simd>(
 
     let last = Vectors::load(simd, kinematics.velocity);
     let (desired, holds) = caches.velocities(simd, scene, (spots, pull, basis), (sight, last));
-    let company = neighbours.company(simd, &bodies.spots, (spots, speed, desired), clock.dt);
-    let cached = holds & !company.is_in_the_way;
+    let close_bodies =
+        neighbours.close_bodies(simd, &bodies.spots, (spots, speed, desired), clock.dt);
+    let cached = holds & !close_bodies.is_in_the_way;
     kinematics.velocity = desired.where_else(cached, last).to_arrays();
     caches.spend(simd, cached, clock.dt);
     Samples {
         pull: pull.to_arrays(),
         basis: basis.to_array(),
-        close: company.close.to_array(),
+        close: close_bodies.close.to_array(),
         has_sources: has_sources.to_bitmask() as u8,
         strays: (has_strayed & is_advised & !is_stale).to_bitmask() as u8,
         cached: cached.to_bitmask() as u8,

@@ -17,7 +17,7 @@ const MAX_SETBACKS: u8 = 3;
 const STRIDES_TO_RECOVER: u8 = 4;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum News {
+pub(super) enum StuckEvent {
     None,
     Stalled,
     Recovered,
@@ -30,7 +30,7 @@ pub(super) struct Walker {
     /// The unit vector towards where it is going.
     pub(super) way: Vec2,
     pub(super) speed: f32,
-    pub(super) is_jostled: bool,
+    pub(super) has_contacts: bool,
     /// How long it is since the last look.
     pub(super) elapsed: f32,
 }
@@ -51,25 +51,25 @@ pub(super) struct StuckDetector {
 impl StuckDetector {
     /// Follows an NPC up to this tick.
     #[inline]
-    pub(super) fn follow(&mut self, walker: Walker) -> News {
-        let Walker { spot, way, speed, is_jostled, elapsed } = walker;
+    pub(super) fn follow(&mut self, walker: Walker) -> StuckEvent {
+        let Walker { spot, way, speed, has_contacts, elapsed } = walker;
         let step = std::mem::replace(&mut self.spot, spot).to(spot);
         let half_step = 0.5 * speed * elapsed;
-        let runs_freely = !is_jostled && step.length_squared() > half_step * half_step;
+        let runs_freely = !has_contacts && step.length_squared() > half_step * half_step;
         self.metres += step.dot(way);
         self.seconds += elapsed * if runs_freely { STALL_SECONDS / CIRCLING_SECONDS } else { 1.0 };
         if self.metres.abs() >= (0.4 * speed).min(1.5) {
             self.count_stride();
         }
-        let news = if self.seconds > STALL_SECONDS || self.setbacks >= MAX_SETBACKS {
-            News::Stalled
+        let event = if self.seconds > STALL_SECONDS || self.setbacks >= MAX_SETBACKS {
+            StuckEvent::Stalled
         } else if self.strides_gained >= STRIDES_TO_RECOVER {
-            News::Recovered
+            StuckEvent::Recovered
         } else {
-            return News::None;
+            return StuckEvent::None;
         };
         *self = Self { spot, ..Self::default() };
-        news
+        event
     }
 
     #[inline]

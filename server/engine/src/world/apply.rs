@@ -4,7 +4,7 @@ use npcgrid_protocol::Vec2;
 use npcgrid_protocol::field::Drift;
 use npcgrid_protocol::tile::TileAt;
 
-use super::bodies::{Life, Mark, Speedometer};
+use super::bodies::{DriftEstimator, Life, Mark};
 use super::npcs::Key;
 use super::{Body, Event, Leash, Listener, Npc, NpcGoal, World};
 use crate::changes::{Changes, Detail, Goal};
@@ -35,11 +35,11 @@ impl World {
             self.spawn(id, kind, self.position(position), listener);
         }
         // From here on, an id with no slot is that of an entity which has just been despawned.
-        let mut speedometer = Speedometer::new(self.clock.stamp);
+        let mut estimator = DriftEstimator::new(self.clock.stamp);
         for (row, &(id, position)) in changes.updates.iter().enumerate() {
             let slot = self.admission.rows[row].some().or_else(|| self.bodies.slot_of(id));
             let Some(slot) = slot else { continue };
-            self.update(slot, self.position(position), &mut speedometer, listener);
+            self.update(slot, self.position(position), &mut estimator, listener);
         }
         for &(id, detail) in &changes.details {
             let Some(slot) = self.bodies.slot_of(id) else { continue };
@@ -139,7 +139,7 @@ impl World {
         &mut self,
         slot: Slot,
         position: Position,
-        speedometer: &mut Speedometer,
+        estimator: &mut DriftEstimator,
         listener: &mut impl Listener,
     ) {
         let (body, mark) = (&mut self.bodies.all[slot], &mut self.bodies.marks[slot]);
@@ -152,7 +152,7 @@ impl World {
         listener.on_move(slot, body.layer, position);
 
         let steps = before.steps_to(position);
-        if let Some(drift) = speedometer.drift(steps, mark.reported) {
+        if let Some(drift) = estimator.drift(steps, mark.reported) {
             (mark.drift, mark.reported) = (drift, self.clock.stamp);
         }
         if steps[0].abs() + steps[1].abs() > (TELEPORT_METRES / STEP_METRES) as i64 {

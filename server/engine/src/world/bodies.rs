@@ -109,14 +109,14 @@ impl Mark {
 
 /// Turns moves into drifts. Most entities were last reported together, so it seldom divides.
 #[derive(Debug)]
-pub(super) struct Speedometer {
+pub(super) struct DriftEstimator {
     now: Stamp,
     since: Stamp,
     /// A drift's steps for each step moved since then, in [`Self::ONE`]ths.
     rate: i64,
 }
 
-impl Speedometer {
+impl DriftEstimator {
     const ONE: i64 = 1 << 18;
 
     pub(super) fn new(now: Stamp) -> Self {

@@ -1,4 +1,4 @@
-//! An observer with the real advisor, and a grid that does what each test says.
+//! The habit system with the real advisor, and a grid that does what each test says.
 
 mod bounds;
 mod once;
@@ -11,7 +11,7 @@ use npcgrid_advisor::Advisor;
 use npcgrid_protocol::{Job, Origin, Outcome};
 
 use super::tree::Tree;
-use super::{Habits, Move, Observer, PredictionRules};
+use super::{HabitSystem, Habits, Move, PredictionRules};
 use crate::changes::Changes;
 use crate::jobs::Outbox;
 use crate::route::tests::Dice;
@@ -22,7 +22,7 @@ const PLAYER: u64 = 7;
 
 struct Rig {
     rules: PredictionRules,
-    observer: Observer,
+    system: HabitSystem,
     changes: Changes,
     outbox: Outbox,
     advisor: Advisor,
@@ -35,7 +35,7 @@ impl Rig {
         let text = format!("moves = ['a', 'b', 'c', 'd', 'e', 'f']\n{settings}");
         Self {
             rules: PredictionRules::new(&toml::from_str(&text).unwrap()).unwrap(),
-            observer: Observer::default(),
+            system: HabitSystem::default(),
             changes: Changes::new(),
             outbox: Outbox::new(DEADLINE),
             advisor: Advisor::new(),
@@ -50,12 +50,12 @@ impl Rig {
     }
 
     fn advance(&mut self) {
-        let Self { rules, observer, changes, outbox, now, .. } = self;
-        changes.despawns.iter().for_each(|&id| observer.forget(id));
-        changes.moves.iter().for_each(|&(id, made)| observer.note(rules, id, made));
-        outbox.expire(*now, |end| observer.mining.finish(rules, &mut observer.players, end));
-        observer.mining.dispatch(rules, &mut observer.players, *now, outbox.open_for(0, *now));
-        observer.predict_anew(rules);
+        let Self { rules, system, changes, outbox, now, .. } = self;
+        changes.despawns.iter().for_each(|&id| system.forget(id));
+        changes.moves.iter().for_each(|&(id, made)| system.note(rules, id, made));
+        outbox.expire(*now, |end| system.mining.finish(rules, &mut system.players, end));
+        system.mining.dispatch(rules, &mut system.players, *now, outbox.open_for(0, *now));
+        system.predict_anew(rules);
         changes.clear();
         *now += TICK;
     }
@@ -72,7 +72,7 @@ impl Rig {
 
     fn handle(&mut self, outcome: &Outcome) {
         if let Some(end) = self.outbox.finish(outcome) {
-            self.observer.mining.finish(&self.rules, &mut self.observer.players, end);
+            self.system.mining.finish(&self.rules, &mut self.system.players, end);
         }
     }
 
@@ -83,9 +83,9 @@ impl Rig {
                 let advice = self.advice(&job);
                 self.accept(&job, advice);
             }
-            let mut journals = self.observer.players.learners.values().map(|it| &it.journal);
+            let mut journals = self.system.players.learners.values().map(|it| &it.journal);
             if journals.all(|it| it.uncounted(self.rules.recipe).0.len() < self.moves_per_batch()) {
-                return self.observer.predict_anew(&self.rules);
+                return self.system.predict_anew(&self.rules);
             }
         }
     }
@@ -113,11 +113,11 @@ impl Rig {
     }
 
     fn tree(&self, id: u64) -> &Tree {
-        &self.observer.players.learners[&id].journal.tree
+        &self.system.players.learners[&id].journal.tree
     }
 
     fn habits(&self, id: u64) -> Habits {
-        self.observer.habits(&self.rules, id)
+        self.system.habits(&self.rules, id)
     }
 }
 

@@ -87,9 +87,9 @@ fn a_forgery_that_passes_the_quick_checks_reaches_neither_the_tree_nor_an_export
     let counts = take_counts(&mut &forgery[..]).unwrap();
     assert_eq!(rig.rules.recipe.check_counts(&[0, 1].repeat(4), counts), Ok(()));
 
-    let before = rig.observer.export(&rig.rules, PLAYER);
+    let before = rig.system.export(&rig.rules, PLAYER);
     rig.accept(job, forgery);
-    assert_eq!(rig.observer.export(&rig.rules, PLAYER), before);
+    assert_eq!(rig.system.export(&rig.rules, PLAYER), before);
     rig.settle();
     honest.play("ab ab ab ab");
     assert_eq!((rig.tree(PLAYER), rig.habits(PLAYER).counted_moves), (honest.tree(PLAYER), 8));
@@ -150,11 +150,11 @@ fn a_prediction_rests_on_mined_counts_alone() {
     let mut rig = Rig::new("");
     rig.report(PLAYER, &"abc".repeat(40));
     let [job] = &rig.tick()[..] else { panic!("one player's batches share a job") };
-    assert_eq!(rig.observer.predict(&rig.rules, PLAYER).next, None);
+    assert_eq!(rig.system.predict(&rig.rules, PLAYER).next, None);
     let advice = rig.advice(job);
     rig.accept(job, advice);
     rig.tick();
-    let prediction = rig.observer.predict(&rig.rules, PLAYER);
+    let prediction = rig.system.predict(&rig.rules, PLAYER);
     assert!(prediction.next.is_some_and(|next| next.index() == 0) && prediction.chance > 0.5);
 }
 
@@ -169,7 +169,7 @@ fn with_no_workers_one_job_is_tried_a_second_and_the_newest_moves_are_kept() {
             rig.handle(&failed(&job));
             jobs += 1;
         }
-        assert!(rig.observer.players.queue.len() <= 2 * 67);
+        assert!(rig.system.players.queue.len() <= 2 * 67);
     }
     assert!((100..115).contains(&jobs), "{jobs} jobs in 100 s");
     rig.settle();

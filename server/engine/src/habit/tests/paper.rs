@@ -25,13 +25,13 @@ impl Rig {
 
     /// What is expected after a, b and c. Three more moves complete no batch.
     fn predictions(&mut self) -> [(Option<char>, f64, Response); 3] {
-        let learned = self.observer.export(&self.rules, PLAYER);
+        let learned = self.system.export(&self.rules, PLAYER);
         let predictions = ["a", "b", "c"].map(|latest| {
             self.play(latest);
-            let it = self.observer.predict(&self.rules, PLAYER);
+            let it = self.system.predict(&self.rules, PLAYER);
             (it.next.map(|next| char::from(b'a' + next.index())), it.chance, it.response)
         });
-        self.observer.import(&self.rules, PLAYER, &learned).unwrap();
+        self.system.import(&self.rules, PLAYER, &learned).unwrap();
         predictions
     }
 }
@@ -103,5 +103,5 @@ fn a_break_ends_a_sequence_early_and_leaves_nothing_to_go_on() {
     rig.play("a. ab.. b. ab");
     assert_eq!(rig.results(), "a3 b3 ab2");
     rig.play("a.");
-    assert_eq!(rig.observer.predict(&rig.rules, PLAYER).next, None);
+    assert_eq!(rig.system.predict(&rig.rules, PLAYER).next, None);
 }
