@@ -120,7 +120,9 @@ impl Outbox {
         debug_assert!(job.blobs.len() <= MAX_BLOBS_PER_JOB);
         let (owner, posted) = self.sender;
         let failure = JobEnd { id: job.id, owner, key_index, advice: None };
-        self.flights.push_back(Flight { failure, posted, patience });
+        // Drafts may be posted in another order than they were numbered in.
+        let place = self.flights.partition_point(|flight| flight.failure.id < job.id);
+        self.flights.insert(place, Flight { failure, posted, patience });
         let mut shell = self.shells.pop().unwrap_or_default();
         *Arc::make_mut(&mut shell) = job;
         self.ready.push_back(shell);
@@ -273,5 +275,28 @@ impl<T> Index<usize> for Pool<T> {
 impl<T> IndexMut<usize> for Pool<T> {
     fn index_mut(&mut self, key_index: usize) -> &mut T {
         &mut self.items[key_index]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use npcgrid_protocol::Failure;
+
+    use super::*;
+
+    #[test]
+    fn each_job_ends_once_in_whatever_order_the_drafts_were_posted() {
+        let mut outbox = Outbox::new(Duration::from_secs(1));
+        let drafts = [(); 4].map(|()| outbox.draft(JobKind::default()));
+        let ids = drafts.each_ref().map(|job| job.id);
+        for (key_index, job) in drafts.into_iter().enumerate().rev() {
+            outbox.post(job, key_index);
+        }
+        for (key_index, id) in ids.into_iter().enumerate() {
+            let outcome = Outcome::Failed { id, failure: Failure::Shed };
+            assert_eq!(outbox.finish(&outcome).map(|end| end.key_index), Some(key_index));
+            assert!(outbox.finish(&outcome).is_none());
+        }
+        outbox.expire(Duration::MAX, |end| panic!("{end:?} has ended already"));
     }
 }

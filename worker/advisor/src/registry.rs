@@ -37,14 +37,14 @@ impl Registry {
     ///
     /// # Panics
     ///
-    /// If the registry has that kind already.
+    /// If the registry has a kind with that id already, in any version.
     #[must_use]
     pub fn with<A: Advise + 'static>(
         mut self,
         new: impl Fn() -> A + Send + Sync + 'static,
     ) -> Self {
         let kind = new().kind();
-        assert!(!self.kinds().contains(&kind), "{kind} is registered twice");
+        assert!(self.0.iter().all(|(it, _)| it.id != kind.id), "the id of {kind} is taken");
         self.0.push((kind, Arc::new(move || Box::new(new()))));
         self
     }
