@@ -102,6 +102,8 @@ pub(crate) struct Reason {
 
 /// Those who write intents, the strongest first. The game's goal comes after them, and then the
 /// influence field, which also bends the way of an NPC that has an intent.
+///
+/// One that should give way to a goal withdraws its intent while there is one, as packs do.
 #[derive(Debug, Clone, Copy, EnumCount)]
 pub(crate) enum Decider {
     Bindings,
