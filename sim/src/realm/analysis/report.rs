@@ -37,11 +37,7 @@ impl Findings {
                     .and("time (share)", mean(&players, |it| it.pursuits[index]))
             })
         });
-        let panel = Panel::new(
-            "What each type spends its time on",
-            ("type", Scale::Category),
-            ("time (share)", Scale::Linear),
-        );
+        let panel = Panel::by_category("What each type spends its time on", "type", "time (share)");
         report
             .table("Player types", rows, [panel.series("pursuit")])
             .figure("players", self.verdicts.len() as f64)
@@ -57,11 +53,8 @@ impl Findings {
                     .and("of the type (share)", mean(&players, |it| f64::from(it.moods()[mood])))
             })
         });
-        let panel = Panel::new(
-            "Who seems bored or frustrated",
-            ("type", Scale::Category),
-            ("of the type (share)", Scale::Linear),
-        );
+        let panel =
+            Panel::by_category("Who seems bored or frustrated", "type", "of the type (share)");
         report = report.table("Moods", rows, [panel.series("seems")]);
 
         let bin_of = |signs: f64| ((signs / BIN).round() as i32).clamp(*BINS.start(), *BINS.end());
@@ -96,11 +89,8 @@ impl Findings {
                 .and("edge (over the others)", it.edge)
                 .and("balance", it.balance.to_string())
         });
-        let panel = Panel::new(
-            "Damage dealt for damage taken",
-            ("weapon", Scale::Category),
-            ("edge (over the others)", Scale::Linear),
-        );
+        let panel =
+            Panel::by_category("Damage dealt for damage taken", "weapon", "edge (over the others)");
         if !self.standings.is_empty() {
             report = report.table("Weapons", rows, [panel]);
         }

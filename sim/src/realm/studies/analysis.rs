@@ -6,7 +6,7 @@ use crate::realm::analysis::{Accuracy, Balance, Findings, MOODS};
 use crate::realm::log::{Folder, Logs};
 use crate::realm::truth::Truth;
 use crate::realm::{Config, Peers, Shard};
-use crate::studies::runner::{Estimate, Panel, Report, Row, Run, Scale, Study};
+use crate::studies::runner::{Estimate, Panel, Report, Row, Run, Study};
 
 /// `experiment analysis`.
 pub const STUDY: Study = Study {
@@ -77,7 +77,7 @@ fn measure(run: &Run) -> Result<Report> {
     });
     let panels =
         [("Player types", "types named (share)"), ("Planted weapons", "found (share of runs)")]
-            .map(|(title, y)| Panel::new(title, ("world", Scale::Category), (y, Scale::Linear)));
+            .map(|(title, y)| Panel::by_category(title, "world", y));
 
     let balanced = sweep.at(BALANCED);
     let moods = MOODS.into_iter().enumerate().map(|(mood, name)| {

@@ -6,7 +6,7 @@ use anyhow::Result;
 use cpu_time::{ProcessTime, ThreadTime};
 
 use crate::realm::{Config, Peers, Shard};
-use crate::studies::runner::{Estimate, Panel, Report, Row, Run, Scale, Study, Trials, cores};
+use crate::studies::runner::{Estimate, Panel, Report, Row, Run, Study, Trials, cores};
 
 /// `bench realm`.
 pub const STUDY: Study = Study {
@@ -174,7 +174,7 @@ fn add_factors(report: Report, run: &Run, seeds: usize) -> Result<Report> {
     ]
     .map(|(factor, title)| {
         let y = if factor == "threads" { "clock (ns/agent/s)" } else { "CPU (ns/agent/s)" };
-        Panel::new(title, ("level", Scale::Category), (y, Scale::Linear)).only("factor", factor)
+        Panel::by_category(title, "level", y).only("factor", factor)
     });
     let title =
         "One factor at a time, from 8,000 Markov players and 2,000 monsters in 25 subworlds";

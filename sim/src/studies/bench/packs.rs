@@ -9,7 +9,7 @@ use strum::Display;
 use super::deferred::DeferredDriver;
 use crate::Random;
 use crate::game::scenario::roam::{RoamStyle, RoamingMobs, Sizes, hills};
-use crate::studies::runner::{Estimate, Panel, Report, Row, Run, Scale, Study, cross};
+use crate::studies::runner::{Estimate, Panel, Report, Row, Run, Study, cross};
 
 pub(super) const STUDY: Study = Study {
     name: "packs",
@@ -88,11 +88,8 @@ fn measure(run: &Run) -> Result<Report> {
             .and("allocations (per tick)", trials.mean(|cost| cost.allocations_per_tick))
     });
     let panels =
-        [("CPU time of a tick", "process (ns/mob)"), ("Glimpses", "glimpses (bytes/mob/s)")].map(
-            |(title, y)| {
-                Panel::new(title, ("mobs", Scale::Category), (y, Scale::Linear)).series("field")
-            },
-        );
+        [("CPU time of a tick", "process (ns/mob)"), ("Glimpses", "glimpses (bytes/mob/s)")]
+            .map(|(title, y)| Panel::by_category(title, "mobs", y).series("field"));
 
     let bytes: fn(&Cost) -> f64 = |cost| cost.glimpse_bytes_per_second;
     let headline = sweep.at((RoamStyle::LastingPacks, Field::Felt));

@@ -11,7 +11,7 @@ use crate::Random;
 use crate::game::network::{Conditions, LOOPBACK, LoopbackWorkers, Volunteer};
 use crate::game::scenario::Hunt;
 use crate::game::{Ages, TICK};
-use crate::studies::runner::{Estimate, Panel, Report, Row, Run, Scale, Study, Trials};
+use crate::studies::runner::{Estimate, Panel, Report, Row, Run, Study, Trials};
 
 pub(super) const STUDY: Study = Study {
     name: "agreement",
@@ -100,7 +100,7 @@ fn measure(run: &Run) -> Result<Report> {
             .and("virtual speed (times real)", simulated.at(link).mean(|it| it.speedup))
             .and("late real ticks (share)", real.at(link).mean(|it| it.late_share))
     });
-    let panel = |title, y| Panel::new(title, ("link", Scale::Category), (y, Scale::Linear));
+    let panel = |title, y| Panel::by_category(title, "link", y);
     let miss = |ratio: &Estimate| (ratio.mean - 1.0).abs();
     let worst =
         links.iter().map(|&link| ratio(link, mean)).max_by(|a, b| miss(a).total_cmp(&miss(b)));

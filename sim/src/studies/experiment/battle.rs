@@ -79,9 +79,7 @@ fn measure(run: &Run) -> Result<Report> {
             columns(row, trials).and("gain over lone", gain(trials, lone))
         }))
     };
-    let panel = |title: &str| {
-        Panel::new(title, ("round trip", Scale::Category), (RATIO, Scale::Linear)).series("NPCs")
-    };
+    let panel = |title: &str| Panel::by_category(title, "round trip", RATIO).series("NPCs");
     let [small_title, large_title] = [size, full_size].map(|size| format!("{size} a side"));
     let (lone, rollouts) = (small.at(Point::new(LONE, 0.0)), small.at(Point::new(ROLLOUTS, 1.0)));
     let gain_of = |tuning, round_trip| gain(small.at(Point::new(tuning, round_trip)), lone);

@@ -6,7 +6,7 @@ use strum::VariantArray;
 use super::{server_behind, state_name};
 use crate::Random;
 use crate::game::scenario::{Crowd, Formation, Straggler};
-use crate::studies::runner::{Estimate, Panel, Report, Row, Run, Scale, Study, cross};
+use crate::studies::runner::{Estimate, Panel, Report, Row, Run, Study, cross};
 
 pub(super) const STUDY: Study = Study {
     name: "crowds",
@@ -49,9 +49,8 @@ fn measure(run: &Run) -> Result<Report> {
         ("NPCs that got there", "there (share)"),
         ("Time until all were there", "length (s)"),
     ];
-    let panels = panels.map(|(title, y)| {
-        Panel::new(title, ("round trip (s)", Scale::Category), (y, Scale::Linear)).series("crowd")
-    });
+    let panels =
+        panels.map(|(title, y)| Panel::by_category(title, "round trip (s)", y).series("crowd"));
 
     let means = |measure: fn(&Outcome) -> f64| sweep.iter().map(move |(_, at)| at.mean(measure));
     let worst = Estimate::greatest(means(|it| it.overlap_share));

@@ -55,8 +55,7 @@ fn measure(run: &Run) -> Result<Report> {
     });
     let worst = Estimate::greatest(misses);
     let all = Panel::new("All fights", ("difficulty", Scale::Linear), (WON, Scale::Linear));
-    let by_size =
-        Panel::new("By the size of the party", ("players", Scale::Category), (WON, Scale::Linear));
+    let by_size = Panel::by_category("By the size of the party", "players", WON);
     Ok(Report::default()
         .table("All fights", pooled, [all])
         .table("By the size of the party", grouped, [by_size.series("set to")])

@@ -73,9 +73,8 @@ fn measure(run: &Run) -> Result<Report> {
             .and("landed (per move)", ratio(|it| it.landed, |it| it.moves))
     });
     let panels = [("Accuracy", "accuracy"), ("Damage avoided", "damage avoided (share)")];
-    let panels = panels.map(|(title, y)| {
-        Panel::new(title, ("players", Scale::Category), (y, Scale::Linear)).series("predictor")
-    });
+    let panels =
+        panels.map(|(title, y)| Panel::by_category(title, "players", y).series("predictor"));
 
     let ends = [0, 10, 20, 40, 60, 80, 100, 150, 200, 300];
     let recovery =

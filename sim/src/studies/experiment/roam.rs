@@ -71,7 +71,7 @@ fn guarding(run: &Run, terrain: &Terrain, report: Report) -> Result<Report> {
         ("How unevenly", "unevenness (Gini)"),
         ("Crossings after watching", "unseen, after watching (share)"),
     ]
-    .map(|(title, y)| Panel::new(title, ("mobs", Scale::Category), (y, Scale::Linear)));
+    .map(|(title, y)| Panel::by_category(title, "mobs", y));
     let mut report = report.table("Guarding a map", rows, panels);
     for (style, trials) in sweep.iter() {
         let name = style.to_string().replace(' ', "_");
@@ -156,10 +156,10 @@ fn formation(run: &Run, terrain: &Terrain, report: Report) -> Result<Report> {
                 trials.iter().map(|it| it.1.wall_violations as usize).sum::<usize>(),
             )
     });
-    let panel = Panel::new(
+    let panel = Panel::by_category(
         "Followers within two body widths of their slot",
-        ("round trip (s)", Scale::Category),
-        ("in place (share)", Scale::Linear),
+        "round trip (s)",
+        "in place (share)",
     );
     let shares = sweep.iter().map(|(_, trials)| trials.mean(|it| it.0.in_place_share()));
     let astray = sweep.iter().flat_map(|(_, trials)| trials.iter().map(|it| it.0.longest_astray));

@@ -10,7 +10,7 @@ use super::{server_behind, state_name};
 use crate::Random;
 use crate::game::scenario::{Journey, Trip};
 use crate::game::{Terrain, dungeon};
-use crate::studies::runner::{Estimate, Panel, Report, Row, Run, Scale, Study, Sweep};
+use crate::studies::runner::{Estimate, Panel, Report, Row, Run, Study, Sweep};
 
 pub(super) const STUDY: Study = Study {
     name: "routes",
@@ -109,8 +109,7 @@ fn measure(run: &Run) -> Result<Report> {
             .fold(row, |row, (heading, _, of)| row.and(heading, trials.mean(|it| of(it))))
     });
     let panels = [("Path over the optimum", MEASURES[1].0), ("NPCs that arrived", MEASURES[0].0)];
-    let panels =
-        panels.map(|(title, y)| Panel::new(title, ("map", Scale::Category), (y, Scale::Linear)));
+    let panels = panels.map(|(title, y)| Panel::by_category(title, "map", y));
     let report = Report::default().table("Routes", rows, panels);
     let report = report.table("The worst trips, failures first", worst(&sweep), []);
 

@@ -4,7 +4,7 @@
 //!
 //! ```
 //! use npcgrid_sim::Random;
-//! use npcgrid_sim::studies::runner::{Panel, Report, Row, Run, Scale};
+//! use npcgrid_sim::studies::runner::{Panel, Report, Row, Run};
 //!
 //! fn dice(run: &Run) -> anyhow::Result<Report> {
 //!     let sweep = run.sweep(vec![6, 20], run.pick(100, 10), |&sides, seed| {
@@ -13,7 +13,7 @@
 //!     let rows = sweep
 //!         .iter()
 //!         .map(|(sides, trials)| Row::of("sides", *sides).and("roll", trials.mean(|&roll| roll)));
-//!     let panel = Panel::new("Rolls", ("sides", Scale::Category), ("roll", Scale::Linear));
+//!     let panel = Panel::by_category("Rolls", "sides", "roll");
 //!     let mean_of_six = sweep.at(6).mean(|&roll| roll);
 //!     Ok(Report::default().table("Dice", rows, [panel]).figure("mean_of_six", mean_of_six))
 //! }

@@ -13,7 +13,7 @@ use crate::Random;
 use crate::game::TICK;
 use crate::game::point::{Point, advanced};
 use crate::game::scenario::Field;
-use crate::studies::runner::{Estimate, Panel, Report, Row, Run, Scale, Study, Trials};
+use crate::studies::runner::{Estimate, Panel, Report, Row, Run, Study, Trials};
 
 pub(super) const STUDY: Study = Study {
     name: "api",
@@ -97,9 +97,7 @@ fn measure(run: &Run) -> Result<Report> {
         })
     });
     let panels = [("The tick alone", "tick (ns/NPC)"), ("With its advice", "with advice (ns/NPC)")]
-        .map(|(title, y)| {
-            Panel::new(title, ("NPCs", Scale::Category), (y, Scale::Linear)).series("through")
-        });
+        .map(|(title, y)| Panel::by_category(title, "NPCs", y).series("through"));
     let worst = |api| {
         let [small, large] = SIZES.map(|npcs| over_rust(sweep.at(npcs), api));
         if small.mean > large.mean { small } else { large }

@@ -8,7 +8,7 @@ use super::comparison::{Comparison, Cost, Length};
 use super::job_stats::{KINDS, Sums};
 use super::scene::{Placement, Scene};
 use super::{auto_over_best, cpu_ratio};
-use crate::studies::runner::{Estimate, Panel, Row, Scale, Sweep};
+use crate::studies::runner::{Estimate, Panel, Row, Sweep};
 
 const SERVER: &str = "whole server (µs/NPC/s)";
 const TICK: &str = "tick thread (µs/NPC/s)";
@@ -46,9 +46,7 @@ pub(super) fn costs(comparisons: &Comparisons) -> impl Iterator<Item = Row> {
 
 pub(super) fn cost_panels() -> [Panel; 4] {
     [("The whole server", SERVER), ("Its tick", TICK), ("Shipping", NETWORK), ("Egress", EGRESS)]
-        .map(|(title, y)| {
-            Panel::new(title, ("scene", Scale::Category), (y, Scale::Linear)).series("way")
-        })
+        .map(|(title, y)| Panel::by_category(title, "scene", y).series("way"))
 }
 
 pub(super) fn service(comparisons: &Comparisons) -> impl Iterator<Item = Row> {
