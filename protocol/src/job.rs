@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Blob, Cell, Rect};
+use crate::module::{Module, Trap};
+use crate::{Blob, Cell, MAX_ADVICE_BYTES, MAX_GLIMPSE_BYTES, Rect};
 
 /// Names a job. An engine counts them upwards, so a higher id is a newer job.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -62,15 +63,17 @@ pub struct Whereabouts {
     pub places: Vec<Option<(u16, Cell)>>,
 }
 
-/// A question for an advisor. The answer depends on `kind`, `glimpse` and `blobs` alone, and nothing
-/// else of it is sent to a worker.
+/// A question for an advisor. The answer depends on `kind`, `module`, `glimpse` and `blobs` alone,
+/// and nothing else of it is sent to a worker.
 #[derive(Debug, Clone, Default)]
 pub struct Job {
     /// Matches the job to its [`Outcome`].
     pub id: JobId,
     /// The advisor that reads the glimpse.
     pub kind: JobKind,
-    /// At most [`MAX_GLIMPSE_BYTES`](crate::MAX_GLIMPSE_BYTES).
+    /// The game's own advisor, if the kind is [`JobKind::MODULE`].
+    pub module: Option<Arc<Module>>,
+    /// At most [`glimpse_limit`](Self::glimpse_limit) bytes.
     pub glimpse: Vec<u8>,
     /// At most [`MAX_BLOBS_PER_JOB`](crate::MAX_BLOBS_PER_JOB). The glimpse refers to them by index.
     pub blobs: Vec<Blob>,
@@ -78,7 +81,8 @@ pub struct Job {
     pub priority: Priority,
     /// How long after its submission the job fails.
     pub deadline: Duration,
-    /// The expected work, in units of about a nanosecond of one core.
+    /// The expected work, in units of about a nanosecond of one core. That of a module's job is
+    /// not known, and the grid learns it from the earlier ones.
     pub work: u32,
     /// The least share of such jobs that the referee should check although the replicas agree.
     pub audit_rate: f32,
@@ -90,6 +94,22 @@ pub struct Job {
     pub whereabouts: Option<Arc<Whereabouts>>,
     /// Whether a newer job will soon replace this one, so that it may be shed under load.
     pub droppable: bool,
+    /// An older job, which fails as [`Failure::Replaced`] unless it has ended.
+    pub replaces: Option<JobId>,
+}
+
+impl Job {
+    /// The most bytes that its glimpse may have.
+    pub fn glimpse_limit(&self) -> usize {
+        let limits = self.module.as_ref().map(|module| module.manifest.limits);
+        limits.map_or(MAX_GLIMPSE_BYTES, |limits| limits.glimpse_bytes as usize)
+    }
+
+    /// The most bytes that its advice may have.
+    pub fn advice_limit(&self) -> usize {
+        let limits = self.module.as_ref().map(|module| module.manifest.limits);
+        limits.map_or(MAX_ADVICE_BYTES, |limits| limits.advice_bytes as usize)
+    }
 }
 
 /// Who computed a piece of advice.
@@ -108,7 +128,7 @@ pub enum Outcome {
     Accepted {
         /// The job.
         id: JobId,
-        /// At most [`MAX_ADVICE_BYTES`](crate::MAX_ADVICE_BYTES), and still untrusted.
+        /// At most [`Job::advice_limit`] bytes, and still untrusted.
         advice: Vec<u8>,
         /// Who computed it.
         origin: Origin,
@@ -146,4 +166,34 @@ pub enum Failure {
     /// The server's own advisor could not read the glimpse.
     #[error("the advisor refused the glimpse")]
     Refused,
+    /// Its advisor had all the jobs under way that it may have.
+    #[error("the advisor's queue was full")]
+    QueueFull,
+    /// A newer job took its place.
+    #[error("a newer job replaced it")]
+    Replaced,
+    /// Its module panicked, overflowed its stack, or did something that WebAssembly forbids.
+    #[error("the module trapped")]
+    Trapped,
+    /// Its module used up its fuel.
+    #[error("the module ran out of fuel")]
+    OutOfFuel,
+    /// Its module asked for more memory than its limit.
+    #[error("the module ran out of memory")]
+    OutOfMemory,
+    /// Its module's advice was over the limit, or outside the module's memory.
+    #[error("the module's advice was too long, or outside its memory")]
+    BadAdvice,
+}
+
+impl From<Trap> for Failure {
+    fn from(trap: Trap) -> Self {
+        match trap {
+            Trap::Fault => Self::Trapped,
+            Trap::OutOfFuel => Self::OutOfFuel,
+            Trap::OutOfMemory => Self::OutOfMemory,
+            Trap::BadAdvice => Self::BadAdvice,
+            Trap::Stopped => Self::Shed,
+        }
+    }
 }

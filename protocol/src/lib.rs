@@ -11,6 +11,7 @@ mod geometry;
 mod job;
 pub mod link;
 pub mod mining;
+pub mod module;
 mod rect;
 mod reported;
 pub mod route;
@@ -23,9 +24,9 @@ pub use geometry::{Cell, Vec2, floor, floor_wide};
 pub use job::{Failure, Job, JobId, JobKind, Origin, Outcome, Priority, View, Whereabouts};
 pub use rect::Rect;
 
-/// The most bytes in one glimpse. Larger jobs miss their deadlines on lossy links.
+/// The most bytes in one glimpse of a built-in kind. Larger jobs miss their deadlines on lossy links.
 pub const MAX_GLIMPSE_BYTES: usize = 8192;
-/// The most bytes in one piece of advice.
+/// The most bytes in one piece of advice of a built-in kind.
 pub const MAX_ADVICE_BYTES: usize = 8192;
 /// The most blobs that one job may list.
 pub const MAX_BLOBS_PER_JOB: usize = 128;

@@ -33,8 +33,8 @@ pub use pool::{MAX_LISTED_BANS, PROBATION};
 pub use prices::Prices;
 pub use settings::{GridSettings, Placement, Vote};
 pub use status::{
-    JobCounts, JobCountsFields, Status, StatusFields, WorkerState, WorkerStatus,
-    WorkerStatusFields, count_outcome, jobs_submitted, prices_of,
+    AdvisorStatus, AdvisorStatusFields, JobCounts, JobCountsFields, Status, StatusFields,
+    WorkerState, WorkerStatus, WorkerStatusFields, count_outcome, jobs_submitted, prices_of,
 };
 pub use vouchers::{ADVICE_LIFETIME, MAX_VOTES};
 pub use worker::Path;

@@ -22,6 +22,8 @@ reported! {
         pub hindrance: Option<Hindrance>,
         /// The jobs, by how they ended.
         pub jobs: JobCounts,
+        /// Each of the game's own advisors, in the order of their names.
+        pub advisors: Vec<AdvisorStatus>,
         /// Bytes of glimpses and blobs sent to workers, without QUIC's own.
         pub bytes_sent: u64,
         /// Bytes of advice received from workers, without QUIC's own.
@@ -120,6 +122,49 @@ reported! {
         /// Answered by workers, and counted as such, but later found to be wrong, disputed with no
         /// referee to decide, or found to rest on a ticket that was banned or forgotten.
         pub revoked: u64,
+        /// Failed, because their advisor had all the jobs under way that it may have.
+        pub queue_full: u64,
+        /// Replaced by a newer job.
+        pub replaced: u64,
+        /// Failed, because their module trapped.
+        pub trapped: u64,
+        /// Failed, because their module used up its fuel.
+        pub out_of_fuel: u64,
+        /// Failed, because their module asked for more memory than its limit.
+        pub out_of_memory: u64,
+        /// Failed, because their module's advice was over the limit, or outside its memory.
+        pub bad_advice: u64,
+    }
+}
+
+reported! {
+    /// One of the game's own advisors. Its totals run on across reloads.
+    #[derive(Debug, Clone, Default, PartialEq)]
+    pub struct AdvisorStatus with AdvisorStatusFields {
+        /// Its name in the settings.
+        pub name: String,
+        /// The first twelve digits of the hash of its module, data and limits.
+        pub version: String,
+        /// The workers that have this version, ready to run.
+        pub workers: usize,
+        /// Its jobs that have not ended.
+        pub open_jobs: usize,
+        /// Its jobs, by how they ended.
+        pub jobs: JobCounts,
+        /// The median of the seconds from job to advice, over the last 256 that had any.
+        #[serde(serialize_with = "seconds")]
+        #[schemars(with = "Option<f64>")]
+        pub latency: Option<Duration>,
+        /// The 95th percentile of the same.
+        #[serde(serialize_with = "seconds")]
+        #[schemars(with = "Option<f64>")]
+        pub latency_p95: Option<Duration>,
+        /// The seconds of CPU that the server has spent on it: on local jobs, as referee, and
+        /// by estimate on shipping.
+        pub cpu_spent: f64,
+        /// The seconds of CPU that the server would have spent on the jobs that workers answered,
+        /// less what it spent to ship and check them. It is an estimate, and may be negative.
+        pub cpu_saved: f64,
     }
 }
 
@@ -133,6 +178,12 @@ pub fn count_outcome(jobs: &mut JobCounts, outcome: &Outcome) {
         Outcome::Failed { failure: Failure::Late, .. } => &mut jobs.late,
         Outcome::Failed { failure: Failure::Disputed, .. } => &mut jobs.disputed,
         Outcome::Failed { failure: Failure::Refused, .. } => &mut jobs.refused,
+        Outcome::Failed { failure: Failure::QueueFull, .. } => &mut jobs.queue_full,
+        Outcome::Failed { failure: Failure::Replaced, .. } => &mut jobs.replaced,
+        Outcome::Failed { failure: Failure::Trapped, .. } => &mut jobs.trapped,
+        Outcome::Failed { failure: Failure::OutOfFuel, .. } => &mut jobs.out_of_fuel,
+        Outcome::Failed { failure: Failure::OutOfMemory, .. } => &mut jobs.out_of_memory,
+        Outcome::Failed { failure: Failure::BadAdvice, .. } => &mut jobs.bad_advice,
         Outcome::Revoked { .. } => &mut jobs.revoked,
     } += 1;
 }

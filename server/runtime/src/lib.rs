@@ -28,7 +28,7 @@ pub use npcgrid_engine::terrain::{Ground, Map, MapError, TerrainError};
 pub use npcgrid_engine::{
     Changes, Conduct, Gear, Goal, InputError, Inspection, Order, Source, State,
 };
-pub use npcgrid_grid::{Hindrance, JobCounts, Status, WorkerState, WorkerStatus};
+pub use npcgrid_grid::{AdvisorStatus, Hindrance, JobCounts, Status, WorkerState, WorkerStatus};
 pub use npcgrid_protocol::binding::Strategy;
 pub use npcgrid_protocol::url::{JoinUrl, UrlError};
 pub use recording::RecordingError;
@@ -51,7 +51,9 @@ pub mod drivers {
 /// input or every field matches on these, so that it fails to compile when one is added.
 pub mod exhaustive {
     pub use npcgrid_engine::{ChangeType, InspectionFields, OrderFields};
-    pub use npcgrid_grid::{JobCountsFields, StatusFields, WorkerStatusFields};
+    pub use npcgrid_grid::{
+        AdvisorStatusFields, JobCountsFields, StatusFields, WorkerStatusFields,
+    };
 
     pub use crate::activity::{ActivityFields, SourceCountsFields};
 }

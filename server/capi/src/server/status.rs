@@ -108,6 +108,7 @@ pub struct Status {
 impl From<npcgrid::Status> for Status {
     fn from(status: npcgrid::Status) -> Self {
         let StatusFields {
+            advisors: _,
             workers,
             banned_tickets: _,
             hindrance,
@@ -122,8 +123,9 @@ impl From<npcgrid::Status> for Status {
             recording_fault,
             state_fault,
         } = StatusFields::of(status);
-        let JobCountsFields { worker, local, unplaced, shed, late, disputed, refused, revoked } =
-            JobCountsFields::of(jobs);
+        let JobCountsFields {
+            worker, local, unplaced, shed, late, disputed, refused, revoked, ..
+        } = JobCountsFields::of(jobs);
         Self {
             hindrance: chars(hindrance.map_or("", npcgrid::Hindrance::code)),
             hindrance_message: chars(&hindrance.map(|it| it.to_string()).unwrap_or_default()),

@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use npcgrid_advisor::Advisor;
 use npcgrid_grid::{Computed, Status};
+use npcgrid_protocol::module::Module;
 use npcgrid_protocol::{Job, Outcome};
 
 pub use lockstep::Lockstep;
@@ -28,6 +29,10 @@ pub trait ReadStatus: Send + Sync + Debug {
 pub trait Driver: Send + Debug {
     /// Takes a job, which will end in an outcome.
     fn submit(&mut self, now: Duration, job: Arc<Job>);
+
+    /// Gives it the game's own advisors, at the start and after each reload, so that workers can
+    /// have them before their first jobs.
+    fn set_modules(&mut self, _modules: &[Arc<Module>]) {}
 
     /// Ends a tick's submissions. Until then a driver may hold them back, to hand them on together.
     fn flush(&mut self) {}

@@ -87,6 +87,7 @@ impl Page<'_> {
 
     fn grid(&mut self, status: StatusFields) -> fmt::Result {
         let StatusFields {
+            advisors: _,
             workers,
             banned_tickets,
             hindrance,
@@ -125,8 +126,9 @@ impl Page<'_> {
     }
 
     fn jobs(&mut self, jobs: JobCountsFields) -> fmt::Result {
-        let JobCountsFields { worker, local, unplaced, shed, late, disputed, refused, revoked } =
-            jobs;
+        let JobCountsFields {
+            worker, local, unplaced, shed, late, disputed, refused, revoked, ..
+        } = jobs;
         let outcomes = [
             ("worker", worker),
             ("local", local),

@@ -176,6 +176,6 @@ fn path_of(failure: Failure) -> Path {
         Failure::Shed => Path::Shed,
         Failure::Late => Path::Late,
         Failure::Disputed => Path::Disputed,
-        Failure::Refused => Path::Refused,
+        _ => Path::Refused,
     }
 }
