@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use npcgrid_tests::in_repository;
 
 /// Each core crate, with the only crates of the workspace that it may depend on.
-const CORE: [(&str, &[&str]); 5] = [
+const CORE: [(&str, &[&str]); 6] = [
     ("protocol", &[]),
     ("worker/float", &[]),
+    ("worker/guest", &[]),
     ("worker/advisor", &["npcgrid-float", "npcgrid-protocol"]),
-    ("server/engine", &["npcgrid-protocol"]),
+    ("server/engine", &["npcgrid-guest", "npcgrid-protocol"]),
     ("server/grid", &["npcgrid-protocol"]),
 ];
 /// The worker's policy, which shares a crate with its driver.

@@ -1,0 +1,6 @@
+//! The formats, the ground, and the C header.
+
+mod format;
+mod ground;
+mod header;
+mod samples;
