@@ -62,6 +62,16 @@ groups:
         annotations:
           summary: "{{ $value | humanizePercentage }} of jobs are shed, late or left in dispute."
 
+      # A job that a newer one replaced is no fault.
+      - alert: NpcgridAdvisorFailing
+        expr: |
+          sum without (outcome) (rate(npcgrid_advisor_jobs_total{outcome!~"worker|local|replaced"}[5m]))
+            / sum without (outcome) (rate(npcgrid_advisor_jobs_total{outcome!="replaced"}[5m])) > 0.1
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of an advisor's jobs fail. /v1/status gives the causes."
+
       - alert: NpcgridJobsUnreadable
         expr: increase(npcgrid_jobs_total{outcome="refused"}[15m]) > 0
         labels: { severity: warning }

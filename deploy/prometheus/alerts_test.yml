@@ -168,6 +168,26 @@ tests:
             exp_annotations:
               summary: 20% of jobs are shed, late or left in dispute.
 
+  - name: an advisor that traps, beside one whose jobs are replaced
+    interval: 1m
+    input_series:
+      - series: npcgrid_advisor_jobs_total{instance="ill", advisor="boss", outcome="worker"}
+        values: 0+75x20
+      - series: npcgrid_advisor_jobs_total{instance="ill", advisor="boss", outcome="trapped"}
+        values: 0+25x20
+      - series: npcgrid_advisor_jobs_total{instance="ill", advisor="scout", outcome="local"}
+        values: 0+10x20
+      - series: npcgrid_advisor_jobs_total{instance="ill", advisor="scout", outcome="replaced"}
+        values: 0+90x20
+    alert_rule_test:
+      - { alertname: NpcgridAdvisorFailing, eval_time: 5m, exp_alerts: [] }
+      - alertname: NpcgridAdvisorFailing
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: ill, advisor: boss }
+            exp_annotations:
+              summary: 25% of an advisor's jobs fail. /v1/status gives the causes.
+
   - name: one unreadable job
     interval: 1m
     input_series:

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use strum::{IntoStaticStr, VariantArray};
 
 use crate::module::{Module, Trap};
 use crate::{Blob, Cell, MAX_ADVICE_BYTES, MAX_GLIMPSE_BYTES, Rect};
@@ -63,6 +64,18 @@ pub struct Whereabouts {
     pub places: Vec<Option<(u16, Cell)>>,
 }
 
+/// For whom a job is, so that it can be found in a recording.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Requester {
+    /// The engine itself.
+    #[default]
+    Engine,
+    /// The game, which gave the job this id.
+    Game(u64),
+    /// The NPC with this id, or its team.
+    Npc(u64),
+}
+
 /// A question for an advisor. The answer depends on `kind`, `module`, `glimpse` and `blobs` alone,
 /// and nothing else of it is sent to a worker.
 #[derive(Debug, Clone, Default)]
@@ -96,6 +109,8 @@ pub struct Job {
     pub droppable: bool,
     /// An older job, which fails as [`Failure::Replaced`] unless it has ended.
     pub replaces: Option<JobId>,
+    /// For whom it is.
+    pub requester: Requester,
 }
 
 impl Job {
@@ -148,8 +163,11 @@ pub enum Outcome {
     },
 }
 
-/// Why a job ended without advice.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+/// Why a job ended without advice. As a `&str` it is its name in snake case, such as `queue_full`.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Hash, thiserror::Error, IntoStaticStr, VariantArray,
+)]
+#[strum(serialize_all = "snake_case")]
 pub enum Failure {
     /// Neither workers nor the local advisor could take the job.
     #[error("there was nowhere to run the job")]

@@ -21,7 +21,9 @@ pub mod wire;
 
 pub use blob::{Blob, BlobHash};
 pub use geometry::{Cell, Vec2, floor, floor_wide};
-pub use job::{Failure, Job, JobId, JobKind, Origin, Outcome, Priority, View, Whereabouts};
+pub use job::{
+    Failure, Job, JobId, JobKind, Origin, Outcome, Priority, Requester, View, Whereabouts,
+};
 pub use rect::Rect;
 
 /// The most bytes in one glimpse of a built-in kind. Larger jobs miss their deadlines on lossy links.

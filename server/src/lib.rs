@@ -19,6 +19,7 @@
 //! | Describe kinds, influences, teams and packs | [`Settings`], [`Server::reload`] |
 //! | Report the ground | [`Map`], [`Server::set_map`], [`Server::edit_terrain`] |
 //! | Play | [`Changes`], [`Server::tick`], [`Order`] |
+//! | Ask the game's own advisors | [`PlainJob`], [`Server::advice`], [`Changes::attach`], [`Order::action`] |
 //! | Take on workers | [`Server::listen`], [`Invite`], [`StateDir`] |
 //! | Learn players' habits | [`Server::predict`], [`Server::export_habits`] |
 //! | See what goes on | [`Server::status`], [`Server::inspect`], `Server::monitor` |
@@ -29,7 +30,8 @@
 //! | Feature | Adds |
 //! |---|---|
 //! | `http` | `Server::monitor`: the dashboard and the metrics |
-//! | `program`, the default | That, and the `npcgrid-server` program |
+//! | `program`, a default | That, and the `npcgrid-server` program |
+//! | `wasm`, a default | The game's own advisors, as WebAssembly modules |
 //!
 //! # Compatibility
 //!
@@ -42,12 +44,13 @@
 pub use npcgrid_runtime::http::{Monitor, MonitorError};
 #[doc(inline)]
 pub use npcgrid_runtime::{
-    Access, Activity, Changes, Conduct, DEFAULT_LISTEN_ADDRESS, DEFAULT_STATE_DIR, Difference,
-    Gear, Goal, Ground, Habits, Hindrance, ImportError, InputError, Inspection, Invite, JobCounts,
-    JoinUrl, Kind, Map, MapError, Move, NetworkError, Order, Pattern, Prediction, RecordingError,
-    ReloadError, Replay, ReplayedTick, Response, Server, Settings, SettingsError, Source,
-    SourceCounts, State, StateDir, StateError, Status, Strategy, Tag, TerrainError, TicketError,
-    TicketHandle, TicketPage, TicketQuery, TicketStatus, UrlError, WorkerState, WorkerStatus,
+    Access, Activity, Advice, AdvisorStatus, Changes, Conduct, DEFAULT_LISTEN_ADDRESS,
+    DEFAULT_STATE_DIR, Difference, Failure, Gear, Goal, Ground, Habits, Hindrance, ImportError,
+    InputError, Inspection, Invite, JobCounts, JoinUrl, Kind, Map, MapError, Move, NetworkError,
+    Order, Pattern, PlainJob, Prediction, RecordingError, ReloadError, Replay, ReplayedTick,
+    Response, Server, Settings, SettingsError, Source, SourceCounts, State, StateDir, StateError,
+    Status, Strategy, Tag, TerrainError, TicketError, TicketHandle, TicketPage, TicketQuery,
+    TicketStatus, UrlError, WorkerState, WorkerStatus,
 };
 
 #[cfg(doctest)]

@@ -5,7 +5,9 @@ use std::fs;
 use std::io::IsTerminal;
 use std::time::Duration;
 
-use npcgrid::{Access, Changes, Gear, Goal, Invite, Prediction, Server, Settings, StateDir};
+use npcgrid::{
+    Access, Changes, Gear, Goal, Invite, PlainJob, Prediction, Server, Settings, StateDir,
+};
 use npcgrid_tests::{blocks, in_repository, markdown_files, source};
 
 type Outcome = Result<(), Box<dyn Error>>;
@@ -14,6 +16,7 @@ type Outcome = Result<(), Box<dyn Error>>;
 trait Game {
     fn set_velocity(&mut self, npc: u64, velocity: [f64; 2]);
     fn attack_if_in_range(&mut self, npc: u64, player: u64);
+    fn follow_plan(&mut self, job: u64, plan: &[u8]);
 }
 
 #[expect(dead_code)]
@@ -50,6 +53,19 @@ fn prediction(mut server: Server, mut changes: Changes, dt: f64) -> Outcome {
     changes.make_move(7, server.move_named("jab")?);
     server.tick(dt, &changes)?;
     let Prediction { next, chance, response, .. } = server.predict(7)?;
+    Ok(())
+}
+
+#[expect(dead_code)]
+fn jobs(game: &mut dyn Game, mut server: Server, mut changes: Changes, glimpse: &[u8]) -> Outcome {
+    changes.job(PlainJob::new(5, "boss", glimpse).keep_from([7]).replaces(4));
+    server.tick(0.05, &changes)?;
+    for advice in server.advice() {
+        match &advice.result {
+            Ok(bytes) => game.follow_plan(advice.id, bytes),
+            Err(failure) => eprintln!("job {} failed: {failure}", advice.id),
+        }
+    }
     Ok(())
 }
 

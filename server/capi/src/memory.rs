@@ -7,6 +7,8 @@ use crate::error::{Code, Result};
 
 /// Four for each entity that a world can hold. A greater count is most likely a negative one.
 const MAX_ITEMS: usize = 16_000_000;
+/// More than any file that settings may name.
+const MAX_FILE_BYTES: usize = 1 << 30;
 const MAX_STRUCT_BYTES: usize = 4096;
 
 /// A struct that the caller fills in, and that may grow.
@@ -60,12 +62,27 @@ pub(crate) unsafe fn optional_text<'a>(name: &str, it: *const c_char) -> Result<
 }
 
 pub(crate) unsafe fn list<'a, T>(name: &str, items: *const T, count: usize) -> Result<&'a [T]> {
+    // SAFETY: the contract is the same.
+    unsafe { list_within(name, items, count, MAX_ITEMS) }
+}
+
+pub(crate) unsafe fn file<'a>(name: &str, bytes: *const u8, length: usize) -> Result<&'a [u8]> {
+    // SAFETY: the contract is the same.
+    unsafe { list_within(name, bytes, length, MAX_FILE_BYTES) }
+}
+
+unsafe fn list_within<'a, T>(
+    name: &str,
+    items: *const T,
+    count: usize,
+    most: usize,
+) -> Result<&'a [T]> {
     if count == 0 {
         return Ok(&[]);
     }
     check(name, items)?;
-    if count > MAX_ITEMS {
-        let cause = format_args!("`{name}` has {count} items, over the limit of {MAX_ITEMS}");
+    if count > most {
+        let cause = format_args!("`{name}` has {count} items, over the limit of {most}");
         return Err(Code::Argument.because(cause));
     }
     // SAFETY: it is aligned and not null, so by the contract it holds `count` items.

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use strum::{EnumDiscriminants, VariantArray};
 
-use crate::changes::{Changes, Detail, Goal};
+use crate::changes::{Changes, Detail, Goal, PlainJob};
 use crate::gear::Piece;
 use crate::rules::{Kind, Move, Tag};
 
@@ -17,7 +17,7 @@ use crate::rules::{Kind, Move, Tag};
 #[strum_discriminants(name(ChangeType), derive(VariantArray), allow(missing_docs))]
 #[strum_discriminants(doc = "A [`Change`] without its arguments.")]
 #[expect(missing_docs, reason = "each is the method of the same name")]
-pub enum Change {
+pub enum Change<'a> {
     Despawn(u64),
     Spawn(u64, u16, [f64; 2]),
     Update(u64, [f64; 2]),
@@ -35,12 +35,27 @@ pub enum Change {
     Armour(u64, u8, f64),
     MakeMove(u64, u8),
     EndBout(u64),
+    Attach(u64, &'a [u8]),
+    Job(u64, &'a str, &'a [u8], Option<u64>),
+    KeepFrom(u64, u64),
 }
 
-impl Change {
+impl<'a> Change<'a> {
     /// Calls that would build `batch`.
-    pub fn all_in(batch: &Changes) -> impl Iterator<Item = Self> {
-        let Changes { despawns, spawns, updates, details, gear, homes, goals, moves } = batch;
+    pub fn all_in(batch: &'a Changes) -> impl Iterator<Item = Self> {
+        let Changes {
+            despawns,
+            spawns,
+            updates,
+            details,
+            gear,
+            homes,
+            goals,
+            moves,
+            attachments,
+            attached_bytes,
+            jobs,
+        } = batch;
         let details = details.iter().map(|&(id, detail)| match detail {
             Detail::Layer(layer) => Self::Layer(id, layer),
             Detail::Health(fraction) => Self::Health(id, fraction),
@@ -64,6 +79,12 @@ impl Change {
             Some(made) => Self::MakeMove(id, made.index()),
             None => Self::EndBout(id),
         });
+        let attachments =
+            attachments.iter().map(|(id, part)| Self::Attach(*id, &attached_bytes[part.clone()]));
+        let jobs = jobs.iter().flat_map(|PlainJob { id, advisor, glimpse, players, replaces }| {
+            let players = players.iter().map(|&player| Self::KeepFrom(*id, player));
+            std::iter::once(Self::Job(*id, advisor, glimpse, *replaces)).chain(players)
+        });
         (despawns.iter().map(|&id| Self::Despawn(id)))
             .chain(spawns.iter().map(|&(id, kind, at)| Self::Spawn(id, kind.index() as u16, at)))
             .chain(updates.iter().map(|&(id, at)| Self::Update(id, at)))
@@ -72,10 +93,12 @@ impl Change {
             .chain(homes.iter().map(|&(id, at)| Self::Home(id, at)))
             .chain(goals)
             .chain(moves)
+            .chain(attachments)
+            .chain(jobs)
     }
 
     /// Makes the call, unless its kind or its tag is past the end of these lists, or it is a
-    /// piece of no gear.
+    /// part of no gear or job.
     pub fn add_to(self, batch: &mut Changes, kinds: &[Kind], tags: &[Tag]) -> Option<()> {
         match self {
             Self::Despawn(id) => batch.despawn(id),
@@ -99,6 +122,13 @@ impl Change {
             }
             Self::MakeMove(id, index) => batch.make_move(id, Move::from_index(index)),
             Self::EndBout(id) => batch.end_bout(id),
+            Self::Attach(id, bytes) => batch.attach(id, bytes),
+            Self::Job(id, advisor, glimpse, replaces) => {
+                batch.job(PlainJob { replaces, ..PlainJob::new(id, advisor, glimpse) });
+            }
+            Self::KeepFrom(id, player) => {
+                batch.jobs.last_mut().filter(|job| job.id == id)?.players.push(player);
+            }
         }
         Some(())
     }

@@ -1,5 +1,7 @@
 //! What a game reports in one tick.
 
+use std::ops::Range;
+
 use crate::gear::{Gear, Piece};
 use crate::position::Layer;
 use crate::rules::{Kind, Move, Tag};
@@ -19,6 +21,40 @@ pub enum Goal {
     Heading([f64; 2]),
 }
 
+/// A question for one of the game's own advisors: bytes in, and bytes out.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[must_use]
+pub struct PlainJob {
+    pub(crate) id: u64,
+    pub(crate) advisor: String,
+    pub(crate) glimpse: Vec<u8>,
+    pub(crate) players: Vec<u64>,
+    pub(crate) replaces: Option<u64>,
+}
+
+impl PlainJob {
+    /// A job for the advisor of this name in the settings.
+    ///
+    /// `id` is the game's own, and has nothing to do with entities' ids. It is free to use again
+    /// once the job has ended.
+    pub fn new(id: u64, advisor: &str, glimpse: impl Into<Vec<u8>>) -> Self {
+        let (advisor, glimpse) = (advisor.to_owned(), glimpse.into());
+        Self { id, advisor, glimpse, players: Vec::new(), replaces: None }
+    }
+
+    /// Keeps it from the workers whose tickets name these players.
+    pub fn keep_from(mut self, players: impl IntoIterator<Item = u64>) -> Self {
+        self.players.extend(players);
+        self
+    }
+
+    /// Has the job `older` fail as [`Replaced`](npcgrid_protocol::Failure::Replaced), unless it
+    /// has its advice by then.
+    pub fn replaces(self, older: u64) -> Self {
+        Self { replaces: Some(older), ..self }
+    }
+}
+
 /// What has changed in the game since its last tick.
 ///
 /// Ids are the game's own. Whatever the order of the calls, changes apply in the order in which
@@ -35,6 +71,10 @@ pub struct Changes {
     pub(crate) goals: Vec<(u64, Goal)>,
     /// With no move, the end of a bout.
     pub(crate) moves: Vec<(u64, Option<Move>)>,
+    /// Each is a part of `attached_bytes`.
+    pub(crate) attachments: Vec<(u64, Range<usize>)>,
+    pub(crate) attached_bytes: Vec<u8>,
+    pub(crate) jobs: Vec<PlainJob>,
 }
 
 /// Changes that do not affect each other, so that their order does not matter.
@@ -120,9 +160,34 @@ impl Changes {
         self.moves.push((id, None));
     }
 
+    /// Gives an entity up to 64 KiB of the game's own, for a kind's advisor to read. They stay
+    /// until the next call replaces them, or the entity despawns.
+    pub fn attach(&mut self, id: u64, bytes: &[u8]) {
+        let start = self.attached_bytes.len();
+        self.attached_bytes.extend_from_slice(bytes);
+        self.attachments.push((id, start..self.attached_bytes.len()));
+    }
+
+    /// Asks one of the game's own advisors. The job ends exactly once, on this tick or a later one.
+    pub fn job(&mut self, job: PlainJob) {
+        self.jobs.push(job);
+    }
+
     /// Empties the batch for the next tick.
     pub fn clear(&mut self) {
-        let Self { despawns, spawns, updates, details, gear, homes, goals, moves } = self;
+        let Self {
+            despawns,
+            spawns,
+            updates,
+            details,
+            gear,
+            homes,
+            goals,
+            moves,
+            attachments,
+            attached_bytes,
+            jobs,
+        } = self;
         despawns.clear();
         spawns.clear();
         updates.clear();
@@ -131,5 +196,8 @@ impl Changes {
         homes.clear();
         goals.clear();
         moves.clear();
+        attachments.clear();
+        attached_bytes.clear();
+        jobs.clear();
     }
 }

@@ -17,6 +17,7 @@ use crate::error::{InputError, MAX_DT_SECONDS};
 use crate::jobs::{JobEnd, Outbox};
 use crate::locator::Locator;
 use crate::order::{Inspection, Order};
+use crate::plain_jobs::Advice;
 use crate::position::Layer;
 use crate::rules::{Mode, ReloadError, Rulebook};
 use crate::terrain::{Ground, Map, TerrainError};
@@ -69,6 +70,7 @@ impl Engine {
             return Err(InputError::Dt(dt));
         }
         let Self { world, systems, outbox, locator, .. } = self;
+        systems.owners.plain_jobs.check(&world.rulebook, &changes.jobs)?;
         world.apply(changes, systems)?;
         world.clock.start_tick(Duration::from_secs_f64(dt.abs()));
 
@@ -130,6 +132,16 @@ impl Engine {
     pub fn order(&self, id: u64) -> Option<&Order> {
         let npc = self.world.npc_in(self.world.bodies.slot_of(id)?)?;
         Some(self.world.orders.get(npc))
+    }
+
+    /// The game's jobs that ended on the last tick.
+    pub fn advice(&self) -> &[Advice] {
+        &self.systems.owners.plain_jobs.report.advice
+    }
+
+    /// The ids of those whose advice was revoked on it.
+    pub fn revoked(&self) -> &[u64] {
+        &self.systems.owners.plain_jobs.report.revoked
     }
 
     /// What there is, and what the last tick did.

@@ -6,6 +6,12 @@ use crate::position::MAX_COORDINATE_METRES;
 pub const MAX_DT_SECONDS: f64 = 60.0;
 /// The most entities at one time.
 pub const MAX_ENTITIES: usize = 4_000_000;
+/// The most bytes attached to one entity.
+pub const MAX_ATTACHMENT_BYTES: usize = 64 << 10;
+/// The most bytes attached to all entities together.
+pub const MAX_ATTACHED_BYTES: usize = 256 << 20;
+/// The most players that one job may be kept from.
+pub const MAX_PLAYERS_PER_JOB: usize = 4096;
 
 /// A fault in what the game reported. Nothing of the call that had it was applied.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -59,4 +65,22 @@ pub enum InputError {
     /// The spawns would pass the limit on entities.
     #[error("there may be at most {MAX_ENTITIES} entities")]
     TooManyEntities,
+    /// This entity was given this many bytes, which is over the limit.
+    #[error("entity {0} may have at most {MAX_ATTACHMENT_BYTES} bytes attached, not {1}")]
+    AttachmentTooLong(u64, usize),
+    /// The attachments would pass the limit on all of them together.
+    #[error("all entities together may have at most {MAX_ATTACHED_BYTES} bytes attached")]
+    TooMuchAttached,
+    /// The settings have no advisor of this name.
+    #[error("there is no advisor {0:?} in the settings")]
+    UnknownAdvisor(String),
+    /// A job with this id has not ended, or the batch has two.
+    #[error("a job with id {0} is under way already")]
+    DuplicateJob(u64),
+    /// This job's glimpse has the second number of bytes, and its advisor takes at most the third.
+    #[error("the glimpse of job {0} has {1} bytes, and its advisor's `max_glimpse` is {2}")]
+    GlimpseTooLong(u64, usize, usize),
+    /// This job is kept from more players than the limit.
+    #[error("job {0} may be kept from at most {MAX_PLAYERS_PER_JOB} players")]
+    TooManyPlayers(u64),
 }

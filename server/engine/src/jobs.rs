@@ -9,8 +9,10 @@ use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 use std::time::Duration;
 
+use npcgrid_protocol::module::Module;
 use npcgrid_protocol::{
-    Job, JobId, JobKind, MAX_BLOBS_PER_JOB, MAX_GLIMPSE_BYTES, Origin, Outcome, Whereabouts,
+    Failure, Job, JobId, JobKind, MAX_BLOBS_PER_JOB, MAX_GLIMPSE_BYTES, Origin, Outcome, Requester,
+    Whereabouts,
 };
 
 /// There is room for this many jobs in flight from the start.
@@ -45,13 +47,15 @@ pub struct JobEnd<'a> {
     pub key_index: usize,
     /// The advice, not yet checked, and who computed it. There is none if the job failed or expired.
     pub advice: Option<(&'a [u8], Origin)>,
+    /// Why there is no advice, if that is so.
+    pub failure: Option<Failure>,
 }
 
 /// A job that has been posted and has not ended.
 #[derive(Debug, Clone, Copy)]
 struct Flight {
-    /// What its owner hears if no advice comes.
-    failure: JobEnd<'static>,
+    /// What its owner hears if no outcome comes.
+    expiry: JobEnd<'static>,
     posted: Duration,
     patience: Duration,
 }
@@ -108,6 +112,14 @@ impl Outbox {
         Job { id, kind, glimpse, blobs, players, views, deadline, ..Job::default() }
     }
 
+    /// An empty job for a game's own advisor. It is not reused, since it may be large, and would
+    /// keep alive a module that a reload has replaced.
+    pub(crate) fn draft_for(&mut self, module: &Arc<Module>, requester: Requester) -> Job {
+        self.last_id.0 += 1;
+        let (id, kind, deadline) = (self.last_id, JobKind::MODULE, module.deadline);
+        Job { id, kind, module: Some(Arc::clone(module)), deadline, requester, ..Job::default() }
+    }
+
     /// Queues a finished draft for the driver. Its end will be reported with `key_index`, at the
     /// latest when its deadline has passed in game time.
     pub fn post(&mut self, job: Job, key_index: usize) {
@@ -116,13 +128,14 @@ impl Outbox {
 
     /// The same for a job whose advice is worth waiting for past the deadline.
     pub(crate) fn post_with_patience(&mut self, job: Job, key_index: usize, patience: Duration) {
-        debug_assert!(job.glimpse.len() <= MAX_GLIMPSE_BYTES);
+        debug_assert!(job.glimpse.len() <= job.glimpse_limit());
         debug_assert!(job.blobs.len() <= MAX_BLOBS_PER_JOB);
         let (owner, posted) = self.sender;
-        let failure = JobEnd { id: job.id, owner, key_index, advice: None };
+        let failure = Some(Failure::Late);
+        let expiry = JobEnd { id: job.id, owner, key_index, advice: None, failure };
         // Drafts may be posted in another order than they were numbered in.
-        let place = self.flights.partition_point(|flight| flight.failure.id < job.id);
-        self.flights.insert(place, Flight { failure, posted, patience });
+        let place = self.flights.partition_point(|flight| flight.expiry.id < job.id);
+        self.flights.insert(place, Flight { expiry, posted, patience });
         let mut shell = self.shells.pop().unwrap_or_default();
         *Arc::make_mut(&mut shell) = job;
         self.ready.push_back(shell);
@@ -131,26 +144,26 @@ impl Outbox {
     /// Ends the job that `outcome` is about, unless it has ended already. A revocation is kept
     /// for `take_revoked`.
     pub fn finish<'a>(&mut self, outcome: &'a Outcome) -> Option<JobEnd<'a>> {
-        let (id, advice) = match outcome {
-            Outcome::Accepted { id, advice, origin } => (*id, Some((&advice[..], *origin))),
-            Outcome::Failed { id, .. } => (*id, None),
+        let (id, advice, failure) = match outcome {
+            Outcome::Accepted { id, advice, origin } => (*id, Some((&advice[..], *origin)), None),
+            Outcome::Failed { id, failure } => (*id, None, Some(*failure)),
             Outcome::Revoked { id } => {
                 self.revoked.push(*id);
                 return None;
             }
         };
-        Some(JobEnd { advice, ..self.flights.remove(self.find(id)?)?.failure })
+        Some(JobEnd { advice, failure, ..self.flights.remove(self.find(id)?)?.expiry })
     }
 
     /// Fails the jobs that should have ended by `now`, the oldest first.
     pub fn expire(&mut self, now: Duration, mut fail: impl FnMut(JobEnd)) {
         let mut place = 0;
-        while let Some(&Flight { failure, posted, patience }) = self.flights.get(place)
+        while let Some(&Flight { expiry, posted, patience }) = self.flights.get(place)
             && now.saturating_sub(posted) > self.deadline
         {
             if now - posted > patience {
                 self.flights.remove(place);
-                fail(failure);
+                fail(expiry);
             } else {
                 place += 1;
             }
@@ -162,7 +175,7 @@ impl Outbox {
     }
 
     fn find(&self, id: JobId) -> Option<usize> {
-        self.flights.binary_search_by_key(&id, |flight| flight.failure.id).ok()
+        self.flights.binary_search_by_key(&id, |flight| flight.expiry.id).ok()
     }
 
     /// If any jobs have been revoked since the last call, gives `revoke` a test for them.
@@ -197,7 +210,9 @@ impl Outbox {
     /// The oldest job that the driver has not yet taken.
     pub fn poll(&mut self) -> Option<Arc<Job>> {
         let job = self.ready.pop_front()?;
-        self.lent.push_back(Arc::clone(&job));
+        if job.module.is_none() {
+            self.lent.push_back(Arc::clone(&job));
+        }
         Some(job)
     }
 
@@ -280,8 +295,6 @@ impl<T> IndexMut<usize> for Pool<T> {
 
 #[cfg(test)]
 mod tests {
-    use npcgrid_protocol::Failure;
-
     use super::*;
 
     #[test]

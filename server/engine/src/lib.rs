@@ -9,7 +9,7 @@
 //! | Tick | `engine`, `view` | Owns every system and runs the steps in order; makes read-only copies |
 //! | Steering | `steer` | Turns each NPC's intent into a velocity |
 //! | Deciders | `pack`, above `binding` and `field` | Each keeps its own state, and writes intents |
-//! | Services | `route`, `habit`, `locator` | Routes, players' habits, and where volunteers' players are |
+//! | Services | `route`, `habit`, `plain_jobs`, `locator` | Routes, players' habits, the game's own jobs, and where volunteers' players are |
 //! | Contracts | `system`, `intent`, `schedule` | What a system implements and writes, and its time slicers |
 //! | Data | `world` | Bodies, regions, gear, goals and orders. It reports changes as events. |
 //! | Support | `terrain`, `jobs`, `changes`, `rules`, `order` | The ground, jobs in flight, input, settings and output |
@@ -32,6 +32,7 @@ pub mod jobs;
 mod locator;
 mod order;
 mod pack;
+mod plain_jobs;
 pub mod position;
 mod prefetch;
 pub mod route;
@@ -47,10 +48,11 @@ mod world;
 
 pub use census::Census;
 pub use change::{Change, ChangeType};
-pub use changes::{Changes, Goal};
+pub use changes::{Changes, Goal, PlainJob};
 pub use engine::Engine;
 pub use error::InputError;
 pub use gear::Gear;
 pub use order::{
     Conduct, Inspection, InspectionFields, Order, OrderFields, Source, State, lone_order,
 };
+pub use plain_jobs::Advice;

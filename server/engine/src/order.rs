@@ -42,6 +42,10 @@ reported! {
         #[serde(skip_serializing_if = "Option::is_none")]
         #[schemars(with = "String", extend("enum" = Conduct::VARIANTS))]
         pub conduct: Option<Conduct>,
+        /// What its kind's advisor asks the game to have it do now, such as to cast a spell. The
+        /// numbers' meanings are up to the game. Each action is in the order of one tick only.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub action: Option<u32>,
     }
 }
 
@@ -54,8 +58,20 @@ pub fn lone_order(
     source: Source,
     target: Option<u64>,
 ) -> Order {
-    let (binding, strategy, pack, is_leader, conduct) = Default::default();
-    Order { id, velocity, state, source, target, binding, strategy, pack, is_leader, conduct }
+    let (binding, strategy, pack, is_leader, conduct, action) = Default::default();
+    Order {
+        id,
+        velocity,
+        state,
+        source,
+        target,
+        binding,
+        strategy,
+        pack,
+        is_leader,
+        conduct,
+        action,
+    }
 }
 
 impl Order {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use npcgrid_engine::{Census, Engine};
 use npcgrid_grid::Hindrance;
-use npcgrid_protocol::reported;
+use npcgrid_protocol::{Job, reported};
 use serde::Serializer;
 
 /// With no job for this much game time, or for four refreshes, the game needs no advice.
@@ -40,6 +40,7 @@ reported! {
         /// How many ticks took up to each of [`Self::TICK_BOUNDS`], and more than the one before.
         pub(crate) tick_counts: [u64; Self::TICK_BOUNDS.len() + 1],
         last_job_at: Option<Duration>,
+        last_module_job_at: Option<Duration>,
         /// The share of the latest orders to move that were on workers' advice.
         worker_share: f64,
         /// For how long workers have steered some of the moving NPCs, and most have had no advice.
@@ -62,6 +63,20 @@ reported! {
     }
 }
 
+/// Which jobs one tick has posted.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Posted {
+    any: bool,
+    for_modules: bool,
+}
+
+impl Posted {
+    pub(crate) fn count(&mut self, job: &Job) {
+        self.any = true;
+        self.for_modules |= job.module.is_some();
+    }
+}
+
 fn seconds<S: Serializer>(time: &Duration, out: S) -> Result<S::Ok, S::Error> {
     out.serialize_f64(time.as_secs_f64())
 }
@@ -71,7 +86,7 @@ impl Activity {
     pub(crate) const TICK_BOUNDS: [u64; 11] =
         [100, 250, 500, 1000, 2500, 5000, 10_000, 25_000, 50_000, 100_000, 250_000];
 
-    pub(crate) fn count_tick(&mut self, engine: &Engine, has_posted_jobs: bool, took: Duration) {
+    pub(crate) fn count_tick(&mut self, engine: &Engine, posted: Posted, took: Duration) {
         let Census { entities, npcs, moving: [worker, local, fallback], .. } = engine.census();
         let share = worker as f64 / (worker + local + fallback).max(1) as f64;
         let dt = engine.now() - self.game_time;
@@ -87,8 +102,11 @@ impl Activity {
         self.tick_time += took;
         let micros = took.as_micros() as u64;
         self.tick_counts[Self::TICK_BOUNDS.partition_point(|&bound| bound < micros)] += 1;
-        if has_posted_jobs {
+        if posted.any {
             self.last_job_at = Some(self.game_time);
+        }
+        if posted.for_modules {
+            self.last_module_job_at = Some(self.game_time);
         }
         self.diagnose(engine);
     }
@@ -96,10 +114,13 @@ impl Activity {
     pub(crate) fn diagnose(&mut self, engine: &Engine) {
         let Census { npcs, is_classic, is_exact, is_advice_stale, refresh, .. } = engine.census();
         let quiet = QUIET.max(4 * refresh);
-        let is_quiet = self.last_job_at.is_none_or(|last| self.game_time - last > quiet);
+        let is_long_ago = |at: Option<Duration>| at.is_none_or(|at| self.game_time - at > quiet);
+        let is_quiet = is_long_ago(self.last_job_at);
+        // A game's own advisors have jobs in any mode, and with no NPC at all.
+        let are_modules_quiet = is_long_ago(self.last_module_job_at);
         let findings = [
-            (is_classic, Hindrance::ClassicMode),
-            (npcs == 0, Hindrance::NoNpcs),
+            (is_classic && are_modules_quiet, Hindrance::ClassicMode),
+            (npcs == 0 && are_modules_quiet, Hindrance::NoNpcs),
             (is_quiet && is_exact, Hindrance::ExactMode),
             (is_quiet, Hindrance::NoNeed),
             (is_advice_stale || self.fallback_time > MAX_ADVICE_WAIT, Hindrance::Stale),

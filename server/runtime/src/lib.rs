@@ -26,9 +26,10 @@ pub use npcgrid_engine::habit::{Habits, ImportError, Move, Pattern, Prediction, 
 pub use npcgrid_engine::rules::{Kind, ReloadError, Tag};
 pub use npcgrid_engine::terrain::{Ground, Map, MapError, TerrainError};
 pub use npcgrid_engine::{
-    Changes, Conduct, Gear, Goal, InputError, Inspection, Order, Source, State,
+    Advice, Changes, Conduct, Gear, Goal, InputError, Inspection, Order, PlainJob, Source, State,
 };
 pub use npcgrid_grid::{AdvisorStatus, Hindrance, JobCounts, Status, WorkerState, WorkerStatus};
+pub use npcgrid_protocol::Failure;
 pub use npcgrid_protocol::binding::Strategy;
 pub use npcgrid_protocol::url::{JoinUrl, UrlError};
 pub use recording::RecordingError;
@@ -69,6 +70,7 @@ pub mod observe {
 
 /// What the command-line tools need beyond the library.
 pub mod tools {
-    pub use crate::settings::text_of;
+    pub use crate::replay::{RecordedJob, jobs_of};
+    pub use crate::settings::{advisors_of, load_module, text_of};
     pub use crate::state::check_terms;
 }

@@ -1,24 +1,26 @@
 //! Plays a recording through the present build, and compares the orders.
 
+mod files;
+mod playback;
+
 use std::collections::BTreeMap;
 use std::error::Error;
 use std::path::Path;
-use std::sync::Arc;
-use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::mpsc::{Receiver, Sender};
 use std::time::Duration;
 
 use npcgrid_engine::habit::Prediction;
 use npcgrid_engine::rules::{Kind, Tag};
-use npcgrid_engine::{Change, Changes, Inspection, Order};
-use npcgrid_grid::{Hindrance, Status};
-use npcgrid_protocol::{Job, Outcome};
+use npcgrid_engine::{Advice, Change, Changes, Inspection, Order};
+use npcgrid_protocol::JobId;
 
-use crate::driver::Driver;
+use self::files::StoredFiles;
+pub use self::playback::RecordedJob;
+use self::playback::{Cue, Playback};
 use crate::recording::RecordingError;
 use crate::recording::file::Frames;
 use crate::recording::format::{Event, StoredPrediction, variant};
 use crate::server::{Server, with_driver};
-use crate::settings::Settings;
 
 /// A recording, being played back tick by tick.
 ///
@@ -71,6 +73,10 @@ pub struct ReplayedTick {
     pub predictions: Vec<Prediction>,
     /// The players whose new predictions are not the recorded ones, by id.
     pub differing_predictions: Vec<u64>,
+    /// The game's jobs that ended, as they did then.
+    pub advice: Vec<Advice>,
+    /// The ids of those whose advice was revoked.
+    pub revoked: Vec<u64>,
 }
 
 /// An NPC whose order in a [`Replay`] is not the one that was recorded.
@@ -89,8 +95,16 @@ impl Replay {
     /// Opens a recording that this build or any earlier one made.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, RecordingError> {
         let (mut frames, mut frame) = (Frames::open(path.as_ref())?, Vec::new());
-        if !frames.next(&mut frame)? {
-            return Err(frames.damage("the file ends before its settings"));
+        let mut files = StoredFiles::default();
+        loop {
+            if !frames.next(&mut frame)? {
+                return Err(frames.damage("the file ends before its settings"));
+            }
+            match postcard::from_bytes(&frame) {
+                Ok(Event::Blob(bytes)) => files.add(bytes),
+                Ok(Event::Files(named)) => files.name(&named).map_err(|it| frames.damage(it))?,
+                _ => break,
+            }
         }
         let Ok((Event::Start { build, settings, kinds, tags }, rest)) =
             postcard::take_from_bytes(&frame)
@@ -101,7 +115,7 @@ impl Replay {
             Ok(Event::LeastDeadline { nanos }) => Duration::from_nanos(nanos),
             _ => Duration::ZERO,
         };
-        let playing = ReplayServer::new(settings, least_deadline, &kinds, &tags)
+        let playing = ReplayServer::new(settings, files, least_deadline, &kinds, &tags)
             .map_err(|cause| frames.damage(cause))?;
         Ok(Self { frames, build: build.to_owned(), frame, playing })
     }
@@ -138,11 +152,18 @@ pub fn server_of(replay: &mut Replay) -> &mut Server {
     &mut replay.playing.server
 }
 
+/// The jobs of the game's own advisors that began or ended on the last tick played.
+pub fn jobs_of(replay: &Replay) -> impl Iterator<Item = RecordedJob> {
+    replay.playing.module_jobs.try_iter()
+}
+
 /// A server that is told what the recorded one was.
 #[derive(Debug)]
 struct ReplayServer {
     server: Server,
-    outcomes: Sender<Outcome>,
+    files: StoredFiles,
+    cues: Sender<Cue>,
+    module_jobs: Receiver<RecordedJob>,
     /// This build's handles, by the recording's numbers.
     kinds: Vec<Kind>,
     tags: Vec<Tag>,
@@ -151,18 +172,16 @@ struct ReplayServer {
 impl ReplayServer {
     fn new(
         settings: &str,
+        mut files: StoredFiles,
         least_deadline: Duration,
         kinds: &[&str],
         tags: &[&str],
     ) -> Result<Self, Box<dyn Error>> {
-        let (outcomes, recorded) = channel();
-        let server = with_driver(
-            &Settings::from_toml(settings)?,
-            Box::new(Playback { recorded, least_deadline }),
-        );
+        let (playback, cues, module_jobs) = Playback::new(least_deadline);
+        let server = with_driver(&files.settings(settings)?, Box::new(playback));
         let kinds = kinds.iter().map(|name| server.kind(name)).collect::<Result<_, _>>()?;
         let tags = tags.iter().map(|name| server.tag(name)).collect::<Result<_, _>>()?;
-        Ok(Self { server, outcomes, kinds, tags })
+        Ok(Self { server, files, cues, module_jobs, kinds, tags })
     }
 
     fn play(&mut self, mut frame: &[u8]) -> Result<Option<ReplayedTick>, Box<dyn Error>> {
@@ -176,8 +195,10 @@ impl ReplayServer {
                 Event::Start { .. } | Event::LeastDeadline { .. } => {
                     return Err("it starts the recording again".into());
                 }
+                Event::Blob(bytes) => self.files.add(bytes),
+                Event::Files(named) => self.files.name(&named)?,
                 Event::Reload { settings } => {
-                    self.server.reload(&Settings::from_toml(settings)?)?;
+                    self.server.reload(&self.files.settings(settings)?)?;
                 }
                 Event::SetMap { layer, map } => self.server.set_map(layer, &map.into_map()?)?,
                 Event::Fill { layer, ground } => {
@@ -195,12 +216,22 @@ impl ReplayServer {
                     let added = recorded.last_mut().and_then(|order| group.add_to(order));
                     added.ok_or("it has a binding or a pack that cannot be read")?;
                 }
-                Event::Accepted { .. } | Event::Failed { .. } | Event::Revoked { .. } => {
-                    event.to_outcome().map(|outcome| self.outcomes.send(outcome)).transpose()?;
+                Event::Action(action) => {
+                    let order = recorded.last_mut().ok_or("it has an action with no order")?;
+                    order.action = Some(action);
+                }
+                Event::Posted { job, id } => self.cues.send(Cue::Posted(JobId(job), id))?,
+                Event::Accepted { .. }
+                | Event::Failed { .. }
+                | Event::FailedBecause { .. }
+                | Event::Revoked { .. } => {
+                    self.cues
+                        .send(Cue::Outcome(event.to_outcome().ok_or("an unknown failure")?))?;
                 }
             }
         }
         let Some(dt) = tick_dt else { return Ok(None) };
+        self.module_jobs.try_iter().for_each(drop);
         let before = self.server.activity();
         let orders = self.server.tick(dt, &changes)?.to_vec();
         let (number, time) = (before.ticks + 1, before.game_time);
@@ -218,6 +249,8 @@ impl ReplayServer {
             orders,
             predictions,
             differing_predictions: players,
+            advice: self.server.advice().to_vec(),
+            revoked: self.server.revoked().to_vec(),
         }))
     }
 
@@ -225,7 +258,7 @@ impl ReplayServer {
         let (kinds, tags) = (&self.kinds[..], &self.tags[..]);
         change
             .add_to(changes, kinds, tags)
-            .ok_or("it names a kind, a tag or gear that it did not list")
+            .ok_or("it names a kind, a tag, gear or a job that it did not list")
     }
 }
 
@@ -241,29 +274,4 @@ fn compare(recorded: &[Order], replayed: &[Order]) -> Vec<Difference> {
     let all =
         pairs.into_iter().map(|(id, [recorded, replayed])| Difference { id, recorded, replayed });
     all.filter(|pair| pair.recorded != pair.replayed).collect()
-}
-
-/// Drops the jobs, and gives the outcomes that the recorded server got on the same tick.
-#[derive(Debug)]
-struct Playback {
-    recorded: Receiver<Outcome>,
-    least_deadline: Duration,
-}
-
-impl Driver for Playback {
-    fn submit(&mut self, _now: Duration, _job: Arc<Job>) {}
-
-    fn poll(&mut self, _now: Duration) -> Option<Outcome> {
-        self.recorded.try_recv().ok()
-    }
-
-    fn least_deadline(&self) -> Duration {
-        self.least_deadline
-    }
-
-    fn status(&self) -> Status {
-        let mut status = Status::default();
-        status.hindrance = Some(Hindrance::Replay);
-        status
-    }
 }

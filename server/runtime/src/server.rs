@@ -1,6 +1,7 @@
 //! What a game holds: an engine, and the driver that gets its jobs done.
 
 mod habits;
+mod jobs;
 
 use std::net::SocketAddr;
 use std::path::Path;
@@ -18,7 +19,7 @@ use npcgrid_grid::Status;
 use npcgrid_protocol::Cell;
 
 use crate::NetworkError;
-use crate::activity::Activity;
+use crate::activity::{Activity, Posted};
 use crate::driver::{Driver, Lockstep, Threaded};
 use crate::recording::{Fault, Recorder, RecordingError};
 use crate::settings::Settings;
@@ -44,8 +45,9 @@ pub struct Server {
 }
 
 /// A server over any driver.
-pub fn with_driver(settings: &Settings, driver: Box<dyn Driver>) -> Server {
+pub fn with_driver(settings: &Settings, mut driver: Box<dyn Driver>) -> Server {
     with_default_float_mode(|| {
+        driver.set_modules(settings.rulebook.advisors());
         let deadline = settings.grid.deadline().max(driver.least_deadline());
         let engine = Engine::new(settings.rulebook.clone(), deadline);
         let mut activity = Activity::default();
@@ -148,13 +150,14 @@ impl Server {
         }
         self.engine.begin_tick(dt, changes)?;
         self.note(|recorder| recorder.begin_tick(dt, changes));
-        let (now, mut has_posted_jobs) = (self.engine.now(), false);
+        let (now, mut posted) = (self.engine.now(), Posted::default());
         while let Some(mut job) = self.engine.poll_job() {
             if !self.excluded_players.is_empty() {
                 Arc::make_mut(&mut job).players.extend(&self.excluded_players);
             }
+            posted.count(&job);
+            self.note(|recorder| recorder.posted(&job));
             self.driver.submit(now, job);
-            has_posted_jobs = true;
         }
         self.driver.flush();
         while let Some(outcome) = self.driver.poll(now) {
@@ -165,7 +168,7 @@ impl Server {
         if let Some(recorder) = &mut self.recorder {
             recorder.end_tick(self.engine.orders(), self.engine.predictions());
         }
-        self.activity.count_tick(&self.engine, has_posted_jobs, started.elapsed());
+        self.activity.count_tick(&self.engine, posted, started.elapsed());
         refresh_watch(self);
         Ok(())
     }
@@ -225,8 +228,9 @@ impl Server {
         Ok(())
     }
 
-    /// Takes on new influence rules, `[navigation]` and `[bindings]` settings, kinds' traits, and
-    /// the responses, half-lives and audits of `[prediction]`.
+    /// Takes on new influence rules, `[navigation]` and `[bindings]` settings, kinds' traits,
+    /// advisors, and the responses, half-lives and audits of `[prediction]`. Jobs that are under
+    /// way end on the module that they began on.
     ///
     /// Settings with other kinds, roles, tags, moves, mining, `[world]` or `[grid]` are refused, and
     /// the old ones stay in force.
@@ -236,10 +240,11 @@ impl Server {
                 return Err(needs_restart("the `[grid]` table"));
             }
             self.engine.reload(settings.rulebook.clone())?;
+            self.driver.set_modules(settings.rulebook.advisors());
             self.settings = settings.clone();
             self.activity.diagnose(&self.engine);
             if let Some(recorder) = &mut self.recorder {
-                recorder.reload(&settings.text);
+                recorder.reload(settings);
             }
             Ok(())
         })
@@ -260,10 +265,9 @@ impl Server {
             if !self.is_new {
                 return Err(RecordingError::TooLate);
             }
-            let (settings, rulebook) = (&self.settings.text, self.engine.rulebook());
             let least_deadline = self.driver.least_deadline();
             let (path, fault) = (path.as_ref(), &self.recording_fault);
-            self.recorder = Some(Recorder::start(path, settings, rulebook, least_deadline, fault)?);
+            self.recorder = Some(Recorder::start(path, &self.settings, least_deadline, fault)?);
             Ok(())
         })
     }

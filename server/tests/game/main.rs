@@ -1,6 +1,8 @@
 //! The library as a game uses it, judged by physics of the tests' own.
 
 mod advice;
+#[cfg(feature = "wasm")]
+mod advisors;
 mod bindings;
 mod cached_steering;
 mod crowds;

@@ -7,6 +7,8 @@ mod game;
 mod guards;
 mod guide;
 mod habits;
+mod job_command;
+mod jobs;
 mod metrics;
 mod openapi;
 mod program;

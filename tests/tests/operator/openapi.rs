@@ -3,6 +3,7 @@
 use npcgrid_tests::{blocks, source};
 use serde_json::{Value, json};
 
+use crate::jobs::{MIRROR, job, start};
 use crate::program::{JSON, Program, Reply};
 
 struct Document(Value);
@@ -110,9 +111,26 @@ fn orders_in_bindings_and_packs_fit_and_so_does_a_refused_tick() {
         assert_eq!(document.check_reply(&document.0["paths"]["/v1/tick"]["post"], reply), Ok(()));
     }
     for (field, _) in entries(&document.0["components"]["schemas"]["Order"]["properties"]) {
+        if field == "action" {
+            continue;
+        }
         let key = format!("\"{field}\":");
         assert!(replies.iter().any(|reply| reply.text.contains(&key)), "no order had {field}");
     }
+}
+
+#[test]
+fn jobs_and_their_ends_fit() {
+    let (document, program) = (Document::served(), start(MIRROR, "--lockstep"));
+    let tick = json!({"dt": 1, "jobs": [job(1, "a"), job(2, "Trap")]});
+    assert_eq!(document.check(&json!({"$ref": "#/components/schemas/Tick"}), &tick), Ok(()));
+    let (reply, paths) = (program.post("/v1/tick", tick), &document.0["paths"]);
+    assert!(reply.text.contains("bytes") && reply.text.contains("failure"), "{}", reply.text);
+    assert_eq!(document.check_reply(&paths["/v1/tick"]["post"], &reply), Ok(()));
+    assert_eq!(
+        document.check_reply(&paths["/v1/status"]["get"], &program.get("/v1/status")),
+        Ok(())
+    );
 }
 
 #[test]

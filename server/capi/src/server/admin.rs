@@ -1,34 +1,10 @@
-//! Looking after a running server: new rules, recordings, the monitor and the log.
+//! Looking after a running server: recordings, the monitor and the log.
 
 use std::ffi::c_char;
-
-use npcgrid::Settings;
 
 use super::handle::{self, Server, lock};
 use crate::error::{Code, guard};
 use crate::memory::{Out, optional_text, text, write_text};
-
-/// Takes on new rules, from settings as TOML text. After a failure the old ones stay in force.
-///
-/// The numbers of kinds and tags stay as they were.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn npcgrid_reload(server: *mut Server, settings: *const c_char) -> i32 {
-    guard(|| {
-        // SAFETY: the caller keeps the contract.
-        let (mut game, settings) = unsafe { (lock(server)?, text("settings", settings)?) };
-        Ok(game.server.reload(&Settings::from_toml(settings)?)?)
-    })
-}
-
-/// As `npcgrid_reload`, from a file.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn npcgrid_reload_file(server: *mut Server, path: *const c_char) -> i32 {
-    guard(|| {
-        // SAFETY: the caller keeps the contract.
-        let (mut game, path) = unsafe { (lock(server)?, text("path", path)?) };
-        Ok(game.server.reload(&Settings::load(path)?)?)
-    })
-}
 
 /// Starts to record all input and advice to a new file. Call it before any tick or terrain.
 ///

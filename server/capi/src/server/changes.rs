@@ -6,6 +6,7 @@ use npcgrid_runtime::exhaustive::ChangeType;
 use strum::VariantArray;
 
 use super::gear::Gear;
+use super::job::{Attachment, Job};
 use crate::error::{Code, Result};
 use crate::memory::{Growing, list};
 
@@ -172,6 +173,12 @@ pub struct Changes {
     /// What players have just done, each player's in order.
     pub moves: *const Move,
     pub move_count: usize,
+    /// The game's own bytes, for kinds' advisors to read.
+    pub attachments: *const Attachment,
+    pub attachment_count: usize,
+    /// Questions for the game's own advisors.
+    pub jobs: *const Job,
+    pub job_count: usize,
 }
 
 // SAFETY: it holds only numbers and raw pointers.
@@ -249,10 +256,22 @@ impl Batch {
                 }
             }
             ChangeType::MakeMove => items!(moves, move_count).try_for_each(|it| it.add_to(to))?,
-            // The lists of gear, goals and moves hold these too.
+            ChangeType::Attach => {
+                for Attachment { id, bytes, length } in items!(attachments, attachment_count) {
+                    // SAFETY: the contract covers the bytes that the attachment points to.
+                    to.attach(id, unsafe { list("bytes", bytes, length) }?);
+                }
+            }
+            ChangeType::Job => {
+                for job in items!(jobs, job_count) {
+                    // SAFETY: the contract covers all that the job points to.
+                    to.job(unsafe { job.read() }?);
+                }
+            }
+            // The lists of gear, goals, moves and jobs hold these too.
             ChangeType::Weapon | ChangeType::Armour => {}
             ChangeType::PointGoal | ChangeType::EntityGoal | ChangeType::HeadingGoal => {}
-            ChangeType::EndBout => {}
+            ChangeType::EndBout | ChangeType::KeepFrom => {}
         }
         Ok(())
     }

@@ -9,6 +9,7 @@ use std::time::Duration;
 use npcgrid::{Monitor, Settings, StateDir, TicketHandle};
 
 use super::changes::Batch;
+use super::files::{File, read_settings};
 use super::ticket_queue::TicketQueue;
 use crate::error::{Code, Result, guard};
 use crate::memory::{Growing, Out, check, free, growing, optional_text, unused};
@@ -93,6 +94,10 @@ pub struct Options {
     pub listen: *const c_char,
     /// Listen only: the folder that keeps the key, tickets and bans. Null keeps nothing.
     pub state_dir: *const c_char,
+    /// With `settings` only: the modules, data and trees that the text names.
+    pub files: *const File,
+    /// How many those are.
+    pub file_count: usize,
 }
 
 // SAFETY: it holds only numbers and raw pointers.
@@ -157,7 +162,9 @@ unsafe fn start(options: &Options) -> Result<npcgrid::Server> {
         return refuse("`advice_delay` needs NPCGRID_DRIVER_LOCKSTEP");
     }
     let settings = match (settings, file) {
-        (Some(text), None) => Settings::from_toml(text)?,
+        // SAFETY: the contract covers the files that the options point to.
+        (Some(text), None) => unsafe { read_settings(text, options.files, options.file_count)? },
+        (None, Some(_)) if options.file_count > 0 => return refuse("`files` needs `settings`"),
         (None, Some(path)) => Settings::load(path)?,
         _ => return refuse("set exactly one of `settings` and `settings_file`"),
     };

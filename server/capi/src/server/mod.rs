@@ -10,11 +10,15 @@ macro_rules! same_numbers {
 }
 
 mod admin;
+mod advice;
 mod changes;
 mod codes;
+mod files;
 mod gear;
 mod habits;
 mod handle;
+mod job;
+mod reload;
 mod state_dir;
 mod status;
 mod terrain;
@@ -24,10 +28,14 @@ mod ticket_queue;
 mod tickets;
 
 pub use self::admin::*;
+pub use self::advice::*;
 pub use self::changes::*;
+pub use self::files::*;
 pub use self::gear::*;
 pub use self::habits::*;
 pub use self::handle::*;
+pub use self::job::*;
+pub use self::reload::*;
 pub use self::state_dir::*;
 pub use self::status::*;
 pub use self::terrain::*;

@@ -103,12 +103,26 @@ pub struct Status {
     pub recording_fault: [c_char; 512],
     /// Why the state folder cannot be read or written. Empty while it can.
     pub state_fault: [c_char; 512],
+    /// The length of the list of `npcgrid_advisors`.
+    pub advisor_count: u64,
+    /// Jobs that failed because their advisor had all the jobs under way that it may have.
+    pub jobs_queue_full: u64,
+    /// Jobs that a newer one replaced.
+    pub jobs_replaced: u64,
+    /// Jobs that failed because their module trapped.
+    pub jobs_trapped: u64,
+    /// Jobs that failed because their module used up its fuel.
+    pub jobs_out_of_fuel: u64,
+    /// Jobs that failed because their module asked for more memory than its limit.
+    pub jobs_out_of_memory: u64,
+    /// Jobs that failed because their module's advice was over the limit, or outside its memory.
+    pub jobs_bad_advice: u64,
 }
 
 impl From<npcgrid::Status> for Status {
     fn from(status: npcgrid::Status) -> Self {
         let StatusFields {
-            advisors: _,
+            advisors,
             workers,
             banned_tickets: _,
             hindrance,
@@ -124,7 +138,20 @@ impl From<npcgrid::Status> for Status {
             state_fault,
         } = StatusFields::of(status);
         let JobCountsFields {
-            worker, local, unplaced, shed, late, disputed, refused, revoked, ..
+            worker,
+            local,
+            unplaced,
+            shed,
+            late,
+            disputed,
+            refused,
+            revoked,
+            queue_full,
+            replaced,
+            trapped,
+            out_of_fuel,
+            out_of_memory,
+            bad_advice,
         } = JobCountsFields::of(jobs);
         Self {
             hindrance: chars(hindrance.map_or("", npcgrid::Hindrance::code)),
@@ -147,6 +174,13 @@ impl From<npcgrid::Status> for Status {
             convictions,
             recording_fault: chars(recording_fault.as_deref().unwrap_or_default()),
             state_fault: chars(state_fault.as_deref().unwrap_or_default()),
+            advisor_count: advisors.len() as u64,
+            jobs_queue_full: queue_full,
+            jobs_replaced: replaced,
+            jobs_trapped: trapped,
+            jobs_out_of_fuel: out_of_fuel,
+            jobs_out_of_memory: out_of_memory,
+            jobs_bad_advice: bad_advice,
         }
     }
 }

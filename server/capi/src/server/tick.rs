@@ -106,6 +106,10 @@ pub struct Order {
     pub binding: u32,
     /// The pack that it roams with, or 0.
     pub pack: u32,
+    /// What its kind's advisor asks the game to have it do now, if `has_action`.
+    pub action: u32,
+    /// Not zero on the one tick on which the action is asked for.
+    pub has_action: u32,
 }
 
 impl From<&npcgrid::Order> for Order {
@@ -122,6 +126,7 @@ impl From<&npcgrid::Order> for Order {
             pack,
             is_leader,
             conduct,
+            action,
         } = OrderFields::of(*order);
         Self {
             id,
@@ -137,6 +142,8 @@ impl From<&npcgrid::Order> for Order {
             reserved: 0,
             binding: binding.map_or(0, u32::from),
             pack: pack.map_or(0, u32::from),
+            action: action.unwrap_or(0),
+            has_action: action.is_some().into(),
         }
     }
 }

@@ -14,6 +14,8 @@ macro_rules! call {
 mod admin;
 mod habits;
 mod header;
+#[cfg(feature = "wasm")]
+mod jobs;
 mod parity;
 mod programs;
 mod refusals;

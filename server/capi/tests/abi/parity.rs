@@ -99,6 +99,7 @@ fn change_everything(c: &Handle, rust: &mut npcgrid::Server) {
         gear_count: 1,
         moves: &Move { id: 3, number, ends_bout: 1 },
         move_count: 1,
+        ..Changes::default()
     })
     .unwrap();
 }

@@ -5,6 +5,7 @@ use crate::field::Field;
 use crate::habit::HabitSystem;
 use crate::intent::Intents;
 use crate::pack::Packs;
+use crate::plain_jobs::PlainJobs;
 use crate::position::{Layer, Position};
 use crate::route::Router;
 use crate::slot::Slot;
@@ -35,6 +36,7 @@ job_owners! {
     field: Field,
     router: Router,
     habits: HabitSystem,
+    plain_jobs: PlainJobs,
 }
 
 #[derive(Debug, Default)]

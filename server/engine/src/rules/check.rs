@@ -105,6 +105,7 @@ impl Rulebook {
                 .collect::<Result<_, _>>()?,
             has_packs: tables.kinds.values().any(|kind| kind.pack.is_some()),
             tag_names,
+            advisors: tables.advisors.clone(),
             exponents: Exponents::Whole,
             falloffs: Vec::new(),
         };

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::Arc;
 
+use npcgrid_protocol::module::Module;
 use serde::de::{DeserializeOwned, IntoDeserializer, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use toml::Spanned;
@@ -29,6 +31,8 @@ pub struct Tables {
     pub bindings: BindingsTable,
     /// `[prediction]`.
     pub prediction: PredictionTable,
+    /// Each `[advisors.NAME]`, ready to run, in the order of their names.
+    pub advisors: Vec<Arc<Module>>,
     /// Each `[kinds.NAME]`.
     pub kinds: BTreeMap<Spanned<String>, KindTable>,
     /// Each `[[influence]]`.

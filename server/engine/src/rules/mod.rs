@@ -16,6 +16,7 @@ use std::sync::Arc;
 
 use npcgrid_protocol::Vec2;
 use npcgrid_protocol::falloff::{Exponents, Falloff};
+use npcgrid_protocol::module::Module;
 use serde::Deserialize;
 
 pub use self::bindings::BindingsTable;
@@ -145,6 +146,7 @@ pub struct Rulebook {
     pub(crate) exponents: Exponents,
     /// For each kind in turn, the falloff of every [`RuleIndex`].
     pub(crate) falloffs: Vec<Falloff>,
+    advisors: Vec<Arc<Module>>,
     kind_names: Vec<String>,
     tag_names: Vec<String>,
 }
@@ -158,6 +160,16 @@ impl Rulebook {
     /// The tag called `name`, in any letter case.
     pub fn tag(&self, name: &str) -> Option<Tag> {
         find(&self.tag_names, name).map(|index| Tag(index as u8))
+    }
+
+    /// The game's own advisor called `name`, in any letter case.
+    pub fn advisor(&self, name: &str) -> Option<&Arc<Module>> {
+        self.advisors.iter().find(|module| module.manifest.name.eq_ignore_ascii_case(name))
+    }
+
+    /// The game's own advisors, in the order of their names.
+    pub fn advisors(&self) -> &[Arc<Module>] {
+        &self.advisors
     }
 
     /// The names of the kinds, as they were declared.

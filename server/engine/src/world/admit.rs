@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::bodies::{Bodies, Life};
 use crate::changes::{Changes, Detail, Goal};
-use crate::error::{InputError, MAX_ENTITIES};
+use crate::error::{InputError, MAX_ATTACHMENT_BYTES, MAX_ENTITIES};
 use crate::gear::Kit;
 use crate::position::MAX_COORDINATE_METRES;
 use crate::rules::{Kind, Role, Rulebook};
@@ -149,6 +149,12 @@ impl Batch<'_> {
             let known = self.rulebook.prediction.move_names().len();
             if made.is_some_and(|made| usize::from(made.index()) >= known) {
                 return Err(InputError::OtherSettings(id));
+            }
+        }
+        for (id, part) in &changes.attachments {
+            self.find(*id)?;
+            if part.len() > MAX_ATTACHMENT_BYTES {
+                return Err(InputError::AttachmentTooLong(*id, part.len()));
             }
         }
         Ok(())

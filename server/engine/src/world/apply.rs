@@ -24,6 +24,9 @@ impl World {
         changes: &Changes,
         listener: &mut impl Listener,
     ) -> Result<(), InputError> {
+        if !self.attachments.has_room_for(&self.bodies, changes) {
+            return Err(InputError::TooMuchAttached);
+        }
         self.admission.check(&self.rulebook, &mut self.bodies, changes)?;
         self.reorder(listener);
         for &id in &changes.despawns {
@@ -63,6 +66,13 @@ impl World {
             if self.bodies.slot_of(player).is_some() {
                 listener.on_event(self, Event::MoveMade { player, made });
             }
+        }
+        for (id, part) in &changes.attachments {
+            let Some(slot) = self.bodies.slot_of(*id) else { continue };
+            self.attachments.set(slot, &changes.attached_bytes[part.clone()]);
+        }
+        for job in &changes.jobs {
+            listener.on_event(self, Event::JobSubmitted(job));
         }
         self.regions.sort(&self.bodies, self.clock.stamp);
         Ok(())
@@ -111,6 +121,7 @@ impl World {
             self.change_rows(RowChange::Pop, listener);
         }
         self.loadouts.clear(slot);
+        self.attachments.set(slot, &[]);
         self.regions.leave(self.bodies.marks[slot].region);
         self.bodies.remove(slot);
     }

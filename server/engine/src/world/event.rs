@@ -3,6 +3,7 @@
 use npcgrid_protocol::Rect;
 
 use super::{NpcGoal, World};
+use crate::changes::PlainJob;
 use crate::columns::RowChange;
 use crate::position::{Layer, Position};
 use crate::rules::{Move, Rulebook};
@@ -38,6 +39,7 @@ pub(crate) enum Event<'a> {
         player: u64,
         made: Option<Move>,
     },
+    JobSubmitted(&'a PlainJob),
     TerrainEdited {
         layer: Layer,
         cells: Rect,

@@ -3,6 +3,7 @@
 
 mod admit;
 mod apply;
+mod attachments;
 mod bodies;
 mod event;
 mod loadouts;
@@ -15,6 +16,7 @@ mod strips;
 use npcgrid_protocol::Vec2;
 
 use self::admit::Admission;
+use self::attachments::Attachments;
 pub(crate) use self::bodies::{Bodies, Body, Link};
 pub(crate) use self::event::{Event, Listener};
 pub(crate) use self::loadouts::{Armed, Loadouts};
@@ -37,6 +39,7 @@ pub(crate) struct World {
     pub(crate) bodies: Bodies,
     pub(crate) regions: Regions,
     pub(crate) loadouts: Loadouts,
+    pub(crate) attachments: Attachments,
     pub(crate) npcs: Npcs,
     pub(crate) orders: Orders,
     admission: Admission,
@@ -52,6 +55,7 @@ impl World {
             bodies: Bodies::default(),
             regions: Regions::default(),
             loadouts: Loadouts::default(),
+            attachments: Attachments::default(),
             npcs: Npcs::default(),
             orders: Orders::default(),
             admission: Admission::default(),

@@ -1,4 +1,7 @@
-//! `/metrics`. Every label's values are fixed here: no name or id of a user's ever makes a series.
+//! `/metrics`. Labels have fixed values, but for advisors' names, which are few and the operator's
+//! own. No name or id of a worker or a player ever makes a series.
+
+mod advisors;
 
 use std::fmt;
 use std::sync::Arc;
@@ -8,7 +11,7 @@ use axum::Extension;
 use axum::extract::State;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
-use npcgrid_grid::{JobCountsFields, Status, StatusFields, WorkerState, WorkerStatus};
+use npcgrid_grid::{JobCounts, JobCountsFields, Status, StatusFields, WorkerState, WorkerStatus};
 use prometheus_client::collector::Collector;
 use prometheus_client::encoding::{DescriptorEncoder, EncodeMetric, NoLabelSet, prometheus_text};
 use prometheus_client::metrics::MetricType;
@@ -87,7 +90,7 @@ impl Page<'_> {
 
     fn grid(&mut self, status: StatusFields) -> fmt::Result {
         let StatusFields {
-            advisors: _,
+            advisors,
             workers,
             banned_tickets,
             hindrance,
@@ -102,7 +105,11 @@ impl Page<'_> {
             recording_fault,
             state_fault,
         } = status;
-        self.jobs(JobCountsFields::of(jobs))?;
+        let (outcomes, revoked) = outcomes(jobs);
+        self.counters("jobs", "Jobs, by how they ended.", "outcome", outcomes)?;
+        let help = "Workers' answers that were withdrawn later.";
+        self.one("jobs_revoked", help, ConstCounter::new(revoked))?;
+        self.advisors(advisors)?;
         let bytes = [("sent", bytes_sent), ("received", bytes_received)];
         self.counters("grid_bytes", "Bytes to and from workers.", "direction", bytes)?;
         let help = "The server's own advising, in units of about a nanosecond of one core.";
@@ -123,24 +130,6 @@ impl Page<'_> {
         self.one("recording_failed", help, flag(recording_fault))?;
         let help = "1 while the state folder cannot be read or written, else 0.";
         self.one("state_failing", help, flag(state_fault))
-    }
-
-    fn jobs(&mut self, jobs: JobCountsFields) -> fmt::Result {
-        let JobCountsFields {
-            worker, local, unplaced, shed, late, disputed, refused, revoked, ..
-        } = jobs;
-        let outcomes = [
-            ("worker", worker),
-            ("local", local),
-            ("unplaced", unplaced),
-            ("shed", shed),
-            ("late", late),
-            ("disputed", disputed),
-            ("refused", refused),
-        ];
-        self.counters("jobs", "Jobs, by how they ended.", "outcome", outcomes)?;
-        let help = "Workers' answers that were withdrawn later.";
-        self.one("jobs_revoked", help, ConstCounter::new(revoked))
     }
 
     fn workers(&mut self, workers: &[WorkerStatus], banned_tickets: usize) -> fmt::Result {
@@ -195,4 +184,40 @@ impl Page<'_> {
         let mut family = self.0.encode_descriptor(name, help, None, first.metric_type())?;
         members.try_for_each(|(key, metric)| metric.encode(family.encode_family(&[(label, key)])?))
     }
+}
+
+/// How many jobs ended in each way, and how many of them were revoked later.
+fn outcomes(jobs: JobCounts) -> ([(&'static str, u64); 13], u64) {
+    let JobCountsFields {
+        worker,
+        local,
+        unplaced,
+        shed,
+        late,
+        disputed,
+        refused,
+        revoked,
+        queue_full,
+        replaced,
+        trapped,
+        out_of_fuel,
+        out_of_memory,
+        bad_advice,
+    } = JobCountsFields::of(jobs);
+    let outcomes = [
+        ("worker", worker),
+        ("local", local),
+        ("unplaced", unplaced),
+        ("shed", shed),
+        ("late", late),
+        ("disputed", disputed),
+        ("refused", refused),
+        ("queue_full", queue_full),
+        ("replaced", replaced),
+        ("trapped", trapped),
+        ("out_of_fuel", out_of_fuel),
+        ("out_of_memory", out_of_memory),
+        ("bad_advice", bad_advice),
+    ];
+    (outcomes, revoked)
 }

@@ -10,7 +10,7 @@ use std::num::NonZeroU32;
 
 use npcgrid_engine::terrain::{map_of_words, words_of};
 use npcgrid_engine::{Change, OrderFields, lone_order};
-use npcgrid_protocol::{Failure, JobId, Origin, Outcome};
+use npcgrid_protocol::{BlobHash, Failure, JobId, Origin, Outcome};
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
@@ -21,7 +21,7 @@ pub(crate) const VERSION: u32 = 1;
 /// One frame is one or more of these.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum Event<'a> {
-    /// The first of all. Changes name kinds and tags by their places in these lists.
+    /// The first, but for the files that it needs. Changes name kinds and tags by their places in these lists.
     Start {
         build: &'a str,
         settings: &'a str,
@@ -48,12 +48,13 @@ pub(crate) enum Event<'a> {
     Tick {
         dt: f64,
     },
-    Change(Change),
+    Change(#[serde(borrow)] Change<'a>),
     Accepted {
         job: u64,
         by_worker: bool,
         advice: &'a [u8],
     },
+    /// Counts as late.
     Failed {
         job: u64,
     },
@@ -73,6 +74,21 @@ pub(crate) enum Event<'a> {
     },
     /// Follows a tick's orders.
     Prediction(StoredPrediction),
+    /// A module or its data, in a frame of its own. Each is stored once.
+    Blob(&'a [u8]),
+    /// The blobs that the next settings name, by their paths in the text, in a frame of its own.
+    Files(Vec<(&'a str, BlobHash)>),
+    /// The number by which outcomes name the game's job `id`. Another build may give it another.
+    Posted {
+        job: u64,
+        id: u64,
+    },
+    FailedBecause {
+        job: u64,
+        failure: u8,
+    },
+    /// Follows the order of an NPC that has one.
+    Action(u32),
 }
 
 impl<'a> Event<'a> {
@@ -81,7 +97,9 @@ impl<'a> Event<'a> {
             Outcome::Accepted { id, ref advice, origin } => {
                 Self::Accepted { job: id.0, by_worker: origin == Origin::Worker, advice }
             }
-            Outcome::Failed { id, .. } => Self::Failed { job: id.0 },
+            Outcome::Failed { id, failure } => {
+                Self::FailedBecause { job: id.0, failure: failure as u8 }
+            }
             Outcome::Revoked { id } => Self::Revoked { job: id.0 },
         }
     }
@@ -100,6 +118,7 @@ impl<'a> Event<'a> {
             pack,
             is_leader,
             conduct,
+            action,
         } = OrderFields::of(order);
         let (state, source) = (state as u8, source as u8);
         add(&Self::Order(StoredOrder { id, velocity, state, source, target }));
@@ -108,9 +127,11 @@ impl<'a> Event<'a> {
         if group != StoredGroup::default() {
             add(&Self::Group(group));
         }
+        if let Some(action) = action {
+            add(&Self::Action(action));
+        }
     }
 
-    /// The engine treats all failures alike, so their causes are not kept.
     pub(crate) fn to_outcome(&self) -> Option<Outcome> {
         Some(match *self {
             Self::Accepted { job, by_worker, advice } => {
@@ -118,6 +139,9 @@ impl<'a> Event<'a> {
                 Outcome::Accepted { id: JobId(job), advice: advice.to_vec(), origin }
             }
             Self::Failed { job } => Outcome::Failed { id: JobId(job), failure: Failure::Late },
+            Self::FailedBecause { job, failure } => {
+                Outcome::Failed { id: JobId(job), failure: variant(failure)? }
+            }
             Self::Revoked { job } => Outcome::Revoked { id: JobId(job) },
             _ => return None,
         })

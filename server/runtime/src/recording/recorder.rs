@@ -1,5 +1,6 @@
 //! Encodes events on the game's thread, and writes them on another.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -11,13 +12,12 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use npcgrid_engine::Change;
-use npcgrid_engine::rules::Rulebook;
-use npcgrid_protocol::{Outcome, wire};
+use npcgrid_protocol::{Blob, BlobHash, Job, Outcome, Requester, wire};
 
 use super::format::{Cells, Event, StoredPrediction};
 use super::{Fault, RecordingError, file};
 use crate::size_limit::WithinLimit;
-use crate::{Changes, Ground, Map, Order, Prediction};
+use crate::{Changes, Ground, Map, Order, Prediction, Settings};
 
 /// Past either of these, the disk is not keeping up.
 const MAX_QUEUED_FRAMES: usize = 1 << 16;
@@ -25,13 +25,22 @@ const MAX_QUEUED_BYTES: usize = 1 << 30;
 /// How many written frames are kept for their memory.
 const SPARE_FRAMES: usize = 8;
 
+/// What the writer is handed.
+#[derive(Debug)]
+enum Frame {
+    Events(Vec<u8>),
+    /// It may be too large to encode on the tick.
+    Blob(Blob),
+}
+
 /// A recording under way. When it fails it stops, and the game goes on.
 #[derive(Debug)]
 pub(crate) struct Recorder {
     path: PathBuf,
     frame: Vec<u8>,
     /// None once the recording has ended.
-    frames: Option<SyncSender<Vec<u8>>>,
+    frames: Option<SyncSender<Frame>>,
+    stored_blobs: BTreeSet<BlobHash>,
     spare: Receiver<Vec<u8>>,
     queued_bytes: Arc<AtomicUsize>,
     is_overrun: bool,
@@ -42,8 +51,7 @@ pub(crate) struct Recorder {
 impl Recorder {
     pub(crate) fn start(
         path: &Path,
-        settings: &str,
-        rulebook: &Rulebook,
+        settings: &Settings,
         least_deadline: Duration,
         fault: &Fault,
     ) -> Result<Self, RecordingError> {
@@ -67,12 +75,15 @@ impl Recorder {
             path,
             frame: Vec::new(),
             frames: Some(frames),
+            stored_blobs: BTreeSet::new(),
             spare,
             queued_bytes,
             is_overrun: false,
             fault: fault.clone(),
             writer: Some(writer),
         };
+        recorder.store_files(settings);
+        let (rulebook, settings) = (&settings.rulebook, &*settings.text);
         let (kinds, tags) = (rulebook.kind_names().collect(), rulebook.tag_names().collect());
         recorder.add(&Event::Start { build: env!("CARGO_PKG_VERSION"), settings, kinds, tags });
         recorder
@@ -84,8 +95,9 @@ impl Recorder {
         &self.path
     }
 
-    pub(crate) fn reload(&mut self, settings: &str) {
-        self.add_and_end_frame(&Event::Reload { settings });
+    pub(crate) fn reload(&mut self, settings: &Settings) {
+        self.store_files(settings);
+        self.add_and_end_frame(&Event::Reload { settings: &settings.text });
     }
 
     pub(crate) fn set_map(&mut self, layer: u16, map: &Map) {
@@ -109,6 +121,12 @@ impl Recorder {
         self.add(&Event::Tick { dt });
     }
 
+    pub(crate) fn posted(&mut self, job: &Job) {
+        if let Requester::Game(id) = job.requester {
+            self.add(&Event::Posted { job: job.id.0, id });
+        }
+    }
+
     pub(crate) fn outcome(&mut self, outcome: &Outcome) {
         self.add(&Event::of_outcome(outcome));
     }
@@ -130,6 +148,18 @@ impl Recorder {
         if self.is_overrun { Err(RecordingError::Overrun(self.path.clone())) } else { Ok(()) }
     }
 
+    fn store_files(&mut self, Settings { blobs, .. }: &Settings) {
+        for blob in blobs.values() {
+            if self.stored_blobs.insert(blob.hash()) {
+                self.send(Frame::Blob(blob.clone()));
+            }
+        }
+        if !blobs.is_empty() {
+            let files = blobs.iter().map(|(path, blob)| (path.as_str(), blob.hash()));
+            self.add_and_end_frame(&Event::Files(files.collect()));
+        }
+    }
+
     fn add_and_end_frame(&mut self, event: &Event) {
         self.add(event);
         self.end_frame();
@@ -143,9 +173,15 @@ impl Recorder {
     }
 
     fn end_frame(&mut self) {
-        let Some(frames) = &self.frames else { return };
         let frame = std::mem::replace(&mut self.frame, self.spare.try_recv().unwrap_or_default());
-        let sent = match self.queued_bytes.fetch_add(frame.capacity(), Relaxed) {
+        self.send(Frame::Events(frame));
+    }
+
+    fn send(&mut self, frame: Frame) {
+        let Some(frames) = &self.frames else { return };
+        // A blob shares its memory with the settings.
+        let bytes = if let Frame::Events(events) = &frame { events.capacity() } else { 0 };
+        let sent = match self.queued_bytes.fetch_add(bytes, Relaxed) {
             ..MAX_QUEUED_BYTES => frames.try_send(frame),
             _ => Err(TrySendError::Full(frame)),
         };
@@ -167,7 +203,7 @@ impl Drop for Recorder {
 }
 
 struct Writer {
-    queue: Receiver<Vec<u8>>,
+    queue: Receiver<Frame>,
     written: SyncSender<Vec<u8>>,
     queued_bytes: Arc<AtomicUsize>,
 }
@@ -177,14 +213,28 @@ impl Writer {
     fn run(self, file: &File) -> io::Result<()> {
         let mut buffer = BufWriter::new(WithinLimit(file));
         while let Ok(first) = self.queue.recv() {
-            for mut frame in std::iter::once(first).chain(self.queue.try_iter()) {
-                file::write_frame(&mut buffer, &frame)?;
-                self.queued_bytes.fetch_sub(frame.capacity(), Relaxed);
-                frame.clear();
-                drop(self.written.try_send(frame));
+            for frame in std::iter::once(first).chain(self.queue.try_iter()) {
+                self.write(&mut buffer, frame)?;
             }
             buffer.flush()?;
         }
         file.sync_all()
+    }
+
+    fn write(&self, out: &mut impl Write, frame: Frame) -> io::Result<()> {
+        match frame {
+            Frame::Events(mut events) => {
+                file::write_frame(out, &events)?;
+                self.queued_bytes.fetch_sub(events.capacity(), Relaxed);
+                events.clear();
+                drop(self.written.try_send(events));
+                Ok(())
+            }
+            Frame::Blob(blob) => {
+                let mut event = Vec::new();
+                wire::encode(&Event::Blob(blob.bytes()), &mut event);
+                file::write_frame(out, &event)
+            }
+        }
     }
 }

@@ -8,8 +8,8 @@ use toml::Spanned;
 use toml::de::{DeString, DeTable, DeValue};
 use toml_writer::{ToTomlKey, ToTomlValue};
 
-/// The table whose keys are the game's own names, and keep their letter case.
-const NAMED: &str = "kinds";
+/// The tables whose keys are the game's own names, and keep their letter case.
+const NAMED: [&str; 2] = ["advisors", "kinds"];
 /// TOML allows these in lower case only. Its parser reads the others too, and reports them.
 const KEYWORDS: [&str; 3] = ["true", "false", "inf"];
 
@@ -58,7 +58,7 @@ fn fold_table<'a>(
     }
     let fold = |(folded, mut others): (String, Vec<Entry<'a>>)| {
         let (key, value) = others.remove(0);
-        let value = fold_value(text, value, others, !keeps_case && folded == NAMED)?;
+        let value = fold_value(text, value, others, !keeps_case && NAMED.contains(&&*folded))?;
         Ok((if keeps_case { key } else { Spanned::new(key.span(), folded.into()) }, value))
     };
     spellings.into_iter().map(fold).collect()

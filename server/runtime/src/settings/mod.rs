@@ -1,27 +1,31 @@
 //! The settings file.
 
+mod advisors;
 mod document;
 mod error;
+mod files;
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
 
-use encoding_rs::UTF_8;
 use npcgrid_advisor::with_default_float_mode;
 use npcgrid_engine::rules::{
     BindingsTable, Fault, InfluenceTable, KindTable, MAX_TREE_BYTES, Names, NavigationTable,
     PredictionTable, Rulebook, Tables, WorldTable,
 };
 use npcgrid_grid::GridSettings;
+use npcgrid_protocol::Blob;
+use npcgrid_protocol::module::Module;
 use serde::Deserialize;
 use toml::Spanned;
 
+pub use self::advisors::load_module;
+use self::advisors::{AdvisorTable, Loader};
 use self::document::Document;
 pub use self::error::SettingsError;
+use self::files::{Files, read_text};
 use crate::{InputError, Kind, Tag};
 
 const MAX_BYTES: usize = 1 << 20;
@@ -35,6 +39,7 @@ struct Root {
     navigation: NavigationTable,
     bindings: BindingsTable,
     prediction: PredictionTable,
+    advisors: BTreeMap<Spanned<String>, AdvisorTable>,
     kinds: BTreeMap<Spanned<String>, KindTable>,
     influence: Vec<Spanned<InfluenceTable>>,
 }
@@ -60,40 +65,73 @@ struct Root {
 pub struct Settings {
     pub(crate) grid: GridSettings,
     pub(crate) rulebook: Rulebook,
-    /// TOML that needs no other file, for recordings.
+    /// For recordings: TOML that needs no other file but those in `blobs`.
     pub(crate) text: Arc<str>,
+    /// The advisors' modules and data, by their paths in the text.
+    pub(crate) blobs: BTreeMap<String, Blob>,
 }
 
 impl Settings {
     /// Reads settings from text of at most 1 MiB. It opens no file, so a behaviour tree in it must
-    /// be a built-in one or be written out.
+    /// be a built-in one or be written out, and it can have no advisors.
     pub fn from_toml(text: &str) -> Result<Self, SettingsError> {
         with_default_float_mode(|| Self::parse(text, None))
     }
 
-    /// Reads settings from a file, and the behaviour trees that it names from theirs. A tree's path
-    /// counts from the folder of the settings.
+    /// Reads settings from text, and the modules, data and trees that it names from `files`. Each
+    /// of those is a path as the text writes it, with its bytes. It opens no file.
+    ///
+    /// ```no_run
+    /// # let boss: &[u8] = &[];
+    /// let text = "advisors.boss.module = 'boss.wasm'";
+    /// let settings = npcgrid::Settings::from_toml_with(text, &[("boss.wasm", boss)])?;
+    /// # Ok::<(), npcgrid::SettingsError>(())
+    /// ```
+    pub fn from_toml_with(text: &str, files: &[(&str, &[u8])]) -> Result<Self, SettingsError> {
+        with_default_float_mode(|| Self::parse(text, Some(Files::Given(files))))
+    }
+
+    /// Reads settings from a file, and the modules, data and trees that it names from theirs. Their
+    /// paths count from the folder of the settings.
+    ///
+    /// Compiling a module can take seconds, so load the settings for a reload on another thread.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, SettingsError> {
         let path = path.as_ref();
-        read(path, MAX_BYTES)
+        let files = path.parent().map(Files::Folder);
+        read_text(path, MAX_BYTES)
             .map_err(|error| SettingsError::new(format!("cannot read the file: {error}")))
-            .and_then(|text| with_default_float_mode(|| Self::parse(&text, path.parent())))
+            .and_then(|text| with_default_float_mode(|| Self::parse(&text, files)))
             .map_err(|error| error.in_file(path))
     }
 
-    /// Trees may be named by their paths if there is a `folder` for those to count from.
-    fn parse(text: &str, folder: Option<&Path>) -> Result<Self, SettingsError> {
+    fn parse(text: &str, files: Option<Files>) -> Result<Self, SettingsError> {
         check_length(text.len(), "the settings are")?;
         let in_text = |fault| SettingsError::in_text(text, fault);
         let document = Document::parse(text).map_err(in_text)?;
-        let Root { tags, world, grid, navigation, bindings, prediction, kinds, influence } =
-            document.deserialize().map_err(in_text)?;
-        let mut tables = Tables { tags, world, navigation, bindings, prediction, kinds, influence };
-        let trees = folder.map(|folder| read_trees(&mut tables, folder, text)).transpose()?;
+        let Root {
+            tags,
+            world,
+            grid,
+            navigation,
+            bindings,
+            prediction,
+            advisors,
+            kinds,
+            influence,
+        } = document.deserialize().map_err(in_text)?;
+        let mut loader = Loader {
+            files: files.unwrap_or(Files::Given(&[])),
+            usual_deadline: grid.deadline(),
+            blobs: BTreeMap::new(),
+        };
+        let advisors = loader.load_all(&advisors).map_err(in_text)?;
+        let mut tables =
+            Tables { tags, world, navigation, bindings, prediction, advisors, kinds, influence };
+        let trees = files.map(|files| read_trees(&mut tables, files, text)).transpose()?;
         let rulebook = Rulebook::new(&tables).map_err(in_text)?;
         let text = document.write(&trees.unwrap_or_default());
         check_length(text.len(), "written out with their trees, the settings are")?;
-        Ok(Self { grid, rulebook, text: text.into() })
+        Ok(Self { grid, rulebook, text: text.into(), blobs: loader.blobs })
     }
 
     /// The kind called `name`, as any server with these settings knows it.
@@ -107,9 +145,15 @@ impl Settings {
     }
 }
 
-/// The settings as TOML that needs no other file. Its keys are in lower case, but for kinds' names.
+/// The settings as TOML that needs no tree's file. Its keys are in lower case, but for the names of
+/// kinds and advisors.
 pub fn text_of(settings: &Settings) -> &str {
     &settings.text
+}
+
+/// The game's own advisors, in the order of their names.
+pub fn advisors_of(settings: &Settings) -> &[Arc<Module>] {
+    settings.rulebook.advisors()
 }
 
 fn check_length(bytes: usize, what: &str) -> Result<(), SettingsError> {
@@ -117,23 +161,16 @@ fn check_length(bytes: usize, what: &str) -> Result<(), SettingsError> {
     (bytes <= MAX_BYTES).then_some(()).ok_or_else(too_long)
 }
 
-/// Stops once the text is sure to be over `most_bytes`, whatever its encoding.
-fn read(path: &Path, most_bytes: usize) -> io::Result<String> {
-    let mut bytes = Vec::new();
-    File::open(path)?.take(2 * most_bytes as u64 + 4).read_to_end(&mut bytes)?;
-    Ok(UTF_8.decode(&bytes).0.into_owned())
-}
-
 /// Gives `tables` each tree that they name by its path. Returns them by where those paths stand.
 fn read_trees(
     tables: &mut Tables,
-    folder: &Path,
+    files: Files,
     text: &str,
 ) -> Result<BTreeMap<usize, String>, SettingsError> {
     let (mut trees, mut bytes) = (BTreeMap::new(), 0);
     for file in tables.tree_files() {
-        let (path, span) = (folder.join(file.path()), file.span());
-        let source = read(&path, MAX_TREE_BYTES).map_err(|error| {
+        let (path, span) = (files.path(file.path()), file.span());
+        let source = files.text(file.path(), MAX_TREE_BYTES).map_err(|error| {
             let names = file.built_in_names();
             let message =
                 format!("{path:?} is no built-in tree ({names}): cannot read the file: {error}");

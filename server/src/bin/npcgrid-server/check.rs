@@ -1,17 +1,57 @@
 //! `npcgrid-server check`.
 
-use std::io::{Write, stdout};
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::{Read, Write, stdout};
+use std::path::{Path, PathBuf};
 
+use anyhow::Result;
 use npcgrid::Settings;
+use npcgrid_protocol::Blob;
+use npcgrid_protocol::module::{Limits, Manifest, Module};
+use npcgrid_runtime::tools::{advisors_of, load_module};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The settings file
+    /// A settings file, or an advisor's module
     file: PathBuf,
 }
 
-pub fn run(Arguments { file }: &Arguments) -> anyhow::Result<()> {
-    Settings::load(file)?;
-    Ok(writeln!(stdout(), "{}: ok", file.display())?)
+pub fn run(Arguments { file }: &Arguments) -> Result<()> {
+    let findings = if is_module(file) {
+        let (Manifest { code, .. }, _) = load_module(file, &Blob::new(&[]), Limits::default())?;
+        vec![
+            format!("a module of {} bytes, with the hash {}", code.bytes, code.hash),
+            "it imports nothing, exports `memory`, `reserve` and `advise`, and compiles".into(),
+        ]
+    } else {
+        advisors_of(&Settings::load(file)?).iter().flat_map(|module| describe(module)).collect()
+    };
+    writeln!(stdout(), "{}: ok", file.display())?;
+    Ok(findings.iter().try_for_each(|line| writeln!(stdout(), "  {line}"))?)
+}
+
+/// By its name, or else by its first bytes. A pipe can be read only once, so it is left alone.
+fn is_module(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+    let mut start = [0; 4];
+    let mut read_start = || File::open(path)?.read_exact(&mut start);
+    extension == "wasm"
+        || extension == "wat"
+        || (path.is_file() && read_start().is_ok() && start == *b"\0asm")
+}
+
+fn describe(Module { id, manifest, deadline, max_open_jobs, .. }: &Module) -> [String; 2] {
+    let Manifest { name, code, data, limits } = manifest;
+    let Limits { work, memory_bytes, glimpse_bytes, advice_bytes } = limits;
+    let (deadline, fuel) = (deadline.as_secs_f64(), *work as f64 / 1e9);
+    [
+        format!(
+            "advisor {name:?}, version {}: a module of {} bytes, and {} bytes of data",
+            id.0, code.bytes, data.bytes
+        ),
+        format!(
+            "  deadline = {deadline}, fuel = {fuel}, memory = {memory_bytes}, \
+             max_glimpse = {glimpse_bytes}, max_advice = {advice_bytes}, queue = {max_open_jobs}"
+        ),
+    ]
 }

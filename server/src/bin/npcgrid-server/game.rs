@@ -2,9 +2,9 @@
 //! the requests that need the game.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::anyhow;
@@ -31,18 +31,13 @@ pub struct Game {
     /// The last tick's, for a game that has lost it. It is empty before the first.
     pub reply: Bytes,
     pub metrics: Arc<ProgramMetrics>,
-    config: Option<PathBuf>,
 }
 
 impl Game {
-    pub fn new(
-        server: Server,
-        config: Option<PathBuf>,
-        metrics: Arc<ProgramMetrics>,
-    ) -> anyhow::Result<Self> {
+    pub fn new(server: Server, metrics: Arc<ProgramMetrics>) -> anyhow::Result<Self> {
         let run = getrandom::u64().map_err(|error| anyhow!("cannot name this run: {error}"))?;
         let run = format!("{run:016x}");
-        Ok(Self { server, run, changes: Changes::new(), reply: Bytes::new(), metrics, config })
+        Ok(Self { server, run, changes: Changes::new(), reply: Bytes::new(), metrics })
     }
 
     /// Answers calls in order until no [`Handle`] is left, then finishes any recording.
@@ -64,9 +59,11 @@ impl Game {
         }
     }
 
-    /// Reads the settings file again, and logs and counts the outcome.
-    pub fn reload(&mut self) -> Result<(), Refusal> {
-        let outcome = self.read_settings_again();
+    /// Takes on the settings that were read from a file, and logs and counts the outcome.
+    fn reload(&mut self, read: Result<(PathBuf, Settings), String>) -> Result<(), Refusal> {
+        let outcome = read.and_then(|(path, settings)| {
+            self.server.reload(&settings).map_err(|error| format!("{}: {error}", path.display()))
+        });
         match &outcome {
             Ok(()) => tracing::info!("reloaded the settings"),
             Err(cause) => tracing::error!(?cause, "the reload failed, so the old settings stay"),
@@ -74,12 +71,6 @@ impl Game {
         self.metrics.reload_failures.fetch_add(outcome.is_err().into(), Relaxed);
         self.metrics.is_reload_failing.store(outcome.is_err(), Relaxed);
         outcome.map_err(|cause| Refusal::new(StatusCode::CONFLICT, cause))
-    }
-
-    fn read_settings_again(&mut self) -> Result<(), String> {
-        let path = self.config.as_ref().ok_or("the server was started without --config")?;
-        let settings = Settings::load(path).map_err(|error| error.to_string())?;
-        self.server.reload(&settings).map_err(|error| format!("{}: {error}", path.display()))
     }
 }
 
@@ -90,6 +81,8 @@ pub struct Handle {
     calls: Sender<Call>,
     pub metrics: Arc<ProgramMetrics>,
     tickets: TicketHandle,
+    /// The settings file. Reloads take turns at it, so that the last to be read is the last applied.
+    config: Arc<Mutex<Option<PathBuf>>>,
 }
 
 impl FromRef<Handle> for TicketHandle {
@@ -100,9 +93,24 @@ impl FromRef<Handle> for TicketHandle {
 
 impl Handle {
     /// A handle, and what to give [`Game::run`].
-    pub fn new(tickets: TicketHandle) -> (Self, Receiver<Call>) {
+    pub fn new(tickets: TicketHandle, config: Option<PathBuf>) -> (Self, Receiver<Call>) {
         let (calls, receiver) = channel();
-        (Self { calls, metrics: Arc::default(), tickets }, receiver)
+        (
+            Self { calls, metrics: Arc::default(), tickets, config: Arc::new(config.into()) },
+            receiver,
+        )
+    }
+
+    /// Reads the settings file again. The game ticks on while its modules are compiled.
+    pub async fn reload(&self) -> Result<(), Refusal> {
+        let (answer, answered) = oneshot::channel();
+        let (calls, config) = (self.calls.clone(), Arc::clone(&self.config));
+        tokio::task::spawn_blocking(move || {
+            let config = config.lock().unwrap_or_else(PoisonError::into_inner);
+            let read = read_settings(config.clone());
+            _ = calls.send(Box::new(|game| _ = answer.send(game.reload(read))));
+        });
+        answered.await.map_err(gone)?
     }
 
     /// Runs `act` on the game's thread.
@@ -113,6 +121,16 @@ impl Handle {
         let (answer, answered) = oneshot::channel();
         // If the game is gone the call is dropped, and `answer` with it.
         _ = self.calls.send(Box::new(|game| _ = answer.send(act(game))));
-        answered.await.map_err(|_| Refusal::new(StatusCode::GONE, "the game has stopped"))?
+        answered.await.map_err(gone)?
     }
+}
+
+fn read_settings(config: Option<PathBuf>) -> Result<(PathBuf, Settings), String> {
+    let path = config.ok_or("the server was started without --config")?;
+    let settings = Settings::load(&path).map_err(|error| error.to_string())?;
+    Ok((path, settings))
+}
+
+fn gone(_: oneshot::error::RecvError) -> Refusal {
+    Refusal::new(StatusCode::GONE, "the game has stopped")
 }

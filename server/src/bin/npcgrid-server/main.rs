@@ -4,6 +4,7 @@ mod api;
 mod check;
 mod flags;
 mod game;
+mod job;
 mod logging;
 mod replay;
 mod run;
@@ -21,10 +22,12 @@ use clap::Parser;
 enum Command {
     /// Serves a game over HTTP, and its workers over QUIC
     Run(run::Arguments),
-    /// Checks a settings file, and names the line of its first fault
+    /// Checks a settings file or an advisor's module, and names its first fault
     Check(check::Arguments),
     /// Plays a recording, checks its orders, and explains them
     Replay(replay::Arguments),
+    /// Lists a recording's jobs for the game's own advisors, or runs one of them again
+    Job(job::Arguments),
     #[command(flatten)]
     Tickets(tickets::Command),
 }
@@ -34,6 +37,7 @@ fn main() -> ExitCode {
         Command::Run(arguments) => run::run(&arguments),
         Command::Check(arguments) => check::run(&arguments),
         Command::Replay(arguments) => replay::run(&arguments),
+        Command::Job(arguments) => job::run(&arguments),
         Command::Tickets(command) => tickets::run(&command),
     };
     match outcome {

@@ -66,13 +66,15 @@ async fn serve(arguments: &Arguments) -> anyhow::Result<()> {
 
     // The port opens before the recording, so that a failed start leaves no file. Requests for the
     // game wait until it has its map.
-    let (handle, calls) = Handle::new(server.ticket_handle());
+    let (handle, calls) = Handle::new(server.ticket_handle(), arguments.config.clone());
     let routes = api::routes(watch(&mut server), handle.clone());
     let port = http::serve(routes, arguments.http, tokens)?;
     if let Some(path) = &arguments.record {
         server.record(recording_file(path)?)?;
         tracing::info!(file = server.recording_path().map(tracing::field::debug), "recording");
     }
+    // The server has its own copy, and this one would keep its first modules for ever.
+    drop(settings);
     if let Some(map) = map {
         server.set_map(0, &map)?;
     }
@@ -82,7 +84,7 @@ async fn serve(arguments: &Arguments) -> anyhow::Result<()> {
         tracing::warn!("there is no --config, so there are no kinds to spawn");
     }
 
-    let game = Game::new(server, arguments.config.clone(), handle.metrics.clone())?;
+    let game = Game::new(server, handle.metrics.clone())?;
     let mut game = tokio::task::spawn_blocking(|| game.run(calls));
     let ended = tokio::select! {
         ended = &mut game => ended,
@@ -100,7 +102,7 @@ async fn serve(arguments: &Arguments) -> anyhow::Result<()> {
 async fn handle_signals(mut signals: Signals, game: Handle) {
     while signals.next().await == Signal::Reload {
         // It logs its own outcome.
-        _ = game.call(Game::reload).await;
+        _ = game.reload().await;
     }
 }
 

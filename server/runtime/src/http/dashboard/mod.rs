@@ -27,9 +27,9 @@ pub(crate) fn routes(watch: Watch) -> Router {
         "image/svg+xml": "icon.svg";
         "text/css; charset=utf-8": "style.css";
         "text/javascript; charset=utf-8":
-            "api.js", "camera.js", "chart.js", "crowd.js", "dom.js", "format.js", "frame.js",
-            "geometry.js", "gestures.js", "ground.js", "groups.js", "inspector.js", "main.js",
-            "map.js", "overlay.js", "shapes.js", "sliders.js", "status.js";
+            "advisors.js", "api.js", "camera.js", "chart.js", "crowd.js", "dom.js", "format.js",
+            "frame.js", "geometry.js", "gestures.js", "ground.js", "groups.js", "inspector.js",
+            "main.js", "map.js", "overlay.js", "shapes.js", "sliders.js", "status.js";
     };
     let feed =
         Router::new().route("/dashboard/frame", get(frame::next)).with_state(Feed::new(watch));

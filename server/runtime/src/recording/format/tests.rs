@@ -40,6 +40,13 @@ fn each_event_keeps_its_bytes() {
     assert_stored(Event::ImportHabits { id: 7, habits: &[4] }, &[&[13, 7, 1, 4]]);
     let prediction = StoredPrediction { id: 7, next: Some(2), chance: 1.0 };
     assert_stored(Event::Prediction(prediction), &[&[14, 7, 1, 2], X]);
+    assert_stored(Event::Blob(&[4]), &[&[15, 1, 4]]);
+    let hash = npcgrid_protocol::Blob::new(&[4]).hash();
+    let files = Event::Files(vec![("f", hash)]);
+    assert_stored(files, &[&[16, 1, 1, b'f'], blake3::hash(&[4]).as_bytes()]);
+    assert_stored(Event::Posted { job: 3, id: 7 }, &[&[17, 3, 7]]);
+    assert_stored(Event::FailedBecause { job: 3, failure: 5 }, &[&[18, 3, 5]]);
+    assert_stored(Event::Action(3), &[&[19, 3]]);
 }
 
 #[test]
@@ -62,6 +69,9 @@ fn each_change_keeps_its_bytes() {
         (Change::Armour(7, 3, 1.0), &[&[3], X]),
         (Change::MakeMove(7, 3), &[&[3]]),
         (Change::EndBout(7), &[]),
+        (Change::Attach(7, &[4]), &[&[1, 4]]),
+        (Change::Job(7, "a", &[4], Some(9)), &[&[1, b'a', 1, 4, 1, 9]]),
+        (Change::KeepFrom(7, 9), &[&[9]]),
     ];
     for (number, (change, rest)) in (0..).zip(changes) {
         assert_stored(Event::Change(change), &[&[6, number, 7], &rest.concat()]);
@@ -81,4 +91,9 @@ fn each_number_keeps_its_meaning() {
         Strategy::VARIANTS
             .starts_with(&[Approach, Attack, Besiege, Defense, Retreat, Allure, Follow])
     );
+    let failures = Vec::from_iter(Failure::VARIANTS.iter().map(<&str>::from)).join(" ");
+    assert!(failures.starts_with(
+        "unplaced shed late disputed refused queue_full replaced trapped out_of_fuel out_of_memory \
+         bad_advice"
+    ));
 }

@@ -20,7 +20,7 @@ use self::openapi::Api;
 pub use self::players::NamedPrediction;
 pub use self::tickets::{StoredTicket, ticket_query};
 use self::values::Id;
-use crate::game::{Game, Handle};
+use crate::game::Handle;
 
 const DESCRIPTION: &str = "NPC AI for game servers. A refused request changes nothing. Later \
     versions may add fields to replies, and words to their lists of states, strategies and the \
@@ -69,7 +69,7 @@ async fn inspect(State(game): State<Handle>, Id(id): Id) -> Result<Response, Ref
 }
 
 async fn reload(State(game): State<Handle>) -> Result<StatusCode, Refusal> {
-    game.call(Game::reload).await?;
+    game.reload().await?;
     Ok(StatusCode::NO_CONTENT)
 }
 

@@ -3,9 +3,13 @@
 
 use axum::extract::{FromRequestParts, Path};
 use axum::http::request::Parts;
+use base64::Engine;
+use base64::alphabet::STANDARD;
+use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use npcgrid_runtime::http::{Refusal, parse_layer};
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::json::{pair, whole};
 
@@ -31,6 +35,38 @@ pub struct PlayerId(
     #[schemars(with = "Id")]
     pub u64,
 );
+
+/// The game's own id for a job.
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[schemars(inline)]
+pub struct JobId(
+    #[serde(deserialize_with = "whole")]
+    #[schemars(with = "Id")]
+    pub u64,
+);
+
+/// Bytes in base64, with the standard alphabet. A request may leave out the padding.
+#[derive(JsonSchema)]
+#[schemars(inline, with = "String", extend("contentEncoding" = "base64"))]
+pub struct Base64<T = Vec<u8>>(pub T);
+
+const BASE64: GeneralPurpose = GeneralPurpose::new(
+    &STANDARD,
+    GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent),
+);
+
+impl<'de> Deserialize<'de> for Base64 {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        let bytes = BASE64.decode(String::deserialize(input)?);
+        bytes.map(Self).map_err(|cause| Error::custom(format_args!("it is not base64 ({cause})")))
+    }
+}
+
+impl Serialize for Base64<&[u8]> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.serialize_str(&BASE64.encode(self.0))
+    }
+}
 
 /// A floor or an instance.
 #[derive(Clone, Copy, Deserialize, JsonSchema)]

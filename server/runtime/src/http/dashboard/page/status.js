@@ -1,5 +1,6 @@
-// The panels round the map: the server's condition, the charts and the workers.
+// The panels round the map: the server's condition, the charts, the advisors and the workers.
 
+import { showAdvisors } from "./advisors.js";
 import { Chart, MAX_SPAN_MS } from "./chart.js";
 import { byId, create, setChildren, setText, sleep } from "./dom.js";
 import { fetchWithToken } from "./api.js";
@@ -29,6 +30,7 @@ import { clamp } from "./geometry.js";
  * @property {{code: string, message: string} | null} hindrance
  * @property {string | null} recording_fault
  * @property {string | null} state_fault
+ * @property {import("./advisors.js").Advisor[]} advisors
  * @property {Worker[]} workers
  */
 
@@ -176,6 +178,7 @@ export async function watchStatus(onContact) {
       setText("population", `${counted(npcs, "NPC")} · ${count(entities - npcs)} ${others}`);
       showHindrance(status.hindrance);
       showFaults(status);
+      showAdvisors(status.advisors);
       showWorkers(status.workers);
       if (recent.length > 1) showRates(recent);
     }

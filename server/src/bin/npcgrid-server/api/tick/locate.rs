@@ -5,7 +5,7 @@ use npcgrid::InputError;
 use npcgrid_runtime::http::Refusal;
 
 use crate::api::json::{List, Object, Whole};
-use crate::api::values::{DamageType, Id, Layer, NpcId, PlayerId, Point};
+use crate::api::values::{Base64, DamageType, Id, JobId, Layer, NpcId, PlayerId, Point};
 
 /// An id may be named in many places, each of them faulty.
 const MAX_PLACES: usize = 3;
@@ -43,6 +43,9 @@ enum Value<'a> {
     Entity(u64),
     Npc(u64),
     Player(u64),
+    Job(u64),
+    /// By their length.
+    Bytes(usize),
     Coordinates([f64; 2]),
     Number(f64),
     Name(&'a str),
@@ -62,13 +65,15 @@ impl Search<'_> {
     }
 
     fn see(&mut self, value: Value) {
-        if let ("id", Value::Entity(id) | Value::Npc(id) | Value::Player(id)) = (self.field, value)
+        if let ("id", Value::Entity(id) | Value::Npc(id) | Value::Player(id) | Value::Job(id)) =
+            (self.field, value)
         {
             self.subject = Some(id);
         }
         if self.places.len() < MAX_PLACES && self.fits(value) {
             let Self { list, row, field, .. } = self;
-            let is_whole_row = field.is_empty() || matches!(self.error, InputError::Gear(..));
+            let is_whole_row = field.is_empty()
+                || matches!(self.error, InputError::Gear(..) | InputError::TooManyPlayers(_));
             self.places.push(if is_whole_row {
                 format!("{list}[{row}]")
             } else {
@@ -81,17 +86,23 @@ impl Search<'_> {
         use {InputError as Error, Value::*};
         let is_about = |id: &u64| self.subject.is_none_or(|subject| subject == *id);
         match (self.error, self.list, self.field, value) {
-            (Error::UnknownId(_), "spawn", ..) => false,
+            (Error::UnknownId(_) | Error::NotAPlayer(_), "spawn" | "jobs", ..) => false,
             (Error::UnknownId(id), .., Entity(it) | Npc(it) | Player(it))
             | (Error::NotAnNpc(id), .., Npc(it))
             | (Error::NotAPlayer(id), .., Player(it))
             | (Error::DoubleDespawn(id), "despawn", _, Entity(it))
             | (Error::DuplicateId(id), "spawn", "id", Entity(it))
+            | (Error::DuplicateJob(id) | Error::TooManyPlayers(id), _, "id", Job(it))
             | (Error::Gear(id, _), "gear", "id", Entity(it)) => it == *id,
             (Error::OwnGoal(id), "goals", _, Entity(it)) => is_about(id) && it == *id,
             (Error::Coordinates(id, at), .., Coordinates(it)) => is_about(id) && it == *at,
             (Error::Health(id, given), "health", _, Number(it)) => is_about(id) && it == *given,
+            (Error::GlimpseTooLong(id, length, _), "jobs", _, Bytes(it))
+            | (Error::AttachmentTooLong(id, length), "attachments", _, Bytes(it)) => {
+                is_about(id) && it == *length
+            }
             (Error::UnknownKind(name), _, "kind", Name(it))
+            | (Error::UnknownAdvisor(name), _, "advisor", Name(it))
             | (Error::UnknownTag(name), _, "tag", Name(it))
             | (Error::UnknownMove(name), _, "move", Name(it)) => it == name,
             _ => false,
@@ -137,6 +148,8 @@ values! {
     Id: |id| Value::Entity(id.0),
     NpcId: |id| Value::Npc(id.0),
     PlayerId: |id| Value::Player(id.0),
+    JobId: |id| Value::Job(id.0),
+    Base64: |bytes| Value::Bytes(bytes.0.len()),
     Point: |point| Value::Coordinates(point.0),
     f64: |number| Value::Number(*number),
     String: |name| Value::Name(name),

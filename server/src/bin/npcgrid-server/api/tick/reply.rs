@@ -1,11 +1,13 @@
 //! The reply to a tick.
 
-use npcgrid::{Order, Server};
+use npcgrid::{Advice, Failure, Order, Server, Source};
 use npcgrid_runtime::exhaustive::OrderFields;
 use schemars::JsonSchema;
 use serde::Serialize;
+use strum::VariantArray;
 
 use crate::api::players::NamedPrediction;
+use crate::api::values::Base64;
 
 /// What the last tick gave.
 #[derive(Serialize, JsonSchema)]
@@ -19,18 +21,57 @@ pub struct Orders<'a> {
     /// One for each player who moved, or whose counts changed. Left out if there is none.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     predictions: Vec<NamedPrediction<'a>>,
+    /// The game's jobs that ended on this tick. A game with no advisors has no such list.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    advice: Option<Vec<JobEnd<'a>>>,
+    /// The ids of jobs whose advice is no longer believed. Left out if there is none.
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    revoked: &'a [u64],
+}
+
+/// How one job ended.
+#[derive(Serialize, JsonSchema)]
+#[serde(untagged)]
+#[schemars(rename = "Advice")]
+pub enum JobEnd<'a> {
+    Answered {
+        id: u64,
+        bytes: Base64<&'a [u8]>,
+        /// Who computed the bytes.
+        #[schemars(with = "String", extend("enum" = [Source::Worker, Source::Local]))]
+        source: Source,
+    },
+    Failed {
+        id: u64,
+        /// Why there is no advice.
+        #[schemars(extend("enum" = Vec::from_iter(Failure::VARIANTS.iter().map(<&str>::from))))]
+        failure: &'static str,
+    },
+}
+
+impl<'a> From<&'a Advice> for JobEnd<'a> {
+    fn from(&Advice { id, ref result, source, .. }: &'a Advice) -> Self {
+        match result {
+            Ok(bytes) => Self::Answered { id, bytes: Base64(bytes), source },
+            Err(failure) => Self::Failed { id, failure: failure.into() },
+        }
+    }
 }
 
 impl<'a> Orders<'a> {
     pub fn new(server: &'a Server, run: &'a str) -> Self {
         let predictions = server.predictions().iter().map(|it| NamedPrediction::new(it, server));
         let (tick, orders) = (server.activity().ticks, server.orders());
-        Self { tick, run, orders, predictions: predictions.collect() }
+        // Jobs may outlast a reload that removes the last advisor.
+        let has_advice = server.advisor_names().next().is_some() || !server.advice().is_empty();
+        let advice = has_advice.then(|| server.advice().iter().map(JobEnd::from).collect());
+        let (predictions, revoked) = (predictions.collect(), server.revoked());
+        Self { tick, run, orders, predictions, advice, revoked }
     }
 
     /// Writes what serde would, without scanning each key of each order for characters to escape.
     pub fn write(&self, out: &mut Vec<u8>) {
-        let Self { tick, run, orders, predictions } = self;
+        let Self { tick, run, orders, predictions, advice, revoked } = self;
         field(r#"{"tick":"#, tick, out);
         field(r#","run":"#, run, out);
         out.extend(br#","orders":["#);
@@ -38,6 +79,8 @@ impl<'a> Orders<'a> {
         out.pop_if(|last| *last == b',');
         out.push(b']');
         optional(r#","predictions":"#, (!predictions.is_empty()).then_some(predictions), out);
+        optional(r#","advice":"#, advice.as_ref(), out);
+        optional(r#","revoked":"#, (!revoked.is_empty()).then_some(revoked), out);
         out.push(b'}');
     }
 }
@@ -54,6 +97,7 @@ fn write_order(order: Order, out: &mut Vec<u8>) {
         pack,
         is_leader,
         conduct,
+        action,
     } = OrderFields::of(order);
     field(r#"{"id":"#, id, out);
     field(r#","velocity":"#, velocity, out);
@@ -65,6 +109,7 @@ fn write_order(order: Order, out: &mut Vec<u8>) {
     optional(r#","pack":"#, pack, out);
     optional(r#","leader":"#, is_leader.then_some(true), out);
     optional(r#","conduct":"#, conduct, out);
+    optional(r#","action":"#, action, out);
     out.extend(b"},");
 }
 
@@ -93,7 +138,7 @@ fn word(key: &str, word: &str, out: &mut Vec<u8>) {
 mod tests {
     use std::num::NonZeroU32;
 
-    use npcgrid::{Conduct, Source, State, Strategy};
+    use npcgrid::{Conduct, State, Strategy};
     use npcgrid_engine::lone_order;
 
     use super::*;
@@ -105,14 +150,16 @@ mod tests {
         (full.binding, full.strategy) = (NonZeroU32::new(2), Some(Strategy::Besiege));
         (full.pack, full.is_leader) = (NonZeroU32::new(3), true);
         full.conduct = Some(Conduct::Seeking);
-        for orders in [&[][..], &[alone, full]] {
-            let reply = Orders { tick: 4, run: "5f", orders, predictions: vec![] };
+        full.action = Some(0);
+        let ended = Some(vec![JobEnd::Failed { id: 5, failure: "late" }]);
+        for (orders, advice, revoked) in [(&[][..], None, &[][..]), (&[alone, full], ended, &[6])] {
+            let reply = Orders { tick: 4, run: "5f", orders, predictions: vec![], advice, revoked };
             let mut out = vec![];
             reply.write(&mut out);
             assert_eq!(String::from_utf8(out).unwrap(), serde_json::to_string(&reply).unwrap());
         }
         let ending =
-            r#""binding":2,"strategy":"besiege","pack":3,"leader":true,"conduct":"seeking"}"#;
+            r#""strategy":"besiege","pack":3,"leader":true,"conduct":"seeking","action":0}"#;
         assert!(serde_json::to_string(&full).unwrap().ends_with(ending));
     }
 }

@@ -1,6 +1,6 @@
 //! The body of a tick. Each list is the method of [`Changes`] with the same name.
 
-use npcgrid::{Changes, Server};
+use npcgrid::{Changes, PlainJob, Server};
 use npcgrid_protocol::binding::{MAX_POINTS, MAX_WEAPONS};
 use npcgrid_runtime::exhaustive::ChangeType;
 use npcgrid_runtime::http::Refusal;
@@ -11,7 +11,7 @@ use strum::VariantArray;
 
 use super::locate::{Search, Searchable, locate};
 use crate::api::json::{List, Object, Whole};
-use crate::api::values::{DamageType, Id, Layer, NpcId, PlayerId, Point};
+use crate::api::values::{Base64, DamageType, Id, JobId, Layer, NpcId, PlayerId, Point};
 
 type Rows<T> = List<Object<T>>;
 
@@ -79,6 +79,12 @@ objects! {
         /// What players have just done, each player's in order.
         #[serde(default)]
         moves: Rows<Move>,
+        /// The game's own bytes, for kinds' advisors to read. Each holds until the next.
+        #[serde(default)]
+        attachments: Rows<Attachment>,
+        /// Questions for the game's own advisors. Each ends once, in the `advice` of some tick.
+        #[serde(default)]
+        jobs: Rows<Job>,
     }
 
     struct Spawn {
@@ -167,6 +173,26 @@ objects! {
         /// A move from the settings. With none, the player's bout ends.
         r#move: Option<String>,
     }
+
+    struct Attachment {
+        id: Id,
+        /// At most 65,536 bytes.
+        bytes: Base64,
+    }
+
+    struct Job {
+        /// No job that is under way may have it.
+        id: JobId,
+        /// An advisor from the settings.
+        advisor: String,
+        /// At most the advisor's `max_glimpse` bytes.
+        glimpse: Base64,
+        /// Players whose own workers must not get it.
+        #[serde(default)]
+        keep_from: List<PlayerId>,
+        /// An older job, which fails as `replaced` unless it has its advice by then.
+        replaces: Option<JobId>,
+    }
 }
 
 impl Tick {
@@ -195,6 +221,8 @@ impl Tick {
                 {"id": 1, "entity": 7}, {"id": 2, "point": [40.5, 7.5]}, {"id": 3, "heading": [0, 1]},
             ],
             "moves": [{"id": 7, "move": "jab"}, {"id": 7}],
+            "attachments": [{"id": 1, "bytes": "AQID"}],
+            "jobs": [],
         })
     }
 
@@ -249,10 +277,14 @@ impl Tick {
                     }
                 }
             }
-            // The lists of gear, goals and moves hold these too.
+            ChangeType::Attach => {
+                self.attachments.iter().for_each(|it| to.attach(it.id.0, &it.bytes.0));
+            }
+            ChangeType::Job => self.jobs.iter().for_each(|it| to.job(it.read())),
+            // The lists of gear, goals, moves and jobs hold these too.
             ChangeType::Weapon | ChangeType::Armour => {}
             ChangeType::PointGoal | ChangeType::EntityGoal | ChangeType::HeadingGoal => {}
-            ChangeType::EndBout => {}
+            ChangeType::EndBout | ChangeType::KeepFrom => {}
         }
         Ok(())
     }
@@ -266,6 +298,14 @@ impl Gear {
         self.armours
             .iter()
             .fold(armed, |gear, it| gear.armour(it.r#type.unwrap_or_default().0, it.absorbs))
+    }
+}
+
+impl Job {
+    fn read(&self) -> PlainJob {
+        let job = PlainJob::new(self.id.0, &self.advisor, &*self.glimpse.0)
+            .keep_from(self.keep_from.0.iter().map(|player| player.0));
+        self.replaces.iter().fold(job, |job, older| job.replaces(older.0))
     }
 }
 
@@ -290,7 +330,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_example_has_every_type_of_change_but_those_that_undo_something() {
+    fn the_example_has_every_type_of_change_but_those_that_undo_something_or_need_an_advisor() {
         let text = "tags = ['armed']\nprediction.moves = ['jab']\nkinds = { wolf = {}, hero = {} }";
         let server = Server::lockstep(&Settings::from_toml(text).unwrap(), Default::default());
         let (tick, mut changes) = (Tick::deserialize(Tick::example()).unwrap(), Changes::new());
@@ -299,6 +339,7 @@ mod tests {
         missing.retain(|&change_type| {
             Change::all_in(&changes).all(|made| ChangeType::from(made) != change_type)
         });
-        assert_eq!(missing, [ChangeType::Despawn, ChangeType::NoGoal]);
+        use ChangeType::{Despawn, Job, KeepFrom, NoGoal};
+        assert_eq!(missing, [Despawn, NoGoal, Job, KeepFrom]);
     }
 }

@@ -1,0 +1,5 @@
+//! A game's own advisors.
+
+mod jobs;
+mod jobs_replayed;
+mod settings;
