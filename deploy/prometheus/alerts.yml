@@ -45,7 +45,7 @@ groups:
       - alert: NpcgridNotOffloading
         expr: |
           sum without (code) (
-            npcgrid_hindrance{code=~"no_workers|lone_ticket|silent_workers|late|stale|overloaded"}
+            npcgrid_hindrance{code=~"no_workers|lone_ticket|silent_workers|late|stale|overloaded|referee_budget"}
           )
           and ignoring (state) max_over_time(npcgrid_workers{state="active"}[1d]) > 0
         for: 10m

@@ -71,7 +71,8 @@ pub struct Part {
 }
 
 impl Part {
-    fn of(blob: &Blob) -> Self {
+    /// That of `blob`.
+    pub fn of(blob: &Blob) -> Self {
         Self { hash: blob.hash(), bytes: blob.bytes().len().try_into().unwrap_or(u32::MAX) }
     }
 }

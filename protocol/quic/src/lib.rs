@@ -21,6 +21,13 @@ pub use server::server_config;
 /// How long a side that is stopping waits for its last packets to leave.
 const SHUTDOWN_TIMEOUT: Duration = Duration::from_millis(100);
 
+/// Only modules and their jobs make messages longer than this.
+const LONG_MESSAGE_BYTES: usize = 16 << 10;
+/// The priority of their streams, which all others overtake.
+pub const MODULE_PRIORITY: i32 = -1;
+/// What a worker may send ahead once it has been let in.
+pub const WORKER_WINDOW_BYTES: u32 = 2 << 20;
+
 /// Why a stream gave no message.
 #[derive(Debug, thiserror::Error)]
 pub enum MessageError {
@@ -49,13 +56,23 @@ pub fn bind(address: SocketAddr, buffer_bytes: usize) -> io::Result<UdpSocket> {
 /// It copies each piece as it comes. quinn's `read_to_end` keeps the whole packet of each until the
 /// end, and a peer may send one byte to a packet.
 pub async fn read_message(stream: &mut RecvStream, limit: usize) -> Result<Vec<u8>, MessageError> {
-    let mut bytes = Vec::new();
+    read_rest(stream, Vec::new(), limit).await
+}
+
+/// As [`read_message`], for a stream whose first `bytes` have been read.
+pub async fn read_rest(
+    stream: &mut RecvStream,
+    mut bytes: Vec<u8>,
+    limit: usize,
+) -> Result<Vec<u8>, MessageError> {
     while let Some(chunk) = stream.read_chunk(limit + 1, true).await? {
         if bytes.len() + chunk.bytes.len() > limit {
             return Err(MessageError::TooLong(limit));
         }
-        // Thousands of streams may be open, so none holds spare capacity.
-        bytes.reserve_exact(chunk.bytes.len());
+        // Thousands of streams may be open, so none that is short holds spare capacity.
+        if bytes.len() < LONG_MESSAGE_BYTES {
+            bytes.reserve_exact(chunk.bytes.len());
+        }
         bytes.extend_from_slice(&chunk.bytes);
     }
     Ok(bytes)

@@ -30,8 +30,10 @@ pub fn server_config(
         // A worker opens one stream, for its hello, and sends nothing larger than a reply.
         .max_concurrent_uni_streams(1_u32.into())
         .max_concurrent_bidi_streams(0_u32.into())
-        .stream_receive_window((16_u32 << 10).into())
-        .receive_window((2_u32 << 20).into())
+        // A module's advice seldom needs a second round trip.
+        .stream_receive_window((256_u32 << 10).into())
+        // Until it is let in.
+        .receive_window((16_u32 << 10).into())
         // Larger datagrams would save a sixth of the packets, but a path that stopped carrying them
         // would lose jobs until QUIC noticed.
         .mtu_discovery_config(None);

@@ -26,6 +26,10 @@ pub struct VolunteerOptions {
     pub max_download: u64,
     /// The same for bytes sent.
     pub max_upload: u64,
+    /// Any module that may use more bytes of memory for one job is declined. The default is 600 MB.
+    pub max_memory: u64,
+    /// Any but zero declines the game's own advisors, which are WebAssembly modules.
+    pub no_modules: u64,
 }
 
 // SAFETY: it holds only numbers.
@@ -46,7 +50,10 @@ impl From<VolunteerOptions> for Options {
         if given.max_upload != 0 {
             options = options.max_upload(given.max_upload);
         }
-        options
+        if given.max_memory != 0 {
+            options = options.max_memory(given.max_memory);
+        }
+        options.modules(given.no_modules == 0)
     }
 }
 
@@ -91,6 +98,8 @@ pub struct VolunteerStatus {
     pub bytes_received: u64,
     /// What it sent, packet headers included.
     pub bytes_sent: u64,
+    /// The name and the version of each of the game's own advisors that it runs, between commas.
+    pub modules: [c_char; 512],
 }
 
 impl From<Status> for VolunteerStatus {
@@ -119,6 +128,7 @@ impl From<Status> for VolunteerStatus {
             cpu_time: status.cpu_time.as_secs_f64(),
             bytes_received: status.bytes_received,
             bytes_sent: status.bytes_sent,
+            modules: chars(&status.modules.join(", ")),
         }
     }
 }

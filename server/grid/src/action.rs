@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use npcgrid_protocol::link::module::ModuleRequest;
 use npcgrid_protocol::link::{self, Dismissal, Request};
 use npcgrid_protocol::wire::Packed;
 use npcgrid_protocol::{Blob, Job, JobId};
@@ -11,8 +12,12 @@ use crate::WorkerId;
 /// What the grid asks of its driver.
 #[derive(Debug)]
 pub enum Action {
-    /// Send a job, and report back through [`handle_reply`](crate::Grid::handle_reply).
+    /// Send a job, and report back through [`handle_reply`](crate::Grid::handle_reply), or for a
+    /// module's job through [`handle_run_reply`](crate::Grid::handle_run_reply).
     Send(Dispatch),
+    /// Send this step of a module's upload on a stream of its own, and report back through
+    /// [`handle_upload_reply`](crate::Grid::handle_upload_reply).
+    Upload(WorkerId, Vec<u8>),
     /// Stop sending a job and waiting for its reply.
     Cancel {
         /// Who has it.
@@ -23,6 +28,11 @@ pub enum Action {
     /// Run the server's own advisor, and always report back through
     /// [`handle_computed`](crate::Grid::handle_computed).
     Compute(Arc<Job>),
+    /// Run a job's module where it holds up no built-in job, and always report back through
+    /// [`handle_run`](crate::Grid::handle_run).
+    Run(Arc<Job>),
+    /// Have a run end as soon as it can, since nobody waits for it any more.
+    Stop(JobId),
     /// Tell a worker why it must go, and close its connection. The grid has forgotten it.
     Dismiss(WorkerId, Dismissal),
 }
@@ -45,11 +55,15 @@ pub struct Dispatch {
 impl Dispatch {
     /// The bytes that go on the job's stream.
     pub fn request(&self) -> Vec<u8> {
+        let glimpse = Packed(&self.job.glimpse);
+        if let Some(module) = &self.job.module {
+            return ModuleRequest::Run { module: module.id, glimpse }.encoded();
+        }
         link::encoded(&Request {
             kind: self.job.kind,
             is_exam: self.is_exam,
             blob_numbers: self.blob_numbers.clone(),
-            glimpse: Packed(&self.job.glimpse),
+            glimpse,
         })
     }
 

@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
+use npcgrid_protocol::module::Trap;
+
 use crate::pool::{Candidate, Standing};
+use crate::worker::Load;
 use crate::{TicketId, WorkerId};
 
 /// One of the distinct pieces of advice that a job has had.
@@ -18,6 +21,8 @@ pub(crate) enum Progress {
     Voted(Answer),
     /// It voted, and then its ticket ended. That decides nothing, but can still convict it.
     Retired(Answer),
+    /// Its module gave no advice. That is no vote, and no referee holds it against the worker.
+    Trapped(Trap),
     /// It declined, left, was cancelled or was banned.
     Void,
 }
@@ -27,9 +32,10 @@ pub(crate) struct Replica {
     pub worker: WorkerId,
     pub ticket: TicketId,
     pub standing: Standing,
-    pub sent_at: Duration,
-    pub bytes: usize,
+    pub load: Load,
     pub progress: Progress,
+    /// The fuel that a module's job took, by the worker's own account.
+    pub reported_work: u64,
 }
 
 impl Replica {
@@ -52,6 +58,13 @@ impl Replica {
     fn reply(&self) -> Option<Answer> {
         match self.progress {
             Progress::Voted(answer) | Progress::Retired(answer) => Some(answer),
+            _ => None,
+        }
+    }
+
+    fn trap(&self) -> Option<Trap> {
+        match self.progress {
+            Progress::Trapped(trap) => Some(trap),
             _ => None,
         }
     }
@@ -169,14 +182,43 @@ impl Ballot {
         })
     }
 
-    /// Whether the replicas that have voted or are not yet late are enough.
+    /// What the trusted workers say, if any has voted and they agree.
+    pub fn trusted_answer(&self) -> Option<Answer> {
+        let mut votes = self.trusted().filter_map(Replica::vote);
+        votes.next().filter(|&first| votes.all(|other| other == first))
+    }
+
+    pub fn awaits_trusted(&self) -> bool {
+        self.trusted().any(Replica::is_outstanding)
+    }
+
+    fn trusted(&self) -> impl Iterator<Item = &Replica> {
+        self.replicas.iter().filter(|replica| replica.standing == Standing::Trusted)
+    }
+
+    /// The first trap that a replica has reported, of those that count.
+    pub fn any_trap(&self) -> Option<Trap> {
+        self.replicas.iter().filter(|it| it.counts()).find_map(Replica::trap)
+    }
+
+    /// The same, if as many have trapped as would decide the job. So no one worker can fail it.
+    pub fn agreed_trap(&self) -> Option<Trap> {
+        self.any_trap().filter(|_| self.has_quorum_of(|it| it.trap().is_some()))
+    }
+
+    /// Whether the replicas that have replied or are not yet late are enough.
     pub fn is_on_course(&self) -> bool {
-        self.has_quorum_of(|it| matches!(it.progress, Progress::Due(_) | Progress::Voted(_)))
+        self.could_end_with(|it| matches!(it.progress, Progress::Due(_)))
     }
 
     /// Whether they would be enough with the late ones.
     pub fn has_a_chance(&self) -> bool {
-        self.has_quorum_of(|it| it.is_outstanding() || it.vote().is_some())
+        self.could_end_with(Replica::is_outstanding)
+    }
+
+    fn could_end_with(&self, is_expected: impl Fn(&Replica) -> bool) -> bool {
+        self.has_quorum_of(|it| is_expected(it) || it.vote().is_some())
+            || self.has_quorum_of(|it| is_expected(it) || it.trap().is_some())
     }
 
     /// When the next replica turns late.

@@ -81,6 +81,18 @@ pub enum Hindrance {
          or let the server help with `grid.placement = \"auto\"`"
     )]
     LossyLinks,
+    /// The referee cannot audit as many jobs as the workers could take.
+    #[error(
+        "the audits cannot keep up, so workers get fewer jobs: raise `grid.referee_budget`, invite \
+         more tickets, or run a trusted worker"
+    )]
+    RefereeBudget,
+    /// Too few workers have the module that the jobs are for.
+    #[error(
+        "too few workers have the advisor's module: it is still on its way to them, or they \
+         decline it"
+    )]
+    MissingModule,
 }
 
 impl Hindrance {

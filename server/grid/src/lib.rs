@@ -9,17 +9,22 @@ mod audit;
 mod backlog;
 mod ballot;
 mod blobs;
+mod budget;
 mod egress;
 mod estimator;
 mod grid;
 mod hindrance;
 mod id;
 mod meter;
+mod module_cost;
+mod module_load;
 mod pool;
 mod prices;
 mod privacy;
 mod settings;
 mod status;
+mod tally;
+mod upload;
 mod vouchers;
 mod work_queue;
 mod worker;
@@ -36,5 +41,6 @@ pub use status::{
     AdvisorStatus, AdvisorStatusFields, JobCounts, JobCountsFields, Status, StatusFields,
     WorkerState, WorkerStatus, WorkerStatusFields, count_outcome, jobs_submitted, prices_of,
 };
+pub use tally::{Tallies, Tally};
 pub use vouchers::{ADVICE_LIFETIME, MAX_VOTES};
 pub use worker::Path;

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use npcgrid_protocol::JobKind;
 use npcgrid_protocol::link::Dismissal;
+use npcgrid_protocol::module::ModuleId;
 use rand_chacha::ChaCha12Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 use rustc_hash::FxHashMap;
@@ -65,6 +66,8 @@ pub(crate) struct WorkerPool {
     workers: FxHashMap<WorkerId, Worker>,
     /// The tickets that have a worker and a vote, in the order that the last draw left them in.
     present: Vec<TicketId>,
+    /// The trusted ones among them, with the last to referee at the back.
+    trusted: VecDeque<TicketId>,
     /// Those on probation, oldest first, each with the time of the first job since it came.
     /// They are kept apart so that no flood of them can crowd the others out of a draw.
     probationers: VecDeque<(TicketId, Option<Duration>)>,
@@ -84,6 +87,7 @@ impl WorkerPool {
             banned: BTreeMap::new(),
             workers: FxHashMap::default(),
             present: Vec::new(),
+            trusted: VecDeque::new(),
             probationers: VecDeque::new(),
             players: BTreeMap::new(),
             have_players_changed: false,
@@ -130,9 +134,13 @@ impl WorkerPool {
             return Err(Dismissal::UnknownTicket);
         }
         let is_on_probation = ticket.standing == Standing::Probation;
+        let is_trusted = ticket.standing == Standing::Trusted;
         match ticket.workers.len() {
             0 if is_on_probation => self.probationers.push_back((id, None)),
-            0 => self.present.push(id),
+            0 => {
+                self.present.push(id);
+                self.trusted.extend(is_trusted.then_some(id));
+            }
             MAX_WORKERS_PER_TICKET => return Err(Dismissal::Full),
             _ => {}
         }
@@ -140,7 +148,8 @@ impl WorkerPool {
         let worker = WorkerId(self.joins);
         ticket.workers.push(worker);
         let mut state = Worker::new(id, kinds, round_trip);
-        (state.player, state.is_on_probation) = (ticket.player, is_on_probation);
+        (state.is_on_probation, state.is_trusted) = (is_on_probation, is_trusted);
+        state.player = ticket.player;
         self.workers.insert(worker, state);
         if let Some(player) = ticket.player {
             let count = self.players.entry(player).or_default();
@@ -165,6 +174,7 @@ impl WorkerPool {
         ticket.workers.retain(|&other| other != id);
         if ticket.workers.is_empty() {
             self.present.retain(|&other| other != worker.ticket);
+            self.trusted.retain(|&other| other != worker.ticket);
             self.probationers.retain(|&(other, _)| other != worker.ticket);
         }
         Some(worker.ticket)
@@ -232,6 +242,16 @@ impl WorkerPool {
         self.workers.len()
     }
 
+    /// In the order in which they joined.
+    pub fn worker_ids(&self) -> BTreeSet<WorkerId> {
+        self.workers.keys().copied().collect()
+    }
+
+    /// How many workers are ready to run `module`.
+    pub fn workers_with(&self, module: ModuleId) -> usize {
+        self.workers.values().filter(|worker| worker.uploads.has(module)).count()
+    }
+
     /// Starts the probation of those who have just come, and ends that of those who have served it.
     pub fn review_probation(&mut self, now: Duration) {
         let newest = self.probationers.iter_mut().rev().take_while(|(_, since)| since.is_none());
@@ -265,6 +285,14 @@ impl WorkerPool {
             let pick = place + below(&mut self.random, self.present.len() - place);
             self.present.swap(place, pick);
             self.candidate(self.present[place], &mut suitable)
+        })
+    }
+
+    /// A `suitable` worker of the trusted tickets, which take turns.
+    pub fn draw_trusted(&mut self, mut suitable: impl FnMut(&Worker) -> bool) -> Option<Candidate> {
+        (0..self.trusted.len().min(MAX_TRIES)).find_map(|_| {
+            self.trusted.rotate_left(1);
+            self.candidate(*self.trusted.back()?, &mut suitable)
         })
     }
 

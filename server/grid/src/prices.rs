@@ -13,16 +13,20 @@ pub struct Prices {
 
 impl Prices {
     /// Whether shipping a job's glimpse to `replicas` workers, with this chance of auditing it, is
-    /// cheaper than its `work`. Blobs are left out, since each is sent once and serves many jobs.
+    /// cheaper than its `work_nanos`. Blobs are left out, since each is sent once and serves many jobs.
     pub(crate) fn favour_grid(
         &self,
-        work: u32,
+        work_nanos: f64,
         glimpse_bytes: usize,
         replicas: usize,
         audit_chance: f64,
     ) -> bool {
-        let replica_nanos = self.replica_nanos + self.byte_nanos * glimpse_bytes as f64;
-        replicas as f64 * replica_nanos < (1.0 - audit_chance) * self.unit_nanos * f64::from(work)
+        replicas as f64 * self.shipping_nanos(glimpse_bytes) < (1.0 - audit_chance) * work_nanos
+    }
+
+    /// The price of one replica of so many bytes.
+    pub(crate) fn shipping_nanos(&self, bytes: usize) -> f64 {
+        self.replica_nanos + self.byte_nanos * bytes as f64
     }
 }
 

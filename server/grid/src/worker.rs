@@ -8,6 +8,8 @@ use npcgrid_protocol::{Job, JobKind, Priority};
 
 use crate::backlog::Backlog;
 use crate::blobs::SentBlobs;
+use crate::module_load::ModuleLoad;
+use crate::upload::Uploads;
 use crate::{Dispatch, TicketId, WorkerId};
 
 /// A worker with this many bytes unanswered gets no more. The job that crosses the line still
@@ -24,7 +26,7 @@ const PROBE_INTERVAL: Duration = Duration::from_millis(500);
 /// Scheduling alone delays a reply this much, however steady the link.
 const LEAST_SLACK: Duration = Duration::from_millis(100);
 /// How many times slower than the server a volunteer's machine may be without seeming late.
-const SLOW_MACHINE_FACTOR: u64 = 4;
+const SLOW_MACHINE_FACTOR: u32 = 4;
 /// Only a lost packet shrinks a link's congestion window. It is lossy for so many round trips after.
 const LOSSY_ROUND_TRIPS: u32 = 16;
 /// A window of a few packets has too little left to lose for that to show.
@@ -39,6 +41,15 @@ pub struct Path {
     pub round_trip: Duration,
 }
 
+/// What one replica adds to a worker's load, until it is answered or given up.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Load {
+    pub sent_at: Duration,
+    pub bytes: usize,
+    /// Its expected time, if it is a module's job.
+    pub module_work: Option<Duration>,
+}
+
 #[derive(Debug)]
 pub(crate) struct Worker {
     pub ticket: TicketId,
@@ -47,6 +58,9 @@ pub(crate) struct Worker {
     /// A bit for each exam that it has yet to pass.
     pub exams_left: u64,
     pub is_on_probation: bool,
+    pub is_trusted: bool,
+    pub uploads: Uploads,
+    module_load: ModuleLoad,
     blobs: SentBlobs,
     backlog: Backlog,
     /// The round trip of the link alone, with no queue at either end.
@@ -75,6 +89,9 @@ impl Worker {
             player: None,
             exams_left: 0,
             is_on_probation: false,
+            is_trusted: false,
+            uploads: Uploads::default(),
+            module_load: ModuleLoad::default(),
             blobs: SentBlobs::default(),
             backlog: Backlog::default(),
             path_round_trip: None,
@@ -99,7 +116,7 @@ impl Worker {
     }
 
     pub fn outstanding_jobs(&self) -> usize {
-        self.outstanding_jobs
+        self.outstanding_jobs + self.module_load.jobs()
     }
 
     pub fn is_silent(&self) -> bool {
@@ -123,18 +140,36 @@ impl Worker {
         self.kinds.contains(&kind)
     }
 
-    pub fn computes(&self, kind: JobKind) -> bool {
-        self.is_ready() && self.offers(kind)
+    pub fn computes(&self, job: &Job) -> bool {
+        self.is_ready()
+            && self.offers(job.kind)
+            && job.module.as_ref().is_none_or(|module| self.uploads.has(module.id))
+    }
+
+    pub fn has_room(&self, now: Duration, job: &Job) -> bool {
+        let is_on_trial = self.silent || self.is_on_probation;
+        let has_room = match job.module {
+            Some(_) => self.starts_module_within(now, self.link_round_trip()),
+            None => self.has_room_for_built_in(now, job.priority),
+        };
+        has_room && (!is_on_trial || now >= self.last_sent_at + PROBE_INTERVAL)
+    }
+
+    /// Whether a module's job would start within `patience` of its arrival.
+    pub fn starts_module_within(&self, now: Duration, patience: Duration) -> bool {
+        self.module_load.has_room(now, self.uploads.threads(), patience)
     }
 
     /// The last quarter of its room is kept for jobs near players.
-    pub fn has_room(&self, now: Duration, priority: Priority) -> bool {
+    fn has_room_for_built_in(&self, now: Duration, priority: Priority) -> bool {
         let quarters = if priority == Priority::Watched { 4 } else { 3 };
-        let is_on_trial = self.silent || self.is_on_probation;
         4 * self.outstanding_jobs < quarters as usize * self.window
             && self.outstanding_bytes < MAX_OUTSTANDING_BYTES
             && 4 * self.backlog.delay(now) < quarters * MAX_BACKLOG
-            && (!is_on_trial || now >= self.last_sent_at + PROBE_INTERVAL)
+    }
+
+    fn link_round_trip(&self) -> Duration {
+        self.path_round_trip.unwrap_or(self.round_trip)
     }
 
     /// Numbers the blobs of `job` for this worker, whose id is `id`.
@@ -143,11 +178,15 @@ impl Worker {
         Dispatch { worker: id, job: Arc::clone(job), is_exam: false, blob_numbers, new_blobs }
     }
 
-    /// When the reply to a job of this much `work`, which has just been sent, turns late for this worker.
-    pub fn due(&self, now: Duration, work: u32) -> Duration {
+    /// When the reply to a job that takes the server up to `work` turns late for this worker.
+    pub fn due(&self, now: Duration, work: Duration) -> Duration {
         let slack = (4 * self.deviation).max(self.round_trip / 4).max(LEAST_SLACK);
-        let work = Duration::from_nanos(SLOW_MACHINE_FACTOR * u64::from(work));
-        now + self.backlog.delay(now) + self.round_trip + work + slack
+        now + self.backlog.delay(now) + self.round_trip + SLOW_MACHINE_FACTOR * work + slack
+    }
+
+    /// How long a module's job would wait for one of its threads.
+    pub fn module_wait(&self) -> Duration {
+        self.module_load.wait(self.uploads.threads())
     }
 
     pub fn on_path(&mut self, now: Duration, path: Path) {
@@ -161,15 +200,26 @@ impl Worker {
         self.is_lossy = now < self.lossy_until;
     }
 
-    pub fn on_sent(&mut self, now: Duration, bytes: usize) {
+    pub fn on_sent(&mut self, Load { sent_at, bytes, module_work }: Load) {
+        self.last_sent_at = sent_at;
+        if let Some(work) = module_work {
+            return self.module_load.add(bytes, work);
+        }
         self.outstanding_jobs += 1;
         self.outstanding_bytes += bytes;
-        self.backlog.add(now, bytes);
-        self.last_sent_at = now;
+        self.backlog.add(sent_at, bytes);
     }
 
-    /// Smooths the round trip as TCP does (RFC 6298).
-    pub fn on_answered(&mut self, now: Duration, sent_at: Duration, bytes: usize) {
+    pub fn on_answered(&mut self, now: Duration, load: Load) {
+        if load.module_work.is_none() {
+            self.measure(now, load.sent_at);
+        }
+        (self.last_heard_at, self.silent) = (now, false);
+        self.release(load);
+    }
+
+    /// Smooths the round trip as TCP does (RFC 6298), and fits the window to it.
+    fn measure(&mut self, now: Duration, sent_at: Duration) {
         let sample = now.saturating_sub(sent_at);
         self.deviation = (3 * self.deviation + self.round_trip.abs_diff(sample)) / 4;
         self.round_trip = (7 * self.round_trip + sample) / 8;
@@ -179,24 +229,24 @@ impl Worker {
         } else if Some(sent_at) > self.window_cut_at {
             self.window = (self.window + 1).min(MAX_JOBS_PER_WORKER);
         }
-        (self.last_heard_at, self.silent) = (now, false);
-        self.release(bytes);
     }
 
-    /// One slow reply among prompt ones is not silence.
-    pub fn on_late(&mut self, sent_at: Duration) {
-        self.silent |= self.last_heard_at <= sent_at;
+    /// One slow reply among prompt ones is not silence, and nor is a slow module.
+    pub fn on_late(&mut self, load: Load) {
+        self.silent |= load.module_work.is_none() && self.last_heard_at <= load.sent_at;
     }
 
     /// It declined a job, or the deadline passed.
-    pub fn on_unanswered(&mut self, now: Duration, sent_at: Duration, bytes: usize) {
-        self.on_late(sent_at);
-        // Silence has its own limit. It leaves the window alone, so that a link that comes back
-        // carries its full share at once.
-        if !self.silent {
-            self.cut_window(now, sent_at);
+    pub fn on_unanswered(&mut self, now: Duration, load: Load) {
+        self.on_late(load);
+        if load.module_work.is_some() {
+            self.module_load.rest(now);
+        } else if !self.silent {
+            // Silence has its own limit. It leaves the window alone, so that a link that comes
+            // back carries its full share at once.
+            self.cut_window(now, load.sent_at);
         }
-        self.release(bytes);
+        self.release(load);
     }
 
     fn cut_window(&mut self, now: Duration, sent_at: Duration) {
@@ -206,7 +256,11 @@ impl Worker {
         }
     }
 
-    fn release(&mut self, bytes: usize) {
+    /// It no longer holds a job, through no fault of its own.
+    pub fn release(&mut self, Load { bytes, module_work, .. }: Load) {
+        if let Some(work) = module_work {
+            return self.module_load.remove(bytes, work);
+        }
         self.outstanding_jobs -= 1;
         self.outstanding_bytes -= bytes;
     }

@@ -1,10 +1,14 @@
 //! Join URLs with their tickets, and the link's messages. Every decoder is given every input.
 
 use npcgrid_advisor::Registry;
+use npcgrid_protocol::link::module::{ModuleRequest, RunReply, UploadReply};
 use npcgrid_protocol::link::{Hello, Reply, Request, Welcome, blob_len, encoded};
+use npcgrid_protocol::module::{Limits, Manifest, Trap};
 use npcgrid_protocol::url::{JoinUrl, Ticket};
 use npcgrid_protocol::wire::Packed;
-use npcgrid_protocol::{MAX_ADVICE_BYTES, MAX_BLOB_BYTES, MAX_BLOBS_PER_JOB, MAX_GLIMPSE_BYTES};
+use npcgrid_protocol::{
+    Blob, MAX_ADVICE_BYTES, MAX_BLOB_BYTES, MAX_BLOBS_PER_JOB, MAX_GLIMPSE_BYTES,
+};
 
 /// What is read is within its limits. A message has one spelling, and a URL reads back as written.
 pub fn check(input: &[u8]) -> bool {
@@ -20,6 +24,9 @@ pub fn check(input: &[u8]) -> bool {
             assert!(!matches!(reply, Reply::Advice(advice) if advice.len() > MAX_ADVICE_BYTES));
             encoded(&reply)
         }),
+        ModuleRequest::decode(input).map(|request| request.encoded()),
+        UploadReply::decode(input).map(|reply| encoded(&reply)),
+        RunReply::decode(input).map(|reply| encoded(&reply)),
     ];
     assert!(messages.iter().flatten().all(|again| again == input));
     let blob_bytes = input.first_chunk().and_then(|&header| blob_len(header).ok());
@@ -44,6 +51,18 @@ pub fn seeds() -> Vec<Vec<u8>> {
     seeds.push(encoded(&Welcome { kinds: kinds.clone() }));
     seeds.push(encoded(&Hello { ticket: Some(Ticket::new([7; 16])), instance: [9; 8], kinds }));
     seeds.extend([Reply::Busy, Reply::Miss, Reply::Refused].iter().map(encoded));
+    let manifest = Manifest::new("boss", &Blob::new(b"code"), &Blob::new(b""), Limits::default());
+    let (module, bytes) = (manifest.id(), Packed(&b"code"[..]));
+    let requests = [
+        ModuleRequest::Offer(manifest),
+        ModuleRequest::Piece { module, offset: 0, bytes },
+        ModuleRequest::Install(module),
+        ModuleRequest::Run { module, glimpse: bytes },
+    ];
+    seeds.extend(requests.iter().map(ModuleRequest::encoded));
+    seeds.push(encoded(&UploadReply::Wants { start: 0, end: 4 }));
+    seeds.push(encoded(&RunReply::Advice { advice: bytes, work: 1000 }));
+    seeds.push(encoded(&RunReply::Trapped(Trap::OutOfFuel)));
     for sample in npcgrid_corpus::samples() {
         let blob_numbers = (0..sample.blobs.len()).map(|index| 1 << (index % 64)).collect();
         let (kind, is_exam, glimpse) = (sample.kind, sample.blobs.is_empty(), sample.glimpse);

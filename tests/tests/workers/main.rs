@@ -18,6 +18,7 @@ mod guests;
 mod limits;
 mod log;
 mod middlebox;
+mod modules;
 mod paths;
 mod peers;
 mod process;

@@ -5,24 +5,26 @@ use std::mem;
 use std::sync::Arc;
 use std::time::Duration;
 
-use npcgrid_protocol::Blob;
-use npcgrid_protocol::link::{self, Dismissal, Hello, Request, Welcome};
-use npcgrid_quic::{MessageError, read_message};
-use quinn::{Connection, ConnectionError, ReadError, ReadExactError, RecvStream, SendStream};
-use tokio::sync::{mpsc, oneshot, watch};
+use npcgrid_protocol::link::module::{MAX_OPEN_PIECES, MAX_QUEUED_RUNS};
+use npcgrid_protocol::link::{self, Dismissal, Hello};
+use quinn::{Connection, ConnectionError};
+use tokio::sync::{Semaphore, mpsc, watch};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep_until};
 
 use crate::advisor_pool::AdvisorPool;
-use crate::budget::Budget;
 use crate::disconnect::Disconnect;
 use crate::meter::Meter;
-use crate::session::{Action, Session};
+use crate::module_runs::{ModuleRuns, install};
+use crate::session::{Action, Holdings, Session};
 use crate::status::{Command, SharedStatus};
+use crate::streams::{Event, answer, join};
 use crate::{State, WorkerError};
 
 /// How often the meter is read when nothing else happens.
 const READING_INTERVAL: Duration = Duration::from_millis(250);
+/// The same while a module's job runs, which the caps can pause only after a reading.
+const BUSY_READING_INTERVAL: Duration = Duration::from_millis(25);
 const MAX_QUEUED_EVENTS: usize = 64;
 
 /// What a worker keeps from one connection to the next.
@@ -30,8 +32,9 @@ pub(crate) struct Context {
     pub hello: Hello,
     pub threads: usize,
     pub advisors: Arc<AdvisorPool>,
-    /// The session has it while there is one.
-    pub budget: Budget,
+    pub compiler: Arc<Semaphore>,
+    /// The session has them while there is one.
+    pub holdings: Holdings,
     /// Where the session's and the budget's times count from.
     pub started_at: Instant,
     pub meter: Meter,
@@ -39,25 +42,15 @@ pub(crate) struct Context {
     pub commands: watch::Receiver<Command>,
 }
 
-/// What a connection's tasks report. They share one queue, which keeps each stream's in order.
-enum Event {
-    Welcome(Vec<u8>),
-    Blob(Blob),
-    Request(u64, Vec<u8>, oneshot::Sender<Vec<u8>>),
-    Computed(u64, Option<Vec<u8>>),
-    StreamEnd(u64),
-    Failed(Disconnect),
-}
-
 /// Joins over `connection` and computes its jobs, until it ends or the worker chooses to leave.
 pub(crate) async fn run(connection: &Connection, context: &mut Context) -> Result<(), Disconnect> {
-    let (now, budget) = (context.started_at.elapsed(), mem::take(&mut context.budget));
-    let mut session = Session::new(now, &context.hello.kinds, context.threads, budget);
+    let (now, holdings) = (context.started_at.elapsed(), mem::take(&mut context.holdings));
+    let mut session = Session::new(now, &context.hello.kinds, context.threads, holdings);
     context.meter.start_connection();
     let result = drive(&mut session, connection, context).await;
     session.handle_usage(context.started_at.elapsed(), context.meter.read(connection));
     count_jobs(&mut session, &context.status);
-    context.budget = session.into_budget();
+    context.holdings = session.into_holdings();
     match &result {
         Err(Disconnect::Fatal(WorkerError::MalformedByServer(cause))) => {
             npcgrid_quic::close(connection, Dismissal::Malformed, cause);
@@ -77,7 +70,10 @@ async fn drive(
     let (mut tasks, mut replies) = (JoinSet::new(), HashMap::new());
     let reading = join(connection.clone(), link::encoded(&context.hello), sender.clone());
     tasks.spawn(report(&sender, reading));
-    let mut events = Vec::new();
+    let (mut events, mut runs) = (Vec::new(), ModuleRuns::new(Arc::clone(&context.meter.effort)));
+    // An honest server never has more such streams open. Each may hold a megabyte.
+    let module_streams =
+        Arc::new(Semaphore::new(context.threads + MAX_QUEUED_RUNS + MAX_OPEN_PIECES));
     loop {
         while tasks.try_join_next().is_some() {}
         let now = context.started_at.elapsed();
@@ -94,6 +90,14 @@ async fn drive(
                 Event::Computed(stream, advice) => {
                     session.handle_computed(stream, advice.as_deref());
                 }
+                Event::Ran(stream, run) => {
+                    runs.finish(stream);
+                    session.handle_run(stream, &run);
+                }
+                Event::Installed(stream, module) => {
+                    session.handle_installed(stream, module.map(|module| *module));
+                    context.status.lock().modules = session.module_labels();
+                }
                 Event::StreamEnd(stream) => {
                     replies.remove(&stream);
                     session.handle_stream_end(stream);
@@ -109,6 +113,18 @@ async fn drive(
                     let computed = async move { Ok(Event::Computed(stream, advice.await)) };
                     tasks.spawn(report(&sender, computed));
                 }
+                Action::Run(task) => {
+                    let (stream, run) = (task.stream, runs.start(task));
+                    tasks.spawn(report(&sender, async move { Ok(Event::Ran(stream, run.await)) }));
+                }
+                Action::Signal(stream, signal) => runs.signal(stream, signal),
+                Action::Install(stream, download) => {
+                    let effort = Arc::clone(&context.meter.effort);
+                    let module = install(download, Arc::clone(&context.compiler), effort);
+                    let installed =
+                        async move { Ok(Event::Installed(stream, module.await.map(Box::new))) };
+                    tasks.spawn(report(&sender, installed));
+                }
                 // This fails only when the server no longer wants the reply.
                 Action::Reply(stream, bytes) => {
                     _ = replies.remove(&stream).map(|it| it.send(bytes));
@@ -123,11 +139,14 @@ async fn drive(
         if is_welcomed {
             context.status.enter(session.state());
         }
-        let wake_at = session.poll_timeout().unwrap_or(Duration::MAX).min(now + READING_INTERVAL);
+        runs.poll_effort();
+        let interval =
+            if session.runs_a_module() { BUSY_READING_INTERVAL } else { READING_INTERVAL };
+        let wake_at = session.poll_timeout().unwrap_or(Duration::MAX).min(now + interval);
         tokio::select! {
             _ = receiver.recv_many(&mut events, MAX_QUEUED_EVENTS) => {}
             streams = connection.accept_bi(), if is_welcomed => {
-                tasks.spawn(report(&sender, answer(streams?, sender.clone())));
+                tasks.spawn(report(&sender, answer(streams?, sender.clone(), Arc::clone(&module_streams))));
             }
             _ = context.commands.changed() => {}
             () = sleep_until(context.started_at + wake_at) => {}
@@ -160,66 +179,4 @@ fn report<T: Future<Output = Result<Event, Disconnect>>>(
 ) -> impl Future<Output = ()> + use<T> {
     let events = events.clone();
     async move { _ = events.send(task.await.unwrap_or_else(Event::Failed)).await }
-}
-
-/// Sends the hello, and then reads the welcome and the blobs. It ends only with an error.
-async fn join(
-    connection: Connection,
-    hello: Vec<u8>,
-    events: mpsc::Sender<Event>,
-) -> Result<Event, Disconnect> {
-    // If this fails, the wait for the welcome finds out why.
-    let _ = connection.open_uni().await?.write_all(&hello).await;
-    let welcome = read(connection.accept_uni().await?, Welcome::MAX_BYTES).await?;
-    let _ = events.send(Event::Welcome(welcome.unwrap_or_default())).await;
-
-    let broken = |error| match error {
-        ReadExactError::ReadError(ReadError::ConnectionLost(error)) => error.into(),
-        _ => Disconnect::malformed("the blob stream ended"),
-    };
-    let mut stream = connection.accept_uni().await?;
-    let (mut header, mut bytes) = ([0; 4], Vec::new());
-    loop {
-        stream.read_exact(&mut header).await.map_err(broken)?;
-        bytes.resize(link::blob_len(header).map_err(Disconnect::malformed)?, 0);
-        stream.read_exact(&mut bytes).await.map_err(broken)?;
-        let _ = events.send(Event::Blob(Blob::new(&bytes))).await;
-    }
-}
-
-/// Serves one job's stream, until the server has the reply or no longer wants it.
-async fn answer(
-    (mut send, receive): (SendStream, RecvStream),
-    events: mpsc::Sender<Event>,
-) -> Result<Event, Disconnect> {
-    let stream = send.id().index();
-    let reply = async {
-        let Some(request) = read(receive, Request::MAX_BYTES).await? else { return Ok(None) };
-        let (sender, reply) = oneshot::channel();
-        let _ = events.send(Event::Request(stream, request, sender)).await;
-        Ok::<_, Disconnect>(reply.await.ok())
-    };
-    let reply = tokio::select! {
-        biased;
-        _ = send.stopped() => None,
-        reply = reply => reply?,
-    };
-    if let Some(reply) = reply
-        && send.write_chunk(reply.into()).await.is_ok()
-        && send.finish().is_ok()
-    {
-        // Closing the connection any sooner would lose the reply.
-        let _ = send.stopped().await;
-    }
-    Ok(Event::StreamEnd(stream))
-}
-
-/// All of a stream, or `None` if the server took it back.
-async fn read(mut stream: RecvStream, limit: usize) -> Result<Option<Vec<u8>>, Disconnect> {
-    match read_message(&mut stream, limit).await {
-        Ok(bytes) => Ok(Some(bytes)),
-        Err(MessageError::Broken(ReadError::ConnectionLost(error))) => Err(error.into()),
-        Err(MessageError::Broken(_)) => Ok(None),
-        Err(error) => Err(Disconnect::malformed(error)),
-    }
 }

@@ -11,9 +11,12 @@ pub mod dial;
 mod disconnect;
 mod error;
 mod meter;
+pub mod module_cache;
+mod module_runs;
 mod options;
 pub mod session;
 mod status;
+mod streams;
 mod worker;
 
 pub use budget::Cap;

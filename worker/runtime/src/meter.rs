@@ -29,6 +29,37 @@ impl Effort {
         self.work.fetch_add(work?.into(), Relaxed);
         Ok(())
     }
+
+    /// Starts to time a long job on this thread.
+    pub fn stopwatch(self: Arc<Self>) -> Arc<Stopwatch> {
+        let started_at = thread_nanoseconds();
+        Arc::new(Stopwatch { effort: self, started_at, counted_at: started_at.into() })
+    }
+}
+
+/// Counts a job's CPU time while it is still running, so that the caps can hold it back. It reads
+/// the clock of the thread that calls it.
+#[derive(Debug)]
+pub(crate) struct Stopwatch {
+    effort: Arc<Effort>,
+    started_at: u64,
+    counted_at: AtomicU64,
+}
+
+impl Stopwatch {
+    /// Counts the time since the last call.
+    pub fn count(&self) {
+        let now = thread_nanoseconds();
+        let spent = now.saturating_sub(self.counted_at.swap(now, Relaxed));
+        self.effort.nanoseconds.fetch_add(spent, Relaxed);
+    }
+
+    /// Counts the rest. Fuel is only a rough measure, so no more `work` counts than the time bears out.
+    pub fn finish(&self, work: u64) {
+        self.count();
+        let spent = self.counted_at.load(Relaxed).saturating_sub(self.started_at);
+        self.effort.work.fetch_add(work.min(spent), Relaxed);
+    }
 }
 
 /// For the network thread alone, since it reads the clock of the thread that calls it.

@@ -6,6 +6,7 @@ const MAX_THREADS: usize = 256;
 const LEAST_CPU_CORES: f64 = 0.01;
 /// A server tries a resting worker with two jobs a second, which a lower cap could not pay for.
 const LEAST_BYTES_PER_SECOND: u64 = 20_000;
+const DEFAULT_MAX_MEMORY_BYTES: u64 = 600_000_000;
 
 /// How much of the machine a worker may use. By default that is one thread at low priority.
 ///
@@ -18,6 +19,8 @@ pub struct Options {
     pub(crate) max_cpu: Option<f64>,
     pub(crate) max_download: Option<u64>,
     pub(crate) max_upload: Option<u64>,
+    pub(crate) modules: bool,
+    pub(crate) max_memory: u64,
 }
 
 impl Options {
@@ -51,6 +54,19 @@ impl Options {
         Self { max_upload: Some(bytes_per_second), ..self }
     }
 
+    /// Whether it runs the game's own advisors, which are WebAssembly modules that the server sends.
+    /// By default it does, if it was built with the feature `wasm`.
+    #[must_use]
+    pub fn modules(self, modules: bool) -> Self {
+        Self { modules, ..self }
+    }
+
+    /// Declines any module that may use more memory than this for one job: 600 MB by default.
+    #[must_use]
+    pub fn max_memory(self, bytes: u64) -> Self {
+        Self { max_memory: bytes, ..self }
+    }
+
     pub(crate) fn check(&self) -> Result<(), WorkerError> {
         let mut rates = self.max_download.into_iter().chain(self.max_upload);
         if !(1..=MAX_THREADS).contains(&self.threads) {
@@ -67,6 +83,14 @@ impl Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { threads: 1, low_priority: true, max_cpu: None, max_download: None, max_upload: None }
+        Self {
+            threads: 1,
+            low_priority: true,
+            max_cpu: None,
+            max_download: None,
+            max_upload: None,
+            modules: true,
+            max_memory: DEFAULT_MAX_MEMORY_BYTES,
+        }
     }
 }

@@ -27,6 +27,9 @@ pub struct Status {
     pub bytes_received: u64,
     /// What it sent over its connections, packet headers included.
     pub bytes_sent: u64,
+    /// The game's own advisors that it has been sent, each as its name and its version:
+    /// `boss 5f1c03a9be72`.
+    pub modules: Vec<String>,
 }
 
 /// What a worker is doing.

@@ -6,11 +6,13 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use npcgrid_advisor::{Registry, with_default_float_mode};
+use npcgrid_protocol::JobKind;
 use npcgrid_protocol::link::Hello;
+use npcgrid_protocol::module::STACK_BYTES;
 use npcgrid_protocol::url::{JoinUrl, UrlParts};
 use quinn::Connection;
 use tokio::runtime::Builder;
-use tokio::sync::watch;
+use tokio::sync::{Semaphore, watch};
 use tokio::time::{Instant, sleep_until};
 
 use crate::advisor_pool::{AdvisorPool, lower_priority};
@@ -19,6 +21,8 @@ use crate::connection::{self, Context};
 use crate::dial::{Dialer, Dialling};
 use crate::disconnect::Disconnect;
 use crate::meter::Meter;
+use crate::module_cache::ModuleCache;
+use crate::session::Holdings;
 use crate::status::{Command, SharedStatus};
 use crate::{Options, State, Status, WorkerError};
 
@@ -103,11 +107,14 @@ pub fn start_with(
     let status = SharedStatus::default();
     let instance = getrandom::u64().map_err(system)?.to_le_bytes();
     let meter = Meter::new(status.clone());
+    let mut kinds = advisors.kinds();
+    kinds.extend((options.modules && cfg!(feature = "wasm")).then_some(JobKind::MODULE));
     let context = Context {
-        hello: Hello { ticket: url.ticket(), instance, kinds: advisors.kinds() },
+        hello: Hello { ticket: url.ticket(), instance, kinds },
         threads: options.threads,
         advisors: AdvisorPool::new(advisors, options.threads, Arc::clone(&meter.effort)).into(),
-        budget,
+        compiler: Arc::new(Semaphore::new(1)),
+        holdings: Holdings { budget, modules: ModuleCache::new(options.max_memory) },
         started_at: Instant::now(),
         meter,
         status: status.clone(),
@@ -130,8 +137,10 @@ pub fn start_with(
 /// stays connected.
 fn run(mut dialer: Dialer, mut context: Context, low_priority: bool) -> Result<(), WorkerError> {
     let mut runtime = Builder::new_current_thread();
-    // One more than the advisors, to look up the server's name.
-    runtime.enable_all().thread_name("npcgrid-advisor").max_blocking_threads(context.threads + 1);
+    // Each advisor may have a module's job paused beside it. One more thread compiles, and one looks
+    // up the server's name.
+    runtime.max_blocking_threads(2 * context.threads + 2).thread_stack_size(STACK_BYTES);
+    runtime.enable_all().thread_name("npcgrid-advisor");
     if low_priority {
         runtime.on_thread_start(lower_priority);
     }
@@ -187,7 +196,7 @@ async fn rest_and_connect(
     context: &Context,
     outage_start: &mut Instant,
 ) -> Result<Connection, WorkerError> {
-    let Context { budget, started_at, status, .. } = context;
+    let Context { holdings: Holdings { budget, .. }, started_at, status, .. } = context;
     if let Some((cap, end)) = budget.rest().filter(|&(_, end)| end > started_at.elapsed()) {
         status.enter(State::Resting(cap));
         sleep_until(*started_at + end).await;

@@ -1,15 +1,16 @@
 //! The server's own CPU: what it costs, and whose turn it is.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use npcgrid_protocol::JobId;
 
-use super::Grid;
+use super::{Action, Grid};
+use crate::budget::Budget;
 use crate::meter::Reading;
-use crate::work_queue::WorkQueue;
 
 impl Grid {
-    /// The CPU time so far of the threads that ship and that compute, and the `handshakes` that
+    /// The CPU time so far of the threads that ship and that compute built-in jobs, and the `handshakes` that
     /// the first has made. The prices are fitted to them, and should be about once a second.
     /// Otherwise they stay as they were given.
     pub fn handle_cpu(
@@ -23,7 +24,7 @@ impl Grid {
             at: now,
             network_cpu,
             advisor_cpu,
-            work: self.local.work_done() + self.referee_work(),
+            work: self.budgets().iter().map(|budget| budget.built_in.work_done()).sum(),
             jobs: self.totals.jobs_submitted,
             replicas: self.totals.replicas_sent,
             bytes: self.totals.bytes_sent,
@@ -31,20 +32,24 @@ impl Grid {
         };
         self.prices = self.meter.read(reading, self.pool.worker_count());
         let unit_nanos = self.prices.unit_nanos;
-        self.queues().into_iter().for_each(|queue| queue.reprice(now, unit_nanos));
+        self.budgets().into_iter().for_each(|budget| budget.built_in.reprice(now, unit_nanos));
     }
 
-    /// The next job that a budget lets start.
-    pub(super) fn start_computing(&mut self, now: Duration) -> Option<JobId> {
-        self.queues().into_iter().find_map(|queue| queue.start(now))
+    /// Starts the jobs that the budgets allow.
+    pub(super) fn start_computing(&mut self, now: Duration) {
+        while let Some(id) = self.next_to_start(now) {
+            let job = Arc::clone(&self.jobs[&id].job);
+            let action = if job.module.is_some() { Action::Run } else { Action::Compute };
+            self.actions.push_back(action(job));
+        }
     }
 
-    pub(super) fn referee_work(&self) -> u64 {
-        self.disputes.work_done() + self.audits.work_done()
+    fn next_to_start(&mut self, now: Duration) -> Option<JobId> {
+        self.budgets().into_iter().find_map(|budget| budget.start(now))
     }
 
     /// The most urgent first.
-    pub(super) fn queues(&mut self) -> [&mut WorkQueue; 3] {
+    pub(super) fn budgets(&mut self) -> [&mut Budget; 3] {
         [&mut self.disputes, &mut self.local, &mut self.audits]
     }
 }

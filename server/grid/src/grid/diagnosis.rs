@@ -11,8 +11,14 @@ use crate::{Hindrance, Placement, Vote, WorkerStatus};
 /// After so many outcomes in a row that were not workers' advice, nothing is being offloaded.
 const DROUGHT: u32 = 16;
 /// Why a job may fail although workers are there.
-const CAUSES: [Hindrance; 4] =
-    [Hindrance::Late, Hindrance::Overloaded, Hindrance::NearPlayers, Hindrance::LossyLinks];
+const CAUSES: [Hindrance; 6] = [
+    Hindrance::Late,
+    Hindrance::Overloaded,
+    Hindrance::NearPlayers,
+    Hindrance::RefereeBudget,
+    Hindrance::MissingModule,
+    Hindrance::LossyLinks,
+];
 /// An NPC needs several jobs in a row, so the failure of this share can leave many without advice.
 const NOTABLE_SHARE: f64 = 0.1;
 /// The same for lossy links, which also delay the jobs that they do not fail.
@@ -57,7 +63,7 @@ impl Symptoms {
             Outcome::Failed { failure: Failure::Late, .. } => {
                 open.obstacle.or(Some(Hindrance::Late))
             }
-            Outcome::Failed { failure: Failure::Shed, .. } => {
+            Outcome::Failed { failure: Failure::Shed | Failure::QueueFull, .. } => {
                 open.obstacle.or(Some(Hindrance::Overloaded))
             }
             Outcome::Failed { failure: Failure::Unplaced, .. } => open.obstacle,

@@ -81,7 +81,9 @@ impl Grid {
         kinds: &[JobKind],
         round_trip: Duration,
     ) -> Result<WorkerId, Dismissal> {
-        self.pool.join(ticket, kinds, round_trip)
+        let worker = self.pool.join(ticket, kinds, round_trip)?;
+        self.review_uploads(worker);
+        Ok(worker)
     }
 
     /// Sets aside the bytes for one worker's exams, if there are any to spare. Otherwise those who
@@ -125,6 +127,7 @@ impl Grid {
         match advice {
             Some(advice) if advice == self.exams.jobs[number].1 => {
                 worker.exams_left &= !(1 << number);
+                self.review_uploads(id);
             }
             Some(_) => self.turn_away(id, Dismissal::FailedExam),
             None => self.turn_away(id, Dismissal::TooSlow),

@@ -12,33 +12,23 @@ impl Grid {
     /// Draws whatever conclusion the replies so far allow.
     pub(super) fn judge(&mut self, now: Duration, open: &mut OpenJob) {
         if let OwnAnswer::Known(truth) = open.own {
-            return self.enforce(open, truth);
+            return self.enforce(now, open, truth);
         }
         let has_referee = self.disputes.is_open();
         let is_contested = open.ballot.is_contested();
-        match open.ballot.winner() {
+        match (open.ballot.winner(), open.ballot.agreed_trap()) {
             _ if open.reported != Reported::Nothing || (has_referee && is_contested) => {}
-            Some(winner) => self.accept_on_trust(now, open, winner),
-            None if is_contested && !open.ballot.awaits_a_vote() => {
-                self.fail(open, Failure::Disputed);
+            (Some(winner), _) => self.accept_on_trust(now, open, winner),
+            (None, Some(trap)) => self.abandon(now, open, trap.into()),
+            _ if is_contested && !open.ballot.awaits_a_vote() => {
+                self.fail(now, open, Failure::Disputed);
             }
-            None => {}
+            _ => {}
         }
         if has_referee && open.own == OwnAnswer::Unasked && open.ballot.is_disputed() {
-            // A guest on probation is judged only from budget in hand, so that no flood of them
-            // can crowd out the disputes that hold up advice.
-            let may_wait = open.ballot.was_contested();
-            let wait = if may_wait { self.settings.deadline() } else { Duration::ZERO };
-            if self.disputes.admit(now, &open.job, wait) {
-                open.own = OwnAnswer::Refereeing;
-            } else if is_contested {
-                open.own = OwnAnswer::Unknowable;
-                self.fail(open, Failure::Disputed);
-            } else {
-                // Unjudged is not guilty, but it earns no vote either.
-                open.ballot
-                    .dissenting_probationers()
-                    .for_each(|it| self.pool.restart_probation(it));
+            self.refer_dispute(now, open);
+            if let OwnAnswer::Known(truth) = open.own {
+                return self.enforce(now, open, truth);
             }
         }
         if open.is_challenged && !matches!(open.own, OwnAnswer::Advising | OwnAnswer::Refereeing) {
@@ -48,21 +38,22 @@ impl Grid {
 
     /// Accepts workers' word, notes whose it was, and perhaps checks it afterwards.
     fn accept_on_trust(&mut self, now: Duration, open: &mut OpenJob, answer: Answer) {
-        self.accept(open, answer);
+        self.accept(now, open, answer);
+        self.credit_workers(open, answer);
         let voters = || open.ballot.voters_for(answer);
         open.voucher = Some(self.vouchers.add(now, &open.job, voters().map(|it| it.ticket)));
         if !voters().any(|voter| voter.standing == Standing::Trusted)
             && open.own == OwnAnswer::Unasked
             && self.auditor.picks(&open.job, self.pool.tickets_present())
-            && self.audits.admit(now, &open.job, self.settings.deadline())
+            && self.audits.is_open()
         {
-            open.own = OwnAnswer::Refereeing;
+            open.is_owed_audit = true;
             self.totals.audits += 1;
         }
     }
 
-    /// Bans whoever contradicts the server's own answer. Nothing else convicts a worker.
-    fn enforce(&mut self, open: &mut OpenJob, truth: Answer) {
+    /// Bans whoever contradicts the referee's answer. Nothing else convicts a worker.
+    fn enforce(&mut self, now: Duration, open: &mut OpenJob, truth: Answer) {
         if matches!(open.reported, Reported::Accepted(answer) if answer != truth) {
             self.auditor.alert();
             self.revoke(open);
@@ -76,7 +67,7 @@ impl Grid {
             self.convictions.push(ticket);
             self.totals.convictions += 1;
         }
-        self.accept(open, truth);
+        self.accept(now, open, truth);
     }
 
     /// Takes back advice that was accepted on workers' word, unless that has been done.
@@ -84,18 +75,18 @@ impl Grid {
         if let (Reported::Accepted(_), Some(voucher)) = (open.reported, open.voucher) {
             open.reported = Reported::NoAdvice;
             self.vouchers.forget(voucher);
-            self.tell(Outcome::Revoked { id: open.job.id });
+            self.tell_revoked(open.job.id);
         }
     }
 
     /// Ends a job with advice, unless it has ended already.
-    fn accept(&mut self, open: &mut OpenJob, answer: Answer) {
+    fn accept(&mut self, now: Duration, open: &mut OpenJob, answer: Answer) {
         if open.reported == Reported::Nothing {
             open.reported = Reported::Accepted(answer);
             let by_worker = open.ballot.voters_for(answer).next().is_some();
             let origin = if by_worker { Origin::Worker } else { Origin::Local };
             let advice = open.ballot.advice(answer).to_vec();
-            self.end(open, Outcome::Accepted { id: open.job.id, advice, origin });
+            self.end(now, open, Outcome::Accepted { id: open.job.id, advice, origin });
         }
     }
 }

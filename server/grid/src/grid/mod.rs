@@ -1,81 +1,53 @@
-//! The grid's face to its driver, and the life of a job from submission to its last reply.
+//! The grid's face to its driver.
 
 mod costs;
 mod diagnosis;
 mod joining;
 mod judging;
+mod lifecycle;
+mod modules;
+mod open_job;
 mod placing;
+mod refereeing;
 mod tickets;
+mod uploading;
 
 use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
-use npcgrid_protocol::{Failure, Job, JobId, MAX_ADVICE_BYTES, Outcome};
+use npcgrid_protocol::module::Trap;
+use npcgrid_protocol::{Failure, Job, JobId, Outcome};
 use rustc_hash::FxHashMap;
 
 use self::diagnosis::Symptoms;
 use self::joining::Exams;
+use self::modules::Queues;
+use self::open_job::{OpenJob, OwnAnswer, Reported};
 use crate::audit::Auditor;
-use crate::ballot::{Answer, Ballot, Progress, Replica};
+use crate::ballot::Progress;
+use crate::budget::{Budget, LOCAL_MODULES, REFEREED_MODULES};
 use crate::egress::Egress;
 use crate::estimator::WorkEstimator;
 use crate::meter::Meter;
 use crate::pool::WorkerPool;
 use crate::privacy::Privacy;
-use crate::vouchers::{Voucher, Vouchers};
-use crate::work_queue::{MAX_RUNNING, WorkQueue};
-use crate::{
-    Action, Computed, GridSettings, Hindrance, Path, Prices, Status, TicketId, WorkerId,
-    count_outcome,
-};
+use crate::vouchers::Vouchers;
+use crate::work_queue::MAX_RUNNING;
+use crate::{Action, Computed, GridSettings, Path, Prices, Status, Tallies, TicketId, WorkerId};
 
 /// The most jobs that the grid holds. It sheds any more.
 pub const MAX_OPEN_JOBS: usize = 16_384;
 /// The most [`Action::Compute`]s that the grid has outstanding, for the local advisor and referee.
 pub const MAX_COMPUTING_JOBS: usize = 3 * MAX_RUNNING;
 
-/// What the engine has been told of a job.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Reported {
-    Nothing,
-    Accepted(Answer),
-    /// It failed, or its advice was revoked.
-    NoAdvice,
-}
-
-/// How far the server itself has got with a job.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum OwnAnswer {
-    Unasked,
-    /// Waiting or running in the local queue.
-    Advising,
-    /// Waiting or running in one of the referee's queues.
-    Refereeing,
-    Known(Answer),
-    /// The advisor refused it, or the referee had no budget.
-    Unknowable,
-}
-
-/// A job stays open after its outcome for as long as a reply is outstanding, so that slow workers
-/// are still timed and slow liars still caught.
+/// What a worker made of a job.
 #[derive(Debug)]
-struct OpenJob {
-    job: Arc<Job>,
-    /// Its estimate, corrected. Budgets go by the plain one, and settle up when the job is done.
-    work: u32,
-    deadline_at: Duration,
-    /// Its entry in [`Grid::timers`].
-    timer_at: Option<Duration>,
-    ballot: Ballot,
-    reported: Reported,
-    own: OwnAnswer,
-    /// Set if its advice was accepted on workers' word.
-    voucher: Option<Voucher>,
-    /// Whether a vote has contradicted its advice since that was given out.
-    is_challenged: bool,
-    /// What has kept workers from doing it, if anything has.
-    obstacle: Option<Hindrance>,
+enum Response {
+    /// With the fuel that it reports, if the job is a module's.
+    Advice(Vec<u8>, u64),
+    Trapped(Trap),
+    Declined,
 }
 
 /// Turns jobs into checked outcomes.
@@ -89,10 +61,10 @@ pub struct Grid {
     settings: GridSettings,
     prices: Prices,
     pool: WorkerPool,
-    local: WorkQueue,
+    local: Budget,
     /// The referee's budget is split, so that no flood of disputes can stop the audits.
-    disputes: WorkQueue,
-    audits: WorkQueue,
+    disputes: Budget,
+    audits: Budget,
     auditor: Auditor,
     vouchers: Vouchers,
     privacy: Privacy,
@@ -100,7 +72,15 @@ pub struct Grid {
     egress: Egress,
     meter: Meter,
     estimator: WorkEstimator,
+    tallies: Tallies,
+    queues: Queues,
+    /// The workers that may be ready for the next step of an upload, by whether they are on probation.
+    uploading: BTreeSet<(bool, WorkerId)>,
+    /// When the queues and the uploads are next served.
+    modules_due_at: Option<Duration>,
     jobs: FxHashMap<JobId, OpenJob>,
+    /// How many of those are modules'.
+    open_module_jobs: usize,
     /// The open jobs that each ticket was sent.
     asked: BTreeSet<(TicketId, JobId)>,
     timers: BTreeSet<(Duration, JobId)>,
@@ -116,13 +96,15 @@ pub struct Grid {
 impl Grid {
     /// A grid with no tickets. Workers must not be able to guess `seed`, which draws the replicas.
     pub fn new(settings: &GridSettings, prices: Prices, seed: u64) -> Self {
+        let referee =
+            || Budget::new(settings.referee_budget / 2.0, prices.unit_nanos, REFEREED_MODULES);
         Self {
             settings: settings.clone(),
             prices,
             pool: WorkerPool::new(seed),
-            local: WorkQueue::new(settings.local_budget, prices.unit_nanos),
-            disputes: WorkQueue::new(settings.referee_budget / 2.0, prices.unit_nanos),
-            audits: WorkQueue::new(settings.referee_budget / 2.0, prices.unit_nanos),
+            local: Budget::new(settings.local_budget, prices.unit_nanos, LOCAL_MODULES),
+            disputes: referee(),
+            audits: referee(),
             auditor: Auditor::new(settings.audit_rate, seed),
             vouchers: Vouchers::default(),
             privacy: Privacy::new(settings.player_distance),
@@ -130,7 +112,12 @@ impl Grid {
             egress: Egress::new(settings.egress_cap),
             meter: Meter::new(prices),
             estimator: WorkEstimator::default(),
+            tallies: Tallies::default(),
+            queues: Queues::default(),
+            uploading: BTreeSet::new(),
+            modules_due_at: None,
             jobs: FxHashMap::default(),
+            open_module_jobs: 0,
             asked: BTreeSet::new(),
             timers: BTreeSet::new(),
             dirty: BTreeSet::new(),
@@ -167,21 +154,18 @@ impl Grid {
         self.pool.review_probation(now);
         self.privacy.note(&job);
         self.symptoms.fade(now);
-        let mut open = OpenJob {
-            deadline_at: now.saturating_add(job.deadline),
-            work: self.estimator.work(&job),
-            job,
-            timer_at: None,
-            ballot: Ballot::default(),
-            reported: Reported::Nothing,
-            own: OwnAnswer::Unasked,
-            voucher: None,
-            is_challenged: false,
-            obstacle: None,
-        };
+        if let Some(older) = job.replaces {
+            self.update(now, older, |grid, open| grid.abandon(now, open, Failure::Replaced));
+        }
+        if let Some(module) = &job.module {
+            self.tallies.of(module).open_jobs += 1;
+            self.modules_due_at = Some(now);
+        }
+        let work = Duration::from_nanos(self.estimator.work(&job).into());
+        let mut open = OpenJob::new(now, job, work);
         match self.place(now, &mut open) {
             Ok(()) => self.store(now, open),
-            Err(failure) => self.fail(&mut open, failure),
+            Err(failure) => self.fail(now, &mut open, failure),
         }
         self.catch_up(now);
     }
@@ -196,23 +180,37 @@ impl Grid {
         advice: Option<Vec<u8>>,
     ) {
         if let Some(number) = self.exams.number_of(id) {
-            return self.mark_exam(worker, number, advice);
+            self.mark_exam(worker, number, advice);
+            return self.catch_up(now);
         }
-        self.totals.bytes_received += advice.as_ref().map_or(0, Vec::len) as u64;
+        let response = advice.map_or(Response::Declined, |advice| Response::Advice(advice, 0));
+        self.handle_response(now, worker, id, response);
+    }
+
+    fn handle_response(&mut self, now: Duration, worker: WorkerId, id: JobId, response: Response) {
+        if let Response::Advice(advice, _) = &response {
+            self.totals.bytes_received += advice.len() as u64;
+        }
         self.update(now, id, |grid, open| {
             let Some(state) = grid.pool.worker_mut(worker) else { return };
             let Some(index) = open.ballot.outstanding_at(worker) else { return };
-            let Replica { sent_at, bytes, .. } = open.ballot.replicas[index];
-            open.ballot.replicas[index].progress = match advice {
-                Some(advice) if advice.len() <= MAX_ADVICE_BYTES => {
-                    state.on_answered(now, sent_at, bytes);
+            let load = open.ballot.replicas[index].load;
+            open.ballot.replicas[index].progress = match response {
+                Response::Advice(advice, work) if advice.len() <= open.job.advice_limit() => {
+                    state.on_answered(now, load);
                     let answer = open.ballot.enter(advice);
-                    open.is_challenged |= open.ballot.replicas[index].counts()
+                    let replica = &mut open.ballot.replicas[index];
+                    replica.reported_work = work;
+                    open.is_challenged |= replica.counts()
                         && matches!(open.reported, Reported::Accepted(given) if given != answer);
                     Progress::Voted(answer)
                 }
+                Response::Trapped(trap) => {
+                    state.on_answered(now, load);
+                    Progress::Trapped(trap)
+                }
                 _ => {
-                    state.on_unanswered(now, sent_at, bytes);
+                    state.on_unanswered(now, load);
                     Progress::Void
                 }
             };
@@ -220,10 +218,11 @@ impl Grid {
         self.catch_up(now);
     }
 
-    /// The server's own advisor finished a job, or refused its glimpse with `None`.
+    /// The server's own advisor finished a built-in job, or refused its glimpse with `None`.
     pub fn handle_computed(&mut self, now: Duration, id: JobId, computed: Option<Computed>) {
-        let work = computed.as_ref().map(|computed| computed.work);
-        self.queues().into_iter().for_each(|queue| queue.finish(id, work));
+        let (work, unit_nanos) =
+            (computed.as_ref().map(|it| it.work.into()), self.prices.unit_nanos);
+        self.budgets().into_iter().for_each(|it| it.finish_built_in(now, id, work, unit_nanos));
         self.update(now, id, |grid, open| match computed {
             Some(Computed { advice, work }) => {
                 grid.estimator.learn(&open.job, work);
@@ -231,7 +230,7 @@ impl Grid {
             }
             None => {
                 open.own = OwnAnswer::Unknowable;
-                grid.fail(open, Failure::Refused);
+                grid.fail(now, open, Failure::Refused);
             }
         });
         self.catch_up(now);
@@ -268,8 +267,8 @@ impl Grid {
     /// When to call [`handle_timeout`](Self::handle_timeout), if nothing else happens first.
     pub fn poll_timeout(&self) -> Option<Duration> {
         let timer = self.timers.first().map(|&(at, _)| at);
-        let starts = [&self.local, &self.disputes, &self.audits].map(WorkQueue::next_start);
-        let ends = [timer, self.exams.next_end(), self.vouchers.next_end()];
+        let starts = [&self.local, &self.disputes, &self.audits].map(Budget::next_start);
+        let ends = [timer, self.exams.next_end(), self.vouchers.next_end(), self.modules_due_at];
         ends.into_iter().chain(starts).flatten().min()
     }
 
@@ -292,124 +291,10 @@ impl Grid {
             workers,
             banned_tickets: self.pool.banned_count(),
             local_work: self.local.work_done(),
-            referee_work: self.referee_work(),
+            referee_work: self.disputes.work_done() + self.audits.work_done(),
+            advisors: self.tallies.status(|module| self.pool.workers_with(module)),
             prices: self.prices,
             ..self.totals.clone()
         }
-    }
-
-    /// Applies `change` to a job, if it is open, and does whatever follows for that job.
-    fn update(&mut self, now: Duration, id: JobId, change: impl FnOnce(&mut Self, &mut OpenJob)) {
-        let Some(mut open) = self.jobs.remove(&id) else { return };
-        if let Some(at) = open.timer_at.take() {
-            self.timers.remove(&(at, id));
-        }
-        change(self, &mut open);
-        self.judge(now, &mut open);
-        if now >= open.deadline_at {
-            self.expire(now, &mut open);
-        } else if open.reported == Reported::Nothing && open.own == OwnAnswer::Unasked {
-            self.reinforce(now, &mut open);
-        }
-        self.store(now, open);
-        self.retire_old_advice(now);
-    }
-
-    /// Keeps a job, with its timer set, unless nothing more can come of it.
-    fn store(&mut self, now: Duration, mut open: OpenJob) {
-        let id = open.job.id;
-        let is_unwanted = open.reported != Reported::Nothing && !open.ballot.is_disputed();
-        if open.own == OwnAnswer::Advising
-            && is_unwanted
-            && self.local.withdraw(open.job.priority, id).is_some()
-        {
-            open.own = OwnAnswer::Unasked;
-        }
-        let is_computing = matches!(open.own, OwnAnswer::Advising | OwnAnswer::Refereeing);
-        if !is_computing && !open.ballot.replicas.iter().any(Replica::is_outstanding) {
-            open.ballot.replicas.iter().for_each(|it| _ = self.asked.remove(&(it.ticket, id)));
-            return;
-        }
-        if now < open.deadline_at {
-            let at = open.ballot.next_due().map_or(open.deadline_at, |at| at.min(open.deadline_at));
-            open.timer_at = Some(at);
-            self.timers.insert((at, id));
-        }
-        self.jobs.insert(id, open);
-    }
-
-    /// Revisits the dirty jobs, and starts whatever the budgets allow.
-    fn catch_up(&mut self, now: Duration) {
-        while let Some(id) = self.dirty.pop_first() {
-            self.update(now, id, |_, _| {});
-        }
-        while let Some(id) = self.start_computing(now) {
-            self.actions.push_back(Action::Compute(Arc::clone(&self.jobs[&id].job)));
-        }
-    }
-
-    /// Applies `change` to the replica that `ticket` has of each stored job.
-    fn revise_replicas(&mut self, ticket: TicketId, change: impl Fn(&mut Replica)) {
-        for &(_, id) in self.asked.range((ticket, JobId(0))..=(ticket, JobId(u64::MAX))) {
-            let replica = self.jobs.get_mut(&id).and_then(|open| open.ballot.replica_of(ticket));
-            let Some(replica) = replica else { continue };
-            let before = replica.progress;
-            change(replica);
-            if replica.progress != before {
-                self.dirty.insert(id);
-            }
-        }
-    }
-
-    /// Withdraws the advice whose voters are about to be forgotten. It is no fault of theirs, and is
-    /// not counted. Nearly all of it is long out of use.
-    fn retire_old_advice(&mut self, now: Duration) {
-        for id in self.vouchers.take_oldest(now) {
-            self.jobs.entry(id).and_modify(|open| open.reported = Reported::NoAdvice);
-            self.outcomes.push_back(Outcome::Revoked { id });
-        }
-    }
-
-    fn mark_late(&mut self, now: Duration, open: &mut OpenJob) {
-        for replica in &mut open.ballot.replicas {
-            if matches!(replica.progress, Progress::Due(at) if at <= now) {
-                replica.progress = Progress::Late;
-                if let Some(worker) = self.pool.worker_mut(replica.worker) {
-                    worker.on_late(replica.sent_at);
-                    let cause = worker.is_lossy().then_some(Hindrance::LossyLinks);
-                    open.obstacle = cause.or(open.obstacle).or(Some(Hindrance::Late));
-                }
-            }
-        }
-    }
-
-    /// The referee carries on past the deadline, or a lie at the last moment would go free.
-    fn expire(&mut self, now: Duration, open: &mut OpenJob) {
-        self.fail(open, if open.ballot.is_contested() { Failure::Disputed } else { Failure::Late });
-        for replica in open.ballot.replicas.iter_mut().filter(|it| it.is_outstanding()) {
-            replica.progress = Progress::Void;
-            if let Some(worker) = self.pool.worker_mut(replica.worker) {
-                worker.on_unanswered(now, replica.sent_at, replica.bytes);
-                self.actions.push_back(Action::Cancel { worker: replica.worker, id: open.job.id });
-            }
-        }
-    }
-
-    /// Ends a job without advice, unless it has ended already.
-    fn fail(&mut self, open: &mut OpenJob, failure: Failure) {
-        if open.reported == Reported::Nothing {
-            open.reported = Reported::NoAdvice;
-            self.end(open, Outcome::Failed { id: open.job.id, failure });
-        }
-    }
-
-    fn end(&mut self, open: &OpenJob, outcome: Outcome) {
-        self.symptoms.note(open, &outcome);
-        self.tell(outcome);
-    }
-
-    fn tell(&mut self, outcome: Outcome) {
-        count_outcome(&mut self.totals.jobs, &outcome);
-        self.outcomes.push_back(outcome);
     }
 }

@@ -2,18 +2,19 @@
 
 use std::time::Duration;
 
-use npcgrid_protocol::{Failure, Job, MAX_BLOB_BYTES, MAX_BLOBS_PER_JOB, MAX_GLIMPSE_BYTES};
+use npcgrid_protocol::{Failure, Job, MAX_BLOB_BYTES, MAX_BLOBS_PER_JOB};
 
 use super::{Action, Grid, MAX_OPEN_JOBS, OpenJob, OwnAnswer};
 use crate::ballot::{Progress, Quorum, Replica};
+use crate::egress::Traffic;
 use crate::pool::Candidate;
-use crate::worker::Worker;
+use crate::worker::{Load, Worker};
 use crate::{Hindrance, Placement, Vote};
 
-/// A job that is cheaper to compute locally still goes to the grid rather than wait this long.
-const SPILL_WAIT: Duration = Duration::from_millis(100);
-/// A job that a newer one will replace is shed rather than wait this long for the local budget.
-const DROPPABLE_WAIT: Duration = Duration::from_millis(500);
+/// A job goes to the side where it costs more, rather than wait this long for the other.
+pub(super) const SPILL_WAIT: Duration = Duration::from_millis(100);
+/// A job that a newer one will replace is shed rather than wait this long to start.
+pub(super) const DROPPABLE_WAIT: Duration = Duration::from_millis(500);
 /// However slow a worker usually is, it is late with one part in this many of the time left.
 const RESCUE_SHARE: u32 = 6;
 /// How many workers beyond its replicas one job may be sent to.
@@ -22,7 +23,11 @@ const MAX_REPLACEMENTS: usize = 4;
 /// The workers that a draw passed over.
 #[derive(Debug, Default)]
 struct Passed {
+    /// They lack the job's module.
+    unequipped: usize,
     barred: usize,
+    /// They are not trusted, and the audits are behind.
+    unaudited: usize,
     full: usize,
     /// Of those that were full.
     lossy: usize,
@@ -33,16 +38,24 @@ impl Passed {
     fn obstacle(&self, drawn: usize) -> Option<Hindrance> {
         if self.barred > 0 && drawn + self.full < 2 {
             Some(Hindrance::NearPlayers)
+        } else if self.unaudited > 0 {
+            Some(Hindrance::RefereeBudget)
+        } else if self.unequipped > 0 && drawn + self.full < 2 {
+            Some(Hindrance::MissingModule)
         } else if 2 * self.lossy > self.full {
             Some(Hindrance::LossyLinks)
         } else {
             (self.full > 0).then_some(Hindrance::Overloaded)
         }
     }
+
+    fn failure(&self) -> Failure {
+        if self.full + self.unaudited > 0 { Failure::Shed } else { Failure::Unplaced }
+    }
 }
 
 impl Grid {
-    /// Sends a new job to workers, or queues it for the local advisor.
+    /// Sends a new job to workers, or queues it.
     pub(super) fn place(&mut self, now: Duration, open: &mut OpenJob) -> Result<(), Failure> {
         if !is_within_limits(&open.job) {
             return Err(Failure::Refused);
@@ -50,14 +63,14 @@ impl Grid {
         if self.jobs.len() >= MAX_OPEN_JOBS || self.jobs.contains_key(&open.job.id) {
             return Err(Failure::Shed);
         }
+        if let Some(module) = open.job.module.clone() {
+            return self.accept_module_job(now, open, &module);
+        }
         let is_auto = self.settings.placement == Placement::Auto;
-        let audit_chance = self.auditor.chance(&open.job, self.pool.tickets_present());
-        let (bytes, replicas) = (open.job.glimpse.len(), self.settings.replicas);
-        let is_light = !self.prices.favour_grid(open.work, bytes, replicas, audit_chance);
         if self.settings.placement == Placement::Local {
             return self.keep(now, open, Duration::MAX);
         }
-        if is_auto && is_light && self.keep(now, open, SPILL_WAIT).is_ok() {
+        if is_auto && !self.is_worth_shipping(open) && self.keep(now, open, SPILL_WAIT).is_ok() {
             return Ok(());
         }
         match self.ship(now, open) {
@@ -66,15 +79,30 @@ impl Grid {
         }
     }
 
-    /// Replaces replicas that are late or gone, by other workers or else by the local advisor.
+    /// Whether a job's replicas and its chance of an audit cost the server less than its work.
+    pub(super) fn is_worth_shipping(&self, open: &OpenJob) -> bool {
+        let audit_chance = self.auditor.chance(&open.job, self.pool.tickets_present());
+        let unit_nanos = if open.job.module.is_some() { 1.0 } else { self.prices.unit_nanos };
+        let work_nanos = unit_nanos * open.work.as_nanos() as f64;
+        let (bytes, replicas) = (open.job.glimpse.len(), self.settings.replicas);
+        self.prices.favour_grid(work_nanos, bytes, replicas, audit_chance)
+    }
+
+    /// Replaces a built-in job's replicas that are late or gone, by other workers or else by the
+    /// local advisor.
     pub(super) fn reinforce(&mut self, now: Duration, open: &mut OpenJob) {
-        while !open.ballot.is_on_course() && self.send_another(now, open, |_| true) {}
-        let is_rescued = open.ballot.is_on_course()
+        let is_rescued = self.replace_replicas(now, open)
             || (self.settings.placement == Placement::Auto
                 && self.keep(now, open, Duration::MAX).is_ok());
         if !is_rescued && !open.ballot.has_a_chance() {
-            self.fail(open, Failure::Unplaced);
+            self.fail(now, open, Failure::Unplaced);
         }
+    }
+
+    /// Sends a job to more workers until it is on course, and says whether it is.
+    pub(super) fn replace_replicas(&mut self, now: Duration, open: &mut OpenJob) -> bool {
+        while !open.ballot.is_on_course() && self.send_another(now, open, |_| true) {}
+        open.ballot.is_on_course()
     }
 
     /// Sends a job to one more worker that is `fit` and could answer in time, if there is one.
@@ -85,13 +113,13 @@ impl Grid {
         fit: impl Fn(&Worker) -> bool,
     ) -> bool {
         if open.ballot.replicas.len() >= self.settings.replicas + MAX_REPLACEMENTS
-            || !self.egress.has_room(now, open.job.priority)
+            || !self.egress.has_room(now, Traffic::of(&open.job))
         {
             return false;
         }
         let suitable = |worker: &Worker| {
-            worker.computes(open.job.kind)
-                && worker.has_room(now, open.job.priority)
+            worker.computes(&open.job)
+                && worker.has_room(now, &open.job)
                 && !worker.is_silent()
                 && worker.round_trip() < open.deadline_at - now
                 && !open.ballot.has_asked(worker.ticket)
@@ -103,23 +131,23 @@ impl Grid {
         true
     }
 
-    /// Queues a job for the local advisor, if it can start within `wait` and in time to be of use.
+    /// Queues a built-in job for the local advisor, if it can start within `wait` and in time to be of use.
     fn keep(&mut self, now: Duration, open: &mut OpenJob, wait: Duration) -> Result<(), Failure> {
         let mut wait = wait.min(open.deadline_at - now);
         if open.job.droppable {
             wait = wait.min(DROPPABLE_WAIT);
         }
-        if !self.local.admit(now, &open.job, wait) {
+        if !self.local.built_in.starts_within(now, open.job.priority, wait) {
             return Err(if self.local.is_open() { Failure::Shed } else { Failure::Unplaced });
         }
+        self.local.built_in.push(&open.job, open.charge());
         open.own = OwnAnswer::Advising;
         Ok(())
     }
 
     /// Sends a job to freshly drawn workers, unless those with room could not decide it.
-    fn ship(&mut self, now: Duration, open: &mut OpenJob) -> Result<(), Failure> {
-        let priority = open.job.priority;
-        if !self.egress.has_room(now, priority) {
+    pub(super) fn ship(&mut self, now: Duration, open: &mut OpenJob) -> Result<(), Failure> {
+        if !self.egress.has_room(now, Traffic::of(&open.job)) {
             open.obstacle = Some(Hindrance::Overloaded);
             return Err(Failure::Shed);
         }
@@ -128,17 +156,21 @@ impl Grid {
             Vote::Plurality => Quorum((drawn.min(replicas) / 2 + 1).max(2)),
             Vote::First => Quorum(1),
         };
-        let mut passed = Passed::default();
+        let (mut passed, needs_trust) = (Passed::default(), self.are_audits_behind(now, &open.job));
         let suitable = |worker: &Worker| {
-            if !worker.computes(open.job.kind) {
-                return false;
+            if !worker.computes(&open.job) {
+                passed.unequipped += usize::from(open.job.module.is_some());
+            } else if self.privacy.bars(&open.job, worker.player) {
+                passed.barred += 1;
+            } else if needs_trust && !worker.is_trusted {
+                passed.unaudited += 1;
+            } else if !worker.has_room(now, &open.job) {
+                passed.full += 1;
+                passed.lossy += usize::from(worker.is_lossy());
+            } else {
+                return true;
             }
-            let is_barred = self.privacy.bars(&open.job, worker.player);
-            let is_full = !is_barred && !worker.has_room(now, priority);
-            passed.barred += usize::from(is_barred);
-            passed.full += usize::from(is_full);
-            passed.lossy += usize::from(is_full && worker.is_lossy());
-            !is_barred && !is_full
+            false
         };
         // A silent worker comes on top of the replicas, so that trying it delays no advice.
         let (mut active, mut probe) = (Vec::with_capacity(replicas + 1), Vec::new());
@@ -157,12 +189,12 @@ impl Grid {
         open.ballot.quorum = quorum(drawn.len());
         if !open.ballot.quorum.is_within_reach_of(&drawn) {
             open.obstacle = passed.obstacle(drawn.len());
-            return Err(if passed.full > 0 { Failure::Shed } else { Failure::Unplaced });
+            return Err(passed.failure());
         }
         // One on probation comes on top too, to be judged by what the others say.
         drawn.extend(self.pool.draw_probationer(|worker| {
-            worker.computes(open.job.kind)
-                && worker.has_room(now, priority)
+            worker.computes(&open.job)
+                && worker.has_room(now, &open.job)
                 && !self.privacy.bars(&open.job, worker.player)
         }));
         let mut is_at_risk = false;
@@ -181,23 +213,24 @@ impl Grid {
         Ok(())
     }
 
-    fn send(&mut self, now: Duration, open: &mut OpenJob, candidate: Candidate) {
+    pub(super) fn send(&mut self, now: Duration, open: &mut OpenJob, candidate: Candidate) {
         let Candidate { worker, ticket, standing, .. } = candidate;
         let state = self.pool.worker_mut(worker).expect("the worker was just drawn");
         let dispatch = state.dispatch(worker, &open.job);
-        let bytes = dispatch.bytes();
-        state.on_sent(now, bytes);
+        let (bytes, mut longest) = (dispatch.bytes(), open.work);
+        if let Some(module) = &open.job.module {
+            let own = self.queues.of(module).cost.longest().unwrap_or(open.job.deadline);
+            longest = state.module_wait() + own;
+            self.tallies.of(module).add_overhead(self.prices.shipping_nanos(bytes) / 1e9);
+        }
+        let module_work = open.job.module.is_some().then_some(open.work);
+        let load = Load { sent_at: now, bytes, module_work };
+        state.on_sent(load);
         // A worker sets its own round trip, and must not talk its way out of being replaced.
         let last_call = open.deadline_at - (open.deadline_at - now) / RESCUE_SHARE;
-        let progress = Progress::Due(state.due(now, open.work).min(last_call));
-        open.ballot.replicas.push(Replica {
-            worker,
-            ticket,
-            standing,
-            sent_at: now,
-            bytes,
-            progress,
-        });
+        let progress = Progress::Due(state.due(now, longest).min(last_call));
+        let replica = Replica { worker, ticket, standing, load, progress, reported_work: 0 };
+        open.ballot.replicas.push(replica);
         self.asked.insert((ticket, open.job.id));
         self.egress.charge(now, bytes);
         self.totals.replicas_sent += 1;
@@ -207,7 +240,7 @@ impl Grid {
 }
 
 fn is_within_limits(job: &Job) -> bool {
-    job.glimpse.len() <= MAX_GLIMPSE_BYTES
+    job.glimpse.len() <= job.glimpse_limit()
         && job.blobs.len() <= MAX_BLOBS_PER_JOB
         && job.blobs.iter().all(|blob| blob.bytes().len() <= MAX_BLOB_BYTES)
 }

@@ -4,7 +4,6 @@
 //! dismiss find others at the next [`Grid::handle_timeout`]. Each looks only at its own ticket's jobs
 //! and votes.
 
-use npcgrid_protocol::Outcome;
 use npcgrid_protocol::link::Dismissal;
 
 use super::{Action, Grid, Reported};
@@ -79,7 +78,7 @@ impl Grid {
         self.revise_replicas(ticket, Replica::void);
         for id in self.vouchers.take(ticket) {
             self.jobs.entry(id).and_modify(|open| open.reported = Reported::NoAdvice);
-            self.tell(Outcome::Revoked { id });
+            self.tell_revoked(id);
         }
     }
 }

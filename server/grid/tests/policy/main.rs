@@ -2,6 +2,7 @@
 
 mod admission;
 mod lateness;
+mod modules;
 mod placement;
 mod privacy;
 mod properties;

@@ -7,6 +7,10 @@ use std::time::Duration;
 use npcgrid_grid::{
     ADVICE_LIFETIME, Action, Computed, Grid, Prices, TicketId, WorkerId, WorkerState,
 };
+use npcgrid_protocol::link::encoded;
+use npcgrid_protocol::link::module::{ModuleRequest, RunReply, UploadReply};
+use npcgrid_protocol::module::{Run, Trap};
+use npcgrid_protocol::wire::Packed;
 use npcgrid_protocol::{Failure, Job, JobId, JobKind, Origin, Outcome};
 
 pub const ON_GRID: &str = "placement = 'grid'";
@@ -38,6 +42,8 @@ pub enum Conduct {
     Lying(u8),
     Declining,
     Silent,
+    /// It says that every module traps.
+    Trapping,
 }
 
 pub struct Volunteer {
@@ -48,11 +54,18 @@ pub struct Volunteer {
     pub is_dismissed: bool,
     /// The bytes of each job that it has neither answered nor been told to drop.
     pub held: BTreeMap<JobId, usize>,
+    /// The pieces of modules that it has been sent, end to end.
+    pub pieces: Vec<u8>,
+    /// It runs one module's job at a time.
+    busy_until: Duration,
 }
 
 enum Event {
     Reply(WorkerId, JobId, Option<Vec<u8>>),
     Computed(JobId, u32),
+    Uploaded(WorkerId, UploadReply),
+    RunReply(WorkerId, JobId, Vec<u8>),
+    Ran(JobId, Run),
 }
 
 pub struct World {
@@ -62,6 +75,11 @@ pub struct World {
     pub outcomes: Vec<(Duration, Outcome)>,
     /// How many times its estimate a job really takes.
     pub work_factor: u32,
+    /// How long a module's job takes anywhere.
+    pub module_work: Duration,
+    /// The server's runs of modules that were told to stop.
+    pub stopped: BTreeSet<JobId>,
+    module_thread_free_at: Duration,
     events: BTreeMap<(Duration, u64), Event>,
     event_count: u64,
     asked: BTreeSet<(JobId, TicketId)>,
@@ -84,6 +102,9 @@ impl World {
             volunteers: BTreeMap::new(),
             outcomes: Vec::new(),
             work_factor: 1,
+            module_work: millis(100),
+            stopped: BTreeSet::new(),
+            module_thread_free_at: Duration::ZERO,
             events: BTreeMap::new(),
             event_count: 0,
             asked: BTreeSet::new(),
@@ -100,7 +121,7 @@ impl World {
 
     pub fn join(&mut self, ticket: TicketId, conduct: Conduct, round_trip_millis: u64) -> WorkerId {
         let round_trip = millis(round_trip_millis);
-        let worker = self.grid.handle_join(ticket, &[KIND], round_trip).unwrap();
+        let worker = self.grid.handle_join(ticket, &[KIND, JobKind::MODULE], round_trip).unwrap();
         self.play(worker, ticket, conduct, round_trip);
         worker
     }
@@ -113,9 +134,17 @@ impl World {
         conduct: Conduct,
         round_trip: Duration,
     ) {
-        let (jobs_received, is_dismissed, held) = Default::default();
-        let volunteer =
-            Volunteer { ticket, conduct, round_trip, jobs_received, is_dismissed, held };
+        let (jobs_received, is_dismissed, held, pieces, busy_until) = Default::default();
+        let volunteer = Volunteer {
+            ticket,
+            conduct,
+            round_trip,
+            jobs_received,
+            is_dismissed,
+            held,
+            pieces,
+            busy_until,
+        };
         self.volunteers.insert(worker, volunteer);
     }
 
@@ -194,6 +223,17 @@ impl World {
                     let computed = Computed { advice: truth(id), work };
                     self.grid.handle_computed(self.now, id, Some(computed));
                 }
+                Some(Event::Uploaded(worker, reply)) => {
+                    self.grid.handle_upload_reply(self.now, worker, &encoded(&reply));
+                }
+                Some(Event::RunReply(worker, id, reply)) => {
+                    self.volunteers.get_mut(&worker).map(|volunteer| volunteer.held.remove(&id));
+                    self.grid.handle_run_reply(self.now, worker, id, &reply);
+                }
+                Some(Event::Ran(id, run)) => {
+                    let cpu = Duration::from_nanos(run.work);
+                    self.grid.handle_run(self.now, id, run, cpu);
+                }
                 None => self.grid.handle_timeout(self.now),
             }
             self.drain();
@@ -205,8 +245,17 @@ impl World {
         while let Some(action) = self.grid.poll_action() {
             match action {
                 Action::Send(dispatch) => {
-                    self.deliver(dispatch.worker, dispatch.job.id, dispatch.bytes());
+                    self.deliver(dispatch.worker, &dispatch.job, dispatch.bytes());
                 }
+                Action::Upload(worker, request) => self.upload(worker, &request),
+                Action::Run(job) => {
+                    let (advice, work) = (Ok(truth(job.id)), self.module_work.as_nanos() as u64);
+                    self.module_thread_free_at =
+                        self.module_thread_free_at.max(self.now) + self.module_work;
+                    let run = Run { advice, work, detail: String::new() };
+                    self.schedule(self.module_thread_free_at - self.now, Event::Ran(job.id, run));
+                }
+                Action::Stop(id) => _ = self.stopped.insert(id),
                 Action::Cancel { worker, id } => {
                     assert!(self.volunteer(worker).held.remove(&id).is_some());
                 }
@@ -222,8 +271,26 @@ impl World {
         }
     }
 
-    fn deliver(&mut self, worker: WorkerId, id: JobId, bytes: usize) {
-        let volunteer = self.volunteers.get_mut(&worker).unwrap();
+    /// A worker that declines wants every module again and again.
+    fn upload(&mut self, worker: WorkerId, request: &[u8]) {
+        let volunteer = self.volunteer(worker);
+        let reply = match ModuleRequest::decode(request).unwrap() {
+            ModuleRequest::Offer(it) => {
+                UploadReply::Wants { start: 0, end: it.code.bytes + it.data.bytes }
+            }
+            ModuleRequest::Piece { bytes, .. } => {
+                volunteer.pieces.extend(&*bytes);
+                UploadReply::Stored
+            }
+            _ if volunteer.conduct == Conduct::Declining => UploadReply::Stored,
+            _ => UploadReply::Ready { threads: 1 },
+        };
+        let round_trip = volunteer.round_trip;
+        self.schedule(round_trip, Event::Uploaded(worker, reply));
+    }
+
+    fn deliver(&mut self, worker: WorkerId, job: &Job, bytes: usize) {
+        let (volunteer, id) = (self.volunteers.get_mut(&worker).unwrap(), job.id);
         assert!(!volunteer.is_dismissed, "a banned worker got a job");
         assert!(self.asked.insert((id, volunteer.ticket)), "one ticket got a job twice");
         volunteer.jobs_received += 1;
@@ -231,11 +298,23 @@ impl World {
         let advice = match volunteer.conduct {
             Conduct::Honest => Some(truth(id)),
             Conduct::Lying(lie) => Some(vec![lie]),
-            Conduct::Declining => None,
+            Conduct::Declining | Conduct::Trapping => None,
             Conduct::Silent => return,
         };
         let round_trip = volunteer.round_trip;
-        self.schedule(round_trip, Event::Reply(worker, id, advice));
+        if job.module.is_none() {
+            return self.schedule(round_trip, Event::Reply(worker, id, advice));
+        }
+        let work = self.module_work.as_nanos() as u64;
+        let reply = encoded(&match &advice {
+            Some(advice) => RunReply::Advice { advice: Packed(advice), work },
+            None if volunteer.conduct == Conduct::Trapping => RunReply::Trapped(Trap::Fault),
+            None => RunReply::Busy,
+        });
+        let start = volunteer.busy_until.max(self.now + round_trip / 2);
+        volunteer.busy_until = start + self.module_work;
+        let delay = volunteer.busy_until + round_trip / 2 - self.now;
+        self.schedule(delay, Event::RunReply(worker, id, reply));
     }
 
     fn schedule(&mut self, delay: Duration, event: Event) {

@@ -69,7 +69,7 @@ impl Acceptor {
         let connection = self.in_time(&mut eviction, connecting).await?.ok()?;
         let hello = async {
             let mut stream = connection.accept_uni().await.ok()?;
-            streams::read(&connection, &mut stream, Hello::MAX_BYTES, Hello::decode).await
+            streams::read(&connection, &mut stream, Hello::MAX_BYTES, |it| Hello::decode(&it)).await
         };
         let Some(hello) = self.in_time(&mut eviction, hello).await else {
             close(&connection, Dismissal::TooSlow, "no hello came");

@@ -6,9 +6,10 @@ use std::ops::Bound;
 use std::sync::Arc;
 
 use npcgrid_grid::{Dispatch, Greeter, Limits, Path, WorkerId};
+use npcgrid_protocol::link::module::{RunReply, UploadReply};
 use npcgrid_protocol::link::{BLOB_CACHE_COUNT, Dismissal, Welcome};
 use npcgrid_protocol::{Blob, JobId};
-use npcgrid_quic::close;
+use npcgrid_quic::{WORKER_WINDOW_BYTES, close};
 use quinn::{Connection, Endpoint};
 use tokio::sync::mpsc::{self, Receiver, Sender};
 use tokio::task::AbortHandle;
@@ -31,11 +32,20 @@ pub(crate) enum Event {
     Replied {
         worker: WorkerId,
         id: JobId,
-        advice: Option<Vec<u8>>,
+        reply: Reply,
         /// Whether the worker ended the stream properly, with advice or without.
         is_whole: bool,
     },
+    /// The reply to a step of an upload, which is empty if the stream broke.
+    Uploaded(WorkerId, Vec<u8>),
     Left(WorkerId),
+}
+
+pub(crate) enum Reply {
+    /// The advice, unless the job was declined.
+    BuiltIn(Option<Vec<u8>>),
+    /// As it came, for the grid to read.
+    Module(Vec<u8>),
 }
 
 struct Link {
@@ -82,7 +92,7 @@ impl Links {
     pub async fn next_event(&mut self) -> Event {
         let event = self.events.recv().await.expect("this holds a sender");
         match &event {
-            Event::Arrived(_) => {}
+            Event::Arrived(_) | Event::Uploaded(..) => {}
             Event::Replied { worker, id, is_whole, .. } => {
                 if let Some(link) = self.links.get_mut(worker) {
                     link.jobs.remove(id);
@@ -110,6 +120,7 @@ impl Links {
             Err(dismissal) => return close(&connection, dismissal, ""),
         };
         tracing::info!(?name, address = %connection.remote_address(), "a worker joined");
+        connection.set_receive_window(WORKER_WINDOW_BYTES.into());
         if arrival.is_guest() {
             connection.set_send_window(GUEST_SEND_WINDOW_BYTES);
         }
@@ -159,16 +170,33 @@ impl Links {
             return close(&link.connection, Dismissal::TooSlow, "too many blobs are waiting");
         }
         let (connection, events) = (link.connection.clone(), self.event_sender.clone());
+        let run_limit = RunReply::max_bytes(dispatch.job.advice_limit());
+        let is_for_module = dispatch.job.module.is_some();
         let task = tokio::spawn(async move {
-            let reply = streams::ask(&connection, request).await;
-            let (is_whole, advice) = (reply.is_some(), reply.flatten());
+            let (is_whole, reply) = if is_for_module {
+                let reply = streams::ask_of_module(&connection, request, run_limit).await;
+                (reply.is_some(), Reply::Module(reply.unwrap_or_default()))
+            } else {
+                let reply = streams::ask(&connection, request).await;
+                (reply.is_some(), Reply::BuiltIn(reply.flatten()))
+            };
             // A worker that has left has declined nothing, and failed no exam.
             if is_whole || connection.close_reason().is_none() {
-                let _ = events.send(Event::Replied { worker, id, advice, is_whole }).await;
+                let _ = events.send(Event::Replied { worker, id, reply, is_whole }).await;
             }
         });
         link.jobs.insert(id, task.abort_handle());
         link.unanswered += 1;
+    }
+
+    /// Sends a step of an upload. An [`Event::Uploaded`] follows.
+    pub fn upload(&self, worker: WorkerId, request: Vec<u8>) {
+        let Some(link) = self.links.get(&worker) else { return };
+        let (connection, events) = (link.connection.clone(), self.event_sender.clone());
+        tokio::spawn(async move {
+            let reply = streams::ask_of_module(&connection, request, UploadReply::MAX_BYTES).await;
+            events.send(Event::Uploaded(worker, reply.unwrap_or_default())).await
+        });
     }
 
     /// Resets the stream of a replica.

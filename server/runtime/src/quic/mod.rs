@@ -11,7 +11,7 @@ use std::io;
 
 use crate::NetworkError;
 
-pub(crate) use links::{Event, Links};
+pub(crate) use links::{Event, Links, Reply};
 pub(crate) use listener::Listener;
 pub(crate) use ticket_index::{Refresh, TicketIndex};
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use npcgrid_protocol::Blob;
 use npcgrid_protocol::link::{self, Dismissal, Reply, Welcome};
 use npcgrid_protocol::wire::WireError;
-use npcgrid_quic::{MessageError, close, read_message};
+use npcgrid_quic::{MODULE_PRIORITY, MessageError, close, read_message};
 use quinn::{Connection, RecvStream, SendStream, VarInt};
 use tokio::sync::mpsc::Receiver;
 use tokio::time::timeout;
@@ -36,14 +36,10 @@ pub(super) async fn supply(
     Some(())
 }
 
-/// Sends a request on a new stream, and returns the advice in the reply, if it has any.
+/// Sends a built-in job on a new stream, and returns the advice in the reply, if it has any.
 pub(super) async fn ask(connection: &Connection, request: Vec<u8>) -> Option<Option<Vec<u8>>> {
-    let (send, mut receive) = connection.open_bi().await.ok()?;
-    let mut unanswered = ResetOnDrop(Some(send));
-    let send = unanswered.0.as_mut()?;
-    send.write_chunk(request.into()).await.ok()?;
-    send.finish().ok()?;
-    let advice = |bytes: &[u8]| Ok(Reply::decode(bytes)?.advice().map(<[u8]>::to_vec));
+    let (mut unanswered, mut receive) = send(connection, request, 0).await?;
+    let advice = |bytes: Vec<u8>| Ok(Reply::decode(&bytes)?.advice().map(<[u8]>::to_vec));
     let advice = read(connection, &mut receive, Reply::MAX_BYTES, advice).await?;
     // A job may be declined before all of it has been sent.
     if advice.is_some() {
@@ -52,14 +48,40 @@ pub(super) async fn ask(connection: &Connection, request: Vec<u8>) -> Option<Opt
     Some(advice)
 }
 
+/// Sends a request about a module, behind all else, and returns a reply of at most `limit` bytes.
+pub(super) async fn ask_of_module(
+    connection: &Connection,
+    request: Vec<u8>,
+    limit: usize,
+) -> Option<Vec<u8>> {
+    let (mut unanswered, mut receive) = send(connection, request, MODULE_PRIORITY).await?;
+    let reply = read(connection, &mut receive, limit, Ok).await?;
+    unanswered.0 = None;
+    Some(reply)
+}
+
+async fn send(
+    connection: &Connection,
+    request: Vec<u8>,
+    priority: i32,
+) -> Option<(ResetOnDrop, RecvStream)> {
+    let (send, receive) = connection.open_bi().await.ok()?;
+    let mut unanswered = ResetOnDrop(Some(send));
+    let send = unanswered.0.as_mut()?;
+    send.set_priority(priority).ok()?;
+    send.write_chunk(request.into()).await.ok()?;
+    send.finish().ok()?;
+    Some((unanswered, receive))
+}
+
 /// Reads a whole stream as one message. A malformed one closes the connection, with the cause.
 pub(super) async fn read<T>(
     connection: &Connection,
     stream: &mut RecvStream,
     limit: usize,
-    decode: impl FnOnce(&[u8]) -> Result<T, WireError>,
+    decode: impl FnOnce(Vec<u8>) -> Result<T, WireError>,
 ) -> Option<T> {
-    let cause = match read_message(stream, limit).await.map(|bytes| decode(&bytes)) {
+    let cause = match read_message(stream, limit).await.map(decode) {
         Ok(Ok(message)) => return Some(message),
         Ok(Err(error)) => error.to_string(),
         Err(MessageError::Broken(_)) => return None,

@@ -7,8 +7,8 @@ use npcgrid_grid::{Arrival, Greeter, Grid, Site, TicketId, WorkerId};
 use npcgrid_protocol::JobKind;
 use npcgrid_protocol::link::{self, Dismissal, Hello};
 use npcgrid_protocol::url::Ticket;
-use npcgrid_worker_runtime::budget::Budget;
-use npcgrid_worker_runtime::session::Session;
+use npcgrid_worker_runtime::module_cache::ModuleCache;
+use npcgrid_worker_runtime::session::{Holdings, Session};
 
 /// A worker as it asks to join.
 #[derive(Debug)]
@@ -38,7 +38,8 @@ impl Applicant<'_> {
         })?;
         let site = Site::of(Ipv4Addr::from_bits(machine as u32).into());
         let worker = grid.handle_arrival(now, &Arrival { hello, ticket, site, round_trip })?;
-        let mut session = Session::new(now, kinds, 1, Budget::default());
+        let holdings = Holdings { modules: ModuleCache::new(u64::MAX), ..Holdings::default() };
+        let mut session = Session::new(now, kinds, 1, holdings);
         let welcome = link::encoded(&greeter.welcome());
         session.handle_welcome(&welcome).expect("the greeter wrote it");
         Ok((worker, session))

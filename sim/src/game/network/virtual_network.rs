@@ -12,10 +12,12 @@ use npcgrid_advisor::{Advisor, Registry};
 use npcgrid_grid::{
     Action, Computed, Dispatch, Greeter, Grid, GridSettings, Prices, TicketId, WorkerId,
 };
-use npcgrid_protocol::{Job, JobId, Outcome};
+use npcgrid_protocol::module::{Module, Run};
+use npcgrid_protocol::{Job, JobId, JobKind, Outcome};
 use npcgrid_runtime::drivers::{Driver, compute};
 
-use super::connection::{self, Answer, Connection};
+use super::connection::Event::{ReplyArrives, RunReplyArrives, UploadReplyArrives};
+use super::connection::{self, Answer, Connection, run_module};
 use super::{Applicant, Churn, Volunteer};
 use crate::Random;
 
@@ -46,6 +48,9 @@ pub struct VirtualNetwork {
     last_answer: Option<(JobId, Answer)>,
     local_advisor: Advisor,
     local_busy_until: Duration,
+    modules: Vec<Arc<Module>>,
+    /// The server runs modules on a thread of their own, and each to its end.
+    modules_busy_until: Duration,
 }
 
 #[derive(Debug)]
@@ -66,6 +71,7 @@ enum Event {
     Churn(usize),
     Connection(WorkerId, connection::Event),
     ServerFinishes(JobId, Option<Computed>),
+    ServerHasRun(JobId, Run),
 }
 
 impl VirtualNetwork {
@@ -76,9 +82,10 @@ impl VirtualNetwork {
         mut random: Random,
     ) -> Result<Self> {
         let advisors = Registry::built_in();
+        let kinds = [advisors.kinds(), vec![JobKind::MODULE]].concat();
         let mut network = Self {
             grid: Grid::new(settings, Prices::default(), random.seed()),
-            greeter: Greeter { kinds: advisors.kinds(), admits_guests: false },
+            greeter: Greeter { kinds, admits_guests: false },
             now: Duration::ZERO,
             events: BTreeMap::new(),
             events_planned: 0,
@@ -89,6 +96,8 @@ impl VirtualNetwork {
             local_advisor: advisors.advisor(),
             advisors,
             local_busy_until: Duration::ZERO,
+            modules: Vec::new(),
+            modules_busy_until: Duration::ZERO,
         };
         for volunteer in volunteers {
             network.invite(volunteer, random.fork())?;
@@ -169,8 +178,24 @@ impl VirtualNetwork {
         match action {
             Action::Send(dispatch) => self.send(dispatch),
             Action::Cancel { worker, id } => {
-                self.connections.entry(worker).and_modify(|connection| connection.end_job(id));
+                if let Some(connection) = self.connections.get_mut(&worker) {
+                    connection.end_job(id);
+                    connection.handle(self.now, &connection::Event::SessionTimeout, &self.modules);
+                    self.plan_for(worker);
+                }
             }
+            Action::Upload(worker, request) => {
+                self.connections.entry(worker).and_modify(|it| it.upload(self.now, request));
+                self.plan_for(worker);
+            }
+            Action::Run(job) => {
+                let Some(module) = &job.module else { return };
+                let run = run_module(&*module.program, &job.glimpse);
+                let start = self.modules_busy_until.max(self.now);
+                self.modules_busy_until = start + Duration::from_nanos(run.work);
+                self.plan(self.modules_busy_until, Event::ServerHasRun(job.id, run));
+            }
+            Action::Stop(_) => {}
             Action::Compute(job) => {
                 let computed = compute(&mut self.local_advisor, &job);
                 let work = Duration::from_nanos(computed.as_ref().map_or(0, |it| it.work.into()));
@@ -208,6 +233,10 @@ impl VirtualNetwork {
             }
             Event::Connection(worker, event) => self.handle_on(worker, event),
             Event::ServerFinishes(id, computed) => self.grid.handle_computed(now, id, computed),
+            Event::ServerHasRun(id, run) => {
+                let cpu = Duration::from_nanos(run.work);
+                self.grid.handle_run(now, id, run, cpu);
+            }
         }
     }
 
@@ -219,13 +248,17 @@ impl VirtualNetwork {
         if is_request && silences.iter().any(|silence| silence.contains(&now)) {
             return;
         }
-        connection.handle(now, &event);
-        if let connection::Event::ReplyArrives(id, advice) = event {
-            self.grid.handle_reply(now, worker, id, advice);
-            if *churn == Churn::AfterEachJob && connection.is_idle() {
-                self.disconnect(worker);
-                self.review(machine);
-            }
+        connection.handle(now, &event, &self.modules);
+        let is_reply = matches!(event, ReplyArrives(..) | RunReplyArrives(..));
+        match event {
+            ReplyArrives(id, advice) => self.grid.handle_reply(now, worker, id, advice),
+            RunReplyArrives(id, reply) => self.grid.handle_run_reply(now, worker, id, &reply),
+            UploadReplyArrives(reply) => self.grid.handle_upload_reply(now, worker, &reply),
+            _ => {}
+        }
+        if is_reply && *churn == Churn::AfterEachJob && connection.is_idle() {
+            self.disconnect(worker);
+            self.review(machine);
         }
         self.plan_for(worker);
     }
@@ -277,6 +310,11 @@ impl Driver for VirtualNetwork {
             }
         }
         self.grid.handle_job(self.now, job);
+    }
+
+    fn set_modules(&mut self, modules: &[Arc<Module>]) {
+        self.modules = modules.to_vec();
+        self.grid.set_modules(modules);
     }
 
     fn poll(&mut self, now: Duration) -> Option<Outcome> {

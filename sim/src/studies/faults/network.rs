@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use npcgrid_advisor::{Advisor, Registry};
 use npcgrid_grid::{Action, Computed, Dispatch, Greeter, Grid, Prices, TicketId, WorkerId};
 use npcgrid_protocol::link::Dismissal;
@@ -224,6 +224,9 @@ impl<'a> Network<'a> {
                 self.record(Event::Cancelled { job: id.0, worker });
             }
             Action::Compute(job) => self.compute(&job),
+            Action::Upload(..) | Action::Run(_) | Action::Stop(_) => {
+                bail!("a grid that was given no module runs one")
+            }
             Action::Dismiss(worker, why) => {
                 let (machine, &mut Connection { number, .. }) = self.connection(worker)?;
                 self.machines[machine].connection = None;

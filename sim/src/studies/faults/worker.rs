@@ -75,6 +75,9 @@ impl Network<'_> {
                 Action::Compute(task) => self.compute_at_worker(worker, &task)?,
                 Action::Reply(stream, bytes) => self.reply(worker, JobId(stream), &bytes)?,
                 Action::Leave => return self.leave(machine),
+                Action::Run(_) | Action::Signal(..) | Action::Install(..) => {
+                    bail!("a worker that was sent no module runs one")
+                }
                 Action::GiveUp => bail!("a worker that was welcomed gives up"),
             }
         }

@@ -47,6 +47,12 @@ struct Arguments {
     /// Send at most this much a second on average; 20KB or more
     #[arg(long, value_name = "SIZE", value_parser = bytes)]
     max_upload: Option<u64>,
+    /// Do not run the game's own advisors, which are WebAssembly modules that the server sends
+    #[arg(long)]
+    no_modules: bool,
+    /// Decline any module that may use more memory than this for one job; 600MB by default
+    #[arg(long, value_name = "SIZE", value_parser = bytes)]
+    max_memory: Option<u64>,
     /// Compete with other programs for the CPU, rather than give way to them
     #[arg(long)]
     normal_priority: bool,
@@ -64,7 +70,10 @@ impl Arguments {
         if let Some(bytes) = self.max_upload {
             options = options.max_upload(bytes);
         }
-        options.low_priority(!self.normal_priority)
+        if let Some(bytes) = self.max_memory {
+            options = options.max_memory(bytes);
+        }
+        options.modules(!self.no_modules).low_priority(!self.normal_priority)
     }
 }
 

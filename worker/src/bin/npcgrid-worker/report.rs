@@ -35,7 +35,7 @@ impl Report {
         Self { address, answered: count(), declined: count() }
     }
 
-    /// What the worker is doing or why it is idle, and then what it has contributed.
+    /// What the worker is doing or why it is idle, what it has contributed, and the modules that it runs.
     pub fn line(&mut self, status: &Status, now: Instant) -> String {
         let since_answer = self.answered.age(status.jobs, now);
         let since_decline = self.declined.age(status.declined_jobs, now);
@@ -56,7 +56,10 @@ impl Report {
             }
             _ => "finishing".into(),
         };
-        if status.jobs == 0 { doing } else { format!("{doing} | {}", totals(status)) }
+        let totals = (status.jobs > 0).then(|| totals(status));
+        let modules =
+            (!status.modules.is_empty()).then(|| format!("runs {}", status.modules.join(", ")));
+        Vec::from_iter([Some(doing), totals, modules].into_iter().flatten()).join(" | ")
     }
 }
 
@@ -125,5 +128,9 @@ mod tests {
         );
         status.state = State::Resting(Cap::Upload);
         assert!(line(&status, 42).starts_with("resting at the upload cap | 1234 jobs"));
+        status.modules = vec!["boss 5f1c03a9be72".into(), "scout 0123456789ab".into()];
+        assert!(
+            line(&status, 43).ends_with("declined | runs boss 5f1c03a9be72, scout 0123456789ab")
+        );
     }
 }

@@ -12,8 +12,9 @@ use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
 
 use super::advisor_thread::{Batch, thread_cpu};
+use super::module_thread::{Finished, Runs};
 use super::{IdleSleep, MAX_QUEUED_JOBS, SharedGrid, Wakeup};
-use crate::quic::{Event, Links, TicketIndex};
+use crate::quic::{Event, Links, Reply, TicketIndex};
 
 /// How often the grid hears what links can carry, besides those that it has just sent on.
 const PATH_INTERVAL: Duration = Duration::from_millis(200);
@@ -33,6 +34,8 @@ pub(super) struct GridThread {
     pub players: Players,
     pub to_compute: SyncSender<Arc<Job>>,
     pub computed: mpsc::Receiver<Batch>,
+    pub runs: Runs,
+    pub finished: mpsc::UnboundedReceiver<Finished>,
 }
 
 impl GridThread {
@@ -69,6 +72,10 @@ impl GridThread {
                         grid.handle_computed(now, id, computed);
                     }
                 }
+                Some((id, run, cpu)) = self.finished.recv() => {
+                    self.runs.finish(id);
+                    self.grid.lock().handle_run(start.elapsed(), id, run, cpu);
+                }
                 event = links.next_event() => self.handle(start.elapsed(), event, &mut links),
                 () = &mut timer, if timer_at.is_some() => {
                     timer_at = None;
@@ -95,13 +102,17 @@ impl GridThread {
                 let admission = grid.handle_arrival(now, &pending.arrival);
                 links.receive(pending, admission);
             }
-            Event::Replied { worker, id, advice, .. } => grid.handle_reply(now, worker, id, advice),
+            Event::Replied { worker, id, reply, .. } => match reply {
+                Reply::BuiltIn(advice) => grid.handle_reply(now, worker, id, advice),
+                Reply::Module(bytes) => grid.handle_run_reply(now, worker, id, &bytes),
+            },
+            Event::Uploaded(worker, reply) => grid.handle_upload_reply(now, worker, &reply),
             Event::Left(worker) => grid.handle_leave(now, worker),
         }
     }
 
     /// Does what the grid asks, and returns its next timeout.
-    fn drain(&self, now: Duration, links: &mut Links) -> Option<Duration> {
+    fn drain(&mut self, now: Duration, links: &mut Links) -> Option<Duration> {
         let mut grid = self.grid.lock();
         self.idle_sleep.fit(grid.egress_per_ticket());
         if grid.has_convictions() {
@@ -118,6 +129,9 @@ impl GridThread {
                 Action::Cancel { worker, id } => links.cancel(worker, id),
                 // The queue has room for all that the grid can have outstanding.
                 Action::Compute(job) => drop(self.to_compute.try_send(job)),
+                Action::Run(job) => self.runs.start(job),
+                Action::Stop(id) => self.runs.stop(id),
+                Action::Upload(worker, request) => links.upload(worker, request),
                 Action::Dismiss(worker, why) => links.dismiss(worker, why),
             }
         }

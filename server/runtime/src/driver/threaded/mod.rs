@@ -1,10 +1,11 @@
 //! The driver for real time: the grid and QUIC on one thread, the server's own advisor on another,
-//! and the ticket store on a third.
+//! the game's modules on a third and the ticket store on a fourth.
 
 mod advisor_thread;
 mod grid_thread;
 mod guests;
 mod idle_sleep;
+mod module_thread;
 mod store_thread;
 mod tickets;
 
@@ -20,7 +21,8 @@ use npcgrid_advisor::{Registry, with_default_float_mode};
 use npcgrid_grid::{
     Greeter, Grid, GridSettings, Hindrance, Limits, MAX_COMPUTING_JOBS, Prices, Status,
 };
-use npcgrid_protocol::{Failure, Job, JobId, Outcome};
+use npcgrid_protocol::module::{Module, STACK_BYTES};
+use npcgrid_protocol::{Failure, Job, JobId, JobKind, Outcome};
 use tokio::runtime::Builder;
 use tokio::sync::{Notify, mpsc};
 
@@ -31,9 +33,10 @@ use crate::state::{Identity, Lock, StateDir, Store};
 use grid_thread::{GridThread, Players};
 use guests::Guests;
 use idle_sleep::IdleSleep;
+use module_thread::Runs;
 pub use tickets::SharedTickets;
 
-/// The most jobs on their way to the grid's thread, and the most that were shed and not yet polled.
+/// The most jobs on their way to the grid's thread.
 const MAX_QUEUED_JOBS: usize = 8192;
 
 /// Runs jobs off the tick thread, against the monotonic clock. Dropping it joins its threads.
@@ -94,7 +97,8 @@ impl Threaded {
     ) -> Result<Self, NetworkError> {
         let mut grid = Grid::new(settings, Prices::default(), u64::from_le_bytes(quic::random()?));
         grid.set_limits(limits);
-        let greeter = Greeter { kinds: advisors.kinds(), admits_guests: settings.open_joining() };
+        let kinds = [advisors.kinds(), vec![JobKind::MODULE]].concat();
+        let greeter = Greeter { kinds, admits_guests: settings.open_joining() };
         let grid = SharedGrid(Arc::new(Mutex::new(grid)));
         let wakeup = Arc::new(Wakeup::default());
         let (index, requests) = TicketIndex::new();
@@ -119,6 +123,7 @@ impl Threaded {
         let players = Players::default();
         let (to_compute, compute_receiver) = sync_channel(MAX_COMPUTING_JOBS);
         let (computed_sender, computed) = mpsc::channel(MAX_COMPUTING_JOBS);
+        let ((to_run, tasks), (finished_sender, finished)) = (channel(), mpsc::unbounded_channel());
         let source = StatusSource { grid: grid.clone(), shed: 0.into(), tickets: tickets.clone() };
         let mut driver = Self {
             jobs: job_sender,
@@ -145,7 +150,10 @@ impl Threaded {
             players,
             to_compute,
             computed,
+            runs: Runs::new(to_run),
+            finished,
         };
+        driver.spawn("npcgrid-module", move || module_thread::run(&tasks, &finished_sender))?;
         driver.spawn("npcgrid-advisor", move || {
             advisor_thread::run(&advisors, &compute_receiver, &computed_sender);
         })?;
@@ -176,8 +184,8 @@ impl Threaded {
         name: &str,
         run: impl FnOnce() + Send + 'static,
     ) -> Result<(), NetworkError> {
-        let thread =
-            thread::Builder::new().name(name.into()).spawn(|| with_default_float_mode(run));
+        let builder = thread::Builder::new().name(name.into()).stack_size(STACK_BYTES);
+        let thread = builder.spawn(|| with_default_float_mode(run));
         self.threads.push(thread.map_err(NetworkError::System)?);
         Ok(())
     }
@@ -199,11 +207,13 @@ impl Driver for Threaded {
         self.has_unflushed_jobs = true;
         if self.jobs.try_send(job).is_err() {
             self.source.shed.fetch_add(1, Ordering::Relaxed);
-            // Beyond this a job gets no outcome, and the engine gives up on it at its deadline.
-            if self.shed.len() < MAX_QUEUED_JOBS {
-                self.shed.push_back(id);
-            }
+            self.shed.push_back(id);
         }
+    }
+
+    fn set_modules(&mut self, modules: &[Arc<Module>]) {
+        self.source.grid.lock().set_modules(modules);
+        self.wakeup.notify.notify_one();
     }
 
     fn flush(&mut self) {
@@ -276,7 +286,7 @@ struct Wakeup {
     is_stopping: AtomicBool,
 }
 
-/// The grid, which other threads lock only to read the status or to change a ticket.
+/// The grid, which other threads lock only to read the status, or to change a ticket or the modules.
 #[derive(Debug, Clone)]
 struct SharedGrid(Arc<Mutex<Grid>>);
 

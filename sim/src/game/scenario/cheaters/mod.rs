@@ -263,7 +263,7 @@ impl Trial {
                     self.arrivals.plan(self.advisor_free_at - self.now, Arrival::Computed(job.id));
                 }
                 Action::Dismiss(worker, _) => _ = self.workers.remove(&worker),
-                Action::Cancel { .. } => {}
+                Action::Cancel { .. } | Action::Upload(..) | Action::Run(_) | Action::Stop(_) => {}
             }
         }
     }

@@ -2,15 +2,24 @@
 //!
 //! It has no sockets or clocks, so the simulator runs the same code as a volunteer does.
 
+mod modules;
+#[cfg(test)]
+mod tests;
+
 use std::collections::{BTreeSet, VecDeque};
 use std::mem;
 use std::time::Duration;
 
+use npcgrid_protocol::link::module::ModuleRequest;
 use npcgrid_protocol::link::{self, BlobCache, Reply, Request, Welcome};
-use npcgrid_protocol::wire::{Packed, WireError};
+use npcgrid_protocol::module::Run;
+use npcgrid_protocol::wire::{Packed, WireError, require};
 use npcgrid_protocol::{Blob, JobKind};
 
+use self::modules::{Allowance, Modules};
+pub use self::modules::{ModuleTask, Signal};
 use crate::budget::{Budget, Usage};
+use crate::module_cache::{Download, Installed, ModuleCache};
 use crate::status::State;
 
 const WELCOME_TIMEOUT: Duration = Duration::from_secs(20);
@@ -24,6 +33,12 @@ const LONGEST_WAIT: Duration = Duration::from_millis(500);
 pub enum Action {
     /// Run an advisor, and always report back through [`Session::handle_computed`].
     Compute(Task),
+    /// Run a module, and always report back through [`Session::handle_run`].
+    Run(ModuleTask),
+    /// Pass this on to a module's job that has started.
+    Signal(u64, Signal),
+    /// Compile a module, and always report back through [`Session::handle_installed`].
+    Install(u64, Box<Download>),
     /// Send these bytes on a job's stream, and then call [`Session::handle_stream_end`].
     Reply(u64, Vec<u8>),
     /// Close the connection, since the worker has finished its jobs or is far over a cap.
@@ -48,9 +63,9 @@ pub struct Task {
 /// How many jobs were answered in each way. Exams are of no use to the game, and are left out.
 #[derive(Debug, Default, PartialEq)]
 pub struct JobCounts {
-    /// With advice.
+    /// With advice, or with the word that their module gave none.
     pub computed: u64,
-    /// Without.
+    /// Without being computed.
     pub declined: u64,
 }
 
@@ -91,11 +106,22 @@ pub struct Session {
     started: BTreeSet<u64>,
     replies: VecDeque<Action>,
     counts: JobCounts,
+    modules: Modules,
+}
+
+/// What a worker carries from one connection to the next. The default has no caps, and no modules.
+#[derive(Debug, Default)]
+pub struct Holdings {
+    /// What is left of its caps.
+    pub budget: Budget,
+    /// The modules that it has been sent.
+    pub modules: ModuleCache,
 }
 
 impl Session {
     /// The session of a worker that has just offered `kinds`, and computes `max_running` jobs at once.
-    pub fn new(now: Duration, kinds: &[JobKind], max_running: usize, budget: Budget) -> Self {
+    pub fn new(now: Duration, kinds: &[JobKind], max_running: usize, holdings: Holdings) -> Self {
+        let Holdings { budget, modules } = holdings;
         Self {
             kinds: kinds.to_vec(),
             unexamined: kinds.to_vec(),
@@ -110,14 +136,15 @@ impl Session {
             started: BTreeSet::new(),
             replies: VecDeque::new(),
             counts: JobCounts::default(),
+            modules: Modules::new(modules, max_running),
         }
     }
 
-    /// The server's welcome came. Returns a kind that the server has and this worker lacks, if any.
+    /// The server's welcome came. Returns a built-in kind that it has and this worker lacks, if any.
     pub fn handle_welcome(&mut self, bytes: &[u8]) -> Result<Option<JobKind>, WireError> {
         let Welcome { kinds } = Welcome::decode(bytes)?;
         self.welcome_deadline = None;
-        Ok(kinds.into_iter().find(|kind| !self.kinds.contains(kind)))
+        Ok(kinds.into_iter().find(|kind| *kind != JobKind::MODULE && !self.kinds.contains(kind)))
     }
 
     /// The next blob of the blob stream came.
@@ -135,6 +162,11 @@ impl Session {
         stream: u64,
         bytes: &[u8],
     ) -> Result<(), WireError> {
+        if bytes.first() == Some(&ModuleRequest::FIRST_BYTE) {
+            require(self.kinds.contains(&JobKind::MODULE), "this worker declines modules")?;
+            let takes_jobs = self.finish_deadline.is_none() && self.budget.rest().is_none();
+            return self.modules.handle_request(stream, ModuleRequest::decode(bytes)?, takes_jobs);
+        }
         let Request { kind, is_exam, blob_numbers, glimpse } = Request::decode(bytes)?;
         let is_exam = is_exam && self.unexamined.extract_if(.., |it| *it == kind).next().is_some();
         if self.finish_deadline.is_some() || (self.budget.rest().is_some() && !is_exam) {
@@ -159,8 +191,19 @@ impl Session {
         }
     }
 
+    /// A module's job has ended.
+    pub fn handle_run(&mut self, stream: u64, run: &Run) {
+        self.modules.handle_run(stream, run);
+    }
+
+    /// A module was compiled, or could not be.
+    pub fn handle_installed(&mut self, stream: u64, module: Option<Installed>) {
+        self.modules.handle_installed(stream, module);
+    }
+
     /// The server has a job's reply, or no longer wants one.
     pub fn handle_stream_end(&mut self, stream: u64) {
+        self.modules.handle_stream_end(stream);
         if !self.started.remove(&stream) {
             self.blocked.retain(|(_, job)| job.stream != stream);
             self.ready.retain(|(_, job)| job.stream != stream);
@@ -202,8 +245,12 @@ impl Session {
             self.reply(job.stream, false, &Reply::Busy);
         }
         let is_idle = self.blocked.is_empty() && self.ready.is_empty() && self.started.is_empty();
-        let is_done = is_idle && self.finish_deadline.is_some();
-        self.replies.pop_front().or(is_done.then_some(Action::Leave))
+        let is_done = is_idle && self.modules.is_idle() && self.finish_deadline.is_some();
+        let spare = self.max_running - self.running.len();
+        let threads = if self.budget.affords_an_answer() { spare } else { 0 };
+        let allowance = Allowance { threads, is_rested: self.budget.rest().is_none() };
+        let action = self.replies.pop_front().or_else(|| self.modules.poll_action(allowance));
+        action.or(is_done.then_some(Action::Leave))
     }
 
     /// When to call [`poll_action`](Self::poll_action), if nothing else happens first.
@@ -224,12 +271,26 @@ impl Session {
 
     /// The jobs answered since the last call.
     pub fn take_counts(&mut self) -> JobCounts {
-        mem::take(&mut self.counts)
+        let [own, modules] = [&mut self.counts, &mut self.modules.counts].map(mem::take);
+        JobCounts {
+            computed: own.computed + modules.computed,
+            declined: own.declined + modules.declined,
+        }
     }
 
-    /// What is left of the budget, for the next connection.
-    pub fn into_budget(self) -> Budget {
-        self.budget
+    /// The name and the version of each of the game's advisors that it can run.
+    pub fn module_labels(&self) -> Vec<String> {
+        self.modules.cache.labels()
+    }
+
+    /// Whether a module's job has started, and may be using CPU time that has yet to be counted.
+    pub fn runs_a_module(&self) -> bool {
+        self.modules.is_running()
+    }
+
+    /// What the next connection starts with.
+    pub fn into_holdings(self) -> Holdings {
+        Holdings { budget: self.budget, modules: self.modules.cache }
     }
 
     /// The job as a task, or else the reply that declines it.
@@ -253,83 +314,5 @@ impl Session {
         let JobCounts { computed, declined } = &mut self.counts;
         *if matches!(reply, Reply::Advice(_)) { computed } else { declined } += u64::from(!is_exam);
         self.replies.push_back(Action::Reply(stream, link::encoded(reply)));
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::{Cap, Options};
-
-    const KIND: JobKind = JobKind { id: 9, version: 1 };
-    const START: Duration = Duration::ZERO;
-
-    fn welcomed(budget: Budget) -> Session {
-        let mut session = Session::new(START, &[KIND], 1, budget);
-        let welcome = link::encoded(&Welcome { kinds: vec![KIND] });
-        assert_eq!(session.handle_welcome(&welcome), Ok(None));
-        session
-    }
-
-    fn ask(session: &mut Session, stream: u64, is_exam: bool) {
-        let request = Request { kind: KIND, is_exam, blob_numbers: vec![], glimpse: Packed(&[]) };
-        session.handle_request(START, stream, &link::encoded(&request)).unwrap();
-    }
-
-    fn compute(stream: u64) -> Option<Action> {
-        Some(Action::Compute(Task { stream, kind: KIND, glimpse: vec![], blobs: vec![] }))
-    }
-
-    fn reply(stream: u64, reply: Reply) -> Option<Action> {
-        Some(Action::Reply(stream, link::encoded(&reply)))
-    }
-
-    #[test]
-    fn a_job_waits_half_a_second_for_its_turn_and_an_exam_for_as_long_as_it_takes() {
-        let mut session = welcomed(Budget::default());
-        (0..3).for_each(|stream| ask(&mut session, stream, stream == 1));
-        assert_eq!([(); 2].map(|()| session.poll_action(START)), [compute(0), None]);
-        assert_eq!(session.poll_timeout(), Some(LONGEST_WAIT));
-        assert_eq!(session.poll_action(LONGEST_WAIT), reply(2, Reply::Busy));
-        assert_eq!(session.poll_timeout(), None);
-
-        // A job that is taken back keeps its advisor busy, and gets no reply.
-        session.handle_stream_end(0);
-        assert_eq!(session.poll_action(LONGEST_WAIT), None);
-        session.handle_computed(0, Some(b"go"));
-        assert_eq!([(); 2].map(|()| session.poll_action(LONGEST_WAIT)), [compute(1), None]);
-    }
-
-    #[test]
-    fn a_resting_worker_takes_one_exam_of_each_kind_and_nothing_else() {
-        let mut session = welcomed(Budget::new(&Options::default().max_upload(20_000)));
-        session.handle_usage(START, Usage { bytes_sent: 50_000, ..Usage::default() });
-        assert_eq!(session.state(), State::Resting(Cap::Upload));
-        (0..3).for_each(|stream| ask(&mut session, stream, stream > 0));
-        let expected = [compute(1), reply(0, Reply::Busy), reply(2, Reply::Busy), None];
-        assert_eq!([(); 4].map(|()| session.poll_action(START)), expected);
-        session.handle_computed(1, Some(b"go"));
-        assert_eq!(session.take_counts(), JobCounts { computed: 0, declined: 2 });
-    }
-
-    #[test]
-    fn it_leaves_once_the_server_has_its_last_reply() {
-        let mut session = welcomed(Budget::default());
-        ask(&mut session, 0, false);
-        session.set_leaving(START, true);
-        assert_eq!(session.poll_action(START), compute(0));
-        session.handle_computed(0, None);
-        assert_eq!([(); 2].map(|()| session.poll_action(START)), [reply(0, Reply::Refused), None]);
-        assert_eq!(session.poll_timeout(), Some(FINISH_TIMEOUT));
-        session.handle_stream_end(0);
-        assert_eq!(session.poll_action(START), Some(Action::Leave));
-    }
-
-    #[test]
-    fn it_gives_up_on_a_server_that_sends_no_welcome() {
-        let mut session = Session::new(START, &[KIND], 1, Budget::default());
-        assert_eq!((session.poll_action(START), session.state()), (None, State::Connecting));
-        let deadline = session.poll_timeout().unwrap();
-        assert_eq!(session.poll_action(deadline), Some(Action::GiveUp));
     }
 }

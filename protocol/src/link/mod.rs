@@ -2,7 +2,9 @@
 //!
 //! The worker sends a [`Hello`]. The server sends a [`Welcome`] and then opens the blob stream, or
 //! closes the connection with a [`Dismissal`]. Each job has a stream of its own, with a [`Request`]
-//! one way and a [`Reply`] the other.
+//! one way and a [`Reply`] the other. A game's own advisors have [messages of their own](module).
+
+pub mod module;
 
 use std::collections::VecDeque;
 use std::time::Duration;
