@@ -26,7 +26,7 @@ extern "C" {
 // The version of this header.
 typedef enum NpcgridAbi {
   // Raised by each release that adds to the header.
-  NPCGRID_ABI_VERSION = 2,
+  NPCGRID_ABI_VERSION = 3,
 } NpcgridAbi;
 
 // What the holder of an HTTP token may do.
@@ -94,6 +94,32 @@ typedef enum NpcgridDriver {
   // Within the tick, with no port and no thread. Equal input gives equal output.
   NPCGRID_DRIVER_LOCKSTEP = 2,
 } NpcgridDriver;
+
+// Why a job ended without advice. More may be added.
+typedef enum NpcgridFailure {
+  // Neither workers nor the server could take it.
+  NPCGRID_FAILURE_UNPLACED = 0,
+  // It was shed under load.
+  NPCGRID_FAILURE_SHED = 1,
+  // Its deadline passed.
+  NPCGRID_FAILURE_LATE = 2,
+  // Its replicas disagreed, and the referee could not decide in time.
+  NPCGRID_FAILURE_DISPUTED = 3,
+  // The server could not run it.
+  NPCGRID_FAILURE_REFUSED = 4,
+  // Its advisor had all the jobs under way that it may have.
+  NPCGRID_FAILURE_QUEUE_FULL = 5,
+  // A newer job took its place.
+  NPCGRID_FAILURE_REPLACED = 6,
+  // Its module panicked, overflowed its stack, or did something that WebAssembly forbids.
+  NPCGRID_FAILURE_TRAPPED = 7,
+  // Its module used up its fuel.
+  NPCGRID_FAILURE_OUT_OF_FUEL = 8,
+  // Its module asked for more memory than its limit.
+  NPCGRID_FAILURE_OUT_OF_MEMORY = 9,
+  // Its module's advice was over the limit, or outside the module's memory.
+  NPCGRID_FAILURE_BAD_ADVICE = 10,
+} NpcgridFailure;
 
 // What a goal is.
 typedef enum NpcgridGoalType {
@@ -208,6 +234,59 @@ typedef struct NpcgridStateDir NpcgridStateDir;
 // A worker on threads of this process. Of the calls on it, only the one that frees it ever waits.
 typedef struct NpcgridVolunteer NpcgridVolunteer;
 
+// How one job ended. It can grow.
+typedef struct NpcgridAdvice {
+  // The game's id for the job.
+  uint64_t id;
+  // The advisor's bytes, or null if it failed. They are valid until the server's next tick.
+  const uint8_t *bytes;
+  // How many they are.
+  size_t length;
+  // Whether there is no advice.
+  bool has_failed;
+  // An `NpcgridFailure`, if `has_failed`.
+  uint8_t failure;
+  // An `NpcgridSource`: who computed the bytes.
+  uint8_t source;
+  // Zero.
+  uint8_t reserved[5];
+} NpcgridAdvice;
+
+// One of the game's own advisors. Its totals run on across reloads. It can grow.
+typedef struct NpcgridAdvisor {
+  // Its name in the settings.
+  char name[72];
+  // The first twelve digits of the hash of its module, data and limits.
+  char version[16];
+  // The workers that have this version, ready to run.
+  uint64_t workers;
+  // Its jobs that have not ended.
+  uint64_t open_jobs;
+  // The median of the seconds from job to advice, or -1 if there has been none.
+  double latency;
+  // The 95th percentile of the same.
+  double latency_p95;
+  // The seconds of CPU that the server has spent on it.
+  double cpu_spent;
+  // An estimate of the seconds of the server's CPU that workers have saved. It may be negative.
+  double cpu_saved;
+  // Its jobs by how they ended, as in `NpcgridStatus`.
+  uint64_t jobs_worker;
+  uint64_t jobs_local;
+  uint64_t jobs_unplaced;
+  uint64_t jobs_shed;
+  uint64_t jobs_late;
+  uint64_t jobs_disputed;
+  uint64_t jobs_refused;
+  uint64_t jobs_revoked;
+  uint64_t jobs_queue_full;
+  uint64_t jobs_replaced;
+  uint64_t jobs_trapped;
+  uint64_t jobs_out_of_fuel;
+  uint64_t jobs_out_of_memory;
+  uint64_t jobs_bad_advice;
+} NpcgridAdvisor;
+
 // What a player is likely to do next, and what an NPC should do about it. It can grow.
 typedef struct NpcgridPrediction {
   // The game's id for the player.
@@ -248,6 +327,16 @@ typedef struct NpcgridPattern {
   uint32_t moves[8];
 } NpcgridPattern;
 
+// A module, its data or a behaviour tree, for settings that come as text.
+typedef struct NpcgridFile {
+  // Its path, as the settings write it.
+  const char *path;
+  // Its content.
+  const uint8_t *bytes;
+  // How many bytes that is.
+  size_t length;
+} NpcgridFile;
+
 // How to make a server. It can grow: start from `npcgrid_default_options`.
 typedef struct NpcgridOptions {
   // The settings, as TOML text. Set either this or `settings_file`.
@@ -264,6 +353,10 @@ typedef struct NpcgridOptions {
   const char *listen;
   // Listen only: the folder that keeps the key, tickets and bans. Null keeps nothing.
   const char *state_dir;
+  // With `settings` only: the modules, data and trees that the text names.
+  const struct NpcgridFile *files;
+  // How many those are.
+  size_t file_count;
 } NpcgridOptions;
 
 // The terms of a ticket. It can grow.
@@ -376,6 +469,20 @@ typedef struct NpcgridStatus {
   char recording_fault[512];
   // Why the state folder cannot be read or written. Empty while it can.
   char state_fault[512];
+  // The length of the list of `npcgrid_advisors`.
+  uint64_t advisor_count;
+  // Jobs that failed because their advisor had all the jobs under way that it may have.
+  uint64_t jobs_queue_full;
+  // Jobs that a newer one replaced.
+  uint64_t jobs_replaced;
+  // Jobs that failed because their module trapped.
+  uint64_t jobs_trapped;
+  // Jobs that failed because their module used up its fuel.
+  uint64_t jobs_out_of_fuel;
+  // Jobs that failed because their module asked for more memory than its limit.
+  uint64_t jobs_out_of_memory;
+  // Jobs that failed because their module's advice was over the limit, or outside its memory.
+  uint64_t jobs_bad_advice;
 } NpcgridStatus;
 
 // One worker. It can grow.
@@ -502,6 +609,34 @@ typedef struct NpcgridMove {
   uint32_t ends_bout;
 } NpcgridMove;
 
+// The game's own bytes for an entity, which a kind's advisor reads. They hold until the next.
+typedef struct NpcgridAttachment {
+  // The entity.
+  uint64_t id;
+  // The bytes.
+  const uint8_t *bytes;
+  // At most 65,536.
+  size_t length;
+} NpcgridAttachment;
+
+// A question for one of the game's own advisors. It ends once, in the advice of some tick.
+typedef struct NpcgridJob {
+  // The game's own id for it, which no job that is under way may have.
+  uint64_t id;
+  // The advisor's name in the settings.
+  const char *advisor;
+  // At most the advisor's `max_glimpse` bytes.
+  const uint8_t *glimpse;
+  size_t glimpse_length;
+  // Players whose own workers must not get it.
+  const uint64_t *keep_from;
+  size_t keep_from_count;
+  // An older job, which fails as replaced unless it has its advice by then.
+  uint64_t replaces;
+  // Unless it is zero, `replaces` counts.
+  uint64_t has_replaces;
+} NpcgridJob;
+
 // What has changed since the last tick, in the order in which it applies. It can grow.
 typedef struct NpcgridChanges {
   // The ids of the entities to remove.
@@ -537,6 +672,12 @@ typedef struct NpcgridChanges {
   // What players have just done, each player's in order.
   const struct NpcgridMove *moves;
   size_t move_count;
+  // The game's own bytes, for kinds' advisors to read.
+  const struct NpcgridAttachment *attachments;
+  size_t attachment_count;
+  // Questions for the game's own advisors.
+  const struct NpcgridJob *jobs;
+  size_t job_count;
 } NpcgridChanges;
 
 // What one NPC should do until the next tick. It can grow.
@@ -567,6 +708,10 @@ typedef struct NpcgridOrder {
   uint32_t binding;
   // The pack that it roams with, or 0.
   uint32_t pack;
+  // What its kind's advisor asks the game to have it do now, if `has_action`.
+  uint32_t action;
+  // Not zero on the one tick on which the action is asked for.
+  uint32_t has_action;
 } NpcgridOrder;
 
 // Why an NPC moves as it does. It can grow.
@@ -647,14 +792,6 @@ const char *npcgrid_version(void);
 // Why this thread's last failed call failed. Never null, and valid until its next failure.
 const char *npcgrid_last_error(void);
 
-// Takes on new rules, from settings as TOML text. After a failure the old ones stay in force.
-//
-// The numbers of kinds and tags stay as they were.
-int32_t npcgrid_reload(struct NpcgridServer *server, const char *settings);
-
-// As `npcgrid_reload`, from a file.
-int32_t npcgrid_reload_file(struct NpcgridServer *server, const char *path);
-
 // Starts to record all input and advice to a new file. Call it before any tick or terrain.
 //
 // A file that is at `path` already stays as it is, and the new one gets a number.
@@ -689,6 +826,26 @@ int32_t npcgrid_stop_monitor(struct NpcgridServer *server);
 //
 // Until then nothing is logged. A process can do this once.
 int32_t npcgrid_log_to_stderr(const char *level);
+
+// Lists the jobs that ended on the last tick. Each is listed on one tick only. `size` is that of one.
+int32_t npcgrid_advice(struct NpcgridServer *server,
+                       struct NpcgridAdvice *advice,
+                       size_t size,
+                       size_t capacity,
+                       size_t *count);
+
+// Lists the ids of the jobs whose advice the last tick revoked, since it is no longer believed.
+int32_t npcgrid_revoked(struct NpcgridServer *server,
+                        uint64_t *ids,
+                        size_t capacity,
+                        size_t *count);
+
+// Lists the game's own advisors, in the order of their names. `size` is that of one.
+int32_t npcgrid_advisors(struct NpcgridServer *server,
+                         struct NpcgridAdvisor *advisors,
+                         size_t size,
+                         size_t capacity,
+                         size_t *count);
 
 // Gives the number of the move called `name`: its place in `prediction.moves`, counted from 1.
 int32_t npcgrid_move(struct NpcgridServer *server, const char *name, uint32_t *number);
@@ -747,6 +904,22 @@ int32_t npcgrid_create(const struct NpcgridOptions *options,
 //
 // Null is allowed. No other call on the server may be under way, or come later.
 void npcgrid_destroy(struct NpcgridServer *server);
+
+// Takes on new rules, from settings as TOML text. After a failure the old ones stay in force.
+//
+// The numbers of kinds and tags stay as they were.
+int32_t npcgrid_reload(struct NpcgridServer *server, const char *settings);
+
+// As `npcgrid_reload`, with the modules, data and trees that the text names.
+//
+// Compiling a module can take seconds, during which other threads may go on ticking.
+int32_t npcgrid_reload_with(struct NpcgridServer *server,
+                            const char *settings,
+                            const struct NpcgridFile *files,
+                            size_t file_count);
+
+// As `npcgrid_reload_with`, from a file and those that it names.
+int32_t npcgrid_reload_file(struct NpcgridServer *server, const char *path);
 
 // Opens or creates a state folder, on which a server may be running. On failure `*state` is null.
 int32_t npcgrid_state_dir_open(const char *path, struct NpcgridStateDir **state);

@@ -16,10 +16,7 @@ use crate::rules::Rulebook;
 use crate::system::System;
 use crate::world::{Event, World};
 
-/// For this much game time the game hears if workers' advice is revoked. The grid withdraws all
-/// such advice after twelve minutes, which is no news.
-const REVOCABLE_TIME: Duration = Duration::from_secs(300);
-/// And for at most this many jobs.
+/// The game hears of revocations for this many of the latest jobs that workers answered.
 const MAX_REVOCABLE: usize = 1 << 16;
 
 /// How one [`PlainJob`] ended.
@@ -41,22 +38,14 @@ pub(crate) struct Report {
     pub(crate) revoked: Vec<u64>,
 }
 
-/// Workers' advice, which may yet be revoked.
-#[derive(Debug, Clone, Copy)]
-struct Revocable {
-    id: u64,
-    job: JobId,
-    accepted: Duration,
-}
-
 #[derive(Debug, Default)]
 pub(crate) struct PlainJobs {
     submitted: Vec<PlainJob>,
     /// The game's id of each job in flight, and the way back.
     ids: Pool<u64>,
     under_way: FxHashMap<u64, JobId>,
-    /// Oldest first.
-    revocable: VecDeque<Revocable>,
+    /// The jobs that workers answered, each with the game's id, oldest first.
+    revocable: VecDeque<(JobId, u64)>,
     /// Which of those each id stands for. It stands for none once the game has used it again.
     answered: FxHashMap<u64, JobId>,
     next: Report,
@@ -85,15 +74,15 @@ impl PlainJobs {
         Ok(())
     }
 
-    fn forget_old_advice(&mut self, now: Duration) {
-        while let Some(&Revocable { id, job, accepted }) = self.revocable.front()
-            && (now - accepted > REVOCABLE_TIME || self.revocable.len() > MAX_REVOCABLE)
+    fn remember(&mut self, job: JobId, id: u64) {
+        if self.revocable.len() == MAX_REVOCABLE
+            && let Some((job, id)) = self.revocable.pop_front()
+            && self.answered.get(&id) == Some(&job)
         {
-            self.revocable.pop_front();
-            if self.answered.get(&id) == Some(&job) {
-                self.answered.remove(&id);
-            }
+            self.answered.remove(&id);
         }
+        self.revocable.push_back((job, id));
+        self.answered.insert(id, job);
     }
 }
 
@@ -105,7 +94,6 @@ impl System for PlainJobs {
     }
 
     fn post_jobs(&mut self, world: &World, _: &mut Intents, outbox: &mut Outbox) {
-        self.forget_old_advice(world.clock.now);
         for PlainJob { id, advisor, glimpse, players, replaces } in self.submitted.drain(..) {
             let module = world.rulebook.advisor(&advisor).expect("the batch was checked");
             let replaces = replaces.and_then(|older| self.under_way.get(&older).copied());
@@ -120,13 +108,12 @@ impl System for PlainJobs {
         }
     }
 
-    fn finish_job(&mut self, world: &World, _: &mut Intents, end: JobEnd) {
+    fn finish_job(&mut self, _: &World, _: &mut Intents, end: JobEnd) {
         let id = self.ids[end.key_index];
         self.ids.release(end.key_index);
         self.under_way.remove(&id);
         if let Some((_, Origin::Worker)) = end.advice {
-            self.answered.insert(id, end.id);
-            self.revocable.push_back(Revocable { id, job: end.id, accepted: world.clock.now });
+            self.remember(end.id, id);
         }
         let (result, source) = match end.advice {
             Some((bytes, origin)) => (Ok(bytes.to_vec()), Source::of(origin)),
@@ -136,7 +123,7 @@ impl System for PlainJobs {
     }
 
     fn revoke(&mut self, is_revoked: &dyn Fn(JobId) -> bool) {
-        for &Revocable { id, job, .. } in &self.revocable {
+        for &(job, id) in &self.revocable {
             if is_revoked(job) && self.answered.get(&id) == Some(&job) {
                 self.answered.remove(&id);
                 self.next.revoked.push(id);

@@ -2,9 +2,10 @@
 
 mod habits;
 mod jobs;
+mod recording;
+mod revocations;
 
 use std::net::SocketAddr;
-use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -18,10 +19,11 @@ use npcgrid_grid::Limits;
 use npcgrid_grid::Status;
 use npcgrid_protocol::Cell;
 
+use self::revocations::RevocationFilter;
 use crate::NetworkError;
 use crate::activity::{Activity, Posted};
 use crate::driver::{Driver, Lockstep, Threaded};
-use crate::recording::{Fault, Recorder, RecordingError};
+use crate::recording::{Fault, Recorder};
 use crate::settings::Settings;
 use crate::watch::Watch;
 
@@ -33,6 +35,7 @@ use crate::watch::Watch;
 pub struct Server {
     engine: Engine,
     pub(crate) driver: Box<dyn Driver>,
+    revocations: RevocationFilter,
     activity: Activity,
     watch: Option<Watch>,
     settings: Settings,
@@ -55,6 +58,7 @@ pub fn with_driver(settings: &Settings, mut driver: Box<dyn Driver>) -> Server {
         Server {
             engine,
             driver,
+            revocations: RevocationFilter::default(),
             activity,
             watch: None,
             settings: settings.clone(),
@@ -156,13 +160,16 @@ impl Server {
                 Arc::make_mut(&mut job).players.extend(&self.excluded_players);
             }
             posted.count(&job);
+            self.revocations.note(started, &job);
             self.note(|recorder| recorder.posted(&job));
             self.driver.submit(now, job);
         }
         self.driver.flush();
         while let Some(outcome) = self.driver.poll(now) {
-            self.note(|recorder| recorder.outcome(&outcome));
-            self.engine.handle(&outcome);
+            if self.revocations.passes(started, &outcome) {
+                self.note(|recorder| recorder.outcome(&outcome));
+                self.engine.handle(&outcome);
+            }
         }
         self.engine.end_tick();
         if let Some(recorder) = &mut self.recorder {
@@ -248,39 +255,6 @@ impl Server {
             }
             Ok(())
         })
-    }
-
-    /// Starts to record all input and advice to a new file, for a [`Replay`](crate::Replay).
-    ///
-    /// Call it before the first tick and any terrain. A file that is at `path` already stays as it
-    /// is, and the new one gets a number: `night.2.npcrec` after `night.npcrec`.
-    ///
-    /// The file is written off the tick. If that fails, the recording ends, the
-    /// [status](Status::recording_fault) says why, and the game goes on.
-    pub fn record(&mut self, path: impl AsRef<Path>) -> Result<(), RecordingError> {
-        with_default_float_mode(|| {
-            if self.recorder.is_some() {
-                return Err(RecordingError::Underway);
-            }
-            if !self.is_new {
-                return Err(RecordingError::TooLate);
-            }
-            let least_deadline = self.driver.least_deadline();
-            let (path, fault) = (path.as_ref(), &self.recording_fault);
-            self.recorder = Some(Recorder::start(path, &self.settings, least_deadline, fault)?);
-            Ok(())
-        })
-    }
-
-    /// The file that [`record`](Self::record) made, until the recording is stopped.
-    pub fn recording_path(&self) -> Option<&Path> {
-        self.recorder.as_ref().map(Recorder::path)
-    }
-
-    /// Ends any recording, waits until it is on disk, and tells whether all of it got there.
-    /// Dropping the server does the same, but cannot tell.
-    pub fn stop_recording(&mut self) -> Result<(), RecordingError> {
-        self.recorder.take().map_or(Ok(()), |mut recorder| recorder.finish())
     }
 
     /// Notes something that has changed the world.

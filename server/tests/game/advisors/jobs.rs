@@ -165,7 +165,7 @@ fn jobs_are_posted_after_the_engines_own() {
 }
 
 #[test]
-fn revoked_advice_is_reported_once_unless_it_is_old_or_its_id_is_in_use_again() {
+fn revoked_advice_is_reported_once_unless_its_id_is_in_use_again() {
     let (mut server, driver) = Scripted::server(&settings(MIRROR, b'!'));
     tick(&mut server, [job(10, "a"), job(11, "b"), job(12, "c")]);
     (0..3).for_each(|index| driver.answer(index));
@@ -177,8 +177,18 @@ fn revoked_advice_is_reported_once_unless_it_is_old_or_its_id_is_in_use_again() 
     };
     assert_eq!(revoke(&[0, 1], vec![job(11, "d")]), [10]);
     assert_eq!(revoke(&[0], vec![]), [0; 0]);
-    (0..4).for_each(|_| _ = revoke(&[], vec![]));
-    assert_eq!(revoke(&[2], vec![]), [0; 0]);
+    (0..20).for_each(|_| _ = revoke(&[], vec![]));
+    assert_eq!(revoke(&[2], vec![]), [12]);
+}
+
+#[test]
+fn only_so_many_jobs_are_remembered_for_their_revocation() {
+    let (mut server, driver) = Scripted::server(&settings(MIRROR, b'!'));
+    tick(&mut server, (0..65_537).map(|id| job(id, "")));
+    (0..65_537).for_each(|index| driver.answer(index));
+    (0..2).for_each(|index| driver.revoke(index));
+    assert_eq!(tick(&mut server, []).len(), 65_537);
+    assert_eq!(server.revoked(), [1]);
 }
 
 #[test]
