@@ -168,6 +168,7 @@ pub enum Outcome {
     Debug, Clone, Copy, PartialEq, Eq, Hash, thiserror::Error, IntoStaticStr, VariantArray,
 )]
 #[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
 pub enum Failure {
     /// Neither workers nor the local advisor could take the job.
     #[error("there was nowhere to run the job")]

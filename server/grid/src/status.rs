@@ -177,13 +177,14 @@ pub fn count_outcome(jobs: &mut JobCounts, outcome: &Outcome) {
         Outcome::Failed { failure: Failure::Shed, .. } => &mut jobs.shed,
         Outcome::Failed { failure: Failure::Late, .. } => &mut jobs.late,
         Outcome::Failed { failure: Failure::Disputed, .. } => &mut jobs.disputed,
-        Outcome::Failed { failure: Failure::Refused, .. } => &mut jobs.refused,
         Outcome::Failed { failure: Failure::QueueFull, .. } => &mut jobs.queue_full,
         Outcome::Failed { failure: Failure::Replaced, .. } => &mut jobs.replaced,
         Outcome::Failed { failure: Failure::Trapped, .. } => &mut jobs.trapped,
         Outcome::Failed { failure: Failure::OutOfFuel, .. } => &mut jobs.out_of_fuel,
         Outcome::Failed { failure: Failure::OutOfMemory, .. } => &mut jobs.out_of_memory,
         Outcome::Failed { failure: Failure::BadAdvice, .. } => &mut jobs.bad_advice,
+        // Games see `Failure`, so it is not exhaustive. A test holds each to a count of its own.
+        Outcome::Failed { .. } => &mut jobs.refused,
         Outcome::Revoked { .. } => &mut jobs.revoked,
     } += 1;
 }
