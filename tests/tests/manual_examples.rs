@@ -92,10 +92,14 @@ fn monitoring(mut server: Server, state: StateDir) -> Outcome {
     Ok(())
 }
 
-/// Whether this file has `fragment`, however either is laid out.
+/// Whether this file, or the guest crate's test of its guide, has `fragment`, however either is laid out.
 fn is_compiled(fragment: &str) -> bool {
     let unspaced = |text: &str| String::from_iter(text.split_whitespace());
-    unspaced(include_str!("manual_examples.rs")).contains(&unspaced(fragment))
+    let files = [
+        include_str!("manual_examples.rs"),
+        include_str!("../../worker/guest/tests/guest/ogre.rs"),
+    ];
+    files.iter().any(|file| unspaced(file).contains(&unspaced(fragment)))
 }
 
 #[test]

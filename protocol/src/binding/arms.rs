@@ -67,6 +67,11 @@ impl Arms {
         &self.weapons[..usize::from(self.count)]
     }
 
+    /// The share of each type of damage that its armours absorb.
+    pub fn absorbs(&self) -> [f32; DAMAGE_TYPES] {
+        self.passes.map(|passes| 1.0 - passes)
+    }
+
     /// The range of its longest weapon.
     #[inline]
     pub fn reach_metres(&self) -> f32 {

@@ -425,6 +425,8 @@ typedef struct NpcgridActivity {
   uint64_t steered_local;
   // Those whose advice was missing or stale.
   uint64_t steered_fallback;
+  // Turns of kinds' advisors that came to nothing although no job failed.
+  uint64_t dropped_advice;
 } NpcgridActivity;
 
 // The grid as it is now, and totals since the server started. It can grow.

@@ -10,6 +10,7 @@ use fearless_simd::Level;
 use npcgrid_protocol::{Cell, Job, Outcome, Rect};
 
 use self::systems::{JobOwners, Systems};
+use crate::advisor::Dropped;
 use crate::binding::Bindings;
 use crate::census::Census;
 use crate::changes::Changes;
@@ -117,6 +118,7 @@ impl Engine {
             steering.revoke(is_revoked);
         });
         owners.all().for_each(|system| system.decide(world, intents));
+        steering.restart_trips(world, intents, &mut owners.router);
         steering.steer(self.level, world, intents, &mut owners.field, &mut owners.router);
         intents.end_tick();
         world.bodies.end_tick();
@@ -144,6 +146,11 @@ impl Engine {
         &self.systems.owners.plain_jobs.report.revoked
     }
 
+    /// The advice for kinds that has been dropped, if any has.
+    pub fn dropped_advice(&self) -> Option<&Dropped> {
+        self.systems.owners.advisors.dropped.as_ref()
+    }
+
     /// What there is, and what the last tick did.
     pub fn census(&self) -> Census {
         let navigation = self.world.rulebook.navigation;
@@ -163,8 +170,9 @@ impl Engine {
     /// The world as the last tick left it.
     pub fn view(&self) -> View<'_> {
         let Systems { owners, packs, intents, steering } = &self.systems;
-        let JobOwners { bindings, field, .. } = owners;
-        View { level: self.level, world: &self.world, field, bindings, packs, intents, steering }
+        let JobOwners { bindings, field, advisors, .. } = owners;
+        let (level, world) = (self.level, &self.world);
+        View { level, world, field, bindings, packs, advisors, intents, steering }
     }
 
     /// Replaces a layer's terrain with `map`, outside which everything is blocked.

@@ -69,9 +69,11 @@ pub(crate) enum Destination {
 }
 
 /// How near to a [place](Destination::Place) an NPC goes.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Stop {
     OnContact,
+    /// So many metres from its centre, or on contact if that is sooner.
+    Within(f32),
     /// It is near enough already, and goes on only until no wall is between.
     OnClearLine,
 }
@@ -100,12 +102,21 @@ pub(crate) struct Reason {
     pub(crate) conduct: Option<Conduct>,
 }
 
+/// What a kind's advisor puts in an NPC's order, whoever moves the NPC.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Advised {
+    pub(crate) source: Source,
+    pub(crate) target: Slot,
+    pub(crate) action: Option<u32>,
+}
+
 /// Those who write intents, the strongest first. The game's goal comes after them, and then the
 /// influence field, which also bends the way of an NPC that has an intent.
 ///
 /// One that should give way to a goal withdraws its intent while there is one, as packs do.
 #[derive(Debug, Clone, Copy, EnumCount)]
 pub(crate) enum Decider {
+    Advisors,
     Bindings,
     Packs,
 }
@@ -117,6 +128,8 @@ pub(crate) struct Intents {
     columns: [Vec<Option<Intent>>; Decider::COUNT],
     /// A copy of their targets that is small enough to read for every NPC on every tick.
     targets: [Vec<Slot>; Decider::COUNT],
+    /// By slot, and empty until a kind has an advisor.
+    advised: Vec<Option<Advised>>,
     slot_count: usize,
     changed: SlotSet,
     has_changes: bool,
@@ -152,6 +165,15 @@ impl Intents {
         }
     }
 
+    /// Says what an NPC's advisor has for its order, or that it has no advisor.
+    #[inline]
+    pub(crate) fn set_advised(&mut self, npc: Slot, advised: Option<Advised>) {
+        self.advised.resize(self.slot_count, None);
+        if std::mem::replace(&mut self.advised[npc.0 as usize], advised) != advised {
+            self.mark_changed(npc);
+        }
+    }
+
     /// Withdraws the intents of an entity that despawns, so that none passes on with its slot.
     pub(crate) fn forget(&mut self, slot: Slot) {
         for (column, targets) in self.columns.iter_mut().zip(&mut self.targets) {
@@ -159,6 +181,7 @@ impl Intents {
                 (*intent, targets[slot.0 as usize]) = (None, Slot::NOBODY);
             }
         }
+        self.advised.get_mut(slot.0 as usize).and_then(Option::take);
     }
 
     /// Says that an NPC begins a new trip, for which its route and its arrival count for nothing.
@@ -201,7 +224,10 @@ impl Intents {
             order.is_leader |= reason.is_leader;
             order.conduct = order.conduct.or(reason.conduct);
         }
-        self.strongest(npc).map_or(goes_for, |intent| intent.target).some()
+        let target = self.strongest(npc).map_or(goes_for, |intent| intent.target).some();
+        let Some(Some(advised)) = self.advised.get(npc.0 as usize) else { return target };
+        (order.source, order.action) = (advised.source, advised.action);
+        advised.target.some().or(target)
     }
 
     /// The NPCs whose intents have changed on this tick, if there are any.

@@ -8,13 +8,14 @@
 //! |---|---|---|
 //! | Tick | `engine`, `view` | Owns every system and runs the steps in order; makes read-only copies |
 //! | Steering | `steer` | Turns each NPC's intent into a velocity |
-//! | Deciders | `pack`, above `binding` and `field` | Each keeps its own state, and writes intents |
+//! | Deciders | `advisor`; `pack`, above `binding` and `field` | Each keeps its own state, and writes intents |
 //! | Services | `route`, `habit`, `plain_jobs`, `locator` | Routes, players' habits, the game's own jobs, and where volunteers' players are |
 //! | Contracts | `system`, `intent`, `schedule` | What a system implements and writes, and its time slicers |
 //! | Data | `world` | Bodies, regions, gear, goals and orders. It reports changes as events. |
 //! | Support | `terrain`, `jobs`, `changes`, `rules`, `order` | The ground, jobs in flight, input, settings and output |
 //! | Base | `slot`, `position`, `clock`, `columns`, `wide` | Names, places, time and SIMD |
 
+mod advisor;
 pub mod binding;
 mod census;
 mod chance;
@@ -46,6 +47,7 @@ pub mod view;
 mod wide;
 mod world;
 
+pub use advisor::{Cause, Dropped};
 pub use census::Census;
 pub use change::{Change, ChangeType};
 pub use changes::{Changes, Goal, PlainJob};

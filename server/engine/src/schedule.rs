@@ -26,7 +26,9 @@ impl TimeSlicer {
 
     /// Calls `run` for the indices below `count` in turn. It returns what each has cost.
     pub(crate) fn run(&mut self, count: usize, mut budget: f32, mut run: impl FnMut(usize) -> f32) {
-        for index in (self.cursor..count).chain(0..self.cursor) {
+        // The list may have shrunk since the last round.
+        let first = self.cursor.min(count);
+        for index in (first..count).chain(0..first) {
             if budget <= 0.0 {
                 self.cursor = index;
                 return;

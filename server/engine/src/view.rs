@@ -16,6 +16,7 @@ pub use self::debug_info::{Arrow, DebugInfo, Pull};
 pub use self::dots::{Dot, Look, MAX_DOTS};
 pub use self::excerpt::Excerpt;
 pub use self::packs::{Membership, PackInfo};
+use crate::advisor::Advisors;
 use crate::binding::{Bindings, Team};
 use crate::field::Field;
 use crate::intent::Intents;
@@ -92,6 +93,7 @@ pub struct View<'a> {
     pub(crate) field: &'a Field,
     pub(crate) bindings: &'a Bindings,
     pub(crate) packs: &'a Packs,
+    pub(crate) advisors: &'a Advisors,
     pub(crate) intents: &'a Intents,
     pub(crate) steering: &'a Steering,
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use npcgrid_engine::{Census, Engine};
+use npcgrid_engine::{Census, Dropped, Engine};
 use npcgrid_grid::Hindrance;
 use npcgrid_protocol::{Job, reported};
 use serde::Serializer;
@@ -15,6 +15,8 @@ const SMOOTHING: Duration = Duration::from_secs(1);
 const AMPLE_SHARE: f64 = 0.75;
 /// Most NPCs may wait this long for advice, as when their goal has jumped, before that is a fault.
 const MAX_ADVICE_WAIT: Duration = Duration::from_secs(4);
+/// Dropped advice is logged at most once in this much game time.
+const WARNING_INTERVAL: Duration = Duration::from_secs(60);
 
 reported! {
     /// The game as it is now, and totals since the server started.
@@ -36,10 +38,14 @@ reported! {
         #[serde(serialize_with = "seconds")]
         #[schemars(with = "f64")]
         pub tick_time: Duration,
+        /// The turns of kinds' advisors that came to nothing although no job failed: the advice was
+        /// malformed or stale, or the NPC too large for a glimpse. The log gives the cause.
+        pub dropped_advice: u64,
         ..
         /// How many ticks took up to each of [`Self::TICK_BOUNDS`], and more than the one before.
         pub(crate) tick_counts: [u64; Self::TICK_BOUNDS.len() + 1],
         last_job_at: Option<Duration>,
+        last_warning_at: Option<Duration>,
         last_module_job_at: Option<Duration>,
         /// The share of the latest orders to move that were on workers' advice.
         worker_share: f64,
@@ -108,7 +114,18 @@ impl Activity {
         if posted.for_modules {
             self.last_module_job_at = Some(self.game_time);
         }
+        if let Some(dropped) = engine.dropped_advice() {
+            self.count_dropped(dropped);
+        }
         self.diagnose(engine);
+    }
+
+    fn count_dropped(&mut self, Dropped { count, advisor, cause }: &Dropped) {
+        let is_due = self.last_warning_at.is_none_or(|at| self.game_time - at >= WARNING_INTERVAL);
+        if std::mem::replace(&mut self.dropped_advice, *count) < *count && is_due {
+            tracing::warn!(?advisor, %cause, so_far = count, "a kind's advisor was of no use");
+            self.last_warning_at = Some(self.game_time);
+        }
     }
 
     pub(crate) fn diagnose(&mut self, engine: &Engine) {

@@ -30,6 +30,8 @@ pub struct Activity {
     pub steered_local: u64,
     /// Those whose advice was missing or stale.
     pub steered_fallback: u64,
+    /// Turns of kinds' advisors that came to nothing although no job failed.
+    pub dropped_advice: u64,
 }
 
 /// Tells the size of the game, and what its ticks have cost and been advised by.
@@ -42,7 +44,7 @@ pub unsafe extern "C" fn npcgrid_activity(
     guard(|| {
         // SAFETY: the caller keeps the contract.
         let (game, out) = unsafe { (lock(server)?, Out::growing("activity", activity, size)?) };
-        let ActivityFields { ticks, game_time, entities, npcs, steered, tick_time } =
+        let ActivityFields { ticks, game_time, entities, npcs, steered, tick_time, dropped_advice } =
             ActivityFields::of(game.server.activity());
         let SourceCountsFields { worker, local, fallback } = SourceCountsFields::of(steered);
         out.set(Activity {
@@ -54,6 +56,7 @@ pub unsafe extern "C" fn npcgrid_activity(
             steered_worker: worker,
             steered_local: local,
             steered_fallback: fallback,
+            dropped_advice,
         });
         Ok(())
     })

@@ -1,5 +1,6 @@
 //! The systems of the engine, and how events reach them.
 
+use crate::advisor::Advisors;
 use crate::binding::Bindings;
 use crate::field::Field;
 use crate::habit::HabitSystem;
@@ -37,6 +38,7 @@ job_owners! {
     router: Router,
     habits: HabitSystem,
     plain_jobs: PlainJobs,
+    advisors: Advisors,
 }
 
 #[derive(Debug, Default)]

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use npcgrid_protocol::falloff::{Exponents, Falloff, MAX_DECAY, MAX_WEIGHT};
 use npcgrid_protocol::field::{MAX_SIGHT_METRES, MAX_SPEED, SOFTENING_METRES};
+use npcgrid_protocol::module::Module;
 use toml::Spanned;
 
 use super::PredictionRules;
@@ -14,8 +15,8 @@ use super::file::{
 };
 use super::influence::{Influences, MAX_RULES_PER_KIND, Rule, TagTest};
 use super::{
-    BindingRules, Fights, Kind, MAX_RADIUS_METRES, Mode, Navigation, PackRules, Role, Rulebook,
-    Traits, find, gear,
+    AdvisorRules, BindingRules, Fights, Kind, MAX_RADIUS_METRES, Mode, Navigation, PackRules, Role,
+    Rulebook, Traits, find, gear,
 };
 
 const MAX_KINDS: usize = 1024;
@@ -101,7 +102,7 @@ impl Rulebook {
             kind_names: kinds.iter().map(|(name, _)| name.get_ref().clone()).collect(),
             kinds: kinds
                 .iter()
-                .map(|(_, kind)| traits(kind, length, &tag_names))
+                .map(|(_, kind)| traits(kind, length, &tag_names, &tables.advisors))
                 .collect::<Result<_, _>>()?,
             has_packs: tables.kinds.values().any(|kind| kind.pack.is_some()),
             tag_names,
@@ -208,7 +209,12 @@ fn navigation(table: &NavigationTable, length: Scale) -> Result<Navigation, Faul
     })
 }
 
-fn traits(table: &KindTable, length: Scale, tags: &[String]) -> Result<Traits, Fault> {
+fn traits(
+    table: &KindTable,
+    length: Scale,
+    tags: &[String],
+    advisors: &[Arc<Module>],
+) -> Result<Traits, Fault> {
     let speed = Scale(length.0, " world units a second");
     let role = table.role.unwrap_or(Role::Npc);
     let fights = match table.bindings.as_ref().filter(|bindings| *bindings.get_ref()) {
@@ -225,6 +231,7 @@ fn traits(table: &KindTable, length: Scale, tags: &[String]) -> Result<Traits, F
     });
     Ok(Traits {
         pack: pack.transpose()?,
+        advisor: AdvisorRules::new(table, role, fights, advisors)?.map(Arc::new),
         role,
         fights,
         kit: gear::kit(table, length.0)?,

@@ -10,6 +10,7 @@ use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
 use super::PredictionTable;
+use super::advisor::AdviceTable;
 use super::gear::{ArmourTable, WeaponTable};
 use super::pack::PackTable;
 use super::{BindingsTable, Mode, Role};
@@ -70,6 +71,8 @@ pub struct KindTable {
     pub(super) leash: Number,
     pub(super) bindings: Option<Spanned<bool>>,
     pub(super) pack: Option<Spanned<PackTable>>,
+    pub(super) advisor: Given<String>,
+    pub(super) advice: Given<AdviceTable>,
     pub(super) hit_points: Number,
     pub(super) weapons: Option<Vec<Spanned<WeaponTable>>>,
     #[serde(default)]

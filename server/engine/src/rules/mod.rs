@@ -1,5 +1,6 @@
 //! Behaviour as data: the kinds, tags and influence rules of the settings file, checked once.
 
+mod advisor;
 mod bindings;
 mod check;
 mod file;
@@ -19,6 +20,7 @@ use npcgrid_protocol::falloff::{Exponents, Falloff};
 use npcgrid_protocol::module::Module;
 use serde::Deserialize;
 
+pub(crate) use self::advisor::{AdvisorRules, Per};
 pub use self::bindings::BindingsTable;
 pub(crate) use self::bindings::{BindingRules, Fights, Method};
 pub use self::check::Fault;
@@ -122,6 +124,8 @@ pub(crate) struct Traits {
     pub(crate) fights: Fights,
     /// Present for a kind that roams.
     pub(crate) pack: Option<Arc<PackRules>>,
+    /// Present for a kind that has an advisor of the game's own.
+    pub(crate) advisor: Option<Arc<AdvisorRules>>,
 }
 
 impl Traits {
@@ -180,6 +184,10 @@ impl Rulebook {
     /// The names of the tags, as they were declared.
     pub fn tag_names(&self) -> impl Iterator<Item = &str> {
         self.tag_names.iter().map(String::as_str)
+    }
+
+    pub(crate) fn kind_name(&self, kind: Kind) -> &str {
+        &self.kind_names[kind.index()]
     }
 
     pub(crate) fn has_tag(&self, tag: Tag) -> bool {

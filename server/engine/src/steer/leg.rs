@@ -133,7 +133,7 @@ fn reach(
             target.key = 0;
             Motion::Stay(State::Arrived)
         }
-        Waypoint::Goal => last_leg(me, place, agent),
+        Waypoint::Goal => last_leg(me, place, request.stop, agent),
         Waypoint::Wait => Motion::Stay(State::Idle),
         Waypoint::Unreachable => Motion::Stay(State::Unreachable),
         Waypoint::Via(point) => {
@@ -160,8 +160,8 @@ fn route_end(walls: &Walls, Place { position, entity, .. }: Place) -> Position {
 }
 
 #[inline]
-fn last_leg(me: &Mover, Place { entity, offset, distance, .. }: Place, agent: &Agent) -> Motion {
-    let clock = me.scene.clock;
+fn last_leg(me: &Mover, place: Place, stop: Stop, agent: &Agent) -> Motion {
+    let (Place { entity, offset, distance, .. }, clock) = (place, me.scene.clock);
     let way = if distance > 0.0 { offset * distance.recip() } else { Vec2::ZERO };
     let (mut metres, mut receding) = (distance, 0.0);
     if entity != Slot::NOBODY {
@@ -171,6 +171,9 @@ fn last_leg(me: &Mover, Place { entity, offset, distance, .. }: Place, agent: &A
             metres -= traits.radius + me.traits.radius + 2.0 * MARGIN_METRES;
         }
         receding = mark.drift_at(clock.stamp).velocity().dot(way).max(0.0);
+    }
+    if let Stop::Within(within) = stop {
+        metres = metres.min(distance - within);
     }
     let close_enough = if agent.has_arrived { LINGER_METRES } else { ARRIVAL_METRES };
     let is_in_corner = || {

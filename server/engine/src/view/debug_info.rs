@@ -29,6 +29,8 @@ pub struct DebugInfo {
     pub order: Order,
     /// Its pack, if it is in one.
     pub pack: Option<Membership>,
+    /// The last action that its kind's advisor gave it, and the seconds since.
+    pub last_action: Option<(u32, f32)>,
     /// The seconds since the glimpse behind its field advice, if it has any.
     pub advice_age: Option<f32>,
     /// The age at which advice is stale.
@@ -106,6 +108,7 @@ impl View<'_> {
             position: body.position,
             order: *self.world.orders.get(npc),
             pack: self.membership(it.slot),
+            last_action: self.advisors.last_action(it.slot, &self.world.clock),
             advice_age: self.advice_age(npc),
             max_age: rulebook.navigation.max_age_seconds,
             trust: self.field.store.states[npc].trust,

@@ -57,12 +57,22 @@ impl Loadouts {
         bodies: &Bodies,
         slot: Slot,
     ) -> Armed<'a> {
-        let Entry { health, kit } = self.entry(slot);
-        let kit = match kit {
+        let kit = self.kit(rulebook, bodies, slot);
+        Armed { arms: &kit.arms, health: self.health(slot) * kit.hit_points }
+    }
+
+    /// Its own, or else that of its kind.
+    #[inline]
+    pub(crate) fn kit<'a>(
+        &'a self,
+        rulebook: &'a Rulebook,
+        bodies: &Bodies,
+        slot: Slot,
+    ) -> &'a Kit {
+        match self.entry(slot).kit {
             Some(kit) => &self.kits[kit as usize],
             None => &rulebook.traits(bodies.marks[slot].kind).kit,
-        };
-        Armed { arms: &kit.arms, health: health * kit.hit_points }
+        }
     }
 
     /// From 0 to 1.

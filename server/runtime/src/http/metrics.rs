@@ -69,7 +69,7 @@ struct Page<'a>(DescriptorEncoder<'a>);
 
 impl Page<'_> {
     fn game(&mut self, activity: Activity) -> fmt::Result {
-        let ActivityFields { ticks, game_time, entities, npcs, steered, tick_time } =
+        let ActivityFields { ticks, game_time, entities, npcs, steered, tick_time, dropped_advice } =
             ActivityFields::of(activity);
         self.one("entities", "NPCs, players and items.", ConstGauge::new(entities))?;
         self.one("npcs", "NPCs alone.", ConstGauge::new(npcs))?;
@@ -79,6 +79,8 @@ impl Page<'_> {
         let steered = [("worker", worker), ("local", local), ("fallback", fallback)];
         let help = "Orders to move, by the source of their advice.";
         self.counters("steered", help, "source", steered)?;
+        let help = "Turns of kinds' advisors that came to nothing although no job failed.";
+        self.one("dropped_advice", help, ConstCounter::new(dropped_advice))?;
 
         let bounds = Activity::TICK_BOUNDS.map(|micros| micros as f64 / 1e6);
         let buckets: Vec<_> = bounds.into_iter().zip(activity.tick_counts).collect();

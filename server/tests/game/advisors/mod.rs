@@ -2,4 +2,5 @@
 
 mod jobs;
 mod jobs_replayed;
+mod kinds;
 mod settings;

@@ -3,4 +3,5 @@
 mod format;
 mod ground;
 mod header;
+mod ogre;
 mod samples;

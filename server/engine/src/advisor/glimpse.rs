@@ -1,0 +1,268 @@
+//! Showing a group what it perceives, within its advisor's limit on a glimpse.
+
+use std::sync::Arc;
+
+use npcgrid_guest::{self as guest, Armour, Entity, Glimpse, Goal, Ground, Weapon};
+use npcgrid_protocol::module::Module;
+use npcgrid_protocol::{Job, Priority, Rect, Vec2, View};
+
+use super::mind::{Mind, Minds};
+use crate::chance::scramble;
+use crate::clock::Stamp;
+use crate::jobs::name_player;
+use crate::position::{Layer, Position};
+use crate::rules::Role;
+use crate::slot::Slot;
+use crate::world::{Area, Link, NpcGoal, World};
+
+/// The most entities in a glimpse besides the group and those that it is concerned with.
+const MAX_OTHERS: usize = 256;
+/// The ground reaches at least this far, so that an NPC with poor sight can still find its way.
+const LEAST_GROUND_METRES: f32 = 16.0;
+/// About the nanoseconds that it takes to post a job, to look over an entity for one member, to
+/// show one, and to trace one metre of a line of sight. Each byte takes about one more.
+const JOB_WORK: f32 = 3000.0;
+const SCAN_WORK: f32 = 8.0;
+const ENTITY_WORK: f32 = 150.0;
+const SIGHT_WORK: f32 = 8.0;
+
+/// The key to one glimpse: who its numbered entities were, and where its origin was.
+#[derive(Debug, Default)]
+pub(super) struct Key {
+    pub(super) module: Option<Arc<Module>>,
+    pub(super) taken: Stamp,
+    pub(super) origin: Position,
+    /// The advised NPCs come first.
+    pub(super) entities: Vec<Link>,
+    pub(super) npc_count: usize,
+}
+
+impl Key {
+    fn number(&self, slot: Slot) -> Option<usize> {
+        self.entities.iter().position(|link| link.slot == slot)
+    }
+
+    fn place(&self, position: Position) -> guest::Vec2 {
+        vector(self.origin.to(position))
+    }
+}
+
+/// The memory in which glimpses are made.
+#[derive(Debug, Default)]
+pub(super) struct Surveyor {
+    /// Whether each entity in sight is no player, the bits of its squared distance, and its slot.
+    /// The bits of floats that are not negative sort as the floats do.
+    found: Vec<(bool, u32, Slot)>,
+    work: f32,
+}
+
+impl Surveyor {
+    /// Fills in a job for a group, and its key. Returns the work done, and whether the group fitted.
+    pub(super) fn show(
+        &mut self,
+        world: &World,
+        minds: &Minds,
+        members: &[Slot],
+        job: &mut Job,
+        key: &mut Key,
+    ) -> (f32, bool) {
+        let (bodies, limit) = (&world.bodies, job.glimpse_limit());
+        let (layer, sight) = (bodies.all[members[0]].layer, world.traits(members[0]).sight);
+        let cells = members.iter().map(|&npc| Rect::at(bodies.all[npc].position.cell()));
+        let cells = cells.reduce(Rect::union).expect("no group is empty");
+        let margin = sight.max(LEAST_GROUND_METRES) as i32 + 2;
+        let window = fit_ground(cells, margin, limit / 3);
+        (key.taken, key.origin) = (world.clock.stamp, Position::corner_of(window.min));
+        key.npc_count = members.len();
+        key.entities.clear();
+        key.entities.extend(members.iter().map(|&npc| Link::to(bodies, npc)));
+        self.work = JOB_WORK;
+
+        let mut glimpse = Glimpse::default();
+        glimpse.seed = scramble(0, job.id.0);
+        glimpse.delay = minds[members[0]].basis.map_or(0.0, |basis| basis.delay_seconds);
+        glimpse.ground = ground(world, layer, window);
+        glimpse.entities = members.iter().map(|&npc| entity(world, key, npc)).collect();
+        glimpse.npcs = members.iter().map(|&npc| remembering(&minds[npc], world, key)).collect();
+        let Some(room) = limit.checked_sub(glimpse.byte_count()) else { return (self.work, false) };
+        self.add_others(world, members, room, key, &mut glimpse);
+        for (shown, &npc) in glimpse.npcs.iter_mut().zip(members) {
+            add_concerns(shown, world, key, npc);
+        }
+        job.glimpse = glimpse.to_bytes();
+        disclose(world, key, (layer, cells.grown(margin)), job);
+        key.module.clone_from(&job.module);
+        // A glimpse that has waited for a worker is worth less than a new one.
+        job.droppable = true;
+        (self.work + job.glimpse.len() as f32, true)
+    }
+
+    /// Adds as many as fit in `room` bytes: goals and attackers, then players, then the rest.
+    fn add_others<'a>(
+        &mut self,
+        world: &'a World,
+        members: &[Slot],
+        mut room: usize,
+        key: &mut Key,
+        glimpse: &mut Glimpse<'a>,
+    ) {
+        let layer = world.bodies.all[members[0]].layer;
+        let concerns = members.iter().map(|&npc| world.npc(npc)).flat_map(|npc| {
+            [if let NpcGoal::Entity(goal) = npc.goal { goal } else { Slot::NOBODY }, npc.attacker]
+        });
+        let is_here = |&slot: &Slot| {
+            world.bodies.all[slot].is_alive() && world.bodies.all[slot].layer == layer
+        };
+        let mut others = Vec::new();
+        for slot in concerns.filter(is_here) {
+            others.extend((!members.contains(&slot) && !others.contains(&slot)).then_some(slot));
+        }
+        let count = others.len() + self.look_round(world, members, &others);
+        others.extend(self.found.iter().map(|&(.., slot)| slot));
+        for slot in others {
+            let mut entity = entity(world, key, slot);
+            let Some(rest) = room.checked_sub(entity.byte_count()) else { continue };
+            room = rest;
+            entity.is_seen = members.iter().any(|&npc| self.sees(world, npc, slot));
+            glimpse.entities.push(entity);
+            key.entities.push(Link::to(&world.bodies, slot));
+        }
+        self.work += ENTITY_WORK * key.entities.len() as f32;
+        glimpse.left_out = (members.len() + count - key.entities.len()) as u32;
+    }
+
+    /// Finds the nearest that are within sight of a member and not `listed`, and counts all such.
+    fn look_round(&mut self, world: &World, members: &[Slot], listed: &[Slot]) -> usize {
+        let World { bodies, regions, rulebook, .. } = world;
+        let (region, sight) =
+            (&regions[bodies.marks[members[0]].region], world.traits(members[0]).sight);
+        let places =
+            Vec::from_iter(members.iter().map(|&npc| region.origin().to(bodies.spots[npc])));
+        self.found.clear();
+        regions.visit(region, Area::around(places.iter().copied()).grown(sight), |entry, place| {
+            self.work += SCAN_WORK * places.len() as f32;
+            let squares = places.iter().map(|&member| (place - member).length_squared());
+            let squared = squares.fold(f32::INFINITY, f32::min);
+            if squared <= sight * sight
+                && !members.contains(&entry.slot)
+                && !listed.contains(&entry.slot)
+            {
+                let is_player = rulebook.traits(entry.kind).role == Role::Player;
+                self.found.push((!is_player, squared.to_bits(), entry.slot));
+            }
+        });
+        let count = self.found.len();
+        if count > MAX_OTHERS {
+            self.found.select_nth_unstable(MAX_OTHERS);
+            self.found.truncate(MAX_OTHERS);
+        }
+        self.found.sort_unstable();
+        count
+    }
+
+    fn sees(&mut self, world: &World, npc: Slot, other: Slot) -> bool {
+        let (body, to) = (&world.bodies.all[npc], world.bodies.all[other].position);
+        let (cell, distance) = (body.position.cell(), body.position.to(to).length());
+        let corner = Position::corner_of(cell);
+        distance <= world.traits(npc).sight
+            && world.terrain.layer(body.layer).is_none_or(|floor| {
+                self.work += SIGHT_WORK * distance;
+                floor.is_in_view(cell, corner.to(body.position), corner.to(to))
+            })
+    }
+}
+
+/// The cells within `margin` of a group, or as many as take no more than `bytes`.
+fn fit_ground(group: Rect, margin: i32, bytes: usize) -> Rect {
+    let margins =
+        std::iter::successors(Some(margin), |&margin| (margin > 0).then_some(margin * 3 / 4));
+    let fits = |window: &Rect| {
+        let [width, height] = sides(*window);
+        (8 * width.div_ceil(64) * height) as usize <= bytes
+    };
+    margins.map(|margin| group.grown(margin)).find(fits).unwrap_or(group)
+}
+
+fn sides(Rect { min, max }: Rect) -> [u32; 2] {
+    [max.x.abs_diff(min.x) + 1, max.y.abs_diff(min.y) + 1]
+}
+
+fn ground(world: &World, layer: Layer, window: Rect) -> Ground {
+    let ([width, height], floor) = (sides(window), world.terrain.layer(layer));
+    Ground::from_fn(width, height, |x, y| {
+        floor.map_or(0, |floor| floor.row(window.min.y + y as i32, window.min.x + x as i32))
+    })
+}
+
+fn entity<'a>(world: &'a World, key: &Key, slot: Slot) -> Entity<'a> {
+    let World { rulebook, bodies, loadouts, attachments, clock, .. } = world;
+    let (body, traits, kit) =
+        (&bodies.all[slot], world.traits(slot), loadouts.kit(rulebook, bodies, slot));
+    let role = match traits.role {
+        Role::Npc => guest::Role::Npc,
+        Role::Player => guest::Role::Player,
+        Role::Item => guest::Role::Item,
+    };
+    let mut it = Entity::new(role, rulebook.kind_name(body.kind));
+    it.key = scramble(scramble(0, slot.0.into()), body.since_tick) as u32;
+    it.position = key.place(body.position);
+    it.velocity = vector(bodies.marks[slot].drift_at(clock.stamp).velocity());
+    (it.radius, it.speed, it.sight) = (traits.radius, traits.speed, traits.sight);
+    (it.health, it.hit_points) = (loadouts.health(slot), kit.hit_points);
+    let tags = rulebook.tag_names().enumerate().filter(|(bit, _)| body.tags >> bit & 1 != 0);
+    it.tags = tags.map(|(_, name)| name).collect();
+    let weapons = kit.arms.weapons().iter();
+    it.weapons =
+        weapons.map(|it| Weapon::new(it.damage_type.into(), it.damage, it.range_metres)).collect();
+    let armours = (0..).zip(kit.arms.absorbs()).filter(|&(_, absorbs)| absorbs > 0.0);
+    it.armours = armours.map(|(damage_type, absorbs)| Armour::new(damage_type, absorbs)).collect();
+    it.attached = attachments.get(slot);
+    it
+}
+
+/// An NPC with its memory, and nothing else yet.
+fn remembering<'a>(mind: &'a Mind, world: &World, key: &Key) -> guest::Npc<'a> {
+    let mut npc = guest::Npc::default();
+    if let Some(basis) = mind.basis {
+        npc.memory = &mind.memory;
+        npc.memory_age = world.clock.seconds_since(basis.taken);
+        npc.memory_origin = key.place(basis.origin);
+    }
+    npc
+}
+
+fn add_concerns(shown: &mut guest::Npc, world: &World, key: &Key, slot: Slot) {
+    let npc = world.npc(slot);
+    shown.goal = match npc.goal {
+        NpcGoal::None => Goal::None,
+        NpcGoal::Point(point) => Goal::Point(key.place(point)),
+        NpcGoal::Entity(goal) => key.number(goal).map_or(Goal::None, Goal::Entity),
+        NpcGoal::Heading(way) => Goal::Heading(vector(way)),
+    };
+    (shown.home, shown.leash) = (key.place(npc.home), world.traits(slot).leash);
+    shown.attacker = key.number(npc.attacker);
+}
+
+/// Says whom and what a job shows, so that it is kept from those players' workers.
+fn disclose(world: &World, key: &Key, (layer, cells): (Layer, Rect), job: &mut Job) {
+    let slots = || key.entities.iter().map(|link| link.slot);
+    for player in slots().filter(|&slot| world.traits(slot).role == Role::Player) {
+        name_player(job, world.bodies.all[player].id);
+        job.priority = Priority::Watched;
+    }
+    let goals = slots().take(key.npc_count).filter_map(|npc| match world.npc(npc).goal {
+        NpcGoal::Point(point) => Some(point),
+        _ => None,
+    });
+    let places = slots().map(|slot| world.bodies.all[slot].position).chain(goals);
+    let outliers = places.map(Position::cell).filter(|&cell| !cells.contains(cell)).map(Rect::at);
+    job.views.extend([cells].into_iter().chain(outliers).map(|it| View {
+        layer,
+        ground: it,
+        bodies: it,
+    }));
+}
+
+fn vector(Vec2 { x, y }: Vec2) -> guest::Vec2 {
+    guest::Vec2::new(x, y)
+}
