@@ -65,7 +65,8 @@ impl Peer {
         let connection = self.greet(url).await;
         let mut stream = connection.accept_uni().await.unwrap();
         let welcome = stream.read_to_end(Welcome::MAX_BYTES).await.unwrap();
-        assert_eq!(Welcome::decode(&welcome).unwrap().kinds, Registry::built_in().kinds());
+        let kinds = [Registry::built_in().kinds(), vec![JobKind::MODULE]].concat();
+        assert_eq!(Welcome::decode(&welcome).unwrap().kinds, kinds);
         sit_exam(&connection, |_, _| {}).await.unwrap();
         connection
     }

@@ -112,13 +112,13 @@ async fn only_jobs_with_no_reply_use_a_connection_up() {
 }
 
 #[tokio::test]
-async fn a_worker_can_make_the_server_hold_only_16_kib_that_it_did_not_ask_for() {
+async fn a_worker_can_make_the_server_hold_only_256_kib_that_it_did_not_ask_for() {
     let mut rig = Rig::new();
     let connection = join(&rig.invite(true)).await;
     // The server hands back the credit for the hello's stream only when it sees fit.
     if let Ok(stream) = timeout(20 * DRIP, connection.open_uni()).await {
         let mut stream = stream.unwrap();
-        assert_eq!(stream.write(&[0; 100_000]).await, Ok(16 << 10));
+        stream.write_all(&vec![0; 256 << 10]).await.unwrap();
         assert!(timeout(20 * DRIP, stream.write(&[0])).await.is_err());
         assert!(timeout(20 * DRIP, connection.open_uni()).await.is_err());
     }
