@@ -107,11 +107,11 @@ impl Grid {
             } else {
                 grid.tallies.of(module).cpu_spent += cpu.as_secs_f64();
             }
-            if run.advice != Err(Trap::Stopped) {
-                grid.queues.of(module).cost.learn_timed(run.work, cpu);
-            }
             match run.advice {
-                Ok(advice) => open.own = OwnAnswer::Known(open.ballot.enter(advice)),
+                Ok(advice) => {
+                    grid.queues.of(module).cost.learn_timed(run.work, cpu);
+                    open.own = OwnAnswer::Known(open.ballot.enter(advice));
+                }
                 // Nobody is convicted, but what the referee cannot repeat is not kept either.
                 Err(trap) => {
                     open.own = OwnAnswer::Unknowable;
