@@ -1,0 +1,1 @@
+//! Costly modules.
