@@ -11,6 +11,8 @@ pub const PER_COPIED_BYTE: u64 = 2;
 /// For making an instance and dropping it.
 pub const PER_INSTANCE: u64 = 30_000 * PER_NANOSECOND;
 
+/// A branch that is mispredicted or a load that misses the cache costs no more than any other, so
+/// these are set for code that is rarely held up to get about as long as its fuel says.
 pub fn costs() -> OperatorCost {
     let mut costs = OperatorCost::new();
     macro_rules! set_each {
@@ -31,11 +33,11 @@ fn cost(name: &str) -> u8 {
     match name {
         "nop" | "drop" | "block" | "end" | "else" | "unreachable" | "local_get" => 0,
         "local_set" | "local_tee" | "return" => 1,
-        "loop" | "if" | "br_if" => 4,
-        "br" => 8,
+        "loop" | "if" | "br_if" => 6,
+        "br" => 16,
         "br_table" => 32,
-        "call" | "return_call" => 32,
-        "call_indirect" | "return_call_indirect" => 56,
+        "call" | "return_call" => 40,
+        "call_indirect" | "return_call_indirect" => 64,
         "memory_copy" | "memory_fill" | "memory_init" => 80,
         // These call into the runtime.
         "memory_grow" | "table_grow" | "table_init" | "table_copy" | "table_fill" | "elem_drop"
@@ -43,12 +45,11 @@ fn cost(name: &str) -> u8 {
         "table_get" | "table_set" => 16,
         _ if is(&["const", "wrap", "reinterpret"]) => 0,
         _ if is(&["load", "store"]) => 4,
-        _ if is(&["div", "rem", "sqrt"]) => 48,
-        _ if is_float && is(&["min", "max", "ceil", "floor", "trunc", "nearest"]) => 16,
-        _ if is(&["trunc", "convert", "promote", "demote"]) => 12,
-        // With the test that makes a NaN canonical.
-        _ if is_float && is(&["add", "sub", "mul"]) => 10,
-        _ if is_float || is_vector || is(&["mul"]) => 4,
+        _ if is(&["div", "rem", "sqrt"]) && family.contains("64") => 28,
+        _ if is(&["div", "rem", "sqrt"]) => 20,
+        _ if is_float && is(&["min", "max", "ceil", "floor", "trunc", "nearest"]) => 12,
+        _ if is(&["trunc", "convert", "promote", "demote"]) => 8,
+        _ if is_float || is_vector || is(&["mul"]) => 3,
         _ => 2,
     }
 }

@@ -9,8 +9,10 @@ mod complexity;
 mod engine;
 mod error;
 mod fuel;
+mod instruction;
 mod job;
 mod limiter;
+mod nans;
 mod program;
 mod text;
 mod trap;
@@ -23,20 +25,34 @@ use npcgrid_float::with_default_float_mode;
 use npcgrid_protocol::Blob;
 use npcgrid_protocol::module::{Manifest, Program};
 
+pub use engine::{Bounds, use_guard_pages};
 pub use error::ModuleError;
 
-/// Checks the module `code` and compiles it on this thread, which takes about a second for each
+/// Checks the module `code` and compiles it on this thread, which takes a few seconds for each
 /// megabyte of instructions. A module that would take much longer is refused at once.
 pub fn compile(
     manifest: &Manifest,
     code: &Blob,
     data: &Blob,
 ) -> Result<Arc<dyn Program>, ModuleError> {
+    compile_with(Bounds::chosen(), manifest, code, data)
+}
+
+/// Like [`compile`], whether or not the program has called [`use_guard_pages`].
+pub fn compile_with(
+    bounds: Bounds,
+    manifest: &Manifest,
+    code: &Blob,
+    data: &Blob,
+) -> Result<Arc<dyn Program>, ModuleError> {
     let compile = || {
-        validate::validate(code.bytes(), data.bytes().len(), &manifest.limits)?;
-        let program = program::Compiled::new(code.bytes(), data.clone(), manifest.limits)
+        let (code, limits) = (code.bytes(), manifest.limits);
+        let valid = validate::validate(code, data.bytes().len(), &limits)?;
+        let code = nans::canonicalize(code, valid.types.as_ref())?;
+        let module = engine::engine(&limits, bounds, valid.opt_level)
+            .and_then(|engine| wasmtime::Module::from_binary(&engine, &code))
             .map_err(|error| ModuleError::Compiler(text::line(format_args!("{error:#}"))))?;
-        Ok(Arc::new(program) as _)
+        Ok(Arc::new(program::Compiled::new(module, data.clone(), limits)) as _)
     };
     // The compiler folds constants with the CPU's own arithmetic.
     catch_unwind(AssertUnwindSafe(|| with_default_float_mode(compile)))

@@ -10,7 +10,7 @@ use npcgrid_protocol::Blob;
 use npcgrid_protocol::module::{Limits, Program, Run, Supervisor, Trap};
 use wasmtime::Module;
 
-use crate::{engine, job};
+use crate::job;
 
 pub struct Compiled {
     module: Module,
@@ -20,10 +20,8 @@ pub struct Compiled {
 }
 
 impl Compiled {
-    /// Compiles `code`, which has been validated.
-    pub fn new(code: &[u8], data: Blob, limits: Limits) -> wasmtime::Result<Self> {
-        let module = Module::from_binary(&engine::engine(&limits)?, code)?;
-        Ok(Self { module, data, limits, interrupts: Arc::default() })
+    pub fn new(module: Module, data: Blob, limits: Limits) -> Self {
+        Self { module, data, limits, interrupts: Arc::default() }
     }
 
     /// Wasmtime forgets an interrupt that comes while the supervisor runs, so this calls it again.

@@ -15,11 +15,6 @@ pub fn name(name: &str) -> String {
     Line::of(format_args!("{:#}", rustc_demangle::demangle(name)), MAX_NAME_BYTES)
 }
 
-/// A function by its name, or by its number if the module has been stripped of names.
-pub fn function(index: u32, symbol: Option<&str>) -> String {
-    symbol.map_or_else(|| format!("function {index}"), name)
-}
-
 /// Fails once it is full, since a short symbol can demangle to a very long name.
 struct Line {
     text: String,

@@ -52,11 +52,9 @@ impl Failure {
             _ = write!(detail, ": {}", text::line(String::from_utf8_lossy(message).trim()));
         }
         for (depth, frame) in backtrace.iter().flat_map(|it| it.frames()).enumerate() {
-            let function = text::function(frame.func_index(), frame.func_name());
+            let by_number = || format!("function {}", frame.func_index());
+            let function = frame.func_name().map_or_else(by_number, text::name);
             _ = write!(detail, "\n{depth:4}: {function}");
-            if let Some(offset) = frame.module_offset() {
-                _ = write!(detail, " at {offset:#x}");
-            }
         }
         detail
     }

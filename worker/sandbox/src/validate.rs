@@ -1,15 +1,22 @@
 //! One pass over a module, which finds all that can be wrong with it before it is compiled.
 
 use npcgrid_protocol::module::{Limits, MAX_CODE_BYTES, MAX_DATA_BYTES};
-use wasmparser::types::TypesRef;
+use wasmparser::types::{Types, TypesRef};
 use wasmparser::{Parser, Payload, ValidPayload, Validator};
+use wasmtime::OptLevel;
 
 use crate::complexity::Budget;
 use crate::engine::FEATURES;
 use crate::error::ModuleError;
 use crate::{abi, limiter};
 
-pub fn validate(code: &[u8], data_bytes: usize, limits: &Limits) -> Result<(), ModuleError> {
+/// What is learnt of a module that may be compiled.
+pub struct Valid {
+    pub types: Types,
+    pub opt_level: OptLevel,
+}
+
+pub fn validate(code: &[u8], data_bytes: usize, limits: &Limits) -> Result<Valid, ModuleError> {
     ModuleError::at_most(MAX_CODE_BYTES as u64, "bytes", code.len() as u64)?;
     ModuleError::at_most(MAX_DATA_BYTES as u64, "bytes of data", data_bytes as u64)?;
     check_format(code).map_err(ModuleError::NotWasm)?;
@@ -20,17 +27,19 @@ pub fn validate(code: &[u8], data_bytes: usize, limits: &Limits) -> Result<(), M
         if let Payload::ImportSection(section) = &payload {
             abi::check_imports(section.clone())?;
         }
-        budget.charge_section(&payload)?;
         match validator.payload(&payload)? {
             ValidPayload::Func(function, body) => budget.validate_function(function, &body)?,
             ValidPayload::End(types) => {
                 abi::check_exports(types.as_ref(), data_bytes > 0)?;
                 check_sizes(types.as_ref(), data_bytes as u64, limits)?;
+                return Ok(Valid { types, opt_level: budget.opt_level() });
             }
-            _ => {}
+            _ => {
+                validator.types(0).map_or(Ok(()), |types| budget.charge_section(&payload, types))?
+            }
         }
     }
-    Ok(())
+    Err(ModuleError::Invalid("it has no end".into()))
 }
 
 /// Fails with what the file seems to be instead.

@@ -33,6 +33,8 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    #[cfg(feature = "wasm")]
+    npcgrid_sandbox::use_guard_pages();
     let outcome = match Command::parse() {
         Command::Run(arguments) => run::run(&arguments),
         Command::Check(arguments) => check::run(&arguments),

@@ -6,7 +6,7 @@ use std::thread;
 
 use npcgrid_protocol::Blob;
 use npcgrid_protocol::module::{Limits, Manifest, Program, Run, STACK_BYTES, Trap};
-use npcgrid_sandbox::ModuleError;
+use npcgrid_sandbox::{Bounds, ModuleError};
 
 pub const PAGE: u32 = 64 << 10;
 pub const ENDLESS: &str = "(loop $again (br $again))";
@@ -75,8 +75,15 @@ impl Advisor {
         self.compile().unwrap_err().to_string()
     }
 
+    /// Runs it with each kind of bounds, which must make no difference.
     pub fn run(&self) -> Run {
-        run(&*self.compile().unwrap(), b"glimpse")
+        let [checked, guarded] = [Bounds::Checked, Bounds::GuardPages].map(|bounds| {
+            run(&*compile_with(bounds, &self.code(), &self.data, self.limits).unwrap(), b"glimpse")
+        });
+        assert_eq!((&checked.advice, &checked.detail), (&guarded.advice, &guarded.detail));
+        // How deep the stack goes depends on the machine code.
+        assert!(checked.work == guarded.work || checked.detail.contains("overflowed its stack"));
+        checked
     }
 
     pub fn number(&self) -> i32 {
@@ -91,8 +98,22 @@ impl Advisor {
 }
 
 pub fn compile(code: &[u8], data: &[u8], limits: Limits) -> Result<Arc<dyn Program>, ModuleError> {
+    compile_with(Bounds::Checked, code, data, limits)
+}
+
+fn compile_with(
+    bounds: Bounds,
+    code: &[u8],
+    data: &[u8],
+    limits: Limits,
+) -> Result<Arc<dyn Program>, ModuleError> {
     let (code, data) = (Blob::new(code), Blob::new(data));
-    npcgrid_sandbox::compile(&Manifest::new("test", &code, &data, limits), &code, &data)
+    npcgrid_sandbox::compile_with(
+        bounds,
+        &Manifest::new("test", &code, &data, limits),
+        &code,
+        &data,
+    )
 }
 
 pub fn run(program: &dyn Program, glimpse: &[u8]) -> Run {

@@ -47,7 +47,7 @@ fn slow_instructions_cost_more_than_quick_ones() {
     let bare = work("");
     let add = work("(drop (i32.add (local.get $place) (local.get $length)))") - bare;
     for (body, least_adds) in [
-        ("(drop (i32.div_u (local.get $place) (local.get $length)))", 10),
+        ("(drop (i32.div_u (local.get $place) (local.get $length)))", 5),
         ("(call $nothing)", 10),
         ("(drop (memory.grow (i32.const 0)))", 50),
         ("(memory.copy (i32.const 0) (i32.const 1) (local.get $place))", 500),

@@ -3,6 +3,7 @@
 mod advisor;
 mod costly;
 mod limits;
+mod nans;
 mod purity;
 mod refusals;
 mod supervisor;

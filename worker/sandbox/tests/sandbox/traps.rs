@@ -48,8 +48,7 @@ fn a_backtrace_has_demangled_names_with_the_innermost_first() {
     let advisor = Advisor::that("(call 0)")
         .with("(func (call 1)) (func $_ZN4boss6search17h0123456789abcdefE unreachable)");
     let detail = advisor.run().detail;
-    let frames: Vec<_> =
-        detail.lines().skip(1).map(|line| line.split(" at 0x").next().unwrap()).collect();
+    let frames: Vec<_> = detail.lines().skip(1).collect();
     assert_eq!(frames, ["   0: boss::search", "   1: function 0", "   2: advise"]);
 }
 

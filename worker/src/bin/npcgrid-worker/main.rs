@@ -94,6 +94,8 @@ fn amount(text: &str, unit: &str) -> Option<f64> {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
+    #[cfg(feature = "wasm")]
+    npcgrid_sandbox::use_guard_pages();
     let Err(error) = work(&Arguments::parse()).await else { return ExitCode::SUCCESS };
     let _ = writeln!(io::stderr(), "error: {error}");
     ExitCode::FAILURE

@@ -1,0 +1,156 @@
+//! Refuses what would be costly to compile, since the compiler cannot be interrupted.
+//!
+//! Costs are estimates in microseconds of one core, fitted to the worst modules that we could
+//! make. Each also stands for up to a third of a kilobyte while its function is compiled. They
+//! are whole numbers that depend on the module alone, so every machine gives the same verdict.
+//!
+//! The optimiser's worst case cannot be told from large functions of ordinary code. So where it
+//! would break a bound, the module is compiled without it, and runs a little slower.
+
+mod function;
+mod startup;
+
+use wasmparser::types::TypesRef;
+use wasmparser::{
+    FuncToValidate, FuncType, FunctionBody, KnownCustom, Name, Parser, Payload, ValidatorResources,
+};
+use wasmtime::OptLevel;
+
+use crate::error::ModuleError;
+use crate::text;
+
+const SECOND: u64 = 1_000_000;
+/// This bounds the compiler's memory, and what it does in more than linear time.
+const MAX_FUNCTION_COST: u64 = 3 * SECOND;
+/// The optimiser takes far less memory for its time.
+const MAX_OPTIMISER_COST: u64 = 10 * SECOND;
+/// A module may cost this much, and more for each of its bytes, up to a ceiling.
+const FREE_COST: u64 = 10 * SECOND;
+const COST_PER_BYTE: u64 = 25;
+const MAX_COST: u64 = 300 * SECOND;
+
+const MAX_FUNCTIONS: u64 = 60_000;
+const MAX_TYPES: u64 = 10_000;
+const MAX_GLOBALS: u64 = 10_000;
+/// A function or a type, with the code through which the host would call it.
+const ENTRY_COST: u64 = 600;
+/// Each parameter and result of the same.
+const PARAMETER_COST: u64 = 10;
+
+/// What a module has cost so far.
+pub struct Budget<'a> {
+    code: &'a [u8],
+    total: u64,
+    /// Of the function that the compiler writes to set up an instance.
+    startup: u64,
+    /// The cost and the index of the costliest function.
+    costliest: Option<(u64, u32)>,
+    optimiser_total: u64,
+    optimiser_most: u64,
+}
+
+impl<'a> Budget<'a> {
+    pub fn new(code: &'a [u8]) -> Self {
+        Self { code, total: 0, startup: 0, costliest: None, optimiser_total: 0, optimiser_most: 0 }
+    }
+
+    /// How hard the compiler may try, and stay within the bounds.
+    pub fn opt_level(&self) -> OptLevel {
+        let is_affordable = self.optimiser_most <= MAX_OPTIMISER_COST
+            && self.total + self.optimiser_total <= self.limit();
+        if is_affordable { OptLevel::Speed } else { OptLevel::None }
+    }
+
+    /// Charges for a valid section. `types` has all up to its end.
+    pub fn charge_section(
+        &mut self,
+        section: &Payload<'_>,
+        types: TypesRef<'_>,
+    ) -> Result<(), ModuleError> {
+        ModuleError::at_most(MAX_FUNCTIONS, "functions", types.function_count().into())?;
+        ModuleError::at_most(MAX_TYPES, "types", types.core_type_count_in_module().into())?;
+        ModuleError::at_most(MAX_GLOBALS, "globals", types.global_count().into())?;
+        match section {
+            Payload::TypeSection(_) => {
+                (0..types.core_type_count_in_module()).try_for_each(|index| {
+                    self.charge(entry_cost(
+                        types[types.core_type_at_in_module(index)].unwrap_func(),
+                    ))
+                })
+            }
+            Payload::FunctionSection(_) => (0..types.function_count()).try_for_each(|index| {
+                self.charge(entry_cost(types[types.core_function_at(index)].unwrap_func()))
+            }),
+            _ => {
+                let cost = startup::cost(section, types)?;
+                self.startup += cost;
+                if self.startup > MAX_FUNCTION_COST {
+                    let cause = "its globals, data segments and element segments take too much code to set up";
+                    return Err(ModuleError::TooCostly(cause.into()));
+                }
+                // Most of it is stores, each with a test of its bounds.
+                self.optimiser_most = self.optimiser_most.max(self.startup.pow(2) / 50_000);
+                self.charge(cost)
+            }
+        }
+    }
+
+    /// Validates a function and charges for it. They go together, since even validating can take
+    /// more than linear time.
+    pub fn validate_function(
+        &mut self,
+        function: FuncToValidate<ValidatorResources>,
+        body: &FunctionBody<'_>,
+    ) -> Result<(), ModuleError> {
+        let index = function.index;
+        let estimate = function::estimate(function, body, MAX_FUNCTION_COST)?;
+        if estimate.cost > MAX_FUNCTION_COST {
+            let (name, cause) = (self.name(index), estimate.main_cause);
+            let cause = format!("{name} has {cause}. Split it up, and build with optimisation");
+            return Err(ModuleError::TooCostly(cause));
+        }
+        self.costliest = self.costliest.max(Some((estimate.cost, index)));
+        self.optimiser_total += estimate.optimiser_cost;
+        self.optimiser_most = self.optimiser_most.max(estimate.optimiser_cost);
+        self.charge(estimate.cost)
+    }
+
+    fn limit(&self) -> u64 {
+        MAX_COST.min(FREE_COST + COST_PER_BYTE * self.code.len() as u64)
+    }
+
+    fn charge(&mut self, cost: u64) -> Result<(), ModuleError> {
+        self.total += cost;
+        let limit = self.limit();
+        if self.total <= limit {
+            return Ok(());
+        }
+        let mut cause = format!("it could take over {} s, the most for its size", limit / SECOND);
+        if let Some((_, index)) = self.costliest {
+            cause += &format!(". Its costliest part is {}", self.name(index));
+        }
+        Err(ModuleError::TooCostly(cause))
+    }
+
+    fn name(&self, index: u32) -> String {
+        let symbol =
+            Parser::new(0).parse_all(self.code).map_while(Result::ok).find_map(|payload| {
+                let Payload::CustomSection(section) = payload else { return None };
+                let KnownCustom::Name(names) = section.as_known() else { return None };
+                names.map_while(Result::ok).find_map(|names| match names {
+                    Name::Function(names) => {
+                        names.into_iter().map_while(Result::ok).find(|it| it.index == index)
+                    }
+                    _ => None,
+                })
+            });
+        match symbol {
+            Some(symbol) => format!("the function `{}`", text::name(symbol.name)),
+            None => format!("function {index}"),
+        }
+    }
+}
+
+fn entry_cost(ty: &FuncType) -> u64 {
+    ENTRY_COST + PARAMETER_COST * (ty.params().len() + ty.results().len()) as u64
+}
