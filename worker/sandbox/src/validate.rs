@@ -35,7 +35,9 @@ pub fn validate(code: &[u8], data_bytes: usize, limits: &Limits) -> Result<Valid
                 return Ok(Valid { types, opt_level: budget.opt_level() });
             }
             _ => {
-                validator.types(0).map_or(Ok(()), |types| budget.charge_section(&payload, types))?
+                validator
+                    .types(0)
+                    .map_or(Ok(()), |types| budget.charge_section(&payload, types))?;
             }
         }
     }

@@ -27,7 +27,7 @@ const MAX_OPTIMISER_COST: u64 = 10 * SECOND;
 /// A module may cost this much, and more for each of its bytes, up to a ceiling.
 const FREE_COST: u64 = 10 * SECOND;
 const COST_PER_BYTE: u64 = 25;
-const MAX_COST: u64 = 300 * SECOND;
+const MAX_COST: u64 = 150 * SECOND;
 
 const MAX_FUNCTIONS: u64 = 60_000;
 const MAX_TYPES: u64 = 10_000;

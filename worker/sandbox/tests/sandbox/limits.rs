@@ -50,7 +50,7 @@ fn slow_instructions_cost_more_than_quick_ones() {
         ("(drop (i32.div_u (local.get $place) (local.get $length)))", 5),
         ("(call $nothing)", 10),
         ("(drop (memory.grow (i32.const 0)))", 50),
-        ("(memory.copy (i32.const 0) (i32.const 1) (local.get $place))", 500),
+        ("(memory.copy (i32.const 0) (i32.const 1) (local.get $place))", 250),
     ] {
         assert!(add > 0 && work(body) - bare >= least_adds * add, "{body}");
     }
