@@ -1,6 +1,5 @@
 //! Two hounds hunt a thief who is faster than they are, first with their kind's ordinary behaviour
-//! and then with the advisor in `worker/guest/examples/hounds`. An argument names a file to
-//! record the second hunt in.
+//! and then with the advisor in `worker/guest/examples/hounds`.
 
 use std::collections::VecDeque;
 use std::error::Error;
@@ -24,10 +23,7 @@ type Cell = [usize; 2];
 fn main() -> Result<(), Box<dyn Error>> {
     let advised = Settings::load(SETTINGS)?;
     for (name, settings) in [("Without", without_advisor(SETTINGS)?), ("With", advised)] {
-        let mut server = Server::lockstep(&settings, Duration::from_millis(200));
-        if let ("With", Some(recording)) = (name, std::env::args_os().nth(1)) {
-            server.record(recording)?;
-        }
+        let server = Server::lockstep(&settings, Duration::from_millis(200));
         match hunt(server, [7.0, 1.0])? {
             Some(seconds) => {
                 println!("{name} their advisor, the hounds caught the thief in {seconds:.1} s.");

@@ -1,5 +1,5 @@
 //! A thief walks into a sentry's yard. The sentry's advisor, in `worker/guest/examples/sentry`, is
-//! written in C. An argument names a file to record the scene in.
+//! written in C.
 
 use std::error::Error;
 use std::time::Duration;
@@ -22,10 +22,7 @@ pub(crate) struct Moment {
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let mut server = Server::lockstep(&Settings::load(SETTINGS)?, Duration::from_millis(200));
-    if let Some(recording) = std::env::args_os().nth(1) {
-        server.record(recording)?;
-    }
+    let server = Server::lockstep(&Settings::load(SETTINGS)?, Duration::from_millis(200));
     for (tick, moment) in watch(server)?.into_iter().enumerate() {
         let Moment { seconds, sentry: [x, y], metres_to_thief, shouts } = moment;
         if shouts {

@@ -32,6 +32,7 @@ macro_rules! plain_advisor {
         const _: () = {
             // On every target, so that a function of the wrong type fails in a native build too.
             const NPCGRID_ADVISOR: fn(&[u8], &[u8]) -> ::std::vec::Vec<u8> = $advise;
+            let _is_not_dead_code = NPCGRID_ADVISOR;
 
             #[cfg(target_arch = "wasm32")]
             const _: () = {

@@ -8,7 +8,7 @@ use npcgrid_protocol::JobId;
 
 use super::glimpse::Key;
 use super::plan::{Plan, Trip};
-use crate::clock::{Clock, Stamp};
+use crate::clock::Stamp;
 use crate::intent::Intents;
 use crate::order::Source;
 use crate::position::Position;
@@ -16,10 +16,7 @@ use crate::rules::AdvisorRules;
 use crate::slot::Slot;
 use crate::world::{Leash, World};
 
-/// For this long a revoked job takes with it the memory that has grown from it. The grid withdraws
-/// all workers' advice after twelve minutes, which says nothing against it.
-const LINEAGE_SECONDS: f32 = 300.0;
-/// And no more than this many jobs are followed so.
+/// Memory is traced back through this many of the latest jobs that workers answered.
 const MAX_LINEAGE: usize = 1 << 16;
 
 #[derive(Debug)]
@@ -86,20 +83,12 @@ impl Mind {
     }
 }
 
-/// Workers' advice that has left an NPC a memory.
-#[derive(Debug, Clone, Copy)]
-struct Legacy {
-    job: JobId,
-    npc: Slot,
-    accepted: Stamp,
-}
-
 #[derive(Debug, Default)]
 pub(super) struct Minds {
     /// As far as the last slot that has had one.
     by_slot: Vec<Option<Box<Mind>>>,
-    /// Oldest first.
-    lineage: VecDeque<Legacy>,
+    /// The workers' advice that has left an NPC a memory, oldest first.
+    lineage: VecDeque<(JobId, Slot)>,
 }
 
 impl Minds {
@@ -166,7 +155,10 @@ impl Minds {
         (source, job): (Source, JobId),
     ) {
         if source == Source::Worker && !plan.memory.is_empty() {
-            self.lineage.push_back(Legacy { job, npc, accepted: world.clock.stamp });
+            if self.lineage.len() == MAX_LINEAGE {
+                self.lineage.pop_front();
+            }
+            self.lineage.push_back((job, npc));
         }
         let (mind, &Key { taken, origin, .. }) = (&mut self[npc], key);
         let first_job =
@@ -174,15 +166,6 @@ impl Minds {
         let delay_seconds = world.clock.seconds_since(taken);
         mind.basis = Some(Basis { job, first_job, taken, origin, delay_seconds });
         (mind.plan, mind.memory) = (Some(Plan::new(&plan.steps, key, world, source)), plan.memory);
-    }
-
-    pub(super) fn forget_old_jobs(&mut self, clock: &Clock) {
-        while let Some(oldest) = self.lineage.front()
-            && (clock.seconds_since(oldest.accepted) > LINEAGE_SECONDS
-                || self.lineage.len() > MAX_LINEAGE)
-        {
-            self.lineage.pop_front();
-        }
     }
 
     /// Wipes the minds that rest on a revoked job, be it their last or one behind their memory.
@@ -198,8 +181,8 @@ impl Minds {
         for &npc in npcs {
             wipe_if(npc, &|basis| is_revoked(basis.job));
         }
-        for legacy in lineage.iter().filter(|legacy| is_revoked(legacy.job)) {
-            wipe_if(legacy.npc, &|basis| basis.first_job <= legacy.job);
+        for &(job, npc) in lineage.iter().filter(|(job, _)| is_revoked(*job)) {
+            wipe_if(npc, &|basis| basis.first_job <= job);
         }
     }
 }

@@ -10,6 +10,7 @@ mod mind;
 mod plan;
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use npcgrid_guest::{Advice, FormatError};
 use npcgrid_protocol::module::{Module, ModuleId};
@@ -99,7 +100,6 @@ impl System for Advisors {
 
     fn update(&mut self, world: &World, intents: &mut Intents) {
         self.groups.update(world, &self.minds, |npc| plan::withdraw(npc, intents));
-        self.minds.forget_old_jobs(&world.clock);
     }
 
     fn post_jobs(&mut self, world: &World, _: &mut Intents, outbox: &mut Outbox) {
@@ -129,7 +129,7 @@ impl System for Advisors {
                 if fits {
                     open.insert(job.id);
                     // A game may tick faster than real time, so only the driver's clock ends the job.
-                    outbox.post_with_patience(job, key_index, std::time::Duration::MAX);
+                    outbox.post_with_patience(job, key_index, Duration::MAX);
                 } else {
                     keys.release(key_index);
                     note_dropped(dropped, module, Cause::NoRoom);

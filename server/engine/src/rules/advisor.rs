@@ -63,8 +63,8 @@ impl AdvisorRules {
         if let Some(advice) = &kind.advice {
             let table = advice.get_ref();
             per = table.per.unwrap_or(per);
-            refresh = SECONDS.read("refresh", &table.refresh, 0.01..=3600.0)?;
-            max_age = SECONDS.read("max_age", &table.max_age, 0.01..=f32::INFINITY)?;
+            refresh = SECONDS.read("refresh", &table.refresh, 0.01..=60.0)?;
+            max_age = SECONDS.read("max_age", &table.max_age, 0.01..=300.0)?;
             let lack = match per {
                 Per::Binding if fights == Fights::Never => Some("binding needs `bindings = true`"),
                 Per::Pack if kind.pack.is_none() => Some("pack needs the kind to have a `pack`"),

@@ -8,16 +8,17 @@ use std::time::{Duration, Instant};
 
 use npcgrid_protocol::{Job, JobId, Origin, Outcome, Requester};
 
-/// For this long after its submission, the game hears if a plain job's advice is revoked.
+/// For this long after its submission, the engine hears if a module's advice is revoked. Later, it
+/// would only trouble the game, or wipe the memory of an NPC.
 const REVOCABLE_TIME: Duration = Duration::from_secs(300);
 
-/// When each plain job was submitted, until no outcome can follow.
+/// When each module's job was submitted, until no outcome can follow.
 #[derive(Debug, Default)]
 pub(super) struct RevocationFilter(BTreeMap<JobId, Instant>);
 
 impl RevocationFilter {
     pub(super) fn note(&mut self, now: Instant, job: &Job) {
-        if let Requester::Game(_) = job.requester {
+        if job.requester != Requester::Engine {
             self.0.insert(job.id, now);
         }
     }
@@ -40,12 +41,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_a_late_revocation_of_a_plain_job_is_held_back() {
+    fn only_a_late_revocation_of_a_modules_job_is_held_back() {
         let (mut filter, start) = (RevocationFilter::default(), Instant::now());
         for (requester, minutes, passes) in [
             (Requester::Game(1), 4, true),
             (Requester::Game(1), 12, false),
-            (Requester::Npc(1), 12, true),
+            (Requester::Npc(1), 4, true),
+            (Requester::Npc(1), 12, false),
             (Requester::Engine, 12, true),
         ] {
             let (id, later) = (JobId(9), start + Duration::from_secs(60 * minutes));

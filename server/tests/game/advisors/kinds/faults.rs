@@ -1,7 +1,5 @@
 //! Advice that is hostile, overtaken by events, revoked, or from another version.
 
-use std::time::Duration;
-
 use npcgrid::{Goal, Source, State};
 use npcgrid_guest::{Advice, Glimpse, Movement, Plan, Random, Step, Vec2};
 
@@ -165,19 +163,6 @@ fn a_revoked_job_takes_with_it_the_plan_and_all_memory_that_grew_from_it() {
     // Its new memory owes nothing to the jobs before it.
     brain.revoke(&jobs[3]);
     stage.run_with(1.0, |stage| assert!(stage.is_advised(ogre)));
-}
-
-#[test]
-fn the_routine_withdrawal_of_old_advice_leaves_memory_alone() {
-    let (mut stage, brain) = stage(OGRE);
-    brain.think(count);
-    brain.workers().delay = Duration::ZERO;
-    let ogre = stage.spawn("ogre", [0.0, 0.0]);
-    stage.dt = 1.0;
-    stage.run(720.0);
-    brain.revoke(&brain.jobs()[0]);
-    stage.run_with(2.0, |stage| assert!(stage.is_advised(ogre)));
-    assert_eq!(last_memory(&brain), [721_u32 as u8]);
 }
 
 #[test]

@@ -117,8 +117,10 @@ fn advice_outranks_a_binding_and_the_leash_outranks_advice() {
     });
 
     brain.think(|_| Plan::from_iter([Step::heading(EAST).action(1); 16]));
-    stage.within(5.0, |stage| stage.state(ogre) == State::Returning);
-    assert!((10.0..10.6).contains(&stage.at(ogre)[0]) && stage.orders[&ogre].binding.is_some());
+    stage.within(3.0, |stage| stage.at(ogre)[0] > 5.0);
+    assert!(stage.orders[&ogre].binding.is_some());
+    stage.within(1.2, |stage| stage.state(ogre) == State::Returning);
+    assert!((9.7..10.3).contains(&stage.at(ogre)[0]));
     let asked = brain.jobs().len();
     stage.run_with(1.5, |stage| {
         assert!(stage.velocity(ogre)[0] < 0.0 && stage.orders[&ogre].action.is_none());
