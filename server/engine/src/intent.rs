@@ -185,9 +185,12 @@ impl Intents {
     }
 
     /// Says that an NPC begins a new trip, for which its route and its arrival count for nothing.
-    pub(crate) fn restart(&mut self, npc: Slot) {
-        self.restarts.push(npc);
-        self.mark_changed(npc);
+    /// While its advisor moves it, no other decider's trips are its own.
+    pub(crate) fn restart(&mut self, decider: Decider, npc: Slot) {
+        if matches!(decider, Decider::Advisors) || self.get(Decider::Advisors, npc).is_none() {
+            self.restarts.push(npc);
+            self.mark_changed(npc);
+        }
     }
 
     /// For the influence field, whose part of each intent is in its own columns.

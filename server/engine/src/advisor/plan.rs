@@ -169,7 +169,7 @@ impl Trip {
             (old, new) => old == new,
         };
         if !goes_on {
-            intents.restart(npc);
+            intents.restart(Decider::Advisors, npc);
         }
         action
     }
@@ -179,5 +179,5 @@ impl Trip {
 pub(super) fn withdraw(npc: Slot, intents: &mut Intents) {
     intents.set_advised(npc, None);
     intents.set(Decider::Advisors, npc, None);
-    intents.restart(npc);
+    intents.restart(Decider::Advisors, npc);
 }

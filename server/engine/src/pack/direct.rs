@@ -49,7 +49,7 @@ pub(super) fn fall_in(cx: &mut Context, slot: Slot) {
         send(cx, slot, Destination::Here, 1.0);
         cx.store.mark_dirty(index);
         cx.field.start_following(cx.world, slot);
-        cx.intents.restart(slot);
+        cx.intents.restart(Decider::Packs, slot);
     }
     let lead = cx.intent(leader);
     behave(cx, slot, lead.reason.conduct.unwrap_or(Conduct::Resting), lead.target);

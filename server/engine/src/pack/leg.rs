@@ -6,7 +6,7 @@ use npcgrid_protocol::Vec2;
 
 use super::{Context, THOUGHT_SECONDS};
 use crate::clock::Stamp;
-use crate::intent::Destination;
+use crate::intent::{Decider, Destination};
 use crate::order::State;
 use crate::position::Position;
 use crate::rules::Mode;
@@ -91,7 +91,7 @@ pub(super) fn next(cx: &mut Context, slot: Slot, enemy: Option<Slot>, pace: f32)
     };
     let plans = &mut cx.store.mobs[slot].plans;
     (plans.leg, plans.heading) = (Some(leg), step.direction().unwrap_or(ahead));
-    cx.intents.restart(slot);
+    cx.intents.restart(Decider::Packs, slot);
     leg.destination()
 }
 

@@ -43,7 +43,7 @@ pub(super) fn stop_roaming(cx: &mut Context, slot: Slot) {
     remove_from_pack(cx, slot);
     cx.store.signs[slot] = Sign::default();
     cx.intents.set(Decider::Packs, slot, None);
-    cx.intents.restart(slot);
+    cx.intents.restart(Decider::Packs, slot);
 }
 
 /// Has a mob go its own way.

@@ -29,6 +29,16 @@ fn an_npc_goes_round_a_wall_to_the_place_that_it_is_given_however_late_the_advic
 }
 
 #[test]
+fn what_its_pack_would_have_it_do_costs_an_advised_npc_no_route() {
+    let (stage, brain) = stage(&format!("{OGRE}kinds.ogre.pack = {{}}"));
+    let mut stage = stage.with_map(map(60, 160, |x, y| x == 15 && y < 155));
+    brain.think(|glimpse| Step::go_to(glimpse.npcs[0].home + EAST * 20.0, 0.0));
+    let ogre = stage.spawn("ogre", [5.5, 5.5]);
+    stage.run(2.0);
+    stage.run_with(25.0, |stage| assert!(!stage.server.inspect(ogre).unwrap().route.is_empty()));
+}
+
+#[test]
 fn a_follower_keeps_pace_and_one_that_keeps_its_distance_also_backs_away() {
     for (step, least) in [(Step::follow(1, 5.0), 0.0), (Step::keep_distance(1, 5.0), 4.4)] {
         let (mut stage, brain) = stage(OGRE);
