@@ -21,14 +21,15 @@ export class Game {
   #programs = [];
   #ticking = null;
 
-  /** A server that lasts as long as the test `t`, with `more` settings. It may take over the state of the one that it is `like`. */
-  static async start(t, { unit = 1, token = null, http = "127.0.0.1:0", more = "", like = null } = {}) {
+  /** A server that lasts as long as the test `t`, with `more` settings and their `files`. It may take over the state of the one that it is `like`. */
+  static async start(t, { unit = 1, token = null, http = "127.0.0.1:0", more = "", files = {}, like = null } = {}) {
     const game = new Game();
     const folder = await mkdtemp(join(tmpdir(), "npcgrid-browser-"));
     t.after(() => game.stop().then(() => rm(folder, { recursive: true })));
     const [config, state] = [join(folder, "npcgrid.toml"), like?.state ?? join(folder, "state")];
     game.state = state;
     await writeFile(config, settings(unit) + more);
+    for (const [name, bytes] of Object.entries(files)) await writeFile(join(folder, name), bytes);
     const flags = ["--config", config, "--state-dir", state, "--listen", "127.0.0.1:0", "--http", http];
     const server = start("npcgrid-server", ["run", ...flags], { NPCGRID_TOKEN: token ?? undefined });
     game.#programs.push(server);

@@ -45,6 +45,7 @@ import { fetchWithToken } from "./api.js";
  * @property {string} state
  * @property {"worker" | "local" | "fallback"} source
  * @property {string | null} conduct
+ * @property {[action: number, secondsAgo: number] | null} lastAction
  * @property {Membership | null} pack
  * @property {{id: number, strategy: string} | null} binding
  * @property {number | null} age

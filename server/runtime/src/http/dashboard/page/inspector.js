@@ -67,15 +67,18 @@ function groupFacts({ id, at, conduct, pack, binding }, bindings, unit) {
  * @param {number} unit
  */
 function facts(npc, bindings, unit) {
-  const { goal, route, at } = npc;
+  const { goal, route, at, lastAction } = npc;
   const legs = route.map((waypoint, index) => distance(index ? route[index - 1] : at, waypoint));
   const walk = length(legs.reduce((sum, leg) => sum + leg, 0), unit);
   const speed = `${length(magnitude(npc.velocity) / unit, unit)}/s`;
   const aimless = npc.pack?.slot ? "its slot" : "none on this layer";
   const aim = goal?.entity ? `${goal.entity.kind} ${goal.entity.id}` : point(goal?.at ?? [], unit);
   /** @type {Fact[]} */
+  const action = lastAction ? [["Action", "", `${lastAction[0]}, ${lastAction[1].toFixed(1)} s ago`]] : [];
+  /** @type {Fact[]} */
   const rows = [
     ["Order", "key order", `${npc.state}, ${speed}`, directionArrow(npc.velocity)],
+    ...action,
     ...groupFacts(npc, bindings, unit),
     [npc.binding ? "Target" : "Goal", "key goal", goal ? `${goal.repels ? "to flee " : ""}${aim}` : aimless],
     ["Route", "key goal", route.length ? `${walk}, ${counted(route.length, "waypoint")}` : "none"],
