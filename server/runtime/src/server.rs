@@ -120,10 +120,11 @@ impl Server {
         Ok(with_driver(settings, Box::new(Threaded::local(&settings.grid, Registry::built_in())?)))
     }
 
-    /// A server with no port and no thread, for tests, replays and lockstep games.
+    /// A server with no port and no lasting thread, for tests, replays and lockstep games.
     ///
     /// Advice is computed within the tick, and takes effect `advice_delay` of game time later.
-    /// With a delay of over a minute, none does.
+    /// With a delay of over a minute, none does. The tick waits for each module's job, which runs on
+    /// a thread of its own for the sake of the stack.
     /// Equal input gives equal output, at any speed, on any machine and in any floating-point mode.
     pub fn lockstep(settings: &Settings, advice_delay: Duration) -> Self {
         with_driver(settings, Box::new(Lockstep::new(&Registry::built_in(), advice_delay)))

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use npcgrid_tests::source;
+use npcgrid_tests::{in_repository, source};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -30,6 +30,12 @@ pub fn start(settings: &str, flags: &str) -> Program {
         folder_with_mirror(settings),
         format!("run --config npcgrid.toml {flags}").trim(),
     )
+}
+
+/// The settings of the example's sentry, who shouts on seeing a player.
+pub fn sentry() -> String {
+    let module = in_repository("worker/guest/examples/sentry/sentry.wasm");
+    format!("kinds.sentry.advisor = 'sentry'\nadvisors.sentry.module = {}\n", json!(module))
 }
 
 pub fn job(id: u64, glimpse: &str) -> Value {

@@ -3,8 +3,8 @@
 use npcgrid_tests::{blocks, source};
 use serde_json::{Value, json};
 
-use crate::jobs::{MIRROR, job, start};
-use crate::program::{JSON, Program, Reply};
+use crate::jobs::{MIRROR, job, sentry, start};
+use crate::program::{JSON, Program, Reply, SETTINGS};
 
 struct Document(Value);
 
@@ -97,23 +97,22 @@ fn every_example_is_accepted_and_its_reply_fits() {
 }
 
 #[test]
-fn orders_in_bindings_and_packs_fit_and_so_does_a_refused_tick() {
-    let (document, program) = (Document::served(), Program::lockstep());
+fn orders_with_every_field_fit_and_so_does_a_refused_tick() {
+    let (document, program) = (Document::served(), start(&(sentry() + SETTINGS), "--lockstep"));
     program.tick(json!({"dt": 0.5, "spawn": [
         {"id": 1, "kind": "orc", "pos": [0, 0]},
         {"id": 2, "kind": "deer", "pos": [900, 0]},
         {"id": 3, "kind": "deer", "pos": [903, 0]},
         {"id": 7, "kind": "hero", "pos": [9, 0]},
     ]}));
-    let mut replies = Vec::from_iter((0..20).map(|_| program.post("/v1/tick", json!({"dt": 0.5}))));
+    let spawn = json!([{"id": 4, "kind": "sentry", "pos": [9, 9]}]);
+    let mut replies = vec![program.post("/v1/tick", json!({"dt": 0.5, "spawn": spawn}))];
+    replies.extend((0..20).map(|_| program.post("/v1/tick", json!({"dt": 0.5}))));
     replies.push(program.post("/v1/tick", json!({"dt": 1, "tick": 99})));
     for reply in &replies {
         assert_eq!(document.check_reply(&document.0["paths"]["/v1/tick"]["post"], reply), Ok(()));
     }
     for (field, _) in entries(&document.0["components"]["schemas"]["Order"]["properties"]) {
-        if field == "action" {
-            continue;
-        }
         let key = format!("\"{field}\":");
         assert!(replies.iter().any(|reply| reply.text.contains(&key)), "no order had {field}");
     }

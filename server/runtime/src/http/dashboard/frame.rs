@@ -182,6 +182,7 @@ fn debug_info(npc: &DebugInfo) -> Value {
         "state": npc.order.state,
         "source": npc.order.source,
         "conduct": npc.order.conduct,
+        "lastAction": npc.last_action,
         "pack": npc.pack.as_ref().map(membership),
         "binding": npc.order.binding.map(|id| json!({"id": id, "strategy": npc.order.strategy})),
         "age": npc.advice_age,
