@@ -762,6 +762,10 @@ typedef struct NpcgridVolunteerOptions {
   uint64_t max_download;
   // The same for bytes sent.
   uint64_t max_upload;
+  // Any module that may use more bytes of memory for one job is declined. The default is 600 MB.
+  uint64_t max_memory;
+  // Any but zero declines the game's own advisors, which are WebAssembly modules.
+  uint64_t no_modules;
 } NpcgridVolunteerOptions;
 
 // A worker's state, and its totals since it started. It can grow.
@@ -783,6 +787,8 @@ typedef struct NpcgridVolunteerStatus {
   uint64_t bytes_received;
   // What it sent, packet headers included.
   uint64_t bytes_sent;
+  // The name and the version of each of the game's own advisors that it runs, between commas.
+  char modules[512];
 } NpcgridVolunteerStatus;
 
 // The library's `NPCGRID_ABI_VERSION`. It has all that a header of this version or less declares.
