@@ -3,9 +3,10 @@
 //! The [`Outbox`] knows the owner of each job in flight, and reports the job's end to that owner
 //! exactly once. An owner keeps what it needs to read the advice, usually in a `Pool`.
 
-use std::collections::VecDeque;
+mod pool;
+
+use std::collections::{BTreeMap, VecDeque};
 use std::mem;
-use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -14,6 +15,8 @@ use npcgrid_protocol::{
     Failure, Job, JobId, JobKind, MAX_BLOBS_PER_JOB, MAX_GLIMPSE_BYTES, Origin, Outcome, Requester,
     Whereabouts,
 };
+
+pub(crate) use self::pool::Pool;
 
 /// There is room for this many jobs in flight from the start.
 const USUAL_FLIGHTS: usize = 1024;
@@ -70,6 +73,8 @@ pub struct Outbox {
     sender: (usize, Duration),
     /// By rising id, and so by the time of posting.
     flights: VecDeque<Flight>,
+    /// The flights that only an outcome ends. A game may ask for very many, which end in any order.
+    untimed: BTreeMap<JobId, JobEnd<'static>>,
     revoked: Vec<JobId>,
     ready: VecDeque<Arc<Job>>,
     /// Oldest first, which is the likeliest to be free.
@@ -86,6 +91,7 @@ impl Outbox {
             last_id: JobId(0),
             sender: (0, Duration::ZERO),
             flights: VecDeque::with_capacity(USUAL_FLIGHTS),
+            untimed: BTreeMap::new(),
             revoked: Vec::with_capacity(USUAL_REVOCATIONS),
             ready: VecDeque::new(),
             lent: VecDeque::new(),
@@ -128,17 +134,27 @@ impl Outbox {
 
     /// The same for a job whose advice is worth waiting for past the deadline.
     pub(crate) fn post_with_patience(&mut self, job: Job, key_index: usize, patience: Duration) {
+        let (expiry, posted) = (self.queue(job, key_index), self.sender.1);
+        // Drafts may be posted in another order than they were numbered in.
+        let place = self.flights.partition_point(|flight| flight.expiry.id < expiry.id);
+        self.flights.insert(place, Flight { expiry, posted, patience });
+    }
+
+    /// The same for a job that the driver alone ends, by its own clock.
+    pub(crate) fn post_untimed(&mut self, job: Job, key_index: usize) {
+        let end = self.queue(job, key_index);
+        self.untimed.insert(end.id, end);
+    }
+
+    /// Hands a job on, and returns what its owner hears if no outcome comes.
+    fn queue(&mut self, job: Job, key_index: usize) -> JobEnd<'static> {
         debug_assert!(job.glimpse.len() <= job.glimpse_limit());
         debug_assert!(job.blobs.len() <= MAX_BLOBS_PER_JOB);
-        let (owner, posted) = self.sender;
-        let failure = Some(Failure::Late);
-        let expiry = JobEnd { id: job.id, owner, key_index, advice: None, failure };
-        // Drafts may be posted in another order than they were numbered in.
-        let place = self.flights.partition_point(|flight| flight.expiry.id < job.id);
-        self.flights.insert(place, Flight { expiry, posted, patience });
+        let (id, owner) = (job.id, self.sender.0);
         let mut shell = self.shells.pop().unwrap_or_default();
         *Arc::make_mut(&mut shell) = job;
         self.ready.push_back(shell);
+        JobEnd { id, owner, key_index, advice: None, failure: Some(Failure::Late) }
     }
 
     /// Ends the job that `outcome` is about, unless it has ended already. A revocation is kept
@@ -152,7 +168,11 @@ impl Outbox {
                 return None;
             }
         };
-        Some(JobEnd { advice, failure, ..self.flights.remove(self.find(id)?)?.expiry })
+        let end = match self.find(id) {
+            Some(place) => self.flights.remove(place)?.expiry,
+            None => self.untimed.remove(&id)?,
+        };
+        Some(JobEnd { advice, failure, ..end })
     }
 
     /// Fails the jobs that should have ended by `now`, the oldest first.
@@ -171,7 +191,7 @@ impl Outbox {
     }
 
     pub(crate) fn is_in_flight(&self, id: JobId) -> bool {
-        self.find(id).is_some()
+        self.find(id).is_some() || self.untimed.contains_key(&id)
     }
 
     fn find(&self, id: JobId) -> Option<usize> {
@@ -243,53 +263,6 @@ impl Outbox {
             self.lent.push_back(shell);
         }
         None
-    }
-}
-
-/// What an owner keeps for each of its jobs in flight, by index. Items are reused with whatever
-/// they last held, so that their buffers are too.
-#[derive(Debug, Default)]
-pub(crate) struct Pool<T> {
-    items: Vec<T>,
-    free: Vec<usize>,
-}
-
-impl<T: Default> Pool<T> {
-    /// The index of an item that is not in use.
-    pub(crate) fn take(&mut self) -> usize {
-        self.free.pop().unwrap_or_else(|| {
-            let count = self.items.len();
-            self.items.resize_with(count + restock_count(count), T::default);
-            self.free.reserve(self.items.len());
-            self.free.extend(count + 1..self.items.len());
-            count
-        })
-    }
-
-    pub(crate) fn release(&mut self, key_index: usize) {
-        self.free.push(key_index);
-    }
-
-    /// Those that are not in use too.
-    pub(crate) fn iter_mut(&mut self) -> impl Iterator<Item = &mut T> {
-        self.items.iter_mut()
-    }
-
-    pub(crate) fn in_use(&self) -> usize {
-        self.items.len() - self.free.len()
-    }
-}
-
-impl<T> Index<usize> for Pool<T> {
-    type Output = T;
-    fn index(&self, key_index: usize) -> &T {
-        &self.items[key_index]
-    }
-}
-
-impl<T> IndexMut<usize> for Pool<T> {
-    fn index_mut(&mut self, key_index: usize) -> &mut T {
-        &mut self.items[key_index]
     }
 }
 

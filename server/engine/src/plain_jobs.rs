@@ -2,7 +2,6 @@
 
 use std::collections::VecDeque;
 use std::mem;
-use std::time::Duration;
 
 use npcgrid_protocol::{Failure, Job, JobId, Origin, Priority, Requester};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -104,7 +103,7 @@ impl System for PlainJobs {
             self.answered.remove(&id);
             // A game may tick faster than real time, so only the driver's clock ends the job.
             let job = Job { glimpse, players, replaces, priority: Priority::Watched, ..draft };
-            outbox.post_with_patience(job, key_index, Duration::MAX);
+            outbox.post_untimed(job, key_index);
         }
     }
 
