@@ -1,15 +1,11 @@
-//! The body of a tick. Each list is the method of [`Changes`] with the same name.
+//! The body of a tick. Each list is the method of [`npcgrid::Changes`] with the same name.
 
-use npcgrid::{Changes, PlainJob, Server};
 use npcgrid_protocol::binding::{MAX_POINTS, MAX_WEAPONS};
-use npcgrid_runtime::exhaustive::ChangeType;
-use npcgrid_runtime::http::Refusal;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use strum::VariantArray;
 
-use super::locate::{Search, Searchable, locate};
+use super::locate::{Search, Searchable};
 use crate::api::json::{List, Object, Whole};
 use crate::api::values::{Base64, DamageType, Id, JobId, Layer, NpcId, PlayerId, Point};
 
@@ -224,122 +220,5 @@ impl Tick {
             "attachments": [{"id": 1, "bytes": "AQID"}],
             "jobs": [],
         })
-    }
-
-    /// Replaces what `changes` holds with this tick's, in the kinds, tags and moves of `server`.
-    pub fn fill(&self, changes: &mut Changes, server: &Server) -> Result<(), Refusal> {
-        changes.clear();
-        ChangeType::VARIANTS
-            .iter()
-            .try_for_each(|&change_type| self.add(change_type, changes, server))
-    }
-
-    /// Adds the list that holds changes of this type.
-    fn add(
-        &self,
-        change_type: ChangeType,
-        to: &mut Changes,
-        server: &Server,
-    ) -> Result<(), Refusal> {
-        let unknown = |error| locate(self, &error);
-        match change_type {
-            ChangeType::Despawn => self.despawn.0.iter().for_each(|id| to.despawn(id.0)),
-            ChangeType::Spawn => {
-                for Spawn { id, kind, pos, layer } in self.spawn.iter() {
-                    to.spawn(id.0, server.kind(kind).map_err(unknown)?, pos.0);
-                    layer.iter().for_each(|layer| to.layer(id.0, layer.0));
-                }
-            }
-            ChangeType::Update => self.update.iter().for_each(|it| to.update(it.id.0, it.pos.0)),
-            ChangeType::Layer => self.layers.iter().for_each(|it| to.layer(it.id.0, it.layer.0)),
-            ChangeType::Health => self.health.iter().for_each(|it| to.health(it.id.0, it.fraction)),
-            ChangeType::Tag => {
-                for Tagging { id, tag, set } in self.tags.iter() {
-                    to.tag(id.0, server.tag(tag).map_err(unknown)?, *set);
-                }
-            }
-            ChangeType::Attack => {
-                self.attacks.iter().for_each(|it| to.attacked_by(it.victim.0, it.attacker.0));
-            }
-            ChangeType::Gear => self.gear.iter().for_each(|it| to.gear(it.id.0, &it.read())),
-            ChangeType::Home => self.homes.iter().for_each(|it| to.home(it.id.0, it.pos.0)),
-            ChangeType::NoGoal => {
-                for (row, goal) in self.goals.iter().enumerate() {
-                    let faulty = |cause| Refusal::bad(format!("goals[{row}]: {cause}"));
-                    to.goal(goal.id.0, goal.read().map_err(faulty)?);
-                }
-            }
-            ChangeType::MakeMove => {
-                for Move { id, r#move } in self.moves.iter() {
-                    match r#move {
-                        Some(name) => to.make_move(id.0, server.move_named(name).map_err(unknown)?),
-                        None => to.end_bout(id.0),
-                    }
-                }
-            }
-            ChangeType::Attach => {
-                self.attachments.iter().for_each(|it| to.attach(it.id.0, &it.bytes.0));
-            }
-            ChangeType::Job => self.jobs.iter().for_each(|it| to.job(it.read())),
-            // The lists of gear, goals, moves and jobs hold these too.
-            ChangeType::Weapon | ChangeType::Armour => {}
-            ChangeType::PointGoal | ChangeType::EntityGoal | ChangeType::HeadingGoal => {}
-            ChangeType::EndBout | ChangeType::KeepFrom => {}
-        }
-        Ok(())
-    }
-}
-
-impl Gear {
-    fn read(&self) -> npcgrid::Gear {
-        let armed = self.weapons.iter().fold(npcgrid::Gear::new(self.hit_points), |gear, it| {
-            gear.weapon(it.r#type.unwrap_or_default().0, it.damage, it.range)
-        });
-        self.armours
-            .iter()
-            .fold(armed, |gear, it| gear.armour(it.r#type.unwrap_or_default().0, it.absorbs))
-    }
-}
-
-impl Job {
-    fn read(&self) -> PlainJob {
-        let job = PlainJob::new(self.id.0, &self.advisor, &*self.glimpse.0)
-            .keep_from(self.keep_from.0.iter().map(|player| player.0));
-        self.replaces.iter().fold(job, |job, older| job.replaces(older.0))
-    }
-}
-
-impl Goal {
-    fn read(&self) -> Result<npcgrid::Goal, &'static str> {
-        match (self.entity, self.point, self.heading) {
-            // This is what Lua makes of `{id = 1, entity = nil}`.
-            (None, None, None) => Ok(npcgrid::Goal::None),
-            (Some(entity), None, None) => Ok(npcgrid::Goal::Entity(entity.0)),
-            (None, Some(point), None) => Ok(npcgrid::Goal::Point(point.0)),
-            (None, None, Some(heading)) => Ok(npcgrid::Goal::Heading(heading.0)),
-            _ => Err("a goal has at most one of `entity`, `point` and `heading`"),
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use npcgrid::Settings;
-    use npcgrid_engine::Change;
-
-    use super::*;
-
-    #[test]
-    fn the_example_has_every_type_of_change_but_those_that_undo_something_or_need_an_advisor() {
-        let text = "tags = ['armed']\nprediction.moves = ['jab']\nkinds = { wolf = {}, hero = {} }";
-        let server = Server::lockstep(&Settings::from_toml(text).unwrap(), Default::default());
-        let (tick, mut changes) = (Tick::deserialize(Tick::example()).unwrap(), Changes::new());
-        tick.fill(&mut changes, &server).unwrap();
-        let mut missing = ChangeType::VARIANTS.to_vec();
-        missing.retain(|&change_type| {
-            Change::all_in(&changes).all(|made| ChangeType::from(made) != change_type)
-        });
-        use ChangeType::{Despawn, Job, KeepFrom, NoGoal};
-        assert_eq!(missing, [Despawn, NoGoal, Job, KeepFrom]);
     }
 }
