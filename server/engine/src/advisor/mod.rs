@@ -10,7 +10,6 @@ mod mind;
 mod plan;
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
 use npcgrid_guest::{Advice, FormatError};
 use npcgrid_protocol::module::{Module, ModuleId};
@@ -129,7 +128,7 @@ impl System for Advisors {
                 if fits {
                     open.insert(job.id);
                     // A game may tick faster than real time, so only the driver's clock ends the job.
-                    outbox.post_with_patience(job, key_index, Duration::MAX);
+                    outbox.post_untimed(job, key_index);
                 } else {
                     keys.release(key_index);
                     note_dropped(dropped, module, Cause::NoRoom);
