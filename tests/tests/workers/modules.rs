@@ -15,7 +15,7 @@ use npcgrid_worker::{Cap, Options, State, Worker};
 use crate::peers::MockServer;
 use crate::process::WorkerProcess;
 use crate::requests::{reply, send};
-use crate::rig::{PATIENCE, Rig, until};
+use crate::rig::{PATIENCE, Rig, right_outcome, until};
 
 /// By the glimpse's first byte: 0 loops for ever, 1 recurses, 2 grows, 3 gives too much advice and
 /// 4 gives the end of its data. Any other comes back whole, with `VERSION` added to that byte.
@@ -216,4 +216,25 @@ async fn a_worker_checks_a_module_itself_whatever_the_server_says() {
         assert_eq!(step(ModuleRequest::Install(module)).await, last);
     }
     assert_eq!((worker.status().state, worker.status().modules.len()), (State::Joined, 1));
+}
+
+#[tokio::test]
+async fn a_flood_of_jobs_is_told_that_the_queue_is_full_and_sheds_no_route() {
+    let (mut rig, boss) = (Rig::new(), module(1, b"", AMPLE));
+    let url = rig.invite(true);
+    let _worker = rig.hire(&url).await;
+    rig.install(&boss, 1).await;
+    let endless = rig.start(&boss, ENDLESS);
+    for _ in 1..20_000 {
+        let id = rig.next_job().id;
+        rig.driver.submit(Duration::ZERO, Arc::new(Job { id, ..endless.clone() }));
+    }
+    let route = rig.next_job();
+    rig.submit(&route);
+    for _ in 0..=20_000 - boss.max_open_jobs {
+        let outcome = rig.outcome().await;
+        let is_full = matches!(outcome, Outcome::Failed { failure: Failure::QueueFull, .. });
+        assert!(is_full || outcome == right_outcome(&route, Origin::Worker), "{outcome:?}");
+    }
+    assert_eq!((rig.advisor().jobs.queue_full, rig.advisor().open_jobs), (19_991, 9));
 }

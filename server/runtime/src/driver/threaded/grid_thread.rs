@@ -30,6 +30,7 @@ pub(super) struct GridThread {
     pub index: TicketIndex,
     pub idle_sleep: IdleSleep,
     pub jobs: Receiver<Arc<Job>>,
+    pub module_jobs: Receiver<Arc<Job>>,
     pub outcomes: Sender<Outcome>,
     pub players: Players,
     pub to_compute: SyncSender<Arc<Job>>,
@@ -61,7 +62,8 @@ impl GridThread {
                     }
                     // Jobs may have lost their workers with a ticket.
                     grid.handle_timeout(now);
-                    for job in self.jobs.try_iter().take(MAX_QUEUED_JOBS) {
+                    let queues = [&self.jobs, &self.module_jobs];
+                    for job in queues.into_iter().flat_map(|it| it.try_iter().take(MAX_QUEUED_JOBS)) {
                         grid.handle_job(now, job);
                     }
                 }

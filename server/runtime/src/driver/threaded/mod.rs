@@ -6,21 +6,21 @@ mod grid_thread;
 mod guests;
 mod idle_sleep;
 mod module_thread;
+mod status_source;
 mod store_thread;
 mod tickets;
 
 use std::collections::VecDeque;
 use std::net::SocketAddr;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::TrySendError::{Disconnected, Full};
 use std::sync::mpsc::{Receiver, SyncSender, channel, sync_channel};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use npcgrid_advisor::{Registry, with_default_float_mode};
-use npcgrid_grid::{
-    Greeter, Grid, GridSettings, Hindrance, Limits, MAX_COMPUTING_JOBS, Prices, Status,
-};
+use npcgrid_grid::{Greeter, Grid, GridSettings, Limits, MAX_COMPUTING_JOBS, Prices, Status};
 use npcgrid_protocol::module::{Module, STACK_BYTES};
 use npcgrid_protocol::{Failure, Job, JobId, JobKind, Outcome};
 use tokio::runtime::Builder;
@@ -34,9 +34,10 @@ use grid_thread::{GridThread, Players};
 use guests::Guests;
 use idle_sleep::IdleSleep;
 use module_thread::Runs;
+use status_source::StatusSource;
 pub use tickets::SharedTickets;
 
-/// The most jobs on their way to the grid's thread.
+/// The most built-in jobs on their way to the grid's thread, and the most jobs of modules.
 const MAX_QUEUED_JOBS: usize = 8192;
 
 /// Runs jobs off the tick thread, against the monotonic clock. Dropping it joins its threads.
@@ -46,12 +47,14 @@ const MAX_QUEUED_JOBS: usize = 8192;
 #[derive(Debug)]
 pub struct Threaded {
     jobs: SyncSender<Arc<Job>>,
+    /// Apart, so that no flood of them sheds a route.
+    module_jobs: SyncSender<Arc<Job>>,
     outcomes: Receiver<Outcome>,
     players: Players,
     wakeup: Arc<Wakeup>,
     has_unflushed_jobs: bool,
-    /// Jobs that found the queue full.
-    shed: VecDeque<JobId>,
+    /// Jobs that found their queue full.
+    shed: VecDeque<(JobId, Failure)>,
     source: Arc<StatusSource>,
     threads: Vec<JoinHandle<()>>,
     /// Keeps other servers out of the state folder.
@@ -118,15 +121,22 @@ impl Threaded {
         };
         let (listener, tickets) = port.map(open).transpose()?.unzip();
         let (job_sender, jobs) = sync_channel(MAX_QUEUED_JOBS);
+        let (module_job_sender, module_jobs) = sync_channel(MAX_QUEUED_JOBS);
         // The grid bounds these: it has two for a job at most. No revocation must wait for room.
         let (outcomes, outcome_receiver) = channel();
         let players = Players::default();
         let (to_compute, compute_receiver) = sync_channel(MAX_COMPUTING_JOBS);
         let (computed_sender, computed) = mpsc::channel(MAX_COMPUTING_JOBS);
         let ((to_run, tasks), (finished_sender, finished)) = (channel(), mpsc::unbounded_channel());
-        let source = StatusSource { grid: grid.clone(), shed: 0.into(), tickets: tickets.clone() };
+        let source = StatusSource {
+            grid: grid.clone(),
+            shed: 0.into(),
+            overflow: Mutex::default(),
+            tickets: tickets.clone(),
+        };
         let mut driver = Self {
             jobs: job_sender,
+            module_jobs: module_job_sender,
             outcomes: outcome_receiver,
             players: players.clone(),
             wakeup: Arc::clone(&wakeup),
@@ -146,6 +156,7 @@ impl Threaded {
             index,
             idle_sleep: idle_sleep.clone(),
             jobs,
+            module_jobs,
             outcomes,
             players,
             to_compute,
@@ -203,11 +214,15 @@ fn set_exams(grid: &mut Grid, advisors: &Registry) {
 
 impl Driver for Threaded {
     fn submit(&mut self, _now: Duration, job: Arc<Job>) {
-        let id = job.id;
         self.has_unflushed_jobs = true;
-        if self.jobs.try_send(job).is_err() {
+        let queue = if job.module.is_some() { &self.module_jobs } else { &self.jobs };
+        let Err(Full(job) | Disconnected(job)) = queue.try_send(job) else { return };
+        if let Some(module) = &job.module {
+            *self.source.overflow().entry(module.manifest.name.clone()).or_default() += 1;
+            self.shed.push_back((job.id, Failure::QueueFull));
+        } else {
             self.source.shed.fetch_add(1, Ordering::Relaxed);
-            self.shed.push_back(id);
+            self.shed.push_back((job.id, Failure::Shed));
         }
     }
 
@@ -223,7 +238,7 @@ impl Driver for Threaded {
     }
 
     fn poll(&mut self, _now: Duration) -> Option<Outcome> {
-        let shed = self.shed.pop_front().map(|id| Outcome::Failed { id, failure: Failure::Shed });
+        let shed = self.shed.pop_front().map(|(id, failure)| Outcome::Failed { id, failure });
         shed.or_else(|| self.outcomes.try_recv().ok())
     }
 
@@ -254,28 +269,6 @@ impl Drop for Threaded {
             let _ = thread.join();
         }
         self.source.tickets.iter().for_each(|tickets| tickets.finish());
-    }
-}
-
-/// What a status is read from.
-#[derive(Debug)]
-struct StatusSource {
-    grid: SharedGrid,
-    /// Jobs that never reached the grid.
-    shed: AtomicU64,
-    /// There is none without a port.
-    tickets: Option<SharedTickets>,
-}
-
-impl ReadStatus for StatusSource {
-    fn status(&self) -> Status {
-        let mut status = self.grid.lock().status();
-        status.jobs.shed += self.shed.load(Ordering::Relaxed);
-        match &self.tickets {
-            Some(tickets) => status.state_fault = tickets.fault(),
-            None => status.hindrance = Some(Hindrance::NoPort),
-        }
-        status
     }
 }
 
