@@ -50,6 +50,9 @@ enum Command {
     /// The workers' side of `bench workers` and `bench offload`, which start it
     #[command(hide = true)]
     Fleet,
+    /// The workers' side of `bench advisors`, which starts it
+    #[command(hide = true)]
+    Volunteers,
 }
 
 const DEFAULT_SEED: u64 = 1;
@@ -138,6 +141,7 @@ fn main() -> ExitCode {
         Command::Mine(mine) => mine.run(),
         Command::Lag(lag) => lag.run(),
         Command::Fleet => bench::run_fleet(),
+        Command::Volunteers => bench::run_volunteers(),
     };
     let Err(error) = result else { return ExitCode::SUCCESS };
     // A reader that has seen enough, such as `head`, is no failure.

@@ -25,7 +25,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use cpu_time::ThreadTime;
-use npcgrid::{Changes, Gear, Goal, Kind, Server, Tag};
+use npcgrid::{Changes, Gear, Goal, Kind, PlainJob, Server, Tag};
 
 pub use self::ages::Ages;
 pub use self::combat::{Aim, FULL_HEALTH, Fighter, Target, Weapon};
@@ -178,6 +178,11 @@ impl Game {
             id,
             roamer.walk(self.world.terrain(), self.world.position(id), dt.as_secs_f64()),
         );
+    }
+
+    /// Asks one of the game's own advisors, with the next tick.
+    pub fn job(&mut self, job: PlainJob) {
+        self.changes.job(job);
     }
 
     /// Reports every body to the server, and moves each NPC as ordered for `dt`.

@@ -45,7 +45,16 @@ pub(super) struct Fleet(Child);
 
 impl Fleet {
     pub fn start() -> Result<Self> {
-        let child = Command::new(env::current_exe()?).arg("fleet").stdin(Stdio::piped()).spawn();
+        Self::running("fleet")
+    }
+
+    /// For a few workers that must run modules, and so are real ones. They never leave.
+    pub fn of_real_workers() -> Result<Self> {
+        Self::running("volunteers")
+    }
+
+    fn running(command: &str) -> Result<Self> {
+        let child = Command::new(env::current_exe()?).arg(command).stdin(Stdio::piped()).spawn();
         child.map(Self).context("cannot start the workers' process")
     }
 

@@ -1,5 +1,6 @@
 //! Studies of cost. They measure CPU time, one trial at a time, beside their baselines.
 
+mod advisors;
 mod api;
 mod bindings;
 mod dashboard;
@@ -14,6 +15,7 @@ mod tick;
 mod usage;
 mod workers;
 
+pub use self::advisors::run_volunteers;
 pub use self::fleet::run_fleet;
 pub use self::pacer::Pacer;
 use crate::studies::runner::Study;
@@ -23,6 +25,7 @@ pub const ALL: &[Study] = &[
     tick::STUDY,
     peers::STUDY,
     offload::STUDY,
+    advisors::STUDY,
     api::STUDY,
     dashboard::STUDY,
     workers::STUDY,

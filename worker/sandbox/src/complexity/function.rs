@@ -12,8 +12,11 @@ use crate::instruction;
 /// WebAssembly allows 50,000, and the sandbox adds a few of its own.
 const MAX_LOCALS: u32 = 49_000;
 
+#[derive(Default)]
 pub struct Estimate {
     pub cost: u64,
+    /// The part of that which goes with the size of its machine code.
+    pub linear: u64,
     /// What the function has too much of, if it has.
     pub main_cause: &'static str,
     /// The most that optimising it could add.
@@ -30,7 +33,11 @@ pub fn estimate(
         (function.into_validator(Default::default()), body.get_binary_reader());
     validator.read_locals(&mut reader)?;
     if validator.len_locals() > MAX_LOCALS {
-        return Ok(Estimate { cost: u64::MAX, main_cause: "too many locals", optimiser_cost: 0 });
+        return Ok(Estimate {
+            cost: u64::MAX,
+            main_cause: "too many locals",
+            ..Estimate::default()
+        });
     }
     let mut reader = OperatorsReader::new(reader);
     let mut counts = Counts { linear: u64::from(validator.len_locals()) / 8, ..Counts::default() };
@@ -218,6 +225,7 @@ impl Counts {
         let long_lives = (self.pure + checks / 2) * (branches / 3 + checks / 16 + self.pure / 100);
         Estimate {
             cost: terms.iter().map(|term| term.0).sum(),
+            linear: self.linear,
             main_cause: terms.iter().max().map_or("", |term| term.1),
             optimiser_cost: long_lives + self.nesting / 10_000,
         }

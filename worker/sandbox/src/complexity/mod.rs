@@ -1,8 +1,7 @@
 //! Refuses what would be costly to compile, since the compiler cannot be interrupted.
 //!
 //! Costs are estimates in microseconds of one core, fitted to the worst modules that we could
-//! make. Each also stands for up to a third of a kilobyte while its function is compiled. They
-//! are whole numbers that depend on the module alone, so every machine gives the same verdict.
+//! make. They depend on the module alone, so every machine gives the same verdict.
 //!
 //! The optimiser's worst case cannot be told from large functions of ordinary code. So where it
 //! would break a bound, the module is compiled without it, and runs a little slower.
@@ -12,7 +11,7 @@ mod startup;
 
 use wasmparser::types::TypesRef;
 use wasmparser::{
-    FuncToValidate, FuncType, FunctionBody, KnownCustom, Name, Parser, Payload, ValidatorResources,
+    FuncToValidate, FunctionBody, KnownCustom, Name, Parser, Payload, SubType, ValidatorResources,
 };
 use wasmtime::OptLevel;
 
@@ -20,7 +19,7 @@ use crate::error::ModuleError;
 use crate::text;
 
 const SECOND: u64 = 1_000_000;
-/// This bounds the compiler's memory, and what it does in more than linear time.
+/// This bounds what the compiler does in more than linear time.
 const MAX_FUNCTION_COST: u64 = 3 * SECOND;
 /// The optimiser takes far less memory for its time.
 const MAX_OPTIMISER_COST: u64 = 10 * SECOND;
@@ -28,6 +27,12 @@ const MAX_OPTIMISER_COST: u64 = 10 * SECOND;
 const FREE_COST: u64 = 10 * SECOND;
 const COST_PER_BYTE: u64 = 25;
 const MAX_COST: u64 = 150 * SECOND;
+
+/// The memory for each microsecond of a function: while it is compiled, and from then on.
+const WORKING_BYTES_PER_COST: u64 = 300;
+const KEPT_BYTES_PER_COST: u64 = 11;
+/// Room for 16 MB of ordinary instructions.
+const MAX_BYTES: u64 = 1_400_000_000;
 
 const MAX_FUNCTIONS: u64 = 60_000;
 const MAX_TYPES: u64 = 10_000;
@@ -41,6 +46,7 @@ const PARAMETER_COST: u64 = 10;
 pub struct Budget<'a> {
     code: &'a [u8],
     total: u64,
+    kept_bytes: u64,
     /// Of the function that the compiler writes to set up an instance.
     startup: u64,
     /// The cost and the index of the costliest function.
@@ -51,7 +57,15 @@ pub struct Budget<'a> {
 
 impl<'a> Budget<'a> {
     pub fn new(code: &'a [u8]) -> Self {
-        Self { code, total: 0, startup: 0, costliest: None, optimiser_total: 0, optimiser_most: 0 }
+        Self {
+            code,
+            total: 0,
+            kept_bytes: 0,
+            startup: 0,
+            costliest: None,
+            optimiser_total: 0,
+            optimiser_most: 0,
+        }
     }
 
     /// How hard the compiler may try, and stay within the bounds.
@@ -71,16 +85,10 @@ impl<'a> Budget<'a> {
         ModuleError::at_most(MAX_TYPES, "types", types.core_type_count_in_module().into())?;
         ModuleError::at_most(MAX_GLOBALS, "globals", types.global_count().into())?;
         match section {
-            Payload::TypeSection(_) => {
-                (0..types.core_type_count_in_module()).try_for_each(|index| {
-                    self.charge(entry_cost(
-                        types[types.core_type_at_in_module(index)].unwrap_func(),
-                    ))
-                })
-            }
-            Payload::FunctionSection(_) => (0..types.function_count()).try_for_each(|index| {
-                self.charge(entry_cost(types[types.core_function_at(index)].unwrap_func()))
-            }),
+            Payload::TypeSection(_) => (0..types.core_type_count_in_module())
+                .try_for_each(|it| self.charge_entry(&types[types.core_type_at_in_module(it)])),
+            Payload::FunctionSection(_) => (0..types.function_count())
+                .try_for_each(|it| self.charge_entry(&types[types.core_function_at(it)])),
             _ => {
                 let cost = startup::cost(section, types)?;
                 self.startup += cost;
@@ -90,7 +98,7 @@ impl<'a> Budget<'a> {
                 }
                 // Most of it is stores, each with a test of its bounds.
                 self.optimiser_most = self.optimiser_most.max(self.startup.pow(2) / 50_000);
-                self.charge(cost)
+                self.charge(cost, cost)
             }
         }
     }
@@ -112,24 +120,35 @@ impl<'a> Budget<'a> {
         self.costliest = self.costliest.max(Some((estimate.cost, index)));
         self.optimiser_total += estimate.optimiser_cost;
         self.optimiser_most = self.optimiser_most.max(estimate.optimiser_cost);
-        self.charge(estimate.cost)
+        self.charge(estimate.cost, estimate.linear)
     }
 
     fn limit(&self) -> u64 {
         MAX_COST.min(FREE_COST + COST_PER_BYTE * self.code.len() as u64)
     }
 
-    fn charge(&mut self, cost: u64) -> Result<(), ModuleError> {
+    /// Adds `cost`, of which the part `linear` leaves machine code behind.
+    fn charge(&mut self, cost: u64, linear: u64) -> Result<(), ModuleError> {
         self.total += cost;
-        let limit = self.limit();
-        if self.total <= limit {
+        self.kept_bytes += KEPT_BYTES_PER_COST * linear;
+        let largest = self.costliest.map_or(0, |(cost, _)| cost).max(self.startup);
+        let mut cause = if self.total > self.limit() {
+            format!("it could take over {} s, the most for its size", self.limit() / SECOND)
+        } else if self.kept_bytes + WORKING_BYTES_PER_COST * largest > MAX_BYTES {
+            format!("it could take over {} MB of memory", MAX_BYTES / 1_000_000)
+        } else {
             return Ok(());
-        }
-        let mut cause = format!("it could take over {} s, the most for its size", limit / SECOND);
+        };
         if let Some((_, index)) = self.costliest {
             cause += &format!(". Its costliest part is {}", self.name(index));
         }
         Err(ModuleError::TooCostly(cause))
+    }
+
+    fn charge_entry(&mut self, ty: &SubType) -> Result<(), ModuleError> {
+        let ty = ty.unwrap_func();
+        let cost = ENTRY_COST + PARAMETER_COST * (ty.params().len() + ty.results().len()) as u64;
+        self.charge(cost, cost)
     }
 
     fn name(&self, index: u32) -> String {
@@ -149,8 +168,4 @@ impl<'a> Budget<'a> {
             None => format!("function {index}"),
         }
     }
-}
-
-fn entry_cost(ty: &FuncType) -> u64 {
-    ENTRY_COST + PARAMETER_COST * (ty.params().len() + ty.results().len()) as u64
 }

@@ -64,6 +64,16 @@ fn many_functions_that_would_each_pass_are_refused_together() {
 }
 
 #[test]
+fn padding_buys_time_but_no_more_memory() {
+    let copies = "(table.copy (local.get 0) (local.get 0) (local.get 0))".repeat(1000);
+    let functions = format!("(func (param i32) {copies})").repeat(100);
+    let padding = format!(r#"(data "{}")"#, "p".repeat(6 << 20));
+    let refusal =
+        Advisor::default().with(format!("(table 1 funcref) {functions} {padding}")).refusal();
+    assert!(refusal.contains("1400 MB of memory"), "{refusal}");
+}
+
+#[test]
 fn too_many_declarations_are_refused() {
     let wide = format!("(type $wide (func (param {})))", "i32 ".repeat(1000));
     for (fields, cause) in [
