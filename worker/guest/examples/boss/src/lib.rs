@@ -11,31 +11,29 @@
 //! | `party` | The advisor's guess at how heroes move | The advisor |
 //! | `search` | Monte Carlo tree search over the boss's moves | The advisor |
 //!
-//! The game attaches a [`BossNote`] to the boss and a [`HeroNote`] to each hero. It takes each
-//! [`Action`](rules::Action) that appears in the boss's order, and performs it on the order's target
-//! as soon as the boss is free.
+//! The game attaches a [`BossNote`] to the boss and a [`HeroNote`] to each hero. It puts each action
+//! that appears in the boss's order into a [`Schedule`], and performs it when it is due.
 
 mod notes;
 mod party;
 pub mod priority;
 pub mod rules;
 pub mod sample;
+mod schedule;
 mod search;
 
 use npcgrid_guest::{Glimpse, Plan, Step};
 
 use self::notes::Scene;
 pub use self::notes::{BossNote, HeroNote};
-use self::rules::{ARMS_LENGTH, TICK_SECONDS, Ticks};
-use self::search::{Search, TimedMove};
+use self::rules::{TICK_SECONDS, Ticks};
+pub use self::schedule::{Schedule, TimedMove};
+use self::search::Search;
 
 /// This crate as a module, from `worker/guest/examples/build boss`.
 #[cfg(not(target_arch = "wasm32"))]
 pub const MODULE: &[u8] = include_bytes!("../boss.wasm");
 
-/// Each move is ordered this long before it is due. The game holds it until the boss is free, so
-/// advice may come that much earlier or later than expected and still be on time.
-const NOTICE: Ticks = 6;
 /// Nothing useful can be foreseen beyond this.
 const MAX_DELAY_SECONDS: f32 = 2.0;
 
@@ -47,39 +45,20 @@ pub fn advise(glimpse: &Glimpse) -> Plan {
         return Plan::default();
     };
     // The fight goes on while this job is under way, and the boss follows its last plan meanwhile.
-    let arrival = ticks(glimpse.delay.min(MAX_DELAY_SECONDS));
-    let last_plan = recall(glimpse);
-    let search = Search { fight, ground: &glimpse.ground, arrival, last_plan: &last_plan };
+    let arrival = (glimpse.delay.min(MAX_DELAY_SECONDS) / TICK_SECONDS).round() as Ticks;
+    let mut schedule: Schedule = postcard::from_bytes(glimpse.npcs[0].memory).unwrap_or_default();
+    let search = Search { fight, ground: &glimpse.ground, arrival, schedule: &schedule };
     let moves = search.run(rollouts, &mut glimpse.random());
 
-    let orders_at = |timed: &TimedMove| timed.at.saturating_sub(NOTICE).max(arrival);
+    // Each step lasts one tick. The walking is left to the game's goal, which is the boss's target.
     let mut plan = Plan::default();
-    let mut now = arrival;
-    let mut step = Step::usual();
-    for timed in &moves {
-        let Some(hero) = entities[timed.what.target] else { break };
-        if orders_at(timed) > now {
-            plan = plan.then(step.lasting(f32::from(orders_at(timed) - now) * TICK_SECONDS));
-        }
-        now = orders_at(timed);
-        step = Step::follow(hero, ARMS_LENGTH).target(hero).action(timed.what.action.number());
+    for timed in moves {
+        let step = Step::usual().action(timed.to_action());
+        let hero = timed.what.and_then(|what| entities[what.target]);
+        plan = plan.then(hero.map_or(step, |hero| step.target(hero)));
+        schedule.add(timed, fight.boss.clock);
     }
-    let memory = postcard::to_stdvec(&moves).unwrap_or_default();
-    plan.then(step.lasting(TICK_SECONDS)).then(Step::usual()).remember(memory)
-}
-
-/// The moves of the last plan that are still to come, timed from this glimpse.
-fn recall(glimpse: &Glimpse) -> Vec<TimedMove> {
-    let boss = &glimpse.npcs[0];
-    let moves: Vec<TimedMove> = postcard::from_bytes(boss.memory).unwrap_or_default();
-    let from_now = |timed: TimedMove| {
-        Some(TimedMove { at: timed.at.checked_sub(ticks(boss.memory_age))?, ..timed })
-    };
-    moves.into_iter().filter_map(from_now).collect()
-}
-
-fn ticks(seconds: f32) -> Ticks {
-    (seconds / TICK_SECONDS).round() as Ticks
+    plan.remember(postcard::to_stdvec(&schedule).unwrap_or_default())
 }
 
 #[cfg(test)]

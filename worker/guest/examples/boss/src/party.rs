@@ -18,7 +18,7 @@ const REACTION: (f32, f32) = (4.0, 9.0);
 /// A hero spends its dash only on a zone that does this much damage.
 const WORTH_A_DASH: f32 = 20.0;
 /// How strongly chance bends a walk, and a dash.
-const WHIM: (f32, f32) = (0.6, 0.8);
+const WHIM: (f32, f32) = (0.4, 0.8);
 
 /// Moves each hero on by so many ticks.
 pub fn walk(fight: &mut Fight, ticks: Ticks, ground: &Ground, random: &mut Random) {

@@ -2,7 +2,7 @@
 //!
 //! This is how such a boss is usually written. It knows who cannot run out of a zone in time, and it
 //! has the two obvious combinations. Its weights were tuned against the simulator's party. The search
-//! finishes each rollout with it, and tries its choice first.
+//! finishes each rollout with it, and tries it first.
 
 use npcgrid_guest::Ground;
 

@@ -8,34 +8,26 @@
 //! It counts rollouts and never time, so that every worker comes to the same plan.
 
 use npcgrid_guest::{Ground, Random};
-use serde::{Deserialize, Serialize};
 
 use crate::rules::{ARMS_LENGTH, Action, BOSS_SPEED, Fight, Move, TICK_SECONDS, Ticks, slide};
-use crate::{party, priority};
+use crate::{Schedule, TimedMove, party, priority};
 
 /// The length of a rollout's steps. Every wind-up and fuse is a multiple of it.
 const STEP: Ticks = 4;
 /// How far a rollout goes past the advice's arrival.
-const HORIZON: Ticks = 80;
+const HORIZON: Ticks = 72;
 /// What points are worth after each step, since later ones are less certain.
 const DISCOUNT: f32 = 0.98;
 /// The points that a tick of cooldown is thought to lose beyond the horizon.
-const COOLDOWN_COST: f32 = 0.15;
+const COOLDOWN_COST: f32 = 0.1;
 /// The points by which a move that has been tried little may be better than it looks.
-const EXPLORATION: f32 = 35.0;
+const EXPLORATION: f32 = 25.0;
 /// A node with `n` visits has up to this many times `√n` children, so a small search goes deep too.
-const WIDENING: f32 = 2.0;
+const WIDENING: f32 = 1.2;
 /// The points by which a move that was tried once is marked down when the plan is picked.
 const CAUTION: f32 = 30.0;
 /// Enough to last until the next advice.
 const PLAN_MOVES: usize = 4;
-
-/// A move, and when it begins after the glimpse.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-pub struct TimedMove {
-    pub at: Ticks,
-    pub what: Move,
-}
 
 /// What a search starts from.
 pub struct Search<'a> {
@@ -44,7 +36,7 @@ pub struct Search<'a> {
     /// When the advice is expected. No move before then is the search's to choose.
     pub arrival: Ticks,
     /// What the boss does until then.
-    pub last_plan: &'a [TimedMove],
+    pub schedule: &'a Schedule,
 }
 
 #[derive(Default)]
@@ -93,11 +85,11 @@ impl Search<'_> {
             if fight.boss.busy == 0 {
                 let mut chosen = None;
                 if now < self.arrival {
-                    let due = self.last_plan.iter().find(|it| it.at.abs_diff(now) <= STEP);
-                    chosen = due.map(|it| it.what).filter(|&it| fight.allows(it, ground));
+                    chosen =
+                        self.schedule.due(fight.boss.clock).filter(|&it| fight.allows(it, ground));
                 } else if is_in_tree {
-                    chosen = tree.descend(&fight, ground, now, random);
-                    is_in_tree = chosen.is_some() && tree.leaf().visits > 0.0;
+                    chosen = tree.descend(&fight, ground, random);
+                    is_in_tree = tree.leaf().visits > 0.0;
                 }
                 let Some(chosen) = chosen.or_else(|| priority::choose(&fight, ground)) else {
                     break;
@@ -126,26 +118,21 @@ impl Tree {
         &self.nodes[self.path[self.path.len() - 1]]
     }
 
-    /// Takes the path one move further, to a new node if there is room for one.
-    fn descend(
-        &mut self,
-        fight: &Fight,
-        ground: &Ground,
-        now: Ticks,
-        random: &mut Random,
-    ) -> Option<Move> {
+    /// Takes the path one move further, to a new node if there is room for one. A node's first
+    /// child leaves the move to the cheap rule, so that any other has to prove itself against that.
+    fn descend(&mut self, fight: &Fight, ground: &Ground, random: &mut Random) -> Option<Move> {
         let (parent, node) = (self.path[self.path.len() - 1], self.leaf());
         let allowed = Vec::from_iter(fight.moves(ground));
-        let is_new = |what: &Move| node.children.iter().all(|(tried, _)| tried.what != *what);
+        let is_new = |what: &Move| node.children.iter().all(|(tried, _)| tried.what != Some(*what));
         let new = if node.children.is_empty() {
-            priority::choose(fight, ground)
+            Some(None)
         } else if node.children.len() as f32 <= WIDENING * node.visits.sqrt() {
-            random.pick(&allowed).copied().filter(is_new)
+            random.pick(&allowed).copied().filter(is_new).map(Some)
         } else {
             None
         };
         let (timed, child) = if let Some(what) = new {
-            let child = (TimedMove { at: now, what }, self.nodes.len());
+            let child = (TimedMove { due: fight.boss.clock, what }, self.nodes.len());
             self.nodes[parent].children.push(child);
             self.nodes.push(Node::default());
             child
@@ -155,7 +142,7 @@ impl Tree {
             self.best_child(parent, margin, |what| allowed.contains(what))?
         };
         self.path.push(child);
-        Some(timed.what)
+        timed.what
     }
 
     fn best_child(
@@ -167,7 +154,7 @@ impl Tree {
         let mut best = (f32::NEG_INFINITY, None);
         for &(timed, child) in &self.nodes[parent].children {
             let bound = self.nodes[child].bound(margin);
-            if bound > best.0 && is_allowed(&timed.what) {
+            if bound > best.0 && timed.what.as_ref().is_none_or(&is_allowed) {
                 best = (bound, Some((timed, child)));
             }
         }

@@ -2,8 +2,8 @@
 
 use npcgrid_guest::{Advice, Entity, Glimpse, Plan, Random, Vec2};
 
-use crate::rules::{Ability, Action, Aim, Fight, Hero, Zone};
-use crate::{BossNote, HeroNote, advise, sample};
+use crate::rules::{Ability, Action, Aim, Fight, Hero, Move, Zone};
+use crate::{BossNote, HeroNote, Schedule, TimedMove, advise, sample};
 
 /// The plan against one archer, who stands at `h`, once `arrange` has set the fight up.
 fn plan_in(rows: &[&str], arrange: impl FnOnce(&mut Fight)) -> Plan {
@@ -17,31 +17,40 @@ fn plan_in(rows: &[&str], arrange: impl FnOnce(&mut Fight)) -> Plan {
     advise(&glimpse)
 }
 
-fn actions(plan: &Plan) -> Vec<Action> {
-    plan.steps.iter().filter_map(|step| Action::from_number(step.action?)).collect()
+fn actions(plan: &Plan) -> Vec<Option<Action>> {
+    let moves = plan
+        .steps
+        .iter()
+        .filter_map(|step| Some(TimedMove::from_action(step.action?, step.target)));
+    moves.map(|timed| timed.what.map(|what| what.action)).collect()
 }
 
 #[test]
-fn it_holds_its_hook_until_the_hero_can_no_longer_run_from_the_meteor() {
+fn it_throws_a_hero_under_a_meteor_only_when_there_is_no_time_left_to_run() {
     let open = ".".repeat(24);
     let mut rows = [open.as_str(); 17];
-    rows[8] = "........B........h......";
+    rows[8] = "....B.....h.............";
     let plan = plan_in(&rows, |fight| {
         let (boss, hero) = (fight.boss.position, fight.heroes[0].position);
-        let meteor = Zone::aimed(Ability::Meteor, Aim::Short, boss, hero);
-        fight.zones[0] = Some(Zone { age: 20, ..meteor });
+        let meteor = Zone::aimed(Ability::Meteor, Aim::Long, boss, hero);
+        fight.zones[0] = Some(Zone { age: 12, ..meteor });
         fight.boss.cooldowns = [1000; Ability::COUNT];
-        fight.boss.cooldowns[Ability::Hook as usize] = 0;
+        fight.boss.cooldowns[Ability::Gust as usize] = 0;
     });
-    let hook = Action::Use(Ability::Hook, Aim::At);
-    let place = actions(&plan).iter().position(|&action| action == hook);
-    assert!(matches!(place, Some(1 | 2)), "{plan:?}");
+    // The cheap rule would gust at once, and the hero would have a second to run out again.
+    assert_eq!(actions(&plan)[0], Some(Action::Chase), "{plan:?}");
 }
 
 #[test]
-fn it_wastes_no_ability_on_a_hero_behind_a_wall() {
-    let plan = plan_in(&["....#....", ".B..#..h.", "....#...."], |_| {});
-    assert_eq!(actions(&plan), [Action::Chase; 4]);
+fn a_newer_plan_takes_over_from_its_first_move_even_as_the_clock_wraps() {
+    let chase = |target| Some(Move { action: Action::Chase, target });
+    let (mut schedule, now) = (Schedule::default(), 65_520_u16);
+    for (wait, target) in [(0, 0), (12, 1), (24, 2), (14, 3)] {
+        let timed = TimedMove { due: now.wrapping_add(wait), what: chase(target) };
+        schedule.add(TimedMove::from_action(timed.to_action(), Some(target)), now);
+    }
+    let due = [0, 12, 24].map(|wait| schedule.due(now.wrapping_add(wait)));
+    assert_eq!(due, [chase(0), chase(3), None]);
 }
 
 #[test]

@@ -45,6 +45,8 @@ pub struct Boss {
     /// Where it stands.
     #[serde(skip)]
     pub position: Vec2,
+    /// The time since the fight began, which wraps round.
+    pub clock: Ticks,
     /// The seat of the hero that it walks after.
     pub target: usize,
     /// How long until it can walk.
@@ -193,7 +195,8 @@ impl Fight {
 
     /// Lets time pass: timers run down, and zones land. Nobody walks.
     pub fn advance(&mut self, ticks: Ticks, ground: &Ground) {
-        let Boss { rooted, busy, cooldowns, .. } = &mut self.boss;
+        let Boss { clock, rooted, busy, cooldowns, .. } = &mut self.boss;
+        *clock = clock.wrapping_add(ticks);
         let run_down = |timer: &mut Ticks| *timer = timer.saturating_sub(ticks);
         [rooted, busy].into_iter().chain(cooldowns).for_each(run_down);
         for Hero { stunned, slowed, dash_cooldown, .. } in &mut self.heroes {
