@@ -18,7 +18,7 @@ use npcgrid_sim::studies::{bench, experiment, faults};
 #[derive(Debug, Parser)]
 #[command(version)]
 enum Command {
-    /// Watch NPCs hunt, fight or roam, advised by workers over QUIC on loopback
+    /// Watch NPCs hunt, fight, roam or plan, advised by workers over QUIC on loopback
     Demo(Demo),
     /// Measure behaviour in game time, on all cores; with no name, list the experiments
     Experiment {
@@ -100,8 +100,9 @@ impl StudyArguments {
     fn run(self, sort: &str, studies: &[Study], seed: u64, threads: usize) -> Result<()> {
         let mut screen = io::stdout();
         let Some(name) = self.name else {
+            let width = studies.iter().map(|study| study.name.len()).max().unwrap_or(0);
             for Study { name, title, .. } in studies {
-                writeln!(screen, "{name:12}{title}")?;
+                writeln!(screen, "{name:width$}  {title}")?;
             }
             return Ok(());
         };

@@ -162,6 +162,11 @@ impl Game {
         self.changes.gear(id, gear);
     }
 
+    /// Leaves bytes on a body for advisors to read.
+    pub fn attach(&mut self, id: Id, bytes: &[u8]) {
+        self.changes.attach(id, bytes);
+    }
+
     /// Gives an NPC a goal.
     pub fn goal(&mut self, id: Id, goal: Goal) {
         self.changes.goal(id, goal);

@@ -60,9 +60,9 @@ impl Setup {
         self.0.to_string()
     }
 
-    /// The settings, checked by the library.
+    /// The settings, checked by the library. The one module that they can name is `boss.wasm`.
     pub fn settings(&self) -> Result<Settings> {
-        Ok(Settings::from_toml(&self.to_toml())?)
+        Ok(Settings::from_toml_with(&self.to_toml(), &[("boss.wasm", npcgrid_boss::MODULE)])?)
     }
 
     /// The `[grid]` table, for a driver.

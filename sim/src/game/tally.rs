@@ -61,7 +61,9 @@ impl Tally {
 
 /// The jobs that ended without advice.
 pub fn failed_jobs(jobs: &JobCounts) -> u64 {
-    jobs.unplaced + jobs.shed + jobs.late + jobs.disputed + jobs.refused
+    let by_module = jobs.trapped + jobs.out_of_fuel + jobs.out_of_memory + jobs.bad_advice;
+    let by_queue = jobs.queue_full + jobs.replaced;
+    jobs.unplaced + jobs.shed + jobs.late + jobs.disputed + jobs.refused + by_module + by_queue
 }
 
 fn share(part: u64, whole: u64) -> f64 {

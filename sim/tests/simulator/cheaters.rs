@@ -2,11 +2,14 @@
 
 use std::time::Duration;
 
-use npcgrid_sim::game::scenario::{Cheat, CheatStats, CheatTrial, Defence};
+use npcgrid_sim::game::scenario::{Cheat, CheatStats, CheatTrial, Defence, Load};
 
 fn trial(defence: Defence, cheat: Cheat, seconds: u64) -> CheatStats {
-    let stats =
-        CheatTrial { defence, cheat, share: 0.3 }.run(Duration::from_secs(seconds), None, 7);
+    let stats = CheatTrial { defence, cheat, share: 0.3, load: Load::Light }.run(
+        Duration::from_secs(seconds),
+        None,
+        7,
+    );
     let stats = stats.unwrap();
     assert_eq!(stats.failed + stats.accepted[0] + stats.accepted[1], 1000 * seconds);
     assert_eq!(stats.honest_banned, 0);
@@ -59,4 +62,27 @@ fn banned_guests_come_back_and_decide_nothing_on_probation() {
         stats.cheaters_banned > 2 * stats.cheaters && wrong(&stats) + stats.failed == 0,
         "{stats:?}"
     );
+}
+
+/// Three minutes of 100 ms jobs, 200 a second, and how many of them got advice.
+fn heavy_trial(defence: Defence) -> (CheatStats, f64) {
+    let load = Load::Heavy { interval: Duration::from_millis(5) };
+    let trial = CheatTrial { defence, cheat: Cheat::InMajority, share: 0.3, load };
+    let stats = trial.run(Duration::from_secs(180), None, 7).unwrap();
+    let accepted = stats.accepted[0] + stats.accepted[1];
+    assert_eq!((stats.failed + accepted, stats.honest_banned), (36_000, 0));
+    assert!(stats.cheaters_banned > 10 && (1..16 * 60).contains(&wrong(&stats)), "{stats:?}");
+    (stats, accepted as f64)
+}
+
+#[test]
+fn a_referee_that_cannot_keep_up_with_heavy_jobs_takes_fewer_and_audits_as_many_of_those() {
+    let (stats, accepted) = heavy_trial(Defence::Default);
+    assert!(accepted < 9000.0 && stats.audited as f64 > 0.015 * accepted, "{stats:?}");
+}
+
+#[test]
+fn a_trusted_referee_lets_most_heavy_jobs_be_taken() {
+    let (stats, accepted) = heavy_trial(Defence::TrustedReferee);
+    assert!(accepted > 18_000.0 && stats.audited as f64 > 0.015 * accepted, "{stats:?}");
 }

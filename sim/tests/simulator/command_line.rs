@@ -41,6 +41,8 @@ fn a_failure_names_its_cause_before_anything_runs() {
         ("demo --map missing.map", "missing.map"),
         ("demo --map file", "file"),
         ("demo --map small.map", "2 connected open cells"),
+        ("demo --scenario boss --map small.map", "2 connected open cells"),
+        ("demo --scenario boss --npcs 2001", "1 to 2000 bosses"),
         ("lag --listen 127.0.0.1 --to 127.0.0.1:0", "HOST:PORT"),
         ("lag --listen 127.0.0.1:0 --to 127.0.0.1:0 --loss 5", "not from 0 to 1"),
         ("lag --listen 127.0.0.1:0 --to 127.0.0.1:0 --round-trips file", "line 1 has \"not\""),
@@ -87,6 +89,16 @@ fn the_demo_without_workers_runs_on_the_fallback() {
     let text = printed(sim(&folder("alone"), "demo --npcs 100 --workers 0 --seconds 1 --json"));
     let share = &last_line(&text)["advice_share"];
     assert!(share["worker"] == 0.0 && share["fallback"].as_f64().unwrap() > 0.9, "{text}");
+}
+
+#[test]
+fn the_boss_demo_plays_alone_and_then_with_workers_and_gives_both_scores() {
+    let text = printed(sim(&folder("boss"), "demo --scenario boss --npcs 3 --seconds 8 --json"));
+    let summary = last_line(&text);
+    assert!(text.contains("Server alone") && text.contains("With workers"), "{text}");
+    for key in ["score_alone", "score_with_workers", "jobs_answered"] {
+        assert!(summary[key].as_u64().unwrap() > 0, "{text}");
+    }
 }
 
 #[test]

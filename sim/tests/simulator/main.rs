@@ -2,6 +2,7 @@
 
 mod arena;
 mod battle;
+mod boss;
 mod cheaters;
 mod command_line;
 mod faults;

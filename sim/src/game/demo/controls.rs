@@ -90,10 +90,15 @@ impl SharedControls {
         Ok(serve_at(address, USUAL_PORT, serve)?)
     }
 
-    /// Tells the page how the demo stands, and returns the controls if a slider has moved.
-    pub fn exchange(&self, time_left: Duration, is_cut_off: bool) -> Option<Controls> {
+    /// Tells the page how the demo stands.
+    pub fn show(&self, time_left: Duration, is_cut_off: bool) {
         let mut state = self.state();
         (state.time_left, state.is_cut_off) = (time_left, is_cut_off && !state.has_changed);
+    }
+
+    /// The controls, if a slider has moved since the last call.
+    pub fn take_change(&self) -> Option<Controls> {
+        let mut state = self.state();
         std::mem::take(&mut state.has_changed).then_some(state.controls)
     }
 

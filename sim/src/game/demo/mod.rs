@@ -1,5 +1,6 @@
 //! The whole of npcgrid in one process and in real time: a server, workers, QUIC and a game.
 
+mod boss;
 mod controls;
 mod outage;
 mod screen;
@@ -37,7 +38,7 @@ const JOIN_PATIENCE: Duration = Duration::from_secs(15);
 const MAX_CATCH_UP: Duration = Duration::from_millis(250);
 
 /// The games that the demo can play.
-#[derive(Debug, Clone, Copy, ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, ValueEnum)]
 enum Scenario {
     /// NPCs chase players through a dungeon
     Hunt,
@@ -45,6 +46,8 @@ enum Scenario {
     Battle,
     /// NPCs roam in packs
     Roam,
+    /// Bosses plan by tree search, first on the server alone and then with workers
+    Boss,
 }
 
 /// What to show.
@@ -57,18 +60,18 @@ pub struct Demo {
     /// A Moving AI map [default: generated]
     #[arg(long, value_name = "FILE")]
     map: Option<PathBuf>,
-    /// How many NPCs there are
-    #[arg(long, value_name = "N", default_value_t = 1000, value_parser = count(1..=100_000))]
-    npcs: usize,
+    /// How many NPCs there are [default: 1000, or 60 bosses]
+    #[arg(long, value_name = "N", value_parser = count(1..=100_000))]
+    npcs: Option<usize>,
     /// How many workers join; with 0 the NPCs run on the fallback
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = count(0..=MAX_WORKERS))]
     workers: usize,
     /// The round trip between the server and each worker
     #[arg(long = "latency", value_name = "SECONDS", default_value = "0.1", value_parser = delay)]
     round_trip: Duration,
-    /// How long the game lasts
-    #[arg(long = "seconds", value_name = "N", default_value = "30", value_parser = run_time)]
-    length: Duration,
+    /// How long the game lasts [default: 30, or 60 for the boss]
+    #[arg(long = "seconds", value_name = "N", value_parser = run_time)]
+    length: Option<Duration>,
     /// The loopback address of the dashboard [default: 127.0.0.1:8081, or else a free port]
     #[arg(long, value_name = "ADDR", value_parser = address)]
     http: Option<SocketAddr>,
@@ -84,36 +87,69 @@ impl Demo {
             Scenario::Hunt => self.present::<Hunt>(),
             Scenario::Battle => self.present::<Battle>(),
             Scenario::Roam => self.present::<Roam>(),
+            Scenario::Boss => self.present_boss(),
         }
+    }
+
+    fn npcs(&self) -> usize {
+        self.npcs.unwrap_or(if self.scenario == Scenario::Boss { 60 } else { 1000 })
+    }
+
+    fn length(&self) -> Duration {
+        let seconds = if self.scenario == Scenario::Boss { 60 } else { 30 };
+        self.length.unwrap_or(Duration::from_secs(seconds))
+    }
+
+    /// Where the sliders start.
+    fn controls(&self) -> Controls {
+        Controls { round_trip: self.round_trip, loss: 0.0, workers: self.workers }
     }
 
     fn present<S: DemoScenario>(&self) -> Result<()> {
         let map = self.map.as_deref().map(Terrain::load).transpose()?;
         let setup = S::setup()?.with("grid.placement", "grid")?;
         let mut server = Server::listen(&setup.settings()?, LOOPBACK)?;
-        let controls = Controls { round_trip: self.round_trip, loss: 0.0, workers: self.workers };
-        let shared = SharedControls::new(controls, self.length);
+        let controls = self.controls();
+        let shared = SharedControls::new(controls, self.length());
         let dashboard = shared.serve(&mut server, self.http)?;
         let mut loopback = LoopbackWorkers::start(&mut server, self.workers, controls.link())?;
-        let mut scenario = S::start(server, &setup, map, self.npcs, Random::new(SEED))?;
+        let mut scenario = S::start(server, &setup, map, self.npcs(), Random::new(SEED))?;
 
         let mut screen = Screen::new();
-        screen.say(&self.introduction(&mut scenario, dashboard.address()))?;
-        if !loopback.wait_until_joined(scenario.game().server(), JOIN_PATIENCE) {
-            screen.say("Not every worker has joined yet. The game starts without them.\n")?;
-        }
-        let tick_cpu = self.play(&mut scenario, &mut loopback, &shared, &screen)?;
+        let jobs = "All are placed on the grid, to show it at work.\n           \
+                    Left on \"auto\", a game this small would compute most of them itself.";
+        screen.say(&self.introduction(&mut scenario, dashboard.address(), jobs))?;
+        Self::wait_for(&loopback, scenario.game(), &screen)?;
+        let outage = (!self.json && self.workers > 0).then(|| Outage::within(self.length()));
+        let tick_cpu =
+            self.play(&mut scenario, self.length(), Some(&mut loopback), outage, &shared, &screen)?;
         screen.end_status();
 
         let summary = self.summary(&mut scenario, &loopback, tick_cpu);
         screen.say(&format!("\n{summary}"))?;
-        if self.json {
-            screen.say(&serde_json::to_string(&summary)?)?;
+        self.end_with_json(&summary, &screen)
+    }
+
+    fn wait_for(loopback: &LoopbackWorkers, game: &Game, screen: &Screen) -> Result<()> {
+        if !loopback.wait_until_joined(game.server(), JOIN_PATIENCE) {
+            screen.say("Not every worker has joined yet. The game starts without them.\n")?;
         }
         Ok(())
     }
 
-    fn introduction<S: DemoScenario>(&self, scenario: &mut S, http: SocketAddr) -> String {
+    fn end_with_json(&self, summary: &Summary, screen: &Screen) -> Result<()> {
+        if self.json {
+            screen.say(&serde_json::to_string(summary)?)?;
+        }
+        Ok(())
+    }
+
+    fn introduction<S: DemoScenario>(
+        &self,
+        scenario: &mut S,
+        http: SocketAddr,
+        jobs: &str,
+    ) -> String {
         let place = self.map.as_deref().map(|path| path.display().to_string());
         let place = place.as_deref().unwrap_or("generated").replace(char::is_control, "?");
         let place = match scenario.game().world().terrain().map(Terrain::size) {
@@ -121,12 +157,13 @@ impl Demo {
             None => "open ground".to_owned(),
         };
         let (plot, npcs, players) =
-            (S::DESCRIPTION, HumanCount(self.npcs as u64), HumanCount(scenario.players() as u64));
-        let (seconds, round_trip) = (self.length.as_secs_f64(), self.round_trip.as_secs_f64());
-        let longer = (2 * self.length.as_secs()).max(3600);
+            (S::DESCRIPTION, HumanCount(self.npcs() as u64), HumanCount(scenario.players() as u64));
+        let (seconds, round_trip) = (self.length().as_secs_f64(), self.round_trip.as_secs_f64());
+        let longer = (2 * self.length().as_secs()).max(3600);
         let link =
             format!("over QUIC on loopback, through a relay that adds a {round_trip} s round trip");
         let workers = match self.workers {
+            0 if self.scenario == Scenario::Boss => "none".to_owned(),
             0 => "none, so no advice is computed and the NPCs run on the fallback".to_owned(),
             1 => format!("1, {link}.\n           It is marked trusted, since a vote takes two"),
             count => format!("{count}, {link}.\n           Two compute each job, and must agree"),
@@ -138,23 +175,24 @@ impl Demo {
              Map      {place}\n  \
              Game     NPCs: {npcs}, players: {players}\n  \
              Workers  {workers}.\n  \
-             Jobs     All are placed on the grid, to show it at work.\n           \
-             Left on \"auto\", a game this small would compute most of them itself.\n"
+             Jobs     {jobs}\n"
         )
     }
 
-    /// Plays in real time, and returns the mean CPU time of a tick.
+    /// Plays in real time `until` a time of the game, and returns the mean CPU time of a tick. With
+    /// no `loopback`, any change to the sliders waits.
     fn play(
         &self,
         scenario: &mut impl DemoScenario,
-        loopback: &mut LoopbackWorkers,
+        until: Duration,
+        mut loopback: Option<&mut LoopbackWorkers>,
+        mut outage: Option<Outage>,
         shared: &SharedControls,
         screen: &Screen,
     ) -> Result<Duration> {
-        let mut outage = (!self.json && self.workers > 0).then(|| Outage::within(self.length));
-        let (mut shown_at, mut shown) = (Duration::ZERO, Tally::default());
+        let (mut shown_at, mut shown) = (scenario.game().now(), scenario.game().world().tally());
         let (mut cpu, mut ticks, mut due) = (Duration::ZERO, 0, Instant::now());
-        while scenario.game().now() < self.length {
+        while scenario.game().now() < until {
             let (began, before) = (scenario.game().now(), scenario.game().world().tally());
             cpu += scenario.step()?.cpu;
             ticks += 1;
@@ -164,13 +202,16 @@ impl Demo {
                 screen.show_status(Self::status(
                     Scores(scenario.scores()),
                     scenario.game(),
-                    loopback,
+                    loopback.as_ref().map_or(0, |loopback| loopback.size()),
                     tally - shown,
                 ))?;
                 (shown_at, shown) = (now, tally);
             }
             let is_cut_off = outage.as_ref().is_some_and(Outage::is_on);
-            if let Some(controls) = shared.exchange(self.length.saturating_sub(now), is_cut_off) {
+            shared.show(self.length().saturating_sub(now), is_cut_off);
+            if let Some(loopback) = &mut loopback
+                && let Some(controls) = shared.take_change()
+            {
                 loopback.set_conditions(controls.link())?;
                 loopback.resize(scenario.game().server_mut(), controls.workers)?;
                 if outage.take().is_some_and(|outage| !outage.is_over()) {
@@ -178,7 +219,7 @@ impl Demo {
                     screen.say(&format!("{:5.1} s  {news}", now.as_secs_f64()))?;
                 }
             }
-            if let Some(outage) = &mut outage
+            if let Some((outage, loopback)) = outage.as_mut().zip(loopback.as_mut())
                 && let Some(news) = outage.follow(now, (tally - before).advice_share())
             {
                 let loss = if outage.is_on() { 1.0 } else { 0.0 };
@@ -196,14 +237,13 @@ impl Demo {
         Ok(cpu / ticks.max(1))
     }
 
-    fn status(scores: Scores, game: &Game, loopback: &LoopbackWorkers, lately: Tally) -> String {
+    fn status(scores: Scores, game: &Game, invited: usize, lately: Tally) -> String {
         let workers = game.server().status().workers;
         let active = workers.iter().filter(|worker| worker.state == WorkerState::Active).count();
         let share = lately.advice_share();
         format!(
-            "{:5.1} s  workers {active}/{}  |  advised {:3.0}%  |  {scores}",
+            "{:5.1} s  workers {active}/{invited}  |  advised {:3.0}%  |  {scores}",
             game.now().as_secs_f64(),
-            loopback.size(),
             100.0 * (share.worker + share.local),
         )
     }
@@ -217,7 +257,7 @@ impl Demo {
         let (tally, status) = (scenario.game().world().tally(), scenario.game().server().status());
         let jobs = status.jobs;
         Summary {
-            npcs: self.npcs,
+            npcs: self.npcs(),
             players: scenario.players(),
             workers: loopback.size(),
             seconds: scenario.game().now().as_millis() as f64 / 1e3,

@@ -6,7 +6,7 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use npcgrid::{Invite, JoinUrl, Server};
+use npcgrid::{Invite, JoinUrl, Server, Status};
 use npcgrid_worker::{Options, Worker};
 
 use super::{Conditions, LOOPBACK, Relay};
@@ -71,10 +71,13 @@ impl LoopbackWorkers {
         self.leaving.extend(others.map(|worker| thread::spawn(|| drop(worker))));
     }
 
-    /// Whether all the workers joined `server` within `patience`.
+    /// Whether all the workers joined `server`, and installed its modules, within `patience`.
     pub fn wait_until_joined(&self, server: &Server, patience: Duration) -> bool {
         let started = Instant::now();
-        while server.status().workers.len() < self.workers.len() {
+        let ready = |Status { workers, advisors, .. }| {
+            advisors.iter().map(|advisor| advisor.workers).fold(workers.len(), usize::min)
+        };
+        while ready(server.status()) < self.workers.len() {
             if started.elapsed() > patience {
                 return false;
             }

@@ -2,6 +2,7 @@
 
 pub mod arena;
 pub mod battle;
+mod boss;
 mod cheaters;
 mod crowd;
 mod demo;
@@ -13,7 +14,8 @@ mod journey;
 pub mod roam;
 mod trip;
 
-pub use cheaters::{Cheat, CheatStats, CheatTrial, Defence};
+pub use boss::{BossFights, FightStats, USUAL_ROLLOUTS};
+pub use cheaters::{Cheat, CheatStats, CheatTrial, Defence, Load};
 pub use crowd::{Crowd, Formation, Straggler};
 pub use demo::DemoScenario;
 pub use fidelity::Fidelity;

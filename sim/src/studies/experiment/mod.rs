@@ -4,6 +4,7 @@
 mod agreement;
 mod arena;
 mod battle;
+mod boss;
 mod cheaters;
 mod crowds;
 mod difficulty;
@@ -29,7 +30,9 @@ pub const ALL: &[Study] = &[
     agreement::STUDY,
     arena::STUDY,
     battle::STUDY,
+    boss::STUDY,
     cheaters::STUDY,
+    cheaters::HEAVY_STUDY,
     crowds::STUDY,
     difficulty::STUDY,
     duel::STUDY,
