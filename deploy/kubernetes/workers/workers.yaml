@@ -40,6 +40,7 @@ spec:
             - npcgrid-worker
             - --url-file=/run/secrets/npcgrid/url
             - --threads=1
+            - --max-memory=700MB
           env:
             - name: POD_NAME
               valueFrom:

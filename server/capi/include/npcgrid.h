@@ -762,7 +762,7 @@ typedef struct NpcgridVolunteerOptions {
   uint64_t max_download;
   // The same for bytes sent.
   uint64_t max_upload;
-  // Any module that may use more bytes of memory for one job is declined. The default is 600 MB.
+  // It declines a module that could take more bytes for a job or to compile: 1.4 GB by default.
   uint64_t max_memory;
   // Any but zero declines the game's own advisors, which are WebAssembly modules.
   uint64_t no_modules;

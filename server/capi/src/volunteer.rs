@@ -26,7 +26,7 @@ pub struct VolunteerOptions {
     pub max_download: u64,
     /// The same for bytes sent.
     pub max_upload: u64,
-    /// Any module that may use more bytes of memory for one job is declined. The default is 600 MB.
+    /// It declines a module that could take more bytes for a job or to compile: 1.4 GB by default.
     pub max_memory: u64,
     /// Any but zero declines the game's own advisors, which are WebAssembly modules.
     pub no_modules: u64,

@@ -13,6 +13,8 @@ const MAX_OUTSTANDING_BYTES: usize = 192 << 10;
 const LEAD: Duration = Duration::from_millis(20);
 /// How long a worker gets no such job after it has declined one, or let one expire.
 const REST: Duration = Duration::from_secs(1);
+/// How much of its slowest answer is remembered with each one that follows.
+const SLOWEST_MEMORY: f64 = 0.9;
 
 #[derive(Debug, Default)]
 pub(crate) struct ModuleLoad {
@@ -20,6 +22,7 @@ pub(crate) struct ModuleLoad {
     bytes: usize,
     work: Duration,
     rests_until: Duration,
+    slowest_answer: Duration,
 }
 
 impl ModuleLoad {
@@ -50,6 +53,16 @@ impl ModuleLoad {
         self.jobs -= 1;
         self.bytes -= bytes;
         self.work -= work;
+    }
+
+    /// How long an answer may take before it is slower than this worker has lately been. Replacing
+    /// a machine that is merely slow would only give the others more to do.
+    pub fn patience(&self) -> Duration {
+        2 * self.slowest_answer
+    }
+
+    pub fn note_answer(&mut self, taken: Duration) {
+        self.slowest_answer = self.slowest_answer.mul_f64(SLOWEST_MEMORY).max(taken);
     }
 
     pub fn rest(&mut self, now: Duration) {

@@ -184,9 +184,10 @@ impl Worker {
         now + self.backlog.delay(now) + self.round_trip + SLOW_MACHINE_FACTOR * work + slack
     }
 
-    /// How long a module's job would wait for one of its threads.
-    pub fn module_wait(&self) -> Duration {
-        self.module_load.wait(self.uploads.threads())
+    /// The same for a module's job, which waits for a thread.
+    pub fn module_due(&self, now: Duration, work: Duration) -> Duration {
+        let wait = self.module_load.wait(self.uploads.threads());
+        self.due(now, wait + work).max(now + self.module_load.patience())
     }
 
     pub fn on_path(&mut self, now: Duration, path: Path) {
@@ -211,8 +212,9 @@ impl Worker {
     }
 
     pub fn on_answered(&mut self, now: Duration, load: Load) {
-        if load.module_work.is_none() {
-            self.measure(now, load.sent_at);
+        match load.module_work {
+            Some(_) => self.module_load.note_answer(now.saturating_sub(load.sent_at)),
+            None => self.measure(now, load.sent_at),
         }
         (self.last_heard_at, self.silent) = (now, false);
         self.release(load);

@@ -5,12 +5,13 @@ use std::time::{Duration, Instant};
 
 use npcgrid_grid::{AdvisorStatus, WorkerState};
 use npcgrid_protocol::link::ALPN;
-use npcgrid_protocol::link::module::{ModuleRequest, UploadReply};
+use npcgrid_protocol::link::module::{ModuleRequest, PIECE_BYTES, UploadReply};
 use npcgrid_protocol::module::{Limits, Manifest, Module};
 use npcgrid_protocol::wire::Packed;
 use npcgrid_protocol::{Blob, Failure, Job, JobKind, Origin, Outcome};
 use npcgrid_runtime::drivers::Driver;
 use npcgrid_worker::{Cap, Options, State, Worker};
+use quinn::Connection;
 
 use crate::peers::MockServer;
 use crate::process::WorkerProcess;
@@ -81,6 +82,22 @@ impl Rig {
         let urls = [self.invite(false), self.invite(false)];
         [self.hire(&urls[0]).await, self.hire(&urls[1]).await]
     }
+}
+
+/// Sends a module as a server that has not checked it would, and returns the worker's last word.
+async fn upload(connection: &Connection, source: &str) -> UploadReply {
+    let step = async |request: ModuleRequest<'_>| {
+        UploadReply::decode(&reply(send(connection, &request.encoded()).await).await).unwrap()
+    };
+    let code = Blob::new(&wat::parse_str(source.replace("VERSION", "1")).unwrap());
+    let limits = Limits { memory_bytes: 10 << 20, ..Limits::default() };
+    let manifest = Manifest::new("boss", &code, &Blob::new(b""), limits);
+    let module = manifest.id();
+    step(ModuleRequest::Offer(manifest)).await;
+    for (offset, piece) in (0..).step_by(PIECE_BYTES).zip(code.bytes().chunks(PIECE_BYTES)) {
+        step(ModuleRequest::Piece { module, offset, bytes: Packed(piece) }).await;
+    }
+    step(ModuleRequest::Install(module)).await
 }
 
 /// Waits until `worker` is well into a job.
@@ -201,20 +218,9 @@ async fn a_worker_that_declines_modules_is_sent_none_and_does_the_other_jobs() {
 async fn a_worker_checks_a_module_itself_whatever_the_server_says() {
     let server = MockServer::start(ALPN, true);
     let (worker, connection) = (server.hire(), server.welcome().await);
-    let step = async |request: ModuleRequest| {
-        UploadReply::decode(&reply(send(&connection, &request.encoded()).await).await).unwrap()
-    };
     let importing = SOURCE.replacen("(memory", r#"(import "env" "system" (func)) (memory"#, 1);
-    for (source, last) in
-        [(&*importing, UploadReply::Refused), (SOURCE, UploadReply::Ready { threads: 1 })]
-    {
-        let code = Blob::new(&wat::parse_str(source.replace("VERSION", "1")).unwrap());
-        let manifest = Manifest::new("boss", &code, &Blob::new(b""), Limits::default());
-        let module = manifest.id();
-        step(ModuleRequest::Offer(manifest)).await;
-        step(ModuleRequest::Piece { module, offset: 0, bytes: Packed(code.bytes()) }).await;
-        assert_eq!(step(ModuleRequest::Install(module)).await, last);
-    }
+    assert_eq!(upload(&connection, &importing).await, UploadReply::Refused);
+    assert_eq!(upload(&connection, SOURCE).await, UploadReply::Ready { threads: 1 });
     assert_eq!((worker.status().state, worker.status().modules.len()), (State::Joined, 1));
 }
 
@@ -237,4 +243,17 @@ async fn a_flood_of_jobs_is_told_that_the_queue_is_full_and_sheds_no_route() {
         assert!(is_full || outcome == right_outcome(&route, Origin::Worker), "{outcome:?}");
     }
     assert_eq!((rig.advisor().jobs.queue_full, rig.advisor().open_jobs), (19_991, 9));
+}
+
+#[tokio::test]
+async fn a_worker_declines_a_module_that_it_could_not_compile_within_its_memory() {
+    let server = MockServer::start(ALPN, true);
+    let options = Options::default().low_priority(false).max_memory(50_000_000);
+    let (_worker, connection) = (Worker::start(&server.url, &options), server.welcome().await);
+    for (loads, reply) in [(20_000, UploadReply::Refused), (20, UploadReply::Ready { threads: 1 })]
+    {
+        let function =
+            format!("(func {}) (memory", "(drop (i32.load (i32.const 0)))".repeat(loads));
+        assert_eq!(upload(&connection, &SOURCE.replacen("(memory", &function, 1)).await, reply);
+    }
 }

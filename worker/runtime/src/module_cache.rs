@@ -26,7 +26,7 @@ pub struct Installed {
 #[derive(Debug, Default)]
 pub struct ModuleCache {
     modules: VecDeque<Installed>,
-    /// The highest limit on a job's memory that the volunteer allows.
+    /// The most that the volunteer allows for one job, or for compiling.
     max_memory: u64,
 }
 
@@ -89,7 +89,15 @@ impl ModuleCache {
         let start = if code.is_some() { code_end } else { 0 };
         let end = if data.is_some() { code_end } else { code_end + data_bytes };
         let bytes = vec![0; (end - start) as usize];
-        Download { id: manifest.id(), manifest, code, data, start, bytes }
+        Download {
+            id: manifest.id(),
+            max_memory: self.max_memory,
+            manifest,
+            code,
+            data,
+            start,
+            bytes,
+        }
     }
 }
 
@@ -97,6 +105,8 @@ impl ModuleCache {
 #[derive(Debug, PartialEq)]
 pub struct Download {
     pub(crate) id: ModuleId,
+    /// What compiling it may take.
+    pub(crate) max_memory: u64,
     manifest: Manifest,
     /// The parts that the worker had already.
     code: Option<Blob>,
@@ -127,7 +137,7 @@ impl Download {
         self,
         compile: impl FnOnce(&Manifest, &Blob, &Blob) -> Result<Arc<dyn Program>, String>,
     ) -> Result<Installed, String> {
-        let Self { id, manifest, code, data, start, bytes } = self;
+        let Self { id, manifest, code, data, start, bytes, .. } = self;
         let (new_code, new_data) = bytes.split_at((manifest.code.bytes - start) as usize);
         let code = code.unwrap_or_else(|| Blob::new(new_code));
         let data = data.unwrap_or_else(|| Blob::new(new_data));

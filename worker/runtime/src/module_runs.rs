@@ -97,7 +97,9 @@ pub(crate) async fn install(
     let permit = compiler.acquire_owned().await.ok()?;
     let installing = spawn_blocking(move || {
         let (name, stopwatch) = (download.name().to_owned(), effort.stopwatch());
-        let installed = download.install(compile);
+        let max_memory = download.max_memory;
+        let installed =
+            download.install(|manifest, code, data| compile(manifest, code, data, max_memory));
         stopwatch.count();
         drop(permit);
         match &installed {
@@ -109,12 +111,18 @@ pub(crate) async fn install(
     installing.await.ok().flatten()
 }
 
+type Compiled = Result<Arc<dyn Program>, String>;
+
 #[cfg(feature = "wasm")]
-fn compile(manifest: &Manifest, code: &Blob, data: &Blob) -> Result<Arc<dyn Program>, String> {
+fn compile(manifest: &Manifest, code: &Blob, data: &Blob, max_memory: u64) -> Compiled {
+    let bytes = npcgrid_sandbox::compiling_bytes(manifest, code).map_err(|it| it.to_string())?;
+    if bytes > max_memory {
+        return Err(format!("compiling it could take {} MB of memory", bytes.div_ceil(1_000_000)));
+    }
     npcgrid_sandbox::compile(manifest, code, data).map_err(|error| error.to_string())
 }
 
 #[cfg(not(feature = "wasm"))]
-fn compile(_: &Manifest, _: &Blob, _: &Blob) -> Result<Arc<dyn Program>, String> {
+fn compile(_: &Manifest, _: &Blob, _: &Blob, _: u64) -> Compiled {
     Err("this build has no sandbox".into())
 }

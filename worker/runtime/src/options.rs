@@ -6,7 +6,8 @@ const MAX_THREADS: usize = 256;
 const LEAST_CPU_CORES: f64 = 0.01;
 /// A server tries a resting worker with two jobs a second, which a lower cap could not pay for.
 const LEAST_BYTES_PER_SECOND: u64 = 20_000;
-const DEFAULT_MAX_MEMORY_BYTES: u64 = 600_000_000;
+/// Room to compile 16 MB of instructions.
+const DEFAULT_MAX_MEMORY_BYTES: u64 = 1_400_000_000;
 
 /// How much of the machine a worker may use. By default that is one thread at low priority.
 ///
@@ -61,7 +62,8 @@ impl Options {
         Self { modules, ..self }
     }
 
-    /// Declines any module that may use more memory than this for one job: 600 MB by default.
+    /// Declines any module that could take more memory than this for one job, or to compile.
+    /// By default that is 1.4 GB.
     #[must_use]
     pub fn max_memory(self, bytes: u64) -> Self {
         Self { max_memory: bytes, ..self }

@@ -38,6 +38,12 @@ pub fn compile(
     compile_with(Bounds::chosen(), manifest, code, data)
 }
 
+/// The most memory that [`compile`] could take for this module, by its own estimate.
+pub fn compiling_bytes(manifest: &Manifest, code: &Blob) -> Result<u64, ModuleError> {
+    let valid = validate::validate(code.bytes(), manifest.data.bytes as usize, &manifest.limits)?;
+    Ok(valid.compiling_bytes)
+}
+
 /// Like [`compile`], whether or not the program has called [`use_guard_pages`].
 pub fn compile_with(
     bounds: Bounds,

@@ -14,6 +14,7 @@ use crate::{abi, limiter};
 pub struct Valid {
     pub types: Types,
     pub opt_level: OptLevel,
+    pub compiling_bytes: u64,
 }
 
 pub fn validate(code: &[u8], data_bytes: usize, limits: &Limits) -> Result<Valid, ModuleError> {
@@ -32,7 +33,8 @@ pub fn validate(code: &[u8], data_bytes: usize, limits: &Limits) -> Result<Valid
             ValidPayload::End(types) => {
                 abi::check_exports(types.as_ref(), data_bytes > 0)?;
                 check_sizes(types.as_ref(), data_bytes as u64, limits)?;
-                return Ok(Valid { types, opt_level: budget.opt_level() });
+                let (opt_level, compiling_bytes) = (budget.opt_level(), budget.peak_bytes());
+                return Ok(Valid { types, opt_level, compiling_bytes });
             }
             _ => {
                 validator

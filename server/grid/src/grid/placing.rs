@@ -217,18 +217,22 @@ impl Grid {
         let Candidate { worker, ticket, standing, .. } = candidate;
         let state = self.pool.worker_mut(worker).expect("the worker was just drawn");
         let dispatch = state.dispatch(worker, &open.job);
-        let (bytes, mut longest) = (dispatch.bytes(), open.work);
-        if let Some(module) = &open.job.module {
-            let own = self.queues.of(module).cost.longest().unwrap_or(open.job.deadline);
-            longest = state.module_wait() + own;
-            self.tallies.of(module).add_overhead(self.prices.shipping_nanos(bytes) / 1e9);
-        }
+        let bytes = dispatch.bytes();
         let module_work = open.job.module.is_some().then_some(open.work);
         let load = Load { sent_at: now, bytes, module_work };
-        state.on_sent(load);
+        let due = if let Some(module) = &open.job.module {
+            self.tallies.of(module).add_overhead(self.prices.shipping_nanos(bytes) / 1e9);
+            let longest = self.queues.of(module).cost.longest().unwrap_or(open.job.deadline);
+            let due = state.module_due(now, longest);
+            state.on_sent(load);
+            due
+        } else {
+            state.on_sent(load);
+            state.due(now, open.work)
+        };
         // A worker sets its own round trip, and must not talk its way out of being replaced.
         let last_call = open.deadline_at - (open.deadline_at - now) / RESCUE_SHARE;
-        let progress = Progress::Due(state.due(now, longest).min(last_call));
+        let progress = Progress::Due(due.min(last_call));
         let replica = Replica { worker, ticket, standing, load, progress, reported_work: 0 };
         open.ballot.replicas.push(replica);
         self.asked.insert((ticket, open.job.id));

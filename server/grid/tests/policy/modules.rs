@@ -132,6 +132,18 @@ fn the_queue_is_bounded_and_what_it_takes_keeps_the_workers_busy_and_is_never_la
 }
 
 #[test]
+fn workers_that_are_merely_slow_are_not_replaced() {
+    let (mut world, boss) = with_workers(ON_GRID, &[Honest; 8]);
+    world.volunteers.values_mut().for_each(|volunteer| volunteer.slowness = 10);
+    for _ in 0..100 {
+        world.submit(of(&boss));
+        world.pass(millis(1500));
+    }
+    let status = world.grid.status();
+    assert!(status.jobs.worker == 100 && status.replicas_sent < 220, "{status:?}");
+}
+
+#[test]
 fn one_advisors_flood_does_not_hold_up_another() {
     let (mut world, boss) = with_workers(ON_GRID, &[Honest; 2]);
     let scout = module("scout", b"scout", b"");

@@ -56,6 +56,8 @@ pub struct Volunteer {
     pub held: BTreeMap<JobId, usize>,
     /// The pieces of modules that it has been sent, end to end.
     pub pieces: Vec<u8>,
+    /// How many times longer than it reports a module's job takes it.
+    pub slowness: u32,
     /// It runs one module's job at a time.
     busy_until: Duration,
 }
@@ -143,6 +145,7 @@ impl World {
             is_dismissed,
             held,
             pieces,
+            slowness: 1,
             busy_until,
         };
         self.volunteers.insert(worker, volunteer);
@@ -312,7 +315,7 @@ impl World {
             None => RunReply::Busy,
         });
         let start = volunteer.busy_until.max(self.now + round_trip / 2);
-        volunteer.busy_until = start + self.module_work;
+        volunteer.busy_until = start + volunteer.slowness * self.module_work;
         let delay = volunteer.busy_until + round_trip / 2 - self.now;
         self.schedule(delay, Event::RunReply(worker, id, reply));
     }

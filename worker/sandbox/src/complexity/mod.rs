@@ -123,6 +123,12 @@ impl<'a> Budget<'a> {
         self.charge(estimate.cost, estimate.linear)
     }
 
+    /// The most memory that compiling could take.
+    pub fn peak_bytes(&self) -> u64 {
+        let largest = self.costliest.map_or(0, |(cost, _)| cost).max(self.startup);
+        self.kept_bytes + WORKING_BYTES_PER_COST * largest
+    }
+
     fn limit(&self) -> u64 {
         MAX_COST.min(FREE_COST + COST_PER_BYTE * self.code.len() as u64)
     }
@@ -131,10 +137,9 @@ impl<'a> Budget<'a> {
     fn charge(&mut self, cost: u64, linear: u64) -> Result<(), ModuleError> {
         self.total += cost;
         self.kept_bytes += KEPT_BYTES_PER_COST * linear;
-        let largest = self.costliest.map_or(0, |(cost, _)| cost).max(self.startup);
         let mut cause = if self.total > self.limit() {
             format!("it could take over {} s, the most for its size", self.limit() / SECOND)
-        } else if self.kept_bytes + WORKING_BYTES_PER_COST * largest > MAX_BYTES {
+        } else if self.peak_bytes() > MAX_BYTES {
             format!("it could take over {} MB of memory", MAX_BYTES / 1_000_000)
         } else {
             return Ok(());

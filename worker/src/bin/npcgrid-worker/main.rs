@@ -50,7 +50,7 @@ struct Arguments {
     /// Do not run the game's own advisors, which are WebAssembly modules that the server sends
     #[arg(long)]
     no_modules: bool,
-    /// Decline any module that may use more memory than this for one job; 600MB by default
+    /// Decline any module that could take more memory than this for one job, or to compile; 1400MB by default
     #[arg(long, value_name = "SIZE", value_parser = bytes)]
     max_memory: Option<u64>,
     /// Compete with other programs for the CPU, rather than give way to them
