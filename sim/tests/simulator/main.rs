@@ -6,6 +6,7 @@ mod boss;
 mod cheaters;
 mod command_line;
 mod faults;
+mod fresh_modules;
 mod habits;
 mod hindrances;
 mod packs;
