@@ -156,7 +156,7 @@ pub enum Outcome {
         failure: Failure,
     },
     /// Advice that was accepted is no longer believed, or its voters are no longer known. All that
-    /// rests on workers' word ends so in time.
+    /// rests on workers' word ends so in time, but for a module's, which is soon out of use anyway.
     Revoked {
         /// The job.
         id: JobId,

@@ -40,7 +40,7 @@ spec:
             - npcgrid-worker
             - --url-file=/run/secrets/npcgrid/url
             - --threads=1
-            - --max-memory=700MB
+            - --max-memory=300MB
           env:
             - name: POD_NAME
               valueFrom:

@@ -196,14 +196,10 @@ impl Ballot {
         self.replicas.iter().filter(|replica| replica.standing == Standing::Trusted)
     }
 
-    /// The first trap that a replica has reported, of those that count.
-    pub fn any_trap(&self) -> Option<Trap> {
-        self.replicas.iter().filter(|it| it.counts()).find_map(Replica::trap)
-    }
-
-    /// The same, if as many have trapped as would decide the job. So no one worker can fail it.
+    /// The first trap, if as many have trapped as would decide the job. So no one worker can fail it.
     pub fn agreed_trap(&self) -> Option<Trap> {
-        self.any_trap().filter(|_| self.has_quorum_of(|it| it.trap().is_some()))
+        let first = self.replicas.iter().filter(|it| it.counts()).find_map(Replica::trap);
+        first.filter(|_| self.has_quorum_of(|it| it.trap().is_some()))
     }
 
     /// Whether the replicas that have replied or are not yet late are enough.

@@ -1,7 +1,7 @@
 //! Which tickets vouched for the advice that may still be in use, so that a ban can revoke it.
 //!
-//! A job leaves only by being returned to the caller, who withdraws its advice. So no advice stays
-//! in use that cannot be traced to its voters.
+//! A job leaves only by being returned to the caller, who withdraws its advice. So no built-in advice
+//! stays in use that cannot be traced to its voters.
 
 use std::collections::VecDeque;
 use std::num::NonZeroU32;
@@ -15,7 +15,7 @@ use crate::TicketId;
 /// No advice that rests on a ticket's word stays in use for longer than this after its vote, by
 /// the grid's clock.
 pub const ADVICE_LIFETIME: Duration = Duration::from_secs(15 * 60);
-/// The most votes that are kept for advice that newer advice replaces, and again for the rest.
+/// The most votes that are kept for advice that newer advice replaces, for modules', and for the rest.
 pub const MAX_VOTES: usize = 1 << 18;
 
 /// From acceptance. It leaves a minute for the longest deadline, and one for the driver.
@@ -57,9 +57,10 @@ pub(crate) struct Voucher {
     number: u64,
 }
 
-/// There are two logs, so that no flood of fields cuts the life of routes short.
+/// There are three logs, so that no flood of fields cuts the life of routes short, nor either of them
+/// that of modules' advice.
 #[derive(Debug, Default)]
-pub(crate) struct Vouchers([Log; 2]);
+pub(crate) struct Vouchers([Log; 3]);
 
 impl Vouchers {
     /// Notes that `job` was accepted on the word of `tickets`, of which there must be one.
@@ -69,7 +70,7 @@ impl Vouchers {
         job: &Job,
         tickets: impl Iterator<Item = TicketId>,
     ) -> Voucher {
-        let sort = usize::from(!job.droppable);
+        let sort = if job.module.is_some() { 2 } else { usize::from(!job.droppable) };
         let Log { votes, dropped, latest } = &mut self.0[sort];
         let voucher = Voucher { log: sort, number: *dropped + votes.len() as u64 };
         let ends_at = NonZeroU32::new((now + KEPT).as_secs().try_into().unwrap_or(u32::MAX));

@@ -3,7 +3,6 @@
 mod habits;
 mod jobs;
 mod recording;
-mod revocations;
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -19,7 +18,6 @@ use npcgrid_grid::Limits;
 use npcgrid_grid::Status;
 use npcgrid_protocol::Cell;
 
-use self::revocations::RevocationFilter;
 use crate::NetworkError;
 use crate::activity::{Activity, Posted};
 use crate::driver::{Driver, Lockstep, Threaded};
@@ -35,7 +33,6 @@ use crate::watch::Watch;
 pub struct Server {
     engine: Engine,
     pub(crate) driver: Box<dyn Driver>,
-    revocations: RevocationFilter,
     activity: Activity,
     watch: Option<Watch>,
     settings: Settings,
@@ -58,7 +55,6 @@ pub fn with_driver(settings: &Settings, mut driver: Box<dyn Driver>) -> Server {
         Server {
             engine,
             driver,
-            revocations: RevocationFilter::default(),
             activity,
             watch: None,
             settings: settings.clone(),
@@ -125,7 +121,8 @@ impl Server {
     /// Advice is computed within the tick, and takes effect `advice_delay` of game time later.
     /// With a delay of over a minute, none does. The tick waits for each module's job, which runs on
     /// a thread of its own for the sake of the stack.
-    /// Equal input gives equal output, at any speed, on any machine and in any floating-point mode.
+    /// Equal input gives equal output, at any speed, on any machine and in any floating-point mode,
+    /// unless a module comes close to overflowing its stack.
     pub fn lockstep(settings: &Settings, advice_delay: Duration) -> Self {
         with_driver(settings, Box::new(Lockstep::new(&Registry::built_in(), advice_delay)))
     }
@@ -161,16 +158,13 @@ impl Server {
                 Arc::make_mut(&mut job).players.extend(&self.excluded_players);
             }
             posted.count(&job);
-            self.revocations.note(started, &job);
             self.note(|recorder| recorder.posted(&job));
             self.driver.submit(now, job);
         }
         self.driver.flush();
         while let Some(outcome) = self.driver.poll(now) {
-            if self.revocations.passes(started, &outcome) {
-                self.note(|recorder| recorder.outcome(&outcome));
-                self.engine.handle(&outcome);
-            }
+            self.note(|recorder| recorder.outcome(&outcome));
+            self.engine.handle(&outcome);
         }
         self.engine.end_tick();
         if let Some(recorder) = &mut self.recorder {

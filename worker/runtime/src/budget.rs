@@ -13,6 +13,8 @@ const SAVED_SECONDS: f64 = 2.0;
 /// What must be saved up again before a rest ends. The remainder leaves room to go on saving until
 /// the server next tries the worker.
 const RESUMING_SECONDS: f64 = 1.0;
+/// What modules must leave of each cap, so that built-in jobs never wait for them to be paid off.
+const RESERVED_SECONDS: f64 = 0.5;
 /// Over the 4 MiB of blobs that one job may bring, so only a server that is not listening gets here.
 const OVERDRAFT_BYTES: f64 = 5e6;
 const OVERDRAFT_NANOSECONDS: f64 = 5e9;
@@ -49,6 +51,8 @@ struct Bucket {
     credit: f64,
     used: u64,
     is_spent: bool,
+    /// Whether it is down to its reserve.
+    is_low: bool,
 }
 
 /// What a worker has used since it started.
@@ -75,7 +79,15 @@ impl Budget {
         let bucket = |(cap, per_second, overdraft): (Cap, Option<f64>, f64)| {
             let per_second = per_second?.min(MOST_PER_SECOND);
             let credit = SAVED_SECONDS * per_second;
-            Some(Bucket { cap, per_second, overdraft, credit, used: 0, is_spent: false })
+            Some(Bucket {
+                cap,
+                per_second,
+                overdraft,
+                credit,
+                used: 0,
+                is_spent: false,
+                is_low: false,
+            })
         };
         let caps = [
             (Cap::Cpu, options.max_cpu.map(|cores| cores * 1e9), OVERDRAFT_NANOSECONDS),
@@ -101,12 +113,19 @@ impl Budget {
             bucket.credit = bucket.credit.min(SAVED_SECONDS * bucket.per_second);
             let needed = if bucket.is_spent { RESUMING_SECONDS * bucket.per_second } else { 0.0 };
             bucket.is_spent = bucket.credit < needed;
+            let seconds = if bucket.is_low { RESUMING_SECONDS } else { RESERVED_SECONDS };
+            bucket.is_low = bucket.credit < seconds * bucket.per_second;
         }
     }
 
     /// Whether to compute a job that is here already, and so costs no more download.
     pub(crate) fn affords_an_answer(&self) -> bool {
         self.buckets.iter().all(|bucket| !bucket.is_spent || bucket.cap == Cap::Download)
+    }
+
+    /// The caps that have nothing left for modules.
+    pub(crate) fn low_caps(&self) -> impl Iterator<Item = Cap> {
+        self.buckets.iter().filter(|bucket| bucket.is_low).map(|bucket| bucket.cap)
     }
 
     /// The spent cap that will take longest to recover, and the earliest that it can.

@@ -10,7 +10,9 @@ use npcgrid_protocol::module::{MAX_MODULES, Manifest, ModuleId, Part, Program};
 /// The version before the newest is kept too, since its jobs may still be on their way.
 const VERSIONS_KEPT: usize = 2;
 const MAX_COUNT: usize = VERSIONS_KEPT * MAX_MODULES;
-const MAX_BYTES: usize = 512 << 20;
+
+/// A program, and about how much memory its machine code takes.
+pub type Compiled = (Arc<dyn Program>, u64);
 
 /// A module that is ready to run.
 #[derive(Debug)]
@@ -20,13 +22,14 @@ pub struct Installed {
     code: Blob,
     data: Blob,
     program: Arc<dyn Program>,
+    compiled_bytes: u64,
 }
 
 /// The latest modules, oldest first.
 #[derive(Debug, Default)]
 pub struct ModuleCache {
     modules: VecDeque<Installed>,
-    /// The most that the volunteer allows for one job, or for compiling.
+    /// The most that the volunteer allows for one job, for compiling, or for all that is held here.
     max_memory: u64,
 }
 
@@ -60,12 +63,18 @@ impl ModuleCache {
             self.modules.iter().position(is_same).and_then(|oldest| self.modules.remove(oldest));
         }
         self.modules.push_back(module);
-        let bytes = |it: &Installed| it.code.bytes().len() + it.data.bytes().len();
         while self.modules.len() > MAX_COUNT
-            || self.modules.iter().map(bytes).sum::<usize>() > MAX_BYTES
+            || (self.modules.len() > 1 && self.bytes() > self.max_memory)
         {
             self.modules.pop_front();
         }
+    }
+
+    /// Code and data that several modules share are held, and counted, once.
+    fn bytes(&self) -> u64 {
+        let parts = self.modules.iter().flat_map(|it| [it.manifest.code, it.manifest.data]);
+        let parts = BTreeMap::from_iter(parts.map(|part| (part.hash, u64::from(part.bytes))));
+        parts.into_values().chain(self.modules.iter().map(|it| it.compiled_bytes)).sum()
     }
 
     /// The name and the version of the newest of each advisor, in the order of their names.
@@ -135,7 +144,7 @@ impl Download {
     /// Checks the bytes against their hashes, and has them compiled. That may take seconds.
     pub fn install(
         self,
-        compile: impl FnOnce(&Manifest, &Blob, &Blob) -> Result<Arc<dyn Program>, String>,
+        compile: impl FnOnce(&Manifest, &Blob, &Blob) -> Result<Compiled, String>,
     ) -> Result<Installed, String> {
         let Self { id, manifest, code, data, start, bytes, .. } = self;
         let (new_code, new_data) = bytes.split_at((manifest.code.bytes - start) as usize);
@@ -145,7 +154,7 @@ impl Download {
         if [Part::of(&code), Part::of(&data)] != [manifest.code, manifest.data] {
             return Err("its bytes do not match their hash".into());
         }
-        let program = compile(&manifest, &code, &data)?;
-        Ok(Installed { id, manifest, code, data, program })
+        let (program, compiled_bytes) = compile(&manifest, &code, &data)?;
+        Ok(Installed { id, manifest, code, data, program, compiled_bytes })
     }
 }

@@ -10,7 +10,7 @@ use tokio::sync::Semaphore;
 use tokio::task::spawn_blocking;
 
 use crate::meter::Effort;
-use crate::module_cache::{Download, Installed};
+use crate::module_cache::{Compiled, Download, Installed};
 use crate::session::{ModuleTask, Signal};
 
 /// The latest signal to one job.
@@ -111,18 +111,23 @@ pub(crate) async fn install(
     installing.await.ok().flatten()
 }
 
-type Compiled = Result<Arc<dyn Program>, String>;
-
 #[cfg(feature = "wasm")]
-fn compile(manifest: &Manifest, code: &Blob, data: &Blob, max_memory: u64) -> Compiled {
-    let bytes = npcgrid_sandbox::compiling_bytes(manifest, code).map_err(|it| it.to_string())?;
-    if bytes > max_memory {
-        return Err(format!("compiling it could take {} MB of memory", bytes.div_ceil(1_000_000)));
+fn compile(
+    manifest: &Manifest,
+    code: &Blob,
+    data: &Blob,
+    max_memory: u64,
+) -> Result<Compiled, String> {
+    let footprint = npcgrid_sandbox::footprint(manifest, code).map_err(|it| it.to_string())?;
+    if footprint.compiling_bytes > max_memory {
+        let megabytes = footprint.compiling_bytes.div_ceil(1_000_000);
+        return Err(format!("compiling it could take {megabytes} MB of memory"));
     }
-    npcgrid_sandbox::compile(manifest, code, data).map_err(|error| error.to_string())
+    let program = npcgrid_sandbox::compile(manifest, code, data).map_err(|it| it.to_string())?;
+    Ok((program, footprint.compiled_bytes))
 }
 
 #[cfg(not(feature = "wasm"))]
-fn compile(_: &Manifest, _: &Blob, _: &Blob, _: u64) -> Compiled {
+fn compile(_: &Manifest, _: &Blob, _: &Blob, _: u64) -> Result<Compiled, String> {
     Err("this build has no sandbox".into())
 }

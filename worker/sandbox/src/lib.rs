@@ -25,6 +25,7 @@ use npcgrid_float::with_default_float_mode;
 use npcgrid_protocol::Blob;
 use npcgrid_protocol::module::{Manifest, Program};
 
+pub use complexity::Footprint;
 pub use engine::{Bounds, use_guard_pages};
 pub use error::ModuleError;
 
@@ -38,10 +39,10 @@ pub fn compile(
     compile_with(Bounds::chosen(), manifest, code, data)
 }
 
-/// The most memory that [`compile`] could take for this module, by its own estimate.
-pub fn compiling_bytes(manifest: &Manifest, code: &Blob) -> Result<u64, ModuleError> {
+/// The memory that [`compile`] could take for this module, found without compiling it.
+pub fn footprint(manifest: &Manifest, code: &Blob) -> Result<Footprint, ModuleError> {
     let valid = validate::validate(code.bytes(), manifest.data.bytes as usize, &manifest.limits)?;
-    Ok(valid.compiling_bytes)
+    Ok(valid.footprint)
 }
 
 /// Like [`compile`], whether or not the program has called [`use_guard_pages`].

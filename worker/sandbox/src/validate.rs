@@ -5,7 +5,7 @@ use wasmparser::types::{Types, TypesRef};
 use wasmparser::{Parser, Payload, ValidPayload, Validator};
 use wasmtime::OptLevel;
 
-use crate::complexity::Budget;
+use crate::complexity::{Budget, Footprint};
 use crate::engine::FEATURES;
 use crate::error::ModuleError;
 use crate::{abi, limiter};
@@ -14,7 +14,7 @@ use crate::{abi, limiter};
 pub struct Valid {
     pub types: Types,
     pub opt_level: OptLevel,
-    pub compiling_bytes: u64,
+    pub footprint: Footprint,
 }
 
 pub fn validate(code: &[u8], data_bytes: usize, limits: &Limits) -> Result<Valid, ModuleError> {
@@ -33,8 +33,8 @@ pub fn validate(code: &[u8], data_bytes: usize, limits: &Limits) -> Result<Valid
             ValidPayload::End(types) => {
                 abi::check_exports(types.as_ref(), data_bytes > 0)?;
                 check_sizes(types.as_ref(), data_bytes as u64, limits)?;
-                let (opt_level, compiling_bytes) = (budget.opt_level(), budget.peak_bytes());
-                return Ok(Valid { types, opt_level, compiling_bytes });
+                let (opt_level, footprint) = (budget.opt_level(), budget.footprint());
+                return Ok(Valid { types, opt_level, footprint });
             }
             _ => {
                 validator

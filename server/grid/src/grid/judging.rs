@@ -43,7 +43,6 @@ impl Grid {
         let voters = || open.ballot.voters_for(answer);
         open.voucher = Some(self.vouchers.add(now, &open.job, voters().map(|it| it.ticket)));
         if !voters().any(|voter| voter.standing == Standing::Trusted)
-            && open.own == OwnAnswer::Unasked
             && self.auditor.picks(&open.job, self.pool.tickets_present())
             && self.audits.is_open()
         {

@@ -45,10 +45,10 @@ impl Grid {
     pub(super) fn store(&mut self, now: Duration, mut open: OpenJob) {
         let id = open.job.id;
         let is_unwanted = open.reported != Reported::Nothing && !open.ballot.is_disputed();
-        if open.own == OwnAnswer::Advising && is_unwanted {
+        if open.own == OwnAnswer::Advising && is_unwanted && !open.is_owed_audit {
             if self.local.queue_for(&open.job).withdraw(open.job.priority, id).is_some() {
                 open.own = OwnAnswer::Unasked;
-            } else if open.job.module.is_some() {
+            } else if open.job.module.is_some() && open.reported == Reported::NoAdvice {
                 self.actions.push_back(Action::Stop(id));
             }
         }
@@ -91,12 +91,14 @@ impl Grid {
     }
 
     /// Withdraws the advice whose voters are about to be forgotten. It is no fault of theirs, and is
-    /// not counted. Nearly all of it is long out of use.
+    /// not counted. Nearly all of it is long out of use. A module's is only forgotten, since a game
+    /// would take its withdrawal for a lie, and an NPC would lose its memory.
     pub(super) fn retire_old_advice(&mut self, now: Duration) {
         for id in self.vouchers.take_oldest(now) {
             self.jobs.entry(id).and_modify(|open| open.reported = Reported::NoAdvice);
-            self.queues.withdraw_advice(id);
-            self.outcomes.push_back(Outcome::Revoked { id });
+            if self.queues.withdraw_advice(id).is_none() {
+                self.outcomes.push_back(Outcome::Revoked { id });
+            }
         }
     }
 

@@ -171,7 +171,7 @@ impl Grid {
             let had_a_place = self.may_run_locally()
                 || matches!(open.obstacle, Some(Hindrance::Overloaded | Hindrance::RefereeBudget));
             let failure = if had_a_place { Failure::Shed } else { Failure::Unplaced };
-            self.fail(now, open, open.ballot.any_trap().map_or(failure, Failure::from));
+            self.fail(now, open, failure);
         }
     }
 

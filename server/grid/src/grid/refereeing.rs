@@ -43,7 +43,9 @@ impl Grid {
 
     /// Sees to the audit that a job is owed. A trusted worker who disagrees makes it a dispute.
     pub(super) fn audit(&mut self, now: Duration, open: &mut OpenJob) {
-        if open.own != OwnAnswer::Unasked || open.ballot.trusted_answer().is_some() {
+        if open.own == OwnAnswer::Advising {
+            // The local advisor was to rescue it, and now goes on with it as its audit.
+        } else if open.own != OwnAnswer::Unasked || open.ballot.trusted_answer().is_some() {
             open.is_owed_audit = false;
         } else if open.job.module.is_none()
             || !(open.ballot.awaits_trusted() || self.ask_trusted(now, open))

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use npcgrid_grid::WorkerState::{Active, Banned};
-use npcgrid_grid::{AdvisorStatus, Hindrance, WorkerId};
+use npcgrid_grid::{ADVICE_LIFETIME, AdvisorStatus, Hindrance, WorkerId};
 use npcgrid_protocol::module::{Limits, Manifest, Module, Program, Run, Supervisor};
 use npcgrid_protocol::{Blob, Failure, Job, JobId, JobKind, Origin, Outcome};
 use proptest::prelude::*;
@@ -141,6 +141,20 @@ fn workers_that_are_merely_slow_are_not_replaced() {
     }
     let status = world.grid.status();
     assert!(status.jobs.worker == 100 && status.replicas_sent < 220, "{status:?}");
+}
+
+#[test]
+fn advice_stands_when_late_workers_beat_the_servers_rescue_and_when_it_grows_old() {
+    let (mut world, boss) = with_workers("", &[Honest; 2]);
+    world.submit(of(&boss));
+    world.settle();
+    // They turn late after 520 ms and answer after 620, while the server needs 300 more.
+    world.module_work = millis(300);
+    world.volunteers.values_mut().for_each(|volunteer| volunteer.slowness = 2);
+    let id = world.submit(of(&boss));
+    world.pass(2 * ADVICE_LIFETIME);
+    assert_eq!(world.grid.status().local_work, 300_000_000);
+    assert_eq!(outcomes(&world)[1..], [accepted(id, Origin::Worker)]);
 }
 
 #[test]

@@ -233,7 +233,10 @@ impl World {
                     self.volunteers.get_mut(&worker).map(|volunteer| volunteer.held.remove(&id));
                     self.grid.handle_run_reply(self.now, worker, id, &reply);
                 }
-                Some(Event::Ran(id, run)) => {
+                Some(Event::Ran(id, mut run)) => {
+                    if self.stopped.contains(&id) {
+                        run.advice = Err(Trap::Stopped);
+                    }
                     let cpu = Duration::from_nanos(run.work);
                     self.grid.handle_run(self.now, id, run, cpu);
                 }

@@ -29,7 +29,7 @@ impl Server {
     /// The ids of the jobs whose advice the last tick revoked: workers gave it, and it has been
     /// found wrong or they have been banned.
     ///
-    /// A job is listed at most once, within five minutes of real time of being asked, and not after
+    /// A job is listed at most once, within about twelve minutes of real time, and not after
     /// its id has been used again.
     pub fn revoked(&self) -> &[u64] {
         self.engine.revoked()

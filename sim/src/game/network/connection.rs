@@ -181,7 +181,7 @@ impl Connection {
                 Action::Install(stream, download) => {
                     let program = |manifest: &Manifest, _: &Blob, _: &Blob| {
                         let module = modules.iter().find(|module| module.manifest == *manifest);
-                        module.map(|it| Arc::clone(&it.program)).ok_or_else(String::new)
+                        module.map(|it| (Arc::clone(&it.program), 0)).ok_or_else(String::new)
                     };
                     self.session.handle_installed(stream, download.install(program).ok());
                 }

@@ -18,7 +18,7 @@ use npcgrid_protocol::{Blob, JobKind};
 
 use self::modules::{Allowance, Modules};
 pub use self::modules::{ModuleTask, Signal};
-use crate::budget::{Budget, Usage};
+use crate::budget::{Budget, Cap, Usage};
 use crate::module_cache::{Download, Installed, ModuleCache};
 use crate::status::State;
 
@@ -164,7 +164,8 @@ impl Session {
     ) -> Result<(), WireError> {
         if bytes.first() == Some(&ModuleRequest::FIRST_BYTE) {
             require(self.kinds.contains(&JobKind::MODULE), "this worker declines modules")?;
-            let takes_jobs = self.finish_deadline.is_none() && self.budget.rest().is_none();
+            let takes_jobs =
+                self.finish_deadline.is_none() && self.budget.low_caps().next().is_none();
             return self.modules.handle_request(stream, ModuleRequest::decode(bytes)?, takes_jobs);
         }
         let Request { kind, is_exam, blob_numbers, glimpse } = Request::decode(bytes)?;
@@ -247,8 +248,8 @@ impl Session {
         let is_idle = self.blocked.is_empty() && self.ready.is_empty() && self.started.is_empty();
         let is_done = is_idle && self.modules.is_idle() && self.finish_deadline.is_some();
         let spare = self.max_running - self.running.len();
-        let threads = if self.budget.affords_an_answer() { spare } else { 0 };
-        let allowance = Allowance { threads, is_rested: self.budget.rest().is_none() };
+        let threads = if self.cap_on_runs().is_none() { spare } else { 0 };
+        let allowance = Allowance { threads, is_rested: self.budget.low_caps().next().is_none() };
         let action = self.replies.pop_front().or_else(|| self.modules.poll_action(allowance));
         action.or(is_done.then_some(Action::Leave))
     }
@@ -261,10 +262,11 @@ impl Session {
 
     /// What the worker is doing.
     pub fn state(&self) -> State {
-        match self.budget.rest() {
+        let pausing_cap = self.cap_on_runs().filter(|_| self.modules.is_running());
+        match self.budget.rest().map(|(cap, _)| cap).or(pausing_cap) {
             _ if self.welcome_deadline.is_some() => State::Connecting,
             _ if self.finish_deadline.is_some() => State::Leaving,
-            Some((cap, _)) => State::Resting(cap),
+            Some(cap) => State::Resting(cap),
             None => State::Joined,
         }
     }
@@ -304,6 +306,11 @@ impl Session {
         self.running.push((stream, is_exam));
         self.started.insert(stream);
         Ok(Task { stream, kind, glimpse, blobs })
+    }
+
+    /// The cap that holds back the modules' jobs that are here already, if any does.
+    fn cap_on_runs(&self) -> Option<Cap> {
+        self.budget.low_caps().find(|&cap| cap != Cap::Download)
     }
 
     fn next_to_decline(&self) -> Option<usize> {

@@ -1,7 +1,7 @@
 //! A worker's side of a game's own advisors: taking modules in, and when their jobs may run.
 //!
 //! Built-in jobs come first. A module's job is paused whenever one of them needs its thread, and
-//! whenever the volunteer's cap on CPU is spent.
+//! whenever the volunteer's cap on CPU is down to what is reserved for them.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -48,7 +48,7 @@ pub enum Signal {
 pub(super) struct Allowance {
     /// The threads that built-in jobs and the caps leave.
     pub threads: usize,
-    /// Whether the worker is within all of its caps.
+    /// Whether each of the caps has something left for modules.
     pub is_rested: bool,
 }
 

@@ -4,7 +4,7 @@ use npcgrid_protocol::link::module::{RunReply, UploadReply};
 use npcgrid_protocol::module::{Limits, Manifest, ModuleId, Program, Supervisor};
 
 use super::*;
-use crate::{Cap, Options};
+use crate::Options;
 
 const KIND: JobKind = JobKind { id: 9, version: 1 };
 const START: Duration = Duration::ZERO;
@@ -78,6 +78,9 @@ fn it_gives_up_on_a_server_that_sends_no_welcome() {
     assert_eq!(session.poll_action(deadline), Some(Action::GiveUp));
 }
 
+/// What each module is said to take once it is compiled.
+const COMPILED_BYTES: u64 = 200 << 20;
+
 /// Its advice is its code.
 #[derive(Debug)]
 struct Echo(Blob);
@@ -104,7 +107,8 @@ fn upload_step(session: &mut Session, request: &ModuleRequest) -> Option<UploadR
     loop {
         match session.poll_action(START)? {
             Action::Install(stream, download) => {
-                let installed = download.install(|_, code, _| Ok(Arc::new(Echo(code.clone()))));
+                let installed = download
+                    .install(|_, code, _| Ok((Arc::new(Echo(code.clone())), COMPILED_BYTES)));
                 session.handle_installed(stream, installed.ok());
             }
             Action::Reply(99, bytes) => return UploadReply::decode(&bytes).ok(),
@@ -188,9 +192,13 @@ fn a_modules_job_gives_way_to_a_built_in_one_and_to_the_cap_and_stops_when_taken
     let expected = [reply(1, Reply::Refused), signal(Signal::Go), None];
     assert_eq!([(); 3].map(|()| session.poll_action(START)), expected);
 
-    let usage = Usage { cpu_nanoseconds: 1_100_000_000, ..Usage::default() };
+    let usage = Usage { cpu_nanoseconds: 900_000_000, ..Usage::default() };
     session.handle_usage(START, usage);
     assert_eq!(session.poll_action(START), signal(Signal::Pause));
+    ask(&mut session, 2, false);
+    assert_eq!(session.poll_action(START), compute(2), "the module left no reserve");
+    session.handle_computed(2, None);
+    assert_eq!(session.poll_action(START), reply(2, Reply::Refused));
     let later = Duration::from_secs(2);
     session.handle_usage(later, usage);
     assert_eq!(session.poll_action(later), signal(Signal::Go));
@@ -214,4 +222,13 @@ fn an_upload_waits_for_the_cap_on_downloads() {
     session.handle_usage(later, usage);
     let stored = Action::Reply(99, link::encoded(&UploadReply::Stored));
     assert_eq!(session.poll_action(later), Some(stored));
+}
+
+#[test]
+fn compiled_modules_are_held_within_the_cap_on_memory() {
+    let mut session = running_modules(&Options::default().max_memory(300 << 20));
+    for _ in 0..2 {
+        assert_eq!(upload(&mut session, b"one", b""), b"one");
+        assert_eq!(upload(&mut session, b"two", b""), b"two");
+    }
 }

@@ -42,6 +42,15 @@ const ENTRY_COST: u64 = 600;
 /// Each parameter and result of the same.
 const PARAMETER_COST: u64 = 10;
 
+/// Estimates of the most memory that a module takes.
+#[derive(Debug, Clone, Copy)]
+pub struct Footprint {
+    /// While it is compiled.
+    pub compiling_bytes: u64,
+    /// From then on.
+    pub compiled_bytes: u64,
+}
+
 /// What a module has cost so far.
 pub struct Budget<'a> {
     code: &'a [u8],
@@ -123,10 +132,10 @@ impl<'a> Budget<'a> {
         self.charge(estimate.cost, estimate.linear)
     }
 
-    /// The most memory that compiling could take.
-    pub fn peak_bytes(&self) -> u64 {
+    pub fn footprint(&self) -> Footprint {
         let largest = self.costliest.map_or(0, |(cost, _)| cost).max(self.startup);
-        self.kept_bytes + WORKING_BYTES_PER_COST * largest
+        let compiling_bytes = self.kept_bytes + WORKING_BYTES_PER_COST * largest;
+        Footprint { compiling_bytes, compiled_bytes: self.kept_bytes }
     }
 
     fn limit(&self) -> u64 {
@@ -139,7 +148,7 @@ impl<'a> Budget<'a> {
         self.kept_bytes += KEPT_BYTES_PER_COST * linear;
         let mut cause = if self.total > self.limit() {
             format!("it could take over {} s, the most for its size", self.limit() / SECOND)
-        } else if self.peak_bytes() > MAX_BYTES {
+        } else if self.footprint().compiling_bytes > MAX_BYTES {
             format!("it could take over {} MB of memory", MAX_BYTES / 1_000_000)
         } else {
             return Ok(());
