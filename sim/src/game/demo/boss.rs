@@ -12,11 +12,13 @@ use super::summary::Scores;
 use super::{Demo, SEED};
 use crate::Random;
 use crate::game::network::{LOOPBACK, LoopbackWorkers};
-use crate::game::scenario::{BossFights, DemoScenario};
+use crate::game::scenario::{BossFights, DemoScenario, HOSTED_FIGHTS};
 use crate::game::{Terrain, failed_jobs};
 
 /// In a long demo the rest of the time is left for the workers, and the sliders.
 const LONGEST_ALONE: Duration = Duration::from_secs(30);
+/// Few enough for workers on two cores to do every search twice.
+const ROLLOUTS: u32 = 200;
 
 /// What came of one of the two rounds.
 #[derive(Debug)]
@@ -56,7 +58,10 @@ impl Round {
 impl Demo {
     pub(super) fn present_boss(&self) -> Result<()> {
         let map = self.map.as_deref().map(Terrain::load).transpose()?;
-        let mut setup = BossFights::setup()?;
+        // This machine stands in for the volunteers too, so it plays only some of a server's fights.
+        let (budget, hosted) =
+            (BossFights::budget_for(self.npcs()), HOSTED_FIGHTS.max(self.npcs()));
+        let mut setup = BossFights::setup()?.with("grid.local_budget", budget)?;
         // The time that a search may take is the same however far away the workers are.
         let deadline = setup.number("advisors.boss.deadline")? + self.round_trip.as_secs_f64();
         setup = setup.with("advisors.boss.deadline", deadline.min(60.0))?;
@@ -65,11 +70,14 @@ impl Demo {
         let dashboard = shared.serve(&mut server, self.http)?;
         let mut fights = BossFights::start(server, &setup, map, self.npcs(), Random::new(SEED))?;
 
+        fights.rollouts = ROLLOUTS;
+
         let mut screen = Screen::new();
         let jobs = format!(
-            "Each boss asks for a search of {} rollouts every second. The server has its\n           \
-             default budget of half a core. A boss with no plan fights by a tuned rule.",
-            fights.rollouts
+            "Each boss asks for a search of {ROLLOUTS} rollouts every second, and with no plan\n           \
+             fights by a tuned rule. These are {} of a server's {hosted} fights, so they get\n           \
+             {budget} of a core out of its default budget of 0.5.",
+            self.npcs()
         );
         screen.say(&self.introduction(&mut fights, dashboard.address(), &jobs))?;
         screen.say("First the server is alone.")?;
@@ -104,8 +112,8 @@ fn comparison(alone: &Round, helped: &Round) -> String {
             format!("With workers the boss scores {percent:.0}% more: {gain} points a minute.")
         }
         _ => format!(
-            "The workers made no clear gain: {gain} points a minute. That takes two idle cores, some\n\
-             seconds, and more fights than the server's budget can serve."
+            "The workers made no clear gain: {gain} points a minute. That takes some seconds, and\n\
+             idle cores for the workers: two for every 40 fights."
         ),
     };
     format!(

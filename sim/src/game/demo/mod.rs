@@ -60,7 +60,7 @@ pub struct Demo {
     /// A Moving AI map [default: generated]
     #[arg(long, value_name = "FILE")]
     map: Option<PathBuf>,
-    /// How many NPCs there are [default: 1000, or 60 bosses]
+    /// How many NPCs there are [default: 1000, or 40 bosses]
     #[arg(long, value_name = "N", value_parser = count(1..=100_000))]
     npcs: Option<usize>,
     /// How many workers join; with 0 the NPCs run on the fallback
@@ -92,7 +92,7 @@ impl Demo {
     }
 
     fn npcs(&self) -> usize {
-        self.npcs.unwrap_or(if self.scenario == Scenario::Boss { 60 } else { 1000 })
+        self.npcs.unwrap_or(if self.scenario == Scenario::Boss { 40 } else { 1000 })
     }
 
     fn length(&self) -> Duration {

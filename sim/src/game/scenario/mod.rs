@@ -14,7 +14,7 @@ mod journey;
 pub mod roam;
 mod trip;
 
-pub use boss::{BossFights, FightStats, USUAL_ROLLOUTS};
+pub use boss::{BossFights, FightStats, HOSTED_FIGHTS, USUAL_ROLLOUTS};
 pub use cheaters::{Cheat, CheatStats, CheatTrial, Defence, Load};
 pub use crowd::{Crowd, Formation, Straggler};
 pub use demo::DemoScenario;

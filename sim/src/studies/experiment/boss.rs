@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use crate::Random;
 use crate::game::failed_jobs;
 use crate::game::network::{Conditions, Volunteer};
-use crate::game::scenario::{BossFights, USUAL_ROLLOUTS};
+use crate::game::scenario::{BossFights, HOSTED_FIGHTS, USUAL_ROLLOUTS};
 use crate::studies::runner::{Estimate, Panel, Report, Row, Run, Scale, Study, mean};
 
 pub(super) const STUDY: Study = Study {
@@ -16,11 +16,7 @@ pub(super) const STUDY: Study = Study {
     measure,
 };
 
-/// How many fights share the server's budget.
-const HOSTED: usize = 200;
-/// That budget, by default.
-const BUDGET_CORES: f64 = 0.5;
-/// The share of it that searches are sized to use, so that hardly any has to wait.
+/// The share of the budget that searches are sized to use, so that hardly any has to wait.
 const FIT: f64 = 0.95;
 const ROUND_TRIP: f64 = 0.15;
 const SCORE: &str = "score (per minute)";
@@ -69,13 +65,16 @@ fn measure(run: &Run) -> Result<Report> {
     };
 
     let rollout_seconds = results[find(&results, usual)?].1.job_seconds / f64::from(USUAL_ROLLOUTS);
-    let budget = FIT * BUDGET_CORES / HOSTED as f64;
+    let budget = FIT * BossFights::budget_for(1);
     let fitted =
         |refresh: f64| Advice::Server((budget * refresh / rollout_seconds) as u32, refresh);
     let overloaded = Advice::Server(USUAL_ROLLOUTS, 1.0);
     let alone = [Advice::None, overloaded, fitted(1.0), fitted(2.0)];
     results.extend(play(
-        alone[..run.pick(4, 3)].iter().map(|&it| (it, run.pick(HOSTED, HOSTED / 5))).collect(),
+        alone[..run.pick(4, 3)]
+            .iter()
+            .map(|&it| (it, run.pick(HOSTED_FIGHTS, HOSTED_FIGHTS / 5)))
+            .collect(),
     )?);
     results.sort_by_key(|(advice, _)| advice.order());
 
@@ -159,9 +158,8 @@ fn trial(advice: Advice, count: usize, length: Duration, seed: u64) -> Result<Ou
     match advice {
         Advice::None => setup = setup.with("grid.local_budget", 0)?,
         Advice::Server(_, refresh) => {
-            let budget = BUDGET_CORES * count as f64 / HOSTED as f64;
             setup = setup.with("kinds.dragon.advice.refresh", refresh)?;
-            setup = setup.with("grid.local_budget", budget)?;
+            setup = setup.with("grid.local_budget", BossFights::budget_for(count))?;
         }
         Advice::Workers(_, round_trip) => {
             let deadline = setup.number("advisors.boss.deadline")? + round_trip;

@@ -20,6 +20,10 @@ use crate::game::{Game, Setup, TICK, Terrain, TickCost};
 
 /// The rollouts in each of the boss's searches, unless a study says otherwise.
 pub const USUAL_ROLLOUTS: u32 = 500;
+/// How many fights the server hosts, whether or not they are all played.
+pub const HOSTED_FIGHTS: usize = 200;
+/// The server's default budget, in cores.
+const BUDGET_CORES: f64 = 0.5;
 /// Their halls make a map of 2,300 cells a side.
 const MAX_FIGHTS: usize = 2000;
 
@@ -53,6 +57,11 @@ impl BossFights {
     /// The settings that the fights are played with.
     pub fn setup() -> Result<Setup> {
         Setup::parse(include_str!("../../../../settings/boss.toml"))
+    }
+
+    /// The cores of the server's budget that fall to so many of the fights that it hosts.
+    pub fn budget_for(count: usize) -> f64 {
+        BUDGET_CORES * count.min(HOSTED_FIGHTS) as f64 / HOSTED_FIGHTS as f64
     }
 
     /// Starts so many fights, each with a seed of its own. Their halls are cut from `map`, if there
