@@ -17,7 +17,7 @@ pub struct JobId(pub u64);
 /// Which advisor a glimpse is for, and which version of it.
 ///
 /// Any change to an advisor's output raises its version, so that honest workers of different
-/// builds are never compared with each other. Each kind is declared in the module of its glimpse.
+/// builds are never compared with each other. Each built-in kind is declared beside its glimpse.
 #[derive(
     Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
 )]
@@ -26,6 +26,12 @@ pub struct JobKind {
     pub id: u16,
     /// Its version.
     pub version: u16,
+}
+
+impl JobKind {
+    /// A job for a [`Module`]. The version rises with any change to the sandbox that could change
+    /// a module's advice.
+    pub const MODULE: Self = Self { id: 6, version: 1 };
 }
 
 impl fmt::Display for JobKind {

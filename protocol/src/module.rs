@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::wire::{self, WireError, require};
-use crate::{Blob, BlobHash, JobKind};
+use crate::{Blob, BlobHash};
 
 /// The most advisors that one game may have.
 pub const MAX_MODULES: usize = 32;
@@ -20,12 +20,6 @@ pub const MAX_CODE_BYTES: usize = 32 << 20;
 pub const MAX_DATA_BYTES: usize = 128 << 20;
 /// The stack that a thread needs to [run](Program::run) a module.
 pub const STACK_BYTES: usize = 4 << 20;
-
-impl JobKind {
-    /// A job for a [`Module`]. The version rises with any change to the sandbox that could change
-    /// a module's advice.
-    pub const MODULE: Self = Self { id: 6, version: 1 };
-}
 
 /// What one job of a module may use.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

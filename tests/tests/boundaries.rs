@@ -15,11 +15,8 @@ const CORE: [(&str, &[&str]); 6] = [
     ("server/grid", &["npcgrid-protocol"]),
 ];
 /// The worker's policy, which shares a crate with its driver.
-const WORKER_POLICY: [&str; 3] = [
-    "worker/runtime/src/backoff.rs",
-    "worker/runtime/src/budget.rs",
-    "worker/runtime/src/session.rs",
-];
+const WORKER_POLICY: [&str; 3] =
+    ["worker/runtime/src/backoff.rs", "worker/runtime/src/budget.rs", "worker/runtime/src/session"];
 const OUTSIDE_WORLD: [&str; 3] = ["tokio", "quinn", "getrandom"];
 /// The standard hash maps count too: they iterate in a random order.
 const AMBIENT: [&str; 9] = [
