@@ -115,6 +115,19 @@ pub fn line_of_sight(from: Vec2, to: Vec2, mut is_solid: impl FnMut(Cell) -> boo
     true
 }
 
+/// The cells that a segment passes through, each a step along one axis from the last, and each with
+/// the share of the segment at which it is entered.
+pub fn cells_along(from: Vec2, to: Vec2) -> impl Iterator<Item = (Cell, f32)> {
+    let (mut x, mut y) = (Crossings::new(from.x, to.x), Crossings::new(from.y, to.y));
+    let first = (Cell::new(x.cell, y.cell), 0.0);
+    std::iter::once(first).chain((0..x.left + y.left).map(move |_| {
+        let axis = if y.left == 0 || (x.left > 0 && x.next < y.next) { &mut x } else { &mut y };
+        let share = axis.next.min(1.0);
+        axis.cross();
+        (Cell::new(x.cell, y.cell), share)
+    }))
+}
+
 /// Where a segment crosses the grid lines of one axis, as fractions of its length.
 struct Crossings {
     cell: i32,

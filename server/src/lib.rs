@@ -46,11 +46,11 @@ pub use npcgrid_runtime::http::{Monitor, MonitorError};
 pub use npcgrid_runtime::{
     Access, Activity, Advice, AdvisorStatus, Changes, Conduct, DEFAULT_LISTEN_ADDRESS,
     DEFAULT_STATE_DIR, Difference, Failure, Gear, Goal, Ground, Habits, Hindrance, ImportError,
-    InputError, Inspection, Invite, JobCounts, JoinUrl, Kind, Map, MapError, Move, NetworkError,
-    Order, Pattern, PlainJob, Prediction, RecordingError, ReloadError, Replay, ReplayedTick,
-    Response, Server, Settings, SettingsError, Source, SourceCounts, State, StateDir, StateError,
-    Status, Strategy, Tag, TerrainError, TicketError, TicketHandle, TicketPage, TicketQuery,
-    TicketStatus, UrlError, WorkerState, WorkerStatus,
+    InputError, Inspection, Invite, JobCounts, JoinUrl, Kind, Level, Link, Map, MapError, Move,
+    NamedGround, NetworkError, Order, Pattern, PlainJob, Point, Prediction, RecordingError,
+    ReloadError, Replay, ReplayedTick, Response, Server, Settings, SettingsError, Source,
+    SourceCounts, State, StateDir, StateError, Status, Strategy, Tag, TerrainError, TicketError,
+    TicketHandle, TicketPage, TicketQuery, TicketStatus, Up, UrlError, WorkerState, WorkerStatus,
 };
 
 #[cfg(doctest)]

@@ -5,6 +5,7 @@
 #[path = "../src/route/tests/maps.rs"]
 mod maps;
 
+use npcgrid_engine::ground::GroundSet;
 use std::hint::black_box;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -72,7 +73,7 @@ impl Bench {
 
     fn open_cell(&mut self) -> Cell {
         let floor = self.terrain.layer(0).expect("a map is walled in");
-        self.dice.cell(self.area, |cell| !floor.is_solid(cell))
+        self.dice.cell(self.area, |cell| !floor.is_solid(cell, GroundSet::NONE))
     }
 
     /// Asks the way from random starts to a random goal, and gives the goal and the last start.
@@ -163,7 +164,7 @@ fn plain_search(floor: &Floor, start: Cell, goal: Cell) -> Option<u32> {
     let steps = |&from: &Cell| {
         let is_free = move |&to: &Cell| {
             let Rect { min, max } = Rect::at(from).union(Rect::at(to));
-            to != from && floor.is_open(min, max)
+            to != from && floor.is_open(min, max, GroundSet::NONE)
         };
         Rect::at(from).grown(1).cells().filter(is_free).map(move |to| (to, cost(from, to)))
     };
@@ -172,7 +173,7 @@ fn plain_search(floor: &Floor, start: Cell, goal: Cell) -> Option<u32> {
 
 fn measure(name: &str, map: &Map) {
     let mut bench = Bench {
-        terrain: Terrain::new(),
+        terrain: Terrain::default(),
         area: area_of(map, Cell::default()),
         router: Router::new(),
         outbox: Outbox::new(Duration::MAX),
@@ -182,7 +183,7 @@ fn measure(name: &str, map: &Map) {
         itineraries: JobCosts::default(),
         ticks: Samples::default(),
     };
-    bench.terrain.set_map(0, map).expect("the map is within the limits");
+    bench.terrain.set_level(0, &map.into()).expect("the map is within the limits");
     bench.ask(8);
     let cold = std::mem::take(&mut bench.ticks).0;
     let longest = cold.iter().copied().fold(0.0, f64::max);
@@ -190,7 +191,7 @@ fn measure(name: &str, map: &Map) {
     let cells: Vec<Cell> = (0..10_000).map(|_| bench.open_cell()).collect();
     let mut tests = Samples::default();
     let floor = bench.floor();
-    let is_open = |&&cell: &&Cell| floor.is_open(cell, cell.shifted(1, 1));
+    let is_open = |&&cell: &&Cell| floor.is_open(cell, cell.shifted(1, 1), GroundSet::NONE);
     for _ in 0..100 {
         black_box(tests.time(|| black_box(&cells).iter().filter(is_open).count()));
     }

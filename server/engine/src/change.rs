@@ -5,6 +5,7 @@ use strum::{EnumDiscriminants, VariantArray};
 
 use crate::changes::{Changes, Detail, Goal, PlainJob};
 use crate::gear::Piece;
+use crate::point::Point;
 use crate::rules::{Kind, Move, Tag};
 
 /// One call on [`Changes`]. It is a stored format: variants may only be added, at the end.
@@ -38,6 +39,11 @@ pub enum Change<'a> {
     Attach(u64, &'a [u8]),
     Job(u64, &'a str, &'a [u8], Option<u64>),
     KeepFrom(u64, u64),
+    SpawnAt(u64, u16, [f64; 3]),
+    UpdateAt(u64, [f64; 3]),
+    HomeAt(u64, [f64; 3]),
+    /// With the first two numbers of the point, and any third.
+    GoalAt(u64, Option<u16>, [f64; 2], Option<f64>),
 }
 
 impl<'a> Change<'a> {
@@ -74,7 +80,19 @@ impl<'a> Change<'a> {
             Goal::Point(point) => Self::PointGoal(id, point),
             Goal::Entity(entity) => Self::EntityGoal(id, entity),
             Goal::Heading(heading) => Self::HeadingGoal(id, heading),
+            Goal::At { layer, point } => {
+                let numbers = point.coordinates();
+                Self::GoalAt(id, layer, [numbers[0], numbers[1]], numbers.get(2).copied())
+            }
         });
+        let spawns = spawns.iter().map(|&(id, kind, at)| {
+            let kind = kind.index() as u16;
+            by_length(at, |at| Self::Spawn(id, kind, at), |at| Self::SpawnAt(id, kind, at))
+        });
+        let updates = (updates.iter())
+            .map(|&(id, at)| by_length(at, |at| Self::Update(id, at), |at| Self::UpdateAt(id, at)));
+        let homes = (homes.iter())
+            .map(|&(id, at)| by_length(at, |at| Self::Home(id, at), |at| Self::HomeAt(id, at)));
         let moves = moves.iter().map(|&(id, made)| match made {
             Some(made) => Self::MakeMove(id, made.index()),
             None => Self::EndBout(id),
@@ -86,11 +104,11 @@ impl<'a> Change<'a> {
             std::iter::once(Self::Job(*id, advisor, glimpse, *replaces)).chain(players)
         });
         (despawns.iter().map(|&id| Self::Despawn(id)))
-            .chain(spawns.iter().map(|&(id, kind, at)| Self::Spawn(id, kind.index() as u16, at)))
-            .chain(updates.iter().map(|&(id, at)| Self::Update(id, at)))
+            .chain(spawns)
+            .chain(updates)
             .chain(details)
             .chain(gear)
-            .chain(homes.iter().map(|&(id, at)| Self::Home(id, at)))
+            .chain(homes)
             .chain(goals)
             .chain(moves)
             .chain(attachments)
@@ -129,9 +147,22 @@ impl<'a> Change<'a> {
             Self::KeepFrom(id, player) => {
                 batch.jobs.last_mut().filter(|job| job.id == id)?.players.push(player);
             }
+            Self::SpawnAt(id, kind, at) => batch.spawn_at(id, *kinds.get(usize::from(kind))?, at),
+            Self::UpdateAt(id, at) => batch.update_at(id, at),
+            Self::HomeAt(id, at) => batch.home_at(id, at),
+            Self::GoalAt(id, layer, [x, y], z) => {
+                let point = z.map_or([x, y].into(), |z| [x, y, z].into());
+                batch.goal(id, Goal::At { layer, point });
+            }
         }
         Some(())
     }
+}
+
+#[inline]
+fn by_length<T>(point: Point, two: impl Fn([f64; 2]) -> T, three: impl Fn([f64; 3]) -> T) -> T {
+    let numbers = point.coordinates();
+    numbers.try_into().map_or_else(|_| two([numbers[0], numbers[1]]), three)
 }
 
 fn add_piece(batch: &mut Changes, id: u64, piece: Piece) -> Option<()> {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::gear::{Gear, Piece};
+use crate::point::Point;
 use crate::position::Layer;
 use crate::rules::{Kind, Move, Tag};
 
@@ -19,6 +20,25 @@ pub enum Goal {
     /// A direction from the game's own pathfinder, which pulls as a goal ten metres away would.
     /// Its length does not matter, except that zero means no goal.
     Heading([f64; 2]),
+    /// A point that may have a height, and may be on a layer that links lead to.
+    At {
+        /// With none, the NPC's own.
+        layer: Option<u16>,
+        /// Among storeys, two numbers mean the floor that is nearest to the NPC's own height.
+        point: Point,
+    },
+}
+
+impl Goal {
+    /// A point of the NPC's own layer, with two numbers or three.
+    pub fn at(point: impl Into<Point>) -> Self {
+        Self::At { layer: None, point: point.into() }
+    }
+
+    /// A point of any layer.
+    pub fn on_layer(layer: u16, point: impl Into<Point>) -> Self {
+        Self::At { layer: Some(layer), point: point.into() }
+    }
 }
 
 /// A question for one of the game's own advisors: bytes in, and bytes out.
@@ -63,11 +83,11 @@ impl PlainJob {
 #[derive(Debug, Clone, Default)]
 pub struct Changes {
     pub(crate) despawns: Vec<u64>,
-    pub(crate) spawns: Vec<(u64, Kind, [f64; 2])>,
-    pub(crate) updates: Vec<(u64, [f64; 2])>,
+    pub(crate) spawns: Vec<(u64, Kind, Point)>,
+    pub(crate) updates: Vec<(u64, Point)>,
     pub(crate) details: Vec<(u64, Detail)>,
     pub(crate) gear: Vec<(u64, Piece)>,
-    pub(crate) homes: Vec<(u64, [f64; 2])>,
+    pub(crate) homes: Vec<(u64, Point)>,
     pub(crate) goals: Vec<(u64, Goal)>,
     /// With no move, the end of a bout.
     pub(crate) moves: Vec<(u64, Option<Move>)>,
@@ -103,17 +123,29 @@ impl Changes {
 
     /// Adds an entity, on layer 0, with full health and no tags. An NPC's home is where it spawns.
     pub fn spawn(&mut self, id: u64, kind: Kind, position: [f64; 2]) {
-        self.spawns.push((id, kind, position));
+        self.spawn_at(id, kind, position);
+    }
+
+    /// The same at a point that may have three numbers.
+    pub fn spawn_at(&mut self, id: u64, kind: Kind, position: impl Into<Point>) {
+        self.spawns.push((id, kind, position.into()));
     }
 
     /// Says where an entity is now. Entities that have not moved may be left out. It is cheapest
     /// to report them in the same order on every tick.
     #[inline]
     pub fn update(&mut self, id: u64, position: [f64; 2]) {
-        self.updates.push((id, position));
+        self.update_at(id, position);
     }
 
-    /// Moves an entity to another floor or instance, which for an NPC becomes its home.
+    /// The same for a point that may have three numbers: those of the entity's feet. With two, an
+    /// entity among storeys is taken to have followed the floor.
+    #[inline]
+    pub fn update_at(&mut self, id: u64, position: impl Into<Point>) {
+        self.updates.push((id, position.into()));
+    }
+
+    /// Moves an entity to another layer. For an NPC that becomes its home, unless it comes by a link.
     pub fn layer(&mut self, id: u64, layer: u16) {
         self.details.push((id, Detail::Layer(layer)));
     }
@@ -141,7 +173,12 @@ impl Changes {
 
     /// Sets the point to which an NPC's leash is tied.
     pub fn home(&mut self, id: u64, position: [f64; 2]) {
-        self.homes.push((id, position));
+        self.home_at(id, position);
+    }
+
+    /// The same for a point that may have three numbers.
+    pub fn home_at(&mut self, id: u64, position: impl Into<Point>) {
+        self.homes.push((id, position.into()));
     }
 
     /// Sets an NPC's goal, which holds until the next is set. Repeating a goal changes nothing.

@@ -1,13 +1,15 @@
 //! The engine as its owner sees it: the three steps of a tick, and the jobs between them.
 
 mod habits;
+mod levels;
+mod queries;
 mod systems;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use fearless_simd::Level;
-use npcgrid_protocol::{Cell, Job, Outcome, Rect};
+use npcgrid_protocol::{Job, Outcome};
 
 use self::systems::{JobOwners, Systems};
 use crate::advisor::Dropped;
@@ -19,11 +21,9 @@ use crate::jobs::{JobEnd, Outbox};
 use crate::locator::Locator;
 use crate::order::{Inspection, Order};
 use crate::plain_jobs::Advice;
-use crate::position::Layer;
 use crate::rules::{Mode, ReloadError, Rulebook};
-use crate::terrain::{Ground, Map, TerrainError};
 use crate::view::View;
-use crate::world::{Event, Listener, World};
+use crate::world::World;
 
 /// The per-tick AI of one world.
 ///
@@ -120,6 +120,7 @@ impl Engine {
         owners.all().for_each(|system| system.decide(world, intents));
         steering.restart_trips(world, intents, &mut owners.router);
         steering.steer(self.level, world, intents, &mut owners.field, &mut owners.router);
+        steering.follow_floors(world);
         intents.end_tick();
         world.bodies.end_tick();
         world.clock.end_tick();
@@ -173,36 +174,6 @@ impl Engine {
         let JobOwners { bindings, field, advisors, .. } = owners;
         let (level, world) = (self.level, &self.world);
         View { level, world, field, bindings, packs, advisors, intents, steering }
-    }
-
-    /// Replaces a layer's terrain with `map`, outside which everything is blocked.
-    pub fn set_map(&mut self, layer: Layer, map: &Map) -> Result<(), TerrainError> {
-        self.world.terrain.set_map(layer, map)?;
-        self.edited(layer, Rect::EVERYWHERE);
-        Ok(())
-    }
-
-    /// Makes a whole layer one kind of ground.
-    pub fn fill_terrain(&mut self, layer: Layer, ground: Ground) {
-        self.world.terrain.clear(layer, ground);
-        self.edited(layer, Rect::EVERYWHERE);
-    }
-
-    /// Pastes `patch` into a layer's terrain, with its first cell at `origin`.
-    pub fn edit_terrain(
-        &mut self,
-        layer: Layer,
-        origin: Cell,
-        patch: &Map,
-    ) -> Result<(), TerrainError> {
-        if let Some(cells) = self.world.terrain.edit(layer, origin, patch)? {
-            self.edited(layer, cells);
-        }
-        Ok(())
-    }
-
-    fn edited(&mut self, layer: Layer, cells: Rect) {
-        self.systems.on_event(&mut self.world, Event::TerrainEdited { layer, cells });
     }
 
     /// Why the NPC `id` moved as it did on the last tick.

@@ -1,6 +1,6 @@
 //! Why the engine refuses what a game reports.
 
-use crate::position::MAX_COORDINATE_METRES;
+use crate::position::{MAX_COORDINATE_METRES, MAX_HEIGHT_METRES};
 
 /// The longest tick, in seconds.
 pub const MAX_DT_SECONDS: f64 = 60.0;
@@ -47,6 +47,12 @@ pub enum InputError {
          they must be finite and within {MAX_COORDINATE_METRES} metres of the origin"
     )]
     Coordinates(u64, [f64; 2]),
+    /// The same for a point of three numbers.
+    #[error(
+        "entity {0} was given the coordinates {1:?}: they must be finite, within \
+         {MAX_COORDINATE_METRES} metres of the origin, and within {MAX_HEIGHT_METRES} of height zero"
+    )]
+    Coordinates3d(u64, [f64; 3]),
     /// This entity's health is not a fraction.
     #[error("the health of entity {0} must be from 0 to 1, not {1}")]
     Health(u64, f64),

@@ -11,7 +11,7 @@ use crate::order::{Conduct, Order, Source};
 use crate::position::{Position, Spot};
 use crate::prefetch::prefetch_at;
 use crate::slot::{Slot, SlotSet};
-use crate::world::Link;
+use crate::world::EntityRef;
 
 /// Where an NPC should go, how near, how fast, at whom, and why.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -62,7 +62,7 @@ pub(crate) enum Destination {
     /// A unit vector.
     Direction(Vec2),
     /// An entity while the link holds, and else the position. The way there may need a route.
-    Place(Position, Link),
+    Place(Position, EntityRef),
     /// The end of a line that was found clear, which needs no route.
     Line(Position),
     Formation(FormationSlot),

@@ -13,7 +13,7 @@
 //! | Contracts | `system`, `intent`, `schedule` | What a system implements and writes, and its time slicers |
 //! | Data | `world` | Bodies, regions, gear, goals and orders. It reports changes as events. |
 //! | Support | `terrain`, `jobs`, `changes`, `rules`, `order` | The ground, jobs in flight, input, settings and output |
-//! | Base | `slot`, `position`, `clock`, `columns`, `wide` | Names, places, time and SIMD |
+//! | Base | `slot`, `point`, `position`, `ground`, `clock`, `columns`, `wide` | Names, places, time and SIMD |
 
 mod advisor;
 pub mod binding;
@@ -27,6 +27,7 @@ mod engine;
 mod error;
 mod field;
 mod gear;
+pub mod ground;
 pub mod habit;
 mod intent;
 pub mod jobs;
@@ -34,6 +35,7 @@ mod locator;
 mod order;
 mod pack;
 mod plain_jobs;
+mod point;
 pub mod position;
 mod prefetch;
 pub mod route;
@@ -58,3 +60,4 @@ pub use order::{
     Conduct, Inspection, InspectionFields, Order, OrderFields, Source, State, lone_order,
 };
 pub use plain_jobs::Advice;
+pub use point::{Point, Up};

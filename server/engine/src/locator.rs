@@ -40,7 +40,7 @@ impl Locator {
             if !(bodies.all[*slot].is_alive() && bodies.all[*slot].id == id) {
                 *slot = bodies.slot_of(id)?;
             }
-            Some((bodies.all[*slot].layer, bodies.all[*slot].position.cell()))
+            Some((bodies.all[*slot].position.layer, bodies.all[*slot].position.square()))
         }));
         outbox.enclose(&self.pool[index]);
     }

@@ -7,14 +7,16 @@ use npcgrid_protocol::{Origin, reported};
 use serde::Serialize;
 use strum::{IntoStaticStr, VariantArray};
 
+use crate::point::Up;
+
 reported! {
     /// What one NPC should do until the next tick.
     #[derive(Debug, Clone, Copy, PartialEq)]
     pub struct Order with OrderFields {
         /// The game's id for the NPC.
         pub id: u64,
-        /// World units a second. Held for `dt`, it leads through no wall. Apply it in every state:
-        /// an NPC that has arrived may still step aside.
+        /// World units a second, along the ground. Held for `dt`, it leads through no wall. Apply
+        /// it in every state: an NPC that has arrived may still step aside.
         pub velocity: [f64; 2],
         /// What it is doing.
         #[schemars(with = "String", extend("enum" = State::VARIANTS))]
@@ -46,6 +48,16 @@ reported! {
         /// numbers' meanings are up to the game. Each action is in the order of one tick only.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub action: Option<u32>,
+        /// The link that it is at the start of, or on. The game is to take it across, at once or
+        /// over many ticks. It stays in the order until the NPC is reported at the other end.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub link: Option<u64>,
+        /// World units a second upwards. Held for `dt` with the velocity, it follows the floor.
+        #[serde(skip)]
+        pub vertical_speed: f64,
+        /// The axis that is up, if the NPC was last reported with three numbers.
+        #[serde(skip)]
+        pub up: Option<Up>,
     }
 }
 
@@ -71,10 +83,19 @@ pub fn lone_order(
         is_leader,
         conduct,
         action,
+        link: None,
+        vertical_speed: 0.0,
+        up: None,
     }
 }
 
 impl Order {
+    /// The velocity in the game's three axes, if the NPC was last reported with three numbers.
+    #[inline]
+    pub fn velocity_3d(&self) -> Option<[f64; 3]> {
+        self.up.map(|up| up.join(self.velocity, self.vertical_speed))
+    }
+
     #[inline]
     pub(crate) fn is_to_move(&self) -> bool {
         matches!(self.state, State::Moving | State::Returning)

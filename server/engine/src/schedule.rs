@@ -99,8 +99,9 @@ impl RegionSlicer {
 
     /// The same for the regions within `metres` of a body.
     pub(crate) fn mark_around(&mut self, regions: &Regions, body: &Body, metres: f32) {
-        let tile = |metres: f32| TileAt::of(body.position.moved(Vec2::new(metres, metres)).cell());
-        self.mark_tiles(regions, body.layer, [tile(-metres), tile(metres)]);
+        let tile =
+            |metres: f32| TileAt::of(body.position.moved(Vec2::new(metres, metres)).square());
+        self.mark_tiles(regions, body.position.layer, [tile(-metres), tile(metres)]);
     }
 
     /// The same for the regions between two corners.

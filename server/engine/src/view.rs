@@ -24,7 +24,7 @@ use crate::pack::Packs;
 use crate::position::Layer;
 use crate::slot::Slot;
 use crate::steer::Steering;
-use crate::terrain::{Floor, Ground};
+use crate::terrain::Ground;
 use crate::world::World;
 
 /// The most regions that are looked at to find the layers and their bounds.
@@ -104,7 +104,12 @@ impl View<'_> {
         let World { rulebook, clock, terrain, .. } = self.world;
         let floor = terrain.layer(request.layer);
         let (layers, peopled) = self.survey(request.layer);
-        let whole = || peopled.into_iter().chain(floor.and_then(Floor::extent)).reduce(Rect::union);
+        let whole = || {
+            peopled
+                .into_iter()
+                .chain(floor.and_then(|floor| floor.tiles().extent()))
+                .reduce(Rect::union)
+        };
         let window = request.window.or_else(whole);
         let (dots, thinning) = window.map_or((Vec::new(), 1), |it| self.dots(request.layer, it));
         let unthinned = window.filter(|_| thinning == 1);
@@ -113,14 +118,14 @@ impl View<'_> {
             || Some(self.debug_info(self.npc(request.subject?)?, request.arrow_spacing));
         Frame {
             tick: clock.tick,
-            unit: rulebook.unit,
+            unit: rulebook.world.unit,
             layers,
             window,
             packs: unthinned.map_or(Vec::new(), |_| self.pack_infos(&dots)),
             bindings: unthinned.map_or(Vec::new(), |window| self.bindings(request.layer, window)),
             dots,
             thinning,
-            fill: floor.map(Floor::fill),
+            fill: floor.map(|floor| floor.tiles().fill()),
             terrain_revision: terrain.revision(),
             excerpt: excerpt(),
             debug_info: debug_info(),

@@ -22,11 +22,13 @@ mod watch;
 
 pub use activity::{Activity, SourceCounts};
 pub use network_error::NetworkError;
+pub use npcgrid_engine::ground::NamedGround;
 pub use npcgrid_engine::habit::{Habits, ImportError, Move, Pattern, Prediction, Response};
 pub use npcgrid_engine::rules::{Kind, ReloadError, Tag};
-pub use npcgrid_engine::terrain::{Ground, Map, MapError, TerrainError};
+pub use npcgrid_engine::terrain::{Ground, Level, Link, Map, MapError, TerrainError};
 pub use npcgrid_engine::{
-    Advice, Changes, Conduct, Gear, Goal, InputError, Inspection, Order, PlainJob, Source, State,
+    Advice, Changes, Conduct, Gear, Goal, InputError, Inspection, Order, PlainJob, Point, Source,
+    State, Up,
 };
 pub use npcgrid_grid::{AdvisorStatus, Hindrance, JobCounts, Status, WorkerState, WorkerStatus};
 pub use npcgrid_protocol::Failure;
@@ -71,6 +73,6 @@ pub mod observe {
 /// What the command-line tools need beyond the library.
 pub mod tools {
     pub use crate::replay::{RecordedJob, jobs_of};
-    pub use crate::settings::{advisors_of, load_module, text_of};
+    pub use crate::settings::{advisors_of, load_module, rulebook_of, text_of};
     pub use crate::state::check_terms;
 }

@@ -9,6 +9,7 @@ use std::path::Path;
 use std::sync::mpsc::{Receiver, Sender};
 use std::time::Duration;
 
+use npcgrid_engine::ground::ground_numbered;
 use npcgrid_engine::habit::Prediction;
 use npcgrid_engine::rules::{Kind, Tag};
 use npcgrid_engine::{Advice, Change, Changes, Inspection, Order};
@@ -19,7 +20,7 @@ pub use self::playback::RecordedJob;
 use self::playback::{Cue, Playback};
 use crate::recording::RecordingError;
 use crate::recording::file::Frames;
-use crate::recording::format::{Event, StoredPrediction, variant};
+use crate::recording::format::{Event, StoredPrediction};
 use crate::server::{Server, with_driver};
 
 /// A recording, being played back tick by tick.
@@ -202,7 +203,7 @@ impl ReplayServer {
                 }
                 Event::SetMap { layer, map } => self.server.set_map(layer, &map.into_map()?)?,
                 Event::Fill { layer, ground } => {
-                    self.server.fill_terrain(layer, variant(ground).ok_or("unknown ground")?);
+                    self.server.fill_terrain(layer, ground_numbered(ground));
                 }
                 Event::Edit { layer, origin, patch } => {
                     self.server.edit_terrain(layer, origin, &patch.into_map()?)?;

@@ -2,6 +2,8 @@
 
 mod habits;
 mod jobs;
+mod levels;
+mod queries;
 mod recording;
 
 use std::net::SocketAddr;
@@ -11,12 +13,10 @@ use std::time::{Duration, Instant};
 use npcgrid_advisor::Registry;
 use npcgrid_advisor::with_default_float_mode;
 use npcgrid_engine::rules::{Kind, ReloadError, Tag, needs_restart};
-use npcgrid_engine::terrain::{Ground, Map, TerrainError};
 use npcgrid_engine::view::View;
 use npcgrid_engine::{Changes, Engine, InputError, Inspection, Order};
 use npcgrid_grid::Limits;
 use npcgrid_grid::Status;
-use npcgrid_protocol::Cell;
 
 use crate::NetworkError;
 use crate::activity::{Activity, Posted};
@@ -193,48 +193,11 @@ impl Server {
         self.engine.order(id)
     }
 
-    /// Replaces a layer's terrain with `map`. Everything outside the map is blocked.
-    ///
-    /// A layer with no terrain is open and unbounded.
-    pub fn set_map(&mut self, layer: u16, map: &Map) -> Result<(), TerrainError> {
-        with_default_float_mode(|| self.engine.set_map(layer, map))?;
-        self.note(|recorder| recorder.set_map(layer, map));
-        Ok(())
-    }
-
-    /// Makes a whole layer one kind of ground, for a game that then reports it piece by piece.
-    pub fn fill_terrain(&mut self, layer: u16, ground: Ground) {
-        with_default_float_mode(|| self.engine.fill_terrain(layer, ground));
-        self.note(|recorder| recorder.fill_terrain(layer, ground));
-    }
-
-    /// Pastes `patch` into a layer's terrain, with its first cell at the cell `[column, row]`.
-    ///
-    /// ```
-    /// use npcgrid::{Ground, Map, Server, Settings};
-    ///
-    /// let mut server = Server::lockstep(&Settings::from_toml("")?, Default::default());
-    /// server.fill_terrain(0, Ground::Unknown);
-    /// let chunk = Map::from_fn(16, 16, |_, _| Ground::Open)?;
-    /// server.edit_terrain(0, [-16, 32], &chunk)?;
-    /// # Ok::<(), Box<dyn std::error::Error>>(())
-    /// ```
-    pub fn edit_terrain(
-        &mut self,
-        layer: u16,
-        [column, row]: [i32; 2],
-        patch: &Map,
-    ) -> Result<(), TerrainError> {
-        with_default_float_mode(|| self.engine.edit_terrain(layer, Cell::new(column, row), patch))?;
-        self.note(|recorder| recorder.edit_terrain(layer, [column, row], patch));
-        Ok(())
-    }
-
     /// Takes on new influence rules, `[navigation]` and `[bindings]` settings, kinds' traits,
-    /// advisors, and the responses, half-lives and audits of `[prediction]`. Jobs that are under
+    /// what grounds cost and whom they stop, advisors, and the responses, half-lives and audits of `[prediction]`. Jobs that are under
     /// way end on the module that they began on.
     ///
-    /// Settings with other kinds, roles, tags, moves, mining, `[world]` or `[grid]` are refused, and
+    /// Settings with other kinds, roles, tags, grounds, moves, mining, `[world]` or `[grid]` are refused, and
     /// the old ones stay in force.
     pub fn reload(&mut self, settings: &Settings) -> Result<(), ReloadError> {
         with_default_float_mode(|| {

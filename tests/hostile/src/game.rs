@@ -103,7 +103,7 @@ impl<'a> Game<'a> {
     pub fn new(scene: &'a Scene, seed: u64) -> Self {
         let mut engine = Engine::new(scene.rules.clone(), Duration::from_secs(2));
         let placed = match scene.is_bounded {
-            true => engine.set_map(0, &scene.map),
+            true => engine.set_level(0, &(&scene.map).into()),
             false => engine.edit_terrain(0, Cell::default(), &scene.map),
         };
         placed.expect("the map is within the limits");

@@ -49,19 +49,24 @@ fn from_recording(input: &[u8]) -> Option<(Map, Cell)> {
     let (head, words) = input.split_at_checked(16)?;
     let [width, height, x, y] = [0, 1, 2, 3].map(|i| u32::from_le_bytes(head.as_chunks().0[i]));
     let pairs = words.as_chunks().0.as_chunks().0.iter().map(|pair| pair.map(u64::from_le_bytes));
-    Some((map_of_words(width, height, pairs.collect()).ok()?, Cell::new(x as i32, y as i32)))
+    Some((
+        map_of_words([width, height], pairs.collect(), Vec::new()).ok()?,
+        Cell::new(x as i32, y as i32),
+    ))
 }
 
 /// Lays `map` as a whole layer and as a patch on an open one, and looks at and round each.
 fn check_laying(map: &Map, origin: Cell) {
-    let mut terrain = Terrain::new();
-    terrain.set_map(0, map).expect("one map is within the limits");
+    let mut terrain = Terrain::default();
+    terrain.set_level(0, &map.into()).expect("one map is within the limits");
     let patch = terrain.edit(1, origin, map).ok().map(|_| (1, origin, Ground::Open));
     let area = area_of(map, Cell::default());
     for (layer, origin, outside) in [(0, area.min, Ground::Blocked)].into_iter().chain(patch) {
         for cell @ Cell { x, y } in area.grown(2).cells() {
             let want = if area.contains(cell) { map.ground(x as u32, y as u32) } else { outside };
-            let laid = terrain.layer(layer).map(|floor| floor.ground(origin.shifted(x, y)));
+            let laid = terrain.layer(layer).map(|floor| {
+                floor.ground_at(floor.position(origin.shifted(x, y), Default::default()))
+            });
             assert_eq!(laid.unwrap_or(Ground::Open), want, "{cell:?} of layer {layer}");
         }
     }

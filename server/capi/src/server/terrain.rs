@@ -3,7 +3,6 @@
 use std::ffi::c_char;
 
 use npcgrid::Map;
-use strum::VariantArray;
 
 use super::changes::layer_number;
 use super::handle::{Server, lock};
@@ -21,8 +20,6 @@ pub enum Ground {
     /// Not loaded by the game. NPCs treat it as a wall.
     Unknown = 2,
 }
-
-same_numbers!(Ground: Open, Blocked, Unknown);
 
 /// Replaces a layer's terrain. Outside the map is blocked. A layer with no terrain is all open.
 ///
@@ -90,7 +87,9 @@ pub unsafe extern "C" fn npcgrid_edit_terrain(
 }
 
 fn read_ground(ground: u32) -> Option<npcgrid::Ground> {
-    npcgrid::Ground::VARIANTS.get(ground as usize).copied()
+    [npcgrid::Ground::Open, npcgrid::Ground::Blocked, npcgrid::Ground::Unknown]
+        .get(ground as usize)
+        .copied()
 }
 
 unsafe fn map(cells: *const u8, width: u32, height: u32) -> Result<Map> {

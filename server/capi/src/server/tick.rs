@@ -127,6 +127,9 @@ impl From<&npcgrid::Order> for Order {
             is_leader,
             conduct,
             action,
+            link: _,
+            vertical_speed: _,
+            up: _,
         } = OrderFields::of(*order);
         Self {
             id,

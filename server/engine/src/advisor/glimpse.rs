@@ -9,11 +9,12 @@ use npcgrid_protocol::{Job, Priority, Rect, Vec2, View};
 use super::mind::{Mind, Minds};
 use crate::chance::scramble;
 use crate::clock::Stamp;
+use crate::ground::GroundSet;
 use crate::jobs::name_player;
 use crate::position::{Layer, Position};
 use crate::rules::Role;
 use crate::slot::Slot;
-use crate::world::{Area, Link, NpcGoal, World};
+use crate::world::{Area, EntityRef, NpcGoal, World};
 
 /// The most entities in a glimpse besides the group and those that it is concerned with.
 const MAX_OTHERS: usize = 256;
@@ -33,7 +34,7 @@ pub(super) struct Key {
     pub(super) taken: Stamp,
     pub(super) origin: Position,
     /// The advised NPCs come first.
-    pub(super) entities: Vec<Link>,
+    pub(super) entities: Vec<EntityRef>,
     pub(super) npc_count: usize,
 }
 
@@ -67,15 +68,16 @@ impl Surveyor {
         key: &mut Key,
     ) -> (f32, bool) {
         let (bodies, limit) = (&world.bodies, job.glimpse_limit());
-        let (layer, sight) = (bodies.all[members[0]].layer, world.traits(members[0]).sight);
-        let cells = members.iter().map(|&npc| Rect::at(bodies.all[npc].position.cell()));
+        let (layer, sight) =
+            (bodies.all[members[0]].position.layer, world.traits(members[0]).sight);
+        let cells = members.iter().map(|&npc| Rect::at(bodies.all[npc].position.square()));
         let cells = cells.reduce(Rect::union).expect("no group is empty");
         let margin = sight.max(LEAST_GROUND_METRES) as i32 + 2;
         let window = fit_ground(cells, margin, limit / 3);
-        (key.taken, key.origin) = (world.clock.stamp, Position::corner_of(window.min));
+        (key.taken, key.origin) = (world.clock.stamp, Position::corner_of(window.min).on(layer));
         key.npc_count = members.len();
         key.entities.clear();
-        key.entities.extend(members.iter().map(|&npc| Link::to(bodies, npc)));
+        key.entities.extend(members.iter().map(|&npc| EntityRef::to(bodies, npc)));
         self.work = JOB_WORK;
 
         let mut glimpse = Glimpse::default();
@@ -106,12 +108,12 @@ impl Surveyor {
         key: &mut Key,
         glimpse: &mut Glimpse<'a>,
     ) {
-        let layer = world.bodies.all[members[0]].layer;
+        let layer = world.bodies.all[members[0]].position.layer;
         let concerns = members.iter().map(|&npc| world.npc(npc)).flat_map(|npc| {
             [if let NpcGoal::Entity(goal) = npc.goal { goal } else { Slot::NOBODY }, npc.attacker]
         });
         let is_here = |&slot: &Slot| {
-            world.bodies.all[slot].is_alive() && world.bodies.all[slot].layer == layer
+            world.bodies.all[slot].is_alive() && world.bodies.all[slot].position.layer == layer
         };
         let mut others = Vec::new();
         for slot in concerns.filter(is_here) {
@@ -125,7 +127,7 @@ impl Surveyor {
             room = rest;
             entity.is_seen = members.iter().any(|&npc| self.sees(world, npc, slot));
             glimpse.entities.push(entity);
-            key.entities.push(Link::to(&world.bodies, slot));
+            key.entities.push(EntityRef::to(&world.bodies, slot));
         }
         self.work += ENTITY_WORK * key.entities.len() as f32;
         glimpse.left_out = (members.len() + count - key.entities.len()) as u32;
@@ -162,12 +164,11 @@ impl Surveyor {
 
     fn sees(&mut self, world: &World, npc: Slot, other: Slot) -> bool {
         let (body, to) = (&world.bodies.all[npc], world.bodies.all[other].position);
-        let (cell, distance) = (body.position.cell(), body.position.to(to).length());
-        let corner = Position::corner_of(cell);
+        let distance = body.position.distance(to);
         distance <= world.traits(npc).sight
-            && world.terrain.layer(body.layer).is_none_or(|floor| {
+            && world.terrain.layer(body.position.layer).is_none_or(|floor| {
                 self.work += SIGHT_WORK * distance;
-                floor.is_in_view(cell, corner.to(body.position), corner.to(to))
+                floor.is_in_view(body.position, to)
             })
     }
 }
@@ -190,7 +191,9 @@ fn sides(Rect { min, max }: Rect) -> [u32; 2] {
 fn ground(world: &World, layer: Layer, window: Rect) -> Ground {
     let ([width, height], floor) = (sides(window), world.terrain.layer(layer));
     Ground::from_fn(width, height, |x, y| {
-        floor.map_or(0, |floor| floor.row(window.min.y + y as i32, window.min.x + x as i32))
+        floor.map_or(0, |floor| {
+            floor.row(window.min.y + y as i32, window.min.x + x as i32, GroundSet::NONE)
+        })
     })
 }
 
@@ -255,7 +258,7 @@ fn disclose(world: &World, key: &Key, (layer, cells): (Layer, Rect), job: &mut J
         _ => None,
     });
     let places = slots().map(|slot| world.bodies.all[slot].position).chain(goals);
-    let outliers = places.map(Position::cell).filter(|&cell| !cells.contains(cell)).map(Rect::at);
+    let outliers = places.map(Position::square).filter(|&cell| !cells.contains(cell)).map(Rect::at);
     job.views.extend([cells].into_iter().chain(outliers).map(|it| View {
         layer,
         ground: it,

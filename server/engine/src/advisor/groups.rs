@@ -103,7 +103,7 @@ fn size_of_group(world: &World, minds: &Minds, rest: &[(Team, Slot)]) -> usize {
         let body = &world.bodies.all[npc];
         bytes += USUAL_NPC_BYTES + minds[npc].memory.len() + world.attachments.get(npc).len();
         its_team == team
-            && body.layer == head.layer
+            && body.position.layer == head.position.layer
             && head.position.to(body.position).length() <= MAX_SPREAD_METRES
             && bytes <= limits.glimpse_bytes as usize / 2
     });

@@ -9,7 +9,7 @@ use crate::intent::{Advised, Decider, Destination, Intent, Intents, Stop};
 use crate::order::Source;
 use crate::position::Position;
 use crate::slot::Slot;
-use crate::world::{Leash, Link, World};
+use crate::world::{EntityRef, Leash, World};
 
 /// A place that has moved less than this from one step to the next is reached by the same route.
 const SAME_PLACE_METRES: f32 = 2.0;
@@ -37,7 +37,7 @@ struct Step {
     metres: f32,
     keeps_distance: bool,
     pace: f32,
-    target: Option<Link>,
+    target: Option<EntityRef>,
     action: Option<u32>,
     /// When it begins, counted from the plan's arrival.
     start_seconds: f32,
@@ -89,7 +89,7 @@ fn resolve(movement: Movement, key: &Key, world: &World) -> (Option<Destination>
         Movement::GoTo { place, within } => {
             let place = key.origin.moved(Vec2::new(place.x, place.y));
             let in_world = Position::from_metres(place.to_metres());
-            (in_world.map(|place| Destination::Place(place, Link::default())), within)
+            (in_world.map(|place| Destination::Place(place, EntityRef::default())), within)
         }
         Movement::Follow { entity, within: metres }
         | Movement::KeepDistance { entity, distance: metres } => {
@@ -111,7 +111,7 @@ impl Step {
         let (destination, stop) = (self.destination?, Stop::Within(self.metres));
         let intent =
             Intent { destination, stop, pace: self.pace, ignores_field: true, ..Intent::STAY };
-        let Destination::Place(_, link @ Link { slot, .. }) = destination else {
+        let Destination::Place(_, link @ EntityRef { slot, .. }) = destination else {
             return Some(intent);
         };
         if slot != Slot::NOBODY && link.body(&world.bodies).is_none() {

@@ -18,7 +18,7 @@ pub(super) struct Anchor {
 
 impl Anchor {
     pub(super) fn spot(&self) -> Spot {
-        Spot::new(self.position, self.layer)
+        Spot::new(self.position.on(self.layer))
     }
 }
 
@@ -96,7 +96,7 @@ impl SpatialHash {
 
     #[inline]
     fn square(&self, position: Position) -> [i32; 2] {
-        let cell = position.cell();
+        let cell = position.square();
         [cell.x >> self.side_bits, cell.y >> self.side_bits]
     }
 }

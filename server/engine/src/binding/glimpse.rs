@@ -104,7 +104,8 @@ impl Jobs {
         let (world, binding) = (cx.world, &cx.store[first]);
         let Some(&member) = binding.members.first() else { return false };
         let body = &world.bodies.all[member];
-        let middle = (body.layer, body.position.moved(world.bodies.spots[member].to(binding.foes)));
+        let middle =
+            (body.position.layer, body.position.moved(world.bodies.spots[member].to(binding.foes)));
         let call_metres = (CALL_SIGHTS * world.traits(member).sight).min(MAX_CALL_METRES);
         let since = binding.fight.asked.unwrap_or(binding.fight.began);
         let is_patient = world.clock.seconds_since(since) < 2.0 * cx.rules.refresh_seconds;
@@ -249,7 +250,7 @@ fn is_waiting(fight: &Fight, outbox: &Outbox) -> bool {
 
 /// Stretches the view of a character's layer over it.
 fn show(views: &mut Vec<View>, body: &Body) {
-    let (layer, cell) = (body.layer, Rect::at(body.position.cell()));
+    let (layer, cell) = (body.position.layer, Rect::at(body.position.square()));
     match views.iter_mut().find(|view| view.layer == layer) {
         Some(view) => {
             (view.ground, view.bodies) = (view.ground.union(cell), view.bodies.union(cell));

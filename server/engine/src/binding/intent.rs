@@ -7,7 +7,7 @@ use super::judge;
 use super::store::{BindingStore, Combatant};
 use crate::intent::{Destination, Intent, Reason, Stop};
 use crate::slot::Slot;
-use crate::world::{Link, World};
+use crate::world::{EntityRef, World};
 
 /// A strategy pulls as the usual goal does from ten metres, so influences bend it and no more.
 const STRENGTH: f32 = 6.0;
@@ -56,9 +56,10 @@ pub(super) fn of_step(world: &World, step: Step, target: Slot) -> Intent {
     let destination = match step {
         Step::Wait => Destination::Here,
         Step::Move(way) => Destination::Direction(way),
-        Step::Close | Step::Strike => {
-            Destination::Place(world.bodies.all[target].position, Link::to(&world.bodies, target))
-        }
+        Step::Close | Step::Strike => Destination::Place(
+            world.bodies.all[target].position,
+            EntityRef::to(&world.bodies, target),
+        ),
     };
     // Range is by distance alone, so with a wall between it goes on round.
     let stop = if step == Step::Strike { Stop::OnClearLine } else { Stop::OnContact };

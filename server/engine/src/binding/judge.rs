@@ -61,8 +61,9 @@ pub(super) fn appeal(world: &World, npc: Slot, player: Slot) -> f32 {
 }
 
 pub(super) fn best_target(world: &World, npc: Slot, players: &[Slot]) -> Option<(f32, Slot)> {
-    let layer = world.bodies.all[npc].layer;
-    let players = players.iter().filter(|&&player| world.bodies.all[player].layer == layer);
+    let layer = world.bodies.all[npc].position.layer;
+    let players =
+        players.iter().filter(|&&player| world.bodies.all[player].position.layer == layer);
     let appeals = players.map(|&player| (appeal(world, npc, player), player));
     appeals.reduce(|a, b| if b.0 > a.0 { b } else { a })
 }

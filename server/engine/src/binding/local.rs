@@ -49,7 +49,7 @@ impl Context<'_> {
                 continue;
             }
             let bodies = &self.world.bodies.all;
-            let is_lost = |player: Slot| !bodies[player].stands_on(bodies[npc].layer);
+            let is_lost = |player: Slot| !bodies[player].stands_on(bodies[npc].position.layer);
             if is_lost(combatant.threat) {
                 combatant.threat = Slot::NOBODY;
             }

@@ -178,7 +178,7 @@ impl Bindings {
             (_, Fights::Never) => Side::Neither,
             _ => Side::Npc(traits.sight),
         };
-        self.sightings.insert(slot.0, side, body.layer, body.position);
+        self.sightings.insert(slot.0, side, body.position.layer, body.position);
     }
 
     #[inline]

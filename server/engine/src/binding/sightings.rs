@@ -139,7 +139,7 @@ impl Sightings {
         else {
             return;
         };
-        self.spots[key as usize] = Spot::new(position, layer);
+        self.spots[key as usize] = Spot::new(position.on(layer));
         let strayed_squared = anchor.position.to(position).length_squared();
         if strayed_squared > self.cover_metres * self.cover_metres || anchor.layer != layer {
             self.reindex(key, Anchor { position, layer, side: anchor.side });
@@ -287,7 +287,7 @@ impl Sightings {
         metres: f32,
         found: &mut Vec<(f32, u32)>,
     ) {
-        let spot = Spot::new(at, layer);
+        let spot = Spot::new(at.on(layer));
         hash.around(layer, [at; 2], metres + self.cover_metres, |entry| {
             let distance_squared = spot.to(self.spots[entry.key as usize]).length_squared();
             if distance_squared <= metres * metres {

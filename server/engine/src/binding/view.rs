@@ -53,7 +53,7 @@ impl Bindings {
         let store = &self.store;
         let (bodies, mut room) = (&world.bodies.all, MAX_MEMBERS);
         let is_shown = |&npc: &Slot| {
-            bodies[npc].layer == layer && window.contains(bodies[npc].position.cell())
+            bodies[npc].position.layer == layer && window.contains(bodies[npc].position.square())
         };
         let member = |&npc: &Slot| {
             let target = store.combatants[npc].target;

@@ -7,7 +7,7 @@ use crate::habit::HabitSystem;
 use crate::intent::Intents;
 use crate::pack::Packs;
 use crate::plain_jobs::PlainJobs;
-use crate::position::{Layer, Position};
+use crate::position::Position;
 use crate::route::Router;
 use crate::slot::Slot;
 use crate::steer::Steering;
@@ -61,7 +61,7 @@ impl Listener for Systems {
     }
 
     #[inline]
-    fn on_move(&mut self, slot: Slot, layer: Layer, position: Position) {
-        self.owners.bindings.on_move(slot, layer, position);
+    fn on_move(&mut self, slot: Slot, position: Position) {
+        self.owners.bindings.on_move(slot, position.layer, position);
     }
 }

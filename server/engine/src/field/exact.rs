@@ -97,7 +97,7 @@ impl ExactField {
     ) {
         let sight = world.rulebook.traits(profile.0).sight;
         let softening = world.rulebook.navigation.softening_metres;
-        let (floor, origin) = (world.terrain.layer(region.layer), region.tile.origin());
+        let (floor, origin) = (world.terrain.layer(region.layer), region.corner());
         let zero = f32x8::splat(simd, 0.0);
         for &Subject { place, npc, skipped, .. } in
             self.subjects.iter().filter(|subject| subject.profile == profile)
@@ -114,7 +114,8 @@ impl ExactField {
                         let source = place + Vec2::new(lanes.x[lane], lanes.y[lane]);
                         counts.set(
                             lane,
-                            counts.test(lane) && floor.is_in_view(origin, place, source),
+                            counts.test(lane)
+                                && floor.is_in_view(origin.moved(place), origin.moved(source)),
                         );
                     }
                 }

@@ -24,7 +24,7 @@ pub(super) fn choose(
 ) -> Fallback {
     let (body, npc) = (&world.bodies.all[subject.slot], &world.npcs.all[subject.npc as usize]);
     let traits = world.rulebook.traits(body.kind);
-    let (floor, origin) = (world.terrain.layer(region.layer), region.tile.origin());
+    let (floor, origin) = (world.terrain.layer(region.layer), region.corner());
     let leash = traits.leash.filter(|_| npc.leash != Leash::Slack).unwrap_or(f32::INFINITY);
     let (home, mut is_torn) = (npc.home, false);
     let mut strongest = |candidates: &mut dyn Iterator<Item = Slot>| {
@@ -32,14 +32,20 @@ pub(super) fn choose(
         for slot in candidates.filter(|&slot| slot != subject.slot) {
             let source = &world.bodies.all[slot];
             let offset = body.position.to(source.position);
-            if !source.is_alive() || source.layer != body.layer || offset.length() > traits.sight {
+            if !source.is_alive()
+                || source.position.layer != body.position.layer
+                || offset.length() > traits.sight
+            {
                 continue;
             }
             let falloff = traits.influences.falloff(npc.rule_mask, source.appearance());
             let strength = world.rulebook.pull(falloff, offset).length_squared();
             let in_view = || {
                 floor.is_none_or(|floor| {
-                    floor.is_in_view(origin, subject.place, subject.place + offset)
+                    floor.is_in_view(
+                        origin.moved(subject.place),
+                        origin.moved(subject.place + offset),
+                    )
                 })
             };
             if falloff.weight > 0.0 && home.to(source.position).length() > leash {

@@ -108,7 +108,7 @@ impl GlimpseWriter {
         let Some(floor) = cx.world.terrain.layer(cx.region.layer) else { return };
         for [x, y] in survey.area(&survey.subjects).tiles() {
             let tile = TileAt { x: cx.region.tile.x + x, y: cx.region.tile.y + y };
-            if let Some(blob) = floor.tile_blob(tile) {
+            if let Some(blob) = floor.stack(tile).blob() {
                 walls.push(Walls { tile: [x as i8, y as i8], blob: 0 });
                 blobs.push(blob.clone());
             }
@@ -280,7 +280,7 @@ fn view_of(region: &Region, area: Area) -> View {
     let corner = Position::corner_of(region.tile.origin());
     // The search for sources rounds outwards.
     let Area { min, max } = area.grown(0.01);
-    let bodies = Rect { min: corner.moved(min).cell(), max: corner.moved(max).cell() };
+    let bodies = Rect { min: corner.moved(min).square(), max: corner.moved(max).square() };
     View { layer: region.layer, ground: bodies.in_squares(TILE_SIDE).in_cells(TILE_SIDE), bodies }
 }
 

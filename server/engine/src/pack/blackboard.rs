@@ -6,7 +6,7 @@
 use crate::clock::{Clock, Stamp};
 use crate::order::Conduct;
 use crate::rules::tree::Priority;
-use crate::world::Link;
+use crate::world::EntityRef;
 
 /// News of one enemy stands against that of another for this long, so that a pack does not dither.
 const STEADY_SECONDS: f32 = 1.0;
@@ -14,14 +14,14 @@ const STEADY_SECONDS: f32 = 1.0;
 /// News of an enemy.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) struct Sighting {
-    pub(super) enemy: Link,
+    pub(super) enemy: EntityRef,
     pub(super) when: Stamp,
     /// Whether the party saw it or was hit by it, rather than heard of it.
     pub(super) is_firsthand: bool,
 }
 
 impl Sighting {
-    pub(super) fn new(enemy: Link, when: Stamp) -> Self {
+    pub(super) fn new(enemy: EntityRef, when: Stamp) -> Self {
         Self { enemy, when, is_firsthand: true }
     }
 }

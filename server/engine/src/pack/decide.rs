@@ -9,7 +9,7 @@ use super::{Context, membership, strength};
 use crate::order::Conduct;
 use crate::rules::tree::Action;
 use crate::slot::Slot;
-use crate::world::Link;
+use crate::world::EntityRef;
 
 /// A party joins another once its head is this many spacings from one of that one's members.
 const MEETING_SPACINGS: f32 = 2.0;
@@ -60,14 +60,14 @@ fn meet(cx: &mut Context, party: &Party) -> Option<Slot> {
     let keeps_up = |member: &&Slot| cx.store.pack_of(host).is_none_or(|pack| !pack.lags(**member));
     let has_met = is_open && cx.store.party_of(host).iter().filter(keeps_up).any(is_close);
     cx.store.mobs[head].plans.joining =
-        (is_open && !has_met).then(|| (Link::to(cx.bodies, host), since));
+        (is_open && !has_met).then(|| (EntityRef::to(cx.bodies, host), since));
     has_met.then_some(host)
 }
 
 /// Drops old news, and news of enemies that are gone. Returns what is left on the blackboard.
 fn forget(cx: &mut Context, party: &Party) -> Blackboard {
     let head = party[0];
-    let (memory, layer) = (cx.rules(head).memory_seconds, cx.bodies.all[head].layer);
+    let (memory, layer) = (cx.rules(head).memory_seconds, cx.bodies.all[head].position.layer);
     let is_void = |cx: &Context, slot: Slot, sighting: Sighting| {
         // An enemy beyond the leash is none, unless it attacks from there.
         let strikes = |slot: &Slot| cx.store.mobs[*slot].struck.is_some();
@@ -104,7 +104,7 @@ fn enact(cx: &mut Context, party: &Party, resolution: &Resolution) {
     let plans = &mut cx.store.mobs[head].plans;
     plans.call = call;
     if let Some(friend) = *joins {
-        plans.joining = Some((Link::to(cx.bodies, friend), cx.clock.stamp));
+        plans.joining = Some((EntityRef::to(cx.bodies, friend), cx.clock.stamp));
     }
     let Some(index) = cx.store.mobs[head].pack else {
         return match own[0] {

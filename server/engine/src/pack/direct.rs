@@ -7,10 +7,10 @@ use super::{Context, leg};
 use crate::intent::{Decider, Destination};
 use crate::order::Conduct;
 use crate::slot::Slot;
-use crate::world::Link;
+use crate::world::EntityRef;
 
 /// Sets a head or a stray to go its own way. Seeking and fleeing need an `enemy`.
-pub(super) fn direct(cx: &mut Context, slot: Slot, conduct: Conduct, enemy: Option<Link>) {
+pub(super) fn direct(cx: &mut Context, slot: Slot, conduct: Conduct, enemy: Option<EntityRef>) {
     if cx.store.is_follower(slot) {
         let leader = cx.store.head_of(slot);
         cx.store.signs[slot].standing = Standing::Stray;
@@ -89,7 +89,9 @@ pub(super) fn set_role(cx: &mut Context, slot: Slot, pack: Option<NonZeroU32>, i
 pub(super) fn drop_lost_enemies(cx: &mut Context) {
     for slot in (0..cx.bodies.slot_count() as u32).map(Slot) {
         let enemy = cx.intents.target(Decider::Packs, slot).some();
-        if enemy.is_some_and(|enemy| !cx.bodies.all[enemy].stands_on(cx.bodies.all[slot].layer)) {
+        if enemy.is_some_and(|enemy| {
+            !cx.bodies.all[enemy].stands_on(cx.bodies.all[slot].position.layer)
+        }) {
             cx.edit_intent(slot, |intent| intent.target = Slot::NOBODY);
             cx.alarm(slot);
         }

@@ -11,8 +11,8 @@ use crate::order::State;
 use crate::position::Position;
 use crate::rules::Mode;
 use crate::slot::Slot;
-use crate::terrain::Walls;
-use crate::world::Link;
+use crate::terrain::{Ground, Walls};
+use crate::world::EntityRef;
 
 /// The longest leg takes this long at top speed, within these bounds.
 const LEG_SECONDS: f32 = 5.0;
@@ -43,7 +43,7 @@ pub(super) struct Leg {
 impl Leg {
     fn destination(self) -> Destination {
         match self.is_routed {
-            true => Destination::Place(self.goal, Link::default()),
+            true => Destination::Place(self.goal, EntityRef::default()),
             false => Destination::Line(self.goal),
         }
     }
@@ -98,7 +98,12 @@ pub(super) fn next(cx: &mut Context, slot: Slot, enemy: Option<Slot>, pace: f32)
 fn walls<'a>(cx: &Context<'a>, slot: Slot) -> Option<Walls<'a>> {
     let body = &cx.bodies.all[slot];
     let radius = cx.world.rulebook.traits(body.kind).radius;
-    Walls::round(cx.world.terrain.layer(body.layer)?, body.position, radius)
+    Walls::round(
+        cx.world.terrain.layer(body.position.layer)?,
+        body.position,
+        radius,
+        cx.world.filter(slot).closed,
+    )
 }
 
 /// `way`, or in a corridor the nearer of its two directions, which a draw would seldom hit.
@@ -120,7 +125,7 @@ fn along_corridor(walls: &Walls, way: Vec2) -> Vec2 {
 fn choose(cx: &Context, slot: Slot, ahead: Vec2, is_flight: bool) -> (Vec2, bool) {
     let body = &cx.bodies.all[slot];
     let traits = cx.world.rulebook.traits(body.kind);
-    let floor = cx.world.terrain.layer(body.layer);
+    let floor = cx.world.terrain.layer(body.position.layer);
     let walls = walls(cx, slot);
     let range = Range::of(cx, slot);
     let longest = (traits.speed * LEG_SECONDS).clamp(LEG_METRES[0], LEG_METRES[1]);
@@ -140,7 +145,10 @@ fn choose(cx: &Context, slot: Slot, ahead: Vec2, is_flight: bool) -> (Vec2, bool
         let step = way * (longest * (0.4 + 0.6 * draw(2 * attempt + 1)));
         let open = walls.map_or(step, |walls| walls.clip(step));
         let end = body.position.moved(step);
-        if open != step && may_route && floor.is_some_and(|floor| !floor.is_solid(end.cell())) {
+        if open != step
+            && may_route
+            && floor.is_some_and(|floor| floor.ground_at(end) == Ground::Open)
+        {
             return (step, true);
         }
         // A leg that meets a wall stops well short of it, and will do if enough is left.

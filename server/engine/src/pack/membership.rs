@@ -12,7 +12,7 @@ use super::{Context, leg, slots};
 use crate::intent::Decider;
 use crate::order::Conduct;
 use crate::slot::Slot;
-use crate::world::{Leash, Link, Npc, NpcGoal};
+use crate::world::{EntityRef, Leash, Npc, NpcGoal};
 
 /// Members that a jump leaves no further apart than this, or than their formation is wide, stay
 /// together.
@@ -58,7 +58,7 @@ pub(super) fn leave(cx: &mut Context, slot: Slot) {
 
 /// Drops a follower who cannot keep up. It looks for its own way back.
 pub(super) fn leave_behind(cx: &mut Context, slot: Slot) {
-    let leader = Link::to(cx.bodies, cx.store.head_of(slot));
+    let leader = EntityRef::to(cx.bodies, cx.store.head_of(slot));
     leave(cx, slot);
     cx.store.mobs[slot].plans.joining = Some((leader, cx.clock.stamp));
 }
@@ -193,7 +193,8 @@ pub(super) fn regroup(cx: &mut Context, slot: Slot) {
     let has_jumped = |cx: &Context, slot: Slot| cx.bodies.all[slot].since_tick == tick;
     let are_together = |cx: &Context, a: Slot, b: Slot| {
         let (one, other) = (&cx.bodies.all[a], &cx.bodies.all[b]);
-        let is_near = one.layer == other.layer && one.position.to(other.position).length() <= range;
+        let is_near = one.position.layer == other.position.layer
+            && one.position.to(other.position).length() <= range;
         is_near || !(has_jumped(cx, a) || has_jumped(cx, b))
     };
     let core = party.iter().copied().min_by_key(|&a| {

@@ -29,7 +29,7 @@ use crate::prefetch::{FITS_IN_CACHE, prefetch};
 use crate::rules::{MAX_PACK_SIZE, PackRules, Role};
 use crate::schedule::RegionSlicer;
 use crate::slot::Slot;
-use crate::world::{Bodies, Event, Link, NpcGoal, Region, RegionId, World};
+use crate::world::{Bodies, EntityRef, Event, NpcGoal, Region, RegionId, World};
 
 /// How often a party thinks. It is a whole number of ticks at the usual rates.
 const THOUGHT_SECONDS: f32 = 0.4;
@@ -92,7 +92,7 @@ impl Packs {
             // A mob that is hit by a player knows of that player, in sight or not.
             Event::Attacked { victim, attacker } if is_player(attacker) && cx.is_mob(victim) => {
                 let (mob, now) = (&mut cx.store.mobs[victim], world.clock.stamp);
-                mob.sighting = Some(Sighting::new(Link::to(&world.bodies, attacker), now));
+                mob.sighting = Some(Sighting::new(EntityRef::to(&world.bodies, attacker), now));
                 mob.struck = Some(now);
                 cx.alarm(victim);
             }

@@ -82,7 +82,8 @@ fn leader_of(world: &World, leader: Slot) -> Option<(Leader<'_>, &PackRules)> {
     let leader = Leader {
         spot: bodies.spots[leader],
         position: body.position,
-        floor: terrain.layer(body.layer),
+        floor: terrain.layer(body.position.layer),
+        closed: rulebook.grounds.filter(body.kind, body.tags).closed,
         radius: traits.radius,
         spacing: rules.spacing_metres,
         reach: rules.formation.reach_metres,

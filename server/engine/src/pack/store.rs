@@ -13,7 +13,7 @@ use crate::order::Conduct;
 use crate::position::Spot;
 use crate::prefetch::prefetch;
 use crate::slot::{BySlot, Slot};
-use crate::world::Link;
+use crate::world::EntityRef;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Standing {
@@ -67,7 +67,7 @@ pub(super) struct Plans {
     pub(super) heading: Vec2,
     pub(super) leg: Option<Leg>,
     /// The mob whose party it is on its way to join, and since when.
-    pub(super) joining: Option<(Link, Stamp)>,
+    pub(super) joining: Option<(EntityRef, Stamp)>,
     pub(super) call: Option<Call>,
 }
 
@@ -134,7 +134,7 @@ impl Pack {
     }
 
     /// The enemy on its blackboard.
-    pub(crate) fn enemy(&self) -> Option<Link> {
+    pub(crate) fn enemy(&self) -> Option<EntityRef> {
         self.board.sighting.map(|sighting| sighting.enemy)
     }
 

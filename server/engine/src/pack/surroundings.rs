@@ -6,7 +6,7 @@ use super::{Context, THOUGHT_SECONDS};
 use crate::position::Position;
 use crate::rules::Role;
 use crate::slot::Slot;
-use crate::world::{Area, Entry, Link, Region};
+use crate::world::{Area, EntityRef, Entry, Region};
 
 /// The most players, and the most calls, that a region's mobs know of at one thought. More are
 /// thinned evenly, so that a crowd costs in proportion to its size.
@@ -104,7 +104,7 @@ impl Surroundings {
                 sees(cx, slot, player) && is_in_leash(cx, slot, cx.bodies.all[player].position)
             });
             if let Some(player) = seen {
-                let sighting = Sighting::new(Link::to(cx.bodies, player), cx.clock.stamp);
+                let sighting = Sighting::new(EntityRef::to(cx.bodies, player), cx.clock.stamp);
                 cx.store.mobs[slot].sighting = Some(sighting);
             }
         }
@@ -125,7 +125,7 @@ impl Surroundings {
                 && cx.store.signs[caller.slot].is_calling;
             let call = is_heard.then(|| cx.store.mobs[caller.slot].plans.call)??;
             let enemy = call.sighting.enemy.body(cx.bodies)?;
-            enemy.stands_on(body.layer).then_some((squared, call))
+            enemy.stands_on(body.position.layer).then_some((squared, call))
         })
     }
 
@@ -171,15 +171,9 @@ impl Surroundings {
 /// Whether `other` is within the sight of the mob in `slot`, with no wall between.
 pub(super) fn sees(cx: &Context, slot: Slot, other: Slot) -> bool {
     let (body, other) = (&cx.bodies.all[slot], &cx.bodies.all[other]);
-    let (offset, cell) = (body.position.to(other.position), body.position.cell());
-    let from = Position::corner_of(cell).to(body.position);
-    other.layer == body.layer
-        && offset.length() <= cx.world.rulebook.traits(body.kind).sight
-        && cx
-            .world
-            .terrain
-            .layer(body.layer)
-            .is_none_or(|floor| floor.is_in_view(cell, from, from + offset))
+    let floor = cx.world.terrain.layer(body.position.layer);
+    body.position.distance(other.position) <= cx.world.rulebook.traits(body.kind).sight
+        && floor.is_none_or(|floor| floor.is_in_view(body.position, other.position))
 }
 
 /// Whether the mob in `slot` may go to `position`, and could still think better of going on

@@ -8,7 +8,7 @@ use crate::order::Conduct;
 use crate::rules::PackRules;
 use crate::rules::tree::{Action, Agent, Choice, Condition, Effect, Rate, Thinker};
 use crate::slot::Slot;
-use crate::world::Link;
+use crate::world::EntityRef;
 
 /// A party that is attacking goes on until its odds are this much worse than it needed to begin.
 const PERSISTENCE: f32 = 0.9;
@@ -18,7 +18,7 @@ const PERSISTENCE: f32 = 0.9;
 pub(super) struct Resolution {
     pub(super) board: Blackboard,
     /// For each member, what it does of its own accord, and the enemy that it then has in mind.
-    pub(super) own: [Option<(Action, Option<Link>)>; MAX_PACK_SIZE],
+    pub(super) own: [Option<(Action, Option<EntityRef>)>; MAX_PACK_SIZE],
     /// The enemy against which the party calls for help.
     pub(super) call: Option<Sighting>,
     /// The head of a party that it sets off to join.

@@ -5,6 +5,7 @@
 
 use npcgrid_protocol::Vec2;
 
+use crate::ground::GroundSet;
 use crate::position::{Position, Spot};
 use crate::rules::Place;
 use crate::terrain::{Floor, Walls};
@@ -35,6 +36,7 @@ pub(super) struct Leader<'a> {
     pub(super) spot: Spot,
     pub(super) position: Position,
     pub(super) floor: Option<&'a Floor>,
+    pub(super) closed: GroundSet,
     pub(super) radius: f32,
     pub(super) spacing: f32,
     /// How far its formation reaches.
@@ -44,7 +46,13 @@ pub(super) struct Leader<'a> {
 impl<'a> Leader<'a> {
     /// The walls round a body of its size at `spot`, unless there are none or it is caught in them.
     pub(super) fn walls_at(&self, spot: Spot) -> Option<Walls<'a>> {
-        Walls::round(self.floor?, self.position.moved(self.spot.to(spot)), self.radius)
+        let floor = self.floor?;
+        Walls::round(
+            floor,
+            floor.moved(self.position, self.spot.to(spot)),
+            self.radius,
+            self.closed,
+        )
     }
 
     pub(super) fn step_metres(&self) -> f32 {

@@ -3,6 +3,7 @@
 use npcgrid_protocol::{Cell, Rect, Vec2};
 
 use super::budget::Budget;
+use crate::ground::GroundSet;
 use crate::position::{Layer, Position};
 use crate::terrain::Floor;
 
@@ -16,7 +17,7 @@ pub struct HalfCell([i32; 2]);
 
 impl From<Position> for HalfCell {
     fn from(position: Position) -> Self {
-        let cell = position.cell();
+        let cell = position.square();
         let within = Position::corner_of(cell).to(position);
         Self([2 * cell.x + i32::from(within.x >= 0.5), 2 * cell.y + i32::from(within.y >= 0.5)])
     }
@@ -44,7 +45,7 @@ impl Body {
     /// The centre of its square.
     pub fn centre(self, anchor: Cell) -> Position {
         let half = f32::from(self.size) / 2.0;
-        Position::corner_of(anchor).moved(Vec2::new(half, half))
+        Position::corner_of(anchor).moved(Vec2::new(half, half)).on(self.layer)
     }
 
     /// The anchor that puts its centre nearest to `point`.
@@ -61,7 +62,7 @@ impl Body {
         goal: HalfCell,
         budget: &mut Budget,
     ) -> Option<[Cell; 2]> {
-        if floor.is_solid(goal.cell()) {
+        if floor.is_solid(goal.cell(), GroundSet::NONE) {
             return None;
         }
         let size = i32::from(self.size);
@@ -90,7 +91,11 @@ impl Body {
     }
 
     fn fits_all(self, floor: &Floor, anchors: Rect) -> bool {
-        floor.is_open(anchors.min, anchors.max.shifted(self.overhang(), self.overhang()))
+        floor.is_open(
+            anchors.min,
+            anchors.max.shifted(self.overhang(), self.overhang()),
+            GroundSet::NONE,
+        )
     }
 
     /// The nearest anchor with room that is not behind a wall from `point`.
@@ -107,7 +112,7 @@ impl Body {
         }
         let corner = Position::corner_of(cell);
         let [x, y] = point.0.map(|half| 0.25 + 0.5 * (half & 1) as f32);
-        let (from, is_buried) = (Vec2::new(x, y), floor.is_solid(cell));
+        let (from, is_buried) = (Vec2::new(x, y), floor.is_solid(cell, GroundSet::NONE));
         let mut best: Option<(f32, Cell)> = None;
         for ring in 1..=reach {
             let least_distance = ring as f32 - 0.5;
@@ -122,7 +127,7 @@ impl Body {
                 let distance = (to - from).length();
                 if best.is_none_or(|(least, _)| distance < least)
                     && self.fits_all(floor, Rect::at(anchor))
-                    && (is_buried || floor.is_in_view(cell, from, to))
+                    && (is_buried || floor.is_in_view(corner.moved(from), corner.moved(to)))
                 {
                     best = Some((distance, anchor));
                 }

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use super::MAX_BODY_SIZE;
 use super::body::Body;
 use super::budget::Budget;
+use crate::ground::GroundSet;
 use crate::position::Layer;
 use crate::terrain::Floor;
 
@@ -148,7 +149,7 @@ impl ClearanceMap<'_> {
             } else if tile == Tile::SOLID {
                 Chunk::Solid
             } else {
-                let shared = self.floor.tile_blob(at).filter(|_| self.body.size == 1).cloned();
+                let shared = self.floor.stack(at).blob().filter(|_| self.body.size == 1).cloned();
                 Chunk::Mixed {
                     blob: shared.unwrap_or_else(|| tile.to_blob()),
                     roughness: corners(&tile),
@@ -160,7 +161,7 @@ impl ClearanceMap<'_> {
 
     fn draw_district(&mut self, place: Cell) -> Option<Chunk> {
         let cells = Rect::at(place).in_cells(DISTRICT_SIDE).grown(self.body.overhang());
-        if !self.floor.extent().is_some_and(|extent| extent.meets(cells)) {
+        if !self.floor.tiles().extent().is_some_and(|extent| extent.meets(cells)) {
             return Some(if self.floor.is_bounded() { Chunk::Solid } else { Chunk::Open });
         }
         self.bytes.clear();
@@ -209,12 +210,16 @@ fn thickened(floor: &Floor, at: TileAt, body: Body) -> Tile {
     const SIDE: usize = TILE_SIDE as usize;
     let size = usize::from(body.size);
     if size == 1 {
-        return floor.tile(at).clone();
+        return floor.stack(at).first().tile(GroundSet::NONE);
     }
-    let beside = |x, y| &floor.tile(TileAt { x: at.x + x, y: at.y + y }).rows;
-    let rows = beside(0, 0).iter().zip(beside(1, 0)).chain(beside(0, 1).iter().zip(beside(1, 1)));
+    let beside =
+        |x, y| floor.stack(TileAt { x: at.x + x, y: at.y + y }).first().tile(GroundSet::NONE).rows;
+    let rows = beside(0, 0)
+        .into_iter()
+        .zip(beside(1, 0))
+        .chain(beside(0, 1).into_iter().zip(beside(1, 1)));
     let mut wide = [0; SIDE + MAX_BODY_SIZE as usize];
-    for (wide, (&west, &east)) in wide.iter_mut().zip(rows) {
+    for (wide, (west, east)) in wide.iter_mut().zip(rows) {
         *wide = (1..size).fold(west, |solid, by| solid | west >> by | east << (SIDE - by));
     }
     Tile {

@@ -36,7 +36,7 @@ use crate::intent::Intents;
 use crate::jobs::{JobEnd, Outbox};
 use crate::position::{Layer, Position};
 use crate::system::System;
-use crate::terrain::{Floor, Terrain};
+use crate::terrain::{Floor, Hop, Terrain};
 use crate::world::{Event, World};
 
 /// The most cells along the side of a body.
@@ -87,6 +87,8 @@ pub enum Plan<'a> {
         origin: Origin,
         /// For the centre of the body, from beside the start. There is at least one.
         waypoints: &'a [Position],
+        /// The links among them, in order.
+        crossings: &'a [Crossing],
         /// Whether it ends by the goal. If not, ask again within 64 m of its end.
         complete: bool,
     },
@@ -97,6 +99,15 @@ pub enum Plan<'a> {
     },
     /// Nothing was learnt. Asking again may help.
     Failed,
+}
+
+/// A link on a route.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Crossing {
+    /// The index of the waypoint by its start. The next waypoint is by its end.
+    pub waypoint: usize,
+    /// The link.
+    pub hop: Hop,
 }
 
 /// An answer that needed no job.
@@ -195,7 +206,7 @@ impl Router {
         self.requests.end(agent);
         let plan = match decision {
             Decision::Route { origin, complete } => {
-                Plan::Route { origin, waypoints: &self.waypoints, complete }
+                Plan::Route { origin, waypoints: &self.waypoints, crossings: &[], complete }
             }
             Decision::Unreachable { origin } => Plan::Unreachable { origin },
             Decision::Failed => Plan::Failed,

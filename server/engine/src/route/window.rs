@@ -18,7 +18,7 @@ const _: () = assert!(3 * (MAX_BLOBS_PER_JOB + 2) <= MAX_SQUARES);
 /// The whole floor if one job can hold it, else the tiles within a leg of `focus`.
 pub fn tiles_round(floor: &Floor, focus: Cell) -> Rect {
     let near = Rect::at(focus).in_squares(TILE_SIDE).grown(LEG_TILES);
-    let extent = floor.extent().filter(|_| floor.is_bounded());
+    let extent = floor.tiles().extent().filter(|_| floor.is_bounded());
     let tiles = match extent.map(|extent| extent.in_squares(TILE_SIDE)) {
         Some(all) if all.area() <= MAX_BLOBS_PER_JOB as u64 => all.grown(1),
         Some(all) => near.intersection(all.grown(1)),
@@ -31,7 +31,7 @@ pub fn tiles_round(floor: &Floor, focus: Cell) -> Rect {
 pub fn districts_round(floor: &Floor, focus: Cell) -> Rect {
     let focus = Rect::at(focus).in_squares(DISTRICT_SIDE);
     let mut districts = focus.grown(SURVEY_DISTRICTS);
-    if let Some(extent) = floor.extent() {
+    if let Some(extent) = floor.tiles().extent() {
         let all = extent.in_squares(DISTRICT_SIDE).union(focus).grown(1);
         if all.width().max(all.height()) <= districts.width() && !floor.is_bounded() {
             districts = slid_over(focus.min, all);

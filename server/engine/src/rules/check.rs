@@ -15,8 +15,8 @@ use super::file::{
 };
 use super::influence::{Influences, MAX_RULES_PER_KIND, Rule, TagTest};
 use super::{
-    AdvisorRules, BindingRules, Fights, Kind, MAX_RADIUS_METRES, Mode, Navigation, PackRules, Role,
-    Rulebook, Traits, find, gear,
+    AdvisorRules, BindingRules, Fights, GroundRules, Kind, MAX_BODY_SIZE, MAX_RADIUS_METRES, Mode,
+    Navigation, PackRules, Role, Rulebook, Traits, WorldRules, find, gear,
 };
 
 const MAX_KINDS: usize = 1024;
@@ -43,6 +43,11 @@ pub(crate) const PLAIN: Scale = Scale(1.0, "");
 pub(crate) const SECONDS: Scale = Scale(1.0, " seconds");
 
 impl Scale {
+    /// For lengths, with `unit` world units to the metre.
+    pub(super) fn length(unit: f64) -> Self {
+        Self(unit, " world units")
+    }
+
     pub(crate) fn read(
         self,
         key: &str,
@@ -84,9 +89,8 @@ pub(super) fn count(key: &str, value: &Count, least: u8, most: u8) -> Result<Opt
 impl Rulebook {
     /// Checks every value of `tables`.
     pub fn new(tables: &Tables) -> Result<Self, Fault> {
-        PLAIN.read("unit", &tables.world.unit, 0.001..=10_000.0)?;
-        let unit = tables.world.unit.as_ref().map_or(1.0, |unit| *unit.get_ref());
-        let length = Scale(unit, " world units");
+        let world = WorldRules::new(&tables.world)?;
+        let length = Scale::length(world.unit);
         if let Some(name) = tables.kinds.keys().nth(MAX_KINDS) {
             return Err(fault(name, format!("there may be at most {MAX_KINDS} kinds")));
         }
@@ -95,14 +99,15 @@ impl Rulebook {
         kinds.sort_by_cached_key(|(name, _)| name.get_ref().to_ascii_lowercase());
         let tag_names = tag_names(&tables.tags)?;
         let mut rulebook = Self {
-            unit,
+            world,
+            grounds: GroundRules::default(),
             navigation: navigation(&tables.navigation, length)?,
             bindings: BindingRules::new(&tables.bindings, length)?,
             prediction: PredictionRules::new(&tables.prediction)?,
             kind_names: kinds.iter().map(|(name, _)| name.get_ref().clone()).collect(),
             kinds: kinds
                 .iter()
-                .map(|(_, kind)| traits(kind, length, &tag_names, &tables.advisors))
+                .map(|(_, kind)| traits(kind, &world, &tag_names, &tables.advisors))
                 .collect::<Result<_, _>>()?,
             has_packs: tables.kinds.values().any(|kind| kind.pack.is_some()),
             tag_names,
@@ -110,6 +115,7 @@ impl Rulebook {
             exponents: Exponents::Whole,
             falloffs: Vec::new(),
         };
+        rulebook.grounds = GroundRules::new(&tables.grounds, &rulebook)?;
         for influence in &tables.influence {
             rulebook.add(influence)?;
         }
@@ -170,7 +176,7 @@ impl Rulebook {
         })
     }
 
-    fn kinds_named(&self, names: &Option<Spanned<Names>>) -> Result<Vec<Kind>, Fault> {
+    pub(super) fn kinds_named(&self, names: &Option<Spanned<Names>>) -> Result<Vec<Kind>, Fault> {
         let Some(names) = names else { return Ok(Vec::new()) };
         if names.get_ref().0.is_empty() {
             return Err(fault(names, "the list is empty; leave it out to mean any kind".into()));
@@ -185,7 +191,7 @@ impl Rulebook {
         Ok(kinds)
     }
 
-    fn tags_named(&self, names: &Option<Spanned<Names>>) -> Result<u64, Fault> {
+    pub(super) fn tags_named(&self, names: &Option<Spanned<Names>>) -> Result<u64, Fault> {
         let Some(names) = names else { return Ok(0) };
         names.get_ref().0.iter().try_fold(0, |tags, name| match self.tag(name) {
             Some(tag) => Ok(tags | tag.bit()),
@@ -211,10 +217,11 @@ fn navigation(table: &NavigationTable, length: Scale) -> Result<Navigation, Faul
 
 fn traits(
     table: &KindTable,
-    length: Scale,
+    world: &WorldRules,
     tags: &[String],
     advisors: &[Arc<Module>],
 ) -> Result<Traits, Fault> {
+    let length = Scale::length(world.unit);
     let speed = Scale(length.0, " world units a second");
     let role = table.role.unwrap_or(Role::Npc);
     let fights = match table.bindings.as_ref().filter(|bindings| *bindings.get_ref()) {
@@ -224,6 +231,13 @@ fn traits(
         None => Fights::Never,
     };
     let radius = length.read("radius", &table.radius, 0.0..=MAX_RADIUS_METRES)?.unwrap_or(0.3);
+    let cells = 2.0 * f64::from(radius) * world.cells_per_metre;
+    if let Some(given) = table.radius.as_ref().filter(|_| role == Role::Npc)
+        && cells > f64::from(MAX_BODY_SIZE) + 0.001
+    {
+        let rule = format!("an NPC may be at most {MAX_BODY_SIZE} cells wide");
+        return Err(fault(given, format!("{rule}, not {cells:.1}: raise `world.cell`")));
+    }
     let sight = length.read("sight", &table.sight, 0.0..=MAX_SIGHT_METRES)?.unwrap_or(40.0);
     let pack = table.pack.as_ref().map(|pack| match role {
         Role::Npc => PackRules::new(pack.get_ref(), length, [radius, sight], tags).map(Arc::new),

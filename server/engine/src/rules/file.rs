@@ -13,7 +13,7 @@ use super::PredictionTable;
 use super::advisor::AdviceTable;
 use super::gear::{ArmourTable, WeaponTable};
 use super::pack::PackTable;
-use super::{BindingsTable, Mode, Role};
+use super::{BindingsTable, GroundTable, Mode, Role, WorldTable};
 
 pub(crate) type Given<T> = Option<Spanned<T>>;
 pub(crate) type Number = Given<f64>;
@@ -34,17 +34,12 @@ pub struct Tables {
     pub prediction: PredictionTable,
     /// Each `[advisors.NAME]`, ready to run, in the order of their names.
     pub advisors: Vec<Arc<Module>>,
+    /// Each `[grounds.NAME]`.
+    pub grounds: BTreeMap<Spanned<String>, GroundTable>,
     /// Each `[kinds.NAME]`.
     pub kinds: BTreeMap<Spanned<String>, KindTable>,
     /// Each `[[influence]]`.
     pub influence: Vec<Spanned<InfluenceTable>>,
-}
-
-/// `[world]`.
-#[derive(Debug, Default, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct WorldTable {
-    pub(super) unit: Number,
 }
 
 /// `[navigation]`.

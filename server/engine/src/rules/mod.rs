@@ -6,12 +6,14 @@ mod check;
 mod file;
 mod formation;
 mod gear;
+mod grounds;
 mod influence;
 pub(crate) mod merge;
 mod pack;
 mod prediction;
 mod reload;
 pub(crate) mod tree;
+mod world;
 
 use std::sync::Arc;
 
@@ -25,8 +27,9 @@ pub use self::bindings::BindingsTable;
 pub(crate) use self::bindings::{BindingRules, Fights, Method};
 pub use self::check::Fault;
 use self::check::fault;
-pub use self::file::{InfluenceTable, KindTable, Names, NavigationTable, Tables, WorldTable};
+pub use self::file::{InfluenceTable, KindTable, Names, NavigationTable, Tables};
 pub(crate) use self::formation::{MAX_PACK_SIZE, Place};
+pub use self::grounds::{GroundRules, GroundTable};
 pub(crate) use self::influence::{Appearance, Influences, MAX_RULES_PER_KIND, RuleIndex, RuleMask};
 pub(crate) use self::pack::PackRules;
 pub use self::pack::TreeFile;
@@ -34,11 +37,14 @@ pub use self::prediction::{Move, PredictionTable, Response};
 pub(crate) use self::prediction::{PredictionRules, Predictor};
 pub use self::reload::{ReloadError, needs_restart};
 pub use self::tree::{MAX_TREE_BYTES, TreeError};
+pub use self::world::{WorldRules, WorldTable};
 use crate::columns::single;
 use crate::gear::Kit;
 
-/// The largest body is sixteen cells wide.
+/// The largest body.
 pub(crate) const MAX_RADIUS_METRES: f32 = 8.0;
+/// The most cells across an NPC.
+pub const MAX_BODY_SIZE: u8 = 32;
 
 /// A kind of entity, from `[kinds]` in the settings. It is good for any server with the same kinds.
 ///
@@ -139,8 +145,8 @@ impl Traits {
 /// Everything that the settings say to the engine.
 #[derive(Debug, Clone)]
 pub struct Rulebook {
-    /// The game's world units in one metre.
-    pub(crate) unit: f64,
+    pub(crate) world: WorldRules,
+    pub(crate) grounds: GroundRules,
     pub(crate) navigation: Navigation,
     pub(crate) bindings: BindingRules,
     pub(crate) prediction: PredictionRules,
@@ -156,6 +162,16 @@ pub struct Rulebook {
 }
 
 impl Rulebook {
+    /// The game's units and axes.
+    pub fn world(&self) -> &WorldRules {
+        &self.world
+    }
+
+    /// The named grounds.
+    pub fn grounds(&self) -> &GroundRules {
+        &self.grounds
+    }
+
     /// The kind called `name`, in any letter case.
     pub fn kind(&self, name: &str) -> Option<Kind> {
         find(&self.kind_names, name).map(|index| Kind(index as u16))

@@ -17,8 +17,14 @@ pub fn needs_restart(what: impl Into<String>) -> ReloadError {
 impl Rulebook {
     /// Whether `next` leaves all that the game holds (kinds, tags, coordinates) meaning what it did.
     pub(crate) fn allows(&self, next: &Self) -> Result<(), ReloadError> {
-        if self.unit != next.unit {
+        if self.world.unit != next.world.unit {
             return Err(needs_restart("`world.unit`"));
+        }
+        if self.world != next.world {
+            return Err(needs_restart("the `[world]` table"));
+        }
+        if !self.grounds.allows(&next.grounds) {
+            return Err(needs_restart("which grounds there are, are doors, or block sight"));
         }
         if !are_the_same(&self.tag_names, &next.tag_names) {
             return Err(needs_restart("the list of `tags`"));

@@ -277,7 +277,7 @@ impl Outcome<'_> {
     #[inline]
     fn room_metres(&self, wanted_metres: f32) -> Option<f32> {
         let Desire { me, npc, .. } = self.desire;
-        let out = || npc.home.to(me.body.position).length();
+        let out = || npc.metres_from_home(me.body.position);
         let room = me.traits.leash.map_or(OPEN_METRES, |leash| OPEN_METRES.min(leash - out()));
         let Some(walls) = &me.walls else { return (room > 0.0).then_some(room) };
         let wanted_metres = (1.05 * wanted_metres).min(2.5);

@@ -6,6 +6,7 @@ use npcgrid_protocol::field::Drift;
 use super::Scene;
 use super::neighbours::MAX_NEIGHBOURS;
 use super::store::SteeringStore;
+use crate::position::Height;
 use crate::rules::Role;
 use crate::slot::Slot;
 use crate::wide::bits;
@@ -154,7 +155,8 @@ pub(super) fn list<'a>(
         let mark = &bodies.marks[slot];
         let (traits, drift) = (rulebook.traits(mark.kind), mark.drift_at(clock.stamp));
         // The slot may have passed to something else since the list was made.
-        if !traits.has_body() {
+        if !traits.has_body() || scene.terrain.has_heights() && !share_storey(scene, npc.slot, slot)
+        {
             continue;
         }
         let (offset, other) = (bodies.spots[npc.slot].to(bodies.spots[slot]), mark.npc as usize);
@@ -183,6 +185,23 @@ pub(super) fn list<'a>(
         count += 1;
     }
     &contacts[..count]
+}
+
+/// Whether two bodies that are close when seen from above are so in truth.
+fn share_storey(Scene { terrain, bodies, .. }: &Scene, one: Slot, other: Slot) -> bool {
+    let [one, other] = [one, other].map(|slot| bodies.all[slot].position);
+    let Some(floor) = terrain.layer(one.layer).filter(|floor| floor.has_heights()) else {
+        return true;
+    };
+    let is_level = |height: Height| (height.0 - other.height.0).abs() < floor.eye_level().0;
+    // On a stair, wide bodies touch at very different heights.
+    is_level(one.height) || {
+        let (cell, at) = floor.locate(one);
+        let line = [at, at + floor.in_cells(one.to(other))];
+        let last =
+            floor.span_at(cell, one.height).and_then(|it| floor.spans_along(it, line).last());
+        last.is_some_and(|(span, _)| is_level(span.height()))
+    }
 }
 
 /// A direction from one body to another on the very same point, opposite to the one back.

@@ -6,20 +6,24 @@ use std::time::Duration;
 use npcgrid_protocol::{JobId, Origin, Priority, Rect};
 
 use super::detour::Detour;
-use super::path::Path;
+use super::link;
+use super::path::{Path, Walker};
 use super::plan::Mover;
 use crate::clock::{Clock, Stamp};
+use crate::ground::GroundSet;
 use crate::order::Source;
 use crate::position::Position;
 use crate::route::{Answer, NO_JOB, Plan, RouteRequest, Router};
-use crate::rules::Role;
+use crate::rules::{Kind, Role};
 use crate::slot::Slot;
-use crate::terrain::{Floor, Footing, Ground, Walls, size_in_cells};
+use crate::terrain::{Floor, Footprint, Ground, Hop, Links, Walls};
 
 /// How often the way is checked against the terrain and the goal.
 const REVIEW_SECONDS: f32 = 0.2;
 /// A goal further off than this gets a route even if the line to it may be clear.
 const MAX_DIRECT_METRES: f32 = 64.0;
+/// A goal this near is gone straight to, whatever the ground costs.
+const STRIDE_METRES: f32 = 2.0;
 /// A goal that moves this far between reviews is a new goal.
 const JUMP_METRES: f32 = 12.0;
 /// Requests that can wait go out together on this beat, so that one search serves all who chase
@@ -48,7 +52,7 @@ enum Way {
     Lost,
     /// The last route came too late to be joined, so the NPC stands still for the next.
     Waiting,
-    /// The goal is in a wall or on unknown ground.
+    /// The goal is in a wall, or on ground that is unknown or closed to the NPC.
     Buried,
     Unreachable,
 }
@@ -68,6 +72,10 @@ pub(super) enum Waypoint {
     /// Straight at the goal, whether or not that is known to be clear.
     Goal,
     Via(Position),
+    /// The NPC is at the start of a link.
+    Link(Hop),
+    /// It stands for a moment, since the straight line says nothing of the way.
+    Pending,
     Wait,
     Unreachable,
 }
@@ -83,10 +91,63 @@ pub(super) struct Trip<'a> {
     pub(super) is_watched: bool,
 }
 
+impl<'a> Trip<'a> {
+    fn walker(&self) -> Walker<'a> {
+        Walker { position: self.me.body.position, walls: self.walls, costs: self.me.costs() }
+    }
+
+    /// The ground at the goal, on whichever layer that is.
+    fn ground(&self) -> Ground {
+        let floor = self.me.scene.terrain.layer(self.goal.layer);
+        floor.map_or(Ground::Open, |floor| floor.ground_at(self.goal))
+    }
+
+    fn is_buried(&self) -> bool {
+        let ground = self.ground();
+        matches!(ground, Ground::Blocked | Ground::Unknown)
+            || self.me.filter().closed.contains(ground)
+    }
+
+    /// If no route could beat the straight line to the goal, the grounds that are dearer than it.
+    fn direct(&self) -> Option<GroundSet> {
+        let (me, here) = (self.me, self.me.body.position);
+        let (offset, links) = (here.to(self.goal), me.scene.terrain.links());
+        let metres = offset.length();
+        if metres > MAX_DIRECT_METRES
+            || !self.walls.leads_to(offset)
+            || !self.walls.lands_on(self.goal)
+        {
+            return None;
+        }
+        let (mut cost, mut shunned) = (metres, GroundSet::NONE);
+        if let Some(costs) = me.costs() {
+            let line = costs.line(here, self.goal);
+            let least = || costs.least_near(here.moved(offset * 0.5), metres);
+            if metres > STRIDE_METRES && line.metres > 1.01 * least() * metres {
+                return None;
+            }
+            cost = line.metres;
+            shunned = Some(costs.dearer_than(line.dearest))
+                .filter(|&dearer| self.walls.shunning(dearer).leads_to(offset))
+                .unwrap_or_default();
+        }
+        let is_shortcut =
+            |hop: Hop| here.distance(hop.from) + hop.cost + hop.to.distance(self.goal) < cost;
+        (links.is_empty() || !links.near(here, cost, me.body.kind).any(is_shortcut))
+            .then_some(shunned)
+    }
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Corridor {
     way: Way,
     path: Path,
+    /// The grounds that were closed to the NPC at its last review.
+    pub(super) closed: GroundSet,
+    /// The grounds to keep off until the next review.
+    shunned: GroundSet,
+    /// Whether the goal can be seen over ground that cannot be walked straight across.
+    is_in_view: bool,
     detour: Option<Detour>,
     request: Request,
     /// Since when it has wanted a route that it has not had.
@@ -133,7 +194,36 @@ impl Corridor {
         matches!(self.way, Way::Direct | Way::Unseen)
     }
 
-    /// The waypoints that are left.
+    pub(super) fn is_in_view(&self) -> bool {
+        self.is_in_view
+    }
+
+    pub(super) fn shunned(&self) -> GroundSet {
+        if self.is_on_path() { self.path.shunned } else { self.shunned }
+    }
+
+    fn is_on_path(&self) -> bool {
+        matches!(self.way, Way::Trail | Way::Route { .. })
+    }
+
+    /// Drops any request, since the NPC is about to be somewhere else.
+    pub(super) fn pause(&mut self, slot: Slot, router: &mut Router) {
+        if matches!(self.request, Request::Sent(_)) {
+            router.forget(slot.0);
+        }
+        (self.request, self.wanting) = (Request::None, None);
+    }
+
+    /// Goes on from the far end of a link.
+    pub(super) fn resume(&mut self, me: &Mover) {
+        let walker = |walls| Walker { position: me.body.position, walls, costs: me.costs() };
+        if self.is_on_path() && !me.walls.as_ref().is_some_and(|it| self.path.cross(&walker(it))) {
+            self.way = Way::Lost;
+        }
+        self.doubt(me.scene.clock);
+    }
+
+    /// The waypoints that are left, as far as the next link.
     pub(super) fn route(&self) -> &[Position] {
         if matches!(self.way, Way::Route { .. }) { self.path.rest() } else { &[] }
     }
@@ -141,9 +231,8 @@ impl Corridor {
     /// Where to go on this tick.
     pub(super) fn guide(&mut self, trip: &Trip, router: &mut Router) -> Waypoint {
         let (me, clock) = (trip.me, trip.me.scene.clock);
-        let is_on_path = matches!(self.way, Way::Trail | Way::Route { .. });
-        let nears_aim =
-            is_on_path && me.body.position.to(self.path.aim).length() < me.traits.speed * clock.dt;
+        let nears_aim = self.is_on_path()
+            && me.body.position.to(self.path.aim).length() < me.traits.speed * clock.dt;
         if self.way == Way::Unseen
             || nears_aim
             || clock.seconds_since(self.reviewed) >= REVIEW_SECONDS
@@ -162,8 +251,12 @@ impl Corridor {
             let is_urgent = player.is_some() || trip.is_watched;
             router.request(RouteRequest {
                 agent: me.slot.0,
-                layer: me.body.layer,
-                size: size_in_cells(me.traits.radius),
+                layer: me.body.position.layer,
+                size: Footprint::new(
+                    me.traits.radius,
+                    me.scene.rulebook.world.cells_per_metre as f32,
+                )
+                .size,
                 start: me.body.position,
                 goal: trip.goal,
                 priority: if is_urgent { Priority::Watched } else { Priority::Background },
@@ -171,42 +264,62 @@ impl Corridor {
             });
         }
         match self.way {
+            Way::Lost if self.is_pending(trip) => Waypoint::Pending,
             Way::Unseen | Way::Direct | Way::Lost => Waypoint::Goal,
-            Way::Trail | Way::Route { .. } => Waypoint::Via(self.path.aim),
-            Way::Buried if trip.walls.floor.ground(trip.goal.cell()) == Ground::Unknown => {
-                Waypoint::Wait
+            Way::Trail | Way::Route { .. } => {
+                self.link_in_reach(trip).map_or(Waypoint::Via(self.path.aim), Waypoint::Link)
             }
+            Way::Buried if trip.ground() == Ground::Unknown => Waypoint::Wait,
             Way::Waiting => Waypoint::Wait,
             Way::Buried | Way::Unreachable => Waypoint::Unreachable,
         }
     }
 
+    /// With no route yet, an NPC makes straight for its goal if that is likely to help. Among
+    /// storeys, links and dear grounds it often does not, so only a chase sets off at once.
+    fn is_pending(&self, trip: &Trip) -> bool {
+        let (me, floor) = (trip.me, trip.walls.floor);
+        let is_patient = |since| me.scene.clock.seconds_since(since) < PATIENCE_SECONDS;
+        let has_links = || me.scene.terrain.links().on(me.body.position.layer).next().is_some();
+        trip.goal.layer != me.body.position.layer
+            || trip.target == Slot::NOBODY
+                && (floor.has_heights() || me.costs().is_some() || has_links())
+                && me.scene.may_ask_for_routes()
+                && self.wanting.is_some_and(is_patient)
+    }
+
+    fn link_in_reach(&self, Trip { me, walls, .. }: &Trip) -> Option<Hop> {
+        let (hop, here) = (*self.path.hop_ahead()?, me.body.position);
+        let (reach, start) = (link::reach_metres(me.traits.radius), self.path.rest()[0]);
+        // The route ends where the body has room, which may be short of a link that is in a wall.
+        let is_there = here.to(hop.from).length() <= reach
+            && here.to(start).length() <= 2.0 * reach
+            || here.to(start).length() <= 0.5 * reach;
+        (is_there && walls.leads_to(here.to(start)) && walls.lands_on(start)).then_some(hop)
+    }
+
     fn review(&mut self, trip: &Trip, router: &mut Router) {
-        let (me, clock) = (trip.me, trip.me.scene.clock);
-        let position = me.body.position;
-        let to_goal = position.to(trip.goal);
-        let settled = if trip.walls.floor.is_solid(trip.goal.cell()) {
-            Some(Way::Buried)
-        } else {
-            let is_direct = to_goal.length() <= MAX_DIRECT_METRES && trip.walls.leads_to(to_goal);
-            is_direct.then_some(Way::Direct)
-        };
+        let (me, clock, walker) = (trip.me, trip.me.scene.clock, &trip.walker());
+        let (position, floor) = (me.body.position, trip.walls.floor);
+        let is_buried = trip.is_buried();
+        let direct = if is_buried { None } else { trip.direct() };
+        let settled = if is_buried { Some(Way::Buried) } else { direct.map(|_| Way::Direct) };
         let (was, last_goal) = (self.way, self.goal_at_review);
         let has_jumped =
-            last_goal.to(trip.goal).length() > JUMP_METRES + me.traits.speed * clock.last_dt;
+            last_goal.distance(trip.goal) > JUMP_METRES + me.traits.speed * clock.last_dt;
         if settled.is_some() || has_jumped {
             self.reset(me.slot, router);
         }
         // NPCs that set off together are spread over the ticks of a review.
         let stagger = if was == Way::Unseen { (me.slot.0 % 4) as f32 / 4.0 } else { 0.0 };
         self.reviewed = clock.stamp.earlier_by(stagger * REVIEW_SECONDS);
-        self.goal_at_review = trip.goal;
+        (self.goal_at_review, self.closed) = (trip.goal, me.filter().closed);
 
         self.way = match (settled, self.way) {
             (Some(way), _) => way,
-            (_, Way::Direct) if self.path.join(&[last_goal], trip.walls, position) => Way::Trail,
+            (_, Way::Direct) if self.path.take(&[last_goal], &[], walker) => Way::Trail,
             (_, Way::Trail | Way::Route { .. }) => {
-                let has_aim = self.path.take_aim(trip.walls, position);
+                let has_aim = self.path.take_aim(walker);
                 if has_aim && !self.path.ends_within(position, 0.1) { self.way } else { Way::Lost }
             }
             (_, Way::Waiting | Way::Unreachable) => self.way,
@@ -215,6 +328,16 @@ impl Corridor {
         if self.needs_route(trip) {
             self.want(clock);
         }
+        self.is_in_view = direct.is_none()
+            && !floor.is_plain()
+            && position.distance(trip.goal) <= me.traits.sight
+            && floor.is_in_view(position, trip.goal);
+        // With no route, it keeps off dear ground for as long as one may still come.
+        let max_age = me.scene.rulebook.navigation.max_age_seconds;
+        let has_hope = self.wanting.is_some_and(|since| clock.seconds_since(since) <= max_age);
+        let dearer = walker.costs.filter(|_| has_hope && me.scene.may_ask_for_routes());
+        let dearer = dearer.map(|costs| costs.dearer_than(costs.line(position, position).dearest));
+        self.shunned = direct.or(dearer).unwrap_or_default();
     }
 
     fn needs_route(&self, trip: &Trip) -> bool {
@@ -222,8 +345,8 @@ impl Corridor {
         let Some((_, _, answered, planned)) = self.answer else {
             return !matches!(self.way, Way::Direct | Way::Buried);
         };
-        let drift = planned.to(trip.goal).length();
-        let has_moved = drift > (0.2 * me.body.position.to(trip.goal).length()).max(1.5);
+        let drift = planned.distance(trip.goal);
+        let has_moved = drift > (0.2 * self.metres_left(trip)).max(1.5);
         match self.way {
             Way::Unreachable => drift > 1.0 || clock.seconds_since(answered) > DOUBT_SECONDS,
             Way::Route { complete: true } => has_moved,
@@ -233,6 +356,13 @@ impl Corridor {
             }
             _ => true,
         }
+    }
+
+    /// At the least, and whatever the layers.
+    fn metres_left(&self, trip: &Trip) -> f32 {
+        let exit = self.path.hops().last().filter(|_| self.is_on_path()).map(|hop| hop.to);
+        let from = exit.unwrap_or(trip.me.body.position);
+        if from.layer == trip.goal.layer { from.to(trip.goal).length() } else { 0.0 }
     }
 
     fn want(&mut self, clock: &Clock) {
@@ -246,13 +376,13 @@ impl Corridor {
     pub(super) fn answer(
         &mut self,
         &Answer { job, itinerary, ref plan, .. }: &Answer,
-        (floor, position, radius): (&Floor, Position, f32),
+        walker: Option<Walker>,
         clock: &Clock,
     ) {
         let Request::Sent(goal) = std::mem::take(&mut self.request) else { return };
-        let (origin, way) = match (plan, Footing::of(floor, position, radius)) {
-            (&Plan::Route { origin, waypoints, complete }, Footing::Free(walls)) => {
-                let joined = self.path.join(waypoints, &walls, position);
+        let (origin, way) = match (plan, walker) {
+            (&Plan::Route { origin, waypoints, crossings, complete }, Some(walker)) => {
+                let joined = self.path.take(waypoints, crossings, &walker);
                 (origin, if joined { Way::Route { complete } } else { Way::Waiting })
             }
             (&Plan::Unreachable { origin }, _) => (origin, Way::Unreachable),
@@ -273,21 +403,40 @@ impl Corridor {
         &mut self,
         floor: &Floor,
         cells: Rect,
-        radius: f32,
+        (radius, closed): (f32, GroundSet),
         clock: &Clock,
     ) -> bool {
-        let is_cut = |(start, end): (Position, Position)| match Footing::of(floor, start, radius) {
-            Footing::Free(walls) => !walls.is_clear(start.to(end)),
-            _ => true,
+        let is_cut = |(start, step)| {
+            !Walls::round(floor, start, radius, closed).is_some_and(|walls| walls.is_clear(step))
         };
-        let margin = size_in_cells(radius).into();
+        let margin = Footprint::new(radius, floor.world().cells_per_metre as f32).size.into();
         match self.way {
-            Way::Route { .. } if self.path.legs_near(cells, margin).any(is_cut) => {
+            Way::Route { .. } if self.path.legs_near(floor, cells, margin).any(is_cut) => {
                 self.way = Way::Lost;
+            }
+            // Ground that has become dearer cuts no route, and may still spoil it.
+            Way::Route { .. }
+                if !floor.tiles().named_grounds().is_empty()
+                    && self.path.legs_near(floor, cells, margin).next().is_some() =>
+            {
+                self.want(clock);
             }
             Way::Unreachable => self.want(clock),
             _ => return false,
         }
+        true
+    }
+
+    /// The same for a change to any links.
+    pub(super) fn links_changed(&mut self, links: &Links, kind: Kind, clock: &Clock) -> bool {
+        match self.way {
+            Way::Route { .. } if !self.path.hops().all(|hop| links.admit(hop, kind)) => {
+                self.way = Way::Lost;
+            }
+            Way::Unreachable => {}
+            _ => return false,
+        }
+        self.want(clock);
         true
     }
 

@@ -263,7 +263,7 @@ impl Desire<'_> {
     fn in_sight(&self, slot: Slot) -> Option<Vec2> {
         let (body, other) = (self.me.body, &self.me.scene.bodies.all[slot.some()?]);
         let offset = body.position.to(other.position);
-        (other.layer == body.layer && offset.length() <= self.me.traits.sight).then_some(offset)
+        (body.position.distance(other.position) <= self.me.traits.sight).then_some(offset)
     }
 
     fn is_negligible(&self, velocity: Vec2) -> bool {

@@ -9,7 +9,7 @@ use super::store::Agent;
 use crate::field::FieldState;
 use crate::position::Position;
 use crate::route::Router;
-use crate::terrain::Footing;
+use crate::terrain::{Footing, Walls};
 use crate::world::{Leash, Npc, NpcGoal};
 
 /// A tethered NPC keeps within this share of its leash.
@@ -26,11 +26,15 @@ pub(super) fn update(
     field: &mut FieldState,
     router: &mut Router,
 ) {
-    let (Some(leash), home) = (me.traits.leash, npc.home) else { return };
-    let within = |place: &Position| home.to(*place).length() <= leash;
+    let Some(leash) = me.traits.leash else { return };
+    // Only a route can tell how far off a goal on another layer is.
+    let within = |npc: &Npc, place: Position| {
+        npc.metres_from_home(place) <= leash
+            || place.layer != npc.home.layer && place.layer != me.body.position.layer
+    };
     let goal = |npc: &Npc| attracting_goal(npc, me.traits, me.scene.bodies);
-    if npc.leash != Leash::Returning && !within(&me.body.position) {
-        let thwarted = goal(npc).filter(within);
+    if npc.leash != Leash::Returning && !within(npc, me.body.position) {
+        let thwarted = goal(npc).filter(|&goal| within(npc, goal) || goal.layer != npc.home.layer);
         if thwarted.is_some() || agent.corridor.is_some() {
             agent.corridor.get_or_insert_with(Corridor::boxed).thwart(thwarted);
         }
@@ -41,15 +45,14 @@ pub(super) fn update(
         if !agent.has_arrived {
             return uncover_home(me, &mut npc.home);
         }
-        npc.leash = Leash::Tethered;
+        (npc.leash, npc.passage) = (Leash::Tethered, None);
         agent.restart(npc, router);
     }
     if npc.leash == Leash::Tethered {
         let thwarted = agent.corridor.as_ref().and_then(|corridor| corridor.thwarted());
-        let is_new =
-            |goal: Position| thwarted.is_none_or(|old| old.to(goal).length() > RETRY_METRES);
+        let is_new = |goal: Position| thwarted.is_none_or(|old| old.distance(goal) > RETRY_METRES);
         let is_free = match goal(npc) {
-            Some(goal) => within(&goal) && is_new(goal),
+            Some(goal) => within(npc, goal) && is_new(goal),
             None => npc.goal == NpcGoal::None && !field.is_torn,
         };
         if is_free {
@@ -60,8 +63,10 @@ pub(super) fn update(
 
 /// A home that has been built over moves to the nearest open cell.
 fn uncover_home(me: &Mover, home: &mut Position) {
-    if let Some(walls) = me.walls.filter(|walls| walls.floor.is_solid(home.cell()))
-        && let Footing::Caught(step) = Footing::of(walls.floor, *home, me.traits.radius)
+    let closed = me.filter().closed;
+    if let Some(floor) = me.scene.terrain.layer(home.layer)
+        && Walls::unchecked(floor, *home, me.traits.radius, closed).is_none()
+        && let Footing::Caught(step) = Footing::of(floor, *home, me.traits.radius, closed)
     {
         *home = home.moved(step);
     }
@@ -69,7 +74,7 @@ fn uncover_home(me: &Mover, home: &mut Position) {
 
 /// One that has been walled off moves to where the NPC stands.
 pub(super) fn settle_here(me: &Mover, npc: &mut Npc, agent: &mut Agent, router: &mut Router) {
-    (npc.home, npc.leash) = (me.body.position, Leash::Slack);
+    (npc.home, npc.leash, npc.passage) = (me.body.position, Leash::Slack, None);
     agent.restart(npc, router);
 }
 

@@ -7,12 +7,13 @@ use super::corridor::{Corridor, Trip, Waypoint};
 use super::plan::Mover;
 use super::request::{Goal, MoveRequest, Place};
 use super::store::Agent;
+use crate::ground::GroundSet;
 use crate::intent::{FormationSlot, Stop};
 use crate::order::{Source, State};
 use crate::position::Position;
 use crate::route::Router;
 use crate::slot::Slot;
-use crate::terrain::{Footing, Walls};
+use crate::terrain::Hop;
 use crate::world::NpcGoal;
 
 /// An NPC this close to where it stops has arrived.
@@ -23,9 +24,6 @@ pub(super) const LINGER_METRES: f32 = 0.3;
 pub(super) const CONTENT_METRES: f32 = 0.25;
 /// A follower closes the gap to its slot at a rate that would end it in this long.
 pub(super) const CLOSING_SECONDS: f32 = 0.3;
-/// A goal entity this close to the middle of an open cell counts as in it, since a game's bodies
-/// may brush its walls.
-const BRUSH_METRES: f32 = 0.8;
 
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Guidance {
@@ -34,6 +32,18 @@ pub(super) struct Guidance {
     /// The newer of its route's and its intent's, unless either has fallen back.
     pub(super) source: Option<(Source, JobId)>,
     pub(super) uses_corridor: bool,
+    /// The grounds that are dearer than this leg, and are to be kept off like walls.
+    pub(super) shunned: GroundSet,
+    /// The link that it has come to the start of.
+    pub(super) hop: Option<Hop>,
+}
+
+impl Guidance {
+    #[inline]
+    fn new(motion: Motion, source: Option<(Source, JobId)>) -> Self {
+        let (target, shunned) = Default::default();
+        Self { motion, target, source, uses_corridor: false, shunned, hop: None }
+    }
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -104,37 +114,59 @@ pub(super) fn next(
         }
         Goal::Formation(slot) => keep_formation(me, slot),
     };
-    Guidance { motion, target: Target::default(), source: request.source, uses_corridor: false }
+    Guidance::new(motion, request.source)
 }
 
 #[inline]
 fn reach(
     me: &Mover,
     request: &MoveRequest,
-    place: Place,
+    mut place: Place,
     agent: &mut Agent,
     is_watched: bool,
     router: &mut Router,
 ) -> Guidance {
     let (clock, navigation) = (me.scene.clock, &me.scene.rulebook.navigation);
-    let (mut waypoint, mut route_source) = (Waypoint::Goal, None);
+    let (here, links) = (me.body.position, me.scene.terrain.links());
+    if place.position.layer != here.layer
+        && (!me.scene.may_ask_for_routes() || links.on(here.layer).next().is_none())
+    {
+        agent.corridor.iter_mut().for_each(|corridor| corridor.reset(me.slot, router));
+        return Guidance::new(Motion::Stay(State::Unreachable), None);
+    }
+    let (mut waypoint, mut route_source, mut shunned) = (Waypoint::Goal, None, GroundSet::NONE);
     if let Some(walls) = &me.walls {
-        let corridor = agent.corridor.get_or_insert_with(Corridor::boxed);
-        let trip =
-            Trip { me, walls, goal: route_end(walls, place), target: place.entity, is_watched };
-        waypoint = corridor.guide(&trip, router);
-        route_source = corridor.source(clock, navigation.max_age_seconds);
+        let (corridor, goal) =
+            (agent.corridor.get_or_insert_with(Corridor::boxed), route_end(me, place));
+        if place.entity == Slot::NOBODY && goal != place.position {
+            place = Place::new(here, goal, place.entity);
+        }
+        waypoint =
+            corridor.guide(&Trip { me, walls, goal, target: place.entity, is_watched }, router);
+        (route_source, shunned) =
+            (corridor.source(clock, navigation.max_age_seconds), corridor.shunned());
     }
     let key = place.entity.some().map_or_else(|| place.position.digest() | 1 << 31, |slot| slot.0);
     let mut target = Target { entity: place.entity, key };
+    let is_in_range = match request.stop {
+        Stop::OnContact => false,
+        Stop::Within(metres) => !agent.has_clear_line() && here.distance(place.position) <= metres,
+        Stop::OnClearLine => true,
+    };
+    let mut hop = None;
     let motion = match waypoint {
-        _ if request.stop == Stop::OnClearLine && agent.has_clear_line() => {
+        _ if is_in_range && agent.has_clear_shot() => {
             // Those who have to come closer are not to queue behind it.
             target.key = 0;
             Motion::Stay(State::Arrived)
         }
         Waypoint::Goal => last_leg(me, place, request.stop, agent),
         Waypoint::Wait => Motion::Stay(State::Idle),
+        Waypoint::Pending => Motion::Stay(State::Moving),
+        Waypoint::Link(link) => {
+            hop = Some(link);
+            Motion::Stay(State::Moving)
+        }
         Waypoint::Unreachable => Motion::Stay(State::Unreachable),
         Waypoint::Via(point) => {
             let aim = me.body.position.to(point);
@@ -143,20 +175,16 @@ fn reach(
     };
     let weight = |&(source, job): &(Source, JobId)| (source == Source::Fallback, job);
     let source = route_source.into_iter().chain(request.source).max_by_key(weight);
-    Guidance { motion, target, source, uses_corridor: me.walls.is_some() }
+    Guidance { motion, target, source, uses_corridor: me.walls.is_some(), shunned, hop }
 }
 
-/// Where a route to `place` should end.
+/// Where a route to `place` should end. A game's bodies may brush its walls, and baking gives up
+/// some floor beside them, so a place that is just off the open floor counts as on it.
 #[inline]
-fn route_end(walls: &Walls, Place { position, entity, .. }: Place) -> Position {
-    if entity != Slot::NOBODY
-        && walls.floor.is_solid(position.cell())
-        && let Footing::Caught(step) = Footing::of(walls.floor, position, 0.0)
-        && step.length() <= BRUSH_METRES
-    {
-        return position.moved(step);
-    }
-    position
+fn route_end(me: &Mover, Place { position, entity, .. }: Place) -> Position {
+    let floor = me.scene.terrain.layer(position.layer);
+    let floor = floor.filter(|floor| entity != Slot::NOBODY || floor.has_heights());
+    floor.and_then(|floor| floor.snap(position, me.filter().closed)).map_or(position, |it| it.0)
 }
 
 #[inline]
@@ -180,6 +208,7 @@ fn last_leg(me: &Mover, place: Place, stop: Stop, agent: &Agent) -> Motion {
         me.walls.is_some_and(|walls| {
             distance <= walls.corner_metres() + close_enough - ARRIVAL_METRES
                 && walls.leads_to(offset)
+                && walls.lands_on(place.position)
                 && (agent.has_arrived || !walls.is_clear(way * ARRIVAL_METRES))
         })
     };

@@ -5,10 +5,11 @@
 //! | Stage | Module | Result |
 //! |---|---|---|
 //! | Intent | [`request`], after the [`leash`] | A move request: the goal, its pull and a top speed |
-//! | Path corridor | [`leg`], with a [`corridor`] among walls | The next straight leg |
+//! | Path corridor | [`leg`], with a [`corridor`] among walls | The next straight leg, or a [`link`] to take |
 //! | Desired velocity | [`desire`] | That leg, bent by the influence field and slid along walls |
 //! | Avoidance | [`avoidance`] | A velocity that keeps clear of other bodies |
 //! | Wall clip | [`plan`], which runs the row | The velocity that is ordered |
+//! | Heights | [`heights`], for all NPCs at the end | The vertical speed that follows the floor |
 //!
 //! When the way is clear, steering [caches](cache) its result and skips the stages until something
 //! changes: the NPC's intent, something that an event says of it, or its route. What is left on
@@ -22,8 +23,10 @@ mod corridor;
 mod desire;
 mod detour;
 mod escape;
+mod heights;
 mod leash;
 mod leg;
+mod link;
 mod neighbours;
 mod path;
 mod plan;
@@ -62,6 +65,8 @@ pub(crate) struct Steering {
     neighbour_query: NeighbourQuery,
     /// The cells that have been edited since the last tick.
     edits: FxHashMap<Layer, Vec<Rect>>,
+    /// Whether any link has changed since then.
+    has_new_links: bool,
 }
 
 /// What steering reads and no NPC changes.
@@ -85,6 +90,7 @@ impl Steering {
         router: &mut Router,
     ) {
         let store = &mut self.store;
+        store.queues.begin_tick(world.clock.tick);
         self.neighbour_query.refresh(level, world, &mut store.neighbours);
         let World { rulebook, clock, terrain, bodies, npcs, orders, .. } = world;
         let scene = &Scene { rulebook, clock, terrain, bodies, intents };
@@ -150,6 +156,6 @@ impl Scene<'_> {
 
     #[inline]
     fn in_units(&self, Vec2 { x, y }: Vec2) -> [f64; 2] {
-        [x, y].map(|it| f64::from(it) * self.rulebook.unit)
+        [x, y].map(|it| f64::from(it) * self.rulebook.world.unit)
     }
 }

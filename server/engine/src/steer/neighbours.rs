@@ -88,6 +88,8 @@ pub(super) struct NeighbourQuery {
 struct Search {
     /// Each body with its radius, which is negated for a player, and its extent.
     strips: Strips,
+    /// Among storeys, the height of each.
+    heights: Vec<f32>,
     /// Gaps as integers, which order as the floats do, each with its candidate's index.
     keys: Vec<u32>,
 }
@@ -125,12 +127,21 @@ impl NeighbourQuery {
                 let sign = if traits.role == Role::Player { -1.0 } else { 1.0 };
                 Some([sign * traits.radius, extent(traits)])
             });
+            let floor = world.terrain.layer(region.layer).filter(|floor| floor.has_heights());
+            let height = |slot: Slot| world.bodies.all[slot].position.height.metres() as f32;
+            self.search.heights.clear();
+            if floor.is_some() {
+                self.search.heights.extend(self.search.strips.slots().map(height));
+                self.search.heights.extend([0.0; LANES]);
+            }
+            let storey = floor.map(|floor| floor.eye_level().metres() as f32);
             dispatch!(level, simd => {
                 for &Entry { spot, slot, npc, kind, .. } in entries {
                     let traits = rulebook.traits(kind);
                     if traits.role == Role::Npc && traits.has_body() {
                         let (radius, extent) = (traits.radius, extent(traits));
-                        let query = Query { slot, place: origin.to(spot), radius, extent };
+                        let storey = storey.map(|metres| (height(slot), metres));
+                        let query = Query { slot, place: origin.to(spot), radius, extent, storey };
                         lists.set(npc as usize, self.search.nearest(simd, query, widest_here));
                     }
                 }
@@ -145,6 +156,8 @@ struct Query {
     place: Vec2,
     radius: f32,
     extent: f32,
+    /// Among storeys: its height, and the difference in height at which bodies cease to touch.
+    storey: Option<(f32, f32)>,
 }
 
 impl Search {
@@ -162,8 +175,16 @@ impl Search {
             let lanes = self.strips.lanes(simd, first, query.place);
             let [radius, extent] = lanes.values;
             let distance = (lanes.x * lanes.x + lanes.y * lanes.y).sqrt();
-            let close = distance.simd_lt(extent + query.extent) & lanes.slot.simd_ne(query.slot.0);
-            let gap: f32x8<S> = distance - radius.abs() + (widest + 1.0);
+            let mut close =
+                distance.simd_lt(extent + query.extent) & lanes.slot.simd_ne(query.slot.0);
+            let mut gap: f32x8<S> = distance - radius.abs() + (widest + 1.0);
+            if let Some((height, storey)) = query.storey {
+                // Those who may be further up a stair are listed after those on the level.
+                let rise =
+                    (f32x8::from_slice(simd, &self.heights[first..first + LANES]) - height).abs();
+                close &= rise.simd_lt(distance + storey);
+                gap += rise;
+            }
             let keys = (gap.bitcast::<u32x8<S>>() & !INDEX_MASK) | index;
             keys.compress(close).store_slice(&mut self.keys[found..found + LANES]);
             found += close.to_bitmask().count_ones() as usize;

@@ -2,8 +2,10 @@
 
 use npcgrid_protocol::{Rect, Vec2};
 
+use crate::ground::GroundSet;
 use crate::position::Position;
-use crate::terrain::Walls;
+use crate::route::Crossing;
+use crate::terrain::{CostMap, Floor, Hop, Walls};
 
 /// A long leg is checked this far ahead; the rest is checked as it comes nearer.
 const CHECKED_METRES: f32 = 32.0;
@@ -11,15 +13,63 @@ const CHECKED_METRES: f32 = 32.0;
 const MAX_SHORTCUT_METRES: f32 = 128.0;
 /// How many waypoints of a new route the NPC may already have passed.
 const MAX_PASSED: usize = 12;
+/// A way is as cheap as another if it is no more than this many metres dearer.
+const TOLERANCE_METRES: f32 = 0.05;
 
 /// Waypoints, and how far along them an NPC is. A worker's route is never trusted: each stretch
 /// is checked against the present terrain before it is walked.
+///
+/// Links cut it into sections, of which only the present one is walked and checked.
 #[derive(Debug, Default)]
 pub(super) struct Path {
     waypoints: Vec<Position>,
+    /// The links that are still to come, the last first.
+    crossings: Vec<Crossing>,
+    /// Where the present section begins.
+    first: usize,
     next: usize,
     /// Where to head for now: the next waypoint, or a way back to the leg that leads to it.
     pub(super) aim: Position,
+    /// The grounds that are dearer than that leg.
+    pub(super) shunned: GroundSet,
+}
+
+/// A body on the ground that it walks.
+#[derive(Clone, Copy)]
+pub(super) struct Walker<'a> {
+    pub(super) position: Position,
+    pub(super) walls: &'a Walls<'a>,
+    pub(super) costs: Option<CostMap<'a>>,
+}
+
+impl Walker<'_> {
+    /// Whether the line to `point` is clear as far as it is checked, and keeps to its storey.
+    fn heads_for(&self, walls: &Walls, point: Position) -> bool {
+        let offset = self.position.to(point);
+        walls.is_clear(offset.at_most(CHECKED_METRES))
+            && (offset.length() > CHECKED_METRES || walls.lands_on(point))
+    }
+
+    /// The metres that a line through `points` counts as, from here.
+    fn cost(&self, costs: &CostMap, points: &[Position]) -> f32 {
+        let starts = [self.position].into_iter().chain(points.iter().copied());
+        starts.zip(points).map(|(start, &end)| costs.line(start, end).metres).sum()
+    }
+
+    /// Whether going straight to `end` is no dearer than going by `via`.
+    fn gains(&self, via: Position, end: Position) -> bool {
+        self.costs.is_none_or(|costs| {
+            self.cost(&costs, &[end]) <= self.cost(&costs, &[via, end]) + TOLERANCE_METRES
+        })
+    }
+
+    /// The grounds that are dearer than any on the line through `points`.
+    fn dearer_than(&self, points: &[Position]) -> GroundSet {
+        self.costs.map_or(GroundSet::NONE, |costs| {
+            let legs = points.windows(2).map(|leg| costs.line(leg[0], leg[1]).dearest);
+            costs.dearer_than(legs.fold(0.0, f32::max))
+        })
+    }
 }
 
 impl Path {
@@ -29,88 +79,160 @@ impl Path {
     }
 
     /// Takes on `waypoints`, which began where the NPC was when it asked. Returns whether it can
-    /// get onto them from `position`.
-    pub(super) fn join(
-        &mut self,
-        waypoints: &[Position],
-        walls: &Walls,
-        position: Position,
-    ) -> bool {
+    /// get onto them from where it is.
+    pub(super) fn take(&mut self, waypoints: &[Position], links: &[Crossing], me: &Walker) -> bool {
         self.waypoints.clear();
         self.waypoints.extend(waypoints);
-        let can_reach = |offset: Vec2| offset.length() < CHECKED_METRES && walls.is_clear(offset);
-        let joinable = (0..waypoints.len().min(MAX_PASSED)).rfind(|&next| {
-            can_reach(position.to(waypoints[next])) || can_reach(self.foot(next, position).0)
-        });
-        joinable.is_some_and(|next| {
-            self.next = next;
-            self.take_aim(walls, position)
+        self.crossings.clear();
+        self.crossings.extend(links.iter().rev());
+        (self.first, self.next) = (0, 0);
+        self.join(me)
+    }
+
+    /// Goes on to the section after the next link. Returns whether it can get onto that.
+    pub(super) fn cross(&mut self, me: &Walker) -> bool {
+        self.crossings.pop().is_some_and(|crossing| {
+            (self.first, self.next) = (crossing.waypoint + 1, crossing.waypoint + 1);
+            self.join(me)
         })
+    }
+
+    /// Where the present section ends: just after the start of the next link.
+    fn end(&self) -> usize {
+        self.crossings.last().map_or(self.waypoints.len(), |crossing| crossing.waypoint + 1)
+    }
+
+    fn join(&mut self, me: &Walker) -> bool {
+        self.best_entry(me).is_some_and(|next| {
+            self.next = next;
+            self.take_aim(me)
+        })
+    }
+
+    /// The waypoint by which to get onto the present section.
+    fn best_entry(&self, me: &Walker) -> Option<usize> {
+        let is_near = |point: Position| me.position.to(point).length() < CHECKED_METRES;
+        let entries = |next: usize| {
+            let foot = std::iter::once_with(move || self.foot(next, me));
+            let points = [self.waypoints[next]].into_iter().chain(foot);
+            points.filter(|&point| is_near(point) && me.heads_for(me.walls, point))
+        };
+        let mut candidates = self.first..self.end().min(self.first + MAX_PASSED);
+        match me.costs {
+            None => candidates.rfind(|&next| entries(next).next().is_some()),
+            // A later waypoint may be in plain reach, across the very river that the route goes round.
+            Some(costs) => {
+                let (mut passed, mut best) = (0.0, None::<(f32, usize)>);
+                for next in candidates {
+                    passed += costs.line(self.before(next), self.waypoints[next]).metres;
+                    for entry in entries(next) {
+                        let cost = me.cost(&costs, &[entry, self.waypoints[next]]) - passed;
+                        if best.is_none_or(|(least, _)| cost <= least + TOLERANCE_METRES) {
+                            best = Some((cost, next));
+                        }
+                    }
+                }
+                best.map(|(_, next)| next)
+            }
+        }
     }
 
     /// Chooses the aim afresh, and returns whether there is one.
-    pub(super) fn take_aim(&mut self, walls: &Walls, position: Position) -> bool {
-        let is_clear = |offset: Vec2| walls.is_clear(offset.at_most(CHECKED_METRES));
-        while let Some(&after) = self.waypoints.get(self.next + 1) {
-            let (to_next, onward) = (position.to(self.waypoints[self.next]), position.to(after));
-            let can_skip = match onward.length() < MAX_SHORTCUT_METRES {
-                true => walls.is_clear(onward),
-                false => to_next.length() < 1.0 && is_clear(onward),
-            };
-            if !can_skip && to_next.length() > 0.05 {
-                break;
-            }
+    pub(super) fn take_aim(&mut self, me: &Walker) -> bool {
+        while self.next + 1 < self.end() && self.may_skip(me) {
             self.next += 1;
         }
+        self.shunned = me.dearer_than(&[self.before(self.next), self.waypoints[self.next]]);
+        if !self.shunned.is_empty() && self.aim_along(me, &me.walls.shunning(self.shunned)) {
+            return true;
+        }
+        self.shunned = GroundSet::NONE;
+        self.aim_along(me, me.walls)
+    }
 
-        let next = self.waypoints[self.next];
-        if is_clear(position.to(next)) {
+    fn may_skip(&self, me: &Walker) -> bool {
+        let corner =
+            [self.before(self.next), self.waypoints[self.next], self.waypoints[self.next + 1]];
+        let ([_, next, after], walls) = (corner, me.walls.shunning(me.dearer_than(&corner)));
+        let (to_next, onward) = (me.position.to(next).length(), me.position.to(after));
+        let is_clear = match onward.length() < MAX_SHORTCUT_METRES {
+            true => walls.is_clear(onward) && walls.lands_on(after),
+            false => to_next < 1.0 && me.heads_for(&walls, after),
+        };
+        is_clear && me.gains(next, after) || to_next <= 0.05 && walls.lands_on(next)
+    }
+
+    fn aim_along(&mut self, me: &Walker, walls: &Walls) -> bool {
+        let (next, foot) = (self.waypoints[self.next], self.foot(self.next, me));
+        let along = foot.to(next);
+        // Off the leg, the straight way to its end may be over dearer ground than the leg is.
+        if me.heads_for(walls, next) && me.gains(foot.moved(along.at_most(3.0)), next) {
             self.aim = next;
             return true;
         }
-        let (foot, along) = self.foot(self.next, position);
-        if !walls.is_clear_from(position.moved(foot), along.at_most(CHECKED_METRES)) {
+        let on_leg = walls.elsewhere(foot);
+        if !on_leg.is_some_and(|walls| walls.is_clear(along.at_most(CHECKED_METRES))) {
             return false;
         }
-        let back = position.to(self.waypoints[self.next.saturating_sub(1)]);
-        let ways = [foot + along.at_most(3.0), foot + along.at_most(0.75), foot, back];
-        let way = ways.into_iter().find(|&way| way.length() > 0.05 && is_clear(way));
-        way.inspect(|&way| self.aim = position.moved(way)).is_some()
+        let ahead = |metres: f32| walls.floor.moved(foot, along.at_most(metres));
+        let ways = [ahead(3.0), ahead(0.75), foot, self.before(self.next)];
+        let is_a_way =
+            |&way: &Position| me.position.to(way).length() > 0.05 && me.heads_for(walls, way);
+        ways.into_iter().find(is_a_way).inspect(|&way| self.aim = way).is_some()
     }
 
-    /// The offset to the nearest point of the leg that ends at waypoint `end`, and from that point
-    /// to the end.
-    fn foot(&self, end: usize, position: Position) -> (Vec2, Vec2) {
-        let (start, end) = (self.waypoints[end.saturating_sub(1)], self.waypoints[end]);
+    /// Where the leg that ends at waypoint `end` begins.
+    fn before(&self, end: usize) -> Position {
+        self.waypoints[end.saturating_sub(1).max(self.first)]
+    }
+
+    /// The point of that leg that is nearest to `position`.
+    fn foot(&self, end: usize, &Walker { position, walls, .. }: &Walker) -> Position {
+        let (start, end) = (self.before(end), self.waypoints[end]);
         let (leg, to_end) = (start.to(end), position.to(end));
         let left = (to_end.dot(leg) / leg.length_squared().max(1e-6)).clamp(0.0, 1.0);
-        (to_end - leg * left, leg * left)
+        let height = walls.floor.moved(end, leg * -left).height;
+        position.moved(to_end - leg * left).on(end.layer).at_height(height)
     }
 
-    /// The waypoints that are still to come.
+    /// The waypoints that are still to come, as far as the next link.
     pub(super) fn rest(&self) -> &[Position] {
-        &self.waypoints[self.next..]
+        &self.waypoints[self.next..self.end()]
     }
 
-    /// Whether less than `metres` of the route is left.
+    /// The links that are still to come, the next first.
+    pub(super) fn hops(&self) -> impl Iterator<Item = &Hop> {
+        self.crossings.iter().rev().map(|crossing| &crossing.hop)
+    }
+
+    /// The next link, if the present leg leads to it.
+    pub(super) fn hop_ahead(&self) -> Option<&Hop> {
+        self.hops().next().filter(|_| self.next + 1 == self.end())
+    }
+
+    /// Whether less than `metres` of the whole route is left.
     pub(super) fn ends_within(&self, position: Position, mut metres: f32) -> bool {
         let mut from = position;
-        self.rest().iter().all(|&waypoint| {
-            metres -= std::mem::replace(&mut from, waypoint).to(waypoint).length();
-            metres > 0.0
-        })
+        self.crossings.is_empty()
+            && self.rest().iter().all(|&waypoint| {
+                metres -= std::mem::replace(&mut from, waypoint).to(waypoint).length();
+                metres > 0.0
+            })
     }
 
-    /// The legs still to come whose bounding boxes come within `margin` cells of `cells`.
+    /// The legs before the next link whose bounding boxes come within `margin` cells of `cells`.
     pub(super) fn legs_near(
         &self,
+        floor: &Floor,
         cells: Rect,
         margin: i32,
-    ) -> impl Iterator<Item = (Position, Position)> {
-        let legs = self.waypoints[self.next.saturating_sub(1)..].windows(2);
-        legs.map(|leg| (leg[0], leg[1])).filter(move |(start, end)| {
-            let (start, end) = (start.cell(), end.cell());
-            cells.meets(Rect::at(start).union(Rect::at(end)).grown(margin))
-        })
+    ) -> impl Iterator<Item = (Position, Vec2)> {
+        let legs = (self.next.max(self.first + 1)..self.end())
+            .map(|end| [self.before(end), self.waypoints[end]]);
+        let near = legs.filter(move |leg| {
+            let [start, end] = leg.map(|end| Rect::at(floor.cell_of(end)));
+            cells.meets(start.union(end).grown(margin))
+        });
+        near.map(|[start, end]| (start, start.to(end)))
     }
 }

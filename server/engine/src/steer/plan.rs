@@ -7,23 +7,26 @@ use super::cache::{self, Cache};
 use super::contact::{self, Contact, Stance};
 use super::desire::Desire;
 use super::leg::{self, Guidance, Motion};
+use super::link::{Progress, Queues};
 use super::neighbours::MAX_NEIGHBOURS;
-use super::request::MoveRequest;
+use super::request::{Goal, MoveRequest};
 use super::sample::Sample;
 use super::store::{Agent, Kinematics, SteeringStore};
 use super::{Scene, leash};
 use crate::field::{FieldState, FieldStore};
+use crate::ground::{Filter, GroundSet};
 use crate::order::{Order, Source, State, lone_order};
 use crate::route::Router;
 use crate::rules::{Mode, Traits};
 use crate::slot::Slot;
-use crate::terrain::{Footing, Walls};
+use crate::terrain::{CostMap, Footing, Walls};
 use crate::world::{Body, Leash, Npc, NpcGoal};
 
 /// How long the change from advice to the fallback takes, or back.
 const FADE_SECONDS: f32 = 0.5;
 
 /// An NPC and its surroundings, which every stage reads and none changes.
+#[derive(Clone, Copy)]
 pub(super) struct Mover<'a> {
     pub(super) scene: &'a Scene<'a>,
     pub(super) dt: f32,
@@ -71,9 +74,13 @@ pub(super) fn order(
     let (body, dt, walls) = (&scene.bodies.all[slot], scene.clock.dt, None);
     let mut me =
         Mover { scene, dt, slot, body, traits, sample, contacts, walls, is_near_walls: false };
-    let plan = match me.find_walls() {
-        Ok(()) => run_stages(&me, npc, agent, field, router, advice.includes_goal),
-        Err(step) => break_free(&me, agent, step),
+    let (footing, queues) = (me.find_walls(), &mut store.queues);
+    let plan = match (follow_link(&me, npc, agent, queues, router), footing) {
+        (Some(plan), _) => plan,
+        (None, Ok(())) => {
+            run_stages(&me, npc, agent, field, (router, queues), advice.includes_goal)
+        }
+        (None, Err(step)) => break_free(&me, agent, step),
     };
 
     npc.is_obstructed = !agent.has_clear_line();
@@ -93,6 +100,7 @@ pub(super) fn order(
         (None, None) => Source::Local,
     };
     let mut order = lone_order(body.id, scene.in_units(velocity), plan.state, source, None);
+    order.link = npc.crossing().map(|hop| hop.link);
     let target = scene.intents.explain(slot, plan.target, &mut order);
     Order { target: target.map(|target| scene.bodies.all[target].id), ..order }
 }
@@ -103,7 +111,7 @@ fn run_stages(
     npc: &mut Npc,
     agent: &mut Agent,
     field: &mut FieldState,
-    router: &mut Router,
+    (router, queues): (&mut Router, &mut Queues),
     includes_goal: bool,
 ) -> Plan {
     // Intent.
@@ -118,6 +126,14 @@ fn run_stages(
         leash::settle_here(me, npc, agent, router);
         guidance.motion = Motion::Stay(State::Idle);
     }
+    if let Some(hop) = guidance.hop
+        && queues.enter(me, npc, hop)
+    {
+        agent.corridor.iter_mut().for_each(|corridor| corridor.pause(me.slot, router));
+        return wait_on_link(me, npc, agent);
+    }
+    let shunning = me.shunning(guidance.shunned);
+    let me = shunning.as_ref().unwrap_or(me);
 
     // Desired velocity.
     let desire = Desire { me, npc, field, request, includes_goal };
@@ -153,6 +169,37 @@ fn run_stages(
     };
     npc.desired_velocity = desired.velocity;
     Plan { velocity, state, target: target.entity, source, cache }
+}
+
+/// The plan of an NPC that is on a link. One that has just left a link goes on with its route.
+#[inline]
+fn follow_link(
+    me: &Mover,
+    npc: &mut Npc,
+    agent: &mut Agent,
+    queues: &mut Queues,
+    router: &mut Router,
+) -> Option<Plan> {
+    match (queues.follow(me, npc)?, &mut agent.corridor) {
+        (Progress::UnderWay(_), _) => return Some(wait_on_link(me, npc, agent)),
+        (Progress::Across, Some(corridor)) => corridor.resume(me),
+        _ => agent.forget_path(npc, router),
+    }
+    agent.escape = Default::default();
+    None
+}
+
+/// On a link an NPC is the game's to move, wherever that puts it, and others go round it.
+#[cold]
+fn wait_on_link(me: &Mover, npc: &mut Npc, agent: &mut Agent) -> Plan {
+    agent.stance = Stance::unyielding(Default::default());
+    npc.desired_velocity = Vec2::ZERO;
+    let state = if npc.leash == Leash::Returning { State::Returning } else { State::Moving };
+    let target = match MoveRequest::new(me.scene, npc, me.scene.intents.strongest(me.slot)).goal {
+        Goal::Reach(place) => place.entity,
+        _ => Slot::NOBODY,
+    };
+    Plan { velocity: Vec2::ZERO, state, target, source: None, cache: None }
 }
 
 /// An NPC that is in a wall does nothing but take `step` out of it.
@@ -204,12 +251,16 @@ impl<'a> Mover<'a> {
     /// Fails, with the step that leads out, if the NPC is in a wall.
     #[inline]
     fn find_walls(&mut self) -> Result<(), Vec2> {
-        let Some(floor) = self.scene.terrain.layer(self.body.layer) else { return Ok(()) };
-        let (position, radius) = (self.body.position, self.traits.radius);
+        let position = self.body.position;
+        let Some(floor) = self.scene.terrain.layer(position.layer) else { return Ok(()) };
+        let (radius, closed) = (self.traits.radius, self.filter().closed);
         let stride = self.traits.speed * self.dt;
-        self.walls = Walls::roomy(floor, position, radius, stride);
+        let unchecked = Walls::unchecked(floor, position, radius, closed);
+        self.walls = unchecked.and_then(|walls| walls.with_room(stride));
         if self.walls.is_none() {
-            let walls = match Footing::of(floor, position, radius) {
+            let footing = unchecked
+                .map_or_else(|| Footing::of(floor, position, radius, closed), Walls::footing);
+            let walls = match footing {
                 Footing::Free(walls) => walls,
                 Footing::Caught(step) => return Err(step),
                 Footing::Stranded => return Err(Vec2::ZERO),
@@ -217,6 +268,26 @@ impl<'a> Mover<'a> {
             (self.walls, self.is_near_walls) = (Some(walls), !walls.has_room(stride));
         }
         Ok(())
+    }
+
+    /// The same NPC with dear `grounds` among its walls, if there are any.
+    #[inline]
+    fn shunning(&self, grounds: GroundSet) -> Option<Self> {
+        let walls = self.walls.as_ref().filter(|_| !grounds.is_empty())?.shunning(grounds);
+        let is_near_walls = !walls.has_room(self.traits.speed * self.dt);
+        Some(Self { walls: Some(walls), is_near_walls, ..*self })
+    }
+
+    /// The grounds as they are to it.
+    #[inline]
+    pub(super) fn filter(&self) -> Filter<'a> {
+        self.scene.rulebook.grounds.filter(self.body.kind, self.body.tags)
+    }
+
+    /// What its layer's grounds cost it, unless a metre is a metre on all of them.
+    #[inline]
+    pub(super) fn costs(&self) -> Option<CostMap<'a>> {
+        CostMap::new(self.walls.as_ref()?.floor, self.filter())
     }
 
     /// The walls, if it could reach one on this tick.

@@ -60,7 +60,7 @@ pub(crate) struct Place {
 
 impl Place {
     #[inline]
-    fn new(from: Position, position: Position, entity: Slot) -> Self {
+    pub(super) fn new(from: Position, position: Position, entity: Slot) -> Self {
         let offset = from.to(position);
         Self { position, entity, offset, distance: offset.length() }
     }
@@ -129,13 +129,12 @@ impl MoveRequest {
                 return Self { goal: Goal::Direction(way), strength, ..self };
             }
             NpcGoal::Point(point) => Place::new(body.position, point, Slot::NOBODY),
-            NpcGoal::Entity(slot) if bodies.all[slot].layer != body.layer => {
-                return Self { goal: Goal::Stay(State::Unreachable), ..self };
-            }
             NpcGoal::Entity(slot) => Place::new(body.position, bodies.all[slot].position, slot),
         };
         let falloff = npc.goal_falloff(place.entity, traits, bodies);
-        if falloff.weight < 0.0 {
+        if falloff.weight < 0.0 && place.position.layer != body.position.layer {
+            return Self { goal: Goal::Stay(State::Unreachable), ..self };
+        } else if falloff.weight < 0.0 {
             let push = rulebook.pull_in_sight(falloff, place.offset, traits.sight);
             return Self { goal: Goal::Flee(place), push, ..self };
         }

@@ -7,6 +7,7 @@ use super::cache::Cache;
 use super::contact::Stance;
 use super::corridor::Corridor;
 use super::escape::Escape;
+use super::link::Queues;
 use super::neighbours::Neighbours;
 use crate::columns::{Columns, LANES, RowChange, columnar};
 use crate::route::Router;
@@ -20,6 +21,7 @@ pub(super) struct SteeringStore {
     pub(super) caches: Columns<Cache>,
     pub(super) neighbours: Columns<Neighbours>,
     pub(super) agents: Vec<Agent>,
+    pub(super) queues: Queues,
 }
 
 columnar! {
@@ -61,6 +63,12 @@ impl Agent {
     #[inline]
     pub(super) fn has_clear_line(&self) -> bool {
         self.corridor.as_ref().is_none_or(|corridor| corridor.is_direct())
+    }
+
+    /// Whether it could strike from here at where it is going, as an archer does across a moat.
+    #[inline]
+    pub(super) fn has_clear_shot(&self) -> bool {
+        self.corridor.as_ref().is_none_or(|corridor| corridor.is_direct() || corridor.is_in_view())
     }
 
     pub(super) fn forget_path(&mut self, npc: &mut Npc, router: &mut Router) {

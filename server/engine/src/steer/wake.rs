@@ -7,12 +7,15 @@ use npcgrid_protocol::{JobId, Rect};
 
 use super::Steering;
 use super::escape::Escape;
+use super::link;
 use super::neighbours::Neighbours;
+use super::path::Walker;
 use crate::columns::Columnar;
 use crate::intent::Intents;
 use crate::route::Router;
 use crate::rules::Rulebook;
 use crate::slot::Slot;
+use crate::terrain::{CostMap, Walls};
 use crate::world::{Body, Event, Leash, NpcGoal, World};
 
 /// Edits are held until the next tick, so that NPCs are gone through once for all of them. Past
@@ -33,8 +36,14 @@ impl Steering {
             (Event::Rows(change), _) => self.store.change_rows(change),
             (Event::Jumped(_), Some(index)) => {
                 self.forget_progress(index);
-                self.store.agents[index].forget_path(&mut world.npcs.all[index], router);
+                if world.npcs.all[index].crossing().is_none() {
+                    self.store.agents[index].forget_path(&mut world.npcs.all[index], router);
+                }
             }
+            (Event::TagsChanged(slot), _) if world.rulebook.grounds.has_keys() => {
+                self.check_keys(world, router, slot);
+            }
+            (Event::LinkChanged(_), _) => self.has_new_links = true,
             (Event::GoalChanged { previous, .. }, Some(index)) => {
                 self.change_goal(world, router, index, previous);
             }
@@ -63,6 +72,16 @@ impl Steering {
         npc.special(rulebook.traits(npc.kind), bodies).put(&mut kinematics.special, lane);
     }
 
+    /// Has an NPC find its way afresh if its new tags have opened or closed a ground to it.
+    fn check_keys(&mut self, world: &mut World, router: &mut Router, slot: Slot) {
+        let (Some(index), closed) = (world.npc_in(slot), world.filter(slot).closed) else { return };
+        let agent = &mut self.store.agents[index];
+        if agent.corridor.as_ref().is_some_and(|corridor| corridor.closed != closed) {
+            agent.forget_path(&mut world.npcs.all[index], router);
+        }
+        self.wake(index);
+    }
+
     fn forget_progress(&mut self, index: usize) {
         let agent = &mut self.store.agents[index];
         (agent.has_arrived, agent.escape) = (false, Escape::default());
@@ -80,7 +99,7 @@ impl Steering {
         let continues = match (previous, npc.goal) {
             (NpcGoal::Point(old), NpcGoal::Point(new)) => {
                 self.store.agents[index].has_arrived = false;
-                old.to(new).length() < SAME_GOAL_METRES
+                old.distance(new) < SAME_GOAL_METRES
             }
             (NpcGoal::Heading(_), NpcGoal::Heading(_)) => true,
             _ => false,
@@ -90,6 +109,13 @@ impl Steering {
         }
         self.forget_progress(index);
         let agent = &mut self.store.agents[index];
+        // A link that the game has begun to perform is seen through.
+        let (here, radius) =
+            (world.bodies.all[npc.slot].position, world.rulebook.traits(npc.kind).radius);
+        if let Some(passage) = npc.passage.as_mut().filter(|passage| passage.is_under_way) {
+            passage.is_under_way = !link::is_at_start(&passage.hop, here, radius);
+            return agent.forget_path(npc, router);
+        }
         // A goal close to the last one is served by the same route, and the corridor can tell.
         match (npc.goal, &mut agent.corridor) {
             (NpcGoal::Point(_) | NpcGoal::Entity(_), Some(corridor)) => {
@@ -133,22 +159,31 @@ impl Steering {
 
     /// Holds caches and routes to the edits since the last tick.
     pub(crate) fn check_edits(&mut self, world: &mut World, router: &mut Router) {
-        if self.edits.is_empty() {
+        let has_new_links = std::mem::take(&mut self.has_new_links);
+        if self.edits.is_empty() && !has_new_links {
             return;
         }
         let World { rulebook, clock, terrain, bodies, npcs, .. } = world;
         for (index, npc) in npcs.all.iter_mut().enumerate() {
-            let Body { layer, position, .. } = bodies.all[npc.slot];
-            let Some(edits) = self.edits.get(&layer) else { continue };
-            let (agent, radius) = (&mut self.store.agents[index], rulebook.traits(npc.kind).radius);
+            let Body { position, kind, tags, .. } = bodies.all[npc.slot];
+            let (agent, floor) = (&mut self.store.agents[index], terrain.layer(position.layer));
+            let edits = self.edits.get(&position.layer).map_or(&[][..], Vec::as_slice);
+            if edits.is_empty() && !has_new_links {
+                continue;
+            }
+            let (radius, closed) =
+                (rulebook.traits(kind).radius, rulebook.grounds.filter(kind, tags).closed);
             let reach = self.store.caches.get(index).span_metres() + radius;
-            let around = Rect::at(position.cell()).grown(reach as i32 + 1);
+            let around = floor.map_or(Rect::EVERYWHERE, |floor| floor.cells_round(position, reach));
             let mut is_concerned = edits.iter().any(|cells| cells.meets(around));
-            match (&mut agent.corridor, terrain.layer(layer)) {
+            match (&mut agent.corridor, floor) {
                 (Some(corridor), Some(floor)) => {
                     for &cells in edits {
-                        is_concerned |= corridor.terrain_changed(floor, cells, radius, clock);
+                        is_concerned |=
+                            corridor.terrain_changed(floor, cells, (radius, closed), clock);
                     }
+                    is_concerned |=
+                        has_new_links && corridor.links_changed(terrain.links(), kind, clock);
                 }
                 (Some(_), None) => {
                     agent.forget_path(npc, router);
@@ -169,11 +204,14 @@ impl Steering {
             let slot = Slot(answer.agent);
             let (body, index) = (&world.bodies.all[slot], world.index(slot));
             self.wake(index);
-            if let Some(floor) = world.terrain.layer(body.layer)
+            if let Some(floor) = world.terrain.layer(body.position.layer)
                 && let Some(corridor) = &mut self.store.agents[index].corridor
             {
-                let footing = (floor, body.position, world.traits(slot).radius);
-                corridor.answer(&answer, footing, &world.clock);
+                let (position, filter) = (body.position, world.filter(slot));
+                let walls = Walls::round(floor, position, world.traits(slot).radius, filter.closed);
+                let costs = CostMap::new(floor, filter);
+                let walker = walls.as_ref().map(|walls| Walker { position, walls, costs });
+                corridor.answer(&answer, walker, &world.clock);
             }
         }
     }

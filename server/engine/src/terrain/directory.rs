@@ -7,11 +7,11 @@ use rustc_hash::FxHashMap;
 /// The table may have this many entries for each listed tile, so that far-flung edits stay cheap.
 const ENTRIES_PER_TILE: u64 = 64;
 
-/// Where a floor keeps a tile's content.
+/// Where a level keeps a tile's content.
 pub(super) type Slot = u32;
 
 /// The slot of every tile of an unbounded plane.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(super) struct Directory {
     fill: Slot,
     /// Each tile whose slot is not `fill`.

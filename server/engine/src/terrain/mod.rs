@@ -1,134 +1,248 @@
-//! The ground of every layer, as sparse tiles of one bit per cell.
+//! The ground of every layer: sparse tiles of a few bits a cell, with heights where there are storeys.
+//!
+//! | Module | Holds |
+//! |---|---|
+//! | `sheet`, `relief`, `stack` | One tile: its sheets, their grounds and their heights |
+//! | `map`, `heightfield` | What tiles are made from |
+//! | `level`, `floor` | The tiles that layers share, and one layer's use of them |
+//! | `spans`, `sight`, `cost`, `places` | Questions about a floor |
+//! | `footprint`, `sweep`, `walls` | One body among walls |
+//! | `paint`, `links` | What a game changes as it runs |
 
+mod cost;
 mod directory;
+mod error;
 mod file;
 mod floor;
+mod footprint;
+mod heightfield;
+mod level;
+mod links;
 mod map;
 mod moving_ai;
+mod paint;
+mod places;
+mod relief;
+mod sheet;
+mod sight;
+mod spans;
+mod stack;
+mod sweep;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod walls;
 
-use npcgrid_protocol::{Cell, Rect};
+use std::sync::Arc;
 
+use npcgrid_protocol::Rect;
+use npcgrid_protocol::tile::TileAt;
+use rustc_hash::FxHashMap;
+
+pub(crate) use self::cost::CostMap;
+pub use self::error::{MAX_LINKS, MAX_QUERY_METRES, MAX_TILES, TerrainError};
 pub use self::floor::Floor;
-pub use self::map::{Ground, MAX_MAP_SIDE, Map, MapError, map_of_words, words_of};
-pub(crate) use self::walls::{Footing, Walls, size_in_cells};
-use crate::position::{Layer, MAX_COORDINATE_METRES};
-
-/// The most tiles that differ from their layer's fill, over all layers: four of the largest maps.
-pub const MAX_TILES: usize = 1 << 18;
-
-/// Why the terrain was left as it was.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum TerrainError {
-    /// The layers would hold too many tiles between them.
-    #[error("the terrain would hold {tiles} tiles of 64 x 64 cells, over the limit of {MAX_TILES}")]
-    #[non_exhaustive]
-    TooManyTiles {
-        /// How many.
-        tiles: usize,
-    },
-    /// Part of a patch lies outside the world.
-    #[error("the patch at ({x}, {y}) reaches over {MAX_COORDINATE_METRES} cells from the origin")]
-    #[non_exhaustive]
-    OutOfRange {
-        /// The patch's first column.
-        x: i32,
-        /// The patch's first row.
-        y: i32,
-    },
-}
+pub use self::footprint::Footprint;
+pub use self::heightfield::{
+    Heightfield, HeightfieldError, MAX_SLACK, MAX_SPANS_PER_CELL, level_from_fn,
+};
+pub use self::level::{Level, Tiles, cells_of, tiles_of, tiles_over};
+pub use self::links::{Hop, Link, Links, PlacedLink};
+pub use self::map::{
+    MAX_MAP_SIDE, Map, MapError, level_of, map_of_words, named_words_of, words_of,
+};
+pub use self::relief::{Relief, Span};
+pub use self::sheet::Sheet;
+pub use self::spans::SpanRef;
+pub use self::stack::Stack;
+pub(crate) use self::walls::{Footing, Walls};
+pub use crate::ground::Ground;
+use crate::ground::GroundSet;
+use crate::position::Layer;
+use crate::rules::{GroundRules, WorldRules};
 
 /// The ground of all layers. A layer that was never set is open and unbounded.
 #[derive(Debug)]
 pub struct Terrain {
     /// By layer. Boxed, so that a high layer number costs little.
     floors: Vec<Option<Box<Floor>>>,
+    links: Links,
+    /// How many layers have each level, by its address.
+    users: FxHashMap<usize, u32>,
     spare_tiles: usize,
+    baked_count: usize,
     revision: u32,
+    world: WorldRules,
+    grounds: GroundSet,
+    opaque: GroundSet,
 }
 
 impl Default for Terrain {
     fn default() -> Self {
-        Self { floors: Vec::new(), spare_tiles: MAX_TILES, revision: 0 }
+        Self::new(&WorldRules::default(), &GroundRules::default())
     }
 }
 
 impl Terrain {
     /// Terrain on which every layer is open.
-    pub fn new() -> Self {
-        Self::default()
+    pub fn new(world: &WorldRules, grounds: &GroundRules) -> Self {
+        Self {
+            floors: Vec::new(),
+            links: Links::default(),
+            users: FxHashMap::default(),
+            spare_tiles: MAX_TILES,
+            baked_count: 0,
+            revision: 0,
+            world: *world,
+            grounds: grounds.all(),
+            opaque: grounds.opaque(),
+        }
     }
 
-    /// The ground of a layer, unless all of it is open.
+    /// The ground of a layer, unless all of it is open and it has no link.
     #[inline]
     pub fn layer(&self, layer: Layer) -> Option<&Floor> {
         self.floors.get(usize::from(layer))?.as_deref()
     }
 
-    /// The layers that are not wholly open, in order.
+    /// The layers that have a [`Floor`], in order.
     pub fn layers(&self) -> impl Iterator<Item = Layer> {
-        (0..=Layer::MAX)
-            .zip(&self.floors)
-            .filter_map(|(layer, floor)| floor.as_ref().and(Some(layer)))
+        self.floors.iter().flatten().map(|floor| floor.layer)
     }
 
-    /// A number that changes whenever any ground may have.
+    /// The links of all layers.
+    #[inline]
+    pub fn links(&self) -> &Links {
+        &self.links
+    }
+
+    /// Whether any layer has heights.
+    #[inline]
+    pub fn has_heights(&self) -> bool {
+        self.baked_count > 0
+    }
+
+    /// A number that changes whenever any ground or link may have.
     pub fn revision(&self) -> u32 {
         self.revision
     }
 
-    /// Replaces a layer with `map`, from the origin. Everything outside the map is blocked.
-    pub fn set_map(&mut self, layer: Layer, map: &Map) -> Result<(), TerrainError> {
-        let mut floor = Box::new(Floor::filled(Ground::Blocked));
-        let freed = self.layer(layer).map_or(0, Floor::tile_count);
-        floor.paste(Cell::default(), map, self.spare_tiles + freed)?;
-        self.take(layer);
-        self.put(layer, floor);
+    /// Replaces a layer's ground.
+    pub fn set_level(&mut self, layer: Layer, level: &Level) -> Result<(), TerrainError> {
+        self.check(&level.0)?;
+        let old = self.take(layer);
+        let weight = if self.users.contains_key(&address(level)) { 0 } else { level.0.weight() };
+        let room = self.make_room(weight);
+        self.put(layer, if room.is_ok() { level.clone() } else { old });
+        room
+    }
+
+    /// Replaces those tiles of a layer that a baked `patch` has, and gives their bounds. A layer
+    /// that was flat is unknown but for them.
+    pub fn paste_level(
+        &mut self,
+        layer: Layer,
+        patch: &Level,
+    ) -> Result<Option<Rect>, TerrainError> {
+        let patch = &patch.0;
+        self.check(patch)?;
+        if patch.baked_for().is_none() {
+            return Err(TerrainError::OtherSettings);
+        }
+        let stacks = patch.listed().map(|at| (at, Arc::clone(patch.stack(at))));
+        if self.layer(layer).is_some_and(Floor::has_heights) {
+            self.replace(layer, stacks)?;
+            return Ok(patch.listed().map(cells_of).reduce(Rect::union));
+        }
+        let mut tiles = Tiles::baked(&self.world, true);
+        tiles.extend(stacks);
+        self.set_level(layer, &tiles.into()).map(|()| Some(Rect::EVERYWHERE))
+    }
+
+    /// Adds or replaces a link.
+    pub fn set_link(&mut self, link: PlacedLink) -> Result<(), TerrainError> {
+        let hop = link.hop;
+        let old = self.links.insert(link)?;
+        old.map(|old| old.hop).into_iter().chain([hop]).for_each(|hop| self.relink(hop));
         Ok(())
     }
 
-    /// Makes a whole layer one kind of ground.
-    pub fn clear(&mut self, layer: Layer, fill: Ground) {
-        self.take(layer);
-        self.put(layer, Box::new(Floor::filled(fill)));
+    /// Removes a link, and gives it back.
+    pub fn remove_link(&mut self, id: u64) -> Option<PlacedLink> {
+        self.links.remove(id).inspect(|link| self.relink(link.hop))
     }
 
-    /// Pastes `patch` with its first cell at `origin`, and gives the bounds of what changed.
-    pub fn edit(
+    /// Sees that the layers at the ends of a link have a floor for just as long as they need one.
+    fn relink(&mut self, hop: Hop) {
+        for layer in [hop.from.layer, hop.to.layer] {
+            let level = self.take(layer);
+            self.put(layer, level);
+        }
+    }
+
+    fn check(&self, tiles: &Tiles) -> Result<(), TerrainError> {
+        let is_ours = tiles.named_grounds().without(self.grounds).is_empty()
+            && tiles.baked_for().is_none_or(|world| *world == self.world);
+        if is_ours { Ok(()) } else { Err(TerrainError::OtherSettings) }
+    }
+
+    fn make_room(&self, weight: usize) -> Result<(), TerrainError> {
+        match weight.checked_sub(self.spare_tiles) {
+            Some(excess @ 1..) => Err(TerrainError::TooManyTiles { tiles: MAX_TILES + excess }),
+            _ => Ok(()),
+        }
+    }
+
+    /// Replaces some tiles of a layer, or none if there is no room for all.
+    fn replace(
         &mut self,
         layer: Layer,
-        origin: Cell,
-        patch: &Map,
-    ) -> Result<Option<Rect>, TerrainError> {
-        let limit = i64::from(MAX_COORDINATE_METRES);
-        let fits = |first: i32, count: u32| {
-            -limit <= i64::from(first) && i64::from(first) + i64::from(count) - 1 <= limit
-        };
-        if !fits(origin.x, patch.width()) || !fits(origin.y, patch.height()) {
-            return Err(TerrainError::OutOfRange { x: origin.x, y: origin.y });
+        stacks: impl Iterator<Item = (TileAt, Arc<Stack>)>,
+    ) -> Result<(), TerrainError> {
+        let mut level = self.take(layer);
+        let (mut weight, stacks) = (level.0.weight(), Vec::from_iter(stacks));
+        for (at, stack) in &stacks {
+            weight = weight + level.0.weight_of(stack) - level.0.weight_of(level.0.stack(*at));
         }
-        let mut floor = self.take(layer).unwrap_or_else(|| Box::new(Floor::filled(Ground::Open)));
-        let change = floor.paste(origin, patch, self.spare_tiles);
-        self.put(layer, floor);
-        change
+        let room = self.make_room(weight);
+        if room.is_ok() && !stacks.is_empty() {
+            Arc::make_mut(&mut level.0).extend(stacks);
+        }
+        self.put(layer, level);
+        room
     }
 
-    fn take(&mut self, layer: Layer) -> Option<Box<Floor>> {
-        let floor = self.floors.get_mut(usize::from(layer))?.take()?;
-        self.spare_tiles += floor.tile_count();
-        Some(floor)
+    fn take(&mut self, layer: Layer) -> Level {
+        let floor = self.floors.get_mut(usize::from(layer)).and_then(Option::take);
+        let Some(floor) = floor else { return Tiles::flat(Ground::Open).into() };
+        self.baked_count -= usize::from(floor.has_heights());
+        let users = self.users.entry(address(&floor.level)).or_insert(1);
+        *users -= 1;
+        if *users == 0 {
+            self.users.remove(&address(&floor.level));
+            self.spare_tiles += floor.tiles().weight();
+        }
+        floor.level
     }
 
-    fn put(&mut self, layer: Layer, floor: Box<Floor>) {
+    fn put(&mut self, layer: Layer, level: Level) {
         self.revision = self.revision.wrapping_add(1);
-        if floor.is_bounded() || floor.tile_count() > 0 {
-            let index = usize::from(layer);
-            self.floors.resize_with(self.floors.len().max(index + 1), || None);
-            self.spare_tiles -= floor.tile_count();
-            self.floors[index] = Some(floor);
+        let floor = Floor { level, layer, world: self.world, opaque: self.opaque };
+        let is_open = floor.tiles().fill() == Ground::Open && floor.tiles().weight() == 0;
+        if is_open && self.links.on(layer).next().is_none() {
+            return;
         }
+        self.baked_count += usize::from(floor.has_heights());
+        let users = self.users.entry(address(&floor.level)).or_default();
+        if *users == 0 {
+            self.spare_tiles -= floor.tiles().weight();
+        }
+        *users += 1;
+        let index = usize::from(layer);
+        self.floors.resize_with(self.floors.len().max(index + 1), || None);
+        self.floors[index] = Some(Box::new(floor));
     }
+}
+
+fn address(level: &Level) -> usize {
+    Arc::as_ptr(&level.0).addr()
 }

@@ -1,3 +1,6 @@
+use crate::ground::GroundSet;
+use crate::position::MAX_COORDINATE_METRES;
+use npcgrid_protocol::{Cell, Vec2};
 use std::collections::BTreeMap;
 
 use npcgrid_protocol::tile::{Tile, TileAt};
@@ -18,7 +21,7 @@ fn edits_and_questions_agree_with_a_plain_list_of_cells() {
         let mut below = |bound: u32| dice.below(bound);
         let fill = GROUNDS[seed as usize % 3];
         let centres = [Cell::new(0, 0), Cell::new(-999_999_000, 999_999_000)];
-        let (mut terrain, mut cells) = (Terrain::new(), BTreeMap::new());
+        let (mut terrain, mut cells) = (Terrain::default(), BTreeMap::new());
         terrain.clear(3, fill);
         for _ in 0..12 {
             let centre = centres[below(1 + seed as u32 % 2) as usize];
@@ -42,14 +45,26 @@ fn edits_and_questions_agree_with_a_plain_list_of_cells() {
                 let reach = 2 << below(7);
                 let max = min.shifted(below(reach) as i32 - 1, below(reach) as i32 - 1);
                 let row: u64 = (0..64).map(|x| u64::from(is_solid(min.shifted(x, 0))) << x).sum();
-                let blob = floor.tile_blob(TileAt::of(min));
+                let blob = floor.stack(TileAt::of(min)).blob();
                 let sent = blob.map_or(Tile::OPEN, |blob| Tile::from_blob(blob).unwrap());
-                assert_eq!((floor.ground(min), floor.is_solid(min)), (ground(min), is_solid(min)));
-                assert_eq!(floor.row(min.y, min.x), row);
-                assert_eq!(floor.is_open(min, max), !Rect { min, max }.cells().any(is_solid));
+                assert_eq!(
+                    (
+                        floor.ground_at(floor.position(min, Vec2::ZERO)),
+                        floor.is_solid(min, GroundSet::NONE)
+                    ),
+                    (ground(min), is_solid(min))
+                );
+                assert_eq!(floor.row(min.y, min.x, GroundSet::NONE), row);
+                assert_eq!(
+                    floor.is_open(min, max, GroundSet::NONE),
+                    !Rect { min, max }.cells().any(is_solid)
+                );
                 assert_eq!(
                     (&sent, blob.is_none()),
-                    (floor.tile(TileAt::of(min)), sent == Tile::OPEN)
+                    (
+                        &floor.stack(TileAt::of(min)).first().tile(GroundSet::NONE),
+                        sent == Tile::OPEN
+                    )
                 );
             }
         }
@@ -58,23 +73,29 @@ fn edits_and_questions_agree_with_a_plain_list_of_cells() {
 
 #[test]
 fn a_map_replaces_its_layer_and_is_walled_in() {
-    let mut terrain = Terrain::new();
+    let mut terrain = Terrain::default();
     terrain.edit(1, Cell::new(2, 2), &uniform(1, 1, Ground::Unknown)).unwrap();
-    terrain.set_map(1, &uniform(70, 5, Ground::Open)).unwrap();
+    terrain.set_level(1, &(&uniform(70, 5, Ground::Open)).into()).unwrap();
     let floor = terrain.layer(1).unwrap();
-    assert!(floor.is_open(Cell::new(0, 0), Cell::new(69, 4)) && terrain.layer(0).is_none());
+    assert!(
+        floor.is_open(Cell::new(0, 0), Cell::new(69, 4), GroundSet::NONE)
+            && terrain.layer(0).is_none()
+    );
     for outside in [Cell::new(-1, 0), Cell::new(70, 0), Cell::new(0, 5), Cell::new(9999, 9999)] {
-        assert_eq!(floor.ground(outside), Ground::Blocked);
+        assert_eq!(floor.ground_at(floor.position(outside, Vec2::ZERO)), Ground::Blocked);
     }
 }
 
 #[test]
 fn a_layer_whose_last_wall_is_removed_is_wholly_open_again() {
-    let mut terrain = Terrain::new();
+    let mut terrain = Terrain::default();
     terrain.edit(0, Cell::new(-5, 7), &uniform(9, 1, Ground::Blocked)).unwrap();
     let Rect { min, max } = Rect::EVERYWHERE;
     let floor = terrain.layer(0).unwrap();
-    assert!(!floor.is_open(min, max) && floor.is_open(Cell::new(min.x, 8), max));
+    assert!(
+        !floor.is_open(min, max, GroundSet::NONE)
+            && floor.is_open(Cell::new(min.x, 8), max, GroundSet::NONE)
+    );
     terrain.edit(0, Cell::new(-5, 7), &uniform(9, 1, Ground::Open)).unwrap();
     assert!(terrain.layer(0).is_none());
     assert_eq!(terrain.spare_tiles, MAX_TILES);
@@ -82,14 +103,19 @@ fn a_layer_whose_last_wall_is_removed_is_wholly_open_again() {
 
 #[test]
 fn what_is_past_a_limit_is_refused_and_changes_nothing() {
-    let mut terrain = Terrain { spare_tiles: 2, ..Terrain::new() };
+    let mut terrain = Terrain { spare_tiles: 2, ..Terrain::default() };
     let (two_tiles, three_tiles) = (uniform(128, 1, Ground::Open), uniform(129, 1, Ground::Open));
-    terrain.set_map(0, &two_tiles).unwrap();
-    terrain.set_map(0, &two_tiles).unwrap();
+    terrain.set_level(0, &(&two_tiles).into()).unwrap();
+    terrain.set_level(0, &(&two_tiles).into()).unwrap();
     let too_many = TerrainError::TooManyTiles { tiles: MAX_TILES + 1 };
-    assert_eq!(terrain.set_map(0, &three_tiles), Err(too_many.clone()));
+    assert_eq!(terrain.set_level(0, &(&three_tiles).into()), Err(too_many.clone()));
     assert_eq!(terrain.edit(0, Cell::new(0, 1), &three_tiles), Err(too_many));
-    assert_eq!(terrain.layer(0).map(|floor| [floor.row(0, 0), floor.row(1, 0)]), Some([0, !0]));
+    assert_eq!(
+        terrain
+            .layer(0)
+            .map(|floor| [floor.row(0, 0, GroundSet::NONE), floor.row(1, 0, GroundSet::NONE)]),
+        Some([0, !0])
+    );
     assert!(terrain.edit(0, Cell::new(0, 1), &two_tiles).is_ok());
     let far = terrain.edit(0, Cell::new(MAX_COORDINATE_METRES, 0), &two_tiles);
     assert!(matches!(far, Err(TerrainError::OutOfRange { .. })));

@@ -3,6 +3,7 @@
 use npcgrid_protocol::{Cell, Rect, Vec2};
 
 use super::{Membership, View};
+use crate::ground::Ground;
 use crate::order::{Inspection, Order};
 use crate::position::{Layer, Position, Spot};
 use crate::rules::Mode;
@@ -89,7 +90,7 @@ impl View<'_> {
             let offset = body.position.to(source.position);
             let pull = rulebook.pull_in_sight(falloff, offset, traits.sight);
             let (entity, repels) = (self.entity(slot), falloff.weight < 0.0);
-            (source.layer == body.layer).then_some(Pull {
+            (source.position.layer == body.position.layer).then_some(Pull {
                 entity,
                 position: source.position,
                 pull,
@@ -104,7 +105,7 @@ impl View<'_> {
         DebugInfo {
             key: it.slot.0,
             kind: self.kind_name(it.slot),
-            layer: body.layer,
+            layer: body.position.layer,
             position: body.position,
             order: *self.world.orders.get(npc),
             pack: self.membership(it.slot),
@@ -127,7 +128,7 @@ impl View<'_> {
         let World { rulebook, bodies, .. } = self.world;
         let slot = bodies.slot_of(id)?;
         let npc = self.world.npc_in(slot)?;
-        let in_units = |position: Position| position.to_metres().map(|at| at * rulebook.unit);
+        let in_units = |position: Position| position.to_metres().map(|at| at * rulebook.world.unit);
         let Vec2 { x, y } = self.field(npc);
         Some(Inspection {
             field: [x.into(), y.into()],
@@ -182,21 +183,26 @@ impl View<'_> {
     /// Samples on a lattice that is fixed to the world, so that they stay put as the NPC moves.
     fn arrows(self, npc: usize, spacing: f32) -> Vec<Arrow> {
         let body = &self.world.bodies.all[self.world.npcs.all[npc].slot];
-        let (floor, spacing) = (self.world.terrain.layer(body.layer), f64::from(spacing));
+        let (floor, spacing) = (self.world.terrain.layer(body.position.layer), f64::from(spacing));
         let [x, y] = body.position.to_metres().map(|at| (at / spacing).floor() + 0.5);
         let points = Rect::at(Cell::default()).grown(ARROW_REACH).cells().filter_map(|step| {
             let point = [x + f64::from(step.x), y + f64::from(step.y)].map(|at| at * spacing);
             let is_in_reach = step.x.pow(2) + step.y.pow(2) <= ARROW_REACH * (ARROW_REACH + 1);
-            Position::from_metres(point).filter(|_| is_in_reach)
+            let point = Position::from_metres(point).filter(|_| is_in_reach)?;
+            Some(point.on(body.position.layer).at_height(body.position.height))
         });
-        let open = points.filter(|point| floor.is_none_or(|floor| !floor.is_solid(point.cell())));
+        let open = points.filter(|point| {
+            floor.is_none_or(|floor| {
+                !matches!(floor.ground_at(*point), Ground::Blocked | Ground::Unknown)
+            })
+        });
         open.map(|point| self.arrow(npc, point)).collect()
     }
 
     fn arrow(self, npc: usize, position: Position) -> Arrow {
         let World { rulebook, bodies, npcs, .. } = self.world;
         let (it, advice) = (&npcs.all[npc], self.field.store.advice.get(npc));
-        let spot = Spot::new(position, bodies.all[it.slot].layer);
+        let spot = Spot::new(position);
         let special = it.special(rulebook.traits(it.kind), bodies);
         let (pull, is_beyond) = advice.pull_at((self.level, self.world), spot, it.kind, special);
         Arrow { position, pull, is_beyond }

@@ -82,7 +82,10 @@ impl View<'_> {
     fn dot(self, slot: Slot, layer: Layer, window: Rect) -> Option<Dot> {
         let World { rulebook, bodies, .. } = self.world;
         let body = &bodies.all[slot];
-        if !body.is_alive() || body.layer != layer || !window.contains(body.position.cell()) {
+        if !body.is_alive()
+            || body.position.layer != layer
+            || !window.contains(body.position.square())
+        {
             return None;
         }
         let traits = rulebook.traits(body.kind);

@@ -3,6 +3,7 @@
 use npcgrid_protocol::Rect;
 use npcgrid_protocol::tile::{TILE_SIDE, TileAt};
 
+use crate::ground::{Ground, GroundSet};
 use crate::terrain::Floor;
 
 /// The most rows of tiles that are copied.
@@ -30,7 +31,7 @@ impl Excerpt {
     /// The ground in `window` and for a quarter of its size round it, unless that is all fill.
     pub(super) fn of(floor: &Floor, window: Rect, least_step: u32) -> Option<Self> {
         let margin = (window.width().max(window.height()) / 4) as i32;
-        let wanted = Some(window.grown(margin).intersection(floor.extent()?));
+        let wanted = Some(window.grown(margin).intersection(floor.tiles().extent()?));
         let wanted = wanted.filter(|wanted| wanted.area() > 0)?;
 
         let mut step = least_step.min(MAX_STEP).next_power_of_two();
@@ -49,8 +50,9 @@ impl Excerpt {
         let (skip, tiles) = (TILE_SIDE.min(step as i32) as usize, stride / TILE_SIDE);
         for square in cells.in_squares(stride).cells() {
             let at = TileAt { x: square.x * tiles, y: square.y * tiles };
-            solid.extend(floor.tile(at).rows[skip / 2..].iter().step_by(skip));
-            unknown.extend(floor.unknown_tile(at).rows[skip / 2..].iter().step_by(skip));
+            let sheet = floor.stack(at).first();
+            solid.extend(sheet.tile(GroundSet::NONE).rows[skip / 2..].iter().step_by(skip));
+            unknown.extend(sheet.cells_of(Ground::Unknown).rows[skip / 2..].iter().step_by(skip));
         }
         Some(Self { cells, step, solid, unknown })
     }

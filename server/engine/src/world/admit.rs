@@ -6,7 +6,7 @@ use super::bodies::{Bodies, Life};
 use crate::changes::{Changes, Detail, Goal};
 use crate::error::{InputError, MAX_ATTACHMENT_BYTES, MAX_ENTITIES};
 use crate::gear::Kit;
-use crate::position::MAX_COORDINATE_METRES;
+use crate::point::Point;
 use crate::rules::{Kind, Role, Rulebook};
 use crate::slot::Slot;
 
@@ -32,8 +32,7 @@ impl Admission {
         changes: &Changes,
     ) -> Result<(), InputError> {
         let verdict = doom(bodies, &changes.despawns).and_then(|()| {
-            let limit = f64::from(MAX_COORDINATE_METRES) * rulebook.unit;
-            let mut batch = Batch { rulebook, bodies, arriving: &mut self.arriving, limit };
+            let mut batch = Batch { rulebook, bodies, arriving: &mut self.arriving };
             batch.spawns(changes)?;
             batch.updates(&changes.updates, &mut self.rows)?;
             batch.the_rest(changes)
@@ -71,8 +70,6 @@ struct Batch<'a> {
     rulebook: &'a Rulebook,
     bodies: &'a Bodies,
     arriving: &'a mut FxHashMap<u64, Kind>,
-    /// The greatest coordinate, in world units.
-    limit: f64,
 }
 
 impl Batch<'_> {
@@ -92,7 +89,7 @@ impl Batch<'_> {
         Ok(())
     }
 
-    fn updates(&self, updates: &[(u64, [f64; 2])], rows: &mut Vec<Slot>) -> Result<(), InputError> {
+    fn updates(&self, updates: &[(u64, Point)], rows: &mut Vec<Slot>) -> Result<(), InputError> {
         let holds = |slot: Slot, id: u64| {
             self.bodies.all.0.get(slot.0 as usize).is_some_and(|b| b.id == id && b.is_alive())
         };
@@ -127,7 +124,8 @@ impl Batch<'_> {
         let mut kit = Kit::default();
         for &(id, piece) in &changes.gear {
             self.find(id)?;
-            kit.add(piece, self.rulebook.unit).map_err(|fault| InputError::Gear(id, fault))?;
+            kit.add(piece, self.rulebook.world.unit)
+                .map_err(|fault| InputError::Gear(id, fault))?;
         }
         for &(id, home) in &changes.homes {
             self.npc(id)?;
@@ -137,7 +135,8 @@ impl Batch<'_> {
             self.npc(id)?;
             match goal {
                 Goal::None => {}
-                Goal::Point(point) | Goal::Heading(point) => self.coordinates(id, point)?,
+                Goal::Point(point) | Goal::Heading(point) => self.coordinates(id, point.into())?,
+                Goal::At { point, .. } => self.coordinates(id, point)?,
                 Goal::Entity(other) if other == id => return Err(InputError::OwnGoal(id)),
                 Goal::Entity(other) => _ = self.find(other)?,
             }
@@ -175,8 +174,11 @@ impl Batch<'_> {
     }
 
     #[inline]
-    fn coordinates(&self, id: u64, [x, y]: [f64; 2]) -> Result<(), InputError> {
-        let within = (x.abs() <= self.limit) & (y.abs() <= self.limit);
-        if within { Ok(()) } else { Err(InputError::Coordinates(id, [x, y])) }
+    fn coordinates(&self, id: u64, point: Point) -> Result<(), InputError> {
+        match *point.coordinates() {
+            _ if self.rulebook.world.holds(point) => Ok(()),
+            [x, y, z] => Err(InputError::Coordinates3d(id, [x, y, z])),
+            ref plan => Err(InputError::Coordinates(id, [plan[0], plan[1]])),
+        }
     }
 }

@@ -1,8 +1,8 @@
 //! How the game's changes, and new settings, are applied to the world.
 
-use npcgrid_protocol::Vec2;
 use npcgrid_protocol::field::Drift;
 use npcgrid_protocol::tile::TileAt;
+use npcgrid_protocol::{Rect, Vec2};
 
 use super::bodies::{DriftEstimator, Life, Mark};
 use super::npcs::Key;
@@ -10,6 +10,7 @@ use super::{Body, Event, Leash, Listener, Npc, NpcGoal, World};
 use crate::changes::{Changes, Detail, Goal};
 use crate::columns::RowChange;
 use crate::error::InputError;
+use crate::point::Point;
 use crate::position::{Layer, Position, STEP_METRES, Spot};
 use crate::rules::{Kind, Role, Rulebook};
 use crate::slot::Slot;
@@ -35,14 +36,14 @@ impl World {
         }
         self.reserve(changes, listener);
         for &(id, kind, position) in &changes.spawns {
-            self.spawn(id, kind, self.position(position), listener);
+            self.spawn(id, kind, position, listener);
         }
         // From here on, an id with no slot is that of an entity which has just been despawned.
         let mut estimator = DriftEstimator::new(self.clock.stamp);
         for (row, &(id, position)) in changes.updates.iter().enumerate() {
             let slot = self.admission.rows[row].some().or_else(|| self.bodies.slot_of(id));
             let Some(slot) = slot else { continue };
-            self.update(slot, self.position(position), &mut estimator, listener);
+            self.update(slot, position, &mut estimator, listener);
         }
         for &(id, detail) in &changes.details {
             let Some(slot) = self.bodies.slot_of(id) else { continue };
@@ -50,12 +51,13 @@ impl World {
         }
         for &(id, piece) in &changes.gear {
             let Some(slot) = self.bodies.slot_of(id) else { continue };
-            self.loadouts.equip(slot, piece, self.rulebook.unit);
+            self.loadouts.equip(slot, piece, self.rulebook.world.unit);
         }
         for &(id, home) in &changes.homes {
             let Some(slot) = self.bodies.slot_of(id) else { continue };
-            let npc = self.index(slot);
-            self.npcs.all[npc].home = self.position(home);
+            let (npc, here) = (self.index(slot), self.bodies.all[slot].position);
+            let home = self.place(home, here);
+            self.npcs.all[npc].set_home(home);
             listener.on_event(self, Event::HomeSet(slot));
         }
         for &(id, goal) in &changes.goals {
@@ -82,12 +84,25 @@ impl World {
         let previous = std::mem::replace(&mut self.rulebook, rulebook);
         (0..self.npcs.len()).for_each(|npc| _ = self.update_rule_mask(npc));
         listener.on_event(self, Event::Reloaded { previous: &previous });
+        if previous.grounds != self.rulebook.grounds {
+            for layer in Vec::from_iter(self.terrain.layers()) {
+                listener.on_event(self, Event::TerrainEdited { layer, cells: Rect::EVERYWHERE });
+            }
+        }
     }
 
-    #[inline]
-    fn position(&self, [x, y]: [f64; 2]) -> Position {
-        let unit = self.rulebook.unit;
-        Position::of_checked(if unit == 1.0 { [x, y] } else { [x / unit, y / unit] })
+    /// Despawns every entity on `layer`, and gives their ids.
+    pub(crate) fn empty_layer(&mut self, layer: Layer, listener: &mut impl Listener) -> Vec<u64> {
+        let bodies = self.bodies.all.0.iter();
+        let there = bodies.filter(|body| body.is_alive() && body.position.layer == layer);
+        let ids = Vec::from_iter(there.map(|body| body.id));
+        for slot in Vec::from_iter(ids.iter().filter_map(|&id| self.bodies.slot_of(id))) {
+            self.despawn(slot, listener);
+        }
+        if !ids.is_empty() {
+            self.regions.sort(&self.bodies, self.clock.stamp);
+        }
+        ids
     }
 
     /// Makes room at once, so that a world that spawns in one batch wastes no memory.
@@ -126,11 +141,13 @@ impl World {
         self.bodies.remove(slot);
     }
 
-    fn spawn(&mut self, id: u64, kind: Kind, position: Position, listener: &mut impl Listener) {
+    fn spawn(&mut self, id: u64, kind: Kind, point: Point, listener: &mut impl Listener) {
+        let (position, has_height) = (self.place(point, Position::ORIGIN), point.has_height());
+        self.has_heights |= has_height;
         let (since_tick, reported) = (self.clock.tick, self.clock.stamp);
         let (life, is_fallen) = (Life::Alive, false);
-        let body = Body { id, position, tags: 0, since_tick, layer: 0, kind, life, is_fallen };
-        let region = self.regions.enter(0, TileAt::of(position.cell()));
+        let body = Body { id, position, tags: 0, since_tick, kind, life, is_fallen, has_height };
+        let region = self.regions.enter(0, TileAt::of(position.square()));
         let npc = self.npcs.len();
         let mark = Mark { region, npc: npc as u32, reported, kind, ..Mark::default() };
         let slot = self.bodies.insert(body, mark);
@@ -149,18 +166,21 @@ impl World {
     fn update(
         &mut self,
         slot: Slot,
-        position: Position,
+        point: Point,
         estimator: &mut DriftEstimator,
         listener: &mut impl Listener,
     ) {
+        let position = self.step_to(point, self.bodies.all[slot].position);
         let (body, mark) = (&mut self.bodies.all[slot], &mut self.bodies.marks[slot]);
         let before = std::mem::replace(&mut body.position, position);
+        body.has_height = point.has_height();
+        self.has_heights |= body.has_height;
         if !position.shares_tile(before) {
             self.regions.leave(mark.region);
-            mark.region = self.regions.enter(body.layer, TileAt::of(position.cell()));
+            mark.region = self.regions.enter(position.layer, TileAt::of(position.square()));
         }
-        self.bodies.spots[slot] = Spot::new(position, body.layer);
-        listener.on_move(slot, body.layer, position);
+        self.bodies.spots[slot] = Spot::new(position);
+        listener.on_move(slot, position);
 
         let steps = before.steps_to(position);
         if let Some(drift) = estimator.drift(steps, mark.reported) {
@@ -185,7 +205,9 @@ impl World {
         let (npc, role) = (self.npc_in(slot), self.traits(slot).role);
         let body = &mut self.bodies.all[slot];
         match detail {
-            Detail::Layer(layer) if layer != body.layer => self.set_layer(slot, layer, listener),
+            Detail::Layer(layer) if layer != body.position.layer => {
+                self.set_layer(slot, layer, listener);
+            }
             Detail::Tag(tag, set) if (body.tags & tag.bit() != 0) != set => {
                 body.tags ^= tag.bit();
                 listener.on_event(self, Event::TagsChanged(slot));
@@ -221,23 +243,31 @@ impl World {
     }
 
     fn set_layer(&mut self, slot: Slot, layer: Layer, listener: &mut impl Listener) {
-        let (body, mark) = (&mut self.bodies.all[slot], &mut self.bodies.marks[slot]);
-        let position = body.position;
-        body.layer = layer;
+        let Body { position, has_height, .. } = self.bodies.all[slot];
+        let position =
+            if has_height { position.on(layer) } else { self.landed(position.on(layer)) };
+        let mark = &mut self.bodies.marks[slot];
         self.regions.leave(mark.region);
-        mark.region = self.regions.enter(layer, TileAt::of(position.cell()));
-        self.bodies.spots[slot] = Spot::new(position, layer);
-        listener.on_move(slot, layer, position);
-        if let Some(npc) = self.npc_in(slot).map(|npc| &mut self.npcs.all[npc]) {
-            (npc.home, npc.leash) = (position, Leash::Slack);
+        mark.region = self.regions.enter(layer, TileAt::of(position.square()));
+        (self.bodies.all[slot].position, self.bodies.spots[slot]) = (position, Spot::new(position));
+        listener.on_move(slot, position);
+        let npc = self.npc_in(slot).map(|npc| &mut self.npcs.all[npc]);
+        if let Some(npc) = npc.filter(|npc| npc.crossing().is_none_or(|hop| hop.to.layer != layer))
+        {
+            (npc.home, npc.leash, npc.passage) = (position, Leash::Slack, None);
+            if let (NpcGoal::Point(goal), false) = (&mut npc.goal, npc.goal_has_layer) {
+                goal.layer = layer;
+            }
         }
         self.jump(slot, listener);
     }
 
     fn set_goal(&mut self, slot: Slot, goal: Goal, listener: &mut impl Listener) {
+        let has_layer = matches!(goal, Goal::At { layer: Some(_), .. });
         let goal = match goal {
             Goal::None => NpcGoal::None,
-            Goal::Point(point) => NpcGoal::Point(self.position(point)),
+            Goal::Point(point) => NpcGoal::Point(self.goal_point(slot, None, point.into())),
+            Goal::At { layer, point } => NpcGoal::Point(self.goal_point(slot, layer, point)),
             Goal::Entity(id) => self.bodies.slot_of(id).map_or(NpcGoal::None, NpcGoal::Entity),
             Goal::Heading([x, y]) => {
                 let longest = x.abs().max(y.abs());
@@ -246,6 +276,7 @@ impl World {
             }
         };
         let npc = self.index(slot);
+        self.npcs.all[npc].goal_has_layer = has_layer;
         let previous = std::mem::replace(&mut self.npcs.all[npc].goal, goal);
         if previous != goal {
             listener.on_event(self, Event::GoalChanged { npc: slot, previous });

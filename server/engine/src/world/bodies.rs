@@ -20,11 +20,12 @@ pub(crate) struct Body {
     pub(crate) tags: u64,
     /// The tick in which it spawned or last jumped. Older glimpses do not show where it is.
     pub(crate) since_tick: u64,
-    pub(crate) layer: Layer,
     pub(crate) kind: Kind,
     pub(crate) life: Life,
     /// Whether it is a player with no health left.
     pub(crate) is_fallen: bool,
+    /// Whether the game last gave its position with three numbers.
+    pub(crate) has_height: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -41,10 +42,10 @@ impl Body {
         position: Position::ORIGIN,
         tags: 0,
         since_tick: u64::MAX,
-        layer: 0,
         kind: Kind::FIRST,
         life: Life::Gone,
         is_fallen: false,
+        has_height: false,
     };
 
     #[inline]
@@ -55,7 +56,7 @@ impl Body {
     /// Whether a player is still there to be fought by an NPC on `layer`.
     #[inline]
     pub(crate) fn stands_on(&self, layer: Layer) -> bool {
-        self.is_alive() && !self.is_fallen && self.layer == layer
+        self.is_alive() && !self.is_fallen && self.position.layer == layer
     }
 
     #[inline]
@@ -67,12 +68,12 @@ impl Body {
 /// An entity, for as long as it neither despawns nor jumps. It is for those who look too seldom to
 /// keep a bare slot. The default is nobody.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct Link {
+pub(crate) struct EntityRef {
     pub(crate) slot: Slot,
     since_tick: u32,
 }
 
-impl Link {
+impl EntityRef {
     #[inline]
     pub(crate) fn to(bodies: &Bodies, slot: Slot) -> Self {
         Self { slot, since_tick: bodies.all[slot].since_tick as u32 }
@@ -193,7 +194,7 @@ impl Bodies {
             Slot(self.slot_count() as u32 - 1)
         });
         (self.all[slot], self.marks[slot]) = (body, mark);
-        self.spots[slot] = Spot::new(body.position, body.layer);
+        self.spots[slot] = Spot::new(body.position);
         self.slots.insert(body.id, slot);
         slot
     }

@@ -40,10 +40,17 @@ pub(crate) enum Event<'a> {
         made: Option<Move>,
     },
     JobSubmitted(&'a PlainJob),
+    /// In the terrain's own cells, on any of their storeys.
     TerrainEdited {
         layer: Layer,
         cells: Rect,
     },
+    /// A link between these layers has been added, changed, switched or removed.
+    #[expect(dead_code)]
+    LinkChanged([Layer; 2]),
+    /// Its entities, links and terrain are gone, and whatever is kept for it can go too.
+    #[expect(dead_code)]
+    LayerRemoved(Layer),
     Reloaded {
         previous: &'a Rulebook,
     },
@@ -68,5 +75,5 @@ pub(crate) trait Listener {
     fn on_event(&mut self, world: &mut World, event: Event);
 
     /// Hears of a new position. Most entities have one on each tick, so this is no [`Event`].
-    fn on_move(&mut self, slot: Slot, layer: Layer, position: Position);
+    fn on_move(&mut self, slot: Slot, position: Position);
 }

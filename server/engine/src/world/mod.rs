@@ -9,6 +9,7 @@ mod event;
 mod loadouts;
 mod npcs;
 mod orders;
+mod places;
 mod regions;
 mod reorder;
 mod strips;
@@ -17,15 +18,16 @@ use npcgrid_protocol::Vec2;
 
 use self::admit::Admission;
 use self::attachments::Attachments;
-pub(crate) use self::bodies::{Bodies, Body, Link};
+pub(crate) use self::bodies::{Bodies, Body, EntityRef};
 pub(crate) use self::event::{Event, Listener};
 pub(crate) use self::loadouts::{Armed, Loadouts};
-pub(crate) use self::npcs::{KeyBlock, Leash, Npc, NpcGoal, Npcs};
+pub(crate) use self::npcs::{KeyBlock, Leash, Npc, NpcGoal, Npcs, Passage};
 pub(crate) use self::orders::Orders;
 pub(crate) use self::regions::{Area, Entry, Region, RegionId, Regions};
 use self::reorder::Reordering;
 pub(crate) use self::strips::Strips;
 use crate::clock::Clock;
+use crate::ground::Filter;
 use crate::order::Order;
 use crate::rules::{Rulebook, Traits};
 use crate::slot::Slot;
@@ -42,6 +44,8 @@ pub(crate) struct World {
     pub(crate) attachments: Attachments,
     pub(crate) npcs: Npcs,
     pub(crate) orders: Orders,
+    /// Whether any entity has been reported with a height.
+    pub(crate) has_heights: bool,
     admission: Admission,
     reordering: Reordering,
 }
@@ -49,15 +53,16 @@ pub(crate) struct World {
 impl World {
     pub(crate) fn new(rulebook: Rulebook) -> Self {
         Self {
+            terrain: Terrain::new(&rulebook.world, &rulebook.grounds),
             rulebook,
             clock: Clock::default(),
-            terrain: Terrain::default(),
             bodies: Bodies::default(),
             regions: Regions::default(),
             loadouts: Loadouts::default(),
             attachments: Attachments::default(),
             npcs: Npcs::default(),
             orders: Orders::default(),
+            has_heights: false,
             admission: Admission::default(),
             reordering: Reordering::default(),
         }
@@ -90,6 +95,13 @@ impl World {
     #[inline]
     pub(crate) fn traits(&self, slot: Slot) -> &Traits {
         self.rulebook.traits(self.bodies.marks[slot].kind)
+    }
+
+    /// The grounds as they are to an entity.
+    #[inline]
+    pub(crate) fn filter(&self, slot: Slot) -> Filter<'_> {
+        let Body { kind, tags, .. } = self.bodies.all[slot];
+        self.rulebook.grounds.filter(kind, tags)
     }
 
     #[inline]

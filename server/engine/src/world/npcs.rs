@@ -9,6 +9,7 @@ use crate::columns::{Columns, columnar};
 use crate::position::Position;
 use crate::rules::{Kind, RuleMask, Traits};
 use crate::slot::Slot;
+use crate::terrain::Hop;
 
 /// The NPCs, in no lasting order: only slots are linked to, so any NPC may be moved. Systems keep
 /// tables of their own by the same index, and follow [`Event::Rows`](super::Event::Rows).
@@ -69,6 +70,8 @@ pub(crate) struct Npc {
     pub(crate) kind: Kind,
     pub(crate) rule_mask: RuleMask,
     pub(crate) goal: NpcGoal,
+    /// Whether the game named the layer of a point goal. If not, it goes where the game puts the NPC.
+    pub(crate) goal_has_layer: bool,
     pub(crate) home: Position,
     pub(crate) attacker: Slot,
     pub(crate) attacked: Stamp,
@@ -78,9 +81,45 @@ pub(crate) struct Npc {
     pub(crate) desired_velocity: Vec2,
     /// Whether a wall is known to be between it and where it is going.
     pub(crate) is_obstructed: bool,
+    /// The link that it is on, or else the last that it has taken since it was at home.
+    pub(crate) passage: Option<Box<Passage>>,
+}
+
+/// An NPC's way over a link.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Passage {
+    pub(crate) hop: Hop,
+    /// How much of its leash lies between its home and the link.
+    pub(crate) leash_metres: f32,
+    /// Whether the game has yet to report it at the other end.
+    pub(crate) is_under_way: bool,
 }
 
 impl Npc {
+    /// The link that the game has been told to take it over.
+    #[inline]
+    pub(crate) fn crossing(&self) -> Option<&Hop> {
+        self.passage.as_ref().filter(|it| it.is_under_way).map(|passage| &passage.hop)
+    }
+
+    /// How much of its leash it would have out at `position`. A leash runs through the last link.
+    #[inline]
+    pub(crate) fn metres_from_home(&self, position: Position) -> f32 {
+        let from = |start: Position| match start.layer == position.layer {
+            true => start.to(position).length(),
+            false => f32::INFINITY,
+        };
+        let Some(passage) = &self.passage else { return from(self.home) };
+        let Hop { from: entry, to: exit, .. } = passage.hop;
+        from(self.home).min(passage.leash_metres + from(entry).min(from(exit)))
+    }
+
+    /// Moves its home, and with that the whole of its leash.
+    pub(crate) fn set_home(&mut self, home: Position) {
+        self.home = home;
+        self.passage.take_if(|passage| !passage.is_under_way);
+    }
+
     /// The falloff for its attacker, if it has one that a rule singles out.
     #[inline]
     pub(crate) fn attacker_falloff(&self, traits: &Traits, bodies: &Bodies) -> Option<Falloff> {

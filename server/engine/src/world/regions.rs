@@ -59,7 +59,12 @@ pub(crate) struct Region {
 impl Region {
     /// The least corner, from which places within the region count.
     pub(crate) fn origin(&self) -> Spot {
-        Spot::new(Position::corner_of(self.tile.origin()), self.layer)
+        Spot::new(self.corner())
+    }
+
+    /// The same as a position, at height zero.
+    pub(crate) fn corner(&self) -> Position {
+        Position::corner_of(self.tile.origin()).on(self.layer)
     }
 
     /// Its place along a curve that fills each layer in turn.

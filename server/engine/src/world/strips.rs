@@ -124,6 +124,11 @@ impl Strips {
         self.starts[self.strip(place.y - reach)] as usize..end
     }
 
+    /// Those of all members, by index.
+    pub(crate) fn slots(&self) -> impl Iterator<Item = Slot> {
+        self.slot[..self.unsorted.len()].iter().map(|&slot| Slot(slot))
+    }
+
     #[inline]
     pub(crate) fn member(&self, index: usize) -> (Slot, [f32; 2]) {
         (Slot(self.slot[index]), [self.values[0][index], self.values[1][index]])

@@ -119,6 +119,9 @@ impl<'a> Event<'a> {
             is_leader,
             conduct,
             action,
+            link: _,
+            vertical_speed: _,
+            up: _,
         } = OrderFields::of(order);
         let (state, source) = (state as u8, source as u8);
         add(&Self::Order(StoredOrder { id, velocity, state, source, target }));
@@ -167,7 +170,7 @@ impl Cells {
     }
 
     pub(crate) fn into_map(self) -> Result<Map, MapError> {
-        map_of_words(self.width, self.height, self.words)
+        map_of_words([self.width, self.height], self.words, Vec::new())
     }
 }
 

@@ -12,6 +12,7 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use npcgrid_engine::Change;
+use npcgrid_engine::ground::number_of;
 use npcgrid_protocol::{Blob, BlobHash, Job, Outcome, Requester, wire};
 
 use super::format::{Cells, Event, StoredPrediction};
@@ -105,7 +106,7 @@ impl Recorder {
     }
 
     pub(crate) fn fill_terrain(&mut self, layer: u16, ground: Ground) {
-        self.add_and_end_frame(&Event::Fill { layer, ground: ground as u8 });
+        self.add_and_end_frame(&Event::Fill { layer, ground: number_of(ground) });
     }
 
     pub(crate) fn edit_terrain(&mut self, layer: u16, origin: [i32; 2], patch: &Map) {

@@ -9,7 +9,7 @@ use toml::de::{DeString, DeTable, DeValue};
 use toml_writer::{ToTomlKey, ToTomlValue};
 
 /// The tables whose keys are the game's own names, and keep their letter case.
-const NAMED: [&str; 2] = ["advisors", "kinds"];
+const NAMED: [&str; 3] = ["advisors", "grounds", "kinds"];
 /// TOML allows these in lower case only. Its parser reads the others too, and reports them.
 const KEYWORDS: [&str; 3] = ["true", "false", "inf"];
 

@@ -12,8 +12,8 @@ use std::sync::Arc;
 
 use npcgrid_advisor::with_default_float_mode;
 use npcgrid_engine::rules::{
-    BindingsTable, Fault, InfluenceTable, KindTable, MAX_TREE_BYTES, Names, NavigationTable,
-    PredictionTable, Rulebook, Tables, WorldTable,
+    BindingsTable, Fault, GroundTable, InfluenceTable, KindTable, MAX_TREE_BYTES, Names,
+    NavigationTable, PredictionTable, Rulebook, Tables, WorldTable,
 };
 use npcgrid_grid::GridSettings;
 use npcgrid_protocol::Blob;
@@ -26,7 +26,7 @@ use self::advisors::{AdvisorTable, Loader};
 use self::document::Document;
 pub use self::error::SettingsError;
 use self::files::{Files, read_text};
-use crate::{InputError, Kind, Tag};
+use crate::{Ground, InputError, Kind, Tag, TerrainError, Up};
 
 const MAX_BYTES: usize = 1 << 20;
 
@@ -40,6 +40,7 @@ struct Root {
     bindings: BindingsTable,
     prediction: PredictionTable,
     advisors: BTreeMap<Spanned<String>, AdvisorTable>,
+    grounds: BTreeMap<Spanned<String>, GroundTable>,
     kinds: BTreeMap<Spanned<String>, KindTable>,
     influence: Vec<Spanned<InfluenceTable>>,
 }
@@ -116,6 +117,7 @@ impl Settings {
             bindings,
             prediction,
             advisors,
+            grounds,
             kinds,
             influence,
         } = document.deserialize().map_err(in_text)?;
@@ -125,8 +127,17 @@ impl Settings {
             blobs: BTreeMap::new(),
         };
         let advisors = loader.load_all(&advisors).map_err(in_text)?;
-        let mut tables =
-            Tables { tags, world, navigation, bindings, prediction, advisors, kinds, influence };
+        let mut tables = Tables {
+            tags,
+            world,
+            navigation,
+            bindings,
+            prediction,
+            advisors,
+            grounds,
+            kinds,
+            influence,
+        };
         let trees = files.map(|files| read_trees(&mut tables, files, text)).transpose()?;
         let rulebook = Rulebook::new(&tables).map_err(in_text)?;
         let text = document.write(&trees.unwrap_or_default());
@@ -143,12 +154,27 @@ impl Settings {
     pub fn tag(&self, name: &str) -> Result<Tag, InputError> {
         self.rulebook.tag(name).ok_or_else(|| InputError::UnknownTag(name.to_owned()))
     }
+
+    /// The ground called `name`: `open`, `blocked`, `unknown` or one of `[grounds]`. A door is shut.
+    pub fn ground(&self, name: &str) -> Result<Ground, TerrainError> {
+        self.rulebook.grounds().named(name).ok_or_else(|| TerrainError::UnknownGround(name.into()))
+    }
+
+    /// Which of three axes points up.
+    pub fn up(&self) -> Up {
+        self.rulebook.world().up
+    }
 }
 
 /// The settings as TOML that needs no tree's file. Its keys are in lower case, but for the names of
 /// kinds and advisors.
 pub fn text_of(settings: &Settings) -> &str {
     &settings.text
+}
+
+/// All that the settings say to the engine.
+pub fn rulebook_of(settings: &Settings) -> &Rulebook {
+    &settings.rulebook
 }
 
 /// The game's own advisors, in the order of their names.

@@ -5,6 +5,7 @@ mod maps;
 mod requests;
 mod routes;
 
+use crate::ground::GroundSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -45,7 +46,7 @@ struct Rig {
 impl Rig {
     fn open() -> Self {
         Self {
-            terrain: Terrain::new(),
+            terrain: Terrain::default(),
             router: Router::new(),
             outbox: Outbox::new(DEADLINE),
             advisor: Advisor::new(),
@@ -58,7 +59,7 @@ impl Rig {
 
     fn on(map: &Map) -> Self {
         let mut rig = Self::open();
-        rig.terrain.set_map(0, map).unwrap();
+        rig.terrain.set_level(0, &map.into()).unwrap();
         rig
     }
 
@@ -182,14 +183,14 @@ impl Rig {
                 other => return Err(other),
             }
         }
-        panic!("still on the way at {:?}", at.cell());
+        panic!("still on the way at {:?}", at.square());
     }
 
     /// The length of a way that must begin beside `from` and touch no wall.
     fn walk(&self, from: Position, waypoints: &[Position]) -> f64 {
         assert!(from.to(waypoints[0]).length() < 0.75, "{from:?} to {:?}", waypoints[0]);
         let steps = waypoints.windows(2).map(|pair| {
-            assert!(self.is_clear(pair[0], pair[1]), "{:?}", [pair[0].cell(), pair[1].cell()]);
+            assert!(self.is_clear(pair[0], pair[1]), "{:?}", [pair[0].square(), pair[1].square()]);
             f64::from(pair[0].to(pair[1]).length())
         });
         steps.sum()
@@ -199,8 +200,8 @@ impl Rig {
     fn is_clear(&self, from: Position, to: Position) -> bool {
         let Some(floor) = self.terrain.layer(0) else { return true };
         let (way, reach) = (from.to(to), (f32::from(self.size) + 1.0) / 2.0);
-        let area = Rect::at(from.cell()).union(Rect::at(to.cell())).grown(self.size.into());
-        area.cells().filter(|&cell| floor.is_solid(cell)).all(|cell| {
+        let area = Rect::at(from.square()).union(Rect::at(to.square())).grown(self.size.into());
+        area.cells().filter(|&cell| floor.is_solid(cell, GroundSet::NONE)).all(|cell| {
             let wall = from.to(Position::corner_of(cell)) + Vec2::new(0.5, 0.5);
             let beside = |wall: f32, way: f32| (wall - way / 2.0).abs() >= way.abs() / 2.0 + reach;
             let is_off_line = way.cross(wall).abs() >= reach * (way.x.abs() + way.y.abs());
@@ -215,7 +216,8 @@ impl Rig {
 
     fn fits(&self, anchor: Cell) -> bool {
         let max = anchor.shifted(i32::from(self.size) - 1, i32::from(self.size) - 1);
-        let is_open = |cell| self.terrain.layer(0).is_none_or(|floor| !floor.is_solid(cell));
+        let is_open =
+            |cell| self.terrain.layer(0).is_none_or(|floor| !floor.is_solid(cell, GroundSet::NONE));
         Rect { min: anchor, max }.cells().all(is_open)
     }
 

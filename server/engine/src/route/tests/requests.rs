@@ -143,7 +143,7 @@ fn a_flood_of_requests_is_spread_over_ticks_with_the_watched_first() {
     let jobs: Vec<_> = first.into_iter().chain((0..20).flat_map(|_| rig.dispatch())).collect();
     assert_eq!(jobs.len(), 1024);
     // The floor outgrows the windows of the batches that are still waiting.
-    rig.terrain.set_map(0, &noise(700, 0, &mut Dice::new(0))).unwrap();
+    rig.terrain.set_level(0, &(&noise(700, 0, &mut Dice::new(0))).into()).unwrap();
     rig.router.terrain_changed(0, Rect::EVERYWHERE.min, Rect::EVERYWHERE.max);
     for job in jobs {
         let advice = rig.advise(&job);

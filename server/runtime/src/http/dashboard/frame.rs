@@ -112,7 +112,7 @@ fn encode(frame: &Frame, run: u128) -> Vec<u8> {
         "thinning": frame.thinning,
         "packs": Vec::from_iter(frame.packs.iter().map(pack)),
         "bindings": Vec::from_iter(frame.bindings.iter().map(binding)),
-        "fill": frame.fill.unwrap_or(Ground::Open),
+        "fill": format!("{:?}", frame.fill.unwrap_or(Ground::Open)).to_lowercase(),
         "revision": frame.terrain_revision,
         "excerpt": excerpt,
         "debugInfo": frame.debug_info.as_ref().map(debug_info),

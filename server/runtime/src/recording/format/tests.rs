@@ -1,6 +1,7 @@
 //! The bytes of each event. A recording would still play if two of the same shape changed places,
 //! so they are spelt out here. Lines may be added, and none may be changed.
 
+use npcgrid_engine::ground::ground_numbered;
 use npcgrid_engine::terrain::Ground;
 use npcgrid_engine::{ChangeType, Conduct, Source, State};
 use npcgrid_protocol::binding::Strategy;
@@ -72,6 +73,10 @@ fn each_change_keeps_its_bytes() {
         (Change::Attach(7, &[4]), &[&[1, 4]]),
         (Change::Job(7, "a", &[4], Some(9)), &[&[1, b'a', 1, 4, 1, 9]]),
         (Change::KeepFrom(7, 9), &[&[9]]),
+        (Change::SpawnAt(7, 3, [1.0, 2.0, 1.0]), &[&[3], X, Y, X]),
+        (Change::UpdateAt(7, [1.0, 2.0, 1.0]), &[X, Y, X]),
+        (Change::HomeAt(7, [1.0, 2.0, 1.0]), &[X, Y, X]),
+        (Change::GoalAt(7, Some(3), [1.0, 2.0], Some(1.0)), &[&[1, 3], X, Y, &[1], X]),
     ];
     for (number, (change, rest)) in (0..).zip(changes) {
         assert_stored(Event::Change(change), &[&[6, number, 7], &rest.concat()]);
@@ -83,7 +88,7 @@ fn each_number_keeps_its_meaning() {
     use Conduct::{Fleeing, Resting, Seeking, Wandering};
     use State::{Arrived, Idle, Moving, Returning, Unreachable};
     use Strategy::{Allure, Approach, Attack, Besiege, Defense, Follow, Retreat};
-    assert!(Ground::VARIANTS.starts_with(&[Ground::Open, Ground::Blocked, Ground::Unknown]));
+    assert_eq!([0, 1, 2].map(ground_numbered), [Ground::Open, Ground::Blocked, Ground::Unknown]);
     assert!(State::VARIANTS.starts_with(&[Idle, Moving, Arrived, Unreachable, Returning]));
     assert!(Source::VARIANTS.starts_with(&[Source::Worker, Source::Local, Source::Fallback]));
     assert!(Conduct::VARIANTS.starts_with(&[Resting, Wandering, Seeking, Fleeing]));

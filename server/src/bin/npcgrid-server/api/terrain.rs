@@ -9,7 +9,6 @@ use npcgrid_runtime::http::Refusal;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
-use strum::VariantArray;
 
 use super::json::{Json, Whole, has_type, pair};
 use super::values::Layer;
@@ -45,8 +44,7 @@ struct Level {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Fill {
-    #[schemars(with = "String", extend("enum" = Ground::VARIANTS))]
-    ground: Ground,
+    ground: String,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -91,7 +89,7 @@ async fn fill(
 ) -> Result<StatusCode, Refusal> {
     let Fill { ground } = body.parse()?;
     game.call(move |game| {
-        game.server.fill_terrain(layer, ground);
+        game.server.fill_terrain(layer, game.server.ground(&ground).map_err(Refusal::bad)?);
         Ok(StatusCode::NO_CONTENT)
     })
     .await

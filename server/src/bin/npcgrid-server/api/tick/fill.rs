@@ -67,7 +67,12 @@ impl Tick {
             // The lists of gear, goals, moves and jobs hold these too.
             ChangeType::Weapon | ChangeType::Armour => {}
             ChangeType::PointGoal | ChangeType::EntityGoal | ChangeType::HeadingGoal => {}
-            ChangeType::EndBout | ChangeType::KeepFrom => {}
+            ChangeType::EndBout
+            | ChangeType::KeepFrom
+            | ChangeType::SpawnAt
+            | ChangeType::UpdateAt
+            | ChangeType::HomeAt
+            | ChangeType::GoalAt => {}
         }
         Ok(())
     }

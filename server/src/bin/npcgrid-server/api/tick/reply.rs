@@ -98,6 +98,9 @@ fn write_order(order: Order, out: &mut Vec<u8>) {
         is_leader,
         conduct,
         action,
+        link: _,
+        vertical_speed: _,
+        up: _,
     } = OrderFields::of(order);
     field(r#"{"id":"#, id, out);
     field(r#","velocity":"#, velocity, out);

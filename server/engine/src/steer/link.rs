@@ -1,0 +1,92 @@
+//! Taking a link: waiting for a turn, and then for the game to carry the NPC over.
+
+use rustc_hash::FxHashMap;
+
+use super::plan::Mover;
+use crate::position::Position;
+use crate::terrain::Hop;
+use crate::world::{Npc, Passage};
+
+/// An NPC is at a link's start within this distance, or its own width if that is more.
+const REACH_METRES: f32 = 0.75;
+/// It is across once it is this near the other end, and nearer to that than to the start.
+const EXIT_METRES: f32 = 1.5;
+/// It has fallen off once it is this far from the line between the two ends.
+const ASTRAY_METRES: f32 = 2.0;
+
+/// For each link, the last tick on which an NPC that has taken it was still at its start.
+#[derive(Debug, Default)]
+pub(super) struct Queues {
+    taken: FxHashMap<u64, u64>,
+    tick: u64,
+}
+
+impl Queues {
+    pub(super) fn begin_tick(&mut self, tick: u64) {
+        // NPCs are planned in any order, so a claim outlasts the tick after its own.
+        self.taken.retain(|_, since| tick <= *since + 1);
+        self.tick = tick;
+    }
+
+    /// Has the NPC take `hop`, unless it is another's turn.
+    pub(super) fn enter(&mut self, me: &Mover, npc: &mut Npc, hop: Hop) -> bool {
+        let is_free = !self.taken.contains_key(&hop.link);
+        if is_free {
+            self.taken.insert(hop.link, self.tick);
+            let leash_metres = npc.metres_from_home(me.body.position);
+            npc.passage = Some(Box::new(Passage { hop, leash_metres, is_under_way: true }));
+        }
+        is_free
+    }
+
+    /// How an NPC stands with the link that it has taken, if it has. Any but `UnderWay` ends that.
+    pub(super) fn follow(&mut self, me: &Mover, npc: &mut Npc) -> Option<Progress> {
+        let (hop, here) = (*npc.crossing()?, me.body.position);
+        let progress = if is_across(&hop, here) {
+            Progress::Across
+        } else if me.scene.terrain.links().admit(&hop, npc.kind) && is_on_line(&hop, here, me) {
+            Progress::UnderWay(hop.link)
+        } else {
+            Progress::Abandoned
+        };
+        if is_at_start(&hop, here, me.traits.radius) && progress == Progress::UnderWay(hop.link) {
+            self.taken.insert(hop.link, self.tick);
+        }
+        if let Some(passage) = &mut npc.passage {
+            passage.is_under_way = progress == Progress::UnderWay(hop.link);
+        }
+        Some(progress)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Progress {
+    UnderWay(u64),
+    Across,
+    /// The link has been switched off, or the game has put the NPC somewhere else.
+    Abandoned,
+}
+
+/// How near to a link's start an NPC must come. Those who crowd round it all get that near.
+pub(super) fn reach_metres(radius: f32) -> f32 {
+    REACH_METRES.max(2.0 * radius)
+}
+
+/// Whether an NPC that has taken `hop` still stands in the way of the next.
+pub(super) fn is_at_start(hop: &Hop, here: Position, radius: f32) -> bool {
+    here.distance(hop.from) <= reach_metres(radius) + radius
+}
+
+fn is_across(hop: &Hop, here: Position) -> bool {
+    let left = here.distance(hop.to);
+    match hop.from.layer == hop.to.layer {
+        true => left <= EXIT_METRES && left < 0.5 * here.distance(hop.from),
+        false => here.layer == hop.to.layer,
+    }
+}
+
+fn is_on_line(hop: &Hop, here: Position, me: &Mover) -> bool {
+    let (line, out) = (hop.from.to(hop.to), hop.from.to(here));
+    let share = (out.dot(line) / line.length_squared().max(1e-6)).clamp(0.0, 1.0);
+    (out - line * share).length() <= ASTRAY_METRES + reach_metres(me.traits.radius)
+}

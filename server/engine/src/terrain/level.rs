@@ -1,0 +1,169 @@
+//! Terrain that is ready to play on, and that many layers can share.
+
+use std::fmt;
+use std::sync::Arc;
+
+use npcgrid_protocol::tile::{TILE_SIDE, TileAt};
+use npcgrid_protocol::{Cell, Rect};
+
+use super::directory::{Directory, Slot};
+use super::sheet::Sheet;
+use super::stack::{Stack, UNIFORM};
+use crate::ground::{BUILT_IN_GROUNDS, Ground, GroundSet};
+use crate::rules::WorldRules;
+
+/// Terrain that is ready to play on: a flat map, or floors that were baked from triangles or voxels.
+///
+/// It is cheap to clone, and all the layers that are given it share one copy.
+#[derive(Clone)]
+pub struct Level(pub(super) Arc<Tiles>);
+
+/// The tiles of a level. A layer that edits them gets a list of its own, and shares the rest.
+#[derive(Clone)]
+pub struct Tiles {
+    directory: Directory,
+    fill: Ground,
+    /// By slot. The first are each wholly of one ground, a built-in one or the fill.
+    stacks: Vec<Arc<Stack>>,
+    uniform_count: usize,
+    free: Vec<Slot>,
+    weight: usize,
+    grounds: GroundSet,
+    baked_for: Option<WorldRules>,
+}
+
+impl From<Tiles> for Level {
+    fn from(tiles: Tiles) -> Self {
+        Self(Arc::new(tiles))
+    }
+}
+
+/// What a level is made of.
+pub fn tiles_of(level: &Level) -> &Tiles {
+    &level.0
+}
+
+impl Tiles {
+    /// A flat plane of one ground.
+    pub fn flat(fill: Ground) -> Self {
+        let mut stacks = UNIFORM.to_vec();
+        let built_in = BUILT_IN_GROUNDS.iter().position(|&ground| ground == fill);
+        let slot = built_in.unwrap_or_else(|| {
+            stacks.push(Arc::new(Stack::new(Sheet::filled(fill), Vec::new())));
+            UNIFORM.len()
+        });
+        Self {
+            directory: Directory::new(slot as Slot),
+            fill,
+            uniform_count: stacks.len(),
+            stacks,
+            free: Vec::new(),
+            weight: 0,
+            grounds: GroundSet::of(fill),
+            baked_for: None,
+        }
+    }
+
+    /// Room for floors that are baked for `world`. Where it has no tile there is no floor, or
+    /// else, if it `is_partial`, unknown ground.
+    pub fn baked(world: &WorldRules, is_partial: bool) -> Self {
+        let fill = if is_partial { Ground::Unknown } else { Ground::Blocked };
+        Self { baked_for: Some(*world), ..Self::flat(fill) }
+    }
+
+    /// The settings that its floors were baked for, unless it is flat.
+    #[inline]
+    pub fn baked_for(&self) -> Option<&WorldRules> {
+        self.baked_for.as_ref()
+    }
+
+    /// What a tile holds.
+    #[inline]
+    pub fn stack(&self, at: TileAt) -> &Arc<Stack> {
+        &self.stacks[self.directory.get(at) as usize]
+    }
+
+    /// The tiles that differ from the fill, in no particular order.
+    pub fn listed(&self) -> impl ExactSizeIterator<Item = TileAt> {
+        self.directory.listed()
+    }
+
+    /// What everything outside the [`extent`](Self::extent) is.
+    pub fn fill(&self) -> Ground {
+        self.fill
+    }
+
+    /// Whole tiles of cells, outside which it is all of one ground.
+    pub fn extent(&self) -> Option<Rect> {
+        self.directory.extent().map(|tiles| tiles.in_cells(TILE_SIDE))
+    }
+
+    /// Holds every named ground that it has, and perhaps some that it had.
+    #[inline]
+    pub fn named_grounds(&self) -> GroundSet {
+        self.grounds & GroundSet::NAMED
+    }
+
+    /// Replaces whole tiles. They must be flat if the level is, and baked for it if it is not.
+    pub fn extend(&mut self, stacks: impl IntoIterator<Item = (TileAt, Arc<Stack>)>) {
+        for (at, stack) in stacks {
+            self.weight = self.weight + self.weight_of(&stack) - self.weight_of(self.stack(at));
+            self.grounds |= stack.grounds();
+            let old = self.directory.get(at);
+            if old as usize >= self.uniform_count {
+                self.stacks[old as usize] = Arc::clone(&UNIFORM[0]);
+                self.free.push(old);
+            }
+            let slot = self.shared_slot(&stack).unwrap_or_else(|| self.store(stack));
+            self.directory.set(at, slot);
+        }
+        self.directory.refit();
+    }
+
+    fn store(&mut self, stack: Arc<Stack>) -> Slot {
+        let Some(slot) = self.free.pop() else {
+            self.stacks.push(stack);
+            return self.stacks.len() as Slot - 1;
+        };
+        self.stacks[slot as usize] = stack;
+        slot
+    }
+
+    /// What it counts as against the limit on tiles.
+    pub(super) fn weight(&self) -> usize {
+        self.weight
+    }
+
+    /// What one tile adds to that.
+    pub(super) fn weight_of(&self, stack: &Stack) -> usize {
+        if self.shared_slot(stack) == Some(self.directory.fill()) { 0 } else { stack.weight() }
+    }
+
+    /// The slot that a tile shares with its like, if it is wholly of one of the first grounds.
+    fn shared_slot(&self, stack: &Stack) -> Option<Slot> {
+        let mut uniform = self.stacks[..self.uniform_count].iter();
+        uniform.position(|uniform| **uniform == *stack).map(|slot| slot as Slot)
+    }
+}
+
+impl fmt::Debug for Tiles {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} tiles, the rest {:?}", self.listed().len(), self.fill())
+    }
+}
+
+impl fmt::Debug for Level {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Level({:?})", self.0)
+    }
+}
+
+/// The cells of a tile.
+pub fn cells_of(at: TileAt) -> Rect {
+    Rect::at(Cell::new(at.x, at.y)).in_cells(TILE_SIDE)
+}
+
+/// The tiles that hold some cells, row by row.
+pub fn tiles_over(cells: Rect) -> impl Iterator<Item = TileAt> {
+    cells.in_squares(TILE_SIDE).cells().map(|Cell { x, y }| TileAt { x, y })
+}
