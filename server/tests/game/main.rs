@@ -17,6 +17,7 @@ mod habits;
 mod hindrances;
 mod input;
 mod leashes;
+mod levels;
 mod packs;
 mod privacy;
 mod random_worlds;

@@ -106,7 +106,8 @@ fn a_wide_body_passes_the_narrow_door_by_and_takes_the_wide_one() {
         let ogre = stage.npc("ogre", [10.5, 10.5], Goal::Point([30.5, 10.5]));
         stage.within(15.0, |stage| {
             let [x, y] = stage.at(ogre);
-            assert!((x - 20.5).abs() > 1.85 || (y - 31.5).abs() < 0.15, "at {x}, {y}");
+            let to_wall = [(x - 20.5).abs() - 0.5, 1.5 - (y - 31.5).abs()].map(|it| it.max(0.0));
+            assert!(distance(to_wall, [0.0; 2]) > 1.39, "at {x}, {y}");
             stage.state(ogre) == State::Arrived
         });
     }

@@ -5,8 +5,8 @@ use npcgrid_protocol::field::Drift;
 
 use super::closest::{Limit, closest};
 use super::contact::{Contact, GIVE, MARGIN_METRES, Rank, Stance};
+use super::mover::Mover;
 use super::neighbours::MAX_NEIGHBOURS;
-use super::plan::Mover;
 use crate::slot::Slot;
 
 /// An NPC that has been blocked for this long insists on its way.

@@ -6,9 +6,9 @@ use std::time::Duration;
 use npcgrid_protocol::{JobId, Origin, Priority, Rect};
 
 use super::detour::Detour;
-use super::link;
+use super::mover::Mover;
 use super::path::{Path, Walker};
-use super::plan::Mover;
+use super::trip::Trip;
 use crate::clock::{Clock, Stamp};
 use crate::ground::GroundSet;
 use crate::order::Source;
@@ -20,10 +20,6 @@ use crate::terrain::{Floor, Footprint, Ground, Hop, Links, Walls};
 
 /// How often the way is checked against the terrain and the goal.
 const REVIEW_SECONDS: f32 = 0.2;
-/// A goal further off than this gets a route even if the line to it may be clear.
-const MAX_DIRECT_METRES: f32 = 64.0;
-/// A goal this near is gone straight to, whatever the ground costs.
-const STRIDE_METRES: f32 = 2.0;
 /// A goal that moves this far between reviews is a new goal.
 const JUMP_METRES: f32 = 12.0;
 /// Requests that can wait go out together on this beat, so that one search serves all who chase
@@ -78,64 +74,6 @@ pub(super) enum Waypoint {
     Pending,
     Wait,
     Unreachable,
-}
-
-/// An NPC with somewhere to go among walls.
-pub(super) struct Trip<'a> {
-    pub(super) me: &'a Mover<'a>,
-    pub(super) walls: &'a Walls<'a>,
-    pub(super) goal: Position,
-    /// The entity that it is after, if any.
-    pub(super) target: Slot,
-    /// Whether a player is near, which makes a route urgent.
-    pub(super) is_watched: bool,
-}
-
-impl<'a> Trip<'a> {
-    fn walker(&self) -> Walker<'a> {
-        Walker { position: self.me.body.position, walls: self.walls, costs: self.me.costs() }
-    }
-
-    /// The ground at the goal, on whichever layer that is.
-    fn ground(&self) -> Ground {
-        let floor = self.me.scene.terrain.layer(self.goal.layer);
-        floor.map_or(Ground::Open, |floor| floor.ground_at(self.goal))
-    }
-
-    fn is_buried(&self) -> bool {
-        let ground = self.ground();
-        matches!(ground, Ground::Blocked | Ground::Unknown)
-            || self.me.filter().closed.contains(ground)
-    }
-
-    /// If no route could beat the straight line to the goal, the grounds that are dearer than it.
-    fn direct(&self) -> Option<GroundSet> {
-        let (me, here) = (self.me, self.me.body.position);
-        let (offset, links) = (here.to(self.goal), me.scene.terrain.links());
-        let metres = offset.length();
-        if metres > MAX_DIRECT_METRES
-            || !self.walls.leads_to(offset)
-            || !self.walls.lands_on(self.goal)
-        {
-            return None;
-        }
-        let (mut cost, mut shunned) = (metres, GroundSet::NONE);
-        if let Some(costs) = me.costs() {
-            let line = costs.line(here, self.goal);
-            let least = || costs.least_near(here.moved(offset * 0.5), metres);
-            if metres > STRIDE_METRES && line.metres > 1.01 * least() * metres {
-                return None;
-            }
-            cost = line.metres;
-            shunned = Some(costs.dearer_than(line.dearest))
-                .filter(|&dearer| self.walls.shunning(dearer).leads_to(offset))
-                .unwrap_or_default();
-        }
-        let is_shortcut =
-            |hop: Hop| here.distance(hop.from) + hop.cost + hop.to.distance(self.goal) < cost;
-        (links.is_empty() || !links.near(here, cost, me.body.kind).any(is_shortcut))
-            .then_some(shunned)
-    }
 }
 
 #[derive(Debug, Default)]
@@ -267,7 +205,7 @@ impl Corridor {
             Way::Lost if self.is_pending(trip) => Waypoint::Pending,
             Way::Unseen | Way::Direct | Way::Lost => Waypoint::Goal,
             Way::Trail | Way::Route { .. } => {
-                self.link_in_reach(trip).map_or(Waypoint::Via(self.path.aim), Waypoint::Link)
+                trip.link_in_reach(&self.path).map_or(Waypoint::Via(self.path.aim), Waypoint::Link)
             }
             Way::Buried if trip.ground() == Ground::Unknown => Waypoint::Wait,
             Way::Waiting => Waypoint::Wait,
@@ -280,22 +218,12 @@ impl Corridor {
     fn is_pending(&self, trip: &Trip) -> bool {
         let (me, floor) = (trip.me, trip.walls.floor);
         let is_patient = |since| me.scene.clock.seconds_since(since) < PATIENCE_SECONDS;
-        let has_links = || me.scene.terrain.links().on(me.body.position.layer).next().is_some();
+        let has_links = || me.scene.terrain.links().touch(me.body.position.layer);
         trip.goal.layer != me.body.position.layer
             || trip.target == Slot::NOBODY
                 && (floor.has_heights() || me.costs().is_some() || has_links())
                 && me.scene.may_ask_for_routes()
                 && self.wanting.is_some_and(is_patient)
-    }
-
-    fn link_in_reach(&self, Trip { me, walls, .. }: &Trip) -> Option<Hop> {
-        let (hop, here) = (*self.path.hop_ahead()?, me.body.position);
-        let (reach, start) = (link::reach_metres(me.traits.radius), self.path.rest()[0]);
-        // The route ends where the body has room, which may be short of a link that is in a wall.
-        let is_there = here.to(hop.from).length() <= reach
-            && here.to(start).length() <= 2.0 * reach
-            || here.to(start).length() <= 0.5 * reach;
-        (is_there && walls.leads_to(here.to(start)) && walls.lands_on(start)).then_some(hop)
     }
 
     fn review(&mut self, trip: &Trip, router: &mut Router) {

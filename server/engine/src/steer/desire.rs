@@ -6,7 +6,7 @@ use super::contact::{Contact, GoalKey, Stance, scatter};
 use super::detour::Detour;
 use super::leash;
 use super::leg::{CLOSING_SECONDS, LINGER_METRES, Leg, Motion, Target};
-use super::plan::Mover;
+use super::mover::Mover;
 use super::request::MoveRequest;
 use super::store::Agent;
 use super::stuck::Walker;

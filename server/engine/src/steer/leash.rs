@@ -3,7 +3,7 @@
 use npcgrid_protocol::Vec2;
 
 use super::corridor::Corridor;
-use super::plan::Mover;
+use super::mover::Mover;
 use super::request::attracting_goal;
 use super::store::Agent;
 use crate::field::FieldState;

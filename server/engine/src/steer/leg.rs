@@ -3,10 +3,11 @@
 use npcgrid_protocol::{JobId, Vec2};
 
 use super::contact::{GoalKey, MARGIN_METRES};
-use super::corridor::{Corridor, Trip, Waypoint};
-use super::plan::Mover;
+use super::corridor::{Corridor, Waypoint};
+use super::mover::Mover;
 use super::request::{Goal, MoveRequest, Place};
 use super::store::Agent;
+use super::trip::Trip;
 use crate::ground::GroundSet;
 use crate::intent::{FormationSlot, Stop};
 use crate::order::{Source, State};
@@ -129,7 +130,7 @@ fn reach(
     let (clock, navigation) = (me.scene.clock, &me.scene.rulebook.navigation);
     let (here, links) = (me.body.position, me.scene.terrain.links());
     if place.position.layer != here.layer
-        && (!me.scene.may_ask_for_routes() || links.on(here.layer).next().is_none())
+        && (!me.scene.may_ask_for_routes() || !links.touch(here.layer))
     {
         agent.corridor.iter_mut().for_each(|corridor| corridor.reset(me.slot, router));
         return Guidance::new(Motion::Stay(State::Unreachable), None);

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::plan::Mover;
+use super::mover::Mover;
 use crate::position::Position;
 use crate::terrain::Hop;
 use crate::world::{Npc, Passage};

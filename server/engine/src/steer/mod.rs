@@ -27,6 +27,7 @@ mod heights;
 mod leash;
 mod leg;
 mod link;
+mod mover;
 mod neighbours;
 mod path;
 mod plan;
@@ -35,6 +36,7 @@ mod request;
 mod sample;
 mod store;
 mod stuck;
+mod trip;
 mod wake;
 
 use fearless_simd::{Level, dispatch};
@@ -65,7 +67,7 @@ pub(crate) struct Steering {
     neighbour_query: NeighbourQuery,
     /// The cells that have been edited since the last tick.
     edits: FxHashMap<Layer, Vec<Rect>>,
-    /// Whether any link has changed since then.
+    /// Whether any link has changed since then, or the ground that one leads to.
     has_new_links: bool,
 }
 

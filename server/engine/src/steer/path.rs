@@ -103,7 +103,8 @@ impl Path {
     }
 
     fn join(&mut self, me: &Walker) -> bool {
-        self.best_entry(me).is_some_and(|next| {
+        let squeezed = (!me.walls.fits()).then_some(self.first);
+        self.best_entry(me).or(squeezed).is_some_and(|next| {
             self.next = next;
             self.take_aim(me)
         })
@@ -147,7 +148,8 @@ impl Path {
             return true;
         }
         self.shunned = GroundSet::NONE;
-        self.aim_along(me, me.walls)
+        // A body in a gap that is too narrow for it has no clear line, and slides out as it can.
+        self.aim_along(me, me.walls) || !me.walls.fits() && self.aim_along(me, &me.walls.thin())
     }
 
     fn may_skip(&self, me: &Walker) -> bool {

@@ -48,6 +48,8 @@ impl Steering {
                 self.change_goal(world, router, index, previous);
             }
             (Event::TerrainEdited { layer, cells }, _) => {
+                // It may have opened a way for those on the far side of a link.
+                self.has_new_links |= world.terrain.links().touch(layer);
                 let edits = self.edits.entry(layer).or_default();
                 match edits.get_mut(MAX_EDITS - 1) {
                     Some(merged) => *merged = merged.union(cells),

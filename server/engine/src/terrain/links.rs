@@ -129,6 +129,12 @@ impl Links {
         self.get(hop.link).is_some_and(|link| link.admits(kind) && link.hops().any(is_it))
     }
 
+    /// Whether any has an end on `layer`.
+    #[inline]
+    pub fn touch(&self, layer: Layer) -> bool {
+        !self.is_empty() && self.on(layer).next().is_some()
+    }
+
     /// The links that have an end on `layer`, each once, in a fixed order.
     pub fn on(&self, layer: Layer) -> impl Iterator<Item = &PlacedLink> {
         let [first, last] = [i32::MIN, i32::MAX].map(|at| TileAt { x: at, y: at });

@@ -228,7 +228,7 @@ impl Terrain {
         self.revision = self.revision.wrapping_add(1);
         let floor = Floor { level, layer, world: self.world, opaque: self.opaque };
         let is_open = floor.tiles().fill() == Ground::Open && floor.tiles().weight() == 0;
-        if is_open && self.links.on(layer).next().is_none() {
+        if is_open && !self.links.touch(layer) {
             return;
         }
         self.baked_count += usize::from(floor.has_heights());

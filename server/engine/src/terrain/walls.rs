@@ -248,11 +248,15 @@ impl<'a> Walls<'a> {
     /// Whether the body can come as close to the end of `step` as the walls there allow.
     pub(crate) fn leads_to(&self, step: Vec2) -> bool {
         let Some(Hit { share, .. }) = self.cast(step) else { return true };
-        let half = self.body.half.min(self.body.skin);
-        let thin = Self { body: Footprint { size: 1, half, ..self.body }, ..*self };
         let short_of = |share: f32| step.length() * (1.0 - share);
         short_of(share) <= self.corner_metres()
-            && thin.cast(step).is_none_or(|hit| short_of(hit.share) < 0.05)
+            && self.thin().cast(step).is_none_or(|hit| short_of(hit.share) < 0.05)
+    }
+
+    /// The walls round a point at the body's centre.
+    pub(crate) fn thin(&self) -> Self {
+        let half = self.body.half.min(self.body.skin);
+        Self { body: Footprint { size: 1, half, ..self.body }, ..*self }
     }
 
     /// How close its centre can come to a point in a corner.
