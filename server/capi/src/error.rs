@@ -26,7 +26,7 @@ pub enum Code {
     Settings = 5,
     /// What the game reported is faulty: an id, a name, a coordinate or `dt`.
     Input = 6,
-    /// A map cannot be read, or is past a limit.
+    /// A level, a ground, a link or a query is faulty, or is past a limit.
     Terrain = 7,
     /// A port or a thread cannot be had.
     Network = 8,

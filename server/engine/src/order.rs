@@ -7,7 +7,7 @@ use npcgrid_protocol::{Origin, reported};
 use serde::Serialize;
 use strum::{IntoStaticStr, VariantArray};
 
-use crate::point::Up;
+use crate::point::{Point, Up};
 
 reported! {
     /// What one NPC should do until the next tick.
@@ -17,6 +17,10 @@ reported! {
         pub id: u64,
         /// World units a second, along the ground. Held for `dt`, it leads through no wall. Apply
         /// it in every state: an NPC that has arrived may still step aside.
+        #[schemars(with = "Vec<f64>", length(min = 2, max = 3))]
+        #[schemars(description = "World units a second, with as many numbers as the NPC's last \
+            position. Held for `dt`, it leads through no wall and follows the floor. Apply it in \
+            every state.")]
         pub velocity: [f64; 2],
         /// What it is doing.
         #[schemars(with = "String", extend("enum" = State::VARIANTS))]
@@ -167,8 +171,13 @@ reported! {
         pub field: [f64; 2],
         /// The sources that it tracks live.
         pub near: Vec<u64>,
-        /// The waypoints that are left of its route.
+        /// The waypoints that are left of its route, seen from above.
+        #[serde(skip)]
         pub route: Vec<[f64; 2]>,
+        /// The waypoints that are left of its route, with as many numbers as its last position.
+        #[serde(rename = "route")]
+        #[schemars(with = "Vec<Vec<f64>>", inner(length(min = 2, max = 3)))]
+        pub waypoints: Vec<Point>,
         /// The seconds since the glimpse behind its field advice, if it has any.
         pub advice_age: Option<f64>,
         /// Where in its pack's formation it should be once its order is carried out, if it

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 /// Stands for the third number of a point that has two. No `Point` is given this NaN by a game.
 const ABSENT: u64 = u64::MAX;
@@ -18,6 +18,12 @@ impl Point {
     #[inline]
     pub fn coordinates(&self) -> &[f64] {
         &self.0[..2 + usize::from(self.has_height())]
+    }
+
+    /// Its two numbers as seen from above.
+    #[inline]
+    pub fn along_ground(self, up: Up) -> [f64; 2] {
+        self.split(up).0
     }
 
     #[inline]
@@ -54,6 +60,12 @@ impl From<[f64; 3]> for Point {
 impl PartialEq for Point {
     fn eq(&self, other: &Self) -> bool {
         self.coordinates() == other.coordinates()
+    }
+}
+
+impl Serialize for Point {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        self.coordinates().serialize(out)
     }
 }
 

@@ -72,6 +72,8 @@ pub mod observe {
 
 /// What the command-line tools need beyond the library.
 pub mod tools {
+    pub use npcgrid_engine::ground::number_of;
+
     pub use crate::replay::{RecordedJob, jobs_of};
     pub use crate::settings::{advisors_of, load_module, rulebook_of, text_of};
     pub use crate::state::check_terms;

@@ -127,6 +127,11 @@ impl Server {
         with_driver(settings, Box::new(Lockstep::new(&Registry::built_in(), advice_delay)))
     }
 
+    /// The settings in force.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
     /// The kind called `name` in the settings.
     pub fn kind(&self, name: &str) -> Result<Kind, InputError> {
         self.settings.kind(name)

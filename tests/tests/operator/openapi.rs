@@ -99,7 +99,12 @@ fn every_example_is_accepted_and_its_reply_fits() {
 #[test]
 fn orders_with_every_field_fit_and_so_does_a_refused_tick() {
     let (document, program) = (Document::served(), start(&(sentry() + SETTINGS), "--lockstep"));
-    program.tick(json!({"dt": 0.5, "spawn": [
+    let (start, end) = (json!([500, 0, 500]), json!([520, 0, 500]));
+    program
+        .put("/v1/links/1", json!({"from": {"pos": start}, "to": {"layer": 1, "pos": end}}))
+        .ok();
+    program.tick(json!({"dt": 0.5, "goals": [{"id": 5, "point": end, "layer": 1}], "spawn": [
+        {"id": 5, "kind": "wolf", "pos": start},
         {"id": 1, "kind": "orc", "pos": [0, 0]},
         {"id": 2, "kind": "deer", "pos": [900, 0]},
         {"id": 3, "kind": "deer", "pos": [903, 0]},
@@ -144,7 +149,9 @@ fn the_schema_of_a_tick_takes_what_the_server_takes() {
         (json!({"dt": 1, "updates": []}), false),
         (json!({"dt": 1, "update": {"id": 1}}), false),
         (json!({"dt": 1, "update": [[1, [2, 2]]]}), false),
-        (json!({"dt": 1, "update": [{"id": 1, "pos": [2, 2, 2]}]}), false),
+        (json!({"dt": 1, "update": [{"id": 1, "pos": [2, 2, 2]}]}), true),
+        (json!({"dt": 1, "update": [{"id": 1, "pos": [2, 2, 2, 2]}]}), false),
+        (json!({"dt": 1, "goals": [{"id": 1, "point": [2], "layer": 1}]}), false),
         (json!({"dt": 1, "layers": [{"id": 1, "layer": 65536}]}), false),
         (json!({"dt": 1, "health": [{"id": 1, "fraction": 80}]}), false),
     ] {

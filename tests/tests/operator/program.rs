@@ -18,6 +18,14 @@ pub const SETTINGS: &str = r#"
 tags = ["armed"]
 prediction.moves = ["jab", "hook", "a \"kick\""]
 
+[grounds.river]
+symbol = "~"
+cost = 6
+
+[grounds.gate]
+symbol = "+"
+door = true
+
 [kinds.wolf]
 leash = 30.0
 
@@ -226,6 +234,10 @@ impl Program {
 
     pub fn post(&self, path: &str, body: impl ToString) -> Reply {
         self.send("POST", path, &[JSON], &body.to_string())
+    }
+
+    pub fn put(&self, path: &str, body: impl ToString) -> Reply {
+        self.send("PUT", path, &[JSON], &body.to_string())
     }
 
     #[track_caller]

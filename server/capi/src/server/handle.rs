@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use npcgrid::{Monitor, Settings, StateDir, TicketHandle};
 
-use super::changes::Batch;
+use super::batch::Batch;
 use super::files::{File, read_settings};
 use super::ticket_queue::TicketQueue;
 use crate::error::{Code, Result, guard};
@@ -28,13 +28,16 @@ pub(crate) struct Game {
     pub(crate) monitor: Option<Monitor>,
     pub(crate) server: npcgrid::Server,
     pub(crate) batch: Batch,
+    /// The entities of the layer that was last removed.
+    pub(crate) removed: Vec<u64>,
 }
 
 impl Server {
     /// A handle on a server that was made in Rust. `npcgrid_destroy` frees it.
     pub fn wrap(server: npcgrid::Server) -> *mut Self {
         let tickets = server.ticket_handle();
-        let game = Mutex::new(Game { monitor: None, server, batch: Batch::default() });
+        let (batch, removed) = Default::default();
+        let game = Mutex::new(Game { monitor: None, server, batch, removed });
         Box::into_raw(Box::new(Self { queue: TicketQueue::default(), game, tickets }))
     }
 }

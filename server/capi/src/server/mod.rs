@@ -11,13 +11,18 @@ macro_rules! same_numbers {
 
 mod admin;
 mod advice;
+mod batch;
 mod changes;
 mod codes;
 mod files;
 mod gear;
 mod habits;
 mod handle;
+mod inspect;
 mod job;
+mod layers;
+mod links;
+mod queries;
 mod reload;
 mod state_dir;
 mod status;
@@ -26,6 +31,7 @@ mod tick;
 mod ticket_calls;
 mod ticket_queue;
 mod tickets;
+mod values;
 
 pub use self::admin::*;
 pub use self::advice::*;
@@ -34,7 +40,11 @@ pub use self::files::*;
 pub use self::gear::*;
 pub use self::habits::*;
 pub use self::handle::*;
+pub use self::inspect::*;
 pub use self::job::*;
+pub use self::layers::*;
+pub use self::links::*;
+pub use self::queries::*;
 pub use self::reload::*;
 pub use self::state_dir::*;
 pub use self::status::*;

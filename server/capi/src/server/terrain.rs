@@ -3,13 +3,14 @@
 use std::ffi::c_char;
 
 use npcgrid::Map;
+use npcgrid_runtime::tools::number_of;
 
-use super::changes::layer_number;
-use super::handle::{Server, lock};
-use crate::error::{Code, Result, guard};
-use crate::memory::{check, text};
+use super::handle::{Game, Server, lock};
+use super::values::{self, Grounds, layer_number};
+use crate::error::{Result, guard, guard_lookup};
+use crate::memory::{Out, check, text};
 
-/// What one cell of terrain is.
+/// What one cell of terrain is. `npcgrid_ground` gives the numbers of the game's own grounds.
 #[derive(Debug, Clone, Copy)]
 #[repr(C)]
 pub enum Ground {
@@ -23,8 +24,8 @@ pub enum Ground {
 
 /// Replaces a layer's terrain. Outside the map is blocked. A layer with no terrain is all open.
 ///
-/// `cells[y * width + x]` is the `NpcgridGround` of the square from (x, y) to (x + 1, y + 1). Each
-/// side is 1 to 16,384 cells.
+/// `cells[y * width + x]` is the `NpcgridGround` of the square from (x, y) to (x + 1, y + 1),
+/// counted in cells. Each side is 1 to 16,384 cells.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn npcgrid_set_map(
     server: *mut Server,
@@ -35,8 +36,10 @@ pub unsafe extern "C" fn npcgrid_set_map(
 ) -> i32 {
     guard(|| {
         // SAFETY: the caller keeps the contract.
-        let (mut game, map) = unsafe { (lock(server)?, map(cells, width, height)?) };
-        Ok(game.server.set_map(layer_number(layer.into())?, &map)?)
+        let mut game = unsafe { lock(server)? };
+        // SAFETY: as above.
+        let map = unsafe { map(&game, cells, width, height)? };
+        Ok(game.server.set_map(layer_number(layer)?, &map)?)
     })
 }
 
@@ -50,7 +53,7 @@ pub unsafe extern "C" fn npcgrid_load_map(
     guard(|| {
         // SAFETY: the caller keeps the contract.
         let (mut game, path) = unsafe { (lock(server)?, text("path", path)?) };
-        Ok(game.server.set_map(layer_number(layer.into())?, &Map::load(path)?)?)
+        Ok(game.server.set_map(layer_number(layer)?, &Map::load(path)?)?)
     })
 }
 
@@ -60,10 +63,8 @@ pub unsafe extern "C" fn npcgrid_fill_terrain(server: *mut Server, layer: u32, g
     guard(|| {
         // SAFETY: the caller keeps the contract.
         let mut game = unsafe { lock(server)? };
-        let ground = read_ground(ground).ok_or_else(|| {
-            Code::Terrain.because(format_args!("`ground` is {ground}, which is no NpcgridGround"))
-        })?;
-        game.server.fill_terrain(layer_number(layer.into())?, ground);
+        let ground = Grounds::of(game.server.settings()).read("`ground`", ground)?;
+        game.server.fill_terrain(layer_number(layer)?, ground);
         Ok(())
     })
 }
@@ -81,31 +82,90 @@ pub unsafe extern "C" fn npcgrid_edit_terrain(
 ) -> i32 {
     guard(|| {
         // SAFETY: the caller keeps the contract.
-        let (mut game, patch) = unsafe { (lock(server)?, map(cells, width, height)?) };
-        Ok(game.server.edit_terrain(layer_number(layer.into())?, [column, row], &patch)?)
+        let mut game = unsafe { lock(server)? };
+        // SAFETY: as above.
+        let patch = unsafe { map(&game, cells, width, height)? };
+        Ok(game.server.edit_terrain(layer_number(layer)?, [column, row], &patch)?)
     })
 }
 
-fn read_ground(ground: u32) -> Option<npcgrid::Ground> {
-    [npcgrid::Ground::Open, npcgrid::Ground::Blocked, npcgrid::Ground::Unknown]
-        .get(ground as usize)
-        .copied()
+/// Gives the number of the ground called `name`, which is good wherever an `NpcgridGround` is.
+///
+/// That of a door stands for it shut, and the next number for it open.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn npcgrid_ground(
+    server: *mut Server,
+    name: *const c_char,
+    ground: *mut u32,
+) -> i32 {
+    guard_lookup(|| {
+        // SAFETY: the caller keeps the contract.
+        let (game, name, out) =
+            unsafe { (lock(server)?, text("name", name)?, Out::new("ground", ground)?) };
+        out.set(number_of(game.server.ground(name)?).into());
+        Ok(())
+    })
 }
 
-unsafe fn map(cells: *const u8, width: u32, height: u32) -> Result<Map> {
+/// Gives one ground to the box between the corners `from` and `to`.
+///
+/// Among storeys it goes on the floors inside the box, or with two `dimensions` on all of them.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn npcgrid_paint(
+    server: *mut Server,
+    layer: u32,
+    from: *const f64,
+    to: *const f64,
+    dimensions: u32,
+    ground: u32,
+) -> i32 {
+    guard(|| {
+        // SAFETY: the caller keeps the contract.
+        let (mut game, from, to) = unsafe {
+            (
+                lock(server)?,
+                values::point("from", from, dimensions)?,
+                values::point("to", to, dimensions)?,
+            )
+        };
+        let ground = Grounds::of(game.server.settings()).read("`ground`", ground)?;
+        Ok(game.server.paint(layer_number(layer)?, [from, to], ground)?)
+    })
+}
+
+/// Opens or shuts the door within a metre of `point`.
+///
+/// A door is the cells that touch each other and are of one ground with `door = true`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn npcgrid_set_door(
+    server: *mut Server,
+    layer: u32,
+    point: *const f64,
+    dimensions: u32,
+    is_open: bool,
+) -> i32 {
+    guard(|| {
+        // SAFETY: the caller keeps the contract.
+        let (mut game, point) =
+            unsafe { (lock(server)?, values::point("point", point, dimensions)?) };
+        Ok(game.server.set_door(layer_number(layer)?, point, is_open)?)
+    })
+}
+
+unsafe fn map(game: &Game, cells: *const u8, width: u32, height: u32) -> Result<Map> {
     check("cells", cells)?;
-    let mut fault = None;
+    let (grounds, mut fault) = (Grounds::of(game.server.settings()), None);
     // No slice is made, so that an absurd size is refused before anything rests on it.
     let map = Map::from_fn(width, height, |x, y| {
         // SAFETY: by the contract there are `width * height` cells, and this is one of them.
         let cell = unsafe { cells.add(y as usize * width as usize + x as usize).read() };
-        read_ground(cell.into()).unwrap_or_else(|| {
+        grounds.get(cell).unwrap_or_else(|| {
             fault.get_or_insert((x, y, cell));
             npcgrid::Ground::Blocked
         })
     })?;
-    let Some((x, y, cell)) = fault else { return Ok(map) };
-    let cause =
-        format_args!("the cell at column {x}, row {y} is {cell}, which is no NpcgridGround");
-    Err(Code::Terrain.because(cause))
+    if let Some((x, y, cell)) = fault {
+        grounds.read(format_args!("the cell at column {x}, row {y}"), cell.into())?;
+    }
+    Ok(map)
 }

@@ -1,12 +1,12 @@
-//! The tick, its orders, and the reasons for them.
+//! The tick and its orders.
 
 use std::ffi::c_char;
 
-use npcgrid_runtime::exhaustive::{InspectionFields, OrderFields};
+use npcgrid_runtime::exhaustive::OrderFields;
 
 use super::changes::Changes;
 use super::handle::{Game, Server, lock};
-use crate::error::{Code, Result, guard, guard_lookup};
+use crate::error::{guard, guard_lookup};
 use crate::memory::{Out, OutList, growing, text};
 
 /// What an NPC is doing. More may be added.
@@ -82,7 +82,8 @@ same_numbers!(Source: Worker, Local, Fallback);
 pub struct Order {
     /// The game's id for the NPC.
     pub id: u64,
-    /// World units a second. Held for `dt`, it leads through no wall. Apply it in every state.
+    /// World units a second along the ground: x and z if y is up, or x and y. Held for `dt`, it
+    /// leads through no wall. Apply it in every state.
     pub velocity: [f64; 2],
     /// The entity that it is going for, if `has_target`.
     pub target: u64,
@@ -100,8 +101,8 @@ pub struct Order {
     pub has_conduct: bool,
     /// Whether it leads its pack.
     pub is_leader: bool,
-    /// Zero.
-    pub reserved: u8,
+    /// Whether the game is to take it across `link`.
+    pub has_link: bool,
     /// The team that it fights in, or 0.
     pub binding: u32,
     /// The pack that it roams with, or 0.
@@ -110,6 +111,11 @@ pub struct Order {
     pub action: u32,
     /// Not zero on the one tick on which the action is asked for.
     pub has_action: u32,
+    /// The link that it is at the start of, or on, if `has_link`. It stays until the NPC is reported
+    /// at the other end.
+    pub link: u64,
+    /// World units a second upwards, if it is reported in three axes. It follows the floor.
+    pub vertical_speed: f64,
 }
 
 impl From<&npcgrid::Order> for Order {
@@ -127,8 +133,8 @@ impl From<&npcgrid::Order> for Order {
             is_leader,
             conduct,
             action,
-            link: _,
-            vertical_speed: _,
+            link,
+            vertical_speed,
             up: _,
         } = OrderFields::of(*order);
         Self {
@@ -142,11 +148,13 @@ impl From<&npcgrid::Order> for Order {
             conduct: conduct.map_or(0, |conduct| conduct as u8),
             has_conduct: conduct.is_some(),
             is_leader,
-            reserved: 0,
+            has_link: link.is_some(),
             binding: binding.map_or(0, u32::from),
             pack: pack.map_or(0, u32::from),
             action: action.unwrap_or(0),
             has_action: action.is_some().into(),
+            link: link.unwrap_or(0),
+            vertical_speed,
         }
     }
 }
@@ -229,103 +237,4 @@ pub unsafe extern "C" fn npcgrid_orders(
             unsafe { (lock(server)?, OutList::growing("orders", orders, size, capacity, count)?) };
         out.fill(game.server.orders().iter().map(Order::from))
     })
-}
-
-/// Why an NPC moves as it does. It can grow.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-#[repr(C)]
-pub struct Inspection {
-    /// The pull of the influences as its advice gives it, without its goal's and its attacker's.
-    pub field: [f64; 2],
-    /// The seconds since the glimpse behind its field advice, or -1 if it has none.
-    pub advice_age: f64,
-    /// The length of the list of `npcgrid_inspect_near`.
-    pub near_count: usize,
-    /// The length of the list of `npcgrid_inspect_route`.
-    pub route_count: usize,
-    /// Where in its pack's formation it should be, if `has_formation_slot`.
-    pub formation_slot: [f64; 2],
-    /// Whether it follows a leader.
-    pub has_formation_slot: bool,
-    /// Zero.
-    pub reserved: [u8; 7],
-}
-
-impl From<npcgrid::Inspection> for Inspection {
-    fn from(inspection: npcgrid::Inspection) -> Self {
-        let InspectionFields { field, near, route, advice_age, formation_slot } =
-            InspectionFields::of(inspection);
-        Self {
-            field,
-            advice_age: advice_age.unwrap_or(-1.0),
-            near_count: near.len(),
-            route_count: route.len(),
-            formation_slot: formation_slot.unwrap_or_default(),
-            has_formation_slot: formation_slot.is_some(),
-            reserved: [0; _],
-        }
-    }
-}
-
-/// A point of a route.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-#[repr(C)]
-pub struct Waypoint {
-    /// Where it is.
-    pub position: [f64; 2],
-}
-
-/// Tells why the NPC `id` moved as it did on the last tick.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn npcgrid_inspect(
-    server: *mut Server,
-    id: u64,
-    inspection: *mut Inspection,
-    size: usize,
-) -> i32 {
-    guard_lookup(|| {
-        // SAFETY: the caller keeps the contract.
-        let (game, out) = unsafe { (lock(server)?, Out::growing("inspection", inspection, size)?) };
-        out.set(inspect(&game, id)?.into());
-        Ok(())
-    })
-}
-
-/// Lists the sources that the NPC `id` tracks live.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn npcgrid_inspect_near(
-    server: *mut Server,
-    id: u64,
-    sources: *mut u64,
-    capacity: usize,
-    count: *mut usize,
-) -> i32 {
-    guard_lookup(|| {
-        // SAFETY: the caller keeps the contract.
-        let (game, out) =
-            unsafe { (lock(server)?, OutList::new("sources", sources, capacity, count)?) };
-        out.fill(inspect(&game, id)?.near.into_iter())
-    })
-}
-
-/// Lists what is left of the route of the NPC `id`.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn npcgrid_inspect_route(
-    server: *mut Server,
-    id: u64,
-    route: *mut Waypoint,
-    capacity: usize,
-    count: *mut usize,
-) -> i32 {
-    guard_lookup(|| {
-        // SAFETY: the caller keeps the contract.
-        let (game, out) =
-            unsafe { (lock(server)?, OutList::new("route", route, capacity, count)?) };
-        out.fill(inspect(&game, id)?.route.into_iter().map(|position| Waypoint { position }))
-    })
-}
-
-fn inspect(game: &Game, id: u64) -> Result<npcgrid::Inspection> {
-    let missing = || Code::Input.because(format_args!("there is no NPC with id {id}"));
-    game.server.inspect(id).ok_or_else(missing)
 }

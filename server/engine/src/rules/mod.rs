@@ -54,6 +54,11 @@ pub struct Kind(u16);
 
 single!(Kind);
 
+/// A kind's place among [the names](Rulebook::kind_names), by which recordings store it.
+pub fn number_of_kind(kind: Kind) -> u16 {
+    kind.0
+}
+
 impl Kind {
     pub(crate) const FIRST: Self = Self(0);
 

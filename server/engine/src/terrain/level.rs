@@ -1,7 +1,7 @@
 //! Terrain that is ready to play on, and that many layers can share.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use npcgrid_protocol::tile::{TILE_SIDE, TileAt};
 use npcgrid_protocol::{Cell, Rect};
@@ -41,6 +41,11 @@ impl From<Tiles> for Level {
 /// What a level is made of.
 pub fn tiles_of(level: &Level) -> &Tiles {
     &level.0
+}
+
+/// The same, for telling a level again without keeping it alive. An edit makes it another.
+pub fn weak_tiles_of(level: &Level) -> Weak<Tiles> {
+    Arc::downgrade(&level.0)
 }
 
 impl Tiles {

@@ -45,7 +45,7 @@ pub use self::footprint::Footprint;
 pub use self::heightfield::{
     Heightfield, HeightfieldError, MAX_SLACK, MAX_SPANS_PER_CELL, level_from_fn,
 };
-pub use self::level::{Level, Tiles, cells_of, tiles_of, tiles_over};
+pub use self::level::{Level, Tiles, cells_of, tiles_of, tiles_over, weak_tiles_of};
 pub use self::links::{Hop, Link, Links, PlacedLink};
 pub use self::map::{
     MAX_MAP_SIDE, Map, MapError, level_of, map_of_words, named_words_of, words_of,

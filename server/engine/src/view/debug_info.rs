@@ -129,6 +129,7 @@ impl View<'_> {
         let slot = bodies.slot_of(id)?;
         let npc = self.world.npc_in(slot)?;
         let in_units = |position: Position| position.to_metres().map(|at| at * rulebook.world.unit);
+        let as_reported = |position| rulebook.world.point(position, bodies.all[slot].has_height);
         let Vec2 { x, y } = self.field(npc);
         Some(Inspection {
             field: [x.into(), y.into()],
@@ -141,6 +142,7 @@ impl View<'_> {
                 .map(|source| bodies.all[source].id)
                 .collect(),
             route: self.steering.route(npc).iter().copied().map(in_units).collect(),
+            waypoints: self.steering.route(npc).iter().copied().map(as_reported).collect(),
             advice_age: self.advice_age(npc).map(f64::from),
             formation_slot: self.formation_slot(slot).map(in_units),
         })

@@ -8,13 +8,14 @@ mod tests;
 
 use std::num::NonZeroU32;
 
-use npcgrid_engine::terrain::{map_of_words, words_of};
 use npcgrid_engine::{Change, OrderFields, lone_order};
 use npcgrid_protocol::{BlobHash, Failure, JobId, Origin, Outcome};
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
-use crate::{Map, MapError, Move, Order, Prediction};
+use super::terrain::{Cells, NamedCells, StoredLink, StoredPoint};
+use super::tile::StoredTile;
+use crate::{Move, Order, Prediction, Up};
 
 pub(crate) const VERSION: u32 = 1;
 
@@ -89,6 +90,70 @@ pub(crate) enum Event<'a> {
     },
     /// Follows the order of an NPC that has one.
     Action(u32),
+    /// A part of the next `Level`, by its column and row of tiles.
+    Tile {
+        at: [i32; 2],
+        tile: StoredTile,
+    },
+    /// Gives a number to the level of the tiles since the last one. Each is stored once.
+    Level {
+        number: u64,
+        fill: u8,
+        is_baked: bool,
+    },
+    /// No later event names this level.
+    DropLevel {
+        number: u64,
+    },
+    SetLevel {
+        layer: u16,
+        number: u64,
+    },
+    /// Tiles that have been baked since the last tick.
+    PasteLevel {
+        layer: u16,
+        number: u64,
+    },
+    EditNamed {
+        layer: u16,
+        origin: [i32; 2],
+        patch: NamedCells,
+    },
+    CopyLayer {
+        from: u16,
+        to: u16,
+    },
+    RemoveLayer {
+        layer: u16,
+    },
+    Paint {
+        layer: u16,
+        corners: [StoredPoint; 2],
+        ground: u8,
+    },
+    Door {
+        layer: u16,
+        point: StoredPoint,
+        is_open: bool,
+    },
+    SetLink {
+        id: u64,
+        link: StoredLink,
+    },
+    SwitchLink {
+        id: u64,
+        is_on: bool,
+    },
+    RemoveLink {
+        id: u64,
+    },
+    /// Follows the order of an NPC that is to take this link.
+    TakeLink(u64),
+    /// Follows the order of an NPC that has a height.
+    Rise {
+        speed: f64,
+        up: Up,
+    },
 }
 
 impl<'a> Event<'a> {
@@ -119,9 +184,9 @@ impl<'a> Event<'a> {
             is_leader,
             conduct,
             action,
-            link: _,
-            vertical_speed: _,
-            up: _,
+            link,
+            vertical_speed,
+            up,
         } = OrderFields::of(order);
         let (state, source) = (state as u8, source as u8);
         add(&Self::Order(StoredOrder { id, velocity, state, source, target }));
@@ -132,6 +197,12 @@ impl<'a> Event<'a> {
         }
         if let Some(action) = action {
             add(&Self::Action(action));
+        }
+        if let Some(link) = link {
+            add(&Self::TakeLink(link));
+        }
+        if let Some(up) = up {
+            add(&Self::Rise { speed: vertical_speed, up });
         }
     }
 
@@ -154,24 +225,6 @@ impl<'a> Event<'a> {
 /// The value of one of the library's enums, which is stored as the place of its variant.
 pub(crate) fn variant<T: VariantArray + Copy>(place: u8) -> Option<T> {
     T::VARIANTS.get(usize::from(place)).copied()
-}
-
-/// A map, as its two planes of bits: for each 64 cells of each row, the solid and the unknown.
-#[derive(Debug, Serialize, Deserialize)]
-pub(crate) struct Cells {
-    width: u32,
-    height: u32,
-    words: Vec<[u64; 2]>,
-}
-
-impl Cells {
-    pub(crate) fn new(map: &Map) -> Self {
-        Self { width: map.width(), height: map.height(), words: words_of(map).to_vec() }
-    }
-
-    pub(crate) fn into_map(self) -> Result<Map, MapError> {
-        map_of_words([self.width, self.height], self.words, Vec::new())
-    }
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -3,7 +3,11 @@
 mod fault;
 pub(crate) mod file;
 pub(crate) mod format;
+mod level_numbers;
 mod recorder;
+pub(crate) mod terrain;
+pub(crate) mod tile;
+mod writer;
 
 use std::io;
 use std::path::PathBuf;

@@ -1,8 +1,7 @@
 //! Encodes events on the game's thread, and writes them on another.
 
 use std::collections::BTreeSet;
-use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
@@ -12,27 +11,19 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use npcgrid_engine::Change;
-use npcgrid_engine::ground::number_of;
-use npcgrid_protocol::{Blob, BlobHash, Job, Outcome, Requester, wire};
+use npcgrid_protocol::{BlobHash, Job, Outcome, Requester, wire};
 
-use super::format::{Cells, Event, StoredPrediction};
+use super::format::{Event, StoredPrediction};
+use super::level_numbers::LevelNumbers;
+use super::writer::{Frame, Writer};
 use super::{Fault, RecordingError, file};
-use crate::size_limit::WithinLimit;
-use crate::{Changes, Ground, Map, Order, Prediction, Settings};
+use crate::{Changes, Level, Order, Prediction, Settings};
 
 /// Past either of these, the disk is not keeping up.
 const MAX_QUEUED_FRAMES: usize = 1 << 16;
 const MAX_QUEUED_BYTES: usize = 1 << 30;
 /// How many written frames are kept for their memory.
 const SPARE_FRAMES: usize = 8;
-
-/// What the writer is handed.
-#[derive(Debug)]
-enum Frame {
-    Events(Vec<u8>),
-    /// It may be too large to encode on the tick.
-    Blob(Blob),
-}
 
 /// A recording under way. When it fails it stops, and the game goes on.
 #[derive(Debug)]
@@ -42,6 +33,7 @@ pub(crate) struct Recorder {
     /// None once the recording has ended.
     frames: Option<SyncSender<Frame>>,
     stored_blobs: BTreeSet<BlobHash>,
+    levels: LevelNumbers,
     spare: Receiver<Vec<u8>>,
     queued_bytes: Arc<AtomicUsize>,
     is_overrun: bool,
@@ -77,6 +69,7 @@ impl Recorder {
             frame: Vec::new(),
             frames: Some(frames),
             stored_blobs: BTreeSet::new(),
+            levels: LevelNumbers::default(),
             spare,
             queued_bytes,
             is_overrun: false,
@@ -101,16 +94,14 @@ impl Recorder {
         self.add_and_end_frame(&Event::Reload { settings: &settings.text });
     }
 
-    pub(crate) fn set_map(&mut self, layer: u16, map: &Map) {
-        self.add_and_end_frame(&Event::SetMap { layer, map: Cells::new(map) });
+    pub(crate) fn set_level(&mut self, layer: u16, level: &Level) {
+        let number = self.store_level(level);
+        self.add_and_end_frame(&Event::SetLevel { layer, number });
     }
 
-    pub(crate) fn fill_terrain(&mut self, layer: u16, ground: Ground) {
-        self.add_and_end_frame(&Event::Fill { layer, ground: number_of(ground) });
-    }
-
-    pub(crate) fn edit_terrain(&mut self, layer: u16, origin: [i32; 2], patch: &Map) {
-        self.add_and_end_frame(&Event::Edit { layer, origin, patch: Cells::new(patch) });
+    pub(crate) fn paste_level(&mut self, layer: u16, patch: &Level) {
+        let number = self.store_level(patch);
+        self.add_and_end_frame(&Event::PasteLevel { layer, number });
     }
 
     pub(crate) fn import_habits(&mut self, id: u64, habits: &[u8]) {
@@ -161,7 +152,20 @@ impl Recorder {
         }
     }
 
-    fn add_and_end_frame(&mut self, event: &Event) {
+    /// Stores a level unless it is stored already, and gives its number.
+    fn store_level(&mut self, level: &Level) -> u64 {
+        if let Some(number) = self.levels.get(level) {
+            return number;
+        }
+        for number in self.levels.sweep() {
+            self.add(&Event::DropLevel { number });
+        }
+        let number = self.levels.insert(level);
+        self.send(Frame::Level(number, level.clone()));
+        number
+    }
+
+    pub(crate) fn add_and_end_frame(&mut self, event: &Event) {
         self.add(event);
         self.end_frame();
     }
@@ -180,7 +184,7 @@ impl Recorder {
 
     fn send(&mut self, frame: Frame) {
         let Some(frames) = &self.frames else { return };
-        // A blob shares its memory with the settings.
+        // A blob shares its memory with the settings, and a level with the terrain.
         let bytes = if let Frame::Events(events) = &frame { events.capacity() } else { 0 };
         let sent = match self.queued_bytes.fetch_add(bytes, Relaxed) {
             ..MAX_QUEUED_BYTES => frames.try_send(frame),
@@ -200,42 +204,5 @@ impl Drop for Recorder {
     fn drop(&mut self) {
         // Any failure has been logged.
         let _ = self.finish();
-    }
-}
-
-struct Writer {
-    queue: Receiver<Frame>,
-    written: SyncSender<Vec<u8>>,
-    queued_bytes: Arc<AtomicUsize>,
-}
-
-impl Writer {
-    /// Flushes whenever it has caught up, so that a killed server loses only its last moments.
-    fn run(self, file: &File) -> io::Result<()> {
-        let mut buffer = BufWriter::new(WithinLimit(file));
-        while let Ok(first) = self.queue.recv() {
-            for frame in std::iter::once(first).chain(self.queue.try_iter()) {
-                self.write(&mut buffer, frame)?;
-            }
-            buffer.flush()?;
-        }
-        file.sync_all()
-    }
-
-    fn write(&self, out: &mut impl Write, frame: Frame) -> io::Result<()> {
-        match frame {
-            Frame::Events(mut events) => {
-                file::write_frame(out, &events)?;
-                self.queued_bytes.fetch_sub(events.capacity(), Relaxed);
-                events.clear();
-                drop(self.written.try_send(events));
-                Ok(())
-            }
-            Frame::Blob(blob) => {
-                let mut event = Vec::new();
-                wire::encode(&Event::Blob(blob.bytes()), &mut event);
-                file::write_frame(out, &event)
-            }
-        }
     }
 }

@@ -160,6 +160,18 @@ impl Settings {
         self.rulebook.grounds().named(name).ok_or_else(|| TerrainError::UnknownGround(name.into()))
     }
 
+    /// The name of a ground, unless these settings lack it. A door has one name, open or shut.
+    pub fn ground_name(&self, ground: Ground) -> Option<&str> {
+        let grounds = self.rulebook.grounds();
+        let named = grounds.door(ground).map_or(ground, |[shut, _]| shut);
+        grounds.names().find(|&(known, _)| known == named).map(|(_, name)| name)
+    }
+
+    /// Whether a ground is an open door or a shut one. `None` if it is no door.
+    pub fn is_door_open(&self, ground: Ground) -> Option<bool> {
+        self.rulebook.grounds().door(ground).map(|[_, open]| ground == open)
+    }
+
     /// Which of three axes points up.
     pub fn up(&self) -> Up {
         self.rulebook.world().up

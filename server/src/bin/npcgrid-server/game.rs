@@ -113,6 +113,11 @@ impl Handle {
         answered.await.map_err(gone)?
     }
 
+    /// The settings in force, for work that is done off the game's thread.
+    pub async fn settings(&self) -> Result<Settings, Refusal> {
+        self.call(|game| Ok(game.server.settings().clone())).await
+    }
+
     /// Runs `act` on the game's thread.
     pub async fn call<T: Send + 'static>(
         &self,

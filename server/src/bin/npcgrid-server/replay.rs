@@ -12,7 +12,7 @@ use npcgrid_runtime::http;
 use npcgrid_runtime::observe::{refresh_watch, server_of, watch};
 use serde_json::{Value, json};
 
-use crate::api::NamedPrediction;
+use crate::api::{NamedPrediction, order_json};
 use crate::flags::seconds;
 use crate::game::REFRESH_PERIOD;
 use crate::token;
@@ -121,7 +121,7 @@ fn order_line(replay: &Replay, tick: &ReplayedTick, id: u64, totals: &Totals) ->
     let mut line = json!({
         "tick": tick.number,
         "time": tick.time.as_secs_f64(),
-        "order": order,
+        "order": order_json(order),
     });
     // Recorded advice is matched to jobs by number. After the first difference it may reach the
     // wrong jobs, and an inspection would mislead.
@@ -129,7 +129,7 @@ fn order_line(replay: &Replay, tick: &ReplayedTick, id: u64, totals: &Totals) ->
         line.as_object_mut()?.append(json!(replay.inspect(id)?).as_object_mut()?);
     }
     if let Some(difference) = tick.differences.iter().find(|difference| difference.id == id) {
-        line["recorded"] = json!(difference.recorded);
+        line["recorded"] = json!(difference.recorded.as_ref().map(order_json));
     }
     Some(line)
 }
@@ -148,7 +148,7 @@ impl Totals {
         if let Some(&Difference { id, recorded, replayed, .. }) = tick.differences.first() {
             self.differing_ticks += 1;
             self.first_difference.get_or_insert_with(|| {
-                let [recorded, replayed] = [recorded, replayed].map(|order| json!(order));
+                let [recorded, replayed] = [recorded, replayed].map(|order| json!(order.as_ref().map(order_json)));
                 format!("tick {number} at {time} s, where NPC {id} was told {recorded} and is now told {replayed}")
             });
         } else if let Some(id) = tick.differing_predictions.first() {

@@ -2,11 +2,13 @@
 //! so they are spelt out here. Lines may be added, and none may be changed.
 
 use npcgrid_engine::ground::ground_numbered;
-use npcgrid_engine::terrain::Ground;
+use npcgrid_engine::position::Height;
+use npcgrid_engine::terrain::{Ground, Heightfield, Span};
 use npcgrid_engine::{ChangeType, Conduct, Source, State};
 use npcgrid_protocol::binding::Strategy;
 
 use super::*;
+use crate::{Link, Map, Point};
 
 /// `1.0` and `2.0`.
 const X: &[u8] = &[0, 0, 0, 0, 0, 0, 0xf0, 0x3f];
@@ -48,6 +50,39 @@ fn each_event_keeps_its_bytes() {
     assert_stored(Event::Posted { job: 3, id: 7 }, &[&[17, 3, 7]]);
     assert_stored(Event::FailedBecause { job: 3, failure: 5 }, &[&[18, 3, 5]]);
     assert_stored(Event::Action(3), &[&[19, 3]]);
+}
+
+#[test]
+fn each_event_about_levels_keeps_its_bytes() {
+    let sunk = Span { floor: Height(-2), ceiling: Height(7), slack: Height(3), ground: None };
+    let roof = Span { floor: Height(8), ceiling: Span::SKY, ground: Some(Ground::Open), ..sunk };
+    let field = Heightfield::from_fn(|cell, spans| {
+        spans.extend([sunk, roof].into_iter().filter(|_| cell.x < 5 && cell.y == 0));
+    });
+    let tile = StoredTile::new(&field.unwrap().into_stack(&Default::default()));
+    let (runs, spans): (&[u8], &[u8]) = (&[2, 5, 2, 0xfb, 0x1f, 0], &[2, 3, 9, 3, 0, 20, 0, 3, 1]);
+    assert_stored(Event::Tile { at: [-1, 4], tile }, &[&[20, 1, 8, 1], runs, spans]);
+    assert_stored(Event::Level { number: 3, fill: 2, is_baked: true }, &[&[21, 3, 2, 1]]);
+    assert_stored(Event::DropLevel { number: 3 }, &[&[22, 3]]);
+    assert_stored(Event::SetLevel { layer: 7, number: 3 }, &[&[23, 7, 3]]);
+    assert_stored(Event::PasteLevel { layer: 7, number: 3 }, &[&[24, 7, 3]]);
+    let map = Map::from_fn(2, 1, |x, _| ground_numbered([1, 5][x as usize])).unwrap();
+    let edit = Event::EditNamed { layer: 7, origin: [-1, 4], patch: NamedCells::new(&map) };
+    assert_stored(edit, &[&[25, 7, 1, 8, 2, 1, 1, 1, 0, 1, 2, 0, 2, 0, 0, 0]]);
+    assert_stored(Event::CopyLayer { from: 7, to: 9 }, &[&[26, 7, 9]]);
+    assert_stored(Event::RemoveLayer { layer: 7 }, &[&[27, 7]]);
+    let (flat, high) = (Point::from([1.0, 2.0]), Point::from([1.0, 2.0, 1.0]));
+    let paint = Event::Paint { layer: 7, corners: [flat.into(), high.into()], ground: 4 };
+    assert_stored(paint, &[&[28, 7], X, Y, &[0], X, Y, &[1], X, &[4]]);
+    let door = Event::Door { layer: 7, point: flat.into(), is_open: true };
+    assert_stored(door, &[&[29, 7], X, Y, &[0, 1]]);
+    let link = StoredLink::new(&Link::new((7, flat), (9, flat)).cost(2.0));
+    let ends = [&[7], X, Y, &[0, 9], X, Y, &[0]].concat();
+    assert_stored(Event::SetLink { id: 3, link }, &[&[30, 3], &ends, &[0, 1], Y, &[0, 1]]);
+    assert_stored(Event::SwitchLink { id: 3, is_on: true }, &[&[31, 3, 1]]);
+    assert_stored(Event::RemoveLink { id: 3 }, &[&[32, 3]]);
+    assert_stored(Event::TakeLink(3), &[&[33, 3]]);
+    assert_stored(Event::Rise { speed: 1.0, up: Up::Z }, &[&[34], X, &[1]]);
 }
 
 #[test]

@@ -9,6 +9,7 @@ use axum::extract::{FromRequest, Request};
 use axum::http::header::CONTENT_TYPE;
 use axum::http::{HeaderMap, StatusCode};
 use encoding_rs::UTF_8;
+use npcgrid::Point;
 use npcgrid_runtime::http::Refusal;
 use schemars::JsonSchema;
 use serde::de::value::MapAccessDeserializer;
@@ -77,6 +78,9 @@ pub struct Whole<T>(pub T);
 /// An array of exactly two.
 struct Pair<T>([T; 2]);
 
+/// An array of two numbers or three.
+struct Coordinates(Point);
+
 /// An array, which when it is empty may be left out, or written as `null` or `{}`.
 #[derive(JsonSchema)]
 #[schemars(inline, extend("type" = ["array", "object", "null"], "maxProperties" = 0))]
@@ -92,6 +96,11 @@ pub fn whole<'de, D: Deserializer<'de>, T: TryFrom<u64> + TryFrom<i64>>(
 /// Reads `[x, y]`, with a clearer error than serde's if there are more.
 pub fn pair<'de, D: Deserializer<'de>, T: Deserialize<'de>>(input: D) -> Result<[T; 2], D::Error> {
     input.deserialize_seq(Reader::<Pair<T>>(PhantomData)).map(|Pair(both)| both)
+}
+
+/// Reads `[x, y]` or `[x, y, z]`.
+pub fn point<'de, D: Deserializer<'de>>(input: D) -> Result<Point, D::Error> {
+    input.deserialize_seq(Reader::<Coordinates>(PhantomData)).map(|Coordinates(point)| point)
 }
 
 impl<T> Default for List<T> {
@@ -172,6 +181,24 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for Reader<Pair<T>> {
         match items.next_element::<IgnoredAny>()? {
             None => Ok(Pair([x, y])),
             Some(_) => Err(Error::custom("too many items, expected two numbers, as [x, y]")),
+        }
+    }
+}
+
+impl<'de> Visitor<'de> for Reader<Coordinates> {
+    type Value = Coordinates;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("two numbers or three")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Self::Value, A::Error> {
+        let x: f64 = items.next_element()?.ok_or_else(|| Error::invalid_length(0, &self))?;
+        let y = items.next_element()?.ok_or_else(|| Error::invalid_length(1, &self))?;
+        let Some(z) = items.next_element()? else { return Ok(Coordinates([x, y].into())) };
+        match items.next_element::<IgnoredAny>()? {
+            None => Ok(Coordinates([x, y, z].into())),
+            Some(_) => Err(Error::custom("too many items, expected two numbers or three")),
         }
     }
 }

@@ -1,23 +1,29 @@
 //! The routes that drive a game, each with its part of the OpenAPI document.
 
 mod json;
+mod layers;
+mod links;
 mod openapi;
 mod players;
+mod queries;
 mod terrain;
 mod tick;
 mod tickets;
 mod values;
 
+use std::fmt::Display;
+
 use axum::extract::State;
 use axum::http::{Method, StatusCode};
 use axum::response::Response;
 use axum::{Extension, Router};
-use npcgrid::Inspection;
+use npcgrid::{Inspection, Point, TerrainError};
 use npcgrid_runtime::http::{self, Refusal, StatusReply};
 use npcgrid_runtime::observe::Watch;
 
 use self::openapi::Api;
 pub use self::players::NamedPrediction;
+pub use self::tick::order_json;
 pub use self::tickets::{StoredTicket, ticket_query};
 use self::values::Id;
 use crate::game::Handle;
@@ -27,7 +33,8 @@ const DESCRIPTION: &str = "NPC AI for game servers. A refused request changes no
     like. A token is needed unless the server runs with `--no-token`. The read-only token opens \
     only `/v1/status` and `/metrics`.";
 
-/// Every route of the program. The examples, sent in this order to a new server, all succeed.
+/// Every route of the program. The examples, sent in this order to a new server that has
+/// their kinds and grounds, all succeed.
 pub fn routes(watch: Watch, game: Handle) -> Router {
     let mut api = Api::new();
     tick::add_routes(&mut api);
@@ -38,6 +45,9 @@ pub fn routes(watch: Watch, game: Handle) -> Router {
         .reply::<Inspection>("As of the last tick.");
     players::add_routes(&mut api);
     terrain::add_routes(&mut api);
+    links::add_routes(&mut api);
+    queries::add_routes(&mut api);
+    layers::add_routes(&mut api);
     tickets::add_routes(&mut api);
     api.route(Method::POST, "/v1/reload", reload)
         .named("reload", "Read the settings file again")
@@ -77,6 +87,25 @@ async fn stop_recording(State(game): State<Handle>) -> Result<StatusCode, Refusa
     let failed = |error| Refusal::new(StatusCode::CONFLICT, error);
     game.call(move |game| game.server.stop_recording().map_err(failed)).await?;
     Ok(StatusCode::NO_CONTENT)
+}
+
+/// A refusal that starts with the faulty field of the body.
+fn bad_field(field: &str, cause: impl Display) -> Refusal {
+    Refusal::bad(format!("{field}: {cause}"))
+}
+
+/// The same for the terrain's `error`, which may be about one of the body's `points`.
+fn bad_terrain(error: TerrainError, points: &[(&str, Point)]) -> Refusal {
+    let field = match &error {
+        TerrainError::Coordinates(shown) | TerrainError::NoDoor(shown) => {
+            points.iter().find(|(_, point)| format!("{point:?}") == *shown).map(|it| it.0)
+        }
+        TerrainError::UnknownGround(_) => Some("ground"),
+        TerrainError::LinkCost(_) => Some("cost"),
+        TerrainError::UnknownLink(_) => return Refusal::new(StatusCode::NOT_FOUND, error),
+        _ => None,
+    };
+    field.map_or_else(|| Refusal::bad(&error), |field| bad_field(field, &error))
 }
 
 /// Runs `work` on neither the game's thread nor the one that the routes share.

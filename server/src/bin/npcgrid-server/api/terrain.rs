@@ -4,15 +4,16 @@
 use axum::body::Bytes;
 use axum::extract::State;
 use axum::http::{HeaderMap, Method, StatusCode};
-use npcgrid::{Ground, Map};
+use npcgrid::{Ground, Map, Settings};
 use npcgrid_runtime::http::Refusal;
+use npcgrid_runtime::tools::rulebook_of;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
 use super::json::{Json, Whole, has_type, pair};
-use super::values::Layer;
-use super::{Api, blocking};
+use super::values::{Layer, Point};
+use super::{Api, bad_field, bad_terrain, blocking};
 use crate::game::Handle;
 
 pub(super) fn add_routes(api: &mut Api) {
@@ -33,6 +34,18 @@ pub(super) fn add_routes(api: &mut Api) {
         .parameter::<Layer>("layer", 1)
         .body::<Edit>(json!({"origin": [-16, 32], "rows": ["..@", "..?"]}))
         .empty_reply();
+    api.route(Method::POST, "/v1/terrain/{layer}/paint", paint)
+        .named("paint", "Give one ground to a box")
+        .note("Among storeys it goes on the floors inside the box, or with two numbers on all of them.")
+        .parameter::<Layer>("layer", 1)
+        .body::<Paint>(json!({"from": [4, 2], "to": [5, 4], "ground": "gate"}))
+        .empty_reply();
+    api.route(Method::POST, "/v1/terrain/{layer}/door", set_door)
+        .named("set_door", "Open or shut a door")
+        .note("A door is the cells that touch each other and are of one ground with `door = true`.")
+        .parameter::<Layer>("layer", 1)
+        .body::<Door>(json!({"pos": [4.5, 2.5], "open": true}))
+        .empty_reply();
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -44,7 +57,27 @@ struct Level {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Fill {
+    /// `open`, `blocked`, `unknown` or a ground from the settings.
     ground: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Paint {
+    /// One corner.
+    from: Point,
+    /// The opposite one.
+    to: Point,
+    /// `open`, `blocked`, `unknown` or a ground from the settings.
+    ground: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Door {
+    /// Within a metre of the door.
+    pos: Point,
+    open: bool,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -57,10 +90,11 @@ struct Edit {
     rows: Rows,
 }
 
-/// Rows of equal length, with a character a cell: `.` is open, `@` blocked and `?` unknown.
+/// Rows of equal length, with a character a cell: `.` is open, `@` blocked and `?` unknown. A
+/// ground from the settings is written as its `symbol`.
 #[derive(Deserialize, JsonSchema)]
 struct Rows(
-    #[schemars(length(min = 1, max = 16_384), inner(pattern("^[.@?]+$"), length(max = 16_384)))]
+    #[schemars(length(min = 1, max = 16_384), inner(pattern("^[!-~]+$"), length(max = 16_384)))]
     Vec<String>,
 );
 
@@ -70,8 +104,9 @@ async fn set_map(
     headers: HeaderMap,
     body: Bytes,
 ) -> Result<StatusCode, Refusal> {
+    let settings = game.settings().await?;
     let map = if has_type(&headers, "application/json") {
-        blocking(|| map_of(&Json(body).parse::<Level>()?.rows)).await?
+        blocking(move || map_of(&Json(body).parse::<Level>()?.rows, &settings)).await?
     } else if has_type(&headers, "text/plain") {
         blocking(move || Map::parse(&body).map_err(Refusal::bad)).await?
     } else {
@@ -89,7 +124,8 @@ async fn fill(
 ) -> Result<StatusCode, Refusal> {
     let Fill { ground } = body.parse()?;
     game.call(move |game| {
-        game.server.fill_terrain(layer, game.server.ground(&ground).map_err(Refusal::bad)?);
+        let ground = game.server.ground(&ground).map_err(|error| bad_field("ground", error))?;
+        game.server.fill_terrain(layer, ground);
         Ok(StatusCode::NO_CONTENT)
     })
     .await
@@ -100,9 +136,10 @@ async fn edit(
     Layer(layer): Layer,
     body: Json,
 ) -> Result<StatusCode, Refusal> {
+    let settings = game.settings().await?;
     let read = move || {
         let Edit { origin, rows } = body.parse()?;
-        Ok((origin.map(|Whole(cell)| cell), map_of(&rows)?))
+        Ok((origin.map(|Whole(cell)| cell), map_of(&rows, &settings)?))
     };
     let (origin, patch) = blocking(read).await?;
     game.call(move |game| game.server.edit_terrain(layer, origin, &patch).map_err(Refusal::bad))
@@ -110,13 +147,44 @@ async fn edit(
     Ok(StatusCode::NO_CONTENT)
 }
 
+async fn paint(
+    State(game): State<Handle>,
+    Layer(layer): Layer,
+    body: Json,
+) -> Result<StatusCode, Refusal> {
+    let Paint { from: Point(from), to: Point(to), ground } = body.parse()?;
+    let refuse = move |error| bad_terrain(error, &[("from", from), ("to", to)]);
+    game.call(move |game| {
+        let ground = game.server.ground(&ground).map_err(refuse)?;
+        game.server.paint(layer, [from, to], ground).map_err(refuse)
+    })
+    .await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+async fn set_door(
+    State(game): State<Handle>,
+    Layer(layer): Layer,
+    body: Json,
+) -> Result<StatusCode, Refusal> {
+    let Door { pos: Point(pos), open } = body.parse()?;
+    let refuse = move |error| bad_terrain(error, &[("pos", pos)]);
+    game.call(move |game| game.server.set_door(layer, pos, open).map_err(refuse)).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
 /// A map with a cell for each character.
-fn map_of(Rows(rows): &Rows) -> Result<Map, Refusal> {
+fn map_of(Rows(rows): &Rows, settings: &Settings) -> Result<Map, Refusal> {
+    let grounds = rulebook_of(settings).grounds();
+    let by_symbol: [_; 128] = std::array::from_fn(|code| grounds.with_symbol((code as u8).into()));
+    let ground = |symbol: char| *by_symbol.get(symbol as usize)?;
     let width = rows.first().map_or(0, String::len);
     for (y, row) in rows.iter().enumerate() {
         let fault = |cause| Err(Refusal::bad(format!("rows[{y}]: {cause}")));
         if let Some((x, symbol)) = row.char_indices().find(|&(_, it)| ground(it).is_none()) {
-            return fault(format!("{symbol:?} in column {x} is not `.`, `@` or `?`"));
+            return fault(format!(
+                "{symbol:?} in column {x} is not `.`, `@`, `?` or the `symbol` of a ground"
+            ));
         }
         if row.len() != width {
             return fault(format!("it has {} cells, but the first row has {width}", row.len()));
@@ -125,14 +193,5 @@ fn map_of(Rows(rows): &Rows) -> Result<Map, Refusal> {
     let cell = |x, y| ground(rows[y as usize].as_bytes()[x as usize].into());
     // A body is far shorter than 4 GiB.
     Map::from_fn(width as u32, rows.len() as u32, |x, y| cell(x, y).unwrap_or(Ground::Blocked))
-        .map_err(|error| Refusal::bad(format!("rows: {error}")))
-}
-
-fn ground(symbol: char) -> Option<Ground> {
-    match symbol {
-        '.' => Some(Ground::Open),
-        '@' => Some(Ground::Blocked),
-        '?' => Some(Ground::Unknown),
-        _ => None,
-    }
+        .map_err(|error| bad_field("rows", error))
 }

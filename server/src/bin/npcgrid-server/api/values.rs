@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::json::{pair, whole};
+use super::json::{point, whole};
 
 /// The game's own id. `7.0` is read as 7. From 2^53 on, it must be in plain digits.
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
@@ -68,13 +68,28 @@ impl Serialize for Base64<&[u8]> {
     }
 }
 
-/// A floor or an instance.
-#[derive(Clone, Copy, Deserialize, JsonSchema)]
+/// An instance, or a world of its own.
+#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
 pub struct Layer(#[serde(deserialize_with = "whole")] pub u16);
 
-/// x and y, in world units.
+/// In world units: two numbers along the ground, or three in the game's own axes.
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
-pub struct Point(#[serde(deserialize_with = "pair")] pub [f64; 2]);
+#[schemars(extend("minItems" = 2, "maxItems" = 3))]
+pub struct Point(
+    #[serde(deserialize_with = "point")]
+    #[schemars(with = "Vec<f64>")]
+    pub npcgrid::Point,
+);
+
+/// A point of a layer.
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Location {
+    /// 0 if left out.
+    #[serde(default)]
+    pub layer: Layer,
+    pub pos: Point,
+}
 
 /// One of the game's own types of damage. 0 if left out.
 #[derive(Clone, Copy, Default, Deserialize, JsonSchema)]

@@ -1,6 +1,6 @@
 //! Turns the body of a tick into the library's batch.
 
-use npcgrid::{Changes, PlainJob, Server};
+use npcgrid::{Changes, PlainJob, Server, Up};
 use npcgrid_runtime::exhaustive::ChangeType;
 use npcgrid_runtime::http::Refusal;
 use strum::VariantArray;
@@ -29,11 +29,11 @@ impl Tick {
             ChangeType::Despawn => self.despawn.0.iter().for_each(|id| to.despawn(id.0)),
             ChangeType::Spawn => {
                 for Spawn { id, kind, pos, layer } in self.spawn.iter() {
-                    to.spawn(id.0, server.kind(kind).map_err(unknown)?, pos.0);
+                    to.spawn_at(id.0, server.kind(kind).map_err(unknown)?, pos.0);
                     layer.iter().for_each(|layer| to.layer(id.0, layer.0));
                 }
             }
-            ChangeType::Update => self.update.iter().for_each(|it| to.update(it.id.0, it.pos.0)),
+            ChangeType::Update => self.update.iter().for_each(|it| to.update_at(it.id.0, it.pos.0)),
             ChangeType::Layer => self.layers.iter().for_each(|it| to.layer(it.id.0, it.layer.0)),
             ChangeType::Health => self.health.iter().for_each(|it| to.health(it.id.0, it.fraction)),
             ChangeType::Tag => {
@@ -45,11 +45,11 @@ impl Tick {
                 self.attacks.iter().for_each(|it| to.attacked_by(it.victim.0, it.attacker.0));
             }
             ChangeType::Gear => self.gear.iter().for_each(|it| to.gear(it.id.0, &it.read())),
-            ChangeType::Home => self.homes.iter().for_each(|it| to.home(it.id.0, it.pos.0)),
+            ChangeType::Home => self.homes.iter().for_each(|it| to.home_at(it.id.0, it.pos.0)),
             ChangeType::NoGoal => {
                 for (row, goal) in self.goals.iter().enumerate() {
                     let faulty = |cause| Refusal::bad(format!("goals[{row}]: {cause}"));
-                    to.goal(goal.id.0, goal.read().map_err(faulty)?);
+                    to.goal(goal.id.0, goal.read(server.settings().up()).map_err(faulty)?);
                 }
             }
             ChangeType::MakeMove => {
@@ -67,12 +67,9 @@ impl Tick {
             // The lists of gear, goals, moves and jobs hold these too.
             ChangeType::Weapon | ChangeType::Armour => {}
             ChangeType::PointGoal | ChangeType::EntityGoal | ChangeType::HeadingGoal => {}
-            ChangeType::EndBout
-            | ChangeType::KeepFrom
-            | ChangeType::SpawnAt
-            | ChangeType::UpdateAt
-            | ChangeType::HomeAt
-            | ChangeType::GoalAt => {}
+            ChangeType::GoalAt | ChangeType::EndBout | ChangeType::KeepFrom => {}
+            // These differ only in having three numbers.
+            ChangeType::SpawnAt | ChangeType::UpdateAt | ChangeType::HomeAt => {}
         }
         Ok(())
     }
@@ -98,13 +95,17 @@ impl Job {
 }
 
 impl Goal {
-    fn read(&self) -> Result<npcgrid::Goal, &'static str> {
+    fn read(&self, up: Up) -> Result<npcgrid::Goal, &'static str> {
         match (self.entity, self.point, self.heading) {
+            (_, None, _) if self.layer.is_some() => Err("a goal's `layer` goes with a `point`"),
             // This is what Lua makes of `{id = 1, entity = nil}`.
             (None, None, None) => Ok(npcgrid::Goal::None),
             (Some(entity), None, None) => Ok(npcgrid::Goal::Entity(entity.0)),
-            (None, Some(point), None) => Ok(npcgrid::Goal::Point(point.0)),
-            (None, None, Some(heading)) => Ok(npcgrid::Goal::Heading(heading.0)),
+            (None, Some(point), None) => Ok(match (self.layer, point.0.coordinates()) {
+                (None, &[x, y]) => npcgrid::Goal::Point([x, y]),
+                (layer, _) => npcgrid::Goal::At { layer: layer.map(|it| it.0), point: point.0 },
+            }),
+            (None, None, Some(heading)) => Ok(npcgrid::Goal::Heading(heading.0.along_ground(up))),
             _ => Err("a goal has at most one of `entity`, `point` and `heading`"),
         }
     }

@@ -46,7 +46,7 @@ enum Value<'a> {
     Job(u64),
     /// By their length.
     Bytes(usize),
-    Coordinates([f64; 2]),
+    Coordinates(&'a [f64]),
     Number(f64),
     Name(&'a str),
 }
@@ -95,7 +95,12 @@ impl Search<'_> {
             | (Error::DuplicateJob(id) | Error::TooManyPlayers(id), _, "id", Job(it))
             | (Error::Gear(id, _), "gear", "id", Entity(it)) => it == *id,
             (Error::OwnGoal(id), "goals", _, Entity(it)) => is_about(id) && it == *id,
-            (Error::Coordinates(id, at), .., Coordinates(it)) => is_about(id) && it == *at,
+            // The engine is not told the height of a heading.
+            (Error::Coordinates(id, at), _, "heading", Coordinates(it)) => {
+                is_about(id) && at.iter().all(|number| it.contains(number))
+            }
+            (Error::Coordinates(id, at), .., Coordinates(it)) => is_about(id) && it == at,
+            (Error::Coordinates3d(id, at), .., Coordinates(it)) => is_about(id) && it == at,
             (Error::Health(id, given), "health", _, Number(it)) => is_about(id) && it == *given,
             (Error::GlimpseTooLong(id, length, _), "jobs", _, Bytes(it))
             | (Error::AttachmentTooLong(id, length), "attachments", _, Bytes(it)) => {
@@ -150,7 +155,7 @@ values! {
     PlayerId: |id| Value::Player(id.0),
     JobId: |id| Value::Job(id.0),
     Base64: |bytes| Value::Bytes(bytes.0.len()),
-    Point: |point| Value::Coordinates(point.0),
+    Point: |point| Value::Coordinates(point.0.coordinates()),
     f64: |number| Value::Number(*number),
     String: |name| Value::Name(name),
 }

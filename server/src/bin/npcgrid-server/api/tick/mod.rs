@@ -16,6 +16,7 @@ use npcgrid_runtime::http::{self, Refusal};
 
 use self::locate::locate;
 use self::reply::Orders;
+pub use self::reply::order_json;
 use self::request::Tick;
 use super::Api;
 use super::json::{Json, Whole};

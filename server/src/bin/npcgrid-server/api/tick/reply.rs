@@ -3,7 +3,8 @@
 use npcgrid::{Advice, Failure, Order, Server, Source};
 use npcgrid_runtime::exhaustive::OrderFields;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
+use serde_json::{Value, json};
 use strum::VariantArray;
 
 use crate::api::players::NamedPrediction;
@@ -17,6 +18,7 @@ pub struct Orders<'a> {
     /// A name that is new at each start of the server.
     run: &'a str,
     /// One for each NPC. Its fields that do not apply are left out, and so is `leader` if false.
+    #[serde(serialize_with = "each_order")]
     orders: &'a [Order],
     /// One for each player who moved, or whose counts changed. Left out if there is none.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -85,6 +87,19 @@ impl<'a> Orders<'a> {
     }
 }
 
+/// An order as a game reads it: its velocity has as many numbers as the NPC's position.
+pub fn order_json(order: &Order) -> Value {
+    let mut shown = json!(order);
+    if let Some(velocity) = order.velocity_3d() {
+        shown["velocity"] = json!(velocity);
+    }
+    shown
+}
+
+fn each_order<S: Serializer>(orders: &[Order], out: S) -> Result<S::Ok, S::Error> {
+    out.collect_seq(orders.iter().map(order_json))
+}
+
 fn write_order(order: Order, out: &mut Vec<u8>) {
     let OrderFields {
         id,
@@ -98,12 +113,15 @@ fn write_order(order: Order, out: &mut Vec<u8>) {
         is_leader,
         conduct,
         action,
-        link: _,
-        vertical_speed: _,
-        up: _,
+        link,
+        vertical_speed,
+        up,
     } = OrderFields::of(order);
     field(r#"{"id":"#, id, out);
-    field(r#","velocity":"#, velocity, out);
+    match up {
+        None => field(r#","velocity":"#, velocity, out),
+        Some(up) => field(r#","velocity":"#, up.join(velocity, vertical_speed), out),
+    }
     word(r#","state":""#, state.into(), out);
     word(r#","source":""#, source.into(), out);
     optional(r#","target":"#, target, out);
@@ -113,6 +131,7 @@ fn write_order(order: Order, out: &mut Vec<u8>) {
     optional(r#","leader":"#, is_leader.then_some(true), out);
     optional(r#","conduct":"#, conduct, out);
     optional(r#","action":"#, action, out);
+    optional(r#","link":"#, link, out);
     out.extend(b"},");
 }
 
@@ -141,7 +160,7 @@ fn word(key: &str, word: &str, out: &mut Vec<u8>) {
 mod tests {
     use std::num::NonZeroU32;
 
-    use npcgrid::{Conduct, State, Strategy};
+    use npcgrid::{Conduct, State, Strategy, Up};
     use npcgrid_engine::lone_order;
 
     use super::*;
@@ -153,7 +172,8 @@ mod tests {
         (full.binding, full.strategy) = (NonZeroU32::new(2), Some(Strategy::Besiege));
         (full.pack, full.is_leader) = (NonZeroU32::new(3), true);
         full.conduct = Some(Conduct::Seeking);
-        full.action = Some(0);
+        (full.action, full.link) = (Some(0), Some(8));
+        (full.vertical_speed, full.up) = (-0.5, Some(Up::Y));
         let ended = Some(vec![JobEnd::Failed { id: 5, failure: "late" }]);
         for (orders, advice, revoked) in [(&[][..], None, &[][..]), (&[alone, full], ended, &[6])] {
             let reply = Orders { tick: 4, run: "5f", orders, predictions: vec![], advice, revoked };
@@ -161,8 +181,7 @@ mod tests {
             reply.write(&mut out);
             assert_eq!(String::from_utf8(out).unwrap(), serde_json::to_string(&reply).unwrap());
         }
-        let ending =
-            r#""strategy":"besiege","pack":3,"leader":true,"conduct":"seeking","action":0}"#;
+        let ending = r#""strategy":"besiege","pack":3,"leader":true,"conduct":"seeking","action":0,"link":8}"#;
         assert!(serde_json::to_string(&full).unwrap().ends_with(ending));
     }
 }

@@ -160,7 +160,9 @@ objects! {
         /// Another entity, wherever it goes.
         entity: Option<Id>,
         point: Option<Point>,
-        /// A direction from the game's own pathfinder.
+        /// That of the point, which links must lead to. The NPC's own if left out.
+        layer: Option<Layer>,
+        /// A direction from the game's own pathfinder. Its height does not count.
         heading: Option<Point>,
     }
 
@@ -200,9 +202,10 @@ impl Tick {
                 {"id": 1, "kind": "wolf", "pos": [3.5, 4.5], "layer": 0},
                 {"id": 2, "kind": "wolf", "pos": [3.5, 6.5]},
                 {"id": 3, "kind": "wolf", "pos": [3.5, 8.5]},
+                {"id": 4, "kind": "wolf", "pos": [3.5, 0, 10.5]},
                 {"id": 7, "kind": "hero", "pos": [20, 4.5]},
             ],
-            "update": [{"id": 7, "pos": [20.1, 4.5]}],
+            "update": [{"id": 7, "pos": [20.1, 4.5]}, {"id": 4, "pos": [3.6, 0, 10.5]}],
             "layers": [{"id": 3, "layer": 1}],
             "health": [{"id": 1, "fraction": 0.5}],
             "tags": [{"id": 7, "tag": "armed", "set": true}],
@@ -212,9 +215,10 @@ impl Tick {
                 "weapons": [{"type": 1, "damage": 12, "range": 30}],
                 "armours": [{"type": 0, "absorbs": 0.4}],
             }],
-            "homes": [{"id": 1, "pos": [2, 2]}],
+            "homes": [{"id": 1, "pos": [2, 2]}, {"id": 4, "pos": [2, 0, 9]}],
             "goals": [
                 {"id": 1, "entity": 7}, {"id": 2, "point": [40.5, 7.5]}, {"id": 3, "heading": [0, 1]},
+                {"id": 4, "point": [15.5, 0, 15.5], "layer": 1},
             ],
             "moves": [{"id": 7, "move": "jab"}, {"id": 7}],
             "attachments": [{"id": 1, "bytes": "AQID"}],
