@@ -66,7 +66,7 @@ pub mod observe {
     pub use npcgrid_engine::{binding, position, view};
 
     pub use crate::replay::server_of;
-    pub use crate::server::{refresh_watch, view_of, watch};
+    pub use crate::server::{level_of, refresh_watch, view_of, watch};
     pub use crate::watch::Watch;
 }
 

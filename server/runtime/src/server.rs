@@ -18,12 +18,12 @@ use npcgrid_engine::{Changes, Engine, InputError, Inspection, Order};
 use npcgrid_grid::Limits;
 use npcgrid_grid::Status;
 
-use crate::NetworkError;
 use crate::activity::{Activity, Posted};
 use crate::driver::{Driver, Lockstep, Threaded};
 use crate::recording::{Fault, Recorder};
 use crate::settings::Settings;
 use crate::watch::Watch;
+use crate::{Level, NetworkError};
 
 /// The AI of one world.
 ///
@@ -75,6 +75,11 @@ pub fn watch(server: &mut Server) -> Watch {
 /// The world as the last tick left it.
 pub fn view_of(server: &Server) -> View<'_> {
     server.engine.view()
+}
+
+/// A layer's terrain as it is now.
+pub fn level_of(server: &Server, layer: u16) -> Level {
+    server.engine.level(layer)
 }
 
 /// Brings the [`Watch`] up to date, as each tick does. For the owner of a game that is paused.

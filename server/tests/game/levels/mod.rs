@@ -5,5 +5,6 @@ mod grounds;
 mod instances;
 mod links;
 mod queries;
+mod recorded;
 mod site;
 mod storeys;
