@@ -7,6 +7,8 @@
 //   versions work together. Zero what you do not set.
 // - A call that fills a list sets *count to its length. If that is over the capacity, it writes no
 //   item and returns NPCGRID_CODE_CAPACITY.
+// - A point that goes with `dimensions` has that many numbers: 2 along the ground, or 3 in the
+//   game's own axes.
 // - A field called `reserved` is zero, and may come to have a meaning.
 // - Any thread may make any call. Calls on one server take turns.
 
@@ -59,7 +61,7 @@ typedef enum NpcgridCode {
   NPCGRID_CODE_SETTINGS = 5,
   // What the game reported is faulty: an id, a name, a coordinate or `dt`.
   NPCGRID_CODE_INPUT = 6,
-  // A map cannot be read, or is past a limit.
+  // A level, a ground, a link or a query is faulty, or is past a limit.
   NPCGRID_CODE_TERRAIN = 7,
   // A port or a thread cannot be had.
   NPCGRID_CODE_NETWORK = 8,
@@ -133,7 +135,7 @@ typedef enum NpcgridGoalType {
   NPCGRID_GOAL_TYPE_HEADING = 3,
 } NpcgridGoalType;
 
-// What one cell of terrain is.
+// What one cell of terrain is. `npcgrid_ground` gives the numbers of the game's own grounds.
 typedef enum NpcgridGround {
   // NPCs walk and see across it.
   NPCGRID_GROUND_OPEN = 0,
@@ -359,6 +361,86 @@ typedef struct NpcgridOptions {
   size_t file_count;
 } NpcgridOptions;
 
+// Why an NPC moves as it does. It can grow.
+typedef struct NpcgridInspection {
+  // The pull of the influences as its advice gives it, without its goal's and its attacker's.
+  double field[2];
+  // The seconds since the glimpse behind its field advice, or -1 if it has none.
+  double advice_age;
+  // The length of the list of `npcgrid_inspect_near`.
+  size_t near_count;
+  // The length of the list of `npcgrid_inspect_route`.
+  size_t route_count;
+  // Where in its pack's formation it should be, if `has_formation_slot`.
+  double formation_slot[2];
+  // Whether it follows a leader.
+  bool has_formation_slot;
+  // Zero.
+  uint8_t reserved[7];
+} NpcgridInspection;
+
+// A point of a route.
+typedef struct NpcgridWaypoint {
+  // Where it is.
+  double position[2];
+} NpcgridWaypoint;
+
+// The same in the game's three axes.
+typedef struct NpcgridWaypoint3d {
+  // Where it is.
+  double position[3];
+} NpcgridWaypoint3d;
+
+// A way from one place to another that is no walk, such as a ladder or a teleporter. It can grow.
+typedef struct NpcgridLink {
+  // Where it starts.
+  double from[3];
+  // Where it ends.
+  double to[3];
+  // How many numbers of each point count: 2 or 3.
+  uint32_t dimensions;
+  // The layer on which it starts.
+  uint32_t from_layer;
+  // The layer on which it ends.
+  uint32_t to_layer;
+  // Unless it is zero, the link also leads back.
+  uint32_t is_two_way;
+  // Unless it is zero, the link cannot be used until it is switched on.
+  uint32_t is_off;
+  // If it is zero, the link costs the distance between its ends, or a metre between layers.
+  uint32_t has_cost;
+  // The length of a walk that is as dear, if `has_cost`.
+  double cost;
+  // The kinds that may use it, from `npcgrid_kind`. With none, all may.
+  const uint32_t *kinds;
+  // How many those are.
+  size_t kind_count;
+} NpcgridLink;
+
+// Where to look for a place, and for whom. It can grow.
+typedef struct NpcgridSearch {
+  // Where it starts.
+  double point[3];
+  // How far from there it goes.
+  double range;
+  // How many numbers of the point count: 2 or 3.
+  uint32_t dimensions;
+  // The point's layer.
+  uint32_t layer;
+  // The body that needs the place, from `npcgrid_kind`.
+  uint32_t kind;
+  // Zero.
+  uint32_t reserved;
+} NpcgridSearch;
+
+// What a search has found. It never grows.
+typedef struct NpcgridFound {
+  // The place, with as many numbers as the search's point.
+  double point[3];
+  // Zero if there is none.
+  uint64_t is_found;
+} NpcgridFound;
+
 // The terms of a ticket. It can grow.
 typedef struct NpcgridInvite {
   // 1 to 64 characters. Several tickets may share one.
@@ -523,7 +605,7 @@ typedef struct NpcgridPlace {
   double position[2];
 } NpcgridPlace;
 
-// A move to another floor or instance, which for an NPC becomes its home.
+// A move to another layer, which for an NPC becomes its home unless it comes by a link.
 typedef struct NpcgridLayer {
   // The entity.
   uint64_t id;
@@ -639,6 +721,40 @@ typedef struct NpcgridJob {
   uint64_t has_replaces;
 } NpcgridJob;
 
+// The same as `NpcgridSpawn`, in the game's three axes.
+typedef struct NpcgridSpawn3d {
+  // The game's own id, which may be any number.
+  uint64_t id;
+  // Where its feet are.
+  double position[3];
+  // From `npcgrid_kind`.
+  uint32_t kind;
+  // Its instance, from 0 to 65,535.
+  uint32_t layer;
+} NpcgridSpawn3d;
+
+// The same as `NpcgridPlace`, in the game's three axes.
+typedef struct NpcgridPlace3d {
+  // The entity.
+  uint64_t id;
+  // The point, at the height of its feet.
+  double position[3];
+} NpcgridPlace3d;
+
+// A goal at a point that may have a height, and may be on a layer that links lead to.
+typedef struct NpcgridGoalAt {
+  // The NPC.
+  uint64_t id;
+  // The point.
+  double point[3];
+  // How many of those numbers count: 2 or 3.
+  uint32_t dimensions;
+  // Zero for the NPC's own layer.
+  uint32_t has_layer;
+  // The point's layer, if `has_layer`.
+  uint64_t layer;
+} NpcgridGoalAt;
+
 // What has changed since the last tick, in the order in which it applies. It can grow.
 typedef struct NpcgridChanges {
   // The ids of the entities to remove.
@@ -680,13 +796,26 @@ typedef struct NpcgridChanges {
   // Questions for the game's own advisors.
   const struct NpcgridJob *jobs;
   size_t job_count;
+  // More entities to add. Each of these four lists applies just after its like above.
+  const struct NpcgridSpawn3d *spawns_3d;
+  size_t spawn_3d_count;
+  // Where more entities are now.
+  const struct NpcgridPlace3d *updates_3d;
+  size_t update_3d_count;
+  // More homes.
+  const struct NpcgridPlace3d *homes_3d;
+  size_t home_3d_count;
+  // More goals.
+  const struct NpcgridGoalAt *goals_at;
+  size_t goal_at_count;
 } NpcgridChanges;
 
 // What one NPC should do until the next tick. It can grow.
 typedef struct NpcgridOrder {
   // The game's id for the NPC.
   uint64_t id;
-  // World units a second. Held for `dt`, it leads through no wall. Apply it in every state.
+  // World units a second along the ground: x and z if y is up, or x and y. Held for `dt`, it
+  // leads through no wall. Apply it in every state.
   double velocity[2];
   // The entity that it is going for, if `has_target`.
   uint64_t target;
@@ -704,8 +833,8 @@ typedef struct NpcgridOrder {
   bool has_conduct;
   // Whether it leads its pack.
   bool is_leader;
-  // Zero.
-  uint8_t reserved;
+  // Whether the game is to take it across `link`.
+  bool has_link;
   // The team that it fights in, or 0.
   uint32_t binding;
   // The pack that it roams with, or 0.
@@ -714,31 +843,12 @@ typedef struct NpcgridOrder {
   uint32_t action;
   // Not zero on the one tick on which the action is asked for.
   uint32_t has_action;
+  // The link that it is at the start of, or on, if `has_link`. It stays until the NPC is reported
+  // at the other end.
+  uint64_t link;
+  // World units a second upwards, if it is reported in three axes. It follows the floor.
+  double vertical_speed;
 } NpcgridOrder;
-
-// Why an NPC moves as it does. It can grow.
-typedef struct NpcgridInspection {
-  // The pull of the influences as its advice gives it, without its goal's and its attacker's.
-  double field[2];
-  // The seconds since the glimpse behind its field advice, or -1 if it has none.
-  double advice_age;
-  // The length of the list of `npcgrid_inspect_near`.
-  size_t near_count;
-  // The length of the list of `npcgrid_inspect_route`.
-  size_t route_count;
-  // Where in its pack's formation it should be, if `has_formation_slot`.
-  double formation_slot[2];
-  // Whether it follows a leader.
-  bool has_formation_slot;
-  // Zero.
-  uint8_t reserved[7];
-} NpcgridInspection;
-
-// A point of a route.
-typedef struct NpcgridWaypoint {
-  // Where it is.
-  double position[2];
-} NpcgridWaypoint;
 
 // What came of a started call. It can grow.
 typedef struct NpcgridTicketResult {
@@ -913,6 +1023,90 @@ int32_t npcgrid_create(const struct NpcgridOptions *options,
 // Null is allowed. No other call on the server may be under way, or come later.
 void npcgrid_destroy(struct NpcgridServer *server);
 
+// Tells why the NPC `id` moved as it did on the last tick.
+int32_t npcgrid_inspect(struct NpcgridServer *server,
+                        uint64_t id,
+                        struct NpcgridInspection *inspection,
+                        size_t size);
+
+// Lists the sources that the NPC `id` tracks live.
+int32_t npcgrid_inspect_near(struct NpcgridServer *server,
+                             uint64_t id,
+                             uint64_t *sources,
+                             size_t capacity,
+                             size_t *count);
+
+// Lists what is left of the route of the NPC `id`.
+int32_t npcgrid_inspect_route(struct NpcgridServer *server,
+                              uint64_t id,
+                              struct NpcgridWaypoint *route,
+                              size_t capacity,
+                              size_t *count);
+
+// The same in the game's three axes. The heights are zero unless the NPC is reported with one.
+int32_t npcgrid_inspect_route_3d(struct NpcgridServer *server,
+                                 uint64_t id,
+                                 struct NpcgridWaypoint3d *route,
+                                 size_t capacity,
+                                 size_t *count);
+
+// Gives the layer `to` the terrain that `from` has now, as a new instance.
+//
+// They share one copy of all that neither changes. Links and entities are not copied.
+int32_t npcgrid_copy_layer(struct NpcgridServer *server, uint32_t from, uint32_t to);
+
+// Removes a layer with all in it: its entities, its terrain, and the links to and from it.
+//
+// The entities are despawned at once, so report no more on them. `npcgrid_removed` lists them.
+int32_t npcgrid_remove_layer(struct NpcgridServer *server, uint32_t layer);
+
+// Lists the ids of the entities that the last `npcgrid_remove_layer` despawned.
+int32_t npcgrid_removed(struct NpcgridServer *server,
+                        uint64_t *ids,
+                        size_t capacity,
+                        size_t *count);
+
+// Adds a link, or replaces the one with this id. Links' ids have nothing to do with entities'.
+int32_t npcgrid_set_link(struct NpcgridServer *server,
+                         uint64_t id,
+                         const struct NpcgridLink *link,
+                         size_t size);
+
+// Switches a link on or off. NPCs that are on their way to one that goes off find another way.
+int32_t npcgrid_switch_link(struct NpcgridServer *server, uint64_t id, bool is_on);
+
+// Removes a link.
+int32_t npcgrid_remove_link(struct NpcgridServer *server, uint64_t id);
+
+// Gives the number of the ground under `point`. Where there is no floor, it is blocked.
+int32_t npcgrid_ground_at(struct NpcgridServer *server,
+                          uint32_t layer,
+                          const double *point,
+                          uint32_t dimensions,
+                          uint32_t *ground);
+
+// Tells whether nothing hides one who stands at `to` from one who stands at `from`.
+int32_t npcgrid_line_of_sight(struct NpcgridServer *server,
+                              uint32_t layer,
+                              const double *from,
+                              const double *to,
+                              uint32_t dimensions,
+                              bool *is_visible);
+
+// Finds the nearest place at which a body has room, within the range and 256 cells.
+int32_t npcgrid_nearest_place(struct NpcgridServer *server,
+                              const struct NpcgridSearch *search,
+                              size_t size,
+                              struct NpcgridFound *found);
+
+// Finds a place that a body can walk to, within the range and by no link. Equal seeds give equal
+// places. There is none if the body has no room near the point.
+int32_t npcgrid_random_place(struct NpcgridServer *server,
+                             const struct NpcgridSearch *search,
+                             size_t size,
+                             uint64_t seed,
+                             struct NpcgridFound *found);
+
 // Takes on new rules, from settings as TOML text. After a failure the old ones stay in force.
 //
 // The numbers of kinds and tags stay as they were.
@@ -992,8 +1186,8 @@ int32_t npcgrid_workers(struct NpcgridServer *server,
 
 // Replaces a layer's terrain. Outside the map is blocked. A layer with no terrain is all open.
 //
-// `cells[y * width + x]` is the `NpcgridGround` of the square from (x, y) to (x + 1, y + 1). Each
-// side is 1 to 16,384 cells.
+// `cells[y * width + x]` is the `NpcgridGround` of the square from (x, y) to (x + 1, y + 1),
+// counted in cells. Each side is 1 to 16,384 cells.
 int32_t npcgrid_set_map(struct NpcgridServer *server,
                         uint32_t layer,
                         const uint8_t *cells,
@@ -1015,6 +1209,30 @@ int32_t npcgrid_edit_terrain(struct NpcgridServer *server,
                              uint32_t width,
                              uint32_t height);
 
+// Gives the number of the ground called `name`, which is good wherever an `NpcgridGround` is.
+//
+// That of a door stands for it shut, and the next number for it open.
+int32_t npcgrid_ground(struct NpcgridServer *server, const char *name, uint32_t *ground);
+
+// Gives one ground to the box between the corners `from` and `to`.
+//
+// Among storeys it goes on the floors inside the box, or with two `dimensions` on all of them.
+int32_t npcgrid_paint(struct NpcgridServer *server,
+                      uint32_t layer,
+                      const double *from,
+                      const double *to,
+                      uint32_t dimensions,
+                      uint32_t ground);
+
+// Opens or shuts the door within a metre of `point`.
+//
+// A door is the cells that touch each other and are of one ground with `door = true`.
+int32_t npcgrid_set_door(struct NpcgridServer *server,
+                         uint32_t layer,
+                         const double *point,
+                         uint32_t dimensions,
+                         bool is_open);
+
 // Gives the number by which this server knows the kind called `name`. It is never 0.
 int32_t npcgrid_kind(struct NpcgridServer *server, const char *name, uint32_t *kind);
 
@@ -1035,26 +1253,6 @@ int32_t npcgrid_orders(struct NpcgridServer *server,
                        size_t size,
                        size_t capacity,
                        size_t *count);
-
-// Tells why the NPC `id` moved as it did on the last tick.
-int32_t npcgrid_inspect(struct NpcgridServer *server,
-                        uint64_t id,
-                        struct NpcgridInspection *inspection,
-                        size_t size);
-
-// Lists the sources that the NPC `id` tracks live.
-int32_t npcgrid_inspect_near(struct NpcgridServer *server,
-                             uint64_t id,
-                             uint64_t *sources,
-                             size_t capacity,
-                             size_t *count);
-
-// Lists what is left of the route of the NPC `id`.
-int32_t npcgrid_inspect_route(struct NpcgridServer *server,
-                              uint64_t id,
-                              struct NpcgridWaypoint *route,
-                              size_t capacity,
-                              size_t *count);
 
 // Starts an `npcgrid_invite` and returns at once. `npcgrid_poll_ticket_call` gives its result.
 //
