@@ -50,7 +50,8 @@ pub use npcgrid_runtime::{
     NamedGround, NetworkError, Order, Pattern, PlainJob, Point, Prediction, RecordingError,
     ReloadError, Replay, ReplayedTick, Response, Server, Settings, SettingsError, Source,
     SourceCounts, State, StateDir, StateError, Status, Strategy, Tag, TerrainError, TicketError,
-    TicketHandle, TicketPage, TicketQuery, TicketStatus, Up, UrlError, WorkerState, WorkerStatus,
+    TicketHandle, TicketPage, TicketQuery, TicketStatus, Up, UrlError, Way, WayLength, WorkerState,
+    WorkerStatus,
 };
 
 #[cfg(doctest)]

@@ -5,7 +5,6 @@
 #[path = "../src/route/tests/maps.rs"]
 mod maps;
 
-use npcgrid_engine::ground::GroundSet;
 use std::hint::black_box;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -13,10 +12,12 @@ use std::{env, fs, iter};
 
 use cpu_time::ThreadTime;
 use npcgrid_advisor::Advisor;
+use npcgrid_engine::ground::{Filter, GroundSet};
 use npcgrid_engine::jobs::Outbox;
 use npcgrid_engine::position::Position;
 use npcgrid_engine::route::{Plan, RouteRequest, Router};
-use npcgrid_engine::terrain::{Floor, Ground, Map, Terrain};
+use npcgrid_engine::rules::Kind;
+use npcgrid_engine::terrain::{Floor, Footprint, Ground, Map, Terrain};
 use npcgrid_protocol::{Cell, JobKind, Origin, Outcome, Priority, Rect};
 use pathfinding::prelude::astar;
 
@@ -87,8 +88,9 @@ impl Bench {
             self.router.request(RouteRequest {
                 player: None,
                 agent,
-                layer: 0,
-                size: 1,
+                kind: Kind::default(),
+                filter: Filter::NONE,
+                footprint: Footprint::new(0.5, 1.0),
                 start,
                 goal,
                 priority,
@@ -109,7 +111,8 @@ impl Bench {
         let outcomes: Vec<Outcome> = iter::from_fn(|| self.advise_next()).collect();
         let started = ThreadTime::now();
         outcomes.iter().for_each(|it| self.router.finish(self.outbox.finish(it).unwrap()));
-        let answer = || self.router.poll().map(|answer| assert_ne!(answer.plan, Plan::Failed));
+        let answer =
+            || self.router.poll(&self.terrain).map(|answer| assert_ne!(answer.plan, Plan::Failed));
         let answered = iter::from_fn(answer).count();
         self.ticks.0.push((dispatching + started.elapsed()).as_secs_f64() * 1e6);
         answered

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use strum::{EnumDiscriminants, VariantArray};
 
-use crate::changes::{Changes, Detail, Goal, PlainJob};
+use crate::changes::{Changes, Detail, Goal, PlainJob, WayQuery};
 use crate::gear::Piece;
 use crate::point::Point;
 use crate::rules::{Kind, Move, Tag};
@@ -44,6 +44,8 @@ pub enum Change<'a> {
     HomeAt(u64, [f64; 3]),
     /// With the first two numbers of the point, and any third.
     GoalAt(u64, Option<u16>, [f64; 2], Option<f64>),
+    /// Each end is a layer, and a point in that same form.
+    MeasureWay(u64, u16, [(u16, [f64; 2], Option<f64>); 2]),
 }
 
 impl<'a> Change<'a> {
@@ -61,6 +63,7 @@ impl<'a> Change<'a> {
             attachments,
             attached_bytes,
             jobs,
+            ways,
         } = batch;
         let details = details.iter().map(|&(id, detail)| match detail {
             Detail::Layer(layer) => Self::Layer(id, layer),
@@ -81,8 +84,8 @@ impl<'a> Change<'a> {
             Goal::Entity(entity) => Self::EntityGoal(id, entity),
             Goal::Heading(heading) => Self::HeadingGoal(id, heading),
             Goal::At { layer, point } => {
-                let numbers = point.coordinates();
-                Self::GoalAt(id, layer, [numbers[0], numbers[1]], numbers.get(2).copied())
+                let (layer, plan, third) = split(layer, point);
+                Self::GoalAt(id, layer, plan, third)
             }
         });
         let spawns = spawns.iter().map(|&(id, kind, at)| {
@@ -103,6 +106,9 @@ impl<'a> Change<'a> {
             let players = players.iter().map(|&player| Self::KeepFrom(*id, player));
             std::iter::once(Self::Job(*id, advisor, glimpse, *replaces)).chain(players)
         });
+        let ways = ways.iter().map(|&WayQuery { id, kind, ends }| {
+            Self::MeasureWay(id, kind.index() as u16, ends.map(|(layer, at)| split(layer, at)))
+        });
         (despawns.iter().map(|&id| Self::Despawn(id)))
             .chain(spawns)
             .chain(updates)
@@ -113,6 +119,7 @@ impl<'a> Change<'a> {
             .chain(moves)
             .chain(attachments)
             .chain(jobs)
+            .chain(ways)
     }
 
     /// Makes the call, unless its kind or its tag is past the end of these lists, or it is a
@@ -150,9 +157,12 @@ impl<'a> Change<'a> {
             Self::SpawnAt(id, kind, at) => batch.spawn_at(id, *kinds.get(usize::from(kind))?, at),
             Self::UpdateAt(id, at) => batch.update_at(id, at),
             Self::HomeAt(id, at) => batch.home_at(id, at),
-            Self::GoalAt(id, layer, [x, y], z) => {
-                let point = z.map_or([x, y].into(), |z| [x, y, z].into());
-                batch.goal(id, Goal::At { layer, point });
+            Self::GoalAt(id, layer, plan, third) => {
+                batch.goal(id, Goal::At { layer, point: joined(plan, third) });
+            }
+            Self::MeasureWay(id, kind, ends) => {
+                let [from, to] = ends.map(|(layer, plan, third)| (layer, joined(plan, third)));
+                batch.measure_way(id, *kinds.get(usize::from(kind))?, from, to);
             }
         }
         Some(())
@@ -163,6 +173,15 @@ impl<'a> Change<'a> {
 fn by_length<T>(point: Point, two: impl Fn([f64; 2]) -> T, three: impl Fn([f64; 3]) -> T) -> T {
     let numbers = point.coordinates();
     numbers.try_into().map_or_else(|_| two([numbers[0], numbers[1]]), three)
+}
+
+fn split<L>(layer: L, point: Point) -> (L, [f64; 2], Option<f64>) {
+    let numbers = point.coordinates();
+    (layer, [numbers[0], numbers[1]], numbers.get(2).copied())
+}
+
+fn joined([x, y]: [f64; 2], third: Option<f64>) -> Point {
+    third.map_or([x, y].into(), |z| [x, y, z].into())
 }
 
 fn add_piece(batch: &mut Changes, id: u64, piece: Piece) -> Option<()> {

@@ -75,6 +75,14 @@ impl PlainJob {
     }
 }
 
+/// One call of [`Changes::measure_way`].
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct WayQuery {
+    pub(crate) id: u64,
+    pub(crate) kind: Kind,
+    pub(crate) ends: [(Layer, Point); 2],
+}
+
 /// What has changed in the game since its last tick.
 ///
 /// Ids are the game's own. Whatever the order of the calls, changes apply in the order in which
@@ -95,6 +103,7 @@ pub struct Changes {
     pub(crate) attachments: Vec<(u64, Range<usize>)>,
     pub(crate) attached_bytes: Vec<u8>,
     pub(crate) jobs: Vec<PlainJob>,
+    pub(crate) ways: Vec<WayQuery>,
 }
 
 /// Changes that do not affect each other, so that their order does not matter.
@@ -210,6 +219,20 @@ impl Changes {
         self.jobs.push(job);
     }
 
+    /// Asks how long the way is for a body of `kind` with no tags. Each end is a layer and a point.
+    ///
+    /// It is answered exactly once, on this tick or a later one. `id` is the game's own, and only
+    /// comes back with the answer. While 4,096 queries are open, any more fail.
+    pub fn measure_way(
+        &mut self,
+        id: u64,
+        kind: Kind,
+        from: (u16, impl Into<Point>),
+        to: (u16, impl Into<Point>),
+    ) {
+        self.ways.push(WayQuery { id, kind, ends: [(from.0, from.1.into()), (to.0, to.1.into())] });
+    }
+
     /// Empties the batch for the next tick.
     pub fn clear(&mut self) {
         let Self {
@@ -224,6 +247,7 @@ impl Changes {
             attachments,
             attached_bytes,
             jobs,
+            ways,
         } = self;
         despawns.clear();
         spawns.clear();
@@ -236,5 +260,6 @@ impl Changes {
         attachments.clear();
         attached_bytes.clear();
         jobs.clear();
+        ways.clear();
     }
 }

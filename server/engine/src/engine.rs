@@ -23,6 +23,7 @@ use crate::order::{Inspection, Order};
 use crate::plain_jobs::Advice;
 use crate::rules::{Mode, ReloadError, Rulebook};
 use crate::view::View;
+use crate::way_lengths::{WayLength, WayLengths};
 use crate::world::World;
 
 /// The per-tick AI of one world.
@@ -72,7 +73,9 @@ impl Engine {
         }
         let Self { world, systems, outbox, locator, .. } = self;
         systems.owners.plain_jobs.check(&world.rulebook, &changes.jobs)?;
+        WayLengths::check(&world.rulebook, &changes.ways)?;
         world.apply(changes, systems)?;
+        systems.owners.way_lengths.begin_tick(world, &changes.ways);
         world.clock.start_tick(Duration::from_secs_f64(dt.abs()));
 
         let Systems { owners, packs, intents, steering } = systems;
@@ -145,6 +148,11 @@ impl Engine {
     /// The ids of those whose advice was revoked on it.
     pub fn revoked(&self) -> &[u64] {
         &self.systems.owners.plain_jobs.report.revoked
+    }
+
+    /// The queries for the length of a way that it answered.
+    pub fn way_lengths(&self) -> &[WayLength] {
+        &self.systems.owners.way_lengths.answers
     }
 
     /// The advice for kinds that has been dropped, if any has.

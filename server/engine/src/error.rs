@@ -89,4 +89,13 @@ pub enum InputError {
     /// This job is kept from more players than the limit.
     #[error("job {0} may be kept from at most {MAX_PLAYERS_PER_JOB} players")]
     TooManyPlayers(u64),
+    /// An end of the way that this query asks about is not finite, or is too far out.
+    #[error(
+        "the ends of way {0} must be finite, within {MAX_COORDINATE_METRES} metres of the origin, \
+         and within {MAX_HEIGHT_METRES} of height zero"
+    )]
+    WayEnd(u64),
+    /// This query for a way names a kind that other settings had issued.
+    #[error("way {0} was asked for a kind from other settings")]
+    WayKind(u64),
 }

@@ -9,7 +9,7 @@
 //! | Tick | `engine`, `view` | Owns every system and runs the steps in order; makes read-only copies |
 //! | Steering | `steer` | Turns each NPC's intent into a velocity |
 //! | Deciders | `advisor`; `pack`, above `binding` and `field` | Each keeps its own state, and writes intents |
-//! | Services | `route`, `habit`, `plain_jobs`, `locator` | Routes, players' habits, the game's own jobs, and where volunteers' players are |
+//! | Services | `way_lengths`, above `route`; `habit`, `plain_jobs`, `locator` | Routes and their lengths, players' habits, the game's own jobs, and where volunteers' players are |
 //! | Contracts | `system`, `intent`, `schedule` | What a system implements and writes, and its time slicers |
 //! | Data | `world` | Bodies, regions, gear, goals and orders. It reports changes as events. |
 //! | Support | `terrain`, `jobs`, `changes`, `rules`, `order` | The ground, jobs in flight, input, settings and output |
@@ -46,6 +46,7 @@ mod steer;
 mod system;
 pub mod terrain;
 pub mod view;
+mod way_lengths;
 mod wide;
 mod world;
 
@@ -61,3 +62,4 @@ pub use order::{
 };
 pub use plain_jobs::Advice;
 pub use point::{Point, Up};
+pub use way_lengths::{Way, WayLength};

@@ -28,7 +28,7 @@ pub use npcgrid_engine::rules::{Kind, ReloadError, Tag};
 pub use npcgrid_engine::terrain::{Ground, Level, Link, Map, MapError, TerrainError};
 pub use npcgrid_engine::{
     Advice, Changes, Conduct, Gear, Goal, InputError, Inspection, Order, PlainJob, Point, Source,
-    State, Up,
+    State, Up, Way, WayLength,
 };
 pub use npcgrid_grid::{AdvisorStatus, Hindrance, JobCounts, Status, WorkerState, WorkerStatus};
 pub use npcgrid_protocol::Failure;

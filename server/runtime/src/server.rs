@@ -5,6 +5,7 @@ mod jobs;
 mod levels;
 mod queries;
 mod recording;
+mod way_lengths;
 
 use std::net::SocketAddr;
 use std::sync::Arc;

@@ -91,6 +91,7 @@ impl Batch {
             ChangeType::HomeAt => {
                 items!(homes_3d, home_3d_count).for_each(|it| to.home_at(it.id, it.position));
             }
+            ChangeType::MeasureWay => {}
             ChangeType::GoalAt => {
                 for goal in items!(goals_at, goal_at_count) {
                     to.goal(goal.id, goal.read()?);

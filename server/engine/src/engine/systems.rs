@@ -12,6 +12,7 @@ use crate::route::Router;
 use crate::slot::Slot;
 use crate::steer::Steering;
 use crate::system::System;
+use crate::way_lengths::WayLengths;
 use crate::world::{Event, Listener, World};
 
 macro_rules! job_owners {
@@ -39,6 +40,7 @@ job_owners! {
     habits: HabitSystem,
     plain_jobs: PlainJobs,
     advisors: Advisors,
+    way_lengths: WayLengths,
 }
 
 #[derive(Debug, Default)]

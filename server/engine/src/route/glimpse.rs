@@ -58,9 +58,14 @@ pub struct GlimpseWriter {
     blob_indices: FxHashMap<BlobHash, u8>,
     spots: Vec<Spot>,
     endpoints: Vec<Endpoint>,
+    has_private_starts: bool,
 }
 
 impl GlimpseWriter {
+    pub fn with_private_starts() -> Self {
+        Self { has_private_starts: true, ..Self::default() }
+    }
+
     /// Posts the job of a batch, unless the budget runs out before its districts are ready.
     pub fn post(
         &mut self,
@@ -108,6 +113,10 @@ impl GlimpseWriter {
             ground,
             bodies,
         }));
+        if self.has_private_starts {
+            let starts = batch.members.iter().map(|member| Rect::at(member.start).grown(margin));
+            job.views.extend(starts.map(|bodies| View { layer, ground: bodies, bodies }));
+        }
         (job.priority, job.work, job.audit_rate) = (batch.priority, work, AUDIT_RATE);
         let id = job.id;
         outbox.post(job, key_index);

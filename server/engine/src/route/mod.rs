@@ -25,18 +25,20 @@ use std::collections::VecDeque;
 use npcgrid_protocol::{Cell, JobId, Origin, Priority, Rect};
 
 use self::batch::{Batches, Member, Question, Target};
-use self::budget::Budget;
+pub(crate) use self::budget::Budget;
 use self::clearance::ClearanceCache;
 use self::edits::Edits;
 use self::glimpse::GlimpseWriter;
 use self::itinerary::Itineraries;
 use self::request::{RequestId, Requests, Stage, Trip};
 use self::step::{Decision, Step};
+use crate::ground::Filter;
 use crate::intent::Intents;
 use crate::jobs::{JobEnd, Outbox};
 use crate::position::{Layer, Position};
+use crate::rules::Kind;
 use crate::system::System;
-use crate::terrain::{Floor, Hop, Terrain};
+use crate::terrain::{Floor, Footprint, Hop, Terrain};
 use crate::world::{Event, World};
 
 /// The most cells along the side of a body.
@@ -47,14 +49,16 @@ pub const NO_JOB: JobId = JobId(0);
 const ADMISSION_WORK: u32 = 150;
 
 /// Asks the way for one agent.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct RouteRequest {
+#[derive(Debug, Clone, Copy)]
+pub struct RouteRequest<'a> {
     /// A small dense index, which may be reused after [`Router::forget`].
     pub agent: u32,
-    /// Where it travels.
-    pub layer: Layer,
-    /// The body needs `size` x `size` open cells. From 1 to [`MAX_BODY_SIZE`].
-    pub size: u8,
+    /// It tells which links may be taken.
+    pub kind: Kind,
+    /// What the grounds are to it.
+    pub filter: Filter<'a>,
+    /// Its shape.
+    pub footprint: Footprint,
     /// The centre of the body.
     pub start: Position,
     /// Where it is going.
@@ -134,10 +138,7 @@ impl System for Router {
     fn on_event(&mut self, _: &World, event: Event) {
         match event {
             Event::Despawning(slot) => self.forget(slot.0),
-            Event::TerrainEdited { layer, cells } => {
-                self.terrain_changed(layer, cells.min, cells.max);
-            }
-            _ => {}
+            _ => self.level_changed(event),
         }
     }
 
@@ -160,6 +161,18 @@ impl Router {
     /// A router with no requests.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// The same for requests whose starts may be where players stand.
+    pub(crate) fn with_private_starts() -> Self {
+        Self { writer: GlimpseWriter::with_private_starts(), ..Self::default() }
+    }
+
+    /// Takes note of an event, if it is about the terrain.
+    pub(crate) fn level_changed(&mut self, event: Event) {
+        if let Event::TerrainEdited { layer, cells } = event {
+            self.terrain_changed(layer, cells.min, cells.max);
+        }
     }
 
     /// Asks for a route, in place of any that the agent has asked for before.
@@ -200,7 +213,7 @@ impl Router {
 
     /// The next answer. Call it until there is none, every tick: journeys of several jobs move on
     /// to their next job here.
-    pub fn poll(&mut self) -> Option<Answer<'_>> {
+    pub fn poll(&mut self, _: &Terrain) -> Option<Answer<'_>> {
         let (agent, [job, itinerary], decision) =
             self.next_immediate().or_else(|| self.next_advised())?;
         self.requests.end(agent);

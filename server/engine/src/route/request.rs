@@ -59,7 +59,8 @@ pub struct Requests {
 
 impl Requests {
     pub fn begin(&mut self, request: RouteRequest) {
-        let RouteRequest { agent, layer, size, start, goal, priority, player } = request;
+        let RouteRequest { agent, footprint, start, goal, priority, player, .. } = request;
+        let (layer, size) = (start.layer, footprint.size);
         if agent as usize >= self.all.len() {
             self.all.resize(agent as usize + 1, Entry::default());
             self.queues.iter_mut().for_each(|queue| queue.reserve(self.all.len() - queue.len()));

@@ -189,12 +189,12 @@ impl Corridor {
             let is_urgent = player.is_some() || trip.is_watched;
             router.request(RouteRequest {
                 agent: me.slot.0,
-                layer: me.body.position.layer,
-                size: Footprint::new(
+                kind: me.body.kind,
+                filter: me.filter(),
+                footprint: Footprint::new(
                     me.traits.radius,
                     me.scene.rulebook.world.cells_per_metre as f32,
-                )
-                .size,
+                ),
                 start: me.body.position,
                 goal: trip.goal,
                 priority: if is_urgent { Priority::Watched } else { Priority::Background },

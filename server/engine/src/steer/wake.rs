@@ -202,7 +202,7 @@ impl Steering {
 
     /// Hands the router's answers to the corridors that asked.
     pub(crate) fn take_routes(&mut self, world: &World, router: &mut Router) {
-        while let Some(answer) = router.poll() {
+        while let Some(answer) = router.poll(&world.terrain) {
             let slot = Slot(answer.agent);
             let (body, index) = (&world.bodies.all[slot], world.index(slot));
             self.wake(index);

@@ -5,7 +5,6 @@ mod maps;
 mod requests;
 mod routes;
 
-use crate::ground::GroundSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -15,9 +14,11 @@ use pathfinding::prelude::astar;
 
 pub(crate) use self::maps::Dice;
 use super::{Plan, RouteRequest, Router};
+use crate::ground::{Filter, GroundSet};
 use crate::jobs::Outbox;
 use crate::position::Position;
-use crate::terrain::{Ground, Map, Terrain};
+use crate::rules::Kind;
+use crate::terrain::{Footprint, Ground, Map, Terrain};
 
 const DEADLINE: Duration = Duration::from_secs(3);
 const TICK: Duration = Duration::from_millis(50);
@@ -89,8 +90,9 @@ impl Rig {
         let (size, priority) = (self.size, Priority::Background);
         self.router.request(RouteRequest {
             agent,
-            layer: 0,
-            size,
+            kind: Kind::default(),
+            filter: Filter::NONE,
+            footprint: Footprint::new(0.5 * f32::from(size), 1.0),
             start,
             goal,
             priority,
@@ -124,7 +126,7 @@ impl Rig {
 
     fn answers(&mut self) -> Vec<(u32, Heard)> {
         let next = || {
-            let answer = self.router.poll()?;
+            let answer = self.router.poll(&self.terrain)?;
             let heard = match answer.plan {
                 Plan::Route { waypoints, complete: true, .. } => Heard::Route(waypoints.to_vec()),
                 Plan::Route { waypoints, .. } => Heard::Leg(waypoints.to_vec()),

@@ -130,8 +130,9 @@ fn a_flood_of_requests_is_spread_over_ticks_with_the_watched_first() {
         let start = rig.centre(START);
         rig.router.request(RouteRequest {
             agent,
-            layer: 0,
-            size: 1,
+            kind: Kind::default(),
+            filter: Filter::NONE,
+            footprint: Footprint::new(0.5, 1.0),
             start,
             goal,
             priority,
@@ -185,7 +186,9 @@ fn a_warm_router_allocates_nothing() {
                 let outcome = Outcome::Accepted { id: job.id, advice, origin: Origin::Local };
                 count(&mut || assert!(rig.handle(&outcome)));
             }
-            count(&mut || answered += std::iter::from_fn(|| rig.router.poll().map(drop)).count());
+            count(&mut || {
+                answered += std::iter::from_fn(|| rig.router.poll(&rig.terrain).map(drop)).count();
+            });
         }
         allocations
     });

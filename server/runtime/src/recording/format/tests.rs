@@ -112,6 +112,10 @@ fn each_change_keeps_its_bytes() {
         (Change::UpdateAt(7, [1.0, 2.0, 1.0]), &[X, Y, X]),
         (Change::HomeAt(7, [1.0, 2.0, 1.0]), &[X, Y, X]),
         (Change::GoalAt(7, Some(3), [1.0, 2.0], Some(1.0)), &[&[1, 3], X, Y, &[1], X]),
+        (
+            Change::MeasureWay(7, 3, [(4, [1.0, 2.0], None), (5, [1.0, 2.0], Some(1.0))]),
+            &[&[3, 4], X, Y, &[0, 5], X, Y, &[1], X],
+        ),
     ];
     for (number, (change, rest)) in (0..).zip(changes) {
         assert_stored(Event::Change(change), &[&[6, number, 7], &rest.concat()]);

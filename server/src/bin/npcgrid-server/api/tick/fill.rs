@@ -70,6 +70,7 @@ impl Tick {
             ChangeType::GoalAt | ChangeType::EndBout | ChangeType::KeepFrom => {}
             // These differ only in having three numbers.
             ChangeType::SpawnAt | ChangeType::UpdateAt | ChangeType::HomeAt => {}
+            ChangeType::MeasureWay => {}
         }
         Ok(())
     }
