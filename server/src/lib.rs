@@ -18,6 +18,7 @@
 //! |---|---|
 //! | Describe kinds, influences, teams and packs | [`Settings`], [`Server::reload`] |
 //! | Report the ground | [`Map`], [`Server::set_map`], [`Server::edit_terrain`] |
+//! | Load a level with storeys | [`LevelFile`], [`Mesh`], [`Voxels`], [`Server::set_level`], [`Server::set_mesh`] |
 //! | Play | [`Changes`], [`Server::tick`], [`Order`] |
 //! | Ask the game's own advisors | [`PlainJob`], [`Server::advice`], [`Changes::attach`], [`Order::action`] |
 //! | Take on workers | [`Server::listen`], [`Invite`], [`StateDir`] |
@@ -30,6 +31,7 @@
 //! | Feature | Adds |
 //! |---|---|
 //! | `http` | `Server::monitor`: the dashboard and the metrics |
+//! | `importers`, a default | Levels from Tiled, OBJ and glTF files |
 //! | `program`, a default | That, and the `npcgrid-server` program |
 //! | `wasm`, a default | The game's own advisors, as WebAssembly modules |
 //!
@@ -46,12 +48,12 @@ pub use npcgrid_runtime::http::{Monitor, MonitorError};
 pub use npcgrid_runtime::{
     Access, Activity, Advice, AdvisorStatus, Changes, Conduct, DEFAULT_LISTEN_ADDRESS,
     DEFAULT_STATE_DIR, Difference, Failure, Gear, Goal, Ground, Habits, Hindrance, ImportError,
-    InputError, Inspection, Invite, JobCounts, JoinUrl, Kind, Level, Link, Map, MapError, Move,
-    NamedGround, NetworkError, Order, Pattern, PlainJob, Point, Prediction, RecordingError,
-    ReloadError, Replay, ReplayedTick, Response, Server, Settings, SettingsError, Source,
-    SourceCounts, State, StateDir, StateError, Status, Strategy, Tag, TerrainError, TicketError,
-    TicketHandle, TicketPage, TicketQuery, TicketStatus, Up, UrlError, Way, WayLength, WorkerState,
-    WorkerStatus,
+    InputError, Inspection, Invite, JobCounts, JoinUrl, Kind, Level, LevelError, LevelFile,
+    LevelFormat, Link, Map, MapError, Mesh, Move, NamedGround, NetworkError, Order, Pattern,
+    PlainJob, Point, Prediction, RecordingError, ReloadError, Replay, ReplayedTick, Response,
+    Server, Settings, SettingsError, Source, SourceCounts, State, StateDir, StateError, Status,
+    Strategy, Tag, TerrainError, TicketError, TicketHandle, TicketPage, TicketQuery, TicketStatus,
+    Up, UrlError, Voxel, Voxels, Way, WayLength, WorkerState, WorkerStatus,
 };
 
 #[cfg(doctest)]

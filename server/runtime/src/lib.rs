@@ -6,9 +6,11 @@
 //! not promised.
 
 mod activity;
+mod baker;
 mod driver;
 #[cfg(feature = "http")]
 pub mod http;
+mod level_file;
 mod network_error;
 mod quic;
 mod recording;
@@ -21,6 +23,7 @@ mod tickets;
 mod watch;
 
 pub use activity::{Activity, SourceCounts};
+pub use level_file::LevelFile;
 pub use network_error::NetworkError;
 pub use npcgrid_engine::ground::NamedGround;
 pub use npcgrid_engine::habit::{Habits, ImportError, Move, Pattern, Prediction, Response};
@@ -31,6 +34,8 @@ pub use npcgrid_engine::{
     State, Up, Way, WayLength,
 };
 pub use npcgrid_grid::{AdvisorStatus, Hindrance, JobCounts, Status, WorkerState, WorkerStatus};
+pub use npcgrid_level::file::LevelFormat;
+pub use npcgrid_level::{LevelError, Mesh, Voxel, Voxels};
 pub use npcgrid_protocol::Failure;
 pub use npcgrid_protocol::binding::Strategy;
 pub use npcgrid_protocol::url::{JoinUrl, UrlError};
@@ -73,7 +78,9 @@ pub mod observe {
 /// What the command-line tools need beyond the library.
 pub mod tools {
     pub use npcgrid_engine::ground::number_of;
+    pub use npcgrid_level::{Survey, survey};
 
+    pub use crate::level_file::load_with_any_grounds;
     pub use crate::replay::{RecordedJob, jobs_of};
     pub use crate::settings::{advisors_of, load_module, rulebook_of, text_of};
     pub use crate::state::check_terms;

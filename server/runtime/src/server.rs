@@ -1,5 +1,6 @@
 //! What a game holds: an engine, and the driver that gets its jobs done.
 
+mod baking;
 mod habits;
 mod jobs;
 mod levels;
@@ -18,8 +19,11 @@ use npcgrid_engine::view::View;
 use npcgrid_engine::{Changes, Engine, InputError, Inspection, Order};
 use npcgrid_grid::Limits;
 use npcgrid_grid::Status;
+use npcgrid_level::Recipe;
+use npcgrid_level::pieces::Layers;
 
 use crate::activity::{Activity, Posted};
+use crate::baker::Baking;
 use crate::driver::{Driver, Lockstep, Threaded};
 use crate::recording::{Fault, Recorder};
 use crate::settings::Settings;
@@ -43,6 +47,9 @@ pub struct Server {
     excluded_players: Vec<u64>,
     /// Whether it has had no tick and no terrain.
     is_new: bool,
+    /// The layers that are given piece by piece, and their baker once there has been one.
+    pieces: Layers,
+    baking: Option<Baking>,
 }
 
 /// A server over any driver.
@@ -63,6 +70,8 @@ pub fn with_driver(settings: &Settings, mut driver: Box<dyn Driver>) -> Server {
             recording_fault: Fault::default(),
             excluded_players: Vec::new(),
             is_new: true,
+            pieces: Layers::new(Recipe::new(&settings.rulebook)),
+            baking: None,
         }
     })
 }
@@ -181,6 +190,7 @@ impl Server {
         if let Some(recorder) = &mut self.recorder {
             recorder.end_tick(self.engine.orders(), self.engine.predictions());
         }
+        self.take_in_bakes();
         self.activity.count_tick(&self.engine, posted, started.elapsed());
         refresh_watch(self);
         Ok(())

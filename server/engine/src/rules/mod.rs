@@ -172,6 +172,12 @@ impl Rulebook {
         &self.world
     }
 
+    /// The radius of the smallest kind of NPC, in metres.
+    pub fn least_npc_radius(&self) -> Option<f32> {
+        let npcs = self.kinds.iter().filter(|traits| traits.role == Role::Npc);
+        npcs.map(|traits| traits.radius).reduce(f32::min)
+    }
+
     /// The named grounds.
     pub fn grounds(&self) -> &GroundRules {
         &self.grounds

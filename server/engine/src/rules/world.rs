@@ -18,6 +18,7 @@ pub struct WorldTable {
     climb: Number,
     slope: Number,
     headroom: Number,
+    inset: Number,
 }
 
 /// The checked `[world]` table. It cannot change while a game runs.
@@ -35,6 +36,8 @@ pub struct WorldRules {
     pub slope_degrees: f32,
     /// The least space over a floor.
     pub headroom: Height,
+    /// How far the rims of meshes are grown, if the settings say.
+    pub inset: Option<Height>,
 }
 
 impl Default for WorldRules {
@@ -46,6 +49,7 @@ impl Default for WorldRules {
             climb: Height::from_metres(0.9),
             slope_degrees: 45.0,
             headroom: Height::from_metres(2.0),
+            inset: None,
         }
     }
 }
@@ -73,6 +77,7 @@ impl WorldRules {
             slope_degrees: (PLAIN.read("slope", &table.slope, 0.0..=85.0)?)
                 .unwrap_or(usual.slope_degrees),
             headroom,
+            inset: height("inset", &table.inset, 0.0..=8.0)?,
         })
     }
 

@@ -4,7 +4,8 @@ use crate::point::Point;
 use crate::position::{Layer, MAX_COORDINATE_METRES, MAX_HEIGHT_METRES};
 
 /// The most tiles that differ from their layer's fill, over all layers: four of the largest maps.
-/// A tile counts once more for each named ground in it. A level that layers share counts once.
+/// A tile counts once for each sheet and each named ground in it. A level that layers share
+/// counts once.
 pub const MAX_TILES: usize = 1 << 18;
 /// The most links at one time.
 pub const MAX_LINKS: usize = 1 << 16;

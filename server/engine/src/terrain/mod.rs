@@ -50,6 +50,7 @@ pub use self::links::{Hop, Link, Links, PlacedLink};
 pub use self::map::{
     MAX_MAP_SIDE, Map, MapError, level_of, map_of_words, named_words_of, words_of,
 };
+pub use self::moving_ai::parse_map;
 pub use self::relief::{Relief, Span};
 pub use self::sheet::Sheet;
 pub use self::spans::SpanRef;

@@ -1,6 +1,7 @@
 //! Reads the Moving AI map format: a short header, then one character per cell.
 
 use super::{Ground, MAX_MAP_SIDE, Map, MapError};
+use crate::rules::GroundRules;
 
 /// The most characters of a faulty line that an error repeats.
 const QUOTED_CHARACTERS: usize = 40;
@@ -11,21 +12,40 @@ impl Map {
     /// `.`, `G` and `S` are open; `@`, `O`, `T` and `W` are blocked. Letter case, line endings,
     /// blank lines and a byte-order mark make no difference. Each side must be 1 to 16,384 cells.
     pub fn parse(bytes: &[u8]) -> Result<Self, MapError> {
-        let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-        let mut lines = Lines { rest: &text, number: 0 };
-        let [width, height] = header(&mut lines)?;
-        let mut map = Self::without_rows(width, height)?;
-        for y in 0..height {
-            let Some(row) = lines.next() else {
-                return Err(lines.fault(format!("the map ends after {y} of its {height} rows")));
-            };
-            check_row(row, width).map_err(|cause| lines.fault(cause))?;
-            map.push_row(|x| ground(row.as_bytes()[x as usize]).unwrap_or(Ground::Blocked));
+        parse(bytes, ground, "neither open (. G S) nor blocked (@ O T W)")
+    }
+}
+
+/// Reads a map in which the symbols of `grounds` may stand as well.
+pub fn parse_map(bytes: &[u8], grounds: &GroundRules) -> Result<Map, MapError> {
+    let by_symbol: [_; 256] =
+        std::array::from_fn(|byte| grounds.with_symbol(char::from(byte as u8)));
+    let rule = "neither open (. G S), blocked (# @ O T W) nor the `symbol` of one of [grounds]";
+    parse(bytes, |byte| by_symbol[usize::from(byte)], rule)
+}
+
+/// `rule` says what a character is not, if it has no `ground`.
+fn parse(bytes: &[u8], ground: impl Fn(u8) -> Option<Ground>, rule: &str) -> Result<Map, MapError> {
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+    let mut lines = Lines { rest: &text, number: 0 };
+    let [width, height] = header(&mut lines)?;
+    let mut map = Map::without_rows(width, height)?;
+    for y in 0..height {
+        let Some(row) = lines.next() else {
+            return Err(lines.fault(format!("the map ends after {y} of its {height} rows")));
+        };
+        if let Some(at) = row.bytes().position(|byte| ground(byte).is_none()) {
+            let (column, found) = (at + 1, row[at..].chars().next().unwrap_or_default());
+            return Err(lines.fault(format!("column {column} is {found:?}, {rule}")));
+        } else if row.len() != width as usize {
+            let cells = row.len();
+            return Err(lines.fault(format!("the row has {cells} cells, but the width is {width}")));
         }
-        match lines.next() {
-            Some(_) => Err(lines.fault(format!("there are more rows than the height of {height}"))),
-            None => Ok(map),
-        }
+        map.push_row(|x| ground(row.as_bytes()[x as usize]).unwrap_or(Ground::Blocked));
+    }
+    match lines.next() {
+        Some(_) => Err(lines.fault(format!("there are more rows than the height of {height}"))),
+        None => Ok(map),
     }
 }
 
@@ -89,17 +109,6 @@ fn header(lines: &mut Lines<'_>) -> Result<[u32; 2], MapError> {
         }
     }
     Err(lines.fault("the text ends before the `map` line"))
-}
-
-fn check_row(row: &str, width: u32) -> Result<(), String> {
-    if let Some(at) = row.bytes().position(|byte| ground(byte).is_none()) {
-        let (column, found) = (at + 1, row[at..].chars().next().unwrap_or_default());
-        Err(format!("column {column} is {found:?}, neither open (. G S) nor blocked (@ O T W)"))
-    } else if row.len() != width as usize {
-        Err(format!("the row has {} cells, but the width is {width}", row.len()))
-    } else {
-        Ok(())
-    }
 }
 
 fn ground(character: u8) -> Option<Ground> {

@@ -73,7 +73,7 @@ impl Stack {
 
     /// What it counts as against the limit on tiles.
     pub(super) fn weight(&self) -> usize {
-        1 + (self.grounds & GroundSet::NAMED).iter().count()
+        self.sheet_count() + (self.grounds & GroundSet::NAMED).iter().count()
     }
 
     /// A copy in which `paint` has been let at each sheet, with its index.

@@ -58,6 +58,11 @@ pub trait Driver: Send + Debug {
         None
     }
 
+    /// Whether work may go on between the game's calls, which makes its timing a matter of chance.
+    fn has_threads(&self) -> bool {
+        false
+    }
+
     /// The tickets, if workers can join.
     fn tickets(&self) -> Option<&SharedTickets> {
         None

@@ -18,6 +18,7 @@ impl Server {
     /// Replaces a layer's terrain with `level`. The layers that are given one level share one copy.
     pub fn set_level(&mut self, layer: u16, level: &Level) -> Result<(), TerrainError> {
         with_default_float_mode(|| self.engine.set_level(layer, level))?;
+        self.pieces.forget(layer);
         self.note(|recorder| recorder.set_level(layer, level));
         Ok(())
     }
@@ -33,6 +34,7 @@ impl Server {
     /// of all that neither changes. Links and entities are not copied.
     pub fn copy_layer(&mut self, from: u16, to: u16) -> Result<(), TerrainError> {
         with_default_float_mode(|| self.engine.set_level(to, &self.engine.level(from)))?;
+        self.pieces.copy(from, to);
         self.note_event(|| Event::CopyLayer { from, to });
         Ok(())
     }
@@ -41,6 +43,7 @@ impl Server {
     ///
     /// Returns the ids of the entities, which are despawned at once. Report no more on them.
     pub fn remove_layer(&mut self, layer: u16) -> Vec<u64> {
+        self.pieces.forget(layer);
         self.note_event(|| Event::RemoveLayer { layer });
         with_default_float_mode(|| self.engine.remove_layer(layer))
     }
@@ -56,6 +59,7 @@ impl Server {
     /// Makes a whole layer one kind of ground, for a game that then reports it piece by piece.
     pub fn fill_terrain(&mut self, layer: u16, ground: Ground) {
         with_default_float_mode(|| self.engine.fill_terrain(layer, ground));
+        self.pieces.forget(layer);
         self.note_event(|| Event::Fill { layer, ground: number_of(ground) });
     }
 

@@ -2,6 +2,7 @@
 
 mod api;
 mod check;
+mod check_level;
 mod flags;
 mod game;
 mod job;
@@ -22,7 +23,7 @@ use clap::Parser;
 enum Command {
     /// Serves a game over HTTP, and its workers over QUIC
     Run(run::Arguments),
-    /// Checks a settings file or an advisor's module, and names its first fault
+    /// Checks a settings file, a level or an advisor's module, and names its first fault
     Check(check::Arguments),
     /// Plays a recording, checks its orders, and explains them
     Replay(replay::Arguments),

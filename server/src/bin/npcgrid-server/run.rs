@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf, is_separator};
 use std::time::Duration;
 
 use anyhow::Context;
-use npcgrid::{DEFAULT_LISTEN_ADDRESS, Map, Server, Settings, StateDir};
+use npcgrid::{DEFAULT_LISTEN_ADDRESS, Level, LevelFile, Server, Settings, StateDir};
 use npcgrid_runtime::http;
 use npcgrid_runtime::observe::watch;
 
@@ -20,7 +20,7 @@ pub struct Arguments {
     /// The settings file, which SIGHUP reloads
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
-    /// A Moving AI map for layer 0. Without one the world is open and unbounded
+    /// The level of layer 0: .map, .tmx, .obj, .gltf or .glb. Without one the world is open and unbounded
     #[arg(long, value_name = "FILE")]
     map: Option<PathBuf>,
     /// The UDP address at which workers join
@@ -55,7 +55,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
 async fn serve(arguments: &Arguments) -> anyhow::Result<()> {
     let signals = Signals::catch().context("cannot catch signals")?;
     let settings = arguments.config.as_ref().map_or(Settings::from_toml(""), Settings::load)?;
-    let map = arguments.map.as_ref().map(Map::load).transpose()?;
+    let level = arguments.map.as_ref().map(|path| load_level(path, &settings)).transpose()?;
     let state = (!arguments.lockstep).then(|| StateDir::open(&arguments.tokens.state_dir));
     let state = state.transpose()?;
     let tokens = arguments.tokens.find(arguments.http, state.as_ref())?;
@@ -75,8 +75,8 @@ async fn serve(arguments: &Arguments) -> anyhow::Result<()> {
     }
     // The server has its own copy, and this one would keep its first modules for ever.
     drop(settings);
-    if let Some(map) = map {
-        server.set_map(0, &map)?;
+    if let Some(level) = level {
+        server.set_level(0, &level)?;
     }
     tracing::info!(address = %port.address(), "serving HTTP");
     token::show_link(&port);
@@ -96,6 +96,12 @@ async fn serve(arguments: &Arguments) -> anyhow::Result<()> {
         }
     };
     Ok(ended.context("the game's thread failed")??)
+}
+
+fn load_level(path: &Path, settings: &Settings) -> anyhow::Result<Level> {
+    let file = LevelFile::load(path, settings)?;
+    file.warnings().iter().for_each(|warning| tracing::warn!(file = ?path, "{warning}"));
+    Ok(file.bake()?)
 }
 
 /// Returns when the operator asks for a stop.

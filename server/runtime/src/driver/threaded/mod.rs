@@ -254,6 +254,10 @@ impl Driver for Threaded {
         Some(self.source.clone())
     }
 
+    fn has_threads(&self) -> bool {
+        true
+    }
+
     fn tickets(&self) -> Option<&SharedTickets> {
         self.source.tickets.as_ref()
     }

@@ -1,0 +1,45 @@
+//! Grows a navmesh back out to the walls from which its maker kept it.
+
+use super::fragment::{Fragment, Kind, middle_of};
+use super::polygon::range_of;
+use super::top::{MIDDLE, SAMPLES, Samples};
+use super::triangle::{Incline, Triangle, dot};
+
+/// Two rims face each other if the cosine between the ways to them is less than this.
+const FACING: f64 = -0.3;
+
+/// The floor that grows over a cell from the rims `near` it, which are all on one storey. `solids`
+/// are the cell's own fragments.
+pub(super) fn grown(
+    near: &[Fragment],
+    solids: &[Fragment],
+    triangles: &[Triangle],
+    samples: &Samples,
+    climb: f64,
+) -> Option<Fragment> {
+    let cell = near.first()?.cell;
+    let (centre, of) = (middle_of(cell), |it: &Fragment| &triangles[it.triangle as usize]);
+    let [low, high] = range_of(near.iter().flat_map(|it| [it.low - climb, it.high + climb]));
+    let floors = solids.iter().filter(|it| it.high >= low && it.low <= high);
+    let is_covered = |point: &[f64; 2]| {
+        let covers =
+            |it: &Triangle| it.incline != Incline::Upright && it.covers(*point, samples.crack);
+        floors.clone().any(|it| it.kind == Kind::Whole || covers(of(it)))
+    };
+    let points = (MIDDLE..SAMPLES).chain(0..MIDDLE).map(|sample| samples.point(centre, sample));
+    let mut holes = points.filter(|point| !is_covered(point)).peekable();
+    let probe = *holes.peek()?;
+    let reaches = |triangle: &Triangle, point| {
+        let way = triangle.way_from(point);
+        dot(way, way).sqrt() <= triangle.growth + samples.crack
+    };
+    if !holes.all(|point| near.iter().any(|it| reaches(of(it), point))) {
+        return None;
+    }
+    let ways = near.iter().map(|fragment| (fragment, of(fragment).way_from(probe)));
+    let (nearest, way) = ways.clone().min_by(|a, b| dot(a.1, a.1).total_cmp(&dot(b.1, b.1)))?;
+    // The gap between two rims is all that is left of a wall or a pit, and must not close.
+    let faces = |other| dot(way, other) < FACING * (dot(way, way) * dot(other, other)).sqrt();
+    let is_gap = ways.into_iter().any(|(_, other)| faces(other));
+    (!is_gap).then(|| Fragment::whole(cell, nearest.triangle, of(nearest)))
+}
