@@ -21,8 +21,8 @@ export class Game {
   #programs = [];
   #ticking = null;
 
-  /** A server that lasts as long as the test `t`, with `more` settings and their `files`. It may take over the state of the one that it is `like`. */
-  static async start(t, { unit = 1, token = null, http = "127.0.0.1:0", more = "", files = {}, like = null } = {}) {
+  /** A server that lasts as long as the test `t`, with `more` settings and their `files`, of which one may be its `map`. It may take over the state of the one that it is `like`. */
+  static async start(t, { unit = 1, token = null, http = "127.0.0.1:0", more = "", files = {}, map = null, like = null } = {}) {
     const game = new Game();
     const folder = await mkdtemp(join(tmpdir(), "npcgrid-browser-"));
     t.after(() => game.stop().then(() => rm(folder, { recursive: true })));
@@ -31,6 +31,7 @@ export class Game {
     await writeFile(config, settings(unit) + more);
     for (const [name, bytes] of Object.entries(files)) await writeFile(join(folder, name), bytes);
     const flags = ["--config", config, "--state-dir", state, "--listen", "127.0.0.1:0", "--http", http];
+    if (map) flags.push("--map", join(folder, map));
     const server = start("npcgrid-server", ["run", ...flags], { NPCGRID_TOKEN: token ?? undefined });
     game.#programs.push(server);
     [, game.address] = await server.prints(/serving HTTP.*?(127\.0\.0\.1:\d+)\s/);

@@ -6,7 +6,9 @@
 mod debug_info;
 mod dots;
 mod excerpt;
+mod floors;
 mod packs;
+mod scenery;
 
 use fearless_simd::Level;
 use npcgrid_protocol::tile::TILE_SIDE;
@@ -14,8 +16,11 @@ use npcgrid_protocol::{Cell, Rect};
 
 pub use self::debug_info::{Arrow, DebugInfo, Pull};
 pub use self::dots::{Dot, Look, MAX_DOTS};
-pub use self::excerpt::Excerpt;
+use self::excerpt::scaled;
+pub use self::excerpt::{Excerpt, Samples};
+pub use self::floors::{Floors, Surface};
 pub use self::packs::{Membership, PackInfo};
+pub use self::scenery::{GroundInfo, MAX_LINKS, Scenery};
 use crate::advisor::Advisors;
 use crate::binding::{Bindings, Team};
 use crate::field::Field;
@@ -24,7 +29,6 @@ use crate::pack::Packs;
 use crate::position::Layer;
 use crate::slot::Slot;
 use crate::steer::Steering;
-use crate::terrain::Ground;
 use crate::world::World;
 
 /// The most regions that are looked at to find the layers and their bounds.
@@ -37,9 +41,9 @@ const MAX_LAYERS: usize = 1000;
 pub struct Request {
     /// Which layer.
     pub layer: Layer,
-    /// Which cells of it, or else all where there is anything.
+    /// Which square metres of it, or else all where there is anything.
     pub window: Option<Rect>,
-    /// Asks for the ground, in samples no finer than this many cells.
+    /// Asks for the scenery, in samples no finer than this many cells.
     pub ground_step: Option<u32>,
     /// Asks for debug info on one NPC.
     pub subject: Option<Subject>,
@@ -63,9 +67,11 @@ pub struct Frame {
     pub tick: u64,
     /// The game's world units in one metre.
     pub unit: f64,
+    /// The width of a cell of terrain.
+    pub cell_metres: f64,
     /// The first layers that have entities or terrain, in order.
     pub layers: Vec<Layer>,
-    /// The cells shown.
+    /// The square metres shown.
     pub window: Option<Rect>,
     /// The entities in the window.
     pub dots: Vec<Dot>,
@@ -75,12 +81,10 @@ pub struct Frame {
     pub packs: Vec<PackInfo>,
     /// The bindings among them, likewise.
     pub bindings: Vec<Team>,
-    /// What the ground is outside any excerpt, unless the layer has no terrain.
-    pub fill: Option<Ground>,
-    /// Changes when the ground may have.
+    /// Changes when the scenery may have.
     pub terrain_revision: u32,
-    /// The ground in and round the window, if it was asked for and is not all fill.
-    pub excerpt: Option<Excerpt>,
+    /// The terrain, if it was asked for.
+    pub scenery: Option<Scenery>,
     /// The subject, if it is an NPC.
     pub debug_info: Option<DebugInfo>,
 }
@@ -102,32 +106,33 @@ impl View<'_> {
     /// Copies what `request` asks for.
     pub fn frame(self, request: &Request) -> Frame {
         let World { rulebook, clock, terrain, .. } = self.world;
-        let floor = terrain.layer(request.layer);
+        let cell_metres = rulebook.world.cells_per_metre.recip();
         let (layers, peopled) = self.survey(request.layer);
         let whole = || {
-            peopled
-                .into_iter()
-                .chain(floor.and_then(|floor| floor.tiles().extent()))
-                .reduce(Rect::union)
+            let cells = terrain.layer(request.layer).and_then(|floor| floor.tiles().extent());
+            let links = terrain.links().on(request.layer).take(MAX_LINKS);
+            let ends = links.flat_map(|link| [link.hop.from, link.hop.to]);
+            let ends = ends.filter(|end| end.layer == request.layer);
+            let areas = peopled.into_iter().chain(cells.map(|cells| scaled(cells, cell_metres)));
+            areas.chain(ends.map(|end| Rect::at(end.square()))).reduce(Rect::union)
         };
         let window = request.window.or_else(whole);
         let (dots, thinning) = window.map_or((Vec::new(), 1), |it| self.dots(request.layer, it));
         let unthinned = window.filter(|_| thinning == 1);
-        let excerpt = || Excerpt::of(floor?, window?, request.ground_step?);
         let debug_info =
             || Some(self.debug_info(self.npc(request.subject?)?, request.arrow_spacing));
         Frame {
             tick: clock.tick,
             unit: rulebook.world.unit,
+            cell_metres,
             layers,
             window,
             packs: unthinned.map_or(Vec::new(), |_| self.pack_infos(&dots)),
             bindings: unthinned.map_or(Vec::new(), |window| self.bindings(request.layer, window)),
             dots,
             thinning,
-            fill: floor.map(|floor| floor.tiles().fill()),
             terrain_revision: terrain.revision(),
-            excerpt: excerpt(),
+            scenery: request.ground_step.map(|step| self.scenery(request.layer, window, step)),
             debug_info: debug_info(),
         }
     }

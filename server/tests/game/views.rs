@@ -4,9 +4,11 @@ use std::collections::BTreeSet;
 use std::thread;
 use std::time::Duration;
 
-use npcgrid::{Changes, Goal, Ground, Map, Server};
+use npcgrid::{Changes, Goal, Ground, Link, Map, Server};
 use npcgrid_protocol::{Cell, Rect};
-use npcgrid_runtime::observe::view::{Dot, Frame, Look, MAX_DOTS, Request, Subject};
+use npcgrid_runtime::observe::view::{
+    Dot, Frame, Look, MAX_DOTS, MAX_LINKS, Request, Samples, Subject,
+};
 use npcgrid_runtime::observe::{refresh_watch, watch};
 
 use crate::stage::{HUNGER, Point, distance, map, settings};
@@ -101,7 +103,7 @@ fn an_excerpt_has_the_rows_of_the_map_at_any_step() {
     server.set_map(0, &map).unwrap();
     for step in [1, 4, 64, 128] {
         let request = Request { ground_step: Some(step), ..Request::default() };
-        let excerpt = frame(&mut server, request).excerpt.unwrap();
+        let excerpt = frame(&mut server, request).scenery.unwrap().excerpt.unwrap();
         let stride = step.max(64);
         let rows = excerpt.cells.in_squares(stride as i32).cells().flat_map(|square| {
             let [left, top] = [square.x, square.y].map(|at| at as u32 * stride);
@@ -110,10 +112,11 @@ fn an_excerpt_has_the_rows_of_the_map_at_any_step() {
         let bits = |(left, y), holds: fn(Ground) -> bool| {
             (0..64).map(|x| u64::from(holds(map.ground(left + x, y))) << x).sum::<u64>()
         };
-        let expected: (Vec<_>, Vec<_>) = rows
+        let (solid, unknown) = rows
             .map(|row| (bits(row, |it| it != Ground::Open), bits(row, |it| it == Ground::Unknown)))
             .unzip();
-        assert_eq!((excerpt.step, (excerpt.solid, excerpt.unknown)), (step, expected));
+        let expected = Samples::Planes(vec![(Ground::Blocked, solid), (Ground::Unknown, unknown)]);
+        assert_eq!((excerpt.step, excerpt.samples), (step, expected));
     }
 }
 
@@ -127,12 +130,29 @@ fn terrain_across_the_whole_world_is_copied_coarsely() {
         for request in [Request::default(), everywhere] {
             for step in [0, u32::MAX] {
                 let seen = frame(&mut server, Request { ground_step: Some(step), ..request });
-                assert!(seen.excerpt.unwrap().solid.len() <= 1 << 17);
+                let samples = seen.scenery.unwrap().excerpt.unwrap().samples;
+                assert!(matches!(samples, Samples::Planes(all) if all[0].1.len() <= 1 << 17));
                 revisions.insert(seen.terrain_revision);
             }
         }
     }
     assert_eq!(revisions.len(), 3);
+}
+
+#[test]
+fn a_frame_has_the_links_near_its_window_and_no_more_than_its_limit() {
+    let mut server = Server::lockstep(&settings(""), Duration::ZERO);
+    for id in 0..2 * MAX_LINKS as u64 {
+        let start = [10.0 * id as f64, 5.0];
+        server.set_link(id, &Link::new((0, start), (1, [0.0, 0.0]))).unwrap();
+    }
+    let mut ids = |request| {
+        let seen = frame(&mut server, Request { ground_step: Some(1), ..request });
+        Vec::from_iter(seen.scenery.unwrap().links.iter().map(|link| link.hop.link))
+    };
+    assert_eq!(ids(within([30_000, 0, 30_019, 19])), [3000, 3001, 3002]);
+    assert_eq!(ids(within([30_000, 100, 30_019, 119])), [0; 0]);
+    assert_eq!(ids(Request { layer: 1, ..Request::default() }).len(), MAX_LINKS);
 }
 
 #[test]

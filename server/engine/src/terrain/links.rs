@@ -144,6 +144,13 @@ impl Links {
         })
     }
 
+    /// The link of each end on `layer` that is among some `squares`, or north or south of them.
+    pub fn in_columns_of(&self, layer: Layer, squares: Rect) -> impl Iterator<Item = &PlacedLink> {
+        let [first, last] = [squares.min, squares.max].map(TileAt::of);
+        let ends = self.ends.range((layer, first, 0)..);
+        ends.take_while(move |end| (end.0, end.1) <= (layer, last)).map(|end| &self.by_id[&end.2])
+    }
+
     /// The hops that an NPC of `kind` can take from within `metres` of `position`, seen from above.
     pub fn near(&self, position: Position, metres: f32, kind: Kind) -> impl Iterator<Item = Hop> {
         let squares = Rect::at(position.square()).grown((metres as i32).min(8 * TILE_SIDE) + 1);

@@ -5,7 +5,7 @@ use npcgrid_protocol::{Cell, Rect};
 
 use super::View;
 use crate::order::Source;
-use crate::position::Layer;
+use crate::position::{Height, Layer};
 use crate::rules::Role;
 use crate::slot::Slot;
 use crate::world::{Entry, World};
@@ -26,6 +26,8 @@ pub struct Dot {
     pub key: u32,
     /// Where it is, in 65,536ths of the window's width and height.
     pub place: [u16; 2],
+    /// How high it stands.
+    pub height: Height,
     /// The radius of its body.
     pub radius: f32,
     /// What it is.
@@ -100,6 +102,6 @@ impl View<'_> {
         let [x, y] = body.position.to_metres();
         let place =
             [share(x, window.min.x, window.width()), share(y, window.min.y, window.height())];
-        Some(Dot { key: slot.0, place, radius: traits.radius, look })
+        Some(Dot { key: slot.0, place, height: body.position.height, radius: traits.radius, look })
     }
 }

@@ -1,7 +1,7 @@
 //! The feed of the map. `page/frame.js` reads what this writes.
 //!
-//! A frame is the length of a JSON head, the head, ten bytes for each dot, and then the solid and
-//! any unknown rows of the ground. Numbers are little-endian and lengths are metres.
+//! A frame is the length of a JSON head, the head, 14 bytes for each dot, and then any samples
+//! of the ground. Numbers are little-endian and lengths are metres.
 
 use std::time::{Duration, SystemTime};
 
@@ -16,9 +16,10 @@ use npcgrid_protocol::{Cell, Rect, Vec2};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::scenery;
+use crate::Source;
 use crate::http::{Refusal, parse_layer};
 use crate::watch::Watch;
-use crate::{Ground, Source};
 
 /// With no frame by then, the game is paused and nobody refreshes its watch.
 const FRAME_TIMEOUT: Duration = Duration::from_secs(2);
@@ -82,46 +83,41 @@ pub(super) async fn next(
         Refusal::new(StatusCode::TOO_MANY_REQUESTS, "too many viewers are waiting for a frame")
     })?;
     Ok(match tokio::time::timeout(FRAME_TIMEOUT, awaited).await {
+        // Sampling the ground takes milliseconds, and the game's own requests share this thread.
+        Ok(Ok(frame)) if frame.scenery.is_some() => {
+            let bytes = tokio::task::spawn_blocking(move || encode(&frame, run)).await;
+            bytes.map_err(|_| StatusCode::INTERNAL_SERVER_ERROR).into_response()
+        }
         Ok(Ok(frame)) => encode(&frame, run).into_response(),
         _ => StatusCode::NO_CONTENT.into_response(),
     })
 }
 
 fn encode(frame: &Frame, run: u128) -> Vec<u8> {
-    let (solid, unknown) = match &frame.excerpt {
-        Some(it) if it.unknown.iter().any(|&row| row != 0) => (&it.solid[..], &it.unknown[..]),
-        Some(it) => (&it.solid[..], &[][..]),
-        None => Default::default(),
-    };
-    let excerpt = frame.excerpt.as_ref().map(|excerpt| {
-        json!({
-            "area": area(excerpt.cells),
-            "step": excerpt.step,
-            "rows": solid.len(),
-            "hasUnknown": !unknown.is_empty(),
-        })
-    });
+    let mut samples = Vec::new();
+    let scenery =
+        frame.scenery.as_ref().map(|it| scenery::encode(it, frame.cell_metres, &mut samples));
     let head = json!({
         "version": env!("CARGO_PKG_VERSION"),
         "run": run.to_string(),
         "tick": frame.tick,
         "unit": frame.unit,
+        "cell": frame.cell_metres,
         "layers": frame.layers,
         "area": frame.window.map(area),
         "count": frame.dots.len(),
         "thinning": frame.thinning,
         "packs": Vec::from_iter(frame.packs.iter().map(pack)),
         "bindings": Vec::from_iter(frame.bindings.iter().map(binding)),
-        "fill": format!("{:?}", frame.fill.unwrap_or(Ground::Open)).to_lowercase(),
         "revision": frame.terrain_revision,
-        "excerpt": excerpt,
+        "scenery": scenery,
         "debugInfo": frame.debug_info.as_ref().map(debug_info),
     })
     .to_string();
 
     let mut bytes = Vec::from((head.len() as u32).to_le_bytes());
     bytes.extend(head.as_bytes());
-    for &Dot { key, place: [x, y], radius, look } in &frame.dots {
+    for &Dot { key, place: [x, y], height, radius, look } in &frame.dots {
         let look = match look {
             Look::Npc(Source::Worker) => 0,
             Look::Npc(Source::Local) => 1,
@@ -131,9 +127,10 @@ fn encode(frame: &Frame, run: u128) -> Vec<u8> {
         };
         bytes.extend(key.to_le_bytes());
         bytes.extend([x, y].map(u16::to_le_bytes).as_flattened());
+        bytes.extend((height.metres() as f32).to_le_bytes());
         bytes.extend([(radius * RADIUS_STEPS_PER_METRE).round() as u8, look]);
     }
-    bytes.extend(solid.iter().chain(unknown).flat_map(|row| row.to_le_bytes()));
+    bytes.extend(samples);
     bytes
 }
 
@@ -178,6 +175,8 @@ fn debug_info(npc: &DebugInfo) -> Value {
         "kind": npc.kind,
         "layer": npc.layer,
         "at": npc.position.to_metres(),
+        "height": npc.position.height.metres(),
+        "link": npc.order.link.map(|id| id.to_string()),
         "velocity": npc.order.velocity,
         "state": npc.order.state,
         "source": npc.order.source,

@@ -1,6 +1,7 @@
 //! The dashboard: a page that is part of the binary, and the feed of its map.
 
 mod frame;
+mod scenery;
 
 use axum::Router;
 use axum::http::header::{CONTENT_SECURITY_POLICY, CONTENT_TYPE};
@@ -29,7 +30,8 @@ pub(crate) fn routes(watch: Watch) -> Router {
         "text/javascript; charset=utf-8":
             "advisors.js", "api.js", "camera.js", "chart.js", "crowd.js", "dom.js", "format.js",
             "frame.js", "geometry.js", "gestures.js", "ground.js", "groups.js", "inspector.js",
-            "main.js", "map.js", "overlay.js", "shapes.js", "sliders.js", "status.js";
+            "links.js", "main.js", "map.js", "overlay.js", "palette.js", "patch.js", "planes.js",
+            "shapes.js", "sliders.js", "status.js", "storeys.js";
     };
     let feed =
         Router::new().route("/dashboard/frame", get(frame::next)).with_state(Feed::new(watch));

@@ -15,6 +15,8 @@ const MAX_SPEED = 60;
 const SLACK = 1.25;
 /** Past this many dots, all but players are written straight into pixels. */
 const MAX_SHAPES = 4000;
+/** The opacity of what is on another storey. */
+export const FAINT = 0.16;
 
 export class Crowd {
   #dots = new Dots(0);
@@ -27,6 +29,8 @@ export class Crowd {
   #arrivedAt = 0;
   #intervalMs = 100;
   #pixels = new PixelBuffer();
+  /** Which dots are on another storey than the one shown. */
+  #isElsewhere = new Uint8Array(0);
 
   /**
    * @param {Dots} dots
@@ -49,6 +53,17 @@ export class Crowd {
     }
     this.#intervalMs += 0.3 * (waited - this.#intervalMs);
     [this.#dots, this.#indices, this.#lag, this.#left, this.#arrivedAt] = [dots, indices, lag, 1, now];
+  }
+
+  /** @param {(point: Point, height: number) => boolean} isElsewhere */
+  sift(isElsewhere) {
+    const { x, y, height } = this.#dots;
+    this.#isElsewhere = Uint8Array.from(height, (its, i) => Number(isElsewhere([x[i], y[i]], its)));
+  }
+
+  /** @param {number} key */
+  isElsewhere(key) {
+    return Boolean(this.#isElsewhere[this.#indices.get(key) ?? -1]);
   }
 
   /**
@@ -99,7 +114,7 @@ export class Crowd {
     for (let i = 0; i < count; i++) {
       const centre = Math.hypot(camera.column(this.#x(i)) - column, camera.row(this.#y(i)) - row);
       const gap = centre - radius[i] * camera.scale;
-      if (look[i] < PLAYER && gap < reach) [found, reach] = [key[i], gap];
+      if (look[i] < PLAYER && !this.#isElsewhere[i] && gap < reach) [found, reach] = [key[i], gap];
     }
     return found;
   }
@@ -114,10 +129,10 @@ export class Crowd {
     // The fewer there are, the larger each must be to be seen.
     const least = clamp(60 / Math.sqrt(count), 1.1, 4);
     let drawn = 0;
-    /** @type {(its: number, shape: Shape) => void} */
-    const drawAll = (its, shape) => {
+    /** @type {(its: number, shape: Shape, elsewhere?: number) => void} */
+    const drawAll = (its, shape, elsewhere = 0) => {
       for (let i = 0; i < count; i++) {
-        if (look[i] !== its) continue;
+        if (look[i] !== its || (this.#isElsewhere[i] ?? 0) !== elsewhere) continue;
         const size = Math.max(radius[i] * camera.scale, least);
         const x = camera.column(this.#x(i));
         const y = camera.row(this.#y(i));
@@ -136,7 +151,11 @@ export class Crowd {
     ctx.lineWidth = 1;
     LOOKS.forEach((name, its) => {
       ctx.fillStyle = ctx.strokeStyle = colour(name);
-      if (!asPixels.includes(its)) drawAll(its, SHAPES[its]);
+      if (asPixels.includes(its)) return;
+      ctx.globalAlpha = FAINT;
+      drawAll(its, SHAPES[its], 1);
+      ctx.globalAlpha = 1;
+      drawAll(its, SHAPES[its]);
     });
     return drawn;
   }

@@ -41,6 +41,8 @@ import { fetchWithToken } from "./api.js";
  * @property {string} kind
  * @property {number} layer
  * @property {Point} at
+ * @property {number} height
+ * @property {string | null} link The one that it is taking.
  * @property {Point} velocity In world units.
  * @property {string} state
  * @property {"worker" | "local" | "fallback"} source
@@ -59,28 +61,40 @@ import { fetchWithToken } from "./api.js";
  * @property {number} spacing
  * @property {[x: number, y: number, pullX: number, pullY: number, isBeyond: boolean][]} arrows
  *
- * @typedef {{area: Area, step: number, rows: number, hasUnknown: boolean}} Excerpt
+ * @typedef {object} Excerpt
+ * @property {Point} origin
+ * @property {number} width In samples.
+ * @property {number} height
+ * @property {number} step The cells along the side of a sample.
+ * @property {number} side The same in metres.
+ * @property {number[]} planes On a flat map, the ground of each.
+ * @property {{base: number, headroom: number} | null} floors Unless it is flat.
+ *
+ * @typedef {{number: number, name: string, isOpen: boolean | null}} NamedGround Only a door is open or shut.
+ * @typedef {{layer: number, at: Point, height: number}} LinkEnd
+ * @typedef {{id: string, ends: LinkEnd[], isTwoWay: boolean, isOn: boolean}} Link
+ * @typedef {{fill: number, excerpt: Excerpt | null, grounds: NamedGround[], links: Link[]}} Scenery
  *
  * @typedef {object} Frame
  * @property {string} version
  * @property {string} run Differs after a restart.
  * @property {number} tick
  * @property {number} unit
+ * @property {number} cell
  * @property {number[]} layers
  * @property {Area | null} area
  * @property {number} count
  * @property {number} thinning
  * @property {Pack[]} packs
  * @property {Binding[]} bindings
- * @property {"open" | "blocked" | "unknown"} fill
  * @property {number} revision
- * @property {Excerpt | null} excerpt
+ * @property {Scenery | null} scenery
  * @property {DebugInfo | null} debugInfo
  * @property {Dots} dots
- * @property {DataView} rows The excerpt's.
+ * @property {DataView} samples The excerpt's.
  */
 
-const DOT_BYTES = 10;
+const DOT_BYTES = 14;
 const RADIUS_STEPS_PER_METRE = 30;
 
 /** The colour of each of the looks that a dot can have. NPCs come first. */
@@ -96,6 +110,7 @@ export class Dots {
     this.key = new Uint32Array(count);
     this.x = new Float64Array(count);
     this.y = new Float64Array(count);
+    this.height = new Float32Array(count);
     this.radius = new Float32Array(count);
     this.look = new Uint8Array(count);
   }
@@ -113,7 +128,7 @@ export async function fetchFrame(query) {
   const buffer = await response.arrayBuffer();
   const bytes = new DataView(buffer);
   let at = 4 + bytes.getUint32(0, true);
-  /** @type {Omit<Frame, "dots" | "rows">} */
+  /** @type {Omit<Frame, "dots" | "samples">} */
   const head = JSON.parse(new TextDecoder().decode(buffer.slice(4, at)));
   // The format is private to a release, so an upgraded server needs its own page.
   if ((version ||= head.version) !== head.version) location.reload();
@@ -123,8 +138,9 @@ export async function fetchFrame(query) {
     dots.key[i] = bytes.getUint32(at, true);
     dots.x[i] = left + ((bytes.getUint16(at + 4, true) + 0.5) / 65536) * (right - left);
     dots.y[i] = top + ((bytes.getUint16(at + 6, true) + 0.5) / 65536) * (bottom - top);
-    dots.radius[i] = bytes.getUint8(at + 8) / RADIUS_STEPS_PER_METRE;
-    dots.look[i] = bytes.getUint8(at + 9);
+    dots.height[i] = bytes.getFloat32(at + 8, true);
+    dots.radius[i] = bytes.getUint8(at + 12) / RADIUS_STEPS_PER_METRE;
+    dots.look[i] = bytes.getUint8(at + 13);
   }
-  return { ...head, dots, rows: new DataView(buffer, at) };
+  return { ...head, dots, samples: new DataView(buffer, at) };
 }

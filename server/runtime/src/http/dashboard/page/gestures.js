@@ -71,6 +71,8 @@ export function listen(map) {
     "=": () => camera.zoom(ZOOM_STEP),
     "-": () => camera.zoom(1 / ZOOM_STEP),
     0: () => map.fit(),
+    PageUp: () => map.climb(1),
+    PageDown: () => map.climb(-1),
     f: () => map.follow(!map.isFollowing),
     Enter: () => map.pick([camera.width / 2, camera.height / 2], Infinity),
     Escape: () => map.select(null),
@@ -79,10 +81,12 @@ export function listen(map) {
     const action = keys[event.key.length === 1 ? event.key.toLowerCase() : event.key];
     const owners = event.key === "Enter" ? "input, select, button" : "input, select, dialog";
     const isOwned = event.target instanceof Element && event.target.closest(owners);
-    if (!action || isOwned || event.ctrlKey || event.metaKey || event.altKey) return;
+    const isIdle = event.key.startsWith("Page") && byId("storeys").hidden;
+    if (!action || isIdle || isOwned || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
     action();
   };
   const buttons = { "zoom-in": "+", "zoom-out": "-", fit: "0", follow: "f", close: "Escape" };
-  for (const [id, key] of Object.entries(buttons)) byId(id).onclick = () => keys[key]?.();
+  const storeys = { "storey-up": "PageUp", "storey-down": "PageDown" };
+  for (const [id, key] of Object.entries({ ...buttons, ...storeys })) byId(id).onclick = () => keys[key]?.();
 }

@@ -1,29 +1,20 @@
-// Walls and unknown ground: when to ask for them, and how they are drawn.
+// The terrain: when to ask for it, which storey of it is shown, and its legend.
 
-import { channels, colour, contextOf } from "./dom.js";
-import { contains } from "./geometry.js";
+import { byId, colour, contextOf, create, setChildren, setText } from "./dom.js";
+import { clamp, contains, union } from "./geometry.js";
+import { drawLinks } from "./links.js";
+import { OPEN, UNKNOWN, legend, palette, sampleOf } from "./palette.js";
+import { Patch } from "./patch.js";
 
 /** @import { Camera } from "./camera.js" */
-/** @import { Area, Excerpt, Frame } from "./frame.js" */
+/** @import { Area, Frame, LinkEnd, Point, Scenery } from "./frame.js" */
 
-/**
- * @typedef {object} Patch
- * @property {Area} area
- * @property {number} step
- * @property {boolean} hasUnknown
- * @property {HTMLCanvasElement} image A pixel for each sample. Unknown ground is clear.
- * @property {Area | null} bounds Of the samples that differ from the fill.
- */
-
-const TILE = 64;
-/** A sample is from 0 for open to `SOLID`, or else `UNKNOWN`. */
-const [SOLID, UNKNOWN, FACE] = [64, 65, 66];
 /** Terrain that is edited all the time is fetched again no more often than this. */
 const REFRESH_MS = 500;
 
 export class Ground {
-  /** @type {Frame["fill"]} */
-  #fill = "open";
+  /** @type {Scenery} */
+  #scenery = { fill: OPEN, excerpt: null, grounds: [], links: [] };
   /** @type {Patch | null} */
   #patch = null;
   /** @type {Patch | null} A wider and coarser one, which shows until a pan is caught up with. */
@@ -31,9 +22,51 @@ export class Ground {
   /** @type {{covers: Area, step: number, revision: number, at: number} | null} */
   #held = null;
   #revision = 0;
+  #cell = 1;
+  /** The height of the storey that was chosen. Its number may change as others come into view. */
+  #height = -Infinity;
+  #layer;
+
+  /** @param {number} layer */
+  constructor(layer) {
+    this.#layer = layer;
+  }
 
   get bounds() {
-    return this.#patch?.bounds ?? null;
+    const ends = this.#scenery.links.flatMap(({ ends }) => ends).filter(({ layer }) => layer === this.#layer);
+    return ends.reduce((bounds, { at }) => union(bounds, [...at, ...at]), this.#patch?.bounds ?? null);
+  }
+
+  get storey() {
+    return this.#patch?.storey ?? 0;
+  }
+
+  get hasHeights() {
+    return Boolean(this.#patch?.storeys);
+  }
+
+  /**
+   * The storey that a point stands on, if there are several and that is known.
+   * @param {Point} point
+   * @param {number} height
+   */
+  storeyAt(point, height) {
+    const storeys = this.#patch?.storeys;
+    return storeys && storeys.heights.length > 1 ? storeys.at(point, height) : null;
+  }
+
+  /**
+   * Shows a storey, or the nearest that there is. Returns whether that is another than before.
+   * @param {number} wanted
+   */
+  showStorey(wanted) {
+    const heights = this.#patch?.storeys?.heights ?? [];
+    const storey = clamp(wanted, 0, heights.length - 1);
+    if (storey < 0 || storey === this.storey) return false;
+    [this.#height, this.#backdrop] = [storey === 0 ? -Infinity : heights[storey], null];
+    this.#patch?.show(storey);
+    this.#describe();
+    return true;
   }
 
   /**
@@ -41,26 +74,40 @@ export class Ground {
    * @param {Camera} camera
    */
   need(camera) {
-    const step = 2 ** Math.max(0, Math.ceil(-Math.log2(camera.scale)));
+    const step = 2 ** Math.max(0, Math.ceil(-Math.log2(camera.scale * this.#cell)));
     const held = this.#held;
-    if (held?.step !== step || !contains(held.covers, camera.cells(0))) return step;
+    if (held?.step !== step || !contains(held.covers, camera.cells(0)) || this.#isCoarse(camera, step)) return step;
     const isStale = held.revision !== this.#revision && performance.now() > held.at + REFRESH_MS;
     return isStale ? step : null;
+  }
+
+  /**
+   * Whether the server sent less than was asked for, of a far wider view than there is now.
+   * @param {Camera} camera
+   * @param {number} step
+   */
+  #isCoarse(camera, step) {
+    const [held, [left, top, right, bottom]] = [this.#held?.covers, camera.cells(0)];
+    const isWide = held && held[2] - held[0] > 4 * Math.max(right - left, bottom - top);
+    return isWide && (this.#patch?.excerpt.step ?? 0) > step;
   }
 
   /**
    * @param {Frame} frame
    * @param {number | null} step What was asked for.
    */
-  take(frame, step) {
-    const { area, excerpt, revision } = frame;
-    this.#revision = revision;
-    if (step === null) return;
+  take({ area, scenery, samples, revision, cell }, step) {
+    [this.#revision, this.#cell] = [revision, cell];
+    if (step === null || !scenery) return;
+    const { excerpt } = scenery;
     const old = [this.#backdrop, this.#patch].filter((patch) => patch !== null);
-    this.#fill = frame.fill;
-    this.#patch = excerpt && paint(excerpt, frame);
-    const coarser = old.filter((patch) => patch.step >= (excerpt?.step ?? 0));
-    const widest = coarser.sort((a, b) => b.area[2] - b.area[0] - (a.area[2] - a.area[0])).at(0);
+    this.#scenery = scenery;
+    this.#patch = excerpt && new Patch(excerpt, scenery, samples);
+    const gaps = this.#patch?.storeys?.heights.map((height) => Math.abs(height - this.#height)) ?? [];
+    this.#patch?.show(Math.max(gaps.indexOf(Math.min(...gaps)), 0));
+    this.#describe();
+    const coarser = old.filter((patch) => patch.excerpt.step >= (excerpt?.step ?? 0));
+    const widest = coarser.sort(({ excerpt: a }, { excerpt: b }) => b.width * b.side - a.width * a.side).at(0);
     this.#backdrop = this.#held?.revision === revision ? (widest ?? null) : null;
 
     const [left, top, right, bottom] = area ?? [0, 0, 0, 0];
@@ -70,20 +117,38 @@ export class Ground {
     this.#held = { covers, step, revision, at: performance.now() };
   }
 
+  /** Writes the legend, and the control for storeys. */
+  #describe() {
+    const { grounds, links } = this.#scenery;
+    const count = this.#patch?.storeys?.heights.length ?? 1;
+    const marks = [
+      this.#patch?.hasCliffs && create("li", "key cliff", "Cliff"),
+      this.storey > 0 && create("li", "key below", "Lower storey"),
+      links.length > 0 && create("li", "key link", "Link"),
+      links.some(({ isOn }) => !isOn) && create("li", "key link-off", "Link, off"),
+    ];
+    const entries = [...legend(grounds), ...marks.filter((mark) => mark instanceof HTMLElement)];
+    setChildren("terrain", entries);
+    byId("terrain").hidden = entries.length === 0 && !this.hasHeights;
+    byId("storeys").hidden = count < 2;
+    setText("storey", `${this.storey + 1}/${count}`);
+    byId("storey-up").ariaDisabled = String(this.storey + 1 >= count);
+    byId("storey-down").ariaDisabled = String(this.storey === 0);
+  }
+
   /**
    * @param {CanvasRenderingContext2D} ctx
    * @param {Camera} camera
    * @param {number} spacing Of the grid's lines.
    */
   draw(ctx, camera, spacing) {
-    const fills = { open: colour("floor"), blocked: colour("rock"), unknown: hatching(ctx) };
-    ctx.fillStyle = fills[this.#fill];
+    const { fill, grounds, links } = this.#scenery;
+    const [red, green, blue] = new Uint8Array(palette(grounds).buffer, 4 * sampleOf(fill), 3);
+    ctx.fillStyle = fill === UNKNOWN ? hatching(ctx) : `rgb(${red} ${green} ${blue})`;
     ctx.fillRect(0, 0, camera.width, camera.height);
     const view = camera.area(0);
     const isCovered = this.#held && contains(this.#held.covers, camera.cells(0));
-    for (const patch of [isCovered ? null : this.#backdrop, this.#patch]) {
-      if (patch) drawPatch(ctx, camera, patch, fills.unknown);
-    }
+    for (const patch of [isCovered ? null : this.#backdrop, this.#patch]) patch?.draw(ctx, camera, hatching(ctx));
 
     ctx.fillStyle = "#94a3b80f";
     for (let x = Math.ceil(view[0] / spacing); x * spacing < view[2]; x++) {
@@ -92,28 +157,10 @@ export class Ground {
     for (let y = Math.ceil(view[1] / spacing); y * spacing < view[3]; y++) {
       ctx.fillRect(0, Math.round(camera.row(y * spacing)), camera.width, 1);
     }
+    /** @type {(end: LinkEnd) => number | null} */
+    const storeyOf = ({ at, height }) => this.storeyAt(at, height);
+    drawLinks(ctx, camera, links, { layer: this.#layer, storey: this.storey, storeyOf });
   }
-}
-
-/**
- * Draws only the samples in view, since the whole could be a million pixels wide.
- * @param {CanvasRenderingContext2D} ctx
- * @param {Camera} camera
- * @param {Patch} patch
- * @param {CanvasPattern | string} unknown
- */
-function drawPatch(ctx, camera, { area, step, image, hasUnknown }, unknown) {
-  const view = camera.area(0).map((at, edge) => (at - area[edge % 2]) / step);
-  const [left, top] = [Math.max(0, Math.floor(view[0])), Math.max(0, Math.floor(view[1]))];
-  const columns = Math.min(image.width, Math.ceil(view[2])) - left;
-  const rows = Math.min(image.height, Math.ceil(view[3])) - top;
-  if (columns <= 0 || rows <= 0) return;
-  const [x, y] = camera.pixel([area[0] + left * step, area[1] + top * step]);
-  const size = step * camera.scale;
-  ctx.fillStyle = unknown;
-  if (hasUnknown) ctx.fillRect(x, y, columns * size, rows * size);
-  ctx.imageSmoothingEnabled = size < 3;
-  ctx.drawImage(image, left, top, columns, rows, x, y, columns * size, rows * size);
 }
 
 /** @type {CanvasPattern | null} */
@@ -130,91 +177,4 @@ function hatching(ctx) {
   for (let i = 0; i < 8; i++) brush.fillRect(i, 7 - i, 1, 1);
   pattern = ctx.createPattern(swatch, "repeat");
   return pattern ?? colour("rock");
-}
-
-/** @param {number} word */
-function ones(word) {
-  const pairs = word - ((word >>> 1) & 0x55555555);
-  const nibbles = (pairs & 0x33333333) + ((pairs >>> 2) & 0x33333333);
-  return Math.imul((nibbles + (nibbles >>> 4)) & 0x0f0f0f0f, 0x01010101) >>> 24;
-}
-
-/**
- * Counts the bits of an excerpt's rows into samples, row by row of the whole.
- * @param {Excerpt} excerpt
- * @param {DataView} rows
- * @param {number} width
- * @param {number} height
- */
-function sample({ step, rows: count, hasUnknown }, rows, width, height) {
-  const bits = Math.min(step, TILE);
-  const [side, mask] = [TILE / bits, bits < 32 ? (1 << bits) - 1 : -1];
-  /** @type {(row: number, index: number) => number} */
-  const share = (row, index) => {
-    const word = rows.getInt32(8 * row + 4 * ((index * bits) >> 5), true);
-    const high = bits === TILE ? ones(rows.getInt32(8 * row + 4, true)) : 0;
-    return (ones((word >>> (index * bits)) & mask) + high) * side;
-  };
-  const samples = new Uint8Array(width * height);
-  for (let row = 0; row < count; row++) {
-    if (rows.getInt32(8 * row) === 0 && rows.getInt32(8 * row + 4) === 0) continue;
-    const left = row - (row % side);
-    const first = (Math.floor(left / width) * side + (row % side)) * width + (left % width);
-    for (let index = 0; index < side; index++) {
-      const isUnknown = hasUnknown && share(count + row, index) >= SOLID / 2;
-      samples[first + index] = isUnknown ? UNKNOWN : share(row, index);
-    }
-  }
-  return samples;
-}
-
-/** The pixel for each value of a sample. */
-function palette() {
-  const [floor, rock, wall] = ["floor", "rock", "wall"].map(channels);
-  const bytes = new Uint8Array(4 * (FACE + 1));
-  for (let solid = 0; solid < SOLID; solid++) {
-    bytes.set([...floor.map((from, i) => from + ((wall[i] - from) * solid) / SOLID), 255], 4 * solid);
-  }
-  bytes.set([...rock, 255], 4 * SOLID);
-  bytes.set([...wall, 255], 4 * FACE);
-  return new Uint32Array(bytes.buffer);
-}
-
-/**
- * Solid ground is dark, with a lit face where it meets the open.
- * @param {Excerpt} excerpt
- * @param {Frame} frame
- * @returns {Patch}
- */
-function paint(excerpt, { rows, fill }) {
-  const { area, step, hasUnknown } = excerpt;
-  const [width, height] = [(area[2] - area[0]) / step, (area[3] - area[1]) / step];
-  const samples = sample(excerpt, rows, width, height);
-  const [data, colours] = [new ImageData(width, height), palette()];
-  const pixels = new Uint32Array(data.data.buffer);
-  const outside = { open: 0, blocked: SOLID, unknown: UNKNOWN }[fill];
-  /** @type {(x: number, y: number) => boolean} */
-  const isOpen = (x, y) => {
-    return (x < 0 || y < 0 || x >= width || y >= height ? outside : samples[y * width + x]) < SOLID;
-  };
-  /** @type {(x: number, y: number) => boolean} */
-  const hasOpen = (x, y) => isOpen(x - 1, y) || isOpen(x, y) || isOpen(x + 1, y);
-
-  let [left, top, right, bottom] = [width, height, 0, 0];
-  for (let y = 0, at = 0; y < height; y++) {
-    for (let x = 0; x < width; x++, at++) {
-      const value = samples[at];
-      const isFace = value === SOLID && (hasOpen(x, y - 1) || hasOpen(x, y) || hasOpen(x, y + 1));
-      pixels[at] = colours[isFace ? FACE : value];
-      if (value === outside) continue;
-      left = Math.min(left, x);
-      top = Math.min(top, y);
-      right = Math.max(right, x + 1);
-      bottom = y + 1;
-    }
-  }
-  const image = Object.assign(document.createElement("canvas"), { width, height });
-  contextOf(image).putImageData(data, 0, 0);
-  const bounds = [left, top, right, bottom].map((at, edge) => area[edge % 2] + at * step);
-  return { area, step, hasUnknown, image, bounds: right > 0 ? /** @type {Area} */ (bounds) : null };
 }

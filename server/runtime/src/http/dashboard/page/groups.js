@@ -103,10 +103,10 @@ export class Groups {
    */
   draw(ctx, camera, crowd, npc) {
     const margin = clamp(MARGIN_METRES * camera.scale, MIN_MARGIN, MAX_MARGIN);
-    /** @type {(key: number) => Point[]} Empty for one that is not among the dots. */
+    /** @type {(key: number) => Point[]} Empty for one that is not among the dots of this storey. */
     const pixel = (key) => {
       const at = crowd.place(key);
-      return at ? [camera.pixel(at)] : [];
+      return at && !crowd.isElsewhere(key) ? [camera.pixel(at)] : [];
     };
     /** @type {Map<string, Batch>} */
     const batches = new Map();

@@ -65,8 +65,9 @@ function groupFacts({ id, at, conduct, pack, binding }, bindings, unit) {
  * @param {DebugInfo} npc
  * @param {Binding[]} bindings
  * @param {number} unit
+ * @param {boolean} hasHeight
  */
-function facts(npc, bindings, unit) {
+function facts(npc, bindings, unit, hasHeight) {
   const { goal, route, at, lastAction } = npc;
   const legs = route.map((waypoint, index) => distance(index ? route[index - 1] : at, waypoint));
   const walk = length(legs.reduce((sum, leg) => sum + leg, 0), unit);
@@ -85,6 +86,8 @@ function facts(npc, bindings, unit) {
     ["Advice", "", ...advice(npc)],
     ["Position", "", point(at, unit)],
   ];
+  if (hasHeight) rows.push(["Height", "", point([npc.height], unit)]);
+  if (npc.link) rows.push(["Link", "key link", `taking ${npc.link}`]);
   const cells = rows.flatMap(([term, key, ...text]) => [create("dt", key, term), create("dd", "", ...text)]);
   return create("dl", "", ...cells);
 }
@@ -127,12 +130,13 @@ function pulls({ at, goal, attacker, field, near, age, binding }, unit) {
  * @param {Binding[]} bindings
  * @param {number} unit
  * @param {number} scale The map's.
+ * @param {boolean} hasHeight Whether its layer has heights.
  */
-export function showNpc(npc, bindings, unit, scale) {
+export function showNpc(npc, bindings, unit, scale, hasHeight) {
   const isTooFar = npc.arrows.length > 0 && npc.spacing * scale < MIN_SPACING_PIXELS;
   const hint = isTooFar ? [create("p", "detail", "Zoom in or follow it to see its field.")] : [];
   setText("npc-name", `${npc.kind} ${npc.id}`);
-  setChildren("npc", [facts(npc, bindings, unit), pulls(npc, unit), ...hint]);
+  setChildren("npc", [facts(npc, bindings, unit, hasHeight), pulls(npc, unit), ...hint]);
   byId("inspector").hidden = false;
 }
 

@@ -32,7 +32,7 @@ export class WorldMap {
   camera = new Camera();
   isFollowing = false;
   #crowd = new Crowd();
-  #ground = new Ground();
+  #ground = new Ground(0);
   #groups = new Groups();
   #layer = 0;
   #isFitting = true;
@@ -82,6 +82,23 @@ export class WorldMap {
     this.fit();
   }
 
+  /** @param {number} storeys How many to go up, or down if it is negative. */
+  climb(storeys) {
+    if (this.#showStorey(this.#ground.storey + storeys)) this.follow(false);
+  }
+
+  /** @param {number} storey */
+  #showStorey(storey) {
+    if (!this.#ground.showStorey(storey)) return false;
+    this.#sift();
+    return (this.camera.hasMoved = true);
+  }
+
+  #sift() {
+    const ground = this.#ground;
+    this.#crowd.sift((point, height) => (ground.storeyAt(point, height) ?? ground.storey) !== ground.storey);
+  }
+
   /**
    * @param {Point} pixel
    * @param {number} reach
@@ -117,7 +134,7 @@ export class WorldMap {
 
   /** @param {number} layer */
   #enter(layer) {
-    [this.#layer, this.#crowd, this.#ground] = [layer, new Crowd(), new Ground()];
+    [this.#layer, this.#crowd, this.#ground] = [layer, new Crowd(), new Ground(layer)];
     this.camera.hasMoved = true;
   }
 
@@ -165,6 +182,7 @@ export class WorldMap {
     this.#crowd.take(frame.dots, performance.now());
     this.#groups.take(frame);
     this.#ground.take(frame, request.ground);
+    this.#sift();
     this.camera.hasMoved ||= request.ground !== null;
     if (request.isFit && this.#isFitting) {
       const bounds = union(this.#ground.bounds, this.#crowd.bounds);
@@ -193,7 +211,10 @@ export class WorldMap {
     }
     this.#subject = { npc: debugInfo.id };
     if (this.isFollowing && debugInfo.layer !== this.#layer) this.#enter(debugInfo.layer);
-    showNpc(debugInfo, bindings, unit, this.camera.scale);
+    const isHere = debugInfo.layer === this.#layer;
+    const storey = isHere ? this.#ground.storeyAt(debugInfo.at, debugInfo.height) : null;
+    if (this.isFollowing && storey !== null) this.#showStorey(storey);
+    showNpc(debugInfo, bindings, unit, this.camera.scale, isHere && this.#ground.hasHeights);
   }
 
   /** @param {number} now */
