@@ -10,6 +10,7 @@ mod dungeon;
 mod flags;
 mod item;
 pub mod lag;
+pub mod level;
 pub mod loadout;
 pub mod network;
 mod overlap;
@@ -23,14 +24,15 @@ mod world;
 
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use cpu_time::ThreadTime;
-use npcgrid::{Changes, Gear, Goal, Kind, PlainJob, Server, Tag};
+use npcgrid::{Changes, Gear, Goal, Kind, Level, PlainJob, Server, Tag};
 
 pub use self::ages::Ages;
 pub use self::combat::{Aim, FULL_HEALTH, Fighter, Target, Weapon};
 pub use self::dungeon::{Doorway, PLOT_CELLS, dungeon, dungeon_with_doorways};
 pub use self::item::Item;
+use self::level::{Place, Solids, plan};
 pub use self::overlap::overlapping;
 use self::point::Point;
 pub use self::roamer::Roamer;
@@ -81,6 +83,28 @@ impl Game {
         Ok(Self { server, world, changes, now: Duration::ZERO, counts_overlaps: true })
     }
 
+    /// An empty world on a level, of which the game's physics know the `solids`.
+    pub fn on_level(mut server: Server, level: &Level, solids: Solids) -> Result<Self> {
+        server.set_level(0, level)?;
+        let mut game = Self::new(server, None)?;
+        game.world.solids = Some(solids);
+        Ok(game)
+    }
+
+    /// Those, to give them doors and links.
+    pub fn solids_mut(&mut self) -> Option<&mut Solids> {
+        self.world.solids.as_mut()
+    }
+
+    /// Opens or shuts one of their doors.
+    pub fn set_door(&mut self, index: usize, is_open: bool) -> Result<()> {
+        let solids = self.world.solids.as_mut().context("the game has no level")?;
+        let [[west, floor, north], [east, _, south]] = solids.doors[index].block;
+        let sill = solids.axes.point([(west + east) / 2.0, floor, (north + south) / 2.0]);
+        solids.doors[index].is_open = is_open;
+        Ok(self.server.set_door(0, sill, is_open)?)
+    }
+
     /// Stops the count of overlaps, which costs a large world more than its NPCs' steering does.
     pub fn ignoring_overlaps(self) -> Self {
         Self { counts_overlaps: false, ..self }
@@ -118,7 +142,7 @@ impl Game {
 
     /// The kind called `name` in `setup`, which the server was made from.
     pub fn archetype(&self, setup: &Setup, name: &str) -> Result<Archetype> {
-        let number = |key| setup.number(&format!("kinds.{name}.{key}"));
+        let number = |key| setup.number(&format!("kinds.{name}.{key}")).map(|it| it / setup.unit());
         let kind = self.server.kind(name)?;
         Ok(Archetype { kind, radius: number("radius")?, speed: number("speed")? })
     }
@@ -127,6 +151,15 @@ impl Game {
     pub fn spawn(&mut self, archetype: Archetype, position: Point) -> Id {
         let id = self.world.add(position, archetype.radius);
         self.changes.spawn(id, archetype.kind, position);
+        id
+    }
+
+    /// The same on a level.
+    pub fn spawn_at(&mut self, archetype: Archetype, place: Place) -> Id {
+        let id = self.world.add(plan(place), archetype.radius);
+        self.world.place_at(id, place);
+        let point = self.world.solids().map_or(place, |solids| solids.axes.point(place));
+        self.changes.spawn_at(id, archetype.kind, point);
         id
     }
 
@@ -177,6 +210,11 @@ impl Game {
         self.world.place(id, position);
     }
 
+    /// The same on a level.
+    pub fn place_at(&mut self, id: Id, place: Place) {
+        self.world.place_at(id, place);
+    }
+
     /// Lets a simulated player walk for `dt`.
     pub fn roam(&mut self, id: Id, roamer: &mut Roamer, dt: Duration) {
         self.place(
@@ -198,8 +236,14 @@ impl Game {
             // Named here so that the closure owns the borrow, which the orders outlive it with.
             let server = server;
             let started = ThreadTime::now();
-            for (id, position) in world.bodies() {
-                changes.update(id, position);
+            if let Some(&Solids { axes, .. }) = world.solids() {
+                for (id, _) in world.bodies() {
+                    changes.update_at(id, axes.point(world.place_of(id)));
+                }
+            } else {
+                for (id, position) in world.bodies() {
+                    changes.update(id, position);
+                }
             }
             orders = server.tick(dt.as_secs_f64(), changes);
             changes.clear();
@@ -207,7 +251,10 @@ impl Game {
         });
         for order in orders? {
             world.note(order.id, order.state, order.source);
-            world.drive(order.id, order.velocity, dt.as_secs_f64());
+            match world.solids() {
+                Some(_) => world.drive_on_level(order, dt.as_secs_f64()),
+                None => world.drive(order.id, order.velocity, dt.as_secs_f64()),
+            }
         }
         if self.counts_overlaps {
             world.count_overlaps();

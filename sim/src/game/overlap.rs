@@ -7,6 +7,15 @@ const OVERLAP_SHARE: f64 = 0.75;
 
 /// Whether each body overlaps any other, in the order given.
 pub fn overlapping(positions: &[Point], radii: &[f64]) -> Vec<bool> {
+    overlapping_if(positions, radii, |_, _| true)
+}
+
+/// The same, if two bodies can touch only when `are_level` says so.
+pub(super) fn overlapping_if(
+    positions: &[Point],
+    radii: &[f64],
+    are_level: impl Fn(usize, usize) -> bool,
+) -> Vec<bool> {
     let reach = 2.0 * OVERLAP_SHARE * radii.iter().fold(f64::MIN_POSITIVE, |a, &b| a.max(b));
     let square = |position: &Point| cell_of(position.map(|coordinate| coordinate / reach));
     let mut sorted: Vec<(Cell, usize)> = positions.iter().map(square).zip(0..).collect();
@@ -22,7 +31,7 @@ pub fn overlapping(positions: &[Point], radii: &[f64]) -> Vec<bool> {
         let next = sorted[next_column..].iter().take_while(|entry| entry.0 <= [right, below]);
         for &(_, other) in same.chain(next).filter(|&&(_, other)| other != body) {
             let least = OVERLAP_SHARE * (radii[body] + radii[other]);
-            if distance(positions[body], positions[other]) < least {
+            if distance(positions[body], positions[other]) < least && are_level(body, other) {
                 (overlaps[body], overlaps[other]) = (true, true);
             }
         }

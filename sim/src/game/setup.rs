@@ -55,6 +55,11 @@ impl Setup {
             .with_context(|| format!("the game needs the settings to give a number for {path}"))
     }
 
+    /// The world units in a metre.
+    pub fn unit(&self) -> f64 {
+        self.number("world.unit").unwrap_or(1.0)
+    }
+
     /// The text of a settings file.
     pub fn to_toml(&self) -> String {
         self.0.to_string()

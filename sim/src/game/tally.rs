@@ -16,8 +16,10 @@ pub struct Tally {
     pub by_local: u64,
     /// Moving NPCs whose advice was missing or stale.
     pub by_fallback: u64,
-    /// Orders whose straight path enters a blocked cell.
+    /// Orders whose straight path enters a blocked cell, or passes through a triangle.
     pub wall_violations: u64,
+    /// Orders that end where a level has no floor.
+    pub floor_violations: u64,
     /// Orders whose velocity is infinite or not a number.
     pub non_finite_orders: u64,
     /// NPCs whose centre is closer to another body's than three quarters of their summed radii.
@@ -39,6 +41,11 @@ impl Tally {
     /// The NPC-ticks spent moving.
     pub fn moving(&self) -> u64 {
         self.by_worker + self.by_local + self.by_fallback
+    }
+
+    /// The orders that led through a wall or off the floor.
+    pub fn faulty_steps(&self) -> u64 {
+        self.wall_violations + self.floor_violations
     }
 
     /// Who steered the moving NPCs.
@@ -80,6 +87,7 @@ impl Sub for Tally {
             by_local: self.by_local - earlier.by_local,
             by_fallback: self.by_fallback - earlier.by_fallback,
             wall_violations: self.wall_violations - earlier.wall_violations,
+            floor_violations: self.floor_violations - earlier.floor_violations,
             non_finite_orders: self.non_finite_orders - earlier.non_finite_orders,
             overlaps: self.overlaps - earlier.overlaps,
         }

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use anyhow::Result;
-use npcgrid::{Ground, Map};
+use anyhow::{Context, Result};
+use npcgrid::{Ground, LevelFile, LevelFormat, Map, Settings};
 
 use super::point::{Cell, Point, cell_of};
 
@@ -21,9 +21,18 @@ impl Terrain {
         Self { size, open: cells(size).map(is_open).collect() }
     }
 
-    /// Reads a Moving AI map.
+    /// Reads a Tiled map, or a Moving AI one by any name.
     pub fn load(path: &Path) -> Result<Self> {
-        let map = Map::load(path)?;
+        let map = match LevelFormat::of(path) {
+            Ok(LevelFormat::MovingAi) => Map::load(path)?,
+            Ok(_) => {
+                let file = LevelFile::load(path, &Settings::from_toml("")?)?;
+                let refusal =
+                    || format!("{} is a mesh, which only the demo's hunt plays on", path.display());
+                file.map().with_context(refusal)?.0.clone()
+            }
+            Err(unknown) => Map::load(path).context(unknown)?,
+        };
         let size = [map.width().try_into()?, map.height().try_into()?];
         Ok(Self::from_fn(size, |[x, y]| map.ground(x as u32, y as u32) == Ground::Open))
     }

@@ -9,6 +9,7 @@ mod faults;
 mod fresh_modules;
 mod habits;
 mod hindrances;
+mod levels;
 mod packs;
 mod program;
 mod realm;

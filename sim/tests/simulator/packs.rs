@@ -5,8 +5,8 @@ use std::time::Duration;
 use anyhow::Result;
 use npcgrid::Server;
 use npcgrid_sim::Random;
-use npcgrid_sim::game::scenario::DemoScenario;
 use npcgrid_sim::game::scenario::roam::{FormationStats, Roam, RoamStyle, RoamingMobs, hills};
+use npcgrid_sim::game::scenario::{DemoScenario, FlatScenario};
 use npcgrid_sim::game::{TICK, dungeon};
 
 #[test]

@@ -10,6 +10,7 @@ mod faulty_worker;
 mod fleet;
 mod greedy_server;
 mod habits;
+mod levels;
 mod manners;
 // Other systems have only one loopback address.
 #[cfg(any(target_os = "linux", windows))]

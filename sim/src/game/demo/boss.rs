@@ -12,7 +12,7 @@ use super::summary::Scores;
 use super::{Demo, SEED};
 use crate::Random;
 use crate::game::network::{LOOPBACK, LoopbackWorkers};
-use crate::game::scenario::{BossFights, DemoScenario, HOSTED_FIGHTS};
+use crate::game::scenario::{BossFights, FlatScenario, HOSTED_FIGHTS};
 use crate::game::{Terrain, failed_jobs};
 
 /// In a long demo the rest of the time is left for the workers, and the sliders.
@@ -79,7 +79,7 @@ impl Demo {
              {budget} of a core out of its default budget of 0.5.",
             self.npcs()
         );
-        screen.say(&self.introduction(&mut fights, dashboard.address(), &jobs))?;
+        screen.say(&self.introduction((self.npcs(), &mut fights), dashboard.address(), &jobs))?;
         screen.say("First the server is alone.")?;
         let half_time = LONGEST_ALONE.min(self.length() / 2);
         self.play(&mut fights, half_time, None, None, &shared, &screen)?;
@@ -95,7 +95,7 @@ impl Demo {
         screen.end_status();
         let helped = Round::of(&fights);
 
-        let mut summary = self.summary(&mut fights, &loopback, tick_cpu);
+        let mut summary = self.summary((self.npcs(), &mut fights), &loopback, tick_cpu);
         let scores = [("score_alone", &alone), ("score_with_workers", &helped)];
         summary.scores =
             Scores(scores.map(|(key, it)| (key, it.score().mean.round() as usize)).into());

@@ -2,6 +2,7 @@
 
 mod boss;
 mod controls;
+mod level;
 mod outage;
 mod screen;
 mod summary;
@@ -11,10 +12,10 @@ use std::path::PathBuf;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Result, bail, ensure};
 use clap::{Args, ValueEnum};
 use indicatif::HumanCount;
-use npcgrid::{Server, WorkerState};
+use npcgrid::{LevelFormat, Server, WorkerState};
 
 use self::controls::{Controls, SharedControls};
 use self::outage::Outage;
@@ -25,12 +26,13 @@ use crate::game::flags::{address, count, delay, run_time};
 use crate::game::network::{Conditions, LOOPBACK, LoopbackWorkers};
 use crate::game::scenario::battle::Battle;
 use crate::game::scenario::roam::Roam;
-use crate::game::scenario::{DemoScenario, Hunt};
-use crate::game::{Game, Tally, Terrain, failed_jobs};
+use crate::game::scenario::{DemoScenario, FlatScenario, Hunt};
+use crate::game::{Game, Setup, Tally, Terrain, failed_jobs};
 
 /// The most workers that a demo runs.
 const MAX_WORKERS: usize = 200;
 
+const USUAL_NPCS: usize = 1000;
 const SEED: u64 = 1;
 /// How long the game waits for its workers before it starts without them.
 const JOIN_PATIENCE: Duration = Duration::from_secs(15);
@@ -42,6 +44,8 @@ const MAX_CATCH_UP: Duration = Duration::from_millis(250);
 enum Scenario {
     /// NPCs chase players through a dungeon
     Hunt,
+    /// The same in a keep with storeys, a river, doors and ladders
+    Keep,
     /// NPCs form bindings, and fight parties of players
     Battle,
     /// NPCs roam in packs
@@ -57,10 +61,16 @@ pub struct Demo {
     /// The game to play
     #[arg(long, value_name = "NAME", default_value = "hunt")]
     scenario: Scenario,
-    /// A Moving AI map [default: generated]
+    /// A level: .map, .tmx, .obj, .gltf or .glb [default: generated]
     #[arg(long, value_name = "FILE")]
     map: Option<PathBuf>,
-    /// How many NPCs there are [default: 1000, or 40 bosses]
+    /// A settings file, from which the hunt takes the `[world]` and `[grounds]` of --map
+    #[arg(long, value_name = "FILE", requires = "map")]
+    config: Option<PathBuf>,
+    /// The width of a level's cell, in its units [default: 0.25 m for a mesh, 1 m for a flat map]
+    #[arg(long, value_name = "WIDTH")]
+    cell: Option<f64>,
+    /// How many NPCs there are [default: 1000 if they have room, 250 in the keep, or 40 bosses]
     #[arg(long, value_name = "N", value_parser = count(1..=100_000))]
     npcs: Option<usize>,
     /// How many workers join; with 0 the NPCs run on the fallback
@@ -83,16 +93,27 @@ pub struct Demo {
 impl Demo {
     /// Runs the demo, and tells of it on standard output.
     pub fn run(&self) -> Result<()> {
+        let format = self.map.as_deref().and_then(|path| LevelFormat::of(path).ok());
+        let has_measures = self.config.is_some() || self.cell.is_some();
+        let is_level = has_measures || format.is_some_and(|it| it != LevelFormat::MovingAi);
         match self.scenario {
-            Scenario::Hunt => self.present::<Hunt>(),
-            Scenario::Battle => self.present::<Battle>(),
-            Scenario::Roam => self.present::<Roam>(),
+            Scenario::Keep => {
+                ensure!(self.map.is_none(), "the keep is generated, so it takes no map");
+                self.present_level()
+            }
+            Scenario::Hunt if is_level && self.map.is_some() => self.present_level(),
+            _ if has_measures => {
+                bail!("--config and --cell are for the hunt on a --map, or the keep")
+            }
+            Scenario::Hunt => self.present_flat::<Hunt>(),
+            Scenario::Battle => self.present_flat::<Battle>(),
+            Scenario::Roam => self.present_flat::<Roam>(),
             Scenario::Boss => self.present_boss(),
         }
     }
 
     fn npcs(&self) -> usize {
-        self.npcs.unwrap_or(if self.scenario == Scenario::Boss { 40 } else { 1000 })
+        self.npcs.unwrap_or(if self.scenario == Scenario::Boss { 40 } else { USUAL_NPCS })
     }
 
     fn length(&self) -> Duration {
@@ -105,27 +126,38 @@ impl Demo {
         Controls { round_trip: self.round_trip, loss: 0.0, workers: self.workers }
     }
 
-    fn present<S: DemoScenario>(&self) -> Result<()> {
-        let map = self.map.as_deref().map(Terrain::load).transpose()?;
+    fn present_flat<S: FlatScenario>(&self) -> Result<()> {
+        let (map, npcs) = (self.map.as_deref().map(Terrain::load).transpose()?, self.npcs());
         let setup = S::setup()?.with("grid.placement", "grid")?;
+        self.present(&setup, |server| {
+            Ok((npcs, S::start(server, &setup, map, npcs, Random::new(SEED))?))
+        })
+    }
+
+    /// Plays the scenario that `start` gives, with the number of its NPCs.
+    fn present<S: DemoScenario>(
+        &self,
+        setup: &Setup,
+        start: impl FnOnce(Server) -> Result<(usize, S)>,
+    ) -> Result<()> {
         let mut server = Server::listen(&setup.settings()?, LOOPBACK)?;
         let controls = self.controls();
         let shared = SharedControls::new(controls, self.length());
         let dashboard = shared.serve(&mut server, self.http)?;
         let mut loopback = LoopbackWorkers::start(&mut server, self.workers, controls.link())?;
-        let mut scenario = S::start(server, &setup, map, self.npcs(), Random::new(SEED))?;
+        let (npcs, mut scenario) = start(server)?;
 
         let mut screen = Screen::new();
         let jobs = "All are placed on the grid, to show it at work.\n           \
                     Left on \"auto\", a game this small would compute most of them itself.";
-        screen.say(&self.introduction(&mut scenario, dashboard.address(), jobs))?;
+        screen.say(&self.introduction((npcs, &mut scenario), dashboard.address(), jobs))?;
         Self::wait_for(&loopback, scenario.game(), &screen)?;
         let outage = (!self.json && self.workers > 0).then(|| Outage::within(self.length()));
         let tick_cpu =
             self.play(&mut scenario, self.length(), Some(&mut loopback), outage, &shared, &screen)?;
         screen.end_status();
 
-        let summary = self.summary(&mut scenario, &loopback, tick_cpu);
+        let summary = self.summary((npcs, &mut scenario), &loopback, tick_cpu);
         screen.say(&format!("\n{summary}"))?;
         self.end_with_json(&summary, &screen)
     }
@@ -146,18 +178,21 @@ impl Demo {
 
     fn introduction<S: DemoScenario>(
         &self,
-        scenario: &mut S,
+        (npcs, scenario): (usize, &mut S),
         http: SocketAddr,
         jobs: &str,
     ) -> String {
         let place = self.map.as_deref().map(|path| path.display().to_string());
         let place = place.as_deref().unwrap_or("generated").replace(char::is_control, "?");
-        let place = match scenario.game().world().terrain().map(Terrain::size) {
-            Some([width, height]) => format!("{place}, {width} x {height} cells"),
-            None => "open ground".to_owned(),
+        let world = scenario.game().world();
+        let metres = world.solids().map(|solids| solids.triangles.size());
+        let place = match (world.terrain().map(Terrain::size), metres) {
+            (Some([width, height]), _) => format!("{place}, {width} x {height} cells"),
+            (_, Some([width, depth])) => format!("{place}, {width:.0} x {depth:.0} m"),
+            _ => "open ground".to_owned(),
         };
         let (plot, npcs, players) =
-            (S::DESCRIPTION, HumanCount(self.npcs() as u64), HumanCount(scenario.players() as u64));
+            (S::DESCRIPTION, HumanCount(npcs as u64), HumanCount(scenario.players() as u64));
         let (seconds, round_trip) = (self.length().as_secs_f64(), self.round_trip.as_secs_f64());
         let longer = (2 * self.length().as_secs()).max(3600);
         let link =
@@ -250,20 +285,20 @@ impl Demo {
 
     fn summary(
         &self,
-        scenario: &mut impl DemoScenario,
+        (npcs, scenario): (usize, &mut impl DemoScenario),
         loopback: &LoopbackWorkers,
         tick_cpu: Duration,
     ) -> Summary {
         let (tally, status) = (scenario.game().world().tally(), scenario.game().server().status());
         let jobs = status.jobs;
         Summary {
-            npcs: self.npcs(),
+            npcs,
             players: scenario.players(),
             workers: loopback.size(),
             seconds: scenario.game().now().as_millis() as f64 / 1e3,
             advice_share: tally.advice_share(),
             scores: Scores(scenario.scores()),
-            wall_violations: tally.wall_violations,
+            wall_violations: tally.faulty_steps(),
             non_finite_orders: tally.non_finite_orders,
             overlap_share: tally.overlap_share(),
             jobs_answered: jobs.worker,

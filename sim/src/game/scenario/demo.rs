@@ -11,18 +11,6 @@ pub trait DemoScenario: Sized {
     /// What happens, as in "NPCs hunt moving players".
     const DESCRIPTION: &str;
 
-    /// The settings that it is played with.
-    fn setup() -> Result<Setup>;
-
-    /// Sets the scene with so many NPCs, on the viewer's map or else on ground of its own.
-    fn start(
-        server: Server,
-        setup: &Setup,
-        map: Option<Terrain>,
-        npcs: usize,
-        random: Random,
-    ) -> Result<Self>;
-
     /// The game being played.
     fn game(&mut self) -> &mut Game;
 
@@ -34,4 +22,19 @@ pub trait DemoScenario: Sized {
 
     /// A few counts of how it is going, each with its key in the demo's JSON.
     fn scores(&self) -> Vec<(&'static str, usize)>;
+}
+
+/// One that is played on flat ground.
+pub trait FlatScenario: DemoScenario {
+    /// The settings that it is played with.
+    fn setup() -> Result<Setup>;
+
+    /// Sets the scene with so many NPCs, on the viewer's map or else on ground of its own.
+    fn start(
+        server: Server,
+        setup: &Setup,
+        map: Option<Terrain>,
+        npcs: usize,
+        random: Random,
+    ) -> Result<Self>;
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use npcgrid::{Goal, Server};
 
-use super::DemoScenario;
+use super::{DemoScenario, FlatScenario};
 use crate::Random;
 use crate::game::point::{Cell, centre_of, distance};
 use crate::game::{Game, Id, Roamer, Setup, TICK, Terrain, TickCost, dungeon};
@@ -156,9 +156,7 @@ impl Hunt {
     }
 }
 
-impl DemoScenario for Hunt {
-    const DESCRIPTION: &str = "NPCs hunt moving players";
-
+impl FlatScenario for Hunt {
     fn setup() -> Result<Setup> {
         Self::setup()
     }
@@ -173,6 +171,10 @@ impl DemoScenario for Hunt {
         let terrain = map.unwrap_or_else(|| Self::dungeon_for(npcs, &mut random));
         Self::new(server, setup, terrain, npcs, random)
     }
+}
+
+impl DemoScenario for Hunt {
+    const DESCRIPTION: &str = "NPCs hunt moving players";
 
     fn game(&mut self) -> &mut Game {
         &mut self.game

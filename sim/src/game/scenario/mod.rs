@@ -11,15 +11,17 @@ mod fidelity;
 mod field;
 mod hunt;
 mod journey;
+mod level_hunt;
 pub mod roam;
 mod trip;
 
 pub use boss::{BossFights, FightStats, HOSTED_FIGHTS, USUAL_ROLLOUTS};
 pub use cheaters::{Cheat, CheatStats, CheatTrial, Defence, Load};
 pub use crowd::{Crowd, Formation, Straggler};
-pub use demo::DemoScenario;
+pub use demo::{DemoScenario, FlatScenario};
 pub use fidelity::Fidelity;
 pub use field::Field;
 pub use hunt::Hunt;
 pub use journey::Journey;
+pub use level_hunt::LevelHunt;
 pub use trip::Trip;

@@ -6,11 +6,13 @@ mod bindings;
 mod dashboard;
 mod deferred;
 mod fleet;
+mod levels;
 mod mining;
 mod offload;
 mod pacer;
 mod packs;
 mod peers;
+mod recast;
 mod tick;
 mod usage;
 mod workers;
@@ -24,6 +26,7 @@ use crate::studies::runner::Study;
 pub const ALL: &[Study] = &[
     tick::STUDY,
     peers::STUDY,
+    levels::STUDY,
     offload::STUDY,
     advisors::STUDY,
     api::STUDY,

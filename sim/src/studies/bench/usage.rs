@@ -10,8 +10,17 @@ const NEEDS_LINUX: &str = "this benchmark needs Linux's /proc";
 
 /// The memory that the process holds, the allocator's waste included.
 pub(super) fn resident_kib() -> Result<f64> {
+    status_kib("VmRSS:")
+}
+
+/// The most that it has ever held.
+pub(super) fn peak_resident_kib() -> Result<f64> {
+    status_kib("VmHWM:")
+}
+
+fn status_kib(key: &str) -> Result<f64> {
     let status = fs::read_to_string("/proc/self/status").context(NEEDS_LINUX)?;
-    let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:"));
+    let line = status.lines().find_map(|line| line.strip_prefix(key));
     line.and_then(|line| line.split_whitespace().next()?.parse().ok()).context(NEEDS_LINUX)
 }
 

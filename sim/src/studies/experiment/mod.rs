@@ -55,6 +55,6 @@ pub(crate) fn server_behind(
 }
 
 /// The state in an NPC's last order, as a table gives it.
-fn state_name(state: Option<State>) -> String {
+pub(crate) fn state_name(state: Option<State>) -> String {
     state.map_or("none".to_owned(), |state| format!("{state:?}").to_lowercase())
 }

@@ -15,7 +15,7 @@ pub use self::deployment::{Deployment, USUAL_DENSITY};
 use self::field::Field;
 use self::party::Party;
 pub use self::skirmish::Skirmish;
-use super::DemoScenario;
+use super::{DemoScenario, FlatScenario};
 use crate::Random;
 use crate::game::loadout::Catalogue;
 use crate::game::point::{Point, advanced, direction, distance};
@@ -246,9 +246,7 @@ impl Battle {
     }
 }
 
-impl DemoScenario for Battle {
-    const DESCRIPTION: &str = "NPCs team up against parties of players";
-
+impl FlatScenario for Battle {
     fn setup() -> Result<Setup> {
         Self::setup()
     }
@@ -266,6 +264,10 @@ impl DemoScenario for Battle {
         (battle.field.tick, battle.returning) = (TICK, Some(Vec::new()));
         Ok(battle)
     }
+}
+
+impl DemoScenario for Battle {
+    const DESCRIPTION: &str = "NPCs team up against parties of players";
 
     fn game(&mut self) -> &mut Game {
         &mut self.game

@@ -14,7 +14,7 @@ use npcgrid_boss::rules::PARTY_SIZE;
 use self::hall::Hall;
 use self::instance::Instance;
 use self::party::ROLES;
-use super::DemoScenario;
+use super::{DemoScenario, FlatScenario};
 use crate::Random;
 use crate::game::{Game, Setup, TICK, Terrain, TickCost};
 
@@ -134,9 +134,7 @@ impl BossFights {
     }
 }
 
-impl DemoScenario for BossFights {
-    const DESCRIPTION: &str = "bosses that plan by tree search fight parties of five";
-
+impl FlatScenario for BossFights {
     fn setup() -> Result<Setup> {
         Self::setup()
     }
@@ -150,6 +148,10 @@ impl DemoScenario for BossFights {
     ) -> Result<Self> {
         Self::new(server, setup, map.as_ref(), npcs, random)
     }
+}
+
+impl DemoScenario for BossFights {
+    const DESCRIPTION: &str = "bosses that plan by tree search fight parties of five";
 
     fn game(&mut self) -> &mut Game {
         &mut self.game

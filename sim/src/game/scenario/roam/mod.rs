@@ -10,7 +10,7 @@ use npcgrid::{Conduct, Server};
 pub use self::intruder::{FRAME, Footage, Intruder};
 pub use self::measures::{FormationStats, MAX_SIZE, Sizes};
 pub use self::roaming::{RoamStyle, RoamingMobs, hills};
-use super::DemoScenario;
+use super::{DemoScenario, FlatScenario};
 use crate::Random;
 use crate::game::point::{centre_of, distance};
 use crate::game::{Archetype, Game, Id, Roamer, Setup, TICK, Terrain, TickCost};
@@ -55,9 +55,7 @@ pub struct Roam {
     random: Random,
 }
 
-impl DemoScenario for Roam {
-    const DESCRIPTION: &str = "NPCs roam in packs among players";
-
+impl FlatScenario for Roam {
     fn setup() -> Result<Setup> {
         RoamStyle::LastingPacks.setup()
     }
@@ -82,6 +80,10 @@ impl DemoScenario for Roam {
         let healths = vec![1.0; npcs + roamers.len()];
         Ok(Self { roaming, wolf, hero, roamers, healths, deaths: [0; 2], random })
     }
+}
+
+impl DemoScenario for Roam {
+    const DESCRIPTION: &str = "NPCs roam in packs among players";
 
     fn game(&mut self) -> &mut Game {
         &mut self.roaming.game

@@ -8,7 +8,7 @@ use strum::IntoStaticStr;
 
 use crate::Random;
 use crate::game::scenario::battle::{BATTLE_TICK, Battle, Deployment, USUAL_DENSITY};
-use crate::game::scenario::{DemoScenario, Field, Hunt};
+use crate::game::scenario::{Field, FlatScenario, Hunt};
 use crate::game::{Game, Setup, TICK, Terrain, TickCost};
 
 /// The library's default, in place of the demo's fight to the finish.

@@ -1,16 +1,15 @@
 //! Recast's DetourCrowd, in a program of its own that is compiled if the library is installed.
 
-use std::fs;
 use std::io::{BufReader, BufWriter, Read, Write};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Stdio};
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
-use tempfile::TempDir;
+use anyhow::{Context, Result};
 
 use super::{Cpu, GOAL_METRES, RADIUS_METRES, SPEED, Scene, Walk};
 use crate::game::TICK;
 use crate::game::point::Point;
+use crate::studies::bench::recast::Compiled;
 
 pub(super) const ABSENT: &str = "DetourCrowd is absent, so nothing was compared with it: install \
     a C++ compiler and Recast's development package, such as librecast-dev.";
@@ -26,32 +25,18 @@ pub(super) enum Avoidance {
 }
 
 #[derive(Debug)]
-pub(super) struct Program(TempDir);
+pub(super) struct Program(Compiled);
 
 impl Program {
     /// None if the compiler or the library is missing.
     pub(super) fn build() -> Result<Option<Self>> {
-        let folder = tempfile::tempdir()?;
-        let compile = |source: &str| {
-            fs::write(folder.path().join("detour.cpp"), source)?;
-            let mut command = Command::new("c++");
-            command.args(["-O2", "detour.cpp", "-o", "detour", "-lDetourCrowd", "-lDetour"]);
-            command.current_dir(&folder).output()
-        };
-        let probe = compile("#include <recastnavigation/DetourCrowd.h>\nint main() {}\n");
-        if !probe.is_ok_and(|output| output.status.success()) {
-            return Ok(None);
-        }
-        let output = compile(include_str!("detour.cpp"))?;
-        let complaint = String::from_utf8_lossy(&output.stderr);
-        ensure!(output.status.success(), "cannot compile against DetourCrowd: {complaint}");
-        Ok(Some(Self(folder)))
+        Ok(Compiled::new(include_str!("detour.cpp"))?.map(Self))
     }
 
     pub(super) fn start(&self, scene: &Scene, avoidance: Avoidance) -> Result<Crowds> {
         let mut order = Vec::from_iter(0..scene.starts.len());
         order.sort_by(|&a, &b| scene.starts[a][0].total_cmp(&scene.starts[b][0]));
-        let mut command = Command::new(self.0.path().join("detour"));
+        let mut command = self.0.command();
         let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let mut crowds = Crowds { child, order, positions: scene.starts.clone() };
 
