@@ -30,7 +30,7 @@ pub struct WorldRules {
     pub cells_per_metre: f64,
     /// The axis of heights.
     pub up: Up,
-    /// The highest step, which is less than the headroom.
+    /// The highest step, which is no more than the headroom.
     pub climb: Height,
     /// The steepest floor.
     pub slope_degrees: f32,
@@ -66,8 +66,8 @@ impl WorldRules {
         };
         let headroom = height("headroom", &table.headroom, 0.1..=64.0)?.unwrap_or(usual.headroom);
         let climb = height("climb", &table.climb, 0.0..=32.0)?;
-        if let Some(given) = table.climb.as_ref().filter(|_| climb >= Some(headroom)) {
-            return Err(fault(given, "`climb` must be less than `headroom`".into()));
+        if let Some(given) = table.climb.as_ref().filter(|_| climb > Some(headroom)) {
+            return Err(fault(given, "`climb` may be no more than `headroom`".into()));
         }
         Ok(Self {
             unit,

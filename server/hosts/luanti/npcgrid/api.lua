@@ -1,7 +1,7 @@
 -- What other mods call. A call that is refused logs the cause, and returns `nil` and that message.
 
 local import = ...
-local blocks, bodies, goals = import("terrain/blocks"), import("bodies"), import("goals")
+local blocks, bodies = import("terrain/blocks"), import("bodies")
 local log, members, native = import("log"), import("members"), import("native")
 local registry, runner = import("registry"), import("runner")
 
@@ -103,9 +103,9 @@ function calls.set_goal(object, goal)
   local mob = mob_of(object)
   demand(goal ~= object, "a mob cannot be its own goal")
   if type(goal) == "userdata" then
-    goals.set(mob, { target = member_of(goal, "the goal") })
+    members.set_goal(mob, { target = member_of(goal, "the goal") })
   else
-    goals.set(mob, goal ~= nil and position_from(goal, "the goal") or nil)
+    members.set_goal(mob, goal ~= nil and position_from(goal, "the goal") or nil)
   end
 end
 
@@ -113,7 +113,7 @@ end
 ---@param direction Position
 function calls.set_heading(object, direction)
   local heading = position_from(direction, "the direction")
-  goals.set(mob_of(object), { is_heading = true, x = heading.x, z = heading.z })
+  members.set_goal(mob_of(object), { is_heading = true, x = heading.x, z = heading.z })
 end
 
 ---@param object ObjectRef
@@ -188,12 +188,11 @@ function queries.get_order(object)
   local slots, target = bodies.slots, members.by_id[order.target]
   order.velocity = vector.new(slots.wish_x[mob.slot], 0, slots.wish_z[mob.slot])
   order.target = target and target.object
-  goals.amend(mob, order)
   return order
 end
 
 ---@param object ObjectRef
----@return { x: number, z: number }[] # What is left of the mob's route on its present floor.
+---@return Position[] # What is left of the mob's route, on the floor.
 function queries.get_route(object)
   local mob = ordered(object)
   return mob and native.reports.route(mob.id) or {}

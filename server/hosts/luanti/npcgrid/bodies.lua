@@ -7,7 +7,7 @@
 local import = ...
 local config = import("config")
 
-local abs, floor = math.abs, math.floor
+local abs = math.abs
 
 -- Nodes from its reckoned position at which a body has drifted.
 local DRIFT = 0.05
@@ -29,20 +29,21 @@ local slots = {
   count = 0,
   ids = {}, ---@type integer[] 0 in a free slot.
   x = {}, ---@type number[]
-  y = {}, ---@type number[] As last seen. It is not reckoned.
+  y = {}, ---@type number[] The height of its soles.
   z = {}, ---@type number[]
   wish_x = {}, ---@type number[] The velocity ordered.
   wish_z = {}, ---@type number[]
+  rise = {}, ---@type number[] How fast that takes it up along the floor.
   is_stuck = {}, ---@type boolean[] Whether the order says that the goal is unreachable.
 }
 local x, y, z, wish_x, wish_z = slots.x, slots.y, slots.z, slots.wish_x, slots.wish_z
-local is_stuck = slots.is_stuck
+local rise, is_stuck = slots.rise, slots.is_stuck
+local soles = {} ---@type number[] Their height above its position.
 local objects = {} ---@type (ObjectRef|false)[]
-local is_steered, is_tracked, is_pinned = {}, {}, {} ---@type boolean[], boolean[], boolean[]
+local is_steered, is_pinned = {}, {} ---@type boolean[], boolean[]
 local careful_steps = {} ---@type integer[] For how many more steps its velocity is set outright.
 local held_x, held_z = {}, {} ---@type number[], number[] The velocity last given.
 local due = {} ---@type number[] The step of the next look, or 0 if one has been asked for.
-local columns = {} ---@type integer[] The column of mapblocks in which it was last seen.
 local step, last_time = 0, 0
 -- Slots are picked out in one loop and handled in another. LuaJIT compiles a loop that calls into
 -- Luanti far less well.
@@ -61,13 +62,14 @@ end
 ---@param id integer
 ---@param object ObjectRef
 ---@param position Position
-function bodies.fill(slot, id, object, position)
+---@param sole number
+function bodies.fill(slot, id, object, position, sole)
   slots.count = math.max(slots.count, slot)
-  slots.ids[slot], objects[slot], columns[slot] = id, object, 0
+  slots.ids[slot], objects[slot], soles[slot], rise[slot] = id, object, sole, 0
   is_stuck[slot], is_pinned[slot] = false, false
-  x[slot], y[slot], z[slot] = position.x, position.y, position.z
+  x[slot], y[slot], z[slot] = position.x, position.y + sole, position.z
   wish_x[slot], wish_z[slot], held_x[slot], held_z[slot] = 0, 0, 0, 0
-  is_steered[slot], is_tracked[slot], careful_steps[slot], due[slot] = false, false, 0, 0
+  is_steered[slot], careful_steps[slot], due[slot] = false, 0, 0
 end
 
 ---Sets a velocity outright, and keeps its vertical part.
@@ -102,11 +104,6 @@ end
 ---@param slot integer
 function bodies.watch(slot) due[slot] = 0 end
 
----Has every poll of a body count as a change, or only some again.
----@param slot integer
----@param is_on boolean
-function bodies.set_tracked(slot, is_on) is_tracked[slot] = is_on end
-
 ---Stops every steered body.
 function bodies.halt()
   for slot = 1, slots.count do
@@ -123,8 +120,7 @@ local function mark_drifted(slot, position)
   careful_steps[slot] = SHORT_STRIDES
 end
 
----Reads the positions that are due. A body that walks on as ordered, on the level and within one
----mapblock, has not changed.
+---Reads the positions that are due. A body that walks on as ordered has not changed.
 ---@param on_change fun(slot: integer, has_drifted: boolean)
 ---@param on_gone fun(slot: integer)
 function bodies.poll(on_change, on_gone)
@@ -141,17 +137,12 @@ function bodies.poll(on_change, on_gone)
     local slot, position = picked[index], positions[index]
     if position and bodies.is_in_world(position) then
       local has_drifted = abs(position.x - x[slot]) + abs(position.z - z[slot]) > DRIFT
-      local column = floor((position.x + 0.5) / 16) * 8192 + floor((position.z + 0.5) / 16)
-      local has_changed = has_drifted or is_stuck[slot] or is_tracked[slot] or due[slot] == 0
-        or column ~= columns[slot] or abs(position.y - y[slot]) > DRIFT
+      local has_changed = has_drifted or is_stuck[slot] or due[slot] == 0
       if has_drifted then mark_drifted(slot, position) end
-      x[slot], z[slot], columns[slot] = position.x, position.z, column
+      x[slot], y[slot], z[slot] = position.x, position.y + soles[slot], position.z
       -- Slots take turns, so that every step has as many looks.
       due[slot] = has_drifted and step + 1 or step + interval - (step + slot) % interval
-      if has_changed then
-        y[slot] = position.y
-        on_change(slot, has_drifted and is_steered[slot])
-      end
+      if has_changed then on_change(slot, has_drifted and is_steered[slot]) end
     else
       on_gone(slot)
     end
@@ -203,6 +194,7 @@ function bodies.steer(dt)
   local time = math.min(dt, STEP_LIMIT_SECONDS)
   for slot = 1, slots.count do
     x[slot], z[slot] = x[slot] + held_x[slot] * time, z[slot] + held_z[slot] * time
+    if is_steered[slot] then y[slot] = y[slot] + rise[slot] * time end
   end
   last_time = time
 end

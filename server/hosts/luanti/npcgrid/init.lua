@@ -37,7 +37,7 @@ local function load_native()
   c.state = run("state")
   return {
     state = c.state, server = run("server"), tick = run("tick"), reports = run("reports"),
-    tickets = run("tickets"),
+    terrain = run("terrain"), tickets = run("tickets"),
   }
 end
 

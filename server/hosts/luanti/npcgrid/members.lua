@@ -4,9 +4,18 @@
 -- setting within a step, the batch is sound, and a new server can be told everything again.
 
 local import = ...
-local bodies, walkable, native = import("bodies"), import("terrain/walkable"), import("native")
+local bodies, native, nodes = import("bodies"), import("native"), import("terrain/nodes")
+
+local floor = math.floor
 
 ---@alias Position { x: number, y: number, z: number }
+
+---@class Goal A member to go for, or else a heading or a point.
+---@field target? Member
+---@field is_heading? boolean
+---@field x? number
+---@field y? number
+---@field z? number
 
 ---@class Member
 ---@field object ObjectRef
@@ -14,15 +23,11 @@ local bodies, walkable, native = import("bodies"), import("terrain/walkable"), i
 ---@field slot integer
 ---@field id integer Its slot, unless it is a player.
 ---@field is_player boolean
----@field sole number The height of its soles above its position.
----@field layer integer
 ---@field home Position
 ---@field health number
 ---@field tags table<string, boolean>
 ---@field attacker? Member
----@field goal? Goal What its mod asked for.
----@field aim? Goal What npcgrid is told: the goal, or the start of a crossing on the way to it.
----@field detour? Detour
+---@field goal? Goal
 ---@field is_announced? boolean
 ---@field is_gone? boolean
 
@@ -35,7 +40,6 @@ local free_slots, departed = {}, {} ---@type integer[], Member[]
 
 ---@type table<string, fun(member: Member)> How each field is reported.
 local REPORTS = {
-  layer = function(member) native.tick.layer(member.id, member.layer) end,
   health = function(member) native.tick.health(member.id, member.health) end,
   tags = function(member)
     for tag, is_set in pairs(member.tags) do native.tick.tag(member.id, tag, is_set) end
@@ -48,10 +52,10 @@ local REPORTS = {
   home = function(member)
     if member.kind.is_mob then native.tick.home(member.id, member.home) end
   end,
-  aim = function(member)
-    local aim = member.aim
-    if aim and aim.target and aim.target.is_gone then aim = nil end
-    if member.kind.is_mob then native.tick.goal(member.id, aim) end
+  goal = function(member)
+    local goal = member.goal
+    if goal and goal.target and goal.target.is_gone then goal = nil end
+    if member.kind.is_mob then native.tick.goal(member.id, goal) end
   end,
 }
 
@@ -77,10 +81,10 @@ function members.add(object, kind)
   local slot = table.remove(free_slots) or #members.by_slot + 1
   local id = is_player and members.player_id(object:get_player_name()) or slot
   local member = {
-    object = object, kind = kind, slot = slot, id = id, is_player = is_player, sole = sole,
-    layer = 0, home = position, health = 1, tags = {},
+    object = object, kind = kind, slot = slot, id = id, is_player = is_player,
+    home = position, health = 1, tags = {},
   }
-  bodies.fill(slot, id, object, position)
+  bodies.fill(slot, id, object, position, sole)
   members.by_object[object], members.by_slot[slot], members.by_id[id] = member, member, member
   newcomers[#newcomers + 1] = member
   return member
@@ -92,7 +96,19 @@ end
 ---@return integer z
 function members.node_of(member)
   local slots, slot = bodies.slots, member.slot
-  return walkable.node_of(slots.x[slot], slots.y[slot] + member.sole, slots.z[slot])
+  local height = math.ceil(slots.y[slot] + 0.49 - nodes.THIN)
+  return floor(slots.x[slot] + 0.5), height, floor(slots.z[slot] + 0.5)
+end
+
+---@param member Member
+---@return integer? x Of the node that it is bound for, if there is one.
+---@return integer? y
+---@return integer? z
+function members.goal_node_of(member)
+  local goal = member.goal
+  if not goal or goal.is_heading or goal.target and goal.target.is_gone then return end
+  if goal.target then return members.node_of(goal.target) end
+  return floor(goal.x + 0.5), floor(goal.y + 0.5), floor(goal.z + 0.5)
 end
 
 ---@param member Member
@@ -107,12 +123,26 @@ function members.remove(member)
 end
 
 ---@param member Member
----@param field "layer"|"health"|"tags"|"attacker"|"home"|"aim"
+---@param field "health"|"tags"|"attacker"|"home"|"goal"
 ---@param value any
 function members.set(member, field, value)
   member[field], unreported[field][member] = value, true
-  -- npcgrid ties a mob's leash anew when it changes layer, and a stair should not do that.
-  if field == "layer" then unreported.home[member] = true end
+end
+
+---@param one? Goal
+---@param other? Goal
+---@return boolean
+local function is_same(one, other)
+  if not (one and other) then return one == other end
+  return one.target == other.target and one.is_heading == other.is_heading
+    and one.x == other.x and one.y == other.y and one.z == other.z
+end
+
+---Setting the same goal again costs nothing.
+---@param member Member
+---@param goal? Goal
+function members.set_goal(member, goal)
+  if not is_same(goal, member.goal) then members.set(member, "goal", goal) end
 end
 
 ---Puts all that has changed into the tick's batch.
@@ -125,7 +155,7 @@ function members.report()
   for _, member in ipairs(newcomers) do
     if not member.is_gone then
       local slot = member.slot
-      native.tick.spawn(member.id, member.kind.name, slots.x[slot], slots.z[slot], member.layer)
+      native.tick.spawn(member.id, member.kind.name, slots.x[slot], slots.y[slot], slots.z[slot])
       member.is_announced = true
     end
   end

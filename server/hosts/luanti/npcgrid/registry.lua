@@ -1,7 +1,7 @@
 -- The kinds, tags and influence rules that mods register, and the settings file made of them.
 
 local import = ...
-local log, native, toml = import("log"), import("native"), import("toml")
+local config, log, native, toml = import("config"), import("log"), import("native"), import("toml")
 
 local WORLD, OWNERS_NAME = minetest.get_worldpath(), "npcgrid.toml"
 local OWNERS_FILE, MERGED_FILE = WORLD .. "/" .. OWNERS_NAME, WORLD .. "/npcgrid.merged.toml"
@@ -102,7 +102,8 @@ end
 function registry.write()
   if not registry.kinds.player then registry.add_kind("player", { role = "player" }) end
   local text = "# Made from npcgrid.toml and the mods at each start. Edits here are lost.\n"
-    .. tag_line() .. "\n" .. owners_part() .. "\n\n" .. mods_part()
+    .. tag_line() .. ("world = { climb = 1, headroom = %d }\n"):format(config.headroom)
+    .. "\n" .. owners_part() .. "\n\n" .. mods_part()
   if not minetest.safe_file_write(MERGED_FILE, text) then
     error(MERGED_FILE .. " cannot be written", 0)
   end

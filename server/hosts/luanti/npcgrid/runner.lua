@@ -1,11 +1,11 @@
 -- Starts the npcgrid server, runs it on each step, and starts it again after a fault.
 
 local import = ...
-local bodies, config, goals = import("bodies"), import("config"), import("goals")
+local bodies, config, drops = import("bodies"), import("config"), import("drops")
 local log, members, native = import("log"), import("members"), import("native")
 local pending = import("pending")
-local blocks, ground = import("terrain/blocks"), import("terrain/ground")
-local registry, state, paths = import("registry"), import("state"), import("terrain/paths")
+local blocks, range = import("terrain/blocks"), import("terrain/range")
+local registry, state = import("registry"), import("state")
 
 local MAX_DT_SECONDS = 60
 local FIRST_RETRY_SECONDS, LAST_RETRY_SECONDS = 2, 300
@@ -29,43 +29,26 @@ local function on_change(slot, has_drifted)
     local x, y, z = members.node_of(member)
     blocks.suspect(x + sign(bodies.slots.wish_x[slot]), y, z + sign(bodies.slots.wish_z[slot]))
   end
-  goals.review(member)
+  if bodies.slots.is_stuck[slot] then drops.offer(member) end
 end
 
 ---@param slot integer
 local function on_gone(slot) members.remove(members.by_slot[slot]) end
 
----@return Anchor[] # Players first, so that a floor is whole where it matters most.
-local function list_anchors()
-  local players, others = {}, {}
-  for _, member in ipairs(members.by_slot) do
-    if member then
-      local x, y, z = goals.node_of(member.goal)
-      local towards = x and { x = x, y = y, z = z }
-      x, y, z = members.node_of(member)
-      table.insert(member.is_player and players or others,
-        { x = x, y = y, z = z, towards = towards })
-      others[#others + 1] = towards
-    end
-  end
-  for _, anchor in ipairs(others) do players[#players + 1] = anchor end
-  return players
-end
+blocks.on_change = drops.review
 
 ---@param dt number
 local function step(dt)
   bodies.poll(on_change, on_gone)
-  if ground.step(dt, list_anchors) then
-    for _, member in ipairs(members.by_slot) do
-      if member then goals.review(member) end
-    end
-  end
-  paths.step(dt)
+  range.step(dt)
+  blocks.step(dt)
+  drops.step(dt)
   members.report()
-  native.tick.run(dt, bodies.slots)
-  goals.lead(dt)
+  drops.perform(dt, native.tick.run(dt, bodies.slots))
   bodies.steer(dt)
   pending.poll()
+  local fault = native.terrain.fault()
+  if fault then log.error("some terrain is left as it was: " .. fault) end
 end
 
 ---@param reason any
@@ -89,11 +72,13 @@ end
 local function start()
   if native.failure then error(native.failure, 0) end
   members.reset()
-  ground.reset()
+  range.reset()
+  drops.reset()
   state.move_from_world()
   local has_state = config.listen ~= "" or config.monitor ~= ""
   if has_state then state.require() end
   native.server.open(registry.write(), config.listen)
+  native.terrain.clear()
   runner.failure = nil
   log.action(config.listen == "" and "running with no port" or "workers join on " .. config.listen)
   if config.monitor ~= "" then

@@ -26,5 +26,5 @@ function c.list(ctype, call, convert)
   return list
 end
 
--- A node is centred on its coordinates, and a cell starts at them.
+-- A node is centred on its coordinates, and a voxel starts at them.
 c.NODE_TO_CELL = 0.5

@@ -42,12 +42,13 @@ function reports.status()
 end
 
 ---@param id integer
----@return { x: number, z: number }[]
+---@return Position[]
 function reports.route(id)
-  return c.list("NpcgridWaypoint", function(items, capacity, count)
-    return lib.npcgrid_inspect_route(c.server, id, items, capacity, count)
+  return c.list("NpcgridWaypoint3d", function(items, capacity, count)
+    return lib.npcgrid_inspect_route_3d(c.server, id, items, capacity, count)
   end, function(point)
-    return { x = point.position[0] - c.NODE_TO_CELL, z = point.position[1] - c.NODE_TO_CELL }
+    local at = point.position
+    return { x = at[0] - c.NODE_TO_CELL, y = at[1] - c.NODE_TO_CELL, z = at[2] - c.NODE_TO_CELL }
   end)
 end
 

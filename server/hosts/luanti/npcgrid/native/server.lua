@@ -1,4 +1,4 @@
--- The one server: its life, its settings and its terrain.
+-- The one server: its life and its settings.
 
 local c = ... ---@type Native
 local ffi, lib, check = c.ffi, c.lib, c.check
@@ -63,26 +63,6 @@ function server.monitor(address)
   local port = ffi.new("uint16_t[1]")
   check(lib.npcgrid_monitor(c.server, address, token, port))
   return port[0]
-end
-
----Makes a whole layer blocked. Were it unknown, a mob at the edge of its floor would wait for
----more, and never hear that its goal is unreachable and calls for a detour.
----@param layer integer
-function server.clear_layer(layer)
-  check(lib.npcgrid_fill_terrain(c.server, layer, lib.NPCGRID_GROUND_BLOCKED))
-end
-
----Pastes 16 x 16 cells.
----@param layer integer
----@param x integer
----@param z integer
----@param is_open? table<integer, boolean> By `1 + x + 16 * z`. With none, all are blocked.
-function server.paste(layer, x, z, is_open)
-  local cells = ffi.new("uint8_t[256]", lib.NPCGRID_GROUND_BLOCKED)
-  for index = 1, is_open and 256 or 0 do
-    if is_open[index] then cells[index - 1] = lib.NPCGRID_GROUND_OPEN end
-  end
-  check(lib.npcgrid_edit_terrain(c.server, layer, x, z, cells, 16, 16))
 end
 
 return server

@@ -80,14 +80,23 @@ local function number_of(call, name)
   return number[0]
 end
 
-local despawns, spawns, updates = array("uint64_t"), array("NpcgridSpawn"), array("NpcgridPlace")
-local layers, healths, tags = array("NpcgridLayer"), array("NpcgridHealth"), array("NpcgridTagging")
-local attacks, homes, goals = array("NpcgridAttack"), array("NpcgridPlace"), array("NpcgridGoal")
+local despawns, spawns = array("uint64_t"), array("NpcgridSpawn3d")
+local updates, homes = array("NpcgridPlace3d"), array("NpcgridPlace3d")
+local healths, tags = array("NpcgridHealth"), array("NpcgridTagging")
+local attacks, goals, points = array("NpcgridAttack"), array("NpcgridGoal"), array("NpcgridGoalAt")
 local changes = ffi.new("NpcgridChanges")
 local orders, order_count = array("NpcgridOrder"), ffi.new("size_t[1]")
 local row_of = {} ---@type table<integer, integer> Where each mob's order was last seen.
 
 local tick = {}
+
+---A point is a place in a node, and not the height of anything's soles.
+---@param point Position
+---@return number[] # On the bottom of that node.
+local function on_floor(point)
+  local height = point.y + SHIFT
+  return { point.x + SHIFT, height - height % 1, point.z + SHIFT }
+end
 
 ---@param id integer
 function tick.despawn(id) push(despawns, id) end
@@ -95,15 +104,11 @@ function tick.despawn(id) push(despawns, id) end
 ---@param id integer
 ---@param kind string
 ---@param x number
+---@param y number The height of its soles.
 ---@param z number
----@param layer integer
-function tick.spawn(id, kind, x, z, layer)
-  push(spawns, { id, { x + SHIFT, z + SHIFT }, number_of(lib.npcgrid_kind, kind), layer })
+function tick.spawn(id, kind, x, y, z)
+  push(spawns, { id, { x + SHIFT, y + SHIFT, z + SHIFT }, number_of(lib.npcgrid_kind, kind), 0 })
 end
-
----@param id integer
----@param layer integer
-function tick.layer(id, layer) push(layers, { id, layer }) end
 
 ---@param id integer
 ---@param fraction number
@@ -122,7 +127,7 @@ function tick.attack(victim, attacker) push(attacks, { victim, attacker }) end
 
 ---@param id integer
 ---@param home Position
-function tick.home(id, home) push(homes, { id, { home.x + SHIFT, home.z + SHIFT } }) end
+function tick.home(id, home) push(homes, { id, on_floor(home) }) end
 
 ---@param id integer
 ---@param goal? Goal
@@ -134,21 +139,21 @@ function tick.goal(id, goal)
   elseif goal.is_heading then
     push(goals, { id, lib.NPCGRID_GOAL_TYPE_HEADING, 0, { goal.x, goal.z } })
   else
-    push(goals, { id, lib.NPCGRID_GOAL_TYPE_POINT, 0, { goal.x + SHIFT, goal.z + SHIFT } })
+    push(points, { id, on_floor(goal), 3 })
   end
 end
 
 ---Empties the batch into `changes`.
 local function gather()
   changes.despawns, changes.despawn_count = drain(despawns)
-  changes.spawns, changes.spawn_count = drain(spawns)
-  changes.updates, changes.update_count = drain(updates)
-  changes.layers, changes.layer_count = drain(layers)
+  changes.spawns_3d, changes.spawn_3d_count = drain(spawns)
+  changes.updates_3d, changes.update_3d_count = drain(updates)
   changes.healths, changes.health_count = drain(healths)
   changes.tags, changes.tag_count = drain(tags)
   changes.attacks, changes.attack_count = drain(attacks)
-  changes.homes, changes.home_count = drain(homes)
+  changes.homes_3d, changes.home_3d_count = drain(homes)
   changes.goals, changes.goal_count = drain(goals)
+  changes.goals_at, changes.goal_at_count = drain(points)
 end
 
 ---Forgets the batch and the orders.
@@ -160,13 +165,15 @@ end
 ---Sends the batch, with every position, and writes each mob's velocity into its slot: its id.
 ---@param dt number
 ---@param slots Slots
+---@return table<integer, integer> links By slot: the link that each mob is to take, if any.
 function tick.run(dt, slots)
-  local ids, x, z, slot_count = slots.ids, slots.x, slots.z, slots.count
+  local ids, x, y, z, slot_count = slots.ids, slots.x, slots.y, slots.z, slots.count
   local places, count = reserve(updates, slot_count), 0
   for slot = 1, slot_count do
     if ids[slot] > 0 then
       local place = places[count]
-      place.id, place.position[0], place.position[1] = ids[slot], x[slot] + SHIFT, z[slot] + SHIFT
+      place.id, place.position[1] = ids[slot], y[slot] + SHIFT
+      place.position[0], place.position[2] = x[slot] + SHIFT, z[slot] + SHIFT
       count = count + 1
     end
   end
@@ -178,13 +185,16 @@ function tick.run(dt, slots)
   check(lib.npcgrid_orders(c.server, items, ffi.sizeof("NpcgridOrder"), count, order_count))
   orders.count = tonumber(order_count[0])
   for slot = #row_of + 1, slot_count do row_of[slot] = 0 end
-  local wish_x, wish_z, is_stuck = slots.wish_x, slots.wish_z, slots.is_stuck
+  local wish_x, wish_z, rise, is_stuck = slots.wish_x, slots.wish_z, slots.rise, slots.is_stuck
+  local links = {}
   for row = 0, orders.count - 1 do
     local order = items[row]
     local slot = tonumber(order.id)
     wish_x[slot], wish_z[slot], row_of[slot] = order.velocity[0], order.velocity[1], row
-    is_stuck[slot] = order.state == lib.NPCGRID_STATE_UNREACHABLE
+    rise[slot], is_stuck[slot] = order.vertical_speed, order.state == lib.NPCGRID_STATE_UNREACHABLE
+    if order.has_link then links[slot] = tonumber(order.link) end
   end
+  return links
 end
 
 ---@param id integer
@@ -193,14 +203,6 @@ local function order_of(id)
   local row = row_of[id]
   return row and row < orders.count and tonumber(orders.items[row].id) == id and orders.items[row]
     or nil
-end
-
----@param id integer
----@return string? state
----@return boolean? is_in_binding
-function tick.state(id)
-  local order = order_of(id)
-  if order then return STATES[order.state], order.binding ~= 0 end
 end
 
 ---@param id integer

@@ -1,35 +1,64 @@
--- A copy of the mapblocks in use, at a byte for each node, and the rounds that keep it true.
+-- The mapblocks that npcgrid has been given, at a byte for each node, and the rounds that keep
+-- them true.
 
 local import = ...
-local config, nodes, task = import("config"), import("terrain/nodes"), import("terrain/task")
+local config, log, native = import("config"), import("log"), import("native")
+local nodes = import("terrain/nodes")
 
 local band, shift, byte = bit.band, bit.arshift, string.byte
+local AIR, WATER, BARRIER, class_of = nodes.AIR, nodes.WATER, nodes.BARRIER, nodes.class_of
 
 local VOLUME = 16 * 16 * 16
 local UNLOADED = string.char(nodes.UNLOADED):rep(VOLUME)
-local READ_WORK = 300
 local VOXELMANIP_KILOBYTES = 20
 -- Seeing that a block is still not loaded is this much of a reading.
 local UNLOADED_COST = 0.05
 local MAX_TOUCHED_PER_STEP = 16
 
 ---@class Block
+---@field key number
 ---@field origin Position
----@field classes string
----@field used integer The era in which it was last needed.
+---@field classes string As npcgrid has them: AIR, SOLID, BARRIER or UNLOADED for each node.
+---@field claims integer How many times it is needed.
+---@field is_read boolean
 
-local blocks = {}
-local cache = {} ---@type table<number, Block>
-local touched, suspects = {}, {} ---@type table<Block, true>, table<Block, true>
-local round = {} ---@type Block[] Those that are yet to be read again.
-local era, credit, buffer = 0, 0, {}
+local blocks = {
+  ---@type fun(block: Block) Called when npcgrid has been told of a change to a block.
+  on_change = function() end,
+}
+local cache ---@type table<number, Block>
+local touched, suspects ---@type table<Block, true>, table<Block, true>
+local unread ---@type Block[][] By urgency, from 0.
+local round ---@type Block[] Those that are yet to be read again.
+local credit, buffer = 0, {}
+
+---Forgets every block, for a new server that knows no terrain.
+function blocks.reset()
+  cache, touched, suspects, unread, round = {}, {}, {}, {}, {}
+  for urgency = 0, config.range do unread[urgency] = {} end
+end
+blocks.reset()
 
 ---@param x integer
 ---@param y integer
 ---@param z integer
----@return number
+---@return number # The same for every node of a mapblock.
 local function key_of(x, y, z)
   return (shift(x, 4) * 8192 + shift(z, 4)) * 8192 + shift(y, 4)
+end
+blocks.key_of = key_of
+
+---Whether a mob whose feet are in a node of water has its head clear.
+---@param data integer[] Classes, of which those past `index` are as they were read.
+---@param index integer From 0.
+---@param origin Position
+---@return boolean
+local function is_shallow(data, index, origin)
+  if config.headroom == 1 then return false end
+  if band(index, 0xf0) < 0xf0 then return data[1 + index + 16] ~= WATER end
+  local above = minetest.get_node(vector.offset(origin, band(index, 15), 16, shift(index, 8)))
+  local name = minetest.registered_nodes[above.name] and above.name or "unknown"
+  return class_of[minetest.get_content_id(name)] ~= WATER
 end
 
 ---@param origin Position
@@ -37,12 +66,63 @@ end
 local function read(origin)
   -- A VoxelManip would load the block from disk.
   if not minetest.get_node_or_nil(origin) then return UNLOADED end
-  local data, class_of = minetest.get_voxel_manip(origin, origin):get_data(buffer), nodes.class_of
+  local data = minetest.get_voxel_manip(origin, origin):get_data(buffer)
   for index = 1, VOLUME do data[index] = class_of[data[index]] end
+  for index = 1, VOLUME do
+    if data[index] == WATER then
+      data[index] = is_shallow(data, index - 1, origin) and AIR or BARRIER
+    end
+  end
   -- The collector cannot see the memory behind a VoxelManip, and would let thousands pile up.
   collectgarbage("step", VOXELMANIP_KILOBYTES)
-  task.charge(READ_WORK)
   return string.char(unpack(data, 1, VOLUME))
+end
+
+---Tells npcgrid only of what differs, since it then bakes the floors and checks the routes again.
+---@param block Block
+---@param classes string
+local function publish(block, classes)
+  if classes == block.classes then return end
+  block.classes = classes
+  native.terrain.set_block(block.origin, classes ~= UNLOADED and classes or nil)
+  blocks.on_change(block)
+end
+
+---@param block Block
+---@return number cost In readings.
+local function reread(block)
+  touched[block], suspects[block] = nil, nil
+  if block.claims == 0 then return 0 end
+  local classes = read(block.origin)
+  block.is_read = true
+  publish(block, classes)
+  return classes == UNLOADED and UNLOADED_COST or 1
+end
+
+---Has the block round a node kept in npcgrid, until it is released as often.
+---@param x integer
+---@param y integer
+---@param z integer
+---@param urgency integer From 0, which is read first, to the range.
+function blocks.claim(x, y, z, urgency)
+  local key = key_of(x, y, z)
+  local block = cache[key] or {
+    key = key, origin = { x = band(x, -16), y = band(y, -16), z = band(z, -16) },
+    classes = UNLOADED, claims = 0, is_read = false,
+  }
+  cache[key], block.claims = block, block.claims + 1
+  if not block.is_read then table.insert(unread[urgency], block) end
+end
+
+---@param x integer
+---@param y integer
+---@param z integer
+function blocks.release(x, y, z)
+  local block = cache[key_of(x, y, z)]
+  block.claims = block.claims - 1
+  if block.claims > 0 then return end
+  cache[block.key] = nil
+  publish(block, UNLOADED)
 end
 
 ---@param x integer
@@ -50,22 +130,19 @@ end
 ---@param z integer
 ---@return integer # One of the classes in `nodes`.
 function blocks.class_at(x, y, z)
-  local key = key_of(x, y, z)
-  local block = cache[key]
-  if not block then
-    local origin = { x = band(x, -16), y = band(y, -16), z = band(z, -16) }
-    block = { origin = origin, classes = read(origin), used = era }
-    cache[key] = block
-  end
-  block.used = era
-  return byte(block.classes, 1 + band(x, 15) + band(y, 15) * 16 + band(z, 15) * 256)
+  local block = cache[key_of(x, y, z)]
+  local index = 1 + band(x, 15) + band(y, 15) * 16 + band(z, 15) * 256
+  return byte(block and block.classes or UNLOADED, index)
 end
 
 ---Has a block read again at once.
 ---@param position Position Of a node.
-function blocks.touch(position)
-  local block = cache[key_of(position.x, position.y, position.z)]
-  if block then touched[block] = true end
+local function touch(position)
+  -- Water under the node may have become deep, or shallow.
+  for y = position.y - 1, position.y do
+    local block = cache[key_of(position.x, y, position.z)]
+    if block then touched[block] = true end
+  end
 end
 
 ---@param low Position
@@ -74,7 +151,7 @@ function blocks.touch_area(low, high)
   for _, block in pairs(cache) do
     local at = block.origin
     if at.x <= high.x and at.y <= high.y and at.z <= high.z
-      and at.x + 16 > low.x and at.y + 16 > low.y and at.z + 16 > low.z then
+      and at.x + 16 > low.x and at.y + 16 >= low.y and at.z + 16 > low.z then
       touched[block] = true
     end
   end
@@ -89,26 +166,26 @@ function blocks.suspect(x, y, z)
   if block then suspects[block] = true end
 end
 
+local function read_new_blocks()
+  local budget = config.survey_budget / (16 * 16)
+  for urgency = 0, config.range do
+    local queue = unread[urgency]
+    while budget > 0 and #queue > 0 do
+      local block = table.remove(queue)
+      if not block.is_read then budget = budget - reread(block) end
+    end
+  end
+end
+
 ---Reads the blocks that are due.
 ---@param dt number
----@return boolean has_changed
-function blocks.refresh(dt)
-  local has_changed = false
-
-  ---@param block Block
-  ---@return number cost
-  local function reread(block)
-    local classes = read(block.origin)
-    has_changed = has_changed or classes ~= block.classes
-    block.classes, touched[block], suspects[block] = classes, nil, nil
-    return classes == UNLOADED and UNLOADED_COST or 1
-  end
-
+function blocks.step(dt)
   for _ = 1, MAX_TOUCHED_PER_STEP do
     local block = next(touched)
     if block then reread(block) end
   end
   if next(suspects) then reread((next(suspects))) end
+  read_new_blocks()
 
   if #round == 0 then
     for _, block in pairs(cache) do round[#round + 1] = block end
@@ -116,15 +193,15 @@ function blocks.refresh(dt)
   -- A step that is already long does not make up for lost time.
   credit = math.min(credit, 0) + config.rescan_rate * math.min(dt, 0.2)
   while credit > 0 and #round > 0 do credit = credit - reread(table.remove(round)) end
-  return has_changed
 end
 
----Forgets the blocks that nothing has needed since the last call.
-function blocks.sweep()
-  for key, block in pairs(cache) do
-    if block.used < era then cache[key] = nil end
-  end
-  era = era + 1
-end
+local on_node = log.guarded("a change of a node", touch)
+-- A true result from `on_placenode` would keep the item in the player's hand, and these give none.
+minetest.register_on_placenode(on_node)
+minetest.register_on_dignode(on_node)
+minetest.register_on_generated(log.guarded("new land", blocks.touch_area))
+minetest.register_on_liquid_transformed(log.guarded("flowing liquid", function(positions)
+  for _, position in ipairs(positions) do touch(position) end
+end))
 
 return blocks

@@ -1,4 +1,4 @@
--- What each node is to a walking mob.
+-- What each node is to a walking mob. native/terrain.lua makes voxels of these numbers.
 
 local nodes = {
   AIR = 1, -- It walks through.

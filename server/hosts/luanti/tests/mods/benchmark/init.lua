@@ -46,7 +46,7 @@ minetest.register_entity("benchmark:mob", {
   initial_properties = { physical = false, static_save = false },
 })
 
--- A node in the wall comes and goes. One change is enough to have all the ground surveyed again.
+-- A node in the wall comes and goes. Each change has a tile baked again.
 if plan.is_digging then
   local NODE = vector.new(0, 4, 8)
   minetest.register_globalstep(function()
@@ -82,7 +82,7 @@ local function hand_to_npcgrid(mobs, goals)
     assert(npcgrid.add(mob, "walker"))
     assert(npcgrid.set_goal(mob, goals[index]))
   end
-  stage.await("the survey", function()
+  stage.await("the terrain", function()
     for _, mob in ipairs(mobs) do
       if (npcgrid.get_order(mob) or {}).state ~= "moving" then return false end
     end

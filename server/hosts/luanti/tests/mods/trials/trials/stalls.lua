@@ -11,7 +11,7 @@ local function reckon(version, dt)
   local file = assert(loadfile(minetest.get_modpath("npcgrid") .. "/bodies.lua"))
   setfenv(file, setmetatable({ minetest = luanti }, { __index = _G }))
   local bodies = file(function() return { look_interval = 4 } end)
-  bodies.fill(1, 1, { get_velocity = vector.zero, set_velocity = function() end }, vector.zero())
+  bodies.fill(1, 1, { get_velocity = vector.zero, set_velocity = function() end }, vector.zero(), 0)
   bodies.set_steered(1, true)
   -- The first step with a body is a careful one.
   bodies.steer(0)
