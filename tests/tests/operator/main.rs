@@ -9,6 +9,7 @@ mod guide;
 mod habits;
 mod job_command;
 mod jobs;
+mod levels;
 mod metrics;
 mod openapi;
 mod program;

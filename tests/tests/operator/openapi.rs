@@ -72,7 +72,7 @@ impl Document {
             |media, body: &str| program.send(method, &path, &[("content-type", media)], body);
         let mut replies = Vec::new();
         for (media, content) in entries(&operation["requestBody"]["content"]) {
-            let example = &content["example"];
+            let Some(example) = content.get("example") else { continue };
             self.check(&content["schema"], example)?;
             replies.push(send(media, example.as_str().unwrap_or(&example.to_string())));
         }

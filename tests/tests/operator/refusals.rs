@@ -51,6 +51,8 @@ const FAULTY_TICKS: &str = r#"
     "dt": 1, "attacks": [{"victim": 1, "attacker": 99}] => attacks[0].attacker: there is no entity
     "dt": 1, "gear": [{"id": 99, "hit_points": 5}]      => gear[0].id: there is no entity
     "dt": 1, "gear": [{"id": 1, "hit_points": -5}]      => gear[0]: the gear of entity 1 is faulty
+    "dt": 1, "ways": [{"id": 4, "kind": "elk", "from": {"pos": [0, 0]}, "to": {"pos": [1, 1]}}]     => ways[0].kind: there is no kind
+    "dt": 1, "ways": [{"id": 4, "kind": "wolf", "from": {"pos": [0, 0]}, "to": {"pos": [1, 1e30]}}] => ways[0]:
     "dt": 1, "moves": [{"id": 7}, {"id": 99}]           => moves[1].id: there is no entity
     "dt": 1, "moves": [{"id": 1, "move": "jab"}]        => moves[0].id: entity 1 is not a player
     "dt": 1, "moves": [{"id": 7, "move": "jib"}]        => moves[0].move: there is no move "jib"
@@ -99,6 +101,12 @@ const OTHER_FAULTS: &str = r#"
     POST /v1/queries/sight {"from": [0, 0], "to": [20000, 0]}            => 400 from 0 to 10000 metres
     POST /v1/queries/nearest {"pos": [0, 0], "kind": "elk", "range": 1}  => 400 kind: there is no kind
     POST /v1/queries/random {"pos": [0, 0], "kind": "wolf", "range": -1, "seed": 1} => 400 range: a query
+    PUT /v1/terrain/0/meshes/x {}     => 400 an id must be a whole number
+    PUT /v1/terrain/0/meshes/1 {"vertices": [[0, 0]], "triangles": []}              => 400 vertices[0]: invalid length
+    PUT /v1/terrain/0/meshes/1 {"vertices": [[0, 0, 0]], "triangles": [[0, 0, 7]]}  => 400 triangle 0
+    PUT /v1/terrain/0/meshes/1 {"vertices": [], "triangles": [], "grounds": ["x"]}  => 400 grounds[0]: there is no
+    POST /v1/terrain/0/voxels {"first": [0, 0, 0], "counts": [2, 2, 1], "size": 1, "cells": "@@."}  => 400 cells: there are 3
+    POST /v1/terrain/0/voxels {"first": [0, 0, 0], "counts": [2, 1, 1], "size": 1, "cells": "@x"}   => 400 cells: 'x' at 1
     POST /v1/invites {"name": "alice"}            => 409 does not listen for workers
     POST /v1/tickets/ban {"which": "alice"}       => 409 does not listen for workers
 "#;
@@ -164,7 +172,7 @@ fn faulty_routes_methods_media_types_and_terrain_are_refused_in_json() {
         }
         let ragged = "type octile\nheight 2\nwidth 2\nmap\n@@\n@\n";
         let error = program.send("PUT", "/v1/terrain/0", &text, ragged).error(400);
-        assert!(error.starts_with("line 6: "), "{error}");
+        assert!(error.contains("line 6: "), "{error}");
     });
 }
 

@@ -31,9 +31,7 @@ impl Batch {
 
     /// The kind that `npcgrid_kind` gave this number.
     pub(crate) fn kind(&self, number: u32) -> Result<Kind> {
-        self.kinds.get((number as usize).wrapping_sub(1)).copied().ok_or_else(|| {
-            Code::Input.because(format_args!("the kind {number} did not come from npcgrid_kind"))
-        })
+        kind_numbered(&self.kinds, number)
     }
 
     /// Adds the list that holds changes of this type.
@@ -91,7 +89,6 @@ impl Batch {
             ChangeType::HomeAt => {
                 items!(homes_3d, home_3d_count).for_each(|it| to.home_at(it.id, it.position));
             }
-            ChangeType::MeasureWay => {}
             ChangeType::GoalAt => {
                 for goal in items!(goals_at, goal_at_count) {
                     to.goal(goal.id, goal.read()?);
@@ -119,6 +116,12 @@ impl Batch {
                 for job in items!(jobs, job_count) {
                     // SAFETY: the contract covers all that the job points to.
                     to.job(unsafe { job.read() }?);
+                }
+            }
+            ChangeType::MeasureWay => {
+                for way in items!(ways, way_count) {
+                    let [from, end] = way.ends()?;
+                    to.measure_way(way.id, kind_numbered(kinds, way.kind)?, from, end);
                 }
             }
             // The lists of spawns, gear, goals, moves and jobs hold these too.
@@ -171,6 +174,12 @@ impl Move {
         }
         Ok(())
     }
+}
+
+fn kind_numbered(kinds: &[Kind], number: u32) -> Result<Kind> {
+    kinds.get((number as usize).wrapping_sub(1)).copied().ok_or_else(|| {
+        Code::Input.because(format_args!("the kind {number} did not come from npcgrid_kind"))
+    })
 }
 
 fn look_up<T: Copy>(table: &[T], what: &str, id: u64, number: u32) -> Result<T> {

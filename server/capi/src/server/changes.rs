@@ -3,6 +3,7 @@
 
 use super::gear::Gear;
 use super::job::{Attachment, Job};
+use super::ways::WayQuery;
 use crate::memory::Growing;
 
 /// A new entity, with full health and no tags. An NPC's home is where it spawns.
@@ -207,6 +208,9 @@ pub struct Changes {
     /// More goals.
     pub goals_at: *const GoalAt,
     pub goal_at_count: usize,
+    /// Ways whose length the game would know.
+    pub ways: *const WayQuery,
+    pub way_count: usize,
 }
 
 // SAFETY: it holds only numbers and raw pointers.

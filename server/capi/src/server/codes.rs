@@ -21,6 +21,7 @@ codes! {
     ReloadError => Settings,
     InputError => Input,
     MapError => Terrain,
+    LevelError => Terrain,
     TerrainError => Terrain,
     MonitorError => Network,
     NetworkError => Network unless State,

@@ -2,7 +2,7 @@
 
 use std::ffi::c_char;
 
-use npcgrid::Map;
+use npcgrid::{LevelFile, Map};
 use npcgrid_runtime::tools::number_of;
 
 use super::handle::{Game, Server, lock};
@@ -43,7 +43,9 @@ pub unsafe extern "C" fn npcgrid_set_map(
     })
 }
 
-/// Replaces a layer's terrain with the Moving AI map in a file.
+/// Replaces a layer's terrain with the level in a `.map`, `.tmx`, `.obj`, `.gltf` or `.glb` file.
+///
+/// It returns once a mesh has been baked. Calls from other threads do not wait for that.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn npcgrid_load_map(
     server: *mut Server,
@@ -52,8 +54,13 @@ pub unsafe extern "C" fn npcgrid_load_map(
 ) -> i32 {
     guard(|| {
         // SAFETY: the caller keeps the contract.
-        let (mut game, path) = unsafe { (lock(server)?, text("path", path)?) };
-        Ok(game.server.set_map(layer_number(layer)?, &Map::load(path)?)?)
+        let (settings, path) =
+            unsafe { (lock(server)?.server.settings().clone(), text("path", path)?) };
+        let (layer, file) = (layer_number(layer)?, LevelFile::load(path, &settings)?);
+        file.warnings().iter().for_each(|cause| tracing::warn!(?cause, "a level may be faulty"));
+        let level = file.bake()?;
+        // SAFETY: as above.
+        Ok(unsafe { lock(server)? }.server.set_level(layer, &level)?)
     })
 }
 

@@ -16,6 +16,7 @@ mod habits;
 mod header;
 #[cfg(feature = "wasm")]
 mod jobs;
+mod levels;
 mod parity;
 mod programs;
 mod refusals;

@@ -78,6 +78,13 @@ fn the_c_example_runs_on_the_static_library() {
 }
 
 #[test]
+fn a_c_game_climbs_voxels_opens_a_door_and_takes_a_link() {
+    let told = "The door is in the wolf's way, so it is opened.\n\
+        The wolf takes link 7 at a height of 4.\nIt has arrived.\n";
+    assert_eq!(run_c("examples/tower.c", consts::DLL_SUFFIX, &[]), told);
+}
+
+#[test]
 #[cfg(target_os = "linux")]
 fn threads_can_share_a_server_and_destroying_it_leaves_none_of_its_own() {
     assert_eq!(run_c("tests/c/threads.c", ".so", &[]), "400 ticks, 1 thread\n");

@@ -56,13 +56,14 @@ end
 ---@return integer? height Of the node that then holds its feet.
 local function landing(x, y, z, side)
   local to_x, to_z, top = x + side[1], z + side[2], y + config.headroom - 1
-  if not (class_at(x, y - 1, z) == SOLID and is_clear(to_x, to_z, y - 2, top)
+  if not (class_at(x, y - 1, z) == SOLID and is_clear(to_x, to_z, y - 1, top)
     and is_clear(x, z, y, top)) then
     return nil
   end
   for height = y - 2, y - config.max_drop, -1 do
-    local class = class_at(to_x, height - 1, to_z)
-    if class ~= AIR then return class == SOLID and height or nil end
+    local feet, under = class_at(to_x, height, to_z), class_at(to_x, height - 1, to_z)
+    if under == SOLID and (feet == AIR or feet == nodes.WATER) then return height end
+    if feet ~= AIR then return nil end
   end
 end
 
@@ -75,7 +76,8 @@ local function add_drops_from(origin, found, from)
     local height = landing(x, y, z, side)
     local along_x, along_z = math.abs(side[2]), math.abs(side[1])
     local place = (x - origin.x) * along_x + (z - origin.z) * along_z
-    if height and (place % SPACING == 0 or landing(x - along_x, y, z - along_z, side) ~= height) then
+    if height
+      and (place % SPACING == 0 or landing(x - along_x, y, z - along_z, side) ~= height) then
       local to = vector.new(x + side[1], height, z + side[2])
       found[minetest.pos_to_string(from) .. minetest.pos_to_string(to)] = { from, to }
     end

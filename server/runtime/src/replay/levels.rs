@@ -21,6 +21,7 @@ pub(super) struct StoredLevels {
     by_number: BTreeMap<u64, Level>,
     /// Those of the next level.
     tiles: Vec<(TileAt, Arc<Stack>)>,
+    sheet_count: usize,
 }
 
 impl StoredLevels {
@@ -32,10 +33,13 @@ impl StoredLevels {
     ) -> Result<(), Box<dyn Error>> {
         if x.unsigned_abs().max(y.unsigned_abs()) > MAX_TILES_OUT {
             return Err("it has a tile outside the world".into());
-        } else if self.tiles.len() == MAX_TILES {
+        }
+        let stack = tile.into_stack(world)?;
+        self.sheet_count += stack.sheet_count();
+        if self.sheet_count > MAX_TILES {
             return Err("it has a level of too many tiles".into());
         }
-        self.tiles.push((TileAt { x, y }, tile.into_stack(world)?));
+        self.tiles.push((TileAt { x, y }, stack));
         Ok(())
     }
 
@@ -56,6 +60,7 @@ impl StoredLevels {
         if tiles.fill() != fill || !self.tiles.iter().all(|(_, stack)| belongs(stack)) {
             return Err("it has a level that is partly flat and partly baked");
         }
+        self.sheet_count = 0;
         tiles.extend(self.tiles.drain(..));
         self.by_number.insert(number, tiles.into());
         Ok(())

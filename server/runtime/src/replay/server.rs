@@ -150,6 +150,7 @@ impl ReplayServer {
             differing_predictions: players,
             advice: self.server.advice().to_vec(),
             revoked: self.server.revoked().to_vec(),
+            way_lengths: self.server.way_lengths().to_vec(),
         }))
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use crate::{Advice, Order, Prediction};
+use crate::{Advice, Order, Prediction, WayLength};
 
 /// One tick of a [`Replay`](crate::Replay).
 #[derive(Debug, Clone, PartialEq)]
@@ -27,6 +27,8 @@ pub struct ReplayedTick {
     pub advice: Vec<Advice>,
     /// The ids of those whose advice was revoked.
     pub revoked: Vec<u64>,
+    /// The ways that this build measured.
+    pub way_lengths: Vec<WayLength>,
 }
 
 /// An NPC whose order in a [`Replay`](crate::Replay) is not the one that was recorded.

@@ -6,10 +6,11 @@ local ffi, lib, check, SHIFT = c.ffi, c.lib, c.check, c.NODE_TO_CELL
 local LAYER, SIDE = 0, 16
 local VOLUME = SIDE * SIDE * SIDE
 
--- By the classes of terrain/nodes.lua. Water has become air or a barrier before it gets here.
-local VOXELS = ffi.new("uint8_t[256]", lib.NPCGRID_VOXEL_UNKNOWN)
-VOXELS[1], VOXELS[3] = lib.NPCGRID_VOXEL_AIR, lib.NPCGRID_VOXEL_SOLID
-VOXELS[4] = lib.NPCGRID_VOXEL_FLOOR + lib.NPCGRID_GROUND_BLOCKED
+-- By the classes of terrain/nodes.lua.
+local VOXELS = ffi.new("uint8_t[256]", {
+  0, lib.NPCGRID_VOXEL_AIR, lib.NPCGRID_VOXEL_WATER, lib.NPCGRID_VOXEL_SOLID,
+  lib.NPCGRID_VOXEL_BARRIER,
+})
 
 local cells = ffi.new("uint8_t[?]", VOLUME)
 local voxels = ffi.new("NpcgridVoxels", { cells = cells, size = 1, counts = { SIDE, SIDE, SIDE } })
@@ -26,7 +27,7 @@ end
 
 ---Hands over a mapblock, which is baked off the step.
 ---@param origin Position
----@param classes? string A byte for each node, as a VoxelManip orders them. With none, it is unloaded.
+---@param classes? string A byte for each node, in a VoxelManip's order. With none, it is unloaded.
 function terrain.set_block(origin, classes)
   voxels.first[0], voxels.first[1], voxels.first[2] = origin.x, origin.y, origin.z
   if not classes then

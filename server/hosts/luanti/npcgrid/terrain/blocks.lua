@@ -6,7 +6,6 @@ local config, log, native = import("config"), import("log"), import("native")
 local nodes = import("terrain/nodes")
 
 local band, shift, byte = bit.band, bit.arshift, string.byte
-local AIR, WATER, BARRIER, class_of = nodes.AIR, nodes.WATER, nodes.BARRIER, nodes.class_of
 
 local VOLUME = 16 * 16 * 16
 local UNLOADED = string.char(nodes.UNLOADED):rep(VOLUME)
@@ -18,7 +17,7 @@ local MAX_TOUCHED_PER_STEP = 16
 ---@class Block
 ---@field key number
 ---@field origin Position
----@field classes string As npcgrid has them: AIR, SOLID, BARRIER or UNLOADED for each node.
+---@field classes string Those of its nodes, as npcgrid has them.
 ---@field claims integer How many times it is needed.
 ---@field is_read boolean
 
@@ -48,31 +47,13 @@ local function key_of(x, y, z)
 end
 blocks.key_of = key_of
 
----Whether a mob whose feet are in a node of water has its head clear.
----@param data integer[] Classes, of which those past `index` are as they were read.
----@param index integer From 0.
----@param origin Position
----@return boolean
-local function is_shallow(data, index, origin)
-  if config.headroom == 1 then return false end
-  if band(index, 0xf0) < 0xf0 then return data[1 + index + 16] ~= WATER end
-  local above = minetest.get_node(vector.offset(origin, band(index, 15), 16, shift(index, 8)))
-  local name = minetest.registered_nodes[above.name] and above.name or "unknown"
-  return class_of[minetest.get_content_id(name)] ~= WATER
-end
-
 ---@param origin Position
 ---@return string
 local function read(origin)
   -- A VoxelManip would load the block from disk.
   if not minetest.get_node_or_nil(origin) then return UNLOADED end
-  local data = minetest.get_voxel_manip(origin, origin):get_data(buffer)
+  local data, class_of = minetest.get_voxel_manip(origin, origin):get_data(buffer), nodes.class_of
   for index = 1, VOLUME do data[index] = class_of[data[index]] end
-  for index = 1, VOLUME do
-    if data[index] == WATER then
-      data[index] = is_shallow(data, index - 1, origin) and AIR or BARRIER
-    end
-  end
   -- The collector cannot see the memory behind a VoxelManip, and would let thousands pile up.
   collectgarbage("step", VOXELMANIP_KILOBYTES)
   return string.char(unpack(data, 1, VOLUME))
@@ -138,11 +119,8 @@ end
 ---Has a block read again at once.
 ---@param position Position Of a node.
 local function touch(position)
-  -- Water under the node may have become deep, or shallow.
-  for y = position.y - 1, position.y do
-    local block = cache[key_of(position.x, y, position.z)]
-    if block then touched[block] = true end
-  end
+  local block = cache[key_of(position.x, position.y, position.z)]
+  if block then touched[block] = true end
 end
 
 ---@param low Position
@@ -151,7 +129,7 @@ function blocks.touch_area(low, high)
   for _, block in pairs(cache) do
     local at = block.origin
     if at.x <= high.x and at.y <= high.y and at.z <= high.z
-      and at.x + 16 > low.x and at.y + 16 >= low.y and at.z + 16 > low.z then
+      and at.x + 16 > low.x and at.y + 16 > low.y and at.z + 16 > low.z then
       touched[block] = true
     end
   end

@@ -2,6 +2,7 @@
 
 use axum::extract::State;
 use axum::http::{Method, StatusCode};
+use npcgrid::Point;
 use npcgrid_runtime::http::Refusal;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -66,7 +67,7 @@ async fn set_link(
     body: Json,
 ) -> Result<StatusCode, Refusal> {
     let Link { from, to, two_way, cost, kinds: List(kinds), on } = body.parse()?;
-    let [from, to] = [from, to].map(|Object(end)| (end.layer.0, end.pos.0));
+    let [from, to] = [from, to].map(|Object(end)| <(u16, Point)>::from(end));
     let mut link = npcgrid::Link::new(from, to);
     (link.is_two_way, link.cost, link.is_on) = (two_way == Some(true), cost, on != Some(false));
     game.call(move |game| {

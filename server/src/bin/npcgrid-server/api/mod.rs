@@ -1,7 +1,9 @@
 //! The routes that drive a game, each with its part of the OpenAPI document.
 
+mod geometry;
 mod json;
 mod layers;
+mod level_file;
 mod links;
 mod openapi;
 mod players;
@@ -45,6 +47,7 @@ pub fn routes(watch: Watch, game: Handle) -> Router {
         .reply::<Inspection>("As of the last tick.");
     players::add_routes(&mut api);
     terrain::add_routes(&mut api);
+    geometry::add_routes(&mut api);
     links::add_routes(&mut api);
     queries::add_routes(&mut api);
     layers::add_routes(&mut api);

@@ -12,6 +12,7 @@ use schemars::{JsonSchema, SchemaGenerator};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::level_file::FileType;
 use crate::game::Handle;
 
 const JSON: &str = "application/json";
@@ -126,12 +127,14 @@ impl Operation<'_> {
         self
     }
 
-    /// The one parameter in its path.
+    /// The next parameter in its path.
     pub fn parameter<T: JsonSchema>(self, name: &str, example: u64) -> Self {
         let schema = self.schemas.requests.subschema_for::<T>();
-        self.json["parameters"] = json!([
-            {"name": name, "in": "path", "required": true, "schema": schema, "example": example}
-        ]);
+        let mut parameters = self.json["parameters"].as_array().cloned().unwrap_or_default();
+        parameters.push(
+            json!({"name": name, "in": "path", "required": true, "schema": schema, "example": example}),
+        );
+        self.json["parameters"] = parameters.into();
         self
     }
 
@@ -150,9 +153,15 @@ impl Operation<'_> {
         self.takes(JSON, json!({"schema": schema, "example": example}))
     }
 
-    pub fn text_body(self, description: &str, example: &str) -> Self {
-        let schema = json!({"type": "string", "description": description});
-        self.takes(TEXT, json!({"schema": schema, "example": example}))
+    /// A body that is a file of one of these types.
+    pub fn file_bodies(self, types: &[FileType]) -> Self {
+        types.iter().fold(self, |operation, FileType { media_type, description, example, .. }| {
+            let mut content = json!({"schema": {"type": "string", "description": description}});
+            if let Some(example) = example {
+                content["example"] = json!(example);
+            }
+            operation.takes(media_type, content)
+        })
     }
 
     pub fn reply<T: JsonSchema>(self, description: &str) {

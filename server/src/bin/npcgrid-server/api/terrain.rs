@@ -11,18 +11,23 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::json::{Json, Whole, has_type, pair};
+use super::json::{Json, Whole, pair};
+use super::level_file::{self, FileType, GLB, GLTF, MOVING_AI, OBJ, TILED, bad_level};
 use super::values::{Layer, Point};
 use super::{Api, bad_field, bad_terrain, blocking};
 use crate::game::Handle;
 
+const FILES: &[FileType] = &[OBJ, GLTF, GLB, TILED, MOVING_AI];
+
 pub(super) fn add_routes(api: &mut Api) {
     api.route(Method::PUT, "/v1/terrain/{layer}", set_map)
         .named("set_map", "Replace a layer's terrain")
-        .note("Everything outside the map is blocked.")
+        .note(
+            "Everything outside the level is blocked. The reply comes once a mesh has been baked.",
+        )
         .parameter::<Layer>("layer", 1)
         .body::<Level>(json!({"rows": ["....", ".@@.", "...."]}))
-        .text_body("A Moving AI map.", "type octile\nheight 1\nwidth 3\nmap\n.@.\n")
+        .file_bodies(FILES)
         .empty_reply();
     api.route(Method::POST, "/v1/terrain/{layer}/fill", fill)
         .named("fill_terrain", "Make a whole layer one kind of ground")
@@ -104,16 +109,13 @@ async fn set_map(
     headers: HeaderMap,
     body: Bytes,
 ) -> Result<StatusCode, Refusal> {
-    let settings = game.settings().await?;
-    let map = if has_type(&headers, "application/json") {
-        blocking(move || map_of(&Json(body).parse::<Level>()?.rows, &settings)).await?
-    } else if has_type(&headers, "text/plain") {
-        blocking(move || Map::parse(&body).map_err(Refusal::bad)).await?
-    } else {
-        let cause = "the Content-Type must be application/json, or text/plain for a Moving AI map";
-        return Err(Refusal::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, cause));
-    };
-    game.call(move |game| game.server.set_map(layer, &map).map_err(Refusal::bad)).await?;
+    let (format, settings) = (level_file::format_of(&headers, FILES)?, game.settings().await?);
+    let level = blocking(move || match format {
+        Some(format) => level_file::read(&body, format, &settings)?.bake().map_err(bad_level),
+        None => Ok((&map_of(&Json(body).parse::<Level>()?.rows, &settings)?).into()),
+    })
+    .await?;
+    game.call(move |game| game.server.set_level(layer, &level).map_err(Refusal::bad)).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -173,11 +175,16 @@ async fn set_door(
     Ok(StatusCode::NO_CONTENT)
 }
 
+/// The ground that each character stands for.
+pub(super) fn symbols_of(settings: &Settings) -> impl Fn(char) -> Option<Ground> + use<> {
+    let grounds = rulebook_of(settings).grounds();
+    let by_code: [_; 128] = std::array::from_fn(|code| grounds.with_symbol((code as u8).into()));
+    move |symbol| *by_code.get(symbol as usize)?
+}
+
 /// A map with a cell for each character.
 fn map_of(Rows(rows): &Rows, settings: &Settings) -> Result<Map, Refusal> {
-    let grounds = rulebook_of(settings).grounds();
-    let by_symbol: [_; 128] = std::array::from_fn(|code| grounds.with_symbol((code as u8).into()));
-    let ground = |symbol: char| *by_symbol.get(symbol as usize)?;
+    let ground = symbols_of(settings);
     let width = rows.first().map_or(0, String::len);
     for (y, row) in rows.iter().enumerate() {
         let fault = |cause| Err(Refusal::bad(format!("rows[{y}]: {cause}")));

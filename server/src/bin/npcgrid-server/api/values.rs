@@ -1,6 +1,8 @@
 //! The values that paths and bodies are made of. A value's type gives its schema, and tells which
 //! of the engine's errors it can have caused.
 
+use std::collections::BTreeMap;
+
 use axum::extract::{FromRequestParts, Path};
 use axum::http::request::Parts;
 use base64::Engine;
@@ -36,7 +38,7 @@ pub struct PlayerId(
     pub u64,
 );
 
-/// The game's own id for a job.
+/// The game's own id for a job or a query.
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[schemars(inline)]
 pub struct JobId(
@@ -91,6 +93,12 @@ pub struct Location {
     pub pos: Point,
 }
 
+impl From<Location> for (u16, npcgrid::Point) {
+    fn from(Location { layer, pos }: Location) -> Self {
+        (layer.0, pos.0)
+    }
+}
+
 /// One of the game's own types of damage. 0 if left out.
 #[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
 #[schemars(extend("maximum" = npcgrid_protocol::binding::DAMAGE_TYPES - 1))]
@@ -100,7 +108,7 @@ impl<S: Sync + Send> FromRequestParts<S> for Id {
     type Rejection = Refusal;
 
     async fn from_request_parts(request: &mut Parts, _: &S) -> Result<Self, Refusal> {
-        let text = parameter(request).await?;
+        let text = parameter(request, "id").await?;
         text.parse().map(Self).map_err(|_| {
             Refusal::bad(format!("an id must be a whole number from 0 to 2^64 - 1, not {text:?}"))
         })
@@ -111,11 +119,12 @@ impl<S: Sync + Send> FromRequestParts<S> for Layer {
     type Rejection = Refusal;
 
     async fn from_request_parts(request: &mut Parts, _: &S) -> Result<Self, Refusal> {
-        parse_layer(&parameter(request).await?).map(Self)
+        parse_layer(&parameter(request, "layer").await?).map(Self)
     }
 }
 
-async fn parameter(request: &mut Parts) -> Result<String, Refusal> {
-    let parameter = Path::from_request_parts(request, &()).await;
-    parameter.map(|Path(text)| text).map_err(|_| Refusal::bad("the path is not UTF-8"))
+async fn parameter(request: &mut Parts, name: &str) -> Result<String, Refusal> {
+    let all = Path::<BTreeMap<String, String>>::from_request_parts(request, &()).await;
+    let text = all.ok().and_then(|Path(mut all)| all.remove(name));
+    text.ok_or_else(|| Refusal::bad("the path is not UTF-8"))
 }

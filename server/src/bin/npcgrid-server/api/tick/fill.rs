@@ -1,12 +1,12 @@
 //! Turns the body of a tick into the library's batch.
 
-use npcgrid::{Changes, PlainJob, Server, Up};
+use npcgrid::{Changes, PlainJob, Point, Server, Up};
 use npcgrid_runtime::exhaustive::ChangeType;
 use npcgrid_runtime::http::Refusal;
 use strum::VariantArray;
 
 use super::locate::locate;
-use super::request::{Gear, Goal, Job, Move, Spawn, Tagging, Tick};
+use super::request::{Gear, Goal, Job, Move, Spawn, Tagging, Tick, WayQuery};
 
 impl Tick {
     /// Replaces what `changes` holds with this tick's, in the kinds, tags and moves of `server`.
@@ -64,13 +64,18 @@ impl Tick {
                 self.attachments.iter().for_each(|it| to.attach(it.id.0, &it.bytes.0));
             }
             ChangeType::Job => self.jobs.iter().for_each(|it| to.job(it.read())),
+            ChangeType::MeasureWay => {
+                for WayQuery { id, kind, from, to: end } in self.ways.iter() {
+                    let [from, end] = [from.0, end.0].map(<(u16, Point)>::from);
+                    to.measure_way(id.0, server.kind(kind).map_err(unknown)?, from, end);
+                }
+            }
             // The lists of gear, goals, moves and jobs hold these too.
             ChangeType::Weapon | ChangeType::Armour => {}
             ChangeType::PointGoal | ChangeType::EntityGoal | ChangeType::HeadingGoal => {}
             ChangeType::GoalAt | ChangeType::EndBout | ChangeType::KeepFrom => {}
             // These differ only in having three numbers.
             ChangeType::SpawnAt | ChangeType::UpdateAt | ChangeType::HomeAt => {}
-            ChangeType::MeasureWay => {}
         }
         Ok(())
     }

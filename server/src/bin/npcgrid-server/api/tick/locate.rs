@@ -5,7 +5,7 @@ use npcgrid::InputError;
 use npcgrid_runtime::http::Refusal;
 
 use crate::api::json::{List, Object, Whole};
-use crate::api::values::{Base64, DamageType, Id, JobId, Layer, NpcId, PlayerId, Point};
+use crate::api::values::{Base64, DamageType, Id, JobId, Layer, Location, NpcId, PlayerId, Point};
 
 /// An id may be named in many places, each of them faulty.
 const MAX_PLACES: usize = 3;
@@ -73,7 +73,10 @@ impl Search<'_> {
         if self.places.len() < MAX_PLACES && self.fits(value) {
             let Self { list, row, field, .. } = self;
             let is_whole_row = field.is_empty()
-                || matches!(self.error, InputError::Gear(..) | InputError::TooManyPlayers(_));
+                || matches!(
+                    self.error,
+                    InputError::Gear(..) | InputError::TooManyPlayers(_) | InputError::WayEnd(_)
+                );
             self.places.push(if is_whole_row {
                 format!("{list}[{row}]")
             } else {
@@ -92,7 +95,8 @@ impl Search<'_> {
             | (Error::NotAPlayer(id), .., Player(it))
             | (Error::DoubleDespawn(id), "despawn", _, Entity(it))
             | (Error::DuplicateId(id), "spawn", "id", Entity(it))
-            | (Error::DuplicateJob(id) | Error::TooManyPlayers(id), _, "id", Job(it))
+            | (Error::DuplicateJob(id) | Error::TooManyPlayers(id), "jobs", "id", Job(it))
+            | (Error::WayEnd(id), "ways", "id", Job(it))
             | (Error::Gear(id, _), "gear", "id", Entity(it)) => it == *id,
             (Error::OwnGoal(id), "goals", _, Entity(it)) => is_about(id) && it == *id,
             // The engine is not told the height of a heading.
@@ -163,4 +167,5 @@ values! {
 impl Searchable for bool {}
 impl Searchable for DamageType {}
 impl Searchable for Layer {}
+impl Searchable for Location {}
 impl<T> Searchable for Whole<T> {}

@@ -1,6 +1,6 @@
 //! The reply to a tick.
 
-use npcgrid::{Advice, Failure, Order, Server, Source};
+use npcgrid::{Advice, Failure, Order, Server, Source, Way, WayLength};
 use npcgrid_runtime::exhaustive::OrderFields;
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
@@ -29,6 +29,38 @@ pub struct Orders<'a> {
     /// The ids of jobs whose advice is no longer believed. Left out if there is none.
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     revoked: &'a [u64],
+    /// The ways that were measured on this tick. Left out if there is none.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    ways: Vec<WayAnswer>,
+}
+
+/// The answer to one query about a way.
+#[derive(Serialize, JsonSchema)]
+#[serde(untagged)]
+pub enum WayAnswer {
+    Found {
+        id: u64,
+        /// The world units that are walked, as seen from above.
+        length: f64,
+        /// The same with each ground and link counted at its cost.
+        cost: f64,
+    },
+    NotFound {
+        id: u64,
+        /// `unreachable` if there is no way, or `failed` if it is not known.
+        #[schemars(extend("enum" = ["unreachable", "failed"]))]
+        failure: &'static str,
+    },
+}
+
+impl From<&WayLength> for WayAnswer {
+    fn from(&WayLength { id, way, .. }: &WayLength) -> Self {
+        match way {
+            Way::Found { length, cost, .. } => Self::Found { id, length, cost },
+            Way::Unreachable => Self::NotFound { id, failure: "unreachable" },
+            _ => Self::NotFound { id, failure: "failed" },
+        }
+    }
 }
 
 /// How one job ended.
@@ -68,12 +100,13 @@ impl<'a> Orders<'a> {
         let has_advice = server.advisor_names().next().is_some() || !server.advice().is_empty();
         let advice = has_advice.then(|| server.advice().iter().map(JobEnd::from).collect());
         let (predictions, revoked) = (predictions.collect(), server.revoked());
-        Self { tick, run, orders, predictions, advice, revoked }
+        let ways = server.way_lengths().iter().map(WayAnswer::from).collect();
+        Self { tick, run, orders, predictions, advice, revoked, ways }
     }
 
     /// Writes what serde would, without scanning each key of each order for characters to escape.
     pub fn write(&self, out: &mut Vec<u8>) {
-        let Self { tick, run, orders, predictions, advice, revoked } = self;
+        let Self { tick, run, orders, predictions, advice, revoked, ways } = self;
         field(r#"{"tick":"#, tick, out);
         field(r#","run":"#, run, out);
         out.extend(br#","orders":["#);
@@ -83,6 +116,7 @@ impl<'a> Orders<'a> {
         optional(r#","predictions":"#, (!predictions.is_empty()).then_some(predictions), out);
         optional(r#","advice":"#, advice.as_ref(), out);
         optional(r#","revoked":"#, (!revoked.is_empty()).then_some(revoked), out);
+        optional(r#","ways":"#, (!ways.is_empty()).then_some(ways), out);
         out.push(b'}');
     }
 }
@@ -176,7 +210,9 @@ mod tests {
         (full.vertical_speed, full.up) = (-0.5, Some(Up::Y));
         let ended = Some(vec![JobEnd::Failed { id: 5, failure: "late" }]);
         for (orders, advice, revoked) in [(&[][..], None, &[][..]), (&[alone, full], ended, &[6])] {
-            let reply = Orders { tick: 4, run: "5f", orders, predictions: vec![], advice, revoked };
+            let found = |&id| WayAnswer::Found { id, length: 2.5, cost: 4.0 };
+            let (predictions, ways) = (vec![], revoked.iter().map(found).collect());
+            let reply = Orders { tick: 4, run: "5f", orders, predictions, advice, revoked, ways };
             let mut out = vec![];
             reply.write(&mut out);
             assert_eq!(String::from_utf8(out).unwrap(), serde_json::to_string(&reply).unwrap());

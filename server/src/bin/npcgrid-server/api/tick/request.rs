@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::locate::{Search, Searchable};
 use crate::api::json::{List, Object, Whole};
-use crate::api::values::{Base64, DamageType, Id, JobId, Layer, NpcId, PlayerId, Point};
+use crate::api::values::{Base64, DamageType, Id, JobId, Layer, Location, NpcId, PlayerId, Point};
 
 type Rows<T> = List<Object<T>>;
 
@@ -81,6 +81,9 @@ objects! {
         /// Questions for the game's own advisors. Each ends once, in the `advice` of some tick.
         #[serde(default)]
         jobs: Rows<Job>,
+        /// Ways whose length the game would know. Each is answered once, in the `ways` of some tick.
+        #[serde(default)]
+        ways: Rows<WayQuery>,
     }
 
     struct Spawn {
@@ -191,6 +194,15 @@ objects! {
         /// An older job, which fails as `replaced` unless it has its advice by then.
         replaces: Option<JobId>,
     }
+
+    struct WayQuery {
+        /// The game's own, which the answer repeats.
+        id: JobId,
+        /// The kind that would walk it, with no tags.
+        kind: String,
+        from: Object<Location>,
+        to: Object<Location>,
+    }
 }
 
 impl Tick {
@@ -223,6 +235,7 @@ impl Tick {
             "moves": [{"id": 7, "move": "jab"}, {"id": 7}],
             "attachments": [{"id": 1, "bytes": "AQID"}],
             "jobs": [],
+            "ways": [{"id": 1, "kind": "wolf", "from": {"pos": [2, 2]}, "to": {"layer": 0, "pos": [9, 9]}}],
         })
     }
 }
