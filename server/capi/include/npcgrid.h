@@ -215,6 +215,34 @@ typedef enum NpcgridVolunteerState {
   NPCGRID_VOLUNTEER_STATE_FAILED = 6,
 } NpcgridVolunteerState;
 
+// What one voxel is.
+typedef enum NpcgridVoxel {
+  // Nothing.
+  NPCGRID_VOXEL_AIR = 0,
+  // A block, on whose top NPCs can stand.
+  NPCGRID_VOXEL_SOLID = 1,
+  // Not loaded by the game.
+  NPCGRID_VOXEL_UNKNOWN = 2,
+  // A block on which no one stands, such as lava or a fence.
+  NPCGRID_VOXEL_BARRIER = 3,
+  // NPCs wade through it, but do not put their heads under.
+  NPCGRID_VOXEL_WATER = 4,
+  // Add the number of a ground: a block whose top is of that ground.
+  NPCGRID_VOXEL_FLOOR = 64,
+  // Add the number of a ground: no block, but a door or a bog. The floor under it gets that ground.
+  NPCGRID_VOXEL_FILLED = 128,
+} NpcgridVoxel;
+
+// What came of measuring a way. More may be added.
+typedef enum NpcgridWay {
+  // There is one.
+  NPCGRID_WAY_FOUND = 0,
+  // There is none.
+  NPCGRID_WAY_UNREACHABLE = 1,
+  // It is not known. The game may ask again.
+  NPCGRID_WAY_FAILED = 2,
+} NpcgridWay;
+
 // Whether a worker gets jobs. More may be added.
 typedef enum NpcgridWorkerState {
   // It gets its share.
@@ -288,6 +316,32 @@ typedef struct NpcgridAdvisor {
   uint64_t jobs_out_of_memory;
   uint64_t jobs_bad_advice;
 } NpcgridAdvisor;
+
+// Triangles, in the game's own axes and units. It can grow.
+typedef struct NpcgridMesh {
+  // Three numbers for each vertex.
+  const double *vertices;
+  // How many vertices there are.
+  size_t vertex_count;
+  // For each triangle, the places of its three vertices, from 0.
+  const uint32_t *triangles;
+  // How many triangles there are.
+  size_t triangle_count;
+  // The number of each triangle's ground. With null, all are open.
+  const uint8_t *grounds;
+} NpcgridMesh;
+
+// A box of voxels, in the game's own axes. It can grow.
+typedef struct NpcgridVoxels {
+  // An `NpcgridVoxel` for each. x runs fastest, then y, then z.
+  const uint8_t *cells;
+  // A voxel's width, in world units.
+  double size;
+  // The least voxel, counted in voxels from the origin.
+  int32_t first[3];
+  // How many there are along each axis.
+  uint32_t counts[3];
+} NpcgridVoxels;
 
 // What a player is likely to do next, and what an NPC should do about it. It can grow.
 typedef struct NpcgridPrediction {
@@ -755,6 +809,24 @@ typedef struct NpcgridGoalAt {
   uint64_t layer;
 } NpcgridGoalAt;
 
+// A way to measure. `npcgrid_way_lengths` has its answer after this tick or a later one.
+typedef struct NpcgridWayQuery {
+  // The game's own, which the answer repeats.
+  uint64_t id;
+  // Where it starts.
+  double from[3];
+  // Where it ends.
+  double to[3];
+  // How many numbers of each point count: 2 or 3.
+  uint32_t dimensions;
+  // The layer on which it starts.
+  uint32_t from_layer;
+  // The layer on which it ends.
+  uint32_t to_layer;
+  // The body that would walk it, from `npcgrid_kind`. It has no tags.
+  uint32_t kind;
+} NpcgridWayQuery;
+
 // What has changed since the last tick, in the order in which it applies. It can grow.
 typedef struct NpcgridChanges {
   // The ids of the entities to remove.
@@ -808,6 +880,9 @@ typedef struct NpcgridChanges {
   // More goals.
   const struct NpcgridGoalAt *goals_at;
   size_t goal_at_count;
+  // Ways whose length the game would know.
+  const struct NpcgridWayQuery *ways;
+  size_t way_count;
 } NpcgridChanges;
 
 // What one NPC should do until the next tick. It can grow.
@@ -859,6 +934,18 @@ typedef struct NpcgridTicketResult {
   // The secret join URL of an invitation. Otherwise it is empty.
   char url[512];
 } NpcgridTicketResult;
+
+// The answer to one `NpcgridWayQuery`. It can grow.
+typedef struct NpcgridWayLength {
+  // The query's id.
+  uint64_t id;
+  // An `NpcgridWay`.
+  uint64_t way;
+  // If it was found, the world units that are walked, as seen from above.
+  double length;
+  // The same with each ground and link counted at its cost.
+  double cost;
+} NpcgridWayLength;
 
 // How much of the machine a worker may use. It can grow. All zeros are the defaults.
 typedef struct NpcgridVolunteerOptions {
@@ -964,6 +1051,37 @@ int32_t npcgrid_advisors(struct NpcgridServer *server,
                          size_t size,
                          size_t capacity,
                          size_t *count);
+
+// Adds a mesh to a layer, or replaces the one with this id. It takes effect on a later tick.
+int32_t npcgrid_set_mesh(struct NpcgridServer *server,
+                         uint32_t layer,
+                         uint64_t id,
+                         const struct NpcgridMesh *mesh,
+                         size_t size);
+
+// Takes a mesh out of a layer. That takes effect on a later tick.
+int32_t npcgrid_remove_mesh(struct NpcgridServer *server, uint32_t layer, uint64_t id);
+
+// Replaces a box of a layer's voxels. It takes effect on a later tick.
+int32_t npcgrid_set_voxels(struct NpcgridServer *server,
+                           uint32_t layer,
+                           const struct NpcgridVoxels *voxels,
+                           size_t size);
+
+// Makes a box of voxels unknown, and frees its memory. `first` and `counts` have three numbers each.
+int32_t npcgrid_unload_voxels(struct NpcgridServer *server,
+                              uint32_t layer,
+                              const int32_t *first,
+                              const uint32_t *counts);
+
+// Tells whether some of the meshes or voxels that a layer was given are not yet in force.
+int32_t npcgrid_is_baking(struct NpcgridServer *server, uint32_t layer, bool *is_baking);
+
+// Fails if some meshes or voxels could not be baked since the last check, and says why.
+int32_t npcgrid_check_baking(struct NpcgridServer *server);
+
+// Waits until all meshes and voxels are in force, and then does as `npcgrid_check_baking`.
+int32_t npcgrid_finish_baking(struct NpcgridServer *server);
 
 // Gives the number of the move called `name`: its place in `prediction.moves`, counted from 1.
 int32_t npcgrid_move(struct NpcgridServer *server, const char *name, uint32_t *number);
@@ -1194,7 +1312,9 @@ int32_t npcgrid_set_map(struct NpcgridServer *server,
                         uint32_t width,
                         uint32_t height);
 
-// Replaces a layer's terrain with the Moving AI map in a file.
+// Replaces a layer's terrain with the level in a `.map`, `.tmx`, `.obj`, `.gltf` or `.glb` file.
+//
+// It returns once a mesh has been baked. Calls from other threads do not wait for that.
 int32_t npcgrid_load_map(struct NpcgridServer *server, uint32_t layer, const char *path);
 
 // Makes a whole layer one `NpcgridGround`, for a game that then reports it piece by piece.
@@ -1342,6 +1462,13 @@ int32_t npcgrid_ban(struct NpcgridServer *server, const char *which, size_t *cou
 
 // Lifts bans. The arguments are those of `npcgrid_revoke`.
 int32_t npcgrid_unban(struct NpcgridServer *server, const char *which, size_t *count);
+
+// Lists the ways that were measured on the last tick. `size` is that of one.
+int32_t npcgrid_way_lengths(struct NpcgridServer *server,
+                            struct NpcgridWayLength *ways,
+                            size_t size,
+                            size_t capacity,
+                            size_t *count);
 
 // Starts a worker for the server at the join URL `url`, without waiting to reach it.
 //
