@@ -7,16 +7,17 @@
 use std::ops::{Add, Mul};
 
 use serde::{Deserialize, Serialize};
-use zerocopy::little_endian::{F32, I16, U16};
+use zerocopy::little_endian::{F32, I16, I32, U16};
 use zerocopy::{FromBytes, IntoBytes};
 
 use crate::falloff::Falloff;
+use crate::occluders::BLOCK_LEVELS;
 use crate::wire::{self, Packed, WireError, records, require};
 use crate::{JobKind, MAX_ADVICE_BYTES, Vec2};
 
 impl JobKind {
     /// Influence fields.
-    pub const FIELD: Self = Self { id: 1, version: 1 };
+    pub const FIELD: Self = Self { id: 1, version: 2 };
 }
 
 /// How many sources the engine keeps live for each subject: one SIMD vector.
@@ -48,6 +49,9 @@ records! {
 
     /// A velocity, in quarters of a metre a second.
     pub struct Drift([i8; 2]);
+
+    /// The height of feet, in the [steps](crate::occluders::HEIGHT_STEPS_PER_METRE) of occluders.
+    pub struct HeightRecord(pub I32);
 
     /// What subjects of one kind and condition share.
     pub struct Profile {
@@ -108,9 +112,9 @@ records! {
         pub falloff: FalloffRecord,
     }
 
-    /// A tile with walls in it. Tiles that are not listed are open.
+    /// A tile with walls in it, or a block of a [`BlockGrid`]. Those that are not listed are open.
     pub struct Walls {
-        /// Tiles from the one whose least corner is the origin.
+        /// Tiles from the one whose least corner is the origin, or blocks from the middle one.
         pub tile: [i8; 2],
         /// The tile's index among the job's blobs.
         pub blob: u8,
@@ -209,6 +213,27 @@ pub enum Expansion {
     },
 }
 
+/// How a region's walls lie, if they are blocks of [occluders](crate::occluders).
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct BlockGrid {
+    /// How fine the cells are.
+    pub cells_per_metre: f32,
+    /// Where the region's origin is, in cells from the least corner of the middle block.
+    pub origin: [f32; 2],
+    /// That of every block.
+    pub level: u8,
+    /// How far over the floor eyes are, in steps of height.
+    pub eye_level: i32,
+}
+
+impl BlockGrid {
+    fn is_valid(self) -> bool {
+        (0.01..=100.0).contains(&self.cells_per_metre)
+            && self.origin.iter().all(|cells| cells.abs() <= 1e5)
+            && BLOCK_LEVELS.contains(&self.level)
+    }
+}
+
 /// Subjects that stand close together, and everything that may pull on them.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Region<'a> {
@@ -231,6 +256,10 @@ pub struct Region<'a> {
     pub personal: Packed<'a, Personal>,
     /// What hides sources.
     pub walls: Packed<'a, Walls>,
+    /// With none, the walls are tiles of square metres.
+    pub grid: Option<BlockGrid>,
+    /// Among storeys, the height of each subject, then of each source, then of each centroid.
+    pub heights: Packed<'a, HeightRecord>,
 }
 
 impl<'a> Region<'a> {
@@ -261,6 +290,9 @@ impl<'a> Region<'a> {
             SOFTENING_METRES.contains(&self.softening_metres),
             "the softening is out of range",
         )?;
+        require(self.grid.is_none_or(BlockGrid::is_valid), "the grid of blocks is out of range")?;
+        let bodies = self.subjects.len() + self.sources.len() + self.centroids.len();
+        require([0, bodies].contains(&self.heights.len()), "the heights are not one for each")?;
         let profiles = self.profiles.len();
         require((1..=MAX_PROFILES).contains(&profiles), "a region has no profile or too many")?;
         for Profile { sight, speed } in self.profiles.iter() {

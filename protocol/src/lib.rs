@@ -12,6 +12,7 @@ mod job;
 pub mod link;
 pub mod mining;
 pub mod module;
+pub mod occluders;
 mod rect;
 mod reported;
 pub mod route;

@@ -7,6 +7,7 @@ use npcgrid_protocol::{JobId, Vec2};
 use strum::EnumCount;
 
 use crate::clock::Stamp;
+use crate::ground::GroundSet;
 use crate::order::{Conduct, Order, Source};
 use crate::position::{Position, Spot};
 use crate::prefetch::prefetch_at;
@@ -90,6 +91,8 @@ pub(crate) struct FormationSlot {
     pub(crate) since: Stamp,
     /// Whom it moves with, unless it is a fixed point.
     pub(crate) leader: Slot,
+    /// The grounds that are dearer than any that the leader has just walked on.
+    pub(crate) shunned: GroundSet,
 }
 
 /// Why, as the fields of an [`Order`] of the same names tell the game.

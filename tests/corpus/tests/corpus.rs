@@ -47,9 +47,10 @@ fn the_engines_jobs_cover_every_kind_and_every_path_through_a_field() {
             paths.insert(format!("{exponents:?} decays, plain: {is_plain}"));
             paths.insert(format!("walls: {}, plain: {is_plain}", !region.walls.is_empty()));
             paths.insert(format!("centroids: {}, plain: {is_plain}", !region.centroids.is_empty()));
+            paths.insert(format!("blocks: {}", region.grid.is_some()));
             paths.insert(format!("personal pulls: {}", !region.personal.is_empty()));
         }
     }
     assert!(kinds.iter().eq(&Registry::built_in().kinds()), "{kinds:?}");
-    assert_eq!(paths.len(), 4 + 4 + 4 + 2, "{paths:#?}");
+    assert_eq!(paths.len(), 4 + 4 + 4 + 2 + 2, "{paths:#?}");
 }

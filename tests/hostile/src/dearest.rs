@@ -6,10 +6,11 @@ use npcgrid_protocol::binding::{
 };
 use npcgrid_protocol::falloff::Falloff;
 use npcgrid_protocol::field::{
-    Drift, Expansion, FalloffRecord, MAX_LEAD_SECONDS, MAX_PROFILES, MAX_SIGHT_METRES, MAX_SPEED,
-    MAX_SUBJECTS, NO_SOURCE, Place, Profile, Region, Source, Subject, Walls,
+    BlockGrid, Drift, Expansion, FalloffRecord, MAX_LEAD_SECONDS, MAX_PROFILES, MAX_SIGHT_METRES,
+    MAX_SPEED, MAX_SUBJECTS, NO_SOURCE, Place, Profile, Region, Source, Subject, Walls,
 };
 use npcgrid_protocol::mining::{MAX_SEQUENCE_LENGTH, MiningGlimpse, Recipe, Shape};
+use npcgrid_protocol::occluders::{Gap, Occluders};
 use npcgrid_protocol::route::{
     DISTRICT_SIDE, DISTRICT_TILES, Door, Endpoint, ItineraryGlimpse, MAX_STARTS, RouteGlimpse,
     Side, Spot, Square, Window,
@@ -23,8 +24,9 @@ use crate::maps::Dice;
 /// Each with its name.
 pub fn jobs() -> Vec<(&'static str, Job)> {
     vec![
-        ("sight lines", field(1.0, true)),
-        ("subnormal weights", field(1e-36, false)),
+        ("sight lines", field(1.0, Some(Tile::OPEN.to_blob()), None)),
+        ("fine sight lines", field(1.0, Some(ripples()), Some(FINE))),
+        ("subnormal weights", field(1e-36, None, None)),
         ("pillars", pillars()),
         ("colonnade", colonnade()),
         ("doors", itinerary(8, MAX_STARTS - 1)),
@@ -46,7 +48,7 @@ fn tile(mut is_solid: impl FnMut(i32, i32) -> bool) -> Tile {
 
 /// Every subject has every source at the edge of its sight. Sources are sighted where they are now,
 /// so they start from further off still. A listed tile has each line walked, and stops none.
-fn field(weight: f32, has_walls: bool) -> Job {
+fn field(weight: f32, walls: Option<Blob>, grid: Option<BlockGrid>) -> Job {
     let dice = &mut Dice::new(1);
     let mut near = |x: f32, y: f32| {
         let [dx, dy] = [(); 2].map(|()| dice.below(1000) as f32 / 100.0);
@@ -60,7 +62,7 @@ fn field(weight: f32, has_walls: bool) -> Job {
     let subjects: Vec<Subject> = (0..MAX_SUBJECTS).map(subject).collect();
     let drift = Drift::new(Vec2::new(-32.0, -32.0));
     let source = |_| Source { place: near(145.0, 125.0), drift, class: 0 };
-    let sources: Vec<Source> = (0..910).map(source).collect();
+    let sources: Vec<Source> = (0..if grid.is_some() { 905 } else { 910 }).map(source).collect();
     let profile = Profile { sight: MAX_SIGHT_METRES.into(), speed: MAX_SPEED.into() };
     let region = Region {
         expansion: Expansion::NearFar { lead_seconds: MAX_LEAD_SECONDS },
@@ -71,11 +73,31 @@ fn field(weight: f32, has_walls: bool) -> Job {
         sources: Packed(&sources),
         centroids: Packed(&[]),
         personal: Packed(&[]),
-        walls: Packed(&[Walls::default()][..has_walls.into()]),
+        walls: Packed(&[Walls::default()][..walls.is_some().into()]),
+        grid,
+        heights: Packed(&[]),
     };
     let mut glimpse = Vec::new();
     wire::encode(&region, &mut glimpse);
-    job(JobKind::FIELD, glimpse, vec![Tile::OPEN.to_blob()])
+    job(JobKind::FIELD, glimpse, Vec::from_iter(walls))
+}
+
+/// One block covers the middle of every line.
+const FINE: BlockGrid =
+    BlockGrid { cells_per_metre: 8.0, origin: [1024.0; 2], level: 11, eye_level: 384 };
+
+/// A block whose every cell is a leaf of many gaps, of which only the last lets a line through.
+fn ripples() -> Blob {
+    let tile = Occluders::from_fn(1, |cells, gaps| {
+        if cells.area() == 1 {
+            gaps.extend([Gap::new(-9000, -9000, -8000 - (cells.min.x + cells.min.y) % 2); 63]);
+            gaps.push(Gap::new(0, 0, 1000));
+        }
+        cells.area() == 1
+    });
+    (7..=FINE.level).fold(tile, |quarter, level| {
+        Occluders::join(1, [Occluders::read(&quarter).expect("a block"); 4], level).0
+    })
 }
 
 /// A long window full of corners. Starts all over it leave the search no guide, and the ways from

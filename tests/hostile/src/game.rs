@@ -61,6 +61,12 @@ pub fn fighting_rules(table: &str) -> Rulebook {
     Rulebook::new(&tables).expect("sound rules")
 }
 
+/// Rules with a ground `hedge` that is as good as a wall, so that field jobs name blocks.
+pub fn hedged_rules() -> Rulebook {
+    let grounds = toml::from_str("hedge.blocks = 'both'").expect("a sound table");
+    Rulebook::new(&Tables { grounds, ..tables("near-far", 2.0) }).expect("sound rules")
+}
+
 /// Rules under which the hero makes moves, with these lines of `[prediction]`.
 pub fn learning_rules(lines: &str) -> Rulebook {
     let table = format!("moves = ['a', 'b', 'c', 'd', 'e']\n{lines}");

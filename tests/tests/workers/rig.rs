@@ -66,6 +66,8 @@ pub fn crowded_field_job(number: u64, subjects: usize, sources: usize) -> Job {
         centroids: Packed(&[]),
         personal: Packed(&[]),
         walls: Packed(&[Walls::default()]),
+        grid: None,
+        heights: Packed(&[]),
     };
     let (id, kind, blobs) = (JobId(number), JobKind::FIELD, vec![tile.to_blob()]);
     let mut job = Job { id, kind, blobs, deadline: PATIENCE, work: 1000, ..Job::default() };

@@ -36,7 +36,7 @@ fn an_error_of_a_few_bits_in_any_falloff_changes_the_answer_to_the_field_exam() 
             tried += 1;
         }
     }
-    assert_eq!(tried, 16);
+    assert_eq!(tried, 20);
 }
 
 #[test]

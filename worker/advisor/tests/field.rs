@@ -94,6 +94,8 @@ impl Scene {
             centroids: Packed(&self.centroids),
             personal: Packed(&self.personal),
             walls: Packed(&[Walls::default()][..blobs.len()]),
+            grid: None,
+            heights: Packed(&[]),
         };
         let mut glimpse = Vec::new();
         wire::encode(&region, &mut glimpse);
@@ -222,7 +224,7 @@ fn advice_bytes_are_the_same_at_every_simd_level_and_in_every_build_of_this_vers
             hasher.update(&scene.bytes(&mut advisor).unwrap());
         }
         let found = (JobKind::FIELD.version, &hasher.finalize().to_hex()[..16]);
-        assert_eq!(found, (1, "cdf382561a96a847"), "{level:?}");
+        assert_eq!(found, (2, "cdf382561a96a847"), "{level:?}");
     }
 }
 

@@ -87,6 +87,7 @@ typedef struct {
     /* The advisor's read-only data. */
     const uint8_t *data;
     size_t data_bytes;
+    npcg_table opaque, heights;
 } npcg_glimpse;
 
 /* Copies a record. What the table lacks, be it the record or its end, is zero. */
@@ -101,8 +102,9 @@ static inline void npcg_record(npcg_table table, uint32_t index, void *record, s
 static inline bool npcg_read(npcg_glimpse *glimpse, const uint8_t *bytes, size_t length) {
     npcg_table none = {NULL, 0, 0}, scene = none;
     npcg_table *by_id[] = {&glimpse->bytes, &scene,            &glimpse->npcs,    &glimpse->entities,
-                           &glimpse->tags,  &glimpse->weapons, &glimpse->armours, &glimpse->walls};
-    for (int table = 0; table < 8; table++) *by_id[table] = none;
+                           &glimpse->tags,  &glimpse->weapons, &glimpse->armours, &glimpse->walls,
+                           &glimpse->opaque, &glimpse->heights};
+    for (int table = 0; table < 10; table++) *by_id[table] = none;
     glimpse->data = NULL, glimpse->data_bytes = 0;
     if (length < 4 || bytes[0] != 'n' || bytes[1] != 'p' || bytes[2] != 'c' || bytes[3] != 'G') return false;
     for (size_t at = 4; at < length;) {
@@ -114,7 +116,7 @@ static inline bool npcg_read(npcg_glimpse *glimpse, const uint8_t *bytes, size_t
         uint64_t size = (uint64_t)header.record_bytes * header.count;
         if (size > length - at) return false;
         npcg_table table = {bytes + at, header.record_bytes, header.count};
-        if (header.id >= 1 && header.id <= 8) *by_id[header.id - 1] = table;
+        if (header.id >= 1 && header.id <= 10) *by_id[header.id - 1] = table;
         at += (size_t)size;
     }
     npcg_record(scene, 0, &glimpse->scene, sizeof glimpse->scene);
@@ -133,6 +135,13 @@ NPCG_GETTER_(npcg_npc, npcs)
 NPCG_GETTER_(npcg_entity, entities)
 NPCG_GETTER_(npcg_weapon, weapons)
 NPCG_GETTER_(npcg_armour, armours)
+
+/* How much higher an entity is than the first NPC. */
+static inline float npcg_height_at(const npcg_glimpse *glimpse, uint32_t entity) {
+    float height;
+    npcg_record(glimpse->heights, entity, &height, sizeof height);
+    return height;
+}
 
 /* Copies the start of a memory or of attached bytes into `out`, and zeroes what is left of that. */
 static inline void npcg_bytes(const npcg_glimpse *glimpse, npcg_span span, void *out, size_t size) {
@@ -161,13 +170,22 @@ static inline bool npcg_has_tag(const npcg_glimpse *glimpse, const npcg_entity *
     return false;
 }
 
-/* Whether a cell is a wall, is unknown, or lies outside the ground. */
-static inline bool npcg_is_solid(const npcg_glimpse *glimpse, int32_t x, int32_t y) {
+static inline bool npcg_is_set_(const npcg_glimpse *glimpse, npcg_table cells, int32_t x, int32_t y) {
     uint32_t column = (uint32_t)x, row = (uint32_t)y, width = glimpse->scene.width;
     uint64_t word;
     if (column >= width || row >= glimpse->scene.height) return true;
-    npcg_record(glimpse->walls, row * ((width + 63) / 64) + column / 64, &word, sizeof word);
+    npcg_record(cells, row * ((width + 63) / 64) + column / 64, &word, sizeof word);
     return word >> column % 64 & 1;
+}
+
+/* Whether a cell is closed to the NPCs, is unknown, or lies outside the ground. */
+static inline bool npcg_is_solid(const npcg_glimpse *glimpse, int32_t x, int32_t y) {
+    return npcg_is_set_(glimpse, glimpse->walls, x, y);
+}
+
+/* Whether it blocks sight. A moat is solid and hides nothing, and a hedge may be the reverse. */
+static inline bool npcg_is_opaque(const npcg_glimpse *glimpse, int32_t x, int32_t y) {
+    return npcg_is_set_(glimpse, glimpse->opaque.count > 0 ? glimpse->opaque : glimpse->walls, x, y);
 }
 
 /* The column or the row that holds a coordinate. */
@@ -176,7 +194,7 @@ static inline int32_t npcg_cell(float coordinate) {
     return (int32_t)coordinate - (coordinate < (float)(int32_t)coordinate);
 }
 
-/* Whether no wall hides one place from another. The cells that hold the two hide nothing. */
+/* Whether nothing hides one place from another. The cells that hold the two hide nothing. */
 static inline bool npcg_line_of_sight(const npcg_glimpse *glimpse, npcg_vec2 from, npcg_vec2 to) {
     npcg_vec2 low = from.y <= to.y ? from : to, high = from.y <= to.y ? to : from;
     int32_t first = npcg_cell(low.y), last = npcg_cell(high.y);
@@ -185,7 +203,7 @@ static inline bool npcg_line_of_sight(const npcg_glimpse *glimpse, npcg_vec2 fro
         int32_t leaves = npcg_cell(y < last ? low.x + ((float)y + 1 - low.y) * slope : high.x);
         for (int32_t x = enters < leaves ? enters : leaves; x <= enters || x <= leaves; x++) {
             bool is_end = (y == first && x == npcg_cell(low.x)) || (y == last && x == npcg_cell(high.x));
-            if (!is_end && npcg_is_solid(glimpse, x, y)) return false;
+            if (!is_end && npcg_is_opaque(glimpse, x, y)) return false;
         }
         enters = leaves;
     }

@@ -13,10 +13,12 @@ pub struct Entity<'a> {
     pub role: Role,
     /// Its kind's name, as the settings spell it.
     pub kind: &'a str,
-    /// Whether any of the advised NPCs has it in sight with no wall between.
+    /// Whether any of the advised NPCs has it in sight with no wall or floor between.
     pub is_seen: bool,
     /// From the least corner of the [ground](crate::Ground).
     pub position: Vec2,
+    /// How much higher it is than the first of the advised NPCs.
+    pub height: f32,
     /// As its last move showed.
     pub velocity: Vec2,
     /// That of its body.
@@ -98,6 +100,7 @@ impl<'a> Entity<'a> {
             kind,
             is_seen: true,
             position: Vec2::ZERO,
+            height: 0.0,
             velocity: Vec2::ZERO,
             radius: 0.3,
             speed: 5.0,
@@ -134,6 +137,12 @@ impl<'a> Entity<'a> {
     /// Whether it has the tag called `name`, in any letter case.
     pub fn has_tag(&self, name: &str) -> bool {
         self.tags.iter().any(|tag| tag.eq_ignore_ascii_case(name))
+    }
+
+    /// The distance to another in a straight line, heights included.
+    pub fn distance(&self, other: &Entity) -> f32 {
+        let (apart, rise) = (self.position - other.position, self.height - other.height);
+        (apart.dot(apart) + rise * rise).sqrt()
     }
 
     /// The hit points a second that its best weapon takes from `victim` at `distance`.

@@ -8,11 +8,14 @@ const DOOR_PLAY_METRES: f32 = 0.05;
 /// A rectangle of cells, each one metre wide. Cell (0, 0) has its least corner at the origin.
 ///
 /// Ground that the game has not reported, and everything outside the rectangle, counts as solid.
+/// So does a ground that is closed to the advised NPCs, and wherever their storey has no floor.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Ground {
     width: u32,
     height: u32,
     words: Vec<u64>,
+    /// The cells that block sight, unless those are just the solid ones.
+    opaque: Vec<u64>,
 }
 
 impl Ground {
@@ -30,16 +33,34 @@ impl Ground {
     pub fn from_fn(width: u32, height: u32, mut cells: impl FnMut(u32, u32) -> u64) -> Self {
         let starts = (0..height).flat_map(|y| (0..width).step_by(64).map(move |x| (x, y)));
         let inside = |x: u32| u64::MAX >> 64_u32.saturating_sub(width - x);
-        Self { width, height, words: starts.map(|(x, y)| cells(x, y) & inside(x)).collect() }
+        let words = starts.map(|(x, y)| cells(x, y) & inside(x)).collect();
+        Self { width, height, words, opaque: Vec::new() }
     }
 
-    pub(crate) fn from_words(width: u32, height: u32, words: Vec<u64>) -> Option<Self> {
+    /// The same ground, on which sight is blocked by the cells that a function gives, as for
+    /// [`from_fn`](Self::from_fn), and not by the solid ones.
+    #[must_use]
+    pub fn hiding(self, cells: impl FnMut(u32, u32) -> u64) -> Self {
+        let opaque = Self::from_fn(self.width, self.height, cells).words;
+        Self { opaque: if opaque == self.words { Vec::new() } else { opaque }, ..self }
+    }
+
+    pub(crate) fn from_words(
+        width: u32,
+        height: u32,
+        [words, opaque]: [Vec<u64>; 2],
+    ) -> Option<Self> {
         let fits = u64::from(width.div_ceil(64)) * u64::from(height) == words.len() as u64;
-        fits.then_some(Self { width, height, words })
+        (fits && [0, words.len()].contains(&opaque.len())).then_some(Self {
+            width,
+            height,
+            words,
+            opaque,
+        })
     }
 
-    pub(crate) fn words(&self) -> &[u64] {
-        &self.words
+    pub(crate) fn words(&self) -> [&[u64]; 2] {
+        [&self.words, &self.opaque]
     }
 
     /// How many columns it has.
@@ -55,10 +76,21 @@ impl Ground {
     /// Whether the cell at column `x` of row `y` is solid.
     #[inline]
     pub fn is_solid(&self, x: i32, y: i32) -> bool {
+        self.is_set(&self.words, x, y)
+    }
+
+    /// Whether it blocks sight. A moat is solid and hides nothing, and a hedge may be the reverse.
+    #[inline]
+    pub fn is_opaque(&self, x: i32, y: i32) -> bool {
+        self.is_set(if self.opaque.is_empty() { &self.words } else { &self.opaque }, x, y)
+    }
+
+    #[inline]
+    fn is_set(&self, words: &[u64], x: i32, y: i32) -> bool {
         let (x, y) = (x as u32, y as u32);
         x >= self.width
             || y >= self.height
-            || self.words[(y * self.width.div_ceil(64) + x / 64) as usize] >> (x % 64) & 1 != 0
+            || words[(y * self.width.div_ceil(64) + x / 64) as usize] >> (x % 64) & 1 != 0
     }
 
     /// Whether a body of `radius` can stand at `place`. To walls, a body is a square.
@@ -74,12 +106,12 @@ impl Ground {
         sweep(from, to, half, |x, y| !self.is_solid(x, y))
     }
 
-    /// Whether no wall hides one place from another. As in the engine, the cells that hold the two
+    /// Whether nothing hides one place from another. As in the engine, the cells that hold the two
     /// hide nothing, so a torch on a wall is seen.
     #[inline]
     pub fn line_of_sight(&self, from: Vec2, to: Vec2) -> bool {
         let ends = [from, to].map(|end| [cell(end.x), cell(end.y)]);
-        sweep(from, to, 0.0, |x, y| !self.is_solid(x, y) || ends.contains(&[x, y]))
+        sweep(from, to, 0.0, |x, y| !self.is_opaque(x, y) || ends.contains(&[x, y]))
     }
 }
 

@@ -1,19 +1,17 @@
 //! Showing a group what it perceives, within its advisor's limit on a glimpse.
 
-use std::sync::Arc;
+use npcgrid_guest::{self as guest, Armour, Entity, Glimpse, Goal, Weapon};
+use npcgrid_protocol::{Job, Priority, Rect, View};
 
-use npcgrid_guest::{self as guest, Armour, Entity, Glimpse, Goal, Ground, Weapon};
-use npcgrid_protocol::module::Module;
-use npcgrid_protocol::{Job, Priority, Rect, Vec2, View};
-
+use super::ground;
+use super::key::{Key, vector};
 use super::mind::{Mind, Minds};
 use crate::chance::scramble;
-use crate::clock::Stamp;
-use crate::ground::GroundSet;
 use crate::jobs::name_player;
 use crate::position::{Layer, Position};
 use crate::rules::Role;
 use crate::slot::Slot;
+use crate::terrain::Floor;
 use crate::world::{Area, EntityRef, NpcGoal, World};
 
 /// The most entities in a glimpse besides the group and those that it is concerned with.
@@ -21,32 +19,14 @@ const MAX_OTHERS: usize = 256;
 /// The ground reaches at least this far, so that an NPC with poor sight can still find its way.
 const LEAST_GROUND_METRES: f32 = 16.0;
 /// About the nanoseconds that it takes to post a job, to look over an entity for one member, to
-/// show one, and to trace one metre of a line of sight. Each byte takes about one more.
+/// show one, and to trace one cell of a line of sight. Each byte takes about one more.
 const JOB_WORK: f32 = 3000.0;
 const SCAN_WORK: f32 = 8.0;
 const ENTITY_WORK: f32 = 150.0;
 const SIGHT_WORK: f32 = 8.0;
 
-/// The key to one glimpse: who its numbered entities were, and where its origin was.
-#[derive(Debug, Default)]
-pub(super) struct Key {
-    pub(super) module: Option<Arc<Module>>,
-    pub(super) taken: Stamp,
-    pub(super) origin: Position,
-    /// The advised NPCs come first.
-    pub(super) entities: Vec<EntityRef>,
-    pub(super) npc_count: usize,
-}
-
-impl Key {
-    fn number(&self, slot: Slot) -> Option<usize> {
-        self.entities.iter().position(|link| link.slot == slot)
-    }
-
-    fn place(&self, position: Position) -> guest::Vec2 {
-        vector(self.origin.to(position))
-    }
-}
+/// The header of the table of heights, and each of its records.
+const HEIGHTS_BYTES: [usize; 2] = [12, 4];
 
 /// The memory in which glimpses are made.
 #[derive(Debug, Default)]
@@ -68,28 +48,39 @@ impl Surveyor {
         key: &mut Key,
     ) -> (f32, bool) {
         let (bodies, limit) = (&world.bodies, job.glimpse_limit());
-        let (layer, sight) =
-            (bodies.all[members[0]].position.layer, world.traits(members[0]).sight);
+        let (head, sight) = (bodies.all[members[0]].position, world.traits(members[0]).sight);
+        let (layer, floor) = (head.layer, world.terrain.layer(head.layer));
         let cells = members.iter().map(|&npc| Rect::at(bodies.all[npc].position.square()));
         let cells = cells.reduce(Rect::union).expect("no group is empty");
         let margin = sight.max(LEAST_GROUND_METRES) as i32 + 2;
-        let window = fit_ground(cells, margin, limit / 3);
-        (key.taken, key.origin) = (world.clock.stamp, Position::corner_of(window.min).on(layer));
+        let planes = if floor.is_none_or(Floor::is_plain) { 1 } else { 2 };
+        let window = ground::fit(cells, margin, limit / 3 / planes);
+        key.taken = world.clock.stamp;
+        key.origin = Position::corner_of(window.min).on(layer).at_height(head.height);
         key.npc_count = members.len();
         key.entities.clear();
         key.entities.extend(members.iter().map(|&npc| EntityRef::to(bodies, npc)));
-        self.work = JOB_WORK;
 
         let mut glimpse = Glimpse::default();
         glimpse.seed = scramble(0, job.id.0);
         glimpse.delay = minds[members[0]].basis.map_or(0.0, |basis| basis.delay_seconds);
-        glimpse.ground = ground(world, layer, window);
+        (glimpse.ground, self.work) = ground::show(world, members, window);
+        self.work += JOB_WORK;
         glimpse.entities = members.iter().map(|&npc| entity(world, key, npc)).collect();
         glimpse.npcs = members.iter().map(|&npc| remembering(&minds[npc], world, key)).collect();
-        let Some(room) = limit.checked_sub(glimpse.byte_count()) else { return (self.work, false) };
+        let [table, each] = height_bytes(world);
+        let taken = glimpse.byte_count() + table + each * members.len();
+        let Some(room) = limit.checked_sub(taken) else { return (self.work, false) };
         self.add_others(world, members, room, key, &mut glimpse);
         for (shown, &npc) in glimpse.npcs.iter_mut().zip(members) {
             add_concerns(shown, world, key, npc);
+        }
+        key.landmarks.clear();
+        if floor.is_some_and(Floor::has_heights) {
+            let entities = key.entities.iter().map(|link| bodies.all[link.slot].position);
+            let homes = members.iter().map(|&npc| home(world, npc).0);
+            let goals = members.iter().filter_map(|&npc| goal_point(world, npc));
+            key.landmarks.extend(entities.chain(goals).chain(homes));
         }
         job.glimpse = glimpse.to_bytes();
         disclose(world, key, (layer, cells.grown(margin)), job);
@@ -123,7 +114,9 @@ impl Surveyor {
         others.extend(self.found.iter().map(|&(.., slot)| slot));
         for slot in others {
             let mut entity = entity(world, key, slot);
-            let Some(rest) = room.checked_sub(entity.byte_count()) else { continue };
+            let Some(rest) = room.checked_sub(entity.byte_count() + height_bytes(world)[1]) else {
+                continue;
+            };
             room = rest;
             entity.is_seen = members.iter().any(|&npc| self.sees(world, npc, slot));
             glimpse.entities.push(entity);
@@ -143,7 +136,10 @@ impl Surveyor {
         self.found.clear();
         regions.visit(region, Area::around(places.iter().copied()).grown(sight), |entry, place| {
             self.work += SCAN_WORK * places.len() as f32;
-            let squares = places.iter().map(|&member| (place - member).length_squared());
+            let squares = places.iter().zip(members).map(|(&member, &npc)| {
+                let rise = world.rise(npc, entry.slot);
+                (place - member).length_squared() + rise * rise
+            });
             let squared = squares.fold(f32::INFINITY, f32::min);
             if squared <= sight * sight
                 && !members.contains(&entry.slot)
@@ -167,34 +163,28 @@ impl Surveyor {
         let distance = body.position.distance(to);
         distance <= world.traits(npc).sight
             && world.terrain.layer(body.position.layer).is_none_or(|floor| {
-                self.work += SIGHT_WORK * distance;
+                self.work += SIGHT_WORK * distance * floor.world().cells_per_metre as f32;
                 floor.is_in_view(body.position, to)
             })
     }
 }
 
-/// The cells within `margin` of a group, or as many as take no more than `bytes`.
-fn fit_ground(group: Rect, margin: i32, bytes: usize) -> Rect {
-    let margins =
-        std::iter::successors(Some(margin), |&margin| (margin > 0).then_some(margin * 3 / 4));
-    let fits = |window: &Rect| {
-        let [width, height] = sides(*window);
-        (8 * width.div_ceil(64) * height) as usize <= bytes
-    };
-    margins.map(|margin| group.grown(margin)).find(fits).unwrap_or(group)
+fn height_bytes(world: &World) -> [usize; 2] {
+    if world.has_heights || world.terrain.has_heights() { HEIGHTS_BYTES } else { [0; 2] }
 }
 
-fn sides(Rect { min, max }: Rect) -> [u32; 2] {
-    [max.x.abs_diff(min.x) + 1, max.y.abs_diff(min.y) + 1]
+/// An NPC's goal, if that is a point of its own layer.
+fn goal_point(world: &World, npc: Slot) -> Option<Position> {
+    let NpcGoal::Point(point) = world.npc(npc).goal else { return None };
+    (point.layer == world.bodies.all[npc].position.layer).then_some(point)
 }
 
-fn ground(world: &World, layer: Layer, window: Rect) -> Ground {
-    let ([width, height], floor) = (sides(window), world.terrain.layer(layer));
-    Ground::from_fn(width, height, |x, y| {
-        floor.map_or(0, |floor| {
-            floor.row(window.min.y + y as i32, window.min.x + x as i32, GroundSet::NONE)
-        })
-    })
+/// An NPC's home, or the end of the link by which it has left that layer, with the length of leash
+/// that is used up by there.
+fn home(world: &World, npc: Slot) -> (Position, f32) {
+    let (it, layer) = (world.npc(npc), world.bodies.all[npc].position.layer);
+    let passage = it.passage.as_ref().filter(|_| it.home.layer != layer);
+    passage.map_or((it.home, 0.0), |passage| (passage.hop.to, passage.leash_metres))
 }
 
 fn entity<'a>(world: &'a World, key: &Key, slot: Slot) -> Entity<'a> {
@@ -209,6 +199,7 @@ fn entity<'a>(world: &'a World, key: &Key, slot: Slot) -> Entity<'a> {
     let mut it = Entity::new(role, rulebook.kind_name(body.kind));
     it.key = scramble(scramble(0, slot.0.into()), body.since_tick) as u32;
     it.position = key.place(body.position);
+    it.height = key.origin.height.to(body.position.height);
     it.velocity = vector(bodies.marks[slot].drift_at(clock.stamp).velocity());
     (it.radius, it.speed, it.sight) = (traits.radius, traits.speed, traits.sight);
     (it.health, it.hit_points) = (loadouts.health(slot), kit.hit_points);
@@ -238,11 +229,15 @@ fn add_concerns(shown: &mut guest::Npc, world: &World, key: &Key, slot: Slot) {
     let npc = world.npc(slot);
     shown.goal = match npc.goal {
         NpcGoal::None => Goal::None,
-        NpcGoal::Point(point) => Goal::Point(key.place(point)),
+        NpcGoal::Point(_) => {
+            goal_point(world, slot).map_or(Goal::None, |it| Goal::Point(key.place(it)))
+        }
         NpcGoal::Entity(goal) => key.number(goal).map_or(Goal::None, Goal::Entity),
         NpcGoal::Heading(way) => Goal::Heading(vector(way)),
     };
-    (shown.home, shown.leash) = (key.place(npc.home), world.traits(slot).leash);
+    let (home, used) = home(world, slot);
+    shown.home = key.place(home);
+    shown.leash = world.traits(slot).leash.map(|leash| (leash - used).max(f32::EPSILON));
     shown.attacker = key.number(npc.attacker);
 }
 
@@ -253,10 +248,7 @@ fn disclose(world: &World, key: &Key, (layer, cells): (Layer, Rect), job: &mut J
         name_player(job, world.bodies.all[player].id);
         job.priority = Priority::Watched;
     }
-    let goals = slots().take(key.npc_count).filter_map(|npc| match world.npc(npc).goal {
-        NpcGoal::Point(point) => Some(point),
-        _ => None,
-    });
+    let goals = slots().take(key.npc_count).filter_map(|npc| goal_point(world, npc));
     let places = slots().map(|slot| world.bodies.all[slot].position).chain(goals);
     let outliers = places.map(Position::square).filter(|&cell| !cells.contains(cell)).map(Rect::at);
     job.views.extend([cells].into_iter().chain(outliers).map(|it| View {
@@ -264,8 +256,4 @@ fn disclose(world: &World, key: &Key, (layer, cells): (Layer, Rect), job: &mut J
         ground: it,
         bodies: it,
     }));
-}
-
-fn vector(Vec2 { x, y }: Vec2) -> guest::Vec2 {
-    guest::Vec2::new(x, y)
 }

@@ -98,13 +98,14 @@ impl Groups {
 fn size_of_group(world: &World, minds: &Minds, rest: &[(Team, Slot)]) -> usize {
     let (team, first) = rest[0];
     let (head, limits) = (&world.bodies.all[first], minds[first].rules.module.manifest.limits);
-    let mut bytes = 0;
+    let (floor, mut bytes) = (world.terrain.layer(head.position.layer), 0);
     let members = rest.iter().take(MAX_NPCS).take_while(|&&(its_team, npc)| {
         let body = &world.bodies.all[npc];
         bytes += USUAL_NPC_BYTES + minds[npc].memory.len() + world.attachments.get(npc).len();
         its_team == team
             && body.position.layer == head.position.layer
             && head.position.to(body.position).length() <= MAX_SPREAD_METRES
+            && !floor.is_some_and(|floor| floor.are_storeys_apart(head.position, body.position))
             && bytes <= limits.glimpse_bytes as usize / 2
     });
     members.count().max(1)

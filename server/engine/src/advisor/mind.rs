@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use npcgrid_protocol::JobId;
 
-use super::glimpse::Key;
+use super::key::Key;
 use super::plan::{Plan, Trip};
 use crate::clock::Stamp;
 use crate::intent::Intents;

@@ -5,7 +5,9 @@
 //! the member's [`mind`].
 
 mod glimpse;
+mod ground;
 mod groups;
+mod key;
 mod mind;
 mod plan;
 
@@ -16,8 +18,9 @@ use npcgrid_protocol::module::{Module, ModuleId};
 use npcgrid_protocol::{JobId, Requester};
 use rustc_hash::FxHashSet;
 
-use self::glimpse::{Key, Surveyor};
+use self::glimpse::Surveyor;
 use self::groups::{Group, Groups};
+use self::key::Key;
 use self::mind::Minds;
 use crate::clock::Clock;
 use crate::intent::Intents;

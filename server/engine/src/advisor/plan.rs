@@ -3,11 +3,10 @@
 use npcgrid_guest::Movement;
 use npcgrid_protocol::Vec2;
 
-use super::glimpse::Key;
+use super::key::Key;
 use crate::clock::{Clock, Stamp};
 use crate::intent::{Advised, Decider, Destination, Intent, Intents, Stop};
 use crate::order::Source;
-use crate::position::Position;
 use crate::slot::Slot;
 use crate::world::{EntityRef, Leash, World};
 
@@ -86,11 +85,10 @@ impl Plan {
 /// Where a movement leads, and how near.
 fn resolve(movement: Movement, key: &Key, world: &World) -> (Option<Destination>, f32) {
     let (destination, metres) = match movement {
-        Movement::GoTo { place, within } => {
-            let place = key.origin.moved(Vec2::new(place.x, place.y));
-            let in_world = Position::from_metres(place.to_metres());
-            (in_world.map(|place| Destination::Place(place, EntityRef::default())), within)
-        }
+        Movement::GoTo { place, within } => (
+            key.position(world, place).map(|place| Destination::Place(place, EntityRef::default())),
+            within,
+        ),
         Movement::Follow { entity, within: metres }
         | Movement::KeepDistance { entity, distance: metres } => {
             let link = key.entities[entity];
@@ -121,7 +119,7 @@ impl Step {
             return Some(intent);
         }
         let away = world.offset(slot, npc);
-        let shortfall = self.metres - away.length();
+        let shortfall = self.metres - world.distance(slot, npc);
         if shortfall <= GIVE_METRES {
             return Some(intent);
         }
@@ -164,7 +162,7 @@ impl Trip {
         let goes_on = match (std::mem::replace(&mut self.0, destination), destination) {
             (Some(Destination::Place(old, old_link)), Some(Destination::Place(new, link))) => {
                 old_link == link
-                    && (link.slot != Slot::NOBODY || old.to(new).length() < SAME_PLACE_METRES)
+                    && (link.slot != Slot::NOBODY || old.distance(new) < SAME_PLACE_METRES)
             }
             (old, new) => old == new,
         };

@@ -90,7 +90,9 @@ impl Context<'_> {
         if from != Some(host) {
             let is_engaged = from.is_some_and(|from| self.store[from].fight.is_engaged);
             let is_full = self.store[host].members.len() >= self.rules.max_members.into();
-            let is_too_far = target.is_some_and(|target| !self.can_reach(npc, target));
+            let is_too_far = target.is_some_and(|target| {
+                !self.can_reach(npc, target) || self.world.is_floor_between(npc, target)
+            });
             if is_full || is_too_far || (is_sealed && !is_engaged) {
                 return;
             }

@@ -82,9 +82,9 @@ impl Jobs {
         let budget = TimeSlicer::share(cx.store.len(), period, clock).max(LEAST_JOBS);
         slicer.run(cx.store.handles().len(), budget, |index| {
             let handle = Handle(index as u32);
-            let Binding { players, fight, .. } = &cx.store[handle];
+            let Binding { players, fight, is_scattered, .. } = &cx.store[handle];
             let is_due = fight.asked.is_none_or(|asked| clock.has_waited(asked, period));
-            if players.is_empty() || !is_due || is_waiting(fight, outbox) {
+            if players.is_empty() || *is_scattered || !is_due || is_waiting(fight, outbox) {
                 return 0.0;
             }
             let key_index = self.keys.take();
@@ -122,7 +122,9 @@ impl Jobs {
         for place in 0..self.found.len() {
             let npc = Slot(self.found[place].1);
             let Some(handle) = cx.store.combatants[npc].handle else {
-                let is_free = cx.is_available(npc) && cx.can_reach(npc, key.players[0]);
+                let is_free = cx.is_available(npc)
+                    && cx.can_reach(npc, key.players[0])
+                    && !world.is_floor_between(npc, key.players[0]);
                 key.npcs.extend((is_free && key.npcs.len() < MAX_NPCS).then_some(npc));
                 continue;
             };
@@ -136,6 +138,8 @@ impl Jobs {
                     return false;
                 }
             } else if self.handles.len() < MAX_TEAMS
+                && !other.is_scattered
+                && (is_in_same_fight || !world.is_floor_between(npc, member))
                 && key.npcs.len() + other.members.len() <= MAX_NPCS
                 && (is_in_same_fight || key.players.len() + other.players.len() <= MAX_PLAYERS)
             {
@@ -145,6 +149,7 @@ impl Jobs {
         // Players that no member sees yet will be in the fight all the same.
         self.found.clear();
         cx.sightings.players_near(middle, call_metres, &mut self.found);
+        self.found.retain(|&(_, player)| !world.is_floor_between(member, Slot(player)));
         self.add_found_players(cx, key);
         true
     }

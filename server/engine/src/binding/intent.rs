@@ -3,8 +3,8 @@
 use npcgrid_protocol::Vec2;
 use npcgrid_protocol::binding::{Situation, Step, Strategy};
 
-use super::judge;
 use super::store::{BindingStore, Combatant};
+use super::{chase, judge};
 use crate::intent::{Destination, Intent, Reason, Stop};
 use crate::slot::Slot;
 use crate::world::{EntityRef, World};
@@ -17,21 +17,26 @@ const SHUNNING_METRES: f32 = 5.0;
 /// That of an NPC that has a target.
 #[inline]
 pub(super) fn of(world: &World, store: &BindingStore, npc: Slot) -> Option<Intent> {
-    let Combatant { handle, target, threat, range_metres, wing, is_outmatched, .. } =
+    let it @ Combatant { handle, target, threat, range_metres, wing, is_outmatched, .. } =
         store.combatants[npc];
     let target = target.some()?;
     let threat = threat.some().unwrap_or(target);
-    let (to_target, to_threat) = (world.offset(npc, target), world.offset(npc, threat));
+    let (to_target, to_threat) = (way_to(world, npc, target), way_to(world, npc, threat));
     let alone = Situation {
         to_target,
         range_metres,
         to_threat,
         to_foes: to_threat,
+        sight_metres: world.traits(npc).sight,
         ..Situation::default()
+    };
+    let step = |situation: Situation, strategy| match it.unseen_since {
+        Some(_) if chase::gives_chase(strategy) => Step::Close,
+        _ => situation.step(strategy),
     };
     let Some(binding) = handle.map(|handle| &store[handle]) else {
         let strategy = if is_outmatched { Strategy::Retreat } else { Strategy::Attack };
-        return Some(of_step(world, alone.step(strategy), target));
+        return Some(of_step(world, step(alone, strategy), target));
     };
     let (spot, strategy) = (world.bodies.spots[npc], binding.fight.strategy);
     let situation = Situation {
@@ -39,16 +44,30 @@ pub(super) fn of(world: &World, store: &BindingStore, npc: Slot) -> Option<Inten
         to_friends: spot.to(binding.friends),
         to_foes: spot.to(binding.foes),
         to_rally: spot.to(binding.fight.rally),
-        sight_metres: world.traits(npc).sight,
         wing,
         ..alone
+    };
+    // Manoeuvres need the team in one place, and open ground between it and the players.
+    let step = match binding.is_scattered || it.is_cut_off {
+        true => step(alone, if strategy.fights() { Strategy::Attack } else { strategy }),
+        false => step(situation, strategy),
     };
     Some(Intent {
         reason: Reason { binding: binding.id, strategy: Some(strategy), ..Reason::default() },
         push: if is_outmatched && threat != target { shun(to_threat) } else { Vec2::ZERO },
         source: Some(judge::source(world, &binding.fight)),
-        ..of_step(world, situation.step(strategy), target)
+        ..of_step(world, step, target)
     })
+}
+
+/// The way to a player as seen from above, as long as the straight line to it is.
+#[inline]
+fn way_to(world: &World, npc: Slot, player: Slot) -> Vec2 {
+    let offset = world.offset(npc, player);
+    if world.rise(npc, player) == 0.0 {
+        return offset;
+    }
+    offset.direction().unwrap_or(Vec2::new(1.0, 0.0)) * world.distance(npc, player)
 }
 
 #[inline]

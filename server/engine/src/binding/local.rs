@@ -5,7 +5,7 @@ use std::time::Duration;
 use npcgrid_protocol::binding::{Strategy, score};
 
 use super::store::{Fight, Handle};
-use super::{Context, judge};
+use super::{Context, chase, judge};
 use crate::chance::scramble;
 use crate::order::State;
 use crate::prefetch::prefetch;
@@ -24,7 +24,8 @@ const ABANDON_SECONDS: f32 = 60.0;
 impl Context<'_> {
     /// Refines the couplings of the NPCs whose turn it is, and lets each act on what it sees.
     pub(super) fn look_round(&mut self) {
-        let World { clock, npcs, .. } = self.world;
+        let (World { clock, npcs, .. }, has_heights) =
+            (self.world, self.world.terrain.has_heights());
         let refining = Stagger::new(clock, self.rules.refine);
         let sampling = Stagger::new(clock, Duration::from_secs_f32(self.rules.sample_seconds));
         let seconds = Stagger::new(clock, Duration::from_secs(1));
@@ -38,8 +39,8 @@ impl Context<'_> {
                 Fights::WhenPledged => self.pledge(npc),
             };
             let is_turn = refining.is_due(npc);
-            if is_turn {
-                self.store.combatants[npc].threat = Slot(self.sightings.refine(npc.0).unwrap_or(0));
+            if is_turn || (has_heights && !self.store.combatants[npc].has_looked) {
+                self.look(npc);
             }
             let combatant = &mut self.store.combatants[npc];
             if combatant.threat == Slot::NOBODY
@@ -55,6 +56,8 @@ impl Context<'_> {
             }
             let (handle, has_lost_target) = (combatant.handle, is_lost(combatant.target));
             let has_target = combatant.target != Slot::NOBODY;
+            let has_lost_target =
+                has_lost_target && !chase::is_chasing(self.world, self.store, npc);
             let is_home_bound = npcs.all[index].leash == Leash::Returning;
             let may_give_up = has_target && pledge == Slot::NOBODY && seconds.is_due(npc);
             if is_home_bound
@@ -98,9 +101,9 @@ impl Context<'_> {
     pub(super) fn can_reach(&self, npc: Slot, player: Slot) -> bool {
         let World { rulebook, clock, bodies, .. } = self.world;
         let (mark, (abandoned, when)) = (&bodies.marks[npc], self.store.combatants[npc].abandoned);
-        let out = || self.world.npc(npc).home.to(bodies.all[player].position);
+        let out = || self.world.npc(npc).metres_from_home(bodies.all[player].position);
         (abandoned != player || clock.seconds_since(when) > ABANDON_SECONDS)
-            && rulebook.traits(mark.kind).leash.is_none_or(|leash| out().length() <= leash)
+            && rulebook.traits(mark.kind).leash.is_none_or(|leash| out() <= leash)
     }
 
     /// Whether the NPC at `index` has found no way to its target for long enough to give it up.
@@ -146,6 +149,9 @@ impl Context<'_> {
         let players = players.filter(|&player| self.can_reach(npc, player));
         let scores = players.map(|player| (judge::coupling_score(self.world, npc, player), player));
         let (best, target) = scores.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
+        if target == Slot::NOBODY && chase::is_chasing(self.world, self.store, npc) {
+            return;
+        }
         self.set_target(npc, target);
         // A pack has weighed its odds as a whole.
         self.store.combatants[npc].is_outmatched =
@@ -245,7 +251,7 @@ impl Context<'_> {
     fn enlist(&mut self, npc: Slot, handle: Handle, player: Slot) {
         self.store.join(npc, handle);
         self.set_target(npc, player);
-        let distance = self.world.offset(npc, player).length();
+        let distance = self.world.distance(npc, player);
         let binding = &mut self.store[handle];
         binding.strengths[0] += self.world.armed(npc).strength(self.world.armed(player), distance);
         binding.review_seconds = 0.0;
@@ -288,7 +294,8 @@ impl Context<'_> {
     pub(super) fn strategy_now(&self, handle: Handle) -> Strategy {
         let binding = &self.store[handle];
         let (fight, [ours, theirs]) = (&binding.fight, binding.strengths);
-        let strategy = if fight.advice.is_some() && !judge::is_unadvised(self.world, fight) {
+        let is_advised = fight.advice.is_some() && !judge::is_unadvised(self.world, fight);
+        let strategy = if is_advised || binding.is_scattered {
             fight.strategy
         } else if score(ours, theirs) < -self.rules.scores.weak_margin {
             if fight.is_engaged { Strategy::Retreat } else { Strategy::Follow }

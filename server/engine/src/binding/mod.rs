@@ -7,6 +7,7 @@
 
 mod advice;
 mod anchors;
+mod chase;
 mod glimpse;
 mod intent;
 mod judge;
@@ -43,6 +44,8 @@ pub(crate) struct Bindings {
     /// This tick's, each as its victim and its attacker.
     blows: Vec<[Slot; 2]>,
     has_lost_players: bool,
+    /// Whether anyone has jumped among storeys or links since the last tick.
+    has_jumps: bool,
     scratch: Scratch,
     slicer: TimeSlicer,
     jobs: Jobs,
@@ -70,6 +73,9 @@ impl System for Bindings {
                 self.remove(slot, Role::Player);
                 self.index(slot, &world.bodies.all[slot], &world.rulebook);
             }
+            Event::Jumped(_) => {
+                self.has_jumps = world.terrain.has_heights() || !world.terrain.links().is_empty();
+            }
             Event::Attacked { victim, attacker } if self.is_on => {
                 self.blows.push([victim, attacker]);
             }
@@ -83,10 +89,14 @@ impl System for Bindings {
         }
         self.fighters.cover(world.bodies.slot_count());
         let has_lost_players = std::mem::take(&mut self.has_lost_players);
+        let has_jumps = std::mem::take(&mut self.has_jumps);
         let mut blows = std::mem::take(&mut self.blows);
         let (mut cx, ..) = self.context(world, intents);
         if has_lost_players {
             cx.drop_lost_players();
+        }
+        if has_jumps {
+            cx.follow_jumps();
         }
         cx.look_round();
         blows.drain(..).for_each(|[victim, attacker]| cx.answer_blow(victim, attacker));
@@ -158,6 +168,7 @@ impl Bindings {
             }
             let threat = self.is_on.then(|| self.sightings.refine(npc.0)).flatten();
             self.store.combatants[npc].threat = threat.map_or(Slot::NOBODY, Slot);
+            self.store.combatants[npc].has_looked = false;
             if traits.fights == Fights::Never || self.store.combatants[npc].handle.is_none() {
                 self.store.leave(npc);
             }
@@ -183,7 +194,9 @@ impl Bindings {
 
     #[inline]
     pub(crate) fn on_move(&mut self, slot: Slot, layer: Layer, position: Position) {
-        self.sightings.report(slot.0, layer, position);
+        if self.sightings.report(slot.0, layer, position) {
+            self.store.combatants[slot].has_looked = false;
+        }
     }
 
     fn remove(&mut self, slot: Slot, role: Role) {

@@ -1,9 +1,9 @@
 //! Sampled updates: every so often a binding is validated, split, and scored again.
 
-use npcgrid_protocol::binding::{Step, score};
+use npcgrid_protocol::binding::{Step, Strategy, score};
 
 use super::store::Handle;
-use super::{Context, intent, judge};
+use super::{Context, chase, intent, judge};
 use crate::chance::scramble;
 use crate::intent::Decider;
 use crate::slot::Slot;
@@ -55,7 +55,7 @@ impl Context<'_> {
     }
 
     /// Leaves a binding, and each part that splits off it, either valid or released: its members
-    /// are allied through each other, its players are just those that they see, and every member
+    /// are allied through each other, its players are just those that they see or chase, and every member
     /// has one of them as its target.
     pub(super) fn review(&mut self, handle: Handle) {
         self.scratch.parts.push(handle);
@@ -76,18 +76,20 @@ impl Context<'_> {
     /// Parts the members that are allied with the first from the rest, and moves the fewer to a
     /// new binding. Returns whether there were any.
     fn split(&mut self, handle: Handle) -> bool {
-        let members = &mut self.store[handle].members;
+        let mut members = std::mem::take(&mut self.store[handle].members);
         let (mut reached, mut next) = (members.len().min(1), 0);
         while next < reached && reached < members.len() {
             let rest = reached..members.len();
             for place in rest {
-                if judge::are_allied(self.world, members[next], members[place]) {
+                if chase::are_together(self.world, self.store, members[next], members[place]) {
                     members.swap(place, reached);
                     reached += 1;
                 }
             }
             next += 1;
         }
+        self.store[handle].members = members;
+        let members = &mut self.store[handle].members;
         if reached == members.len() {
             return false;
         }
@@ -116,7 +118,10 @@ impl Context<'_> {
         players.clear();
         self.store.begin_visits();
         for place in 0..self.store[handle].members.len() {
-            for &player in self.sightings.coupled(self.store[handle].members[place].0) {
+            let npc = self.store[handle].members[place];
+            let chased = chase::is_chasing(self.world, self.store, npc)
+                .then(|| self.store.combatants[npc].target.0);
+            for player in self.sightings.coupled(npc.0).iter().copied().chain(chased) {
                 if self.store.visit(Slot(player)) {
                     players.push(Slot(player));
                     self.store.combatants[Slot(player)].handle = Some(handle);
@@ -136,9 +141,14 @@ impl Context<'_> {
         let mut target = combatant.target;
         if combatant.threat != Slot::NOBODY
             && self.store[handle].fight.strategy.fights()
-            && self.world.offset(npc, target).length() > combatant.range_metres
+            && (self.world.distance(npc, target) > combatant.range_metres
+                || combatant.unseen_since.is_some())
             && let Some((appeal, best)) = judge::best_target(self.world, npc, players)
-            && appeal > LOYALTY * judge::appeal(self.world, npc, target)
+            && appeal
+                > LOYALTY
+                    * combatant
+                        .unseen_since
+                        .map_or_else(|| judge::appeal(self.world, npc, target), |_| 0.0)
         {
             target = best;
         }
@@ -148,6 +158,9 @@ impl Context<'_> {
     /// Gives a member the best of its binding's players. If there is none, the binding is reviewed.
     pub(super) fn retarget(&mut self, npc: Slot, handle: Handle) {
         let best = judge::best_target(self.world, npc, &self.store[handle].players);
+        if best.is_none() && self.join_chase(npc, handle) {
+            return;
+        }
         self.set_target(npc, best.map_or(Slot::NOBODY, |(_, player)| player));
         if best.is_none() {
             self.store[handle].review_seconds = 0.0;
@@ -157,6 +170,15 @@ impl Context<'_> {
     pub(super) fn set_target(&mut self, npc: Slot, target: Slot) {
         let (world, combatant) = (self.world, &mut self.store.combatants[npc]);
         let before = std::mem::replace(&mut combatant.target, target);
+        if target != before {
+            let layer = |slot: Slot| world.bodies.all[slot].position.layer;
+            let is_unseen = target != Slot::NOBODY
+                && (world.is_floor_between(npc, target)
+                    || !world.terrain.links().is_empty() && layer(npc) != layer(target));
+            // A change of target does not make a chase last longer.
+            combatant.unseen_since =
+                is_unseen.then(|| combatant.unseen_since.unwrap_or(world.clock.stamp));
+        }
         if target != Slot::NOBODY {
             if before == Slot::NOBODY {
                 // It has an intent from now on, which is made anew before each steering pass.
@@ -167,8 +189,7 @@ impl Context<'_> {
                     Some(intent::of_step(world, Step::Close, target)),
                 );
             }
-            let choice =
-                world.armed(npc).choose(world.armed(target), world.offset(npc, target).length());
+            let choice = world.armed(npc).choose(world.armed(target), world.distance(npc, target));
             combatant.range_metres = choice.range_metres;
         }
     }
@@ -178,30 +199,32 @@ impl Context<'_> {
         let (world, binding) = (self.world, &self.store[handle]);
         let friends = judge::centre(world, &binding.members).unwrap_or(binding.friends);
         let foes = judge::centre(world, &binding.players).unwrap_or(binding.foes);
+        let is_siege = binding.fight.strategy == Strategy::Besiege;
         let (mut strengths, mut is_engaged, mut has_pledged) = ([0.0; 2], false, false);
         for place in 0..binding.members.len() {
             let npc = self.store[handle].members[place];
             has_pledged |= self.pledge(npc) != Slot::NOBODY;
             let combatant = &mut self.store.combatants[npc];
-            let distance = world.offset(npc, combatant.target).length();
+            let distance = world.distance(npc, combatant.target);
             strengths[0] += world.armed(npc).strength(world.armed(combatant.target), distance);
-            is_engaged |= distance <= combatant.range_metres;
+            is_engaged |= distance <= combatant.range_metres && combatant.unseen_since.is_none();
+            combatant.is_cut_off = is_siege && chase::is_cut_off(world, npc, combatant.target);
             combatant.is_outmatched = combatant.threat != Slot::NOBODY
                 && judge::coupling_score(world, npc, combatant.threat)
                     < -self.rules.scores.weak_margin;
         }
         let binding = &self.store[handle];
         for &player in &binding.players {
-            let distances = binding
-                .members
-                .iter()
-                .map(|&npc| (world.offset(player, npc).length_squared(), npc));
+            let distances =
+                binding.members.iter().map(|&npc| (world.distance_squared(player, npc), npc));
             let (squared, nearest) =
                 distances.reduce(|a, b| if b.0 < a.0 { b } else { a }).unwrap_or_default();
             strengths[1] += world.armed(player).strength(world.armed(nearest), squared.sqrt());
         }
 
+        let is_scattered = self.is_scattered(handle);
         let (longest, binding) = (self.rules.sample_seconds, &mut self.store[handle]);
+        let strengths = if is_scattered { binding.strengths } else { strengths };
         let odds = |[ours, theirs]: [f32; 2]| score(ours, theirs) + 1.0;
         let is_brisk =
             (odds(strengths) - odds(binding.strengths)).abs() > BRISK_CHANGE * odds(strengths);
@@ -211,7 +234,7 @@ impl Context<'_> {
         binding.review_seconds = period.clamp(LEAST_PERIOD_SHARE * longest, longest) * jitter;
         (binding.reviewed, binding.strengths, binding.has_pledged) =
             (world.clock.stamp, strengths, has_pledged);
-        (binding.friends, binding.foes) = (friends, foes);
+        (binding.friends, binding.foes, binding.is_scattered) = (friends, foes, is_scattered);
         binding.fight.is_engaged |= is_engaged;
         self.store[handle].fight.strategy = self.strategy_now(handle);
     }

@@ -132,18 +132,22 @@ impl Sightings {
         }
     }
 
-    /// Says where a character is now. This is all that most moves cost.
+    /// Says where a character is now, and returns whether it had to be indexed again. This is all
+    /// that most moves cost.
     #[inline]
-    pub fn report(&mut self, key: u32, layer: Layer, position: Position) {
+    pub fn report(&mut self, key: u32, layer: Layer, position: Position) -> bool {
         let Some(anchor) = self.anchors.get(key as usize).filter(|it| it.side != Side::Neither)
         else {
-            return;
+            return false;
         };
         self.spots[key as usize] = Spot::new(position.on(layer));
         let strayed_squared = anchor.position.to(position).length_squared();
-        if strayed_squared > self.cover_metres * self.cover_metres || anchor.layer != layer {
+        let has_left =
+            strayed_squared > self.cover_metres * self.cover_metres || anchor.layer != layer;
+        if has_left {
             self.reindex(key, Anchor { position, layer, side: anchor.side });
         }
+        has_left
     }
 
     fn reindex(&mut self, key: u32, new: Anchor) {
@@ -252,6 +256,21 @@ impl Sightings {
             nearest = nearest.min(u64::from(distance_squared.to_bits()) << 32 | u64::from(player));
         }
         (*coupled > 0).then_some(nearest as u32)
+    }
+
+    /// Keeps those of an NPC's couplings to which `measure` gives a distance, and returns the nearest.
+    pub(super) fn sift(&mut self, key: u32, measure: impl Fn(u32) -> Option<f32>) -> Option<u32> {
+        let Watchlist { players, coupled, .. } = &mut self.lists[key as usize];
+        let mut nearest = (f32::INFINITY, None);
+        for place in 0..std::mem::take(coupled) as usize {
+            let Some(distance) = measure(players[place]) else { continue };
+            if distance < nearest.0 {
+                nearest = (distance, Some(players[place]));
+            }
+            players.swap(place, *coupled as usize);
+            *coupled += 1;
+        }
+        nearest.1
     }
 
     /// The players that an NPC saw at its last refinement.

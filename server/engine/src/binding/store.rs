@@ -50,6 +50,8 @@ pub(super) struct Binding {
     /// Those that advice chose the members against.
     pub(super) sized_against: Vec<Slot>,
     pub(super) has_pledged: bool,
+    /// Whether a chase had strung it out at its last review.
+    pub(super) is_scattered: bool,
     /// The sums of the members' and of the players' strengths.
     pub(super) strengths: [f32; 2],
     pub(super) friends: Spot,
@@ -67,6 +69,12 @@ pub(super) struct Combatant {
     pub(super) target: Slot,
     /// The nearest player in sight, if any.
     pub(super) threat: Slot,
+    /// Whether its couplings have been held to the storeys since they were last listed.
+    pub(super) has_looked: bool,
+    /// Since when a floor or a link has hidden its target.
+    pub(super) unseen_since: Option<Stamp>,
+    /// In a siege, whether it has no straight way to its target.
+    pub(super) is_cut_off: bool,
     /// The range of its weapon against its target.
     pub(super) range_metres: f32,
     /// Its place in the line, from -1 to 1.
@@ -143,6 +151,7 @@ impl BindingStore {
             players: Vec::new(),
             sized_against: Vec::new(),
             has_pledged: false,
+            is_scattered: false,
             strengths: [0.0; 2],
             friends: fight.rally,
             foes: fight.rally,
@@ -190,6 +199,7 @@ impl BindingStore {
         self.generation += 1;
         let combatant = &mut self.combatants[npc];
         (combatant.target, combatant.generation) = (Slot::NOBODY, self.generation);
+        combatant.unseen_since = None;
         if let Some(handle) = combatant.handle.take() {
             let binding = &mut self[handle];
             if let Some(place) = binding.members.iter().rposition(|&member| member == npc) {

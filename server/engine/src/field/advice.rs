@@ -11,7 +11,7 @@ use crate::error::MAX_ENTITIES;
 use crate::position::Spot;
 use crate::prefetch::prefetch_at;
 use crate::rules::{Kind, RuleIndex, Rulebook};
-use crate::slot::{BySlot, Slot};
+use crate::slot::{BySlot, Slot, SlotSet};
 use crate::wide::{Spots, Vectors, gather_floats, words};
 use crate::world::World;
 
@@ -104,6 +104,11 @@ impl AdviceBlock {
             .as_flattened()
             .iter()
             .for_each(|near| prefetch_at(&spots.0, near.slot().0 as usize));
+    }
+
+    pub(super) fn drop_near(&mut self, sources: &SlotSet) {
+        let near = self.near.as_flattened_mut().iter_mut();
+        near.filter(|near| sources.contains(near.slot())).for_each(|near| *near = Near::default());
     }
 
     /// The far field, and the near sources in sight where they are now, but for the special ones.

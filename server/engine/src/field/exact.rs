@@ -97,7 +97,7 @@ impl ExactField {
     ) {
         let sight = world.rulebook.traits(profile.0).sight;
         let softening = world.rulebook.navigation.softening_metres;
-        let (floor, origin) = (world.terrain.layer(region.layer), region.corner());
+        let floor = world.terrain.layer(region.layer);
         let zero = f32x8::splat(simd, 0.0);
         for &Subject { place, npc, skipped, .. } in
             self.subjects.iter().filter(|subject| subject.profile == profile)
@@ -110,13 +110,14 @@ impl ExactField {
                     & lanes.slot.simd_ne(skipped[0].0)
                     & lanes.slot.simd_ne(skipped[1].0);
                 if let Some(floor) = floor {
+                    let position = world.bodies.all[world.npcs.all[npc].slot].position;
                     for lane in 0..LANES {
-                        let source = place + Vec2::new(lanes.x[lane], lanes.y[lane]);
-                        counts.set(
-                            lane,
-                            counts.test(lane)
-                                && floor.is_in_view(origin.moved(place), origin.moved(source)),
-                        );
+                        let is_seen = || {
+                            let source = world.bodies.all[Slot(lanes.slot[lane])].position;
+                            (!floor.has_heights() || position.distance(source) <= sight)
+                                && floor.is_in_view(position, source)
+                        };
+                        counts.set(lane, counts.test(lane) && is_seen());
                     }
                 }
                 let [weight, decay] = lanes.values;

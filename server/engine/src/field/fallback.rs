@@ -24,9 +24,9 @@ pub(super) fn choose(
 ) -> Fallback {
     let (body, npc) = (&world.bodies.all[subject.slot], &world.npcs.all[subject.npc as usize]);
     let traits = world.rulebook.traits(body.kind);
-    let (floor, origin) = (world.terrain.layer(region.layer), region.corner());
+    let floor = world.terrain.layer(region.layer);
     let leash = traits.leash.filter(|_| npc.leash != Leash::Slack).unwrap_or(f32::INFINITY);
-    let (home, mut is_torn) = (npc.home, false);
+    let mut is_torn = false;
     let mut strongest = |candidates: &mut dyn Iterator<Item = Slot>| {
         let (mut best, mut repels) = ((0.0, Slot::NOBODY), false);
         for slot in candidates.filter(|&slot| slot != subject.slot) {
@@ -34,21 +34,14 @@ pub(super) fn choose(
             let offset = body.position.to(source.position);
             if !source.is_alive()
                 || source.position.layer != body.position.layer
-                || offset.length() > traits.sight
+                || world.distance(subject.slot, slot) > traits.sight
             {
                 continue;
             }
             let falloff = traits.influences.falloff(npc.rule_mask, source.appearance());
             let strength = world.rulebook.pull(falloff, offset).length_squared();
-            let in_view = || {
-                floor.is_none_or(|floor| {
-                    floor.is_in_view(
-                        origin.moved(subject.place),
-                        origin.moved(subject.place + offset),
-                    )
-                })
-            };
-            if falloff.weight > 0.0 && home.to(source.position).length() > leash {
+            let in_view = || floor.is_none_or(|it| it.is_in_view(body.position, source.position));
+            if falloff.weight > 0.0 && npc.metres_from_home(source.position) > leash {
                 is_torn = is_torn || in_view();
             } else if strength > best.0 && in_view() {
                 (best, repels) = ((strength, slot), falloff.weight < 0.0);

@@ -3,27 +3,28 @@
 use std::ops::Range;
 
 use npcgrid_protocol::field::{
-    self, Centroid, Expansion, FalloffRecord, MAX_SUBJECTS, NO_SOURCE, Personal, Place, Profile,
-    Source, Walls,
+    self, Centroid, Expansion, FalloffRecord, HeightRecord, MAX_SUBJECTS, NO_SOURCE, Personal,
+    Place, Profile, Source,
 };
-use npcgrid_protocol::tile::{TILE_SIDE, TileAt};
 use npcgrid_protocol::wire::{self, Packed};
-use npcgrid_protocol::{
-    Blob, Job, JobKind, MAX_BLOBS_PER_JOB, MAX_GLIMPSE_BYTES, Priority, Rect, View,
-};
+use npcgrid_protocol::{Job, JobKind, MAX_BLOBS_PER_JOB, MAX_GLIMPSE_BYTES, Priority, View};
 
 use super::MAX_SOURCES;
+use super::atlas::Atlas;
 use super::key::Key;
-use super::survey::{Subject, Survey};
+use super::personal::personal_pulls;
+use super::scenery::Scenery;
+use super::survey::{Seen, Subject, Survey};
 use super::thinning::Thinner;
 use crate::jobs::{Outbox, Pool, name_player};
-use crate::position::Position;
 use crate::rules::Role;
 use crate::slot::{BySlot, Slot};
 use crate::world::{Area, NpcGoal, Region, World};
 
 /// A region's fixed fields and the lengths of its arrays, at their longest.
 const HEADER_BYTES: usize = 24;
+/// What a grid of blocks adds to that.
+const GRID_BYTES: usize = 20;
 
 /// What a region is written with.
 pub(super) struct Context<'a> {
@@ -32,6 +33,7 @@ pub(super) struct Context<'a> {
     pub(super) expansion: Expansion,
     pub(super) outbox: &'a mut Outbox,
     pub(super) keys: &'a mut Pool<Key>,
+    pub(super) atlas: &'a mut Atlas,
 }
 
 /// The arrays of the region that is being written.
@@ -43,13 +45,12 @@ struct Records {
     sources: Vec<Source>,
     centroids: Vec<Centroid>,
     personal: Vec<Personal>,
-    walls: Vec<Walls>,
+    heights: Vec<HeightRecord>,
+    scenery: Scenery,
     /// The slot of each source.
     slots: Vec<Slot>,
     /// The slot of each subject, and whether its goal is among the personal pulls.
     asked: Vec<(Slot, bool)>,
-    /// The blob of each of the walls.
-    blobs: Vec<Blob>,
 }
 
 #[derive(Debug)]
@@ -77,12 +78,17 @@ impl Default for GlimpseWriter {
 }
 
 impl GlimpseWriter {
-    /// Asks for advice for all the subjects of `survey`.
-    pub(super) fn write(&mut self, cx: &mut Context, survey: &mut Survey) {
+    /// Asks for advice for all the subjects of `survey`, unless their walls are not ready.
+    pub(super) fn write(&mut self, cx: &mut Context, survey: &mut Survey) -> bool {
+        let scenery = &mut self.records.scenery;
+        let Some(view) = scenery.list(cx.world, cx.atlas, cx.region, survey) else { return false };
+        if scenery.has_heights {
+            survey.add_heights(cx.world);
+        }
         self.numbers.0.resize(cx.world.bodies.slot_count(), NO_SOURCE);
         self.list_tables(cx, survey);
-        let view = view_of(cx.region, survey.area(&survey.subjects));
         self.split(cx, survey, view, 0..survey.subjects.len(), 0..survey.sources.len());
+        true
     }
 
     /// Posts the job that is being filled.
@@ -93,7 +99,7 @@ impl GlimpseWriter {
     }
 
     fn list_tables(&mut self, cx: &Context, survey: &Survey) {
-        let Records { profiles, falloffs, walls, blobs, .. } = &mut self.records;
+        let Records { profiles, falloffs, .. } = &mut self.records;
         profiles.clear();
         profiles.extend(survey.profiles.iter().map(|&(kind, _)| {
             let traits = cx.world.rulebook.traits(kind);
@@ -102,16 +108,6 @@ impl GlimpseWriter {
         falloffs.clear();
         for column in &survey.classes {
             falloffs.extend(column[..profiles.len()].iter().copied().map(FalloffRecord::from));
-        }
-        walls.clear();
-        blobs.clear();
-        let Some(floor) = cx.world.terrain.layer(cx.region.layer) else { return };
-        for [x, y] in survey.area(&survey.subjects).tiles() {
-            let tile = TileAt { x: cx.region.tile.x + x, y: cx.region.tile.y + y };
-            if let Some(blob) = floor.stack(tile).blob() {
-                walls.push(Walls { tile: [x as i8, y as i8], blob: 0 });
-                blobs.push(blob.clone());
-            }
         }
     }
 
@@ -128,22 +124,37 @@ impl GlimpseWriter {
         let personal_each = if cx.expansion == Expansion::Plain { 2 } else { 0 };
         let fits = subjects.len() <= MAX_SUBJECTS >> (personal_each / 2);
         let room = if fits {
-            let Records { profiles, falloffs, walls, .. } = &self.records;
+            let Records { profiles, falloffs, scenery, .. } = &self.records;
+            let height = usize::from(scenery.has_heights) * size_of::<HeightRecord>();
             let subject = size_of::<field::Subject>() + personal_each * size_of::<Personal>();
             let tables =
-                size_of_val(&**profiles) + size_of_val(&**falloffs) + size_of_val(&**walls);
-            let taken = HEADER_BYTES + tables + subject * subjects.len();
-            (MAX_GLIMPSE_BYTES - taken) / size_of::<Source>()
+                size_of_val(&**profiles) + size_of_val(&**falloffs) + size_of_val(&*scenery.walls);
+            let taken = HEADER_BYTES + scenery.grid.map_or(0, |_| GRID_BYTES) + tables;
+            (MAX_GLIMPSE_BYTES - taken - (subject + height) * subjects.len())
+                / (size_of::<Source>() + height)
         } else {
             MAX_GLIMPSE_BYTES / 4 + 4 * subjects.len()
         };
         let top = survey.sources.len();
         if sources.len() > room {
             let area = survey.area(&survey.subjects[subjects.clone()]);
-            sources = self.thinner.thin(&mut survey.sources, sources, area, room);
+            let middle = survey.subjects[subjects.start.midpoint(subjects.end)].slot;
+            let height = self
+                .records
+                .scenery
+                .has_heights
+                .then(|| cx.world.bodies.all[middle].position.height);
+            let area = (area, height.unwrap_or_default());
+            let limits = (room, cx.world.rulebook.world.headroom);
+            sources = self.thinner.thin(&mut survey.sources, sources, area, limits);
         }
 
         if fits {
+            self.list_heights(
+                cx,
+                &survey.subjects[subjects.clone()],
+                &survey.sources[sources.clone()],
+            );
             self.list_sources(survey, sources);
             self.list_subjects(cx, &survey.subjects[subjects]);
             self.append(cx, survey, view);
@@ -153,6 +164,17 @@ impl GlimpseWriter {
             self.split(cx, survey, view, middle..subjects.end, sources);
         }
         survey.sources.truncate(top);
+    }
+
+    fn list_heights(&mut self, cx: &Context, subjects: &[Subject], sources: &[Seen]) {
+        self.records.heights.clear();
+        if self.records.scenery.has_heights {
+            let subjects = subjects.iter().map(|it| cx.world.bodies.all[it.slot].position.height);
+            let single = sources.iter().filter(|source| source.slot != Slot::NOBODY);
+            let merged = sources.iter().filter(|source| source.slot == Slot::NOBODY);
+            let heights = subjects.chain(single.chain(merged).map(|source| source.height));
+            self.records.heights.extend(heights.map(|height| HeightRecord(height.0.into())));
+        }
     }
 
     fn list_sources(&mut self, survey: &Survey, range: Range<usize>) {
@@ -209,7 +231,7 @@ impl GlimpseWriter {
         let overflows = |(job, key_index): &(Job, usize)| {
             job.glimpse.len() + bytes > MAX_GLIMPSE_BYTES
                 || cx.keys[*key_index].subjects() + self.records.subjects.len() > MAX_SUBJECTS
-                || job.blobs.len() + self.records.blobs.len() > MAX_BLOBS_PER_JOB
+                || job.blobs.len() + self.records.scenery.blobs.len() > MAX_BLOBS_PER_JOB
         };
         if self.draft.as_ref().is_some_and(overflows) {
             self.flush(cx.outbox);
@@ -221,7 +243,8 @@ impl GlimpseWriter {
             (job, key_index)
         });
 
-        for (walls, blob) in self.records.walls.iter_mut().zip(&self.records.blobs) {
+        let Scenery { walls, blobs, .. } = &mut self.records.scenery;
+        for (walls, blob) in walls.iter_mut().zip(&*blobs) {
             walls.blob = job.blobs.iter().position(|known| known == blob).unwrap_or_else(|| {
                 job.blobs.push(blob.clone());
                 job.blobs.len() - 1
@@ -263,25 +286,17 @@ impl Records {
             sources: Packed(&self.sources),
             centroids: Packed(&self.centroids),
             personal: Packed(&self.personal),
-            walls: Packed(&self.walls),
+            walls: Packed(&self.scenery.walls),
+            grid: self.scenery.grid,
+            heights: Packed(&self.heights),
         }
     }
 
     /// About a third of a region's sources are in one subject's sight.
     fn work(&self) -> u32 {
-        let per_source = if self.walls.is_empty() { 1 } else { 9 };
         let sources = self.sources.len() + self.centroids.len();
-        (self.subjects.len() * (150 + per_source * sources)) as u32
+        (self.subjects.len() * (150 + self.scenery.work_per_source() * sources)) as u32
     }
-}
-
-/// What a glimpse of the sources in `area` shows. It has the walls of every tile that that touches.
-fn view_of(region: &Region, area: Area) -> View {
-    let corner = Position::corner_of(region.tile.origin());
-    // The search for sources rounds outwards.
-    let Area { min, max } = area.grown(0.01);
-    let bodies = Rect { min: corner.moved(min).square(), max: corner.moved(max).square() };
-    View { layer: region.layer, ground: bodies.in_squares(TILE_SIDE).in_cells(TILE_SIDE), bodies }
 }
 
 /// Puts the lesser half of `subjects` along their longer axis first, and returns its length.
@@ -292,32 +307,4 @@ fn halve(subjects: &mut [Subject]) -> usize {
     let half = subjects.len() / 2;
     subjects.select_nth_unstable_by(half, |a, b| along(a).total_cmp(&along(b)));
     half
-}
-
-/// The goal and the attacker, for the plain polynomial. A goal that is reached by a route is left
-/// to the tick, as the polynomial knows nothing of corners.
-fn personal_pulls(world: &World, subject: &Subject, index: u8) -> [Option<Personal>; 2] {
-    let World { rulebook, bodies, npcs, .. } = world;
-    let (npc, body) = (&npcs.all[subject.npc as usize], &bodies.all[subject.slot]);
-    let traits = rulebook.traits(body.kind);
-    let pull = |position, falloff| {
-        let place = Place::new(subject.place + body.position.to(position).at_most(traits.sight));
-        Personal { subject: index, place, falloff: FalloffRecord::from(falloff) }
-    };
-    let attacker = npc.attacker_falloff(traits, bodies);
-    let goal = match npc.goal {
-        NpcGoal::Point(point) => Some((point, None)),
-        NpcGoal::Entity(slot) if slot != npc.attacker || attacker.is_none() => {
-            let goal = &bodies.all[slot];
-            goal.is_alive().then_some((goal.position, Some(goal.appearance())))
-        }
-        _ => None,
-    };
-    let goal = goal.filter(|_| !npc.is_obstructed);
-    [
-        goal.map(|(position, appearance)| {
-            pull(position, traits.influences.goal_falloff(npc.rule_mask, appearance))
-        }),
-        attacker.map(|falloff| pull(bodies.all[npc.attacker].position, falloff)),
-    ]
 }

@@ -4,10 +4,13 @@
 //! bends the way of those that have one.
 
 mod advice;
+mod atlas;
 mod exact;
 mod fallback;
 mod glimpse;
 mod key;
+mod personal;
+mod scenery;
 mod store;
 mod survey;
 mod thinning;
@@ -17,6 +20,7 @@ use npcgrid_protocol::tile::TileAt;
 use npcgrid_protocol::{JobId, MAX_GLIMPSE_BYTES, Rect};
 
 pub(crate) use self::advice::{Advice, AdviceBlock, Observers, Pulls};
+use self::atlas::Atlas;
 use self::exact::ExactField;
 use self::fallback::Fallback;
 use self::glimpse::{Context, GlimpseWriter};
@@ -52,6 +56,7 @@ pub(crate) struct Field {
     survey: Survey,
     writer: GlimpseWriter,
     keys: Pool<Key>,
+    atlas: Atlas,
     /// The first tick of the present mode. Advice for another mode means nothing in this one.
     mode_since_tick: u64,
 }
@@ -67,9 +72,11 @@ impl System for Field {
             Event::RuleMaskChanged(slot) => self.slicer.mark_dirty(bodies.marks[slot].region),
             Event::TerrainEdited { layer, cells } => {
                 let sight = rulebook.kinds.iter().map(|traits| traits.sight).fold(0.0, f32::max);
-                let Rect { min, max } = cells.grown(sight as i32);
+                let Rect { min, max } = rulebook.world.squares_of(cells).grown(sight as i32);
+                self.atlas.forget(layer, cells);
                 self.slicer.mark_tiles(regions, layer, [min, max].map(TileAt::of));
             }
+            Event::LayerRemoved(layer) => self.atlas.forget(layer, Rect::EVERYWHERE),
             Event::Reloaded { previous } => {
                 self.slicer.mark_all();
                 if previous.navigation.mode != rulebook.navigation.mode {
@@ -83,7 +90,8 @@ impl System for Field {
     }
 
     /// Brings forward the regions in which many NPCs have strayed.
-    fn update(&mut self, World { regions, .. }: &World, _: &mut Intents) {
+    fn update(&mut self, world @ World { regions, .. }: &World, intents: &mut Intents) {
+        self.store.drop_jumped_sources(world, intents);
         self.strays.resize(regions.capacity(), 0);
         for &id in regions.tour() {
             let strays = std::mem::take(&mut self.strays[id.index()]);
@@ -95,7 +103,8 @@ impl System for Field {
 
     /// Surveys the regions whose turn it is, and posts the jobs that they need.
     fn post_jobs(&mut self, world: &World, intents: &mut Intents, outbox: &mut Outbox) {
-        let Self { store, survey, writer, keys, .. } = self;
+        let Self { store, survey, writer, keys, atlas, .. } = self;
+        atlas.begin_tick(&world.terrain);
         let navigation = world.rulebook.navigation;
         let period = navigation.refresh_seconds;
         // Advice is in use from its arrival until that of the next.
@@ -108,12 +117,15 @@ impl System for Field {
         };
 
         self.slicer.take_due(world, [period, 0.5 * period], &mut self.due);
-        for region in self.due.iter().map(|&id| &world.regions[id]) {
+        for (id, region) in self.due.iter().map(|&id| (id, &world.regions[id])) {
             survey.begin(world, store, region);
             while survey.next_round(world, store, region, lead_seconds) {
                 select_subjects(world, store, intents, region, survey);
                 if let Some(expansion) = expansion.filter(|_| !survey.subjects.is_empty()) {
-                    writer.write(&mut Context { world, region, expansion, outbox, keys }, survey);
+                    let cx = &mut Context { world, region, expansion, outbox, keys, atlas };
+                    if !writer.write(cx, survey) {
+                        self.slicer.mark_dirty(id);
+                    }
                 }
             }
         }

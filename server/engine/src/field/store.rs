@@ -2,6 +2,7 @@
 
 use super::Advice;
 use crate::columns::Columns;
+use crate::intent::Intents;
 use crate::rules::Kind;
 use crate::slot::{Slot, SlotSet};
 use crate::world::{Event, Npc, World};
@@ -12,6 +13,9 @@ pub(crate) struct FieldStore {
     pub(crate) states: Vec<FieldState>,
     /// The NPCs that follow another, and so take no advice of their own.
     followers: SlotSet,
+    /// Those that have jumped among storeys since the last tick, if any have.
+    jumped: SlotSet,
+    has_jumps: bool,
 }
 
 /// What the last survey found for an NPC.
@@ -44,6 +48,11 @@ impl FieldStore {
                 self.states[npc].needs_advice = world.traits(slot).influences.feels(rule_mask);
             }
             Event::Jumped(slot) => {
+                if world.terrain.has_heights() {
+                    self.jumped.cover(world.bodies.slot_count());
+                    self.jumped.insert(slot);
+                    self.has_jumps = true;
+                }
                 let Some(npc) = world.npc_in(slot) else { return };
                 self.advice.set(npc, Advice::default());
                 self.states[npc].fallback = Slot::NOBODY;
@@ -54,6 +63,22 @@ impl FieldStore {
             }
             _ => {}
         }
+    }
+
+    /// Near sources are followed as seen from above, so one that has jumped may have a floor over
+    /// it by now. It pulls again once it has been seen again.
+    pub(super) fn drop_jumped_sources(&mut self, world: &World, intents: &mut Intents) {
+        if !std::mem::take(&mut self.has_jumps) {
+            return;
+        }
+        self.advice.blocks.iter_mut().for_each(|block| block.drop_near(&self.jumped));
+        for (npc, state) in self.states.iter_mut().enumerate() {
+            if self.jumped.contains(state.fallback) {
+                state.fallback = Slot::NOBODY;
+                intents.mark_changed(world.npcs.all[npc].slot);
+            }
+        }
+        self.jumped.clear();
     }
 
     /// Near sources follow new rules at once. The far field must wait for advice.

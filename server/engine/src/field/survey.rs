@@ -5,6 +5,7 @@ use npcgrid_protocol::falloff::Falloff;
 use npcgrid_protocol::field::{Drift, MAX_CLASSES, MAX_PROFILES, Place};
 
 use super::{FieldStore, MAX_SOURCES};
+use crate::position::Height;
 use crate::prefetch::prefetch;
 use crate::rules::{Kind, MAX_RULES_PER_KIND, Role, RuleMask};
 use crate::slot::Slot;
@@ -38,6 +39,8 @@ pub(super) struct Seen {
     /// Nobody's, for a centroid.
     pub(super) slot: Slot,
     pub(super) count: u32,
+    /// Zero until [`Survey::add_heights`].
+    pub(super) height: Height,
 }
 
 /// The falloffs of one class of source, for each profile.
@@ -159,8 +162,21 @@ impl Survey {
                 self.players.push(slot);
             }
             if let Some(class) = self.class_of(world, store, kind, slot) {
-                self.sources.push(Seen { place: Place::new(place), drift, class, slot, count: 1 });
+                let (place, height) = (Place::new(place), Height(0));
+                self.sources.push(Seen { place, drift, class, slot, count: 1, height });
             }
+        });
+    }
+
+    /// Notes how high the sources are, and drops those that are too far above or below to matter.
+    pub(super) fn add_heights(&mut self, World { bodies, .. }: &World) {
+        let heights = self.subjects.iter().map(|it| bodies.all[it.slot].position.height.0);
+        let [least, most] =
+            heights.fold([i32::MAX, i32::MIN], |[least, most], it| [least.min(it), most.max(it)]);
+        let range = Height::from_metres(self.range_metres.into()).0;
+        self.sources.retain_mut(|source| {
+            source.height = bodies.all[source.slot].position.height;
+            (least - range..=most + range).contains(&source.height.0)
         });
     }
 

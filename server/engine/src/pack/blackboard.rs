@@ -6,7 +6,7 @@
 use crate::clock::{Clock, Stamp};
 use crate::order::Conduct;
 use crate::rules::tree::Priority;
-use crate::world::EntityRef;
+use crate::world::{CHASE_SECONDS, EntityRef};
 
 /// News of one enemy stands against that of another for this long, so that a pack does not dither.
 const STEADY_SECONDS: f32 = 1.0;
@@ -18,11 +18,18 @@ pub(super) struct Sighting {
     pub(super) when: Stamp,
     /// Whether the party saw it or was hit by it, rather than heard of it.
     pub(super) is_firsthand: bool,
+    /// Whether it was seen to leave by a link, and so is followed wherever that leads.
+    pub(super) is_chase: bool,
 }
 
 impl Sighting {
     pub(super) fn new(enemy: EntityRef, when: Stamp) -> Self {
-        Self { enemy, when, is_firsthand: true }
+        Self { enemy, when, is_firsthand: true, is_chase: false }
+    }
+
+    pub(super) fn is_stale(&self, clock: &Clock, memory_seconds: f32) -> bool {
+        let least_seconds = if self.is_chase { CHASE_SECONDS } else { 0.0 };
+        clock.seconds_since(self.when) > memory_seconds.max(least_seconds)
     }
 }
 
@@ -64,7 +71,7 @@ impl Blackboard {
 
     /// Wipes whatever is older than `seconds`.
     pub(super) fn expire(&mut self, clock: &Clock, seconds: f32) {
-        self.sighting.take_if(|sighting| clock.seconds_since(sighting.when) > seconds);
+        self.sighting.take_if(|sighting| sighting.is_stale(clock, seconds));
         self.command.take_if(|command| clock.seconds_since(command.when) > seconds);
     }
 

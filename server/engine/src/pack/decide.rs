@@ -53,7 +53,7 @@ fn meet(cx: &mut Context, party: &Party) -> Option<Slot> {
         && cx.clock.seconds_since(since) < JOINING_SECONDS
         && friend.body(cx.bodies).is_some_and(|body| is_in_leash(cx, head, body.position));
     let is_close = |&member: &Slot| {
-        let gap = cx.world.offset(head, member).length();
+        let gap = cx.world.distance(head, member);
         gap <= MEETING_SPACINGS * rules.spacing_metres && sees(cx, head, member)
     };
     // One that is stuck behind a wall is no way to the others.
@@ -71,8 +71,11 @@ fn forget(cx: &mut Context, party: &Party) -> Blackboard {
     let is_void = |cx: &Context, slot: Slot, sighting: Sighting| {
         // An enemy beyond the leash is none, unless it attacks from there.
         let strikes = |slot: &Slot| cx.store.mobs[*slot].struck.is_some();
-        cx.clock.seconds_since(sighting.when) > memory
+        sighting.is_stale(cx.clock, memory)
             || sighting.enemy.body(cx.bodies).is_none_or(|enemy| {
+                if sighting.is_chase {
+                    return enemy.is_fallen;
+                }
                 !enemy.stands_on(layer)
                     || !(is_in_leash(cx, slot, enemy.position) || party.iter().any(strikes))
             })

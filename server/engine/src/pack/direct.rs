@@ -2,6 +2,7 @@
 
 use std::num::NonZeroU32;
 
+use super::blackboard::Sighting;
 use super::store::{Plans, Sign, Standing};
 use super::{Context, leg};
 use crate::intent::{Decider, Destination};
@@ -85,13 +86,22 @@ pub(super) fn set_role(cx: &mut Context, slot: Slot, pack: Option<NonZeroU32>, i
     set_ease(cx, slot, 1.0);
 }
 
-/// Frees those who are pledged to a player that has despawned, fallen or gone to another layer.
+/// Frees those who are pledged to a player that has despawned, fallen or gone to another layer,
+/// unless they can follow it over a link.
 pub(super) fn drop_lost_enemies(cx: &mut Context) {
     for slot in (0..cx.bodies.slot_count() as u32).map(Slot) {
-        let enemy = cx.intents.target(Decider::Packs, slot).some();
-        if enemy.is_some_and(|enemy| {
-            !cx.bodies.all[enemy].stands_on(cx.bodies.all[slot].position.layer)
-        }) {
+        let Some(enemy) = cx.intents.target(Decider::Packs, slot).some() else { continue };
+        let (body, link) = (&cx.bodies.all[enemy], EntityRef::to(cx.bodies, enemy));
+        if body.since_tick == cx.clock.tick && cx.world.can_follow(slot, enemy) {
+            let chase = Some(Sighting { is_chase: true, ..Sighting::new(link, cx.clock.stamp) });
+            let mob = &mut cx.store.mobs[slot];
+            mob.sighting = chase;
+            mob.pack.inspect(|&index| cx.store.packs[index].board.sighting = chase);
+            cx.alarm(slot);
+        }
+        let is_chased = |sighting: Sighting| sighting.is_chase && sighting.enemy == link;
+        let is_followed = cx.store.mobs[slot].sighting.is_some_and(is_chased) && !body.is_fallen;
+        if !is_followed && !body.stands_on(cx.bodies.all[slot].position.layer) {
             cx.edit_intent(slot, |intent| intent.target = Slot::NOBODY);
             cx.alarm(slot);
         }

@@ -8,15 +8,12 @@ use super::blackboard::Command;
 use super::direct::{behave, direct, fall_in, send, set_role};
 use super::store::{Mob, Plans, Sign, Standing};
 use super::surroundings::sees;
+use super::trail::together_metres;
 use super::{Context, leg, slots};
 use crate::intent::Decider;
 use crate::order::Conduct;
 use crate::slot::Slot;
 use crate::world::{EntityRef, Leash, Npc, NpcGoal};
-
-/// Members that a jump leaves no further apart than this, or than their formation is wide, stay
-/// together.
-const TOGETHER_METRES: f32 = 16.0;
 
 /// Whether something that comes before its pack has the NPC.
 pub(super) fn is_called_away(npc: &Npc) -> bool {
@@ -110,7 +107,8 @@ pub(super) fn promote(cx: &mut Context, index: usize, successor: Slot) {
         return;
     };
     pack.members_mut().swap(0, place);
-    pack.trail.rewind(spot);
+    pack.members_mut()[0].is_cut_off = false;
+    pack.trail.rewind(cx.bodies.all[successor].position);
     pack.assigned = (cx.clock.stamp, spot);
 
     let was_follower = cx.store.is_follower(successor);
@@ -189,12 +187,11 @@ pub(super) fn regroup(cx: &mut Context, slot: Slot) {
         return;
     }
     let (party, tick) = (cx.store.party_of(slot), cx.clock.tick);
-    let range = (2.0 * cx.rules(slot).formation.reach_metres).max(TOGETHER_METRES);
+    let range = together_metres(cx.rules(slot).formation.reach_metres);
     let has_jumped = |cx: &Context, slot: Slot| cx.bodies.all[slot].since_tick == tick;
     let are_together = |cx: &Context, a: Slot, b: Slot| {
         let (one, other) = (&cx.bodies.all[a], &cx.bodies.all[b]);
-        let is_near = one.position.layer == other.position.layer
-            && one.position.to(other.position).length() <= range;
+        let is_near = one.position.distance(other.position) <= range;
         is_near || !(has_jumped(cx, a) || has_jumped(cx, b))
     };
     let core = party.iter().copied().min_by_key(|&a| {

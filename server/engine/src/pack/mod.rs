@@ -15,6 +15,7 @@ mod strength;
 mod surroundings;
 mod thought;
 mod trail;
+mod way;
 
 use self::blackboard::Sighting;
 pub(crate) use self::store::Pack;
@@ -88,7 +89,10 @@ impl Packs {
             Event::GoalChanged { npc, .. } if world.npc(npc).goal != NpcGoal::None => {
                 membership::stop_roaming(cx, npc);
             }
-            Event::Jumped(slot) if cx.is_mob(slot) => jumped.push(slot),
+            // One that a link has carried is on its way, and the others will follow.
+            Event::Jumped(slot) if cx.is_mob(slot) && world.npc(slot).crossing().is_none() => {
+                jumped.push(slot);
+            }
             // A mob that is hit by a player knows of that player, in sight or not.
             Event::Attacked { victim, attacker } if is_player(attacker) && cx.is_mob(victim) => {
                 let (mob, now) = (&mut cx.store.mobs[victim], world.clock.stamp);

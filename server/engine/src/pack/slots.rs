@@ -1,19 +1,20 @@
 //! Slot assignment: a few times a second, each follower is given a place in its formation and a way
 //! to it. Steering walks it there.
 
-use std::cmp::Ordering;
-
 use npcgrid_protocol::{JobId, Vec2};
 
-use super::trail::{Leader, Placement, Trail};
+use super::trail::{Leader, Placement};
+use super::way::{self, Way};
 use super::{Context, MAX_PACK_SIZE, Pack, direct, membership};
-use crate::intent::{Destination, FormationSlot};
+use crate::ground::GroundSet;
+use crate::intent::{Decider, Destination, FormationSlot};
 use crate::order::Conduct;
 use crate::position::Spot;
 use crate::prefetch::{prefetch, prefetch_at};
 use crate::rules::PackRules;
 use crate::slot::Slot;
-use crate::world::World;
+use crate::terrain::{CostMap, Floor};
+use crate::world::{EntityRef, World};
 
 const ASSIGN_SECONDS: f32 = 0.2;
 /// A follower this close to its place, in spacings, is in it.
@@ -74,16 +75,21 @@ fn prefetch_after(cx: &Context, index: usize) {
 }
 
 /// The leader of a pack, as its trail needs it.
-fn leader_of(world: &World, leader: Slot) -> Option<(Leader<'_>, &PackRules)> {
-    let World { rulebook, terrain, bodies, .. } = world;
-    let body = &bodies.all[leader];
-    let traits = rulebook.traits(body.kind);
+fn leader_of<'a>(world: &'a World, pack: &Pack) -> Option<(Leader<'a>, &'a PackRules)> {
+    let (slot, terrain) = (pack.slots().next()?, &world.terrain);
+    let (traits, filter) = (world.traits(slot), world.filter(slot));
     let rules = traits.pack.as_deref()?;
+    let hop = (!terrain.links().is_empty()).then(|| world.npc(slot).crossing()).flatten();
+    let position = hop.map_or(world.bodies.all[slot].position, |hop| hop.from);
+    let floor = terrain.layer(position.layer);
+    let costs = floor.and_then(|floor| CostMap::new(floor, filter));
     let leader = Leader {
-        spot: bodies.spots[leader],
-        position: body.position,
-        floor: terrain.layer(body.position.layer),
-        closed: rulebook.grounds.filter(body.kind, body.tags).closed,
+        position,
+        floor,
+        has_links: terrain.links().touch(position.layer),
+        closed: filter.closed,
+        costs,
+        shunned: costs.map_or(GroundSet::NONE, |costs| costs.dearer_than(pack.trail.dearest())),
         radius: traits.radius,
         spacing: rules.spacing_metres,
         reach: rules.formation.reach_metres,
@@ -93,73 +99,118 @@ fn leader_of(world: &World, leader: Slot) -> Option<(Leader<'_>, &PackRules)> {
 
 /// Lays a pack's trail afresh, straight behind its leader.
 pub(super) fn face(cx: &mut Context, index: usize, heading: Vec2) {
-    let clock = cx.clock;
     let pack = &mut cx.store.packs[index];
-    if let Some((leader, _)) = leader_of(cx.world, pack.leader()) {
+    if let Some((leader, _)) = leader_of(cx.world, pack) {
         pack.trail.lay(&leader, heading);
-        pack.assigned = (clock.stamp, leader.spot);
+        pack.assigned = (cx.clock.stamp, Spot::new(leader.position));
     }
     cx.store.mark_dirty(index);
 }
 
+/// Brings a pack's trail up to its leader, and returns the speed at which that has come.
+fn follow_leader(world: &World, pack: &mut Pack, leader: &mut Leader) -> f32 {
+    let (clock, spot) = (&world.clock, Spot::new(leader.position));
+    let (then, there) = std::mem::replace(&mut pack.assigned, (clock.stamp, spot));
+    let drift = || world.bodies.marks[pack.leader()].drift_at(clock.stamp).velocity();
+    let npc = world.npc(pack.leader());
+    if leader.has_links && npc.crossing().is_some() {
+        return 0.0;
+    }
+    if leader.has_links && pack.trail.is_broken(leader, npc.passage.as_ref().map(|it| it.hop)) {
+        pack.trail.lay(leader, npc.desired_velocity.direction().unwrap_or(pack.heading()));
+        return 0.0;
+    }
+    let speed = match clock.seconds_since(then) {
+        elapsed @ 0.05.. => there.to(spot).length() / elapsed,
+        _ => drift().length(),
+    };
+    if let Some(costs) = leader.costs {
+        let back = leader.position.moved(spot.to(there).at_most(leader.range_metres()));
+        pack.trail.tread(costs.line(leader.position, back).dearest);
+        leader.shunned = costs.dearer_than(pack.trail.dearest());
+    }
+    pack.trail.extend(leader);
+    speed
+}
+
 fn assign(cx: &mut Context, index: usize) {
-    let World { clock, bodies, npcs, orders, .. } = cx.world;
+    let world @ World { clock, bodies, npcs, orders, .. } = cx.world;
     let pack = &mut cx.store.packs[index];
     let size = pack.members().len();
-    let Some((leader, rules)) = pack.slots().next().and_then(|slot| leader_of(cx.world, slot))
-    else {
-        return;
-    };
-    pack.trail.extend(&leader);
-    let (then, there) = pack.assigned;
-    let speed = match clock.seconds_since(then) {
-        elapsed @ 0.05.. => there.to(leader.spot).length() / elapsed,
-        _ => bodies.marks[pack.leader()].drift_at(clock.stamp).velocity().length(),
-    };
-    pack.assigned = (clock.stamp, leader.spot);
+    let Some((mut leader, rules)) = leader_of(world, pack) else { return };
+    let speed = follow_leader(world, pack, &mut leader);
 
     let (mut placements, mut spots) =
         ([Placement::default(); MAX_PACK_SIZE], [Spot::default(); MAX_PACK_SIZE]);
     for (place, slot) in pack.slots().enumerate().skip(1) {
         placements[place] =
-            pack.trail.placement(leader.spot, rules.formation.place(place - 1, pack.id.get()));
+            pack.trail.placement(&leader, rules.formation.place(place - 1, pack.id.get()));
         spots[place] = bodies.spots[slot];
     }
     let in_place = IN_PLACE_SPACINGS * leader.spacing;
-    trade_places(pack, &placements[..size], &mut spots, in_place);
+    if !pack.is_parted() {
+        trade_places(pack, &placements[..size], &mut spots, in_place);
+    }
 
     let (first, head) = (pack.leader(), bodies.marks[pack.leader()].npc as usize);
+    let hop = leader.has_links.then(|| npcs.all[head].crossing()).flatten();
     // Followers go by their leader's advice.
     let source = Some((orders.get(head).source, JobId::default()));
     let (mut worst, mut straggler) = (0.0f32, None);
     for place in 1..size {
         let slot = cx.store.packs[index].members()[place].slot;
         if !cx.store.is_follower(slot) {
+            cx.store.packs[index].members_mut()[place].is_cut_off = false;
             continue;
         }
-        let (placement, spot) = (placements[place], spots[place]);
-        let pack = &mut cx.store.packs[index];
-        let gap = spot.to(placement.spot).length();
-        let via =
-            if gap > in_place { way_round(&pack.trail, &leader, spot, placement) } else { None };
-        let destination = Destination::Formation(FormationSlot {
-            place: placement.spot,
-            aim: via.unwrap_or(placement.spot),
-            velocity: if via.is_some() { Vec2::ZERO } else { placement.heading * speed },
-            since: clock.stamp,
-            leader: if via.is_some() { Slot::NOBODY } else { first },
-        });
-        worst = worst.max(gap);
-
-        let lag = &mut pack.members_mut()[place].lag;
-        match *lag {
-            _ if gap < EASING_SPACINGS[1] * leader.spacing => *lag = None,
+        let (placement, pack) = (placements[place], &mut cx.store.packs[index]);
+        let gap = match leader.floor.is_some_and(Floor::has_heights) {
+            true => bodies.all[slot].position.distance(placement.position),
+            false => spots[place].to(Spot::new(placement.position)).length(),
+        };
+        let way = match gap > in_place {
+            true => way::find(world, slot, (&pack.trail, &leader), placement),
+            false => Way::Straight,
+        };
+        let is_cut_off = matches!(way, Way::CutOff);
+        let member = &mut pack.members_mut()[place];
+        if std::mem::replace(&mut member.is_cut_off, is_cut_off) != is_cut_off {
+            cx.intents.restart(Decider::Packs, slot);
+        }
+        match member.lag {
+            _ if is_cut_off => member.lag = Some((f32::INFINITY, clock.stamp)),
+            _ if gap < EASING_SPACINGS[1] * leader.spacing => member.lag = None,
             Some((least, since)) if gap > least - in_place => {
                 straggler =
                     straggler.or((clock.seconds_since(since) > PATIENCE_SECONDS).then_some(slot));
             }
-            _ => *lag = Some((gap, clock.stamp)),
+            _ => member.lag = Some((gap, clock.stamp)),
         }
+        worst = worst.max(if is_cut_off { f32::INFINITY } else { gap });
+
+        let place = Spot::new(placement.position);
+        let still = FormationSlot {
+            place,
+            aim: place,
+            velocity: Vec2::ZERO,
+            since: clock.stamp,
+            leader: Slot::NOBODY,
+            shunned: leader.shunned,
+        };
+        let destination = match (way, hop) {
+            (Way::Straight, None) => {
+                let velocity = placement.heading * speed;
+                Destination::Formation(FormationSlot { velocity, leader: first, ..still })
+            }
+            (Way::Straight, Some(_)) => Destination::Formation(still),
+            (Way::Via(crumb), _) => {
+                Destination::Formation(FormationSlot { aim: Spot::new(crumb), ..still })
+            }
+            (Way::CutOff, None) => {
+                Destination::Place(leader.position, EntityRef::to(bodies, first))
+            }
+            (Way::CutOff, Some(hop)) => Destination::Place(hop.to, EntityRef::default()),
+        };
         cx.edit_intent(slot, |intent| (intent.destination, intent.source) = (destination, source));
     }
 
@@ -169,12 +220,13 @@ fn assign(cx: &mut Context, index: usize) {
     let ease = if waits { 1.0 - waiting * (1.0 - LEAST_EASE) } else { 1.0 };
     direct::set_ease(cx, first, ease);
 
-    if let Some(slot) = straggler {
+    if let Some(slot) = straggler.or(way::lost(world, &mut cx.store.packs[index])) {
         return membership::leave_behind(cx, slot);
     }
     // In a passage or a jam a leader cannot get past its followers, so whoever is in front leads.
     let (pack, desired) = (&cx.store.packs[index], npcs.all[head].desired_velocity);
     if (pack.trail.width_metres() < 3.0 * leader.radius || speed < JAMMED_SHARE * desired.length())
+        && !pack.is_parted()
         && clock.seconds_since(pack.turned) > TURN_SECONDS
         && let Some(way) = desired.direction()
     {
@@ -190,7 +242,8 @@ fn trade_places(
     spots: &mut [Spot],
     in_place_metres: f32,
 ) {
-    let cost = |spot: Spot, place: usize| spot.to(placements[place].spot).length_squared();
+    let cost =
+        |spot: Spot, place: usize| spot.to(Spot::new(placements[place].position)).length_squared();
     let least = in_place_metres * in_place_metres;
     for a in 1..placements.len() {
         if cost(spots[a], a) <= least {
@@ -204,23 +257,4 @@ fn trade_places(
             }
         }
     }
-}
-
-/// A point of the trail to go by, for a follower at `spot` with a wall between it and its slot.
-fn way_round(trail: &Trail, leader: &Leader, spot: Spot, placement: Placement) -> Option<Spot> {
-    let walls = leader.walls_at(spot).filter(|walls| !walls.is_clear(spot.to(placement.spot)))?;
-    let older = (placement.crumb..).map_while(|age| Some((age, trail.spot(age)?)));
-    let newer = (0..placement.crumb).rev().filter_map(|age| Some((age, trail.spot(age)?)));
-    let (age, crumb) = older.chain(newer).find(|&(_, crumb)| walls.is_clear(spot.to(crumb)))?;
-    let next = match age.cmp(&placement.crumb) {
-        Ordering::Less => trail.spot(age + 1),
-        Ordering::Equal => None,
-        Ordering::Greater => trail.spot(age - 1),
-    };
-    // The line between two crumbs may clip a corner, which steering can slide round. One that has
-    // set out along that line is not sent back to its start.
-    let (onward, come) = (crumb.to(next.unwrap_or(placement.spot)), crumb.to(spot));
-    let near = 0.5 * leader.step_metres();
-    let is_on_line = come.dot(onward) > 0.0 && come.cross(onward).abs() < near * onward.length();
-    if come.length() <= near || is_on_line { next } else { Some(crumb) }
 }

@@ -76,6 +76,8 @@ pub(super) struct Member {
     pub(super) slot: Slot,
     /// While it is far from its place: the nearest that it has come, and how long ago that was.
     pub(super) lag: Option<(f32, Stamp)>,
+    /// Whether it is on its way to its leader by a route.
+    pub(super) is_cut_off: bool,
 }
 
 #[derive(Debug)]
@@ -89,6 +91,8 @@ pub(crate) struct Pack {
     pub(super) assigned: (Stamp, Spot),
     /// When it last turned about in a passage.
     pub(super) turned: Stamp,
+    /// How many of its followers are cut off, and when one last got through.
+    pub(super) waiting: (usize, Stamp),
     pub(super) is_dirty: bool,
     pub(super) trail: Trail,
 }
@@ -124,6 +128,11 @@ impl Pack {
         self.members().iter().any(|member| member.slot == slot && member.lag.is_some())
     }
 
+    /// Whether any follower is cut off from its leader.
+    pub(super) fn is_parted(&self) -> bool {
+        self.waiting.0 > 0
+    }
+
     pub(crate) fn conduct(&self) -> Conduct {
         self.board.conduct()
     }
@@ -139,7 +148,7 @@ impl Pack {
     }
 
     pub(super) fn push(&mut self, slot: Slot) {
-        self.members[self.size] = Member { slot, lag: None };
+        self.members[self.size] = Member { slot, ..Member::default() };
         self.size += 1;
     }
 
@@ -229,6 +238,7 @@ impl PackStore {
             board: Blackboard::default(),
             assigned,
             turned: assigned.0,
+            waiting: (0, assigned.0),
             is_dirty: self.packs.get(index).is_some_and(|old| old.is_dirty),
             trail: Trail::default(),
         };

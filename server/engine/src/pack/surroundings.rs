@@ -95,7 +95,10 @@ impl Surroundings {
         }
         let (head, mut nearest) = (cx.bodies.spots[party[0]], Nearest::NONE);
         for player in &self.players {
-            nearest.offer(head.to(player.spot).length_squared(), player.slot);
+            nearest.offer(
+                head.to(player.spot).length_squared() + handicap(cx, party[0], player.slot),
+                player.slot,
+            );
         }
         for &slot in party.iter() {
             let known = cx.store.mobs[slot].sighting.map(|sighting| sighting.enemy.slot);
@@ -122,7 +125,8 @@ impl Surroundings {
             let is_heard = squared <= range * range
                 && caller.kind == body.kind
                 && caller.slot != head
-                && cx.store.signs[caller.slot].is_calling;
+                && cx.store.signs[caller.slot].is_calling
+                && !cx.world.is_floor_between(head, caller.slot);
             let call = is_heard.then(|| cx.store.mobs[caller.slot].plans.call)??;
             let enemy = call.sighting.enemy.body(cx.bodies)?;
             enemy.stands_on(body.position.layer).then_some((squared, call))
@@ -160,12 +164,21 @@ impl Surroundings {
                     && let Standing::Head(size) = cx.store.standing(entry.slot)
                     && sizes.contains(&size.into())
                 {
-                    nearest.offer(squared, entry.slot);
+                    nearest.offer(squared + handicap(cx, head, entry.slot), entry.slot);
                 }
             }
         }
         nearest.slots().find(|&other| are_neighbours(cx, head, other) && sees(cx, head, other))
     }
+}
+
+/// What is added to the squared distance of one who is at another height. Only the nearest few are
+/// looked at, and a crowd overhead must not take their places.
+#[inline]
+fn handicap(cx: &Context, slot: Slot, other: Slot) -> f32 {
+    let rise = f64::from(cx.world.rise(slot, other).abs());
+    let sight = || cx.world.traits(slot).sight;
+    if 2.0 * rise > cx.world.rulebook.world.headroom.metres() { sight() * sight() } else { 0.0 }
 }
 
 /// Whether `other` is within the sight of the mob in `slot`, with no wall between.
@@ -181,12 +194,12 @@ pub(super) fn sees(cx: &Context, slot: Slot, other: Slot) -> bool {
 pub(super) fn is_in_leash(cx: &Context, slot: Slot, position: Position) -> bool {
     let traits = cx.world.traits(slot);
     let within = |leash: f32| (leash - 1.5 * THOUGHT_SECONDS * traits.speed).max(0.5 * leash);
-    traits.leash.is_none_or(|leash| cx.world.npc(slot).home.to(position).length() <= within(leash))
+    traits.leash.is_none_or(|leash| cx.world.npc(slot).metres_from_home(position) <= within(leash))
 }
 
 /// Whether two mobs' leashes leave them enough ground to roam together.
 fn are_neighbours(cx: &Context, one: Slot, other: Slot) -> bool {
     let leash = cx.world.traits(one).leash;
-    let apart = || cx.world.npc(one).home.to(cx.world.npc(other).home).length();
+    let apart = || cx.world.npc(one).home.distance(cx.world.npc(other).home);
     leash.is_none_or(|leash| apart() <= NEIGHBOUR_LEASHES * leash)
 }

@@ -214,7 +214,8 @@ impl Thinker for Thought<'_> {
         let (cx, (agent, slot)) = (self.cx, self.agent);
         match action {
             Action::Behave(Conduct::Seeking) => self.sighting().is_some_and(|sighting| {
-                is_in_leash(cx, slot, cx.bodies.all[sighting.enemy.slot].position)
+                sighting.is_chase
+                    || is_in_leash(cx, slot, cx.bodies.all[sighting.enemy.slot].position)
             }),
             Action::Behave(Conduct::Fleeing) => self.sighting().is_some(),
             Action::Behave(_) => true,

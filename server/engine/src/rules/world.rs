@@ -1,5 +1,6 @@
 //! `[world]`: the game's units and axes, and the measures by which its levels are baked.
 
+use npcgrid_protocol::{Cell, Rect};
 use serde::Deserialize;
 
 use super::check::{Fault, PLAIN, Scale, fault};
@@ -79,6 +80,14 @@ impl WorldRules {
             headroom,
             inset: height("inset", &table.inset, 0.0..=8.0)?,
         })
+    }
+
+    /// The square metres that some cells touch.
+    pub(crate) fn squares_of(&self, Rect { min, max }: Rect) -> Rect {
+        let metres = |cells: i32, edge: f64| (f64::from(cells) + edge) / self.cells_per_metre;
+        let [left, top] = [min.x, min.y].map(|cells| metres(cells, 0.0).floor() as i32);
+        let [right, bottom] = [max.x, max.y].map(|cells| (metres(cells, 1.0).ceil() - 1.0) as i32);
+        Rect { min: Cell::new(left, top), max: Cell::new(right, bottom) }
     }
 
     /// Whether every number of a game's point is finite, and within the limit for its axis.

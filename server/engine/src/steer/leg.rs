@@ -115,7 +115,14 @@ pub(super) fn next(
         }
         Goal::Formation(slot) => keep_formation(me, slot),
     };
-    Guidance::new(motion, request.source)
+    let shunned = match request.goal {
+        Goal::Formation(slot) => slot.shunned,
+        Goal::Line(_) => {
+            me.costs().map_or(GroundSet::NONE, |it| it.dearer_than_at(me.body.position))
+        }
+        _ => GroundSet::NONE,
+    };
+    Guidance { shunned, ..Guidance::new(motion, request.source) }
 }
 
 #[inline]

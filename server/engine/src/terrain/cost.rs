@@ -56,6 +56,11 @@ impl<'a> CostMap<'a> {
         least(stacks.fold(GroundSet::NONE, |all, at| all | self.floor.stack(at).grounds()))
     }
 
+    /// The grounds that are dearer than the one under `position`, and than open ground.
+    pub(crate) fn dearer_than_at(&self, position: Position) -> GroundSet {
+        self.dearer_than(self.costs.of(self.floor.ground_at(position)))
+    }
+
     /// The grounds that are dearer than `cost`, and than open ground.
     pub(crate) fn dearer_than(&self, cost: f32) -> GroundSet {
         self.uneven.iter().filter(|&ground| self.costs.of(ground) > cost.max(1.0)).collect()

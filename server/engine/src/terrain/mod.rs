@@ -5,7 +5,7 @@
 //! | `sheet`, `relief`, `stack` | One tile: its sheets, their grounds and their heights |
 //! | `map`, `heightfield` | What tiles are made from |
 //! | `level`, `floor` | The tiles that layers share, and one layer's use of them |
-//! | `spans`, `sight`, `cost`, `places` | Questions about a floor |
+//! | `spans`, `sight`, `occluders`, `cost`, `places` | Questions about a floor |
 //! | `footprint`, `sweep`, `walls` | One body among walls |
 //! | `paint`, `links` | What a game changes as it runs |
 
@@ -20,6 +20,7 @@ mod level;
 mod links;
 mod map;
 mod moving_ai;
+mod occluders;
 mod paint;
 mod places;
 mod relief;

@@ -72,13 +72,36 @@ impl Floor {
         if spans.peek().is_none() {
             return stack.first().ground(cell) == Some(Ground::Unknown);
         }
-        // What stands on a ground is as tall as the headroom.
-        let is_screened = |span: &Span| {
-            let is_opaque = |ground| {
-                matches!(ground, Ground::Blocked | Ground::Unknown) || self.opaque.contains(ground)
-            };
-            span.ground.is_some_and(is_opaque) && low.0 < span.floor.0 + self.world.headroom.0
+        !spans.any(|span| low >= self.lowest_view(&span) && high <= span.ceiling)
+    }
+
+    /// The lowest at which a line passes through a span. What stands on an opaque ground is as tall
+    /// as the headroom.
+    #[inline]
+    pub(super) fn lowest_view(&self, span: &Span) -> Height {
+        let is_opaque = |ground| {
+            matches!(ground, Ground::Blocked | Ground::Unknown) || self.opaque.contains(ground)
         };
-        !spans.any(|span| holds(&span, low) && holds(&span, high) && !is_screened(&span))
+        match span.ground.is_some_and(is_opaque) {
+            true => Height(span.floor.0 + self.world.headroom.0),
+            false => Height(span.floor.0 - span.slack.0),
+        }
+    }
+
+    /// Whether a cell hides what is behind it from eyes at `height`.
+    pub(crate) fn is_opaque_at(&self, cell: Cell, height: Height) -> bool {
+        self.hides(cell, [height; 2], None)
+    }
+
+    /// Whether two are well above and below each other, and either has a ceiling over its cell. Two
+    /// on one hillside are on one storey.
+    #[inline]
+    pub(crate) fn are_storeys_apart(&self, one: Position, other: Position) -> bool {
+        let is_indoors = |position: Position| {
+            let cell = self.cell_of(position);
+            self.stack(TileAt::of(cell)).spans(cell).any(|span| span.ceiling != Span::SKY)
+        };
+        (one.height.0 - other.height.0).abs() > self.world.headroom.0 / 2
+            && (is_indoors(one) || is_indoors(other))
     }
 }

@@ -191,6 +191,12 @@ impl World {
             if before.to(position).length() > TELEPORT_METRES + walkable {
                 self.jump(slot, listener);
             }
+        } else if self.terrain.has_heights() {
+            // No stair is so steep, so it has been put on another storey.
+            let rise = before.height.to(position.height).abs() - 2.0 * before.to(position).length();
+            if f64::from(rise) > self.rulebook.world.headroom.metres() {
+                self.jump(slot, listener);
+            }
         }
     }
 

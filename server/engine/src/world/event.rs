@@ -49,7 +49,6 @@ pub(crate) enum Event<'a> {
     #[expect(dead_code)]
     LinkChanged([Layer; 2]),
     /// Its entities, links and terrain are gone, and whatever is kept for it can go too.
-    #[expect(dead_code)]
     LayerRemoved(Layer),
     Reloaded {
         previous: &'a Rulebook,

@@ -12,6 +12,7 @@ mod orders;
 mod places;
 mod regions;
 mod reorder;
+mod senses;
 mod strips;
 
 use npcgrid_protocol::Vec2;
@@ -25,6 +26,7 @@ pub(crate) use self::npcs::{KeyBlock, Leash, Npc, NpcGoal, Npcs, Passage};
 pub(crate) use self::orders::Orders;
 pub(crate) use self::regions::{Area, Entry, Region, RegionId, Regions};
 use self::reorder::Reordering;
+pub(crate) use self::senses::CHASE_SECONDS;
 pub(crate) use self::strips::Strips;
 use crate::clock::Clock;
 use crate::ground::Filter;

@@ -1,10 +1,13 @@
 //! Grounds, links and storeys.
 
 mod cells;
+mod fights;
 mod grounds;
 mod instances;
 mod links;
+mod packs;
 mod queries;
 mod recorded;
-mod site;
+mod sight;
+pub mod site;
 mod storeys;

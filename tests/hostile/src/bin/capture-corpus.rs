@@ -6,7 +6,8 @@ use std::{fs, io};
 
 use npcgrid_advisor::{Advisor, Registry};
 use npcgrid_corpus::{Sample, file_of};
-use npcgrid_hostile::game::{Game, Scene, fighting_rules, learning_rules, rules};
+use npcgrid_engine::terrain::{Ground, Map};
+use npcgrid_hostile::game::{Game, Scene, fighting_rules, hedged_rules, learning_rules, rules};
 use npcgrid_hostile::maps::{Dice, maze, noise, rooms};
 use npcgrid_protocol::wire::Packed;
 use npcgrid_protocol::{Job, JobKind, Origin, Outcome};
@@ -44,7 +45,17 @@ fn scenes() -> Vec<(&'static str, Scene)> {
         ("scored brawl", with(fighting_rules("tuning = 'score'"), noise(40, 30, dice), 30)),
         ("duel", with(learning_rules(""), noise(20, 0, dice), 1)),
         ("paper duel", with(learning_rules(subsequences), noise(20, 0, dice), 1)),
+        ("garden", garden(scene("near-far", 2.0, rooms(100, 16, dice), 30, 100))),
     ]
+}
+
+/// The same scene with hedges for its walls.
+fn garden(scene: Scene) -> Scene {
+    let (rules, walls) = (hedged_rules(), &scene.map);
+    let hedge = rules.grounds().named("hedge").expect("a known ground");
+    let ground = |x, y| if walls.ground(x, y) == Ground::Open { Ground::Open } else { hedge };
+    let map = Map::from_fn(walls.width(), walls.height(), ground).expect("it was a map");
+    Scene { rules, map, ..scene }
 }
 
 struct Answered {

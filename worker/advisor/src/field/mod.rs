@@ -2,6 +2,7 @@
 
 mod exam;
 mod near;
+mod occlusion;
 mod sources;
 mod taylor;
 mod walls;
@@ -16,6 +17,7 @@ use npcgrid_protocol::wire::{self, WireError, require};
 use npcgrid_protocol::{Blob, JobKind, MAX_GLIMPSE_BYTES, Vec2};
 
 use self::near::Ranking;
+use self::occlusion::Occlusion;
 use self::sources::Sources;
 use self::walls::{LINE_WORK, STEP_WORK, VISTA_WORK, WallMap};
 use crate::registry::{Advise, Advisor};
@@ -30,13 +32,13 @@ const WORK_PER_SOURCE: u32 = 3;
 const WORK_PER_SUBJECT: u32 = 150;
 const WORK_PER_SOURCE_IN_RANGE: u32 = 3;
 
-// A field job needs no budget: at the most, every subject walks the longest line to every source.
+// Tiles need no budget: at the most, every subject walks the longest line to every source.
 const _: () = {
     let drift_metres = 32.0 * MAX_LEAD_SECONDS;
     let steps = 2 * (MAX_SIGHT_METRES + near::MAX_STRAY_METRES + drift_metres) as u32;
     let each = WORK_PER_SOURCE + WORK_PER_SOURCE_IN_RANGE + LINE_WORK + STEP_WORK * steps;
     let subject = WORK_PER_SUBJECT + VISTA_WORK + sources::CAPACITY as u32 * each;
-    assert!(MAX_SUBJECTS as u32 * subject < Advisor::MAX_WORK);
+    assert!(MAX_SUBJECTS as u32 * subject + occlusion::BUDGET < Advisor::MAX_WORK);
 };
 
 /// Scratch memory for field jobs.
@@ -93,23 +95,27 @@ impl Advise for FieldAdvisor {
         require(!glimpse.is_empty(), "the glimpse has no region")?;
         self.work = 0;
         let mut answers = [FieldAdvice::default(); MAX_SUBJECTS];
-        let mut answered = 0;
+        let (mut answered, mut tracing_work) = (0, 0);
         while !glimpse.is_empty() {
             let scene = Scene::new(Region::take(&mut glimpse, blobs.len())?);
             let slots = answers
                 .get_mut(answered..answered + scene.region.subjects.len())
                 .ok_or(WireError::Invalid("the glimpse has too many subjects"))?;
             answered += slots.len();
-            self.walls.load(&scene.region.walls, blobs)?;
-            dispatch!(self.level, simd => self.advise_region(simd, &scene, slots));
+            let (region, grid) = (&scene.region, scene.region.grid);
+            self.walls.load(if grid.is_none() { &region.walls } else { &[] }, blobs)?;
+            let mut occlusion =
+                grid.map(|grid| Occlusion::new(region, grid, blobs, tracing_work)).transpose()?;
+            dispatch!(self.level, simd => self.advise_region(simd, &scene, &mut occlusion, slots));
             self.work += self.walls.work;
+            tracing_work = occlusion.map_or(tracing_work, |occlusion| occlusion.work);
         }
         answers[..answered].iter().for_each(|answer| answer.write(advice));
-        Ok(self.work)
+        Ok(self.work + tracing_work)
     }
 
     fn exam(&self, glimpse: &mut Vec<u8>) -> Vec<Blob> {
-        vec![exam::write(glimpse)]
+        exam::write(glimpse).into()
     }
 }
 
@@ -120,14 +126,21 @@ impl FieldAdvisor {
     }
 
     #[inline(always)]
-    fn advise_region<S: Simd>(&mut self, simd: S, scene: &Scene, answers: &mut [FieldAdvice]) {
+    fn advise_region<S: Simd>(
+        &mut self,
+        simd: S,
+        scene: &Scene,
+        occlusion: &mut Option<Occlusion>,
+        answers: &mut [FieldAdvice],
+    ) {
         for profile in 0..scene.region.profiles.len() as u8 {
             self.all.load(&scene.region, profile, scene.carry_seconds);
             self.work += WORK_PER_SOURCE
                 * (scene.region.sources.len() + scene.region.centroids.len()) as u32;
             for (number, subject) in scene.region.subjects.iter().enumerate() {
                 if subject.profile == profile {
-                    answers[number] = self.advise_subject(simd, scene, number as u8, subject);
+                    answers[number] =
+                        self.advise_subject(simd, scene, occlusion, number as u8, subject);
                 }
             }
         }
@@ -138,19 +151,25 @@ impl FieldAdvisor {
         &mut self,
         simd: S,
         scene: &Scene,
+        occlusion: &mut Option<Occlusion>,
         number: u8,
         subject: &Subject,
     ) -> FieldAdvice {
         let profile = scene.region.profiles[usize::from(subject.profile)];
         let sight = profile.sight.get();
         let stray = near::stray_metres(profile.speed.get(), scene.lead_seconds);
-        let place = self.expected_place(subject, scene.carry_seconds);
+        let place = expected_place(subject, scene.carry_seconds, |ahead| match occlusion {
+            Some(occlusion) => occlusion.can_walk(number, ahead),
+            None => self.walls.can_walk(subject.place.offset(), ahead.offset()),
+        });
         let centre = place.offset();
 
         self.seen.select(simd, &self.all, centre, sight + stray);
         self.work += WORK_PER_SUBJECT + WORK_PER_SOURCE_IN_RANGE * self.seen.len() as u32;
         self.seen.silence_number(subject.itself.get());
-        if !self.walls.is_open() {
+        if let Some(occlusion) = occlusion {
+            self.seen.silence_unless(|source| occlusion.can_see(number, source, sight));
+        } else if !self.walls.is_open() {
             self.hide_behind_walls(scene, centre);
         }
 
@@ -177,28 +196,28 @@ impl FieldAdvisor {
         }
     }
 
-    /// Where the subject's velocity carries it, short of any wall.
-    fn expected_place(&mut self, subject: &Subject, carry_seconds: f32) -> Place {
-        let (now, carried) = (subject.place.offset(), subject.drift.velocity() * carry_seconds);
-        [1.0, 0.5, 0.25]
-            .into_iter()
-            .map(|share| Place::new(now + carried * share))
-            .find(|ahead| self.walls.can_walk(now, ahead.offset()))
-            .unwrap_or(subject.place)
-    }
-
     /// Sources are sighted where they are now: where they are expected may be inside a wall.
-    fn hide_behind_walls(&mut self, scene: &Scene, centre: Vec2) {
+    fn hide_behind_walls(&mut self, Scene { region, .. }: &Scene, centre: Vec2) {
         let mask = self.walls.mask(centre);
-        for lane in 0..self.seen.len() {
-            if let Some(place) = self.seen.present_place(&scene.region, lane)
-                && !mask.is_open_to(place.offset())
-                && !self.walls.can_see(centre, place.offset())
-            {
-                self.seen.silence(lane);
-            }
-        }
+        self.seen.silence_unless(|number| {
+            let place = match region.sources.get(number) {
+                Some(source) => source.place,
+                None => region.centroids[number - region.sources.len()].place,
+            };
+            mask.is_open_to(place.offset()) || self.walls.can_see(centre, place.offset())
+        });
     }
+}
+
+/// Where the subject's velocity carries it, as far as it `can_walk`.
+fn expected_place(
+    subject: &Subject,
+    carry_seconds: f32,
+    mut can_walk: impl FnMut(Place) -> bool,
+) -> Place {
+    let (now, carried) = (subject.place.offset(), subject.drift.velocity() * carry_seconds);
+    let mut places = [1.0, 0.5, 0.25].into_iter().map(|share| Place::new(now + carried * share));
+    places.find(|&ahead| can_walk(ahead)).unwrap_or(subject.place)
 }
 
 /// One spelling for each value: NaNs and the sign of zero may differ between platforms.

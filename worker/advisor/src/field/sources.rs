@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, u32x8};
 use npcgrid_protocol::falloff::Falloff;
-use npcgrid_protocol::field::{NO_SOURCE, Place, Region};
+use npcgrid_protocol::field::{NO_SOURCE, Region};
 use npcgrid_protocol::{MAX_GLIMPSE_BYTES, Vec2};
 
 pub(super) const LANES: usize = 8;
@@ -118,19 +118,14 @@ impl Sources {
         self.pad();
     }
 
-    /// Where the glimpse shows the source in `lane`, unless it is silent.
+    /// Asks of each source that is not silent, by its number, whether it `is_seen`.
     #[inline]
-    pub(super) fn present_place(&self, region: &Region, lane: usize) -> Option<Place> {
-        let number = self.number[lane] as usize;
-        (self.weight[lane] != 0.0).then(|| match region.sources.get(number) {
-            Some(source) => source.place,
-            None => region.centroids[number - region.sources.len()].place,
-        })
-    }
-
-    #[inline]
-    pub(super) fn silence(&mut self, lane: usize) {
-        self.weight[lane] = 0.0;
+    pub(super) fn silence_unless(&mut self, mut is_seen: impl FnMut(usize) -> bool) {
+        for (weight, &number) in self.weight[..self.len].iter_mut().zip(&self.number) {
+            if *weight != 0.0 && !is_seen(number as usize) {
+                *weight = 0.0;
+            }
+        }
     }
 
     #[inline]
@@ -138,7 +133,7 @@ impl Sources {
         if number != NO_SOURCE
             && let Ok(lane) = self.number[..self.len].binary_search(&number.into())
         {
-            self.silence(lane);
+            self.weight[lane] = 0.0;
         }
     }
 

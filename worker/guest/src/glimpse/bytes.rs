@@ -16,7 +16,11 @@ const TAGS: Layout = Layout { id: 5, record_bytes: 8 };
 const WEAPONS: Layout = Layout { id: 6, record_bytes: 12 };
 const ARMOURS: Layout = Layout { id: 7, record_bytes: 8 };
 const WALLS: Layout = Layout { id: 8, record_bytes: 8 };
-const TABLES: [Layout; 8] = [BYTES, SCENE, NPCS, ENTITIES, TAGS, WEAPONS, ARMOURS, WALLS];
+/// These two are left out where they have nothing to tell.
+const OPAQUE: Layout = Layout { id: 9, record_bytes: 8 };
+const HEIGHTS: Layout = Layout { id: 10, record_bytes: 4 };
+const TABLES: [Layout; 10] =
+    [BYTES, SCENE, NPCS, ENTITIES, TAGS, WEAPONS, ARMOURS, WALLS, OPAQUE, HEIGHTS];
 
 const IS_SEEN: u32 = 1;
 
@@ -26,11 +30,11 @@ impl<'a> Glimpse<'a> {
         let Some(tables) = bytes.strip_prefix(MAGIC) else {
             return fail("it is not a glimpse for a kind's advisor");
         };
-        let [bytes, scene, npcs, entities, tags, weapons, armours, walls] =
+        let [bytes, scene, npcs, entities, tags, weapons, armours, walls, opaque, heights] =
             Table::find(tables, TABLES)?;
         let Some(mut scene) = scene.records().next() else { return fail("it has no scene") };
         let (seed, delay, left_out) = (scene.u64(), scene.f32(), scene.u32());
-        let words = walls.records().map(|mut word| word.u64()).collect();
+        let words = [walls, opaque].map(|it| it.records().map(|mut word| word.u64()).collect());
         let Some(ground) = Ground::from_words(scene.u32(), scene.u32(), words) else {
             return fail("its walls do not fit its ground");
         };
@@ -39,8 +43,9 @@ impl<'a> Glimpse<'a> {
         let npcs = npcs.records().map(|it| read_npc(it, bytes, count));
         let entities =
             entities.records().map(|it| read_entity(it, [bytes, tags, weapons, armours]));
-        let (npcs, entities) =
-            (npcs.collect::<Result<_, _>>()?, entities.collect::<Result<_, _>>()?);
+        let (npcs, mut entities) =
+            (npcs.collect::<Result<_, _>>()?, entities.collect::<Result<Vec<_>, _>>()?);
+        entities.iter_mut().zip(heights.records()).for_each(|(it, mut up)| it.height = up.f32());
         Ok(Self { seed, delay, npcs, entities, left_out, ground, data: &[] })
     }
 
@@ -70,23 +75,35 @@ impl<'a> Glimpse<'a> {
         out.table(ARMOURS, entities.iter().flat_map(|it| &it.armours), |out, armour| {
             out.u32(armour.damage_type).f32(armour.absorbs);
         });
-        out.table(WALLS, ground.words(), |out, &word| {
-            out.u64(word);
-        });
+        let [walls, opaque] = ground.words();
+        out.table(WALLS, walls, |out, &word| _ = out.u64(word));
+        if !opaque.is_empty() {
+            out.table(OPAQUE, opaque, |out, &word| _ = out.u64(word));
+        }
+        if self.has_heights() {
+            out.table(HEIGHTS, entities, |out, entity| _ = out.f32(entity.height));
+        }
         out.finish();
     }
 
     /// How many bytes it takes.
     pub fn byte_count(&self) -> usize {
-        let frame = MAGIC.len() + TABLES.len() * HEADER_BYTES + SCENE.record_bytes;
+        let [walls, opaque] = self.ground.words().map(size_of_val);
+        let heights = usize::from(self.has_heights()) * self.entities.len() * HEIGHTS.record_bytes;
+        let tables = TABLES.len() - usize::from(opaque == 0) - usize::from(heights == 0);
+        let frame = MAGIC.len() + tables * HEADER_BYTES + SCENE.record_bytes;
         let npcs = self.npcs.iter().map(|npc| NPCS.record_bytes + npc.memory.len());
         let entities = self.entities.iter().map(Entity::byte_count);
-        frame + npcs.chain(entities).sum::<usize>() + self.ground.words().len() * WALLS.record_bytes
+        frame + npcs.chain(entities).sum::<usize>() + walls + opaque + heights
+    }
+
+    fn has_heights(&self) -> bool {
+        self.entities.iter().any(|entity| entity.height != 0.0)
     }
 }
 
 impl Entity<'_> {
-    /// How many bytes it adds to a glimpse.
+    /// How many bytes it adds to a glimpse, but for its height.
     pub fn byte_count(&self) -> usize {
         ENTITIES.record_bytes
             + self.kind.len()
@@ -153,6 +170,7 @@ fn read_entity<'a>(
         kind: bytes.text(it.span())?,
         is_seen: it.u32() & IS_SEEN != 0,
         position: it.vec2(),
+        height: 0.0,
         velocity: it.vec2(),
         radius: it.f32(),
         speed: it.f32(),

@@ -115,15 +115,17 @@ impl<'a> Glimpse<'a> {
         self.entities.iter().position(|entity| entity.key == key)
     }
 
-    /// Whether one entity has another within its sight, with no wall between.
+    /// Whether one entity has another within its sight, with no wall between. The ground shows one
+    /// storey, so of two at different heights both must also be [seen](Entity::is_seen).
     ///
     /// # Panics
     ///
     /// If either number is no entity's.
     pub fn sees(&self, viewer: usize, other: usize) -> bool {
-        let (Entity { position: from, sight, .. }, to) =
-            (&self.entities[viewer], self.entities[other].position);
-        from.distance(to) <= *sight && self.ground.line_of_sight(*from, to)
+        let (viewer, other) = (&self.entities[viewer], &self.entities[other]);
+        viewer.distance(other) <= viewer.sight
+            && (viewer.height == other.height || viewer.is_seen && other.is_seen)
+            && self.ground.line_of_sight(viewer.position, other.position)
     }
 
     /// A generator with this glimpse's seed.

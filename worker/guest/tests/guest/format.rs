@@ -2,7 +2,7 @@
 
 use npcgrid_guest::{Advice, Glimpse, MAX_MEMORY_BYTES, MAX_STEPS, Plan, Random, Step, Vec2};
 
-use crate::samples::{advice, glimpse, grown};
+use crate::samples::{advice, glimpse, grown, storeys};
 
 /// Modules that users have built read and write these. They are never recorded again.
 const FIRST_GLIMPSE: &[u8] = include_bytes!("format-1.glimpse");
@@ -21,6 +21,15 @@ fn the_first_format_is_still_read_and_written() {
 fn new_tables_and_longer_records_are_skipped() {
     assert_eq!(Glimpse::from_bytes(&grown(FIRST_GLIMPSE)), Ok(glimpse()));
     assert_eq!(Advice::from_bytes(&grown(FIRST_ADVICE)), Ok(advice()));
+}
+
+#[test]
+fn heights_and_what_blocks_sight_are_tables_that_leave_the_first_format_as_it_was() {
+    let bytes = storeys().to_bytes();
+    assert_eq!(Glimpse::from_bytes(&grown(&bytes)), Ok(storeys()));
+    assert_eq!(storeys().byte_count(), bytes.len());
+    let same = bytes.iter().zip(FIRST_GLIMPSE).take_while(|(a, b)| a == b).count();
+    assert!(bytes.ends_with(&FIRST_GLIMPSE[same..]));
 }
 
 #[test]

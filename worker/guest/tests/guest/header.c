@@ -27,6 +27,7 @@ static void print_glimpse(const npcg_glimpse *glimpse) {
         printf("%d %d ", npcg_is(glimpse, it.kind, "her"), npcg_is(glimpse, it.kind, "heroine"));
         printf("%.9g %.9g %.9g %.9g ", it.position.x, it.position.y, it.velocity.x, it.velocity.y);
         printf("%.9g %.9g %.9g %.9g %.9g ", it.radius, it.speed, it.sight, it.health, it.hit_points);
+        printf("%.9g ", npcg_height_at(glimpse, number));
         print_bytes(glimpse, it.attached);
         for (uint32_t at = 0; at < it.weapons.count; at++) {
             npcg_weapon weapon = npcg_weapon_at(glimpse, it.weapons.first + at);
@@ -41,7 +42,9 @@ static void print_glimpse(const npcg_glimpse *glimpse) {
         }
     }
     for (int32_t y = -1; y <= (int32_t)scene.height; y++) {
-        for (int32_t x = -1; x <= (int32_t)scene.width; x++) printf("%d ", npcg_is_solid(glimpse, x, y));
+        for (int32_t x = -1; x <= (int32_t)scene.width; x++) {
+            printf("%d %d ", npcg_is_solid(glimpse, x, y), npcg_is_opaque(glimpse, x, y));
+        }
     }
 }
 

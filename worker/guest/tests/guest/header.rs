@@ -32,7 +32,7 @@ fn numbers(glimpse: &Glimpse) -> Vec<f32> {
         all.extend([it.key as f32, (it.role as u8).into()]);
         all.extend([it.is_seen, it.is("wolf"), it.has_tag("burning"), false, false].map(f32::from));
         all.extend([it.position.x, it.position.y, it.velocity.x, it.velocity.y]);
-        all.extend([it.radius, it.speed, it.sight, it.health, it.hit_points]);
+        all.extend([it.radius, it.speed, it.sight, it.health, it.hit_points, it.height]);
         all.extend(bytes(it.attached));
         all.extend(it.weapons.iter().flat_map(|it| [it.damage_type as f32, it.damage, it.range]));
         all.extend(it.armours.iter().flat_map(|it| [it.damage_type as f32, it.absorbs]));
@@ -41,7 +41,8 @@ fn numbers(glimpse: &Glimpse) -> Vec<f32> {
     }
     let ground = &glimpse.ground;
     for y in -1..=ground.height() as i32 {
-        all.extend((-1..=ground.width() as i32).map(|x| f32::from(ground.is_solid(x, y))));
+        let cell = |x| [ground.is_solid(x, y), ground.is_opaque(x, y)].map(f32::from);
+        all.extend((-1..=ground.width() as i32).flat_map(cell));
     }
     all
 }
@@ -64,7 +65,7 @@ fn c_and_rust_agree_on_glimpses_and_advice() {
     crowd.ground = rubble(random, 30);
     crowd.entities.resize(60, Entity::item("coin"));
     crowd.entities.iter_mut().for_each(|entity| entity.position = anywhere(random));
-    for glimpse in [samples::glimpse(), crowd] {
+    for glimpse in [samples::glimpse(), samples::storeys(), crowd] {
         let bytes = glimpse.to_bytes();
         for text in [read(&bytes), read(&samples::grown(&bytes))] {
             let printed =

@@ -27,6 +27,14 @@ pub fn glimpse() -> Glimpse<'static> {
     glimpse
 }
 
+/// The same with the hero on a gallery, and a hedge as all that blocks sight.
+pub fn storeys() -> Glimpse<'static> {
+    let mut glimpse = glimpse();
+    glimpse.ground = glimpse.ground.hiding(|x, _| if x == 0 { 1 << 3 } else { 0 });
+    glimpse.entities[4].height = 4.5;
+    glimpse
+}
+
 pub fn advice() -> Advice {
     let first = Step::go_to(Vec2::new(3.5, -1.0), 0.5).pace(0.75).lasting(1.5);
     Advice::from_iter([

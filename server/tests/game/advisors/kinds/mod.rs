@@ -3,6 +3,7 @@
 mod examples;
 mod faults;
 mod glimpses;
+mod levels;
 mod plans;
 mod teams;
 
