@@ -3,16 +3,13 @@
 use serde::{Deserialize, Serialize};
 use zerocopy::little_endian::U16;
 
-use super::{MAX_STARTS, Spot};
+use super::MAX_STARTS;
+use super::place::Place;
 use crate::wire::{self, Packed, WireError, records, require};
 use crate::{Cell, MAX_ADVICE_BYTES, Rect};
 
 /// Room for the lengths and the enclosure.
 const FRAME_BYTES: usize = 32;
-/// The most waypoints in one reply.
-pub const MAX_WAYPOINTS: usize =
-    (MAX_ADVICE_BYTES - FRAME_BYTES - MAX_STARTS * size_of::<PackedVerdict>())
-        / size_of::<Waypoint>();
 
 const NOWHERE: u16 = u16::MAX;
 const UNDECIDED: u16 = u16::MAX - 1;
@@ -53,29 +50,64 @@ impl From<PackedVerdict> for Verdict {
     }
 }
 
-records! {
-    /// A corner of a route or a stop of an itinerary, shared by all the ways that go on alike from it.
-    pub struct Waypoint {
-        spot: Spot,
-        next: U16,
-    }
+/// A corner of a route or a stop of an itinerary, shared by all the ways that go on alike from it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Waypoint {
+    /// Where it is.
+    pub place: Place,
+    /// The index of the next, which is lower than its own. A way ends at the goal, or sooner if the
+    /// reply has no more room.
+    pub next: Option<u16>,
+    /// Whether a link leads to the next.
+    pub takes_link: bool,
 }
 
 impl Waypoint {
-    /// A waypoint, and the index of the next, which must be lower than its own.
-    pub fn new(cell: Cell, next: Option<u16>) -> Self {
-        Self { spot: Spot::new(cell), next: next.unwrap_or(NOWHERE).into() }
+    /// Appends it to the bytes of some [`Waypoints`].
+    pub fn write(self, is_flat: bool, bytes: &mut Vec<u8>) {
+        let Place { cell, sheet } = self.place;
+        let last = u16::from_le_bytes([sheet, self.takes_link.into()]);
+        let words = [cell.x as u16, cell.y as u16, self.next.unwrap_or(NOWHERE), last];
+        bytes.extend_from_slice(&words.map(u16::to_le_bytes).as_flattened()[..size(is_flat)]);
+    }
+}
+
+/// Waypoints as they travel.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Waypoints<'a> {
+    /// Whether all are on the first sheet and take no link, which leaves room for more of them.
+    pub is_flat: bool,
+    /// One after another.
+    #[serde(borrow)]
+    pub bytes: Packed<'a, u8>,
+}
+
+impl Waypoints<'_> {
+    /// The most in one reply.
+    pub const fn most(is_flat: bool) -> usize {
+        (MAX_ADVICE_BYTES - FRAME_BYTES - MAX_STARTS * size_of::<PackedVerdict>()) / size(is_flat)
     }
 
-    /// Where it is.
-    pub fn cell(self) -> Cell {
-        self.spot.cell()
+    /// How many there are.
+    pub fn count(self) -> usize {
+        self.bytes.len() / size(self.is_flat)
     }
 
-    /// The index of the next. A way ends at the goal, or sooner if the reply has no more room.
-    pub fn next(self) -> Option<u16> {
-        Some(self.next.get()).filter(|&next| next != NOWHERE)
+    /// One of them.
+    pub fn at(self, index: usize) -> Waypoint {
+        let (size, mut bytes) = (size(self.is_flat), [0; size(false)]);
+        bytes[..size].copy_from_slice(&self.bytes[index * size..][..size]);
+        let [x, y, next] = [0, 2, 4].map(|at| u16::from_le_bytes([bytes[at], bytes[at + 1]]));
+        Waypoint {
+            place: Place { cell: Cell::new(x.into(), y.into()), sheet: bytes[6] },
+            next: (next != NOWHERE).then_some(next),
+            takes_link: bytes[7] != 0,
+        }
     }
+}
+
+const fn size(is_flat: bool) -> usize {
+    if is_flat { 6 } else { 8 }
 }
 
 /// The advice of a route or itinerary job.
@@ -86,7 +118,7 @@ pub struct RouteAdvice<'a> {
     pub verdicts: Packed<'a, PackedVerdict>,
     /// The ways, as a tree.
     #[serde(borrow)]
-    pub waypoints: Packed<'a, Waypoint>,
+    pub waypoints: Waypoints<'a>,
     /// Holds a walled-in area for each `Unreachable`. An edit elsewhere leaves those verdicts true.
     pub enclosure: Option<Rect>,
 }
@@ -97,16 +129,18 @@ impl<'a> RouteAdvice<'a> {
     pub fn decode(bytes: &'a [u8], start_count: usize, cells: Rect) -> Result<Self, WireError> {
         let advice: Self = wire::decode(bytes, MAX_ADVICE_BYTES)?;
         require(advice.verdicts.len() == start_count, "the verdicts do not match the starts")?;
-        require(advice.waypoints.len() <= MAX_WAYPOINTS, "there are too many waypoints")?;
-        for (index, waypoint) in advice.waypoints.iter().enumerate() {
-            require(cells.contains(waypoint.cell()), "a waypoint is outside the window")?;
-            let ends = waypoint.next().is_none_or(|next| usize::from(next) < index);
-            require(ends, "a waypoint leads to a later one")?;
+        let (waypoints, count) = (advice.waypoints, advice.waypoints.count());
+        require(count <= Waypoints::most(waypoints.is_flat), "there are too many waypoints")?;
+        for index in 0..count {
+            let Waypoint { place, next, takes_link } = waypoints.at(index);
+            require(cells.contains(place.cell), "a waypoint is outside the window")?;
+            let ends = next.map_or(!takes_link, |next| usize::from(next) < index);
+            require(ends, "a waypoint leads to no earlier one")?;
         }
         let is_inside = |area: Rect| cells.contains(area.min) && cells.contains(area.max);
         require(advice.enclosure.is_none_or(is_inside), "the enclosure is outside the window")?;
         let is_backed = |&verdict: &PackedVerdict| match verdict.into() {
-            Verdict::Found(first) => usize::from(first) < advice.waypoints.len(),
+            Verdict::Found(first) => usize::from(first) < count,
             Verdict::Unreachable => advice.enclosure.is_some(),
             Verdict::Undecided => true,
         };

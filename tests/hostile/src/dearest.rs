@@ -1,5 +1,7 @@
 //! The dearest jobs known that are within the limits, as a hostile server would write them.
 
+mod routes;
+
 use npcgrid_protocol::binding::{
     Amount, Arms, BindingGlimpse, Character, MAX_NPCS, MAX_PLAYERS, MAX_POINTS, MAX_ROLLOUTS,
     MAX_TEAMS, MAX_WEAPONS, Post, Team, Tuning, Weapon,
@@ -11,39 +13,28 @@ use npcgrid_protocol::field::{
 };
 use npcgrid_protocol::mining::{MAX_SEQUENCE_LENGTH, MiningGlimpse, Recipe, Shape};
 use npcgrid_protocol::occluders::{Gap, Occluders};
-use npcgrid_protocol::route::{
-    DISTRICT_SIDE, DISTRICT_TILES, Door, Endpoint, ItineraryGlimpse, MAX_STARTS, RouteGlimpse,
-    Side, Spot, Square, Window,
-};
-use npcgrid_protocol::tile::{TILE_SIDE, Tile};
+use npcgrid_protocol::tile::Tile;
 use npcgrid_protocol::wire::{self, Packed};
-use npcgrid_protocol::{Blob, Cell, Job, JobKind, MAX_BLOBS_PER_JOB, Rect, Vec2};
+use npcgrid_protocol::{Blob, Job, JobKind, Vec2};
 
 use crate::maps::Dice;
 
 /// Each with its name.
 pub fn jobs() -> Vec<(&'static str, Job)> {
-    vec![
+    let mut jobs = vec![
         ("sight lines", field(1.0, Some(Tile::OPEN.to_blob()), None)),
         ("fine sight lines", field(1.0, Some(ripples()), Some(FINE))),
         ("subnormal weights", field(1e-36, None, None)),
-        ("pillars", pillars()),
-        ("colonnade", colonnade()),
-        ("doors", itinerary(8, MAX_STARTS - 1)),
-        ("flood", itinerary(64, 0)),
         ("stalemate", stalemate(1)),
         ("stalemates", stalemate(MAX_TEAMS)),
         ("same moves", same_moves()),
-    ]
+    ];
+    jobs.extend(routes::jobs());
+    jobs
 }
 
 fn job(kind: JobKind, glimpse: Vec<u8>, blobs: Vec<Blob>) -> Job {
     Job { kind, glimpse, blobs, ..Job::default() }
-}
-
-fn tile(mut is_solid: impl FnMut(i32, i32) -> bool) -> Tile {
-    let row = |y| (0..TILE_SIDE).map(|x| u64::from(is_solid(x, y as i32)) << x).sum();
-    Tile { rows: std::array::from_fn(row) }
 }
 
 /// Every subject has every source at the edge of its sight. Sources are sighted where they are now,
@@ -100,63 +91,6 @@ fn ripples() -> Blob {
     })
 }
 
-/// A long window full of corners. Starts all over it leave the search no guide, and the ways from
-/// them are pulled taut past many pillars.
-fn pillars() -> Job {
-    let (tile, columns) = (&tile(|x, y| x % 3 == 0 && y % 3 == 0), 2);
-    let cells = window_of(columns, &[Square(0); MAX_BLOBS_PER_JOB]).cells(TILE_SIDE);
-    let dice = &mut Dice::new(2);
-    let [goal, starts @ ..] =
-        [(); 1 + MAX_STARTS].map(|()| dice.cell(cells, |cell| !tile.is_solid(cell)));
-    route(tile, columns, goal, &starts)
-}
-
-/// A hall with pillars down both sides. Routes have a node at each, all in sight of the goal, so
-/// each is pulled taut across the whole hall.
-fn colonnade() -> Job {
-    let length = TILE_SIDE * MAX_BLOBS_PER_JOB as i32;
-    let starts = [1, 62].map(|x| Cell::new(x, length - 1));
-    route(&tile(|x, y| x % 63 == 0 && y % 2 == 0), 1, Cell::new(32, 0), &starts)
-}
-
-fn route(tile: &Tile, columns: u8, goal: Cell, starts: &[Cell]) -> Job {
-    let window = window_of(columns, &[Square(0); MAX_BLOBS_PER_JOB]);
-    let starts: Vec<Spot> = starts.iter().copied().map(Spot::new).collect();
-    let mut glimpse = Vec::new();
-    wire::encode(&RouteGlimpse { window, goal, starts: Packed(&starts) }, &mut glimpse);
-    job(JobKind::ROUTE, glimpse, vec![tile.to_blob()])
-}
-
-/// Summaries that no tile could have: every other cell of each border is a door into any of `rooms`.
-/// The window's own edge is shut and the last start has no door, so a flood of it all follows any
-/// search for the others that ends within its budget.
-fn itinerary(rooms: u32, other_starts: usize) -> Job {
-    const DOORS: u64 = 0x5555_5555_5555_5555;
-    let squares: Vec<Square> = (0..MAX_BLOBS_PER_JOB as u8).map(Square).collect();
-    let (window, dice) = (window_of(8, &squares), &mut Dice::new(3));
-    let cells = window.cells(DISTRICT_SIDE);
-    let last = cells.in_squares(TILE_SIDE).max;
-    let district = |place: Cell| {
-        let mut bytes = Vec::new();
-        for Cell { x, y } in Rect::at(place).in_cells(DISTRICT_TILES).cells() {
-            let borders = [y > 0, y < last.y, x > 0, x < last.x].map(|is| DOORS * u64::from(is));
-            bytes.extend(borders.iter().flat_map(|border| border.to_le_bytes()));
-            let doors = borders.iter().map(|border| border.count_ones()).sum();
-            bytes.extend((0..doors).map(|_| dice.below(rooms) as u8));
-        }
-        Blob::new(&bytes)
-    };
-    let blobs = cells.in_squares(DISTRICT_SIDE).cells().map(district).collect();
-    let end = |number| {
-        let door = (number <= other_starts).then(|| Door::new(Side::South, 0));
-        Endpoint::new(dice.cell(cells, |_| true), door)
-    };
-    let ends: Vec<Endpoint> = (0..other_starts + 2).map(end).collect();
-    let mut glimpse = Vec::new();
-    wire::encode(&ItineraryGlimpse { window, ends: Packed(&ends) }, &mut glimpse);
-    job(JobKind::ITINERARY, glimpse, blobs)
-}
-
 /// As many characters as may be, in one melee in which nobody falls, so that every rollout runs to
 /// its last step. Half of the NPCs are free to be tried as recruits.
 fn stalemate(teams: usize) -> Job {
@@ -203,8 +137,4 @@ fn same_moves() -> Job {
     let mut glimpse = Vec::new();
     wire::encode(&MiningGlimpse { recipe, moves: Packed(&moves) }, &mut glimpse);
     job(JobKind::MINING, glimpse, Vec::new())
-}
-
-fn window_of(columns: u8, squares: &[Square]) -> Window<'_> {
-    Window { columns, squares: Packed(squares) }
 }

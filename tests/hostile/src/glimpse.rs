@@ -7,7 +7,7 @@ use npcgrid_advisor::{Advisor, Registry};
 use npcgrid_protocol::binding::{BindingAdvice, BindingGlimpse};
 use npcgrid_protocol::field::{FieldAdvice, Region};
 use npcgrid_protocol::mining::{MiningGlimpse, take_counts};
-use npcgrid_protocol::route::{DISTRICT_SIDE, ItineraryGlimpse, RouteAdvice, RouteGlimpse};
+use npcgrid_protocol::route::{DISTRICT_SIDE, RouteAdvice, RouteGlimpse};
 use npcgrid_protocol::tile::TILE_SIDE;
 use npcgrid_protocol::wire::{WireError, require};
 use npcgrid_protocol::{Blob, Job, JobKind, MAX_ADVICE_BYTES};
@@ -81,13 +81,10 @@ fn read_advice(Job { kind, glimpse, blobs, .. }: &Job, advice: &[u8]) -> Result<
             let answers = FieldAdvice::all(advice, source_counts.len())?;
             answers.iter().zip(source_counts).try_for_each(|(answer, count)| answer.check(count))
         }
-        JobKind::ROUTE => {
-            let RouteGlimpse { window, starts, .. } = RouteGlimpse::decode(glimpse, blobs.len())?;
-            RouteAdvice::decode(advice, starts.len(), window.cells(TILE_SIDE)).map(drop)
-        }
-        JobKind::ITINERARY => {
-            let ItineraryGlimpse { window, ends } = ItineraryGlimpse::decode(glimpse, blobs.len())?;
-            RouteAdvice::decode(advice, ends.len() - 1, window.cells(DISTRICT_SIDE)).map(drop)
+        JobKind::ROUTE | JobKind::ITINERARY => {
+            let side = if *kind == JobKind::ROUTE { TILE_SIDE } else { DISTRICT_SIDE };
+            let (glimpse, cells) = RouteGlimpse::decode(glimpse, side)?;
+            RouteAdvice::decode(advice, glimpse.starts.len(), cells).map(drop)
         }
         JobKind::BINDING => {
             let BindingGlimpse { npcs, players, .. } = BindingGlimpse::read(glimpse)?;

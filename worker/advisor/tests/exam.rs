@@ -45,7 +45,7 @@ fn the_searches_have_many_ways_to_find() {
         let (_, advice) = answer(&exam(kind));
         let advice = RouteAdvice::decode(&advice, 12, Rect::EVERYWHERE).unwrap();
         let found = advice.verdicts.iter().filter(|&&it| matches!(it.into(), Verdict::Found(_)));
-        let counts = (found.count(), advice.waypoints.len());
+        let counts = (found.count(), advice.waypoints.count());
         assert!(counts.0 >= 8 && counts.1 >= 8, "{kind}: {counts:?}");
     }
 }

@@ -1,46 +1,34 @@
-//! Clearance maps: the terrain as each size of body sees it. They are made on need, and kept until
-//! an edit.
+//! Clearance maps: the terrain as each body sees it. They are made on need, shared by the layers
+//! that share a level, and kept until an edit.
 
-use npcgrid_protocol::route::{DISTRICT_SIDE, DISTRICT_TILES, Door, Summary};
-use npcgrid_protocol::tile::{TILE_SIDE, Tile, TileAt};
-use npcgrid_protocol::{Blob, Cell, Rect};
+use npcgrid_protocol::route::{DISTRICT_SIDE, DISTRICT_TILES, Place, Rooms, Summary};
+use npcgrid_protocol::tile::{TILE_SIDE, TileAt};
+use npcgrid_protocol::{Cell, Rect, wire};
 use rustc_hash::FxHashMap;
 
-use super::MAX_BODY_SIZE;
 use super::body::Body;
 use super::budget::Budget;
-use crate::ground::GroundSet;
+use super::chunk::Chunk;
+use super::erosion::erode;
+use crate::ground::{Costs, Ground, GroundSet};
 use crate::position::Layer;
-use crate::terrain::Floor;
+use crate::terrain::{Floor, Terrain};
 
-/// Past this many tiles, districts and bodies, the cache starts afresh. One survey needs 7,865.
+/// Past this many tiles, districts and bodies, the cache starts afresh. One survey needs 8,320.
 const MAX_ENTRIES: usize = 1 << 17;
 
 const LOOKUP_WORK: u32 = 40;
 const TILE_WORK: u32 = 300;
-const THICKENING_WORK: u32 = 1500;
 const SUMMARY_WORK: u32 = 1000;
-/// What a flood takes for each unit of a tile's roughness.
-const FLOOD_WORK: u32 = 4;
 const BYTE_WORK: u32 = 2;
-
-/// A tile or a district, as a job is given it.
-#[derive(Debug, Clone)]
-pub enum Chunk {
-    Open,
-    Solid,
-    Mixed {
-        blob: Blob,
-        /// About how many nodes a search finds in it.
-        roughness: u32,
-    },
-}
 
 #[derive(Debug)]
 struct TileChunk {
     chunk: Chunk,
     /// Empty until a district needs it.
     summary: Vec<u8>,
+    /// None until a journey or a link ends in it.
+    rooms: Option<Box<Rooms>>,
 }
 
 /// The chunks of one body, by their place in tiles or districts.
@@ -50,46 +38,96 @@ struct Chunks {
     districts: FxHashMap<Cell, Chunk>,
 }
 
+/// The maps of one level.
+#[derive(Debug, Default)]
+struct LevelMaps {
+    layer_count: u32,
+    /// Where the level was when its first layer came.
+    address: usize,
+    bodies: FxHashMap<Body, Chunks>,
+}
+
 #[derive(Debug, Default)]
 pub struct ClearanceCache {
-    bodies: FxHashMap<Body, Chunks>,
+    /// By a number that is never used again.
+    levels: FxHashMap<u64, LevelMaps>,
+    numbers: FxHashMap<Layer, u64>,
+    last_number: u64,
+    /// By a level's address, a layer that had it and may still.
+    holders: FxHashMap<usize, Layer>,
     /// How many entries have been made since it was last empty, less those removed.
     entries: usize,
     bytes: Vec<u8>,
 }
 
 impl ClearanceCache {
+    /// The map of a layer, unless that has no floor.
     pub fn map<'a>(
         &'a mut self,
-        body: Body,
-        floor: &'a Floor,
+        terrain: &'a Terrain,
+        layer: Layer,
+        (body, costs): (Body, &'a Costs),
         budget: &'a mut Budget,
-    ) -> ClearanceMap<'a> {
+    ) -> Option<ClearanceMap<'a>> {
         if self.entries > MAX_ENTRIES {
-            self.bodies.clear();
-            self.entries = 0;
+            *self = Self::default();
         }
-        self.entries += usize::from(!self.bodies.contains_key(&body));
-        let chunks = self.bodies.entry(body).or_default();
-        ClearanceMap {
-            body,
-            floor,
-            budget,
-            chunks,
-            entries: &mut self.entries,
-            bytes: &mut self.bytes,
-        }
+        let floor = terrain.layer(layer)?;
+        let number = self.numbers.get(&layer).copied();
+        let number = number.unwrap_or_else(|| self.admit(terrain, layer, address_of(floor)));
+        let bodies = &mut self.levels.get_mut(&number)?.bodies;
+        self.entries += usize::from(!bodies.contains_key(&body));
+        let (chunks, entries) = (bodies.entry(body).or_default(), &mut self.entries);
+        Some(ClearanceMap { body, costs, floor, budget, chunks, entries, bytes: &mut self.bytes })
     }
 
+    fn admit(&mut self, terrain: &Terrain, layer: Layer, address: usize) -> u64 {
+        let has_it = |holder: &&Layer| terrain.layer(**holder).map(address_of) == Some(address);
+        let shared = self.holders.get(&address).filter(has_it).and_then(|it| self.numbers.get(it));
+        let number = shared.copied().unwrap_or_else(|| {
+            self.last_number += 1;
+            self.holders.insert(address, layer);
+            self.last_number
+        });
+        self.levels
+            .entry(number)
+            .or_insert(LevelMaps { address, ..LevelMaps::default() })
+            .layer_count += 1;
+        self.numbers.insert(layer, number);
+        number
+    }
+
+    /// A layer that edits a level which others still have gets maps of its own.
     pub fn invalidate(&mut self, layer: Layer, change: Rect) {
-        for body in (1..=MAX_BODY_SIZE).map(|size| Body { layer, size }) {
-            if let Some(chunks) = self.bodies.get_mut(&body) {
-                let anchors = Rect { min: change.grown(body.overhang()).min, max: change.max };
+        let Some(&number) = self.numbers.get(&layer) else { return };
+        let Some(maps) = self.levels.get_mut(&number) else { return };
+        if maps.layer_count == 1 {
+            for (body, chunks) in &mut maps.bodies {
+                let anchors = change.grown(body.shape.reach());
                 self.entries -= remove(&mut chunks.tiles, anchors.in_squares(TILE_SIDE));
                 self.entries -= remove(&mut chunks.districts, anchors.in_squares(DISTRICT_SIDE));
             }
         }
+        if maps.layer_count > 1 || change == Rect::EVERYWHERE {
+            self.numbers.remove(&layer);
+            maps.layer_count -= 1;
+        }
+        if maps.layer_count == 0 {
+            self.entries -= maps.bodies.len();
+            self.holders.remove(&maps.address);
+            self.levels.remove(&number);
+        }
     }
+
+    /// How many layers, levels and chunks it keeps anything for.
+    #[cfg(test)]
+    pub fn kept(&self) -> [usize; 3] {
+        [self.numbers.len(), self.levels.len().max(self.holders.len()), self.entries]
+    }
+}
+
+fn address_of(floor: &Floor) -> usize {
+    std::ptr::from_ref(floor.tiles()).addr()
 }
 
 /// Removes the chunks of an area, and tells how many there were.
@@ -103,10 +141,11 @@ fn remove<T>(chunks: &mut FxHashMap<Cell, T>, area: Rect) -> usize {
     before - chunks.len()
 }
 
-/// The cache, for one body. A cell is solid on it if the body has no room at that anchor.
+/// The cache, for one body on one layer. A place is solid on it if the body has no room there.
 #[derive(Debug)]
 pub struct ClearanceMap<'a> {
     body: Body,
+    costs: &'a Costs,
     floor: &'a Floor,
     pub budget: &'a mut Budget,
     chunks: &'a mut Chunks,
@@ -115,12 +154,13 @@ pub struct ClearanceMap<'a> {
 }
 
 impl ClearanceMap<'_> {
-    /// The tile at a place counted in tiles.
-    pub fn tile(&mut self, place: Cell) -> &Chunk {
-        &self.tile_chunk(place).chunk
+    /// The tile at a place counted in tiles, unless it is yet to be made and the budget is spent.
+    pub fn tile(&mut self, place: Cell) -> Option<&Chunk> {
+        let is_due = self.budget.is_spent() && !self.chunks.tiles.contains_key(&place);
+        (!is_due).then(|| &self.tile_chunk(place).chunk)
     }
 
-    /// The district at a place counted in districts, unless the budget runs out first.
+    /// The same for a district.
     pub fn district(&mut self, place: Cell) -> Option<&Chunk> {
         self.budget.spend(LOOKUP_WORK);
         if !self.chunks.districts.contains_key(&place) {
@@ -131,104 +171,82 @@ impl ClearanceMap<'_> {
         self.chunks.districts.get(&place)
     }
 
-    /// A way out of its tile for the body at `anchor`.
-    pub fn door(&mut self, anchor: Cell) -> Option<Door> {
-        self.budget.spend(THICKENING_WORK);
-        Door::reached_from(&thickened(self.floor, TileAt::of(anchor), self.body), anchor)
+    /// The room of its tile that holds an anchor.
+    pub fn room(&mut self, anchor: Place) -> u8 {
+        let tile = self.tile_chunk(Rect::at(anchor.cell).in_squares(TILE_SIDE).min);
+        let (Chunk::Mixed(_), mut work) = (&tile.chunk, 0) else { return 0 };
+        let rooms = tile.rooms.get_or_insert_with(|| {
+            let rooms = Rooms::of(&tile.chunk.sheets());
+            work = SUMMARY_WORK + rooms.work;
+            Box::new(rooms)
+        });
+        let room = rooms.at(anchor).unwrap_or(u8::MAX);
+        self.budget.spend(work);
+        room
     }
 
     fn tile_chunk(&mut self, place: Cell) -> &mut TileChunk {
         self.budget.spend(LOOKUP_WORK);
         self.chunks.tiles.entry(place).or_insert_with(|| {
-            let at = TileAt { x: place.x, y: place.y };
-            let tile = thickened(self.floor, at, self.body);
-            self.budget.spend(if self.body.size == 1 { TILE_WORK } else { THICKENING_WORK });
-            *self.entries += 1;
-            let chunk = if tile == Tile::OPEN {
-                Chunk::Open
-            } else if tile == Tile::SOLID {
-                Chunk::Solid
+            let (at, floor) = (TileAt { x: place.x, y: place.y }, self.floor);
+            let stack = floor.stack(at);
+            let is_plain = !floor.has_heights() && (stack.grounds() & GroundSet::NAMED).is_empty();
+            let chunk = if is_plain && !self.body.shape.is_disc() {
+                Chunk::of_plain_tile(&stack.first().tile(GroundSet::NONE), stack.blob())
             } else {
-                let shared = self.floor.stack(at).blob().filter(|_| self.body.size == 1).cloned();
-                Chunk::Mixed {
-                    blob: shared.unwrap_or_else(|| tile.to_blob()),
-                    roughness: corners(&tile),
-                }
+                Chunk::of_sheets(
+                    &erode(floor, at, (self.body, self.costs), self.budget),
+                    self.bytes,
+                )
             };
-            TileChunk { chunk, summary: Vec::new() }
+            self.budget.spend(TILE_WORK);
+            *self.entries += 1;
+            TileChunk { chunk, summary: Vec::new(), rooms: None }
         })
     }
 
     fn draw_district(&mut self, place: Cell) -> Option<Chunk> {
-        let cells = Rect::at(place).in_cells(DISTRICT_SIDE).grown(self.body.overhang());
+        let cells = Rect::at(place).in_cells(DISTRICT_SIDE).grown(self.body.shape.reach());
         if !self.floor.tiles().extent().is_some_and(|extent| extent.meets(cells)) {
-            return Some(if self.floor.is_bounded() { Chunk::Solid } else { Chunk::Open });
-        }
-        self.bytes.clear();
-        let (mut is_open, mut is_solid) = (true, true);
-        for place in Rect::at(place).in_cells(DISTRICT_TILES).cells() {
-            if self.budget.is_spent() {
-                return None;
+            match self.floor.tiles().fill() {
+                Ground::Open => return Some(Chunk::Open),
+                Ground::Named(_) => {}
+                _ => return Some(Chunk::Solid),
             }
-            let chunk = self.tile(place);
+        }
+        let tiles = Rect::at(place).in_cells(DISTRICT_TILES);
+        let (mut is_open, mut is_solid) = (true, true);
+        for place in tiles.cells() {
+            let chunk = self.summarised(place)?;
             is_open &= matches!(chunk, Chunk::Open);
             is_solid &= matches!(chunk, Chunk::Solid);
-            self.write_summary(place)?;
+        }
+        if is_open || is_solid {
+            return Some(if is_open { Chunk::Open } else { Chunk::Solid });
+        }
+        self.bytes.clear();
+        for place in tiles.cells() {
+            let TileChunk { chunk, summary, .. } = self.chunks.tiles.get(&place)?;
+            match chunk {
+                Chunk::Open => wire::encode(&Summary::OPEN, self.bytes),
+                Chunk::Solid => wire::encode(&Summary::SOLID, self.bytes),
+                Chunk::Mixed(_) => self.bytes.extend_from_slice(summary),
+            }
         }
         self.budget.spend(BYTE_WORK * self.bytes.len() as u32);
-        Some(match (is_open, is_solid) {
-            (true, _) => Chunk::Open,
-            (_, true) => Chunk::Solid,
-            _ => {
-                // Past the fixed part there is a byte for each opening, and two make a gate.
-                let fixed = DISTRICT_TILES.pow(2) as usize * size_of::<[u64; 4]>();
-                let roughness = (self.bytes.len() - fixed) as u32 / 2;
-                Chunk::Mixed { blob: Blob::new(self.bytes), roughness }
-            }
-        })
+        Some(Chunk::of_summaries(self.bytes))
     }
 
-    fn write_summary(&mut self, place: Cell) -> Option<()> {
-        let TileChunk { chunk, summary } = self.chunks.tiles.get_mut(&place)?;
-        match chunk {
-            Chunk::Open => Summary::OPEN.write(self.bytes),
-            Chunk::Solid => Summary::SOLID.write(self.bytes),
-            Chunk::Mixed { blob, roughness } => {
-                if summary.is_empty() {
-                    Summary::of(&Tile::from_blob(blob).ok()?).write(summary);
-                    self.budget.spend(SUMMARY_WORK + FLOOD_WORK * *roughness);
-                }
-                self.bytes.extend_from_slice(summary);
-            }
+    /// A tile, once it has its summary.
+    fn summarised(&mut self, place: Cell) -> Option<&Chunk> {
+        self.tile(place)?;
+        let TileChunk { chunk, summary, .. } = self.chunks.tiles.get_mut(&place)?;
+        if summary.is_empty() && matches!(chunk, Chunk::Mixed(_)) {
+            (!self.budget.is_spent()).then_some(())?;
+            let rooms = Rooms::of(&chunk.sheets());
+            self.budget.spend(SUMMARY_WORK + rooms.work);
+            *summary = rooms.summary;
         }
-        Some(())
+        Some(chunk)
     }
-}
-
-/// The anchors of a tile at which the body has no room.
-fn thickened(floor: &Floor, at: TileAt, body: Body) -> Tile {
-    const SIDE: usize = TILE_SIDE as usize;
-    let size = usize::from(body.size);
-    if size == 1 {
-        return floor.stack(at).first().tile(GroundSet::NONE);
-    }
-    let beside =
-        |x, y| floor.stack(TileAt { x: at.x + x, y: at.y + y }).first().tile(GroundSet::NONE).rows;
-    let rows = beside(0, 0)
-        .into_iter()
-        .zip(beside(1, 0))
-        .chain(beside(0, 1).into_iter().zip(beside(1, 1)));
-    let mut wide = [0; SIDE + MAX_BODY_SIZE as usize];
-    for (wide, (west, east)) in wide.iter_mut().zip(rows) {
-        *wide = (1..size).fold(west, |solid, by| solid | west >> by | east << (SIDE - by));
-    }
-    Tile {
-        rows: std::array::from_fn(|y| wide[y..y + size].iter().fold(0, |solid, row| solid | row)),
-    }
-}
-
-/// How often the ends of a tile's walls move from one row to the next.
-fn corners(tile: &Tile) -> u32 {
-    let moves = tile.rows.windows(2).map(|pair| pair[0] ^ pair[1]);
-    moves.map(|moved| (moved ^ moved << 1).count_ones()).sum()
 }

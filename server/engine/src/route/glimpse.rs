@@ -1,163 +1,198 @@
 //! Writes a batch as a job.
 
 use npcgrid_protocol::route::{
-    DISTRICT_SIDE, Endpoint, ItineraryGlimpse, RouteGlimpse, Spot, Square, Window,
+    Cost, EVEN_WEIGHT, Endpoint, LinkList, MAX_PLANES, RouteGlimpse, Square, Window,
 };
-use npcgrid_protocol::tile::TILE_SIDE;
 use npcgrid_protocol::wire::{self, Packed};
-use npcgrid_protocol::{Blob, BlobHash, Cell, JobId, JobKind, MAX_BLOBS_PER_JOB, Rect, View};
+use npcgrid_protocol::{Blob, BlobHash, Cell, Job, JobId, JobKind, MAX_BLOBS_PER_JOB, Rect, View};
 use rustc_hash::FxHashMap;
 
-use super::batch::{Batch, Question};
-use super::clearance::{Chunk, ClearanceMap};
+use super::batch::Batch;
+use super::body::Anchor;
+use super::budget::Budget;
+use super::chunk::{Chunk, Content};
+use super::draft::Maps;
+use super::estimate;
+use super::question::{Question, Target};
 use crate::jobs::{Outbox, name_player};
+use crate::terrain::{CostMap, Terrain};
 
 /// A route outlives its job by far, so it is audited more often than a field.
 const AUDIT_RATE: f32 = 0.05;
+/// A route is kept if no way outside its window could be cheaper by more than this.
+const TOLERANCE: f32 = 1.01;
+/// What a view gives away where no player is the goal.
+const NOBODY: Rect = Rect { min: Cell::new(0, 0), max: Cell::new(-1, -1) };
+
 /// What a job costs the tick, with the driver's part.
 const POSTING_WORK: u32 = 2000;
-
-/// What a job of one kind costs an advisor, fitted to the `routes` benchmark.
-struct Rates {
-    square_side: i32,
-    per_job: u64,
-    /// For each square that is not solid, whether or not it is searched.
-    per_square: u64,
-    /// For each square that is searched, and for each unit of its roughness.
-    per_searched_square: u64,
-    per_roughness: u64,
-    per_start: u64,
-    /// How much of the way between the ends is searched, in percent. Among the starts, all is.
-    guided_percent: u64,
-}
-
-const ROUTE_RATES: Rates = Rates {
-    square_side: TILE_SIDE,
-    per_job: 2000,
-    per_square: 30,
-    per_searched_square: 4000,
-    per_roughness: 90,
-    per_start: 1000,
-    guided_percent: 55,
-};
-const ITINERARY_RATES: Rates = Rates {
-    square_side: DISTRICT_SIDE,
-    per_job: 10_000,
-    per_square: 1000,
-    per_searched_square: 150_000,
-    per_roughness: 150,
-    per_start: 5000,
-    guided_percent: 20,
-};
+const LOOSE_END_WORK: u32 = 3;
 
 /// Scratch memory for glimpses.
 #[derive(Debug, Default)]
 pub struct GlimpseWriter {
+    /// The goal, then the starts.
+    ends: Vec<Endpoint>,
+    ceilings: Vec<Cost>,
     squares: Vec<Square>,
-    blobs: Vec<Blob>,
-    blob_indices: FxHashMap<BlobHash, u8>,
-    spots: Vec<Spot>,
-    endpoints: Vec<Endpoint>,
-    has_private_starts: bool,
+    /// The squares, the most needed first.
+    order: Vec<(usize, Cell)>,
+    chunk_indices: FxHashMap<BlobHash, u8>,
+    /// Whether a start may be where a player stands.
+    pub has_private_starts: bool,
 }
 
 impl GlimpseWriter {
-    pub fn with_private_starts() -> Self {
-        Self { has_private_starts: true, ..Self::default() }
-    }
-
-    /// Posts the job of a batch, unless the budget runs out before its districts are ready.
+    /// Posts the job of a batch, given the chunk of each of its squares.
     pub fn post(
         &mut self,
-        batch: &Batch,
-        key_index: usize,
-        mut map: ClearanceMap<'_>,
+        (batch, key_index): (&Batch, usize),
+        chunks: &[Option<Chunk>],
+        (terrain, maps): (&Terrain, &mut Maps),
         outbox: &mut Outbox,
-    ) -> Option<JobId> {
-        let Question { body, target, goal, window: cells } = batch.question;
-        let (kind, rates) = match target.is_itinerary() {
-            true => (JobKind::ITINERARY, &ITINERARY_RATES),
-            false => (JobKind::ROUTE, &ROUTE_RATES),
+        budget: &mut Budget,
+    ) -> JobId {
+        let Question { body, target, goal, .. } = batch.question;
+        let ends = [goal].into_iter().chain(batch.members.iter().map(|member| member.start));
+        self.ends.clear();
+        self.ends
+            .extend(ends.map(|end| maps.endpoint((&batch.window, terrain), body, end, budget)));
+        self.ceilings.clear();
+        let has_costs = |(layer, _)| {
+            terrain
+                .layer(layer)
+                .is_some_and(|it| CostMap::new(it, maps.costs.filter(body)).is_some())
         };
-        let work = self.gather(batch, &mut map, rates)?;
-        let columns = cells.in_squares(rates.square_side).width() as u8;
-        let window = Window { columns, squares: Packed(&self.squares) };
-        let relative = |cell: Cell| cell.shifted(-cells.min.x, -cells.min.y);
-        let starts = batch.members.iter().map(|member| member.start);
+        let links = batch.links.as_ref().map_or(LinkList::None, |links| links.completeness());
+        if matches!(target, Target::Goal { .. })
+            && (links != LinkList::None || batch.window.areas().any(has_costs))
+        {
+            self.set_ceilings(batch, chunks, budget);
+        }
+
+        let kind = if target.is_itinerary() { JobKind::ITINERARY } else { JobKind::ROUTE };
         let mut job = outbox.draft(kind);
-        if target.is_itinerary() {
-            let ends = [goal].into_iter().chain(starts);
-            self.endpoints.clear();
-            self.endpoints.extend(ends.map(|end| Endpoint::new(relative(end), map.door(end))));
-            let ends = Packed(&self.endpoints);
-            wire::encode(&ItineraryGlimpse { window, ends }, &mut job.glimpse);
-        } else {
-            self.spots.clear();
-            self.spots.extend(starts.map(relative).map(Spot::new));
-            let (goal, starts) = (relative(goal), Packed(&self.spots));
-            wire::encode(&RouteGlimpse { window, goal, starts }, &mut job.glimpse);
-        }
         job.blobs.reserve(MAX_BLOBS_PER_JOB);
-        job.blobs.append(&mut self.blobs);
-        batch
-            .members
-            .iter()
-            .filter_map(|member| member.player)
-            .for_each(|id| name_player(&mut job, id));
-        // Walls are thickened by the body, so they show a little beyond the window. A goal may lie
-        // far outside it, and be where a player stands although the game gave it as a point.
-        let margin = i32::from(body.size);
-        let (layer, bodies) = (body.layer, Rect::at(goal).grown(margin));
-        job.views.extend([cells.grown(margin), bodies].map(|ground| View {
-            layer,
-            ground,
-            bodies,
-        }));
-        if self.has_private_starts {
-            let starts = batch.members.iter().map(|member| Rect::at(member.start).grown(margin));
-            job.views.extend(starts.map(|bodies| View { layer, ground: bodies, bodies }));
-        }
+        let link_blobs = batch.links.as_ref().map_or(&[][..], |links| &links.blobs);
+        self.list_squares(batch, chunks, MAX_BLOBS_PER_JOB - link_blobs.len(), &mut job.blobs);
+        job.blobs.extend_from_slice(link_blobs);
+        let columns = batch.window.squares().width() as u8;
+        let glimpse = RouteGlimpse {
+            window: Window { columns, squares: Packed(&self.squares), links },
+            goal: self.ends[0],
+            starts: Packed(&self.ends[1..]),
+            ceilings: Packed(&self.ceilings),
+        };
+        wire::encode(&glimpse, &mut job.glimpse);
+        self.list_views(batch, terrain, &mut job);
+        let (id, work) = (job.id, estimate::work(batch, &self.ends, chunks));
         (job.priority, job.work, job.audit_rate) = (batch.priority, work, AUDIT_RATE);
-        let id = job.id;
         outbox.post(job, key_index);
-        map.budget.spend(POSTING_WORK);
-        Some(id)
+        budget.spend(POSTING_WORK);
+        id
     }
 
-    /// Lists the squares of a batch's window, and estimates the work of searching them.
-    fn gather(&mut self, batch: &Batch, map: &mut ClearanceMap<'_>, rates: &Rates) -> Option<u32> {
-        self.squares.clear();
-        self.blobs.clear();
-        self.blob_indices.clear();
-        let Question { target, goal, window, .. } = batch.question;
-        let starts = batch.members.iter().map(|member| Rect::at(member.start));
-        let starts = starts.reduce(Rect::union).unwrap_or(Rect::at(goal));
-        let ends = starts.union(Rect::at(goal));
-        let with_detours = ends.grown((ends.width().max(ends.height()) / 4) as i32);
-        let mut work = rates.per_job + rates.per_start * batch.members.len() as u64;
-        for place in window.in_squares(rates.square_side).cells() {
-            let chunk = if target.is_itinerary() { map.district(place)? } else { map.tile(place) };
-            let (square, roughness) = match chunk {
-                Chunk::Solid => (Square::SOLID, 0),
-                Chunk::Open => (Square::OPEN, 0),
-                Chunk::Mixed { blob, roughness } => (self.listed(blob), u64::from(*roughness)),
+    /// Among walls alone, any route in the window will do. But a bridge or a teleporter outside it
+    /// may be far better, unless the route costs less than it does to leave the window and come back.
+    fn set_ceilings(&mut self, batch: &Batch, chunks: &[Option<Chunk>], budget: &mut Budget) {
+        let (window, contents) =
+            (&batch.window, chunks.iter().flatten().filter_map(Chunk::content));
+        let least = contents.map(|content| content.least_weight).fold(EVEN_WEIGHT, u32::min);
+        let is_wide = batch.question.target == Target::Goal { is_wide: true };
+        let mut cells_out = |Anchor { layer, place }: Anchor, flow: usize| {
+            let ends = batch.links.as_ref().map_or(&[][..], |links| &links.loose_ends[flow]);
+            budget.spend(LOOSE_END_WORK * ends.len() as u32);
+            // No later job would see the layers that a wide window leaves out.
+            let ends = ends
+                .iter()
+                .filter(|(it, far)| it.layer == layer && (!is_wide || window.pane(*far).is_some()));
+            let squares = ends.map(|(Anchor { place: end, .. }, _)| {
+                let [dx, dy] =
+                    [end.cell.x - place.cell.x, end.cell.y - place.cell.y].map(|it| it as f32);
+                dx * dx + dy * dy
+            });
+            let to_edge =
+                window.pane(layer).map_or(0.0, |it| it.cells_to_edge(place.cell, window.side));
+            squares.fold(f32::INFINITY, f32::min).sqrt().min(to_edge)
+        };
+        let (cells_in, cost) =
+            (cells_out(batch.question.goal, 1), least as f32 / EVEN_WEIGHT as f32);
+        self.ceilings.extend(batch.members.iter().map(|member| match member.is_led {
+            true => Cost::new(f32::INFINITY),
+            false => Cost::new(TOLERANCE * cost * (cells_out(member.start, 0) + cells_in)),
+        }));
+    }
+
+    /// Where the chunks are too much for one job, those furthest from the ends are not shown.
+    fn list_squares(
+        &mut self,
+        batch: &Batch,
+        chunks: &[Option<Chunk>],
+        most: usize,
+        blobs: &mut Vec<Blob>,
+    ) {
+        self.order.clear();
+        self.order.extend(batch.window.squares().cells().enumerate());
+        let size = |chunk: &Option<Chunk>| match chunk {
+            Some(Chunk::Mixed(content)) => (content.blobs.len(), content.plane_count),
+            other => (0, usize::from(matches!(other, Some(Chunk::Open)))),
+        };
+        let all = chunks.iter().map(size).fold((0, 0), |all, it| (all.0 + it.0, all.1 + it.1));
+        if all.0 > most || all.1 > MAX_PLANES {
+            let ends =
+                self.ends.iter().map(|it| Rect::at(it.place().cell).in_squares(batch.window.side));
+            let (goal, ends) = (ends.clone().next(), ends.reduce(Rect::union));
+            let gap = |area: Option<Rect>, square| {
+                area.map(|area| area.union(Rect::at(square))).map(|it| it.width() + it.height())
             };
-            if square != Square::SOLID {
-                let cells = Rect::at(place).in_cells(rates.square_side);
-                let whole = rates.per_searched_square + rates.per_roughness * roughness;
-                let guided = cells.intersection(with_detours).area() * rates.guided_percent / 100;
-                let searched = guided + cells.intersection(starts).area();
-                work += rates.per_square + whole * searched / cells.area();
-            }
-            self.squares.push(square);
+            self.order.sort_by_key(|&(_, square)| (gap(ends, square), gap(goal, square)));
         }
-        Some(work.try_into().unwrap_or(u32::MAX))
+        self.squares.clear();
+        self.squares.resize(chunks.len(), Square::UNKNOWN);
+        self.chunk_indices.clear();
+        let (mut plane_count, mut chunk_count) = (0, 0);
+        for &(index, _) in &self.order {
+            let (chunk, (blob_count, planes)) = (&chunks[index], size(&chunks[index]));
+            if blobs.len() + blob_count > most || plane_count + planes > MAX_PLANES {
+                continue;
+            }
+            plane_count += planes;
+            let mut add = |content: &Content| {
+                blobs.extend_from_slice(&content.blobs);
+                chunk_count += 1;
+                chunk_count - 1
+            };
+            self.squares[index] = match chunk {
+                None => Square::UNKNOWN,
+                Some(Chunk::Open) => Square::OPEN,
+                Some(Chunk::Solid) => Square::SOLID,
+                Some(Chunk::Mixed(content)) => Square(match &content.blobs[..] {
+                    [only] => {
+                        *self.chunk_indices.entry(only.hash()).or_insert_with(|| add(content))
+                    }
+                    _ => add(content),
+                }),
+            };
+        }
     }
 
-    fn listed(&mut self, blob: &Blob) -> Square {
-        Square(*self.blob_indices.entry(blob.hash()).or_insert_with(|| {
-            self.blobs.push(blob.clone());
-            self.blobs.len() as u8 - 1
-        }))
+    /// Walls are thickened by the body, so they show a little beyond the window. A goal may lie far
+    /// outside it, and be where a player stands although the game gave it as a point.
+    fn list_views(&self, batch: &Batch, terrain: &Terrain, job: &mut Job) {
+        let Question { body, goal, .. } = batch.question;
+        batch.members.iter().filter_map(|it| it.player).for_each(|id| name_player(job, id));
+        let margin = i32::from(body.shape.size).max(body.shape.reach());
+        let squares =
+            |layer, cells: Rect| Some(terrain.layer(layer)?.squares_of(cells.grown(margin)));
+        job.views.extend(batch.window.areas().filter_map(|(layer, cells)| {
+            Some(View { layer, ground: squares(layer, cells)?, bodies: NOBODY })
+        }));
+        let starts = batch.members.iter().filter(|_| self.has_private_starts).map(|it| it.start);
+        job.views.extend(starts.chain([goal]).filter_map(|Anchor { layer, place }| {
+            // An end may have been snapped to the floor, by a metre at most.
+            let is_snapped = terrain.layer(layer)?.has_heights();
+            let bodies = squares(layer, Rect::at(place.cell))?.grown(is_snapped.into());
+            Some(View { layer, ground: bodies, bodies })
+        }));
     }
 }

@@ -1,14 +1,16 @@
-//! The stops that lie ahead of each agent on a long journey.
+//! The stops that lie ahead of each agent on a long journey, as far as its next long link.
 
-use npcgrid_protocol::route::LEG_TILES;
+use npcgrid_protocol::route::{LEG_TILES, Place};
 use npcgrid_protocol::tile::TILE_SIDE;
-use npcgrid_protocol::{Cell, JobId, Rect};
+use npcgrid_protocol::{JobId, Rect};
 use rustc_hash::FxHashMap;
 
 use super::batch::Batch;
-use super::body::Body;
+use super::body::{Anchor, Body};
 use super::edits::{Edits, Stamp};
-use crate::terrain::Floor;
+use super::question::{Member, Question, Target};
+use crate::position::Layer;
+use crate::terrain::{Hop, Terrain};
 
 /// The most stops kept, which is enough to cross the planner's window. At the last, it plans again.
 const MAX_STOPS: usize = 32;
@@ -20,69 +22,98 @@ const SLACK: i32 = TILE_SIDE;
 struct Itinerary {
     body: Body,
     job: JobId,
-    planned_goal: Cell,
-    /// Where the goal was last seen, which is joined to where it was planned.
-    goal: Cell,
+    /// Where the goal was planned, and where it was last seen, which is joined to that.
+    goals: Option<[Anchor; 2]>,
     /// Until then, no edit had come near the goal.
     checked: Stamp,
+    layer: Layer,
     /// The goal itself is not among them.
-    stops: [Cell; MAX_STOPS],
+    stops: [Place; MAX_STOPS],
     stop_count: usize,
+    /// The link that starts at the last stop. Beyond it the agent plans again.
+    hop: Option<Hop>,
     passed: usize,
     /// Whether the agent has been given a leg all the way to the present stop.
     has_leg: bool,
+}
+
+/// Where an itinerary sends its agent next.
+#[derive(Debug, Clone, Copy)]
+pub enum Aim {
+    /// With the job that named it.
+    Stop(Anchor, JobId),
+    Goal,
 }
 
 #[derive(Debug, Default)]
 pub struct Itineraries(FxHashMap<u32, Itinerary>);
 
 impl Itineraries {
-    /// Takes the stops that a batch's advice gives for one of its members.
-    pub fn adopt(&mut self, agent: u32, batch: &Batch, way: impl Iterator<Item = Cell>) {
-        let (body, goal) = (batch.question.body, batch.question.goal);
+    /// Takes the stops that a batch's advice gives for one of its members, unless they are absurd.
+    pub fn adopt(
+        &mut self,
+        member: &Member,
+        batch: &Batch,
+        first: u16,
+        terrain: &Terrain,
+    ) -> Option<()> {
+        let (Question { body, goal, target, .. }, layer) = (batch.question, member.start.layer);
+        let link = if let Target::Horizon { link, .. } = target { link } else { None };
         let mut itinerary = Itinerary {
             body,
             job: batch.job,
-            planned_goal: goal,
-            goal,
+            goals: link.is_none().then_some([goal; 2]),
             checked: batch.asked,
-            stops: [goal; MAX_STOPS],
+            layer,
+            stops: Default::default(),
             stop_count: 0,
+            hop: None,
             passed: 0,
             has_leg: false,
         };
-        for (place, stop) in itinerary.stops.iter_mut().zip(way.filter(|&stop| stop != goal)) {
-            *place = stop;
+        let mut way = batch.reply.way(first);
+        while itinerary.hop.is_none()
+            && itinerary.stop_count < MAX_STOPS
+            && let Some(waypoint) = way.next()
+        {
+            let stop = batch.window.anchor(waypoint.place).filter(|stop| stop.layer == layer)?;
+            if waypoint.takes_link {
+                itinerary.hop = Some(batch.hop([stop, batch.window.anchor(way.next()?.place)?])?);
+            } else if stop == goal {
+                let Some(link) = link else { break };
+                let mut hops = terrain.links().get(link)?.hops();
+                itinerary.hop = Some(hops.find(|hop| hop.from.layer == layer)?);
+            }
+            itinerary.stops[itinerary.stop_count] = stop.place;
             itinerary.stop_count += 1;
         }
-        self.0.insert(agent, itinerary);
+        self.0.insert(member.request.agent, itinerary);
+        Some(())
     }
 
-    /// The stop to make for and the job that named it, unless the agent has none left that
-    /// serves its present goal.
+    /// What to make for, unless the agent has no itinerary that serves its present goal.
     pub fn aim(
         &mut self,
         agent: u32,
         body: Body,
-        [start, goal]: [Cell; 2],
-        floor: &Floor,
-        edits: &Edits,
-    ) -> Option<(Cell, JobId)> {
+        [start, goal]: [Anchor; 2],
+        (terrain, edits): (&Terrain, &Edits),
+    ) -> Option<Aim> {
         let itinerary = self.0.get_mut(&agent)?;
-        let job = itinerary.job;
-        let stop =
-            itinerary.follow_goal(body, goal, floor, edits).then(|| itinerary.next_stop(start));
-        if stop.flatten().is_none() {
+        let serves = (body, start.layer) == (itinerary.body, itinerary.layer)
+            && itinerary.follow_goal(goal, terrain, edits);
+        let aim = serves.then(|| itinerary.aim(start.place)).flatten();
+        if !matches!(aim, Some(Aim::Stop(..))) {
             self.forget(agent);
         }
-        stop.flatten().map(|stop| (stop, job))
+        aim
     }
 
-    /// Notes where the route that an agent has been given ends.
-    pub fn note_leg(&mut self, agent: u32, end: Cell) {
-        if let Some(itinerary) = self.0.get_mut(&agent) {
-            itinerary.has_leg |= itinerary.stop() == Some(end);
-        }
+    /// Notes where the route that an agent has been given ends, and gives any link to take there.
+    pub fn note_leg(&mut self, agent: u32, end: Anchor) -> Option<Hop> {
+        let itinerary = self.0.get_mut(&agent).filter(|it| it.stop() == Some(end))?;
+        itinerary.has_leg = true;
+        itinerary.hop_at_stop()
     }
 
     pub fn forget(&mut self, agent: u32) {
@@ -95,15 +126,24 @@ impl Itineraries {
 }
 
 impl Itinerary {
-    fn stop(&self) -> Option<Cell> {
-        self.stops[..self.stop_count].get(self.passed).copied()
+    fn stop(&self) -> Option<Anchor> {
+        let &place = self.stops[..self.stop_count].get(self.passed)?;
+        Some(Anchor { layer: self.layer, place })
     }
 
-    fn next_stop(&mut self, start: Cell) -> Option<Cell> {
-        if self.has_leg && Rect::at(self.stop()?).grown(SLACK).contains(start) {
+    fn hop_at_stop(&self) -> Option<Hop> {
+        self.hop.filter(|_| self.passed + 1 == self.stop_count)
+    }
+
+    fn aim(&mut self, start: Place) -> Option<Aim> {
+        if self.has_leg && self.hop_at_stop().is_some() {
+            return None;
+        } else if self.has_leg
+            && Rect::at(self.stop()?.place.cell).grown(SLACK).contains(start.cell)
+        {
             (self.passed, self.has_leg) = (self.passed + 1, false);
         }
-        self.stop()
+        Some(self.stop().map_or(Aim::Goal, |stop| Aim::Stop(stop, self.job)))
     }
 
     /// Tells whether the stops still lead to `goal`. An edit on the way shows when its leg is
@@ -111,18 +151,20 @@ impl Itinerary {
     ///
     /// An itinerary that has given no leg yet is always good for one, so that a game which edits
     /// without pause cannot hold an agent still.
-    fn follow_goal(&mut self, body: Body, goal: Cell, floor: &Floor, edits: &Edits) -> bool {
+    fn follow_goal(&mut self, goal: Anchor, terrain: &Terrain, edits: &Edits) -> bool {
         let is_fresh = self.passed == 0 && !self.has_leg;
         if !is_fresh {
-            let surroundings = Rect::at(goal).grown(LEG_TILES * TILE_SIDE);
+            let surroundings = Rect::at(goal.place.cell).grown(LEG_TILES * TILE_SIDE);
             let checked = std::mem::replace(&mut self.checked, edits.stamp());
-            if edits.since(checked, body.layer, surroundings).is_some() {
+            if edits.since(checked, goal.layer, surroundings).is_some() {
                 return false;
             }
         }
-        let last = std::mem::replace(&mut self.goal, goal);
-        body == self.body
-            && Rect::at(self.planned_goal).grown(SLACK).contains(goal)
-            && (last == goal || body.sweeps_clear(floor, [last, goal], Rect::EVERYWHERE))
+        let [planned, last] = self.goals.get_or_insert([goal; 2]);
+        let ends = [std::mem::replace(last, goal).place, goal.place];
+        let walks = |floor| self.body.walks(floor, ends);
+        planned.layer == goal.layer
+            && Rect::at(planned.place.cell).grown(SLACK).contains(goal.place.cell)
+            && (ends[0] == ends[1] || terrain.layer(goal.layer).is_some_and(walks))
     }
 }

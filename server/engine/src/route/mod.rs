@@ -1,20 +1,42 @@
 //! Turns requests for routes into batched jobs, and their advice into routes.
 //!
-//! A body of `size` x `size` cells is placed by its *anchor*, the least cell of its square. With the
-//! walls thickened to match, every search is for a body of one cell.
+//! A body is placed by its *anchor*, the cell that holds its centre. With the walls thickened to
+//! match, every search is for a body of one cell.
 //!
-//! A request is first asked as a route job over the tiles round its goal. If that cannot decide it,
-//! an itinerary job names stops on the way, and route jobs then give one leg at a time.
+//! A request is first asked as a route job over the tiles round its goal, and those of the layers
+//! that lead there. If that cannot decide it, an itinerary job names stops on the way, and route
+//! jobs then give one leg at a time.
+//!
+//! | Modules | Job |
+//! |---|---|
+//! | `plan`, `request`, `itinerary` | What each agent has asked, and how far it has got |
+//! | `dispatch`, `question`, `batch`, `batches` | From requests to shared jobs |
+//! | `shape`, `body`, `erosion`, `chunk`, `clearance` | The terrain as a body sees it |
+//! | `layers`, `pane`, `window`, `link_table` | What a job is shown |
+//! | `draft`, `glimpse`, `estimate` | Writing a job |
+//! | `reply`, `edits`, `step` | Checking its advice, and acting on it |
 
 mod batch;
+mod batches;
 mod body;
 mod budget;
+mod chunk;
 mod clearance;
+mod dispatch;
+mod draft;
 mod edits;
+mod erosion;
+mod estimate;
 mod glimpse;
 mod itinerary;
+mod layers;
+mod link_table;
+mod pane;
+mod plan;
+mod question;
 mod reply;
 mod request;
+mod shape;
 mod step;
 #[cfg(test)]
 pub(crate) mod tests;
@@ -22,103 +44,33 @@ mod window;
 
 use std::collections::VecDeque;
 
-use npcgrid_protocol::{Cell, JobId, Origin, Priority, Rect};
+use npcgrid_protocol::{Cell, JobId, Origin, Rect};
 
-use self::batch::{Batches, Member, Question, Target};
+use self::batches::Batches;
 pub(crate) use self::budget::Budget;
-use self::clearance::ClearanceCache;
+use self::draft::{Draft, Maps};
 use self::edits::Edits;
 use self::glimpse::GlimpseWriter;
 use self::itinerary::Itineraries;
-use self::request::{RequestId, Requests, Stage, Trip};
-use self::step::{Decision, Step};
-use crate::ground::Filter;
+pub use self::plan::{Answer, Crossing, NO_JOB, Plan, RouteRequest};
+use self::question::Member;
+use self::request::{RequestId, Requests};
+use self::step::{Decision, Route, Step};
+use self::window::Window;
 use crate::intent::Intents;
 use crate::jobs::{JobEnd, Outbox};
 use crate::position::{Layer, Position};
-use crate::rules::Kind;
 use crate::system::System;
-use crate::terrain::{Floor, Footprint, Hop, Terrain};
+use crate::terrain::Terrain;
 use crate::world::{Event, World};
-
-/// The most cells along the side of a body.
-pub const MAX_BODY_SIZE: u8 = 16;
-/// The job of an answer that needed none. No real job has this id.
-pub const NO_JOB: JobId = JobId(0);
-
-const ADMISSION_WORK: u32 = 150;
-
-/// Asks the way for one agent.
-#[derive(Debug, Clone, Copy)]
-pub struct RouteRequest<'a> {
-    /// A small dense index, which may be reused after [`Router::forget`].
-    pub agent: u32,
-    /// It tells which links may be taken.
-    pub kind: Kind,
-    /// What the grounds are to it.
-    pub filter: Filter<'a>,
-    /// Its shape.
-    pub footprint: Footprint,
-    /// The centre of the body.
-    pub start: Position,
-    /// Where it is going.
-    pub goal: Position,
-    /// How urgent its jobs are.
-    pub priority: Priority,
-    /// The game's id of the player who is the goal, if one is.
-    pub player: Option<u64>,
-}
-
-/// The one answer to a request.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Answer<'a> {
-    /// Who asked.
-    pub agent: u32,
-    /// The job that decided it, or [`NO_JOB`].
-    pub job: JobId,
-    /// The job whose itinerary it is a leg of, or [`NO_JOB`].
-    pub itinerary: JobId,
-    /// What was decided.
-    pub plan: Plan<'a>,
-}
-
-/// What came of a request.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Plan<'a> {
-    /// A way to walk.
-    Route {
-        /// Who found it.
-        origin: Origin,
-        /// For the centre of the body, from beside the start. There is at least one.
-        waypoints: &'a [Position],
-        /// The links among them, in order.
-        crossings: &'a [Crossing],
-        /// Whether it ends by the goal. If not, ask again within 64 m of its end.
-        complete: bool,
-    },
-    /// There is no way, until the terrain changes.
-    Unreachable {
-        /// Who found that out.
-        origin: Origin,
-    },
-    /// Nothing was learnt. Asking again may help.
-    Failed,
-}
-
-/// A link on a route.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Crossing {
-    /// The index of the waypoint by its start. The next waypoint is by its end.
-    pub waypoint: usize,
-    /// The link.
-    pub hop: Hop,
-}
 
 /// An answer that needed no job.
 #[derive(Debug, Clone, Copy)]
 enum Immediate {
     Straight([Position; 2]),
-    NoRoom,
+    /// An end has no room for the body, or no links lead from one layer to the other.
+    NoWay,
+    Failed,
 }
 
 /// Plans routes for all agents. Every request gets one answer, unless replaced or forgotten.
@@ -128,10 +80,14 @@ pub struct Router {
     itineraries: Itineraries,
     batches: Batches,
     immediate: VecDeque<(RequestId, Immediate)>,
-    clearance: ClearanceCache,
+    maps: Maps,
+    /// By lane.
+    drafts: [Draft; 4],
     edits: Edits,
     writer: GlimpseWriter,
-    waypoints: Vec<Position>,
+    /// Scratch memory.
+    window: Window,
+    route: Route,
 }
 
 impl System for Router {
@@ -165,19 +121,14 @@ impl Router {
 
     /// The same for requests whose starts may be where players stand.
     pub(crate) fn with_private_starts() -> Self {
-        Self { writer: GlimpseWriter::with_private_starts(), ..Self::default() }
-    }
-
-    /// Takes note of an event, if it is about the terrain.
-    pub(crate) fn level_changed(&mut self, event: Event) {
-        if let Event::TerrainEdited { layer, cells } = event {
-            self.terrain_changed(layer, cells.min, cells.max);
-        }
+        let mut router = Self::default();
+        router.writer.has_private_starts = true;
+        router
     }
 
     /// Asks for a route, in place of any that the agent has asked for before.
     pub fn request(&mut self, request: RouteRequest) {
-        self.requests.begin(request);
+        self.requests.begin(request, self.maps.costs.body(request.footprint, request.filter));
     }
 
     /// Drops an agent's request and all that is kept for it.
@@ -186,21 +137,39 @@ impl Router {
         self.itineraries.forget(agent);
     }
 
-    /// Must be told of every change to the terrain: for a new or cleared layer, of
-    /// [`Rect::EVERYWHERE`].
-    pub fn terrain_changed(&mut self, layer: Layer, min: Cell, max: Cell) {
-        self.clearance.invalidate(layer, Rect { min, max });
-        self.edits.record(layer, Rect { min, max });
-        for (request, _) in self.immediate.drain(..) {
-            self.requests.requeue(request);
+    /// Takes note of an event, if it is about the terrain. A layer that is removed has lost its
+    /// links and been cleared, after which nothing is kept for it.
+    pub(crate) fn level_changed(&mut self, event: Event) {
+        match event {
+            Event::TerrainEdited { layer, cells } => {
+                self.terrain_changed(layer, cells.min, cells.max);
+            }
+            Event::LinkChanged(layers) => self.link_changed(layers),
+            _ => {}
         }
     }
 
-    /// Posts a tick's share of the jobs.
-    pub fn dispatch(&mut self, terrain: &Terrain, outbox: &mut Outbox) {
-        self.batches.recheck(terrain, &self.edits);
-        self.admit_requests(terrain);
-        self.post_batches(terrain, outbox);
+    /// Must be told of every change to the terrain: for a new or cleared layer, of
+    /// [`Rect::EVERYWHERE`].
+    pub fn terrain_changed(&mut self, layer: Layer, min: Cell, max: Cell) {
+        self.maps.clearance.invalidate(layer, Rect { min, max });
+        self.maps.links.invalidate(layer, Rect { min, max });
+        self.edits.record(layer, Rect { min, max });
+        self.doubt_immediate_answers();
+    }
+
+    /// Must be told of every change to a link, with the layers of its ends.
+    pub fn link_changed(&mut self, layers: [Layer; 2]) {
+        // Whether a layer is a dead end matters to all that lead to it.
+        (self.maps.layers, self.maps.links) = Default::default();
+        layers.into_iter().for_each(|layer| self.edits.record_link(layer));
+        self.doubt_immediate_answers();
+    }
+
+    fn doubt_immediate_answers(&mut self) {
+        for (request, _) in self.immediate.drain(..) {
+            self.requests.requeue(request);
+        }
     }
 
     /// Takes in the end of one of its jobs.
@@ -213,108 +182,19 @@ impl Router {
 
     /// The next answer. Call it until there is none, every tick: journeys of several jobs move on
     /// to their next job here.
-    pub fn poll(&mut self, _: &Terrain) -> Option<Answer<'_>> {
+    pub fn poll(&mut self, terrain: &Terrain) -> Option<Answer<'_>> {
         let (agent, [job, itinerary], decision) =
-            self.next_immediate().or_else(|| self.next_advised())?;
+            self.next_immediate().or_else(|| self.next_advised(terrain))?;
         self.requests.end(agent);
+        let Route { waypoints, crossings } = &self.route;
         let plan = match decision {
             Decision::Route { origin, complete } => {
-                Plan::Route { origin, waypoints: &self.waypoints, crossings: &[], complete }
+                Plan::Route { origin, waypoints, crossings, complete }
             }
             Decision::Unreachable { origin } => Plan::Unreachable { origin },
             Decision::Failed => Plan::Failed,
         };
         Some(Answer { agent, job, itinerary, plan })
-    }
-
-    fn admit_requests(&mut self, terrain: &Terrain) {
-        let mut budget = Budget::for_step();
-        for priority in [Priority::Watched, Priority::Background] {
-            while !budget.is_spent()
-                && self.batches.has_room(priority)
-                && let Some((request, trip)) = self.requests.next_waiting(priority)
-            {
-                budget.spend(ADMISSION_WORK);
-                let Some(floor) = terrain.layer(trip.body.layer) else {
-                    let ends = [trip.start, trip.goal].map(|end| trip.body.centred_on(end));
-                    let ends = ends.map(|anchor| trip.body.centre(anchor));
-                    self.immediate.push_back((request, Immediate::Straight(ends)));
-                    continue;
-                };
-                let Some([start, goal]) =
-                    trip.body.anchors(floor, trip.start, trip.goal, &mut budget)
-                else {
-                    self.immediate.push_back((request, Immediate::NoRoom));
-                    continue;
-                };
-                let (question, itinerary) = self.question(request, &trip, floor, start, goal);
-                let member =
-                    Member { request, start, player: trip.player, itinerary, is_misled: false };
-                self.batches.join(question, priority, member, self.edits.stamp());
-            }
-        }
-    }
-
-    /// What to ask next for an agent, given the anchors of its start and its goal. With it comes
-    /// the job of any itinerary that the question follows.
-    fn question(
-        &mut self,
-        request: RequestId,
-        trip: &Trip,
-        floor: &Floor,
-        start: Cell,
-        goal: Cell,
-    ) -> (Question, JobId) {
-        let body = trip.body;
-        let ask = |target, goal, window| (Question { body, target, goal, window }, NO_JOB);
-        match trip.stage {
-            Stage::Route => {
-                let stop =
-                    self.itineraries.aim(request.agent, body, [start, goal], floor, &self.edits);
-                let (target, (end, itinerary)) =
-                    stop.map_or((Target::Goal, (goal, NO_JOB)), |stop| (Target::Stop, stop));
-                let tiles = window::tiles_round(floor, end);
-                if tiles.contains(start) && tiles.contains(end) {
-                    (Question { body, target, goal: end, window: tiles }, itinerary)
-                } else {
-                    ask(Target::Survey, goal, window::districts_round(floor, goal))
-                }
-            }
-            Stage::Survey => ask(Target::Survey, goal, window::districts_round(floor, goal)),
-            Stage::Horizon => ask(Target::Horizon, goal, window::districts_round(floor, start)),
-        }
-    }
-
-    /// Itineraries have a budget of their own, since summarising a large map takes many ticks.
-    fn post_batches(&mut self, terrain: &Terrain, outbox: &mut Outbox) {
-        for lanes in batch::LANES {
-            let mut budget = Budget::for_step();
-            for lane in lanes {
-                while !budget.is_spent()
-                    && let Some((batch, key_index)) = self.batches.next_to_post(lane)
-                {
-                    batch.members.retain(|member| self.requests.is_current(member.request));
-                    let Question { body, target, goal, window } = batch.question;
-                    // An edit since the batch began may have made the floor too large for its window.
-                    let floor = terrain.layer(body.layer).filter(|floor| {
-                        target.is_itinerary() || window::tiles_round(floor, goal) == window
-                    });
-                    let Some(floor) = floor.filter(|_| !batch.members.is_empty()) else {
-                        batch
-                            .members
-                            .iter()
-                            .for_each(|member| self.requests.requeue(member.request));
-                        self.batches.discard(lane);
-                        continue;
-                    };
-                    let map = self.clearance.map(body, floor, &mut budget);
-                    match self.writer.post(batch, key_index, map, outbox) {
-                        Some(job) => self.batches.launch(lane, job),
-                        None => break,
-                    }
-                }
-            }
-        }
     }
 
     fn next_immediate(&mut self) -> Option<(u32, [JobId; 2], Decision)> {
@@ -323,24 +203,26 @@ impl Router {
             answers.find(|&(request, _)| self.requests.is_current(request))?;
         let decision = match immediate {
             Immediate::Straight(ends) => {
-                self.waypoints.clear();
-                self.waypoints.extend(ends);
+                self.route.clear();
+                self.route.waypoints.extend(ends);
                 Decision::Route { origin: Origin::Local, complete: true }
             }
-            Immediate::NoRoom => Decision::Unreachable { origin: Origin::Local },
+            Immediate::NoWay => Decision::Unreachable { origin: Origin::Local },
+            Immediate::Failed => Decision::Failed,
         };
         Some((request.agent, [NO_JOB; 2], decision))
     }
 
-    fn next_advised(&mut self) -> Option<(u32, [JobId; 2], Decision)> {
-        let Self { batches, requests, itineraries, edits, waypoints, .. } = self;
+    fn next_advised(&mut self, terrain: &Terrain) -> Option<(u32, [JobId; 2], Decision)> {
+        let Self { batches, requests, itineraries, edits, route, .. } = self;
         loop {
             let (batch, index) = batches.next_landed(edits)?;
             let Member { request, itinerary, .. } = batch.members[index];
             if !requests.is_current(request) {
                 continue;
             }
-            let decision = match step::advance(batch, index, itineraries, edits, waypoints) {
+            let decision = match step::advance((batch, index), (terrain, edits), itineraries, route)
+            {
                 Step::Answer(decision) => decision,
                 Step::Ask(stage) if requests.retry(request, stage) => continue,
                 Step::Ask(_) => Decision::Failed,

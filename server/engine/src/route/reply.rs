@@ -2,20 +2,23 @@
 
 use std::iter;
 
-use npcgrid_protocol::route::{MAX_STARTS, MAX_WAYPOINTS, RouteAdvice, Verdict, Waypoint};
-use npcgrid_protocol::{Cell, Origin, Rect};
+use npcgrid_protocol::route::{MAX_STARTS, RouteAdvice, Verdict, Waypoint, Waypoints};
+use npcgrid_protocol::wire::Packed;
+use npcgrid_protocol::{MAX_ADVICE_BYTES, Origin, Rect};
 
-use super::body::Body;
+use super::body::Anchor;
+use super::window::Window;
 
 #[derive(Debug, Default)]
 pub struct Reply {
     /// Who gave the advice, if any came and it could be read.
     origin: Option<Origin>,
-    /// The least cell of the window.
-    corner: Cell,
     verdicts: Vec<Verdict>,
-    waypoints: Vec<Waypoint>,
-    enclosure: Option<Rect>,
+    /// The two parts of its [`Waypoints`].
+    is_flat: bool,
+    bytes: Vec<u8>,
+    /// In the window's cells.
+    pub enclosure: Option<Rect>,
     /// For each waypoint, whether a new wall stands on the way from it.
     cuts: Vec<bool>,
 }
@@ -24,63 +27,49 @@ impl Reply {
     pub fn clear(&mut self) {
         self.origin = None;
         self.verdicts.clear();
-        self.waypoints.clear();
+        self.bytes.clear();
         self.cuts.clear();
     }
 
     /// Takes untrusted advice into a cleared reply, which stays so if the advice is faulty.
-    pub fn read(&mut self, advice: &[u8], origin: Origin, start_count: usize, window: Rect) {
-        let max = window.max.shifted(-window.min.x, -window.min.y);
-        let cells = Rect { min: Cell::default(), max };
+    pub fn read(&mut self, advice: &[u8], origin: Origin, start_count: usize, cells: Rect) {
         let Ok(advice) = RouteAdvice::decode(advice, start_count, cells) else { return };
         self.verdicts.reserve(MAX_STARTS);
-        self.waypoints.reserve(MAX_WAYPOINTS);
-        self.cuts.reserve(MAX_WAYPOINTS);
-        (self.origin, self.corner, self.enclosure) = (Some(origin), window.min, advice.enclosure);
+        self.bytes.reserve(MAX_ADVICE_BYTES);
+        self.cuts.reserve(Waypoints::most(true));
+        (self.origin, self.enclosure) = (Some(origin), advice.enclosure);
         self.verdicts.extend(advice.verdicts.iter().map(|&verdict| Verdict::from(verdict)));
-        self.waypoints.extend_from_slice(&advice.waypoints);
-        self.cuts.resize(self.waypoints.len(), false);
+        self.is_flat = advice.waypoints.is_flat;
+        self.bytes.extend_from_slice(&advice.waypoints.bytes);
+        self.cuts.resize(advice.waypoints.count(), false);
     }
 
     pub fn verdict(&self, member: usize) -> Option<(Verdict, Origin)> {
         self.verdicts.get(member).copied().zip(self.origin)
     }
 
-    /// The anchors of the way that begins at a waypoint.
-    pub fn way(&self, first: u16) -> impl Iterator<Item = Cell> + Clone {
-        let at = |index: u16| self.waypoints[usize::from(index)];
-        iter::successors(Some(at(first)), move |waypoint| waypoint.next().map(at))
-            .map(|waypoint| self.placed(waypoint.cell()))
+    /// The way that begins at a waypoint.
+    pub fn way(&self, first: u16) -> impl Iterator<Item = Waypoint> {
+        let at = |index: u16| self.waypoint(index.into());
+        iter::successors(Some(at(first)), move |waypoint| waypoint.next.map(at))
     }
 
     pub fn is_cut(&self, first: u16) -> bool {
         self.cuts[usize::from(first)]
     }
 
-    pub fn enclosure(&self) -> Option<Rect> {
-        self.enclosure
-            .map(|Rect { min, max }| Rect { min: self.placed(min), max: self.placed(max) })
-    }
-
-    /// Marks the ways that come near `change` and are not known to be clear. `is_clear` is given the
-    /// ends of a segment, and how many of its rows are near.
-    pub fn mark_cuts(
-        &mut self,
-        body: Body,
-        change: Rect,
-        mut is_clear: impl FnMut([Cell; 2], u32) -> bool,
-    ) {
-        for (index, waypoint) in self.waypoints.iter().enumerate() {
-            let next = waypoint.next().map_or(index, usize::from);
-            let ends = [waypoint.cell(), self.waypoints[next].cell()].map(|end| self.placed(end));
-            let bounds = Rect::at(ends[0]).union(Rect::at(ends[1])).grown(body.overhang());
-            let near = bounds.intersection(change);
-            self.cuts[index] |=
-                self.cuts[next] || near.area() > 0 && !is_clear(ends, near.height() as u32);
+    /// Marks the ways that walk a leg which `is_cut`.
+    pub fn mark_cuts(&mut self, window: &Window, mut is_cut: impl FnMut([Anchor; 2]) -> bool) {
+        for index in 0..self.cuts.len() {
+            let Waypoint { place, next, takes_link } = self.waypoint(index);
+            let next = next.map_or(index, usize::from);
+            let end = if takes_link { place } else { self.waypoint(next).place };
+            let ends = window.anchor(place).zip(window.anchor(end));
+            self.cuts[index] |= self.cuts[next] || ends.is_some_and(|ends| is_cut(ends.into()));
         }
     }
 
-    fn placed(&self, cell: Cell) -> Cell {
-        self.corner.shifted(cell.x, cell.y)
+    fn waypoint(&self, index: usize) -> Waypoint {
+        Waypoints { is_flat: self.is_flat, bytes: Packed(&self.bytes) }.at(index)
     }
 }

@@ -4,12 +4,14 @@ use std::collections::VecDeque;
 
 use npcgrid_protocol::Priority;
 
-use super::body::{Body, HalfCell};
-use super::{MAX_BODY_SIZE, RouteRequest};
+use super::body::Body;
+use super::plan::RouteRequest;
+use crate::position::Position;
+use crate::rules::Kind;
 
-/// The most jobs for one request. A blocked leg, a survey, a horizon and a new leg make four; the
+/// The most jobs for one request. A route, a wider one, a survey, a horizon and a leg make five; the
 /// rest are for advice that edits overtake.
-const MAX_JOBS: u8 = 6;
+const MAX_JOBS: u8 = 7;
 
 /// Tells a request from the same agent's earlier and later ones.
 #[derive(Debug, Clone, Copy)]
@@ -23,6 +25,8 @@ pub struct RequestId {
 pub enum Stage {
     /// A route to the goal or to the next stop, if either is near enough.
     Route,
+    /// A route to the goal, through more of the layers round it.
+    WideRoute,
     /// An itinerary over the districts round the goal.
     Survey,
     /// An itinerary over the districts round the start.
@@ -33,8 +37,9 @@ pub enum Stage {
 #[derive(Debug, Clone, Copy)]
 pub struct Trip {
     pub body: Body,
-    pub start: HalfCell,
-    pub goal: HalfCell,
+    pub kind: Kind,
+    pub start: Position,
+    pub goal: Position,
     pub stage: Stage,
     pub player: Option<u64>,
     priority: Priority,
@@ -58,9 +63,8 @@ pub struct Requests {
 }
 
 impl Requests {
-    pub fn begin(&mut self, request: RouteRequest) {
-        let RouteRequest { agent, footprint, start, goal, priority, player, .. } = request;
-        let (layer, size) = (start.layer, footprint.size);
+    pub fn begin(&mut self, request: RouteRequest, body: Body) {
+        let RouteRequest { agent, kind, start, goal, priority, player, .. } = request;
         if agent as usize >= self.all.len() {
             self.all.resize(agent as usize + 1, Entry::default());
             self.queues.iter_mut().for_each(|queue| queue.reserve(self.all.len() - queue.len()));
@@ -68,9 +72,10 @@ impl Requests {
         let entry = &mut self.all[agent as usize];
         entry.serial = entry.serial.wrapping_add(1);
         entry.trip = Some(Trip {
-            body: Body { layer, size: size.clamp(1, MAX_BODY_SIZE) },
-            start: start.into(),
-            goal: goal.into(),
+            body,
+            kind,
+            start,
+            goal,
             stage: Stage::Route,
             player,
             priority,

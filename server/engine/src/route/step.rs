@@ -3,13 +3,17 @@
 use npcgrid_protocol::Origin;
 use npcgrid_protocol::route::Verdict;
 
-use super::batch::{Batch, Member, Question, Target};
+use super::batch::Batch;
+use super::body::Anchor;
 use super::edits::Edits;
 use super::itinerary::Itineraries;
-use super::request::{RequestId, Stage};
+use super::plan::Crossing;
+use super::question::{Member, Question, Target};
+use super::request::Stage;
 use crate::position::Position;
+use crate::terrain::Terrain;
 
-/// A plan whose waypoints, if it has any, are in the router's buffer.
+/// A plan whose route, if it has one, is in the router's buffer.
 #[derive(Debug, Clone, Copy)]
 pub enum Decision {
     Route { origin: Origin, complete: bool },
@@ -23,42 +27,89 @@ pub enum Step {
     Ask(Stage),
 }
 
-/// Acts on the verdict for the member at `index`. A route is left in `waypoints`.
+const FAILED: Step = Step::Answer(Decision::Failed);
+
+/// The route of the last answer.
+#[derive(Debug, Default)]
+pub struct Route {
+    pub waypoints: Vec<Position>,
+    pub crossings: Vec<Crossing>,
+}
+
+impl Route {
+    pub fn clear(&mut self) {
+        self.waypoints.clear();
+        self.crossings.clear();
+    }
+
+    /// Takes the way that begins at a waypoint of a batch's reply, and gives its end, unless it is
+    /// absurd. Heights come from the terrain and links from the job's own list, whatever the advice.
+    fn read(
+        &mut self,
+        batch: &Batch,
+        start: Anchor,
+        first: u16,
+        terrain: &Terrain,
+    ) -> Option<Anchor> {
+        self.clear();
+        let mut last: Option<(Anchor, bool)> = None;
+        for waypoint in batch.reply.way(first) {
+            let anchor = batch.window.anchor(waypoint.place)?;
+            match last.replace((anchor, waypoint.takes_link)) {
+                None => (anchor == start).then_some(())?,
+                Some((before, false)) => (anchor.layer == before.layer).then_some(())?,
+                Some((before, true)) => {
+                    let (waypoint, hop) = (self.waypoints.len() - 1, batch.hop([before, anchor])?);
+                    self.crossings.push(Crossing { waypoint, hop });
+                }
+            }
+            let floor = terrain.layer(anchor.layer)?;
+            self.waypoints.push(batch.question.body.position(floor, anchor.place)?);
+        }
+        last.map(|(end, _)| end).filter(|&end| end != start || end == batch.question.goal)
+    }
+}
+
+/// Acts on the verdict for the member at `index`. A route is left in `route`.
 pub fn advance(
-    batch: &Batch,
-    index: usize,
+    (batch, index): (&Batch, usize),
+    (terrain, edits): (&Terrain, &Edits),
     itineraries: &mut Itineraries,
-    edits: &Edits,
-    waypoints: &mut Vec<Position>,
+    route: &mut Route,
 ) -> Step {
-    let Question { body, target, goal, .. } = batch.question;
-    let Member { request: RequestId { agent, .. }, start, is_misled, .. } = batch.members[index];
+    let Question { target, goal, .. } = batch.question;
+    let member @ Member { request, kind, start, is_misled, .. } = batch.members[index];
+    let agent = request.agent;
     if is_misled {
         return Step::Ask(Stage::Route);
     }
-    let Some((verdict, origin)) = batch.reply.verdict(index) else {
-        return Step::Answer(Decision::Failed);
-    };
+    let Some((verdict, origin)) = batch.reply.verdict(index) else { return FAILED };
     match (verdict, target) {
-        (Verdict::Found(first), Target::Goal | Target::Stop) => {
-            let way = batch.reply.way(first);
-            let end = way.clone().last().unwrap_or(start);
-            if way.clone().next() != Some(start) || (end == start && end != goal) {
-                return Step::Answer(Decision::Failed);
-            } else if batch.reply.is_cut(first) {
+        (Verdict::Found(first), Target::Goal { .. } | Target::Stop) => {
+            if batch.reply.is_cut(first) {
                 return Step::Ask(Stage::Route);
             }
-            waypoints.clear();
-            waypoints.extend(way.map(|anchor| body.centre(anchor)));
-            let complete = end == goal && target == Target::Goal;
-            itineraries.note_leg(agent, end);
-            Step::Answer(Decision::Route { origin, complete })
+            let Some(end) = route.read(batch, start, first, terrain) else { return FAILED };
+            if let Some(hop) = itineraries.note_leg(agent, end) {
+                route.crossings.push(Crossing { waypoint: route.waypoints.len() - 1, hop });
+                route.waypoints.push(hop.to);
+            }
+            if !route.crossings.iter().all(|crossing| terrain.links().admit(&crossing.hop, kind)) {
+                itineraries.forget(agent);
+                return Step::Ask(Stage::Route);
+            }
+            Step::Answer(Decision::Route {
+                origin,
+                complete: end == goal && target != Target::Stop,
+            })
         }
-        (Verdict::Found(first), Target::Survey | Target::Horizon) => {
-            itineraries.adopt(agent, batch, batch.reply.way(first));
-            Step::Ask(Stage::Route)
+        (Verdict::Found(first), Target::Survey | Target::Horizon { .. }) => {
+            let adopted = itineraries.adopt(&member, batch, first, terrain);
+            adopted.map_or(FAILED, |()| Step::Ask(Stage::Route))
         }
-        (Verdict::Unreachable, Target::Goal | Target::Survey | Target::Horizon) => {
+        (Verdict::Undecided, Target::Horizon { .. })
+        | (Verdict::Unreachable, Target::Horizon { link: Some(_), .. }) => FAILED,
+        (Verdict::Unreachable, Target::Goal { .. } | Target::Survey | Target::Horizon { .. }) => {
             itineraries.forget(agent);
             if batch.may_have_opened(edits) {
                 Step::Ask(Stage::Route)
@@ -66,12 +117,14 @@ pub fn advance(
                 Step::Answer(Decision::Unreachable { origin })
             }
         }
+        (Verdict::Undecided, Target::Goal { is_wide: false }) if batch.window.omits_layers => {
+            Step::Ask(Stage::WideRoute)
+        }
         (Verdict::Unreachable, Target::Stop)
-        | (Verdict::Undecided, Target::Goal | Target::Stop) => {
+        | (Verdict::Undecided, Target::Goal { .. } | Target::Stop) => {
             itineraries.forget(agent);
             Step::Ask(Stage::Survey)
         }
         (Verdict::Undecided, Target::Survey) => Step::Ask(Stage::Horizon),
-        (Verdict::Undecided, Target::Horizon) => Step::Answer(Decision::Failed),
     }
 }

@@ -95,6 +95,13 @@ impl Floor {
         Position::of_checked(cells.map(|cells| cells / self.world.cells_per_metre)).on(self.layer)
     }
 
+    /// The square metres that some cells touch.
+    pub fn squares_of(&self, cells: Rect) -> Rect {
+        let [min, max] = [(cells.min, 0.0), (cells.max, 0.999)]
+            .map(|(cell, within)| self.position(cell, Vec2::new(within, within)).square());
+        Rect { min, max }
+    }
+
     /// A displacement in metres, counted in cells.
     #[inline]
     pub fn in_cells(&self, metres: Vec2) -> Vec2 {

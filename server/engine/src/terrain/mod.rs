@@ -6,7 +6,7 @@
 //! | `map`, `heightfield` | What tiles are made from |
 //! | `level`, `floor` | The tiles that layers share, and one layer's use of them |
 //! | `spans`, `sight`, `occluders`, `cost`, `places` | Questions about a floor |
-//! | `footprint`, `sweep`, `walls` | One body among walls |
+//! | `footprint`, `sweep`, `walls`, `room` | One body among walls |
 //! | `paint`, `links` | What a game changes as it runs |
 
 mod cost;
@@ -24,6 +24,7 @@ mod occluders;
 mod paint;
 mod places;
 mod relief;
+mod room;
 mod sheet;
 mod sight;
 mod spans;

@@ -46,7 +46,6 @@ pub(crate) enum Event<'a> {
         cells: Rect,
     },
     /// A link between these layers has been added, changed, switched or removed.
-    #[expect(dead_code)]
     LinkChanged([Layer; 2]),
     /// Its entities, links and terrain are gone, and whatever is kept for it can go too.
     LayerRemoved(Layer),

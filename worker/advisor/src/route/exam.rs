@@ -1,10 +1,10 @@
 //! The exams for route and itinerary jobs.
 
 use npcgrid_protocol::route::{
-    DISTRICT_SIDE, DISTRICT_TILES, Door, Endpoint, ItineraryGlimpse, RouteGlimpse, Spot, Square,
+    DISTRICT_SIDE, DISTRICT_TILES, Endpoint, Link, LinkList, Rooms, RouteGlimpse, Sheet, Square,
     Summary, Window,
 };
-use npcgrid_protocol::tile::TILE_SIDE;
+use npcgrid_protocol::tile::{TILE_SIDE, Tile};
 use npcgrid_protocol::wire::{self, Packed};
 use npcgrid_protocol::{Blob, Cell};
 
@@ -12,31 +12,39 @@ use crate::exam_random::ExamRandom;
 
 const STARTS: usize = 12;
 
-/// Through rubble and across an open tile.
-pub(super) fn write_route(glimpse: &mut Vec<u8>) -> Blob {
+/// Through rubble and a ford, over a link, and across an open tile.
+pub(super) fn write_route(glimpse: &mut Vec<u8>) -> Vec<Blob> {
     let random = &mut ExamRandom::new();
-    let tile = random.tile(3);
-    let window = Window { columns: 2, squares: Packed(&[Square(0), Square::OPEN]) };
-    let starts = [(); STARTS].map(|()| Spot::new(random.cell(TILE_SIDE)));
-    wire::encode(
-        &RouteGlimpse { window, goal: Cell::new(100, 9), starts: Packed(&starts) },
-        glimpse,
-    );
-    tile.to_blob()
+    let (solid, mut ford, mut tile) = (random.tile(4), Tile::OPEN, Vec::new());
+    ford.rows[20..24].fill(u64::MAX >> 40);
+    Sheet::write_all(&[Sheet { solid, grounds: vec![(2500, ford)], seams: None }], &mut tile);
+    let at = |cell: Cell| Endpoint::new(cell.into(), 0);
+    let link = Link { ends: [Cell::new(70, 60), Cell::new(110, 20)].map(at), cost: 9.5.into() };
+    let squares = Packed(&[Square(0), Square::OPEN]);
+    let window = Window { columns: 2, squares, links: LinkList::All };
+    let starts = [(); STARTS].map(|()| at(random.cell(TILE_SIDE)));
+    write(window, at(Cell::new(100, 9)), &starts, glimpse);
+    vec![Blob::new(&tile), Blob::new(Link::bytes_of(&[link]))]
 }
 
 /// Towards a goal far outside the window, where distances are at their least exact.
 pub(super) fn write_itinerary(glimpse: &mut Vec<u8>) -> Blob {
     let random = &mut ExamRandom::new();
-    let (tile, mut district) = (random.tile(5), Vec::new());
-    let summary = Summary::of(&tile);
+    let (rooms, mut district) = (Rooms::of(&[random.tile(5).into()]), Vec::new());
     for _ in 0..DISTRICT_TILES * DISTRICT_TILES {
-        if random.below(5) == 0 { &Summary::SOLID } else { &summary }.write(&mut district);
+        match random.below(5) {
+            0 => wire::encode(&Summary::SOLID, &mut district),
+            _ => district.extend(&rooms.summary),
+        }
     }
-    let mut ends = vec![Endpoint::new(Cell::new(70_001, 30_011), None)];
-    let starts = [(); STARTS].map(|()| random.cell(DISTRICT_SIDE));
-    ends.extend(starts.map(|start| Endpoint::new(start, Door::reached_from(&tile, start))));
-    let window = Window { columns: 2, squares: Packed(&[Square(0); 2]) };
-    wire::encode(&ItineraryGlimpse { window, ends: Packed(&ends) }, glimpse);
+    let at = |cell: Cell| Endpoint::new(cell.into(), rooms.at(cell.into()).unwrap_or(0));
+    let starts = [(); STARTS].map(|()| at(random.cell(DISTRICT_SIDE)));
+    let window = Window { columns: 2, squares: Packed(&[Square(0); 2]), links: LinkList::None };
+    write(window, at(Cell::new(70_001, 30_011)), &starts, glimpse);
     Blob::new(&district)
+}
+
+fn write(window: Window<'_>, goal: Endpoint, starts: &[Endpoint], glimpse: &mut Vec<u8>) {
+    let (starts, ceilings) = (Packed(starts), Packed(&[]));
+    wire::encode(&RouteGlimpse { window, goal, starts, ceilings }, glimpse);
 }

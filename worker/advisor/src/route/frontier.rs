@@ -5,11 +5,19 @@ use std::collections::BinaryHeap;
 
 /// The index of a node of a search.
 pub type NodeIndex = u32;
+/// A length in a search's own units, times the weight of its ground.
+pub type Cost = u64;
+
+/// The bits of a key in the queue that name its node. The rest hold any cost that can matter.
+const NODE_BITS: u32 = 21;
+const LAST_NODE: NodeIndex = (1 << NODE_BITS) - 1;
+/// Dearer ways all count as this.
+pub const MAX_COST: Cost = Cost::MAX >> NODE_BITS;
 
 /// The best known way from the goal to a node.
 #[derive(Debug, Clone, Copy)]
 struct Label {
-    cost: u32,
+    cost: Cost,
     /// The node itself, at a root.
     parent: NodeIndex,
     is_settled: bool,
@@ -32,11 +40,16 @@ impl Frontier {
         self.labels.len()
     }
 
+    /// Whether the search must stop. There is room for what one more expansion can add.
+    pub fn is_full(&self) -> bool {
+        self.labels.len() > LAST_NODE as usize / 2
+    }
+
     /// A node to which no way is known.
     #[inline]
     pub fn add(&mut self) -> NodeIndex {
         let node = self.labels.len() as NodeIndex;
-        self.labels.push(Label { cost: u32::MAX, parent: node, is_settled: false });
+        self.labels.push(Label { cost: Cost::MAX, parent: node, is_settled: false });
         node
     }
 
@@ -46,15 +59,15 @@ impl Frontier {
         &mut self,
         node: NodeIndex,
         parent: NodeIndex,
-        cost: u32,
-        least_remaining: impl FnOnce() -> u32,
+        cost: Cost,
+        least_remaining: impl FnOnce() -> Cost,
     ) -> bool {
-        let label = &mut self.labels[node as usize];
+        let (label, cost) = (&mut self.labels[node as usize], cost.min(MAX_COST));
         let is_better = cost < label.cost && !label.is_settled;
         if is_better {
             (label.cost, label.parent) = (cost, parent);
-            let estimate = cost.saturating_add(least_remaining());
-            self.queue.push(Reverse(u64::from(estimate) << 32 | u64::from(!node)));
+            let estimate = (cost + least_remaining()).min(MAX_COST);
+            self.queue.push(Reverse(estimate << NODE_BITS | u64::from(LAST_NODE - node)));
         }
         is_better
     }
@@ -63,7 +76,7 @@ impl Frontier {
     #[inline]
     pub fn settle_next(&mut self) -> Option<NodeIndex> {
         loop {
-            let node = !(self.queue.pop()?.0 as NodeIndex);
+            let node = !(self.queue.pop()?.0 as NodeIndex) & LAST_NODE;
             if !std::mem::replace(&mut self.labels[node as usize].is_settled, true) {
                 return Some(node);
             }
@@ -76,7 +89,7 @@ impl Frontier {
     }
 
     #[inline]
-    pub fn cost(&self, node: NodeIndex) -> u32 {
+    pub fn cost(&self, node: NodeIndex) -> Cost {
         self.labels[node as usize].cost
     }
 

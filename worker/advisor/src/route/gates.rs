@@ -1,40 +1,48 @@
-//! A window of districts as a graph: the connected parts of tiles, and the gates between them.
+//! A window of districts as a graph: the rooms of its tiles, and the gates between them.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use npcgrid_protocol::route::{
-    DISTRICT_SIDE, DISTRICT_TILES, Door, Endpoint, Side, Square, Summary, Window, runs,
+    DIRECTIONS, DISTRICT_SIDE, DISTRICT_TILES, EVEN_WEIGHT, Endpoint, Place, Square, Summary,
+    Weight, Window, runs,
 };
 use npcgrid_protocol::tile::TILE_SIDE;
 use npcgrid_protocol::wire::{WireError, require};
-use npcgrid_protocol::{Blob, Cell, Rect};
+use npcgrid_protocol::{Cell, Rect};
 
 use super::MAX_SEARCH_WORK;
 
-/// Two parts of neighbouring tiles have at most one gate in each stretch of this many cells.
+/// Two rooms of neighbouring tiles have at most one gate in each stretch of this many cells.
 /// Fewer gates would bend itineraries, and more would only slow the search.
 const STRETCH_CELLS: u32 = 16;
+/// A border with more openings than this ends the job.
+const MAX_OPENINGS: u32 = 2048;
 const TILES_PER_DISTRICT: u32 = (DISTRICT_TILES * DISTRICT_TILES) as u32;
 const SOLID_SUMMARY: u32 = 0;
-const OPEN_SUMMARY: u32 = 1;
-const FIRST_BLOB_SUMMARY: u32 = 2;
+const UNKNOWN_SUMMARY: u32 = 1;
+const OPEN_SUMMARY: u32 = 2;
+const FIRST_CHUNK_SUMMARY: u32 = 3;
 
-const TILE_WORK: u32 = 5;
-const SUMMARY_WORK: u32 = 40;
+/// The tiles with which a tile keeps the gates that they share. The last is itself.
+const BORDERS: [(i32, i32); 5] = [(1, 0), (0, 1), (1, 1), (-1, 1), (0, 0)];
+
+const TILE_WORK: u32 = 10;
+const SUMMARY_WORK: u32 = 60;
+const FACE_WORK: u32 = 3;
 const GATE_WORK: u32 = 40;
-const FLOOD_WORK: u32 = 3;
 
 /// A connected part of one tile.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Room {
     column: i16,
     row: i16,
-    component: u8,
+    number: u8,
 }
 
 impl Room {
-    fn new(tile: Cell, component: u8) -> Self {
-        Self { column: tile.x as i16, row: tile.y as i16, component }
+    fn new(tile: Cell, number: u8) -> Self {
+        Self { column: tile.x as i16, row: tile.y as i16, number }
     }
 
     /// Its tile, counted in tiles.
@@ -43,10 +51,11 @@ impl Room {
     }
 }
 
-/// An open cell from which two rooms can be entered. They are one and the same at the end of a way.
+/// An open place from which two rooms can be entered. They are one and the same at the end of a
+/// way or a link.
 #[derive(Debug, Clone, Copy)]
 pub struct Gate {
-    pub cell: Cell,
+    pub place: Place,
     pub rooms: [Room; 2],
 }
 
@@ -61,50 +70,47 @@ impl Gate {
 #[derive(Debug, Clone)]
 struct TileEntry {
     summary: u32,
-    /// The gates on its east and its south border, once they have been looked for.
-    borders: [Option<Range<u32>>; 2],
-    /// By component: the rooms that floods have reached, and those of them that lead out.
-    flooded: u128,
-    escaping: u128,
+    /// The gates on each of its [`BORDERS`], once they have been looked for.
+    borders: [Option<Range<u32>>; BORDERS.len()],
 }
 
 /// Gates are found only on the borders that a search comes to.
-#[derive(Debug, Default)]
-pub struct GateGraph {
+#[derive(Debug)]
+pub struct GateGraph<'a> {
     last_tile: Cell,
     tiles: Vec<TileEntry>,
-    summaries: Vec<Summary>,
+    summaries: Vec<Summary<'a>>,
     pub gates: Vec<Gate>,
-    flood: Vec<Room>,
     pub work: u32,
 }
 
-impl GateGraph {
-    pub fn load(&mut self, window: &Window<'_>, blobs: &[Blob]) -> Result<(), WireError> {
-        self.summaries.clear();
-        self.summaries.extend([Summary::SOLID, Summary::OPEN]);
-        for mut bytes in blobs.iter().map(Blob::bytes) {
+impl<'a> GateGraph<'a> {
+    pub fn new(window: &Window<'_>, chunks: &'a [Cow<[u8]>]) -> Result<Self, WireError> {
+        let mut summaries = vec![Summary::SOLID, Summary::SOLID, Summary::OPEN];
+        summaries.reserve(chunks.len() * TILES_PER_DISTRICT as usize);
+        for mut bytes in chunks.iter().map(|chunk| &chunk[..]) {
             for _ in 0..TILES_PER_DISTRICT {
-                self.summaries.push(Summary::take(&mut bytes)?);
+                summaries.push(Summary::take(&mut bytes)?);
             }
             require(bytes.is_empty(), "a district has too many summaries")?;
         }
         let area = window.cells(DISTRICT_SIDE).in_squares(TILE_SIDE);
-        self.last_tile = area.max;
-        self.tiles.clear();
-        self.tiles.extend(area.cells().map(|Cell { x, y }| {
+        let mut tiles = Vec::with_capacity(area.area() as usize);
+        tiles.extend(area.cells().map(|Cell { x, y }| {
             let district = y / DISTRICT_TILES * i32::from(window.columns) + x / DISTRICT_TILES;
             let within = (y % DISTRICT_TILES * DISTRICT_TILES + x % DISTRICT_TILES) as u32;
             let summary = match window.squares[district as usize] {
                 Square::SOLID => SOLID_SUMMARY,
+                Square::UNKNOWN => UNKNOWN_SUMMARY,
                 Square::OPEN => OPEN_SUMMARY,
-                Square(blob) => FIRST_BLOB_SUMMARY + u32::from(blob) * TILES_PER_DISTRICT + within,
+                Square(chunk) => {
+                    FIRST_CHUNK_SUMMARY + u32::from(chunk) * TILES_PER_DISTRICT + within
+                }
             };
-            TileEntry { summary, borders: [None, None], flooded: 0, escaping: 0 }
+            TileEntry { summary, borders: Default::default() }
         }));
-        self.gates.clear();
-        self.work = TILE_WORK * area.area() as u32 + SUMMARY_WORK * self.summaries.len() as u32;
-        Ok(())
+        let work = TILE_WORK * area.area() as u32 + SUMMARY_WORK * summaries.len() as u32;
+        Ok(Self { last_tile: area.max, tiles, summaries, gates: Vec::new(), work })
     }
 
     /// The window, counted in tiles.
@@ -112,116 +118,139 @@ impl GateGraph {
         Rect { min: Cell::default(), max: self.last_tile }
     }
 
-    /// The room of an endpoint, unless it is outside the window or walled in within its tile.
+    pub fn is_shown(&self, tile: Cell) -> bool {
+        self.tiles().contains(tile) && self.tiles[self.index(tile)].summary != UNKNOWN_SUMMARY
+    }
+
+    /// The room of an endpoint, unless its tile is not shown.
     pub fn room_of(&self, end: Endpoint) -> Option<Room> {
-        let tile = Some(tile_of(end.cell())).filter(|&tile| self.tiles().contains(tile))?;
-        Some(Room::new(tile, self.summary(tile).component(end.door()?)?))
+        let tile = tile_of(end.place().cell);
+        self.is_shown(tile).then(|| Room::new(tile, end.room()))
     }
 
-    /// The indices of the gates on each border of a tile.
-    pub fn gates_round(&mut self, tile: Cell) -> [Range<u32>; 4] {
-        let (west, north) = (tile.shifted(-1, 0), tile.shifted(0, -1));
-        [(tile, Side::East), (tile, Side::South), (west, Side::East), (north, Side::South)]
-            .map(|(tile, side)| self.border(tile, side))
+    #[inline]
+    pub fn weight(&self, room: Room) -> Weight {
+        self.summary(room.tile()).weight(room.number)
     }
 
-    /// The open cells of a tile that lie on the edge of the window, a few to a side.
+    pub fn least_weight(&self) -> Weight {
+        let weights = self.summaries.iter().flat_map(|summary| summary.weights.0);
+        weights.map(|weight| weight.get()).fold(EVEN_WEIGHT, Weight::min)
+    }
+
+    /// The indices of the gates in and round a tile.
+    pub fn gates_round(&mut self, tile: Cell) -> [Range<u32>; 9] {
+        let border_count = if self.summary(tile).squeezes.is_empty() { 2 } else { 4 };
+        let mut all: [Range<u32>; 9] = Default::default();
+        (0..border_count).for_each(|border| all[border] = self.border(tile, border));
+        for (border, &(dx, dy)) in BORDERS[..border_count].iter().enumerate() {
+            all[4 + border] = self.border(tile.shifted(-dx, -dy), border);
+        }
+        all[8] = self.border(tile, 4);
+        all
+    }
+
+    /// The open places of a tile from which a step leads to what is not shown, a few to a side.
     pub fn exits(&self, tile: Cell) -> impl Iterator<Item = Gate> {
-        let is_outer =
-            [tile.y == 0, tile.y == self.last_tile.y, tile.x == 0, tile.x == self.last_tile.x];
-        let sides = Side::ALL.into_iter().filter(move |&side| is_outer[side as usize]);
-        sides.flat_map(move |side| {
-            let summary = self.summary(tile);
-            let openings = stretches(summary.border(side)).flat_map(runs);
-            openings.filter_map(move |(first, length)| {
-                let door = Door::new(side, first + length / 2);
-                let room = Room::new(tile, summary.component(door)?);
-                Some(Gate { cell: cell_of(tile, door), rooms: [room; 2] })
-            })
-        })
-    }
-
-    /// The cells round the pocket that holds an endpoint, unless it reaches the edge of the window.
-    /// Of a pocket that an earlier call has given, it gives only the endpoint's tile. Past the budget,
-    /// every pocket is taken to reach the edge, which proves nothing.
-    pub fn pocket_round(&mut self, end: Endpoint) -> Option<Rect> {
-        let tile = Some(tile_of(end.cell())).filter(|&tile| self.tiles().contains(tile))?;
-        let mut bounds = Rect::at(tile);
-        self.flood.clear();
-        let mut escapes = self.room_of(end).is_some_and(|room| self.enter(room));
-        let mut done = 0;
-        while !escapes && let Some(&room) = self.flood.get(done) {
-            bounds = bounds.union(Rect::at(room.tile()));
-            escapes = self.work > 2 * MAX_SEARCH_WORK
-                || self.exits(room.tile()).any(|exit| exit.rooms[0] == room);
-            for gate in self.gates_round(room.tile()).into_iter().flatten() {
-                self.work += FLOOD_WORK;
-                escapes |=
-                    self.gates[gate as usize].beyond(room).is_some_and(|far| self.enter(far));
-            }
-            done += 1;
-        }
-        if escapes {
-            for &room in &self.flood {
-                let index = self.index(room.tile());
-                self.tiles[index].escaping |= 1 << room.component;
-            }
-        }
-        (!escapes).then(|| bounds.in_cells(TILE_SIDE))
-    }
-
-    /// Adds a room to the flood, and tells whether it is known to lead out.
-    fn enter(&mut self, room: Room) -> bool {
-        let (index, bit) = (self.index(room.tile()), 1 << room.component);
-        let entry = &mut self.tiles[index];
-        if entry.flooded & bit == 0 {
-            entry.flooded |= bit;
-            self.flood.push(room);
-        }
-        entry.escaping & bit != 0
-    }
-
-    /// The gates on the east or the south side of a tile.
-    fn border(&mut self, tile: Cell, side: Side) -> Range<u32> {
-        let (axis, other, facing) = match side {
-            Side::East => (0, tile.shifted(1, 0), Side::West),
-            _ => (1, tile.shifted(0, 1), Side::North),
+        let exit = move |place, number| Gate {
+            place: placed(tile, place),
+            rooms: [Room::new(tile, number); 2],
         };
+        let (summary, directions) = (self.summary(tile), DIRECTIONS[..4].iter().enumerate());
+        let sides = directions.filter(move |&(_, &(dx, dy))| !self.is_shown(tile.shifted(dx, dy)));
+        let openings =
+            sides.flat_map(move |(side, _)| summary.side(side)).flat_map(move |(face, rooms)| {
+                let middles =
+                    stretches().flat_map(move |stretch| middles(face.cells.get() & stretch));
+                middles.map(move |offset| exit(face.place(offset), face.room(offset, rooms)))
+            });
+        let squeezes =
+            summary.squeezes.0.iter().filter(move |squeeze| {
+                !self.is_shown(tile_of(placed(tile, squeeze.ends()[1]).cell))
+            });
+        openings.chain(squeezes.map(move |squeeze| exit(squeeze.ends()[0], squeeze.room)))
+    }
+
+    fn border(&mut self, tile: Cell, border: usize) -> Range<u32> {
+        let other = tile.shifted(BORDERS[border].0, BORDERS[border].1);
         if !(self.tiles().contains(tile) && self.tiles().contains(other)) {
             return 0..0;
         }
         let index = self.index(tile);
-        if let Some(gates) = &self.tiles[index].borders[axis] {
+        if let Some(gates) = &self.tiles[index].borders[border] {
             return gates.clone();
         }
-        let [near, far] = [index, self.index(other)].map(|index| self.tiles[index].summary);
-        let [near, far] = [near, far].map(|summary| &self.summaries[summary as usize]);
         let first_gate = self.gates.len() as u32;
-        for stretch in stretches(near.border(side) & far.border(facing)) {
+        match BORDERS[border] {
+            (0, 0) => self.add_inner_gates(tile),
+            (1, 0) => self.add_openings([tile, other], 3),
+            (0, 1) => self.add_openings([tile, other], 1),
+            _ => {}
+        }
+        self.add_squeezes([tile, other]);
+        self.tiles[index].borders[border].insert(first_gate..self.gates.len() as u32).clone()
+    }
+
+    fn add_inner_gates(&mut self, tile: Cell) {
+        let gates = self.summary(tile).gates.0;
+        self.gates.extend(gates.iter().map(|gate| Gate {
+            place: placed(tile, gate.place()),
+            rooms: gate.rooms.map(|number| Room::new(tile, number)),
+        }));
+        self.work += GATE_WORK * gates.len() as u32;
+    }
+
+    fn add_openings(&mut self, [tile, other]: [Cell; 2], side: usize) {
+        let (near, far, mut opening_count) = (self.summary(tile), self.summary(other), 0);
+        for stretch in stretches() {
             let first_of_stretch = self.gates.len();
-            for (first, length) in runs(stretch) {
-                self.work += GATE_WORK;
-                let [door, far_door] =
-                    [side, facing].map(|side| Door::new(side, first + length / 2));
-                let (Some(here), Some(there)) = (near.component(door), far.component(far_door))
-                else {
-                    continue;
-                };
-                let rooms = [Room::new(tile, here), Room::new(other, there)];
-                if self.gates[first_of_stretch..].iter().all(|gate| gate.rooms != rooms) {
-                    self.gates.push(Gate { cell: cell_of(tile, door), rooms });
+            for (ours, our_rooms) in near.side(side) {
+                self.work += FACE_WORK * far.faces.len() as u32;
+                let facing = far.side(side ^ 1).filter(|(theirs, _)| {
+                    (theirs.sheet, theirs.far_sheet) == (ours.far_sheet, ours.sheet)
+                });
+                for (theirs, their_rooms) in facing {
+                    for offset in middles(ours.cells.get() & theirs.cells.get() & stretch) {
+                        opening_count += 1;
+                        if opening_count > MAX_OPENINGS {
+                            return self.work = self.work.max(2 * MAX_SEARCH_WORK + 1);
+                        }
+                        let known = &self.gates[first_of_stretch..];
+                        self.work += GATE_WORK + known.len() as u32;
+                        let here = Room::new(tile, ours.room(offset, our_rooms));
+                        let rooms = [here, Room::new(other, theirs.room(offset, their_rooms))];
+                        if known.iter().all(|gate| gate.rooms != rooms) {
+                            self.gates
+                                .push(Gate { place: placed(tile, ours.place(offset)), rooms });
+                        }
+                    }
                 }
             }
         }
-        self.tiles[index].borders[axis].insert(first_gate..self.gates.len() as u32).clone()
+    }
+
+    fn add_squeezes(&mut self, [tile, other]: [Cell; 2]) {
+        let [ours, theirs] = [tile, other].map(|tile| self.summary(tile).squeezes.0);
+        for squeeze in ours {
+            let [from, to] = squeeze.ends().map(|end| placed(tile, end));
+            if other != tile && tile_of(to.cell) == other {
+                self.work += FACE_WORK * theirs.len() as u32;
+                let back = theirs.iter().find(|back| placed(other, back.ends()[0]) == to);
+                self.gates.extend(back.map(|back| Gate {
+                    place: from,
+                    rooms: [Room::new(tile, squeeze.room), Room::new(other, back.room)],
+                }));
+            }
+        }
     }
 
     fn index(&self, tile: Cell) -> usize {
         (tile.y * (self.last_tile.x + 1) + tile.x) as usize
     }
 
-    fn summary(&self, tile: Cell) -> &Summary {
-        &self.summaries[self.tiles[self.index(tile)].summary as usize]
+    #[inline]
+    fn summary(&self, tile: Cell) -> Summary<'a> {
+        self.summaries[self.tiles[self.index(tile)].summary as usize]
     }
 }
 
@@ -230,11 +259,15 @@ pub fn tile_of(cell: Cell) -> Cell {
     Rect::at(cell).in_squares(TILE_SIDE).min
 }
 
-fn cell_of(tile: Cell, door: Door) -> Cell {
-    door.cell().shifted(tile.x * TILE_SIDE, tile.y * TILE_SIDE)
+fn placed(tile: Cell, within: Place) -> Place {
+    within.shifted(tile.x * TILE_SIDE, tile.y * TILE_SIDE)
 }
 
-fn stretches(border: u64) -> impl Iterator<Item = u64> {
-    let first = (1 << STRETCH_CELLS) - 1;
-    (0..64).step_by(STRETCH_CELLS as usize).map(move |shift| border & first << shift)
+fn stretches() -> impl Iterator<Item = u64> {
+    (0..64).step_by(STRETCH_CELLS as usize).map(|shift| ((1 << STRETCH_CELLS) - 1) << shift)
+}
+
+/// The middle of each run of set bits.
+fn middles(cells: u64) -> impl Iterator<Item = u32> {
+    runs(cells).map(|(first, length)| first + length / 2)
 }

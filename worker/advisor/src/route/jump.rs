@@ -1,29 +1,46 @@
-//! Jump-point search: shortest eight-way routes that cut no corner, from one goal to many starts.
+//! Jump-point search: cheapest eight-way routes that cut no corner, from one goal to many starts.
 //!
 //! Of all equally short routes it follows only those that take their diagonal steps first. Those
-//! turn only where a wall ends, so the cells between such places never enter the queue.
+//! turn only where a wall ends, so the cells between such places never enter the queue. That holds
+//! on one sheet and one ground. From the special cells at their edges it tries every step, as plain
+//! A* does.
 
+use npcgrid_protocol::route::{DIRECTIONS, EVEN_WEIGHT, Place, Weight};
 use npcgrid_protocol::{Cell, Rect};
 
 use super::MAX_SEARCH_WORK;
-use super::frontier::{Frontier, NodeIndex};
+use super::frontier::{Cost, Frontier, NodeIndex};
+use super::links::{Flow, Guide, Links};
 use super::window_map::WindowMap;
 
-pub const STRAIGHT_COST: u32 = 70;
+pub const STRAIGHT_COST: Cost = 70;
 /// The ratio is within 0.006% of the square root of two.
-pub const DIAGONAL_COST: u32 = 99;
+pub const DIAGONAL_COST: Cost = 99;
+/// What a cell of open ground costs.
+pub const CELL_COST: Cost = STRAIGHT_COST * EVEN_WEIGHT as Cost;
 /// A diagonal run rejoins the queue this often, so that it goes no further than the estimate allows.
 const DIAGONAL_STEPS: u32 = 16;
 
 const RUN_WORK: u32 = 16;
 const TILE_CROSSING_WORK: u32 = 3;
 const QUEUEING_WORK: u32 = 110;
+const SPECIAL_WORK: u32 = 150;
 
 #[derive(Debug, Clone, Copy)]
 struct Node {
-    cell: Cell,
-    /// The last step of the best way to it. The goal's is zero.
+    place: Place,
+    /// The last step of the best way to it. It is zero at the goal, and at the start of a link.
     step: [i8; 2],
+}
+
+/// Where a run has got to, and the node that it began at.
+#[derive(Debug, Clone, Copy)]
+struct Run {
+    parent: NodeIndex,
+    place: Place,
+    cost: Cost,
+    /// That of all the ground that it runs over.
+    weight: Cost,
 }
 
 #[derive(Debug, Default)]
@@ -32,10 +49,9 @@ pub struct JumpSearch {
     /// The starts come first.
     nodes: Vec<Node>,
     start_count: NodeIndex,
-    /// The corners of the starts' bounding box.
-    round_starts: [Cell; 2],
-    /// By the grid's cell index. Never cleared: an entry counts only if its node is at that cell.
-    node_by_cell: Vec<NodeIndex>,
+    guide: Guide,
+    /// By the grid's place index. Never cleared: an entry counts only if its node is at that place.
+    node_by_place: Vec<NodeIndex>,
     pub work: u32,
 }
 
@@ -44,116 +60,146 @@ impl JumpSearch {
     pub fn run(
         &mut self,
         grid: &mut WindowMap,
-        goal: Cell,
-        starts: impl Iterator<Item = Cell>,
+        links: &Links<Place>,
+        goal: Place,
+        starts: impl Iterator<Item = Place>,
     ) -> bool {
         self.frontier.clear();
         self.nodes.clear();
         self.work = 0;
         for start in starts {
-            if !grid.is_solid(start) {
+            if grid.has_room(start) {
                 grid.add_stop(start);
                 self.node_or_new(grid, start);
             }
         }
-        let bounds = self.nodes.iter().map(|node| Rect::at(node.cell)).reduce(Rect::union);
-        let Some(Rect { min, max }) = bounds.filter(|_| !grid.is_solid(goal)) else { return false };
-        (self.start_count, self.round_starts) = (self.nodes.len() as NodeIndex, [min, max]);
+        let bounds = self.nodes.iter().map(|node| Rect::at(node.place.cell)).reduce(Rect::union);
+        let Some(bounds) = bounds.filter(|_| grid.has_room(goal)) else { return false };
+        let usable = links.ends(Flow::FromGoal).iter().filter(|end| end.far.is_some());
+        usable.for_each(|end| grid.add_special(end.near));
+        self.guide = links.guide(bounds, CELL_COST, least_cost(grid.least_weight));
+        self.start_count = self.nodes.len() as NodeIndex;
         let root = self.node_or_new(grid, goal);
         self.frontier.offer(root, root, 0, || 0);
         let mut starts_left = self.start_count;
         while let Some(node) = self.frontier.settle_next() {
             starts_left -= NodeIndex::from(node < self.start_count);
-            if starts_left == 0 || self.work > MAX_SEARCH_WORK {
+            if starts_left == 0 || self.work > MAX_SEARCH_WORK || self.frontier.is_full() {
                 return starts_left == 0;
             }
-            self.expand(grid, node);
+            self.expand(grid, links, node);
         }
         true
     }
 
-    /// The node at `cell`, if the shortest way to it was found.
-    pub fn settled_at(&self, grid: &mut WindowMap, cell: Cell) -> Option<NodeIndex> {
-        self.node_at(grid, cell).filter(|&node| self.frontier.is_settled(node))
+    /// The node at `place`, if the cheapest way to it was found.
+    pub fn settled_at(&self, grid: &mut WindowMap, place: Place) -> Option<NodeIndex> {
+        grid.has_room(place).then_some(())?;
+        self.node_at(grid, place).filter(|&node| self.frontier.is_settled(node))
     }
 
-    pub fn cell(&self, node: NodeIndex) -> Cell {
-        self.nodes[node as usize].cell
+    pub fn place(&self, node: NodeIndex) -> Place {
+        self.nodes[node as usize].place
     }
 
-    /// Where the way from `parent` to `node` stops being diagonal.
-    pub fn bend(&self, parent: NodeIndex, node: NodeIndex) -> Cell {
-        let (from, to) = (self.cell(parent), self.cell(node));
-        let (dx, dy) = (to.x - from.x, to.y - from.y);
+    /// Whether the way from a node to its parent is a link.
+    pub fn takes_link(&self, node: NodeIndex) -> bool {
+        self.nodes[node as usize].step == [0, 0]
+    }
+
+    /// Where the walk from `parent` to `node` stops being diagonal.
+    pub fn bend(&self, parent: NodeIndex, node: NodeIndex) -> Place {
+        let (from, to) = (self.place(parent), self.place(node));
+        let (dx, dy) = (to.cell.x - from.cell.x, to.cell.y - from.cell.y);
         let steps = dx.abs().min(dy.abs());
-        from.shifted(dx.signum() * steps, dy.signum() * steps)
+        let bend = from.shifted(dx.signum() * steps, dy.signum() * steps);
+        if bend.cell == to.cell { to } else { bend }
     }
 
-    fn expand(&mut self, grid: &mut WindowMap, node: NodeIndex) {
-        let Node { cell, step } = self.nodes[node as usize];
-        let cost = self.frontier.cost(node);
+    fn expand(&mut self, grid: &mut WindowMap, links: &Links<Place>, node: NodeIndex) {
+        let Node { place, step } = self.nodes[node as usize];
+        let (cost, weight) = (self.frontier.cost(node), grid.weight(place).into());
+        let run = Run { parent: node, place, cost, weight };
         match step.map(i32::from) {
+            _ if grid.is_special(place) => self.expand_special(grid, links, run),
             [0, 0] => {
                 for (dx, dy) in [(1, 0), (0, 1), (-1, 0), (0, -1)] {
-                    self.run_straight(grid, node, cell, cost, dx, dy);
-                    self.run_diagonally(grid, node, dx - dy, dx + dy);
+                    self.run_straight(grid, run, dx, dy);
+                    self.run_diagonally(grid, run, dx - dy, dx + dy);
                 }
             }
-            [dx, 0] => self.expand_straight(grid, node, dx, 0),
-            [0, dy] => self.expand_straight(grid, node, 0, dy),
+            [dx, 0] => self.expand_straight(grid, run, dx, 0),
+            [0, dy] => self.expand_straight(grid, run, 0, dy),
             [dx, dy] => {
-                self.run_straight(grid, node, cell, cost, dx, 0);
-                self.run_straight(grid, node, cell, cost, 0, dy);
-                self.run_diagonally(grid, node, dx, dy);
+                self.run_straight(grid, run, dx, 0);
+                self.run_straight(grid, run, 0, dy);
+                self.run_diagonally(grid, run, dx, dy);
+            }
+        }
+    }
+
+    /// Takes one step each way. A neighbour that is not special then runs on only in the direction
+    /// of its best step, so a long edge sends out no more runs than it has cells.
+    #[inline(never)]
+    fn expand_special(&mut self, grid: &mut WindowMap, links: &Links<Place>, run: Run) {
+        let Run { parent, place, cost, weight } = run;
+        self.work += SPECIAL_WORK + RUN_WORK * grid.sheet(place).grounds.len() as u32;
+        for (direction, (dx, dy)) in DIRECTIONS.into_iter().enumerate() {
+            let is_diagonal = direction >= 4;
+            let across = || is_diagonal.then(|| diagonal(grid, place, dx, dy)).flatten();
+            if let Some(next) = grid.step(place, direction).or_else(across) {
+                let length = if is_diagonal { DIAGONAL_COST } else { STRAIGHT_COST };
+                let cost = cost + length * (weight + Cost::from(grid.weight(next))) / 2;
+                self.reach(grid, parent, next, cost, [dx, dy]);
+            }
+        }
+        for end in links.within(Flow::FromGoal, place, place) {
+            if let Some(start) = end.far {
+                self.reach(grid, parent, start, cost + links.cost(end.index, CELL_COST), [0, 0]);
             }
         }
     }
 
     /// Goes on, and round the end of any wall that has just been passed.
     #[inline(always)]
-    fn expand_straight(&mut self, grid: &mut WindowMap, node: NodeIndex, dx: i32, dy: i32) {
-        let (cell, cost) = (self.cell(node), self.frontier.cost(node));
-        self.run_straight(grid, node, cell, cost, dx, dy);
+    fn expand_straight(&mut self, grid: &mut WindowMap, run: Run, dx: i32, dy: i32) {
+        self.run_straight(grid, run, dx, dy);
         for (side_x, side_y) in [(dy, dx), (-dy, -dx)] {
-            let beside = cell.shifted(side_x, side_y);
+            let beside = run.place.shifted(side_x, side_y);
             if grid.is_solid(beside.shifted(-dx, -dy)) && !grid.is_solid(beside) {
-                self.run_straight(grid, node, cell, cost, side_x, side_y);
-                self.run_diagonally(grid, node, dx + side_x, dy + side_y);
+                self.run_straight(grid, run, side_x, side_y);
+                self.run_diagonally(grid, run, dx + side_x, dy + side_y);
             }
         }
     }
 
     #[inline(always)]
-    fn run_straight(
-        &mut self,
-        grid: &mut WindowMap,
-        parent: NodeIndex,
-        from: Cell,
-        cost: u32,
-        dx: i32,
-        dy: i32,
-    ) {
-        let steps = grid.steps_to_stop(from, dx, dy);
+    fn run_straight(&mut self, grid: &mut WindowMap, run: Run, dx: i32, dy: i32) {
+        let steps = grid.steps_to_stop(run.place, dx, dy);
         self.work += RUN_WORK + TILE_CROSSING_WORK * (steps as u32 / 64);
-        let stop = from.shifted(dx * steps, dy * steps);
+        let stop = run.place.shifted(dx * steps, dy * steps);
         if !grid.is_solid(stop) {
-            self.reach(grid, parent, stop, cost + STRAIGHT_COST * steps as u32, [dx, dy]);
+            let cost = run.cost + STRAIGHT_COST * run.weight * steps as Cost;
+            self.reach(grid, run.parent, stop, cost, [dx, dy]);
         }
     }
 
-    fn run_diagonally(&mut self, grid: &mut WindowMap, parent: NodeIndex, dx: i32, dy: i32) {
-        let (mut cell, mut cost) = (self.cell(parent), self.frontier.cost(parent));
+    fn run_diagonally(&mut self, grid: &mut WindowMap, mut run: Run, dx: i32, dy: i32) {
         for steps in 1..=DIAGONAL_STEPS {
-            let is_solid = |dx, dy| grid.is_solid(cell.shifted(dx, dy));
+            let is_solid = |dx, dy| grid.is_solid(run.place.shifted(dx, dy));
             if is_solid(dx, 0) | is_solid(0, dy) | is_solid(dx, dy) {
                 return;
             }
-            (cell, cost) = (cell.shifted(dx, dy), cost + DIAGONAL_COST);
-            if steps == DIAGONAL_STEPS || self.is_start(grid, cell) {
-                return self.reach(grid, parent, cell, cost, [dx, dy]);
+            run.place = run.place.shifted(dx, dy);
+            run.cost += DIAGONAL_COST * run.weight;
+            if steps == DIAGONAL_STEPS
+                || grid.is_special(run.place)
+                || self.is_start(grid, run.place)
+            {
+                return self.reach(grid, run.parent, run.place, run.cost, [dx, dy]);
             }
-            self.run_straight(grid, parent, cell, cost, dx, 0);
-            self.run_straight(grid, parent, cell, cost, 0, dy);
+            self.run_straight(grid, run, dx, 0);
+            self.run_straight(grid, run, 0, dy);
         }
     }
 
@@ -161,17 +207,13 @@ impl JumpSearch {
         &mut self,
         grid: &mut WindowMap,
         parent: NodeIndex,
-        cell: Cell,
-        cost: u32,
+        place: Place,
+        cost: Cost,
         step: [i32; 2],
     ) {
-        let node = self.node_or_new(grid, cell);
-        let [min, max] = self.round_starts;
-        let least_remaining = || {
-            let dx = (min.x - cell.x).max(cell.x - max.x).max(0) as u32;
-            let dy = (min.y - cell.y).max(cell.y - max.y).max(0) as u32;
-            STRAIGHT_COST * dx.max(dy) + (DIAGONAL_COST - STRAIGHT_COST) * dx.min(dy)
-        };
+        let node = self.node_or_new(grid, place);
+        let least_remaining =
+            || self.guide.least_remaining(place.cell, least_cost(grid.least_weight));
         if self.frontier.offer(node, parent, cost, least_remaining) {
             self.nodes[node as usize].step = step.map(|along| along as i8);
             self.work += QUEUEING_WORK;
@@ -179,28 +221,56 @@ impl JumpSearch {
     }
 
     #[inline]
-    fn is_start(&self, grid: &mut WindowMap, cell: Cell) -> bool {
-        let [min, max] = self.round_starts;
-        Rect { min, max }.contains(cell)
-            && self.node_at(grid, cell).is_some_and(|node| node < self.start_count)
+    fn is_start(&self, grid: &mut WindowMap, place: Place) -> bool {
+        self.guide.starts.contains(place.cell)
+            && self.node_at(grid, place).is_some_and(|node| node < self.start_count)
     }
 
     #[inline]
-    fn node_at(&self, grid: &mut WindowMap, cell: Cell) -> Option<NodeIndex> {
-        let node = *self.node_by_cell.get(grid.cell_index(cell))?;
-        (self.nodes.get(node as usize)?.cell == cell).then_some(node)
+    fn node_at(&self, grid: &mut WindowMap, place: Place) -> Option<NodeIndex> {
+        let node = *self.node_by_place.get(grid.place_index(place))?;
+        (self.nodes.get(node as usize)?.place == place).then_some(node)
     }
 
     #[inline]
-    fn node_or_new(&mut self, grid: &mut WindowMap, cell: Cell) -> NodeIndex {
-        self.node_at(grid, cell).unwrap_or_else(|| {
-            let (index, node) = (grid.cell_index(cell), self.frontier.add());
-            if index >= self.node_by_cell.len() {
-                self.node_by_cell.resize(index + 1, 0);
+    fn node_or_new(&mut self, grid: &mut WindowMap, place: Place) -> NodeIndex {
+        self.node_at(grid, place).unwrap_or_else(|| {
+            let (index, node) = (grid.place_index(place), self.frontier.add());
+            if index >= self.node_by_place.len() {
+                self.node_by_place.resize(index + 1, 0);
             }
-            self.node_by_cell[index] = node;
-            self.nodes.push(Node { cell, step: [0, 0] });
+            self.node_by_place[index] = node;
+            self.nodes.push(Node { place, step: [0, 0] });
             node
         })
+    }
+}
+
+/// Where a diagonal step leads, unless it cuts a corner. That of a patch of dear ground counts too,
+/// if the way round is over no dearer ground: a body would drag half of itself through the patch.
+/// Specks do not count, or a route among many would be far from the cheapest.
+#[inline]
+fn diagonal(grid: &WindowMap, from: Place, dx: i32, dy: i32) -> Option<Place> {
+    let [beside, ahead, to] = grid.quadrant(from, dx, dy)?;
+    let ends = [from, to].map(|end| grid.weight(end));
+    let is_dear =
+        |place| !grid.is_solid(place) && grid.weight(place) > ends[0].max(ends[1]).max(EVEN_WEIGHT);
+    let cuts = |corner: Place, other, way: i32| {
+        grid.weight(other) <= ends[0].min(ends[1])
+            && [corner, corner.shifted(way * dx, 0), corner.shifted(0, -way * dy)]
+                .into_iter()
+                .all(is_dear)
+    };
+    (!grid.has_weights || !cuts(beside, ahead, 1) && !cuts(ahead, beside, -1)).then_some(to)
+}
+
+/// The cost of the shortest eight-way walk from a cell to an area, over ground of one weight.
+#[inline]
+fn least_cost(weight: Weight) -> impl Fn(Cell, Rect) -> Cost {
+    move |cell, Rect { min, max }| {
+        let dx = (min.x - cell.x).max(cell.x - max.x).max(0) as Cost;
+        let dy = (min.y - cell.y).max(cell.y - max.y).max(0) as Cost;
+        Cost::from(weight)
+            * (STRAIGHT_COST * dx.max(dy) + (DIAGONAL_COST - STRAIGHT_COST) * dx.min(dy))
     }
 }

@@ -3,24 +3,34 @@
 //! Each job is one search from the goal, which serves all of its starts. Costs are integers and
 //! ties are broken by the order of discovery, so the answer is the same everywhere.
 
+mod bend;
+mod ease;
 mod exam;
 mod frontier;
 mod gates;
 mod itinerary;
 mod jump;
+mod line;
+mod links;
+mod marks;
 mod pocket;
+mod room_pocket;
 mod taut;
 #[cfg(test)]
 mod tests;
 mod tree;
 mod window_map;
 
-use npcgrid_protocol::route::{ItineraryGlimpse, RouteGlimpse};
+use npcgrid_protocol::route::{DISTRICT_SIDE, LinkList, Place, RouteGlimpse, chunks};
+use npcgrid_protocol::tile::TILE_SIDE;
 use npcgrid_protocol::wire::WireError;
 use npcgrid_protocol::{Blob, JobKind};
 
+use self::frontier::{Cost, Frontier};
+use self::gates::{GateGraph, Room};
 use self::itinerary::ItinerarySearch;
-use self::jump::JumpSearch;
+use self::jump::{CELL_COST, JumpSearch};
+use self::links::{Flow, Links};
 use self::pocket::Pockets;
 use self::taut::StringPuller;
 use self::tree::{Finding, Tree};
@@ -35,6 +45,7 @@ const MAX_SEARCH_WORK: u32 = 200_000_000;
 #[derive(Debug, Default)]
 pub(crate) struct RouteAdvisor {
     grid: WindowMap,
+    links: Links<Place>,
     search: JumpSearch,
     puller: StringPuller,
     pockets: Pockets,
@@ -52,23 +63,31 @@ impl Advise for RouteAdvisor {
         blobs: &[Blob],
         advice: &mut Vec<u8>,
     ) -> Result<u32, WireError> {
-        let RouteGlimpse { window, goal, starts } = RouteGlimpse::decode(glimpse, blobs.len())?;
-        let Self { grid, search, puller, pockets, tree } = self;
-        let starts = starts.iter().map(|start| start.cell());
-        grid.load(&window, blobs)?;
-        let is_thorough = search.run(grid, goal, starts.clone());
+        let (RouteGlimpse { window, goal, starts, ceilings }, _) =
+            RouteGlimpse::decode(glimpse, TILE_SIDE)?;
+        let Self { grid, links, search, puller, pockets, tree } = self;
+        let (goal, starts) = (goal.place(), starts.iter().map(|start| start.place()));
+        grid.load(&window, window.take_links(blobs, &mut links.all)?)?;
+        grid.work += links.index(|end| Some(end.place()).filter(|&place| grid.has_room(place)));
+        let may_prove =
+            search.run(grid, links, goal, starts.clone()) && window.links != LinkList::Partial;
         tree.clear();
         puller.begin(search);
         pockets.clear();
         let mut round_goal = None;
-        for start in starts {
-            let finding = if let Some(node) = search.settled_at(grid, start) {
-                Finding::Way(puller.way_from(node, search, grid, tree))
-            } else if is_thorough && !grid.is_solid(start) {
-                let round_goal = *round_goal.get_or_insert_with(|| pockets.round(grid, goal));
-                Finding::of_no_way([round_goal, pockets.round(grid, start)])
-            } else {
-                Finding::Undecided
+        for (index, start) in starts.enumerate() {
+            let ceiling = ceilings.get(index).map_or(f32::INFINITY, |cells| cells.get());
+            let ceiling = (f64::from(ceiling) * CELL_COST as f64) as Cost;
+            let finding = match search.settled_at(grid, start) {
+                Some(node) if search.frontier.cost(node) <= ceiling => {
+                    Finding::Way(puller.way_from(node, search, grid, tree))
+                }
+                None if may_prove && grid.has_room(start) => {
+                    let mut round = |end, flow| pockets.round(grid, links, end, flow);
+                    let round_goal = *round_goal.get_or_insert_with(|| round(goal, Flow::FromGoal));
+                    Finding::of_no_way([round_goal, round(start, Flow::FromStart)])
+                }
+                _ => Finding::Undecided,
             };
             tree.record(finding);
         }
@@ -76,14 +95,15 @@ impl Advise for RouteAdvisor {
     }
 
     fn exam(&self, glimpse: &mut Vec<u8>) -> Vec<Blob> {
-        vec![exam::write_route(glimpse)]
+        exam::write_route(glimpse)
     }
 }
 
-/// Answers itinerary jobs, in memory that it keeps from one to the next.
+/// Answers itinerary jobs.
 #[derive(Debug, Default)]
 pub(crate) struct ItineraryAdvisor {
-    search: ItinerarySearch,
+    links: Links<Room>,
+    frontier: Frontier,
     tree: Tree,
 }
 
@@ -98,9 +118,13 @@ impl Advise for ItineraryAdvisor {
         blobs: &[Blob],
         advice: &mut Vec<u8>,
     ) -> Result<u32, WireError> {
-        let glimpse = ItineraryGlimpse::decode(glimpse, blobs.len())?;
+        let (glimpse, _) = RouteGlimpse::decode(glimpse, DISTRICT_SIDE)?;
+        let chunks = Vec::from_iter(chunks(glimpse.window.take_links(blobs, &mut self.links.all)?));
+        let mut graph = GateGraph::new(&glimpse.window, &chunks)?;
+        graph.work += self.links.index(|end| graph.room_of(end));
         self.tree.clear();
-        let work = self.search.run(&glimpse, blobs, &mut self.tree)?;
+        let search = ItinerarySearch::new(graph, &self.links, &mut self.frontier);
+        let work = search.run(&glimpse, &mut self.tree);
         Ok(work + self.tree.write(advice))
     }
 

@@ -1,19 +1,23 @@
 //! Pulls eight-way routes taut, like string round the corners of the walls.
 //!
 //! A body of one cell that brushes a wall's corner has its centre at the centre of a cell. So the
-//! taut route bends only at centres of cells, and integers decide everything exactly.
+//! taut route bends only at centres of cells, and on one sheet and one ground it is found exactly.
+//! A bend over a seam or a change of ground is [eased](super::ease) instead.
 
+use npcgrid_protocol::route::{Place, ones};
 use npcgrid_protocol::tile::TILE_SIDE;
 use npcgrid_protocol::{Cell, MAX_BLOBS_PER_JOB};
 
 use super::MAX_SEARCH_WORK;
+use super::bend::Bend;
+use super::ease::{Eased, ease};
 use super::frontier::{Inherited, NodeIndex};
 use super::jump::JumpSearch;
-use super::tree::{LinkIndex, Tree};
+use super::tree::{Tree, WayIndex};
 use super::window_map::{WindowMap, within_tile};
 
-/// Bounds the tree's memory. It is a link for each cell of the largest window.
-const MAX_LINKS: usize = MAX_BLOBS_PER_JOB * (TILE_SIDE * TILE_SIDE) as usize;
+/// Bounds the tree's memory. It is a way for each cell of the largest flat window.
+const MAX_WAYS: usize = MAX_BLOBS_PER_JOB * (TILE_SIDE * TILE_SIDE) as usize;
 
 const BEND_WORK: u32 = 40;
 const ROW_WORK: u32 = 8;
@@ -23,8 +27,8 @@ const CORNER_WORK: u32 = 6;
 pub struct StringPuller {
     /// The taut way from each node of the search.
     ways: Inherited,
-    /// The cells still to be put before the way in hand, the nearest to it last.
-    slack: Vec<Cell>,
+    /// The places still to be put before the way in hand, the nearest to it last.
+    slack: Vec<Place>,
     corners: Vec<Cell>,
     pub work: u32,
 }
@@ -42,12 +46,13 @@ impl StringPuller {
         search: &JumpSearch,
         grid: &mut WindowMap,
         tree: &mut Tree,
-    ) -> LinkIndex {
+    ) -> WayIndex {
         let mut ways = std::mem::take(&mut self.ways);
         let way = ways.of(node, &search.frontier, |node, parent| match parent {
-            None => tree.link(search.cell(node), None),
+            None => tree.walk(search.place(node), None),
+            Some((_, way)) if search.takes_link(node) => tree.cross(search.place(node), way),
             Some((parent, way)) => {
-                self.slack.extend([search.cell(node), search.bend(parent, node)]);
+                self.slack.extend([search.place(node), search.bend(parent, node)]);
                 self.pull(way, grid, tree)
             }
         });
@@ -55,75 +60,89 @@ impl StringPuller {
         way
     }
 
-    /// Puts the slack before a taut way, and removes each bend that no wall holds.
-    fn pull(&mut self, mut way: LinkIndex, grid: &mut WindowMap, tree: &mut Tree) -> LinkIndex {
+    /// Puts the slack before a taut way, and removes each bend that nothing holds.
+    fn pull(&mut self, mut way: WayIndex, grid: &mut WindowMap, tree: &mut Tree) -> WayIndex {
         while let Some(&from) = self.slack.last() {
             self.work += BEND_WORK;
-            let at = tree.cell(way);
-            let loose = tree.next(way).map(|next| (next, Bend::new(from, at, tree.cell(next))));
-            let loose = loose.filter(|(_, bend)| bend.turn == 0 || !bend.is_held_by(at, grid));
-            let has_room = tree.link_count() < MAX_LINKS;
+            let at = tree.place(way);
+            let loose = tree.next(way).map(|next| (next, Bend::new(from, at, tree.place(next))));
+            let loose = loose.filter(|(_, bend)| bend.turn == 0 || !is_held(bend, grid));
+            let has_room = tree.way_count() < MAX_WAYS;
             match loose {
                 Some((next, bend)) if from != at && has_room && self.cut(&bend, grid) => way = next,
                 _ => {
                     self.slack.pop();
-                    way = if from == at { way } else { tree.link(from, Some(way)) };
+                    way = if from == at { way } else { tree.walk(from, Some(way)) };
                 }
             }
         }
         way
     }
 
-    /// Puts a way round the walls within a bend in its place, unless the budget runs out first.
+    /// Puts a better way in the place of a bend, unless there is none or the budget runs out first.
     fn cut(&mut self, bend: &Bend, grid: &mut WindowMap) -> bool {
         if self.work >= MAX_SEARCH_WORK {
-            return false;
+            false
+        } else if bend.turn == 0 {
+            true
+        } else if self.is_on_plain_ground(bend, grid) {
+            let uncut = self.slack.len();
+            self.find_corners(bend, grid);
+            self.wrap_corners(bend);
+            if !self.corners.is_empty() {
+                self.slack.truncate(uncut);
+            }
+            self.corners.is_empty()
+        } else {
+            match ease(bend, grid, &mut self.work) {
+                Eased::Gone => {}
+                Eased::Moved(place) => self.slack.push(place),
+                Eased::Not => return false,
+            }
+            true
         }
-        let uncut = self.slack.len();
-        self.find_corners(bend, grid);
-        self.wrap_corners(bend);
-        if !self.corners.is_empty() {
-            self.slack.truncate(uncut);
+    }
+
+    /// Whether a body within the bend's triangle could touch no special cell.
+    fn is_on_plain_ground(&mut self, bend: &Bend, grid: &mut WindowMap) -> bool {
+        if grid.is_plain {
+            return true;
         }
-        self.corners.is_empty()
+        let (triangle, sheet, last_column) = (bend.triangle(), bend.at.sheet, grid.cells().max.x);
+        [bend.from, bend.at, bend.to]
+            .into_iter()
+            .all(|it| it.sheet == sheet && !grid.is_special(it))
+            && triangle.rows().all(|y| {
+                words(triangle.columns_touched(y), last_column).all(|(x, mask)| {
+                    self.work += 2 * ROW_WORK;
+                    grid.special(Place { cell: Cell::new(x, y), sheet }) >> within_tile(x) & mask
+                        == 0
+                })
+            })
     }
 
     /// Lists the corners of the walls that stand in the triangle which the bend would cut off.
     fn find_corners(&mut self, bend: &Bend, grid: &mut WindowMap) {
         self.corners.clear();
-        if bend.turn == 0 {
-            return;
-        }
-        let mut points = [bend.from, bend.at, bend.to];
-        points.sort_unstable_by_key(|point| point.y);
-        let [top, middle, bottom] = points;
-        let (long, upper, lower) =
-            (Edge::new(top, bottom), Edge::new(top, middle), Edge::new(middle, bottom));
-        let last_column = grid.cells().max.x;
-        for y in top.y..=bottom.y {
-            let a = long.x_at(y);
-            let b = if y < middle.y { upper.x_at(y) } else { lower.x_at(y) };
-            // One cell each way makes up for the rounding of the edges.
-            let (mut x, last) = ((a.min(b) - 1).max(0), (a.max(b) + 1).min(last_column));
-            while x <= last {
-                let mut bits = grid.corners(Cell::new(x, y)) >> within_tile(x);
-                bits &= u64::MAX >> (63 - (last - x).min(63));
+        let (triangle, last_column) = (bend.triangle(), grid.cells().max.x);
+        for y in triangle.rows() {
+            for (x, mask) in words(triangle.columns(y), last_column) {
+                let first = Place { cell: Cell::new(x, y), ..bend.at };
+                let bits = grid.corners(first) >> within_tile(x) & mask;
                 self.work += ROW_WORK + CORNER_WORK * bits.count_ones();
-                while bits != 0 {
-                    let corner = Cell::new(x + bits.trailing_zeros() as i32, y);
-                    if bend.is_held_by(corner, grid) {
-                        self.corners.push(corner);
+                for corner in ones(bits).map(|x| first.shifted(x as i32, 0)) {
+                    if bend.is_held_by(corner.cell, |dx, dy| grid.is_solid(corner.shifted(dx, dy)))
+                    {
+                        self.corners.push(corner.cell);
                     }
-                    bits &= bits - 1;
                 }
-                x += TILE_SIDE - within_tile(x) as i32;
             }
         }
     }
 
     /// Adds the convex hull of the corners to the slack. Any that are left were over the budget.
     fn wrap_corners(&mut self, bend: &Bend) {
-        let mut from = bend.from;
+        let mut from = bend.from.cell;
         while self.work < MAX_SEARCH_WORK {
             self.work += CORNER_WORK * self.corners.len() as u32;
             let reach = |cell: Cell| (cell.x - from.x).abs() + (cell.y - from.y).abs();
@@ -133,70 +152,30 @@ impl StringPuller {
                 if is_further_out { corner } else { best }
             });
             let Some(corner) = outermost else { return };
-            self.slack.push(corner);
-            self.corners.retain(|&other| bend.inwardness(corner, bend.to, other) < 0);
+            self.slack.push(Place { cell: corner, ..bend.at });
+            self.corners.retain(|&other| bend.inwardness(corner, bend.to.cell, other) < 0);
             from = corner;
         }
     }
 }
 
-/// Two clear segments that meet.
-struct Bend {
-    from: Cell,
-    at: Cell,
-    to: Cell,
-    /// Which way it turns: 1, -1, or 0 if it is straight.
-    turn: i64,
+/// Whether a wall, an edge or dearer ground lies just inside a bend.
+fn is_held(bend: &Bend, grid: &mut WindowMap) -> bool {
+    let at = bend.at;
+    if !grid.is_special(at) {
+        return bend.is_held_by(at.cell, |dx, dy| grid.is_solid(at.shifted(dx, dy)));
+    }
+    let is_dearer = |place| grid.weight(place) > grid.weight(at);
+    bend.is_held_by(at.cell, |dx, dy| {
+        grid.quadrant(at, dx, dy).is_none_or(|round| round.into_iter().any(is_dearer))
+    })
 }
 
-impl Bend {
-    fn new(from: Cell, at: Cell, to: Cell) -> Self {
-        Self { from, at, to, turn: cross(from, at, to).signum() }
-    }
-
-    /// Positive if `point` lies on the side of the line from `a` to `b` that the bend turns to.
-    fn inwardness(&self, a: Cell, b: Cell, point: Cell) -> i64 {
-        cross(a, b, point) * self.turn
-    }
-
-    /// Whether `point` is in the bend's triangle, at the corner of a wall that reaches into it.
-    fn is_held_by(&self, point: Cell, grid: &WindowMap) -> bool {
-        let depths = |point| {
-            [self.inwardness(self.from, self.at, point), self.inwardness(self.at, self.to, point)]
-        };
-        let [first, second] = depths(point);
-        if first < 0 || second < 0 || self.inwardness(self.from, self.to, point) >= 0 {
-            return false;
-        }
-        // On a segment, a corner counts only if its wall is on the inner side.
-        [(1, 1), (1, -1), (-1, 1), (-1, -1)].into_iter().any(|(dx, dy)| {
-            let wall = point.shifted(dx, dy);
-            let [wall_first, wall_second] = depths(wall);
-            first.max(wall_first) > 0 && second.max(wall_second) > 0 && grid.is_solid(wall)
-        })
-    }
-}
-
-/// A side of a triangle, in fixed point.
-struct Edge {
-    top: Cell,
-    slope: i64,
-}
-
-impl Edge {
-    const FRACTION_BITS: u32 = 24;
-
-    fn new(top: Cell, bottom: Cell) -> Self {
-        let run = i64::from(bottom.x - top.x) << Self::FRACTION_BITS;
-        Self { top, slope: run.checked_div((bottom.y - top.y).into()).unwrap_or(0) }
-    }
-
-    fn x_at(&self, y: i32) -> i32 {
-        self.top.x + ((self.slope * i64::from(y - self.top.y)) >> Self::FRACTION_BITS) as i32
-    }
-}
-
-fn cross(origin: Cell, a: Cell, b: Cell) -> i64 {
-    let [[ax, ay], [bx, by]] = [a, b].map(|to| [to.x - origin.x, to.y - origin.y].map(i64::from));
-    ax * by - ay * bx
+/// The part of some columns in each tile: its first column, and a mask of its length.
+#[inline]
+fn words([first, last]: [i32; 2], last_column: i32) -> impl Iterator<Item = (i32, u64)> {
+    let last = last.min(last_column);
+    let next = |&x: &i32| Some(x + TILE_SIDE - within_tile(x) as i32);
+    let firsts = std::iter::successors(Some(first.max(0)), next).take_while(move |&x| x <= last);
+    firsts.map(move |x| (x, u64::MAX >> (63 - (last - x).min(63))))
 }

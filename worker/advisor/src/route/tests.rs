@@ -1,8 +1,8 @@
 use npcgrid_protocol::route::{
-    DISTRICT_SIDE, DISTRICT_TILES, Door, Endpoint, RouteAdvice, Side, Spot, Square, Summary,
-    Verdict, Window,
+    DISTRICT_TILES, Endpoint, Link, Rooms, RouteAdvice, Sheet, Square, Verdict, Weight, Window,
+    blobs_of,
 };
-use npcgrid_protocol::tile::{TILE_SIDE, Tile};
+use npcgrid_protocol::tile::Tile;
 use npcgrid_protocol::wire::{self, Packed};
 use npcgrid_protocol::{Cell, JobKind, Rect};
 use pathfinding::prelude::dijkstra_all;
@@ -15,81 +15,126 @@ use super::jump::{DIAGONAL_COST, STRAIGHT_COST};
 use super::*;
 use crate::{Advise, Advisor};
 
-/// A job over a window of two by two squares of seeded noise.
+/// A job over a window of two by two squares of seeded noise. Odd seeds add grounds and links.
 struct Scene {
     kind: JobKind,
     cells: Rect,
-    tiles: Vec<Tile>,
+    tiles: Vec<Sheet>,
     /// The goal, then the starts.
     ends: Vec<Cell>,
+    /// Each with its cost in cells.
+    links: Vec<([Cell; 2], u8)>,
     glimpse: Vec<u8>,
     blobs: Vec<Blob>,
 }
 
+fn side_of(kind: JobKind) -> i32 {
+    if kind == JobKind::ROUTE { TILE_SIDE } else { DISTRICT_SIDE }
+}
+
+fn noisy_sheet(seed: u64, random: &mut ChaCha8Rng) -> Sheet {
+    let row = |_| {
+        let [a, b, c] = [(); 3].map(|()| random.next_u64());
+        (0..seed % 8).fold(a & (b | c), |row, _| row & random.next_u64())
+    };
+    let solid = Tile { rows: std::array::from_fn(row) };
+    let mut band = |weight: Weight, first: usize| {
+        let columns = u64::MAX >> (random.next_u32() % 64) << (random.next_u32() % 32);
+        let row = |y| if (first..first + 20).contains(&y) { columns >> (y / 3) } else { 0 };
+        (weight, Tile { rows: std::array::from_fn(row) })
+    };
+    let grounds = if seed % 2 == 1 { vec![band(300, 0), band(4000, 44)] } else { Vec::new() };
+    Sheet { solid, grounds, seams: None }
+}
+
 impl Scene {
     fn new(kind: JobKind, seed: u64) -> Self {
-        let mut random = ChaCha8Rng::seed_from_u64(seed);
-        let side = if kind == JobKind::ROUTE { TILE_SIDE } else { DISTRICT_SIDE };
-        let squares = [0, 1, 2, 3].map(Square);
-        let window = Window { columns: 2, squares: Packed(&squares) };
-        let cells = window.cells(side);
-        let mut row = |_| {
-            let [a, b, c] = [(); 3].map(|()| random.next_u64());
-            (0..seed % 8).fold(a & (b | c), |row, _| row & random.next_u64())
+        let (mut random, squares) = (ChaCha8Rng::seed_from_u64(seed), [0, 1, 2, 3].map(Square));
+        let link_list = if seed % 2 == 1 { LinkList::All } else { LinkList::None };
+        let window = Window { columns: 2, squares: Packed(&squares), links: link_list };
+        let cells = window.cells(side_of(kind));
+        let tiles =
+            cells.in_squares(TILE_SIDE).cells().map(|_| noisy_sheet(seed, &mut random)).collect();
+        let mut cell = || {
+            let [x, y] = [(); 2].map(|()| (random.next_u32() % cells.width() as u32) as i32);
+            Cell::new(x, y)
         };
-        let tiles = cells.in_squares(TILE_SIDE).cells();
-        let tiles = tiles.map(|_| Tile { rows: std::array::from_fn(&mut row) }).collect();
-        let mut along = || (random.next_u32() % (2 * side) as u32) as i32;
-        let ends = (0..2 + seed % 11).map(|_| Cell::new(along(), along())).collect();
-        let mut scene = Self { kind, cells, tiles, ends, glimpse: Vec::new(), blobs: Vec::new() };
-        if kind == JobKind::ROUTE {
-            scene.write_route(window);
-        } else {
-            scene.write_itinerary(window, seed.is_multiple_of(3));
-        }
+        let ends = (0..2 + seed % 11).map(|_| cell()).collect();
+        let links = (0..seed as u8 % 2 * 5).map(|index| ([cell(), cell()], 9 * index)).collect();
+        let (glimpse, blobs) = Default::default();
+        let mut scene = Self { kind, cells, tiles, ends, links, glimpse, blobs };
+        scene.write(window, kind == JobKind::ITINERARY && seed.is_multiple_of(3));
         scene
     }
 
-    fn write_route(&mut self, window: Window<'_>) {
-        self.blobs = self.tiles.iter().map(Tile::to_blob).collect();
-        let starts: Vec<Spot> = self.ends[1..].iter().copied().map(Spot::new).collect();
-        let glimpse = RouteGlimpse { window, goal: self.ends[0], starts: Packed(&starts) };
-        wire::encode(&glimpse, &mut self.glimpse);
-    }
-
-    fn write_itinerary(&mut self, window: Window<'_>, is_goal_outside: bool) {
-        for district in self.cells.in_squares(DISTRICT_SIDE).cells() {
+    fn write(&mut self, window: Window<'_>, is_goal_outside: bool) {
+        for square in self.cells.in_squares(side_of(self.kind)).cells() {
             let mut bytes = Vec::new();
-            for tile in Rect::at(district).in_cells(DISTRICT_TILES).cells() {
-                Summary::of(self.tile(Rect::at(tile).in_cells(TILE_SIDE).min)).write(&mut bytes);
+            let sheets =
+                |tile| std::slice::from_ref(self.tile(Rect::at(tile).in_cells(TILE_SIDE).min));
+            if self.kind == JobKind::ROUTE {
+                Sheet::write_all(sheets(square), &mut bytes);
+            } else {
+                let tiles = Rect::at(square).in_cells(DISTRICT_TILES).cells();
+                bytes.extend(tiles.flat_map(|tile| Rooms::of(sheets(tile)).summary));
             }
-            self.blobs.push(Blob::new(&bytes));
+            self.blobs.extend(blobs_of(&bytes));
         }
-        let endpoint = |&end: &Cell| Endpoint::new(end, Door::reached_from(self.tile(end), end));
-        let mut ends: Vec<Endpoint> = self.ends.iter().map(endpoint).collect();
-        if is_goal_outside {
-            ends[0] = Endpoint::new(Cell::new(-70_000, 30_000), None);
-        }
-        wire::encode(&ItineraryGlimpse { window, ends: Packed(&ends) }, &mut self.glimpse);
+        let endpoint = |end: Cell| {
+            let room = Rooms::of(std::slice::from_ref(self.tile(end))).at(end.into());
+            Endpoint::new(end.into(), room.unwrap_or(u8::MAX))
+        };
+        let link = |&(ends, cost): &([Cell; 2], u8)| Link {
+            ends: ends.map(endpoint),
+            cost: f32::from(cost).into(),
+        };
+        let links = Vec::from_iter(self.links.iter().map(link));
+        let ends = Vec::from_iter(self.ends.iter().copied().map(endpoint));
+        let outside = Endpoint::new(Cell::new(-70_000, 30_000).into(), 0);
+        let (goal, starts) = (if is_goal_outside { outside } else { ends[0] }, Packed(&ends[1..]));
+        wire::encode(
+            &RouteGlimpse { window, goal, starts, ceilings: Packed(&[]) },
+            &mut self.glimpse,
+        );
+        self.blobs.extend((!links.is_empty()).then(|| Blob::new(Link::bytes_of(&links))));
     }
 
-    fn tile(&self, cell: Cell) -> &Tile {
+    fn tile(&self, cell: Cell) -> &Sheet {
         let columns = self.cells.width() as i32 / TILE_SIDE;
         &self.tiles[(cell.y / TILE_SIDE * columns + cell.x / TILE_SIDE) as usize]
     }
 
     fn is_open(&self, cell: Cell) -> bool {
-        self.cells.contains(cell) && !self.tile(cell).is_solid(cell)
+        self.cells.contains(cell) && !self.tile(cell).solid.is_solid(cell)
     }
 
-    fn steps_from(&self, from: Cell) -> impl Iterator<Item = (Cell, u32)> {
+    /// With links taken backwards.
+    fn steps_from(&self, from: Cell) -> impl Iterator<Item = (Cell, Cost)> {
         let is_free = move |&to: &Cell| {
             let swept = [from, to, Cell::new(from.x, to.y), Cell::new(to.x, from.y)];
+            let weight = |cell| self.tile(cell).weight(cell);
+            let cuts_patch = |corner: Cell, other: Cell| {
+                let [dx, dy] = [corner.x - other.x, corner.y - other.y];
+                let most = weight(from).max(weight(to)).max(1000);
+                let patch = [corner, corner.shifted(dx, 0), corner.shifted(0, dy)];
+                weight(other) <= weight(from).min(weight(to))
+                    && patch.into_iter().all(|cell| self.is_open(cell) && weight(cell) > most)
+            };
             swept.into_iter().all(|cell| self.is_open(cell))
+                && !cuts_patch(swept[2], swept[3])
+                && !cuts_patch(swept[3], swept[2])
         };
-        Rect::at(from).grown(1).cells().filter(is_free).map(move |to| {
-            (to, if to.x == from.x || to.y == from.y { STRAIGHT_COST } else { DIAGONAL_COST })
-        })
+        let walks = Rect::at(from).grown(1).cells().filter(is_free).map(move |to| {
+            let length =
+                if to.x == from.x || to.y == from.y { STRAIGHT_COST } else { DIAGONAL_COST };
+            let weights = [from, to].map(|cell| Cost::from(self.tile(cell).weight(cell)));
+            (to, length * (weights[0] + weights[1]) / 2)
+        });
+        let links = self
+            .links
+            .iter()
+            .filter(move |(ends, _)| ends[1] == from && ends.iter().all(|&end| self.is_open(end)));
+        walks.chain(links.map(|&(ends, cost)| (ends[0], CELL_COST * Cost::from(cost))))
     }
 
     fn advice(&self, advisor: &mut Advisor) -> Option<Vec<u8>> {
@@ -102,7 +147,7 @@ impl Scene {
 fn jumps_find_the_costs_of_dijkstra_and_only_pockets_are_unreachable() {
     let mut advisor = RouteAdvisor::default();
     let mut counts = [0; 3];
-    for seed in (0..40).chain((5..45).map(|seed| 8 * seed)) {
+    for seed in (0..80).chain((5..45).map(|seed| 8 * seed)) {
         let (scene, mut advice) = (Scene::new(JobKind::ROUTE, seed), Vec::new());
         advisor.advise(&scene.glimpse, &scene.blobs, &mut advice).unwrap();
         let (goal, starts) = (scene.ends[0], &scene.ends[1..]);
@@ -116,9 +161,13 @@ fn jumps_find_the_costs_of_dijkstra_and_only_pockets_are_unreachable() {
         };
         let costs = costs_from(goal);
         for (&start, &verdict) in starts.iter().zip(advice.verdicts.iter()) {
-            let node = advisor.search.settled_at(&mut advisor.grid, start);
+            let node = advisor.search.settled_at(&mut advisor.grid, start.into());
             let cost = node.map(|node| advisor.search.frontier.cost(node));
             assert_eq!(cost, costs.get(&start).map(|&(_, cost)| cost), "seed {seed}");
+            // The engine's tests prove pockets with links.
+            if !scene.links.is_empty() {
+                continue;
+            }
             let are_open = scene.is_open(start) && scene.is_open(goal);
             let is_cut_off =
                 cost.is_none() && are_open && [start, goal].into_iter().any(is_walled_in);
@@ -134,7 +183,7 @@ fn jumps_find_the_costs_of_dijkstra_and_only_pockets_are_unreachable() {
 fn advice_matches_its_golden_hash_whatever_the_advisor_did_before() {
     let mut used = Advisor::new();
     for (kind, version, golden) in
-        [(JobKind::ROUTE, 1, "daf6822432ee94a4"), (JobKind::ITINERARY, 1, "12092a3a3eaea48b")]
+        [(JobKind::ROUTE, 2, "daf6822432ee94a4"), (JobKind::ITINERARY, 2, "12092a3a3eaea48b")]
     {
         let mut hasher = blake3::Hasher::new();
         for scene in (0..24).map(|seed| Scene::new(kind, seed)) {
@@ -150,13 +199,17 @@ fn advice_matches_its_golden_hash_whatever_the_advisor_did_before() {
 fn a_flood_that_is_past_its_budget_finds_no_pocket() {
     let mut squares = [Square::SOLID; 9];
     squares[4] = Square::OPEN;
-    let window = Window { columns: 3, squares: Packed(&squares) };
-    let middle = Endpoint::new(Cell::new(700, 700), Some(Door::new(Side::North, 0)));
+    let window = Window { columns: 3, squares: Packed(&squares), links: LinkList::None };
     let pocket_after = |work| {
-        let mut graph = gates::GateGraph::default();
-        graph.load(&window, &[]).unwrap();
+        let mut graph = GateGraph::new(&window, &[]).unwrap();
+        let room = graph.room_of(Endpoint::new(Cell::new(700, 700).into(), 0)).unwrap();
         graph.work = work;
-        graph.pocket_round(middle)
+        room_pocket::RoomPockets::default().round(
+            &mut graph,
+            &Links::default(),
+            room,
+            Flow::FromGoal,
+        )
     };
     let district = Rect::at(Cell::new(1, 1)).in_cells(DISTRICT_SIDE);
     assert_eq!(pocket_after(MAX_SEARCH_WORK), Some(district));
@@ -168,14 +221,14 @@ fn a_window_past_the_limits_is_refused() {
     for (columns, squares, fault) in [
         (0, vec![Square::OPEN], "the window is not a rectangle"),
         (1, vec![], "the window is empty or too large"),
-        (1, vec![Square::SOLID; 401], "the window is empty or too large"),
+        (1, vec![Square::SOLID; 2049], "the window is empty or too large"),
         (1, vec![Square::OPEN; 129], "too much of the window is open"),
         (1, vec![Square(0)], "a blob is missing"),
-        (1, vec![Square::OPEN], "a start or the goal is outside the window"),
+        (1, vec![Square::SOLID; 1025], "the window is too long"),
     ] {
-        let (window, mut bytes) = (Window { columns, squares: Packed(&squares) }, Vec::new());
-        let starts = Packed(&[Spot::new(Cell::new(64, 0))]);
-        wire::encode(&RouteGlimpse { window, goal: Cell::default(), starts }, &mut bytes);
+        let window = Window { columns, squares: Packed(&squares), links: LinkList::None };
+        let (goal, ceilings, mut bytes) = (Endpoint::default(), Packed(&[]), Vec::new());
+        wire::encode(&RouteGlimpse { window, goal, starts: Packed(&[goal]), ceilings }, &mut bytes);
         let result = RouteAdvisor::default().advise(&bytes, &[], &mut Vec::new());
         assert_eq!(result, Err(WireError::Invalid(fault)));
     }
@@ -195,19 +248,14 @@ proptest! {
         blob_damage in damage(),
     ) {
         let mut scene = Scene::new(kind, seed.into());
-        let mut blob = scene.blobs[0].bytes().to_vec();
+        let damaged = seed as usize / 2 % scene.blobs.len();
+let mut blob = scene.blobs[damaged].bytes().to_vec();
         glimpse_damage.iter().for_each(|(at, byte)| *at.get_mut(&mut scene.glimpse) = *byte);
         blob_damage.iter().for_each(|(at, byte)| *at.get_mut(&mut blob) = *byte);
-        scene.blobs[0] = Blob::new(&blob);
+        scene.blobs[damaged] = Blob::new(&blob);
         if let Some(advice) = scene.advice(&mut Advisor::new()) {
-            let (start_count, cells) = if kind == JobKind::ROUTE {
-                let glimpse = RouteGlimpse::decode(&scene.glimpse, 4).unwrap();
-                (glimpse.starts.len(), glimpse.window.cells(TILE_SIDE))
-            } else {
-                let glimpse = ItineraryGlimpse::decode(&scene.glimpse, 4).unwrap();
-                (glimpse.ends.len() - 1, glimpse.window.cells(DISTRICT_SIDE))
-            };
-            prop_assert_eq!(RouteAdvice::decode(&advice, start_count, cells).err(), None);
+            let (glimpse, cells) = RouteGlimpse::decode(&scene.glimpse, side_of(kind)).unwrap();
+            prop_assert_eq!(RouteAdvice::decode(&advice, glimpse.starts.len(), cells).err(), None);
         }
     }
 }

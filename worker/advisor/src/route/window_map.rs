@@ -1,132 +1,251 @@
 //! A window of tiles, laid out so that a search crosses 64 cells in one step.
 
-use npcgrid_protocol::route::{Square, Window};
+use npcgrid_protocol::route::{
+    DIRECTIONS, EVEN_WEIGHT, MAX_PLANES, MAX_WEIGHT, NO_SHEET, Place, Sheet, Square, Weight,
+    Window, chunks,
+};
 use npcgrid_protocol::tile::{TILE_SIDE, Tile};
-use npcgrid_protocol::wire::WireError;
+use npcgrid_protocol::wire::{WireError, require};
 use npcgrid_protocol::{Blob, Cell, Rect};
 
-const SIDE: usize = TILE_SIDE as usize;
-const SOLID_TILE: u8 = 0;
-const OPEN_TILE: u8 = 1;
-const FIRST_BLOB_TILE: u8 = 2;
-/// The slot that all solid tiles share.
-const SOLID_SLOT: u8 = 0;
-const UNMARKED: u8 = u8::MAX;
+use super::marks::{Marks, SIDE, heading};
+
+/// The first of a map's sheets: solid for being so, solid for not being shown, and open.
+const SOLID_SHEET: u16 = 0;
+const UNKNOWN_SHEET: u16 = 1;
+const OPEN_SHEET: u16 = 2;
+/// The slot that all solid sheets share.
+const SOLID_SLOT: u16 = 0;
+const UNMARKED: u16 = u16::MAX;
 
 const JOB_WORK: u32 = 1000;
-const BLOB_WORK: u32 = 30;
+const PLANE_WORK: u32 = 30;
+const BYTES_PER_WORK: usize = 8;
 const MARKING_WORK: u32 = 1000;
-
-type Lines = [u64; SIDE];
-
-/// What searches need to know of a tile, worked out when one first enters it.
-#[derive(Debug, Clone)]
-struct Marks {
-    /// For each [`heading`], the cells of each line at which a straight run must stop: walls, starts,
-    /// and cells beside which a wall has just ended.
-    stops: [Lines; 4],
-    /// The cells of each row at which a taut route can bend.
-    corners: Lines,
-}
+const PLANE_MARKING_WORK: u32 = 1500;
 
 #[derive(Debug, Clone, Copy)]
 struct Entry {
-    tile: u8,
-    slot: u8,
+    sheet: u16,
+    slot: u16,
 }
 
-/// The cells of a window. All round it lies a ring of solid tiles, so no step needs a bounds test.
+/// The places of a window. All round it lies a ring of solid tiles, so no step needs a bounds test.
 #[derive(Debug, Default)]
 pub struct WindowMap {
     last_cell: Cell,
     stride: i32,
+    /// The tiles of the window and its ring.
+    tile_count: usize,
+    /// The most sheets of any tile.
+    sheet_count: u8,
+    /// For each index of a sheet, row by row.
     entries: Vec<Entry>,
-    tiles: Vec<Tile>,
+    sheets: Vec<Sheet>,
+    /// Where the sheets of each chunk start, and then where the last end.
+    chunk_starts: Vec<u16>,
     /// By slot.
     marks: Vec<Marks>,
+    /// Whether no place is [special](Self::special).
+    pub is_plain: bool,
+    /// Whether any ground is dearer or cheaper than open ground.
+    pub has_weights: bool,
+    pub least_weight: Weight,
     pub work: u32,
 }
 
 impl WindowMap {
     pub fn load(&mut self, window: &Window<'_>, blobs: &[Blob]) -> Result<(), WireError> {
-        self.tiles.clear();
-        self.tiles.extend([Tile::SOLID, Tile::OPEN]);
-        for blob in blobs {
-            self.tiles.push(Tile::from_blob(blob)?);
-        }
-        let solid = Entry { tile: SOLID_TILE, slot: SOLID_SLOT };
-        let entry = |&square: &Square| match square {
-            Square::SOLID => solid,
-            Square::OPEN => Entry { tile: OPEN_TILE, slot: UNMARKED },
-            Square(blob) => Entry { tile: FIRST_BLOB_TILE + blob, slot: UNMARKED },
-        };
+        self.read_sheets(blobs)?;
         self.last_cell = window.cells(TILE_SIDE).max;
+        let area = self.cells().in_squares(TILE_SIDE);
         self.stride = i32::from(window.columns) + 2;
+        self.tile_count = area.grown(1).area() as usize;
+        let counts = self.chunk_starts.windows(2).map(|chunk| chunk[1] - chunk[0]);
+        self.sheet_count = counts.max().unwrap_or(1) as u8;
         self.entries.clear();
-        self.entries.resize(self.stride as usize, solid);
-        for row in window.squares.chunks(window.columns.into()) {
-            self.entries.extend([solid].into_iter().chain(row.iter().map(entry)).chain([solid]));
+        self.entries.resize(self.tile_count, Entry { sheet: UNKNOWN_SHEET, slot: SOLID_SLOT });
+        let solid = Entry { sheet: SOLID_SHEET, slot: SOLID_SLOT };
+        self.entries.resize(self.tile_count * usize::from(self.sheet_count), solid);
+        let mut plane_count = 0;
+        for (tile, &square) in area.cells().zip(window.squares.iter()) {
+            let first = self.entry_index(Rect::at(tile).in_cells(TILE_SIDE).min.into());
+            let sheets = match square {
+                Square::UNKNOWN => continue,
+                Square::SOLID => {
+                    self.entries[first] = solid;
+                    continue;
+                }
+                Square::OPEN => OPEN_SHEET..OPEN_SHEET + 1,
+                Square(chunk) => {
+                    self.chunk_starts[usize::from(chunk)]..self.chunk_starts[usize::from(chunk) + 1]
+                }
+            };
+            for (index, sheet) in sheets.enumerate() {
+                self.entries[first + index * self.tile_count] = Entry { sheet, slot: UNMARKED };
+                plane_count += self.sheets[usize::from(sheet)].plane_count();
+            }
         }
-        self.entries.resize(self.entries.len() + self.stride as usize, solid);
+        require(plane_count <= MAX_PLANES, "the window has too many sheets")?;
+        self.is_plain = self.sheets.iter().all(Sheet::is_plain);
+        self.has_weights = self.sheets.iter().any(|sheet| !sheet.grounds.is_empty());
+        self.least_weight = self.find_least_weight(window.squares.contains(&Square::OPEN));
         self.marks.clear();
-        self.marks.push(Marks { stops: [[u64::MAX; SIDE]; 4], corners: [0; SIDE] });
-        self.work = JOB_WORK + BLOB_WORK * blobs.len() as u32;
+        self.marks.push(Marks::SOLID);
+        self.work += JOB_WORK + (self.entries.len() - self.tile_count) as u32;
         Ok(())
+    }
+
+    fn read_sheets(&mut self, blobs: &[Blob]) -> Result<(), WireError> {
+        self.sheets.clear();
+        self.sheets.extend([Tile::SOLID, Tile::SOLID, Tile::OPEN].map(Sheet::from));
+        self.chunk_starts.clear();
+        self.chunk_starts.push(self.sheets.len() as u16);
+        let (mut plane_count, mut bytes) = (0, 0);
+        for chunk in chunks(blobs) {
+            let first = self.sheets.len();
+            Sheet::read_all(&chunk, &mut self.sheets)?;
+            plane_count += self.sheets[first..].iter().map(Sheet::plane_count).sum::<usize>();
+            require(plane_count <= MAX_PLANES, "the window has too many sheets")?;
+            self.chunk_starts.push(self.sheets.len() as u16);
+            bytes += chunk.len() - size_of::<Tile>();
+        }
+        self.work = PLANE_WORK * plane_count as u32 + (bytes / BYTES_PER_WORK) as u32;
+        Ok(())
+    }
+
+    fn find_least_weight(&self, has_open_square: bool) -> Weight {
+        let first = usize::from(OPEN_SHEET) + usize::from(!has_open_square);
+        let weights = self.sheets[first..].iter().flat_map(|sheet| {
+            sheet.weights().filter(|&weight| (0..SIDE).any(|y| sheet.row_of(weight, y) != 0))
+        });
+        if self.has_weights { weights.min().unwrap_or(MAX_WEIGHT) } else { EVEN_WEIGHT }
     }
 
     pub fn cells(&self) -> Rect {
         Rect { min: Cell::default(), max: self.last_cell }
     }
 
-    /// The solid bits of the tile's row that holds `cell`.
+    /// Whether a place that may be anywhere is in the window, and open.
+    pub fn has_room(&self, place: Place) -> bool {
+        self.cells().contains(place.cell) && place.sheet < self.sheet_count && !self.is_solid(place)
+    }
+
+    /// Whether a cell of the window or its ring is not shown.
     #[inline]
-    pub fn row(&self, cell: Cell) -> u64 {
-        self.tile(cell).rows[within_tile(cell.y)]
+    pub fn is_unknown(&self, cell: Cell) -> bool {
+        self.entries[self.entry_index(cell.into())].sheet == UNKNOWN_SHEET
     }
 
     #[inline]
-    pub fn is_solid(&self, cell: Cell) -> bool {
-        self.row(cell) >> within_tile(cell.x) & 1 != 0
+    pub fn sheet(&self, place: Place) -> &Sheet {
+        &self.sheets[usize::from(self.entries[self.entry_index(place)].sheet)]
     }
 
-    /// The corner bits of the tile's row that holds `cell`.
+    /// The solid bits of the sheet's row that holds `place`.
     #[inline]
-    pub fn corners(&mut self, cell: Cell) -> u64 {
-        let slot = self.slot(cell);
-        self.marks[slot].corners[within_tile(cell.y)]
+    pub fn row(&self, place: Place) -> u64 {
+        self.sheet(place).solid.rows[within_tile(place.cell.y)]
     }
 
-    /// Numbers the rows of the tiles that have been entered, densely.
     #[inline]
-    pub fn row_index(&mut self, cell: Cell) -> usize {
-        self.slot(cell) * SIDE + within_tile(cell.y)
+    pub fn is_solid(&self, place: Place) -> bool {
+        has_cell(self.row(place), place)
     }
 
-    /// Numbers the cells of the tiles that have been entered, densely.
     #[inline]
-    pub fn cell_index(&mut self, cell: Cell) -> usize {
-        self.row_index(cell) * SIDE + within_tile(cell.x)
+    pub fn weight(&self, place: Place) -> Weight {
+        if self.has_weights { self.sheet(place).weight(place.cell) } else { EVEN_WEIGHT }
     }
 
-    /// Makes straight runs stop at `cell`.
-    pub fn add_stop(&mut self, cell: Cell) {
-        let (slot, x, y) = (self.slot(cell), within_tile(cell.x), within_tile(cell.y));
+    /// Where a step along an axis or through a squeeze leads, by the index of its direction.
+    #[inline]
+    pub fn step(&self, from: Place, direction: usize) -> Option<Place> {
+        let sheet = match self.sheet(from).steps(from.cell) {
+            Some(steps) => steps[direction],
+            None if direction < 4 => from.sheet,
+            None => NO_SHEET,
+        };
+        let (dx, dy) = DIRECTIONS[direction];
+        let to = Place { cell: from.cell.shifted(dx, dy), sheet };
+        (sheet < self.sheet_count && !self.is_solid(to)).then_some(to)
+    }
+
+    /// The places at `(dx, 0)`, `(0, dy)` and `(dx, dy)` from `from`, if the body has room anywhere
+    /// between all four. Either may be zero.
+    #[inline]
+    pub fn quadrant(&self, from: Place, dx: i32, dy: i32) -> Option<[Place; 3]> {
+        let step = |from, along: i32, axis| match along {
+            0 => Some(from),
+            _ => self.step(from, axis + usize::from(along > 0)),
+        };
+        let (beside, ahead) = (step(from, dx, 2)?, step(from, dy, 0)?);
+        let across = step(beside, dy, 0)?;
+        (step(ahead, dx, 2)? == across).then_some([beside, ahead, across])
+    }
+
+    /// The corner bits of the sheet's row that holds `place`.
+    #[inline]
+    pub fn corners(&mut self, place: Place) -> u64 {
+        self.marks(place).corners[within_tile(place.cell.y)]
+    }
+
+    /// The cells of that row from which a search must try every step: those by a seam or a change
+    /// of weight, and those at which a link ends.
+    #[inline]
+    pub fn special(&mut self, place: Place) -> u64 {
+        self.marks(place).special[within_tile(place.cell.y)]
+    }
+
+    #[inline]
+    pub fn is_special(&mut self, place: Place) -> bool {
+        !self.is_plain && has_cell(self.special(place), place)
+    }
+
+    /// Whether all the cells round a place are open, joined to it and of its weight.
+    #[inline]
+    pub fn is_roomy(&mut self, place: Place) -> bool {
+        has_cell(self.marks(place).roomy[within_tile(place.cell.y)], place)
+    }
+
+    /// Numbers the rows of the sheets that have been entered, densely.
+    #[inline]
+    pub fn row_index(&mut self, place: Place) -> usize {
+        self.slot(place) * SIDE + within_tile(place.cell.y)
+    }
+
+    /// Numbers the places of the sheets that have been entered, densely.
+    #[inline]
+    pub fn place_index(&mut self, place: Place) -> usize {
+        self.row_index(place) * SIDE + within_tile(place.cell.x)
+    }
+
+    /// Makes straight runs stop at `place`.
+    pub fn add_stop(&mut self, place: Place) {
+        let [x, y] = [place.cell.x, place.cell.y].map(within_tile);
         for (lines, (across, along)) in
-            self.marks[slot].stops.iter_mut().zip([(y, x), (y, x), (x, y), (x, y)])
+            self.marks(place).stops.iter_mut().zip([(y, x), (y, x), (x, y), (x, y)])
         {
             lines[across] |= 1 << along;
         }
     }
 
+    pub fn add_special(&mut self, place: Place) {
+        self.add_stop(place);
+        self.marks(place).special[within_tile(place.cell.y)] |= 1 << within_tile(place.cell.x);
+        self.is_plain = false;
+    }
+
     /// How many straight steps of `(dx, dy)` lead from `from` to the next stop.
     #[inline(always)]
-    pub fn steps_to_stop(&mut self, from: Cell, dx: i32, dy: i32) -> i32 {
+    pub fn steps_to_stop(&mut self, from: Place, dx: i32, dy: i32) -> i32 {
         let mut steps = 1;
         loop {
             let at = from.shifted(dx * steps, dy * steps);
-            let (along, across) = if dy == 0 { (at.x, at.y) } else { (at.y, at.x) };
-            let (slot, along) = (self.slot(at), within_tile(along) as u32);
-            let line = self.marks[slot].stops[heading(dx, dy)][within_tile(across)];
+            let Cell { x, y } = at.cell;
+            let (along, across) = if dy == 0 { (x, y) } else { (y, x) };
+            let along = within_tile(along) as u32;
+            let line = self.marks(at).stops[heading(dx, dy)][within_tile(across)];
             let (clear, room) = if dx + dy > 0 {
                 ((line >> along).trailing_zeros(), 64 - along)
             } else {
@@ -140,58 +259,36 @@ impl WindowMap {
     }
 
     #[inline]
-    fn entry_index(&self, cell: Cell) -> usize {
+    fn entry_index(&self, Place { cell, sheet }: Place) -> usize {
         let [x, y] = [cell.x, cell.y].map(|along| (along >> TILE_SIDE.ilog2()) + 1);
-        (y * self.stride + x) as usize
+        usize::from(sheet) * self.tile_count + (y * self.stride + x) as usize
     }
 
     #[inline]
-    fn tile(&self, cell: Cell) -> &Tile {
-        &self.tiles[usize::from(self.entries[self.entry_index(cell)].tile)]
+    fn marks(&mut self, place: Place) -> &mut Marks {
+        let slot = self.slot(place);
+        &mut self.marks[slot]
     }
 
     #[inline]
-    fn slot(&mut self, cell: Cell) -> usize {
-        match self.entries[self.entry_index(cell)].slot {
-            UNMARKED => self.mark(cell),
+    fn slot(&mut self, place: Place) -> usize {
+        match self.entries[self.entry_index(place)].slot {
+            UNMARKED => self.mark(place),
             slot => slot.into(),
         }
     }
 
     #[cold]
-    fn mark(&mut self, cell: Cell) -> usize {
-        let [west, here, east] = [-1, 0, 1].map(|x| self.tall_rows(cell.shifted(x * TILE_SIDE, 0)));
-        // Whether the cell to the west, or to the east, of each is solid.
-        let west: [u64; SIDE + 2] = std::array::from_fn(|y| here[y] << 1 | west[y] >> 63);
-        let east: [u64; SIDE + 2] = std::array::from_fn(|y| here[y] >> 1 | east[y] << 63);
-        let mut marks = Marks { stops: [[0; SIDE]; 4], corners: [0; SIDE] };
-        let Marks { stops: [eastward, westward, southward, northward], corners } = &mut marks;
-        for row in 0..SIDE {
-            let (north, y, south) = (row, row + 1, row + 2);
-            let past_west_wall = west[north] & !here[north] | west[south] & !here[south];
-            let past_east_wall = east[north] & !here[north] | east[south] & !here[south];
-            eastward[row] = here[y] | past_west_wall;
-            westward[row] = here[y] | past_east_wall;
-            southward[row] = here[y] | west[north] & !west[y] | east[north] & !east[y];
-            northward[row] = here[y] | west[south] & !west[y] | east[south] & !east[y];
-            corners[row] = !here[y] & (past_west_wall & !west[y] | past_east_wall & !east[y]);
-        }
-        transpose(southward);
-        transpose(northward);
-        let (slot, index) = (self.marks.len(), self.entry_index(cell));
+    fn mark(&mut self, place: Place) -> usize {
+        let round = [-1, 0, 1]
+            .map(|x| [-1, 0, 1].map(|y| self.sheet(place.shifted(x * TILE_SIDE, y * TILE_SIDE))));
+        let is_plain = round.as_flattened().iter().all(|sheet| sheet.is_plain());
+        let planes = if is_plain { 0 } else { round[1][1].plane_count() as u32 };
+        let (marks, slot, index) = (Marks::of(&round), self.marks.len(), self.entry_index(place));
         self.marks.push(marks);
-        self.entries[index].slot = slot as u8;
-        self.work += MARKING_WORK;
+        self.entries[index].slot = slot as u16;
+        self.work += MARKING_WORK + PLANE_MARKING_WORK * planes;
         slot
-    }
-
-    /// The rows of the tile that holds `cell`, between the nearest rows of its two neighbours.
-    fn tall_rows(&self, cell: Cell) -> [u64; SIDE + 2] {
-        let mut rows = [0; SIDE + 2];
-        rows[0] = self.tile(cell.shifted(0, -TILE_SIDE)).rows[SIDE - 1];
-        rows[1..=SIDE].copy_from_slice(&self.tile(cell).rows);
-        rows[SIDE + 1] = self.tile(cell.shifted(0, TILE_SIDE)).rows[0];
-        rows
     }
 }
 
@@ -200,30 +297,7 @@ pub fn within_tile(coordinate: i32) -> usize {
     coordinate as usize % SIDE
 }
 
-/// East, west, south and north are 0 to 3.
-#[inline(always)]
-fn heading(dx: i32, dy: i32) -> usize {
-    2 * usize::from(dy != 0) + usize::from(dx + dy < 0)
-}
-
-/// Turns rows into columns, by swapping ever smaller blocks across the diagonal.
-fn transpose(lines: &mut Lines) {
-    #[inline(always)]
-    fn swap_blocks<const WIDTH: usize>(lines: &mut Lines) {
-        let low_blocks = u64::MAX / ((1 << WIDTH) + 1);
-        for band in lines.chunks_exact_mut(2 * WIDTH) {
-            let (upper, lower) = band.split_at_mut(WIDTH);
-            for (upper, lower) in upper.iter_mut().zip(lower) {
-                let difference = (*upper >> WIDTH ^ *lower) & low_blocks;
-                *upper ^= difference << WIDTH;
-                *lower ^= difference;
-            }
-        }
-    }
-    swap_blocks::<32>(lines);
-    swap_blocks::<16>(lines);
-    swap_blocks::<8>(lines);
-    swap_blocks::<4>(lines);
-    swap_blocks::<2>(lines);
-    swap_blocks::<1>(lines);
+#[inline]
+fn has_cell(row: u64, place: Place) -> bool {
+    row >> within_tile(place.cell.x) & 1 != 0
 }

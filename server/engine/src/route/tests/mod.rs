@@ -1,10 +1,14 @@
 //! The router and the real advisor together, judged by code that shares nothing with either.
 
 mod journeys;
+mod levels;
+mod links;
 mod maps;
+mod oracle;
 mod requests;
 mod routes;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -13,8 +17,8 @@ use npcgrid_protocol::{Cell, Job, Origin, Outcome, Priority, Rect, Vec2};
 use pathfinding::prelude::astar;
 
 pub(crate) use self::maps::Dice;
-use super::{Plan, RouteRequest, Router};
-use crate::ground::{Filter, GroundSet};
+use super::{Crossing, Plan, RouteRequest, Router};
+use crate::ground::{Costs, Filter, GroundSet};
 use crate::jobs::Outbox;
 use crate::position::Position;
 use crate::rules::Kind;
@@ -40,6 +44,12 @@ struct Rig {
     advisor: Advisor,
     now: Duration,
     size: u8,
+    /// In metres. With none, the body is as wide as its size.
+    radius: Option<f32>,
+    closed: GroundSet,
+    costs: Costs,
+    /// Those of the last route that each agent was given.
+    crossings: BTreeMap<u32, Vec<Crossing>>,
     job_count: usize,
     work: u64,
 }
@@ -53,6 +63,10 @@ impl Rig {
             advisor: Advisor::new(),
             now: Duration::ZERO,
             size: 1,
+            radius: None,
+            closed: GroundSet::NONE,
+            costs: Costs::EVEN,
+            crossings: BTreeMap::new(),
             job_count: 0,
             work: 0,
         }
@@ -86,13 +100,18 @@ impl Rig {
         Position::corner_of(anchor).moved(Vec2::new(0.5, 0.5) * f32::from(self.size))
     }
 
+    fn footprint(&self) -> Footprint {
+        let scale = self.terrain.layer(0).map_or(1.0, |floor| floor.world().cells_per_metre);
+        Footprint::new(self.radius.unwrap_or(0.5 * f32::from(self.size)), scale as f32)
+    }
+
     fn request(&mut self, agent: u32, start: Position, goal: Position) {
-        let (size, priority) = (self.size, Priority::Background);
+        let (footprint, priority) = (self.footprint(), Priority::Background);
         self.router.request(RouteRequest {
             agent,
             kind: Kind::default(),
-            filter: Filter::NONE,
-            footprint: Footprint::new(0.5 * f32::from(size), 1.0),
+            filter: Filter { closed: self.closed, costs: &self.costs },
+            footprint,
             start,
             goal,
             priority,
@@ -127,6 +146,9 @@ impl Rig {
     fn answers(&mut self) -> Vec<(u32, Heard)> {
         let next = || {
             let answer = self.router.poll(&self.terrain)?;
+            if let Plan::Route { crossings, .. } = answer.plan {
+                self.crossings.insert(answer.agent, crossings.to_vec());
+            }
             let heard = match answer.plan {
                 Plan::Route { waypoints, complete: true, .. } => Heard::Route(waypoints.to_vec()),
                 Plan::Route { waypoints, .. } => Heard::Leg(waypoints.to_vec()),
@@ -192,13 +214,29 @@ impl Rig {
     fn walk(&self, from: Position, waypoints: &[Position]) -> f64 {
         assert!(from.to(waypoints[0]).length() < 0.75, "{from:?} to {:?}", waypoints[0]);
         let steps = waypoints.windows(2).map(|pair| {
-            assert!(self.is_clear(pair[0], pair[1]), "{:?}", [pair[0].square(), pair[1].square()]);
+            let is_clear = self.is_clear(pair[0], pair[1]) || self.squeezes(pair[0], pair[1]);
+            assert!(is_clear, "{:?}", [pair[0].square(), pair[1].square()]);
             f64::from(pair[0].to(pair[1]).length())
         });
         steps.sum()
     }
 
-    /// Whether the body overlaps no solid cell on a straight way, by separating axes.
+    /// Whether a disc keeps clear of the corners of the walls on a diagonal.
+    fn squeezes(&self, from: Position, to: Position) -> bool {
+        let (floor, way) = (self.terrain.layer(0).unwrap(), from.to(to));
+        let area = Rect::at(from.square()).union(Rect::at(to.square())).grown(self.size.into());
+        let walls = area.cells().filter(|&cell| floor.is_solid(cell, GroundSet::NONE));
+        let mut corners = walls.flat_map(|min| Rect { min, max: min.shifted(1, 1) }.cells());
+        self.size > 1
+            && way.x.abs() == way.y.abs()
+            && corners.all(|corner| {
+                let corner = from.to(Position::corner_of(corner));
+                let share = (corner.dot(way) / way.length_squared()).clamp(0.0, 1.0);
+                (corner - way * share).length() > self.footprint().half
+            })
+    }
+
+    /// Whether the square round the body overlaps no solid cell on a straight way, by separating axes.
     fn is_clear(&self, from: Position, to: Position) -> bool {
         let Some(floor) = self.terrain.layer(0) else { return true };
         let (way, reach) = (from.to(to), (f32::from(self.size) + 1.0) / 2.0);
@@ -232,9 +270,12 @@ impl Rig {
         let steps = |&from: &Cell| {
             let near = Rect::at(from).grown(1).intersection(area).cells();
             let is_free = move |&to: &Cell| {
-                [to, Cell::new(from.x, to.y), Cell::new(to.x, from.y)]
-                    .iter()
-                    .all(|&at| self.fits(at))
+                let sides = [Cell::new(from.x, to.y), Cell::new(to.x, from.y)];
+                self.fits(to)
+                    && match sides.map(|side| self.fits(side)) {
+                        [false, false] => self.squeezes(self.centre(from), self.centre(to)),
+                        [first, second] => first && second,
+                    }
             };
             near.filter(is_free).map(move |to| (to, cost(to.x - from.x, to.y - from.y)))
         };

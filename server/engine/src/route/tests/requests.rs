@@ -1,6 +1,6 @@
 //! The life of a request: replaced, forgotten, late, overtaken by edits, or answered with lies.
 
-use npcgrid_protocol::route::{MAX_STARTS, RouteAdvice, Verdict, Waypoint};
+use npcgrid_protocol::route::{MAX_STARTS, Place, RouteAdvice, Verdict, Waypoint, Waypoints};
 use npcgrid_protocol::wire::{self, Packed};
 use npcgrid_protocol::{Failure, JobId};
 use proptest::prelude::*;
@@ -100,27 +100,6 @@ fn a_wall_that_opens_while_the_job_is_away_does_not_give_unreachable() {
 }
 
 #[test]
-fn the_routers_sweep_agrees_with_separating_axes() {
-    let dice = &mut Dice::new(4);
-    let map = noise(80, 8, dice);
-    let mut clear_count = 0;
-    for size in 1..=4 {
-        let (rig, body) =
-            (Rig { size, ..Rig::on(&map) }, crate::route::body::Body { layer: 0, size });
-        for _ in 0..500 {
-            let ends = [(); 2].map(|()| rig.place(area_of(&map, Cell::default()), dice));
-            let is_clear = rig.is_clear(rig.centre(ends[0]), rig.centre(ends[1]));
-            assert_eq!(
-                body.sweeps_clear(rig.terrain.layer(0).unwrap(), ends, Rect::EVERYWHERE),
-                is_clear
-            );
-            clear_count += usize::from(is_clear);
-        }
-    }
-    assert!((200..1800).contains(&clear_count));
-}
-
-#[test]
 fn a_flood_of_requests_is_spread_over_ticks_with_the_watched_first() {
     let mut rig = Rig::on(&Map::from_fn(200, 50, |_, _| Ground::Open).unwrap());
     let count = 5000;
@@ -198,7 +177,8 @@ fn a_warm_router_allocates_nothing() {
 #[test]
 fn absurd_advice_fails() {
     // The window begins one tile before the map.
-    let at = |cell: Cell, next| Waypoint::new(cell.shifted(64, 64), next);
+    let at =
+        |cell: Cell, next| Waypoint { place: cell.shifted(64, 64).into(), next, takes_link: false };
     let (start, goal) = (at(START, Some(0)), at(GOAL, None));
     for (verdict, waypoints, is_sound) in [
         (Verdict::Found(1), vec![goal, start], true),
@@ -207,11 +187,20 @@ fn absurd_advice_fails() {
         (Verdict::Found(0), vec![start], false),
         (Verdict::Found(0), vec![at(START, None)], false),
         (Verdict::Found(1), vec![at(Cell::new(9000, 0), None), start], false),
+        (Verdict::Found(1), vec![goal, Waypoint { takes_link: true, ..start }], false),
+        (
+            Verdict::Found(1),
+            vec![Waypoint { place: Place { sheet: 1, ..goal.place }, ..goal }, start],
+            false,
+        ),
         (Verdict::Unreachable, vec![], false),
     ] {
         let (mut rig, job, _) = rig_in_flight(|_| ());
         let (verdicts, mut bytes) = (Packed(&[verdict.into()]), Vec::new());
-        let advice = RouteAdvice { verdicts, waypoints: Packed(&waypoints), enclosure: None };
+        let mut packed = Vec::new();
+        waypoints.iter().for_each(|waypoint| waypoint.write(false, &mut packed));
+        let waypoints = Waypoints { is_flat: false, bytes: Packed(&packed) };
+        let advice = RouteAdvice { verdicts, waypoints, enclosure: None };
         wire::encode(&advice, &mut bytes);
         rig.deliver(&job, bytes);
         assert_eq!(rig.settle(1) != [Heard::Failed], is_sound, "{advice:?}");
