@@ -1,5 +1,5 @@
 use crate::ground::GroundSet;
-use crate::position::MAX_COORDINATE_METRES;
+use crate::position::{MAX_COORDINATE_METRES, Position};
 use npcgrid_protocol::{Cell, Vec2};
 use std::collections::BTreeMap;
 
@@ -120,4 +120,42 @@ fn what_is_past_a_limit_is_refused_and_changes_nothing() {
     let far = terrain.edit(0, Cell::new(MAX_COORDINATE_METRES, 0), &two_tiles);
     assert!(matches!(far, Err(TerrainError::OutOfRange { .. })));
     assert!(Map::from_fn(u32::MAX, 1, |_, _| unreachable!()).is_err());
+}
+
+/// How far a body is from the nearest solid cell, in metres, by looking at each.
+fn clearance(map: &Map, cell: f32, is_disc: bool, at: Vec2) -> f32 {
+    let cells = Rect { min: Cell::new(-1, -1), max: Cell::new(80, 80) }.cells();
+    let walls = cells.filter(|it| map.ground(it.x as u32, it.y as u32) != Ground::Open);
+    let gap = |at: f32, line: i32| ((at / cell - line as f32 - 0.5).abs() - 0.5).max(0.0) * cell;
+    let gaps = walls.map(|wall| Vec2::new(gap(at.x, wall.x), gap(at.y, wall.y)));
+    gaps.map(|gap| if is_disc { gap.length() } else { gap.x.max(gap.y) }).fold(f32::MAX, f32::min)
+}
+
+#[test]
+fn a_sweep_stops_where_the_body_first_touches_a_wall() {
+    let (mut dice, mut stopped) = (Dice::new(5), 0);
+    for (cell, radius) in [(1.0, 0.3), (1.0, 0.7), (0.3, 0.55), (2.0, 0.4)] {
+        let world = WorldRules { cells_per_metre: 1.0 / f64::from(cell), ..WorldRules::default() };
+        let map = Map::from_fn(80, 80, |_, _| GROUNDS[usize::from(dice.below(70) == 0)]).unwrap();
+        let mut terrain = Terrain::new(&world, &GroundRules::default());
+        terrain.set_level(0, &Level::from(&map)).unwrap();
+        let room = |at| clearance(&map, cell, 2.0 * radius > cell, at) - radius;
+        for _ in 0..30 {
+            let mut point =
+                || Vec2::new(dice.below(8000) as f32, dice.below(8000) as f32) * (cell / 100.0);
+            let (from, to) = (point(), point());
+            if room(from) < 0.01 {
+                continue;
+            }
+            let start = Position::ORIGIN.moved(from);
+            let walls = Walls::round(terrain.layer(0).unwrap(), start, radius, GroundSet::NONE);
+            let step = walls.unwrap().clip(to - from);
+            assert!((0..=100).all(|part| room(from + step * (part as f32 / 100.0)) > -0.002));
+            if step != to - from {
+                assert!(room(from + step) < 0.01, "{from:?} to {to:?} stops short, at cell {cell}");
+                stopped += 1;
+            }
+        }
+    }
+    assert!(stopped > 40, "{stopped}");
 }
