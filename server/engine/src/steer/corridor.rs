@@ -256,7 +256,8 @@ impl Corridor {
         if self.needs_route(trip) {
             self.want(clock);
         }
-        self.is_in_view = direct.is_none()
+        self.is_in_view = trip.is_ranged
+            && direct.is_none()
             && !floor.is_plain()
             && position.distance(trip.goal) <= me.traits.sight
             && floor.is_in_view(position, trip.goal);

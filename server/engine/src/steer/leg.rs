@@ -149,8 +149,8 @@ fn reach(
         if place.entity == Slot::NOBODY && goal != place.position {
             place = Place::new(here, goal, place.entity);
         }
-        waypoint =
-            corridor.guide(&Trip { me, walls, goal, target: place.entity, is_watched }, router);
+        let (target, is_ranged) = (place.entity, request.stop != Stop::OnContact);
+        waypoint = corridor.guide(&Trip { me, walls, goal, target, is_watched, is_ranged }, router);
         (route_source, shunned) =
             (corridor.source(clock, navigation.max_age_seconds), corridor.shunned());
     }

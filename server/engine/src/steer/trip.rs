@@ -22,6 +22,8 @@ pub(super) struct Trip<'a> {
     pub(super) target: Slot,
     /// Whether a player is near, which makes a route urgent.
     pub(super) is_watched: bool,
+    /// Whether it may stop short of its goal once it can see that.
+    pub(super) is_ranged: bool,
 }
 
 impl<'a> Trip<'a> {

@@ -1,9 +1,15 @@
 //! What it costs to walk a straight line over grounds.
 
+use npcgrid_protocol::Rect;
+use npcgrid_protocol::tile::TILE_SIDE;
+
 use super::floor::Floor;
 use super::level::tiles_over;
 use crate::ground::{Costs, Filter, GroundSet};
 use crate::position::Position;
+
+/// An area of more tiles than this is taken to have every ground of its level.
+const MAX_TILES_ASKED: u64 = 128;
 
 /// A floor on which some ground that one body may enter is dearer or cheaper than open ground.
 #[derive(Debug, Clone, Copy)]
@@ -33,6 +39,9 @@ impl<'a> CostMap<'a> {
     /// Past the end of the floor, a line costs what its last ground did.
     pub(crate) fn line(&self, from: Position, to: Position) -> LineCost {
         let (offset, (cell, at)) = (from.to(to), self.floor.locate(from));
+        if self.uneven_in(Rect::at(cell).union(Rect::at(self.floor.cell_of(to)))).is_empty() {
+            return LineCost { metres: offset.length(), dearest: 1.0 };
+        }
         let start = self.floor.span_at(cell, from.height);
         let line = [at, at + self.floor.in_cells(offset)];
         let (mut sum, mut dearest, mut cost, mut since) = (0.0, 0.0f32, 1.0, 0.0);
@@ -46,14 +55,17 @@ impl<'a> CostMap<'a> {
 
     /// The least cost of any ground in the tiles within `metres` of `position`.
     pub(crate) fn least_near(&self, position: Position, metres: f32) -> f32 {
-        let least = |grounds: GroundSet| {
-            (grounds & self.uneven).iter().map(|it| self.costs.of(it)).fold(1.0, f32::min)
-        };
-        if least(self.uneven) == 1.0 {
-            return 1.0;
+        let grounds = self.uneven_in(self.floor.cells_round(position, metres));
+        grounds.iter().map(|ground| self.costs.of(ground)).fold(1.0, f32::min)
+    }
+
+    /// The uneven grounds in the tiles that hold `cells`.
+    fn uneven_in(&self, cells: Rect) -> GroundSet {
+        if cells.in_squares(TILE_SIDE).area() > MAX_TILES_ASKED {
+            return self.uneven;
         }
-        let stacks = tiles_over(self.floor.cells_round(position, metres));
-        least(stacks.fold(GroundSet::NONE, |all, at| all | self.floor.stack(at).grounds()))
+        let all = tiles_over(cells).map(|at| self.floor.stack(at).grounds());
+        all.fold(GroundSet::NONE, |all, more| all | more) & self.uneven
     }
 
     /// The grounds that are dearer than the one under `position`, and than open ground.
