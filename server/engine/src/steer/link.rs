@@ -9,7 +9,9 @@ use crate::world::{Npc, Passage};
 
 /// An NPC is at a link's start within this distance, or its own width if that is more.
 const REACH_METRES: f32 = 0.75;
-/// It is across once it is this near the other end, and nearer to that than to the start.
+/// It is across once it is this near the other end...
+const ARRIVAL_METRES: f32 = 0.25;
+/// ...or this near, if the game has put it there at one go or takes it no nearer.
 const EXIT_METRES: f32 = 1.5;
 /// It has fallen off once it is this far from the line between the two ends.
 const ASTRAY_METRES: f32 = 2.0;
@@ -34,26 +36,28 @@ impl Queues {
         if is_free {
             self.taken.insert(hop.link, self.tick);
             let leash_metres = npc.metres_from_home(me.body.position);
-            npc.passage = Some(Box::new(Passage { hop, leash_metres, is_under_way: true }));
+            let left_metres = me.body.position.distance(hop.to);
+            npc.passage =
+                Some(Box::new(Passage { hop, leash_metres, left_metres, is_under_way: true }));
         }
         is_free
     }
 
     /// How an NPC stands with the link that it has taken, if it has. Any but `UnderWay` ends that.
     pub(super) fn follow(&mut self, me: &Mover, npc: &mut Npc) -> Option<Progress> {
-        let (hop, here) = (*npc.crossing()?, me.body.position);
-        let progress = if is_across(&hop, here) {
+        let passage = npc.passage.as_mut().filter(|passage| passage.is_under_way)?;
+        let (hop, here) = (passage.hop, me.body.position);
+        let was_left = std::mem::replace(&mut passage.left_metres, here.distance(hop.to));
+        let progress = if is_across(&hop, here, was_left) {
             Progress::Across
         } else if me.scene.terrain.links().admit(&hop, npc.kind) && is_on_line(&hop, here, me) {
-            Progress::UnderWay(hop.link)
+            Progress::UnderWay
         } else {
             Progress::Abandoned
         };
-        if is_at_start(&hop, here, me.traits.radius) && progress == Progress::UnderWay(hop.link) {
+        passage.is_under_way = progress == Progress::UnderWay;
+        if passage.is_under_way && is_at_start(&hop, here, me.traits.radius) {
             self.taken.insert(hop.link, self.tick);
-        }
-        if let Some(passage) = &mut npc.passage {
-            passage.is_under_way = progress == Progress::UnderWay(hop.link);
         }
         Some(progress)
     }
@@ -61,7 +65,7 @@ impl Queues {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Progress {
-    UnderWay(u64),
+    UnderWay,
     Across,
     /// The link has been switched off, or the game has put the NPC somewhere else.
     Abandoned,
@@ -77,12 +81,15 @@ pub(super) fn is_at_start(hop: &Hop, here: Position, radius: f32) -> bool {
     here.distance(hop.from) <= reach_metres(radius) + radius
 }
 
-fn is_across(hop: &Hop, here: Position) -> bool {
-    let left = here.distance(hop.to);
-    match hop.from.layer == hop.to.layer {
-        true => left <= EXIT_METRES && left < 0.5 * here.distance(hop.from),
-        false => here.layer == hop.to.layer,
+/// `was_left` is how far from the other end the NPC was on the last tick.
+fn is_across(hop: &Hop, here: Position, was_left: f32) -> bool {
+    if hop.from.layer != hop.to.layer {
+        return here.layer == hop.to.layer;
     }
+    let left = here.distance(hop.to);
+    let is_put_down = left >= was_left || was_left > 3.0 * left;
+    left < 0.5 * here.distance(hop.from)
+        && left <= if is_put_down { EXIT_METRES } else { ARRIVAL_METRES }
 }
 
 fn is_on_line(hop: &Hop, here: Position, me: &Mover) -> bool {

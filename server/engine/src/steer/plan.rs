@@ -165,7 +165,7 @@ fn follow_link(
     router: &mut Router,
 ) -> Option<Plan> {
     match (queues.follow(me, npc)?, &mut agent.corridor) {
-        (Progress::UnderWay(_), _) => return Some(wait_on_link(me, npc, agent)),
+        (Progress::UnderWay, _) => return Some(wait_on_link(me, npc, agent)),
         (Progress::Across, Some(corridor)) => corridor.resume(me),
         _ => agent.forget_path(npc, router),
     }

@@ -91,6 +91,8 @@ pub(crate) struct Passage {
     pub(crate) hop: Hop,
     /// How much of its leash lies between its home and the link.
     pub(crate) leash_metres: f32,
+    /// How far it was from the other end on the last tick.
+    pub(crate) left_metres: f32,
     /// Whether the game has yet to report it at the other end.
     pub(crate) is_under_way: bool,
 }

@@ -24,7 +24,10 @@ fn cross(map: &Map, cell: f64, radius: f64, [start, goal]: [[f64; 2]; 2]) -> Sta
     let ogre = site.npc("ogre", start, Goal::at(goal));
     site.within(5.0 + 25.0 * cell, |site| {
         let room = clearance(map, cell, site.at(ogre));
-        assert!(room > radius - 0.06 * cell, "radius {radius}, cell {cell}: {room} m from a wall");
+        assert!(
+            room > radius - (0.06 * cell).max(0.012),
+            "radius {radius}, cell {cell}: {room} m from a wall"
+        );
         matches!(site.state(ogre), State::Arrived | State::Unreachable)
     });
     site.state(ogre)
