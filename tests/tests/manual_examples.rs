@@ -6,7 +6,8 @@ use std::io::IsTerminal;
 use std::time::Duration;
 
 use npcgrid::{
-    Access, Changes, Gear, Goal, Invite, PlainJob, Prediction, Server, Settings, StateDir,
+    Access, Changes, Gear, Goal, Invite, Kind, Link, PlainJob, Prediction, Server, Settings,
+    StateDir,
 };
 use npcgrid_tests::{blocks, in_repository, markdown_files, source};
 
@@ -30,6 +31,19 @@ fn readme(game: &mut dyn Game) -> Outcome {
     for order in server.tick(0.05, &changes)? {
         game.set_velocity(order.id, order.velocity);
     }
+    Ok(())
+}
+
+#[expect(dead_code, unused_variables)]
+fn levels(mut server: Server, mut changes: Changes, wolf: Kind) -> Outcome {
+    changes.spawn_at(1, wolf, [12.0, 0.0, 7.5]);
+    changes.goal(1, Goal::at([20.0, 4.0, 7.5])); // upstairs
+    for order in server.tick(0.05, &changes)? {
+        let velocity = order.velocity_3d(); // held for dt, it follows the floor
+    }
+
+    server.set_link(7, &Link::new((0, [36.5, 15.5]), (1, [2.5, 2.5])).two_way().cost(4.0))?;
+    changes.goal(1, Goal::on_layer(1, [15.5, 15.5]));
     Ok(())
 }
 
