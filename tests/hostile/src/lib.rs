@@ -1,7 +1,7 @@
 //! What npcgrid must withstand from a hostile server, worker or file.
 //!
 //! Each [`Target`] takes any bytes and panics if npcgrid mishandles them. The fuzzers in `fuzz/` and
-//! this crate's seeded tests run the same five.
+//! this crate's seeded tests run the same six.
 
 pub mod advice;
 pub mod dearest;
@@ -9,6 +9,7 @@ mod frames;
 pub mod game;
 pub mod glimpse;
 pub mod habits;
+pub mod level;
 pub mod link;
 pub mod map;
 #[path = "../../../server/engine/src/route/tests/maps.rs"]
@@ -30,10 +31,11 @@ pub struct Target {
 }
 
 /// All of them.
-pub const TARGETS: [Target; 5] = [
+pub const TARGETS: [Target; 6] = [
     Target { name: "glimpse", check: glimpse::check, seeds: glimpse::seeds },
     Target { name: "advice", check: advice::check, seeds: advice::seeds },
     Target { name: "link", check: link::check, seeds: link::seeds },
     Target { name: "map", check: map::check, seeds: map::seeds },
+    Target { name: "level", check: level::check, seeds: level::seeds },
     Target { name: "habits", check: habits::check, seeds: habits::seeds },
 ];

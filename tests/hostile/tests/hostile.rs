@@ -59,6 +59,11 @@ fn a_mutated_map_is_refused_or_laid_cell_for_cell() {
 }
 
 #[test]
+fn a_mutated_level_file_is_refused_or_bakes() {
+    withstands("level", 6000);
+}
+
+#[test]
 fn forged_habits_are_refused_or_leave_a_player_who_can_be_learned() {
     withstands("habits", 2000);
 }

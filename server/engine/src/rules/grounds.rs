@@ -186,6 +186,11 @@ impl GroundRules {
         self.opaque
     }
 
+    /// The named grounds that stop some kind's feet, or sight.
+    pub fn obstacles(&self) -> GroundSet {
+        self.kinds.iter().fold(self.opaque, |all, (closed, _)| all | *closed)
+    }
+
     /// The grounds as they are to an entity of this kind, with these tags.
     #[inline]
     pub fn filter(&self, kind: Kind, tags: u64) -> Filter<'_> {

@@ -25,7 +25,7 @@ pub struct Recipe {
     pub(super) headroom: f64,
     /// The cosine of the steepest slope.
     pub(super) least_uprightness: f64,
-    /// How far a mesh with no walls grows, if `inset` is not given.
+    /// How far a mesh that is all floor grows, if `inset` is not given.
     pub(super) usual_inset: f64,
 }
 

@@ -1,6 +1,8 @@
 //! Grounds, links and storeys.
 
 mod cells;
+#[cfg(feature = "program")]
+mod check;
 mod fights;
 mod grounds;
 mod instances;

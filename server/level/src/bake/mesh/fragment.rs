@@ -20,6 +20,8 @@ pub(super) struct Fragment {
     pub high: f64,
     /// Where in the cell it is highest, from 0 to 1.
     pub peak: [f32; 2],
+    /// The share of the cell that it covers.
+    pub area: f32,
     pub triangle: u32,
     pub cell: u16,
     pub kind: Kind,
@@ -49,7 +51,7 @@ impl Fragment {
         let height = triangle.height(middle_of(cell));
         let half = 0.5 * (triangle.rise(0) + triangle.rise(1));
         let (low, high) = (height - half, height + half);
-        Self { low, high, peak: [0.5; 2], triangle: index, cell, kind: Kind::Whole }
+        Self { low, high, peak: [0.5; 2], area: 1.0, triangle: index, cell, kind: Kind::Whole }
     }
 
     fn new(cell: u16, triangle: u32, kind: Kind, polygon: &Polygon) -> Self {
@@ -57,7 +59,7 @@ impl Fragment {
         let peak = polygon.corners().iter().find(|corner| corner[2] == high).unwrap_or(&[0.0; 3]);
         let middle = middle_of(cell);
         let peak = [0, 1].map(|axis| (peak[axis] - middle[axis] + 0.5) as f32);
-        Self { low, high, peak, triangle, cell, kind }
+        Self { low, high, peak, area: polygon.area() as f32, triangle, cell, kind }
     }
 }
 

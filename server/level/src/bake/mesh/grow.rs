@@ -4,6 +4,7 @@ use super::fragment::{Fragment, Kind, middle_of};
 use super::polygon::range_of;
 use super::top::{MIDDLE, SAMPLES, Samples};
 use super::triangle::{Incline, Triangle, dot};
+use crate::bake::recipe::Recipe;
 
 /// Two rims face each other if the cosine between the ways to them is less than this.
 const FACING: f64 = -0.3;
@@ -15,11 +16,12 @@ pub(super) fn grown(
     solids: &[Fragment],
     triangles: &[Triangle],
     samples: &Samples,
-    climb: f64,
+    recipe: &Recipe,
 ) -> Option<Fragment> {
     let cell = near.first()?.cell;
     let (centre, of) = (middle_of(cell), |it: &Fragment| &triangles[it.triangle as usize]);
-    let [low, high] = range_of(near.iter().flat_map(|it| [it.low - climb, it.high + climb]));
+    let reach = recipe.climb + recipe.cell;
+    let [low, high] = range_of(near.iter().flat_map(|it| [it.low - reach, it.high + reach]));
     let floors = solids.iter().filter(|it| it.high >= low && it.low <= high);
     let is_covered = |point: &[f64; 2]| {
         let covers =

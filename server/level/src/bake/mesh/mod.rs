@@ -72,7 +72,7 @@ impl Rasteriser {
             near.clear();
             near.extend(all.iter().filter(|it| it.kind == Kind::Near));
             for storey in heaps(near, recipe, |_| 0) {
-                let grown = grow::grown(storey, solids, triangles, &samples, recipe.climb);
+                let grown = grow::grown(storey, solids, triangles, &samples, recipe);
                 if let Some(floor) = grown {
                     solids.insert(solids.partition_point(|it| it.low <= floor.low), floor);
                 }

@@ -7,7 +7,7 @@ use npcgrid_protocol::tile::{TILE_SIDE, TileAt};
 
 use super::polygon::{Polygon, range_of};
 use super::roles::roles;
-use super::triangle::{Role, Triangle};
+use super::triangle::{Incline, Role, Triangle};
 use crate::bake::columns::{MARGIN, origin_of};
 use crate::bake::recipe::Recipe;
 use crate::limits::{self, Claim, Limit, Quota};
@@ -15,6 +15,8 @@ use crate::{LevelError, Mesh};
 
 /// What the index spends on a tile, counted in triangles.
 const TRIANGLES_PER_TILE: usize = 8;
+/// How much of a navmesh may be steeper than `slope`.
+const MAX_STEEP_SHARE: f64 = 0.02;
 
 #[derive(Debug)]
 pub(crate) struct Piece {
@@ -42,8 +44,7 @@ impl Piece {
                 limit.error()
             ))
         };
-        let is_wall = |corners| Triangle::new(corners, recipe).is_some_and(|it| it.is_wall(recipe));
-        let usual = || if placed().any(is_wall) { 0.0 } else { recipe.usual_inset };
+        let usual = || if is_navmesh(placed(), recipe) { recipe.usual_inset } else { 0.0 };
         let growth = recipe.world.inset.map_or_else(usual, |inset| inset.metres()) / recipe.cell;
         let check_cells = |cells: f64| match cells <= limits::COVERED_CELLS.most as f64 {
             true => Ok(()),
@@ -91,6 +92,19 @@ impl Piece {
             Some(triangle)
         })
     }
+}
+
+/// Whether a mesh is all floor, but for the odd sliver.
+fn is_navmesh(triangles: impl Iterator<Item = [[f64; 3]; 3]>, recipe: &Recipe) -> bool {
+    let (mut area, mut steep_area) = (0.0, 0.0);
+    for triangle in triangles.filter_map(|corners| Triangle::new(corners, recipe)) {
+        if triangle.is_wall(recipe) {
+            return false;
+        }
+        area += triangle.area;
+        steep_area += if triangle.incline == Incline::Gentle { 0.0 } else { triangle.area };
+    }
+    steep_area < MAX_STEEP_SHARE * area
 }
 
 /// How many cells a triangle touches, on average over where the grid may lie.

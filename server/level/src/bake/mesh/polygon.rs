@@ -30,6 +30,15 @@ impl Polygon {
         range_of(self.corners().iter().map(|corner| corner[axis]))
     }
 
+    /// Seen from above.
+    #[inline]
+    pub fn area(&self) -> f64 {
+        let [x, y, _] = self.corners[0];
+        let fan =
+            |it: &[[f64; 3]]| (it[0][0] - x) * (it[1][1] - y) - (it[0][1] - y) * (it[1][0] - x);
+        0.5 * self.corners().windows(2).map(fan).sum::<f64>().abs()
+    }
+
     /// The part from `least` to `most` along `axis`, if there is one.
     #[inline]
     pub fn between(&self, axis: usize, [least, most]: [f64; 2]) -> Option<Self> {

@@ -1,5 +1,7 @@
 //! The top of some fragments that touch one another, and whether a body can stand all over it.
 
+use std::f64::consts::SQRT_2;
+
 use super::fragment::{Fragment, Kind, hair, middle_of};
 use super::triangle::{Incline, Triangle};
 use crate::Ground;
@@ -9,8 +11,8 @@ use crate::bake::recipe::Recipe;
 const ACROSS: usize = 7;
 pub(super) const SAMPLES: usize = ACROSS * ACROSS;
 pub(super) const MIDDLE: usize = SAMPLES / 2;
-/// Half the widest crack between two triangles that is no hole.
-const CRACK_METRES: f64 = 0.005;
+/// The widest crack between two triangles that is no hole.
+const CRACK_METRES: f64 = 0.01;
 /// A named ground shows through a plain floor that is up to this much higher.
 const DECAL_METRES: f64 = 0.01;
 
@@ -30,6 +32,8 @@ pub(super) struct Samples {
     offsets: [[f64; 2]; SAMPLES],
     /// [`CRACK_METRES`] in cells.
     pub crack: f64,
+    /// What is left of a cell without its rim and one diagonal crack.
+    least_area: f64,
 }
 
 impl Samples {
@@ -37,7 +41,8 @@ impl Samples {
         let along =
             |step: usize| (step as f64 / (ACROSS - 1) as f64 - 0.5) * (1.0 - 2.0 * hair(recipe));
         let offsets = std::array::from_fn(|index| [along(index % ACROSS), along(index / ACROSS)]);
-        Self { offsets, crack: CRACK_METRES / recipe.cell }
+        let crack = CRACK_METRES / recipe.cell;
+        Self { offsets, crack, least_area: 1.0 - 4.0 * hair(recipe) - SQRT_2 * crack }
     }
 
     #[inline]
@@ -117,7 +122,10 @@ impl<'a> Top<'a> {
                 }
             }
         }
-        top.heights.iter().all(|height| height.is_finite()).then_some(top)
+        // A slit can pass between the samples, but not without leaving the faces short of area.
+        let area: f64 = heap.iter().map(|fragment| f64::from(fragment.area)).sum();
+        (top.heights.iter().all(|height| height.is_finite()) && area >= samples.least_area)
+            .then_some(top)
     }
 
     /// Whether no step along one line of samples is too high. A steep face is one step from its foot

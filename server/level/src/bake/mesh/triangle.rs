@@ -39,6 +39,8 @@ pub(super) struct Triangle {
     edges: [[f64; 3]; 3],
     /// The same for the height.
     plane: [f64; 3],
+    /// In square metres.
+    pub area: f64,
     pub incline: Incline,
     pub ground: Ground,
     pub role: Role,
@@ -75,8 +77,8 @@ impl Triangle {
             let [x, y] = [-x / twice_area, -y / twice_area];
             plane = [x, y, a[2] - x * a[0] - y * a[1]];
         }
-        let (ground, role) = (Ground::Open, Role::default());
-        Some(Self { corners, normal, edges, plane, incline, ground, role, growth: 0.0 })
+        let (area, ground, role) = (0.5 * length * recipe.cell, Ground::Open, Role::default());
+        Some(Self { corners, normal, edges, plane, area, incline, ground, role, growth: 0.0 })
     }
 
     /// Whether it is near to upright, and too high to step over.

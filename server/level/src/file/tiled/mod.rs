@@ -8,6 +8,7 @@ mod screen;
 use std::io::Cursor;
 use std::path::Path;
 
+use npcgrid_engine::ground::GroundSet;
 use npcgrid_engine::position::MAX_COORDINATE_METRES;
 use npcgrid_engine::rules::GroundRules;
 use npcgrid_protocol::{Cell, Rect};
@@ -47,7 +48,8 @@ pub(super) fn read(
     for leaf in &leaves {
         leaf.lay(&mut canvas, projection, &mut marks)?;
     }
-    let blocks = canvas.grounds().any(|ground| ground == Ground::Blocked);
+    let walls = grounds.obstacles() | GroundSet::of(Ground::Blocked);
+    let blocks = canvas.grounds().any(|ground| walls.contains(ground));
     Ok(Contents {
         geometry: Geometry::Map(canvas.to_map()?, area.min),
         warnings: Vec::from_iter((!blocks).then(|| NOTHING_BLOCKS.into())),

@@ -25,6 +25,9 @@ const ATTRIBUTES: Limit = Limit::new(64, "attributes of one element");
 /// The `tiled` crate keeps an infinite layer in squares of this side.
 const CHUNK_SIDE: i64 = 16;
 
+const BLANK_TILESET: &str =
+    r#"<tileset firstgid="1" tilewidth="1" tileheight="1" tilecount="0" columns="0"/>"#;
+
 /// The properties that count, in any letter case.
 pub(super) const COLLIDES: &str = "collides";
 pub(super) const GROUND: &str = "ground";
@@ -224,6 +227,10 @@ impl Screen {
             .for_each(|(key, value)| out.extend([" ", key, "=\"", &escape(value.trim()), "\""]));
         // The `tiled` crate would take a reference's end tag for its parent's.
         out.push_str(if is_reference(element) { "/>" } else { ">" });
+        if element.name == "map" {
+            // Or the `tiled` crate would drop the tiles that no tileset has, on collision layers too.
+            out.push_str(BLANK_TILESET);
+        }
         Ok(())
     }
 
