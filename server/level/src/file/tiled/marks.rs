@@ -4,7 +4,7 @@ use npcgrid_engine::rules::GroundRules;
 use rustc_hash::FxHashMap;
 use tiled::{Properties, PropertyValue, TileId, Tileset};
 
-use super::screen::{COLLIDES, GROUND};
+use super::element::{COLLIDES, GROUND};
 use crate::Ground;
 
 const COLLISION_PREFIX: &str = "collision";

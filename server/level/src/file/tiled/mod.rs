@@ -1,6 +1,8 @@
 //! Maps from the Tiled editor. Tile `(x, y)` is cell `(x, y)`, on isometric and infinite maps too.
 
 mod canvas;
+mod data;
+mod element;
 mod marks;
 mod outline;
 mod screen;

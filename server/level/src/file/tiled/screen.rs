@@ -4,16 +4,14 @@
 //! in circles, needs every image's size, and does not read tiles that are written as XML. So only
 //! the elements that bear on walls and grounds are passed on, and only within the limits.
 
-use std::io::{self, Read};
-
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use encoding_rs::UTF_8;
 use npcgrid_engine::position::MAX_COORDINATE_METRES;
 use quick_xml::Reader;
 use quick_xml::escape::escape;
-use quick_xml::events::{BytesStart, Event};
+use quick_xml::events::Event;
 
+use super::data::{checked, push_data};
+use super::element::Element;
 use crate::error::{LevelError, invalid};
 use crate::limits::Limit;
 
@@ -21,16 +19,11 @@ const TILES: Limit = Limit::new(1 << 24, "tiles in all the layers of a Tiled map
 const ELEMENTS: Limit = Limit::new(1 << 19, "layers, objects and properties in a Tiled map");
 const TILESETS: Limit = Limit::new(256, "tilesets in a Tiled map");
 const DEPTH: Limit = Limit::new(32, "levels of nesting in a Tiled file");
-const ATTRIBUTES: Limit = Limit::new(64, "attributes of one element");
 /// The `tiled` crate keeps an infinite layer in squares of this side.
 const CHUNK_SIDE: i64 = 16;
 
 const BLANK_TILESET: &str =
     r#"<tileset firstgid="1" tilewidth="1" tileheight="1" tilecount="0" columns="0"/>"#;
-
-/// The properties that count, in any letter case.
-pub(super) const COLLIDES: &str = "collides";
-pub(super) const GROUND: &str = "ground";
 
 /// The attributes that are passed on. Each of the others is one more thing that could be faulty.
 const KEPT: [&str; 21] = [
@@ -66,68 +59,6 @@ pub(super) struct Screen {
     is_infinite: bool,
     /// How many objects are copies of a template.
     pub template_uses: u64,
-}
-
-/// An element that has begun.
-#[derive(Debug, Default)]
-struct Element {
-    name: String,
-    attributes: Vec<(String, String)>,
-    /// The tiles that it holds, as the file has them or else as CSV.
-    data: String,
-    has_data: bool,
-}
-
-impl Element {
-    fn new(start: &BytesStart<'_>) -> Result<Self, LevelError> {
-        ATTRIBUTES.check(
-            start.attributes().with_checks(false).take(ATTRIBUTES.most as usize + 1).count(),
-        )?;
-        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        let attributes = start.attributes().map(|attribute| {
-            let attribute = attribute.map_err(invalid)?;
-            Ok((text(attribute.key.as_ref()), attribute.unescape_value().map_err(invalid)?.into()))
-        });
-        let attributes = attributes.collect::<Result<_, LevelError>>()?;
-        Ok(Self { name: text(start.local_name().as_ref()), attributes, ..Self::default() })
-    }
-
-    fn get(&self, key: &str) -> Option<&str> {
-        self.attributes.iter().find(|(known, _)| known == key).map(|(_, value)| value.as_str())
-    }
-
-    fn number(&self, key: &str, least: i32) -> Result<i64, LevelError> {
-        let range = i64::from(least)..=MAX_COORDINATE_METRES.into();
-        self.get(key).and_then(|it| it.parse().ok()).filter(|it| range.contains(it)).ok_or_else(
-            || {
-                let (name, most) = (&self.name, range.end());
-                invalid(format!(
-                    "the {key} of a {name} must be a whole number from {least} to {most}"
-                ))
-            },
-        )
-    }
-
-    fn is_wanted_in(&self, parent: &Self) -> bool {
-        match (parent.name.as_str(), self.name.as_str()) {
-            _ if is_reference(parent) => false,
-            ("map" | "group", "layer" | "objectgroup" | "group")
-            | ("map" | "template", "tileset")
-            | ("tileset", "tile")
-            | ("tile", "objectgroup")
-            | ("objectgroup" | "template", "object")
-            | ("object", "ellipse" | "capsule" | "point" | "polygon" | "polyline" | "text")
-            | ("layer", "data")
-            | ("data", "chunk")
-            | ("tileset" | "tile" | "layer" | "objectgroup" | "group" | "object", "properties") => {
-                true
-            }
-            ("properties", "property") => self.get("name").is_some_and(|name| {
-                [COLLIDES, GROUND].iter().any(|known| known.eq_ignore_ascii_case(name.trim()))
-            }),
-            _ => false,
-        }
-    }
 }
 
 impl Screen {
@@ -199,7 +130,7 @@ impl Screen {
                 self.is_infinite = element.get("infinite") == Some("1");
                 added.push(("version", "1.0"));
             }
-            "tileset" if is_reference(element) => self.tilesets += 1,
+            "tileset" if element.is_reference() => self.tilesets += 1,
             "tileset" => {
                 self.tilesets += u64::from(!open.is_empty());
                 added.extend([("tilecount", "0"), ("columns", "0")]);
@@ -226,7 +157,7 @@ impl Screen {
         kept.chain(added)
             .for_each(|(key, value)| out.extend([" ", key, "=\"", &escape(value.trim()), "\""]));
         // The `tiled` crate would take a reference's end tag for its parent's.
-        out.push_str(if is_reference(element) { "/>" } else { ">" });
+        out.push_str(if element.is_reference() { "/>" } else { ">" });
         if element.name == "map" {
             // Or the `tiled` crate would drop the tiles that no tileset has, on collision layers too.
             out.push_str(BLANK_TILESET);
@@ -268,66 +199,9 @@ impl Screen {
         if let [.., parent] = open {
             parent.has_data |= element.name == "data";
         }
-        if !is_reference(element) {
+        if !element.is_reference() {
             out.extend(["</", &element.name, ">"]);
         }
         Ok(())
-    }
-}
-
-fn is_reference(element: &Element) -> bool {
-    element.name == "tileset" && element.get("source").is_some()
-}
-
-/// Leaves out white space, and all that could be taken for markup.
-fn push_data(data: &mut String, text: &[u8]) {
-    let plain =
-        |&byte: &u8| if byte.is_ascii() && !b"<&".contains(&byte) { byte.into() } else { '?' };
-    data.extend(text.iter().filter(|byte| !byte.is_ascii_whitespace()).map(plain));
-}
-
-/// The data of `holder`, if it comes to as many tiles as `sized` has. `format` tells its encoding.
-fn checked<'a>(
-    holder: &'a Element,
-    format: &Element,
-    sized: &Element,
-) -> Result<&'a str, LevelError> {
-    let expected = (sized.number("width", 1)? * sized.number("height", 1)?) as u64;
-    let data = holder.data.trim_end_matches(',');
-    let found = match (format.get("encoding"), format.get("compression").unwrap_or_default()) {
-        (None | Some("csv"), "") => data.split_terminator(',').count() as u64,
-        (Some("base64"), compression) => {
-            let faulty = |error: &dyn std::fmt::Display| {
-                invalid(format!("the tile data is faulty: {error}"))
-            };
-            let bytes = BASE64_STANDARD.decode(data).map_err(|error| faulty(&error))?;
-            let tiles: Box<dyn Read> = match compression {
-                "" => Box::new(&bytes[..]),
-                "zlib" => Box::new(flate2::bufread::ZlibDecoder::new(&bytes[..])),
-                "gzip" => Box::new(flate2::bufread::GzDecoder::new(&bytes[..])),
-                "zstd" => {
-                    Box::new(zstd::Decoder::with_buffer(&bytes[..]).map_err(|it| faulty(&it))?)
-                }
-                _ => return Err(invalid("the compression must be zlib, gzip or zstd")),
-            };
-            io::copy(&mut tiles.take(4 * expected + 4), &mut io::sink())
-                .map_err(|it| faulty(&it))?
-                / 4
-        }
-        _ => {
-            return Err(invalid(
-                "the encoding must be csv or base64, and only base64 is compressed",
-            ));
-        }
-    };
-    let name = &sized.name;
-    match found.cmp(&expected) {
-        std::cmp::Ordering::Equal => Ok(data),
-        std::cmp::Ordering::Less => {
-            Err(invalid(format!("a {name} of {expected} tiles has data for {found}")))
-        }
-        std::cmp::Ordering::Greater => {
-            Err(invalid(format!("a {name} of {expected} tiles has data for more")))
-        }
     }
 }
