@@ -46,9 +46,9 @@ fn a_concave_face_keeps_its_notch_wherever_it_starts_and_whichever_way_it_runs()
     let mut corners = [[0, 0], [9, 0], [9, 9], [6, 9], [6, 3], [3, 3], [3, 9], [0, 9]];
     for turn in 0..16 {
         if turn == 8 {
-            corners.reverse()
+            corners.reverse();
         } else {
-            corners.rotate_left(1)
+            corners.rotate_left(1);
         }
         let vertices = corners.map(|[x, z]| format!("v {x} 0 {z}\n")).concat();
         let level = read(vertices + "f 1 2 3 4 5 6 7 8").unwrap().bake().unwrap();
