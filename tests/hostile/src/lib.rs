@@ -15,6 +15,7 @@ pub mod map;
 #[path = "../../../server/engine/src/route/tests/maps.rs"]
 #[expect(missing_docs, missing_debug_implementations, reason = "they are the engine's test maps")]
 pub mod maps;
+pub mod storeys;
 
 use npcgrid_engine::terrain::{Ground, Map};
 use npcgrid_protocol::{Cell, Rect};

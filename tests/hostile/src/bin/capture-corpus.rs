@@ -9,6 +9,7 @@ use npcgrid_corpus::{Sample, file_of};
 use npcgrid_engine::terrain::{Ground, Map};
 use npcgrid_hostile::game::{Game, Scene, fighting_rules, hedged_rules, learning_rules, rules};
 use npcgrid_hostile::maps::{Dice, maze, noise, rooms};
+use npcgrid_hostile::storeys;
 use npcgrid_protocol::wire::Packed;
 use npcgrid_protocol::{Job, JobKind, Origin, Outcome};
 
@@ -91,6 +92,9 @@ fn play(scene: &Scene) -> Vec<Answered> {
 
 fn main() -> io::Result<()> {
     let mut played: Vec<_> = scenes().iter().map(|(name, scene)| (*name, play(scene))).collect();
+    for (name, length) in [("ramps", 120), ("ramps journey", 9000)] {
+        played.push((name, storeys::jobs(length).into_iter().map(answer).collect()));
+    }
     played.push(("exam", Registry::built_in().exams().map(Arc::new).map(answer).collect()));
     let mut samples = Vec::new();
     for (scene, answers) in &played {

@@ -37,7 +37,7 @@ const GATE_WORK: u32 = 40;
 pub struct Room {
     column: i16,
     row: i16,
-    number: u8,
+    pub number: u8,
 }
 
 impl Room {

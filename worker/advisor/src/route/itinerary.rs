@@ -53,7 +53,9 @@ impl<'a> ItinerarySearch<'a> {
         let may_prove = self.search(glimpse.goal) && glimpse.window.links != LinkList::Partial;
         let (mut stops, mut pockets, mut round_goal) =
             (Inherited::default(), RoomPockets::default(), None);
-        stops.reset(self.frontier);
+        if start_nodes.iter().flatten().any(|&node| self.frontier.is_settled(node)) {
+            stops.reset(self.frontier);
+        }
         for (&start, node) in glimpse.starts.iter().zip(start_nodes) {
             let mut round = |graph: &mut GateGraph, end, flow| {
                 graph.room_of(end).and_then(|room| pockets.round(graph, self.links, room, flow))

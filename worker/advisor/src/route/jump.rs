@@ -256,10 +256,10 @@ fn diagonal(grid: &WindowMap, from: Place, dx: i32, dy: i32) -> Option<Place> {
     let is_dear =
         |place| !grid.is_solid(place) && grid.weight(place) > ends[0].max(ends[1]).max(EVEN_WEIGHT);
     let cuts = |corner: Place, other, way: i32| {
-        grid.weight(other) <= ends[0].min(ends[1])
-            && [corner, corner.shifted(way * dx, 0), corner.shifted(0, -way * dy)]
-                .into_iter()
-                .all(is_dear)
+        let (x, y) = (way * dx, -way * dy);
+        let behind =
+            [(x, 0), (0, y), (x, y)].into_iter().filter(|&(x, y)| is_dear(corner.shifted(x, y)));
+        grid.weight(other) <= ends[0].min(ends[1]) && is_dear(corner) && behind.count() >= 2
     };
     (!grid.has_weights || !cuts(beside, ahead, 1) && !cuts(ahead, beside, -1)).then_some(to)
 }

@@ -1,7 +1,7 @@
 //! Tells a room that is walled in from one whose way out leaves the window.
 
-use npcgrid_protocol::Rect;
 use npcgrid_protocol::tile::TILE_SIDE;
+use npcgrid_protocol::{Cell, Rect};
 use rustc_hash::FxHashMap;
 
 use super::MAX_SEARCH_WORK;
@@ -9,17 +9,23 @@ use super::gates::{GateGraph, Room};
 use super::links::{Flow, Links};
 
 /// Bounds the memory of a job's floods.
-const MAX_ROOMS: usize = 1 << 18;
 const MAX_GATES: usize = 1 << 20;
 
 const ROOM_WORK: u32 = 100;
 const FLOOD_WORK: u32 = 3;
 
+/// What floods have found in one tile, with a bit for each room.
+#[derive(Debug, Default)]
+struct Marks {
+    flooded: [u64; 4],
+    /// The flooded rooms that may lead out.
+    escaping: [u64; 4],
+}
+
 /// Floods rooms, and none of them twice in a job.
 #[derive(Debug, Default)]
 pub struct RoomPockets {
-    /// The rooms that floods have reached, and whether each may lead out.
-    escapes: FxHashMap<Room, bool>,
+    tiles: FxHashMap<Cell, Marks>,
     flood: Vec<Room>,
 }
 
@@ -52,22 +58,30 @@ impl RoomPockets {
             escapes = escapes
                 || graph.work > 2 * MAX_SEARCH_WORK
                 || graph.gates.len() > MAX_GATES
-                || self.escapes.len() > MAX_ROOMS
                 || (links.within(flow, room, room).iter())
                     .any(|end| end.far.is_none_or(|far| self.enter(far)));
             done += 1;
         }
         if escapes {
-            self.escapes.extend(self.flood.iter().map(|&room| (room, true)));
+            for &room in &self.flood {
+                let (word, bit) = bit_of(room);
+                self.tiles.entry(room.tile()).or_default().escaping[word] |= bit;
+            }
         }
         (!escapes).then(|| bounds.in_cells(TILE_SIDE))
     }
 
     /// Adds a room to the flood, and tells whether it is known to lead out.
     fn enter(&mut self, room: Room) -> bool {
-        *self.escapes.entry(room).or_insert_with(|| {
+        let (marks, (word, bit)) = (self.tiles.entry(room.tile()).or_default(), bit_of(room));
+        if marks.flooded[word] & bit == 0 {
+            marks.flooded[word] |= bit;
             self.flood.push(room);
-            false
-        })
+        }
+        marks.escaping[word] & bit != 0
     }
+}
+
+fn bit_of(room: Room) -> (usize, u64) {
+    (usize::from(room.number / 64), 1 << (room.number % 64))
 }

@@ -116,9 +116,11 @@ impl Scene {
             let cuts_patch = |corner: Cell, other: Cell| {
                 let [dx, dy] = [corner.x - other.x, corner.y - other.y];
                 let most = weight(from).max(weight(to)).max(1000);
-                let patch = [corner, corner.shifted(dx, 0), corner.shifted(0, dy)];
+                let is_dear = |cell: &Cell| self.is_open(*cell) && weight(*cell) > most;
+                let behind = [(dx, 0), (0, dy), (dx, dy)].map(|(x, y)| corner.shifted(x, y));
                 weight(other) <= weight(from).min(weight(to))
-                    && patch.into_iter().all(|cell| self.is_open(cell) && weight(cell) > most)
+                    && is_dear(&corner)
+                    && behind.into_iter().filter(is_dear).count() >= 2
             };
             swept.into_iter().all(|cell| self.is_open(cell))
                 && !cuts_patch(swept[2], swept[3])
@@ -182,17 +184,16 @@ fn jumps_find_the_costs_of_dijkstra_and_only_pockets_are_unreachable() {
 #[test]
 fn advice_matches_its_golden_hash_whatever_the_advisor_did_before() {
     let mut used = Advisor::new();
-    for (kind, version, golden) in
-        [(JobKind::ROUTE, 2, "daf6822432ee94a4"), (JobKind::ITINERARY, 2, "12092a3a3eaea48b")]
-    {
+    let hashes = [JobKind::ROUTE, JobKind::ITINERARY].map(|kind| {
         let mut hasher = blake3::Hasher::new();
         for scene in (0..24).map(|seed| Scene::new(kind, seed)) {
             let advice = scene.advice(&mut used).unwrap();
             assert_eq!(scene.advice(&mut Advisor::new()).as_ref(), Some(&advice));
             hasher.update(&advice);
         }
-        assert_eq!((kind.version, &hasher.finalize().to_hex()[..16]), (version, golden));
-    }
+        format!("{} {}", kind.version, &hasher.finalize().to_hex()[..16])
+    });
+    assert_eq!(hashes, ["2 873dca029594e430", "2 1af5b118a0ed55b5"]);
 }
 
 #[test]

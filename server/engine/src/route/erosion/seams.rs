@@ -111,8 +111,12 @@ impl<'a> Eroder<'a, '_> {
     }
 
     fn squeeze(&mut self, from: SpanRef<'a>, dx: i32, dy: i32) -> Option<SpanRef<'a>> {
-        let beside = self.step(from, dx, 0)?;
-        let (to, shape) = (self.step(beside, 0, dy)?, self.body.shape);
+        // An anchor is off the centre of a body of even size, so either way round may be a wall.
+        let to = [(dx, 0), (0, dy)].into_iter().find_map(|(x, y)| {
+            let beside = self.step(from, x, y)?;
+            self.step(beside, dx - x, dy - y)
+        });
+        let (to, shape) = (to?, self.body.shape);
         let line = [shape.centre(), Vec2::new(dx as f32, dy as f32)];
         self.budget.spend(FIT_ROW_WORK * u32::from(shape.size));
         self.floor.clears_disc(from, line, shape.radius(), self.body.closed).then_some(to)

@@ -133,7 +133,8 @@ impl Rig {
                         step(a, 0, dy).filter(|&it| Some(it) == step(b, dx, 0))?
                     }
                     Some([None, None]) if self.footprint().is_disc() && walls?.is_clear(way) => {
-                        step(floor.step(from, dx, 0)?, 0, dy)?
+                        let by = |x, y| step(floor.step(from, x, y)?, dx - x, dy - y);
+                        by(dx, 0).or_else(|| by(0, dy))?
                     }
                     Some(_) => return None,
                 };
