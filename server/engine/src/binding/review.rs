@@ -199,7 +199,7 @@ impl Context<'_> {
         let (world, binding) = (self.world, &self.store[handle]);
         let friends = judge::centre(world, &binding.members).unwrap_or(binding.friends);
         let foes = judge::centre(world, &binding.players).unwrap_or(binding.foes);
-        let is_siege = binding.fight.strategy == Strategy::Besiege;
+        let manoeuvres = matches!(binding.fight.strategy, Strategy::Approach | Strategy::Besiege);
         let (mut strengths, mut is_engaged, mut has_pledged) = ([0.0; 2], false, false);
         for place in 0..binding.members.len() {
             let npc = self.store[handle].members[place];
@@ -208,7 +208,7 @@ impl Context<'_> {
             let distance = world.distance(npc, combatant.target);
             strengths[0] += world.armed(npc).strength(world.armed(combatant.target), distance);
             is_engaged |= distance <= combatant.range_metres && combatant.unseen_since.is_none();
-            combatant.is_cut_off = is_siege && chase::is_cut_off(world, npc, combatant.target);
+            combatant.is_cut_off = manoeuvres && chase::is_cut_off(world, npc, combatant.target);
             combatant.is_outmatched = combatant.threat != Slot::NOBODY
                 && judge::coupling_score(world, npc, combatant.threat)
                     < -self.rules.scores.weak_margin;

@@ -73,7 +73,7 @@ pub(super) struct Combatant {
     pub(super) has_looked: bool,
     /// Since when a floor or a link has hidden its target.
     pub(super) unseen_since: Option<Stamp>,
-    /// In a siege, whether it has no straight way to its target.
+    /// In an approach or a siege, whether it has no straight way to its target.
     pub(super) is_cut_off: bool,
     /// The range of its weapon against its target.
     pub(super) range_metres: f32,

@@ -220,7 +220,9 @@ fn assign(cx: &mut Context, index: usize) {
     let ease = if waits { 1.0 - waiting * (1.0 - LEAST_EASE) } else { 1.0 };
     direct::set_ease(cx, first, ease);
 
-    if let Some(slot) = straggler.or(way::lost(world, &mut cx.store.packs[index])) {
+    if let Some(slot) = way::lost(world, &mut cx.store.packs[index]) {
+        return membership::leave(cx, slot);
+    } else if let Some(slot) = straggler {
         return membership::leave_behind(cx, slot);
     }
     // In a passage or a jam a leader cannot get past its followers, so whoever is in front leads.

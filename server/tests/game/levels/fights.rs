@@ -5,7 +5,8 @@ use npcgrid::{Link, State};
 use super::site::{Block, DT, Point3, Site, distance, hall};
 use crate::stage::DELAYS;
 
-const TUNINGS: [&str; 3] = ["tuning = 'rollouts'", "tuning = 'score'", "tuning = 'lone'"];
+const TUNINGS: [&str; 3] =
+    ["tuning = 'rollouts'", "tuning = 'score'\nmin_members = 4", "tuning = 'lone'"];
 
 /// With orcs and archers who are each a match for several heroes.
 fn site(bindings: &str, orc: &str, delay: f64) -> Site {
@@ -116,9 +117,8 @@ fn archers_shoot_across_a_moat_and_the_others_go_round() {
         let archer = site.spawn("archer", 0, [13.0, 8.0, 0.0]);
         let orcs = [4.0, 6.0, 10.0].map(|y| site.spawn("orc", 0, [13.0, y, 0.0]));
         let hero = site.spawn("hero", 0, [21.0, 8.0, 0.0]);
-        site.changes.attacked_by(archer, hero);
         site.run(0.5);
-        orcs.iter().for_each(|&orc| site.changes.attacked_by(orc, hero));
+        orcs.iter().chain([&archer]).for_each(|&npc| site.changes.attacked_by(npc, hero));
         site.within(30.0, |site| orcs.iter().all(|&orc| site.strikes(orc, hero, 2.0)));
         assert!(site.strikes(archer, hero, 12.0) && site.at(archer)[0] < 15.0, "{tuning}");
     }
