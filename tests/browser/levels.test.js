@@ -15,8 +15,10 @@ async function watch(t, url, options) {
   return page;
 }
 
-const find = (page, id, colour) => until(() => pixels.find(page, id, colour));
-const lacks = (page, id, colour) => until(async () => !(await pixels.find(page, id, colour)));
+/** What is on another storey is fainter than this. */
+const OPAQUE = 128;
+const find = (page, id, colour) => until(() => pixels.find(page, id, colour, OPAQUE));
+const lacks = (page, id, colour) => until(async () => !(await pixels.find(page, id, colour, OPAQUE)));
 
 /** An OBJ file of rectangles, each with its edges and the height of a point. */
 function obj(rectangles) {

@@ -73,7 +73,7 @@ export async function startDemo(args) {
   return { ...demo, url };
 }
 
-/** The colour of one pixel of a canvas, and the middle of all those of one colour, or null. */
+/** The colour of one pixel of a canvas, and the middle of all those of one colour that are `opaque` enough, or null. */
 export const pixels = {
   at: (page, id, [x, y]) =>
     page.locator(id).evaluate(
@@ -83,16 +83,16 @@ export const pixels = {
       },
       [x, y],
     ),
-  find: (page, id, name) =>
-    page.locator(id).evaluate((canvas, name) => {
+  find: (page, id, name, opaque = 0) =>
+    page.locator(id).evaluate((canvas, [name, opaque]) => {
       const hex = getComputedStyle(canvas).getPropertyValue(`--${name}`);
       const [r, g, b] = [1, 3, 5].map((at) => parseInt(hex.slice(at, at + 2), 16));
       const { data, width } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
       let [x, y, count] = [0, 0, 0];
       for (let i = 0; i < data.length / 4; i++) {
-        if (data[4 * i] !== r || data[4 * i + 1] !== g || data[4 * i + 2] !== b) continue;
+        if (data[4 * i] !== r || data[4 * i + 1] !== g || data[4 * i + 2] !== b || data[4 * i + 3] < opaque) continue;
         [x, y, count] = [x + (i % width) + 0.5, y + Math.floor(i / width) + 0.5, count + 1];
       }
       return count ? { x: x / count, y: y / count, count } : null;
-    }, name),
+    }, [name, opaque]),
 };

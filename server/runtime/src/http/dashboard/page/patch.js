@@ -14,7 +14,7 @@ const [HIGHLIGHT, SHADOW] = [26, 12];
 const MAX_CLIFFS = 30_000;
 
 export class Patch {
-  /** @type {Area | null} Of the samples that differ from the fill. */
+  /** @type {Area | null} Of the samples that differ from the fill, on any storey. */
   bounds = null;
   /** @type {Storeys | null} Unless it is flat. */
   storeys = null;
@@ -80,7 +80,7 @@ export class Patch {
         pixels[at] = colours[isFace ? FACE : value];
         const shade = light ? light[at] * (light[at] < 0 ? SHADOW : HIGHLIGHT) : 0;
         for (let byte = 4 * at; shade !== 0 && byte < 4 * at + 3; byte++) image.data[byte] += shade;
-        if (value === outside) continue;
+        if (value === outside && !this.storeys?.hasFloor(at)) continue;
         left = Math.min(left, x);
         top = Math.min(top, y);
         right = Math.max(right, x + 1);

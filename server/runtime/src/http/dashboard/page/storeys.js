@@ -11,6 +11,8 @@ const [GROUND_BITS, FIRST_JOIN, UNDER_SKY, HAS_NEXT, HEIGHT_SHIFT] = [63, 1 << 6
 const STEPS_PER_METRE = 16;
 const [WEST, EAST, NORTH, SOUTH] = [0, 1, 2, 3];
 const MAX_STOREYS = 64;
+/** A floor is no upper one if more of it than this has no other beneath. */
+const MAX_BARE_SHARE = 0.8;
 /** The storey of a floor that has none yet. */
 const UNSORTED = 255;
 
@@ -120,14 +122,26 @@ export class Storeys {
     /** @type {(floor: number) => boolean} */
     const isLowest = (floor) => lowest[this.#sampleOf[floor]] === floor;
 
-    // An upper floor stays whole, though parts of it lie over walls and have no floor beneath.
     const isTaken = new Uint8Array(this.#words.length);
     /** @type {(floor: number) => boolean} */
-    const take = (floor) => isLowest(floor) && !isTaken[floor] && Boolean((isTaken[floor] = 1));
-    this.#flood(upper, (from, to) => {
-      const isLevel = !isLowest(from) || this.#height(to) === this.#height(from);
-      return isLevel && this.#height(to) > cut && take(to);
-    });
+    const mark = (floor) => !isTaken[floor] && Boolean((isTaken[floor] = 1));
+    /** @type {(floor: number) => boolean} */
+    const take = (floor) => isLowest(floor) && mark(floor);
+
+    // An upper floor stays whole, though parts of it lie over walls and have no floor beneath.
+    /** @type {number[][]} */
+    const lone = [];
+    for (const seed of upper) {
+      if (!mark(seed)) continue;
+      const whole = [seed];
+      this.#flood(whole, (from, to) => {
+        if (!isLowest(to)) return this.#storey[to] === UNSORTED && mark(to);
+        return this.#height(to) > cut && (!isLowest(from) || this.#height(to) === this.#height(from)) && mark(to);
+      });
+      const bare = whole.filter(isLowest);
+      if (bare.length > MAX_BARE_SHARE * whole.length) lone.push(bare);
+    }
+    for (const bare of lone) for (const floor of bare) isTaken[floor] = 0;
 
     /** @type {number[]} */
     const floors = [];
@@ -167,6 +181,11 @@ export class Storeys {
     return found < 0 ? null : Math.min(this.#storey[found], this.heights.length - 1);
   }
 
+  /** @param {number} sample */
+  hasFloor(sample) {
+    return this.#first[sample] < this.#end[sample];
+  }
+
   /**
    * One storey's samples, the light on each from -1 to 1, and its cliffs as lines between samples.
    * @param {number} storey
@@ -197,7 +216,8 @@ export class Storeys {
         if (next >= 0) rise += (isFar ? 1 : -1) * (this.#height(next) - this.#height(floor));
         const isInside = way >= NORTH || x !== (isFar ? width - 1 : 0);
         const isDrop = samples[other] === BELOW || (shown[other] >= 0 && this.#height(shown[other]) <= this.#height(floor));
-        if (next >= 0 || !isInside || !isDrop) continue;
+        const isJoined = next >= 0 && (shown[other] < 0 || shown[other] === next);
+        if (isJoined || !isInside || !isDrop) continue;
         const [left, top] = [x + Number(way === EAST), y + Number(way === SOUTH)];
         cliffs.push(left, top, left + Number(way >= NORTH), top + Number(way < NORTH));
       }
