@@ -9,6 +9,7 @@ use crate::game::{Game, Setup};
 const SIDE_METRES: u32 = 96;
 const STOREY_METRES: f64 = 4.0;
 const STEPS: u32 = 16;
+const COURSE_METRES: f64 = 1.5;
 
 /// Its bed is shallow enough to wade, at a price.
 pub const RIVER: Block = [[14.0, -0.5, 0.0], [22.0, -0.4, 96.0]];
@@ -97,15 +98,22 @@ pub fn shapes() -> Shapes {
         is_bare.then_some(if covers(&RIVER, x, z) { RIVER[0][1] } else { 0.0 })
     });
     WALLS.into_iter().chain([BRIDGE]).for_each(|wall| shapes.block(wall));
-    SLABS.into_iter().for_each(|slab| shapes.slab(slab));
+    SLABS.into_iter().flat_map(courses).for_each(|slab| shapes.slab(slab));
     for [[west, low, north], [east, _, south]] in STAIRS {
         let (run, rise) = ((east - west) / f64::from(STEPS), STOREY_METRES / f64::from(STEPS));
         for step in (0..STEPS).map(f64::from) {
             let top = [west + (step + 1.0) * run, low + (step + 1.0) * rise, south];
-            shapes.block([[west + step * run, low, north], top]);
+            courses([[west + step * run, low, north], top]).for_each(|it| shapes.block(it));
         }
     }
     shapes
+}
+
+/// A box as a pile of lower ones, since one that a body could stand in would be a closed room.
+fn courses([[west, low, north], [east, high, south]]: Block) -> impl Iterator<Item = Block> {
+    let bottoms = (0..).map(move |course| low + COURSE_METRES * f64::from(course));
+    let course = move |at: f64| [[west, at, north], [east, high.min(at + COURSE_METRES), south]];
+    bottoms.take_while(move |&bottom| bottom < high).map(course)
 }
 
 /// Gives a game on its [`shapes`] the river, the road, the ladders and the doors, which are shut.

@@ -84,7 +84,7 @@ impl LevelHunt {
         let mut starts = island.scatter(&mut random);
         let doors = game.world().solids().map_or(&[][..], |solids| &solids.doors);
         starts.retain(|&node| !doors.iter().any(|door| door.holds(island.place(node), 0.5)));
-        let wolves = wolves.unwrap_or((starts.len() / SQUARE_METRES_PER_WOLF).clamp(1, usual));
+        let wolves = wolves.unwrap_or((starts.len() / SQUARE_METRES_PER_WOLF).min(usual).max(1));
         let players = wolves.div_ceil(WOLVES_PER_PLAYER);
         ensure!(
             wolves + players <= starts.len(),

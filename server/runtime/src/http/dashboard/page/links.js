@@ -82,7 +82,10 @@ export function drawLinks(ctx, camera, links, { layer, storey, storeyOf }) {
       if (index === 0 || isTwoWay) ctx.fillRect(x - 2, y - 2, 4, 4);
       const isInView = x > 0 && y > 0 && x < camera.width && y < camera.height;
       const text = isInView && isShown(end) && caption(link, index, storeyOf);
-      if (text && labels++ < MAX_LABELS) ctx.fillText(text, x + 2 * RING_PIXELS, y);
+      // On the side that is away from the other end.
+      const side = ends[0].layer === ends[1].layer && pixels[1 - index][0] > x ? -1 : 1;
+      ctx.textAlign = side < 0 ? "right" : "left";
+      if (text && labels++ < MAX_LABELS) ctx.fillText(text, x + 2 * side * RING_PIXELS, y);
     });
     ctx.stroke();
   }
