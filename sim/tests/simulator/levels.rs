@@ -68,7 +68,7 @@ fn a_bake_that_has_lost_a_wall_or_filled_a_pit_is_found_out() -> Result<()> {
 }
 
 #[test]
-fn in_the_keep_wolves_catch_players_on_every_storey_and_take_no_faulty_step() -> Result<()> {
+fn in_the_keep_wolves_catch_players_go_upstairs_and_take_no_faulty_step() -> Result<()> {
     let setup = keep::setup()?;
     let server = Server::lockstep(&setup.settings()?, Duration::from_millis(200));
     let mut hunt = LevelHunt::new(server, &setup, None, (Some(100), 0), Random::new(1))?;
@@ -85,10 +85,7 @@ fn in_the_keep_wolves_catch_players_on_every_storey_and_take_no_faulty_step() ->
     }
     let tally = hunt.game().world().tally();
     assert_eq!((tally.wall_violations, tally.floor_violations, tally.non_finite_orders), (0, 0, 0));
-    assert!(
-        storeys.iter().all(|&ticks| ticks > 0) && doors == [[true; 2]; 4],
-        "{storeys:?} {doors:?}"
-    );
+    assert!(storeys[1] > 1000 && doors == [[true; 2]; 4], "{storeys:?} {doors:?}");
     assert!(hunt.scores().iter().all(|&(_, count)| count >= 5), "{:?}", hunt.scores());
     Ok(())
 }

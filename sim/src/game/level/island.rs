@@ -6,13 +6,13 @@ use rustc_hash::FxHashMap;
 use super::triangles::cross;
 use super::{Place, Triangles, plan, separation, towards};
 use crate::Random;
-use crate::game::point::Cell;
+use crate::game::point::{Cell, distance};
 
 const SPACING_METRES: f64 = 0.5;
-/// How far a place may be moved off the lattice, to where a body has room.
+/// A place, and the middle of a step, must be this near to where a body has room, seen from above.
 const SHIFT_METRES: f64 = 0.3;
-/// The same for the middle of a step, which must have room too.
-const SQUEEZE_METRES: f64 = 0.15;
+/// The same with the height, which on a stair the level and the triangles may round differently.
+const REACH_METRES: f64 = 0.7;
 /// Islands are sought from this many triangles.
 const SEEDS: usize = 48;
 /// How many of the nearest places a player weighs as its next destination.
@@ -72,6 +72,9 @@ impl Island {
         room: impl Fn(Place, f64) -> Option<Place>,
         most: usize,
     ) -> Self {
+        let room = |place: Place| {
+            room(place, REACH_METRES).filter(|&it| distance(plan(it), plan(place)) <= SHIFT_METRES)
+        };
         let (mut island, mut done) = (Self::default(), 0);
         island.add(cell, place);
         while let Some(&Node { cell, place: from, next }) = island.nodes.get(done) {
@@ -82,11 +85,11 @@ impl Island {
                 let to = known.map(|node| island.place(node)).or_else(|| {
                     let guess = [x, from[1], z];
                     let guess = triangles.floor(guess).unwrap_or(guess);
-                    room(guess, SHIFT_METRES).filter(|_| island.nodes.len() < most)
+                    room(guess).filter(|_| island.nodes.len() < most)
                 });
                 let Some(to) = to.and_then(|to| triangles.step(from, to).ok()) else { continue };
                 let middle = triangles.floor(towards(from, to, separation(from, to) / 2.0));
-                if middle.and_then(|middle| room(middle, SQUEEZE_METRES)).is_some() {
+                if middle.and_then(room).is_some() {
                     let node = known.or_else(|| island.find(cell, to, triangles));
                     let node = node.unwrap_or_else(|| island.add(cell, to));
                     island.nodes[done].next[way] = Some(node);
