@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use npcgrid::{Goal, Ground, Invite, Server, WorkerState};
-use npcgrid_sim::game::level::{Axes, Limits, Solids, Triangles, keep, separation};
+use npcgrid::{Goal, Invite, Server, WorkerState};
+use npcgrid_sim::game::level::{Axes, Limits, Place, Solids, Triangles, keep, separation};
 use npcgrid_sim::game::{Game, TICK};
 
 use crate::process::WorkerProcess;
@@ -27,10 +27,9 @@ async fn npcs_take_the_bridge_a_ladder_and_the_stairs_on_workers_routes() {
     let solids = Solids::new(Arc::new(Triangles::new(shapes.0, Limits::of(&setup))), axes);
     let mut game = Game::on_level(server, &level, solids).unwrap();
     keep::furnish(&mut game).unwrap();
-    let (wolf, river) =
-        (game.archetype(&setup, "wolf").unwrap(), settings.ground("river").unwrap());
+    let wolf = game.archetype(&setup, "wolf").unwrap();
     let goals = [58.0, 60.0, 62.0, 64.0].map(|x| [x, 8.0, 54.0]);
-    for (goal, z) in goals.into_iter().zip([36.0, 37.0, 38.0, 39.0]) {
+    for (goal, z) in goals.into_iter().zip([24.0, 30.0, 36.0, 42.0]) {
         let id = game.spawn_at(wolf, [8.0, 0.0, z]);
         game.goal(id, Goal::at(goal));
     }
@@ -44,9 +43,9 @@ async fn npcs_take_the_bridge_a_ladder_and_the_stairs_on_workers_routes() {
         for order in game.server().orders() {
             has_climbed[order.id as usize] |= order.link == Some(0);
         }
-        let ground = |place| game.server().ground_at(0, place).unwrap();
-        let grounds: [Ground; 4] = places(&game).map(ground);
-        assert!(!grounds.contains(&river), "one is wading: {:?}", places(&game));
+        // What counts is where each one passes the middle of the river.
+        let is_wading = |&[x, y, _]: &Place| (17.5..18.5).contains(&x) && y < 0.0;
+        assert!(!places(&game).iter().any(is_wading), "one is wading: {:?}", places(&game));
         // The game runs fast while it has advice, and waits for the workers while it has none.
         let is_waiting = (game.world().tally() - before).by_fallback > 0;
         tokio::time::sleep(if is_waiting { 4 * TICK } else { TICK / 10 }).await;
