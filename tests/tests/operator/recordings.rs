@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Output;
 
 use npcgrid::{Order, Replay, ReplayedTick};
+use npcgrid_runtime::observe::server_of;
 use npcgrid_tests::in_repository;
 use tempfile::TempDir;
 
@@ -18,6 +19,24 @@ const GIVEN_ORDERS: &str = "game.txt";
 #[test]
 fn a_recording_of_format_1_plays_whole_and_holds_the_orders_that_the_game_was_given() {
     assert_holds_given_orders(&play(&stored(RECORDING)));
+}
+
+#[test]
+fn a_recording_with_levels_plays_whole_and_rebuilds_them() {
+    let mut replay = Replay::open(stored("levels.npcrec")).unwrap();
+    let ticks = Vec::from_iter(std::iter::from_fn(|| replay.next_tick().unwrap()));
+    let recorded = Vec::from_iter(ticks.iter().flat_map(recorded_orders));
+    assert_eq!((ticks.len(), replay.is_cut_short()), (40, false));
+    assert!(recorded.iter().any(|order| order.link == Some(7)));
+    assert!(recorded.iter().any(|order| order.velocity_3d().is_some_and(|[_, up, _]| up > 0.0)));
+
+    let server = server_of(&mut replay);
+    let ground = |layer, point: [f64; 3]| server.ground_at(layer, point).unwrap();
+    let name = |layer, point| server.settings().ground_name(ground(layer, point)).unwrap();
+    assert_eq!([name(0, [1.5, 1.0, 0.5]), name(0, [9.5, 2.0, 1.5])], ["river", "gate"]);
+    assert_eq!([name(1, [2.5, 0.0, 0.5]), name(1, [0.5, 0.0, 1.5])], ["river", "gate"]);
+    let is_open = |layer| server.settings().is_door_open(ground(layer, [9.5, 2.0, 1.5]));
+    assert_eq!([0, 2, 3].map(is_open), [Some(true), Some(false), None]);
 }
 
 #[test]
@@ -83,11 +102,14 @@ fn assert_holds_given_orders(ticks: &[ReplayedTick]) {
     let given = fs::read_to_string(stored(GIVEN_ORDERS)).unwrap();
     assert_eq!(ticks.len(), given.lines().count());
     for (tick, line) in ticks.iter().zip(given.lines()) {
-        let is_same = |order: &&Order| tick.differences.iter().all(|it| it.id != order.id);
-        let same = tick.orders.iter().filter(is_same).copied();
-        let others = tick.differences.iter().filter_map(|difference| difference.recorded);
-        assert_eq!(entry(tick.dt, same.chain(others).collect()), line, "tick {}", tick.number);
+        assert_eq!(entry(tick.dt, recorded_orders(tick)), line, "tick {}", tick.number);
     }
+}
+
+fn recorded_orders(tick: &ReplayedTick) -> Vec<Order> {
+    let is_same = |order: &&Order| tick.differences.iter().all(|it| it.id != order.id);
+    let same = tick.orders.iter().filter(is_same).copied();
+    same.chain(tick.differences.iter().filter_map(|difference| difference.recorded)).collect()
 }
 
 /// A tick's length, the number of its orders, and a digest of them.
