@@ -142,7 +142,15 @@ impl Floor {
 
     /// The span of `cell` through which something at `height` falls, or else the nearest.
     pub fn nearest_span(&self, cell: Cell, height: Height) -> Option<SpanRef<'_>> {
-        self.spans(cell).min_by_key(|span| {
+        // Unknown ground far above or below says nothing about a known room, such as over lava.
+        let is_in_known_room = || {
+            self.stack(TileAt::of(cell)).spans(cell).any(|room| {
+                let heights = room.floor.0 - self.world.climb.0..room.ceiling.0;
+                room.ground != Some(Ground::Unknown) && heights.contains(&height.0)
+            })
+        };
+        let counts = |span: &SpanRef| span.ground() != Ground::Unknown || !is_in_known_room();
+        self.spans(cell).filter(counts).min_by_key(|span| {
             let is_inside = span.span().is_some_and(|it| (it.floor..it.ceiling).contains(&height));
             (!is_inside, span.height().0.abs_diff(height.0))
         })
@@ -196,8 +204,10 @@ impl Floor {
     pub fn ground_at(&self, position: Position) -> Ground {
         let cell = self.cell_of(position);
         let span = self.span_at(cell, position.height);
-        let is_unknown =
-            || self.stack(TileAt::of(cell)).first().ground(cell) == Some(Ground::Unknown);
+        let is_unknown = || {
+            let sheet = self.stack(TileAt::of(cell)).first();
+            sheet.relief().is_none() && sheet.ground(cell) == Some(Ground::Unknown)
+        };
         match span.or_else(|| self.nearest_span(cell, position.height)) {
             Some(span) => span.ground(),
             None if is_unknown() => Ground::Unknown,

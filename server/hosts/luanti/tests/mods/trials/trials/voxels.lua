@@ -6,19 +6,21 @@ local STONE = "stage:stone"
 
 ---Lava and deep water lie across the way, each with one place to cross. Then comes a snowy hill.
 local function liquids_and_steps()
-  stage.fill("stage:lava", { 8, 3, 1, 9, 3, 11 })
+  stage.fill("stage:lava", { 8, 3, 1, 10, 3, 11 })
   -- The river's bed shelves, so only the depth of the water keeps a mob out of it.
   stage.fill("stage:water", { 14, 3, 1, 18, 3, 14 })
   stage.fill("stage:water", { 15, 2, 4, 17, 2, 14 })
   for rise = 0, 2 do stage.fill(STONE, { 22 + rise, 4 + rise, 1, 29 - rise, 4 + rise, 14 }) end
   stage.fill("stage:snow", { 22, 5, 1, 22, 5, 14 })
 
-  for what, pool in pairs({ lava = vector.new(8, 3, 5), ["deep water"] = vector.new(16, 2, 9) }) do
+  for what, pool in pairs({ lava = vector.new(9, 3, 5), ["deep water"] = vector.new(16, 2, 9) }) do
     local bather = stage.spawn("runner", 12, 7)
     kit.send({ bather }, vector.new(12, 4, 4))
     kit.await_arrival("the ground to be surveyed", { bather }, vector.new(12, 4, 4))
     kit.send({ bather }, pool)
-    kit.await_state("a goal in " .. what .. " to be unreachable", bather, "unreachable")
+    kit.await_each("a goal in " .. what .. " to be unreachable", { bather }, function()
+      return kit.order(bather).state == "unreachable"
+    end)
     bather:remove()
   end
 
