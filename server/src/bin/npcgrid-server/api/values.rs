@@ -71,11 +71,11 @@ impl Serialize for Base64<&[u8]> {
 }
 
 /// An instance, or a world of its own.
-#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, Default, Deserialize, JsonSchema)]
 pub struct Layer(#[serde(deserialize_with = "whole")] pub u16);
 
 /// In world units: two numbers along the ground, or three in the game's own axes.
-#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, Deserialize, JsonSchema)]
 #[schemars(extend("minItems" = 2, "maxItems" = 3))]
 pub struct Point(
     #[serde(deserialize_with = "point")]
@@ -84,7 +84,7 @@ pub struct Point(
 );
 
 /// A point of a layer.
-#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Location {
     /// 0 if left out.

@@ -56,7 +56,6 @@ end
 
 ---A mob jumps down three nodes, and cannot get back.
 local function drop()
-  stage.fill(STONE, { 30, 4, 22, 34, 6, 26 })
   local mob = stage.spawn("runner", 32, 24, 7)
   kit.send({ mob }, vector.new(42, 4, 24))
   kit.await_arrival("the mob to jump off the ledge", { mob }, vector.new(42, 4, 24))
@@ -67,6 +66,8 @@ end
 return function()
   stage.field(48, 32)
   stage.fill(STONE, { 1, 4, 15, 46, 12, 16 })
+  -- The ledge is there from the start, or a mob would walk off it before the mod had seen it.
+  stage.fill(STONE, { 30, 4, 22, 34, 6, 26 })
   liquids_and_steps()
   cliff()
   storeys()
