@@ -166,7 +166,7 @@ fn each_fault_in_the_settings_is_named() {
         ("grounds.Open.cost = 2", "built in"),
         (&many, "at most 61 grounds"),
         ("world.cell = 0", "`cell` must be from 0.05 to 16"),
-        ("world.climb = 2", "less than `headroom`"),
+        ("world.climb = 2.5", "no more than `headroom`"),
         ("world.up = 'x'", "`y` or `z`"),
         ("world.cell = 0.1\nkinds.ogre.radius = 2", "at most 32 cells wide"),
     ] {
