@@ -13,6 +13,8 @@ const CHECKED_METRES: f32 = 32.0;
 const MAX_SHORTCUT_METRES: f32 = 128.0;
 /// How many waypoints of a new route the NPC may already have passed.
 const MAX_PASSED: usize = 12;
+/// A body this near to a leg is on it, as nearly as positions can tell.
+const ON_LEG_METRES: f32 = 0.003;
 /// A way is as cheap as another if it is no more than this many metres dearer.
 const TOLERANCE_METRES: f32 = 0.05;
 
@@ -180,7 +182,11 @@ impl Path {
         let ways = [ahead(3.0), ahead(0.75), foot, self.before(self.next)];
         let is_a_way =
             |&way: &Position| me.position.to(way).length() > 0.05 && me.heads_for(walls, way);
-        ways.into_iter().find(is_a_way).inspect(|&way| self.aim = way).is_some()
+        // A leg that runs along a wall can be hidden from a body that is only just off it.
+        let is_just_off =
+            || me.position.to(foot).length() > ON_LEG_METRES && me.heads_for(walls, foot);
+        let way = ways.into_iter().find(is_a_way).or_else(|| is_just_off().then_some(foot));
+        way.inspect(|&way| self.aim = way).is_some()
     }
 
     /// Where the leg that ends at waypoint `end` begins.
