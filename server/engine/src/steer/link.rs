@@ -4,17 +4,18 @@ use rustc_hash::FxHashMap;
 
 use super::mover::Mover;
 use crate::position::Position;
-use crate::terrain::Hop;
+use crate::terrain::{Floor, Hop, Terrain};
 use crate::world::{Npc, Passage};
 
 /// An NPC is at a link's start within this distance, or its own width if that is more.
 const REACH_METRES: f32 = 0.75;
-/// It is across once it is this near the other end...
+/// It is across once it is this near the other end.
 const ARRIVAL_METRES: f32 = 0.25;
-/// ...or this near, if the game has put it there at one go or takes it no nearer.
-const EXIT_METRES: f32 = 1.5;
-/// It has fallen off once it is this far from the line between the two ends.
+/// It has fallen off once it is this far from the line between the two ends, beyond its reach. As
+/// near as that to the other end, it is across if the game has put it down.
 const ASTRAY_METRES: f32 = 2.0;
+/// One that has come no nearer to the other end for this long has been put down.
+const PAUSE_SECONDS: f32 = 0.5;
 
 /// For each link, the last tick on which an NPC that has taken it was still at its start.
 #[derive(Debug, Default)]
@@ -36,9 +37,10 @@ impl Queues {
         if is_free {
             self.taken.insert(hop.link, self.tick);
             let leash_metres = npc.metres_from_home(me.body.position);
-            let left_metres = me.body.position.distance(hop.to);
-            npc.passage =
-                Some(Box::new(Passage { hop, leash_metres, left_metres, is_under_way: true }));
+            let left_metres = apart(me.scene.terrain, me.body.position, hop.to);
+            let passage =
+                Passage { hop, leash_metres, left_metres, still_seconds: 0.0, is_under_way: true };
+            npc.passage = Some(Box::new(passage));
         }
         is_free
     }
@@ -47,8 +49,7 @@ impl Queues {
     pub(super) fn follow(&mut self, me: &Mover, npc: &mut Npc) -> Option<Progress> {
         let passage = npc.passage.as_mut().filter(|passage| passage.is_under_way)?;
         let (hop, here) = (passage.hop, me.body.position);
-        let was_left = std::mem::replace(&mut passage.left_metres, here.distance(hop.to));
-        let progress = if is_across(&hop, here, was_left) {
+        let progress = if is_across(passage, me) {
             Progress::Across
         } else if me.scene.terrain.links().admit(&hop, npc.kind) && is_on_line(&hop, here, me) {
             Progress::UnderWay
@@ -56,7 +57,7 @@ impl Queues {
             Progress::Abandoned
         };
         passage.is_under_way = progress == Progress::UnderWay;
-        if passage.is_under_way && is_at_start(&hop, here, me.traits.radius) {
+        if passage.is_under_way && is_at_start(me.scene.terrain, &hop, here, me.traits.radius) {
             self.taken.insert(hop.link, self.tick);
         }
         Some(progress)
@@ -77,19 +78,30 @@ pub(super) fn reach_metres(radius: f32) -> f32 {
 }
 
 /// Whether an NPC that has taken `hop` still stands in the way of the next.
-pub(super) fn is_at_start(hop: &Hop, here: Position, radius: f32) -> bool {
-    here.distance(hop.from) <= reach_metres(radius) + radius
+pub(super) fn is_at_start(terrain: &Terrain, hop: &Hop, here: Position, radius: f32) -> bool {
+    apart(terrain, here, hop.from) <= reach_metres(radius) + radius
 }
 
-/// `was_left` is how far from the other end the NPC was on the last tick.
-fn is_across(hop: &Hop, here: Position, was_left: f32) -> bool {
-    if hop.from.layer != hop.to.layer {
-        return here.layer == hop.to.layer;
+/// The metres between two positions. On a flat floor a game's heights say nothing of a link's.
+fn apart(terrain: &Terrain, a: Position, b: Position) -> f32 {
+    let has_heights = terrain.layer(a.layer).is_some_and(Floor::has_heights);
+    a.distance(if has_heights { b } else { b.at_height(a.height) })
+}
+
+/// Notes how far the NPC has come, and tells whether it is at the other end.
+fn is_across(passage: &mut Passage, me: &Mover) -> bool {
+    let (Hop { from, to, .. }, here) = (passage.hop, me.body.position);
+    if from.layer != to.layer {
+        return here.layer == to.layer;
     }
-    let left = here.distance(hop.to);
-    let is_put_down = left >= was_left || was_left > 3.0 * left;
-    left < 0.5 * here.distance(hop.from)
-        && left <= if is_put_down { EXIT_METRES } else { ARRIVAL_METRES }
+    let [gone, left] = [from, to].map(|end| apart(me.scene.terrain, here, end));
+    let was_left = std::mem::replace(&mut passage.left_metres, left);
+    passage.still_seconds =
+        if left < was_left { 0.0 } else { passage.still_seconds + me.scene.clock.last_dt };
+    let is_put_down = was_left > 3.0 * left || passage.still_seconds >= PAUSE_SECONDS;
+    let near_enough =
+        if is_put_down { ASTRAY_METRES + reach_metres(me.traits.radius) } else { ARRIVAL_METRES };
+    left < gone && left <= near_enough
 }
 
 fn is_on_line(hop: &Hop, here: Position, me: &Mover) -> bool {

@@ -58,7 +58,10 @@ impl<'a> Trip<'a> {
         if let Some(costs) = me.costs() {
             let line = costs.line(here, self.goal);
             let least = || costs.least_near(here.moved(offset * 0.5), metres);
-            if metres > STRIDE_METRES && line.metres > 1.01 * least() * metres {
+            // A route ends in the middle of a cell that has room, which may be this far from the goal.
+            let off_route =
+                1.5 / self.walls.floor.world().cells_per_metre as f32 + 2.0 * me.traits.radius;
+            if metres > STRIDE_METRES.max(off_route) && line.metres > 1.01 * least() * metres {
                 return None;
             }
             cost = line.metres;

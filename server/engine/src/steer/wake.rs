@@ -115,7 +115,7 @@ impl Steering {
         let (here, radius) =
             (world.bodies.all[npc.slot].position, world.rulebook.traits(npc.kind).radius);
         if let Some(passage) = npc.passage.as_mut().filter(|passage| passage.is_under_way) {
-            passage.is_under_way = !link::is_at_start(&passage.hop, here, radius);
+            passage.is_under_way = !link::is_at_start(&world.terrain, &passage.hop, here, radius);
             return agent.forget_path(npc, router);
         }
         // A goal close to the last one is served by the same route, and the corridor can tell.

@@ -12,6 +12,9 @@ use super::stack::{Stack, UNIFORM};
 use crate::ground::{BUILT_IN_GROUNDS, Ground, GroundSet};
 use crate::rules::WorldRules;
 
+/// A list of so many tiles takes about the memory of one.
+const LISTED_PER_TILE: usize = 32;
+
 /// Terrain that is ready to play on: a flat map, or floors that were baked from triangles or voxels.
 ///
 /// It is cheap to clone, and all the layers that are given it share one copy.
@@ -30,11 +33,30 @@ pub struct Tiles {
     weight: usize,
     grounds: GroundSet,
     baked_for: Option<WorldRules>,
+    /// The level whose tiles it shares and is not charged for, if it is an instance that was edited.
+    base: Option<Level>,
 }
 
 impl From<Tiles> for Level {
     fn from(tiles: Tiles) -> Self {
         Self(Arc::new(tiles))
+    }
+}
+
+impl Level {
+    /// The same terrain, for a layer to edit while others keep this.
+    pub(super) fn instance(&self) -> Self {
+        let mut tiles = Tiles::clone(&self.0);
+        if tiles.base.is_none() {
+            tiles.weight = self.0.listed().len() / LISTED_PER_TILE;
+            tiles.base = Some(self.clone());
+        }
+        tiles.into()
+    }
+
+    /// Itself, and any level whose tiles it shares. Each is charged for once.
+    pub(super) fn with_base(&self) -> impl Iterator<Item = &Self> {
+        std::iter::once(self).chain(&self.0.base)
     }
 }
 
@@ -66,6 +88,7 @@ impl Tiles {
             weight: 0,
             grounds: GroundSet::of(fill),
             baked_for: None,
+            base: None,
         }
     }
 
@@ -112,7 +135,8 @@ impl Tiles {
     /// Replaces whole tiles. They must be flat if the level is, and baked for it if it is not.
     pub fn extend(&mut self, stacks: impl IntoIterator<Item = (TileAt, Arc<Stack>)>) {
         for (at, stack) in stacks {
-            self.weight = self.weight + self.weight_of(&stack) - self.weight_of(self.stack(at));
+            self.weight =
+                self.weight + self.weight_of(at, &stack) - self.weight_of(at, self.stack(at));
             self.grounds |= stack.grounds();
             let old = self.directory.get(at);
             if old as usize >= self.uniform_count {
@@ -140,8 +164,11 @@ impl Tiles {
     }
 
     /// What one tile adds to that.
-    pub(super) fn weight_of(&self, stack: &Stack) -> usize {
-        if self.shared_slot(stack) == Some(self.directory.fill()) { 0 } else { stack.weight() }
+    pub(super) fn weight_of(&self, at: TileAt, stack: &Arc<Stack>) -> usize {
+        let is_borrowed =
+            self.base.as_ref().is_some_and(|base| Arc::ptr_eq(base.0.stack(at), stack));
+        let is_fill = || self.shared_slot(stack) == Some(self.directory.fill());
+        if is_borrowed || is_fill() { 0 } else { stack.weight() }
     }
 
     /// The slot that a tile shares with its like, if it is wholly of one of the first grounds.

@@ -34,6 +34,7 @@ mod sweep;
 pub(crate) mod tests;
 mod walls;
 
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use npcgrid_protocol::Rect;
@@ -133,8 +134,7 @@ impl Terrain {
     pub fn set_level(&mut self, layer: Layer, level: &Level) -> Result<(), TerrainError> {
         self.check(&level.0)?;
         let old = self.take(layer);
-        let weight = if self.users.contains_key(&address(level)) { 0 } else { level.0.weight() };
-        let room = self.make_room(weight);
+        let room = self.make_room(self.charge(level));
         self.put(layer, if room.is_ok() { level.clone() } else { old });
         room
     }
@@ -201,45 +201,56 @@ impl Terrain {
         layer: Layer,
         stacks: impl Iterator<Item = (TileAt, Arc<Stack>)>,
     ) -> Result<(), TerrainError> {
-        let mut level = self.take(layer);
-        let (mut weight, stacks) = (level.0.weight(), Vec::from_iter(stacks));
-        for (at, stack) in &stacks {
-            weight = weight + level.0.weight_of(stack) - level.0.weight_of(level.0.stack(*at));
-        }
+        let old = self.take(layer);
+        let is_shared = self.users.contains_key(&address(&old));
+        let (mut level, old) = if is_shared { (old.instance(), Some(old)) } else { (old, None) };
+        let (tiles, stacks) = (&level.0, Vec::from_iter(stacks));
+        let weight = stacks.iter().fold(self.charge(&level), |weight, (at, stack)| {
+            weight + tiles.weight_of(*at, stack) - tiles.weight_of(*at, tiles.stack(*at))
+        });
         let room = self.make_room(weight);
-        if room.is_ok() && !stacks.is_empty() {
+        if room.is_ok() {
             Arc::make_mut(&mut level.0).extend(stacks);
         }
-        self.put(layer, level);
+        self.put(layer, old.filter(|_| room.is_err()).unwrap_or(level));
         room
+    }
+
+    /// The tiles that one more layer with `level` would count as.
+    fn charge(&self, level: &Level) -> usize {
+        let unused = level.with_base().filter(|level| !self.users.contains_key(&address(level)));
+        unused.map(|level| level.0.weight()).sum()
     }
 
     fn take(&mut self, layer: Layer) -> Level {
         let floor = self.floors.get_mut(usize::from(layer)).and_then(Option::take);
         let Some(floor) = floor else { return Tiles::flat(Ground::Open).into() };
         self.baked_count -= usize::from(floor.has_heights());
-        let users = self.users.entry(address(&floor.level)).or_insert(1);
-        *users -= 1;
-        if *users == 0 {
-            self.users.remove(&address(&floor.level));
-            self.spare_tiles += floor.tiles().weight();
+        for level in floor.level.with_base() {
+            if let Entry::Occupied(mut users) = self.users.entry(address(level)) {
+                *users.get_mut() -= 1;
+                if *users.get() == 0 {
+                    users.remove();
+                }
+            }
         }
+        self.spare_tiles += self.charge(&floor.level);
         floor.level
     }
 
     fn put(&mut self, layer: Layer, level: Level) {
         self.revision = self.revision.wrapping_add(1);
         let floor = Floor { level, layer, world: self.world, opaque: self.opaque };
-        let is_open = floor.tiles().fill() == Ground::Open && floor.tiles().weight() == 0;
+        let is_open = floor.tiles().fill() == Ground::Open && floor.tiles().listed().len() == 0;
         if is_open && !self.links.touch(layer) {
             return;
         }
         self.baked_count += usize::from(floor.has_heights());
-        let users = self.users.entry(address(&floor.level)).or_default();
-        if *users == 0 {
-            self.spare_tiles -= floor.tiles().weight();
-        }
-        *users += 1;
+        self.spare_tiles -= self.charge(&floor.level);
+        floor
+            .level
+            .with_base()
+            .for_each(|level| *self.users.entry(address(level)).or_default() += 1);
         let index = usize::from(layer);
         self.floors.resize_with(self.floors.len().max(index + 1), || None);
         self.floors[index] = Some(Box::new(floor));

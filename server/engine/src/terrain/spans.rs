@@ -15,6 +15,8 @@ use crate::position::{Height, Position};
 /// A position that is over no floor, but this near to one at its height, belongs to that. Baking
 /// gives up the cells that a wall or a ledge cuts through, and a game's bodies may stand in them.
 const BRUSH_METRES: f32 = 0.8;
+/// A move of no more than this is taken to stay at about its height.
+const STRIDE_METRES: f32 = 0.5;
 /// The middle of a cell.
 pub(super) const MIDDLE: Vec2 = Vec2::new(0.5, 0.5);
 
@@ -79,7 +81,8 @@ impl Floor {
         let has_heights = self.has_heights();
         let sheets = self.stack(TileAt::of(cell)).sheets().filter(move |sheet| {
             // A baked floor is filled out with flat tiles, which stand for no floor.
-            sheet.relief().is_some() == has_heights && sheet.ground(cell).is_some()
+            sheet.relief().is_some() == has_heights
+                && (!sheet.solid.is_solid(cell) || sheet.ground(cell).is_some())
         });
         sheets.map(move |sheet| SpanRef { cell, sheet })
     }
@@ -131,13 +134,18 @@ impl Floor {
     /// feet or of its middle.
     #[inline]
     pub fn span_at(&self, cell: Cell, height: Height) -> Option<SpanRef<'_>> {
-        let holds = |span: Span| {
-            let above = height.0 - span.floor.0;
-            let reach = -self.world.climb.0..=self.world.headroom.0 * 3 / 4;
-            (reach.start() - span.slack.0..=reach.end() + span.slack.0).contains(&above)
-        };
-        let near = self.spans(cell).filter(|span| span.span().is_none_or(holds));
-        near.min_by_key(|span| span.height().0.abs_diff(height.0))
+        let (climb, eyes) = (self.world.climb.0, self.eye_level().0);
+        let mut nearest = None;
+        for span in self.spans(cell) {
+            let Some(Span { floor, slack, .. }) = span.span() else { return Some(span) };
+            let above = height.0 - floor.0;
+            if (-climb - slack.0..=eyes + slack.0).contains(&above)
+                && nearest.is_none_or(|(_, least)| above.abs() < least)
+            {
+                nearest = Some((span, above.abs()));
+            }
+        }
+        nearest.map(|(span, _)| span)
     }
 
     /// The span of `cell` through which something at `height` falls, or else the nearest.
@@ -154,6 +162,16 @@ impl Floor {
             let is_inside = span.span().is_some_and(|it| (it.floor..it.ceiling).contains(&height));
             (!is_inside, span.height().0.abs_diff(height.0))
         })
+    }
+
+    /// The same, unless it would fall on a floor that no body stands on, such as a steep roof.
+    pub fn span_under(&self, cell: Cell, height: Height) -> Option<SpanRef<'_>> {
+        let mut spans = self.stack(TileAt::of(cell)).spans(cell);
+        let is_bare = spans.any(|it| {
+            it.ground.is_none()
+                && (it.floor.0 - self.world.climb.0..it.ceiling.0).contains(&height.0)
+        });
+        self.nearest_span(cell, height).filter(|_| !is_bare)
     }
 
     /// The nearest open span at the height of `position` within so many `cells`, and the way to its
@@ -196,7 +214,7 @@ impl Floor {
         {
             return Some((self.position(span.cell, MIDDLE).at_height(span.height()), span));
         }
-        let span = own.or_else(|| self.nearest_span(cell, position.height))?;
+        let span = own.or_else(|| self.span_under(cell, position.height))?;
         Some((position.at_height(span.height()), span))
     }
 
@@ -208,7 +226,7 @@ impl Floor {
             let sheet = self.stack(TileAt::of(cell)).first();
             sheet.relief().is_none() && sheet.ground(cell) == Some(Ground::Unknown)
         };
-        match span.or_else(|| self.nearest_span(cell, position.height)) {
+        match span.or_else(|| self.span_under(cell, position.height)) {
             Some(span) => span.ground(),
             None if is_unknown() => Ground::Unknown,
             None => Ground::Blocked,
@@ -217,29 +235,41 @@ impl Floor {
 
     /// The position `offset` from `from`, at the height to which the floor between them leads. If
     /// the floor ends on the way, it is on whichever is nearest to the height that it had there.
+    #[inline]
     pub fn moved(&self, from: Position, offset: Vec2) -> Position {
         let to = from.moved(offset);
         if !self.has_heights() {
             return to;
         }
-        let ((cell, at), (end, within)) = (self.locate(from), self.locate(to));
-        let mut there = self.spans(end);
-        let span = match (there.next(), there.next()) {
-            (only, None) => only,
-            _ => {
-                let start = self.span_at(cell, from.height);
-                let start = start.or_else(|| self.nearest_span(cell, from.height));
-                let line =
-                    [at, within + Vec2::new((end.x - cell.x) as f32, (end.y - cell.y) as f32)];
-                let last = start.and_then(|start| self.spans_along(start, line).last());
-                let height = last.map_or(from.height, |(span, _)| span.height());
-                self.span_at(end, height).or_else(|| self.nearest_span(end, height))
+        let (end, within) = self.locate(to);
+        // One stride leads to no other storey.
+        let is_stride = offset.length_squared() <= STRIDE_METRES * STRIDE_METRES;
+        let near = is_stride.then(|| self.span_at(end, from.height)).flatten();
+        let span = near.or_else(|| match self.span_at(self.cell_of(from), from.height) {
+            // One that is in a wall or in the air is not lifted onto the wall, or let through a roof.
+            None if is_stride => {
+                self.span_under(end, from.height).filter(|it| it.height() <= from.height)
             }
-        };
+            _ => self.span_reached(from, end, within),
+        });
         span.map_or(to, |span| to.at_height(self.height_within(span, within)))
     }
 
+    fn span_reached(&self, from: Position, end: Cell, within: Vec2) -> Option<SpanRef<'_>> {
+        let mut there = self.spans(end);
+        if let (only, None) = (there.next(), there.next()) {
+            return only;
+        }
+        let span_near =
+            |cell, height| self.span_at(cell, height).or_else(|| self.nearest_span(cell, height));
+        let (cell, at) = self.locate(from);
+        let line = [at, within + Vec2::new((end.x - cell.x) as f32, (end.y - cell.y) as f32)];
+        let last = span_near(cell, from.height).and_then(|it| self.spans_along(it, line).last());
+        span_near(end, last.map_or(from.height, |(span, _)| span.height()))
+    }
+
     /// The height of the floor at a point of a span, between its own and those that it is joined to.
+    #[inline]
     fn height_within(&self, span: SpanRef<'_>, within: Vec2) -> Height {
         let (height, Vec2 { x, y }) = (span.height().0, within - MIDDLE);
         let rise = |dx, dy| self.step(span, dx, dy).map_or(0, |it| it.height().0 - height) as f32;

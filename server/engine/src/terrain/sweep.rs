@@ -5,6 +5,7 @@
 
 use std::ops::ControlFlow;
 
+use npcgrid_protocol::tile::{Tile, TileAt};
 use npcgrid_protocol::{Cell, Vec2, floor};
 
 use super::floor::{Floor, share_tile};
@@ -31,6 +32,8 @@ pub(super) struct Sweep<'a> {
 struct Stretch<'a> {
     entry: SpanRef<'a>,
     columns: [i32; 2],
+    /// Whether all of it is in the sheet of its entry, as most are. Bits then say all.
+    is_in_sheet: bool,
 }
 
 impl<'a> Sweep<'a> {
@@ -75,21 +78,24 @@ impl<'a> Sweep<'a> {
         let middle = start.cell.x + floor(at.x + step.x * enter.clamp(0.0, 1.0));
         let (column, row) =
             (middle.clamp(last.columns[0], last.columns[1]), last.entry.cell.y + way);
-        let mut from = last.entry;
-        let entry = if ground.has_heights() {
-            from = ground.run(from, column, closed);
-            ground.step(from, 0, way).filter(|span| span.is_open(closed))
+        let (mut from, cell) = (last.entry, Cell::new(column, row));
+        let entry = if last.is_in_sheet && share_tile(from.cell, cell) || ground.has_heights() {
+            from = match last.is_in_sheet {
+                true => SpanRef { cell: Cell::new(column, from.cell.y), ..from },
+                false => ground.run(from, column, closed),
+            };
+            ground.step(from, 0, way)
         } else {
-            let cell = Cell::new(column, row);
-            (!ground.is_solid(cell, closed)).then_some(SpanRef { cell, ..from })
+            Some(SpanRef { cell, sheet: ground.stack(TileAt::of(cell)).first() })
         };
         let y = (row - start.cell.y) as f32;
-        let Some(entry) = entry else {
+        let Some(entry) = entry.filter(|span| span.is_open(closed)) else {
             visit(Obstacle { min: Vec2::new(-FAR_CELLS, y), max: Vec2::new(FAR_CELLS, y + 1.0) });
             return ControlFlow::Break(());
         };
         let next = self.stretch(entry, visit);
-        if ground.has_heights() {
+        let is_one_sheet = last.is_in_sheet && next.is_in_sheet && share_sheet(from, entry);
+        if ground.has_heights() && !is_one_sheet {
             let shared =
                 [last.columns[0].max(next.columns[0]), last.columns[1].min(next.columns[1])];
             for column in shared.into_iter().filter_map(|end| self.cliff([from, entry], end)) {
@@ -110,6 +116,12 @@ impl<'a> Sweep<'a> {
         let ends = if a < b { [a - half, b + half] } else { [b - half, a + half] };
         let [low, high] = ends.map(|x| start.cell.x + floor(x));
         let wanted = [low.min(entry.cell.x), high.max(entry.cell.x)];
+        let [west, east] = wanted.map(|column| Cell::new(column, entry.cell.y));
+        if share_tile(west, east)
+            && entry.sheet.row(west.y, closed) & Tile::columns(west.x, east.x) == 0
+        {
+            return Stretch { entry, columns: wanted, is_in_sheet: true };
+        }
         let columns = match ground.has_heights() {
             true => wanted.map(|column| ground.run(entry, column, closed).cell.x),
             false => self.flat_run(entry.cell, wanted),
@@ -120,7 +132,7 @@ impl<'a> Sweep<'a> {
                 visit(Obstacle { min, max: min + Vec2::new(1.0, 1.0) });
             }
         }
-        Stretch { entry, columns }
+        Stretch { entry, columns, is_in_sheet: false }
     }
 
     /// How far a row of a flat floor is open from `entry`, towards each of two columns.
@@ -150,7 +162,7 @@ impl<'a> Sweep<'a> {
     fn cliff(&self, [mut ours, mut theirs]: [SpanRef<'a>; 2], end: i32) -> Option<i32> {
         let (way, dy) = ((end - ours.cell.x).signum(), theirs.cell.y - ours.cell.y);
         while ours.cell.x != end {
-            if std::ptr::eq(ours.sheet, theirs.sheet) && share_tile(ours.cell, theirs.cell) {
+            if share_sheet(ours, theirs) {
                 let [a, b] = [ours, theirs].map(|span| span.open_cells(way, self.closed));
                 let cells = way * a.min(b).min((end - ours.cell.x).abs());
                 (ours.cell.x, theirs.cell.x) = (ours.cell.x + cells, theirs.cell.x + cells);
@@ -165,4 +177,10 @@ impl<'a> Sweep<'a> {
         }
         None
     }
+}
+
+/// Tiles that are alike share their sheets, so the tile must be the same too.
+#[inline]
+fn share_sheet(a: SpanRef<'_>, b: SpanRef<'_>) -> bool {
+    std::ptr::eq(a.sheet, b.sheet) && share_tile(a.cell, b.cell)
 }

@@ -63,7 +63,7 @@ impl<'a> Footing<'a> {
         if let Some(span) = floor.brushed_span(position, closed) {
             return caught(span);
         }
-        let below = floor.nearest_span(floor.cell_of(position), position.height);
+        let below = floor.span_under(floor.cell_of(position), position.height);
         let below = below.filter(|span| span.is_open(closed));
         let is_airborne = below.is_some_and(|span| span.height() <= position.height);
         let cells = ((MAX_DIG_METRES * scale) as i32).clamp(1, MAX_DIG_CELLS);

@@ -250,16 +250,19 @@ impl World {
 
     fn set_layer(&mut self, slot: Slot, layer: Layer, listener: &mut impl Listener) {
         let Body { position, has_height, .. } = self.bodies.all[slot];
-        let position =
-            if has_height { position.on(layer) } else { self.landed(position.on(layer)) };
+        let hop = self.npc_in(slot).and_then(|npc| self.npcs.all[npc].crossing().copied());
+        let exit = hop.map(|hop| hop.to).filter(|exit| exit.layer == layer);
+        let position = match has_height {
+            true => position.on(layer),
+            false => self.landed(position.on(layer).at_height(exit.unwrap_or_default().height)),
+        };
         let mark = &mut self.bodies.marks[slot];
         self.regions.leave(mark.region);
         mark.region = self.regions.enter(layer, TileAt::of(position.square()));
         (self.bodies.all[slot].position, self.bodies.spots[slot]) = (position, Spot::new(position));
         listener.on_move(slot, position);
         let npc = self.npc_in(slot).map(|npc| &mut self.npcs.all[npc]);
-        if let Some(npc) = npc.filter(|npc| npc.crossing().is_none_or(|hop| hop.to.layer != layer))
-        {
+        if let Some(npc) = npc.filter(|_| exit.is_none()) {
             (npc.home, npc.leash, npc.passage) = (position, Leash::Slack, None);
             if let (NpcGoal::Point(goal), false) = (&mut npc.goal, npc.goal_has_layer) {
                 goal.layer = layer;

@@ -93,6 +93,8 @@ pub(crate) struct Passage {
     pub(crate) leash_metres: f32,
     /// How far it was from the other end on the last tick.
     pub(crate) left_metres: f32,
+    /// For how long it has come no nearer.
+    pub(crate) still_seconds: f32,
     /// Whether the game has yet to report it at the other end.
     pub(crate) is_under_way: bool,
 }

@@ -3,8 +3,9 @@
 
 use super::{NpcGoal, World};
 use crate::point::Point;
-use crate::position::{Layer, Position};
+use crate::position::{Height, Layer, Position};
 use crate::slot::Slot;
+use crate::terrain::Floor;
 
 /// A move of more than this is not followed along the floor.
 const MAX_STEP_METRES: f32 = 16.0;
@@ -42,7 +43,9 @@ impl World {
                 .span_at(cell, position.height)
                 .or_else(|| floor.nearest_span(cell, position.height))
         });
-        span.map_or(position, |span| position.at_height(span.height()))
+        let height =
+            if floor.is_some_and(Floor::has_heights) { position.height } else { Height(0) };
+        position.at_height(span.map_or(height, |span| span.height()))
     }
 
     /// Where a goal is. One that repeats the last keeps the layer and the storey that it was given,

@@ -1,8 +1,10 @@
 //! How entities stand to each other among storeys and links.
 
+use npcgrid_protocol::field::MAX_SIGHT_METRES;
+
 use super::World;
 use crate::slot::Slot;
-use crate::terrain::Hop;
+use crate::terrain::{Floor, Hop};
 
 /// An NPC goes after a player for this long once that has gone out of sight, by a link or to
 /// another storey.
@@ -39,7 +41,10 @@ impl World {
         self.terrain.has_heights() && {
             let [one, other] = [one, other].map(|slot| self.bodies.all[slot].position);
             let floor = self.terrain.layer(one.layer).filter(|_| one.layer == other.layer);
-            floor.is_some_and(|it| it.are_storeys_apart(one, other) && !it.is_in_view(one, other))
+            let is_in_view = |floor: &Floor| {
+                one.distance(other) <= MAX_SIGHT_METRES && floor.is_in_view(one, other)
+            };
+            floor.is_some_and(|floor| floor.are_storeys_apart(one, other) && !is_in_view(floor))
         }
     }
 

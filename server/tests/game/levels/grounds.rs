@@ -183,3 +183,11 @@ fn a_ground_of_other_settings_is_refused() {
     assert_eq!(plain.server.set_map(0, &map), Err(TerrainError::OtherSettings));
     assert_eq!(plain.server.edit_terrain(0, [0, 0], &map), Err(TerrainError::OtherSettings));
 }
+
+#[test]
+fn a_goal_in_the_corner_of_a_wide_cell_of_dear_ground_is_reached() {
+    let mut site = Site::new("cell = 4\n[grounds.river]\nsymbol = '~'\ncost = 6", 0.5);
+    site.lay(0, &["..~~~"; 5]);
+    let wolf = site.npc("wolf", [2.0, 2.0, 0.0], Goal::at([15.6, 15.6, 0.0]));
+    site.until(8.0, wolf, State::Arrived);
+}

@@ -14,8 +14,10 @@ fn instances_of_a_large_map_count_once_against_the_limit_on_tiles() {
         server.set_map(layer, &map).unwrap();
         server.copy_layer(layer, 1000 + layer).unwrap();
     }
-    server.paint(1007, [[1.0, 1.0], [2.0, 2.0]], Ground::Blocked).unwrap();
-    let grounds = [7, 1007, 1008].map(|layer| server.ground_at(layer, [1.5, 1.5]).unwrap());
+    for layer in 1000..1999 {
+        server.paint(layer, [[1.0, 1.0], [2.0, 2.0]], Ground::Blocked).unwrap();
+    }
+    let grounds = [7, 1007, 1999].map(|layer| server.ground_at(layer, [1.5, 1.5]).unwrap());
     assert_eq!(grounds, [Ground::Open, Ground::Blocked, Ground::Open]);
 }
 

@@ -1,6 +1,6 @@
 //! Links, within a layer and across.
 
-use npcgrid::{Goal, Link, State, TerrainError};
+use npcgrid::{Changes, Goal, Link, State, TerrainError};
 
 use super::site::{Site, distance, hall};
 use crate::stage::DELAYS;
@@ -160,4 +160,19 @@ fn a_faulty_link_is_refused() {
     let nowhere = server.set_link(1, &Link::new(here, (0, [f64::INFINITY, 0.0])));
     assert!(matches!(nowhere, Err(TerrainError::Coordinates(_))));
     assert_eq!(server.switch_link(1, true), Err(TerrainError::UnknownLink(1)));
+}
+
+#[test]
+fn one_that_is_put_down_beside_the_far_end_goes_on_whatever_its_height_on_a_flat_map() {
+    let mut site = Site::new("", 0.0);
+    site.lay(0, &rooms());
+    site.link(1, Link::new((0, [18.5, 5.5, 2.0]), (0, [22.5, 7.5, 2.0])));
+    site.server.set_link(1, &Link::new((0, [18.5, 5.5]), (0, [22.5, 5.5]))).unwrap();
+    let wolf = site.npc("wolf", [15.5, 5.5, 2.0], Goal::at([30.5, 5.5]));
+    site.within(2.0, |site| !site.crossed.is_empty());
+    let mut changes = Changes::new();
+    changes.update_at(wolf, site.at(wolf));
+    let links = Vec::from_iter((0..15).map(|_| site.server.tick(0.05, &changes).unwrap()[0].link));
+    assert_eq!(links[14], None);
+    site.until(4.0, wolf, State::Arrived);
 }

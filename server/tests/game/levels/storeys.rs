@@ -1,6 +1,10 @@
 //! Heights: stairs, floors over floors, and who meets whom.
 
-use npcgrid::{Changes, Goal, InputError, State, Up};
+use npcgrid::{Changes, Goal, Ground, InputError, State, Up};
+use npcgrid_engine::position::Height;
+use npcgrid_engine::terrain::{Span, level_from_fn};
+use npcgrid_protocol::{Cell, Rect};
+use npcgrid_runtime::tools::rulebook_of;
 
 use super::site::{Block, Site, distance, hall};
 use crate::dice::Dice;
@@ -158,4 +162,24 @@ fn the_game_s_own_axes_and_units_come_back() {
         changes.update_at(1, [0.0, height, 0.0]);
         assert!(matches!(site.server.tick(0.05, &changes), Err(InputError::Coordinates3d(1, _))));
     }
+}
+
+#[test]
+fn what_is_on_a_roof_too_steep_to_stand_on_is_not_in_the_room_below() {
+    let mut site = Site::new("cell = 0.5", 0.0);
+    let span = |floor: f64, ceiling, ground| Span {
+        floor: Height::from_metres(floor),
+        ceiling,
+        slack: Height(0),
+        ground,
+    };
+    let house =
+        [span(0.0, Height::from_metres(3.0), Some(Ground::Open)), span(4.0, Span::SKY, None)];
+    let cells = Rect { min: Cell::new(0, 0), max: Cell::new(39, 39) };
+    let level = level_from_fn(rulebook_of(&site.settings).world(), cells, |_, it| it.extend(house));
+    site.server.set_level(0, &level.unwrap()).unwrap();
+    let below = site.npc("wolf", [3.0, 3.0, 0.0], Goal::at([10.0, 10.0, 4.0]));
+    let above = site.npc("wolf", [15.0, 15.0, 4.0], Goal::Heading([1.0, 0.0]));
+    site.run(3.0);
+    assert_eq!((site.state(below), site.at(above)[2]), (State::Unreachable, 4.0));
 }
