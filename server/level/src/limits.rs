@@ -23,6 +23,10 @@ pub(crate) const COVERED_CELLS: Limit =
     Limit::new(1 << 28, "cells under the triangles, each counted apart");
 pub(crate) const TILE_FRAGMENTS: Limit =
     Limit::new(1 << 23, "cells under the triangles of one tile, each counted apart");
+pub(crate) const BOX_RUNS: Limit =
+    Limit::new(1 << 30, "runs of like voxels over the cells of one box");
+pub(crate) const TILE_RUNS: Limit =
+    Limit::new(1 << 24, "runs of like voxels over the cells of one tile");
 pub(crate) const KEPT_TRIANGLES: Limit =
     Limit::new(1 << 24, "triangles in the pieces of all layers");
 pub(crate) const KEPT_RUNS: Limit = Limit::new(1 << 27, "runs of like voxels in all layers");

@@ -223,3 +223,24 @@ fn grounds_and_doors_show_in_every_query_and_an_instance_has_its_own() {
     assert_eq!(program.send("DELETE", "/v1/layers/4", &[], "").ok(), json!({"despawned": [3]}));
     assert!(program.tick(json!({"dt": DT})).is_empty() && sees(4)["visible"] == true);
 }
+
+#[test]
+fn files_that_come_at_once_are_all_baked_and_each_gets_its_own_warning() {
+    let program = &start("", "--lockstep");
+    std::thread::scope(|scope| {
+        for (layer, name) in ["collision", "walls"].repeat(2).into_iter().enumerate() {
+            scope.spawn(move || {
+                let map = format!(
+                    r#"<map orientation="orthogonal" width="2" height="1" tilewidth="8" tileheight="8">
+                    <layer name="{name}" width="2" height="1"><data encoding="csv">0,1</data></layer></map>"#
+                );
+                let path = format!("/v1/terrain/{layer}");
+                let reply = program.send("PUT", &path, &[("content-type", "application/xml")], &map);
+                reply.ok();
+                let warning = reply.headers.get("npcgrid-warning").map(|it| it.to_str().unwrap());
+                let says_why = warning.map(|it| it.starts_with("nothing in this map blocks"));
+                assert_eq!(says_why, (name == "walls").then_some(true));
+            });
+        }
+    });
+}

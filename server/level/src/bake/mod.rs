@@ -23,7 +23,7 @@ use crate::{Ground, Mesh, Voxels};
 /// A whole level from triangles. Where they give no floor, it is blocked.
 pub fn bake_mesh(mesh: &Mesh, recipe: &Recipe) -> Result<Level, LevelError> {
     recipe.check_grounds(mesh.grounds())?;
-    let piece = Piece::new(mesh, recipe, &Quota::new(limits::KEPT_TRIANGLES))?;
+    let piece = Piece::new(mesh, true, recipe, &Quota::new(limits::KEPT_TRIANGLES))?;
     let mut rasteriser = Rasteriser::default();
     level(recipe, piece.tiles(), |at| rasteriser.bake(at, [&piece], recipe))
 }

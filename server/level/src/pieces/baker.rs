@@ -175,7 +175,9 @@ impl Baker {
             {
                 return Ok(BTreeSet::new());
             }
-            Edit::SetMesh(id, mesh) => (id, Some(Piece::new(&mesh, recipe, &self.triangles)?)),
+            Edit::SetMesh(id, mesh) => {
+                (id, Some(Piece::new(&mesh, false, recipe, &self.triangles)?))
+            }
             Edit::RemoveMesh(id) => (id, None),
         };
         let mut tiles = BTreeSet::new();

@@ -10,6 +10,7 @@ use npcgrid_protocol::tile::TileAt;
 use super::baker::{Command, Edit, Report, SceneId, Task};
 use super::paint::with_paint;
 use crate::bake::Recipe;
+use crate::bake::mesh::Piece;
 use crate::bake::voxels::Volume;
 use crate::error::{LevelError, invalid};
 use crate::limits::{self, Quota};
@@ -90,7 +91,13 @@ impl Layers {
             Edit::RemoveMesh(_) | Edit::UnloadVoxels(..) => {}
         }
         self.backlog.claim(bytes_of(edit))?;
-        let Some(scene) = self.scene_of(layer) else { return Ok(content_of(edit).is_some()) };
+        let Some(scene) = self.scene_of(layer) else {
+            // A first piece wipes the layer's terrain, so it cannot wait for the baker's verdict.
+            if let Edit::SetMesh(_, mesh) = edit {
+                Piece::check(mesh, &self.recipe)?;
+            }
+            return Ok(content_of(edit).is_some());
+        };
         let fits = match edit {
             Edit::RemoveMesh(_) => scene.content == Content::Meshes,
             Edit::UnloadVoxels(..) => scene.content != Content::Meshes,

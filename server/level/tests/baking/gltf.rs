@@ -145,3 +145,30 @@ fn faults_cycles_and_blow_ups_are_refused_with_their_cause() {
     assert_says(&refusal(|| read(&binary()[..500])), "cut short");
     assert_says(&refusal(|| read(b"glTF\x02\0\0\0\x03\0\0\0")), "cut short");
 }
+
+#[test]
+fn empty_scenes_and_animations_of_anything_are_no_fault() {
+    let pointer = json!({"KHR_animation_pointer": {"pointer": "/materials/0/alphaCutoff"}});
+    let channel = json!({"sampler": 0, "target": {"path": "pointer", "extensions": pointer}});
+    let document = with(&[
+        ("/scenes", json!([{"nodes": [0]}, {"name": "empty"}])),
+        ("/animations", json!([{"channels": [channel], "samplers": [{"input": 0, "output": 0}]}])),
+    ]);
+    assert_eq!(triangles(read(document.to_string())), triangles(read(square().to_string())));
+}
+
+#[test]
+fn the_primitives_of_a_node_share_their_vertices_and_a_long_name_is_read_once() {
+    let primitive = json!({"attributes": {"POSITION": 0}, "indices": 1, "material": 0});
+    let document = with(&[
+        ("/meshes/0/primitives", json!(vec![primitive; 50])),
+        ("/nodes", (0..1000).map(|x| json!({"mesh": 0, "translation": [x, 0, 0]})).collect()),
+        ("/scenes", json!([])),
+        ("/materials", json!([{"name": format!("river.{}", "0".repeat(1 << 22))}])),
+    ]);
+    let file = read(document.to_string()).unwrap();
+    let mesh = file.mesh().unwrap();
+    assert_eq!((mesh.vertices().len(), mesh.triangles().len()), (4000, 100_000));
+    assert_eq!(Ok(mesh.ground(99_999)), settings("").ground("river"));
+    assert_eq!(triangles(Ok(file))[99_999], [[999., 0., 1.], [1000., 0., 1.], [1000., 0., 0.]]);
+}

@@ -80,6 +80,34 @@ fn there_is_no_floor_inside_a_closed_box_but_there_is_on_it_and_in_a_closed_room
 }
 
 #[test]
+fn a_shell_that_spans_its_level_is_a_room_and_keeps_its_top() {
+    let shell = |height| Scene::default().block([0.0, 0.0, 12.0, 8.0], [0.0, height]);
+    let pillared = shell(4.0).block([5.0, 3.0, 7.0, 5.0], [-0.01, 3.0]);
+    for cell in CELLS {
+        assert_eq!(judged(&pillared, cell).ground([6.0, 0.0, 4.0]), None, "{cell}");
+        for room in [&shell(4.0), &pillared] {
+            assert!(judged(room, cell).joins([2.0, 0.0, 2.0], [10.0, 0.0, 6.0]), "{cell}");
+        }
+        for height in [0.1, 1.5, 4.0] {
+            let baked = judged(&shell(height), cell);
+            assert!(baked.joins([2.0, height, 2.0], [10.0, height, 6.0]), "{cell}, {height}");
+            let has_inside = baked.spans().any(|it| it.height().metres() < 0.05);
+            assert_eq!(has_inside, height > 2.0, "{cell}, {height}");
+        }
+    }
+}
+
+/// It would take many minutes if each storey were compared with all the others.
+#[test]
+fn a_tower_of_countless_storeys_is_refused() {
+    let tower = (0..100_000).map(|it| 3.0 * f64::from(it)).fold(Scene::default(), |scene, y| {
+        scene.floor([9.0, 9.0, 11.0, 10.0], y).wall([9.0, 9.0, 9.0, 10.0], [y, y + 0.5])
+    });
+    let error = settings("inset = 0.1").bake_mesh(&tower.mesh()).map(drop).unwrap_err();
+    assert_says(&error.to_string(), "64 floors");
+}
+
+#[test]
 fn stairs_lead_upstairs_at_every_cell_size_and_angle() {
     for cell in CELLS {
         for (step, climb) in

@@ -197,6 +197,23 @@ fn a_piece_that_is_refused_changes_nothing() {
 }
 
 #[test]
+fn a_first_piece_that_is_refused_leaves_the_flat_map() {
+    for mut server in servers(&settings("")) {
+        server.set_map(0, &Map::from_fn(9, 9, |_, _| Ground::Open).unwrap()).unwrap();
+        for (area, cause) in [
+            ([0.0, 0.0, 1e12, 1.0], "from the origin"),
+            ([0.0, 0.0, 1e7, 1e7], "cells under the triangles"),
+            ([0.0, 0.0, 9e6, 1.0], "tiles of 64 x 64"),
+        ] {
+            let mesh = Scene::default().floor(area, 0.0).mesh();
+            assert_says(&refusal(|| server.set_mesh(0, 1, &mesh)), cause);
+            server.finish_baking();
+            assert_eq!(server.ground_at(0, [4.0, 4.0]), Ok(Ground::Open));
+        }
+    }
+}
+
+#[test]
 fn a_recording_replays_the_bakes_of_a_thread_on_the_ticks_that_took_them_in() {
     let (folder, settings) = (tempfile::tempdir().unwrap(), settings(""));
     let (mut server, path) = (Server::local(&settings).unwrap(), folder.path().join("game.npcrec"));

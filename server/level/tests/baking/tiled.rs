@@ -206,6 +206,27 @@ fn tilesets_and_templates_may_be_files_of_their_own_and_may_not_go_in_circles() 
 }
 
 #[test]
+fn many_templates_may_name_one_tileset_which_must_be_xml() {
+    let (folder, settings) = (tempfile::tempdir().unwrap(), settings(""));
+    let write = |name: &str, text: &str| std::fs::write(folder.path().join(name), text).unwrap();
+    let load = |layers: &str| {
+        write("a.tmx", &map(ORTHOGONAL, layers));
+        LevelFile::load(folder.path().join("a.tmx"), &settings)
+    };
+    write("a.tsx", &format!(r#"<tileset tilewidth="16" tileheight="16">{TILES}</tileset>"#));
+    let tileset = r#"<tileset firstgid="1" source="a.tsx"/>"#;
+    let rock = format!(r#"<template>{tileset}<object gid="2" width="16" height="16"/></template>"#);
+    let objects = String::from_iter((0..300).map(|index| {
+        write(&format!("{index}.tx"), &rock);
+        format!(r#"<object template="{index}.tx" x="48" y="48"/>"#)
+    }));
+    assert_eq!(picture(load(&format!("<objectgroup>{objects}</objectgroup>"))), ".... .... ...#");
+    assert_says(&refusal(|| load(&tileset.repeat(300))), "256 tilesets");
+    write("a.tsj", r#"{"type": "tileset"}"#);
+    assert_says(&refusal(|| load(&tileset.replace("tsx", "tsj"))), "save a tileset as .tsx");
+}
+
+#[test]
 fn faults_and_bombs_are_refused_with_their_cause() {
     let good = map(ORTHOGONAL, &layer("", &[1; 12], "csv"));
     let infinite = format!("{ORTHOGONAL} infinite=\"1\"");

@@ -131,3 +131,23 @@ fn faulty_and_huge_boxes_are_refused_with_their_cause() {
         assert_says(&refusal(bake), cause);
     }
 }
+
+#[test]
+fn the_runs_over_the_cells_of_a_box_and_of_a_tile_are_limited() {
+    for (up, order) in [("y", [0, 1, 2]), ("z", [0, 2, 1])] {
+        let settings = settings(&format!("up = '{up}'"));
+        let bake = |side: u32, thickness: u32| {
+            let voxel = |at: [u32; 3]| {
+                [Voxel::Barrier, Voxel::Air][(at[order[1]] / thickness % 2) as usize]
+            };
+            let (first, counts) =
+                (order.map(|it| [0, -8192, 0][it]), order.map(|it| [side, 16_384, side][it]));
+            let voxels = Voxels::from_fn(first, counts, 64.0, voxel).unwrap();
+            refusal(|| settings.bake_voxels(&voxels))
+        };
+        assert_says(&bake(16, 1), "over the cells of one box");
+        assert_says(&bake(1, 1), "over the cells of one tile");
+        // Many voxels in few runs are baked.
+        assert_says(&bake(5, 8192), "no floor");
+    }
+}

@@ -16,8 +16,10 @@ impl Server {
     /// them in. In lockstep they are baked and taken in within the call. Painted grounds and open
     /// doors stay where their floor does.
     ///
-    /// A layer's first piece replaces its flat terrain with unknown ground, on which NPCs wait. A
-    /// layer that has a whole baked level, or voxels, takes none until it is
+    /// A layer's first piece replaces its flat terrain with unknown ground, on which NPCs wait, so
+    /// it is held to the limits within the call.
+    ///
+    /// A layer that has a whole baked level, or voxels, takes none until it is
     /// [cleared](Self::fill_terrain). Faults that only baking finds come out of
     /// [`take_bake_errors`](Self::take_bake_errors).
     ///

@@ -9,24 +9,46 @@ use crate::bake::recipe::Recipe;
 /// Two rims face each other if the cosine between the ways to them is less than this.
 const FACING: f64 = -0.3;
 
-/// The floor that grows over a cell from the rims `near` it, which are all on one storey. `solids`
-/// are the cell's own fragments.
-pub(super) fn grown(
-    near: &[Fragment],
-    solids: &[Fragment],
+/// Adds to a cell's `solids` the floors that grow from the rims near it. Both go from the lowest up.
+pub(super) fn grow<'a>(
+    storeys: impl Iterator<Item = &'a [Fragment]>,
+    solids: &mut Vec<Fragment>,
     triangles: &[Triangle],
     samples: &Samples,
     recipe: &Recipe,
+) {
+    let reach = recipe.climb + recipe.cell;
+    let is_face = |it: &&Fragment| {
+        it.kind == Kind::Whole || triangles[it.triangle as usize].incline != Incline::Upright
+    };
+    let mut faces = solids.iter().filter(is_face).peekable();
+    let (mut floors, mut added) = (Vec::<Fragment>::new(), Vec::new());
+    for near in storeys {
+        let [low, high] = range_of(near.iter().flat_map(|it| [it.low - reach, it.high + reach]));
+        floors.extend(std::iter::from_fn(|| faces.next_if(|it| it.low <= high)));
+        floors.retain(|it| it.high >= low);
+        let floor = grown(near, &floors, triangles, samples);
+        floors.extend(floor);
+        added.extend(floor);
+    }
+    if !added.is_empty() {
+        solids.append(&mut added);
+        solids.sort_by(|a, b| a.low.total_cmp(&b.low));
+    }
+}
+
+/// The floor that grows over a cell from the rims `near` it, which are all on one storey. `floors`
+/// are the cell's own on that storey.
+fn grown(
+    near: &[Fragment],
+    floors: &[Fragment],
+    triangles: &[Triangle],
+    samples: &Samples,
 ) -> Option<Fragment> {
     let cell = near.first()?.cell;
     let (centre, of) = (middle_of(cell), |it: &Fragment| &triangles[it.triangle as usize]);
-    let reach = recipe.climb + recipe.cell;
-    let [low, high] = range_of(near.iter().flat_map(|it| [it.low - reach, it.high + reach]));
-    let floors = solids.iter().filter(|it| it.high >= low && it.low <= high);
     let is_covered = |point: &[f64; 2]| {
-        let covers =
-            |it: &Triangle| it.incline != Incline::Upright && it.covers(*point, samples.crack);
-        floors.clone().any(|it| it.kind == Kind::Whole || covers(of(it)))
+        floors.iter().any(|it| it.kind == Kind::Whole || of(it).covers(*point, samples.crack))
     };
     let points = (MIDDLE..SAMPLES).chain(0..MIDDLE).map(|sample| samples.point(centre, sample));
     let mut holes = points.filter(|point| !is_covered(point)).peekable();

@@ -24,7 +24,10 @@ pub(super) fn settle(fragments: &mut [Fragment], triangles: &[Triangle], recipe:
         let Some(before) = after.checked_sub([1, SIDE as u16][axis]) else { continue };
         let columns = [before, after].map(|cell| {
             let start = fragments.partition_point(|it| it.cell < cell);
-            &fragments[start..fragments.partition_point(|it| it.cell <= cell)]
+            Faces::new(
+                &fragments[start..fragments.partition_point(|it| it.cell <= cell)],
+                triangles,
+            )
         });
         let mut rest = line;
         while let Some(&first) = rest.first() {
@@ -36,20 +39,11 @@ pub(super) fn settle(fragments: &mut [Fragment], triangles: &[Triangle], recipe:
                 facing += triangles[next.triangle as usize].normal[axis].signum();
                 count += 1;
             }
-            let has_face = |column: &[Fragment], least: f64, most: f64| {
-                let is_face = |it: &Fragment| {
-                    it.is_solid() && triangles[it.triangle as usize].incline != Incline::Upright
-                };
-                column
-                    .iter()
-                    .take_while(|it| it.low <= most)
-                    .any(|it| it.high >= least && is_face(it))
-            };
             // A cell with no floor at the wall's foot loses nothing, and one under its lid is the
             // inside of a box or of a stair. Failing both, the wall has its back to the cell.
-            let [ours, theirs] = columns.map(|column| {
-                let has_floor = has_face(column, low - recipe.climb, high - LID_METRES);
-                (!has_floor, has_face(column, high - LID_METRES, high + LID_METRES))
+            let [ours, theirs] = columns.each_ref().map(|faces| {
+                let has_floor = faces.meet(low - recipe.climb, high - LID_METRES);
+                (!has_floor, faces.meet(high - LID_METRES, high + LID_METRES))
             });
             if ours > theirs || (ours == theirs && facing > 0.0) {
                 moves.extend(rest[..count].iter().map(|&index| (index, before, axis)));
@@ -63,4 +57,27 @@ pub(super) fn settle(fragments: &mut [Fragment], triangles: &[Triangle], recipe:
         fragments[index].peak[axis] = 1.0;
     }
     !moves.is_empty()
+}
+
+/// The fragments of a cell that are not upright, from the lowest up: where each starts, and how high
+/// it or any before it reaches.
+struct Faces(Vec<[f64; 2]>);
+
+impl Faces {
+    fn new(column: &[Fragment], triangles: &[Triangle]) -> Self {
+        let is_face = |it: &&Fragment| {
+            it.is_solid() && triangles[it.triangle as usize].incline != Incline::Upright
+        };
+        let reaches = column.iter().filter(is_face).scan(f64::MIN, |high, face| {
+            *high = face.high.max(*high);
+            Some([face.low, *high])
+        });
+        Self(reaches.collect())
+    }
+
+    /// Whether any of them has a point between two heights.
+    fn meet(&self, least: f64, most: f64) -> bool {
+        let under = &self.0[..self.0.partition_point(|&[low, _]| low <= most)];
+        under.last().is_some_and(|&[_, high]| high >= least)
+    }
 }

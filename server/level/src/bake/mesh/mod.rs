@@ -71,12 +71,7 @@ impl Rasteriser {
             solids.extend(all.iter().filter(|it| it.is_solid()));
             near.clear();
             near.extend(all.iter().filter(|it| it.kind == Kind::Near));
-            for storey in heaps(near, recipe, |_| 0) {
-                let grown = grow::grown(storey, solids, triangles, &samples, recipe);
-                if let Some(floor) = grown {
-                    solids.insert(solids.partition_point(|it| it.low <= floor.low), floor);
-                }
-            }
+            grow::grow(heaps(near, recipe, |_| 0), solids, triangles, &samples, recipe);
             Column { solids, all, triangles, recipe }.find_spaces(&samples, columns);
             columns.end_cell()?;
         }
@@ -100,6 +95,7 @@ impl Column<'_> {
     fn find_spaces(&self, samples: &Samples, columns: &mut Columns) {
         let Self { solids, triangles, recipe, .. } = *self;
         let mut heaps = heaps(solids, recipe, |it| self.depth_gained(it)).peekable();
+        let mut doors = self.all.iter().filter(|it| it.kind == Kind::Door).peekable();
         while let Some(heap) = heaps.next() {
             let over = heaps.peek().map(|heap| &heap[0]);
             let lowest = over.map_or(f64::INFINITY, |it| it.low);
@@ -109,10 +105,10 @@ impl Column<'_> {
                 let dip =
                     floor.middle - floor.sides.into_iter().flatten().fold(floor.middle, f64::min);
                 let ceiling = lowest + face.map_or(0.0, |it| dip.min(0.5 * (it.high - it.low)));
-                let mut doors = self.all.iter().filter(|it| it.kind == Kind::Door);
                 let body = floor.middle + recipe.climb.min(0.5 * recipe.headroom);
-                let door =
-                    doors.find(|it| it.high > body && it.low < floor.middle + recipe.headroom);
+                // A door that ends under this body is under all the later ones too.
+                while doors.next_if(|it| it.high <= body).is_some() {}
+                let door = doors.peek().filter(|it| it.low < floor.middle + recipe.headroom);
                 let ground = door.map_or(floor.ground, |it| self.triangle(it).ground);
                 (ceiling - floor.middle >= recipe.headroom).then(|| {
                     Space::level(floor.middle, ceiling, Some(ground)).with_sides(floor.sides)

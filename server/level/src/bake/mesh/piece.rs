@@ -1,5 +1,6 @@
 //! A mesh that has been checked, with its triangles sorted by tile.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
@@ -18,54 +19,38 @@ const TRIANGLES_PER_TILE: usize = 8;
 /// How much of a navmesh may be steeper than `slope`.
 const MAX_STEEP_SHARE: f64 = 0.02;
 
+/// The triangles that reach each tile or its margin.
+type Index = BTreeMap<TileAt, Vec<u32>>;
+
 #[derive(Debug)]
 pub(crate) struct Piece {
     mesh: Mesh,
     roles: Vec<Role>,
     /// How many cells its rim grows by.
     growth: f64,
-    /// The triangles that reach each tile or its margin.
-    tiles: BTreeMap<TileAt, Vec<u32>>,
+    tiles: Index,
     _claim: Claim,
 }
 
 impl Piece {
-    pub fn new(mesh: &Mesh, recipe: &Recipe, quota: &Quota) -> Result<Self, LevelError> {
-        let count = mesh.triangles().len();
-        let placed = || (0..count).map(|index| mesh.corners(index).map(|it| recipe.place(it)));
-        let used = || (0..count).flat_map(|index| mesh.corners(index));
-        used().try_for_each(|corner| recipe.check_point(corner))?;
-        let too_large = |limit: Limit| {
-            let [x, y, z] = [0, 1, 2].map(|axis| range_of(used().map(|corner| corner[axis])));
-            let [least, most] = [0, 1].map(|end| [x[end], y[end], z[end]]);
-            LevelError::TooLarge(format!(
-                "the mesh reaches from {least:?} to {most:?}, which is {}: look for a stray vertex, \
-                 or see to `unit` and `cell` under [world]",
-                limit.error()
-            ))
-        };
-        let usual = || if is_navmesh(placed(), recipe) { recipe.usual_inset } else { 0.0 };
-        let growth = recipe.world.inset.map_or_else(usual, |inset| inset.metres()) / recipe.cell;
-        let check_cells = |cells: f64| match cells <= limits::COVERED_CELLS.most as f64 {
-            true => Ok(()),
-            false => Err(too_large(limits::COVERED_CELLS)),
-        };
-        check_cells(placed().map(|corners| cells_under(corners, 0.0)).sum())?;
-        let roles = roles(mesh, recipe);
-        let growths = || roles.iter().map(|role| if role.is_on_rim { growth } else { 0.0 });
-        check_cells(placed().zip(growths()).map(|(it, growth)| cells_under(it, growth)).sum())?;
+    /// `is_whole` says that the mesh is all of its level.
+    pub fn new(
+        mesh: &Mesh,
+        is_whole: bool,
+        recipe: &Recipe,
+        quota: &Quota,
+    ) -> Result<Self, LevelError> {
+        let roles = LazyCell::new(|| roles(mesh, is_whole, recipe));
+        let (tiles, growth) = index(mesh, recipe, |triangle| roles[triangle].is_on_rim)?;
+        let count = mesh.triangles().len().max(mesh.vertices().len() / 2);
+        let _claim = quota.claim(count + TRIANGLES_PER_TILE * tiles.len())?;
+        Ok(Self { mesh: mesh.clone(), roles: roles.to_vec(), growth, tiles, _claim })
+    }
 
-        let mut tiles = BTreeMap::<_, Vec<u32>>::new();
-        for ((index, corners), growth) in (0..).zip(placed()).zip(growths()) {
-            for at in tiles_under(Polygon::new(corners), f64::from(MARGIN) + growth) {
-                tiles.entry(at).or_default().push(index);
-                if tiles.len() as u64 > limits::TILES.most {
-                    return Err(too_large(limits::TILES));
-                }
-            }
-        }
-        let weight = count.max(mesh.vertices().len() / 2) + TRIANGLES_PER_TILE * tiles.len();
-        Ok(Self { mesh: mesh.clone(), roles, growth, tiles, _claim: quota.claim(weight)? })
+    /// Whether a mesh is within the limits on one piece. It welds only a mesh that grows.
+    pub fn check(mesh: &Mesh, recipe: &Recipe) -> Result<(), LevelError> {
+        let roles = LazyCell::new(|| roles(mesh, false, recipe));
+        index(mesh, recipe, |triangle| roles[triangle].is_on_rim).map(drop)
     }
 
     pub fn mesh(&self) -> &Mesh {
@@ -92,6 +77,47 @@ impl Piece {
             Some(triangle)
         })
     }
+}
+
+/// Sorts a mesh's triangles by tile, within the limits. It also gives how many cells the rim grows by.
+fn index(
+    mesh: &Mesh,
+    recipe: &Recipe,
+    is_on_rim: impl Fn(usize) -> bool,
+) -> Result<(Index, f64), LevelError> {
+    let count = mesh.triangles().len();
+    let placed = || (0..count).map(|index| mesh.corners(index).map(|it| recipe.place(it)));
+    let used = || (0..count).flat_map(|index| mesh.corners(index));
+    used().try_for_each(|corner| recipe.check_point(corner))?;
+    let too_large = |limit: Limit| {
+        let [x, y, z] = [0, 1, 2].map(|axis| range_of(used().map(|corner| corner[axis])));
+        let [least, most] = [0, 1].map(|end| [x[end], y[end], z[end]]);
+        LevelError::TooLarge(format!(
+            "the mesh reaches from {least:?} to {most:?}, which is {}: look for a stray vertex, \
+             or see to `unit` and `cell` under [world]",
+            limit.error()
+        ))
+    };
+    let usual = || if is_navmesh(placed(), recipe) { recipe.usual_inset } else { 0.0 };
+    let growth = recipe.world.inset.map_or_else(usual, |inset| inset.metres()) / recipe.cell;
+    let check_cells = |cells: f64| match cells <= limits::COVERED_CELLS.most as f64 {
+        true => Ok(()),
+        false => Err(too_large(limits::COVERED_CELLS)),
+    };
+    check_cells(placed().map(|corners| cells_under(corners, 0.0)).sum())?;
+    let growths = || (0..count).map(|it| if growth > 0.0 && is_on_rim(it) { growth } else { 0.0 });
+    check_cells(placed().zip(growths()).map(|(it, growth)| cells_under(it, growth)).sum())?;
+
+    let mut tiles = Index::new();
+    for ((index, corners), growth) in (0..).zip(placed()).zip(growths()) {
+        for at in tiles_under(Polygon::new(corners), f64::from(MARGIN) + growth) {
+            tiles.entry(at).or_default().push(index);
+            if tiles.len() as u64 > limits::TILES.most {
+                return Err(too_large(limits::TILES));
+            }
+        }
+    }
+    Ok((tiles, growth))
 }
 
 /// Whether a mesh is all floor, but for the odd sliver.

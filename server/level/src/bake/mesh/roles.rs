@@ -7,19 +7,30 @@ use super::triangle::{Role, Triangle, cross, dot};
 use crate::Mesh;
 use crate::bake::recipe::Recipe;
 
+/// A shell that spans this much of its mesh along each axis is a room or a sky, whichever way it faces.
+const ROOM_SHARE: f64 = 0.9;
+
 /// The triangles that are joined by their corners.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy)]
 struct Shell {
     /// The sum of a hash of each edge, signed by its direction. On a closed shell they cancel out.
     open_edges: u64,
     /// Six times its volume, if it is closed. It is negative if the faces look inwards.
     volume: f64,
-    /// One bit for each of the six sides of the mesh's bounds that it reaches.
-    reach: u8,
+    /// By axis, as the recipe places them: the least and the most.
+    bounds: [[f64; 2]; 3],
 }
 
-/// The role of each triangle.
-pub(super) fn roles(mesh: &Mesh, recipe: &Recipe) -> Vec<Role> {
+impl Shell {
+    const EMPTY: Self = Self { open_edges: 0, volume: 0.0, bounds: [[f64::MAX, f64::MIN]; 3] };
+
+    fn extent(&self, axis: usize) -> f64 {
+        self.bounds[axis][1] - self.bounds[axis][0]
+    }
+}
+
+/// The role of each triangle. `is_whole` says that the mesh is all of its level.
+pub(super) fn roles(mesh: &Mesh, is_whole: bool, recipe: &Recipe) -> Vec<Role> {
     let triangles = welded(mesh);
     let count = mesh.vertices().len();
     let (mut is_door, mut open_neighbours) = (vec![false; count], vec![0; count]);
@@ -35,7 +46,7 @@ pub(super) fn roles(mesh: &Mesh, recipe: &Recipe) -> Vec<Role> {
             open_neighbours[to as usize] ^= hash([from, 0]);
         }
     }
-    let is_solid = solids(mesh, &triangles);
+    let is_solid = solids(mesh, &triangles, is_whole, recipe);
     let role = |(index, corners): (usize, &[u32; 3])| Role {
         bounds_solid: is_solid[corners[0] as usize],
         is_door: has_door_ground(index) && corners.iter().all(|&it| is_door[it as usize]),
@@ -55,7 +66,7 @@ fn welded(mesh: &Mesh) -> Vec<[u32; 3]> {
 }
 
 /// By vertex, whether it belongs to a closed shell whose faces look outwards, such as a crate.
-fn solids(mesh: &Mesh, triangles: &[[u32; 3]]) -> Vec<bool> {
+fn solids(mesh: &Mesh, triangles: &[[u32; 3]], is_whole: bool, recipe: &Recipe) -> Vec<bool> {
     let vertices = mesh.vertices();
     let mut parents = Vec::from_iter(0..vertices.len() as u32);
     for &[a, b, c] in triangles {
@@ -63,27 +74,33 @@ fn solids(mesh: &Mesh, triangles: &[[u32; 3]]) -> Vec<bool> {
         let least = roots[0].min(roots[1]).min(roots[2]);
         roots.into_iter().for_each(|root| parents[root as usize] = least);
     }
-    let used = || triangles.as_flattened().iter().map(|&vertex| vertices[vertex as usize]);
-    let bounds = [0, 1, 2].map(|axis| range_of(used().map(|vertex| vertex[axis])));
     let mut shells = FxHashMap::<u32, Shell>::default();
     for &corners in triangles {
         let root = root(&mut parents, corners[0]);
-        let (shell, origin) = (shells.entry(root).or_default(), vertices[root as usize]);
+        let (shell, origin) = (shells.entry(root).or_insert(Shell::EMPTY), vertices[root as usize]);
         for [from, to] in edges(corners) {
             let signed = hash([from, to]).wrapping_sub(hash([to, from]));
             shell.open_edges = shell.open_edges.wrapping_add(signed);
-            for side in 0..6 {
-                let reaches = vertices[from as usize][side / 2] == bounds[side / 2][side % 2];
-                shell.reach |= u8::from(reaches) << side;
+            for ([least, most], at) in
+                shell.bounds.iter_mut().zip(recipe.place(vertices[from as usize]))
+            {
+                (*least, *most) = (least.min(at), most.max(at));
             }
         }
         let [a, b, c] =
             corners.map(|it| [0, 1, 2].map(|axis| vertices[it as usize][axis] - origin[axis]));
         shell.volume += dot(a, cross(b, c));
     }
-    // A shell that holds everything else is a room or a sky, whichever way it faces.
-    let holds_the_rest = |shell: &Shell| shell.reach == 0b11_1111 && shells.len() > 1;
-    let is_solid = |it: &Shell| it.open_edges == 0 && it.volume > 1e-9 && !holds_the_rest(it);
+    let bounds = [0, 1, 2].map(|axis| range_of(shells.values().flat_map(|it| it.bounds[axis])));
+    let spans = |shell: &Shell, axis: usize| {
+        shell.extent(axis) >= ROOM_SHARE * (bounds[axis][1] - bounds[axis][0])
+    };
+    // A piece that is one shell is a crate or a pillar, which stands among other pieces.
+    let may_have_room = is_whole || shells.len() > 1;
+    let is_room = |it: &Shell| {
+        may_have_room && it.extent(2) >= recipe.headroom && (0..3).all(|axis| spans(it, axis))
+    };
+    let is_solid = |it: &Shell| it.open_edges == 0 && it.volume > 1e-9 && !is_room(it);
     let of_vertex = |vertex| shells.get(&root(&mut parents, vertex)).is_some_and(is_solid);
     (0..vertices.len() as u32).map(of_vertex).collect()
 }

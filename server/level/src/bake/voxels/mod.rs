@@ -12,7 +12,7 @@ use self::volume::Run;
 pub(crate) use self::volume::Volume;
 use super::columns::{Columns, MARGIN, SIDE, Space, origin_of};
 use super::recipe::Recipe;
-use crate::{Ground, LevelError, Voxel};
+use crate::{Ground, LevelError, Voxel, limits};
 
 /// A column of voxels that reaches no further into a cell than this share of itself is not in it.
 const HAIR: f64 = 1e-4;
@@ -45,8 +45,14 @@ impl Volume {
         let some_floor = known.flatten().find(|run| is_passable(run.voxel));
         let some_floor = f64::from(some_floor.map_or(some_start, |run| run.start)) * self.size;
 
+        let cells = || ys.iter().flat_map(|y| xs.iter().map(move |x| (y, x)));
+        // Pieces pile up in a column, so the limit on each box is not enough.
+        let runs =
+            cells().flat_map(|(y, x)| columns_of(x, y)).map(|it| self.column(it).len() as u64);
+        limits::TILE_RUNS.check(runs.sum::<u64>())?;
+
         let mut columns = Columns::default();
-        for (y, x) in ys.iter().flat_map(|y| xs.iter().map(move |x| (y, x))) {
+        for (y, x) in cells() {
             under.clear();
             under.extend(columns_of(x, y).map(|column| self.column(column)));
             if under.iter().all(|runs| !runs.is_empty()) {

@@ -81,7 +81,13 @@ impl Volume {
             recipe.check_point([0, 1, 2].map(|axis| corner(axis) * voxels.size))?;
         }
         let (columns, _) = split(voxels.first, voxels.counts, recipe.world.up);
-        limits::TILES.check(cells_under(columns, size, recipe).in_squares(TILE_SIDE).area())
+        let cells = cells_under(columns, size, recipe);
+        limits::TILES.check(cells.in_squares(TILE_SIDE).area())?;
+        // A column is baked once for each cell over it. Few boxes have so many voxels that their runs
+        // need counting.
+        let cells_per_column = (cells.area() as f64 / columns.area() as f64).max(1.0);
+        let check = |runs: usize| limits::BOX_RUNS.check((runs as f64 * cells_per_column) as u64);
+        check(voxels.voxels.len()).or_else(|_| check(run_count(voxels, recipe.world.up)))
     }
 
     /// Replaces a box of voxels, and gives the tiles on which that bears.
@@ -201,6 +207,14 @@ fn split(first: [i32; 3], counts: [u32; 3], up: Up) -> (Rect, Range<i32>) {
     let [x, y, z] = [0, 1, 2].map(|it| first[it]..first[it].saturating_add_unsigned(counts[it]));
     let (y, heights) = if up == Up::Y { (z, y) } else { (y, z) };
     (Rect { min: Cell::new(x.start, y.start), max: Cell::new(x.end - 1, y.end - 1) }, heights)
+}
+
+/// How many runs the columns of a box have.
+fn run_count(voxels: &Voxels, up: Up) -> usize {
+    let [x, y, z] = voxels.counts.map(|count| count as usize);
+    let (stride, height) = if up == Up::Y { (x, y) } else { (x * y, z) };
+    let changes = |slab: &[Voxel]| slab.iter().zip(&slab[stride..]).filter(|(a, b)| a != b).count();
+    voxels.voxels.chunks(stride * height).map(|slab| stride + changes(slab)).sum()
 }
 
 fn cells_under(Rect { min, max }: Rect, size: f64, recipe: &Recipe) -> Rect {

@@ -8,9 +8,10 @@ use base64::prelude::BASE64_STANDARD_NO_PAD;
 use gltf::json::accessor::{ComponentType, GenericComponentType, IndexComponentType};
 use gltf::json::buffer::View;
 use gltf::json::validation::Checked::Valid;
-use gltf::json::{Accessor, Buffer, Index, Root};
+use gltf::json::{Accessor, Buffer, Index};
 use percent_encoding::percent_decode_str;
 
+use super::document::Root;
 use super::scene::get;
 use crate::error::{LevelError, invalid};
 use crate::file::folder::Folder;

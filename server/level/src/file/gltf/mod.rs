@@ -1,19 +1,22 @@
 //! glTF 2.0, as text or binary. Only the scene's meshes and the names of their materials count.
 //!
-//! It reads the document as the `gltf` crate parses it. That crate's validation would refuse a file
+//! It reads meshes and nodes as the `gltf` crate parses it. That crate's validation would refuse a file
 //! for a missing texture, and its readers take a validated file for granted.
 
 mod accessors;
+mod document;
 mod scene;
 
 use encoding_rs::UTF_8;
 use gltf::Glb;
 use gltf::json::mesh::{Mode, Primitive, Semantic};
 use gltf::json::validation::Checked::{Invalid, Valid};
-use gltf::json::{Accessor, Root};
+use gltf::json::{Accessor, Index, deserialize};
 use npcgrid_engine::rules::GroundRules;
+use rustc_hash::FxHashMap;
 
 use self::accessors::Buffers;
+use self::document::{Material, Root};
 use self::scene::{Transform, get, instances};
 use super::folder::Folder;
 use super::materials::ground_of;
@@ -36,9 +39,13 @@ const INSTANCING: &str = "EXT_mesh_gpu_instancing";
 struct Part<'a> {
     mode: Mode,
     positions: &'a Accessor,
+    positions_index: Index<Accessor>,
     indices: Option<&'a Accessor>,
     ground: Ground,
 }
+
+/// Is given a part, the index of its first vertex in the whole mesh, and where its node puts it.
+type Visit<'a> = dyn FnMut(Part<'_>, u32, &Transform) -> Result<(), LevelError> + 'a;
 
 pub(super) fn read(
     bytes: &[u8],
@@ -48,27 +55,40 @@ pub(super) fn read(
     let glb = bytes.starts_with(b"glTF").then(|| split(bytes)).transpose()?;
     let root = document(glb.as_ref().map_or(bytes, |glb| &glb.json))?;
     let instances = instances(&root)?;
-    let for_each_part = |visit: &mut dyn FnMut(Part<'_>, &Transform) -> Result<(), LevelError>| {
-        instances.iter().try_for_each(|(mesh, transform)| {
-            mesh.primitives.iter().try_for_each(|primitive| {
-                Part::new(primitive, &root, grounds)?.map_or(Ok(()), |part| visit(part, transform))
-            })
-        })
+    let ground = |it: &Material| it.name.as_ref().map_or(Ground::Open, |it| ground_of(it, grounds));
+    let materials = Vec::from_iter(root.materials.iter().map(ground));
+    let for_each_part = |visit: &mut Visit<'_>| -> Result<(), LevelError> {
+        let mut vertex_count = 0;
+        for (mesh, transform) in &instances {
+            // The primitives of a mesh often share their vertices.
+            let mut firsts = FxHashMap::default();
+            for primitive in &mesh.primitives {
+                let Some(part) = Part::new(primitive, &root, &materials)? else { continue };
+                let first = *firsts.entry(part.positions_index.value()).or_insert(vertex_count);
+                vertex_count = part.vertex_count().saturating_add(first).max(vertex_count);
+                limits::VERTICES.check(vertex_count)?;
+                visit(part, first as u32, transform)?;
+            }
+        }
+        Ok(())
     };
     // One mesh may stand in many nodes, so all is counted before anything is read.
     PRIMITIVES
         .check(instances.iter().map(|(mesh, _)| mesh.primitives.len() as u64).sum::<u64>())?;
-    let (mut vertex_count, mut triangle_count) = (0, 0);
-    for_each_part(&mut |part, _| {
-        vertex_count = part.vertex_count().saturating_add(vertex_count);
+    let mut triangle_count = 0;
+    for_each_part(&mut |part, _, _| {
         triangle_count = part.triangle_count().saturating_add(triangle_count);
-        limits::TRIANGLES.check(triangle_count).and(limits::VERTICES.check(vertex_count))
+        limits::TRIANGLES.check(triangle_count)
     })?;
 
     let mut buffers = Buffers::new(&root, glb.as_ref().and_then(|glb| glb.bin.as_deref()), folder);
     let (mut vertices, mut triangles, mut grounds) = (Vec::new(), Vec::new(), Vec::new());
-    for_each_part(&mut |part, transform| {
-        part.read(transform, &mut buffers, &mut vertices, &mut triangles)?;
+    for_each_part(&mut |part, first, transform| {
+        if first as usize == vertices.len() {
+            vertices
+                .extend(buffers.read(part.positions)?.into_iter().map(|it| transform.apply(it)));
+        }
+        part.read_triangles(first, transform, &mut buffers, &mut triangles)?;
         grounds.resize(triangles.len(), part.ground);
         Ok(())
     })?;
@@ -92,7 +112,7 @@ fn document(json: &[u8]) -> Result<Root, LevelError> {
     OBJECTS.check(json.bytes().filter(|byte| matches!(byte, b'{' | b'[')).count())?;
     VALUES.check(json.bytes().filter(|&byte| byte == b',').count())?;
     // Some exporters pad with zeros.
-    let root = Root::from_str(json.trim_end_matches('\0'));
+    let root = deserialize::from_str::<Root>(json.trim_end_matches('\0'));
     let root = root.map_err(|error| invalid(format!("the file is not glTF 2.0: {error}")))?;
     let compression =
         root.extensions_required.iter().find(|it| COMPRESSIONS.contains(&it.as_str()));
@@ -103,11 +123,11 @@ fn document(json: &[u8]) -> Result<Root, LevelError> {
 }
 
 impl<'a> Part<'a> {
-    /// `None` if it has no triangles.
+    /// `None` if it has no triangles. `materials` has the ground of each.
     fn new(
         primitive: &Primitive,
         root: &'a Root,
-        grounds: &GroundRules,
+        materials: &[Ground],
     ) -> Result<Option<Self>, LevelError> {
         let mode = match primitive.mode {
             Valid(mode @ (Mode::Triangles | Mode::TriangleStrip | Mode::TriangleFan)) => mode,
@@ -117,15 +137,16 @@ impl<'a> Part<'a> {
         let Some(&positions) = primitive.attributes.get(&Valid(Semantic::Positions)) else {
             return Ok(None);
         };
-        let material = primitive.material.and_then(|index| root.get(index)?.name.as_deref());
+        let material = primitive.material.and_then(|index| materials.get(index.value()));
         Ok(Some(Self {
             mode,
             positions: get(&root.accessors, positions, "accessor")?,
+            positions_index: positions,
             indices: primitive
                 .indices
                 .map(|it| get(&root.accessors, it, "accessor"))
                 .transpose()?,
-            ground: material.map_or(Ground::Open, |name| ground_of(name, grounds)),
+            ground: material.copied().unwrap_or(Ground::Open),
         }))
     }
 
@@ -138,15 +159,14 @@ impl<'a> Part<'a> {
         if self.mode == Mode::Triangles { corners / 3 } else { corners.saturating_sub(2) }
     }
 
-    fn read(
+    fn read_triangles(
         &self,
+        first: u32,
         transform: &Transform,
         buffers: &mut Buffers<'_, '_>,
-        vertices: &mut Vec<[f64; 3]>,
         triangles: &mut Vec<[u32; 3]>,
     ) -> Result<(), LevelError> {
-        let (first, count) = (vertices.len() as u32, self.vertex_count() as u32);
-        vertices.extend(buffers.read(self.positions)?.into_iter().map(|it| transform.apply(it)));
+        let count = self.vertex_count() as u32;
         let corners: Vec<u32> = match self.indices {
             Some(indices) => buffers.read(indices)?.into_iter().map(|[it]| it as u32).collect(),
             None => (0..count).collect(),

@@ -1,7 +1,8 @@
 //! The nodes of a glTF scene, and where they put their meshes.
 
-use gltf::json::{Index, Mesh, Node, Root};
+use gltf::json::{Index, Mesh, Node};
 
+use super::document::Root;
 use crate::error::{LevelError, invalid};
 
 /// Where the three axes go, and then the origin. It is in double precision, so that a level far from

@@ -28,6 +28,7 @@ use crate::limits::Limit;
 
 const TEMPLATE_BYTES: Limit =
     Limit::new(1 << 27, "bytes of a template, once for each object that has one");
+const NOT_XML: &str = "the file is JSON: in Tiled, save a tileset as .tsx and a template as .tx";
 const NOTHING_BLOCKS: &str = "nothing in this map blocks. To make walls, put tiles or shapes on a layer \
     whose name starts with \"collision\", give a tile, an object or a layer the property `collides` = \
     true, or draw a collision shape on a tile";
@@ -93,7 +94,11 @@ impl ResourceReader for Files<'_, '_> {
         if let Some(map) = self.map.take() {
             return Ok(Cursor::new(map));
         }
-        let text = self.screen.rewrite(&self.folder.read(path)?).map_err(|it| it.in_file(path))?;
+        let bytes = self.folder.read(path)?;
+        if bytes.trim_ascii_start().starts_with(b"{") {
+            return Err(invalid(NOT_XML).in_file(path));
+        }
+        let text = self.screen.rewrite(&bytes).map_err(|it| it.in_file(path))?;
         if text.starts_with("<template") {
             TEMPLATE_BYTES.check(text.len() as u64 * self.screen.template_uses)?;
         }

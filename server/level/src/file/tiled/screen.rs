@@ -124,16 +124,19 @@ impl Screen {
     ) -> Result<(), LevelError> {
         self.elements += 1;
         ELEMENTS.check(self.elements)?;
+        let is_in_map = open.first().is_some_and(|root| root.name == "map");
         let mut added = Vec::new();
         match element.name.as_str() {
             "map" => {
                 self.is_infinite = element.get("infinite") == Some("1");
                 added.push(("version", "1.0"));
             }
-            "tileset" if element.is_reference() => self.tilesets += 1,
             "tileset" => {
-                self.tilesets += u64::from(!open.is_empty());
-                added.extend([("tilecount", "0"), ("columns", "0")]);
+                // Templates name the same few tilesets over and over.
+                self.tilesets += u64::from(is_in_map);
+                if !element.is_reference() {
+                    added.extend([("tilecount", "0"), ("columns", "0")]);
+                }
             }
             "data" if element.get("encoding").is_none() => added.push(("encoding", "csv")),
             "layer" if !self.is_infinite => self.count_tiles(element, [0, 0], 1)?,
@@ -143,7 +146,7 @@ impl Screen {
             }
             "chunk" => return Err(invalid("a map with chunks must have infinite=\"1\"")),
             // Only the map's own objects may name templates, so that none leads back to itself.
-            "object" if open.first().is_some_and(|root| root.name == "map") => {
+            "object" if is_in_map => {
                 added.extend(element.get("template").map(|path| ("template", path)));
                 self.template_uses += added.len() as u64;
             }

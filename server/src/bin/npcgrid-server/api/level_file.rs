@@ -1,10 +1,15 @@
 //! Level files as bodies. They are read alone: no file that they name is opened.
 
-use axum::http::{HeaderMap, StatusCode};
-use npcgrid::{LevelError, LevelFile, LevelFormat, Settings};
+use axum::body::Bytes;
+use axum::http::{HeaderMap, HeaderName, StatusCode};
+use npcgrid::{Level, LevelError, LevelFile, LevelFormat, Settings};
 use npcgrid_runtime::http::Refusal;
+use tokio::sync::Mutex;
 
+use super::blocking;
 use super::json::has_type;
+
+const WARNING: HeaderName = HeaderName::from_static("npcgrid-warning");
 
 /// A format that a body may have.
 pub struct FileType {
@@ -61,6 +66,24 @@ pub fn read(bytes: &[u8], format: LevelFormat, settings: &Settings) -> Result<Le
     let file = LevelFile::parse(bytes, format, settings).map_err(bad_level)?;
     file.warnings().iter().for_each(|cause| tracing::warn!(?cause, "a level may be faulty"));
     Ok(file)
+}
+
+/// Reads and bakes a file in its turn, and gives its warnings as headers.
+pub async fn bake(
+    bytes: Bytes,
+    format: LevelFormat,
+    settings: Settings,
+) -> Result<(Level, HeaderMap), Refusal> {
+    static TURN: Mutex<()> = Mutex::const_new(());
+    let turn = TURN.lock().await;
+    blocking(move || {
+        // A bake goes on if its client leaves, so the turn must be the thread's and not the request's.
+        let _turn = turn;
+        let file = read(&bytes, format, &settings)?;
+        let warnings = file.warnings().iter().filter_map(|it| Some((WARNING, it.parse().ok()?)));
+        Ok((file.bake().map_err(bad_level)?, warnings.collect()))
+    })
+    .await
 }
 
 pub fn bad_level(error: LevelError) -> Refusal {

@@ -12,7 +12,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::json::{Json, Whole, pair};
-use super::level_file::{self, FileType, GLB, GLTF, MOVING_AI, OBJ, TILED, bad_level};
+use super::level_file::{self, FileType, GLB, GLTF, MOVING_AI, OBJ, TILED};
 use super::values::{Layer, Point};
 use super::{Api, bad_field, bad_terrain, blocking};
 use crate::game::Handle;
@@ -23,7 +23,9 @@ pub(super) fn add_routes(api: &mut Api) {
     api.route(Method::PUT, "/v1/terrain/{layer}", set_map)
         .named("set_map", "Replace a layer's terrain")
         .note(
-            "Everything outside the level is blocked. The reply comes once a mesh has been baked.",
+            "Everything outside the level is blocked. The reply comes once a mesh has been baked. \
+             Files are baked one at a time. What may be amiss with one is in the reply's header \
+             `Npcgrid-Warning`.",
         )
         .parameter::<Layer>("layer", 1)
         .body::<Level>(json!({"rows": ["....", ".@@.", "...."]}))
@@ -108,15 +110,19 @@ async fn set_map(
     Layer(layer): Layer,
     headers: HeaderMap,
     body: Bytes,
-) -> Result<StatusCode, Refusal> {
+) -> Result<(StatusCode, HeaderMap), Refusal> {
     let (format, settings) = (level_file::format_of(&headers, FILES)?, game.settings().await?);
-    let level = blocking(move || match format {
-        Some(format) => level_file::read(&body, format, &settings)?.bake().map_err(bad_level),
-        None => Ok((&map_of(&Json(body).parse::<Level>()?.rows, &settings)?).into()),
-    })
-    .await?;
+    let (level, warnings) = match format {
+        Some(format) => level_file::bake(body, format, settings).await?,
+        None => {
+            let map = blocking(move || {
+                Ok((&map_of(&Json(body).parse::<Level>()?.rows, &settings)?).into())
+            });
+            (map.await?, HeaderMap::new())
+        }
+    };
     game.call(move |game| game.server.set_level(layer, &level).map_err(Refusal::bad)).await?;
-    Ok(StatusCode::NO_CONTENT)
+    Ok((StatusCode::NO_CONTENT, warnings))
 }
 
 async fn fill(
