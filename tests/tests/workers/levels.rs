@@ -43,8 +43,7 @@ async fn npcs_take_the_bridge_a_ladder_and_the_stairs_on_workers_routes() {
         for order in game.server().orders() {
             has_climbed[order.id as usize] |= order.link == Some(0);
         }
-        // What counts is where each one passes the middle of the river.
-        let is_wading = |&[x, y, _]: &Place| (17.5..18.5).contains(&x) && y < 0.0;
+        let is_wading = |&[x, y, _]: &Place| (14.5..21.5).contains(&x) && y < 0.0;
         assert!(!places(&game).iter().any(is_wading), "one is wading: {:?}", places(&game));
         // The game runs fast while it has advice, and waits for the workers while it has none.
         let is_waiting = (game.world().tally() - before).by_fallback > 0;

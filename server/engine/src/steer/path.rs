@@ -170,11 +170,14 @@ impl Path {
         let (next, foot) = (self.waypoints[self.next], self.foot(self.next, me));
         let along = foot.to(next);
         // Off the leg, the straight way to its end may be over dearer ground than the leg is.
-        if me.heads_for(walls, next) && me.gains(foot.moved(along.at_most(3.0)), next) {
+        let is_cheap =
+            || [foot, foot.moved(along.at_most(3.0))].iter().all(|&via| me.gains(via, next));
+        if me.heads_for(walls, next) && is_cheap() {
             self.aim = next;
             return true;
         }
-        let on_leg = walls.elsewhere(foot);
+        // The leg itself may brush a ground that is shunned.
+        let on_leg = walls.with_closed(me.walls.closed).elsewhere(foot);
         if !on_leg.is_some_and(|walls| walls.is_clear(along.at_most(CHECKED_METRES))) {
             return false;
         }
@@ -185,7 +188,14 @@ impl Path {
         // A leg that runs along a wall can be hidden from a body that is only just off it.
         let is_just_off =
             || me.position.to(foot).length() > ON_LEG_METRES && me.heads_for(walls, foot);
-        let way = ways.into_iter().find(is_a_way).or_else(|| is_just_off().then_some(foot));
+        let mut ways = ways.into_iter().filter(is_a_way);
+        let way = match me.costs {
+            Some(costs) => {
+                ways.min_by_key(|&way| (me.cost(&costs, &[way, next]) / TOLERANCE_METRES) as u32)
+            }
+            None => ways.next(),
+        };
+        let way = way.or_else(|| is_just_off().then_some(foot));
         way.inspect(|&way| self.aim = way).is_some()
     }
 

@@ -37,7 +37,7 @@ struct Plan {
 }
 
 /// Plans the NPC at `index`, and returns its order.
-#[inline]
+#[inline(always)]
 pub(super) fn order(
     scene: &Scene,
     store: &mut SteeringStore,

@@ -6,8 +6,9 @@ use std::sync::{Arc, Weak};
 use npcgrid_protocol::tile::{TILE_SIDE, TileAt};
 use npcgrid_protocol::{Cell, Rect};
 
+use super::borders::{self, Border, NOTED_SHEETS};
 use super::directory::{Directory, Slot};
-use super::sheet::Sheet;
+use super::sheet::{Sheet, within_tile};
 use super::stack::{Stack, UNIFORM};
 use crate::ground::{BUILT_IN_GROUNDS, Ground, GroundSet};
 use crate::rules::WorldRules;
@@ -29,6 +30,8 @@ pub struct Tiles {
     /// By slot. The first are each wholly of one ground, a built-in one or the fill.
     stacks: Vec<Arc<Stack>>,
     uniform_count: usize,
+    /// By slot: the east border and the south one. A flat level has none.
+    borders: Vec<[Border; 2]>,
     free: Vec<Slot>,
     weight: usize,
     grounds: GroundSet,
@@ -84,6 +87,7 @@ impl Tiles {
             fill,
             uniform_count: stacks.len(),
             stacks,
+            borders: Vec::new(),
             free: Vec::new(),
             weight: 0,
             grounds: GroundSet::of(fill),
@@ -145,8 +149,34 @@ impl Tiles {
             }
             let slot = self.shared_slot(&stack).unwrap_or_else(|| self.store(stack));
             self.directory.set(at, slot);
+            self.note_borders(at);
         }
         self.directory.refit();
+    }
+
+    fn note_borders(&mut self, at: TileAt) {
+        let Some(world) = self.baked_for else { return };
+        self.borders.resize(self.stacks.len(), Default::default());
+        for (axis, [dx, dy]) in [[1, 0], [0, 1]].into_iter().enumerate() {
+            for first in [TileAt { x: at.x - dx, y: at.y - dy }, at] {
+                let next = self.stack(TileAt { x: first.x + dx, y: first.y + dy });
+                let border = borders::between(self.stack(first), next, axis, &world);
+                self.borders[self.directory.get(first) as usize][axis] = border;
+            }
+        }
+    }
+
+    /// The sheet of the next tile that `sheet` is known to run on into, from one cell to the next.
+    #[inline]
+    pub(super) fn sheet_across(&self, sheet: &Sheet, from: Cell, to: Cell) -> Option<&Sheet> {
+        let [ours, theirs] = [from, to].map(|cell| self.directory.get(TileAt::of(cell)) as usize);
+        let (axis, along) = if from.y == to.y { (0, to.y) } else { (1, to.x) };
+        let border =
+            self.borders.get(if from < to { ours } else { theirs }).filter(|_| ours != theirs)?;
+        let mut sheets = self.stacks[ours].sheets().take(NOTED_SHEETS);
+        let index = sheets.position(|other| std::ptr::eq(other, sheet))?;
+        let is_joined = border[axis][index] >> within_tile(along) & 1 != 0;
+        is_joined.then(|| self.stacks[theirs].sheets().nth(index))?
     }
 
     fn store(&mut self, stack: Arc<Stack>) -> Slot {

@@ -4,11 +4,12 @@
 //! |---|---|
 //! | `sheet`, `relief`, `stack` | One tile: its sheets, their grounds and their heights |
 //! | `map`, `heightfield` | What tiles are made from |
-//! | `level`, `floor` | The tiles that layers share, and one layer's use of them |
+//! | `level`, `borders`, `floor` | The tiles that layers share, and one layer's use of them |
 //! | `spans`, `sight`, `occluders`, `cost`, `places` | Questions about a floor |
 //! | `footprint`, `sweep`, `walls`, `room` | One body among walls |
 //! | `paint`, `links` | What a game changes as it runs |
 
+mod borders;
 mod cost;
 mod directory;
 mod error;

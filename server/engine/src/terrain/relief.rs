@@ -80,6 +80,12 @@ impl Relief {
         Height(self.floors.get(self.index(cell)))
     }
 
+    /// Its [slack](Span::slack).
+    #[inline]
+    pub(super) fn slack(&self, cell: Cell) -> Height {
+        Height(self.slacks.get(self.index(cell)))
+    }
+
     /// The span of a cell that is present.
     #[inline]
     pub(super) fn span(&self, cell: Cell, ground: Option<Ground>) -> Span {
@@ -92,8 +98,12 @@ impl Relief {
     #[inline]
     fn index(&self, cell: Cell) -> usize {
         let [x, y] = [cell.x, cell.y].map(|along| along.rem_euclid(TILE_SIDE) as usize);
-        let before = self.present.rows[y] & !(u64::MAX << x);
-        usize::from(self.row_starts[y]) + before.count_ones() as usize
+        // Most rows are whole, and counting bits is slow on baseline x86-64.
+        let before = match self.present.rows[y] {
+            u64::MAX => x,
+            row => (row & !(u64::MAX << x)).count_ones() as usize,
+        };
+        usize::from(self.row_starts[y]) + before
     }
 }
 

@@ -51,6 +51,12 @@ impl Sheet {
         }
     }
 
+    /// Whether it has one.
+    #[inline]
+    pub(super) fn has_ground(&self, cell: Cell) -> bool {
+        !self.solid.is_solid(cell) || self.ground(cell).is_some()
+    }
+
     /// The cells of row `y` that are solid, or of a `closed` ground.
     #[inline]
     pub fn row(&self, y: i32, closed: GroundSet) -> u64 {

@@ -81,8 +81,7 @@ impl Floor {
         let has_heights = self.has_heights();
         let sheets = self.stack(TileAt::of(cell)).sheets().filter(move |sheet| {
             // A baked floor is filled out with flat tiles, which stand for no floor.
-            sheet.relief().is_some() == has_heights
-                && (!sheet.solid.is_solid(cell) || sheet.ground(cell).is_some())
+            sheet.relief().is_some() == has_heights && sheet.has_ground(cell)
         });
         sheets.map(move |sheet| SpanRef { cell, sheet })
     }
@@ -93,6 +92,13 @@ impl Floor {
         let cell = from.cell.shifted(dx, dy);
         if share_tile(from.cell, cell) && !from.sheet.solid.is_solid(cell) {
             return Some(SpanRef { cell, ..from });
+        }
+        self.step_to_another_sheet(from, cell)
+    }
+
+    fn step_to_another_sheet<'a>(&'a self, from: SpanRef<'a>, cell: Cell) -> Option<SpanRef<'a>> {
+        if let Some(sheet) = self.tiles().sheet_across(from.sheet, from.cell, cell) {
+            return Some(SpanRef { cell, sheet });
         }
         let ours = from.span();
         self.spans(cell).find(|next| {
@@ -134,15 +140,22 @@ impl Floor {
     /// feet or of its middle.
     #[inline]
     pub fn span_at(&self, cell: Cell, height: Height) -> Option<SpanRef<'_>> {
+        match self.has_heights() {
+            true => self.span_among_storeys(cell, height),
+            false => Some(SpanRef { cell, sheet: self.stack(TileAt::of(cell)).first() }),
+        }
+    }
+
+    fn span_among_storeys(&self, cell: Cell, height: Height) -> Option<SpanRef<'_>> {
         let (climb, eyes) = (self.world.climb.0, self.eye_level().0);
         let mut nearest = None;
-        for span in self.spans(cell) {
-            let Some(Span { floor, slack, .. }) = span.span() else { return Some(span) };
-            let above = height.0 - floor.0;
-            if (-climb - slack.0..=eyes + slack.0).contains(&above)
+        for sheet in self.stack(TileAt::of(cell)).sheets() {
+            let Some(relief) = sheet.relief().filter(|_| sheet.has_ground(cell)) else { continue };
+            let (above, slack) = (height.0 - relief.floor(cell).0, relief.slack(cell).0);
+            if (-climb - slack..=eyes + slack).contains(&above)
                 && nearest.is_none_or(|(_, least)| above.abs() < least)
             {
-                nearest = Some((span, above.abs()));
+                nearest = Some((SpanRef { cell, sheet }, above.abs()));
             }
         }
         nearest.map(|(span, _)| span)

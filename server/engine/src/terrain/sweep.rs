@@ -5,16 +5,20 @@
 
 use std::ops::ControlFlow;
 
-use npcgrid_protocol::tile::{Tile, TileAt};
+use npcgrid_protocol::tile::{TILE_SIDE, Tile, TileAt};
 use npcgrid_protocol::{Cell, Vec2, floor};
 
 use super::floor::{Floor, share_tile};
 use super::footprint::{Obstacle, overlap};
+use super::sheet::within_tile;
 use super::spans::SpanRef;
 use crate::ground::GroundSet;
+use crate::position::Height;
 
 /// Wider than any sweep.
 const FAR_CELLS: f32 = 1e9;
+/// More than the rounding of a column that is found by a slant.
+const ROUNDING_CELLS: f32 = 0.02;
 
 /// A square and its step, in cells from the least corner of the span that its middle starts in.
 #[derive(Debug, Clone, Copy)]
@@ -37,27 +41,84 @@ struct Stretch<'a> {
 }
 
 impl<'a> Sweep<'a> {
+    /// The span in which the step ends, if nothing is in its way.
+    pub(super) fn landing(&self) -> Option<SpanRef<'a>> {
+        let mut is_clear = true;
+        let last = self.obstacles(|_| {
+            is_clear = false;
+            f32::NEG_INFINITY
+        });
+        is_clear.then(|| self.floor.run(last, self.middle(1.0), self.closed))
+    }
+
     /// Shows `visit` the obstacles, among them all that the square could meet first. It answers with
-    /// the share of the step past which it has no interest.
+    /// the share of the step past which it has no interest. Returns a span of the last row entered.
     #[inline]
-    pub(super) fn obstacles(&self, mut visit: impl FnMut(Obstacle) -> f32) {
-        let (Self { at, step, half, .. }, mut until) = (*self, f32::INFINITY);
-        let first = self.stretch(self.start, &mut |obstacle| until = visit(obstacle));
+    pub(super) fn obstacles(&self, mut visit: impl FnMut(Obstacle) -> f32) -> SpanRef<'a> {
+        let (Self { at, step, half, start, .. }, mut until) = (*self, f32::INFINITY);
+        let first = self.stretch(start, &mut |obstacle| until = visit(obstacle));
         let ahead = if step.y < 0.0 { -1 } else { 1 };
-        let edge = half * ahead as f32;
+        let (edge, mut stretch) = (half * ahead as f32, first);
         for (way, last) in [(-ahead, floor(at.y - edge)), (ahead, floor(at.y + step.y + edge))] {
-            let mut stretch = first;
-            for row in (1..=last * way).map(|rows| rows * way) {
-                let enter = self.overlap(row).0;
-                if enter >= until {
+            stretch = first;
+            loop {
+                let row = stretch.entry.cell.y - start.cell.y;
+                let (left, enter) = ((last - row) * way, self.overlap(row + way).0);
+                if left <= 0 || enter >= until {
                     break;
                 }
-                match self.next(stretch, way, enter, &mut |obstacle| until = visit(obstacle)) {
-                    ControlFlow::Continue(next) => stretch = next,
-                    ControlFlow::Break(()) => break,
-                }
+                let mut visit = |obstacle| until = visit(obstacle);
+                stretch = match self.open_rows(stretch, way, left) {
+                    0 => match self.next(stretch, way, enter, &mut visit) {
+                        ControlFlow::Continue(next) => next,
+                        ControlFlow::Break(()) => break,
+                    },
+                    rows => {
+                        let column = self.middle(self.overlap(row + rows * way).0);
+                        let cell = Cell::new(column, stretch.entry.cell.y + rows * way);
+                        self.stretch(SpanRef { cell, ..stretch.entry }, &mut visit)
+                    }
+                };
             }
         }
+        stretch.entry
+    }
+
+    /// The column that the square's middle is in after a `share` of the step.
+    #[inline]
+    fn middle(&self, share: f32) -> i32 {
+        self.start.cell.x + floor(self.at.x + self.step.x * share.clamp(0.0, 1.0))
+    }
+
+    /// How many of the next `most` rows are plainly open within the sheet of the `last`. A sweep
+    /// spends most of its rows here, at one word each.
+    #[inline]
+    fn open_rows(&self, last: Stretch<'a>, way: i32, most: i32) -> i32 {
+        let (Self { closed, start, at, step, half, .. }, SpanRef { cell, sheet }) =
+            (*self, last.entry);
+        let y = within_tile(cell.y) as i32;
+        let rows = most.min(if way > 0 { TILE_SIDE - 1 - y } else { y });
+        if !last.is_in_sheet || rows < 2 {
+            return 0;
+        }
+        // Columns count from the tile's edge, and take in a little more than the square does.
+        let x = at.x + (start.cell.x - TileAt::of(cell).origin().x) as f32;
+        let width = half + ROUNDING_CELLS;
+        let (least, greatest) = (x + step.x.min(0.0) - width, x + step.x.max(0.0) + width);
+        let (slant, reach) = match step.y.abs() < 1.0 {
+            true => (0.0, FAR_CELLS),
+            false => (step.x / step.y, (half + 0.5) * (step.x / step.y).abs() + width),
+        };
+        let middle = x + ((cell.y - start.cell.y) as f32 + 0.5 - at.y) * slant;
+        let is_open = |&rows: &i32| {
+            let middle = middle + (rows * way) as f32 * slant;
+            let (low, high) = (middle - reach, middle + reach);
+            let low = if low > least { low } else { least };
+            let high = if high < greatest { high } else { greatest };
+            (low >= 0.0) & (high < TILE_SIDE as f32)
+                && sheet.row(y + rows * way, closed) & Tile::columns(low as i32, high as i32) == 0
+        };
+        (1..rows + 1).take_while(is_open).count() as i32
     }
 
     #[inline]
@@ -74,19 +135,14 @@ impl<'a> Sweep<'a> {
         enter: f32,
         visit: &mut impl FnMut(Obstacle),
     ) -> ControlFlow<(), Stretch<'a>> {
-        let Self { floor: ground, closed, start, at, step, .. } = *self;
-        let middle = start.cell.x + floor(at.x + step.x * enter.clamp(0.0, 1.0));
+        let (Self { floor: ground, closed, start, .. }, mut from) = (*self, last.entry);
         let (column, row) =
-            (middle.clamp(last.columns[0], last.columns[1]), last.entry.cell.y + way);
-        let (mut from, cell) = (last.entry, Cell::new(column, row));
-        let entry = if last.is_in_sheet && share_tile(from.cell, cell) || ground.has_heights() {
-            from = match last.is_in_sheet {
-                true => SpanRef { cell: Cell::new(column, from.cell.y), ..from },
-                false => ground.run(from, column, closed),
-            };
+            (self.middle(enter).clamp(last.columns[0], last.columns[1]), from.cell.y + way);
+        let entry = if ground.has_heights() {
+            from = ground.run(from, column, closed);
             ground.step(from, 0, way)
         } else {
-            Some(SpanRef { cell, sheet: ground.stack(TileAt::of(cell)).first() })
+            ground.span_at(Cell::new(column, row), Height(0))
         };
         let y = (row - start.cell.y) as f32;
         let Some(entry) = entry.filter(|span| span.is_open(closed)) else {

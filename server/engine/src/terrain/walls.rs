@@ -1,6 +1,5 @@
 //! Keeps one body out of walls, and off the edges of its floor. Steps are in metres.
 
-use npcgrid_protocol::tile::TileAt;
 use npcgrid_protocol::{Vec2, floor};
 
 use super::floor::{Floor, share_tile};
@@ -101,10 +100,7 @@ impl<'a> Walls<'a> {
         closed: GroundSet,
     ) -> Option<Self> {
         let (cell, at) = floor.locate(position);
-        let span = match floor.has_heights() {
-            true => floor.span_at(cell, position.height)?,
-            false => SpanRef { cell, sheet: floor.stack(TileAt::of(cell)).first() },
-        };
+        let span = floor.span_at(cell, position.height)?;
         let cells_per_metre = floor.world().cells_per_metre as f32;
         let (body, relief) = (Footprint::new(radius, cells_per_metre), Vec2::ZERO);
         let closed = closed & floor.tiles().named_grounds();
@@ -163,6 +159,11 @@ impl<'a> Walls<'a> {
         }
     }
 
+    /// These walls, with only some of the same grounds `closed`.
+    pub(crate) fn with_closed(&self, closed: GroundSet) -> Self {
+        Self { closed, ..*self }
+    }
+
     /// Where its centre is, on the floor.
     pub(crate) fn position(&self) -> Position {
         self.floor.position(self.span.cell, self.at).at_height(self.span.height())
@@ -198,14 +199,7 @@ impl<'a> Walls<'a> {
     #[inline]
     pub(crate) fn has_room(&self, metres: f32) -> bool {
         let margin = self.body.half + metres * self.cells_per_metre + self.body.skin;
-        let is_open_past_seams = || {
-            let mut is_open = true;
-            self.sweep(Vec2::ZERO, margin).obstacles(|_| {
-                is_open = false;
-                f32::NEG_INFINITY
-            });
-            is_open
-        };
+        let is_open_past_seams = || self.sweep(Vec2::ZERO, margin).landing().is_some();
         metres < 4.0
             && (self.is_surely_open(Vec2::ZERO, margin)
                 || self.floor.has_heights() && is_open_past_seams())
@@ -240,9 +234,21 @@ impl<'a> Walls<'a> {
     /// Whether going straight to `position` would end on its layer and its storey.
     #[inline]
     pub(crate) fn lands_on(&self, position: Position) -> bool {
-        let span = |it: Position| self.floor.span_at(self.floor.cell_of(it), it.height);
         position.layer == self.floor.layer
-            && (!self.floor.has_heights() || span(self.on_floor(position)) == span(position))
+            && (!self.floor.has_heights() || self.lands_among_storeys(position))
+    }
+
+    fn lands_among_storeys(&self, position: Position) -> bool {
+        let (cell, within) = self.floor.locate(position);
+        let span = |height| self.floor.span_at(cell, height);
+        if self.floor.spans(cell).nth(1).is_none() {
+            return span(position.height) == self.floor.spans(cell).next();
+        }
+        let cells =
+            Vec2::new((cell.x - self.span.cell.x) as f32, (cell.y - self.span.cell.y) as f32);
+        let line = Sweep { closed: GroundSet::NONE, ..self.sweep(cells + within - self.at, 0.0) };
+        let landing = line.landing().filter(|landing| landing.cell == cell);
+        landing.or_else(|| span(self.on_floor(position).height)) == span(position.height)
     }
 
     /// Whether the body can come as close to the end of `step` as the walls there allow.
