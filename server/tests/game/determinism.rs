@@ -272,8 +272,8 @@ fn assert_hashes(scenario: Scenario, expected: &str) {
 fn a_hunt_among_walls_is_as_it_was() {
     assert_hashes(
         Scenario { kinds: &["wolf", "wolf", "guard"], goal_share: 0.5, ..SMALL },
-        "68fb568063f4a59c 1726ce30aa9a1508 2c470efb35ea17df c1ee4581e5a3ff10
-         1b3d5a0eaf9114b3 9abde89102759e55 00b7d35e4a9c80c0",
+        "10827470d8101446 c54f9d2a0a842e79 851070db6a25cf0e 0bab807afbefd79c
+         f1fb649dab75e9ce 7945b9267f975500 5446b48c190d7ee6",
     );
 }
 
@@ -281,8 +281,8 @@ fn a_hunt_among_walls_is_as_it_was() {
 fn a_battle_is_as_it_was() {
     assert_hashes(
         Scenario { kinds: &["orc", "orc", "sentry"], ..SMALL },
-        "be6c34434754b8f1 fa328e6b195d1e81 71cc7bce30c8db58 12a544db0604fcd0
-         22703d07cf7e6863 7cdb556665b866ea f30754c200526244",
+        "792e977569995e1e d1ba8aac34c90fb7 4ac4f30900782d49 9e52d95999d53c81
+         e136000d69e50a81 6b25e1f6c8603c77 44c62e947c61c5ce",
     );
 }
 
@@ -290,8 +290,8 @@ fn a_battle_is_as_it_was() {
 fn packs_roam_as_they_did() {
     assert_hashes(
         Scenario { kinds: &["mob", "mob", "boar"], ..SMALL },
-        "d3557250bd5b2258 3e5ec92ef51a9acd 28ff411302f4ab72 6d63834586474abb
-         e9cd7a923c6153b8 04611f0c63c6f237 c50e0b6364a66455",
+        "7c9100d694b8d35f 2fe126696aed54d1 f9546472090ad657 26cb29b39048fc71
+         92a6f775bff6eb5e c926fb8e9c53e155 40cf6a42de45d7ab",
     );
 }
 
@@ -300,8 +300,8 @@ fn a_game_of_everything_in_the_open_is_as_it_was() {
     let kinds = &["wolf", "guard", "orc", "sentry", "mob", "mob", "boar"];
     assert_hashes(
         Scenario { kinds, has_walls: false, goal_share: 0.2, ..SMALL },
-        "658794c2b51c1a3a 381a3a724373222b 79c511275bcc2f7e b6a88c14ee801637
-         ca469a14baae5017 d8461adc731af24d 8ef9175df8ccc56d",
+        "57bddde078b114b7 381a3a724373222b 9b674c6f9e316909 62bda4399d515366
+         603c14cf5c722c2a be05a719b71d0968 85338145876d8a9f",
     );
 }
 
@@ -309,5 +309,5 @@ fn a_game_of_everything_in_the_open_is_as_it_was() {
 fn a_world_large_enough_to_be_reordered_and_sliced_is_as_it_was() {
     let kinds = &["wolf", "guard", "orc", "mob", "mob"];
     let scenario = Scenario { kinds, npcs: 2200, side: 900, goal_share: 0.2, ticks: 120, ..SMALL };
-    assert_eq!(Game::play(scenario, &["near-far"], 0), "050ed7c01acfc620");
+    assert_eq!(Game::play(scenario, &["near-far"], 0), "4f9536c7fc1b9bac");
 }

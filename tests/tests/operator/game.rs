@@ -220,9 +220,9 @@ fn the_dashboard_is_fed_while_the_game_is_paused() {
         };
         let place = [0, 1]
             .map(|axis| (edges[axis] + share(axis) * (edges[2 + axis] - edges[axis])).round());
-        (dot[9] == PLAYER_DOT, place)
+        (dot[13] == PLAYER_DOT, place)
     };
-    let mut seen = Vec::from_iter(dots.chunks(10).map(read));
+    let mut seen = Vec::from_iter(dots.chunks(14).map(read));
     seen.sort_by_key(|&(is_player, _)| is_player);
     assert_eq!(seen, [(false, [16.0, 32.0]), (true, [48.0, 8.0])], "{head}");
 }
