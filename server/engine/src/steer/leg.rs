@@ -155,7 +155,12 @@ fn reach(
             (corridor.source(clock, navigation.max_age_seconds), corridor.shunned());
     }
     let key = place.entity.some().map_or_else(|| place.position.digest() | 1 << 31, |slot| slot.0);
-    let mut target = Target { entity: place.entity, key };
+    // Those who stand under a goal on another storey are no crowd round it to queue behind.
+    let is_overhead = me.walls.is_some_and(|walls| {
+        let rise = f64::from(here.height.to(place.position.height).abs() - place.distance);
+        walls.floor.has_heights() && rise > walls.floor.eye_level().metres()
+    });
+    let mut target = Target { entity: place.entity, key: if is_overhead { 0 } else { key } };
     let is_in_range = match request.stop {
         Stop::OnContact => false,
         Stop::Within(metres) => !agent.has_clear_line() && here.distance(place.position) <= metres,

@@ -183,3 +183,16 @@ fn what_is_on_a_roof_too_steep_to_stand_on_is_not_in_the_room_below() {
     site.run(3.0);
     assert_eq!((site.state(below), site.at(above)[2]), (State::Unreachable, 4.0));
 }
+
+#[test]
+fn a_crowd_is_no_longer_arrived_once_its_player_is_a_storey_below() {
+    let mut site = Site::new("cell = 0.5", 1.0);
+    site.build(0, &hall());
+    let hero = site.spawn("hero", 0, [25.0, 10.0, 4.0]);
+    let start = |index: u32| [20.0, 6.0 + f64::from(index), 4.0];
+    let wolves = Vec::from_iter((0..10).map(|it| site.npc("wolf", start(it), Goal::Entity(hero))));
+    site.within(8.0, |site| wolves.iter().all(|&id| site.state(id) == State::Arrived));
+    site.places.insert(hero, (0, [25.0, 10.0, 0.0]));
+    site.run(0.5);
+    assert!(wolves.iter().all(|&id| site.state(id) != State::Arrived));
+}
