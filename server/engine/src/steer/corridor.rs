@@ -69,7 +69,7 @@ pub(super) enum Waypoint {
     Goal,
     Via(Position),
     /// The NPC is at the start of a link.
-    Link(Hop),
+    Link,
     /// It stands for a moment, since the straight line says nothing of the way.
     Pending,
     Wait,
@@ -144,6 +144,11 @@ impl Corridor {
         matches!(self.way, Way::Trail | Way::Route { .. })
     }
 
+    /// The next link on its route.
+    pub(super) fn next_hop(&self) -> Option<Hop> {
+        self.path.hops().next().copied()
+    }
+
     /// Drops any request, since the NPC is about to be somewhere else.
     pub(super) fn pause(&mut self, slot: Slot, router: &mut Router) {
         if matches!(self.request, Request::Sent(_)) {
@@ -204,9 +209,8 @@ impl Corridor {
         match self.way {
             Way::Lost if self.is_pending(trip) => Waypoint::Pending,
             Way::Unseen | Way::Direct | Way::Lost => Waypoint::Goal,
-            Way::Trail | Way::Route { .. } => {
-                trip.link_in_reach(&self.path).map_or(Waypoint::Via(self.path.aim), Waypoint::Link)
-            }
+            Way::Route { .. } if trip.is_at_link(&self.path) => Waypoint::Link,
+            Way::Trail | Way::Route { .. } => Waypoint::Via(self.path.aim),
             Way::Buried if trip.ground() == Ground::Unknown => Waypoint::Wait,
             Way::Waiting => Waypoint::Wait,
             Way::Buried | Way::Unreachable => Waypoint::Unreachable,

@@ -14,7 +14,6 @@ use crate::order::{Source, State};
 use crate::position::Position;
 use crate::route::Router;
 use crate::slot::Slot;
-use crate::terrain::Hop;
 use crate::world::NpcGoal;
 
 /// An NPC this close to where it stops has arrived.
@@ -35,15 +34,15 @@ pub(super) struct Guidance {
     pub(super) uses_corridor: bool,
     /// The grounds that are dearer than this leg, and are to be kept off like walls.
     pub(super) shunned: GroundSet,
-    /// The link that it has come to the start of.
-    pub(super) hop: Option<Hop>,
+    /// Whether it has come to the start of the next link on its route.
+    pub(super) is_at_link: bool,
 }
 
 impl Guidance {
     #[inline]
     fn new(motion: Motion, source: Option<(Source, JobId)>) -> Self {
         let (target, shunned) = Default::default();
-        Self { motion, target, source, uses_corridor: false, shunned, hop: None }
+        Self { motion, target, source, uses_corridor: false, shunned, is_at_link: false }
     }
 }
 
@@ -166,7 +165,7 @@ fn reach(
         Stop::Within(metres) => !agent.has_clear_line() && here.distance(place.position) <= metres,
         Stop::OnClearLine => true,
     };
-    let mut hop = None;
+    let mut is_at_link = false;
     let motion = match waypoint {
         _ if is_in_range && agent.has_clear_shot() => {
             // Those who have to come closer are not to queue behind it.
@@ -176,8 +175,8 @@ fn reach(
         Waypoint::Goal => last_leg(me, place, request.stop, agent),
         Waypoint::Wait => Motion::Stay(State::Idle),
         Waypoint::Pending => Motion::Stay(State::Moving),
-        Waypoint::Link(link) => {
-            hop = Some(link);
+        Waypoint::Link => {
+            is_at_link = true;
             Motion::Stay(State::Moving)
         }
         Waypoint::Unreachable => Motion::Stay(State::Unreachable),
@@ -188,7 +187,7 @@ fn reach(
     };
     let weight = |&(source, job): &(Source, JobId)| (source == Source::Fallback, job);
     let source = route_source.into_iter().chain(request.source).max_by_key(weight);
-    Guidance { motion, target, source, uses_corridor: me.walls.is_some(), shunned, hop }
+    Guidance { motion, target, source, uses_corridor: me.walls.is_some(), shunned, is_at_link }
 }
 
 /// Where a route to `place` should end. A game's bodies may brush its walls, and baking gives up

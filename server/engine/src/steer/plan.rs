@@ -110,10 +110,11 @@ fn run_stages(
         leash::settle_here(me, npc, agent, router);
         guidance.motion = Motion::Stay(State::Idle);
     }
-    if let Some(hop) = guidance.hop
-        && queues.enter(me, npc, hop)
+    if guidance.is_at_link
+        && let Some(corridor) = &mut agent.corridor
+        && corridor.next_hop().is_some_and(|hop| queues.enter(me, npc, hop))
     {
-        agent.corridor.iter_mut().for_each(|corridor| corridor.pause(me.slot, router));
+        corridor.pause(me.slot, router);
         return wait_on_link(me, npc, agent);
     }
     let shunning = me.shunning(guidance.shunned);

@@ -75,15 +75,15 @@ impl<'a> Trip<'a> {
             .then_some(shunned)
     }
 
-    /// The link that `path` leads to, if the NPC has come to its start.
-    pub(super) fn link_in_reach(&self, path: &Path) -> Option<Hop> {
+    /// Whether the NPC has come to the start of the link that `path` leads to.
+    pub(super) fn is_at_link(&self, path: &Path) -> bool {
         let Self { me, walls, .. } = self;
-        let (hop, here) = (*path.hop_ahead()?, me.body.position);
+        let (Some(hop), here) = (path.hop_ahead(), me.body.position) else { return false };
         let (reach, start) = (link::reach_metres(me.traits.radius), path.rest()[0]);
         // The route ends where the body has room, which may be short of a link that is in a wall.
         let is_there = here.to(hop.from).length() <= reach
             && here.to(start).length() <= 2.0 * reach
             || here.to(start).length() <= 0.5 * reach;
-        (is_there && walls.leads_to(here.to(start)) && walls.lands_on(start)).then_some(hop)
+        is_there && walls.leads_to(here.to(start)) && walls.lands_on(start)
     }
 }
