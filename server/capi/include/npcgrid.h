@@ -1250,6 +1250,10 @@ typedef struct NpcgridOrder {
   uint32_t awareness;
   // Not zero if its kind has senses.
   uint32_t has_awareness;
+  // The move that is expected of its target, as `npcgrid_move` numbers it, or 0.
+  uint32_t expects;
+  // An `NpcgridResponse`: how to meet that move.
+  uint32_t response;
 } NpcgridOrder;
 
 // What came of a started call. It can grow.
@@ -1454,6 +1458,18 @@ int32_t npcgrid_import_habits(struct NpcgridServer *server,
                               uint64_t id,
                               const uint8_t *bytes,
                               size_t count);
+
+// Lists, as at most 8,388,608 bytes, what all players do. It has no ids, and only the patterns that
+// at least five players have made.
+int32_t npcgrid_export_shared_habits(struct NpcgridServer *server,
+                                     uint8_t *bytes,
+                                     size_t capacity,
+                                     size_t *count);
+
+// Replaces what all players do with what any server exported.
+int32_t npcgrid_import_shared_habits(struct NpcgridServer *server,
+                                     const uint8_t *bytes,
+                                     size_t count);
 
 // Fills in the defaults.
 int32_t npcgrid_default_options(struct NpcgridOptions *options, size_t size);

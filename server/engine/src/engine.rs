@@ -81,6 +81,7 @@ impl Engine {
         world.apply(changes, systems)?;
         systems.owners.way_lengths.begin_tick(world, &changes.ways);
         systems.skills.learn(world);
+        systems.owners.habits.learn(&world.rulebook.prediction, &mut world.guesses);
         world.clock.start_tick(Duration::from_secs_f64(dt.abs()));
 
         let Systems { owners, senses, packs, intents, steering, .. } = systems;
@@ -127,6 +128,7 @@ impl Engine {
             owners.all().for_each(|system| system.revoke(is_revoked));
             steering.revoke(is_revoked);
         });
+        owners.habits.publish(&world.rulebook.prediction, &mut world.guesses);
         tasks.decide(world, intents);
         search::decide(world, senses, intents);
         owners.all().for_each(|system| system.decide(world, senses, intents));
@@ -134,6 +136,7 @@ impl Engine {
         steering.steer(self.level, world, intents, &mut owners.field, &mut owners.router);
         steering.follow_floors(world);
         senses.sign_orders(world);
+        world.sign_responses();
         intents.end_tick();
         world.bodies.end_tick();
         world.clock.end_tick();

@@ -9,6 +9,7 @@ use strum::{IntoStaticStr, VariantArray};
 
 use crate::action::Action;
 use crate::point::{Point, Up};
+use crate::rules::{Move, Response};
 
 reported! {
     /// What one NPC should do until the next tick.
@@ -74,6 +75,15 @@ reported! {
         #[serde(skip_serializing_if = "Option::is_none")]
         #[schemars(with = "String")]
         pub performing: Option<Action>,
+        /// How to meet its target's next move, if that is a player of whom any is expected.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        #[schemars(with = "String", extend("enum" = Response::VARIANTS))]
+        pub response: Option<Response>,
+        /// That move. An order by itself does not know its name, so serde leaves it out.
+        #[serde(skip)]
+        #[schemars(!skip, skip_serializing_if = "Option::is_none", with = "String")]
+        #[schemars(description = "The name of that move.")]
+        pub expects: Option<Move>,
         /// World units a second upwards. Held for `dt` with the velocity, it follows the floor.
         #[serde(skip)]
         pub vertical_speed: f64,
@@ -110,6 +120,8 @@ pub fn lone_order(
         place: None,
         facing: None,
         performing: None,
+        response: None,
+        expects: None,
         vertical_speed: 0.0,
         up: None,
     }

@@ -272,8 +272,8 @@ fn assert_hashes(scenario: Scenario, expected: &str) {
 fn a_hunt_among_walls_is_as_it_was() {
     assert_hashes(
         Scenario { kinds: &["wolf", "wolf", "guard"], goal_share: 0.5, ..SMALL },
-        "ed79fa5e76f6c3f4 a414b2ba5d9d64ab f8d9013e24036688 e3878da55f8f7103
-         66f52790791c16f7 82facb858967391c 8cde2a20f4e94e21",
+        "b187d825382679a9 809d5b80be41aabf 5c8da64815dce582 35f36281db1a51a9
+         3914f8e1701cad12 f666692ad953de9a 39f7dc319743b5c8",
     );
 }
 
@@ -281,8 +281,8 @@ fn a_hunt_among_walls_is_as_it_was() {
 fn a_battle_is_as_it_was() {
     assert_hashes(
         Scenario { kinds: &["orc", "orc", "sentry"], ..SMALL },
-        "e4a0c94ff82e0724 f85d8fb3a15b25fb 9bf78e26b6d1b131 e585c9d8a8a56545
-         3b6c76c2203a4412 c317101e403c027e b05d6d1f0c05a66c",
+        "c7a478e7e6a596b6 233512a270e0fb3a 80419ef28a5d0acd 3d6008f706359ae9
+         abb93c1b21c8587a 4d0901c6a8a2ca94 ce54ead17da6a32c",
     );
 }
 
@@ -290,8 +290,8 @@ fn a_battle_is_as_it_was() {
 fn packs_roam_as_they_did() {
     assert_hashes(
         Scenario { kinds: &["mob", "mob", "boar"], ..SMALL },
-        "658e3c2aa5d1f274 2b5de29cce7ce7a8 2c008655f31f4a99 019880e113c76953
-         3bedfd503731095d c97ea74c8501fe88 e3e517395095ac0a",
+        "02166ecc161d560f 7af1374dd22e0e05 eba2b90793e64436 4fb2657a95ac3559
+         1244f3a1e3de7ee3 9f94d3f706c3a4c9 c78508c1665f898c",
     );
 }
 
@@ -300,8 +300,8 @@ fn a_game_of_everything_in_the_open_is_as_it_was() {
     let kinds = &["wolf", "guard", "orc", "sentry", "mob", "mob", "boar"];
     assert_hashes(
         Scenario { kinds, has_walls: false, goal_share: 0.2, ..SMALL },
-        "c1bbec73a0b5d6db 1dd60a87b6b17c34 670f1c71aa9975a5 864e4058607843df
-         09b4423fc37f786c d35da29564858909 8179e44a3d3f98db",
+        "34f464c74b5a4139 d1eb530c47253f41 9dee456bdc7afccb 997eb7400e77198c
+         d787ee65729e2959 2a8e3368ee3a0c43 7fb593cfb6b726e4",
     );
 }
 
@@ -309,5 +309,5 @@ fn a_game_of_everything_in_the_open_is_as_it_was() {
 fn a_world_large_enough_to_be_reordered_and_sliced_is_as_it_was() {
     let kinds = &["wolf", "guard", "orc", "mob", "mob"];
     let scenario = Scenario { kinds, npcs: 2200, side: 900, goal_share: 0.2, ticks: 120, ..SMALL };
-    assert_eq!(Game::play(scenario, &["near-far"], 0), "32ddfc86f873b13a");
+    assert_eq!(Game::play(scenario, &["near-far"], 0), "3cb812f7efed35b7");
 }

@@ -150,7 +150,7 @@ fn a_journey_goes_neither_to_its_goal_nor_to_those_near_the_ground_that_it_shows
 #[test]
 fn a_players_moves_are_mined_by_others_and_the_status_says_when_there_are_none() {
     for players in [1, 2] {
-        let rules = format!("prediction.moves = ['jab']\n{HUNGER}");
+        let rules = format!("prediction = {{ moves = ['jab'], batch = 8 }}\n{HUNGER}");
         let (mut stage, log) = stage(&rules, 256, &[[0.0, 0.0], [3.0, 0.0]][..players]);
         stage.spawn("wolf", [20.0, 0.0]);
         (0..8).for_each(|_| stage.changes.make_move(1, Move::from_index(0)));

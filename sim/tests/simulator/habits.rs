@@ -114,21 +114,24 @@ fn the_default_predictor_is_near_the_best_recovers_from_a_change_and_is_at_chanc
     assert!(figure("moves_to_recover").unwrap() <= 100.0);
     assert!(figure("share_100_moves_after_change").unwrap() > 0.9);
     assert!((figure("random_accuracy").unwrap() - 1.0 / 6.0).abs() < 0.01);
+    assert!(figure("least_lead_over_chains").unwrap() > -0.005);
+    assert!(figure("worst_calibration_gap").unwrap() < 0.03);
     assert_eq!(figure("recorded_accuracy"), None, "nothing recorded was played");
 }
 
 #[test]
 #[ignore = "it needs NPCGRID_DATA"]
-fn on_recorded_actions_it_is_as_accurate_as_a_markov_chain() {
+fn on_recorded_people_it_beats_every_chain_that_learns_as_it_goes_and_knows_how_often_it_is_right()
+{
     let figure = duel_figures("recorded", Some(std::env::var_os("NPCGRID_DATA").unwrap()));
-    let markov = figure("recorded_markov_accuracy").unwrap();
-    assert!((markov - 0.814).abs() < 0.001);
-    assert!(figure("recorded_accuracy").unwrap() >= markov);
+    assert!(figure("recorded_least_lead").unwrap() >= 0.0);
+    assert!(figure("worst_calibration_gap").unwrap() < 0.03);
 }
 
 #[test]
 fn a_lossy_grid_that_is_away_for_a_minute_teaches_what_a_perfect_one_does() {
     let (setup, second) = (Duel::setup().unwrap(), Duration::from_secs);
+    let setup = setup.with("prediction.pattern_length", 8).unwrap();
     let link = Conditions { loss: 0.1, ..Conditions::with_round_trip(second(1)) };
     let fickle = Volunteer { absences: vec![second(20)..second(80)], ..Volunteer::behind(link) };
     let servers = [
@@ -139,12 +142,12 @@ fn a_lossy_grid_that_is_away_for_a_minute_teaches_what_a_perfect_one_does() {
         let mut guesser = Engine::new(server, 50).unwrap();
         let mut duel = Duel::new(Behaviour::Combos, 50, Random::new(2));
         let score: Score = (0..240).map(|_| duel.beat(&mut guesser).unwrap()).sum();
-        assert!(score.guessed > 0.5 * score.moves, "it goes on with what it knows: {score:?}");
+        assert!(score.accuracy() > 0.5, "it goes on with what it knows: {score:?}");
         (0..200).for_each(|_| guesser.watch(&[]).unwrap());
         guesser
     });
     assert!(lossy.server().status().jobs.unplaced > 50);
-    for id in 0..50 {
+    for &id in lossy.players() {
         assert_eq!(lossy.server().habits(id), perfect.server().habits(id));
     }
 }

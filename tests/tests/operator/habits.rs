@@ -49,7 +49,7 @@ fn moves_give_the_librarys_predictions_and_an_export_serves_another_server() {
     });
     let expected = json!({
         "patterns": Vec::from_iter(patterns), "complete": true, "sequences": habits.sequences,
-        "counted_moves": 32, "waiting_moves": 3, "dropped_moves": 0, "skill": 1.0,
+        "counted_moves": 35, "waiting_moves": 0, "dropped_moves": 0, "skill": 1.0,
     });
     assert_eq!(found, expected);
 
@@ -59,7 +59,16 @@ fn moves_give_the_librarys_predictions_and_an_export_serves_another_server() {
     let other = Program::start(folder(SETTINGS), "run --config npcgrid.toml --record night");
     other.tick(SPAWN);
     other.post("/v1/players/7/habits/import", exported).ok();
-    assert_eq!(other.post("/v1/tick", r#"{"dt": 0.5}"#).ok()["predictions"], json!([prediction]));
+    let shared = program.get("/v1/habits/export").ok();
+    assert_eq!(shared["habits"], hex::encode(library.export_shared_habits()));
+    other.post("/v1/habits/import", &shared).ok();
+    assert_eq!(other.get("/v1/habits/export").ok(), shared);
+    let wolf = json!([{"id": 1, "kind": "wolf", "pos": [3, 0]}]);
+    let tick = json!({"dt": 0.5, "spawn": wolf, "goals": [{"id": 1, "entity": 7}]});
+    let reply = other.post("/v1/tick", tick).ok();
+    let (prediction, order) = (&reply["predictions"][0], &reply["orders"][0]);
+    assert_eq!([&prediction["next"], &order["expects"]], [NAMES[2]; 2]);
+    assert_eq!(order["response"], prediction["response"]);
 
     other.post("/v1/recording/stop", "").ok();
     let (succeeded, lines, said) = replay(&other, "night --player 7");

@@ -115,6 +115,7 @@ fn orders_with_every_field_fit_and_so_does_a_refused_tick() {
     ], "facings": [{"id": 6, "heading": [0, 1]}]}));
     let spawn = json!([{"id": 4, "kind": "sentry", "pos": [9, 9]}]);
     let mut replies = vec![program.post("/v1/tick", json!({"dt": 0.5, "spawn": spawn}))];
+    program.tick(json!({"dt": 0.5, "moves": [{"id": 7, "move": "jab"}]}));
     replies.extend((0..20).map(|_| program.post("/v1/tick", json!({"dt": 0.5}))));
     replies.push(program.post("/v1/tick", json!({"dt": 1, "tick": 99})));
     for reply in &replies {

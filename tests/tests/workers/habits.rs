@@ -10,6 +10,7 @@ const SETTINGS: &str = "
 grid.placement = 'grid'
 kinds.hero.role = 'player'
 prediction.moves = ['a', 'b', 'c', 'd', 'e']
+prediction.pattern_length = 8
 ";
 
 /// Has each player make 40 moves, in a round of their own.
@@ -55,7 +56,8 @@ async fn moves_wait_for_workers_and_are_counted_once_although_one_is_banned() {
     catch_up(&mut perfect).await;
     play(&mut server);
     until("a job to find no worker", || server.status().jobs.unplaced > 0).await;
-    assert_eq!(server.predict(1).unwrap().next, None);
+    assert_eq!(server.habits(1).unwrap().counted_moves, 0);
+    let shared = server.export_shared_habits();
 
     let _first = ["alice", "bob"].map(|name| hire(&mut server, name));
     catch_up(&mut server).await;
@@ -64,6 +66,7 @@ async fn moves_wait_for_workers_and_are_counted_once_although_one_is_banned() {
 
     server.ban("alice").unwrap();
     until("the ban to revoke her jobs", || server.status().jobs.revoked > 0).await;
+    assert_eq!(server.export_shared_habits(), shared, "no worker has a hand in it");
     let _second = hire(&mut server, "carol");
     for server in [&mut server, &mut perfect] {
         play(server);

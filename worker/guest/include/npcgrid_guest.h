@@ -29,6 +29,7 @@
 enum { NPCG_ROLE_NPC = 1, NPCG_ROLE_PLAYER, NPCG_ROLE_ITEM };
 enum { NPCG_GOAL_NONE, NPCG_GOAL_POINT, NPCG_GOAL_ENTITY, NPCG_GOAL_HEADING };
 enum { NPCG_USUAL, NPCG_STAY, NPCG_GO_TO, NPCG_FOLLOW, NPCG_KEEP_DISTANCE, NPCG_HEADING };
+enum { NPCG_TAKE_HIT, NPCG_DEFEND, NPCG_COUNTER };
 /* The flags of an entity, and those of a step. */
 enum { NPCG_IS_SEEN = 1 };
 enum { NPCG_HAS_ACTION = 1 };
@@ -39,6 +40,7 @@ typedef struct { float x, y; } npcg_vec2;
 typedef struct { uint32_t first, count; } npcg_span;
 typedef struct { uint32_t damage_type; float damage, range; } npcg_weapon;
 typedef struct { uint32_t damage_type; float absorbs; } npcg_armour;
+typedef struct { uint32_t entity; npcg_span next; float chance; uint32_t response; } npcg_prediction;
 
 typedef struct {
     uint64_t seed;
@@ -87,7 +89,7 @@ typedef struct {
     /* The advisor's read-only data. */
     const uint8_t *data;
     size_t data_bytes;
-    npcg_table opaque, heights;
+    npcg_table opaque, heights, predictions;
 } npcg_glimpse;
 
 /* Copies a record. What the table lacks, be it the record or its end, is zero. */
@@ -103,8 +105,8 @@ static inline bool npcg_read(npcg_glimpse *glimpse, const uint8_t *bytes, size_t
     npcg_table none = {NULL, 0, 0}, scene = none;
     npcg_table *by_id[] = {&glimpse->bytes, &scene,            &glimpse->npcs,    &glimpse->entities,
                            &glimpse->tags,  &glimpse->weapons, &glimpse->armours, &glimpse->walls,
-                           &glimpse->opaque, &glimpse->heights};
-    for (int table = 0; table < 10; table++) *by_id[table] = none;
+                           &glimpse->opaque, &glimpse->heights, &glimpse->predictions};
+    for (int table = 0; table < 11; table++) *by_id[table] = none;
     glimpse->data = NULL, glimpse->data_bytes = 0;
     if (length < 4 || bytes[0] != 'n' || bytes[1] != 'p' || bytes[2] != 'c' || bytes[3] != 'G') return false;
     for (size_t at = 4; at < length;) {
@@ -116,7 +118,7 @@ static inline bool npcg_read(npcg_glimpse *glimpse, const uint8_t *bytes, size_t
         uint64_t size = (uint64_t)header.record_bytes * header.count;
         if (size > length - at) return false;
         npcg_table table = {bytes + at, header.record_bytes, header.count};
-        if (header.id >= 1 && header.id <= 10) *by_id[header.id - 1] = table;
+        if (header.id >= 1 && header.id <= 11) *by_id[header.id - 1] = table;
         at += (size_t)size;
     }
     npcg_record(scene, 0, &glimpse->scene, sizeof glimpse->scene);
@@ -143,6 +145,16 @@ static inline float npcg_height_at(const npcg_glimpse *glimpse, uint32_t entity)
     return height;
 }
 
+/* What a player is likely to do next. If nothing is expected, the name is empty and the chance 0. */
+static inline npcg_prediction npcg_prediction_of(const npcg_glimpse *glimpse, uint32_t entity) {
+    npcg_prediction found, none = {entity, {0, 0}, 0, NPCG_TAKE_HIT};
+    for (uint32_t at = 0; at < glimpse->predictions.count; at++) {
+        npcg_record(glimpse->predictions, at, &found, sizeof found);
+        if (found.entity == entity) return found;
+    }
+    return none;
+}
+
 /* Copies the start of a memory or of attached bytes into `out`, and zeroes what is left of that. */
 static inline void npcg_bytes(const npcg_glimpse *glimpse, npcg_span span, void *out, size_t size) {
     for (uint32_t at = 0; at < size; at++) {
@@ -150,7 +162,7 @@ static inline void npcg_bytes(const npcg_glimpse *glimpse, npcg_span span, void 
     }
 }
 
-/* Whether a kind or a tag is called `name`, in any letter case. */
+/* Whether a kind, a tag or a move is called `name`, in any letter case. */
 static inline bool npcg_is(const npcg_glimpse *glimpse, npcg_span span, const char *name) {
     for (uint32_t at = 0; at < span.count; at++) {
         uint8_t letter, other = (uint8_t)name[at];

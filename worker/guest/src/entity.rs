@@ -39,6 +39,44 @@ pub struct Entity<'a> {
     pub armours: Vec<Armour>,
     /// The bytes that the game has attached to it.
     pub attached: &'a [u8],
+    /// What it is likely to do next, if it is a player of whom anything is expected.
+    pub prediction: Option<Prediction<'a>>,
+}
+
+/// A player's likeliest next move.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Prediction<'a> {
+    /// Its name, as the settings spell it.
+    pub next: &'a str,
+    /// From 0 to 1.
+    pub chance: f32,
+    /// What the settings make of that chance.
+    pub response: Response,
+}
+
+/// How an NPC meets the move that it expects.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Response {
+    /// It takes what comes. So it does for a response that is newer than this crate.
+    TakeHit = 0,
+    /// It defends against the move.
+    Defend = 1,
+    /// It defends, and then strikes back.
+    Counter = 2,
+}
+
+impl<'a> Prediction<'a> {
+    /// That `next` comes with this `chance`.
+    pub fn new(next: &'a str, chance: f32, response: Response) -> Self {
+        Self { next, chance, response }
+    }
+
+    /// Whether the move is called `name`, in any letter case.
+    pub fn is(&self, name: &str) -> bool {
+        self.next.eq_ignore_ascii_case(name)
+    }
 }
 
 /// What an entity is to the engine.
@@ -111,6 +149,7 @@ impl<'a> Entity<'a> {
             weapons: Vec::new(),
             armours: Vec::new(),
             attached: &[],
+            prediction: None,
         }
     }
 

@@ -42,7 +42,7 @@ mod route;
 mod vec2;
 
 pub use advice::{Advice, MAX_MEMORY_BYTES, MAX_METRES, MAX_STEPS, Movement, Plan, Step};
-pub use entity::{Armour, Entity, Role, Weapon};
+pub use entity::{Armour, Entity, Prediction, Response, Role, Weapon};
 pub use export::run;
 pub use format::FormatError;
 pub use glimpse::{Glimpse, Goal, MAX_NPCS, Npc};

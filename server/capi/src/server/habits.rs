@@ -74,7 +74,7 @@ pub struct Pattern {
     pub moves: [u32; 8],
 }
 
-fn number_of(made: npcgrid::Move) -> u32 {
+pub(super) fn number_of(made: npcgrid::Move) -> u32 {
     u32::from(made.index()) + 1
 }
 
@@ -208,5 +208,36 @@ pub unsafe extern "C" fn npcgrid_import_habits(
         // SAFETY: the caller keeps the contract.
         let (mut game, bytes) = unsafe { (lock(server)?, list("bytes", bytes, count)?) };
         Ok(game.server.import_habits(id, bytes)?)
+    })
+}
+
+/// Lists, as at most 8,388,608 bytes, what all players do. It has no ids, and only the patterns that
+/// at least five players have made.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn npcgrid_export_shared_habits(
+    server: *mut Server,
+    bytes: *mut u8,
+    capacity: usize,
+    count: *mut usize,
+) -> i32 {
+    guard(|| {
+        // SAFETY: the caller keeps the contract.
+        let (game, out) =
+            unsafe { (lock(server)?, OutList::new("bytes", bytes, capacity, count)?) };
+        out.fill(game.server.export_shared_habits().into_iter())
+    })
+}
+
+/// Replaces what all players do with what any server exported.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn npcgrid_import_shared_habits(
+    server: *mut Server,
+    bytes: *const u8,
+    count: usize,
+) -> i32 {
+    guard(|| {
+        // SAFETY: the caller keeps the contract.
+        let (mut game, bytes) = unsafe { (lock(server)?, list("bytes", bytes, count)?) };
+        Ok(game.server.import_shared_habits(bytes)?)
     })
 }

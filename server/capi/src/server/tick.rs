@@ -154,6 +154,10 @@ pub struct Order {
     pub awareness: u32,
     /// Not zero if its kind has senses.
     pub has_awareness: u32,
+    /// The move that is expected of its target, as `npcgrid_move` numbers it, or 0.
+    pub expects: u32,
+    /// An `NpcgridResponse`: how to meet that move.
+    pub response: u32,
 }
 
 const _: () = assert!(npcgrid::Action::MAX_LENGTH < 16, "`performing` must hold any name");
@@ -178,6 +182,8 @@ impl From<&npcgrid::Order> for Order {
             place,
             facing,
             performing,
+            response,
+            expects,
             vertical_speed,
             up: _,
         } = OrderFields::of(*order);
@@ -204,6 +210,8 @@ impl From<&npcgrid::Order> for Order {
             performing: performing.map_or([0; _], |action| chars(action.as_str())),
             awareness: awareness.map_or(0, |awareness| awareness as u32),
             has_awareness: awareness.is_some().into(),
+            expects: expects.map_or(0, super::habits::number_of),
+            response: response.map_or(0, |response| response as u32),
         }
     }
 }

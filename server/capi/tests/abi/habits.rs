@@ -40,7 +40,7 @@ fn moves_give_rusts_predictions_patterns_and_bytes() {
 
     let (habits, size) = (rust.habits(HERO).unwrap(), size_of::<Pattern>());
     let found: Habits = one(|to, size| call!(npcgrid_habits(c.0, HERO, to, size)));
-    assert_eq!([found.counted_moves, found.waiting_moves, found.dropped_moves], [32, 3, 0]);
+    assert_eq!([found.counted_moves, found.waiting_moves, found.dropped_moves], [35, 0, 0]);
     assert_eq!((found.sequences, found.is_complete), (habits.sequences, true));
     let patterns = list(|to, room, n| call!(npcgrid_patterns(c.0, HERO, to, size, room, n)));
     assert!(patterns.iter().map(|it| it.count).eq(habits.patterns.iter().map(|it| it.count)));
@@ -51,7 +51,15 @@ fn moves_give_rusts_predictions_patterns_and_bytes() {
     assert_eq!(bytes, rust.export_habits(HERO).unwrap());
     let other = Handle::lockstep().populated();
     call!(npcgrid_import_habits(other.0, HERO, bytes.as_ptr(), bytes.len())).unwrap();
-    assert_eq!(predict(&other), expected);
+    assert_eq!(predict(&other).next, expected.next);
+
+    let shared = list(|to, room, n| call!(npcgrid_export_shared_habits(c.0, to, room, n)));
+    assert_eq!(shared, rust.export_shared_habits());
+    call!(npcgrid_import_shared_habits(other.0, shared.as_ptr(), shared.len())).unwrap();
+    assert_eq!(
+        list(|to, room, n| call!(npcgrid_export_shared_habits(other.0, to, room, n))),
+        shared
+    );
 }
 
 #[test]

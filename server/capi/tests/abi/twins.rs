@@ -151,6 +151,8 @@ fn assert_same_order(found: &Order, expected: &npcgrid::Order) {
     let has_place = found.awareness != Awareness::Unaware as u32;
     assert_eq!(has_place.then_some(found.place), expected.place.map(padded));
     assert_eq!((found.facing != [0.0; 2]).then_some(found.facing), expected.facing);
+    assert_eq!(found.expects, expected.expects.map_or(0, |it| u32::from(it.index()) + 1));
+    assert_eq!(found.response, expected.response.map_or(0, |it| it as u32));
     let performing = expected.performing.as_ref().map_or("", npcgrid::Action::as_str);
     assert_eq!(string(&found.performing), performing);
 }

@@ -9,7 +9,7 @@ use super::mind::{Mind, Minds};
 use crate::chance::scramble;
 use crate::jobs::name_player;
 use crate::position::{Layer, Position};
-use crate::rules::Role;
+use crate::rules::{Guess, Response, Role};
 use crate::slot::Slot;
 use crate::terrain::Floor;
 use crate::world::{Area, EntityRef, NpcGoal, World};
@@ -25,8 +25,10 @@ const SCAN_WORK: f32 = 8.0;
 const ENTITY_WORK: f32 = 150.0;
 const SIGHT_WORK: f32 = 8.0;
 
-/// The header of the table of heights, and each of its records.
-const HEIGHTS_BYTES: [usize; 2] = [12, 4];
+/// The header of a table.
+const TABLE_BYTES: usize = 12;
+/// That of the heights, and each of its records.
+const HEIGHTS_BYTES: [usize; 2] = [TABLE_BYTES, 4];
 
 /// The memory in which glimpses are made.
 #[derive(Debug, Default)]
@@ -69,7 +71,8 @@ impl Surveyor {
         glimpse.entities = members.iter().map(|&npc| entity(world, key, npc)).collect();
         glimpse.npcs = members.iter().map(|&npc| remembering(&minds[npc], world, key)).collect();
         let [table, each] = height_bytes(world);
-        let taken = glimpse.byte_count() + table + each * members.len();
+        let predictions = TABLE_BYTES * usize::from(!world.rulebook.prediction.moves.is_empty());
+        let taken = glimpse.byte_count() + predictions + table + each * members.len();
         let Some(room) = limit.checked_sub(taken) else { return (self.work, false) };
         self.add_others(world, members, room, key, &mut glimpse);
         for (shown, &npc) in glimpse.npcs.iter_mut().zip(members) {
@@ -211,6 +214,15 @@ fn entity<'a>(world: &'a World, key: &Key, slot: Slot) -> Entity<'a> {
     let armours = (0..).zip(kit.arms.absorbs()).filter(|&(_, absorbs)| absorbs > 0.0);
     it.armours = armours.map(|(damage_type, absorbs)| Armour::new(damage_type, absorbs)).collect();
     it.attached = attachments.get(slot);
+    it.prediction = world.guess(slot).map(|(Guess { next, chance }, response)| {
+        let response = match response {
+            Response::TakeHit => guest::Response::TakeHit,
+            Response::Defend => guest::Response::Defend,
+            Response::Counter => guest::Response::Counter,
+        };
+        let name = &rulebook.prediction.moves[usize::from(next.index())];
+        guest::Prediction::new(name, chance as f32, response)
+    });
     it
 }
 

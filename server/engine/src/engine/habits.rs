@@ -24,32 +24,41 @@ impl Engine {
 
     /// What the player `id` is likely to do next.
     pub fn predict(&self, id: u64) -> Result<Prediction, InputError> {
-        self.player(id)?;
-        Ok(self.systems.owners.habits.predict(&self.world.rulebook.prediction, id))
+        let guess = self.world.guesses.of(self.player(id)?);
+        Ok(Prediction::new(&self.world.rulebook.prediction, id, guess))
     }
 
     /// What has been learned of the player `id`.
     pub fn habits(&self, id: u64) -> Result<Habits, InputError> {
-        let skill = self.systems.skills.of(self.player(id)?).factor().into();
-        Ok(Habits {
-            skill,
-            ..self.systems.owners.habits.habits(&self.world.rulebook.prediction, id)
-        })
+        let (slot, rules) = (self.player(id)?, &self.world.rulebook.prediction);
+        let skill = self.systems.skills.of(slot).factor().into();
+        Ok(Habits { skill, ..self.systems.owners.habits.habits(rules, slot) })
     }
 
     /// The same, whole and as bytes.
     pub fn export_habits(&self, id: u64) -> Result<Vec<u8>, InputError> {
-        let skill = self.systems.skills.of(self.player(id)?);
-        Ok(self.systems.owners.habits.export(&self.world.rulebook.prediction, id, skill))
+        let (slot, rules) = (self.player(id)?, &self.world.rulebook.prediction);
+        Ok(self.systems.owners.habits.export(rules, slot, self.systems.skills.of(slot)))
     }
 
     /// Replaces what has been learned of the player `id`, between ticks.
     pub fn import_habits(&mut self, id: u64, bytes: &[u8]) -> Result<(), ImportError> {
         let slot = self.player(id)?;
-        let skill =
-            self.systems.owners.habits.import(&self.world.rulebook.prediction, id, bytes)?;
+        let (rules, guesses) = (&self.world.rulebook.prediction, &mut self.world.guesses);
+        let skill = self.systems.owners.habits.import(rules, guesses, (slot, id), bytes)?;
         self.systems.skills.set(&mut self.world, slot, skill);
         Ok(())
+    }
+
+    /// What all players do, as bytes.
+    pub fn export_shared_habits(&self) -> Vec<u8> {
+        self.systems.owners.habits.export_shared(&self.world.rulebook.prediction)
+    }
+
+    /// Replaces that, between ticks.
+    pub fn import_shared_habits(&mut self, bytes: &[u8]) -> Result<(), ImportError> {
+        let (rules, guesses) = (&self.world.rulebook.prediction, &mut self.world.guesses);
+        self.systems.owners.habits.import_shared(rules, guesses, bytes)
     }
 
     /// Refuses any id but a player's.

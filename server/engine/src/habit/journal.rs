@@ -1,14 +1,17 @@
 //! One player's batches, from the first move of each until its counts are in the tree.
 
 use npcgrid_protocol::JobId;
-use npcgrid_protocol::mining::{BREAK, Count, Recipe, Shape};
+use npcgrid_protocol::mining::{BREAK, Count, MAX_PATTERN_LENGTH, Recipe, Shape};
 
-use super::forecast::Context;
 use super::tree::{Scratch, Tree};
 use crate::rules::PredictionRules;
 
-#[derive(Debug, Default)]
+/// A player's latest moves, the newest first.
+pub(super) type Context = [u8; MAX_PATTERN_LENGTH - 1];
+
+#[derive(Debug)]
 pub(super) struct Journal {
+    pub(super) context: Context,
     pub(super) tree: Tree,
     /// The batch that is being filled, oldest move first.
     open: Vec<u8>,
@@ -18,12 +21,29 @@ pub(super) struct Journal {
     asked: Option<(JobId, usize)>,
     /// Moves that will never be counted.
     pub(super) dropped_moves: u64,
+    /// Whether it is listed among those who wait for a job.
+    pub(super) is_queued: bool,
+}
+
+impl Default for Journal {
+    fn default() -> Self {
+        let (tree, open, batches, asked, dropped_moves, is_queued) = Default::default();
+        Self { context: [BREAK; _], tree, open, batches, asked, dropped_moves, is_queued }
+    }
 }
 
 impl Journal {
-    /// Notes a move or a break, which comes after `context`.
-    pub(super) fn write(&mut self, rules: &PredictionRules, context: &Context, symbol: u8) {
-        let (recipe, open) = (rules.recipe, &mut self.open);
+    /// Notes a move or a break. Several breaks in a row are one.
+    pub(super) fn note(&mut self, rules: &PredictionRules, symbol: u8) {
+        if symbol != BREAK || self.context[0] != BREAK {
+            self.write(rules, symbol);
+            self.context.rotate_right(1);
+            self.context[0] = symbol;
+        }
+    }
+
+    fn write(&mut self, rules: &PredictionRules, symbol: u8) {
+        let (recipe, open, context) = (rules.recipe, &mut self.open, &self.context);
         open.reserve_exact(recipe.batch_bytes() - open.len());
         match recipe.shape {
             Shape::Contexts => {

@@ -14,6 +14,7 @@ use super::recount::Recounter;
 use super::tree::Scratch;
 use crate::jobs::{JobEnd, Outbox, Pool};
 use crate::rules::PredictionRules;
+use crate::slot::Slot;
 
 /// How long batches wait for others to share a job with.
 const GATHERING: Wait = Wait { time: Duration::from_millis(250), ticks: 16 };
@@ -37,12 +38,12 @@ struct Wait {
 #[derive(Debug, Default)]
 struct Key {
     job: JobId,
-    shares: [(u64, usize); MAX_PLAYERS_PER_JOB],
+    shares: [(Slot, usize); MAX_PLAYERS_PER_JOB],
     share_count: usize,
 }
 
 impl Key {
-    fn shares(&self) -> &[(u64, usize)] {
+    fn shares(&self) -> &[(Slot, usize)] {
         &self.shares[..self.share_count]
     }
 }
@@ -98,19 +99,17 @@ impl Mining {
         self.moves.clear();
         while room > 0
             && key.share_count < MAX_PLAYERS_PER_JOB
-            && let Some(id) = players.queue.pop_front()
+            && let Some(player) = players.queue.pop_front()
         {
-            let Some(learner) = players.learners.get_mut(&id).filter(|it| it.is_queued) else {
-                continue;
-            };
-            learner.is_queued = false;
-            let batches = learner.journal.ask(recipe, job.id, room);
+            let Some(journal) = players.journal(player).filter(|it| it.is_queued) else { continue };
+            journal.is_queued = false;
+            let batches = journal.ask(recipe, job.id, room);
             let count = batches.len() / recipe.batch_bytes();
             self.moves.extend_from_slice(batches);
-            key.shares[key.share_count] = (id, count);
+            key.shares[key.share_count] = (player, count);
             key.share_count += 1;
             room -= count;
-            job.players.push(id);
+            job.players.extend(players.get(player).map(|learner| learner.id));
         }
         wire::encode(&MiningGlimpse { recipe, moves: Packed(&self.moves) }, &mut job.glimpse);
         let batches = recipe.most_batches() - room;
@@ -141,15 +140,14 @@ impl Mining {
     fn check(
         &mut self,
         rules: &PredictionRules,
-        players: &Players,
+        players: &mut Players,
         key: &Key,
         mut advice: &[u8],
         origin: Origin,
     ) -> Result<(), WireError> {
         let recipe = rules.recipe;
-        for &(id, count) in key.shares() {
-            let learner = players.learners.get(&id);
-            let waiting = learner.and_then(|it| it.journal.awaiting(key.job));
+        for &(player, count) in key.shares() {
+            let waiting = players.journal(player).and_then(|it| it.awaiting(key.job));
             let mut batches = waiting.unwrap_or_default().chunks(recipe.batch_bytes());
             for _ in 0..count {
                 let counts = take_counts(&mut advice)?;
@@ -169,8 +167,8 @@ impl Mining {
         key: &Key,
         mut advice: &[u8],
     ) -> Result<(), WireError> {
-        for &(id, batches) in key.shares() {
-            let journal = players.learners.get_mut(&id).map(|learner| &mut learner.journal);
+        for &(player, batches) in key.shares() {
+            let journal = players.journal(player);
             let mut journal = journal.and_then(|it| it.release(key.job).then_some(it));
             for _ in 0..batches {
                 let counts = take_counts(&mut advice)?;
@@ -179,7 +177,7 @@ impl Mining {
                 }
             }
             if journal.is_some() {
-                players.mark_dirty(id);
+                players.mark_dirty(player);
             }
         }
         self.failures_in_a_row = 0;
@@ -188,18 +186,21 @@ impl Mining {
 
     fn fail(&mut self, players: &mut Players, key: &Key) {
         self.failures_in_a_row = self.failures_in_a_row.saturating_add(1);
-        for (id, _) in key.shares() {
-            if players.learners.get_mut(id).is_some_and(|it| it.journal.release(key.job)) {
-                players.queue_if_due(*id);
+        for &(player, _) in key.shares() {
+            if players.journal(player).is_some_and(|it| it.release(key.job)) {
+                players.queue_if_due(player);
             }
         }
     }
 }
 
 /// Whether anyone in the queue is still there. If so, they are now at its front.
-fn has_a_taker(Players { learners, queue, .. }: &mut Players) -> bool {
-    while queue.front().is_some_and(|id| learners.get(id).is_none_or(|it| !it.is_queued)) {
-        queue.pop_front();
+fn has_a_taker(players: &mut Players) -> bool {
+    while let Some(&first) = players.queue.front() {
+        if players.journal(first).is_some_and(|journal| journal.is_queued) {
+            return true;
+        }
+        players.queue.pop_front();
     }
-    !queue.is_empty()
+    false
 }

@@ -1,15 +1,15 @@
-//! Players' habits: their moves go out in batches to be mined, and the counts foretell the next.
+//! Players' habits, and what they foretell of each one's next move.
 //!
-//! | File | Job |
+//! | Module | Job |
 //! |---|---|
-//! | `journal.rs` | One player's batches |
-//! | `mining.rs` | Jobs |
-//! | `recount.rs` | The check on workers' counts |
-//! | `tree.rs` | MSS-BE and MSS-MB |
-//! | `forecast.rs` | The two predictors |
+//! | [`adaptive`] | The default predictor, which counts on the tick |
+//! | [`journal`], [`mining`] | A player's batches and their jobs, if the settings ask for mining |
+//! | [`recount`] | The check on workers' counts |
+//! | [`tree`] | MSS-BE and MSS-MB, and the paper's predictor |
+//! | [`export`] | The stored formats |
 
+mod adaptive;
 mod export;
-mod forecast;
 mod journal;
 mod learner;
 mod mining;
@@ -23,95 +23,95 @@ mod tree;
 use npcgrid_protocol::mining::BREAK;
 
 pub use self::export::ImportError;
-use self::forecast::{Forecaster, Guess};
-use self::learner::Learner;
+use self::learner::{Common, Learner};
 use self::mining::Mining;
 use self::players::Players;
 pub use self::prediction::{Habits, Pattern, Prediction};
 use crate::intent::Intents;
 use crate::jobs::{JobEnd, Outbox};
+use crate::prefetch::prefetch;
 use crate::rules::PredictionRules;
 pub use crate::rules::{Move, Response};
 use crate::senses::Senses;
 use crate::skill::Skill;
+use crate::slot::Slot;
 use crate::system::System;
-use crate::world::{Event, World};
+use crate::world::{Event, Guesses, World};
+
+/// How many moves ahead a player's counts are asked for, and twice as far ahead the player.
+const LOOKAHEAD: usize = 3;
 
 /// Learns every player's habits. A player costs nothing until their first move.
 #[derive(Debug, Default)]
 pub(crate) struct HabitSystem {
     players: Players,
+    common: Common,
     mining: Mining,
-    forecaster: Forecaster,
+    /// This tick's moves and breaks, each with its player's slot and id.
+    reported: Vec<(Slot, u64, u8)>,
     /// Those that the last tick made anew.
     pub(crate) predictions: Vec<Prediction>,
 }
 
 impl System for HabitSystem {
-    fn on_event(&mut self, world: &World, event: Event) {
+    fn on_event(&mut self, _: &World, event: Event) {
         match event {
-            Event::Despawning(slot) => self.forget(world.bodies.all[slot].id),
-            Event::MoveMade { player, made } => self.note(&world.rulebook.prediction, player, made),
+            Event::Despawning(slot) => self.players.remove(slot),
+            Event::MoveMade { player, id, made } => {
+                self.reported.push((player, id, made.map_or(BREAK, Move::index)));
+            }
             _ => {}
         }
     }
 
     fn post_jobs(&mut self, world: &World, _: &mut Senses, _: &mut Intents, outbox: &mut Outbox) {
-        self.mining.dispatch(
-            &world.rulebook.prediction,
-            &mut self.players,
-            world.clock.now,
-            outbox,
-        );
+        let rules = &world.rulebook.prediction;
+        self.mining.dispatch(rules, &mut self.players, world.clock.now, outbox);
     }
 
     fn finish_job(&mut self, world: &World, _: &mut Senses, _: &mut Intents, end: JobEnd) {
         self.mining.finish(&world.rulebook.prediction, &mut self.players, end);
     }
-
-    fn decide(&mut self, world: &World, _: &mut Senses, _: &mut Intents) {
-        self.predict_anew(&world.rulebook.prediction);
-    }
 }
 
 impl HabitSystem {
-    /// Takes in a player's move, or with none the end of their bout.
-    fn note(&mut self, rules: &PredictionRules, id: u64, made: Option<Move>) {
-        let learner = self.players.learners.entry(id).or_default();
-        if let Some(made) = made {
-            let Learner { journal, context, weights, .. } = &mut **learner;
-            self.forecaster.score(rules, &journal.tree, context, made.index(), weights);
+    /// Takes in the moves that have been reported, before any NPC thinks.
+    pub(crate) fn learn(&mut self, rules: &PredictionRules, guesses: &mut Guesses) {
+        let Self { players, common, reported, .. } = self;
+        for (at, &(slot, id, made)) in reported.iter().enumerate() {
+            let ahead = |by: usize| {
+                reported.get(at + by).and_then(|&(slot, _, made)| Some((players.get(slot)?, made)))
+            };
+            ahead(2 * LOOKAHEAD).inspect(|(learner, _)| prefetch(*learner));
+            ahead(LOOKAHEAD).inspect(|(learner, made)| learner.prefetch(rules, common, *made));
+            let learner = players.get_or_insert(slot, || Learner::new(rules, common, id));
+            guesses.set(slot, learner.learn(rules, common, made));
+            players.mark_dirty(slot);
         }
-        learner.note(rules, made.map_or(BREAK, Move::index));
-        self.players.mark_dirty(id);
-    }
-
-    fn forget(&mut self, id: u64) {
-        self.players.learners.remove(&id);
-    }
-
-    /// For the players whose moves or counts have changed.
-    fn predict_anew(&mut self, rules: &PredictionRules) {
-        let Players { learners, dirty, .. } = &mut self.players;
-        self.predictions.clear();
-        for id in dirty.drain(..) {
-            let Some(learner) = learners.get_mut(&id).filter(|it| it.is_dirty) else { continue };
-            learner.is_dirty = false;
-            learner.guess_again(rules, &mut self.forecaster);
-            self.predictions.push(prediction(rules, id, learner.guess));
+        if !reported.is_empty() {
+            guesses.of_newcomer = common.guess_for_newcomer(rules);
+            reported.clear();
         }
     }
 
-    pub(crate) fn predict(&self, rules: &PredictionRules, id: u64) -> Prediction {
-        prediction(rules, id, self.players.learners.get(&id).and_then(|learner| learner.guess))
+    /// Lists the predictions for the players whose moves or counts have changed.
+    pub(crate) fn publish(&mut self, rules: &PredictionRules, guesses: &mut Guesses) {
+        let Self { players, common, predictions, .. } = self;
+        predictions.clear();
+        players.take_dirty(|slot, learner| {
+            if learner.journal.is_some() {
+                guesses.set(slot, learner.guess(rules, common));
+            }
+            predictions.push(Prediction::new(rules, learner.id, guesses.of(slot)));
+        });
     }
 
-    pub(crate) fn habits(&self, rules: &PredictionRules, id: u64) -> Habits {
-        self.read(id, |learner| learner.habits(rules))
+    pub(crate) fn habits(&self, rules: &PredictionRules, player: Slot) -> Habits {
+        self.read(rules, player, |learner| learner.habits(rules))
     }
 
-    pub(crate) fn export(&self, rules: &PredictionRules, id: u64, skill: Skill) -> Vec<u8> {
-        self.read(id, |learner| export::export(rules, learner, skill))
+    pub(crate) fn export(&self, rules: &PredictionRules, player: Slot, skill: Skill) -> Vec<u8> {
+        self.read(rules, player, |learner| export::player::export(rules, learner, skill))
     }
 
     /// Replaces all that is known of a player. A job that is out for them is no longer waited for.
@@ -119,31 +119,35 @@ impl HabitSystem {
     pub(crate) fn import(
         &mut self,
         rules: &PredictionRules,
-        id: u64,
+        guesses: &mut Guesses,
+        (player, id): (Slot, u64),
         bytes: &[u8],
     ) -> Result<Skill, ImportError> {
-        let (mut learner, skill) = export::import(rules, bytes)?;
-        learner.guess_again(rules, &mut self.forecaster);
-        learner.is_dirty = self.players.learners.get(&id).is_some_and(|old| old.is_dirty);
-        self.players.learners.insert(id, Box::new(learner));
-        self.players.mark_dirty(id);
+        let (mut learner, skill) = export::player::import(rules, id, bytes)?;
+        guesses.set(player, learner.guess(rules, &mut self.common));
+        self.players.remove(player);
+        self.players.get_or_insert(player, || learner);
+        self.players.mark_dirty(player);
         Ok(skill)
     }
 
-    fn read<T>(&self, id: u64, read: impl FnOnce(&Learner) -> T) -> T {
-        match self.players.learners.get(&id) {
-            Some(learner) => read(learner),
-            None => read(&Learner::default()),
-        }
+    pub(crate) fn export_shared(&self, rules: &PredictionRules) -> Vec<u8> {
+        export::shared::export(rules, &self.common.population)
     }
-}
 
-fn prediction(rules: &PredictionRules, id: u64, guess: Guess) -> Prediction {
-    let (next, chance) = guess.unzip();
-    Prediction {
-        id,
-        next: next.map(Move::from_index),
-        chance: chance.unwrap_or(0.0),
-        response: chance.map_or(Response::TakeHit, |chance| rules.response(chance)),
+    /// Replaces what all players do. Those who have moved are predicted by it after their next move.
+    pub(crate) fn import_shared(
+        &mut self,
+        rules: &PredictionRules,
+        guesses: &mut Guesses,
+        bytes: &[u8],
+    ) -> Result<(), ImportError> {
+        self.common.population = export::shared::import(rules, bytes)?;
+        guesses.of_newcomer = self.common.guess_for_newcomer(rules);
+        Ok(())
+    }
+
+    fn read<T>(&self, rules: &PredictionRules, player: Slot, read: impl Fn(&Learner) -> T) -> T {
+        self.players.get(player).map_or_else(|| read(&Learner::blank(rules, 0)), &read)
     }
 }

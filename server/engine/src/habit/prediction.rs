@@ -1,6 +1,6 @@
 //! What the engine tells a game about its players.
 
-use crate::rules::{Move, Response};
+use crate::rules::{Guess, Move, PredictionRules, Response};
 
 /// What a player is likely to do next, and what an NPC that faces them should do about it.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -16,19 +16,30 @@ pub struct Prediction {
     pub response: Response,
 }
 
+impl Prediction {
+    pub(crate) fn new(rules: &PredictionRules, id: u64, guess: Option<Guess>) -> Self {
+        Self {
+            id,
+            next: guess.map(|it| it.next),
+            chance: guess.map_or(0.0, |it| it.chance),
+            response: guess.map_or(Response::TakeHit, |it| rules.response(it.chance)),
+        }
+    }
+}
+
 /// What has been learned of a player.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Habits {
     /// The frequent patterns, the commonest first.
     pub patterns: Vec<Pattern>,
-    /// Whether every pattern with the set support is among them. If not, `nodes` is too low to tell.
+    /// Whether every pattern with the set support is among them. If not, there was too little room to tell.
     pub is_complete: bool,
     /// How many sequences the counts are out of.
     pub sequences: f64,
     /// The moves behind the counts.
     pub counted_moves: u64,
-    /// The moves that are yet to be mined.
+    /// The moves that are yet to be mined, if the settings ask for mining.
     pub waiting_moves: u64,
     /// The moves that never will be.
     pub dropped_moves: u64,

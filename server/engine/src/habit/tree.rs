@@ -8,6 +8,7 @@ use std::cmp::Ordering;
 use npcgrid_protocol::mining::{Count, MAX_PATTERN_LENGTH};
 
 use crate::rules::merge::{Bound, Fade, Merge, ONE};
+use crate::rules::{Guess, Move};
 
 /// One occurrence, in [`Node::recent`].
 pub(super) const RECENT_ONE: u16 = 64;
@@ -25,6 +26,14 @@ pub(super) struct Node {
     pub(super) recent: u16,
     pub(super) length: u8,
     pub(super) last: u8,
+}
+
+impl Node {
+    /// In sequences, without what was only assumed.
+    pub(super) fn certain_count(&self, merge: &Merge) -> f32 {
+        let assumed = if merge.bound == Bound::Memory { self.slack } else { 0 };
+        self.count.saturating_sub(assumed) as f32 / ONE as f32
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -143,6 +152,39 @@ impl Tree {
         match merge.bound {
             Bound::Memory => !self.is_frequent(self.floor, merge),
             Bound::Error { .. } => self.floor == 0,
+        }
+    }
+
+    /// The paper's prediction: the commonest frequent pair that begins with the `latest` move, and
+    /// its share of all sequences.
+    pub(super) fn commonest_after(&self, latest: u8, merge: &Merge) -> Option<Guess> {
+        let first = self.nodes.iter().position(|node| (node.length, node.last) == (1, latest))?;
+        let below = self.nodes[first + 1..].iter().take_while(|node| node.length > 1);
+        let pairs = below.filter(|node| node.length == 2);
+        let best =
+            pairs.reduce(|best, other| if other.count > best.count { other } else { best })?;
+        let chance = f64::from(best.count) / f64::from(self.total);
+        (best.count > 0 && self.is_frequent(best.count, merge))
+            .then_some(Guess { next: Move::from_index(best.last), chance })
+    }
+
+    /// Of a tree of contexts: adds to `found` each move that has followed the longest known end of
+    /// `context`, with its count, if that end has at least `least` moves.
+    pub(super) fn followers(
+        &self,
+        context: &[u8],
+        mut least: usize,
+        merge: &Merge,
+        found: &mut Vec<(u8, f32)>,
+    ) {
+        for (path, node) in self.paths() {
+            let order = usize::from(node.length) - 1;
+            if order >= least && path[1..=order] == context[..order] {
+                if order > std::mem::replace(&mut least, order) {
+                    found.clear();
+                }
+                found.push((path[0], node.certain_count(merge)));
+            }
         }
     }
 

@@ -4,6 +4,7 @@ use super::thought::Thought;
 use crate::ground::Ground;
 use crate::order::Awareness;
 use crate::position::Position;
+use crate::rules::Response;
 use crate::rules::tree::{Agent, Condition, Rate};
 use crate::senses::{Memory, can_hit};
 use crate::slot::Slot;
@@ -14,6 +15,7 @@ impl Thought<'_> {
         let (world, unit) = (cx.world, cx.world.rulebook.world.unit as f32);
         let may_grow = size < rules.max_size;
         let enemy = || self.sighting().map(|sighting| sighting.report.place);
+        let guess = || world.guess(self.sighting()?.report.enemy.slot);
         match condition {
             Condition::EnemyNear => self.own_sighting().is_some(),
             Condition::Attacked => {
@@ -49,6 +51,8 @@ impl Thought<'_> {
                     cx.clock.seconds_since(it) <= seconds.unwrap_or(rules.memory_seconds)
                 })
             }),
+            Condition::Expects(made) => guess().is_some_and(|(guess, _)| guess.next == made),
+            Condition::Response(wanted) => guess().map_or(Response::TakeHit, |it| it.1) == wanted,
             Condition::FriendNear => may_grow && self.friend().is_some(),
             Condition::Stronger(odds) => self.is_stronger(odds.unwrap_or(rules.odds)),
             Condition::InPack => self.is_pack(),

@@ -96,6 +96,11 @@ impl Packs {
             Event::Jumped(slot) if cx.is_mob(slot) && world.npc(slot).crossing().is_none() => {
                 jumped.push(slot);
             }
+            Event::MoveMade { player, .. } => {
+                if let Some(metres) = world.rulebook.prediction_reach {
+                    cx.slicer.mark_around(&world.regions, &bodies.all[player], metres);
+                }
+            }
             Event::PackGoalGiven { npc, task } => cx.give_goal(npc, task),
             Event::ActionEnded(slot) if cx.store.performances.end(slot, world.clock.stamp) => {
                 direct::direct(cx, slot, Action::Rest);

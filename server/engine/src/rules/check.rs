@@ -116,6 +116,7 @@ impl Rulebook {
                 .map(|(_, kind)| traits(kind, &world, &words, &tables.advisors))
                 .collect::<Result<_, _>>()?,
             has_packs: tables.kinds.values().any(|kind| kind.pack.is_some()),
+            prediction_reach: None,
             tag_names,
             advisors: tables.advisors.clone(),
             keenest_hearing: 0.0,
@@ -129,6 +130,11 @@ impl Rulebook {
         let kind_tables = Vec::from_iter(kinds.iter().map(|&(_, table)| table));
         rulebook.add_senses(&kind_tables)?;
         rulebook.mix_packs(&kind_tables)?;
+        let readers = rulebook.kinds.iter().filter(|kind| {
+            let mut trees = kind.pack.iter().flat_map(|pack| [&pack.mob_tree, &pack.pack_tree]);
+            trees.any(|tree| tree.reads_predictions())
+        });
+        rulebook.prediction_reach = readers.map(|kind| kind.sight).reduce(f32::max);
         rulebook.falloffs =
             rulebook.kinds.iter().flat_map(|kind| kind.influences.falloffs()).collect();
         Ok(rulebook)

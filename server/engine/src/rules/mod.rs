@@ -35,6 +35,7 @@ pub use self::grounds::{GroundRules, GroundTable};
 pub(crate) use self::influence::{Appearance, Influences, MAX_RULES_PER_KIND, RuleIndex, RuleMask};
 pub(crate) use self::pack::PackRules;
 pub use self::pack::TreeFile;
+pub(crate) use self::prediction::Guess;
 pub use self::prediction::{Move, PredictionTable, Response};
 pub(crate) use self::prediction::{PredictionRules, Predictor};
 pub use self::reload::{ReloadError, needs_restart};
@@ -184,6 +185,8 @@ pub struct Rulebook {
     pub(crate) kinds: Vec<Traits>,
     /// Whether any kind roams.
     pub(crate) has_packs: bool,
+    /// The furthest that any kind sees whose trees test predictions, if there is one.
+    pub(crate) prediction_reach: Option<f32>,
     /// The greatest `hearing` of any kind with senses.
     pub(crate) keenest_hearing: f32,
     pub(crate) exponents: Exponents,

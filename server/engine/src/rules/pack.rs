@@ -214,7 +214,11 @@ impl TreeFile<'_> {
 impl Tables {
     pub(super) fn vocabulary(&self) -> Vocabulary {
         let tags = self.tags.as_ref().map(|tags| tags.get_ref().0.clone()).unwrap_or_default();
-        Vocabulary { tags, grounds: grounds::names_in(&self.grounds) }
+        Vocabulary {
+            tags,
+            grounds: grounds::names_in(&self.grounds),
+            moves: self.prediction.move_words(),
+        }
     }
 
     /// The trees that are named by their paths, in the order of the file.

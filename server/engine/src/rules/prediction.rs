@@ -3,7 +3,8 @@
 use std::ops::RangeInclusive;
 
 use npcgrid_protocol::mining::{BREAK, MAX_PATTERN_LENGTH, MAX_SEQUENCE_LENGTH, Recipe, Shape};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
+use strum::{IntoStaticStr, VariantArray};
 use toml::Spanned;
 
 use super::are_the_same;
@@ -14,6 +15,8 @@ use super::{Fault, ReloadError, fault, needs_restart};
 
 const MAX_MOVES: usize = BREAK as usize;
 const MAX_NAME_BYTES: usize = 64;
+/// The longest pattern that the adaptive predictor counts by itself.
+const COUNTED_LENGTH: usize = 5;
 
 /// One of the game's moves, from `prediction.moves` in the settings.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -31,9 +34,17 @@ impl Move {
     }
 }
 
+/// A player's likeliest next move.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Guess {
+    pub(crate) next: Move,
+    pub(crate) chance: f64,
+}
+
 /// How an NPC meets the move that it expects.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, serde::Serialize, strum::VariantArray)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, IntoStaticStr, VariantArray)]
+#[serde(into = "&'static str")]
+#[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
 pub enum Response {
     /// It expects nothing, and takes what comes.
@@ -69,6 +80,20 @@ pub struct PredictionTable {
     defend_above: Given<f64>,
 }
 
+impl PredictionTable {
+    /// As a tree spells them: in lower case, with one space between words.
+    pub(super) fn move_words(&self) -> Vec<String> {
+        let names = self.moves.iter().flatten().map(|name| name.get_ref().to_ascii_lowercase());
+        names.map(|name| Vec::from_iter(name.split_whitespace()).join(" ")).collect()
+    }
+
+    /// Whether it has a key that is only about mining, and that a reload cannot change.
+    fn asks_for_mining(&self) -> bool {
+        let numbers = [&self.batch, &self.nodes, &self.recall];
+        self.merge.is_some() || self.error.is_some() || numbers.iter().any(|it| it.is_some())
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Predictor {
@@ -90,6 +115,13 @@ enum Algorithm {
 pub(crate) struct PredictionRules {
     pub(crate) moves: Vec<String>,
     pub(crate) predictor: Predictor,
+    /// How many lengths of context the adaptive predictor counts, from 0 up.
+    pub(crate) orders: usize,
+    /// What it multiplies the weight of each new move by, in each memory.
+    pub(crate) long_growth: f32,
+    pub(crate) short_growth: f32,
+    /// Whether moves go out to be mined.
+    pub(crate) is_mining: bool,
     pub(crate) recipe: Recipe,
     pub(crate) merge: Merge,
     /// `recall`, in batches.
@@ -134,6 +166,12 @@ impl PredictionRules {
         Ok(Self {
             moves: moves(table.moves.as_deref().unwrap_or_default())?,
             predictor,
+            orders: COUNTED_LENGTH.min(recipe.pattern_length.into()),
+            long_growth: libm::exp2(long.recip()) as f32,
+            short_growth: libm::exp2(short.recip()) as f32,
+            is_mining: is_paper
+                || usize::from(recipe.pattern_length) > COUNTED_LENGTH
+                || table.asks_for_mining(),
             recipe,
             merge,
             recall_batches: recall.div_ceil(moves_per_batch),
@@ -146,8 +184,14 @@ impl PredictionRules {
     /// Whether what has been learned under these rules means the same under `next`.
     pub(crate) fn allows(&self, next: &Self) -> Result<(), ReloadError> {
         let Merge { long_fade, short_fade, .. } = self.merge;
-        let mining =
-            |it: &Self| (it.recipe, it.recall_batches, Merge { long_fade, short_fade, ..it.merge });
+        let mining = |it: &Self| {
+            (
+                it.is_mining,
+                it.recipe,
+                it.recall_batches,
+                Merge { long_fade, short_fade, ..it.merge },
+            )
+        };
         if !are_the_same(&self.moves, &next.moves) {
             Err(needs_restart("the list of `prediction.moves`"))
         } else if mining(self) != mining(next) {

@@ -74,9 +74,9 @@ impl World {
         for noise in &changes.noises {
             self.make_noise(noise, former.next().unwrap_or_default(), listener);
         }
-        for &(player, made) in &changes.moves {
-            if self.bodies.slot_of(player).is_some() {
-                listener.on_event(self, Event::MoveMade { player, made });
+        for &(id, made) in &changes.moves {
+            if let Some(player) = self.bodies.slot_of(id) {
+                listener.on_event(self, Event::MoveMade { player, id, made });
             }
         }
         for (id, part) in &changes.attachments {
@@ -147,6 +147,7 @@ impl World {
         }
         self.loadouts.clear(slot);
         self.statuses.clear(slot);
+        self.guesses.clear(slot);
         self.attachments.set(slot, &[]);
         self.regions.leave(self.bodies.marks[slot].region);
         self.bodies.remove(slot);

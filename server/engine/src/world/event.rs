@@ -72,9 +72,10 @@ pub(crate) enum Event<'a> {
         strategy: Option<Strategy>,
     },
     ActionEnded(Slot),
-    /// By the game's id. With no move, the player's bout is over.
+    /// With no move, the player's bout is over.
     MoveMade {
-        player: u64,
+        player: Slot,
+        id: u64,
         made: Option<Move>,
     },
     JobSubmitted(&'a PlainJob),

@@ -7,6 +7,7 @@ mod attachments;
 mod bodies;
 mod event;
 mod goals;
+mod guesses;
 mod loadouts;
 mod npcs;
 mod orders;
@@ -24,6 +25,7 @@ use self::attachments::Attachments;
 pub(crate) use self::bodies::{Bodies, Body, EntityRef};
 pub(crate) use self::event::{Event, Listener};
 pub(crate) use self::goals::{Anchor, Identity, NpcGoal, Task};
+pub(crate) use self::guesses::Guesses;
 pub(crate) use self::loadouts::{Armed, Loadouts};
 pub(crate) use self::npcs::{KeyBlock, Leash, Npc, Npcs, Passage};
 pub(crate) use self::orders::Orders;
@@ -48,6 +50,7 @@ pub(crate) struct World {
     pub(crate) loadouts: Loadouts,
     pub(crate) statuses: Statuses,
     pub(crate) attachments: Attachments,
+    pub(crate) guesses: Guesses,
     pub(crate) npcs: Npcs,
     pub(crate) orders: Orders,
     /// Whether any entity has been reported with a height.
@@ -67,6 +70,7 @@ impl World {
             loadouts: Loadouts::default(),
             statuses: Statuses::default(),
             attachments: Attachments::default(),
+            guesses: Guesses::default(),
             npcs: Npcs::default(),
             orders: Orders::default(),
             has_heights: false,

@@ -163,6 +163,12 @@ pub(crate) enum Event<'a> {
     },
     /// Follows the order of an NPC that is performing this action.
     Performing(&'a str),
+    ImportSharedHabits(&'a [u8]),
+    /// Follows the order of an NPC that expects a move of its target.
+    Expects {
+        next: u8,
+        response: u8,
+    },
 }
 
 impl<'a> Event<'a> {
@@ -198,6 +204,8 @@ impl<'a> Event<'a> {
             place,
             facing,
             performing,
+            response,
+            expects,
             vertical_speed,
             up,
         } = OrderFields::of(order);
@@ -222,6 +230,9 @@ impl<'a> Event<'a> {
         }
         if let Some(action) = &performing {
             add(&Event::Performing(action.as_str()));
+        }
+        if let Some((next, response)) = expects.zip(response) {
+            add(&Self::Expects { next: next.index(), response: response as u8 });
         }
     }
 

@@ -108,6 +108,10 @@ impl Recorder {
         self.add_and_end_frame(&Event::ImportHabits { id, habits });
     }
 
+    pub(crate) fn import_shared_habits(&mut self, habits: &[u8]) {
+        self.add_and_end_frame(&Event::ImportSharedHabits(habits));
+    }
+
     pub(crate) fn begin_tick(&mut self, dt: f64, changes: &Changes) {
         Change::all_in(changes).for_each(|change| self.add(&Event::Change(change)));
         self.add(&Event::Tick { dt });

@@ -15,7 +15,7 @@ use super::playback::{Cue, Playback, RecordedJob};
 use super::tick::{ReplayedTick, compare};
 use crate::recording::format::{Event, StoredPrediction, variant};
 use crate::server::{Server, with_driver};
-use crate::{Action, Changes, Kind, Order, Prediction, Tag};
+use crate::{Action, Changes, Kind, Move, Order, Prediction, Tag};
 
 /// A server that is told what the recorded one was.
 #[derive(Debug)]
@@ -105,6 +105,7 @@ impl ReplayServer {
                 Event::SwitchLink { id, is_on } => self.server.switch_link(id, is_on)?,
                 Event::RemoveLink { id } => self.server.remove_link(id)?,
                 Event::ImportHabits { id, habits } => self.server.import_habits(id, habits)?,
+                Event::ImportSharedHabits(habits) => self.server.import_shared_habits(habits)?,
                 Event::Prediction(prediction) => _ = predicted.insert(prediction.id, prediction),
                 Event::Tick { dt } => tick_dt = Some(dt),
                 Event::Change(change) => self.add(&mut changes, change)?,
@@ -127,6 +128,11 @@ impl ReplayServer {
                 Event::Performing(name) => {
                     let action = Action::named(name).ok_or("an action with a faulty name")?;
                     last(&mut recorded)?.performing = Some(action);
+                }
+                Event::Expects { next, response } => {
+                    let order = last(&mut recorded)?;
+                    order.response = Some(variant(response).ok_or("an unknown response")?);
+                    order.expects = Some(Move::from_index(next));
                 }
                 Event::Posted { job, id } => self.cues.send(Cue::Posted(JobId(job), id))?,
                 Event::Accepted { .. }

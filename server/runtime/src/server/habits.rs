@@ -40,7 +40,7 @@ impl Server {
     }
 
     /// The predictions that the last tick made anew: one for each player who moved, or whose counts
-    /// changed. Every other player's stands as it was.
+    /// changed. Any other stands as it was, unless its player is yet to move.
     pub fn predictions(&self) -> &[Prediction] {
         self.engine.predictions()
     }
@@ -61,6 +61,20 @@ impl Server {
     pub fn import_habits(&mut self, id: u64, habits: &[u8]) -> Result<(), ImportError> {
         with_default_float_mode(|| self.engine.import_habits(id, habits))?;
         self.note(|recorder| recorder.import_habits(id, habits));
+        Ok(())
+    }
+
+    /// What all players do, from which newcomers are predicted, for the game to keep. It has no ids,
+    /// and only the patterns that at least five players have made.
+    pub fn export_shared_habits(&self) -> Vec<u8> {
+        with_default_float_mode(|| self.engine.export_shared_habits())
+    }
+
+    /// Replaces that with what any server exported. Moves are matched by name, and after an error
+    /// nothing has changed.
+    pub fn import_shared_habits(&mut self, habits: &[u8]) -> Result<(), ImportError> {
+        with_default_float_mode(|| self.engine.import_shared_habits(habits))?;
+        self.note(|recorder| recorder.import_shared_habits(habits));
         Ok(())
     }
 }

@@ -92,7 +92,7 @@ fn play(replay: &mut Replay, arguments: &Arguments) -> Result<Totals> {
     while arguments.to.is_none_or(|to| totals.game_time <= to)
         && let Some(tick) = replay.next_tick()?
     {
-        totals.count(&tick);
+        totals.count(&tick, server_of(replay).move_names());
         if tick.time < arguments.from {
             continue;
         }
@@ -116,12 +116,12 @@ fn wait(replay: &mut Replay, until: Instant) {
     }
 }
 
-fn order_line(replay: &Replay, tick: &ReplayedTick, id: u64, totals: &Totals) -> Option<Value> {
+fn order_line(replay: &mut Replay, tick: &ReplayedTick, id: u64, totals: &Totals) -> Option<Value> {
     let order = tick.orders.iter().find(|order| order.id == id)?;
     let mut line = json!({
         "tick": tick.number,
         "time": tick.time.as_secs_f64(),
-        "order": order_json(order),
+        "order": order_json(order, server_of(replay).move_names()),
     });
     // Recorded advice is matched to jobs by number. After the first difference it may reach the
     // wrong jobs, and an inspection would mislead.
@@ -129,7 +129,8 @@ fn order_line(replay: &Replay, tick: &ReplayedTick, id: u64, totals: &Totals) ->
         line.as_object_mut()?.append(json!(replay.inspect(id)?).as_object_mut()?);
     }
     if let Some(difference) = tick.differences.iter().find(|difference| difference.id == id) {
-        line["recorded"] = json!(difference.recorded.as_ref().map(order_json));
+        let moves = server_of(replay).move_names();
+        line["recorded"] = json!(difference.recorded.map(|it| order_json(&it, moves)));
     }
     Some(line)
 }
@@ -141,14 +142,14 @@ fn prediction_line(replay: &mut Replay, tick: &ReplayedTick, id: u64) -> Option<
 }
 
 impl Totals {
-    fn count(&mut self, tick: &ReplayedTick) {
+    fn count(&mut self, tick: &ReplayedTick, moves: &[String]) {
         self.ticks += 1;
         self.game_time = tick.time + Duration::from_secs_f64(tick.dt.abs());
         let (number, time) = (tick.number, tick.time.as_secs_f64());
         if let Some(&Difference { id, recorded, replayed, .. }) = tick.differences.first() {
             self.differing_ticks += 1;
             self.first_difference.get_or_insert_with(|| {
-                let [recorded, replayed] = [recorded, replayed].map(|order| json!(order.as_ref().map(order_json)));
+                let [recorded, replayed] = [recorded, replayed].map(|order| json!(order.map(|it| order_json(&it, moves))));
                 format!("tick {number} at {time} s, where NPC {id} was told {recorded} and is now told {replayed}")
             });
         } else if let Some(id) = tick.differing_predictions.first() {

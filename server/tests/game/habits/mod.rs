@@ -1,6 +1,9 @@
 //! Habits, as a game sees them.
 
+mod accuracy;
 mod exports;
+mod npcs;
+mod shared;
 
 use std::time::Duration;
 
@@ -64,13 +67,25 @@ impl Dojo {
 #[test]
 fn a_habit_that_only_four_moves_of_context_reveal_is_learned() {
     const ROUND: &str = "aaaabaaaab";
-    for merge in ["mss-mb", "mss-be"] {
-        let mut dojo = Dojo::new(&format!("{MOVES}\nprediction.merge = '{merge}'"));
-        assert!(dojo.play(&ROUND.repeat(8)).starts_with("????????a"));
+    for line in ["", "prediction.merge = 'mss-mb'", "prediction.merge = 'mss-be'"] {
+        let mut dojo = Dojo::new(&format!("{MOVES}\n{line}"));
+        assert!(dojo.play(&ROUND.repeat(8)).starts_with("?a"), "a move counts at once");
         assert_eq!(dojo.play(ROUND), ROUND);
         assert_eq!(dojo.0.predict(HERO).unwrap().response, Response::Counter);
         assert!(dojo.patterns().iter().any(|(moves, _)| moves == "aaaab"));
     }
+}
+
+#[test]
+fn a_longer_one_is_learned_from_what_workers_mine_and_by_default_nothing_is_mined() {
+    const ROUND: &str = "aaaaabaaaaac";
+    let [(short, none), (long, jobs)] = [5, 8].map(|length| {
+        let mut dojo = Dojo::new(&format!("{MOVES}\nprediction.pattern_length = {length}"));
+        dojo.play(&ROUND.repeat(30));
+        (dojo.play(ROUND), dojo.0.status().jobs.local)
+    });
+    assert!(short != ROUND && none == 0, "{short} after {none} jobs");
+    assert!(long == ROUND && jobs > 0, "{long} after {jobs} jobs");
 }
 
 #[test]
@@ -101,14 +116,15 @@ fn a_tick_lists_the_players_whose_predictions_it_made_anew() {
 
 #[test]
 fn a_new_player_with_an_old_id_inherits_nothing_not_even_a_job() {
-    let mut dojo = Dojo::over(Server::lockstep(&settings(MOVES), Duration::from_secs(2)));
+    let mining = settings(&format!("{MOVES}\nprediction.batch = 8"));
+    let mut dojo = Dojo::over(Server::lockstep(&mining, Duration::from_secs(2)));
     dojo.play(&"ab".repeat(12));
     let mut changes = Changes::new();
     changes.despawn(HERO);
     changes.spawn(HERO, dojo.0.kind("hero").unwrap(), [0.0, 0.0]);
     (0..8).for_each(|_| changes.make_move(HERO, dojo.0.move_named("C").unwrap()));
     dojo.0.tick(0.5, &changes).unwrap();
-    assert_eq!(dojo.play("ccccc"), "????c");
+    assert_eq!(dojo.play("ccccc"), "ccccc");
     assert!(dojo.patterns().iter().all(|(moves, _)| moves.chars().all(|it| it == 'c')));
     assert_eq!(dojo.0.habits(HERO).unwrap().counted_moves, 8);
 }
@@ -127,7 +143,7 @@ fn a_faulty_move_is_refused_with_all_that_came_with_it() {
         changes.make_move(id, made);
         assert_eq!(dojo.0.tick(0.5, &changes), Err(error));
     }
-    assert_eq!(dojo.0.habits(HERO).unwrap().waiting_moves, 0);
+    assert_eq!(dojo.0.habits(HERO).unwrap().counted_moves, 0);
     assert_eq!(dojo.0.move_named("z"), Err(InputError::UnknownMove("z".into())));
     assert_eq!(dojo.0.predict(WOLF), Err(InputError::NotAPlayer(WOLF)));
     assert_eq!(dojo.0.export_habits(99), Err(InputError::UnknownId(99)));

@@ -1,7 +1,7 @@
 //! A glimpse as it travels. Built modules read these bytes, so a field is only ever appended.
 
 use super::{Glimpse, Goal, Npc};
-use crate::entity::{Armour, Entity, Role, Weapon};
+use crate::entity::{Armour, Entity, Prediction, Response, Role, Weapon};
 use crate::format::{
     BYTES, FormatError, HEADER_BYTES, Layout, Record, Table, Writer, fail, require,
 };
@@ -16,11 +16,12 @@ const TAGS: Layout = Layout { id: 5, record_bytes: 8 };
 const WEAPONS: Layout = Layout { id: 6, record_bytes: 12 };
 const ARMOURS: Layout = Layout { id: 7, record_bytes: 8 };
 const WALLS: Layout = Layout { id: 8, record_bytes: 8 };
-/// These two are left out where they have nothing to tell.
+/// These are left out where they have nothing to tell.
 const OPAQUE: Layout = Layout { id: 9, record_bytes: 8 };
 const HEIGHTS: Layout = Layout { id: 10, record_bytes: 4 };
-const TABLES: [Layout; 10] =
-    [BYTES, SCENE, NPCS, ENTITIES, TAGS, WEAPONS, ARMOURS, WALLS, OPAQUE, HEIGHTS];
+const PREDICTIONS: Layout = Layout { id: 11, record_bytes: 20 };
+const TABLES: [Layout; 11] =
+    [BYTES, SCENE, NPCS, ENTITIES, TAGS, WEAPONS, ARMOURS, WALLS, OPAQUE, HEIGHTS, PREDICTIONS];
 
 const IS_SEEN: u32 = 1;
 
@@ -30,8 +31,19 @@ impl<'a> Glimpse<'a> {
         let Some(tables) = bytes.strip_prefix(MAGIC) else {
             return fail("it is not a glimpse for a kind's advisor");
         };
-        let [bytes, scene, npcs, entities, tags, weapons, armours, walls, opaque, heights] =
-            Table::find(tables, TABLES)?;
+        let [
+            bytes,
+            scene,
+            npcs,
+            entities,
+            tags,
+            weapons,
+            armours,
+            walls,
+            opaque,
+            heights,
+            predictions,
+        ] = Table::find(tables, TABLES)?;
         let Some(mut scene) = scene.records().next() else { return fail("it has no scene") };
         let (seed, delay, left_out) = (scene.u64(), scene.f32(), scene.u32());
         let words = [walls, opaque].map(|it| it.records().map(|mut word| word.u64()).collect());
@@ -46,6 +58,11 @@ impl<'a> Glimpse<'a> {
         let (npcs, mut entities) =
             (npcs.collect::<Result<_, _>>()?, entities.collect::<Result<Vec<_>, _>>()?);
         entities.iter_mut().zip(heights.records()).for_each(|(it, mut up)| it.height = up.f32());
+        for mut record in predictions.records() {
+            let entity = record.entity().and_then(|number| entities.get_mut(number));
+            let Some(entity) = entity else { return fail("a prediction is for no entity") };
+            entity.prediction = Some(read_prediction(record, bytes)?);
+        }
         Ok(Self { seed, delay, npcs, entities, left_out, ground, data: &[] })
     }
 
@@ -83,6 +100,12 @@ impl<'a> Glimpse<'a> {
         if self.has_heights() {
             out.table(HEIGHTS, entities, |out, entity| _ = out.f32(entity.height));
         }
+        if self.predictions().next().is_some() {
+            out.table(PREDICTIONS, self.predictions(), |out, (entity, it)| {
+                out.entity(Some(entity)).bytes(it.next.as_bytes());
+                out.f32(it.chance).u32(it.response as u32);
+            });
+        }
         out.finish();
     }
 
@@ -90,11 +113,16 @@ impl<'a> Glimpse<'a> {
     pub fn byte_count(&self) -> usize {
         let [walls, opaque] = self.ground.words().map(size_of_val);
         let heights = usize::from(self.has_heights()) * self.entities.len() * HEIGHTS.record_bytes;
-        let tables = TABLES.len() - usize::from(opaque == 0) - usize::from(heights == 0);
+        let absent = [opaque == 0, heights == 0, self.predictions().next().is_none()];
+        let tables = TABLES.len() - absent.into_iter().map(usize::from).sum::<usize>();
         let frame = MAGIC.len() + tables * HEADER_BYTES + SCENE.record_bytes;
         let npcs = self.npcs.iter().map(|npc| NPCS.record_bytes + npc.memory.len());
         let entities = self.entities.iter().map(Entity::byte_count);
         frame + npcs.chain(entities).sum::<usize>() + walls + opaque + heights
+    }
+
+    fn predictions(&self) -> impl Iterator<Item = (usize, Prediction<'a>)> {
+        self.entities.iter().enumerate().filter_map(|(number, it)| Some((number, it.prediction?)))
     }
 
     fn has_heights(&self) -> bool {
@@ -111,6 +139,7 @@ impl Entity<'_> {
             + self.weapons.len() * WEAPONS.record_bytes
             + self.armours.len() * ARMOURS.record_bytes
             + self.attached.len()
+            + self.prediction.map_or(0, |it| PREDICTIONS.record_bytes + it.next.len())
     }
 }
 
@@ -181,5 +210,18 @@ fn read_entity<'a>(
         weapons: weapons.part(it.span())?.records().map(weapon).collect(),
         armours: armours.part(it.span())?.records().map(armour).collect(),
         attached: bytes.part(it.span())?.bytes,
+        prediction: None,
+    })
+}
+
+fn read_prediction<'a>(mut it: Record, bytes: Table<'a>) -> Result<Prediction<'a>, FormatError> {
+    Ok(Prediction {
+        next: bytes.text(it.span())?,
+        chance: it.f32(),
+        response: match it.u32() {
+            1 => Response::Defend,
+            2 => Response::Counter,
+            _ => Response::TakeHit,
+        },
     })
 }

@@ -2,7 +2,7 @@
 
 use npcgrid_guest::{Advice, Glimpse, MAX_MEMORY_BYTES, MAX_STEPS, Plan, Random, Step, Vec2};
 
-use crate::samples::{advice, glimpse, grown, storeys};
+use crate::samples::{advice, duel, glimpse, grown, storeys};
 
 /// Modules that users have built read and write these. They are never recorded again.
 const FIRST_GLIMPSE: &[u8] = include_bytes!("format-1.glimpse");
@@ -30,6 +30,13 @@ fn heights_and_what_blocks_sight_are_tables_that_leave_the_first_format_as_it_wa
     assert_eq!(storeys().byte_count(), bytes.len());
     let same = bytes.iter().zip(FIRST_GLIMPSE).take_while(|(a, b)| a == b).count();
     assert!(bytes.ends_with(&FIRST_GLIMPSE[same..]));
+}
+
+#[test]
+fn a_prediction_travels_with_its_player() {
+    let bytes = duel().to_bytes();
+    assert_eq!(Glimpse::from_bytes(&grown(&bytes)), Ok(duel()));
+    assert_eq!(duel().byte_count(), bytes.len());
 }
 
 #[test]

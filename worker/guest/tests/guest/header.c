@@ -29,6 +29,8 @@ static void print_glimpse(const npcg_glimpse *glimpse) {
         printf("%.9g %.9g %.9g %.9g %.9g ", it.radius, it.speed, it.sight, it.health, it.hit_points);
         printf("%.9g ", npcg_height_at(glimpse, number));
         print_bytes(glimpse, it.attached);
+        npcg_prediction expected = npcg_prediction_of(glimpse, number);
+        printf("%d %.9g %u ", npcg_is(glimpse, expected.next, "jab"), expected.chance, expected.response);
         for (uint32_t at = 0; at < it.weapons.count; at++) {
             npcg_weapon weapon = npcg_weapon_at(glimpse, it.weapons.first + at);
             printf("%u %.9g %.9g ", weapon.damage_type, weapon.damage, weapon.range);

@@ -34,6 +34,9 @@ fn numbers(glimpse: &Glimpse) -> Vec<f32> {
         all.extend([it.position.x, it.position.y, it.velocity.x, it.velocity.y]);
         all.extend([it.radius, it.speed, it.sight, it.health, it.hit_points, it.height]);
         all.extend(bytes(it.attached));
+        let expected =
+            it.prediction.map(|it| [it.is("jab").into(), it.chance, (it.response as u8).into()]);
+        all.extend(expected.unwrap_or([0.0; 3]));
         all.extend(it.weapons.iter().flat_map(|it| [it.damage_type as f32, it.damage, it.range]));
         all.extend(it.armours.iter().flat_map(|it| [it.damage_type as f32, it.absorbs]));
         let sees = |other: &Entity| glimpse.ground.line_of_sight(it.position, other.position);
@@ -65,7 +68,7 @@ fn c_and_rust_agree_on_glimpses_and_advice() {
     crowd.ground = rubble(random, 30);
     crowd.entities.resize(60, Entity::item("coin"));
     crowd.entities.iter_mut().for_each(|entity| entity.position = anywhere(random));
-    for glimpse in [samples::glimpse(), samples::storeys(), crowd] {
+    for glimpse in [samples::glimpse(), samples::storeys(), samples::duel(), crowd] {
         let bytes = glimpse.to_bytes();
         for text in [read(&bytes), read(&samples::grown(&bytes))] {
             let printed =

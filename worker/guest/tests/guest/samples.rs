@@ -1,6 +1,8 @@
 //! A glimpse and advice in which every field has a value of its own.
 
-use npcgrid_guest::{Advice, Armour, Entity, Glimpse, Goal, Plan, Step, Vec2, Weapon};
+use npcgrid_guest::{
+    Advice, Armour, Entity, Glimpse, Goal, Plan, Prediction, Response, Step, Vec2, Weapon,
+};
 
 pub fn glimpse() -> Glimpse<'static> {
     let long = format!("#.W..#{}#", ".".repeat(60));
@@ -32,6 +34,13 @@ pub fn storeys() -> Glimpse<'static> {
     let mut glimpse = glimpse();
     glimpse.ground = glimpse.ground.hiding(|x, _| if x == 0 { 1 << 3 } else { 0 });
     glimpse.entities[4].height = 4.5;
+    glimpse
+}
+
+/// The same as the first, with the hero's next move.
+pub fn duel() -> Glimpse<'static> {
+    let mut glimpse = glimpse();
+    glimpse.entities[4].prediction = Some(Prediction::new("Jab", 0.75, Response::Counter));
     glimpse
 }
 

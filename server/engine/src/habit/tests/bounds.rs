@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Dice, PLAYER, Rig, letters};
+use super::{Dice, PLAYER, Rig, letters, slot};
 use crate::habit::Move;
 use crate::rules::merge::ONE;
 
@@ -129,10 +129,10 @@ fn mss_be_is_held_to_the_limit_on_nodes_too_and_then_says_so() {
 fn counts_that_would_overflow_are_halved_and_keep_their_proportions() {
     let mut rig = Rig::new("predictor = 'paper'");
     rig.play("ab ab ab cd");
-    let tree = &mut rig.system.players.learners.get_mut(&PLAYER).unwrap().journal.tree;
+    let tree = &mut rig.system.players.journal(slot(PLAYER)).unwrap().tree;
     tree.nodes.iter_mut().for_each(|node| node.count *= 1_000_000);
     tree.total *= 1_000_000;
     rig.play("ab ab ab cd a");
     assert_eq!(rig.habits(PLAYER).sequences, 2_000_004.0);
-    assert_eq!(rig.system.predict(&rig.rules, PLAYER).chance, 0.75);
+    assert_eq!(rig.predict().chance, 0.75);
 }

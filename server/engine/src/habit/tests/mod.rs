@@ -8,21 +8,26 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use npcgrid_advisor::Advisor;
+use npcgrid_protocol::mining::BREAK;
 use npcgrid_protocol::{Job, Origin, Outcome};
 
 use super::tree::Tree;
-use super::{HabitSystem, Habits, Move, PredictionRules};
+use super::{HabitSystem, Habits, Move, Prediction, PredictionRules};
 use crate::changes::Changes;
 use crate::jobs::Outbox;
 use crate::route::tests::Dice;
+use crate::slot::Slot;
+use crate::world::Guesses;
 
 const TICK: Duration = Duration::from_millis(250);
 const DEADLINE: Duration = Duration::from_secs(1);
 const PLAYER: u64 = 7;
+const SLOTS: u64 = 128;
 
 struct Rig {
     rules: PredictionRules,
     system: HabitSystem,
+    guesses: Guesses,
     changes: Changes,
     outbox: Outbox,
     advisor: Advisor,
@@ -30,11 +35,14 @@ struct Rig {
 }
 
 impl Rig {
-    /// With the moves a to f.
+    /// With the moves a to f, and mining.
     fn new(settings: &str) -> Self {
         let text = format!("moves = ['a', 'b', 'c', 'd', 'e', 'f']\n{settings}");
+        let mut rules = PredictionRules::new(&toml::from_str(&text).unwrap()).unwrap();
+        rules.is_mining = true;
         Self {
-            rules: PredictionRules::new(&toml::from_str(&text).unwrap()).unwrap(),
+            rules,
+            guesses: Guesses::default(),
             system: HabitSystem::default(),
             changes: Changes::new(),
             outbox: Outbox::new(DEADLINE),
@@ -50,12 +58,16 @@ impl Rig {
     }
 
     fn advance(&mut self) {
-        let Self { rules, system, changes, outbox, now, .. } = self;
-        changes.despawns.iter().for_each(|&id| system.forget(id));
-        changes.moves.iter().for_each(|&(id, made)| system.note(rules, id, made));
+        let Self { rules, system, guesses, changes, outbox, now, .. } = self;
+        changes.despawns.iter().for_each(|&id| system.players.remove(slot(id)));
+        let moves = changes.moves.iter();
+        system
+            .reported
+            .extend(moves.map(|&(id, it)| (slot(id), id, it.map_or(BREAK, Move::index))));
+        system.learn(rules, guesses);
         outbox.expire(*now, |end| system.mining.finish(rules, &mut system.players, end));
         system.mining.dispatch(rules, &mut system.players, *now, outbox.open_for(0, *now));
-        system.predict_anew(rules);
+        system.publish(rules, guesses);
         changes.clear();
         *now += TICK;
     }
@@ -83,9 +95,10 @@ impl Rig {
                 let advice = self.advice(&job);
                 self.accept(&job, advice);
             }
-            let mut journals = self.system.players.learners.values().map(|it| &it.journal);
+            let learners = (0..SLOTS).filter_map(|id| self.system.players.get(slot(id)));
+            let mut journals = learners.filter_map(|it| it.journal.as_ref());
             if journals.all(|it| it.uncounted(self.rules.recipe).0.len() < self.moves_per_batch()) {
-                return self.system.predict_anew(&self.rules);
+                return self.system.publish(&self.rules, &mut self.guesses);
             }
         }
     }
@@ -113,12 +126,24 @@ impl Rig {
     }
 
     fn tree(&self, id: u64) -> &Tree {
-        &self.system.players.learners[&id].journal.tree
+        &self.system.players.get(slot(id)).unwrap().journal.as_ref().unwrap().tree
     }
 
     fn habits(&self, id: u64) -> Habits {
-        self.system.habits(&self.rules, id)
+        self.system.habits(&self.rules, slot(id))
     }
+
+    fn predict(&self) -> Prediction {
+        Prediction::new(&self.rules, PLAYER, self.guesses.of(slot(PLAYER)))
+    }
+
+    fn export(&self) -> Vec<u8> {
+        self.system.export(&self.rules, slot(PLAYER), Default::default())
+    }
+}
+
+fn slot(id: u64) -> Slot {
+    Slot((id % SLOTS) as u32)
 }
 
 fn letters(moves: impl IntoIterator<Item = u8>) -> String {

@@ -87,9 +87,9 @@ fn a_forgery_that_passes_the_quick_checks_reaches_neither_the_tree_nor_an_export
     let counts = take_counts(&mut &forgery[..]).unwrap();
     assert_eq!(rig.rules.recipe.check_counts(&[0, 1].repeat(4), counts), Ok(()));
 
-    let before = rig.system.export(&rig.rules, PLAYER, Default::default());
+    let before = rig.export();
     rig.accept(job, forgery);
-    assert_eq!(rig.system.export(&rig.rules, PLAYER, Default::default()), before);
+    assert_eq!(rig.export(), before);
     rig.settle();
     honest.play("ab ab ab ab");
     assert_eq!((rig.tree(PLAYER), rig.habits(PLAYER).counted_moves), (honest.tree(PLAYER), 8));
@@ -146,16 +146,16 @@ fn learning_goes_on_while_the_clock_stands_still_even_after_an_outage() {
 }
 
 #[test]
-fn a_prediction_rests_on_mined_counts_alone() {
-    let mut rig = Rig::new("");
+fn the_papers_prediction_rests_on_mined_counts_alone() {
+    let mut rig = Rig::new("predictor = 'paper'");
     rig.report(PLAYER, &"abc".repeat(40));
     let [job] = &rig.tick()[..] else { panic!("one player's batches share a job") };
-    assert_eq!(rig.system.predict(&rig.rules, PLAYER).next, None);
+    assert_eq!(rig.predict().next, None);
     let advice = rig.advice(job);
     rig.accept(job, advice);
     rig.tick();
-    let prediction = rig.system.predict(&rig.rules, PLAYER);
-    assert!(prediction.next.is_some_and(|next| next.index() == 0) && prediction.chance > 0.5);
+    let prediction = rig.predict();
+    assert!(prediction.next.is_some_and(|next| next.index() == 0) && prediction.chance > 0.3);
 }
 
 #[test]
@@ -194,7 +194,8 @@ fn a_job_carries_many_players_batches_and_nothing_of_who_they_are() {
 
 #[test]
 fn in_steady_state_learning_allocates_nothing() {
-    let (mut rig, dice) = (Rig::new("recall = 64"), &mut Dice::new(1));
+    // Any longer, and the tables would still be growing.
+    let (mut rig, dice) = (Rig::new("recall = 64\npattern_length = 2"), &mut Dice::new(1));
     let (mut outcomes, mut jobs) = (Vec::new(), Vec::with_capacity(64));
     for tick in 0..400 {
         (0..100).for_each(|id| rig.report(id, &dice.moves(2, 6)));

@@ -1,6 +1,6 @@
 //! The examples of Chiu, Hung and Tsay, with their misprints put right.
 
-use super::{PLAYER, Rig, letters};
+use super::{PLAYER, Rig, letters, slot};
 use crate::habit::{Move, Response};
 use crate::rules::merge::ONE;
 
@@ -25,13 +25,15 @@ impl Rig {
 
     /// What is expected after a, b and c. Three more moves complete no batch.
     fn predictions(&mut self) -> [(Option<char>, f64, Response); 3] {
-        let learned = self.system.export(&self.rules, PLAYER, Default::default());
+        let learned = self.export();
         let predictions = ["a", "b", "c"].map(|latest| {
             self.play(latest);
-            let it = self.system.predict(&self.rules, PLAYER);
+            let it = self.predict();
             (it.next.map(|next| char::from(b'a' + next.index())), it.chance, it.response)
         });
-        self.system.import(&self.rules, PLAYER, &learned).unwrap();
+        self.system
+            .import(&self.rules, &mut self.guesses, (slot(PLAYER), PLAYER), &learned)
+            .unwrap();
         predictions
     }
 }
@@ -103,5 +105,5 @@ fn a_break_ends_a_sequence_early_and_leaves_nothing_to_go_on() {
     rig.play("a. ab.. b. ab");
     assert_eq!(rig.results(), "a3 b3 ab2");
     rig.play("a.");
-    assert_eq!(rig.system.predict(&rig.rules, PLAYER).next, None);
+    assert_eq!(rig.predict().next, None);
 }

@@ -81,6 +81,13 @@ impl Tree {
         self.patrols.get(usize::from(index)).map(|points| &**points)
     }
 
+    /// Whether it tests what the enemy is expected to do.
+    pub(crate) fn reads_predictions(&self) -> bool {
+        let reads =
+            |step| matches!(step, Step::Test(Condition::Expects(_) | Condition::Response(_), _));
+        self.nodes.iter().any(|node| reads(node.step))
+    }
+
     /// Runs to the first action that can be done. Branches that are tagged below `floor`, the
     /// priority on the blackboard, fail without being looked at.
     pub(crate) fn run(&self, thinker: &mut impl Thinker, floor: Priority) -> Option<Choice> {

@@ -8,7 +8,7 @@ use super::{Patrol, Step};
 use crate::action::Action as Name;
 use crate::error::MAX_PATROL_POINTS;
 use crate::order::{Awareness, Conduct};
-use crate::rules::MAX_PACK_SIZE;
+use crate::rules::{MAX_PACK_SIZE, Move, Response};
 
 /// The greatest length in a tree, in world units.
 const MAX_LENGTH: f32 = 1e6;
@@ -18,6 +18,7 @@ const MAX_LENGTH: f32 = 1e6;
 pub(crate) struct Vocabulary {
     pub(crate) tags: Vec<String>,
     pub(crate) grounds: Vec<String>,
+    pub(crate) moves: Vec<String>,
 }
 
 /// Whose tree it is.
@@ -77,6 +78,9 @@ pub(crate) enum Condition {
     EnemyOnGround(u8),
     /// Within so many seconds, or else within `memory`.
     Finished(Name, Option<f32>),
+    /// Of the enemy.
+    Expects(Move),
+    Response(Response),
 }
 
 /// Done in passing: the tree goes on.
@@ -144,7 +148,7 @@ impl<'a> Reader<'a> {
 
     /// What a line means, once its `not` and its priority are taken off.
     pub(super) fn step(&mut self, words: &[&str]) -> Result<Step, String> {
-        let Self { agent, vocabulary: Vocabulary { tags, grounds }, .. } = *self;
+        let Self { agent, vocabulary: Vocabulary { tags, grounds, moves }, .. } = *self;
         let Some((&word, mut rest)) = words.split_first() else {
             return Err("the line names no node".to_owned());
         };
@@ -204,6 +208,13 @@ impl<'a> Reader<'a> {
                 let seconds = (count > 1).then(|| number(word, argument(), 0.0..=86_400.0));
                 test(Condition::Finished(action, seconds.transpose()?))
             }
+            "expects" => {
+                let name = std::mem::take(&mut rest).join(" ");
+                let place = moves.iter().position(|known| known.eq_ignore_ascii_case(&name));
+                let fault = || format!("there is no move {name:?} in `prediction.moves`");
+                test(Condition::Expects(Move::from_index(place.ok_or_else(fault)? as u8)))
+            }
+            "response" => test(Condition::Response(one_of(word, argument())?)),
             "chance" => {
                 test(Condition::Chance(Rate::of_chance(number(word, argument(), 0.0..=1.0)?)))
             }

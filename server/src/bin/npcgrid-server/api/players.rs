@@ -1,4 +1,4 @@
-//! The routes under `/v1/players`.
+//! The routes for players' habits.
 
 use axum::extract::State;
 use axum::http::{Method, StatusCode};
@@ -23,6 +23,9 @@ const EXAMPLE_HABITS: &str = "\
     cc3dcecccc3dcdcccc3dcdcccc3dcdcccc3d1dff382049ded883f0a47e5c2ba5d578988e0d44cda5376a576f4814\
     45cd8bd5";
 
+/// Those of a game in which nobody has moved.
+const EXAMPLE_SHARED_HABITS: &str = include_str!("shared-habits.hex");
+
 pub(super) fn add_routes(api: &mut Api) {
     api.route(Method::GET, "/v1/players/{id}/prediction", predict)
         .named("predict", "What a player is likely to do next")
@@ -45,6 +48,15 @@ pub(super) fn add_routes(api: &mut Api) {
         .note("404 if the id is not a player's.")
         .parameter::<Id>("id", 7)
         .reply::<Habits>("As of the last tick or import.");
+    api.route(Method::GET, "/v1/habits/export", export_shared)
+        .named("export_shared_habits", "What all players do, for the game to keep")
+        .note("It has no ids, and only the patterns that at least five players have made.")
+        .reply::<ExportedHabits>("The bytes that the library and the C ABI give.");
+    api.route(Method::POST, "/v1/habits/import", import_shared)
+        .named("import_shared_habits", "Replace what all players do")
+        .note("Moves are matched by name.")
+        .body::<ExportedHabits>(json!({"habits": EXAMPLE_SHARED_HABITS}))
+        .empty_reply();
 }
 
 /// What a player is likely to do next.
@@ -101,7 +113,6 @@ struct Pattern<'a> {
 #[serde(deny_unknown_fields)]
 struct ExportedHabits {
     /// Bytes, in hexadecimal.
-    #[schemars(length(max = 524_288))]
     habits: String,
 }
 
@@ -136,17 +147,35 @@ async fn export(State(game): State<Handle>, Id(id): Id) -> Result<Response, Refu
 }
 
 async fn import(State(game): State<Handle>, Id(id): Id, body: Json) -> Result<StatusCode, Refusal> {
+    let bytes = bytes_of(body).await?;
+    game.call(move |game| game.server.import_habits(id, &bytes).map_err(refusal)).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+async fn export_shared(State(game): State<Handle>) -> Result<Response, Refusal> {
+    let bytes = ask(&game, |server| Ok(server.export_shared_habits())).await?;
+    Ok(json_of(&ExportedHabits { habits: hex::encode(bytes) }))
+}
+
+async fn import_shared(State(game): State<Handle>, body: Json) -> Result<StatusCode, Refusal> {
+    let bytes = bytes_of(body).await?;
+    game.call(move |game| game.server.import_shared_habits(&bytes).map_err(refusal)).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+async fn bytes_of(body: Json) -> Result<Vec<u8>, Refusal> {
     let read = move || {
         hex::decode(body.parse::<ExportedHabits>()?.habits.trim())
             .map_err(|_| Refusal::bad("habits: it must be pairs of hexadecimal digits"))
     };
-    let bytes = super::blocking(read).await?;
-    let refusal = |error| match error {
+    super::blocking(read).await
+}
+
+fn refusal(error: ImportError) -> Refusal {
+    match error {
         ImportError::Input(error) => no_player(error),
         error => Refusal::bad(format!("habits: {error}")),
-    };
-    game.call(move |game| game.server.import_habits(id, &bytes).map_err(refusal)).await?;
-    Ok(StatusCode::NO_CONTENT)
+    }
 }
 
 async fn ask<T: Send + 'static>(

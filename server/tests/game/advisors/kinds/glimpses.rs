@@ -8,6 +8,21 @@ use super::{OGRE, read, stage};
 use crate::stage::map;
 
 #[test]
+fn a_glimpse_has_the_prediction_for_each_player() {
+    let (mut stage, brain) = stage(&format!("{OGRE}prediction.moves = ['Jab', 'Hook']"));
+    stage.spawn("ogre", [0.0, 0.0]);
+    let hero = stage.spawn("hero", [9.0, 0.0]);
+    (0..41).for_each(|at| stage.changes.make_move(hero, npcgrid::Move::from_index(at % 2)));
+    stage.run(1.0);
+    let (job, chance) = (brain.last_job(), stage.server.predict(hero).unwrap().chance as f32);
+    let shown = Vec::from_iter(read(&job).entities.iter().map(|it| it.prediction));
+    assert_eq!(
+        shown,
+        [None, Some(guest::Prediction::new("Hook", chance, guest::Response::Counter))]
+    );
+}
+
+#[test]
 fn a_glimpse_shows_what_is_within_sight_in_metres_and_names_its_players() {
     let rest = "tags = ['wet', 'Hasted']\nworld.unit = 2
                 kinds.ogre = { advisor = 'brain', sight = 40, speed = 0, leash = 50 }";

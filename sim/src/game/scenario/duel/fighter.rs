@@ -9,7 +9,12 @@ pub const STYLES: u8 = 6;
 /// A changeable player takes up new combos after this many moves.
 pub const CHANGE_AFTER: usize = 500;
 
+/// A newcomer makes this many moves.
+const STAY: usize = 40;
+
 const COMBOS: usize = 3;
+/// Those that newcomers choose among.
+const SCHOOL_COMBOS: usize = 8;
 const SHORTEST_COMBO: usize = 3;
 const LONGEST_COMBO: usize = 5;
 /// How often any style at all is made in place of the one that was meant.
@@ -26,6 +31,8 @@ pub enum Behaviour {
     Changeable,
     /// Any style, whatever came before.
     Random,
+    /// Three of the eight combos that all know, for 40 moves. Then another takes their place.
+    Newcomers,
 }
 
 /// One move of a combo.
@@ -46,14 +53,29 @@ pub struct Fighter {
     next: usize,
     moves_made: usize,
     random: Random,
+    /// Draws the combos that all know.
+    school: Random,
 }
 
 impl Fighter {
     /// A player with combos of their own, if they have any.
     pub fn new(behaviour: Behaviour, random: Random) -> Self {
-        let mut fighter = Self { behaviour, steps: Vec::new(), next: 0, moves_made: 0, random };
+        let (steps, school) = (Vec::new(), random.clone());
+        let mut fighter = Self { behaviour, steps, next: 0, moves_made: 0, random, school };
         fighter.take_up_combos();
         fighter
+    }
+
+    /// Newcomers of one school choose among the same combos.
+    pub fn of_school(mut self, school: Random) -> Self {
+        self.school = school;
+        self.take_up_combos();
+        self
+    }
+
+    /// Whether they have just taken another's place.
+    pub fn is_new(&self) -> bool {
+        self.behaviour == Behaviour::Newcomers && self.moves_made.is_multiple_of(STAY)
     }
 
     /// The likeliest next style, and its chance. No predictor can be right more often.
@@ -72,7 +94,8 @@ impl Fighter {
         self.observe(style);
         self.moves_made += 1;
         self.next += 1;
-        if self.behaviour == Behaviour::Changeable && self.moves_made.is_multiple_of(CHANGE_AFTER) {
+        let is_time = self.moves_made.is_multiple_of(CHANGE_AFTER);
+        if self.is_new() || self.behaviour == Behaviour::Changeable && is_time {
             self.take_up_combos();
         } else if self.steps.get(self.next).is_none_or(|step| step.is_first) {
             self.choose_combo();
@@ -83,8 +106,13 @@ impl Fighter {
     fn take_up_combos(&mut self) {
         self.steps.clear();
         for _ in 0..COMBOS {
-            for at in 0..SHORTEST_COMBO + self.random.below(LONGEST_COMBO - SHORTEST_COMBO + 1) {
-                let (style, is_first) = (self.random.below(STYLES.into()) as u8, at == 0);
+            let mut random = self.random.fork();
+            if self.behaviour == Behaviour::Newcomers {
+                let mut school = self.school.clone();
+                (0..=self.random.below(SCHOOL_COMBOS)).for_each(|_| random = school.fork());
+            }
+            for at in 0..SHORTEST_COMBO + random.below(LONGEST_COMBO - SHORTEST_COMBO + 1) {
+                let (style, is_first) = (random.below(STYLES.into()) as u8, at == 0);
                 self.steps.push(Step {
                     style,
                     is_first,
@@ -132,7 +160,9 @@ mod tests {
 
     #[test]
     fn the_best_guess_is_right_as_often_as_it_says() {
-        for behaviour in [Behaviour::Combos, Behaviour::Changeable, Behaviour::Random] {
+        for behaviour in
+            [Behaviour::Combos, Behaviour::Changeable, Behaviour::Random, Behaviour::Newcomers]
+        {
             let (mut hits, mut expected) = (0.0, 0.0);
             for seed in 0..40 {
                 let mut fighter = Fighter::new(behaviour, Random::new(seed));

@@ -1,10 +1,23 @@
-//! The ways of guessing a player's next move: the engine's, and the baselines that it must beat.
+//! What guesses a player's next move, and how the engine does.
 
-use anyhow::Result;
-use npcgrid::{Changes, Move, Response, Server};
+use anyhow::{Context, Result};
+use npcgrid::{Changes, Goal, Move, Response, Server};
 
 /// Two ticks to a move.
 const TICK_SECONDS: f64 = 0.25;
+/// The metres from one duel to the next.
+const SPACING: f64 = 8.0;
+
+/// What a player does in half a second.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Turn {
+    /// A place in the list of moves.
+    Move(u8),
+    /// They will fight again.
+    EndBout,
+    /// A newcomer takes their place.
+    Leave,
+}
 
 /// The move that an NPC expects, and what it does about it.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -30,133 +43,74 @@ pub trait Guesser {
     /// The guess for a player, if there is one.
     fn guess(&self, player: usize) -> Result<Option<Guess>>;
 
-    /// Takes in each player's move, or with `None` the end of their bout. Half a second passes.
-    fn watch(&mut self, moves: &[Option<u8>]) -> Result<()>;
+    /// Takes in each player's turn.
+    fn watch(&mut self, turns: &[Turn]) -> Result<()>;
 }
 
-/// Never guesses.
-#[derive(Debug)]
-pub struct NoGuess;
-
-impl Guesser for NoGuess {
-    fn guess(&self, _: usize) -> Result<Option<Guess>> {
-        Ok(None)
-    }
-
-    fn watch(&mut self, _: &[Option<u8>]) -> Result<()> {
-        Ok(())
-    }
-}
-
-/// Expects the last move again, as surely as that has so far proved right.
-#[derive(Debug, Default)]
-pub struct RepeatLast(Vec<Repeats>);
-
-#[derive(Debug, Clone, Default)]
-struct Repeats {
-    last: Option<u8>,
-    repeats: u32,
-    moves: u32,
-}
-
-impl Guesser for RepeatLast {
-    fn guess(&self, player: usize) -> Result<Option<Guess>> {
-        let guess =
-            |it: &Repeats| Some(Guess::new(it.last?, f64::from(it.repeats) / f64::from(it.moves)));
-        Ok(self.0.get(player).and_then(guess))
-    }
-
-    fn watch(&mut self, moves: &[Option<u8>]) -> Result<()> {
-        self.0.resize(moves.len(), Repeats::default());
-        for (player, &made) in self.0.iter_mut().zip(moves) {
-            player.repeats += u32::from(made.is_some() && made == player.last);
-            player.moves += u32::from(made.is_some());
-            player.last = made;
-        }
-        Ok(())
-    }
-}
-
-/// A first-order Markov chain for each player, which counts every move the moment that it is made.
-#[derive(Debug)]
-pub struct Markov {
-    styles: usize,
-    /// How many more beats it learns from.
-    beats_left: usize,
-    /// Each player's last move, and how often each move has followed each, and then any.
-    chains: Vec<(Option<u8>, Vec<u32>)>,
-}
-
-impl Markov {
-    /// Over so many styles. After `beats` calls to `watch` it learns no more.
-    pub fn new(styles: usize, beats: usize) -> Self {
-        Self { styles, beats_left: beats, chains: Vec::new() }
-    }
-}
-
-impl Guesser for Markov {
-    /// After a move that has never been followed, it expects the commonest of all.
-    fn guess(&self, player: usize) -> Result<Option<Guess>> {
-        let Some((Some(last), counts)) = self.chains.get(player) else { return Ok(None) };
-        let likeliest = |from: usize| {
-            let row = &counts[from * self.styles..][..self.styles];
-            let (style, &count) = (0..=u8::MAX).zip(row).max_by_key(|&(_, count)| count)?;
-            let chance = f64::from(count) / f64::from(row.iter().sum::<u32>());
-            (count > 0).then(|| Guess::new(style, chance))
-        };
-        Ok(likeliest(usize::from(*last)).or_else(|| likeliest(self.styles)))
-    }
-
-    fn watch(&mut self, moves: &[Option<u8>]) -> Result<()> {
-        self.chains.resize_with(moves.len(), || (None, vec![0; (self.styles + 1) * self.styles]));
-        for ((last, counts), &made) in self.chains.iter_mut().zip(moves) {
-            if let Some((from, to)) = last.zip(made).filter(|_| self.beats_left > 0) {
-                for row in [usize::from(from), self.styles] {
-                    counts[row * self.styles + usize::from(to)] += 1;
-                }
-            }
-            *last = made;
-        }
-        self.beats_left = self.beats_left.saturating_sub(1);
-        Ok(())
-    }
-}
-
-/// npcgrid, used as a game would use it.
+/// npcgrid, used as a game would use it. Each player faces an NPC, which does what its order says.
 #[derive(Debug)]
 pub struct Engine {
     server: Server,
     changes: Changes,
+    /// The id of the player at each place. The NPC there has the number of the place.
+    players: Vec<u64>,
+    next_id: u64,
 }
 
 impl Engine {
-    /// Spawns so many players of the kind `fighter`.
-    pub fn new(mut server: Server, players: usize) -> Result<Self> {
-        let (kind, mut changes) = (server.kind("fighter")?, Changes::new());
-        (0..players as u64).for_each(|id| changes.spawn(id, kind, [0.0, 0.0]));
-        server.tick(0.0, &changes)?;
-        Ok(Self { server, changes })
+    /// Spawns so many players of the kind `fighter`, and a `sparrer` for each.
+    pub fn new(server: Server, players: usize) -> Result<Self> {
+        let (changes, next_id) = (Changes::new(), players as u64);
+        let mut engine = Self { server, changes, players: vec![0; players], next_id };
+        for place in 0..players {
+            let position = [SPACING * place as f64, 0.6];
+            engine.changes.spawn(place as u64, engine.server.kind("sparrer")?, position);
+            engine.admit(place)?;
+        }
+        engine.server.tick(0.0, &engine.changes)?;
+        Ok(engine)
     }
 
     /// The server, to be looked at.
     pub fn server(&self) -> &Server {
         &self.server
     }
+
+    /// The ids of the players.
+    pub fn players(&self) -> &[u64] {
+        &self.players
+    }
+
+    /// Spawns a new player.
+    fn admit(&mut self, place: usize) -> Result<()> {
+        let id = self.next_id;
+        self.changes.spawn(id, self.server.kind("fighter")?, [SPACING * place as f64, 0.0]);
+        self.changes.goal(place as u64, Goal::Entity(id));
+        (self.players[place], self.next_id) = (id, id + 1);
+        Ok(())
+    }
 }
 
 impl Guesser for Engine {
     fn guess(&self, player: usize) -> Result<Option<Guess>> {
-        let npcgrid::Prediction { next, chance, response, .. } =
-            self.server.predict(player as u64)?;
-        Ok(next.map(|next| Guess { style: next.index(), chance, response }))
+        let order = self.server.order(player as u64).context("a sparrer has no order")?;
+        // The NPC has no use for the chance, but it is scored.
+        let chance = self.server.predict(self.players[player])?.chance;
+        let expected = order.expects.zip(order.response);
+        Ok(expected.map(|(next, response)| Guess { style: next.index(), chance, response }))
     }
 
-    fn watch(&mut self, moves: &[Option<u8>]) -> Result<()> {
+    fn watch(&mut self, turns: &[Turn]) -> Result<()> {
         self.changes.clear();
-        for (id, made) in (0..).zip(moves) {
-            match *made {
-                Some(style) => self.changes.make_move(id, Move::from_index(style)),
-                None => self.changes.end_bout(id),
+        for (place, &turn) in turns.iter().enumerate() {
+            let id = self.players[place];
+            match turn {
+                Turn::Move(style) => self.changes.make_move(id, Move::from_index(style)),
+                Turn::EndBout => self.changes.end_bout(id),
+                Turn::Leave => {
+                    self.changes.despawn(id);
+                    self.admit(place)?;
+                }
             }
         }
         self.server.tick(TICK_SECONDS, &self.changes)?;

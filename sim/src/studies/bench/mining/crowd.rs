@@ -7,6 +7,7 @@ use anyhow::{Result, ensure};
 use cpu_time::ThreadTime;
 use npcgrid::{Changes, Move};
 use npcgrid_protocol::Origin;
+use strum::Display;
 
 use crate::Random;
 use crate::game::scenario::duel::{Behaviour, Duel, Fighter};
@@ -17,13 +18,25 @@ const PLAYERS: usize = 10_000;
 const MOVES_PER_SECOND: f64 = 2.0;
 /// Each player moves on one tick in ten.
 const TICKS_PER_MOVE: usize = 10;
+const DT: f64 = 1.0 / MOVES_PER_SECOND / TICKS_PER_MOVE as f64;
 
-const HEADLINE: (&str, Origin) = ("adaptive", Origin::Worker);
+/// Which predictor runs, and who mines for it.
+#[derive(Debug, Clone, Copy, PartialEq, Display)]
+enum Case {
+    #[strum(to_string = "adaptive")]
+    Adaptive,
+    #[strum(to_string = "long patterns, workers")]
+    LongPatterns,
+    #[strum(to_string = "paper, workers")]
+    Paper,
+}
 
 /// One trial. Times are nanoseconds for one move, or for one call.
 #[derive(Debug)]
 struct Cost {
     tick_nanos: f64,
+    /// What is left of that once a tick with no moves is taken off.
+    move_nanos: f64,
     mining_nanos: f64,
     predict_nanos: f64,
     /// Of the glimpses and the advice, for one move and one replica.
@@ -32,15 +45,15 @@ struct Cost {
 }
 
 pub(super) fn add_to(report: Report, run: &Run) -> Result<Report> {
-    let points = vec![HEADLINE, ("adaptive", Origin::Local), ("paper", Origin::Worker)];
+    let points = vec![Case::Adaptive, Case::LongPatterns, Case::Paper];
     // The tree of a random player is full after some 250 moves.
     let (moves, seeds) = run.pick(([280, 40], 3), ([16, 8], 1));
     let sweep = run.sweep(points, seeds, |&point, seed| trial(point, moves, seed))?;
     let core_share = |cost: &Cost| cost.tick_nanos * MOVES_PER_SECOND * PLAYERS as f64 / 1e9;
-    let rows = sweep.iter().map(|((predictor, origin), trials)| {
-        let by = if *origin == Origin::Worker { "workers" } else { "server" };
-        Row::of("predictor, miner", format!("{predictor}, {by}").as_str())
+    let rows = sweep.iter().map(|(case, trials)| {
+        Row::of("predictor, miner", case.to_string())
             .and("tick (ns/move)", trials.mean(|it| it.tick_nanos))
+            .and("over an idle tick (ns/move)", trials.mean(|it| it.move_nanos))
             .and("tick (share of a core)", trials.mean(core_share))
             .and("mining (ns/move)", trials.mean(|it| it.mining_nanos))
             .and("predict (ns)", trials.mean(|it| it.predict_nanos))
@@ -52,18 +65,20 @@ pub(super) fn add_to(report: Report, run: &Run) -> Result<Report> {
     let panels = panels.map(|(title, y)| Panel::new(title, x, (y, Scale::Linear)));
     Ok(report
         .table("10,000 players, who each make two moves a second", rows, panels)
-        .figure("tick_core_share", sweep.at(HEADLINE).mean(core_share))
-        .figure("bytes_per_player", sweep.at(HEADLINE).mean(|it| it.bytes_per_player))
-        .figure("predict_nanos", sweep.at(HEADLINE).mean(|it| it.predict_nanos)))
+        .figure("tick_core_share", sweep.at(Case::Adaptive).mean(core_share))
+        .figure("nanos_per_move", sweep.at(Case::Adaptive).mean(|it| it.move_nanos))
+        .figure("bytes_per_player", sweep.at(Case::Adaptive).mean(|it| it.bytes_per_player))
+        .figure("predict_nanos", sweep.at(Case::Adaptive).mean(|it| it.predict_nanos)))
 }
 
-fn trial(
-    (predictor, origin): (&str, Origin),
-    [warm_up, measured]: [usize; 2],
-    seed: u64,
-) -> Result<Cost> {
-    let settings = Duel::setup()?.with("prediction.predictor", predictor)?.settings()?;
-    let (mut server, deferred) = DeferredDriver::server_advised_by(origin, &settings);
+fn trial(case: Case, [warm_up, measured]: [usize; 2], seed: u64) -> Result<Cost> {
+    let setup = match case {
+        Case::Adaptive => Duel::setup()?,
+        Case::LongPatterns => Duel::setup()?.with("prediction.pattern_length", 8)?,
+        Case::Paper => Duel::setup()?.with("prediction.predictor", "paper")?,
+    };
+    let (mut server, deferred) =
+        DeferredDriver::server_advised_by(Origin::Worker, &setup.settings()?);
     let (mut random, mut changes) = (Random::new(seed), Changes::new());
     let mut fighters = Vec::new();
     for id in 0..PLAYERS {
@@ -82,7 +97,7 @@ fn trial(
             changes.make_move(id as u64, Move::from_index(fighter.strike()));
         }
         let started = ThreadTime::now();
-        server.tick(1.0 / MOVES_PER_SECOND / TICKS_PER_MOVE as f64, &changes)?;
+        server.tick(DT, &changes)?;
         cpu += started.elapsed();
         deferred.compute_each(|job, computed, spent| {
             mining += spent;
@@ -90,6 +105,11 @@ fn trial(
         });
         changes.clear();
     }
+    let started = ThreadTime::now();
+    for _ in 0..measured * TICKS_PER_MOVE {
+        server.tick(DT, &changes)?;
+    }
+    let idle = started.elapsed();
     let lag = server.habits(0)?.waiting_moves;
     ensure!(lag < 16, "the mining is {lag} moves behind");
 
@@ -102,6 +122,7 @@ fn trial(
     let bytes = -allocation_counter::measure(|| drop((server, deferred))).bytes_current;
     Ok(Cost {
         tick_nanos: cpu.as_nanos() as f64 / moves,
+        move_nanos: cpu.saturating_sub(idle).as_nanos() as f64 / moves,
         mining_nanos: mining.as_nanos() as f64 / moves,
         predict_nanos,
         wire_bytes: wire_bytes as f64 / moves,

@@ -18,8 +18,8 @@ pub struct Orders<'a> {
     /// A name that is new at each start of the server.
     run: &'a str,
     /// One for each NPC. Its fields that do not apply are left out, and so is `leader` if false.
-    #[serde(serialize_with = "each_order")]
-    orders: &'a [Order],
+    #[schemars(with = "Vec<Order>")]
+    orders: NamedOrders<'a>,
     /// One for each player who moved, or whose counts changed. Left out if there is none.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     predictions: Vec<NamedPrediction<'a>>,
@@ -32,6 +32,15 @@ pub struct Orders<'a> {
     /// The ways that were measured on this tick. Left out if there is none.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     ways: Vec<WayAnswer>,
+}
+
+/// With the names of the game's moves.
+struct NamedOrders<'a>(&'a [Order], &'a [String]);
+
+impl Serialize for NamedOrders<'_> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_seq(self.0.iter().map(|order| order_json(order, self.1)))
+    }
 }
 
 /// The answer to one query about a way.
@@ -95,7 +104,8 @@ impl<'a> From<&'a Advice> for JobEnd<'a> {
 impl<'a> Orders<'a> {
     pub fn new(server: &'a Server, run: &'a str) -> Self {
         let predictions = server.predictions().iter().map(|it| NamedPrediction::new(it, server));
-        let (tick, orders) = (server.activity().ticks, server.orders());
+        let (tick, orders) =
+            (server.activity().ticks, NamedOrders(server.orders(), server.move_names()));
         // Jobs may outlast a reload that removes the last advisor.
         let has_advice = server.advisor_names().next().is_some() || !server.advice().is_empty();
         let advice = has_advice.then(|| server.advice().iter().map(JobEnd::from).collect());
@@ -110,7 +120,7 @@ impl<'a> Orders<'a> {
         field(r#"{"tick":"#, tick, out);
         field(r#","run":"#, run, out);
         out.extend(br#","orders":["#);
-        orders.iter().for_each(|&order| write_order(order, out));
+        orders.0.iter().for_each(|&order| write_order(order, orders.1, out));
         out.pop_if(|last| *last == b',');
         out.push(b']');
         optional(r#","predictions":"#, (!predictions.is_empty()).then_some(predictions), out);
@@ -121,20 +131,20 @@ impl<'a> Orders<'a> {
     }
 }
 
-/// An order as a game reads it: its velocity has as many numbers as the NPC's position.
-pub fn order_json(order: &Order) -> Value {
+/// An order as a game reads it: its velocity has as many numbers as the NPC's position, and a
+/// move has its name.
+pub fn order_json(order: &Order, moves: &[String]) -> Value {
     let mut shown = json!(order);
     if let Some(velocity) = order.velocity_3d() {
         shown["velocity"] = json!(velocity);
     }
+    if let Some(name) = order.expects.and_then(|it| moves.get(usize::from(it.index()))) {
+        shown["expects"] = json!(name);
+    }
     shown
 }
 
-fn each_order<S: Serializer>(orders: &[Order], out: S) -> Result<S::Ok, S::Error> {
-    out.collect_seq(orders.iter().map(order_json))
-}
-
-fn write_order(order: Order, out: &mut Vec<u8>) {
+fn write_order(order: Order, moves: &[String], out: &mut Vec<u8>) {
     let OrderFields {
         id,
         velocity,
@@ -152,6 +162,8 @@ fn write_order(order: Order, out: &mut Vec<u8>) {
         place,
         facing,
         performing,
+        response,
+        expects,
         vertical_speed,
         up,
     } = OrderFields::of(order);
@@ -175,6 +187,8 @@ fn write_order(order: Order, out: &mut Vec<u8>) {
     // `order_json` widens these, and a replay is to print the very digits that the game was sent.
     optional(r#","facing":"#, facing.map(|it| it.map(f64::from)), out);
     optional(r#","performing":"#, performing, out);
+    optional(r#","response":"#, response, out);
+    optional(r#","expects":"#, expects.and_then(|it| moves.get(usize::from(it.index()))), out);
     out.extend(b"},");
 }
 
@@ -203,7 +217,7 @@ fn word(key: &str, word: &str, out: &mut Vec<u8>) {
 mod tests {
     use std::num::NonZeroU32;
 
-    use npcgrid::{Action, Awareness, Conduct, State, Strategy, Up};
+    use npcgrid::{Action, Awareness, Conduct, Move, Response, State, Strategy, Up};
     use npcgrid_engine::lone_order;
 
     use super::*;
@@ -219,10 +233,13 @@ mod tests {
         (full.awareness, full.place) = (Some(Awareness::Alert), Some([1.0, 2.0].into()));
         (full.facing, full.performing) = (Some([0.6, 0.8]), Action::named("howl"));
         (full.vertical_speed, full.up) = (-0.5, Some(Up::Y));
+        (full.response, full.expects) = (Some(Response::TakeHit), Some(Move::from_index(0)));
+        let moves = ["a \"jab\"".to_owned()];
         let ended = Some(vec![JobEnd::Failed { id: 5, failure: "late" }]);
         for (orders, advice, revoked) in [(&[][..], None, &[][..]), (&[alone, full], ended, &[6])] {
             let found = |&id| WayAnswer::Found { id, length: 2.5, cost: 4.0 };
             let (predictions, ways) = (vec![], revoked.iter().map(found).collect());
+            let orders = NamedOrders(orders, &moves);
             let reply = Orders { tick: 4, run: "5f", orders, predictions, advice, revoked, ways };
             let mut out = vec![];
             reply.write(&mut out);
@@ -230,7 +247,8 @@ mod tests {
         }
         let ending = concat!(
             r#""strategy":"besiege","pack":3,"leader":true,"conduct":"seeking","action":0,"link":8,"#,
-            r#""awareness":"alert","place":[1.0,2.0],"facing":[0.6,0.8],"performing":"howl"}"#,
+            r#""awareness":"alert","place":[1.0,2.0],"facing":[0.6,0.8],"performing":"howl","#,
+            r#""response":"take_hit"}"#,
         );
         assert!(serde_json::to_string(&full).unwrap().ends_with(ending));
     }
