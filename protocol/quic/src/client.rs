@@ -1,7 +1,6 @@
 //! The worker's settings. Its TLS trusts one certificate: the one whose hash is in the join URL.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use npcgrid_protocol::link::{ALPN, MAX_JOBS_PER_WORKER};
 use npcgrid_protocol::url::CertificateHash;
@@ -15,8 +14,6 @@ use rustls::{
 
 use crate::transport::{crypto_provider, transport_config};
 
-const KEEP_ALIVE_INTERVAL: Duration = Duration::from_secs(1);
-
 /// How a worker sets QUIC up, for the server that has `certificate`.
 pub fn client_config(certificate: CertificateHash) -> quinn::ClientConfig {
     let mut transport = transport_config();
@@ -26,8 +23,7 @@ pub fn client_config(certificate: CertificateHash) -> quinn::ClientConfig {
         // Twice the jobs, since the credit for a finished stream takes a round trip to return.
         .max_concurrent_bidi_streams((2 * MAX_JOBS_PER_WORKER as u32).into())
         .stream_receive_window((4_u32 << 20).into())
-        .receive_window((8_u32 << 20).into())
-        .keep_alive_interval(Some(KEEP_ALIVE_INTERVAL));
+        .receive_window((8_u32 << 20).into());
     let tls = QuicClientConfig::try_from(tls_config(certificate))
         .expect("aws-lc-rs has the cipher that QUIC starts with");
     let mut config = quinn::ClientConfig::new(Arc::new(tls));

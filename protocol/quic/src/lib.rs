@@ -3,6 +3,7 @@
 //! **Internal to npcgrid.** The messages themselves are in [`npcgrid_protocol::link`].
 
 mod client;
+mod liveness;
 mod server;
 mod transport;
 
@@ -16,6 +17,7 @@ use socket2::SockRef;
 use tokio::time::timeout;
 
 pub use client::{client_config, tls_config};
+pub use liveness::{Silence, keep_alive, take_pings};
 pub use server::server_config;
 
 /// How long a side that is stopping waits for its last packets to leave.

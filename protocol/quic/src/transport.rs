@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use npcgrid_protocol::link::{IDLE_TIMEOUT, INITIAL_WINDOW_BYTES};
+use npcgrid_protocol::link::{INITIAL_WINDOW_BYTES, STANDBY_TIMEOUT};
 use quinn::congestion::CubicConfig;
 use quinn::{AckFrequencyConfig, TransportConfig};
 use rustls::crypto::{CryptoProvider, aws_lc_rs};
@@ -28,10 +28,11 @@ pub(crate) fn transport_config() -> TransportConfig {
     let mut transport = TransportConfig::default();
     transport
         .send_window(2 << 20)
-        .datagram_receive_buffer_size(None)
+        // A ping is an empty datagram. quinn sends none unless it could take one itself.
+        .datagram_receive_buffer_size(Some(256))
         // One whole job is worth more than parts of several.
         .send_fairness(false)
-        .max_idle_timeout(IDLE_TIMEOUT.try_into().ok())
+        .max_idle_timeout(STANDBY_TIMEOUT.try_into().ok())
         .ack_frequency_config(Some(acks))
         .initial_rtt(INITIAL_ROUND_TRIP)
         .congestion_controller_factory(Arc::new(congestion));

@@ -20,9 +20,11 @@ use crate::{
 /// Names the protocol and its version in the TLS handshake. Any change to a message raises it. A
 /// server speaks only one, and a worker takes the handshake's refusal as word that it must update.
 pub const ALPN: &[u8] = b"npcgrid/2";
-/// How long a connection survives in silence. It is short because QUIC backs off exponentially: after
-/// a longer outage a new connection carries advice sooner than the old one would.
+/// How long a connection that carries jobs survives in silence. It is short because QUIC backs off
+/// exponentially: after a longer outage a new connection carries advice sooner than the old one would.
 pub const IDLE_TIMEOUT: Duration = Duration::from_secs(3);
+/// The same for that of a worker that stands by, which pings in half this time.
+pub const STANDBY_TIMEOUT: Duration = Duration::from_secs(20);
 /// The first congestion window. QUIC's usual 12 KB takes longer to grow on a slow link than a job
 /// may wait.
 pub const INITIAL_WINDOW_BYTES: u64 = 128 << 10;

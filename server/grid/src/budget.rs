@@ -8,10 +8,10 @@ use crate::work_queue::{MAX_RUNNING, Pace, WorkQueue};
 
 /// A quarter of a second is kept, so that a tick's jobs can start together.
 const BUILT_IN: Pace =
-    Pace { burst_seconds: 0.25, max_running: MAX_RUNNING, max_running_work: u64::MAX };
+    Pace { burst_seconds: 0.25, max_running: MAX_RUNNING, max_running_work: u64::MAX, threads: 1 };
 /// A module's work is known only afterwards, so little is handed over before the last is paid for.
 pub(crate) const LOCAL_MODULES: Pace =
-    Pace { burst_seconds: 0.25, max_running: 32, max_running_work: 20_000_000 };
+    Pace { burst_seconds: 0.25, max_running: 32, max_running_work: 20_000_000, threads: 1 };
 /// The referee's cases come at random, and a single one may take seconds of its budget.
 pub(crate) const REFEREED_MODULES: Pace = Pace { burst_seconds: 10.0, ..LOCAL_MODULES };
 
@@ -25,8 +25,10 @@ pub(crate) struct Budget {
 }
 
 impl Budget {
-    /// A budget of `share` of one core.
-    pub fn new(share: f64, unit_nanos: f64, modules: Pace) -> Self {
+    /// A budget of `share` of each of so many `threads`.
+    pub fn new(share: f64, threads: usize, unit_nanos: f64, modules: Pace) -> Self {
+        let share = share * threads as f64;
+        let modules = Pace { threads, ..modules };
         Self {
             built_in: WorkQueue::new(share, unit_nanos, BUILT_IN),
             modules: WorkQueue::new(share, 1.0, modules),

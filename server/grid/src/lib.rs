@@ -8,6 +8,7 @@ mod admission;
 mod audit;
 mod backlog;
 mod ballot;
+mod batch;
 mod blobs;
 mod budget;
 mod egress;

@@ -15,7 +15,7 @@ const MAX_FACTOR: f64 = 20.0;
 /// What the network's thread usually spends, whether or not it ships: on each job that it is
 /// given, on each connection in each second, and on each handshake with the exams that follow.
 const JOB_NANOS: f64 = 10_000.0;
-const CONNECTION_NANOS: f64 = 50_000.0;
+const CONNECTION_NANOS: f64 = 6000.0;
 const HANDSHAKE_NANOS: f64 = 2_000_000.0;
 const COSTS: usize = 5;
 

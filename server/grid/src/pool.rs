@@ -77,6 +77,8 @@ pub(crate) struct WorkerPool {
     invitations: u64,
     joins: u64,
     random: ChaCha12Rng,
+    /// The random number that picked among each ticket's workers in the last draw.
+    turn: u32,
 }
 
 impl WorkerPool {
@@ -94,6 +96,7 @@ impl WorkerPool {
             invitations: 0,
             joins: 0,
             random: ChaCha12Rng::seed_from_u64(seed),
+            turn: 0,
         }
     }
 
@@ -273,18 +276,25 @@ impl WorkerPool {
         self.workers.get_mut(&id)
     }
 
-    /// Yields a `suitable` worker from each ticket that has one, in a fresh random order.
+    /// Yields a `suitable` worker from each ticket that has one, in a random order. The first `kept`
+    /// places are those of the last draw, and the rest are fresh.
     ///
     /// Tickets are drawn, not workers, so neither speed nor more connections earn a larger share.
     pub fn draw(
         &mut self,
+        kept: usize,
         mut suitable: impl FnMut(&Worker) -> bool,
     ) -> impl Iterator<Item = Candidate> {
+        if kept == 0 {
+            self.turn = self.random.next_u32();
+        }
         // A Fisher-Yates shuffle, taken only as far as the caller reads.
         (0..self.present.len().min(MAX_TRIES)).filter_map(move |place| {
-            let pick = place + below(&mut self.random, self.present.len() - place);
-            self.present.swap(place, pick);
-            self.candidate(self.present[place], &mut suitable)
+            if place >= kept {
+                let pick = place + below(self.random.next_u32(), self.present.len() - place);
+                self.present.swap(place, pick);
+            }
+            self.candidate(self.present[place], self.turn, &mut suitable)
         })
     }
 
@@ -292,24 +302,28 @@ impl WorkerPool {
     pub fn draw_trusted(&mut self, mut suitable: impl FnMut(&Worker) -> bool) -> Option<Candidate> {
         (0..self.trusted.len().min(MAX_TRIES)).find_map(|_| {
             self.trusted.rotate_left(1);
-            self.candidate(*self.trusted.back()?, &mut suitable)
+            let turn = self.random.next_u32();
+            self.candidate(*self.trusted.back()?, turn, &mut suitable)
         })
     }
 
     /// Tries one ticket on probation, at random.
     pub fn draw_probationer(&mut self, suitable: impl FnMut(&Worker) -> bool) -> Option<Candidate> {
-        let pick =
-            self.has_probationers().then(|| below(&mut self.random, self.probationers.len()))?;
-        self.candidate(self.probationers[pick].0, suitable)
+        let pick = self
+            .has_probationers()
+            .then(|| below(self.random.next_u32(), self.probationers.len()))?;
+        let turn = self.random.next_u32();
+        self.candidate(self.probationers[pick].0, turn, suitable)
     }
 
     fn candidate(
-        &mut self,
+        &self,
         ticket: TicketId,
+        turn: u32,
         mut suitable: impl FnMut(&Worker) -> bool,
     ) -> Option<Candidate> {
         let Ticket { workers, standing, .. } = &self.tickets[&ticket];
-        let (before, after) = workers.split_at(below(&mut self.random, workers.len()));
+        let (before, after) = workers.split_at(below(turn, workers.len()));
         let mut workers = after.iter().chain(before).map(|id| (*id, &self.workers[id]));
         let (id, worker) = workers.find(|(_, worker)| suitable(worker))?;
         Some(Candidate { worker: id, ticket, standing: *standing, silent: worker.is_silent() })
@@ -358,6 +372,6 @@ impl WorkerPool {
 }
 
 /// A random number below `bound`, which is far too small for the bias to matter.
-fn below(random: &mut ChaCha12Rng, bound: usize) -> usize {
-    ((u64::from(random.next_u32()) * bound as u64) >> 32) as usize
+fn below(random: u32, bound: usize) -> usize {
+    ((u64::from(random) * bound as u64) >> 32) as usize
 }

@@ -31,8 +31,8 @@ impl Prices {
 }
 
 impl Default for Prices {
-    /// As measured for quinn on an AMD EPYC, with paced jobs over 500 connections.
+    /// As measured for quinn on an AMD EPYC, with batches of jobs over 128 connections.
     fn default() -> Self {
-        Self { unit_nanos: 1.0, replica_nanos: 80_000.0, byte_nanos: 7.0 }
+        Self { unit_nanos: 1.0, replica_nanos: 40_000.0, byte_nanos: 7.0 }
     }
 }

@@ -41,6 +41,8 @@ pub struct GridSettings {
     pub(crate) vote: Vote,
     #[serde(deserialize_with = "deadline")]
     deadline: Duration,
+    #[serde(deserialize_with = "advisor_threads")]
+    advisor_threads: usize,
     #[serde(deserialize_with = "local_budget")]
     pub(crate) local_budget: f64,
     #[serde(deserialize_with = "referee_budget")]
@@ -67,6 +69,11 @@ impl GridSettings {
         self.deadline
     }
 
+    /// How many threads the server computes built-in jobs on, and how many it runs modules on.
+    pub fn advisor_threads(&self) -> usize {
+        self.advisor_threads
+    }
+
     /// Whether workers may join without a ticket.
     pub fn open_joining(&self) -> bool {
         self.open_joining
@@ -85,6 +92,7 @@ impl Default for GridSettings {
             replicas: 2,
             vote: Vote::Plurality,
             deadline: Duration::from_secs(3),
+            advisor_threads: 1,
             local_budget: 0.5,
             referee_budget: 0.1,
             audit_rate: 0.02,
@@ -112,6 +120,10 @@ fn replicas<'de, D: Deserializer<'de>>(input: D) -> Result<usize, D::Error> {
 
 fn deadline<'de, D: Deserializer<'de>>(input: D) -> Result<Duration, D::Error> {
     within(input, "deadline", 0.05..=60.0, "seconds").map(Duration::from_secs_f64)
+}
+
+fn advisor_threads<'de, D: Deserializer<'de>>(input: D) -> Result<usize, D::Error> {
+    within(input, "advisor_threads", 1..=32_i64, "threads").map(|count| count as usize)
 }
 
 fn local_budget<'de, D: Deserializer<'de>>(input: D) -> Result<f64, D::Error> {

@@ -18,6 +18,8 @@ pub(crate) struct Pace {
     /// The driver gets no further job while it holds so many, or this much work.
     pub max_running: usize,
     pub max_running_work: u64,
+    /// It may hold one job for each of these, however much work that is.
+    pub threads: usize,
 }
 
 /// A token bucket of work units, with the jobs that wait for it.
@@ -159,7 +161,10 @@ impl WorkQueue {
     }
 
     fn has_room(&self) -> bool {
-        self.running.len() < self.pace.max_running && self.running_work < self.pace.max_running_work
+        let Pace { max_running, max_running_work, threads, .. } = self.pace;
+        self.running.len() < threads
+            || (self.running.len() < max_running
+                && self.running_work < max_running_work.saturating_mul(threads as u64))
     }
 
     fn earn(&mut self, now: Duration) {

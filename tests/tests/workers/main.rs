@@ -1,5 +1,6 @@
 //! Servers and workers over real QUIC on loopback, on threads and in processes of their own.
 
+mod advisor_threads;
 mod caps;
 mod command_line;
 mod convictions;

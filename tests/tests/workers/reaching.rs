@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use npcgrid::{JoinUrl, StateDir};
 use npcgrid_advisor::Registry;
-use npcgrid_protocol::link::ALPN;
+use npcgrid_protocol::link::{ALPN, STANDBY_TIMEOUT};
 use npcgrid_sim::game::network::{Conditions, Relay};
 use npcgrid_worker::{Options, State, Worker};
 use npcgrid_worker_runtime::dial::Dialling;
@@ -182,4 +182,18 @@ async fn a_worker_that_sleeps_past_the_idle_timeout_with_a_job_returns_unaided_a
     rig.until_listed(2).await;
     rig.get_advice(|_| {}).await;
     assert_eq!((rig.states(), rig.driver.status().referee_work), (vec![Active; 2], 0));
+}
+
+#[tokio::test]
+async fn a_worker_that_stands_by_stays_connected_on_few_packets() {
+    let mut rig = Rig::new();
+    let url = rig.invite(true);
+    let worker = rig.hire(&url).await;
+    tokio::time::sleep(Duration::from_secs(4)).await;
+    let before = worker.status().bytes_sent;
+    tokio::time::sleep(STANDBY_TIMEOUT + Duration::from_secs(2)).await;
+    // A ping each second would take about 2,000 bytes, and a new handshake more.
+    let sent = worker.status().bytes_sent - before;
+    assert!((1..1000).contains(&sent), "{sent} bytes");
+    rig.get_advice(|_| {}).await;
 }

@@ -123,5 +123,5 @@ async fn a_worker_can_make_the_server_hold_only_256_kib_that_it_did_not_ask_for(
         assert!(timeout(20 * DRIP, connection.open_uni()).await.is_err());
     }
     assert!(timeout(20 * DRIP, connection.open_bi()).await.is_err());
-    assert_eq!(connection.max_datagram_size(), None);
+    assert!(connection.max_datagram_size().is_some_and(|bytes| bytes <= 256));
 }

@@ -70,6 +70,11 @@ async fn drive(
     let (mut tasks, mut replies) = (JoinSet::new(), HashMap::new());
     let reading = join(connection.clone(), link::encoded(&context.hello), sender.clone());
     tasks.spawn(report(&sender, reading));
+    let pinged = connection.clone();
+    tasks.spawn(report(&sender, async move {
+        npcgrid_quic::keep_alive(&pinged).await;
+        Err(ConnectionError::TimedOut.into())
+    }));
     let (mut events, mut runs) = (Vec::new(), ModuleRuns::new(Arc::clone(&context.meter.effort)));
     // An honest server never has more such streams open. Each may hold a megabyte.
     let module_streams =

@@ -18,6 +18,8 @@ use crate::disconnect::Disconnect;
 use crate::status::SharedStatus;
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
+/// The volunteer is told once there has been no answer for this long.
+const NOTICE_TIME: Duration = Duration::from_secs(5);
 /// Attempts that fail for this long go on from a new port, in case a NAT's entry for the old one
 /// has gone stale.
 const REBIND_INTERVAL: Duration = Duration::from_secs(5);
@@ -76,8 +78,12 @@ impl Dialer {
         let (mut attempts, mut tried) = (JoinSet::new(), String::new());
         let rebind_interval = REBIND_INTERVAL / self.dialling.speed;
         let mut rebind_at = Instant::now() + rebind_interval;
+        let mut notice_at = Some(Instant::now() + NOTICE_TIME);
         loop {
             let cause = tokio::select! {
+                () = sleep_until(notice_at.unwrap_or(rebind_at)), if notice_at.is_some() => {
+                    quinn::ConnectionError::TimedOut.to_string()
+                }
                 () = sleep_until(self.next_attempt_at) => {
                     if Instant::now() >= rebind_at {
                         // Each lives on until the attempts that were made from it have ended.
@@ -107,6 +113,7 @@ impl Dialer {
                     Err(Disconnect::Transient(cause)) => cause,
                 },
             };
+            notice_at = None;
             let address = self.url.address();
             status.report_trouble(format!("cannot reach {address} over UDP{tried}: {cause}"));
         }

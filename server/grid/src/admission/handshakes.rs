@@ -142,8 +142,8 @@ mod tests {
             flood(&mut limiter, Duration::ZERO, connections, from)
         };
         assert_eq!(accepted(128, 128, |_| None), 0);
-        assert_eq!(accepted(0, 7168, |_| site(0)), 4);
-        assert_eq!(accepted(0, 14_335, site), 200);
-        assert_eq!(accepted(0, 14_336, site), 0);
+        assert_eq!(accepted(0, 19_456, |_| site(0)), 4);
+        assert_eq!(accepted(0, 38_911, site), 200);
+        assert_eq!(accepted(0, 38_912, site), 0);
     }
 }

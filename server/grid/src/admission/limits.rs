@@ -40,7 +40,7 @@ impl Limits {
 impl Default for Limits {
     fn default() -> Self {
         Self {
-            holders: 4096,
+            holders: 16_384,
             holders_per_site: 1024,
             guests: 2048,
             guests_per_site: 8,

@@ -26,6 +26,7 @@ use self::modules::Queues;
 use self::open_job::{OpenJob, OwnAnswer, Reported};
 use crate::audit::Auditor;
 use crate::ballot::Progress;
+use crate::batch::Batch;
 use crate::budget::{Budget, LOCAL_MODULES, REFEREED_MODULES};
 use crate::egress::Egress;
 use crate::estimator::WorkEstimator;
@@ -61,6 +62,7 @@ pub struct Grid {
     settings: GridSettings,
     prices: Prices,
     pool: WorkerPool,
+    batch: Option<Batch>,
     local: Budget,
     /// The referee's budget is split, so that no flood of disputes can stop the audits.
     disputes: Budget,
@@ -96,13 +98,15 @@ pub struct Grid {
 impl Grid {
     /// A grid with no tickets. Workers must not be able to guess `seed`, which draws the replicas.
     pub fn new(settings: &GridSettings, prices: Prices, seed: u64) -> Self {
+        let (threads, unit_nanos) = (settings.advisor_threads(), prices.unit_nanos);
         let referee =
-            || Budget::new(settings.referee_budget / 2.0, prices.unit_nanos, REFEREED_MODULES);
+            || Budget::new(settings.referee_budget / 2.0, threads, unit_nanos, REFEREED_MODULES);
         Self {
             settings: settings.clone(),
             prices,
             pool: WorkerPool::new(seed),
-            local: Budget::new(settings.local_budget, prices.unit_nanos, LOCAL_MODULES),
+            batch: None,
+            local: Budget::new(settings.local_budget, threads, unit_nanos, LOCAL_MODULES),
             disputes: referee(),
             audits: referee(),
             auditor: Auditor::new(settings.audit_rate, seed),

@@ -6,6 +6,7 @@ use npcgrid_protocol::{Failure, Job, MAX_BLOB_BYTES, MAX_BLOBS_PER_JOB};
 
 use super::{Action, Grid, MAX_OPEN_JOBS, OpenJob, OwnAnswer};
 use crate::ballot::{Progress, Quorum, Replica};
+use crate::batch::Batch;
 use crate::egress::Traffic;
 use crate::pool::Candidate;
 use crate::worker::{Load, Worker};
@@ -126,7 +127,7 @@ impl Grid {
                 && fit(worker)
                 && !self.privacy.bars(&open.job, worker.player)
         };
-        let Some(candidate) = self.pool.draw(suitable).next() else { return false };
+        let Some(candidate) = self.pool.draw(0, suitable).next() else { return false };
         self.send(now, open, candidate);
         true
     }
@@ -145,7 +146,7 @@ impl Grid {
         Ok(())
     }
 
-    /// Sends a job to freshly drawn workers, unless those with room could not decide it.
+    /// Sends a job to the workers of its batch or to fresh ones, unless those with room could not decide it.
     pub(super) fn ship(&mut self, now: Duration, open: &mut OpenJob) -> Result<(), Failure> {
         if !self.egress.has_room(now, Traffic::of(&open.job)) {
             open.obstacle = Some(Hindrance::Overloaded);
@@ -174,7 +175,9 @@ impl Grid {
         };
         // A silent worker comes on top of the replicas, so that trying it delays no advice.
         let (mut active, mut probe) = (Vec::with_capacity(replicas + 1), Vec::new());
-        for candidate in self.pool.draw(suitable) {
+        let is_built_in = open.job.module.is_none();
+        let batch = self.batch.take().filter(|batch| is_built_in && batch.is_open(now));
+        for candidate in self.pool.draw(batch.map_or(0, |_| replicas), suitable) {
             if !candidate.silent {
                 active.push(candidate);
             } else if probe.len() < replicas.max(2) {
@@ -205,6 +208,8 @@ impl Grid {
             is_at_risk |= worker.is_some_and(|worker| has_one_try(worker));
             self.send(now, open, candidate);
         }
+        self.batch = is_built_in
+            .then(|| batch.unwrap_or(Batch::new(now)).with(open.job.glimpse.len(), open.work));
         // A lost packet would leave no time for a replacement, so a spare goes at once. It takes
         // only an idle link, so that it crowds out no other job.
         if is_at_risk {

@@ -30,8 +30,8 @@ fn local_placement_leaves_the_workers_idle() {
 
 #[test]
 fn a_job_is_shipped_only_if_that_costs_less_than_computing_it() {
-    // Two replicas of 100 bytes cost 2 * (80 µs + 100 * 7 ns).
-    for (work, (local, worker)) in [(161_399, (1, 0)), (161_401, (0, 1))] {
+    // Two replicas of 100 bytes cost 2 * (40 µs + 100 * 7 ns).
+    for (work, (local, worker)) in [(81_399, (1, 0)), (81_401, (0, 1))] {
         let mut world = with_two_workers("");
         world.submit(|job| job.work = work);
         world.settle();
@@ -54,8 +54,8 @@ fn jobs_end_up_where_their_true_work_puts_them_whatever_the_engine_estimates() {
 
 #[test]
 fn light_jobs_spill_to_the_grid_past_the_local_budget() {
-    let mut world = with_two_workers("local_budget = 0.005");
-    world.stream(2000, |job| job.work = 100_000);
+    let mut world = with_two_workers("local_budget = 0.0025");
+    world.stream(2000, |job| job.work = 50_000);
     world.settle();
     let jobs = world.grid.status().jobs;
     assert_eq!(jobs.local + jobs.worker, 2000);
@@ -157,4 +157,38 @@ fn the_grid_holds_a_bounded_number_of_jobs_even_if_they_claim_to_be_free() {
     (0..MAX_OPEN_JOBS + 5).for_each(|_| _ = world.submit(|job| job.work = 0));
     assert_eq!((world.grid.open_jobs(), world.grid.status().jobs.shed), (MAX_OPEN_JOBS, 5));
     world.settle();
+}
+
+#[test]
+fn jobs_that_come_together_share_their_workers_and_every_ticket_gets_its_share() {
+    let mut world = World::new(ON_GRID);
+    (0..20).for_each(|_| _ = world.hire("worker", Honest, 50));
+    let received =
+        |world: &World| Vec::from_iter(world.volunteers.values().map(|it| it.jobs_received));
+    for (count, work, most_each) in [(10, 100_000, 10), (4, 4_000_000, 4)] {
+        let before = received(&world);
+        (0..count).for_each(|_| _ = world.submit(|job| job.work = work));
+        let gains = received(&world).into_iter().zip(before).map(|(now, before)| now - before);
+        let gains = Vec::from_iter(gains.filter(|&gain| gain > 0));
+        assert_eq!(gains.len() == 2, work < 1_000_000, "heavy jobs are spread: {gains:?}");
+        assert!(gains.iter().all(|&gain| gain <= most_each));
+        world.settle();
+    }
+    for _ in 0..10_000 {
+        (0..5).for_each(|_| _ = world.submit(|job| job.work = 100_000));
+        world.pass(millis(50));
+    }
+    assert!(
+        received(&world).iter().all(|jobs| (4500..5500).contains(jobs)),
+        "{:?}",
+        received(&world)
+    );
+}
+
+#[test]
+fn each_advisor_thread_has_a_local_budget() {
+    let mut world = with_two_workers("local_budget = 0.0005\nadvisor_threads = 5");
+    world.stream(2000, |job| job.work = 50_000);
+    world.settle();
+    assert!((1000..1030).contains(&world.grid.status().jobs.local));
 }

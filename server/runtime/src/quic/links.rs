@@ -9,7 +9,7 @@ use npcgrid_grid::{Dispatch, Greeter, Limits, Path, WorkerId};
 use npcgrid_protocol::link::module::{RunReply, UploadReply};
 use npcgrid_protocol::link::{BLOB_CACHE_COUNT, Dismissal, Welcome};
 use npcgrid_protocol::{Blob, JobId};
-use npcgrid_quic::{WORKER_WINDOW_BYTES, close};
+use npcgrid_quic::{Silence, WORKER_WINDOW_BYTES, close, take_pings};
 use quinn::{Connection, Endpoint};
 use tokio::sync::mpsc::{self, Receiver, Sender};
 use tokio::task::AbortHandle;
@@ -55,9 +55,16 @@ struct Link {
     jobs: HashMap<JobId, AbortHandle>,
     /// The jobs sent, less the whole replies.
     unanswered: usize,
+    silence: Silence,
 }
 
 impl Link {
+    fn close_if_silent(&self) {
+        if self.silence.is_too_long(&self.connection) {
+            close(&self.connection, Dismissal::TooSlow, "nothing was acknowledged");
+        }
+    }
+
     fn path(&self) -> Path {
         let path = self.connection.stats().path;
         let bytes_per_second = (path.cwnd as f64 / path.rtt.as_secs_f64()) as u64;
@@ -129,15 +136,15 @@ impl Links {
         let (welcome, patience) = (self.welcome.clone(), self.limits.blob_time);
         tokio::spawn(async move {
             tokio::select! {
-                _ = supplied.closed() => {}
+                () = take_pings(&supplied) => {}
                 _ = streams::supply(&supplied, &welcome, blob_receiver, patience) => {
                     close(&supplied, Dismissal::Malformed, "the worker stopped a stream");
                 }
             }
             events.send(Event::Left(worker)).await
         });
-        self.links
-            .insert(worker, Link { name, connection, blobs, jobs: HashMap::new(), unanswered: 0 });
+        let (jobs, unanswered, silence) = Default::default();
+        self.links.insert(worker, Link { name, connection, blobs, jobs, unanswered, silence });
     }
 
     /// How many handshakes it has begun so far, whatever came of them.
@@ -165,6 +172,8 @@ impl Links {
         if link.unanswered >= self.limits.unanswered_jobs {
             return close(&link.connection, Dismissal::TooSlow, "too many jobs had no reply");
         }
+        link.close_if_silent();
+        link.silence.note_sent(&link.connection);
         // Skipping a blob would give every later one the wrong number.
         if dispatch.new_blobs.into_iter().any(|blob| link.blobs.try_send(blob).is_err()) {
             return close(&link.connection, Dismissal::TooSlow, "too many blobs are waiting");
@@ -201,8 +210,10 @@ impl Links {
 
     /// Resets the stream of a replica.
     pub fn cancel(&mut self, worker: WorkerId, id: JobId) {
-        if let Some(task) = self.links.get_mut(&worker).and_then(|link| link.jobs.remove(&id)) {
+        let Some(link) = self.links.get_mut(&worker) else { return };
+        if let Some(task) = link.jobs.remove(&id) {
             task.abort();
+            link.close_if_silent();
         }
     }
 

@@ -18,7 +18,7 @@ use npcgrid_protocol::link::{self, BlobCache, Hello, Reply, Request, Welcome};
 use npcgrid_protocol::url::UrlParts;
 use npcgrid_protocol::wire::Packed;
 use npcgrid_protocol::{Blob, BlobHash, JobKind};
-use npcgrid_quic::client_config;
+use npcgrid_quic::{client_config, keep_alive};
 use quinn::{ClientConfig, Connection, Endpoint, RecvStream, SendStream};
 use tokio::runtime::Builder;
 use tokio::sync::{mpsc, watch};
@@ -131,6 +131,7 @@ async fn work(connection: &Connection, hello: Hello) -> Result<()> {
     };
     tokio::select! {
         () = jobs => bail!("the connection ended"),
+        () = keep_alive(connection) => bail!("the server is silent"),
         ended = receive_blobs(connection, cache_writer) => ended,
     }
 }

@@ -1,7 +1,6 @@
-//! The thread that computes for the local advisor and the referee.
+//! A thread that computes for the local advisor and the referee.
 
 use std::sync::Arc;
-use std::sync::mpsc::Receiver;
 use std::time::Duration;
 
 use cpu_time::ThreadTime;
@@ -10,6 +9,7 @@ use npcgrid_grid::Computed;
 use npcgrid_protocol::{Job, JobId};
 use tokio::sync::mpsc::Sender;
 
+use super::job_queue::JobQueue;
 use crate::driver::compute;
 
 /// Results go back after about a millisecond of work. Waking the grid's thread for each would cost
@@ -19,7 +19,7 @@ const BATCH_WORK: u64 = 1_000_000;
 /// Jobs that were computed one after another.
 pub(super) struct Batch {
     pub jobs: Vec<(JobId, Option<Computed>)>,
-    /// The thread's CPU time since it started.
+    /// The thread's CPU time since its last batch.
     pub cpu: Duration,
 }
 
@@ -29,11 +29,11 @@ pub(super) fn thread_cpu() -> Duration {
 }
 
 /// Computes `jobs` until the grid's thread has gone.
-pub(super) fn run(advisors: &Registry, jobs: &Receiver<Arc<Job>>, results: &Sender<Batch>) {
-    let mut advisor = advisors.advisor();
-    while let Ok(first) = jobs.recv() {
+pub(super) fn run(advisors: &Registry, jobs: &JobQueue<Arc<Job>>, results: &Sender<Batch>) {
+    let (mut advisor, mut counted) = (advisors.advisor(), Duration::ZERO);
+    while let Some(first) = jobs.next() {
         let (mut batch, mut work) = (Vec::new(), 0);
-        for job in std::iter::once(first).chain(jobs.try_iter()) {
+        for job in std::iter::once(first).chain(std::iter::from_fn(|| jobs.try_next())) {
             let computed = compute(&mut advisor, &job);
             work += computed.as_ref().map_or(0, |computed| u64::from(computed.work));
             batch.push((job.id, computed));
@@ -41,7 +41,9 @@ pub(super) fn run(advisors: &Registry, jobs: &Receiver<Arc<Job>>, results: &Send
                 break;
             }
         }
-        if results.blocking_send(Batch { jobs: batch, cpu: thread_cpu() }).is_err() {
+        let cpu = thread_cpu().saturating_sub(counted);
+        counted += cpu;
+        if results.blocking_send(Batch { jobs: batch, cpu }).is_err() {
             return;
         }
     }

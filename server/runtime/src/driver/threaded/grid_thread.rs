@@ -69,7 +69,7 @@ impl GridThread {
                 }
                 Some(batch) = self.computed.recv() => {
                     let (mut grid, now) = (self.grid.lock(), start.elapsed());
-                    advisor_cpu = batch.cpu;
+                    advisor_cpu += batch.cpu;
                     for (id, computed) in batch.jobs {
                         grid.handle_computed(now, id, computed);
                     }

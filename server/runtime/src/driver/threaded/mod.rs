@@ -1,10 +1,11 @@
-//! The driver for real time: the grid and QUIC on one thread, the server's own advisor on another,
-//! the game's modules on a third and the ticket store on a fourth.
+//! The driver for real time: the grid and QUIC on one thread, and the ticket store on another. The
+//! server's own advisor has `advisor_threads`, and the game's modules as many.
 
 mod advisor_thread;
 mod grid_thread;
 mod guests;
 mod idle_sleep;
+mod job_queue;
 mod module_thread;
 mod status_source;
 mod store_thread;
@@ -33,6 +34,7 @@ use crate::state::{Identity, Lock, StateDir, Store};
 use grid_thread::{GridThread, Players};
 use guests::Guests;
 use idle_sleep::IdleSleep;
+use job_queue::JobQueue;
 use module_thread::Runs;
 use status_source::StatusSource;
 pub use tickets::SharedTickets;
@@ -164,10 +166,16 @@ impl Threaded {
             runs: Runs::new(to_run),
             finished,
         };
-        driver.spawn("npcgrid-module", move || module_thread::run(&tasks, &finished_sender))?;
-        driver.spawn("npcgrid-advisor", move || {
-            advisor_thread::run(&advisors, &compute_receiver, &computed_sender);
-        })?;
+        let (tasks, to_compute) = (JobQueue::new(tasks), JobQueue::new(compute_receiver));
+        for _ in 0..settings.advisor_threads() {
+            let (tasks, finished) = (Arc::clone(&tasks), finished_sender.clone());
+            driver.spawn("npcgrid-module", move || module_thread::run(&tasks, &finished))?;
+            let (advisors, jobs) = (advisors.clone(), Arc::clone(&to_compute));
+            let computed = computed_sender.clone();
+            driver.spawn("npcgrid-advisor", move || {
+                advisor_thread::run(&advisors, &jobs, &computed);
+            })?;
+        }
 
         // The runtime is made on its own thread: a game that uses tokio itself could not drop it.
         let (report, started) = sync_channel(1);

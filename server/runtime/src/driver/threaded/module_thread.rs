@@ -1,10 +1,10 @@
-//! The thread that runs modules for the local advisor and the referee, so that no route waits for one.
+//! A thread that runs modules for the local advisor and the referee, so that no route waits for one.
 
 use std::collections::HashMap;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{Receiver, Sender};
+use std::sync::mpsc::Sender;
 use std::time::Duration;
 
 use npcgrid_protocol::module::{Module, Run};
@@ -12,6 +12,7 @@ use npcgrid_protocol::{Job, JobId};
 use tokio::sync::mpsc::UnboundedSender;
 
 use super::advisor_thread::thread_cpu;
+use super::job_queue::JobQueue;
 
 pub(super) struct Task {
     job: Arc<Job>,
@@ -23,8 +24,8 @@ pub(super) struct Task {
 pub(super) type Finished = (JobId, Run, Duration);
 
 /// Runs `tasks` until their [`Runs`] has gone.
-pub(super) fn run(tasks: &Receiver<Task>, results: &UnboundedSender<Finished>) {
-    for Task { job, module, is_stopped } in tasks {
+pub(super) fn run(tasks: &JobQueue<Task>, results: &UnboundedSender<Finished>) {
+    while let Some(Task { job, module, is_stopped }) = tasks.next() {
         let supervisor = move || match is_stopped.load(Ordering::SeqCst) {
             true => ControlFlow::Break(()),
             false => ControlFlow::Continue(()),
@@ -40,7 +41,7 @@ pub(super) fn run(tasks: &Receiver<Task>, results: &UnboundedSender<Finished>) {
     }
 }
 
-/// The jobs that the thread has been given and has not finished, of which the grid allows few.
+/// The jobs that the threads have been given and have not finished, of which the grid allows few.
 /// Dropping it stops them all.
 pub(super) struct Runs {
     tasks: Sender<Task>,
@@ -56,7 +57,7 @@ impl Runs {
         let Some(module) = job.module.clone() else { return };
         let is_stopped = Arc::<AtomicBool>::default();
         self.open.insert(job.id, (Arc::clone(&module), Arc::clone(&is_stopped)));
-        // This fails only if the thread has panicked, and it has said so itself.
+        // This fails only if the threads have panicked, and they have said so themselves.
         let _ = self.tasks.send(Task { job, module, is_stopped });
     }
 

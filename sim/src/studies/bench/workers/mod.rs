@@ -28,7 +28,7 @@ struct Plan {
     quiet_seconds: u64,
 }
 
-const FULL: Plan = Plan { workers: 2000, windows: 10, window_seconds: 30, quiet_seconds: 20 };
+const FULL: Plan = Plan { workers: 10_000, windows: 8, window_seconds: 30, quiet_seconds: 20 };
 const QUICK: Plan = Plan { workers: 200, windows: 4, window_seconds: 2, quiet_seconds: 3 };
 
 fn measure(run: &Run) -> Result<Report> {

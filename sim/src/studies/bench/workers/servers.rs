@@ -16,11 +16,11 @@ use crate::studies::bench::usage::{Thread, resident_kib};
 use crate::studies::runner::quantile;
 
 pub(super) const FEW: usize = 3;
-pub(super) const MEAN_STAY: Duration = Duration::from_secs(120);
+pub(super) const MEAN_STAY: Duration = Duration::from_secs(600);
 const NPCS: usize = 1000;
 const SEED: u64 = 1;
 /// How long the workers may take to join.
-const PATIENCE: Duration = Duration::from_secs(120);
+const PATIENCE: Duration = Duration::from_secs(300);
 
 /// What one server did over a stretch of play.
 #[derive(Debug)]
