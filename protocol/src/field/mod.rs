@@ -17,7 +17,7 @@ use crate::{JobKind, MAX_ADVICE_BYTES, Vec2};
 
 impl JobKind {
     /// Influence fields.
-    pub const FIELD: Self = Self { id: 1, version: 2 };
+    pub const FIELD: Self = Self { id: 1, version: 3 };
 }
 
 /// How many sources the engine keeps live for each subject: one SIMD vector.
@@ -167,6 +167,12 @@ impl Drift {
     #[inline]
     pub fn from_steps(steps: [i8; 2]) -> Self {
         Self(steps)
+    }
+
+    /// The reverse.
+    #[inline]
+    pub fn steps(self) -> [i8; 2] {
+        self.0
     }
 
     /// The velocity in metres a second.

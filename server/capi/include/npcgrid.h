@@ -1198,6 +1198,12 @@ typedef struct NpcgridChanges {
   // What there has just been to hear.
   const struct NpcgridNoise *noises;
   size_t noise_count;
+  // Unless 0, every NPC that has no update has held its last order for all of the last tick:
+  // `position += velocity * dt`, in doubles.
+  uint32_t moved_as_ordered;
+  // Unless 0, `npcgrid_orders` lists only the orders that differ from the last tick's, those of
+  // new NPCs, and those with an action.
+  uint32_t only_changed_orders;
 } NpcgridChanges;
 
 // What one NPC should do until the next tick. It can grow.
@@ -1718,7 +1724,8 @@ int32_t npcgrid_tick(struct NpcgridServer *server,
                      const struct NpcgridChanges *changes,
                      size_t size);
 
-// Lists the last tick's orders: one for each NPC, in no set order. `size` is that of one.
+// Lists the last tick's orders: one for each NPC, unless it asked for `only_changed_orders`, in no
+// set order. `size` is that of one.
 int32_t npcgrid_orders(struct NpcgridServer *server,
                        struct NpcgridOrder *orders,
                        size_t size,

@@ -69,6 +69,9 @@ pub enum Change<'a> {
     ForPack(u64),
     /// Its layer and its point, its range and its maker.
     Noise((Option<u16>, [f64; 2], Option<f64>), f64, Option<u64>),
+    /// Recordings have the positions in its place, and every order in that of the next.
+    MovedAsOrdered,
+    OnlyChangedOrders,
 }
 
 /// An [`Aim`] as recordings store it.
@@ -117,6 +120,8 @@ impl<'a> Change<'a> {
             attached_bytes,
             jobs,
             ways,
+            moved_as_ordered,
+            only_changed_orders,
         } = batch;
         let details = details.iter().map(|&(id, detail)| match detail {
             Detail::Layer(layer) => Self::Layer(id, layer),
@@ -156,8 +161,7 @@ impl<'a> Change<'a> {
             let kind = kind.index() as u16;
             by_length(at, |at| Self::Spawn(id, kind, at), |at| Self::SpawnAt(id, kind, at))
         });
-        let updates = (updates.iter())
-            .map(|&(id, at)| by_length(at, |at| Self::Update(id, at), |at| Self::UpdateAt(id, at)));
+        let updates = updates.iter().map(|&(id, at)| Self::of_update(id, at));
         let homes = (homes.iter())
             .map(|&(id, at)| by_length(at, |at| Self::Home(id, at), |at| Self::HomeAt(id, at)));
         let moves = moves.iter().map(|&(id, made)| match made {
@@ -185,6 +189,12 @@ impl<'a> Change<'a> {
             .chain(attachments)
             .chain(jobs)
             .chain(ways)
+            .chain(moved_as_ordered.then_some(Self::MovedAsOrdered))
+            .chain(only_changed_orders.then_some(Self::OnlyChangedOrders))
+    }
+
+    pub(crate) fn of_update(id: u64, at: Point) -> Self {
+        by_length(at, |at| Self::Update(id, at), |at| Self::UpdateAt(id, at))
     }
 
     fn of_goal(id: u64, goal: Goal) -> Self {
@@ -273,6 +283,8 @@ impl<'a> Change<'a> {
             Self::Noise((layer, plan, third), range, maker) => {
                 batch.noise(Noise { point: joined(plan, third), range, layer, maker });
             }
+            Self::MovedAsOrdered => batch.moved_as_ordered(),
+            Self::OnlyChangedOrders => batch.only_changed_orders(),
         }
         Some(())
     }

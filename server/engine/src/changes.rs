@@ -91,6 +91,8 @@ pub struct Changes {
     pub(crate) attached_bytes: Vec<u8>,
     pub(crate) jobs: Vec<PlainJob>,
     pub(crate) ways: Vec<WayQuery>,
+    pub(crate) moved_as_ordered: bool,
+    pub(crate) only_changed_orders: bool,
 }
 
 /// Changes to one entity, which apply in the order of the calls.
@@ -148,6 +150,12 @@ impl Changes {
     #[inline]
     pub fn update_at(&mut self, id: u64, position: impl Into<Point>) {
         self.updates.push((id, position.into()));
+    }
+
+    /// Says that every NPC that this batch does not [`update`](Self::update) has held its last
+    /// order for the whole of the last tick: `position += velocity * dt`, in `f64`.
+    pub fn moved_as_ordered(&mut self) {
+        self.moved_as_ordered = true;
     }
 
     /// Moves an entity to another layer. For an NPC that becomes its home, unless it comes by a link.
@@ -297,6 +305,12 @@ impl Changes {
         self.ways.push(WayQuery { id, kind, ends: [(from.0, from.1.into()), (to.0, to.1.into())] });
     }
 
+    /// Has this tick return only the orders that differ from the last tick's, those of new NPCs,
+    /// and those with an `action`. Every other NPC goes on with the order that it has.
+    pub fn only_changed_orders(&mut self) {
+        self.only_changed_orders = true;
+    }
+
     /// Empties the batch for the next tick.
     pub fn clear(&mut self) {
         let Self {
@@ -314,6 +328,8 @@ impl Changes {
             attached_bytes,
             jobs,
             ways,
+            moved_as_ordered,
+            only_changed_orders,
         } = self;
         despawns.clear();
         spawns.clear();
@@ -329,5 +345,6 @@ impl Changes {
         attached_bytes.clear();
         jobs.clear();
         ways.clear();
+        (*moved_as_ordered, *only_changed_orders) = (false, false);
     }
 }

@@ -15,8 +15,10 @@ use self::systems::{JobOwners, Systems};
 use crate::advisor::Dropped;
 use crate::binding::Bindings;
 use crate::census::Census;
+use crate::change::Change;
 use crate::changes::Changes;
 use crate::error::{InputError, MAX_DT_SECONDS};
+use crate::executor::{Executor, Serial};
 use crate::inspection::Inspection;
 use crate::jobs::{JobEnd, Outbox};
 use crate::locator::Locator;
@@ -36,6 +38,7 @@ use crate::world::World;
 #[derive(Debug)]
 pub struct Engine {
     level: Level,
+    executor: Box<dyn Executor>,
     world: World,
     systems: Systems,
     outbox: Outbox,
@@ -49,7 +52,18 @@ impl Engine {
         (systems.senses, systems.owners.bindings) =
             (Senses::new(&rulebook), Bindings::new(&rulebook));
         let (world, outbox) = (World::new(rulebook), Outbox::new(deadline));
-        Self { level: Level::new(), world, systems, outbox, locator: Locator::default() }
+        let (level, executor) = (Level::new(), Box::new(Serial));
+        Self { level, executor, world, systems, outbox, locator: Locator::default() }
+    }
+
+    /// Spreads its passes over these threads. No order is any different.
+    pub fn set_executor(&mut self, executor: Box<dyn Executor>) {
+        self.executor = executor;
+    }
+
+    /// Uses these SIMD instructions, and not the best that the CPU has. No order is any different.
+    pub fn set_simd_level(&mut self, level: Level) {
+        self.level = level;
     }
 
     /// The kinds, tags and rules.
@@ -83,6 +97,8 @@ impl Engine {
         systems.skills.learn(world);
         systems.owners.habits.learn(&world.rulebook.prediction, &mut world.guesses);
         world.clock.start_tick(Duration::from_secs_f64(dt.abs()));
+        world.orders.held_seconds = dt;
+        world.mark_watched();
 
         let Systems { owners, senses, packs, intents, steering, .. } = systems;
         intents.begin_tick(world.bodies.slot_count());
@@ -133,18 +149,44 @@ impl Engine {
         search::decide(world, senses, intents);
         owners.all().for_each(|system| system.decide(world, senses, intents));
         steering.restart_trips(world, intents, &mut owners.router);
-        steering.steer(self.level, world, intents, &mut owners.field, &mut owners.router);
+        steering.steer(
+            (self.level, &*self.executor),
+            world,
+            intents,
+            &mut owners.field,
+            &mut owners.router,
+        );
         steering.follow_floors(world);
         senses.sign_orders(world);
         world.sign_responses();
+        world.orders.end_tick();
         intents.end_tick();
         world.bodies.end_tick();
         world.clock.end_tick();
     }
 
-    /// The orders of the last tick.
+    /// The orders of the last tick, or those that it changed if that was asked for.
     pub fn orders(&self) -> &[Order] {
+        self.world.orders.reported()
+    }
+
+    /// All of them, whatever was asked for.
+    pub fn all_orders(&self) -> &[Order] {
         &self.world.orders.all
+    }
+
+    /// The `changes` that this tick began with, as a game would have made them that left nothing
+    /// out. They mean the same to a build that gives other orders.
+    pub fn spelt_out<'a>(&'a self, changes: &'a Changes) -> impl Iterator<Item = Change<'a>> {
+        let stated = Change::all_in(changes).filter(|change| match *change {
+            Change::MovedAsOrdered | Change::OnlyChangedOrders => false,
+            Change::Update(id, _) | Change::UpdateAt(id, _) => {
+                !changes.moved_as_ordered || self.order(id).is_none()
+            }
+            _ => true,
+        });
+        let reckoned = self.world.npc_points().take_while(|_| changes.moved_as_ordered);
+        stated.chain(reckoned.map(|(id, point)| Change::of_update(id, point)))
     }
 
     /// That of the NPC `id`.

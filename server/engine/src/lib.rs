@@ -13,7 +13,7 @@
 //! | Contracts | `system`, above `senses`, above `intent` and `schedule` | What a system implements, knows and writes, and its time slicers |
 //! | Data | `world` | Bodies, regions, gear, goals and orders. It reports changes as events. |
 //! | Support | `terrain`, `jobs`, `changes`, `rules`, `order`, `inspection` | The ground, jobs in flight, input, settings and output |
-//! | Base | `slot`, `point`, `position`, `ground`, `clock`, `columns`, `wide` | Names, places, time and SIMD |
+//! | Base | `slot`, `point`, `position`, `ground`, `clock`, `columns`, `wide`, `executor` | Names, places, time, SIMD and threads |
 
 mod action;
 mod advisor;
@@ -26,6 +26,7 @@ mod clock;
 mod columns;
 mod engine;
 mod error;
+mod executor;
 mod field;
 mod gear;
 mod goal;
@@ -35,6 +36,7 @@ mod inspection;
 mod intent;
 pub mod jobs;
 mod locator;
+mod moves;
 mod noise;
 mod order;
 mod pack;
@@ -66,6 +68,8 @@ pub use change::{Change, ChangeType, StoredAim};
 pub use changes::{Changes, PlainJob};
 pub use engine::Engine;
 pub use error::{InputError, MAX_PATROL_POINTS};
+pub use executor::Executor;
+pub use fearless_simd::Level as SimdLevel;
 pub use gear::Gear;
 pub use goal::{Aim, Goal};
 pub use inspection::{

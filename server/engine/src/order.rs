@@ -8,8 +8,8 @@ use serde::Serialize;
 use strum::{IntoStaticStr, VariantArray};
 
 use crate::action::Action;
+use crate::moves::{Move, Response};
 use crate::point::{Point, Up};
-use crate::rules::{Move, Response};
 
 reported! {
     /// What one NPC should do until the next tick.

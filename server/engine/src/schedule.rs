@@ -59,12 +59,13 @@ impl RegionSlicer {
     /// A world of no more entities than this is never spread over ticks.
     const LEAST_SHARE: f32 = 512.0;
 
-    /// Fills `due` with the regions whose turn it is: after `period`, or after `dirty_period` if
-    /// they are dirty.
+    /// Fills `due` with the regions whose turn it is: after the first of their `periods`, or the
+    /// second if they are dirty. On the whole they come round no faster than `period`.
     pub(crate) fn take_due(
         &mut self,
         World { regions, clock, bodies, .. }: &World,
-        [period, dirty_period]: [f32; 2],
+        period: f32,
+        periods: impl Fn(RegionId) -> [f32; 2],
         due: &mut Vec<RegionId>,
     ) {
         self.turns.resize(regions.capacity(), Turn::default());
@@ -74,7 +75,7 @@ impl RegionSlicer {
         self.slicer.run(regions.tour().len(), share.max(Self::LEAST_SHARE).floor(), |index| {
             let id = regions.tour()[index];
             let (region, turn) = (&regions[id], &mut self.turns[id.index()]);
-            let wait = if turn.is_dirty { dirty_period } else { period };
+            let wait = periods(id)[usize::from(turn.is_dirty)];
             let is_due = turn.serial != region.serial || clock.has_waited(turn.last, wait);
             if !is_due || region.population == 0 {
                 return 0.0;

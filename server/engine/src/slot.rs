@@ -56,6 +56,11 @@ impl SlotSet {
         self.0.resize(slots.div_ceil(64), 0);
     }
 
+    /// Makes room for `slot` too.
+    pub(crate) fn grow_to(&mut self, slot: Slot) {
+        self.0.resize(self.0.len().max(slot.0 as usize / 64 + 1), 0);
+    }
+
     #[inline]
     pub(crate) fn contains(&self, slot: Slot) -> bool {
         self.0.get(slot.0 as usize / 64).is_some_and(|word| word >> (slot.0 % 64) & 1 != 0)

@@ -1,6 +1,6 @@
 //! Eight points or vectors at a time, one in each SIMD lane.
 
-use std::ops::{Add, Mul};
+use std::ops::{Add, Mul, Sub};
 
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, i32x8, mask32x8, u32x8, u64x4};
@@ -92,6 +92,18 @@ impl<S: Simd> Vectors<S> {
         self.dot(self)
     }
 
+    #[inline(always)]
+    pub(crate) fn perpendicular(self) -> Self {
+        Self { x: -self.y, y: self.x }
+    }
+
+    /// Shortened where they are longer than `length`.
+    #[inline(always)]
+    pub(crate) fn at_most(self, length: f32x8<S>) -> Self {
+        let squared = self.length_squared();
+        (self * (length / squared.sqrt())).where_else(squared.simd_gt(length * length), self)
+    }
+
     /// These in the lanes of `mask`, and `other` in the rest.
     #[inline(always)]
     pub(crate) fn where_else(self, mask: mask32x8<S>, other: Self) -> Self {
@@ -104,6 +116,14 @@ impl<S: Simd> Add for Vectors<S> {
     #[inline(always)]
     fn add(self, other: Self) -> Self {
         Self { x: self.x + other.x, y: self.y + other.y }
+    }
+}
+
+impl<S: Simd> Sub for Vectors<S> {
+    type Output = Self;
+    #[inline(always)]
+    fn sub(self, other: Self) -> Self {
+        Self { x: self.x - other.x, y: self.y - other.y }
     }
 }
 

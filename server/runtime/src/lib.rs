@@ -19,6 +19,7 @@ mod server;
 mod settings;
 mod size_limit;
 mod state;
+mod tick_threads;
 mod tickets;
 mod watch;
 
@@ -73,7 +74,7 @@ pub mod observe {
     pub use npcgrid_engine::{binding, position, senses, view};
 
     pub use crate::replay::server_of;
-    pub use crate::server::{level_of, refresh_watch, view_of, watch};
+    pub use crate::server::{level_of, refresh_watch, set_simd_level, view_of, watch};
     pub use crate::watch::Watch;
 }
 

@@ -16,7 +16,7 @@ use npcgrid_advisor::Registry;
 use npcgrid_advisor::with_default_float_mode;
 use npcgrid_engine::rules::{Kind, ReloadError, Tag, needs_restart};
 use npcgrid_engine::view::View;
-use npcgrid_engine::{Changes, Engine, InputError, Inspection, Order};
+use npcgrid_engine::{Changes, Engine, InputError, Inspection, Order, SimdLevel};
 use npcgrid_grid::Limits;
 use npcgrid_grid::Status;
 use npcgrid_level::Recipe;
@@ -27,6 +27,7 @@ use crate::baker::Baking;
 use crate::driver::{Driver, Lockstep, Threaded};
 use crate::recording::{Fault, Recorder};
 use crate::settings::Settings;
+use crate::tick_threads::TickThreads;
 use crate::watch::Watch;
 use crate::{Level, NetworkError};
 
@@ -57,7 +58,8 @@ pub fn with_driver(settings: &Settings, mut driver: Box<dyn Driver>) -> Server {
     with_default_float_mode(|| {
         driver.set_modules(settings.rulebook.advisors());
         let deadline = settings.grid.deadline().max(driver.least_deadline());
-        let engine = Engine::new(settings.rulebook.clone(), deadline);
+        let mut engine = Engine::new(settings.rulebook.clone(), deadline);
+        engine.set_executor(Box::new(TickThreads::start(settings.threads)));
         let mut activity = Activity::default();
         activity.diagnose(&engine);
         Server {
@@ -85,6 +87,11 @@ pub fn watch(server: &mut Server) -> Watch {
 /// The world as the last tick left it.
 pub fn view_of(server: &Server) -> View<'_> {
     server.engine.view()
+}
+
+/// Has `server` use these SIMD instructions, and not the best that the CPU has.
+pub fn set_simd_level(server: &mut Server, level: SimdLevel) {
+    server.engine.set_simd_level(level);
 }
 
 /// A layer's terrain as it is now.
@@ -131,7 +138,7 @@ impl Server {
         Ok(with_driver(settings, Box::new(Threaded::local(&settings.grid, Registry::built_in())?)))
     }
 
-    /// A server with no port and no lasting thread, for tests, replays and lockstep games.
+    /// A server with no port and no advisor's thread, for tests, replays and lockstep games.
     ///
     /// Advice is computed within the tick, and takes effect `advice_delay` of game time later.
     /// With a delay of over a minute, none does. The tick waits for each module's job, which runs on
@@ -157,7 +164,8 @@ impl Server {
         self.settings.tag(name)
     }
 
-    /// Applies `changes`, and returns an order for each NPC to hold for the next `dt` seconds.
+    /// Applies `changes`, and returns an order for each NPC to hold for the next `dt` seconds,
+    /// or [only those that changed](Changes::only_changed_orders).
     ///
     /// It never waits for the network. After an error nothing has changed, and no time has passed.
     pub fn tick(&mut self, dt: f64, changes: &Changes) -> Result<&[Order], InputError> {
@@ -171,7 +179,10 @@ impl Server {
             self.engine.follow_players(players);
         }
         self.engine.begin_tick(dt, changes)?;
-        self.note(|recorder| recorder.begin_tick(dt, changes));
+        self.is_new = false;
+        if let Some(recorder) = &mut self.recorder {
+            recorder.begin_tick(dt, self.engine.spelt_out(changes));
+        }
         let (now, mut posted) = (self.engine.now(), Posted::default());
         while let Some(mut job) = self.engine.poll_job() {
             if !self.excluded_players.is_empty() {
@@ -188,7 +199,7 @@ impl Server {
         }
         self.engine.end_tick();
         if let Some(recorder) = &mut self.recorder {
-            recorder.end_tick(self.engine.orders(), self.engine.predictions());
+            recorder.end_tick(self.engine.all_orders(), self.engine.predictions());
         }
         self.take_in_bakes();
         self.activity.count_tick(&self.engine, posted, started.elapsed());
@@ -214,7 +225,7 @@ impl Server {
         self.engine.order(id)
     }
 
-    /// Takes on new influence rules, `[navigation]` and `[bindings]` settings, kinds' traits,
+    /// Takes on new `threads`, influence rules, `[navigation]` and `[bindings]` settings, kinds' traits,
     /// what grounds cost and whom they stop, advisors, and the responses, half-lives and audits of `[prediction]`. Jobs that are under
     /// way end on the module that they began on.
     ///
@@ -227,6 +238,9 @@ impl Server {
             }
             self.engine.reload(settings.rulebook.clone())?;
             self.driver.set_modules(settings.rulebook.advisors());
+            if settings.threads != self.settings.threads {
+                self.engine.set_executor(Box::new(TickThreads::start(settings.threads)));
+            }
             self.settings = settings.clone();
             self.activity.diagnose(&self.engine);
             if let Some(recorder) = &mut self.recorder {

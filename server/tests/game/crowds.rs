@@ -1,6 +1,8 @@
 //! Bodies among bodies.
 
 use npcgrid::{Goal, State};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
 
 use crate::stage::{DELAYS, HUNGER, Stage, distance, map};
 
@@ -169,4 +171,42 @@ fn two_packs_that_meet_at_a_door_two_cells_wide_both_get_through() {
         east.iter().all(|&id| stage.at(id)[0] > 35.0)
             && west.iter().all(|&id| stage.at(id)[0] < 25.0)
     });
+}
+
+#[test]
+fn opposite_flows_form_lanes() {
+    let mut stage = Stage::new("kinds.walker.speed = 2", 0.0);
+    let mut random = ChaCha8Rng::seed_from_u64(1);
+    for way in [1.0, -1.0].into_iter().cycle().take(600) {
+        let start = [-way * random.random_range(2.0..62.0), random.random_range(0.0..10.0)];
+        stage.npc("walker", start, Goal::Heading([way, 0.0]));
+    }
+    stage.run(16.0);
+    // Of the pairs that are in line, half would go the same way if the flows had mixed.
+    let walkers = Vec::from_iter(stage.positions.iter().filter(|(_, at)| at[0].abs() < 15.0));
+    let pairs = walkers.iter().flat_map(|one| walkers.iter().map(move |other| (one, other)));
+    let in_line = pairs.filter(|((a, one), (b, other))| {
+        a < b && (one[0] - other[0]).abs() < 5.0 && (one[1] - other[1]).abs() < 0.4
+    });
+    let (same, opposite): (Vec<_>, Vec<_>) = in_line.partition(|((a, _), (b, _))| *a % 2 == *b % 2);
+    assert!(
+        opposite.len() > 10 && same.len() > 2 * opposite.len(),
+        "{} to {}",
+        same.len(),
+        opposite.len()
+    );
+}
+
+#[test]
+fn no_arch_in_a_doorway_stands_for_long() {
+    let mut random = ChaCha8Rng::seed_from_u64(2);
+    for _ in 0..200 {
+        let mut stage = Stage::new("", 0.0).with_map(map(40, 21, |x, y| x == 20 && y != 10));
+        let wolves = Vec::from_iter((0..12).map(|n| {
+            let start =
+                [14 + n % 3, 8 + n / 3].map(|at| f64::from(at) + random.random_range(0.4..0.6));
+            stage.wolf(start, Goal::Point([30.5, 3.5]))
+        }));
+        stage.within(12.0, |stage| wolves.iter().all(|&wolf| stage.at(wolf)[0] > 21.0));
+    }
 }

@@ -6,8 +6,10 @@ use std::time::Duration;
 
 use npcgrid::{Gear, Goal, Ground, Move, Order, Status};
 use npcgrid_advisor::Advisor;
+use npcgrid_engine::SimdLevel;
 use npcgrid_protocol::{Failure, Job, Origin, Outcome};
 use npcgrid_runtime::drivers::{Driver, compute, with_driver};
+use npcgrid_runtime::observe::set_simd_level;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -66,10 +68,21 @@ struct Scenario {
     /// Of the ticks on which the game does something to one NPC, those in which that is a new goal.
     goal_share: f64,
     ticks: u32,
+    threads: u32,
+    /// Whether it uses only the SIMD instructions that every CPU of its family has.
+    is_plain: bool,
 }
 
-const SMALL: Scenario =
-    Scenario { kinds: &[], npcs: 90, side: 120, has_walls: true, goal_share: 0.05, ticks: 700 };
+const SMALL: Scenario = Scenario {
+    kinds: &[],
+    npcs: 90,
+    side: 120,
+    has_walls: true,
+    goal_share: 0.05,
+    ticks: 700,
+    threads: 1,
+    is_plain: false,
+};
 
 /// The settings of a game, which differ with each `version`.
 fn rules(mode: &str, version: u32) -> String {
@@ -112,6 +125,9 @@ impl Game {
     fn new(scenario: Scenario, mode: &str, seed: u64) -> Self {
         let grid = Unreliable { random: ChaCha8Rng::seed_from_u64(!seed), held: Vec::new() };
         let mut stage = Stage::over(with_driver(&settings(&rules(mode, 0)), Box::new(grid)));
+        if scenario.is_plain {
+            set_simd_level(&mut stage.server, SimdLevel::baseline());
+        }
         if scenario.has_walls {
             let is_wall = |x, y| (x % 20 == 0 && y % 20 > 4) || (y % 30 == 0 && x % 20 < 14);
             stage.server.set_map(0, &map(scenario.side, scenario.side, is_wall)).unwrap();
@@ -244,7 +260,8 @@ impl Game {
     fn play(scenario: Scenario, modes: &[&str], seed: u64) -> String {
         let mut game = Self::new(scenario, modes[0], seed);
         for (version, mode) in (0..).zip(modes) {
-            game.stage.server.reload(&settings(&rules(mode, version))).unwrap();
+            let rules = format!("threads = {}\n{}", scenario.threads, rules(mode, version));
+            game.stage.server.reload(&settings(&rules)).unwrap();
             for _ in 0..scenario.ticks / modes.len() as u32 {
                 game.populate();
                 game.move_heroes();
@@ -272,8 +289,8 @@ fn assert_hashes(scenario: Scenario, expected: &str) {
 fn a_hunt_among_walls_is_as_it_was() {
     assert_hashes(
         Scenario { kinds: &["wolf", "wolf", "guard"], goal_share: 0.5, ..SMALL },
-        "b187d825382679a9 809d5b80be41aabf 5c8da64815dce582 35f36281db1a51a9
-         3914f8e1701cad12 f666692ad953de9a 39f7dc319743b5c8",
+        "2f8973a433f943d1 ffbd02938097f59f 01f4f1ef1a0fe621 72545c1fc9a453e5
+         651529f891b4f9b0 75757513c58742d9 5285bb509a214c95",
     );
 }
 
@@ -281,8 +298,8 @@ fn a_hunt_among_walls_is_as_it_was() {
 fn a_battle_is_as_it_was() {
     assert_hashes(
         Scenario { kinds: &["orc", "orc", "sentry"], ..SMALL },
-        "c7a478e7e6a596b6 233512a270e0fb3a 80419ef28a5d0acd 3d6008f706359ae9
-         abb93c1b21c8587a 4d0901c6a8a2ca94 ce54ead17da6a32c",
+        "14c3246d30a68f15 9574fb96847f3074 58e38c7823cab115 89a977924bfc2776
+         dd6adfda98423d3c e4cce5fa291777ee 7b45a0c0b82fd5bf",
     );
 }
 
@@ -290,8 +307,8 @@ fn a_battle_is_as_it_was() {
 fn packs_roam_as_they_did() {
     assert_hashes(
         Scenario { kinds: &["mob", "mob", "boar"], ..SMALL },
-        "02166ecc161d560f 7af1374dd22e0e05 eba2b90793e64436 4fb2657a95ac3559
-         1244f3a1e3de7ee3 9f94d3f706c3a4c9 c78508c1665f898c",
+        "db1c02b80a29fa16 8d724b3082298b5f 923340626d1030aa 167b9e8c311639f8
+         223872abac410454 3c7aaf59b55d7635 56dc31c2e57f2d54",
     );
 }
 
@@ -300,8 +317,8 @@ fn a_game_of_everything_in_the_open_is_as_it_was() {
     let kinds = &["wolf", "guard", "orc", "sentry", "mob", "mob", "boar"];
     assert_hashes(
         Scenario { kinds, has_walls: false, goal_share: 0.2, ..SMALL },
-        "34f464c74b5a4139 d1eb530c47253f41 9dee456bdc7afccb 997eb7400e77198c
-         d787ee65729e2959 2a8e3368ee3a0c43 7fb593cfb6b726e4",
+        "15427eb5c86bcc1a bb932fe8a65c16b6 ee8a62b5d21b08dc df57b843f55bce9b
+         d4868889811fa958 07c2ac1f6124599b a84420683c304fad",
     );
 }
 
@@ -309,5 +326,15 @@ fn a_game_of_everything_in_the_open_is_as_it_was() {
 fn a_world_large_enough_to_be_reordered_and_sliced_is_as_it_was() {
     let kinds = &["wolf", "guard", "orc", "mob", "mob"];
     let scenario = Scenario { kinds, npcs: 2200, side: 900, goal_share: 0.2, ticks: 120, ..SMALL };
-    assert_eq!(Game::play(scenario, &["near-far"], 0), "3cb812f7efed35b7");
+    assert_eq!(Game::play(scenario, &["near-far"], 0), "ac1725a815876d7c");
+}
+
+#[test]
+fn a_crowded_game_is_the_same_on_any_threads_and_at_any_simd_level() {
+    let kinds = &["wolf", "wolf", "wolf", "guard", "orc", "mob"];
+    let crowded = Scenario { kinds, npcs: 1700, side: 300, goal_share: 0.8, ticks: 150, ..SMALL };
+    for (threads, is_plain) in [(1, false), (2, true), (7, false)] {
+        let hash = Game::play(Scenario { threads, is_plain, ..crowded }, &["near-far"], 1);
+        assert_eq!(hash, "84efad6c21ec5d98", "on {threads} threads");
+    }
 }

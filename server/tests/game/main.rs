@@ -4,6 +4,7 @@ mod advice;
 #[cfg(feature = "wasm")]
 mod advisors;
 mod bindings;
+mod border;
 mod cached_steering;
 #[cfg(feature = "http")]
 mod changing_ways;
@@ -29,5 +30,6 @@ mod senses;
 mod settings;
 mod stage;
 mod tactics;
+mod unwatched;
 mod views;
 mod walls;

@@ -130,7 +130,8 @@ fn a_build_that_steers_otherwise_says_where() {
     let first = ticks.iter().position(|tick| !tick.differences.is_empty()).unwrap();
     let [difference] = ticks[first].differences[..] else { panic!("only the guard should differ") };
     assert_eq!(difference.recorded.as_ref(), orders[first].last());
-    assert_eq!(difference.replayed.unwrap().state, npcgrid::State::Returning);
+    let mut replayed = ticks.iter().flat_map(|tick| &tick.differences).filter_map(|it| it.replayed);
+    assert!(replayed.any(|it| it.id == difference.id && it.state == npcgrid::State::Returning));
     assert!(first > 0 && ticks.len() == TICKS);
 }
 

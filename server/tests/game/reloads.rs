@@ -10,7 +10,7 @@ fn new_rules_speeds_and_modes_take_effect_without_a_restart() {
     stage.spawn("hero", [30.0, 0.0]);
     let wolf = stage.wolf([0.0, 0.0], Goal::None);
     stage.run(2.0);
-    assert_eq!(stage.velocity(wolf), [5.0, 0.0]);
+    assert!(distance(stage.velocity(wolf), [5.0, 0.0]) < 1e-5);
 
     let fear = HUNGER.replace("20.0", "-20.0");
     stage.server.reload(&settings(&fear)).unwrap();

@@ -22,11 +22,11 @@ mod tally;
 mod terrain;
 mod world;
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use cpu_time::ThreadTime;
-use npcgrid::{Changes, Gear, Goal, Kind, Level, Noise, PlainJob, Server, Strategy, Tag};
+use npcgrid::{Changes, Gear, Goal, Kind, Level, Noise, Order, PlainJob, Server, Strategy, Tag};
 
 pub use self::ages::Ages;
 pub use self::combat::{Aim, FULL_HEALTH, Fighter, Target, Weapon};
@@ -59,8 +59,12 @@ pub struct Archetype {
 pub struct TickCost {
     /// By the thread's CPU clock.
     pub cpu: Duration,
+    /// By the wall clock.
+    pub wall: Duration,
     /// Calls to the allocator.
     pub allocations: u64,
+    /// How many orders came back.
+    pub orders: usize,
 }
 
 /// A world whose NPCs a [`Server`] steers.
@@ -71,6 +75,8 @@ pub struct Game {
     changes: Changes,
     now: Duration,
     counts_overlaps: bool,
+    /// In a terse game, each NPC's last order, by its id.
+    held: Option<Vec<Option<Order>>>,
 }
 
 impl Game {
@@ -80,7 +86,7 @@ impl Game {
             server.set_map(0, &terrain.to_map()?)?;
         }
         let (world, changes) = (World::new(terrain), Changes::new());
-        Ok(Self { server, world, changes, now: Duration::ZERO, counts_overlaps: true })
+        Ok(Self { server, world, changes, now: Duration::ZERO, counts_overlaps: true, held: None })
     }
 
     /// An empty world on a level, of which the game's physics know the `solids`.
@@ -108,6 +114,12 @@ impl Game {
     /// Stops the count of overlaps, which costs a large world more than its NPCs' steering does.
     pub fn ignoring_overlaps(self) -> Self {
         Self { counts_overlaps: false, ..self }
+    }
+
+    /// Has it report only the bodies that are not NPCs, and ask for only the orders that changed.
+    /// From then on no NPC may be placed, despawned or stopped by a wall.
+    pub fn be_terse(&mut self) {
+        self.held = Some(Vec::new());
     }
 
     /// The walls and bodies.
@@ -260,13 +272,22 @@ impl Game {
 
     /// Reports every body to the server, and moves each NPC as ordered for `dt`.
     pub fn step(&mut self, dt: Duration) -> Result<TickCost> {
-        let Self { server, world, changes, .. } = self;
-        let (mut orders, mut cpu) = (Ok(&[][..]), Duration::ZERO);
+        let Self { server, world, changes, held, .. } = self;
+        let (mut orders, mut cpu, mut wall) = (Ok(&[][..]), Duration::ZERO, Duration::ZERO);
+        let unordered = held.as_ref().map(|held| {
+            Vec::from_iter(
+                world.bodies().filter(|&(id, _)| held.get(id as usize).is_none_or(Option::is_none)),
+            )
+        });
         let heap = allocation_counter::measure(|| {
             // Named here so that the closure owns the borrow, which the orders outlive it with.
             let server = server;
-            let started = ThreadTime::now();
-            if let Some(&Solids { axes, .. }) = world.solids() {
+            let (started, wall_started) = (ThreadTime::now(), Instant::now());
+            if let Some(bodies) = &unordered {
+                bodies.iter().for_each(|&(id, position)| changes.update(id, position));
+                changes.moved_as_ordered();
+                changes.only_changed_orders();
+            } else if let Some(&Solids { axes, .. }) = world.solids() {
                 for (id, _) in world.bodies() {
                     changes.update_at(id, axes.point(world.place_of(id)));
                 }
@@ -277,9 +298,15 @@ impl Game {
             }
             orders = server.tick(dt.as_secs_f64(), changes);
             changes.clear();
-            cpu = started.elapsed();
+            (cpu, wall) = (started.elapsed(), wall_started.elapsed());
         });
-        for order in orders? {
+        let mut fresh = orders?;
+        let cost = TickCost { cpu, wall, allocations: heap.count_total, orders: fresh.len() };
+        if let Some(held) = held {
+            held.resize(world.positions().len(), None);
+            std::mem::take(&mut fresh).iter().for_each(|it| held[it.id as usize] = Some(*it));
+        }
+        for order in fresh.iter().chain(held.iter().flatten().flatten()) {
             world.note(order.id, order.state, order.source);
             match world.solids() {
                 Some(_) => world.drive_on_level(order, dt.as_secs_f64()),
@@ -290,6 +317,6 @@ impl Game {
             world.count_overlaps();
         }
         self.now += dt;
-        Ok(TickCost { cpu, allocations: heap.count_total })
+        Ok(cost)
     }
 }

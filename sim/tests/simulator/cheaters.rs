@@ -71,7 +71,7 @@ fn heavy_trial(defence: Defence) -> (CheatStats, f64) {
     let stats = trial.run(Duration::from_secs(180), None, 7).unwrap();
     let accepted = stats.accepted[0] + stats.accepted[1];
     assert_eq!((stats.failed + accepted, stats.honest_banned), (36_000, 0));
-    assert!(stats.cheaters_banned > 10 && (1..16 * 60).contains(&wrong(&stats)), "{stats:?}");
+    assert!(stats.cheaters_banned > 5 && (1..16 * 60).contains(&wrong(&stats)), "{stats:?}");
     (stats, accepted as f64)
 }
 

@@ -20,3 +20,19 @@ fn the_steady_tick_allocates_nothing() -> anyhow::Result<()> {
     assert!(field.game.world().tally().advice_share().local > 0.9);
     Ok(())
 }
+
+#[test]
+fn nor_does_it_in_clumps() -> anyhow::Result<()> {
+    let setup = Field::setup()?.with("grid.local_budget", 1.0)?;
+    let (server, pacer) = Pacer::local_server(&setup)?;
+    let mut field = Field::new(server, &setup, 900, Random::new(1))?;
+    field.gather(300, Random::new(1));
+    let mut allocations = Vec::new();
+    for _ in 0..1500 {
+        pacer.wait(field.game.server())?;
+        allocations.push(field.step()?.allocations);
+    }
+    // Clumps that meet may need more jobs at once than there have been, and the pool then grows.
+    assert!(allocations[500..].iter().filter(|&&calls| calls > 0).count() <= 5);
+    Ok(())
+}

@@ -224,7 +224,7 @@ fn advice_bytes_are_the_same_at_every_simd_level_and_in_every_build_of_this_vers
             hasher.update(&scene.bytes(&mut advisor).unwrap());
         }
         let found = (JobKind::FIELD.version, &hasher.finalize().to_hex()[..16]);
-        assert_eq!(found, (2, "cdf382561a96a847"), "{level:?}");
+        assert_eq!(found, (3, "086855df2a086b24"), "{level:?}");
     }
 }
 
@@ -268,4 +268,42 @@ proptest! {
             }
         }
     }
+}
+
+/// The far field at each subject, and the work, with all of them in one job or each in its own.
+fn together_and_alone(scene: &Scene) -> [(Vec<Vec2>, u32); 2] {
+    let advise = |subjects: &[Subject]| {
+        let scene = Scene { subjects: subjects.to_vec(), ..scene.clone() };
+        let (glimpse, blobs) = scene.job();
+        let work = Advisor::new().advise(JobKind::FIELD, &glimpse, &blobs, &mut Vec::new());
+        let pull = |it: &FieldAdvice| Vec2::new(it.terms[0].get(), it.terms[1].get());
+        (Vec::from_iter(scene.advice().iter().map(pull)), work.unwrap())
+    };
+    let (pulls, work): (Vec<_>, Vec<_>) = scene.subjects.chunks(1).map(advise).unzip();
+    [advise(&scene.subjects), (pulls.concat(), work.iter().sum())]
+}
+
+#[test]
+fn neighbours_share_lines_of_sight_but_never_through_a_wall() {
+    let crowd =
+        (0..200_u16).map(|it| [20.2 + 0.7 * f32::from(it % 20), 4.0 + 0.7 * f32::from(it / 20)]);
+    let mut scene = Scene::plain([0.0; 2], &Vec::from_iter(crowd));
+    // A thin wall runs between the crowd and the subjects, with a gap that only some can see through.
+    scene.tile =
+        Some(Tile { rows: std::array::from_fn(|y| u64::from(!(5..9).contains(&y)) << 14) });
+    let subject = |x, y| Subject { place: Place::new(Vec2::new(x, y)), ..scene.subjects[0] };
+    let at_gap = (0..16_u16)
+        .map(|it| subject(10.2 + 0.5 * f32::from(it % 4), 6.2 + 0.5 * f32::from(it / 4)));
+    scene.subjects = at_gap.chain([subject(15.5, 30.5), subject(13.9, 30.5)]).collect();
+
+    let [(shared, work), (own, lone_work)] = together_and_alone(&scene);
+    assert!(3 * work < lone_work, "{work} against {lone_work}");
+    for (shared, own) in shared.iter().zip(&own) {
+        assert!((*shared - *own).length() <= 0.25 * own.length(), "{shared:?} for {own:?}");
+    }
+    assert!(own[16] != Vec2::ZERO && own[17] == Vec2::ZERO);
+
+    scene.sources = scene.sources.into_iter().step_by(7).collect();
+    let [(shared, _), (own, _)] = together_and_alone(&scene);
+    assert_eq!(shared, own, "scarce sources have lines of their own");
 }

@@ -161,6 +161,11 @@ impl Batch {
                     to.noise(noise.read()?);
                 }
             }
+            ChangeType::MovedAsOrdered if from.moved_as_ordered != 0 => to.moved_as_ordered(),
+            ChangeType::OnlyChangedOrders if from.only_changed_orders != 0 => {
+                to.only_changed_orders();
+            }
+            ChangeType::MovedAsOrdered | ChangeType::OnlyChangedOrders => {}
             // The list of tasks holds these too.
             ChangeType::NearGoal | ChangeType::DistanceGoal | ChangeType::FleeGoal => {}
             ChangeType::InterceptGoal | ChangeType::PatrolPoint | ChangeType::ForPack => {}

@@ -240,6 +240,12 @@ pub struct Changes {
     /// What there has just been to hear.
     pub noises: *const Noise,
     pub noise_count: usize,
+    /// Unless 0, every NPC that has no update has held its last order for all of the last tick:
+    /// `position += velocity * dt`, in doubles.
+    pub moved_as_ordered: u32,
+    /// Unless 0, `npcgrid_orders` lists only the orders that differ from the last tick's, those of
+    /// new NPCs, and those with an action.
+    pub only_changed_orders: u32,
 }
 
 // SAFETY: it holds only numbers and raw pointers.

@@ -279,7 +279,8 @@ pub unsafe extern "C" fn npcgrid_tick(
     })
 }
 
-/// Lists the last tick's orders: one for each NPC, in no set order. `size` is that of one.
+/// Lists the last tick's orders: one for each NPC, unless it asked for `only_changed_orders`, in no
+/// set order. `size` is that of one.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn npcgrid_orders(
     server: *mut Server,

@@ -13,6 +13,10 @@ use crate::slot::Slot;
 const BRISK_CHANGE: f32 = 0.15;
 /// The shortest period between reviews, as a share of the longest.
 const LEAST_PERIOD_SHARE: f32 = 0.25;
+/// A tick reviews so many pairs of a member and an enemy, for each entity and at least. Only a
+/// melee of thousands, in which all is upset at once, has to wait.
+const PAIRS_PER_ENTITY: usize = 32;
+const LEAST_PAIRS: usize = 150_000;
 
 #[derive(Debug, Default)]
 pub(super) struct Scratch {
@@ -21,6 +25,9 @@ pub(super) struct Scratch {
     pub(super) encounters: Vec<(u64, Handle)>,
     /// Parts that have split off, and await their own review.
     parts: Vec<Handle>,
+    /// The pairs that this tick has reviewed, and the first binding that the last had no time for.
+    pairs: usize,
+    postponed: Option<Handle>,
 }
 
 impl Context<'_> {
@@ -38,16 +45,21 @@ impl Context<'_> {
     }
 
     pub(super) fn review_those_due(&mut self) {
-        let clock = &self.world.clock;
+        let (clock, first) = (&self.world.clock, self.scratch.postponed.take());
+        let budget = LEAST_PAIRS.max(PAIRS_PER_ENTITY * self.world.bodies.len());
+        self.scratch.pairs = 0;
         for handle in self.store.handles() {
             self.store.look_ahead(handle, &self.world.bodies.spots);
             let binding = &mut self.store[handle];
             if binding.id.is_none() {
                 continue;
             }
-            if clock.has_waited(binding.reviewed, binding.review_seconds) {
+            let is_due = clock.has_waited(binding.reviewed, binding.review_seconds)
+                && first.is_none_or(|first| handle.0 >= first.0);
+            if is_due && self.scratch.pairs < budget {
                 self.review(handle);
             } else {
+                self.scratch.postponed = self.scratch.postponed.or(is_due.then_some(handle));
                 binding.friends =
                     judge::centre(self.world, &binding.members).unwrap_or(binding.friends);
                 binding.foes = judge::centre(self.world, &binding.enemies).unwrap_or(binding.foes);
@@ -67,6 +79,8 @@ impl Context<'_> {
                 self.store.release(handle);
                 continue;
             }
+            self.scratch.pairs +=
+                self.store[handle].members.len() * self.store[handle].enemies.len();
             let mut is_unsettled = false;
             for place in (0..self.store[handle].members.len()).rev() {
                 is_unsettled |= self.brief(self.store[handle].members[place], handle);

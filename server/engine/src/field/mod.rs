@@ -55,7 +55,7 @@ pub(crate) struct Field {
     slicer: RegionSlicer,
     due: Vec<RegionId>,
     /// For each region, how many of its NPCs were outside their advice's radius on the last tick.
-    strays: Vec<u32>,
+    pub(crate) strays: Vec<u32>,
     survey: Survey,
     writer: GlimpseWriter,
     keys: Pool<Key>,
@@ -123,18 +123,26 @@ impl System for Field {
         let Self { store, survey, writer, keys, atlas, .. } = self;
         atlas.begin_tick(&world.terrain);
         let navigation = world.rulebook.navigation;
-        let period = navigation.refresh_seconds;
-        // Advice is in use from its arrival until that of the next.
-        let lead_seconds = self.round_trip_seconds.unwrap_or(0.0) + 0.5 * period;
-        let lead_seconds = lead_seconds.min(MAX_LEAD_SECONDS);
-        let expansion = match navigation.mode {
-            Mode::NearFar => Some(Expansion::NearFar { lead_seconds }),
-            Mode::Taylor => Some(Expansion::Plain),
-            Mode::Exact | Mode::Classic => None,
-        };
+        let (refresh, round_trip) =
+            (navigation.refresh_seconds, self.round_trip_seconds.unwrap_or(0.0));
+        // However seldom a region asks, its advice must not go stale.
+        let longest = (navigation.max_age_seconds - round_trip - refresh).max(refresh);
+        let period = |region: &Region| (refresh * world.slowdown(region)).min(longest);
 
-        self.slicer.take_due(world, [period, 0.5 * period], &mut self.due);
+        self.slicer.take_due(
+            world,
+            refresh,
+            |id| [1.0, 0.5].map(|share| share * period(&world.regions[id])),
+            &mut self.due,
+        );
         for (id, region) in self.due.iter().map(|&id| (id, &world.regions[id])) {
+            // Advice is in use from its arrival until that of the next.
+            let lead_seconds = (round_trip + 0.5 * period(region)).min(MAX_LEAD_SECONDS);
+            let expansion = match navigation.mode {
+                Mode::NearFar => Some(Expansion::NearFar { lead_seconds }),
+                Mode::Taylor => Some(Expansion::Plain),
+                Mode::Exact | Mode::Classic => None,
+            };
             survey.begin(world, store, region);
             while survey.next_round(world, store, region, lead_seconds) {
                 select_subjects(world, store, intents, region, survey);
@@ -201,14 +209,6 @@ impl System for Field {
     }
 }
 
-impl Field {
-    /// Notes that an NPC of `region` has left its advice's radius.
-    #[inline]
-    pub(crate) fn note_stray(&mut self, region: RegionId) {
-        self.strays[region.index()] += 1;
-    }
-}
-
 /// Notes which subjects need advice and drops the others. Those that may have to do without it
 /// are given a fallback.
 fn select_subjects(
@@ -219,7 +219,7 @@ fn select_subjects(
     survey: &mut Survey,
 ) {
     let navigation = world.rulebook.navigation;
-    let mut kept = 0;
+    let (slowdown, mut kept) = (world.slowdown(region), 0);
     for place in 0..survey.subjects.len() {
         let subject = survey.subjects[place];
         let index = subject.npc as usize;
@@ -231,7 +231,8 @@ fn select_subjects(
 
         let may_go_without = || {
             let advice = store.advice.get(index);
-            let age = world.clock.seconds_since(advice.taken) + navigation.refresh_seconds;
+            let age =
+                world.clock.seconds_since(advice.taken) + slowdown * navigation.refresh_seconds;
             navigation.mode != Mode::Exact
                 && (advice.origin.is_none() || age > navigation.max_age_seconds)
         };
@@ -242,11 +243,13 @@ fn select_subjects(
             false => Fallback::default(),
         };
 
-        if (state.needs_advice, state.fallback) != (needs_advice, fallback) {
+        let (is_watched, is_slowed) = (!survey.players.is_empty(), slowdown > 1.0);
+        if (state.needs_advice, state.fallback) != (needs_advice, fallback)
+            || state.is_slowed && !is_slowed
+        {
             intents.mark_changed(subject.slot);
         }
-        let is_watched = !survey.players.is_empty();
-        *state = FieldState { needs_advice, fallback, is_torn, is_watched, ..*state };
+        *state = FieldState { needs_advice, fallback, is_torn, is_watched, is_slowed, ..*state };
         if needs_advice {
             survey.subjects[kept] = subject;
             kept += 1;

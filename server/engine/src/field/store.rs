@@ -30,6 +30,8 @@ pub(crate) struct FieldState {
     pub(crate) fallback: Slot,
     /// Whether a player was in range.
     pub(crate) is_watched: bool,
+    /// Whether no player could perceive it, so that it may decide less often.
+    pub(crate) is_slowed: bool,
     /// Whether something would have drawn or driven it out of its leash.
     pub(crate) is_torn: bool,
     /// The pull of the enemies that it knows of and its field lacks.

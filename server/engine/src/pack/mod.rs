@@ -139,7 +139,8 @@ impl Packs {
         while let Some(slot) = jumped.pop() {
             membership::regroup(cx, slot);
         }
-        cx.slicer.take_due(world, [THOUGHT_SECONDS, ALARM_SECONDS], due);
+        let periods = |id| [THOUGHT_SECONDS * world.slowdown(&world.regions[id]), ALARM_SECONDS];
+        cx.slicer.take_due(world, THOUGHT_SECONDS, periods, due);
         for region in due.iter().map(|&id| &world.regions[id]) {
             if around.survey(cx, region) {
                 cx.think_in(region, around);

@@ -116,6 +116,7 @@ impl Rulebook {
                 .map(|(_, kind)| traits(kind, &world, &words, &tables.advisors))
                 .collect::<Result<_, _>>()?,
             has_packs: tables.kinds.values().any(|kind| kind.pack.is_some()),
+            has_influences: !tables.influence.is_empty(),
             prediction_reach: None,
             tag_names,
             advisors: tables.advisors.clone(),
@@ -228,6 +229,9 @@ fn navigation(table: &NavigationTable, length: Scale) -> Result<Navigation, Faul
             .read("softening", &table.softening, SOFTENING_METRES)?
             .unwrap_or(0.25),
         attacker_memory_seconds: memory.unwrap_or(5.0),
+        watch_metres: length.read("watch_distance", &table.watch_distance, 0.0..=2000.0)?,
+        unwatched_slowdown: read("unwatched_slowdown", &table.unwatched_slowdown, 1.0..=8.0)?
+            .unwrap_or(4.0) as f32,
     })
 }
 

@@ -54,6 +54,8 @@ pub struct NavigationTable {
     pub(super) refresh: Number,
     pub(super) softening: Number,
     pub(super) attacker_memory: Number,
+    pub(super) watch_distance: Number,
+    pub(super) unwatched_slowdown: Number,
 }
 
 /// One `[kinds.NAME]`.

@@ -36,7 +36,7 @@ pub(crate) use self::influence::{Appearance, Influences, MAX_RULES_PER_KIND, Rul
 pub(crate) use self::pack::PackRules;
 pub use self::pack::TreeFile;
 pub(crate) use self::prediction::Guess;
-pub use self::prediction::{Move, PredictionTable, Response};
+pub use self::prediction::PredictionTable;
 pub(crate) use self::prediction::{PredictionRules, Predictor};
 pub use self::reload::{ReloadError, needs_restart};
 pub(crate) use self::senses::{Factions, MAX_SMELL_METRES, SenseRules};
@@ -46,6 +46,7 @@ pub use self::tree::{MAX_TREE_BYTES, TreeError};
 pub use self::world::{WorldRules, WorldTable};
 use crate::columns::single;
 use crate::gear::Kit;
+pub use crate::moves::{Move, Response};
 
 /// The largest body.
 pub(crate) const MAX_RADIUS_METRES: f32 = 8.0;
@@ -125,6 +126,10 @@ pub(crate) struct Navigation {
     pub(crate) refresh_seconds: f32,
     pub(crate) softening_metres: f32,
     pub(crate) attacker_memory_seconds: f32,
+    /// How far off a player could perceive an NPC, if the settings say.
+    watch_metres: Option<f32>,
+    /// How many times as seldom an NPC beyond that decides.
+    pub(crate) unwatched_slowdown: f32,
 }
 
 /// What entities of one kind share, in metres and seconds.
@@ -185,6 +190,8 @@ pub struct Rulebook {
     pub(crate) kinds: Vec<Traits>,
     /// Whether any kind roams.
     pub(crate) has_packs: bool,
+    /// Whether there is any influence rule.
+    pub(crate) has_influences: bool,
     /// The furthest that any kind sees whose trees test predictions, if there is one.
     pub(crate) prediction_reach: Option<f32>,
     /// The greatest `hearing` of any kind with senses.
@@ -198,6 +205,12 @@ pub struct Rulebook {
 }
 
 impl Rulebook {
+    /// How far from a player NPCs are watched. It is never less than any kind sees.
+    pub(crate) fn watch_metres(&self) -> f32 {
+        let sights = self.kinds.iter().map(|traits| traits.sight);
+        sights.fold(self.navigation.watch_metres.unwrap_or(128.0), f32::max)
+    }
+
     /// The game's units and axes.
     pub fn world(&self) -> &WorldRules {
         &self.world

@@ -3,8 +3,7 @@
 use std::ops::RangeInclusive;
 
 use npcgrid_protocol::mining::{BREAK, MAX_PATTERN_LENGTH, MAX_SEQUENCE_LENGTH, Recipe, Shape};
-use serde::{Deserialize, Serialize};
-use strum::{IntoStaticStr, VariantArray};
+use serde::Deserialize;
 use toml::Spanned;
 
 use super::are_the_same;
@@ -12,47 +11,18 @@ use super::check::read;
 use super::file::{Given, any_case};
 use super::merge::{Bound, Fade, Merge, ONE};
 use super::{Fault, ReloadError, fault, needs_restart};
+use crate::moves::{Move, Response};
 
 const MAX_MOVES: usize = BREAK as usize;
 const MAX_NAME_BYTES: usize = 64;
 /// The longest pattern that the adaptive predictor counts by itself.
 const COUNTED_LENGTH: usize = 5;
 
-/// One of the game's moves, from `prediction.moves` in the settings.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Move(u8);
-
-impl Move {
-    /// The move at this place in the list, counted from 0. A tick refuses one past the end.
-    pub const fn from_index(index: u8) -> Self {
-        Self(index)
-    }
-
-    /// Its place in the list, counted from 0.
-    pub const fn index(self) -> u8 {
-        self.0
-    }
-}
-
 /// A player's likeliest next move.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Guess {
     pub(crate) next: Move,
     pub(crate) chance: f64,
-}
-
-/// How an NPC meets the move that it expects.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, IntoStaticStr, VariantArray)]
-#[serde(into = "&'static str")]
-#[strum(serialize_all = "snake_case")]
-#[non_exhaustive]
-pub enum Response {
-    /// It expects nothing, and takes what comes.
-    TakeHit,
-    /// It defends against the move.
-    Defend,
-    /// It defends, and then strikes back.
-    Counter,
 }
 
 /// `[prediction]`.

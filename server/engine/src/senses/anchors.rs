@@ -8,6 +8,8 @@ use crate::position::{Layer, Position, Spot};
 
 const LEAST_SIDE_METRES: u32 = 32;
 
+pub(super) type Square = (Layer, [i32; 2]);
+
 /// Where a character was when it was last indexed.
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Anchor {
@@ -40,7 +42,7 @@ impl Entry {
 
 #[derive(Debug, Default)]
 pub(super) struct SpatialHash {
-    squares: FxHashMap<(Layer, [i32; 2]), Vec<Entry>>,
+    squares: FxHashMap<Square, Vec<Entry>>,
     spare: Vec<Vec<Entry>>,
     /// The side of a square is two to this power, in metres.
     side_bits: u32,
@@ -59,7 +61,7 @@ impl SpatialHash {
         square.or_insert_with(|| self.spare.pop().unwrap_or_default()).push(entry);
     }
 
-    pub(super) fn remove(&mut self, anchor: &Anchor, key: u32) {
+    fn remove(&mut self, anchor: &Anchor, key: u32) {
         let square = (anchor.position.layer, self.square(anchor.position));
         let Some(entries) = self.squares.get_mut(&square) else { return };
         if let Some(place) = entries.iter().position(|entry| entry.key == key) {
@@ -68,6 +70,24 @@ impl SpatialHash {
         if entries.is_empty() {
             self.spare.extend(self.squares.remove(&square));
         }
+    }
+
+    /// Removes from one square every entry that `is_gone`.
+    pub(super) fn purge(&mut self, square: Square, is_gone: impl Fn(u32) -> bool) {
+        let Some(entries) = self.squares.get_mut(&square) else { return };
+        entries.retain(|entry| !is_gone(entry.key));
+        if entries.is_empty() {
+            self.spare.extend(self.squares.remove(&square));
+        }
+    }
+
+    pub(super) fn square_of(&self, position: Position) -> Square {
+        (position.layer, self.square(position))
+    }
+
+    /// The entries of a square.
+    pub(super) fn within(&self, square: Square) -> &[Entry] {
+        self.squares.get(&square).map_or(&[], Vec::as_slice)
     }
 
     /// Moves an entry within its layer.
@@ -90,12 +110,21 @@ impl SpatialHash {
         positions: [Position; 2],
         metres: f32,
     ) -> impl Iterator<Item = &Entry> {
+        self.squares_round(positions, metres).flat_map(|square| self.within(square))
+    }
+
+    /// The squares that those are in.
+    #[inline]
+    pub(super) fn squares_round(
+        &self,
+        positions: [Position; 2],
+        metres: f32,
+    ) -> impl Iterator<Item = Square> + use<> {
         let corners = |by| positions.map(|at| self.square(at.moved(Vec2::new(by, by))));
         let ([low, other_low], [high, other_high]) = (corners(-metres), corners(metres));
         let [columns, rows] =
             [0, 1].map(|it| low[it].min(other_low[it])..high[it].max(other_high[it]) + 1);
-        let squares = rows.flat_map(move |y| columns.clone().map(move |x| [x, y]));
-        squares.filter_map(move |square| self.squares.get(&(positions[0].layer, square))).flatten()
+        rows.flat_map(move |y| columns.clone().map(move |x| (positions[0].layer, [x, y])))
     }
 
     #[inline]

@@ -5,18 +5,15 @@
 //! sight plus two covers, which is all that it could see before one of the two is indexed again.
 //! Refining that list against true positions gives its couplings.
 
-use super::anchors::{Anchor, Entry, SpatialHash};
+use super::anchors::{Anchor, Entry, SpatialHash, Square};
+pub use super::watchlist::MAX_LISTED;
+use super::watchlist::Watchlist;
 use crate::position::{Position, Spot};
 use crate::prefetch::{prefetch, prefetch_at};
+use crate::slot::{Slot, SlotSet};
 
-/// The most enemies that one NPC lists. In a denser crowd it lists the nearest.
-pub const MAX_LISTED: usize = 512;
-/// A list that has had no room for an enemy is made afresh after so many refinements.
-const OVERFLOW_REFINEMENTS: u8 = 8;
 /// Covers the rounding of distances.
 const SLACK_METRES: f32 = 0.01;
-/// A list starts with room for so many, so that it seldom grows.
-const USUAL_LISTED: usize = 16;
 
 /// What a character is to the index. The default is nothing.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -41,44 +38,13 @@ impl Side {
     }
 }
 
-/// The enemies that an NPC may see. Those that it did at its last refinement come first.
-#[derive(Debug, Default)]
-struct Watchlist {
-    enemies: Vec<u32>,
-    coupled: u32,
-    /// If it has had no room for an enemy, the refinements until it is made afresh.
-    overflow: Option<u8>,
-}
-
-impl Watchlist {
-    fn clear(&mut self) {
-        self.enemies.clear();
-        (self.coupled, self.overflow) = (0, None);
-    }
-
-    fn add(&mut self, enemy: u32) {
-        if self.enemies.len() < MAX_LISTED {
-            self.enemies.reserve(USUAL_LISTED.saturating_sub(self.enemies.len()));
-            self.enemies.push(enemy);
-        } else {
-            self.overflow.get_or_insert(OVERFLOW_REFINEMENTS);
-        }
-    }
-
-    fn remove(&mut self, enemy: u32) {
-        // A chunk at a time, which takes SIMD.
-        let Some(chunk) = self.enemies.chunks(64).position(|chunk| chunk.contains(&enemy)) else {
-            return;
-        };
-        let others = self.enemies[64 * chunk..].iter().take_while(|&&listed| listed != enemy);
-        let mut place = 64 * chunk + others.count();
-        if place < self.coupled as usize {
-            self.coupled -= 1;
-            self.enemies.swap(place, self.coupled as usize);
-            place = self.coupled as usize;
-        }
-        self.enemies.swap_remove(place);
-    }
+/// How far a character has moved from its anchor.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Moved {
+    Little,
+    OutOfCover,
+    /// Out of the reach of all who listed it, or to another layer.
+    Far,
 }
 
 /// The index and the lists. Characters are known by small numbers.
@@ -94,6 +60,11 @@ pub struct Sightings {
     npcs: SpatialHash,
     /// The enemies within reach of the NPC that is being listed.
     found: Vec<u32>,
+    /// Those who have been withdrawn since the last purge, and the squares that have traces of them.
+    withdrawn: SlotSet,
+    stale: Vec<Square>,
+    /// How many entries have been looked at to index characters.
+    pub(super) work: usize,
 }
 
 impl Sightings {
@@ -106,14 +77,18 @@ impl Sightings {
 
     /// Adds a character, or gives it another side. Returns whether it did either.
     pub fn set(&mut self, key: u32, side: Side, position: Position) -> bool {
-        let side = if side.watches() || side.is_watched() { side } else { Side::default() };
-        let is_change =
-            side != self.anchors.get(key as usize).map_or(Side::default(), |it| it.side);
+        let is_change = self.would_change(key, side);
         if is_change {
-            self.remove(key);
+            self.withdraw(key);
+            self.purge();
             self.insert(key, Anchor { position, side });
         }
         is_change
+    }
+
+    pub(super) fn would_change(&self, key: u32, side: Side) -> bool {
+        let known = self.anchors.get(key as usize).map_or(Side::default(), |it| it.side);
+        side != known && [side, known].iter().any(|it| it.watches() || it.is_watched())
     }
 
     #[inline]
@@ -129,6 +104,7 @@ impl Sightings {
             self.lists.resize_with(index + 1, Watchlist::default);
         }
         (self.spots[index], self.anchors[index]) = (anchor.spot(), anchor);
+        self.lists[index].clear();
         if anchor.side.is_watched() {
             self.enemies.insert(&anchor, Entry::of_enemy(key, &anchor));
             self.relist(key, None, Some(&anchor));
@@ -142,41 +118,78 @@ impl Sightings {
 
     /// Removes a character, and any coupling with it.
     pub fn remove(&mut self, key: u32) {
-        let Some(anchor) = self.anchors.get_mut(key as usize).map(std::mem::take) else { return };
-        if anchor.side.watches() {
-            self.npcs.remove(&anchor, key);
-            self.lists[key as usize].clear();
-        }
-        if anchor.side.is_watched() {
-            self.enemies.remove(&anchor, key);
-            self.relist(key, Some(&anchor), None);
-        }
+        self.withdraw(key);
+        self.purge();
     }
 
-    /// Says where a character is now, and returns whether it had to be indexed again. This is all
-    /// that most moves cost.
-    #[inline]
+    /// The same, but others go on listing it until the next [`purge`](Self::purge).
+    pub(super) fn withdraw(&mut self, key: u32) {
+        let Some(anchor) = self.anchors.get_mut(key as usize).map(std::mem::take) else { return };
+        if anchor.side.is_watched() {
+            self.stale.extend(self.npcs.squares_round([anchor.position; 2], self.reach_metres));
+        } else if anchor.side.watches() {
+            self.stale.push(self.npcs.square_of(anchor.position));
+        } else {
+            return;
+        }
+        self.lists[key as usize].clear();
+        self.withdrawn.grow_to(Slot(key));
+        self.withdrawn.insert(Slot(key));
+    }
+
+    /// Goes once through the squares and the lists that have any who were withdrawn, however many.
+    pub(super) fn purge(&mut self) {
+        if self.stale.is_empty() {
+            return;
+        }
+        self.stale.sort_unstable();
+        self.stale.dedup();
+        let is_gone = |key: u32| self.withdrawn.contains(Slot(key));
+        for square in self.stale.drain(..) {
+            self.enemies.purge(square, is_gone);
+            self.npcs.purge(square, is_gone);
+            self.npcs
+                .within(square)
+                .iter()
+                .for_each(|it| self.lists[it.key as usize].purge(is_gone));
+        }
+        self.withdrawn.clear();
+    }
+
+    /// Says where a character is now, and returns whether it had to be indexed again.
     pub fn report(&mut self, key: u32, position: Position) -> bool {
+        let side = self.anchors.get(key as usize).map_or(Side::default(), |it| it.side);
+        let moved = self.follow(key, position);
+        if moved == Moved::Far {
+            self.set(key, side, position);
+        }
+        moved != Moved::Little
+    }
+
+    /// The same, but one that has gone far is only withdrawn. This is all that most moves cost.
+    #[inline]
+    pub(super) fn follow(&mut self, key: u32, position: Position) -> Moved {
         let anchor = self.anchors.get(key as usize);
         let Some(anchor) = anchor.filter(|it| it.side.watches() | it.side.is_watched()) else {
-            return false;
+            return Moved::Little;
         };
         self.spots[key as usize] = Spot::new(position);
         let strayed_squared = anchor.position.to(position).length_squared();
         let has_left = strayed_squared > self.cover_metres * self.cover_metres
             || anchor.position.layer != position.layer;
         if has_left {
-            self.reindex(key, Anchor { position, side: anchor.side });
+            self.reindex(key, Anchor { position, side: anchor.side })
+        } else {
+            Moved::Little
         }
-        has_left
     }
 
-    fn reindex(&mut self, key: u32, new: Anchor) {
+    fn reindex(&mut self, key: u32, new: Anchor) -> Moved {
         let old = self.anchors[key as usize];
         let [from, to] = [old.position, new.position];
         if from.layer != to.layer || from.to(to).length() > self.reach_metres {
-            self.remove(key);
-            return self.insert(key, new);
+            self.withdraw(key);
+            return Moved::Far;
         }
         self.anchors[key as usize] = new;
         if new.side.is_watched() {
@@ -188,6 +201,7 @@ impl Sightings {
             self.npcs.shift(&old, &new, entry);
             self.list_enemies(&new, entry);
         }
+        Moved::OutOfCover
     }
 
     /// That of an NPC.
@@ -203,6 +217,7 @@ impl Sightings {
         list.clear();
         self.found.clear();
         self.enemies.around([anchor.position; 2], self.reach_metres).for_each(|enemy| {
+            self.work += 1;
             if lists(&npc, enemy) {
                 self.found.push(enemy.key);
             }
@@ -244,6 +259,7 @@ impl Sightings {
         let entries = [old, new].map(|anchor| anchor.map(|it| Entry::of_enemy(enemy, it)));
         let listed = |npc: &Entry| entries.map(|entry| entry.is_some_and(|it| lists(npc, &it)));
         self.npcs.around([from.position, to.position], self.reach_metres).for_each(|npc| {
+            self.work += 1;
             match listed(npc) {
                 [true, false] => self.lists[npc.key as usize].remove(enemy),
                 [false, true] => self.lists[npc.key as usize].add(enemy),

@@ -13,7 +13,7 @@ use crate::rules::Role;
 use crate::slot::Slot;
 
 /// An NPC that has been blocked for this long insists on its way.
-const BLOCKED_SECONDS: f32 = 0.4;
+pub(super) const BLOCKED_SECONDS: f32 = 0.4;
 /// It goes on insisting for this long after it was last blocked.
 const INSIST_SECONDS: f32 = 2.0;
 /// An NPC looks this long for a gap in the crowd at its goal before it settles behind it.
@@ -23,7 +23,16 @@ const RING_SECONDS: f32 = 2.0;
 /// One that is this far into a narrow passage has the right of way without being blocked first.
 const PASSAGE_METRES: f32 = 1.5;
 
-/// One that has been pressed into a corner for this long has nowhere to give way to...
+/// It is blocked while it makes less than this share of the headway that it wants.
+pub(super) const BLOCKED_SHARE: f32 = 0.25;
+/// A body that goes its way at this share of its speed is followed, and not passed.
+pub(super) const SAME_WAY_SHARE: f32 = 0.5;
+/// A body that is no further to one side than this is met head on.
+pub(super) const HEAD_ON: f32 = 0.02;
+/// It tries to pass so many bodies at once.
+pub(super) const MAX_TURNS: usize = 4;
+
+/// One that has been pressed into a corner or an arch for this long has nowhere to give way to...
 const WEDGED_SECONDS: f32 = 0.6;
 /// ...and has the right of way for this long, to get out.
 const UNWEDGING_SECONDS: f32 = 1.5;
@@ -40,12 +49,12 @@ pub(super) struct Crowd<'a> {
 /// What an NPC remembers of the crowd between ticks.
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Avoidance {
-    blocked_seconds: f32,
+    pub(super) blocked_seconds: f32,
     queued_seconds: f32,
     wedged_seconds: f32,
     unwedging_seconds: f32,
     /// The side on which it is passing: 1, -1, or 0 when its way is free.
-    side: f32,
+    pub(super) side: f32,
     /// Whether, on this tick, it has looked for a gap long enough and walks up to the crowd.
     closes_in: bool,
     /// Whom it gave way to when it was last planned.
@@ -80,7 +89,9 @@ impl Avoidance {
     /// Whether the crowd has left no mark on the NPC.
     #[inline]
     pub(super) fn is_calm(&self) -> bool {
-        [self.blocked_seconds, self.queued_seconds, self.side] == [0.0; 3]
+        self.blocked_seconds < BLOCKED_SECONDS
+            && self.queued_seconds == 0.0
+            && self.presser == Slot::NOBODY
     }
 
     pub(super) fn hindrance(&self) -> Option<Reason> {
@@ -106,14 +117,15 @@ impl Avoidance {
         self.blocked_seconds = BLOCKED_SECONDS + INSIST_SECONDS;
     }
 
-    /// The velocity to take instead of `desired`. Updates `stance` to what others should see.
+    /// The velocity to take instead of `desired`, and the one that it would if no body held it back.
+    /// Updates `stance` to what others should see.
     pub(super) fn settle(
         &mut self,
         crowd: &Crowd,
         desired: Vec2,
         stance: &mut Stance,
         passage: &mut Passage,
-    ) -> Vec2 {
+    ) -> [Vec2; 2] {
         let (me, is_insisting) = (crowd.me, self.blocked_seconds >= BLOCKED_SECONDS);
         let lead = if self.unwedging_seconds > 0.0 { f32::INFINITY } else { passage.metres() };
         if desired != Vec2::ZERO && (is_insisting || lead > PASSAGE_METRES) {
@@ -124,6 +136,12 @@ impl Avoidance {
         let opponent = presser.filter(|presser| !crowd.keeps_ahead_of(presser, desired));
         let hemmed_in = passage.is_cramped(me.scene.clock).then(|| crowd.hemmed_in()).flatten();
         let (opponent, presser) = (opponent.or(hemmed_in), presser.or(hemmed_in));
+        // One whose own way leads away has nothing to wait for.
+        if opponent.is_none()
+            && passage.retreat().is_some_and(|it| desired.dot(it.way) > 0.5 * me.speed)
+        {
+            passage.end_retreat();
+        }
         let backing = (opponent.is_some() || passage.retreat().is_some())
             .then(|| passage.back_out(me, opponent));
         let (chosen, yielding) = match (backing.flatten().zip(passage.retreat()), presser) {
@@ -147,26 +165,30 @@ impl Avoidance {
         }
         let velocity = crowd.keep_apart(chosen, yielding.is_some());
 
+        // Two who are pushed towards a doorway along its wall hold each other up, as an arch does.
+        let is_in_arch = me.is_near_walls
+            && passage.retreat().is_none()
+            && velocity.dot(chosen) < BLOCKED_SHARE * chosen.length_squared();
         let is_wedged = opponent.is_some_and(|it| !it.is_unyielding())
             && desired != Vec2::ZERO
-            && crowd.is_in_corner();
-        self.wedged_seconds = if is_wedged { self.wedged_seconds + me.dt } else { 0.0 };
-        self.unwedging_seconds = (self.unwedging_seconds - me.dt).max(0.0);
+            && (is_in_arch || crowd.is_in_corner());
+        self.wedged_seconds = if is_wedged { self.wedged_seconds + me.seconds } else { 0.0 };
+        self.unwedging_seconds = (self.unwedging_seconds - me.seconds).max(0.0);
         if self.wedged_seconds > WEDGED_SECONDS {
             self.unwedging_seconds = UNWEDGING_SECONDS;
             passage.end_retreat();
         }
 
         let is_plain = !is_insisting && yielding.is_none();
-        let is_blocked =
-            velocity.dot(desired) < if is_plain { 0.25 } else { 0.6 } * desired.length_squared();
+        let is_blocked = velocity.dot(desired)
+            < if is_plain { BLOCKED_SHARE } else { 0.6 } * desired.length_squared();
         self.blocked_seconds = match (is_blocked, is_plain) {
-            (true, true) => self.blocked_seconds + crowd.me.dt,
+            (true, true) => self.blocked_seconds + me.seconds,
             (true, false) if yielding.is_none() => BLOCKED_SECONDS + INSIST_SECONDS,
             (true, false) => self.blocked_seconds,
-            (false, _) => (self.blocked_seconds - crowd.me.dt).max(0.0),
+            (false, _) => (self.blocked_seconds - me.seconds).max(0.0),
         };
-        velocity
+        [velocity, chosen]
     }
 
     /// Turns `desired` round the bodies in its way, keeping to one side until the way is free.
@@ -178,15 +200,14 @@ impl Avoidance {
             return desired;
         };
         if self.side == 0.0 {
-            // Two who meet head on must choose the same side.
-            let offset = way.cross(first.normal);
-            self.side = if offset.abs() < 0.02 { 1.0 } else { -offset.signum() };
+            // Two who meet head on choose the same side.
+            self.side = if way.cross(first.normal) < HEAD_ON { 1.0 } else { -1.0 };
         }
         // Those who stand will not clear the way, so it is worth going further round them.
         let widest_turn = if first.is_standing() { -0.6 } else { 0.0 };
         for side in [self.side, -self.side] {
             let mut blocker = first;
-            for _ in 0..4 {
+            for _ in 0..MAX_TURNS {
                 let turned = blocker.tangent(side);
                 if turned.dot(way) < widest_turn {
                     break;
@@ -225,7 +246,7 @@ impl Crowd<'_> {
                 && other.slot != self.target
                 && !(other.is_standing() && other.stance.yields_to(me))
                 && other.gap() < self.range
-                && other.velocity.dot(desired) < 0.5 * desired.length_squared()
+                && other.velocity.dot(desired) < SAME_WAY_SHARE * desired.length_squared()
         });
         in_the_way.min_by(|a, b| a.gap().total_cmp(&b.gap()))
     }

@@ -4,13 +4,11 @@ use npcgrid_protocol::Vec2;
 use npcgrid_protocol::field::Drift;
 
 use super::Scene;
-use super::neighbours::MAX_NEIGHBOURS;
-use super::store::SteeringStore;
+use super::neighbours::{MAX_NEIGHBOURS, NeighboursBlock};
 use crate::position::Height;
 use crate::rules::Role;
 use crate::slot::Slot;
 use crate::wide::bits;
-use crate::world::Npc;
 
 /// Bodies stop this far apart.
 pub(super) const MARGIN_METRES: f32 = 0.04;
@@ -18,6 +16,9 @@ pub(super) const MARGIN_METRES: f32 = 0.04;
 pub(super) const TOUCH_METRES: f32 = 0.25;
 /// The share of their summed radii by which two bodies may be pressed together for a moment.
 pub(super) const GIVE: f32 = 0.17;
+
+/// An NPC counts on a body to vacate this share of what its last move says that it will.
+pub(super) const VACATED_SHARE: f32 = 0.8;
 
 /// An NPC minds the bodies that it touches, and those that it could reach in this long.
 #[inline]
@@ -54,7 +55,7 @@ impl Rank {
 pub(super) type GoalKey = u32;
 
 /// What an NPC shows to those round it.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub(super) struct Stance {
     pub(super) rank: Rank,
     pub(super) goal: GoalKey,
@@ -103,8 +104,8 @@ pub(super) struct Contact {
     pub(super) reach: f32,
     pub(super) velocity: Vec2,
     pub(super) stance: Stance,
-    /// The velocity that it has been ordered on this tick, or zero if it has yet to decide.
-    pub(super) ordered: Vec2,
+    /// How fast the NPC itself has been going away from it.
+    leaving: f32,
 }
 
 impl Contact {
@@ -131,14 +132,14 @@ impl Contact {
     }
 
     /// How far an NPC may move towards it on this tick: half of the gap, and most of what it is
-    /// likely to vacate. Whichever of two NPCs decides second allows for what the first has taken,
-    /// so together they never press closer than the give.
+    /// likely to vacate. An NPC that the other counts on to vacate has that much less, so the two
+    /// never press closer than the give, though neither knows what the other decides.
     pub(super) fn room(&self, may_squeeze: bool, dt: f32) -> f32 {
         let slack = self.gap() + if self.is_unyielding() { 0.0 } else { GIVE * self.reach };
         let own_half = 0.5 * if may_squeeze { slack } else { self.gap() - MARGIN_METRES };
-        let vacated = 0.8 * self.velocity.dot(self.normal).max(0.0) * dt;
-        let taken = -self.ordered.dot(self.normal) * dt;
-        (own_half + vacated).min(slack - taken.max(0.0))
+        let vacated = self.velocity.dot(self.normal).max(0.0) * (VACATED_SHARE * dt);
+        let ceded = if self.is_unyielding() { 0.0 } else { self.leaving * (VACATED_SHARE * dt) };
+        (own_half + vacated).min(0.5 * slack + vacated - ceded).min(slack)
     }
 
     /// The direction that just clears it, on one `side`.
@@ -148,53 +149,37 @@ impl Contact {
     }
 }
 
-/// The neighbours in the places of `close`, for the NPC at `index`.
-///
-/// This is the one place where an NPC reads what others have come to in the same pass: those
-/// before it show this tick's stance and velocity. [`Contact::room`] rests on that.
+/// The neighbours in the places of `close`, for the NPC `me`, whose list is in `lane`.
 #[inline]
 pub(super) fn list<'a>(
-    scene: &Scene,
-    store: &SteeringStore,
-    (index, npc): (usize, &Npc),
+    scene @ Scene { bodies, presences, stances, terrain, .. }: &Scene,
+    (me, neighbours, lane): (Slot, &NeighboursBlock, usize),
     close: u8,
     contacts: &'a mut [Contact; MAX_NEIGHBOURS],
 ) -> &'a [Contact] {
-    let Scene { rulebook, bodies, clock, .. } = *scene;
     let mut count = 0;
-    for place in bits(close) {
-        let slot = store.neighbour(index, place);
-        let mark = &bodies.marks[slot];
-        let (traits, drift) = (rulebook.traits(mark.kind), mark.drift_at(clock.stamp));
+    for slot in bits(close).map(|place| neighbours.slots[place][lane]) {
+        let (own, other) = (presences[me], presences[slot]);
         // The slot may have passed to something else since the list was made.
-        if !traits.has_body() || scene.terrain.has_heights() && !share_storey(scene, npc.slot, slot)
-        {
+        if !other.has_body() || terrain.has_heights() && !share_storey(scene, me, slot) {
             continue;
         }
-        let (offset, other) = (bodies.spots[npc.slot].to(bodies.spots[slot]), mark.npc as usize);
+        let offset = bodies.spots[me].to(bodies.spots[slot]);
         let distance = offset.length();
-        let (stance, ordered) = match traits.role {
-            Role::Player => (Stance::unyielding(drift), Vec2::ZERO),
-            _ if traits.speed * scene.statuses.of(slot).speed_factor == 0.0 => {
-                (Stance::unyielding(Drift::default()), Vec2::ZERO)
-            }
-            _ if other < index => {
-                (store.agents[other].stance, store.kinematics.get(other).velocity)
-            }
-            _ => (store.agents[other].stance, Vec2::ZERO),
-        };
+        let normal = if distance > 0.0 { offset * distance.recip() } else { scatter(me, slot) };
+        let is_player = || scene.rulebook.traits(bodies.marks[slot].kind).role == Role::Player;
         contacts[count] = Contact {
             slot,
-            normal: if distance > 0.0 {
-                offset * distance.recip()
-            } else {
-                scatter(npc.slot, slot)
-            },
+            normal,
             distance,
-            reach: rulebook.traits(npc.kind).radius + traits.radius,
-            velocity: drift.velocity(),
-            stance,
-            ordered,
+            reach: own.radius() + other.radius(),
+            velocity: other.drift().velocity(),
+            stance: match other.is_unyielding() {
+                true if is_player() => Stance::unyielding(other.drift()),
+                true => Stance::unyielding(Drift::default()),
+                false => stances[slot],
+            },
+            leaving: (-own.drift().velocity().dot(normal)).max(0.0),
         };
         count += 1;
     }

@@ -93,7 +93,7 @@ impl Desire<'_> {
         let advised = (goal + self.pull(target.entity)).direction().unwrap_or(leg.way);
         let is_straight = self.request.ignores_field
             || (leg.is_last && leg.metres < HOMING_METRES.max(top_speed * dt))
-            || agent.escape.is_determined(advised.dot(leg.way), dt);
+            || agent.escape.is_determined(advised.dot(leg.way), me.seconds);
         let trust = if is_straight { 0.0 } else { self.field.trust };
         let mut velocity = (advised * trust + leg.way * (1.0 - trust)) * speed;
 
@@ -126,7 +126,7 @@ impl Desire<'_> {
     /// Whether others who have arrived are in the way, or someone stands on the very goal and the
     /// NPC is as close as that allows, or has given up getting closer.
     fn is_held_back(&self, leg: &Leg, target: Target, agent: &mut Agent) -> bool {
-        let (contacts, dt) = (self.me.contacts, self.me.dt);
+        let (contacts, dt) = (self.me.contacts, self.me.seconds);
         let slack = if agent.has_arrived { LINGER_METRES } else { 0.5 * LINGER_METRES };
         let is_weary = agent.escape.is_weary();
         let covers_goal = |other: &Contact| {
@@ -257,7 +257,7 @@ impl Desire<'_> {
         *target = Target { entity: source.map_or(Slot::NOBODY, |it| it.slot), key: FIELD_KEY };
         let stance = Stance::new(FIELD_KEY, Vec2::ZERO, agent.has_arrived);
         let way = (heading, source.map_or(f32::INFINITY, Contact::gap));
-        agent.avoidance.is_held(me.contacts, stance, way, me.dt)
+        agent.avoidance.is_held(me.contacts, stance, way, me.seconds)
             || source.is_some_and(|it| it.touches() && it.velocity.dot(heading) <= 0.0)
     }
 

@@ -44,16 +44,18 @@ impl Escape {
         self.state == EscapeState::Following && self.reversals == 0
     }
 
-    /// Takes over from any cache, which gave this last `velocity`.
+    /// Takes over from any cache, which gave this last `velocity`. Returns the time that it has
+    /// spent on a course in a crowd.
     #[inline]
-    pub(super) fn resume(&mut self, velocity: Vec2, seconds_left: f32) {
+    pub(super) fn resume(&mut self, velocity: Vec2, seconds_left: f32, was_crowded: bool) -> f32 {
         self.ordered_speed = velocity.length();
         // Time spent at rest is no failure to get anywhere.
-        self.cached_seconds =
-            if velocity == Vec2::ZERO { 0.0 } else { self.cached_seconds - seconds_left };
-        if self.cached_seconds > 0.0 {
+        let has_rested = velocity == Vec2::ZERO && !was_crowded;
+        self.cached_seconds = if has_rested { 0.0 } else { self.cached_seconds - seconds_left };
+        if self.cached_seconds > 0.0 && !was_crowded {
             self.last_desired = velocity;
         }
+        if was_crowded { self.cached_seconds.max(0.0) } else { 0.0 }
     }
 
     /// Whether to head for the goal alone. `agreement` is the cosine between that way and the field's.

@@ -5,10 +5,10 @@ use npcgrid_protocol::Vec2;
 use super::corridor::Corridor;
 use super::mover::Mover;
 use super::request::attracting_goal;
+use super::routing::Routing;
 use super::store::Agent;
 use crate::field::FieldState;
 use crate::position::Position;
-use crate::route::Router;
 use crate::terrain::{Footing, Walls};
 use crate::world::{Leash, Npc};
 
@@ -24,7 +24,7 @@ pub(super) fn update(
     npc: &mut Npc,
     agent: &mut Agent,
     field: &mut FieldState,
-    router: &mut Router,
+    router: &mut Routing,
 ) {
     let Some(leash) = me.traits.leash else { return };
     // Only a route can tell how far off a goal on another layer is.
@@ -73,7 +73,7 @@ fn uncover_home(me: &Mover, home: &mut Position) {
 }
 
 /// One that has been walled off moves to where the NPC stands.
-pub(super) fn settle_here(me: &Mover, npc: &mut Npc, agent: &mut Agent, router: &mut Router) {
+pub(super) fn settle_here(me: &Mover, npc: &mut Npc, agent: &mut Agent, router: &mut Routing) {
     (npc.home, npc.leash, npc.passage) = (me.body.position, Leash::Slack, None);
     agent.restart(npc, router);
 }

@@ -6,13 +6,13 @@ use super::contact::{GoalKey, MARGIN_METRES};
 use super::corridor::{Corridor, Waypoint};
 use super::mover::Mover;
 use super::request::{Goal, MoveRequest, Place};
+use super::routing::Routing;
 use super::store::Agent;
 use super::trip::Trip;
 use crate::ground::GroundSet;
 use crate::intent::{FormationSlot, Stop};
 use crate::order::{Source, State};
 use crate::position::Position;
-use crate::route::Router;
 use crate::rules::Role;
 use crate::slot::Slot;
 use crate::terrain::LocalSearch;
@@ -103,7 +103,7 @@ pub(super) fn next(
     request: &MoveRequest,
     agent: &mut Agent,
     is_watched: bool,
-    (router, search): (&mut Router, &mut LocalSearch),
+    (router, search): (&mut Routing, Option<&mut LocalSearch>),
 ) -> Guidance {
     let motion = match request.goal {
         Goal::Reach(place) if request.stop == Stop::Here => {
@@ -149,7 +149,7 @@ fn reach(
     mut place: Place,
     agent: &mut Agent,
     is_watched: bool,
-    (router, search): (&mut Router, &mut LocalSearch),
+    (router, search): (&mut Routing, Option<&mut LocalSearch>),
 ) -> Guidance {
     let (clock, navigation) = (me.scene.clock, &me.scene.rulebook.navigation);
     let (here, links) = (me.body.position, me.scene.terrain.links());

@@ -13,16 +13,22 @@
 //!
 //! When the way is clear, steering [caches](cache) its result and skips the stages until something
 //! changes: the NPC's intent, something that an event says of it, or its route. What is left on
-//! each tick is one SIMD pass, which [samples](sample) the field and the neighbours.
+//! each tick is one SIMD pass, which [samples](sample) the field and avoids the [`crowd`].
+//!
+//! NPCs are steered a [`batch`] at a time, on any number of threads. They see of each other only
+//! their [`presence`] before the pass.
 
 mod avoidance;
+mod batch;
 mod bypass;
 mod cache;
 mod closest;
 mod contact;
 mod corridor;
+mod crowd;
 mod desire;
 mod detour;
+mod edits;
 mod escape;
 mod flight;
 mod heights;
@@ -36,45 +42,50 @@ mod path;
 mod plan;
 mod poise;
 mod prefetch;
+mod presence;
 mod reason;
 mod request;
+mod routing;
 mod sample;
 mod store;
 mod stuck;
 mod trip;
 mod wake;
 
-use fearless_simd::{Level, dispatch};
-use npcgrid_protocol::{Rect, Vec2};
-use rustc_hash::FxHashMap;
+use fearless_simd::Level;
+use npcgrid_protocol::Vec2;
 
+use self::batch::{Output, Rows};
+use self::contact::Stance;
+use self::edits::Edits;
 use self::neighbours::NeighbourQuery;
+use self::plan::Commons;
+use self::presence::{Presence, Presences};
 pub(crate) use self::reason::Cause;
 pub(crate) use self::request::{Goal, MoveRequest};
-use self::sample::Samples;
 use self::store::SteeringStore;
 use crate::clock::Clock;
-use crate::columns::{Columnar, LANES};
+use crate::executor::Executor;
 use crate::field::Field;
 use crate::intent::Intents;
-use crate::position::{Layer, Position};
+use crate::position::Position;
 use crate::route::Router;
 use crate::rules::{Mode, Rulebook};
+use crate::slot::BySlot;
 use crate::terrain::Terrain;
-use crate::wide::bits;
 use crate::world::{Bodies, Regions, Statuses, World};
 
-/// NPCs are sampled and then planned so many blocks at a time, so that both find them in the cache.
-const BATCH_BLOCKS: usize = 64;
+/// So many batches are steered before their outputs are taken in, which bounds the memory of those.
+const ROUND_BATCHES: usize = 32;
 
 #[derive(Debug, Default)]
 pub(crate) struct Steering {
     store: SteeringStore,
+    presences: Presences,
+    commons: Commons,
+    outputs: Vec<Output>,
     neighbour_query: NeighbourQuery,
-    /// The cells that have been edited since the last tick.
-    edits: FxHashMap<Layer, Vec<Rect>>,
-    /// Whether any link has changed since then, or the ground that one leads to.
-    has_new_links: bool,
+    edits: Edits,
 }
 
 /// What steering reads and no NPC changes.
@@ -87,76 +98,96 @@ struct Scene<'a> {
     regions: &'a Regions,
     statuses: &'a Statuses,
     intents: &'a Intents,
+    presences: &'a BySlot<Presence>,
+    stances: &'a BySlot<Stance>,
+    /// In `exact` mode, the field at each NPC.
+    exact_pulls: &'a [Vec2],
 }
 
 impl Steering {
     /// Brings every NPC's order up to date.
     pub(crate) fn steer(
         &mut self,
-        level: Level,
+        (level, executor): (Level, &dyn Executor),
         world: &mut World,
         intents: &Intents,
         field: &mut Field,
         router: &mut Router,
     ) {
-        let store = &mut self.store;
-        store.queues.begin_tick(world.clock.tick);
-        store.search.begin_tick();
-        self.neighbour_query.refresh(level, world, &mut store.neighbours);
+        let Self { store, presences, commons, outputs, neighbour_query, .. } = self;
+        commons.begin_tick(world.clock.tick);
+        neighbour_query.refresh((level, executor), world, &mut store.neighbours);
+        presences.refresh(executor, world);
         let World { rulebook, clock, terrain, bodies, regions, statuses, npcs, orders, .. } = world;
-        let scene = &Scene { rulebook, clock, terrain, bodies, regions, statuses, intents };
-        let (mut samples, mut awake) =
-            ([Samples::default(); BATCH_BLOCKS], [0; BATCH_BLOCKS * LANES]);
-        for first in (0..npcs.keys.blocks.len()).step_by(BATCH_BLOCKS) {
-            let blocks = first..(first + BATCH_BLOCKS).min(npcs.keys.blocks.len());
-            let mut count = 0;
-            dispatch!(level, simd => {
-                for (block, samples) in blocks.clone().zip(&mut samples) {
-                    prefetch::for_blocks_after(scene, npcs, orders, store, &field.store, block);
-                    *samples = sample::block(simd, scene, &npcs.keys.blocks[block], store, field, block);
-                    let lanes = (npcs.len() - block * LANES).min(LANES);
-                    for lane in bits(!samples.cached & u8::MAX >> (LANES - lanes)) {
-                        let npc = block * LANES + lane;
-                        prefetch::for_plan(scene, npcs, orders, store, &field.store, npc);
-                        prefetch::neighbours(scene, store, npc, samples.of(lane).close);
-                        awake[count] = npc;
-                        count += 1;
-                    }
+        let scene = &Scene {
+            rulebook,
+            clock,
+            terrain,
+            bodies,
+            regions,
+            statuses,
+            intents,
+            presences: &presences.all,
+            stances: &presences.stances,
+            exact_pulls: &field.exact.pulls,
+        };
+        let mut rows = Rows {
+            first: 0,
+            keys: &npcs.keys.blocks,
+            neighbours: &store.neighbours.blocks,
+            advice: &mut field.store.advice.blocks,
+            kinematics: &mut store.kinematics.blocks,
+            caches: &mut store.caches.blocks,
+            npcs: &mut npcs.all,
+            agents: &mut store.agents,
+            fields: &mut field.store.states,
+        };
+        let count = rows.npcs.len();
+        outputs.resize_with(count.div_ceil(batch::NPCS).min(ROUND_BATCHES), Output::default);
+        for first in (0..count).step_by(ROUND_BATCHES * batch::NPCS) {
+            let batches = rows.batches_from(first).zip(outputs.iter_mut());
+            executor.for_each(batches, |(mut batch, out)| batch.steer(level, scene, out));
+            for out in &mut *outputs {
+                for at in 0..out.postponed.len() {
+                    let (index, sample) = out.postponed[at];
+                    rows.plan(scene, (index as usize, &sample), Some(commons), out);
                 }
-            });
-            for (block, samples) in blocks.zip(&samples) {
-                for lane in bits(samples.strays) {
-                    field.note_stray(bodies.marks[npcs.keys.blocks[block].slot[lane]].region);
+                out.postponed.clear();
+                out.routing.pass_on(scene, router);
+                presences.new_stances.append(&mut out.stances);
+                for slot in out.strays.drain(..) {
+                    field.strays[scene.bodies.marks[slot].region.index()] += 1;
                 }
-                let velocities = &store.kinematics.blocks[block].velocity;
-                for (lane, &place) in orders.places[block * LANES..].iter().take(LANES).enumerate()
-                {
-                    orders.all[place as usize].velocity =
-                        scene.in_units(Vec2::get(velocities, lane));
-                }
-            }
-            let sample = |npc: usize| samples[npc / LANES - first].of(npc % LANES);
-            for &npc in &awake[..count] {
-                prefetch::more_for_plan(scene, store, npc, sample(npc).close);
-            }
-            for &npc in &awake[..count] {
-                let (it, field) = (&mut npcs.all[npc], &mut field.store);
-                orders.set(npc, plan::order(scene, store, field, router, (npc, it), &sample(npc)));
+                orders.set_velocities(&mut out.velocities, |it| scene.in_units(it));
+                orders.set_all(&mut out.orders);
             }
         }
+        presences.commit();
     }
 
     /// What the first stage makes of an NPC as it is now.
-    pub(crate) fn request(world: &World, intents: &Intents, npc: usize) -> MoveRequest {
+    pub(crate) fn request(&self, world: &World, intents: &Intents, npc: usize) -> MoveRequest {
         let (World { rulebook, clock, terrain, bodies, regions, statuses, .. }, npc) =
             (world, &world.npcs.all[npc]);
-        let scene = Scene { rulebook, clock, terrain, bodies, regions, statuses, intents };
+        let Presences { all: presences, stances, .. } = &self.presences;
+        let scene = Scene {
+            rulebook,
+            clock,
+            terrain,
+            bodies,
+            regions,
+            statuses,
+            intents,
+            presences,
+            stances,
+            exact_pulls: &[],
+        };
         MoveRequest::new(&scene, npc, intents.strongest(npc.slot))
     }
 
     /// The waypoints that are left of an NPC's route.
     pub(crate) fn route(&self, world: &World, intents: &Intents, npc: usize) -> &[Position] {
-        let is_in_use = matches!(Self::request(world, intents, npc).goal, Goal::Reach(_));
+        let is_in_use = matches!(self.request(world, intents, npc).goal, Goal::Reach(_));
         let corridor = self.store.agents[npc].corridor.as_ref().filter(|_| is_in_use);
         corridor.map_or(&[], |corridor| corridor.route())
     }

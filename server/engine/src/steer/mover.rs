@@ -16,6 +16,10 @@ use crate::world::Body;
 pub(super) struct Mover<'a> {
     pub(super) scene: &'a Scene<'a>,
     pub(super) dt: f32,
+    /// The time that this plan is for: the tick, and any that it has just spent in a crowd on the last.
+    pub(super) seconds: f32,
+    /// How many times as seldom as usual it may decide.
+    pub(super) slowdown: f32,
     pub(super) slot: Slot,
     pub(super) body: &'a Body,
     pub(super) traits: &'a Traits,

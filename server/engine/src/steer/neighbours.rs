@@ -6,6 +6,7 @@ use npcgrid_protocol::Vec2;
 
 use super::contact::{MARGIN_METRES, TOUCH_METRES, notice_seconds};
 use crate::columns::{Columns, LANES, columnar};
+use crate::executor::Executor;
 use crate::position::Spot;
 use crate::rules::{Role, Traits};
 use crate::schedule::RegionSlicer;
@@ -15,12 +16,17 @@ use crate::world::{Area, Entry, Event, RegionId, Strips, World};
 
 pub(super) const MAX_NEIGHBOURS: usize = 8;
 const REFRESH_SECONDS: f32 = 0.2;
+/// Where an NPC has more bodies than this in range, one that it had no room for may soon be the
+/// nearest. Its region is packed, and is refreshed twice as often.
+const PACKED: usize = 12;
 /// However fast bodies are or long the tick, they are looked for no further off than this.
 const MAX_RANGE_METRES: f32 = 12.0;
 /// Bounds the search when thousands stand on one point.
 const MAX_CANDIDATES: usize = 2048;
 /// The low bits of a key hold the candidate's index.
 const INDEX_MASK: u32 = 0xfff;
+/// Another thread is worth waking for so many regions.
+const REGIONS_PER_THREAD: usize = 8;
 
 columnar! {
     /// The bodies that an NPC could touch before its list is next refreshed.
@@ -81,11 +87,19 @@ impl NeighboursBlock {
 pub(super) struct NeighbourQuery {
     slicer: RegionSlicer,
     due: Vec<RegionId>,
-    search: Search,
+    /// By region.
+    is_packed: Vec<bool>,
+    /// One for each thread.
+    searches: Vec<Search>,
 }
 
 #[derive(Debug, Default)]
 struct Search {
+    /// Each NPC's index, with its new list.
+    found: Vec<(u32, Neighbours)>,
+    packed: Vec<RegionId>,
+    /// The most bodies that an NPC of the present region has had in range.
+    most: usize,
     /// Each body with its radius, which is negated for a player, and its extent.
     strips: Strips,
     /// Among storeys, the height of each.
@@ -105,7 +119,37 @@ impl NeighbourQuery {
         }
     }
 
-    pub(super) fn refresh(&mut self, level: Level, world: &World, lists: &mut Columns<Neighbours>) {
+    pub(super) fn refresh(
+        &mut self,
+        (level, executor): (Level, &dyn Executor),
+        world: &World,
+        lists: &mut Columns<Neighbours>,
+    ) {
+        let (regions, is_packed) = (&world.regions, &mut self.is_packed);
+        is_packed.resize(regions.capacity(), false);
+        let packed = regions.tour().iter().filter(|id| is_packed[id.index()]);
+        let extra = packed.map(|&id| regions[id].population as f32).sum::<f32>();
+        let mean = REFRESH_SECONDS / (1.0 + extra / world.bodies.slot_count() as f32);
+        let period = |id: RegionId| REFRESH_SECONDS * if is_packed[id.index()] { 0.5 } else { 1.0 };
+        self.slicer.take_due(world, mean, |id| [period(id), 0.0], &mut self.due);
+        self.searches.resize_with(executor.threads(), Search::default);
+        let share = self.due.len().div_ceil(executor.threads()).max(REGIONS_PER_THREAD);
+        executor.for_each(self.due.chunks(share).zip(&mut self.searches), |(due, search)| {
+            search.list_in(level, world, due);
+        });
+        self.due.iter().for_each(|id| is_packed[id.index()] = false);
+        for id in self.searches.iter_mut().flat_map(|it| it.packed.drain(..)) {
+            is_packed[id.index()] = true;
+        }
+        for (npc, neighbours) in self.searches.iter_mut().flat_map(|it| it.found.drain(..)) {
+            lists.set(npc as usize, neighbours);
+        }
+    }
+}
+
+impl Search {
+    /// Finds the neighbours of every NPC in the `due` regions.
+    fn list_in(&mut self, level: Level, world: &World, due: &[RegionId]) {
         let horizon = REFRESH_SECONDS.max(world.clock.dt) + world.clock.dt.min(REFRESH_SECONDS);
         // How far from its centre a body could touch something within the horizon.
         let extent = |traits: &Traits, factor: f32| {
@@ -116,12 +160,13 @@ impl NeighbourQuery {
         let extent = |traits, slot| extent(traits, world.statuses.of(slot).speed_factor.max(1.0));
 
         let World { rulebook, regions, .. } = world;
-        self.slicer.take_due(world, [REFRESH_SECONDS, 0.0], &mut self.due);
-        for region in self.due.iter().map(|&id| &regions[id]) {
+        self.packed.reserve(regions.capacity());
+        self.found.reserve(due.iter().map(|&id| regions[id].population as usize).sum());
+        for (id, region) in due.iter().map(|&id| (id, &regions[id])) {
             let (origin, entries) = (region.origin(), regions.entries(region));
             let area = Area::around(entries.iter().map(|entry| origin.to(entry.spot)));
             let mut widest_here = 0.0;
-            self.search.strips.fill(regions, region, area.grown(2.0 * widest), |entry| {
+            self.strips.fill(regions, region, area.grown(2.0 * widest), |entry| {
                 let traits =
                     Some(rulebook.traits(entry.kind)).filter(|traits| traits.has_body())?;
                 let extent = extent(traits, entry.slot);
@@ -131,10 +176,10 @@ impl NeighbourQuery {
             });
             let floor = world.terrain.layer(region.layer).filter(|floor| floor.has_heights());
             let height = |slot: Slot| world.bodies.all[slot].position.height.metres() as f32;
-            self.search.heights.clear();
+            self.heights.clear();
             if floor.is_some() {
-                self.search.heights.extend(self.search.strips.slots().map(height));
-                self.search.heights.extend([0.0; LANES]);
+                self.heights.extend(self.strips.slots().map(height));
+                self.heights.extend([0.0; LANES]);
             }
             let storey = floor.map(|floor| floor.eye_level().metres() as f32);
             dispatch!(level, simd => {
@@ -144,10 +189,12 @@ impl NeighbourQuery {
                         let (radius, extent) = (traits.radius, extent(traits, slot));
                         let storey = storey.map(|metres| (height(slot), metres));
                         let query = Query { slot, place: origin.to(spot), radius, extent, storey };
-                        lists.set(npc as usize, self.search.nearest(simd, query, widest_here));
+                        let neighbours = self.nearest(simd, query, widest_here);
+             self.found.push((npc, neighbours));
                     }
                 }
             });
+            self.packed.extend((std::mem::take(&mut self.most) > PACKED).then_some(id));
         }
     }
 }
@@ -192,6 +239,7 @@ impl Search {
             found += close.to_bitmask().count_ones() as usize;
             index += LANES as u32;
         }
+        self.most = self.most.max(found);
         if found > LANES {
             self.keep_least(simd, found);
         }

@@ -3,21 +3,24 @@
 use npcgrid_protocol::{JobId, Vec2};
 
 use super::avoidance::{Avoidance, Crowd};
-use super::cache::{self, Cache};
-use super::contact::{self, Contact, Stance};
+use super::batch::Rows;
+use super::cache::{self, Cache, Manner};
+use super::contact::{self, Contact, Rank, Stance};
 use super::desire::Desire;
 use super::leg::{self, Guidance, Motion};
 use super::link::{Progress, Queues};
 use super::mover::Mover;
 use super::neighbours::MAX_NEIGHBOURS;
 use super::request::{Goal, MoveRequest};
+use super::routing::Routing;
 use super::sample::Sample;
-use super::store::{Agent, Kinematics, SteeringStore};
+use super::store::{Agent, Kinematics};
 use super::{Scene, leash};
-use crate::field::{Advice, FieldState, FieldStore};
+use crate::columns::{Columnar, LANES};
+use crate::field::{Advice, FieldState};
 use crate::inspection::Reason;
+use crate::intent::Stop;
 use crate::order::{Awareness, Order, Source, State, lone_order};
-use crate::route::Router;
 use crate::rules::Mode;
 use crate::slot::Slot;
 use crate::terrain::{LocalSearch, Walls};
@@ -34,25 +37,59 @@ struct Plan {
     target: Slot,
     /// Where its route and its intent came from.
     source: Option<(Source, JobId)>,
+    stance: Stance,
     cache: Option<Cache>,
 }
 
-/// Plans the NPC at `index`, and returns its order.
+/// What NPCs take turns at, and so can only use on the tick's own thread.
+#[derive(Debug, Default)]
+pub(super) struct Commons {
+    queues: Queues,
+    search: LocalSearch,
+}
+
+impl Commons {
+    pub(super) fn begin_tick(&mut self, tick: u64) {
+        self.queues.begin_tick(tick);
+        self.search.begin_tick();
+    }
+
+    /// An NPC that only finds out while it is planned has them on the next tick.
+    #[inline]
+    pub(super) fn are_needed(scene: &Scene, npc: &Npc, agent: &Agent) -> bool {
+        npc.crossing().is_some()
+            || agent.corridor.as_ref().is_some_and(|corridor| {
+                corridor.wants_bypass()
+                    || corridor.next_hop().is_some()
+                    || scene.intents.strongest(npc.slot).is_some_and(|it| it.stop == Stop::Nearest)
+            })
+    }
+}
+
+/// Plans the NPC in `row`. Returns its order, and what others are to see of it.
 #[inline(always)]
 pub(super) fn order(
     scene: &Scene,
-    store: &mut SteeringStore,
-    field: &mut FieldStore,
-    router: &mut Router,
-    (index, npc): (usize, &mut Npc),
-    sample: &Sample,
-) -> Order {
+    rows: &mut Rows,
+    (row, sample): (usize, &Sample),
+    (router, mut commons): (&mut Routing, Option<&mut Commons>),
+) -> (Order, Stance) {
+    let (npc, agent, field) = (&mut rows.npcs[row], &mut rows.agents[row], &mut rows.fields[row]);
     let (slot, traits) = (npc.slot, scene.rulebook.traits(npc.kind));
+    let (block, lane) = (row / LANES, row % LANES);
     let mut contacts = [Contact::default(); MAX_NEIGHBOURS];
-    let contacts = contact::list(scene, store, (index, npc), sample.close, &mut contacts);
-    let (advice, field) = (field.advice.get(index), &mut field.states[index]);
-    let (agent, (caches, lane)) = (&mut store.agents[index], store.caches.lane(index));
-    agent.escape.resume(store.kinematics.get(index).velocity, caches.take(lane));
+    let contacts =
+        contact::list(scene, (slot, &rows.neighbours[block], lane), sample.close, &mut contacts);
+    let (caches, kinematics) = (&mut rows.caches[block], &mut rows.kinematics[block]);
+    let (advice, last) =
+        (Advice::get(&rows.advice[block], lane), Kinematics::get(kinematics, lane));
+    let (manner, seconds_left) = caches.take(lane);
+    if manner == Manner::Passing {
+        agent.avoidance.side = caches.side[lane];
+        agent.avoidance.blocked_seconds = caches.blocked_seconds[lane];
+    }
+    let crowded_seconds =
+        agent.escape.resume(last.velocity, seconds_left, manner == Manner::Crowded);
     drop_lost_links(scene, npc, agent, field, router);
     fade_trust(scene, sample, agent, field);
 
@@ -61,6 +98,8 @@ pub(super) fn order(
     let mut me = Mover {
         scene,
         dt,
+        seconds: dt + crowded_seconds,
+        slowdown: if field.is_slowed { scene.rulebook.navigation.unwatched_slowdown } else { 1.0 },
         slot,
         body,
         traits,
@@ -71,22 +110,22 @@ pub(super) fn order(
         is_near_walls: false,
     };
     agent.hindrance = None;
-    let (footing, queues) = (me.find_walls(), &mut store.queues);
-    let plan = match (follow_link(&me, npc, agent, queues, router), footing) {
+    let footing = me.find_walls();
+    let on_link =
+        commons.as_mut().and_then(|it| follow_link(&me, npc, agent, &mut it.queues, router));
+    let plan = match (on_link, footing) {
         (Some(plan), _) => plan,
-        (None, Ok(())) => {
-            run_stages(&me, npc, agent, (field, &advice), (router, queues, &mut store.search))
-        }
+        (None, Ok(())) => run_stages(&me, npc, agent, (field, &advice), (router, commons)),
         (None, Err(step)) => break_free(&me, agent, step),
     };
 
     npc.is_obstructed = !agent.has_clear_line();
     agent.escape.cached_seconds = plan.cache.map_or(0.0, |cache| cache.seconds);
     if let Some(cache) = plan.cache {
-        store.caches.set(index, cache);
+        cache.put(caches, lane);
     }
     let (velocity, special) = (plan.velocity, npc.special(traits, scene.bodies));
-    store.kinematics.set(index, Kinematics { velocity, special });
+    Kinematics { velocity, special }.put(kinematics, lane);
 
     let mode = scene.rulebook.navigation.mode;
     let source = match (sample.source(mode, field), plan.source) {
@@ -100,7 +139,7 @@ pub(super) fn order(
     order.awareness = traits.senses.as_ref().map(|_| Awareness::Unaware);
     order.link = npc.crossing().map(|hop| hop.link);
     let target = scene.intents.explain(slot, plan.target, &mut order);
-    Order { target: target.map(|target| scene.bodies.all[target].id), ..order }
+    (Order { target: target.map(|target| scene.bodies.all[target].id), ..order }, plan.stance)
 }
 
 #[inline]
@@ -109,8 +148,10 @@ fn run_stages(
     npc: &mut Npc,
     agent: &mut Agent,
     (field, advice): (&mut FieldState, &Advice),
-    (router, queues, search): (&mut Router, &mut Queues, &mut LocalSearch),
+    (router, commons): (&mut Routing, Option<&mut Commons>),
 ) -> Plan {
+    let (queues, search) = commons.map(|it| (&mut it.queues, &mut it.search)).unzip();
+
     // Intent.
     leash::update(me, npc, agent, field, router);
     let intent = me.scene.intents.strongest(me.slot);
@@ -125,10 +166,10 @@ fn run_stages(
     }
     if guidance.is_at_link
         && let Some(corridor) = &mut agent.corridor
-        && corridor.next_hop().is_some_and(|hop| queues.enter(me, npc, hop))
+        && corridor.next_hop().zip(queues).is_some_and(|(hop, queues)| queues.enter(me, npc, hop))
     {
         corridor.pause(me.slot, router);
-        return wait_on_link(me, npc, agent);
+        return wait_on_link(me, npc);
     }
     let shunning = me.shunning(guidance.shunned);
     let me = shunning.as_ref().unwrap_or(me);
@@ -141,14 +182,14 @@ fn run_stages(
     agent.has_arrived = desired.state == State::Arrived;
 
     // Avoidance.
-    agent.stance = Stance::new(target.key, desired.velocity, agent.has_arrived);
+    let mut stance = Stance::new(target.key, desired.velocity, agent.has_arrived);
     agent.passage.follow(me, desired.velocity);
-    let velocity = if me.contacts.is_empty() && agent.passage.retreat().is_none() {
+    let [velocity, course] = if me.contacts.is_empty() && agent.passage.retreat().is_none() {
         agent.avoidance = Avoidance::default();
-        desired.velocity
+        [desired.velocity; 2]
     } else {
         let crowd = Crowd { me, target: target.entity, range: desired.range_metres };
-        agent.avoidance.settle(&crowd, desired.velocity, &mut agent.stance, &mut agent.passage)
+        agent.avoidance.settle(&crowd, desired.velocity, &mut stance, &mut agent.passage)
     };
 
     agent.hindrance =
@@ -167,17 +208,18 @@ fn run_stages(
 
     let outcome = cache::Outcome { desire, agent, intent, guidance };
     let cache = match desired.state {
-        State::Moving if !me.is_near_walls => outcome.cache_motion(),
+        State::Moving if !me.is_near_walls && stance.rank == Rank::NONE => outcome.cache_motion(),
         State::Idle | State::Arrived if velocity == Vec2::ZERO => outcome.cache_rest(),
         _ => None,
     };
+    let cache = cache.or_else(|| outcome.cache_course(course, velocity));
     let state = match desired.state {
         State::Moving if npc.leash == Leash::Returning => State::Returning,
         State::Idle if velocity != Vec2::ZERO => State::Moving,
         state => state,
     };
     npc.desired_velocity = desired.velocity;
-    Plan { velocity, state, target: target.entity, source, cache }
+    Plan { velocity, state, target: target.entity, source, stance, cache }
 }
 
 /// The plan of an NPC that is on a link. One that has just left a link goes on with its route.
@@ -187,10 +229,10 @@ fn follow_link(
     npc: &mut Npc,
     agent: &mut Agent,
     queues: &mut Queues,
-    router: &mut Router,
+    router: &mut Routing,
 ) -> Option<Plan> {
     match (queues.follow(me, npc)?, &mut agent.corridor) {
-        (Progress::UnderWay, _) => return Some(wait_on_link(me, npc, agent)),
+        (Progress::UnderWay, _) => return Some(wait_on_link(me, npc)),
         (Progress::Across, Some(corridor)) => corridor.resume(me),
         _ => agent.forget_path(npc, router),
     }
@@ -200,15 +242,15 @@ fn follow_link(
 
 /// On a link an NPC is the game's to move, wherever that puts it, and others go round it.
 #[cold]
-fn wait_on_link(me: &Mover, npc: &mut Npc, agent: &mut Agent) -> Plan {
-    agent.stance = Stance::unyielding(Default::default());
+fn wait_on_link(me: &Mover, npc: &mut Npc) -> Plan {
+    let stance = Stance::unyielding(Default::default());
     npc.desired_velocity = Vec2::ZERO;
     let state = if npc.leash == Leash::Returning { State::Returning } else { State::Moving };
     let target = match MoveRequest::new(me.scene, npc, me.scene.intents.strongest(me.slot)).goal {
         Goal::Reach(place) => place.entity,
         _ => Slot::NOBODY,
     };
-    Plan { velocity: Vec2::ZERO, state, target, source: None, cache: None }
+    Plan { velocity: Vec2::ZERO, state, target, source: None, stance, cache: None }
 }
 
 /// An NPC that is in a wall does nothing but take `step` out of it.
@@ -216,8 +258,9 @@ fn wait_on_link(me: &Mover, npc: &mut Npc, agent: &mut Agent) -> Plan {
 fn break_free(me: &Mover, agent: &mut Agent, step: Vec2) -> Plan {
     let velocity = (step * me.dt.recip()).at_most(me.speed);
     let state = if velocity == Vec2::ZERO { State::Idle } else { State::Moving };
-    (agent.stance, agent.hindrance) = (Stance::new(0, velocity, false), Some(Reason::InWall));
-    Plan { velocity, state, target: Slot::NOBODY, source: None, cache: None }
+    let stance = Stance::new(0, velocity, false);
+    agent.hindrance = Some(Reason::InWall);
+    Plan { velocity, state, target: Slot::NOBODY, source: None, stance, cache: None }
 }
 
 /// Lets go of a goal, an attacker or a fallback that is gone, before its slot can be reused.
@@ -227,7 +270,7 @@ fn drop_lost_links(
     npc: &mut Npc,
     agent: &mut Agent,
     field: &mut FieldState,
-    router: &mut Router,
+    router: &mut Routing,
 ) {
     let is_gone = |slot: Slot| slot != Slot::NOBODY && !scene.bodies.all[slot].is_alive();
     if is_gone(npc.goal.entity()) {

@@ -9,7 +9,7 @@ use crate::clock::{Clock, Stamp};
 /// It turns back no more than twice in this long.
 const WINDOW_SECONDS: f32 = 0.7;
 /// Below this share of its top speed an NPC only shuffles, which it may do in any direction.
-const SHUFFLE_SHARE: f32 = 0.09;
+pub(super) const SHUFFLE_SHARE: f32 = 0.09;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Poise {

@@ -1,78 +1,54 @@
 //! Starts to load memory before steering reads it. Nothing here changes an order.
 
 use super::Scene;
-use super::store::SteeringStore;
+use super::batch::Rows;
 use crate::columns::LANES;
-use crate::field::FieldStore;
 use crate::prefetch::{FITS_IN_CACHE, prefetch, prefetch_at};
 use crate::wide::bits;
-use crate::world::{Npcs, Orders};
+
+/// How many NPCs ahead of the one that is planned.
+pub(super) const PLANS_AHEAD: usize = 3;
 
 /// What sampling the blocks after `block` will read. Each step needs the one before to have come.
 #[inline(always)]
-pub(super) fn for_blocks_after(
-    scene: &Scene,
-    npcs: &Npcs,
-    orders: &Orders,
-    store: &SteeringStore,
-    field: &FieldStore,
-    block: usize,
-) {
-    prefetch_at(&npcs.keys.blocks, block + 6);
-    prefetch_at(&orders.places, (block + 6) * LANES);
-    prefetch_at(&field.advice.blocks, block + 4);
-    prefetch_at(&store.kinematics.blocks, block + 3);
-    prefetch_at(&store.caches.blocks, block + 3);
-    prefetch_at(&store.neighbours.blocks, block + 3);
-    if let Some(places) = orders.places.as_chunks::<LANES>().0.get(block + 3) {
-        for (&slot, &place) in npcs.keys.blocks[block + 3].slot.iter().zip(places) {
-            prefetch(&scene.bodies.spots[slot]);
-            prefetch(&orders.all[place as usize].velocity[0]);
-        }
+pub(super) fn for_blocks_after(scene: &Scene, rows: &Rows, block: usize) {
+    prefetch_at(rows.kinematics, block + 3);
+    prefetch_at(rows.caches, block + 3);
+    prefetch_at(rows.neighbours, block + 3);
+    if scene.rulebook.has_influences {
+        prefetch_at(rows.advice, block + 4);
     }
     // Spots are small, and stay in the cache for longest.
-    if scene.bodies.slot_count() > 8 * FITS_IN_CACHE
-        && let Some(advice) = field.advice.blocks.get(block + 1)
-    {
-        advice.prefetch(&scene.bodies.spots);
+    if scene.bodies.slot_count() > 8 * FITS_IN_CACHE {
+        let slots = rows.keys.get(block + 3).into_iter().flat_map(|keys| keys.slot);
+        slots.for_each(|slot| prefetch(&scene.bodies.spots[slot]));
+        if let Some(advice) = rows.advice.get(block + 1).filter(|_| scene.rulebook.has_influences) {
+            advice.prefetch(&scene.bodies.spots);
+        }
     }
 }
 
-/// What planning an NPC will read of the NPC itself...
+/// What planning an NPC will read of itself, and of the neighbours that are `close`.
 #[inline(always)]
-pub(super) fn for_plan(
-    scene: &Scene,
-    npcs: &Npcs,
-    orders: &Orders,
-    store: &SteeringStore,
-    field: &FieldStore,
-    npc: usize,
-) {
-    let slot = npcs.keys.get(npc).slot;
-    prefetch(&npcs.all[npc]);
-    prefetch(&store.agents[npc]);
-    prefetch(&field.states[npc]);
-    prefetch(orders.get(npc));
+pub(super) fn for_plan(scene: &Scene, rows: &Rows, row: usize, close: u8) {
+    let (block, lane) = (row / LANES, row % LANES);
+    let slot = rows.keys[block].slot[lane];
+    prefetch(&rows.npcs[row]);
+    prefetch(&rows.agents[row]);
+    prefetch(&rows.fields[row]);
     prefetch(&scene.bodies.all[slot]);
+    prefetch(&scene.bodies.marks[slot]);
+    prefetch(&scene.stances[slot]);
     scene.intents.prefetch(slot);
-}
-
-/// ...and of the neighbours that are `close`.
-#[inline(always)]
-pub(super) fn neighbours(scene: &Scene, store: &SteeringStore, npc: usize, close: u8) {
-    for place in bits(close) {
-        prefetch(&scene.bodies.marks[store.neighbour(npc, place)]);
+    for other in bits(close).map(|place| rows.neighbours[block].slots[place][lane]) {
+        prefetch(&scene.presences[other]);
+        prefetch(&scene.stances[other]);
     }
 }
 
-/// What those lead on to.
+/// What that leads on to.
 #[inline(always)]
-pub(super) fn more_for_plan(scene: &Scene, store: &SteeringStore, npc: usize, close: u8) {
-    if let Some(corridor) = &store.agents[npc].corridor {
-        prefetch(&**corridor);
-    }
-    for place in bits(close) {
-        let other = scene.bodies.marks[store.neighbour(npc, place)].npc as usize;
-        store.agents.get(other).inspect(|other| prefetch(&other.stance));
-    }
+pub(super) fn more_for_plan(scene: &Scene, rows: &Rows, row: usize) {
+    rows.agents[row].corridor.as_deref().inspect(|corridor| prefetch(*corridor));
+    prefetch(&scene.bodies.all[rows.npcs[row].goal.entity()]);
 }

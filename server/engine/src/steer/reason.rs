@@ -22,7 +22,7 @@ impl Steering {
     pub(crate) fn cause(&self, world: &World, intents: &Intents, index: usize) -> Cause {
         let (npc, agent) = (&world.npcs.all[index], &self.store.agents[index]);
         let (order, intent) = (world.orders.get(index), intents.strongest(npc.slot));
-        let goal = Self::request(world, intents, index).goal;
+        let goal = self.request(world, intents, index).goal;
         let (entity, place) = match goal {
             Goal::Reach(it) | Goal::Line(it) | Goal::Flee(it) | Goal::Away(it) => {
                 (it.entity, Some(it.position))

@@ -6,13 +6,14 @@ use fearless_simd::{mask32x8, u32x8};
 use npcgrid_protocol::{Origin, Vec2};
 
 use super::Scene;
-use super::store::SteeringStore;
+use super::batch::Rows;
+use super::cache::Manner;
+use super::crowd::{self, Walkers};
 use crate::columns::{Columnar, LANES, single};
-use crate::field::{Field, FieldState, Observers, Pulls};
+use crate::field::{FieldState, Observers, Pulls};
 use crate::order::Source;
 use crate::rules::Mode;
 use crate::wide::{Spots, Vectors, gather_floats, words};
-use crate::world::KeyBlock;
 
 /// What an NPC's field advice is worth now.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -54,6 +55,8 @@ pub(super) struct Samples {
     pub(super) strays: u8,
     /// Those whose velocity is settled.
     pub(super) cached: u8,
+    /// Those of them for which it is another than on the last tick.
+    pub(super) changed: u8,
 }
 
 /// The same for one NPC.
@@ -102,18 +105,11 @@ impl Sample {
 
 /// Samples the NPCs of one block.
 #[inline(always)]
-pub(super) fn block<S: Simd>(
-    simd: S,
-    scene: &Scene,
-    keys: &KeyBlock,
-    store: &mut SteeringStore,
-    field: &mut Field,
-    block: usize,
-) -> Samples {
+pub(super) fn block<S: Simd>(simd: S, scene: &Scene, rows: &mut Rows, block: usize) -> Samples {
     let Scene { rulebook, bodies, clock, intents, .. } = *scene;
-    let (kinematics, advice) =
-        (&mut store.kinematics.blocks[block], &mut field.store.advice.blocks[block]);
-    let (caches, neighbours) = (&mut store.caches.blocks[block], &store.neighbours.blocks[block]);
+    let (keys, neighbours) = (&rows.keys[block], &rows.neighbours[block]);
+    let (kinematics, advice) = (&mut rows.kinematics[block], &mut rows.advice[block]);
+    let caches = &mut rows.caches[block];
     if let Some(changed) = intents.changed() {
         (0..LANES).for_each(|lane| caches.keep_if(lane, !changed.contains(keys.slot[lane])));
     }
@@ -139,22 +135,32 @@ pub(super) fn block<S: Simd>(
     } else {
         let none = mask32x8::splat(simd, false);
         Pulls {
-            pull: exact_pulls(simd, scene, &field.exact.pulls, block * LANES),
+            pull: exact_pulls(simd, scene, rows.first + block * LANES),
             has_sources: none,
             has_strayed: none,
         }
     };
 
     let last = Vectors::load(simd, kinematics.velocity);
-    let (desired, holds) = caches.velocities(simd, scene, (spots, pull, basis), (sight, last));
+    let (desired, range, holds) =
+        caches.velocities(simd, scene, (spots, pull, basis), (sight, last));
     let close_bodies = neighbours.close_bodies(
         simd,
         &bodies.spots,
         (spots, speed * scene.statuses.haste(), desired),
         clock.dt,
     );
-    let cached = holds & !close_bodies.is_in_the_way;
-    kinematics.velocity = desired.where_else(cached, last).to_arrays();
+    let (mut velocity, mut cached) = (desired, holds & !close_bodies.is_in_the_way);
+    caches.forget_bodies(simd, cached);
+    let lanes = holds & !cached & words(simd, &caches.manner).simd_ne(Manner::Solitary as u32);
+    if lanes.any_true() {
+        let (slots, close) = (&keys.slot, close_bodies.close);
+        let walkers = Walkers { lanes, slots, spots, neighbours, close, desired, range, last };
+        let (avoiding, stands) = crowd::avoid(simd, scene, walkers, caches);
+        (velocity, cached) = (avoiding.where_else(stands, desired), cached | stands);
+    }
+    let changed = cached & (velocity.x.simd_ne(last.x) | velocity.y.simd_ne(last.y));
+    kinematics.velocity = velocity.where_else(cached, last).to_arrays();
     caches.spend(simd, cached, clock.dt);
     Samples {
         pull: pull.to_arrays(),
@@ -163,16 +169,17 @@ pub(super) fn block<S: Simd>(
         has_sources: has_sources.to_bitmask() as u8,
         strays: (has_strayed & is_advised & !is_stale).to_bitmask() as u8,
         cached: cached.to_bitmask() as u8,
+        changed: changed.to_bitmask() as u8,
     }
 }
 
 #[inline(always)]
-fn exact_pulls<S: Simd>(simd: S, scene: &Scene, exact: &[Vec2], first: usize) -> Vectors<S> {
+fn exact_pulls<S: Simd>(simd: S, scene: &Scene, first: usize) -> Vectors<S> {
     if scene.rulebook.navigation.mode != Mode::Exact {
         return Vectors::zero(simd);
     }
     let mut pulls = Default::default();
-    for (lane, pull) in exact[first..].iter().take(LANES).enumerate() {
+    for (lane, pull) in scene.exact_pulls[first..].iter().take(LANES).enumerate() {
         pull.put(&mut pulls, lane);
     }
     Vectors::load(simd, pulls)

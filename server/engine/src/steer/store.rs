@@ -4,19 +4,16 @@ use npcgrid_protocol::Vec2;
 
 use super::avoidance::Avoidance;
 use super::cache::Cache;
-use super::contact::Stance;
 use super::corridor::Corridor;
 use super::escape::Escape;
 use super::flight::Flight;
-use super::link::Queues;
 use super::neighbours::Neighbours;
 use super::passage::Passage;
 use super::poise::Poise;
-use crate::columns::{Columns, LANES, RowChange, columnar};
+use super::routing::Forget;
+use crate::columns::{Columns, RowChange, columnar};
 use crate::inspection::Reason;
-use crate::route::Router;
 use crate::slot::Slot;
-use crate::terrain::LocalSearch;
 use crate::world::Npc;
 
 /// The columns are read on every tick, and an agent only when its NPC is awake.
@@ -26,8 +23,6 @@ pub(super) struct SteeringStore {
     pub(super) caches: Columns<Cache>,
     pub(super) neighbours: Columns<Neighbours>,
     pub(super) agents: Vec<Agent>,
-    pub(super) queues: Queues,
-    pub(super) search: LocalSearch,
 }
 
 columnar! {
@@ -47,7 +42,6 @@ pub(super) struct Agent {
     pub(super) corridor: Option<Box<Corridor>>,
     pub(super) escape: Escape,
     pub(super) avoidance: Avoidance,
-    pub(super) stance: Stance,
     pub(super) passage: Passage,
     pub(super) flight: Flight,
     pub(super) poise: Poise,
@@ -61,11 +55,6 @@ impl SteeringStore {
         change.apply_to_columns(&mut self.caches);
         change.apply_to_columns(&mut self.neighbours);
         change.apply_to_rows(&mut self.agents);
-    }
-
-    #[inline]
-    pub(super) fn neighbour(&self, npc: usize, place: usize) -> Slot {
-        self.neighbours.blocks[npc / LANES].slots[place][npc % LANES]
     }
 }
 
@@ -82,7 +71,7 @@ impl Agent {
         self.corridor.as_ref().is_none_or(|corridor| corridor.is_direct() || corridor.is_in_view())
     }
 
-    pub(super) fn forget_path(&mut self, npc: &mut Npc, router: &mut Router) {
+    pub(super) fn forget_path(&mut self, npc: &mut Npc, router: &mut impl Forget) {
         if let Some(corridor) = &mut self.corridor {
             corridor.reset(npc.slot, router);
             npc.is_obstructed = false;
@@ -90,7 +79,7 @@ impl Agent {
     }
 
     /// Forgets its path, and that it has arrived.
-    pub(super) fn restart(&mut self, npc: &mut Npc, router: &mut Router) {
+    pub(super) fn restart(&mut self, npc: &mut Npc, router: &mut impl Forget) {
         self.has_arrived = false;
         self.forget_path(npc, router);
     }

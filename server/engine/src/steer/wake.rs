@@ -1,12 +1,11 @@
-//! How steering keeps up with what happens between its passes: events, edits and routes.
+//! How steering keeps up with what happens between its passes: events and routes.
 //!
 //! Each of them wakes the NPCs that it concerns. A change of intent needs nothing here, since the
 //! [sampling pass](super::sample) sees it.
 
-use npcgrid_protocol::{JobId, Rect};
+use npcgrid_protocol::JobId;
 
 use super::Steering;
-use super::corridor::Bystander;
 use super::escape::Escape;
 use super::link;
 use super::neighbours::Neighbours;
@@ -17,11 +16,8 @@ use crate::route::Router;
 use crate::rules::Rulebook;
 use crate::slot::Slot;
 use crate::terrain::{CostMap, Walls};
-use crate::world::{Body, Event, Leash, NpcGoal, World};
+use crate::world::{Event, Leash, NpcGoal, World};
 
-/// Edits are held until the next tick, so that NPCs are gone through once for all of them. Past
-/// this many on one layer they are merged, which costs only needless checks.
-const MAX_EDITS: usize = 64;
 /// A game that steers by points sends a slightly different one on each tick. One that has moved
 /// less than this is the same goal.
 const SAME_GOAL_METRES: f32 = 2.0;
@@ -29,6 +25,7 @@ const SAME_GOAL_METRES: f32 = 2.0;
 impl Steering {
     pub(crate) fn on_event(&mut self, world: &mut World, router: &mut Router, event: Event) {
         self.neighbour_query.on_event(world, event);
+        self.edits.on_event(world, event);
         let subject = event.subject().and_then(|slot| world.npc_in(slot));
         if let Some(index) = subject {
             self.reconsider(world, index);
@@ -44,18 +41,9 @@ impl Steering {
             (Event::TagsChanged(slot), _) if world.rulebook.grounds.has_keys() => {
                 self.check_keys(world, router, slot);
             }
-            (Event::LinkChanged(_), _) => self.has_new_links = true,
+            (Event::Spawned(slot), _) => self.presences.forget(slot),
             (Event::GoalChanged { previous, .. }, Some(index)) => {
                 self.change_goal(world, router, index, previous);
-            }
-            (Event::TerrainEdited { layer, cells }, _) => {
-                // It may have opened a way for those on the far side of a link.
-                self.has_new_links |= world.terrain.links().touch(layer);
-                let edits = self.edits.entry(layer).or_default();
-                match edits.get_mut(MAX_EDITS - 1) {
-                    Some(merged) => *merged = merged.union(cells),
-                    None => edits.push(cells),
-                }
             }
             (Event::Reloaded { previous }, _) => self.reload(world, router, previous),
             _ => {}
@@ -63,7 +51,7 @@ impl Steering {
     }
 
     /// Has an NPC go through all the stages on this tick.
-    fn wake(&mut self, index: usize) {
+    pub(super) fn wake(&mut self, index: usize) {
         let (caches, lane) = self.store.caches.lane(index);
         caches.keep_if(lane, false);
     }
@@ -154,51 +142,6 @@ impl Steering {
                 self.store.agents[index].restart(&mut world.npcs.all[index], router);
             }
         }
-    }
-
-    /// Holds caches and routes to the edits since the last tick.
-    pub(crate) fn check_edits(&mut self, world: &mut World, router: &mut Router) {
-        let has_new_links = std::mem::take(&mut self.has_new_links);
-        if self.edits.is_empty() && !has_new_links {
-            return;
-        }
-        let World { rulebook, clock, terrain, bodies, npcs, .. } = world;
-        for (index, npc) in npcs.all.iter_mut().enumerate() {
-            let Body { position, kind, tags, .. } = bodies.all[npc.slot];
-            let (agent, floor) = (&mut self.store.agents[index], terrain.layer(position.layer));
-            let edits = self.edits.get(&position.layer).map_or(&[][..], Vec::as_slice);
-            if edits.is_empty() && !has_new_links {
-                continue;
-            }
-            let (radius, closed) =
-                (rulebook.traits(kind).radius, rulebook.grounds.filter(kind, tags).closed);
-            let reach = self.store.caches.get(index).span_metres() + radius;
-            let around = floor.map_or(Rect::EVERYWHERE, |floor| floor.cells_round(position, reach));
-            let mut is_concerned = edits.iter().any(|cells| cells.meets(around));
-            match (&mut agent.corridor, floor) {
-                (Some(corridor), Some(floor)) => {
-                    for &cells in edits {
-                        is_concerned |= corridor.terrain_changed(
-                            floor,
-                            cells,
-                            Bystander { position, radius, closed },
-                            clock,
-                        );
-                    }
-                    is_concerned |=
-                        has_new_links && corridor.links_changed(terrain.links(), kind, clock);
-                }
-                (Some(_), None) => {
-                    agent.forget_path(npc, router);
-                    is_concerned = true;
-                }
-                (None, _) => {}
-            }
-            if is_concerned {
-                self.wake(index);
-            }
-        }
-        self.edits.clear();
     }
 
     /// Hands the router's answers to the corridors that asked.

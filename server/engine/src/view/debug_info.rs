@@ -11,7 +11,7 @@ use crate::order::Order;
 use crate::position::{Layer, Position, Spot};
 use crate::rules::Mode;
 use crate::slot::Slot;
-use crate::steer::{Goal, Steering};
+use crate::steer::Goal;
 use crate::world::{NpcGoal, World};
 
 /// The field is sampled out to this many spacings from the NPC.
@@ -208,7 +208,7 @@ impl View<'_> {
 
     /// As steering's first stage gives it. A goal that draws does so along the route.
     fn goal(self, npc: usize, waypoint: Option<Position>) -> Option<Pull> {
-        let request = Steering::request(self.world, self.intents, npc);
+        let request = self.steering.request(self.world, self.intents, npc);
         let here = self.world.bodies.all[self.world.npcs.all[npc].slot].position;
         let (position, entity) = match request.goal {
             Goal::Reach(place) | Goal::Line(place) | Goal::Flee(place) | Goal::Away(place) => {

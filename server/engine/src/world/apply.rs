@@ -40,6 +40,10 @@ impl World {
             let slot = self.bodies.slot_of(id).expect("admission found each one, and once");
             self.despawn(slot, listener);
         }
+        self.orders.begin_tick(changes.only_changed_orders);
+        if changes.moved_as_ordered {
+            self.reckon();
+        }
         self.reserve(changes, listener);
         for &(id, kind, position) in &changes.spawns {
             self.spawn(id, kind, position, listener);
@@ -49,7 +53,14 @@ impl World {
         for (row, &(id, position)) in changes.updates.iter().enumerate() {
             let slot = self.admission.rows[row].some().or_else(|| self.bodies.slot_of(id));
             let Some(slot) = slot else { continue };
-            self.update(slot, position, &mut estimator, listener);
+            self.bodies.points[slot] = position;
+            if !changes.moved_as_ordered || self.npc_in(slot).is_none() {
+                self.update(slot, position, &mut estimator, listener);
+            }
+        }
+        for place in (0..self.orders.slots.len()).take_while(|_| changes.moved_as_ordered) {
+            let slot = self.orders.slots[place];
+            self.update(slot, self.bodies.points[slot], &mut estimator, listener);
         }
         for &(id, detail) in &changes.details {
             let Some(slot) = self.bodies.slot_of(id) else { continue };
@@ -110,9 +121,30 @@ impl World {
             self.despawn(slot, listener);
         }
         if !ids.is_empty() {
+            self.orders.retain_changes(|id| self.bodies.slot_of(id).is_some());
             self.regions.sort(&self.bodies, self.clock.stamp);
         }
         ids
+    }
+
+    /// Each NPC's id, and where the game has it.
+    pub(crate) fn npc_points(&self) -> impl Iterator<Item = (u64, Point)> {
+        self.orders.slots.iter().map(|&slot| (self.bodies.all[slot].id, self.bodies.points[slot]))
+    }
+
+    /// Moves each NPC's point on by its order, in the game's own arithmetic, so that the two never
+    /// drift apart. It stops at the edge of the world.
+    fn reckon(&mut self) {
+        let Self { rulebook, orders, bodies, .. } = self;
+        for (order, &slot) in orders.all.iter().zip(&orders.slots) {
+            let (plan, height) = bodies.points[slot].split(rulebook.world.up);
+            let plan = [0, 1].map(|axis| plan[axis] + order.velocity[axis] * orders.held_seconds);
+            let height = height.map(|it| it + order.vertical_speed * orders.held_seconds);
+            let point = height.map_or(plan.into(), |it| rulebook.world.up.join(plan, it).into());
+            if rulebook.world.holds(point) {
+                bodies.points[slot] = point;
+            }
+        }
     }
 
     /// Makes room at once, so that a world that spawns in one batch wastes no memory.
@@ -141,13 +173,14 @@ impl World {
         listener.on_event(self, Event::Despawning(slot));
         if let Some(npc) = self.npc_in(slot) {
             let bodies = &self.bodies;
-            self.orders.remove(npc, |id| Some(bodies.marks[bodies.slot_of(id)?].npc as usize));
+            self.orders.remove(npc, |moved| bodies.marks[moved].npc as usize);
             self.swap_npcs(npc, self.npcs.len() - 1, listener);
             self.change_rows(RowChange::Pop, listener);
         }
         self.loadouts.clear(slot);
         self.statuses.clear(slot);
         self.guesses.clear(slot);
+        self.audience.remove(slot);
         self.attachments.set(slot, &[]);
         self.regions.leave(self.bodies.marks[slot].region);
         self.bodies.remove(slot);
@@ -159,17 +192,19 @@ impl World {
         let (since_tick, reported) = (self.clock.tick, self.clock.stamp);
         let (life, is_fallen) = (Life::Alive, false);
         let body = Body { id, position, tags: 0, since_tick, kind, life, is_fallen, has_height };
-        let region = self.regions.enter(0, TileAt::of(position.square()));
+        let region = self.regions.enter(0, TileAt::of(position.square()), reported);
         let npc = self.npcs.len();
         let mark = Mark { region, npc: npc as u32, reported, kind, ..Mark::default() };
-        let slot = self.bodies.insert(body, mark);
+        let slot = self.bodies.insert(body, mark, point);
         if self.rulebook.traits(kind).role == Role::Npc {
             self.change_rows(RowChange::Push, listener);
             self.npcs.keys.set(npc, Key { slot, kind });
             self.npcs.all[npc] = Npc { slot, kind, home: position, ..Npc::default() };
             self.update_rule_mask(npc);
-            self.orders.add(npc, id);
+            self.orders.add(npc, slot, id);
             self.reordering.newcomers += 1;
+        } else if self.rulebook.traits(kind).role == Role::Player {
+            self.audience.add(slot);
         }
         listener.on_event(self, Event::Spawned(slot));
     }
@@ -189,7 +224,9 @@ impl World {
         self.has_heights |= body.has_height;
         if !position.shares_tile(before) {
             self.regions.leave(mark.region);
-            mark.region = self.regions.enter(position.layer, TileAt::of(position.square()));
+            let tile = TileAt::of(position.square());
+            mark.region = self.regions.enter(position.layer, tile, self.clock.stamp);
+            self.audience.note_arrival(slot);
         }
         self.bodies.spots[slot] = Spot::new(position);
         listener.on_move(slot, position);
@@ -304,7 +341,8 @@ impl World {
         };
         let mark = &mut self.bodies.marks[slot];
         self.regions.leave(mark.region);
-        mark.region = self.regions.enter(layer, TileAt::of(position.square()));
+        mark.region = self.regions.enter(layer, TileAt::of(position.square()), self.clock.stamp);
+        self.audience.note_arrival(slot);
         (self.bodies.all[slot].position, self.bodies.spots[slot]) = (position, Spot::new(position));
         listener.on_move(slot, position);
         let npc = self.npc_in(slot).map(|npc| &mut self.npcs.all[npc]);

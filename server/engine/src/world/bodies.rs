@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::regions::RegionId;
 use crate::clock::Stamp;
+use crate::point::Point;
 use crate::position::{Layer, Position, STEP_METRES, Spot};
 use crate::rules::{Appearance, Kind};
 use crate::slot::{BySlot, Slot};
@@ -144,6 +145,8 @@ pub(crate) struct Bodies {
     pub(crate) all: BySlot<Body>,
     pub(crate) spots: BySlot<Spot>,
     pub(crate) marks: BySlot<Mark>,
+    /// Where the game has each, to the last bit.
+    pub(super) points: BySlot<Point>,
     slots: FxHashMap<u64, Slot>,
     resting: Vec<Slot>,
     free: Vec<Slot>,
@@ -155,6 +158,7 @@ impl Default for Bodies {
             all: BySlot(vec![Body::VACANT]),
             spots: BySlot(vec![Spot::default()]),
             marks: BySlot(vec![Mark::default()]),
+            points: BySlot(vec![[0.0; 2].into()]),
             slots: FxHashMap::default(),
             resting: Vec::new(),
             free: Vec::new(),
@@ -184,16 +188,18 @@ impl Bodies {
         self.all.0.reserve(more);
         self.spots.0.reserve(more);
         self.marks.0.reserve(more);
+        self.points.0.reserve(more);
     }
 
-    pub(super) fn insert(&mut self, body: Body, mark: Mark) -> Slot {
+    pub(super) fn insert(&mut self, body: Body, mark: Mark, point: Point) -> Slot {
         let slot = self.free.pop().unwrap_or_else(|| {
             self.all.0.push(Body::VACANT);
             self.spots.0.push(Spot::default());
             self.marks.0.push(Mark::default());
+            self.points.0.push(point);
             Slot(self.slot_count() as u32 - 1)
         });
-        (self.all[slot], self.marks[slot]) = (body, mark);
+        (self.all[slot], self.marks[slot], self.points[slot]) = (body, mark, point);
         self.spots[slot] = Spot::new(body.position);
         self.slots.insert(body.id, slot);
         slot

@@ -47,7 +47,7 @@ impl World {
             if self.orders.has_target[place] {
                 let target = self.orders.all[place].target.and_then(|id| self.bodies.slot_of(id));
                 let (guess, response) = target.and_then(|slot| self.guess(slot)).unzip();
-                let order = &mut self.orders.all[place];
+                let order = self.orders.at_mut(place);
                 (order.expects, order.response) = (guess.map(|it| it.next), response);
             }
         }

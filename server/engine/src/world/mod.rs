@@ -4,6 +4,7 @@
 mod admit;
 mod apply;
 mod attachments;
+mod audience;
 mod bodies;
 mod event;
 mod goals;
@@ -22,6 +23,7 @@ use npcgrid_protocol::Vec2;
 
 use self::admit::Admission;
 use self::attachments::Attachments;
+use self::audience::Audience;
 pub(crate) use self::bodies::{Bodies, Body, EntityRef};
 pub(crate) use self::event::{Event, Listener};
 pub(crate) use self::goals::{Anchor, Identity, NpcGoal, Task};
@@ -55,6 +57,7 @@ pub(crate) struct World {
     pub(crate) orders: Orders,
     /// Whether any entity has been reported with a height.
     pub(crate) has_heights: bool,
+    audience: Audience,
     admission: Admission,
     reordering: Reordering,
 }
@@ -74,6 +77,7 @@ impl World {
             npcs: Npcs::default(),
             orders: Orders::default(),
             has_heights: false,
+            audience: Audience::default(),
             admission: Admission::default(),
             reordering: Reordering::default(),
         }

@@ -54,6 +54,8 @@ pub(crate) struct Region {
     pub(crate) population: u32,
     /// Tells it from the regions that had its id before. It is never zero.
     pub(crate) serial: u32,
+    /// When a player was last known to be near. A new one is taken to have had one.
+    pub(super) watched: Stamp,
 }
 
 impl Region {
@@ -130,7 +132,7 @@ pub(crate) struct Regions {
     /// How many regions have been added since the tour was put in order.
     newest: usize,
     entries: Vec<Entry>,
-    /// Where the next entry of each region goes, during a sort.
+    /// Scratch, with room for a number for each region. In a sort, where its next entry goes.
     cursors: Vec<u32>,
 }
 
@@ -160,7 +162,7 @@ impl IndexMut<RegionId> for Regions {
 
 impl Regions {
     /// Counts one more entity on `tile`.
-    pub(super) fn enter(&mut self, layer: Layer, tile: TileAt) -> RegionId {
+    pub(super) fn enter(&mut self, layer: Layer, tile: TileAt, now: Stamp) -> RegionId {
         let id = *self.ids.entry((layer, tile)).or_insert_with(|| {
             let id = self.free.pop().unwrap_or_else(|| {
                 let id = RegionId(self.list.len() as u32);
@@ -170,7 +172,8 @@ impl Regions {
             });
             self.newest += 1;
             let serial = self.list[id.index()].serial.checked_add(1).unwrap_or(1);
-            self.list[id.index()] = Region { layer, tile, serial, ..Region::default() };
+            self.list[id.index()] =
+                Region { layer, tile, serial, watched: now, ..Region::default() };
             id
         });
         self[id].population += 1;
@@ -215,6 +218,14 @@ impl Regions {
             let ahead = *cursor as usize + 3;
             prefetch_at(&self.entries, ahead);
         }
+    }
+
+    pub(super) fn mark_watched(&mut self, layer: Layer, corners: [TileAt; 2], now: Stamp) {
+        let mut found = std::mem::take(&mut self.cursors);
+        found.clear();
+        self.between(layer, corners, |id| found.push(id.0));
+        found.iter().for_each(|&id| self.list[id as usize].watched = now);
+        self.cursors = found;
     }
 
     /// Every region that has an entity in it.

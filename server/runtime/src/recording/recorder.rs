@@ -17,7 +17,7 @@ use super::format::{Event, StoredPrediction};
 use super::level_numbers::LevelNumbers;
 use super::writer::{Frame, Writer};
 use super::{Fault, RecordingError, file};
-use crate::{Changes, Level, Order, Prediction, Settings};
+use crate::{Level, Order, Prediction, Settings};
 
 /// Past either of these, the disk is not keeping up.
 const MAX_QUEUED_FRAMES: usize = 1 << 16;
@@ -112,8 +112,8 @@ impl Recorder {
         self.add_and_end_frame(&Event::ImportSharedHabits(habits));
     }
 
-    pub(crate) fn begin_tick(&mut self, dt: f64, changes: &Changes) {
-        Change::all_in(changes).for_each(|change| self.add(&Event::Change(change)));
+    pub(crate) fn begin_tick<'a>(&mut self, dt: f64, changes: impl Iterator<Item = Change<'a>>) {
+        changes.for_each(|change| self.add(&Event::Change(change)));
         self.add(&Event::Tick { dt });
     }
 

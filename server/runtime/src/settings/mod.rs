@@ -26,6 +26,7 @@ use self::advisors::{AdvisorTable, Loader};
 use self::document::Document;
 pub use self::error::SettingsError;
 use self::files::{Files, read_text};
+use crate::tick_threads::MAX_THREADS;
 use crate::{Ground, InputError, Kind, Tag, TerrainError, Up};
 
 const MAX_BYTES: usize = 1 << 20;
@@ -34,6 +35,7 @@ const MAX_BYTES: usize = 1 << 20;
 #[serde(default, deny_unknown_fields)]
 struct Root {
     tags: Option<Spanned<Names>>,
+    threads: Option<Spanned<i64>>,
     world: WorldTable,
     grid: GridSettings,
     navigation: NavigationTable,
@@ -65,6 +67,7 @@ struct Root {
 /// ```
 #[derive(Clone)]
 pub struct Settings {
+    pub(crate) threads: usize,
     pub(crate) grid: GridSettings,
     pub(crate) rulebook: Rulebook,
     /// For recordings: TOML that needs no other file but those in `blobs`.
@@ -112,6 +115,7 @@ impl Settings {
         let document = Document::parse(text).map_err(in_text)?;
         let Root {
             tags,
+            threads,
             world,
             grid,
             navigation,
@@ -123,6 +127,7 @@ impl Settings {
             kinds,
             influence,
         } = document.deserialize().map_err(in_text)?;
+        let threads = threads.map_or(Ok(1), thread_count).map_err(in_text)?;
         let mut loader = Loader {
             files: files.unwrap_or(Files::Given(&[])),
             usual_deadline: grid.deadline(),
@@ -145,7 +150,7 @@ impl Settings {
         let rulebook = Rulebook::new(&tables).map_err(in_text)?;
         let text = document.write(&trees.unwrap_or_default());
         check_length(text.len(), "written out with their trees, the settings are")?;
-        Ok(Self { grid, rulebook, text: text.into(), blobs: loader.blobs })
+        Ok(Self { threads, grid, rulebook, text: text.into(), blobs: loader.blobs })
     }
 
     /// The kind called `name`, as any server with these settings knows it.
@@ -197,6 +202,15 @@ pub fn advisors_of(settings: &Settings) -> &[Arc<Module>] {
     settings.rulebook.advisors()
 }
 
+fn thread_count(written: Spanned<i64>) -> Result<usize, Fault> {
+    let count =
+        usize::try_from(*written.get_ref()).ok().filter(|it| (1..=MAX_THREADS).contains(it));
+    count.ok_or_else(|| Fault {
+        span: written.span(),
+        message: format!("`threads` must be from 1 to {MAX_THREADS}, not {}", written.get_ref()),
+    })
+}
+
 fn check_length(bytes: usize, what: &str) -> Result<(), SettingsError> {
     let too_long = || SettingsError::new(format!("{what} over {MAX_BYTES} bytes long"));
     (bytes <= MAX_BYTES).then_some(()).ok_or_else(too_long)
@@ -229,6 +243,7 @@ fn read_trees(
 impl fmt::Debug for Settings {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = f.debug_struct("Settings");
+        fields.field("threads", &self.threads);
         fields.field("grid", &self.grid).field("rulebook", &self.rulebook).finish_non_exhaustive()
     }
 }

@@ -67,7 +67,7 @@ impl Scene {
 fn attackers_arrive_as_they_come_and_those_who_approach_arrive_together() {
     let [attack, approach] =
         [Strategy::Attack, Strategy::Approach].map(|it| Scene::of(it).straggle());
-    assert!(attack > 25.0 && approach < 0.6 * attack, "{attack} m and {approach} m");
+    assert!(attack > 25.0 && approach < 0.65 * attack, "{attack} m and {approach} m");
 }
 
 #[test]

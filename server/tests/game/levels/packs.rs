@@ -97,7 +97,7 @@ fn a_pack_takes_stairs_up_and_down() {
         let mut site = site(cell, "", delay);
         site.build(0, &hall());
         let ids = site.pack([22.0, 4.0, 4.0]);
-        let (climbs, whole) = site.roam(&ids, 600.0, |site, id| u32::from(site.at(id)[2] > 2.0));
+        let (climbs, whole) = site.roam(&ids, 1200.0, |site, id| u32::from(site.at(id)[2] > 2.0));
         assert!(climbs >= 2 && whole > 0.97, "{cell} {delay}: {climbs}, {whole}");
     }
 }

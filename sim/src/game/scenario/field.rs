@@ -37,13 +37,23 @@ impl Field {
     }
 
     /// Scatters wolves and players, so that neighbours in the world are not neighbours by id.
-    pub fn new(server: Server, setup: &Setup, wolves: usize, mut random: Random) -> Result<Self> {
+    pub fn new(server: Server, setup: &Setup, wolves: usize, random: Random) -> Result<Self> {
+        Self::with_players(server, setup, [wolves, wolves / WOLVES_PER_PLAYER], random)
+    }
+
+    /// The same with any number of players.
+    pub fn with_players(
+        server: Server,
+        setup: &Setup,
+        [wolves, players]: [usize; 2],
+        mut random: Random,
+    ) -> Result<Self> {
         let game = Game::new(server, None)?.ignoring_overlaps();
         let (wolf, hero) = (game.archetype(setup, "wolf")?, game.archetype(setup, "hero")?);
         let side = (wolves as f64 * SQUARE_METRES_PER_WOLF).sqrt();
         let (headings, player_speed) = (Vec::new(), hero.speed);
         let mut field = Self { game, side, headings, wolves, player_speed, is_gathered: false };
-        for index in 0..wolves + wolves / WOLVES_PER_PLAYER {
+        for index in 0..wolves + players {
             let position = random.point(0.0..side);
             field.game.spawn(if index < wolves { wolf } else { hero }, position);
             field.headings.push(random.direction());

@@ -3,6 +3,7 @@
 mod advisors;
 mod api;
 mod bindings;
+mod bursts;
 mod dashboard;
 mod deferred;
 mod fleet;
@@ -25,6 +26,7 @@ use crate::studies::runner::Study;
 /// Every benchmark but the realm's.
 pub const ALL: &[Study] = &[
     tick::STUDY,
+    bursts::STUDY,
     peers::STUDY,
     levels::STUDY,
     offload::STUDY,

@@ -3,6 +3,7 @@
 mod exam;
 mod near;
 mod occlusion;
+mod shared_lines;
 mod sources;
 mod taylor;
 mod walls;
@@ -14,12 +15,13 @@ use npcgrid_protocol::field::{
     NO_SOURCE, Place, Region, Subject,
 };
 use npcgrid_protocol::wire::{self, WireError, require};
-use npcgrid_protocol::{Blob, JobKind, MAX_GLIMPSE_BYTES, Vec2};
+use npcgrid_protocol::{Blob, JobKind, MAX_GLIMPSE_BYTES};
 
 use self::near::Ranking;
 use self::occlusion::Occlusion;
+use self::shared_lines::SharedLines;
 use self::sources::Sources;
-use self::walls::{LINE_WORK, STEP_WORK, VISTA_WORK, WallMap};
+use self::walls::{LINE_WORK, STEP_WORK, VISTA_WORK, WallMap, WallTracer};
 use crate::registry::{Advise, Advisor};
 
 /// How long something usually keeps its course. Predictions level off over about this long.
@@ -32,11 +34,13 @@ const WORK_PER_SOURCE: u32 = 3;
 const WORK_PER_SUBJECT: u32 = 150;
 const WORK_PER_SOURCE_IN_RANGE: u32 = 3;
 
-// Tiles need no budget: at the most, every subject walks the longest line to every source.
+// Tiles need no budget: at the most, every subject walks the longest line to every source,
+// and each source a short one to its neighbour.
 const _: () = {
     let drift_metres = 32.0 * MAX_LEAD_SECONDS;
     let steps = 2 * (MAX_SIGHT_METRES + near::MAX_STRAY_METRES + drift_metres) as u32;
-    let each = WORK_PER_SOURCE + WORK_PER_SOURCE_IN_RANGE + LINE_WORK + STEP_WORK * steps;
+    let each =
+        WORK_PER_SOURCE + WORK_PER_SOURCE_IN_RANGE + 2 * LINE_WORK + STEP_WORK * (steps + 16);
     let subject = WORK_PER_SUBJECT + VISTA_WORK + sources::CAPACITY as u32 * each;
     assert!(MAX_SUBJECTS as u32 * subject + occlusion::BUDGET < Advisor::MAX_WORK);
 };
@@ -46,6 +50,7 @@ const _: () = {
 pub(crate) struct FieldAdvisor {
     level: Level,
     walls: WallMap,
+    lines: SharedLines,
     /// Every source of the region, as the subjects of one profile feel it.
     all: Sources,
     /// Those of them that one subject may come to see.
@@ -121,8 +126,8 @@ impl Advise for FieldAdvisor {
 
 impl FieldAdvisor {
     pub fn new(level: Level) -> Self {
-        let (walls, all, seen, ranking) = Default::default();
-        Self { level, walls, all, seen, ranking, work: 0 }
+        let (walls, lines, all, seen, ranking) = Default::default();
+        Self { level, walls, lines, all, seen, ranking, work: 0 }
     }
 
     #[inline(always)]
@@ -133,6 +138,9 @@ impl FieldAdvisor {
         occlusion: &mut Option<Occlusion>,
         answers: &mut [FieldAdvice],
     ) {
+        if occlusion.is_some() || !self.walls.is_open() {
+            self.lines.begin_region(&scene.region);
+        }
         for profile in 0..scene.region.profiles.len() as u8 {
             self.all.load(&scene.region, profile, scene.carry_seconds);
             self.work += WORK_PER_SOURCE
@@ -167,10 +175,21 @@ impl FieldAdvisor {
         self.seen.select(simd, &self.all, centre, sight + stray);
         self.work += WORK_PER_SUBJECT + WORK_PER_SOURCE_IN_RANGE * self.seen.len() as u32;
         self.seen.silence_number(subject.itself.get());
+        self.lines.begin_subject();
+        let region = &scene.region;
         if let Some(occlusion) = occlusion {
-            self.seen.silence_unless(|source| occlusion.can_see(number, source, sight));
+            // Only its present place has a height.
+            let viewer = (number, subject.place.offset());
+            self.seen.silence_unless(|source| {
+                occlusion.is_within(number, source, sight)
+                    && self.lines.sees((region, occlusion), viewer, source)
+            });
         } else if !self.walls.is_open() {
-            self.hide_behind_walls(scene, centre);
+            let (mask, mut tracer) = (self.walls.mask(centre), WallTracer(&mut self.walls, region));
+            self.seen.silence_unless(|source| {
+                mask.is_open_to(tracer.place(source))
+                    || self.lines.sees((region, &mut tracer), (number, centre), source)
+            });
         }
 
         let special = subject.special.map(|source| source.get());
@@ -194,18 +213,6 @@ impl FieldAdvisor {
             terms: far.polynomial.0.map(|term| canonical(term).into()),
             near: near.map(Into::into),
         }
-    }
-
-    /// Sources are sighted where they are now: where they are expected may be inside a wall.
-    fn hide_behind_walls(&mut self, Scene { region, .. }: &Scene, centre: Vec2) {
-        let mask = self.walls.mask(centre);
-        self.seen.silence_unless(|number| {
-            let place = match region.sources.get(number) {
-                Some(source) => source.place,
-                None => region.centroids[number - region.sources.len()].place,
-            };
-            mask.is_open_to(place.offset()) || self.walls.can_see(centre, place.offset())
-        });
     }
 }
 

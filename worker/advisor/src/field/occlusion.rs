@@ -5,6 +5,8 @@ use npcgrid_protocol::occluders::{Gap, HEIGHT_STEPS_PER_METRE, Occluders};
 use npcgrid_protocol::wire::{WireError, require};
 use npcgrid_protocol::{Blob, Cell, Vec2};
 
+use super::shared_lines::Tracer;
+
 /// The work after which a job traces no more lines, and takes every source to be hidden.
 pub(super) const BUDGET: u32 = 200_000_000;
 
@@ -57,22 +59,31 @@ impl<'a> Occlusion<'a> {
         Ok(Self { subjects, sources, ..it })
     }
 
-    /// Whether nothing hides a source from a subject. `sight` is held to here only if the source's
-    /// height is what puts it beyond that.
-    pub(super) fn can_see(&mut self, subject: u8, source: usize, sight: f32) -> bool {
+    /// Whether a source is in a subject's `sight`, or out of it for another reason than its height.
+    pub(super) fn is_within(&self, subject: u8, source: usize, sight: f32) -> bool {
         let (from, to) = (self.subjects[usize::from(subject)], self.sources[source]);
         let metres = (to.at - from.at).length() / self.grid.cells_per_metre;
         let rise = (to.height - from.height) as f32 / HEIGHT_STEPS_PER_METRE;
-        (metres > sight || metres * metres + rise * rise <= sight * sight)
-            && self.is_clear(from, to)
+        metres > sight || metres * metres + rise * rise <= sight * sight
     }
 
     /// Whether a subject's eyes could go straight and level to `place`.
     pub(super) fn can_walk(&mut self, subject: u8, place: Place) -> bool {
         let from = self.subjects[usize::from(subject)];
         let to = Eye { at: self.in_cells(place), ..from };
-        self.leaf(Cell::holding(to.at)).1.iter().any(|gap| passes(gap, [to.height; 2]))
-            && self.is_clear(from, to)
+        self.is_in_the_open(to) && self.is_clear(from, to)
+    }
+
+    /// The cells at its ends count too, so that nothing in a wall joins the two sides of it.
+    fn joins(&mut self, [one, other]: [Eye; 2]) -> bool {
+        2 * (one.height - other.height).abs() < self.grid.eye_level.into()
+            && self.is_in_the_open(one)
+            && self.is_in_the_open(other)
+            && self.is_clear(one, other)
+    }
+
+    fn is_in_the_open(&mut self, eye: Eye) -> bool {
+        self.leaf(Cell::holding(eye.at)).1.iter().any(|gap| passes(gap, [eye.height; 2]))
     }
 
     fn in_cells(&self, place: Place) -> Vec2 {
@@ -135,6 +146,20 @@ impl<'a> Occlusion<'a> {
             (cell, height) = (next, leaving);
         }
         false
+    }
+}
+
+impl Tracer for Occlusion<'_> {
+    fn sees(&mut self, subject: u8, _: Vec2, source: usize) -> bool {
+        self.is_clear(self.subjects[usize::from(subject)], self.sources[source])
+    }
+
+    fn joins_subjects(&mut self, subjects: [u8; 2], _: [Vec2; 2]) -> bool {
+        self.joins(subjects.map(|subject| self.subjects[usize::from(subject)]))
+    }
+
+    fn joins_sources(&mut self, sources: [usize; 2]) -> bool {
+        self.joins(sources.map(|source| self.sources[source]))
     }
 }
 

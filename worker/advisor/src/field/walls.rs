@@ -1,9 +1,11 @@
 //! The walls round one region.
 
-use npcgrid_protocol::field::{MAX_TILE_REACH, Walls};
+use npcgrid_protocol::field::{MAX_TILE_REACH, Region, Walls};
 use npcgrid_protocol::tile::{TILE_SIDE, Tile, TileAt, line_of_sight, straddle};
 use npcgrid_protocol::wire::WireError;
 use npcgrid_protocol::{Blob, Cell, Vec2};
+
+use super::shared_lines::Tracer;
 
 /// The directory's side: a power of two that covers every place a glimpse can name.
 const SIDE: usize = 16;
@@ -89,6 +91,40 @@ impl WallMap {
     #[inline]
     fn tile(&self, TileAt { x, y }: TileAt) -> &Tile {
         &self.tiles[usize::from(self.directory[y as usize % SIDE][x as usize % SIDE])]
+    }
+}
+
+pub(super) struct WallTracer<'a>(pub(super) &'a mut WallMap, pub(super) &'a Region<'a>);
+
+impl WallTracer<'_> {
+    /// Sources are sighted where they are now: where they are expected may be inside a wall.
+    #[inline]
+    pub(super) fn place(&self, source: usize) -> Vec2 {
+        let Region { sources, centroids, .. } = self.1;
+        sources
+            .get(source)
+            .map_or_else(|| centroids[source - sources.len()].place, |it| it.place)
+            .offset()
+    }
+
+    /// The cells at its ends count too, so that nothing in a wall joins the two sides of it.
+    fn joins(&mut self, [one, other]: [Vec2; 2]) -> bool {
+        !self.0.is_solid(Cell::holding(one)) && self.0.can_walk(one, other)
+    }
+}
+
+impl Tracer for WallTracer<'_> {
+    #[inline]
+    fn sees(&mut self, _: u8, eye: Vec2, source: usize) -> bool {
+        self.0.can_see(eye, self.place(source))
+    }
+
+    fn joins_subjects(&mut self, _: [u8; 2], eyes: [Vec2; 2]) -> bool {
+        self.joins(eyes)
+    }
+
+    fn joins_sources(&mut self, sources: [usize; 2]) -> bool {
+        self.joins(sources.map(|source| self.place(source)))
     }
 }
 

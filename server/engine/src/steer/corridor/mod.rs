@@ -11,12 +11,13 @@ use super::bypass::{Bypass, Purpose};
 use super::detour::Detour;
 use super::mover::Mover;
 use super::path::{Path, Walker};
+use super::routing::{Forget, Routing};
 use super::trip::Trip;
 use crate::clock::{Clock, Stamp};
 use crate::ground::GroundSet;
 use crate::inspection::Reason;
 use crate::position::Position;
-use crate::route::{NO_JOB, Router};
+use crate::route::NO_JOB;
 use crate::slot::Slot;
 use crate::terrain::{Ground, Hop, LocalSearch};
 
@@ -122,9 +123,9 @@ impl Corridor {
         Box::new(Self { path: Path::new(), ..Self::default() })
     }
 
-    pub(super) fn reset(&mut self, slot: Slot, router: &mut Router) {
+    pub(super) fn reset(&mut self, slot: Slot, router: &mut impl Forget) {
         if self.answer.is_some() || self.wanting.is_some() {
-            router.forget(slot.0);
+            router.forget(slot);
         }
         let (path, thwarted) = (std::mem::take(&mut self.path), self.thwarted);
         *self = Self { path, thwarted, ..Self::default() };
@@ -142,7 +143,7 @@ impl Corridor {
 
     /// Has the way checked on this tick, because the goal is another.
     pub(super) fn doubt(&mut self, clock: &Clock) {
-        self.reviewed = clock.stamp.earlier_by(2.0 * REVIEW_SECONDS);
+        self.reviewed = clock.stamp.earlier_by(4.0 * REVIEW_SECONDS);
     }
 
     pub(super) fn is_direct(&self) -> bool {
@@ -163,6 +164,10 @@ impl Corridor {
 
     fn is_on_path(&self) -> bool {
         matches!(self.way, Way::Trail | Way::Route { .. })
+    }
+
+    pub(super) fn wants_bypass(&self) -> bool {
+        self.jam.is_some() || self.path.is_barred
     }
 
     /// The next link on its route.
@@ -188,8 +193,8 @@ impl Corridor {
     pub(super) fn guide(
         &mut self,
         trip: &Trip,
-        router: &mut Router,
-        search: &mut LocalSearch,
+        router: &mut Routing,
+        search: Option<&mut LocalSearch>,
     ) -> Waypoint {
         let (me, clock) = (trip.me, trip.me.scene.clock);
         let mut bypass = self.follow_bypass(trip);
@@ -199,11 +204,11 @@ impl Corridor {
                 && me.body.position.to(self.path.aim).length() < me.speed * clock.dt;
             if self.way == Way::Unseen
                 || nears_aim
-                || clock.seconds_since(self.reviewed) >= REVIEW_SECONDS
+                || clock.seconds_since(self.reviewed) >= review_seconds(me)
             {
                 self.review(trip, router);
             }
-            if self.jam.is_some() || self.path.is_barred || trip.settles {
+            if let Some(search) = search.filter(|_| self.wants_bypass() || trip.settles) {
                 self.find_bypass(trip, search);
                 bypass = self.follow_bypass(trip);
             }
@@ -246,7 +251,7 @@ impl Corridor {
                 && self.wanting.is_some_and(is_patient)
     }
 
-    fn review(&mut self, trip: &Trip, router: &mut Router) {
+    fn review(&mut self, trip: &Trip, router: &mut Routing) {
         let (me, clock, walker) = (trip.me, trip.me.scene.clock, &trip.walker());
         let (position, floor) = (me.body.position, trip.walls.floor);
         let is_buried = trip.is_buried();
@@ -330,12 +335,13 @@ impl Corridor {
     }
 
     /// For how long it will go on giving the same guidance, if it knows.
-    pub(super) fn quiet_seconds(&self, clock: &Clock) -> Option<f32> {
+    pub(super) fn quiet_seconds(&self, me: &Mover) -> Option<f32> {
         let is_found = matches!(self.way, Way::Direct | Way::Trail | Way::Route { .. });
         let is_busy = matches!(self.request, Request::Queued(_) | Request::Held(_))
             || self.bypass.is_some()
             || self.is_barred();
-        (is_found && !is_busy).then(|| REVIEW_SECONDS - clock.seconds_since(self.reviewed))
+        (is_found && !is_busy)
+            .then(|| review_seconds(me) - me.scene.clock.seconds_since(self.reviewed))
     }
 
     /// The detour that the NPC is on, or may begin if it has been without a route for a while.
@@ -344,4 +350,10 @@ impl Corridor {
         (self.way == Way::Lost && self.bypass.is_none() && self.wanting.is_some_and(waited))
             .then_some(&mut self.detour)
     }
+}
+
+/// However little an NPC is watched, it looks at its way at least half as often as usual.
+#[inline]
+fn review_seconds(me: &Mover) -> f32 {
+    REVIEW_SECONDS * me.slowdown.min(2.0)
 }

@@ -7,14 +7,14 @@ use npcgrid_protocol::{JobId, Priority};
 use super::{Corridor, Request, Way};
 use crate::clock::{Clock, Stamp};
 use crate::order::Source;
-use crate::route::{Answer, Plan, RouteRequest, Router};
+use crate::route::{Answer, Plan};
 use crate::rules::Role;
 use crate::slot::Slot;
 use crate::steer::bypass::Purpose;
 use crate::steer::mover::Mover;
 use crate::steer::path::Walker;
+use crate::steer::routing::{Forget, Routing, Wish};
 use crate::steer::trip::Trip;
-use crate::terrain::Footprint;
 
 /// Requests that can wait go out together on this beat, so that one search serves all who chase
 /// one player.
@@ -28,14 +28,14 @@ pub(super) const HOLDING_SECONDS: f32 = 1.3;
 
 impl Corridor {
     /// Drops any request, since the NPC is about to be somewhere else.
-    pub(in crate::steer) fn pause(&mut self, slot: Slot, router: &mut Router) {
+    pub(in crate::steer) fn pause(&mut self, slot: Slot, router: &mut Routing) {
         if matches!(self.request, Request::Sent(_)) {
-            router.forget(slot.0);
+            router.forget(slot);
         }
         (self.request, self.wanting) = (Request::None, None);
     }
 
-    pub(super) fn send_when_due(&mut self, trip: &Trip, queued: Stamp, router: &mut Router) {
+    pub(super) fn send_when_due(&mut self, trip: &Trip, queued: Stamp, router: &mut Routing) {
         let (me, clock) = (trip.me, trip.me.scene.clock);
         let phase = Duration::from_millis(u64::from(trip.target.0) * 191);
         let is_first = self.wanting == Some(clock.stamp) && !matches!(self.way, Way::Route { .. });
@@ -48,17 +48,8 @@ impl Corridor {
         let target = trip.target.some().map(|target| &me.scene.bodies.all[target]);
         let player = target.filter(|it| me.scene.rulebook.traits(it.kind).role == Role::Player);
         let is_urgent = player.is_some() || trip.is_watched;
-        let cells_per_metre = me.scene.rulebook.world.cells_per_metre as f32;
-        router.request(RouteRequest {
-            agent: me.slot.0,
-            kind: me.body.kind,
-            filter: me.filter(),
-            footprint: Footprint::new(me.traits.radius, cells_per_metre),
-            start: me.body.position,
-            goal: trip.goal,
-            priority: if is_urgent { Priority::Watched } else { Priority::Background },
-            player: player.map(|player| player.id),
-        });
+        let priority = if is_urgent { Priority::Watched } else { Priority::Background };
+        router.request(me.slot, Wish { goal: trip.goal, priority, player: player.map(|it| it.id) });
     }
 
     /// Whether any route that it wants may still come.

@@ -50,6 +50,8 @@ fn each_event_keeps_its_bytes() {
     assert_stored(Event::Posted { job: 3, id: 7 }, &[&[17, 3, 7]]);
     assert_stored(Event::FailedBecause { job: 3, failure: 5 }, &[&[18, 3, 5]]);
     assert_stored(Event::Action(3), &[&[19, 3]]);
+    assert_stored(Event::ImportSharedHabits(&[4]), &[&[37, 1, 4]]);
+    assert_stored(Event::Expects { next: 3, response: 1 }, &[&[38, 3, 1]]);
 }
 
 #[test]
@@ -138,9 +140,14 @@ fn each_change_keeps_its_bytes() {
         (Change::PatrolPoint(7, [1.0, 2.0], Some(1.0)), &[X, Y, &[1], X]),
         (Change::ForPack(7), &[]),
         (Change::Noise((None, [1.0, 2.0], None), 1.0, Some(9)), &[&[0], X, Y, &[0], X, &[1, 9]]),
+        (Change::MovedAsOrdered, &[]),
+        (Change::OnlyChangedOrders, &[]),
     ];
     for (number, (change, rest)) in (0..).zip(changes) {
-        let id: &[u8] = if matches!(change, Change::Noise(..)) { &[] } else { &[7] };
+        let id: &[u8] = match change {
+            Change::Noise(..) | Change::MovedAsOrdered | Change::OnlyChangedOrders => &[],
+            _ => &[7],
+        };
         assert_stored(Event::Change(change), &[&[6, number], id, &rest.concat()]);
     }
 }

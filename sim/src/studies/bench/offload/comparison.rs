@@ -8,11 +8,10 @@ use npcgrid_grid::{jobs_submitted, prices_of};
 
 use super::instance::{Instance, Totals};
 use super::scene::{Placement, Scene};
-use crate::game::point::distance;
 use crate::game::{Game, Terrain, failed_jobs};
 use crate::studies::runner::Estimate;
 
-/// How many NPCs are looked at each second, for the age of their advice and for their distance.
+/// How many NPCs are looked at each second, for the age of their advice.
 const SAMPLED_NPCS: usize = 500;
 
 /// The two parts of a trial, in seconds of game time.
@@ -38,8 +37,6 @@ pub(super) struct Cost {
     /// Of the moving NPC-ticks.
     pub advised_share: f64,
     pub advice_age_seconds: f64,
-    /// Of the NPCs that are thought for, those with no player in sight range.
-    pub distant_share: f64,
     pub players_lost_per_minute: f64,
     /// What the server itself takes its mean replica to cost, at the end.
     pub fitted_replica_micros: f64,
@@ -51,7 +48,7 @@ impl Cost {
         self.tick + self.advisor + self.network
     }
 
-    fn between(before: &Totals, after: &Totals, seen: &Sample, npcs: f64, seconds: f64) -> Self {
+    fn between(before: &Totals, after: &Totals, ages: &[f64], npcs: f64, seconds: f64) -> Self {
         let gain = |of: fn(&Totals) -> u64| (of(after) - of(before)) as f64;
         let micros = |of: fn(&Totals) -> Duration| 1e6 * (of(after) - of(before)).as_secs_f64();
         let (npc_seconds, jobs) = (npcs * seconds, gain(|it| jobs_submitted(&it.status)));
@@ -71,8 +68,7 @@ impl Cost {
             failed_share: gain(|it| failed_jobs(&it.status.jobs)) / jobs,
             replicas_per_job: replicas / jobs,
             advised_share: 1.0 - (after.tally - before.tally).advice_share().fallback,
-            advice_age_seconds: Estimate::of(&seen.ages).mean,
-            distant_share: seen.distant as f64 / seen.thought_for as f64,
+            advice_age_seconds: Estimate::of(ages).mean,
             players_lost_per_minute: players_lost
                 .map_or(f64::NAN, |(after, before)| 60.0 * (after - before) as f64 / seconds),
             fitted_replica_micros: (prices.replica_nanos + prices.byte_nanos * replica_bytes) / 1e3,
@@ -100,16 +96,15 @@ impl Comparison {
         }
 
         let (before, started) = (all_totals(&instances)?, Instant::now());
-        let (mut samples, sight) =
-            (Placement::ALL.map(|_| Sample::default()), scene.sight_metres()?);
+        let mut samples = Placement::ALL.map(|_| Vec::new());
         for _ in 0..length.measured {
             play_a_second(&mut instances, scene.tick())?;
             for (sample, instance) in samples.iter_mut().zip(&instances) {
-                sample.take(instance.play.game(), sight);
+                sample.extend(advice_ages(instance.play.game()));
             }
         }
         let (after, seconds) = (all_totals(&instances)?, f64::from(length.measured));
-        let cost = |((before, after), sample)| {
+        let cost = |((before, after), sample): (_, &Vec<f64>)| {
             Cost::between(before, after, sample, scene.npcs as f64, seconds)
         };
         let costs = before.iter().zip(&after).zip(&samples).map(cost).collect();
@@ -118,13 +113,6 @@ impl Comparison {
 
     pub fn cost(&self, placement: Placement) -> Cost {
         self.costs[placement as usize]
-    }
-
-    /// The local server's CPU if only its distant NPCs were thought for seldom, and each NPC saved
-    /// its full share.
-    pub fn distant_seldom(&self, cost: impl Fn(&Cost) -> f64) -> f64 {
-        let (local, seldom) = (self.cost(Placement::Local), self.cost(Placement::Seldom));
-        cost(&local) + local.distant_share * (cost(&seldom) - cost(&local))
     }
 
     /// What shipping a job costs the server beyond keeping it, with its share of the keep-alives.
@@ -151,27 +139,9 @@ pub(super) fn play_a_second(instances: &mut [Instance], tick: Duration) -> Resul
     instances.iter_mut().try_for_each(Instance::catch_up)
 }
 
-/// What has been seen of some NPCs.
-#[derive(Debug, Default)]
-struct Sample {
-    ages: Vec<f64>,
-    /// Those that had field advice or a binding, and those of them with no player in range.
-    thought_for: usize,
-    distant: usize,
-}
-
-impl Sample {
-    fn take(&mut self, game: &Game, sight_metres: f64) {
-        let (world, orders) = (game.world(), game.server().orders());
-        let players = Vec::from_iter(world.bodies().filter(|&(id, _)| world.state(id).is_none()));
-        for order in orders.iter().step_by(orders.len().div_ceil(SAMPLED_NPCS).max(1)) {
-            let (age, place) = (game.advice_age(order.id), world.position(order.id));
-            self.ages.extend(age);
-            if age.is_some() || order.binding.is_some() {
-                let is_far = |&(_, player): &_| distance(place, player) > sight_metres;
-                self.thought_for += 1;
-                self.distant += usize::from(players.iter().all(is_far));
-            }
-        }
-    }
+/// Those of some NPCs' field advice.
+fn advice_ages(game: &Game) -> impl Iterator<Item = f64> {
+    let orders = game.server().orders();
+    let sample = orders.iter().step_by(orders.len().div_ceil(SAMPLED_NPCS).max(1));
+    sample.filter_map(|order| game.advice_age(order.id))
 }

@@ -80,7 +80,7 @@ fn measure(run: &Run) -> Result<Report> {
         .table("Rollouts against the set difficulty", search.rows(), [])
         .note(format!(
             "A server with workers has {WORKERS}, over QUIC with a round trip of {ROUND_TRIP:?}. \
-             ×N is a battle with N rollouts. \"distant seldom\" is worked out from the rows beside it."
+             ×N is a battle with N rollouts."
         ))
         .figure("cpu_saving_field", saving(field))
         .figure("cpu_saving_hunt", saving(hunt))

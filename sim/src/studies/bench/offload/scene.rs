@@ -30,10 +30,14 @@ pub(super) enum Placement {
     /// On the server, a quarter as often for every NPC.
     #[strum(to_string = "all seldom")]
     Seldom,
+    /// The same for those that have no player in sight range.
+    #[strum(to_string = "distant seldom")]
+    DistantSeldom,
 }
 
 impl Placement {
-    pub const ALL: [Self; 4] = [Self::Local, Self::Grid, Self::Auto, Self::Seldom];
+    pub const ALL: [Self; 5] =
+        [Self::Local, Self::Grid, Self::Auto, Self::Seldom, Self::DistantSeldom];
 
     pub fn has_workers(self) -> bool {
         matches!(self, Self::Grid | Self::Auto)
@@ -44,8 +48,12 @@ impl Placement {
         let placement = if self.has_workers() { self.into_str() } else { "local" };
         let setup = setup.with("grid.placement", placement)?.with("grid.local_budget", 1.0)?;
         let setup = setup.with("grid.deadline", DEADLINE_SECONDS)?;
-        let mut refreshes = SELDOM_REFRESHES.into_iter().filter(|_| self == Self::Seldom);
-        refreshes.try_fold(setup, |setup, (key, seconds)| setup.with(key, seconds))
+        let changes: &[_] = match self {
+            Self::Seldom => &SELDOM_REFRESHES,
+            Self::DistantSeldom => &[("navigation.watch_distance", 0.0)],
+            _ => &[],
+        };
+        changes.iter().try_fold(setup, |setup, &(key, value)| setup.with(key, value))
     }
 }
 
@@ -92,12 +100,6 @@ impl Scene {
                 .with("bindings.rollouts", rollouts),
             Workload::Chase { effort } => tactics::setup()?.with("tactics.effort", effort),
         }
-    }
-
-    /// How far its NPCs see.
-    pub fn sight_metres(self) -> Result<f64> {
-        let kind = if matches!(self.workload, Workload::Battle { .. }) { "orc" } else { "wolf" };
-        self.setup()?.number(&format!("kinds.{kind}.sight"))
     }
 
     /// Sets the scene. A hunt with no `map` is played in a generated dungeon.

@@ -31,16 +31,12 @@ pub(super) fn costs(comparisons: &Comparisons) -> impl Iterator<Item = Row> {
         (EGRESS, |cost| cost.egress_bytes),
     ];
     comparisons.iter().flat_map(move |(scene, trials)| {
-        let row = |placement: &str, cost: &dyn Fn(&Comparison, Measure) -> f64| {
-            let row = row_of(*scene).and("NPCs", scene.npcs).and("way", placement);
+        Placement::ALL.map(|placement| {
+            let row = row_of(*scene).and("NPCs", scene.npcs).and("way", placement.into_str());
             columns.into_iter().fold(row, |row, (heading, measure)| {
-                row.and(heading, trials.mean(|comparison| cost(comparison, measure)))
+                row.and(heading, trials.mean(|comparison| measure(&comparison.cost(placement))))
             })
-        };
-        let played = Placement::ALL.map(|placement| {
-            row(placement.into_str(), &|it, measure| measure(&it.cost(placement)))
-        });
-        played.into_iter().chain([row("distant seldom", &|it, measure| it.distant_seldom(measure))])
+        })
     })
 }
 
@@ -59,7 +55,6 @@ pub(super) fn service(comparisons: &Comparisons) -> impl Iterator<Item = Row> {
                 .and("shipped (of jobs)", mean(|cost| cost.shipped_share))
                 .and("failed (of jobs)", mean(|cost| cost.failed_share))
                 .and("advised (share)", mean(|cost| cost.advised_share))
-                .and("distant (share)", mean(|cost| cost.distant_share))
                 .and("field's age (s)", mean(|cost| cost.advice_age_seconds))
                 .and("players lost (per minute)", mean(|cost| cost.players_lost_per_minute))
         })

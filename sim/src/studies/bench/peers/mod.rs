@@ -29,12 +29,16 @@ const GOAL_METRES: f64 = 60.0;
 const SCENES: [(&str, f64); 2] = [("open", 100.0), ("dense", 10.0)];
 /// A straight walk takes 240.
 const TRIP_TICKS: usize = 320;
+/// Every library is timed over the same ticks, once the walkers that started in each other have parted.
+const WARM_UP_TICKS: usize = 20;
+const MEASURED_TICKS: usize = 20;
 const ARRIVAL_METRES: f64 = 2.0;
 const TICK: &str = "tick thread (ns/walker)";
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Peer {
     Ours,
+    OursWithField,
     /// With the seconds that it looks ahead.
     Dodgy(f32),
     Detour(Avoidance),
@@ -48,6 +52,7 @@ impl Peer {
     fn name(self) -> String {
         match self {
             Self::Ours => "npcgrid".to_owned(),
+            Self::OursWithField => "npcgrid, with a field".to_owned(),
             Self::Dodgy(seconds) => format!("dodgy_2d, {seconds} s"),
             Self::Detour(Avoidance::Off) => "DetourCrowd, plain".to_owned(),
             Self::Detour(Avoidance::On) => "DetourCrowd, avoiding".to_owned(),
@@ -94,9 +99,9 @@ struct Outcome {
 }
 
 fn measure(run: &Run) -> Result<Report> {
-    let (sizes @ [small, large], seeds) = run.pick(([10_000, 100_000], 8), ([300, 2000], 2));
+    let (sizes @ [small, large], seeds) = run.pick(([10_000, 100_000], 6), ([300, 2000], 2));
     let program = Program::build()?;
-    let mut peers = vec![Peer::Ours, Peer::HASTY_DODGY, Peer::WARY_DODGY];
+    let mut peers = vec![Peer::Ours, Peer::OursWithField, Peer::HASTY_DODGY, Peer::WARY_DODGY];
     peers.extend(program.iter().flat_map(|_| [Avoidance::Off, Avoidance::On].map(Peer::Detour)));
     let points = cross(&cross(&SCENES, &sizes), &peers);
     let sweep = run.sweep(points, seeds, |&(((_, area), walkers), peer), seed| {
@@ -104,11 +109,9 @@ fn measure(run: &Run) -> Result<Report> {
         let walk: Box<dyn Walk> = match (peer, &program) {
             (Peer::Dodgy(seconds), _) => Box::new(Dodgy::new(&scene, seconds)),
             (Peer::Detour(avoidance), Some(program)) => Box::new(program.start(&scene, avoidance)?),
-            _ => Box::new(Ours::new(&scene)?),
+            _ => Box::new(Ours::new(&scene, peer == Peer::OursWithField)?),
         };
-        // Only npcgrid has rounds of work to warm up and to average over.
-        let ticks = if peer == Peer::Ours { [50, 60] } else { [10, 10] };
-        trial(walk, &scene, ticks, walkers == small)
+        trial(walk, &scene, walkers == small)
     })?;
 
     let row = |&(((scene, _), walkers), peer): &(((&str, f64), usize), Peer)| {
@@ -131,22 +134,29 @@ fn measure(run: &Run) -> Result<Report> {
         panel.series("library").only("scene", scene).sharing_y()
     });
 
-    let at = |peer| sweep.at(((SCENES[0], large), peer));
-    let speedup = |peer, ours: fn(&Outcome) -> f64| {
-        Estimate::ratio(&at(peer).samples(|it| it.tick_nanos), &at(Peer::Ours).samples(ours))
+    let speedup = |scene: usize, [peer, ours]: [Peer; 2], of: fn(&Outcome) -> f64| {
+        let samples = |peer| sweep.at(((SCENES[scene], large), peer)).samples(of);
+        Estimate::ratio(&samples(peer), &samples(ours))
     };
     let (tick, process) = (|it: &Outcome| it.tick_nanos, |it: &Outcome| it.process_nanos);
+    let [plain, with_field] = [Peer::Ours, Peer::OursWithField].map(|it| [Peer::HASTY_DODGY, it]);
+    let advised = sweep.at(((SCENES[0], large), Peer::OursWithField)).mean(|it| it.advised_share);
     let report = Report::default()
         .table("Cost of one tick, by CPU time", costs, panels)
         .table("The whole trip", trips, [])
-        .note(format!("The figures are for {large} walkers in the open scene."))
-        .figure("speedup_vs_dodgy", speedup(Peer::HASTY_DODGY, tick))
-        .figure("speedup_vs_wary_dodgy", speedup(Peer::WARY_DODGY, tick))
-        .figure("process_speedup_vs_dodgy", speedup(Peer::HASTY_DODGY, process))
-        .figure("process_speedup_vs_wary_dodgy", speedup(Peer::WARY_DODGY, process))
-        .figure("advised_share", at(Peer::Ours).mean(|it| it.advised_share));
+        .note(format!("The figures are for {large} walkers, in the open unless they say dense."))
+        .figure("speedup_vs_dodgy", speedup(0, plain, tick))
+        .figure("speedup_vs_dodgy_dense", speedup(1, plain, tick))
+        .figure("speedup_vs_wary_dodgy", speedup(0, [Peer::WARY_DODGY, Peer::Ours], tick))
+        .figure("speedup_with_field_vs_dodgy", speedup(0, with_field, tick))
+        .figure("speedup_with_field_vs_dodgy_dense", speedup(1, with_field, tick))
+        .figure("process_speedup_with_field_vs_dodgy", speedup(0, with_field, process))
+        .figure("advised_share", advised);
     Ok(match program {
-        Some(_) => report.figure("speedup_vs_detour", speedup(Peer::Detour(Avoidance::On), tick)),
+        Some(_) => report.figure(
+            "speedup_vs_detour",
+            speedup(0, [Peer::Detour(Avoidance::On), Peer::Ours], tick),
+        ),
         None => report.note(detour::ABSENT),
     })
 }
@@ -164,14 +174,10 @@ impl Scene {
 }
 
 /// Measures the cost while all are under way, and may then play the trip to its end.
-fn trial(
-    mut walk: Box<dyn Walk>,
-    scene: &Scene,
-    [warm_up, measured]: [usize; 2],
-    plays_on: bool,
-) -> Result<Outcome> {
+fn trial(mut walk: Box<dyn Walk>, scene: &Scene, plays_on: bool) -> Result<Outcome> {
     /// Walkers that start in each other have parted after this many ticks.
     const SAMPLE_TICKS: usize = 20;
+    let (warm_up, measured) = (WARM_UP_TICKS, MEASURED_TICKS);
     let (walkers, mut outcome) = (scene.starts.len(), Outcome::default());
     let (radii, mut overlaps) = (vec![RADIUS_METRES; walkers], Vec::new());
     let share = |count: usize| count as f64 / walkers as f64;

@@ -1,5 +1,5 @@
-//! npcgrid with its default settings and its own advisor thread. Beyond what the peers do, each
-//! walker is swayed by all within 40 m, so every one needs advice.
+//! npcgrid with its default settings and its own advisor thread. There is no player, so every walker is
+//! at full rate. With a field, each is also swayed by all within 40 m, which the peers cannot do.
 
 use anyhow::Result;
 use npcgrid::Goal;
@@ -7,7 +7,7 @@ use npcgrid::Goal;
 use super::{Cpu, RADIUS_METRES, SPEED, Scene, Walk};
 use crate::game::point::Point;
 use crate::game::scenario::Field;
-use crate::game::{Game, TICK, Tally};
+use crate::game::{Game, Setup, TICK, Tally};
 use crate::studies::bench::Pacer;
 use crate::studies::bench::pacer::other_threads_cpu;
 
@@ -18,8 +18,9 @@ pub(super) struct Ours {
 }
 
 impl Ours {
-    pub(super) fn new(scene: &Scene) -> Result<Self> {
-        let setup = Field::setup()?.with("grid.local_budget", 1.0)?;
+    pub(super) fn new(scene: &Scene, has_field: bool) -> Result<Self> {
+        let setup = if has_field { Field::setup()? } else { Setup::parse("")? };
+        let setup = setup.with("grid.local_budget", 1.0)?;
         let setup =
             setup.with("kinds.wolf.radius", RADIUS_METRES)?.with("kinds.wolf.speed", SPEED)?;
         let (server, pacer) = Pacer::local_server(&setup)?;

@@ -1,6 +1,7 @@
 //! What the tick costs the game's thread, with advice and with the whole field computed on it.
 
 mod bare;
+mod savings;
 
 use std::time::Duration;
 
@@ -36,8 +37,8 @@ struct Ticks {
     measured: usize,
 }
 
-const FULL: Ticks = Ticks { warm_up: 100, measured: 200 };
-const AT_A_MILLION: Ticks = Ticks { warm_up: 50, measured: 100 };
+const FULL: Ticks = Ticks { warm_up: 100, measured: 100 };
+const AT_A_MILLION: Ticks = Ticks { warm_up: 30, measured: 40 };
 const QUICK: Ticks = Ticks { warm_up: 11, measured: 10 };
 
 /// One trial. Times are nanoseconds for one NPC and one tick.
@@ -101,7 +102,7 @@ fn measure(run: &Run) -> Result<Report> {
     };
     let headline = sizes.at((HEADLINE_NPCS, ADVISED));
     let [hundred_thousand, million] = [HEADLINE_NPCS, MILLION].map(|n| growth.at((n, ADVISED)));
-    Ok(Report::default()
+    let report = Report::default()
         .table("Cost of one tick, by CPU time", costs, panels)
         .table("What was measured", checks, [])
         .figure("speedup_vs_exact", ratio(sizes.at((HEADLINE_NPCS, EXACT)), headline))
@@ -117,7 +118,12 @@ fn measure(run: &Run) -> Result<Report> {
         )
         .figure("million_over_bare_exchange", million.mean(|it| it.tick_nanos / it.exchange_nanos))
         .figure("million_over_bare_sweep", million.mean(|it| it.tick_nanos / it.sweep_nanos))
-        .figure("allocations_per_tick", headline.mean(|cost| cost.allocations_per_tick)))
+        .figure("allocations_per_tick", headline.mean(|cost| cost.allocations_per_tick))
+        .figure(
+            "allocations_per_tick_in_clumps",
+            sizes.at((HEADLINE_NPCS, CLUMPS)).mean(|cost| cost.allocations_per_tick),
+        );
+    savings::measure(run, report)
 }
 
 fn trial((npcs, mode): (usize, &str), ticks: Ticks, seed: u64) -> Result<Cost> {

@@ -22,6 +22,7 @@ impl Tick {
                 {"id": 7, "kind": "hero", "pos": [20, 4.5]},
             ],
             "update": [{"id": 7, "pos": [20.1, 4.5]}, {"id": 4, "pos": [3.6, 0, 10.5]}],
+            "moved_as_ordered": true,
             "layers": [{"id": 3, "layer": 1}],
             "health": [{"id": 1, "fraction": 0.5}],
             "tags": [{"id": 7, "tag": "armed", "set": true}],
@@ -51,6 +52,7 @@ impl Tick {
             "attachments": [{"id": 1, "bytes": "AQID"}],
             "jobs": [],
             "ways": [{"id": 1, "kind": "wolf", "from": {"pos": [2, 2]}, "to": {"layer": 0, "pos": [9, 9]}}],
+            "only_changed_orders": true,
         })
     }
 }

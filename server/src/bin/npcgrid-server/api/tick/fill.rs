@@ -93,6 +93,13 @@ impl Tick {
                     to.measure_way(id.0, server.kind(kind).map_err(unknown)?, from, end);
                 }
             }
+            ChangeType::MovedAsOrdered if self.moved_as_ordered == Some(true) => {
+                to.moved_as_ordered();
+            }
+            ChangeType::OnlyChangedOrders if self.only_changed_orders == Some(true) => {
+                to.only_changed_orders();
+            }
+            ChangeType::MovedAsOrdered | ChangeType::OnlyChangedOrders => {}
             // The lists of gear, goals, moves and jobs hold these too.
             ChangeType::Weapon | ChangeType::Armour => {}
             ChangeType::PointGoal | ChangeType::EntityGoal | ChangeType::HeadingGoal => {}

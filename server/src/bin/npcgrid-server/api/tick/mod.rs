@@ -28,11 +28,13 @@ pub(super) fn add_routes(api: &mut Api) {
     api.route(Method::POST, "/v1/tick", tick)
         .named("tick", "Report what changed, and get an order for each NPC")
         .body::<Tick>(Tick::example())
-        .reply::<Orders>("One order for each NPC.");
+        .reply::<Orders>(
+            "One order for each NPC, unless the tick asked for `only_changed_orders`.",
+        );
     api.route(Method::GET, "/v1/orders", last_orders)
         .named("orders", "The last tick's reply again")
         .note("Before the first tick it has `tick` 0 and no orders, and is how a game learns the `run`.")
-        .reply::<Orders>("One order for each NPC.");
+        .reply::<Orders>("One order for each NPC, unless the tick asked for `only_changed_orders`.");
 }
 
 async fn tick(State(game): State<Handle>, body: Json) -> Result<Response, Refusal> {

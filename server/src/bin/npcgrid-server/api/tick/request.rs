@@ -53,6 +53,9 @@ objects! {
         /// Where entities are now. Those that have not moved may be left out.
         #[serde(default)]
         update: Rows<Place>,
+        /// Whether every NPC that `update` leaves out has held its last order for all of the last
+        /// tick: `pos += velocity * dt`, in doubles.
+        moved_as_ordered: Option<bool>,
         /// Entities that change layer.
         #[serde(default)]
         layers: Rows<LayerChange>,
@@ -110,6 +113,9 @@ objects! {
         /// Ways whose length the game would know. Each is answered once, in the `ways` of some tick.
         #[serde(default)]
         ways: Rows<WayQuery>,
+        /// Whether to reply with only the orders that differ from the last tick's, those of new
+        /// NPCs, and those with an `action`.
+        only_changed_orders: Option<bool>,
     }
 
     struct Spawn {
